@@ -1,0 +1,1 @@
+//! The broker's model: messages, exchanges, queues and users.

@@ -1,0 +1,1 @@
+//! The Pillarbox message broker.

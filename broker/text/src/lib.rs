@@ -1,0 +1,1 @@
+//! The text protocol, with no sockets.

@@ -1,0 +1,1 @@
+//! The management agent: SNMP and HTTP.

@@ -1,0 +1,1 @@
+//! SNMP messages and security, with no sockets.

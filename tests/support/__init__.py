@@ -1,0 +1,1 @@
+"""Helpers shared by the whole-system tests and the benchmark. They need only the standard library."""

@@ -1,0 +1,51 @@
+"""Finding programs and ports, and waiting for things to happen."""
+
+import os
+import socket
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+ROOT = Path(__file__).resolve().parents[2]
+HOST = "127.0.0.1"
+
+T = TypeVar("T")
+_ports_given: set[int] = set()
+
+
+def program(name: str) -> Path:
+    """The path of one of our programs, in $PILLARBOX_BIN or target/release."""
+    path = ROOT / os.environ.get("PILLARBOX_BIN", "target/release") / name
+    if not path.is_file():
+        raise FileNotFoundError(f"{path} is missing: run `cargo build --release`, or set PILLARBOX_BIN")
+    return path
+
+
+def free_port(kind: int = socket.SOCK_STREAM) -> int:
+    """A loopback port that is free now, and that this process has not handed out before."""
+    while True:
+        with socket.socket(socket.AF_INET, kind) as probe:
+            probe.bind((HOST, 0))
+            port: int = probe.getsockname()[1]
+        if port not in _ports_given:
+            _ports_given.add(port)
+            return port
+
+
+def accepts(port: int) -> bool:
+    try:
+        socket.create_connection((HOST, port), timeout=1).close()
+    except OSError:
+        return False
+    return True
+
+
+def wait_until(condition: Callable[[], T], what: str = "the condition", timeout: float = 15) -> T:
+    """Polls until `condition` gives something true, and returns that."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {timeout} s for {what}")
+        time.sleep(0.01)
+    return value

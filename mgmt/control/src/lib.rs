@@ -1,1 +1,23 @@
-//! The types and the client of the broker's control socket.
+//! The broker's control socket: its requests, a client, and the parts of a server. Also the little that the
+//! programs have in common: config files, logging, and showing users' text safely.
+//!
+//! Each request is a struct in [`api`] that implements [`Request`]. To add one, declare it with [`request!`] and
+//! give it a handler in the broker's [`Router`].
+
+pub mod api;
+mod client;
+pub mod config;
+pub mod frame;
+#[cfg(feature = "logging")]
+pub mod logging;
+mod protocol;
+mod server;
+mod text;
+
+pub use client::{CallError, Client};
+pub use protocol::{API_VERSION, Access, Failure, FailureKind, Request};
+pub use server::{Caller, Router};
+pub use text::{Escaped, Secret};
+
+/// Where the packaged broker listens.
+pub const DEFAULT_SOCKET: &str = "/run/pillarbox/control.sock";

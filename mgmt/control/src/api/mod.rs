@@ -1,0 +1,16 @@
+//! The requests and their replies, one subject to a file.
+//!
+//! A reply's struct is `#[serde(default)]`, so that a newer client can read an older broker. A point in time is in
+//! seconds since the Unix epoch. A counter starts from zero with the broker.
+
+mod agent;
+mod entities;
+mod page;
+mod snmp;
+mod status;
+
+pub use agent::*;
+pub use entities::*;
+pub use page::*;
+pub use snmp::*;
+pub use status::*;

@@ -1,0 +1,208 @@
+//! The broker as a whole.
+
+use serde::{Deserialize, Serialize};
+
+use crate::request;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct GetStatus {}
+request!(GetStatus, "status", Monitor => Status);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Status {
+    pub version: String,
+    /// The same in every reply of one run: a change means that the counters have started again.
+    pub started_at: u64,
+    pub uptime_seconds: u64,
+    /// Whether clients are being served: false while starting or stopping.
+    pub serving: bool,
+    pub totals: Totals,
+    pub messages: MessageCounters,
+    pub connections: ConnectionCounters,
+    pub memory: MemoryStatus,
+    pub listeners: Vec<ListenerStatus>,
+    pub store: StoreStatus,
+    /// Only those that are raised.
+    pub alarms: Vec<Alarm>,
+    pub certificates: Vec<CertificateStatus>,
+    pub time_in_queue: Histogram,
+}
+
+/// How many of each thing there are now.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Totals {
+    pub vhosts: u64,
+    pub queues: u64,
+    pub exchanges: u64,
+    pub bindings: u64,
+    pub connections: u64,
+    pub channels: u64,
+    pub consumers: u64,
+    pub ready: u64,
+    pub unacknowledged: u64,
+    pub ready_bytes: u64,
+}
+
+/// These include what queues counted before they were deleted, so they never fall.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MessageCounters {
+    /// Taken from producers.
+    pub received: u64,
+    pub confirmed: u64,
+    /// Put in queues: a message routed to two queues counts twice.
+    pub published: u64,
+    pub delivered: u64,
+    pub redelivered: u64,
+    pub acknowledged: u64,
+    pub dead_lettered: u64,
+    /// Matched no queue, and dropped.
+    pub unroutable: u64,
+    /// Matched no queue, and handed back to the producer.
+    pub returned: u64,
+    pub discarded: Discards,
+}
+
+/// Messages that left a queue without being consumed, or were turned away by it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Discards {
+    pub expired: u64,
+    pub max_length: u64,
+    pub rejected: u64,
+    pub delivery_limit: u64,
+    pub refused: u64,
+    pub purged: u64,
+    pub queue_deleted: u64,
+    pub dead_letter_cycle: u64,
+}
+
+impl Discards {
+    pub fn by_reason(&self) -> [(&'static str, u64); 8] {
+        [
+            ("expired", self.expired),
+            ("max_length", self.max_length),
+            ("rejected", self.rejected),
+            ("delivery_limit", self.delivery_limit),
+            ("refused", self.refused),
+            ("purged", self.purged),
+            ("queue_deleted", self.queue_deleted),
+            ("dead_letter_cycle", self.dead_letter_cycle),
+        ]
+    }
+
+    pub fn total(&self) -> u64 {
+        self.by_reason().iter().fold(0, |sum, (_, count)| sum.wrapping_add(*count))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ConnectionCounters {
+    pub opened: u64,
+    pub closed: u64,
+    pub failed_logins: u64,
+    pub bytes_in: u64,
+    pub bytes_out: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MemoryStatus {
+    /// What counts against the limit.
+    pub used_bytes: u64,
+    pub resident_bytes: u64,
+    pub limit_bytes: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ListenerStatus {
+    pub address: String,
+    /// `producer`, `consumer` or `both`.
+    pub role: String,
+    pub tls: bool,
+    pub connections: u64,
+    pub accepted: u64,
+    pub refused: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StoreStatus {
+    pub disk_used_bytes: u64,
+    pub disk_free_bytes: u64,
+    /// The disk alarm is raised when less than this is free.
+    pub disk_free_limit_bytes: u64,
+    pub live_bytes: u64,
+    pub segments: u64,
+    pub syncs: u64,
+    pub sync_time: Histogram,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Alarm {
+    pub kind: AlarmKind,
+    /// What is wrong, for a person to read.
+    #[serde(default)]
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AlarmKind {
+    Memory,
+    Disk,
+    StoreFailed,
+    CertificateExpiry,
+    /// One that a newer broker knows.
+    #[serde(other)]
+    Other,
+}
+
+impl AlarmKind {
+    pub const KNOWN: [Self; 4] = [Self::Memory, Self::Disk, Self::StoreFailed, Self::CertificateExpiry];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Memory => "memory",
+            Self::Disk => "disk",
+            Self::StoreFailed => "store_failed",
+            Self::CertificateExpiry => "certificate_expiry",
+            Self::Other => "other",
+        }
+    }
+
+    /// Whether producers are held up or refused while it is raised.
+    pub fn stops_producers(self) -> bool {
+        matches!(self, Self::Memory | Self::Disk | Self::StoreFailed)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CertificateStatus {
+    /// What it is for, such as `server` or `ca`.
+    pub name: String,
+    pub subject: String,
+    pub expires_at: u64,
+}
+
+/// Durations, counted in buckets.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Histogram {
+    /// The upper bound of each bucket, rising and finite.
+    pub bounds_seconds: Vec<f64>,
+    /// Not cumulative. One longer than the bounds: the last counts what is above them all.
+    pub counts: Vec<u64>,
+    pub sum_seconds: f64,
+}
+
+impl Histogram {
+    pub fn count(&self) -> u64 {
+        self.counts.iter().fold(0, |sum, count| sum.wrapping_add(*count))
+    }
+}

@@ -1,0 +1,81 @@
+use std::io::{self, ErrorKind};
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::api::{Listing, Page, Selection};
+use crate::protocol::{Call, Outcome};
+use crate::{API_VERSION, Failure, Request, frame};
+
+/// A blocking connection to the broker, which carries one call at a time.
+#[derive(Debug)]
+pub struct Client {
+    stream: UnixStream,
+}
+
+impl Client {
+    /// Connects. A call fails once the broker has been silent for `timeout`.
+    pub fn connect(socket: &Path, timeout: Duration) -> Result<Self, CallError> {
+        let stream =
+            UnixStream::connect(socket).map_err(|cause| CallError::Connect { socket: socket.to_owned(), cause })?;
+        stream.set_read_timeout(Some(timeout))?;
+        stream.set_write_timeout(Some(timeout))?;
+        Ok(Self { stream })
+    }
+
+    pub fn call<R: Request>(&mut self, request: &R) -> Result<R::Reply, CallError> {
+        let call = serde_json::to_vec(&Call { version: API_VERSION, op: R::OP, args: request })?;
+        let reply = self.exchange(&call).inspect_err(|_| {
+            // A late reply must never be taken for the answer to the next call.
+            let _ = self.stream.shutdown(std::net::Shutdown::Both);
+        })?;
+        match serde_json::from_slice(&reply)? {
+            Outcome::Ok(reply) => Ok(reply),
+            Outcome::Error(failure) => Err(failure.into()),
+        }
+    }
+
+    /// Fetches every page of a list: `client.list_all(Selection::default(), ListQueues)`.
+    pub fn list_all<T, R>(&mut self, mut selection: Selection, list: fn(Selection) -> R) -> Result<Vec<T>, CallError>
+    where
+        R: Listing<T>,
+    {
+        let mut all = Vec::new();
+        loop {
+            let Page { items, next, .. } = self.call(&list(selection.clone()))?;
+            all.extend(items);
+            if next <= selection.after {
+                return Ok(all);
+            }
+            selection.after = next;
+        }
+    }
+
+    fn exchange(&mut self, call: &[u8]) -> io::Result<Vec<u8>> {
+        frame::write(&mut self.stream, call)?;
+        frame::read(&mut self.stream)?.ok_or_else(|| io::Error::new(ErrorKind::UnexpectedEof, "it was closed"))
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum CallError {
+    #[error("cannot reach the broker at {}: {cause}", socket.display())]
+    Connect { socket: PathBuf, cause: io::Error },
+    #[error("the broker did not answer in time")]
+    TimedOut,
+    #[error("lost the connection to the broker: {0}")]
+    Lost(io::Error),
+    #[error("cannot understand the broker's reply: {0}")]
+    Garbled(#[from] serde_json::Error),
+    #[error(transparent)]
+    Refused(#[from] Failure),
+}
+
+impl From<io::Error> for CallError {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            ErrorKind::WouldBlock | ErrorKind::TimedOut => Self::TimedOut,
+            _ => Self::Lost(error),
+        }
+    }
+}

@@ -1,0 +1,78 @@
+use std::collections::HashMap;
+use std::io::{self, Read, Write};
+
+use serde_json::value::RawValue;
+
+use crate::protocol::{Call, Outcome};
+use crate::{API_VERSION, Access, Failure, FailureKind, Request, frame};
+
+/// Who is at the other end of a connection, as the server worked out from the socket's credentials.
+#[derive(Clone, Debug)]
+pub struct Caller {
+    /// The account's name, for the log of changes.
+    pub name: String,
+    pub access: Access,
+}
+
+/// Sends each request to its handler, with the server's state `S`, once the caller's access is checked.
+pub struct Router<S> {
+    routes: HashMap<&'static str, (Access, Handler<S>)>,
+}
+
+type Handler<S> = Box<dyn Fn(&S, &Caller, &RawValue) -> Result<Vec<u8>, Failure> + Send + Sync>;
+
+impl<S> Default for Router<S> {
+    fn default() -> Self {
+        Self { routes: HashMap::new() }
+    }
+}
+
+impl<S> Router<S> {
+    /// Adds the handler of `R`. Panics if two requests share a name.
+    pub fn on<R: Request>(
+        mut self,
+        handle: impl Fn(&S, &Caller, R) -> Result<R::Reply, Failure> + Send + Sync + 'static,
+    ) -> Self {
+        let handler: Handler<S> = Box::new(move |state, caller, args| {
+            let request = serde_json::from_str(args.get())
+                .map_err(|error| Failure::new(FailureKind::Invalid, format!("bad arguments for {}: {error}", R::OP)))?;
+            let reply = serde_json::to_vec(&Outcome::Ok(handle(state, caller, request)?)).map_err(internal)?;
+            frame::check_length(reply.len()).map_err(internal)?;
+            Ok(reply)
+        });
+        assert!(self.routes.insert(R::OP, (R::ACCESS, handler)).is_none(), "two requests are named {}", R::OP);
+        self
+    }
+
+    /// Answers calls until the peer closes the stream.
+    pub fn serve(&self, state: &S, caller: &Caller, mut stream: impl Read + Write) -> io::Result<()> {
+        while let Some(call) = frame::read(&mut stream)? {
+            let reply = self
+                .dispatch(state, caller, &call)
+                .or_else(|failure| serde_json::to_vec(&Outcome::<()>::Error(failure)))?;
+            frame::write(&mut stream, &reply)?;
+        }
+        Ok(())
+    }
+
+    fn dispatch(&self, state: &S, caller: &Caller, call: &[u8]) -> Result<Vec<u8>, Failure> {
+        let Call::<String, &RawValue> { version, op, args } = serde_json::from_slice(call)
+            .map_err(|error| Failure::new(FailureKind::Invalid, format!("not a request: {error}")))?;
+        if version != API_VERSION {
+            let cause = format!("this broker speaks version {API_VERSION} of the control API, not {version}");
+            return Err(Failure::new(FailureKind::Unsupported, cause));
+        }
+        let Some((needed, handler)) = self.routes.get(op.as_str()) else {
+            return Err(Failure::new(FailureKind::Unsupported, format!("this broker has no request named {op:.64}")));
+        };
+        if caller.access < *needed {
+            let cause = format!("{} may not use {op}: it needs an administrator", caller.name);
+            return Err(Failure::new(FailureKind::Denied, cause));
+        }
+        handler(state, caller, args)
+    }
+}
+
+fn internal(error: impl ToString) -> Failure {
+    Failure::new(FailureKind::Internal, error.to_string())
+}

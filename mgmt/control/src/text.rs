@@ -1,0 +1,75 @@
+//! Text that must not be printed as it is.
+
+use std::fmt::{self, Debug, Display, Write};
+
+use serde::{Deserialize, Serialize};
+
+/// Shows users' text on one line, with nothing that a terminal would act on: `\n`, `\u{1b}` and so on.
+/// Width and precision apply to the escaped text.
+#[derive(Clone, Copy, Debug)]
+pub struct Escaped<T>(pub T);
+
+impl<T: Display> Display for Escaped<T> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut escaper = Escaper(String::new());
+        write!(escaper, "{}", self.0)?;
+        out.pad(&escaper.0)
+    }
+}
+
+struct Escaper(String);
+
+impl Write for Escaper {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        for character in text.chars() {
+            // Beside the controls: Unicode's line breaks, and the marks that reverse the text after them.
+            let disruptive = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+            if character.is_control() || disruptive {
+                self.0.extend(character.escape_default());
+            } else {
+                self.0.push(character);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A password or key, which `{:?}` does not show.
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Secret(String);
+
+impl Secret {
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl<T: Into<String>> From<T> for Secret {
+    fn from(text: T) -> Self {
+        Self(text.into())
+    }
+}
+
+impl Debug for Secret {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("<secret>")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_what_a_terminal_would_act_on() {
+        let shown = Escaped("é \"q\"\r\n\x1b[2J\u{9b}\u{202e}").to_string();
+        assert_eq!(shown, r#"é "q"\r\n\u{1b}[2J\u{9b}\u{202e}"#);
+        assert_eq!(format!("{:5}|", Escaped("a\n")), r"a\n  |");
+    }
+
+    #[test]
+    fn a_secret_is_not_in_debug_output() {
+        assert_eq!(format!("{:?}", Secret::from("hunter2")), "<secret>");
+    }
+}

@@ -1,1 +1,70 @@
-//! The journal on disk.
+//! The journal on disk. `docs/storage.md` has the format and the guarantees.
+//!
+//! A store holds definitions, which are keys with values, and messages, which sit in the lanes of queues. It looks
+//! into neither. Each message gets an id when it is appended, and is found by that id wherever compaction moves it.
+//!
+//! ```
+//! use pillarbox_store::{Changes, Lane, Options, Store};
+//!
+//! # let dir = tempfile::tempdir()?;
+//! let (store, _) = Store::open(&dir, Options::default())?;
+//! let mut changes = Changes::default();
+//! changes.create_queue(7);
+//! changes.message(&[Lane { queue: 7, priority: 0 }], 5, false, &[b"hello"]);
+//! let appended = store.append(&mut changes);
+//! store.wait_synced(appended.ticket)?;
+//! store.close()?;
+//!
+//! let (store, recovered) = Store::open(&dir, Options::default())?;
+//! let ids: Vec<u64> = recovered.lanes[0].ids.iter().collect();
+//! assert_eq!(ids, [appended.first_message]);
+//! store.read(&ids, &mut |_, payload| assert_eq!(payload, b"hello"))?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod backup;
+mod changes;
+mod checkpoint;
+mod commit;
+mod disk;
+mod error;
+mod frame;
+mod header;
+mod inspect;
+mod keeper;
+mod options;
+mod pack;
+mod pending;
+mod plan;
+mod read;
+mod record;
+mod recover;
+mod salvage;
+mod segment;
+mod shared;
+mod state;
+mod stats;
+mod store;
+mod usage;
+mod verify;
+mod wire;
+
+pub use backup::{BackupReport, RestoreReport, restore};
+pub use changes::Changes;
+pub use error::{Damage, Error, Failed};
+pub use inspect::TornTail;
+pub use options::Options;
+pub use pending::Appended;
+pub use record::Lane;
+pub use roaring::RoaringTreemap;
+pub use salvage::{SalvageReport, salvage};
+pub use state::{Recovered, RecoveredLane};
+pub use stats::{Pressure, SYNC_BUCKET_MICROS, Stats};
+pub use store::Store;
+pub use verify::{Contents, VerifyReport, verify};
+
+/// The version of the format that this build writes, and the newest that it reads.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// Every message id is below this.
+pub const ID_LIMIT: u64 = 1 << 62;

@@ -1,0 +1,176 @@
+//! The few file operations that the store uses, behind traits so that tests can cut the power.
+
+use std::fs::{self, DirBuilder, OpenOptions, TryLockError};
+use std::hash::{BuildHasher, RandomState};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use crate::error::{Damage, Error};
+
+/// One flat directory, held by this process alone.
+pub(crate) trait Disk: Send + Sync {
+    fn root(&self) -> &Path;
+    fn list(&self) -> Result<Vec<String>, Error>;
+    fn open(&self, name: &str, access: Access) -> Result<Box<dyn File>, Error>;
+    fn rename(&self, from: &str, to: &str) -> Result<(), Error>;
+    fn remove(&self, name: &str) -> Result<(), Error>;
+    /// Makes creations, renames and removals durable. Until then any of them may be lost.
+    fn sync_names(&self) -> Result<(), Error>;
+    fn free_bytes(&self) -> Result<u64, Error>;
+    /// A number that clients cannot guess.
+    fn salt(&self) -> u32;
+    /// Lets another opener have the directory.
+    fn unlock(&self);
+
+    fn damage(&self, name: &str, offset: u64, reason: &str) -> Damage {
+        Damage { path: self.root().join(name), offset, reason: reason.to_owned() }
+    }
+
+    fn read_whole(&self, name: &str) -> Result<Vec<u8>, Error> {
+        let file = self.open(name, Access::Read)?;
+        let mut bytes = vec![0; file.size()? as usize];
+        file.read_at(&mut bytes, 0)?;
+        Ok(bytes)
+    }
+
+    /// Clears up after filling an empty directory has failed. That failure is the one worth reporting.
+    fn discard_all(&self) {
+        self.list().unwrap_or_default().iter().for_each(|name| _ = self.remove(name));
+    }
+
+    fn require_empty(&self) -> Result<(), Error> {
+        match self.list()?.iter().all(|name| name == "lost+found") {
+            true => Ok(()),
+            false => Err(Error::NotEmpty(self.root().to_owned())),
+        }
+    }
+}
+
+pub(crate) trait File: Send {
+    fn size(&self) -> Result<u64, Error>;
+    /// Fills all of `buffer`.
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> Result<(), Error>;
+    fn write_at(&self, bytes: &[u8], offset: u64) -> Result<(), Error>;
+    fn truncate(&self, size: u64) -> Result<(), Error>;
+    /// Makes contents and size durable. After a failure, unsynced writes may be readable and yet never reach the disk.
+    fn sync(&self) -> Result<(), Error>;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+    /// Makes the file, or empties it.
+    Create,
+}
+
+/// A directory of the real file system.
+pub(crate) struct Directory {
+    path: PathBuf,
+    handle: fs::File,
+}
+
+impl Directory {
+    /// Like [`Self::lock`], but first makes the directory if it is missing.
+    pub fn create(path: &Path) -> Result<Self, Error> {
+        let absolute = std::path::absolute(path).map_err(failed("find", path))?;
+        let missing: Vec<_> = absolute.ancestors().take_while(|ancestor| !ancestor.exists()).collect();
+        DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(failed("create", path))?;
+        for parent in missing.iter().filter_map(|made| made.parent()) {
+            fs::File::open(parent).and_then(|handle| handle.sync_all()).map_err(failed("sync", parent))?;
+        }
+        Self::lock(path)
+    }
+
+    /// The lock is on the directory itself: there is no file to delete by mistake, and nothing is written.
+    pub fn lock(path: &Path) -> Result<Self, Error> {
+        let handle = fs::File::open(path).map_err(failed("open", path))?;
+        match handle.try_lock() {
+            Ok(()) => Ok(Self { path: path.to_owned(), handle }),
+            Err(TryLockError::WouldBlock) => Err(Error::Locked(path.to_owned())),
+            Err(TryLockError::Error(cause)) => Err(failed("lock", path)(cause)),
+        }
+    }
+}
+
+impl Disk for Directory {
+    fn root(&self) -> &Path {
+        &self.path
+    }
+
+    fn list(&self) -> Result<Vec<String>, Error> {
+        fs::read_dir(&self.path)
+            .and_then(|entries| entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect())
+            .map_err(failed("list", &self.path))
+    }
+
+    fn open(&self, name: &str, access: Access) -> Result<Box<dyn File>, Error> {
+        let path = self.path.join(name);
+        let create = access == Access::Create;
+        let mut options = OpenOptions::new();
+        options.read(true).write(access != Access::Read).create(create).truncate(create).mode(0o600);
+        let handle = options.open(&path).map_err(failed("open", &path))?;
+        Ok(Box::new(RealFile { path, handle }))
+    }
+
+    fn rename(&self, from: &str, to: &str) -> Result<(), Error> {
+        let from = self.path.join(from);
+        fs::rename(&from, self.path.join(to)).map_err(failed("rename", &from))
+    }
+
+    fn remove(&self, name: &str) -> Result<(), Error> {
+        let path = self.path.join(name);
+        fs::remove_file(&path).map_err(failed("remove", &path))
+    }
+
+    fn sync_names(&self) -> Result<(), Error> {
+        self.handle.sync_all().map_err(failed("sync", &self.path))
+    }
+
+    fn free_bytes(&self) -> Result<u64, Error> {
+        let space = nix::sys::statvfs::fstatvfs(&self.handle).map_err(io::Error::from);
+        let space = space.map_err(failed("measure the free space of", &self.path))?;
+        Ok(space.blocks_available().saturating_mul(space.fragment_size()))
+    }
+
+    fn salt(&self) -> u32 {
+        RandomState::new().hash_one(0) as u32
+    }
+
+    fn unlock(&self) {
+        // Closing the handle unlocks too, so a failure here only delays it.
+        let _ = self.handle.unlock();
+    }
+}
+
+struct RealFile {
+    path: PathBuf,
+    handle: fs::File,
+}
+
+impl File for RealFile {
+    fn size(&self) -> Result<u64, Error> {
+        Ok(self.handle.metadata().map_err(failed("measure", &self.path))?.len())
+    }
+
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> Result<(), Error> {
+        self.handle.read_exact_at(buffer, offset).map_err(failed("read", &self.path))
+    }
+
+    fn write_at(&self, bytes: &[u8], offset: u64) -> Result<(), Error> {
+        self.handle.write_all_at(bytes, offset).map_err(failed("write", &self.path))
+    }
+
+    fn truncate(&self, size: u64) -> Result<(), Error> {
+        self.handle.set_len(size).map_err(failed("truncate", &self.path))
+    }
+
+    fn sync(&self) -> Result<(), Error> {
+        self.handle.sync_data().map_err(failed("sync", &self.path))
+    }
+}
+
+fn failed(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Error {
+    move |cause| Error::Io { action, path: path.to_owned(), cause }
+}

@@ -1,0 +1,318 @@
+//! The keeper thread: follows the synced journal, writes checkpoints, compacts, and frees segments.
+//!
+//! It owns the state machine and reads the journal back from the page cache, so the commit thread never waits for it.
+
+use std::collections::BTreeSet;
+use std::io::ErrorKind;
+use std::mem;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use roaring::RoaringTreemap;
+
+use crate::ID_LIMIT;
+use crate::checkpoint::{self, CHECKPOINT, CHECKPOINT_COPY, Ledger};
+use crate::error::Error;
+use crate::header::{FileHeader, FileKind, HEADER_LEN, Name};
+use crate::pack::PackWriter;
+use crate::plan::{Candidate, Plan, plan};
+use crate::record::Message;
+use crate::segment::Segment;
+use crate::shared::Shared;
+use crate::state::count_in;
+use crate::usage::Usage;
+
+/// The pause between turns. A sealed segment cuts it short.
+const TICK: Duration = Duration::from_millis(500);
+/// With no write for this long, the spares and a consumed open segment are given back.
+pub(crate) const IDLE: Duration = Duration::from_secs(3);
+/// Enough to carry a steady flow from one turn to the next.
+const MAX_SPARES: usize = 2;
+
+pub(crate) struct Keeper {
+    shared: Arc<Shared>,
+    ledger: Ledger,
+    /// Journal bytes applied since the last checkpoint, and the size of that checkpoint.
+    replay_bytes: u64,
+    checkpoint_size: u64,
+    /// Out of the catalog, but perhaps still being read.
+    retired: Vec<Arc<Segment>>,
+    /// The last survey found nothing to do, and nothing has happened since.
+    settled: bool,
+    was_low: bool,
+    was_full: bool,
+    open_segment_is_spent: bool,
+    last_write: Option<Instant>,
+}
+
+/// Where the live messages are.
+struct Survey {
+    live: RoaringTreemap,
+    /// The sealed segments with live messages, in order, and what the planner needs to know of each.
+    held: Vec<Arc<Segment>>,
+    candidates: Vec<Candidate>,
+    dead: Vec<Arc<Segment>>,
+}
+
+impl Keeper {
+    pub fn new(shared: Arc<Shared>, ledger: Ledger, replay_bytes: u64, checkpoint_size: u64) -> Self {
+        let mut keeper = Self {
+            shared,
+            ledger,
+            replay_bytes,
+            checkpoint_size,
+            retired: Vec::new(),
+            settled: false,
+            was_low: false,
+            was_full: false,
+            open_segment_is_spent: false,
+            last_write: None,
+        };
+        keeper.survey();
+        keeper.report_size();
+        keeper
+    }
+
+    /// Works until it is told to stop, or the store fails.
+    pub fn run(&mut self) -> Result<(), Error> {
+        let mut pause = Duration::ZERO;
+        loop {
+            let mut stop = self.shared.keeper_stop.lock();
+            if !*stop {
+                self.shared.wake_keeper.wait_for(&mut stop, pause);
+            }
+            if *stop || self.shared.failure().is_some() {
+                return Ok(());
+            }
+            drop(stop);
+            let started = Instant::now();
+            // Even with work left, a third of the time is left to clients.
+            pause = if self.step(started)? { (started.elapsed() / 2).min(TICK) } else { TICK };
+        }
+    }
+
+    /// Takes one turn. Returns whether there may be more to do at once.
+    pub fn step(&mut self, now: Instant) -> Result<bool, Error> {
+        self.shared.check_free_space()?;
+        if self.follow()? > 0 {
+            (self.settled, self.last_write) = (false, Some(now));
+        }
+        let low = self.shared.pressure().disk_low;
+        self.settled &= low == mem::replace(&mut self.was_low, low);
+        let mut busy = false;
+        if !self.settled {
+            match self.reclaim(low) {
+                Ok(more) => (busy, self.settled, self.was_full) = (more, !more, false),
+                // Nothing that a confirm rests on was being written, so this can wait for room.
+                Err(error) if error.is_io(ErrorKind::StorageFull) || error.is_io(ErrorKind::QuotaExceeded) => {
+                    if !mem::replace(&mut self.was_full, true) {
+                        tracing::warn!("checkpoints and compaction wait for room: {error}");
+                    }
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        let frugal = low || self.was_full || now >= *self.last_write.get_or_insert(now) + IDLE;
+        self.release(if frugal { 0 } else { MAX_SPARES })?;
+        if frugal && mem::take(&mut self.open_segment_is_spent) && !self.was_full {
+            self.shared.pending.lock().roll = true;
+            self.shared.wake_committer.notify_one();
+        }
+        Ok(busy)
+    }
+
+    /// Takes the last turn, after the commit thread has ended.
+    pub fn finish(&mut self) -> Result<(), Error> {
+        self.follow()?;
+        let dead = self.survey().dead;
+        self.checkpoint(dead, None)?;
+        self.release(0)
+    }
+
+    fn follow(&mut self) -> Result<u64, Error> {
+        let goal = *self.shared.durable.lock();
+        if goal == self.ledger.position {
+            return Ok(0);
+        }
+        let catalog = self.shared.catalog.read().clone();
+        let applied = self.ledger.follow(&*self.shared.disk, &catalog, goal)?;
+        self.replay_bytes += applied;
+        self.settled = false;
+        Ok(applied)
+    }
+
+    fn survey(&mut self) -> Survey {
+        let catalog = self.shared.catalog.read().clone();
+        let live = self.ledger.state.live();
+        let mut survey = Survey { live, held: Vec::new(), candidates: Vec::new(), dead: Vec::new() };
+        let mut live_bytes = 0;
+        let ends = catalog.iter().skip(1).map(|next| next.header.first_id).chain([ID_LIMIT]);
+        for (segment, end) in catalog.iter().zip(ends) {
+            let live = count_in(&survey.live, segment.header.first_id..=end.saturating_sub(1));
+            let usage = self.ledger.usage_of(segment.name());
+            live_bytes += usage.estimate(live);
+            if !self.ledger.covers(segment.name()) {
+                let worthwhile = segment.size() >= self.shared.options.segment_bytes / 32;
+                let used = segment.len() > HEADER_LEN as u64;
+                self.open_segment_is_spent = live == 0 && worthwhile && used;
+            } else if live == 0 {
+                survey.dead.push(segment.clone());
+            } else {
+                survey.candidates.push(Candidate { size: segment.size(), live, usage });
+                survey.held.push(segment.clone());
+            }
+        }
+        let mut stats = self.shared.stats.lock();
+        (stats.live_messages, stats.live_bytes) = (survey.live.len(), live_bytes);
+        survey
+    }
+
+    /// Does at most one checkpoint and one compaction. Returns whether there may be more to do.
+    fn reclaim(&mut self, low: bool) -> Result<bool, Error> {
+        let Survey { live, held, candidates, dead } = self.survey();
+        let options = &self.shared.options;
+        let slack = if low { options.segment_bytes / 8 } else { options.segment_bytes };
+        let segment_bytes = options.segment_bytes;
+        // A large checkpoint has to pay for itself.
+        let freed: u64 = dead.iter().map(|segment| segment.size()).sum();
+        let frees_enough = freed > 0 && (low || freed >= self.checkpoint_size);
+        let replay_is_long = self.replay_bytes >= options.checkpoint_bytes.max(2 * self.checkpoint_size);
+        if frees_enough || (replay_is_long && !options.scratch) {
+            // This comes first, because compaction may need the room.
+            self.checkpoint(dead, None)?;
+            self.release(if low { 0 } else { MAX_SPARES })?;
+        }
+        // Compaction must not take the last of the room from the journal.
+        let room = (self.shared.stats.lock().free_bytes / 2).saturating_sub(self.checkpoint_size);
+        let plan = plan(&candidates, segment_bytes, slack, room);
+        match &plan {
+            Some(Plan::Measure(index)) => self.measure(&held[*index], &live)?,
+            Some(Plan::Rewrite(inputs)) => self.rewrite(&held[inputs.clone()], &live)?,
+            None => {}
+        }
+        Ok(plan.is_some())
+    }
+
+    fn each_live(
+        &self,
+        segment: &Segment,
+        live: &RoaringTreemap,
+        mut visit: impl FnMut(Message<'_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let disk = &*self.shared.disk;
+        segment.scan(disk, HEADER_LEN as u64..segment.len(), |frame| {
+            segment.each_message(disk, frame, |message| if live.contains(message.id) { visit(message) } else { Ok(()) })
+        })
+    }
+
+    fn measure(&mut self, segment: &Segment, live: &RoaringTreemap) -> Result<(), Error> {
+        let mut usage = Usage { packed: self.ledger.usage_of(segment.name()).packed, ..Usage::default() };
+        self.each_live(segment, live, |message| {
+            usage.add(message.payload);
+            Ok(())
+        })?;
+        self.ledger.usage.insert(segment.name(), usage);
+        Ok(())
+    }
+
+    fn rewrite(&mut self, inputs: &[Arc<Segment>], live: &RoaringTreemap) -> Result<(), Error> {
+        let name = Name::pack(self.ledger.next_pack);
+        self.ledger.next_pack += 1;
+        let rewritten = self.write_pack(name, inputs, live).and_then(|(pack, usage)| {
+            let size = pack.len();
+            self.ledger.usage.insert(name, usage);
+            self.checkpoint(inputs.to_vec(), Some(Arc::new(pack)))?;
+            let mut stats = self.shared.stats.lock();
+            stats.compactions += 1;
+            stats.bytes_written += size;
+            Ok(())
+        });
+        // Once the store has failed, a checkpoint may name the pack. The next start will know.
+        if rewritten.is_err() && self.shared.failure().is_none() {
+            self.ledger.usage.remove(&name);
+            let _ = self.shared.disk.remove(&name.to_string());
+        }
+        rewritten
+    }
+
+    fn write_pack(
+        &self,
+        name: Name,
+        inputs: &[Arc<Segment>],
+        live: &RoaringTreemap,
+    ) -> Result<(Segment, Usage), Error> {
+        let disk = &*self.shared.disk;
+        let mut writer = PackWriter::create(disk, FileHeader::new(name, inputs[0].header.first_id, disk.salt()))?;
+        for input in inputs {
+            self.each_live(input, live, |message| writer.add(message))?;
+        }
+        let (pack, usage, file) = writer.finish()?;
+        self.shared.sync_file(&*file)?;
+        self.shared.sync_names().inspect_err(|error| self.shared.fail(error))?;
+        Ok((pack, usage))
+    }
+
+    /// Writes a checkpoint without the segments `gone`, and with `pack` in the place of the first of them.
+    fn checkpoint(&mut self, gone: Vec<Arc<Segment>>, pack: Option<Arc<Segment>>) -> Result<(), Error> {
+        let names: BTreeSet<Name> = gone.iter().map(|segment| segment.name()).collect();
+        let edit = |catalog: &mut Vec<Arc<Segment>>| {
+            if let Some(pack) = &pack
+                && let Some(first) = catalog.iter_mut().find(|segment| names.contains(&segment.name()))
+            {
+                *first = pack.clone();
+            }
+            catalog.retain(|segment| !names.contains(&segment.name()));
+        };
+        self.ledger.state.tidy();
+        let _checkpointing = self.shared.checkpointing.lock();
+        if !self.shared.options.scratch {
+            let mut catalog = self.shared.catalog.read().clone();
+            edit(&mut catalog);
+            let bytes = self.ledger.encode(&catalog);
+            let (disk, files) = (&*self.shared.disk, [CHECKPOINT, CHECKPOINT_COPY]);
+            checkpoint::stage(disk, &files, &bytes)?;
+            checkpoint::activate(disk, &files).inspect_err(|error| self.shared.fail(error))?;
+            (self.replay_bytes, self.checkpoint_size) = (0, bytes.len() as u64);
+            let mut stats = self.shared.stats.lock();
+            stats.checkpoints += 1;
+            stats.bytes_written += 2 * self.checkpoint_size;
+        }
+        edit(&mut self.shared.catalog.write());
+        for segment in gone {
+            self.ledger.usage.remove(&segment.name());
+            self.retired.push(segment);
+        }
+        Ok(())
+    }
+
+    /// Deletes the retired segments that nobody reads any more, but for some to be recycled.
+    fn release(&mut self, spare_limit: usize) -> Result<(), Error> {
+        let segment_bytes = self.shared.options.segment_bytes;
+        let reusable_sizes = segment_bytes / 2..=segment_bytes + segment_bytes / 4;
+        let mut spares = self.shared.spares.lock();
+        let kept = spares.len().min(spare_limit);
+        let mut doomed = spares.split_off(kept);
+        for segment in self.retired.extract_if(.., |segment| Arc::strong_count(segment) == 1) {
+            let reusable = segment.name().kind == FileKind::Journal && reusable_sizes.contains(&segment.size());
+            let wanted = reusable && spares.len() < spare_limit && !self.shared.options.scratch;
+            if wanted { spares.push(segment) } else { doomed.push(segment) }
+        }
+        drop(spares);
+        doomed.iter().try_for_each(|segment| self.shared.disk.remove(&segment.name().to_string()))?;
+        if !doomed.is_empty() {
+            self.shared.check_free_space()?;
+        }
+        self.report_size();
+        Ok(())
+    }
+
+    fn report_size(&self) {
+        let size = |segments: &[Arc<Segment>]| segments.iter().map(|segment| segment.size()).sum::<u64>();
+        let spare = size(&self.shared.spares.lock()) + size(&self.retired);
+        let catalog = self.shared.catalog.read();
+        let (segments, disk_bytes) = (catalog.len() as u64, size(&catalog) + spare + 2 * self.checkpoint_size);
+        drop(catalog);
+        let mut stats = self.shared.stats.lock();
+        (stats.segments, stats.disk_bytes) = (segments, disk_bytes);
+    }
+}

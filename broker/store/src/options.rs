@@ -1,0 +1,29 @@
+//! The settings of a store.
+
+/// How to run a store. Nothing here changes when a durable store syncs.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// [`Pressure::disk_low`](crate::Pressure::disk_low) is set below this much free space, and cleared at a quarter
+    /// more. Leave room for a segment, two checkpoints and whatever producers have in flight.
+    pub min_free_bytes: u64,
+    /// Makes a store for data that need not outlive the process: wiped at open, never synced.
+    pub scratch: bool,
+    /// The size at which a segment is sealed. Values under 256 count as 256.
+    pub segment_bytes: u64,
+    /// How much journal calls for a checkpoint, and so about how much a start replays.
+    pub checkpoint_bytes: u64,
+    /// How much data from before the checkpoint a start checks, newest first. The rest is checked when it is read.
+    pub check_at_open_bytes: u64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            min_free_bytes: 256 << 20,
+            scratch: false,
+            segment_bytes: 32 << 20,
+            checkpoint_bytes: 64 << 20,
+            check_at_open_bytes: 128 << 20,
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Opening a store: from the files to the parts that run.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::ID_LIMIT;
+use crate::checkpoint::{self, CHECKPOINT, CHECKPOINT_COPY, Ledger, TEMPORARY};
+use crate::commit::Committer;
+use crate::disk::{Access, Disk, File};
+use crate::error::{Error, Failed};
+use crate::frame::FrameKind;
+use crate::header::{FileHeader, Name};
+use crate::inspect::Inspection;
+use crate::keeper::Keeper;
+use crate::options::Options;
+use crate::segment::{Extent, Segment};
+use crate::shared::Shared;
+use crate::state::Recovered;
+
+/// A crash loses track of the ids that were handed out and not yet synced. Memory could not hold this many.
+const IDS_SKIPPED_AFTER_CRASH: u64 = 1 << 32;
+const MIN_SEGMENT_BYTES: u64 = 256;
+const REWRITE_CHUNK: u64 = 1 << 20;
+
+/// A store with no threads yet.
+pub(crate) struct Parts {
+    pub shared: Arc<Shared>,
+    pub committer: Committer,
+    pub keeper: Keeper,
+}
+
+pub(crate) fn open(disk: Arc<dyn Disk>, mut options: Options) -> Result<(Parts, Recovered), Error> {
+    options.segment_bytes = options.segment_bytes.max(MIN_SEGMENT_BYTES);
+    let mut found = if options.scratch { wipe(&*disk)? } else { find_or_create(&*disk, &options)? };
+    if !found.damage.is_empty() {
+        return Err(found.damage.swap_remove(0).into());
+    }
+    let end = found.end();
+    let catalog: Vec<_> = found.segments.drain(..).map(Arc::new).collect();
+    let replay_bytes = found.ledger.follow(&*disk, &catalog, end)?;
+    found.ledger.state.clean &= found.torn.is_none();
+    let recovered = found.ledger.state.recovered();
+    let next_id = found.ledger.state.next_id + if recovered.clean { 0 } else { IDS_SKIPPED_AFTER_CRASH };
+    if next_id > ID_LIMIT / 2 {
+        return Err(Failed("it has run out of message ids".into()).into());
+    }
+
+    // Up to here an existing store is untouched.
+    let last = catalog.last().expect("a store without damage has a journal segment").clone();
+    let file = disk.open(&last.name().to_string(), Access::Write)?;
+    if !options.scratch {
+        clear_leftovers(&*disk, &found, &catalog)?;
+        if let Some(torn) = &found.torn {
+            tracing::warn!("{torn}, left by a crash: cutting it off");
+        }
+        settle_tail(&*file, found.proven_len, end.offset)?;
+        last.extent.write().size = end.offset;
+    }
+    let shared = Arc::new(Shared::new(disk, options, catalog, end, next_id));
+    let mut committer = Committer::new(shared.clone(), last, file, &found.ledger.state);
+    // From now on the store is not clean, and the skipped ids stay skipped.
+    committer.mark(FrameKind::Mark)?;
+    committer.sync()?;
+    shared.check_free_space()?;
+    let keeper = Keeper::new(shared.clone(), found.ledger, replay_bytes, found.checkpoint.len() as u64);
+    Ok((Parts { shared, committer, keeper }, recovered))
+}
+
+/// Makes the first journal segment and the checkpoint of a new store, which holds `ledger` and its synced `packs`.
+pub(crate) fn create(disk: &dyn Disk, ledger: &Ledger, packs: &[Arc<Segment>]) -> Result<(), Error> {
+    let (_, file) = first_segment(disk, ledger.state.next_id)?;
+    file.sync()?;
+    disk.sync_names()?;
+    checkpoint::install(disk, &[CHECKPOINT, CHECKPOINT_COPY], &ledger.encode(packs))
+}
+
+fn first_segment(disk: &dyn Disk, first_id: u64) -> Result<(FileHeader, Box<dyn File>), Error> {
+    let header = FileHeader::new(Name::journal(1), first_id, disk.salt());
+    let file = disk.open(&header.name.to_string(), Access::Create)?;
+    file.write_at(&header.encode(), 0)?;
+    Ok((header, file))
+}
+
+fn find_or_create(disk: &dyn Disk, options: &Options) -> Result<Inspection, Error> {
+    if let Some(found) = Inspection::of(disk, options.check_at_open_bytes)? {
+        return Ok(found);
+    }
+    create(disk, &Ledger::default(), &[])?;
+    Inspection::of(disk, 0)?.ok_or_else(|| Error::NoStore(disk.root().to_owned()))
+}
+
+fn wipe(disk: &dyn Disk) -> Result<Inspection, Error> {
+    let files = disk.list()?;
+    // A mixed-up path must not cost a durable store.
+    if files.iter().any(|name| name.starts_with(CHECKPOINT)) {
+        return Err(Error::NotEmpty(disk.root().to_owned()));
+    }
+    files.iter().filter(|name| is_disposable(name)).try_for_each(|name| disk.remove(name))?;
+    let (header, _) = first_segment(disk, 1)?;
+    Ok(Inspection { segments: vec![Segment::new(header, Extent::default())], ..Inspection::default() })
+}
+
+fn is_disposable(name: &str) -> bool {
+    Name::parse(name).is_some()
+        || name.strip_suffix(TEMPORARY).is_some_and(|stem| [CHECKPOINT, CHECKPOINT_COPY, "journal"].contains(&stem))
+}
+
+/// Removes the files that the checkpoint has no use for.
+fn clear_leftovers(disk: &dyn Disk, found: &Inspection, catalog: &[Arc<Segment>]) -> Result<(), Error> {
+    // What was just read may be a rename that a killed process had not synced.
+    disk.sync_names()?;
+    if let Some(damage) = &found.bad_copy {
+        tracing::warn!("{damage}: writing it anew");
+    }
+    if !found.copy_is_current {
+        checkpoint::install(disk, &[CHECKPOINT_COPY], &found.checkpoint)?;
+    }
+    let needed: BTreeSet<String> = catalog.iter().map(|segment| segment.name().to_string()).collect();
+    disk.list()?
+        .iter()
+        .filter(|name| is_disposable(name) && !needed.contains(*name))
+        .try_for_each(|name| disk.remove(name))
+}
+
+/// Cuts the last segment at `len`, and makes sure that all before it is on disk.
+fn settle_tail(file: &dyn File, proven_len: u64, len: u64) -> Result<(), Error> {
+    file.truncate(len)?;
+    // After a failed sync the page cache can hold bytes that no later sync writes, unless they are written again.
+    let mut chunk = Vec::new();
+    for offset in (proven_len..len).step_by(REWRITE_CHUNK as usize) {
+        chunk.resize(REWRITE_CHUNK.min(len - offset) as usize, 0);
+        file.read_at(&mut chunk, offset)?;
+        file.write_at(&chunk, offset)?;
+    }
+    file.sync()
+}

@@ -1,0 +1,220 @@
+//! What callers, the commit thread and the keeper have in common.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, OnceLock};
+use std::task::{Poll, Waker};
+
+use parking_lot::{Condvar, Mutex, RwLock};
+
+use crate::changes::Changes;
+use crate::disk::{Disk, File};
+use crate::error::{Error, Failed};
+use crate::options::Options;
+use crate::pending::{Appended, Pending, Stop};
+use crate::segment::{Position, Segment};
+use crate::stats::{Pressure, Stats};
+
+pub(crate) struct Shared {
+    pub disk: Arc<dyn Disk>,
+    pub options: Options,
+    pub pending: Mutex<Pending>,
+    pub wake_committer: Condvar,
+    /// Set to end the keeper.
+    pub keeper_stop: Mutex<bool>,
+    pub wake_keeper: Condvar,
+    /// Every segment, by first id.
+    pub catalog: RwLock<Vec<Arc<Segment>>>,
+    /// Held while the checkpoint on disk and the catalog disagree.
+    pub checkpointing: Mutex<()>,
+    /// Freed journal segments. Overwriting one syncs faster than growing a new file.
+    pub spares: Mutex<Vec<Arc<Segment>>>,
+    /// The journal is synced up to here.
+    pub durable: Mutex<Position>,
+    pub unwritten_bytes: AtomicU64,
+    pub stats: Mutex<Stats>,
+    /// Messages below this id can be read from their files.
+    written_id: Mutex<u64>,
+    wake_readers: Condvar,
+    synced_ticket: AtomicU64,
+    /// One entry for each task, with the lowest ticket that it waits for.
+    waiters: Mutex<HashMap<(usize, usize), (u64, Waker)>>,
+    disk_low: AtomicBool,
+    failure: OnceLock<Failed>,
+    closed: OnceLock<Failed>,
+}
+
+impl Shared {
+    pub fn new(disk: Arc<dyn Disk>, options: Options, catalog: Vec<Arc<Segment>>, end: Position, next_id: u64) -> Self {
+        let mut pending = Pending::default();
+        pending.next_id = next_id;
+        Self {
+            disk,
+            options,
+            pending: Mutex::new(pending),
+            wake_committer: Condvar::new(),
+            keeper_stop: Mutex::new(false),
+            wake_keeper: Condvar::new(),
+            catalog: RwLock::new(catalog),
+            checkpointing: Mutex::new(()),
+            spares: Mutex::default(),
+            durable: Mutex::new(end),
+            unwritten_bytes: AtomicU64::new(0),
+            stats: Mutex::default(),
+            written_id: Mutex::new(next_id),
+            wake_readers: Condvar::new(),
+            synced_ticket: AtomicU64::new(0),
+            waiters: Mutex::default(),
+            disk_low: AtomicBool::new(false),
+            failure: OnceLock::new(),
+            closed: OnceLock::new(),
+        }
+    }
+
+    pub fn append(&self, changes: &mut Changes) -> Appended {
+        let mut pending = self.pending.lock();
+        let appended = pending.number(changes);
+        // A stopped store still hands out tickets, which fail when they are polled.
+        if !changes.is_empty() && pending.stop.is_none() && self.failure.get().is_none() {
+            self.unwritten_bytes.fetch_add(pending.push(changes, appended), Relaxed);
+            drop(pending);
+            self.wake_committer.notify_one();
+        }
+        changes.clear();
+        appended
+    }
+
+    #[inline]
+    pub fn poll_synced(&self, ticket: u64, waker: &Waker) -> Poll<Result<(), Failed>> {
+        if self.synced_ticket.load(Acquire) >= ticket {
+            return Poll::Ready(Ok(()));
+        }
+        self.register(ticket, waker)
+    }
+
+    fn register(&self, ticket: u64, waker: &Waker) -> Poll<Result<(), Failed>> {
+        let mut waiters = self.waiters.lock();
+        if self.synced_ticket.load(Acquire) >= ticket {
+            return Poll::Ready(Ok(()));
+        }
+        self.check_running()?;
+        match waiters.entry((waker.data().addr(), std::ptr::from_ref(waker.vtable()).addr())) {
+            Entry::Occupied(mut entry) => entry.get_mut().0 = ticket.min(entry.get().0),
+            Entry::Vacant(entry) => _ = entry.insert((ticket, waker.clone())),
+        }
+        drop(waiters);
+        let mut pending = self.pending.lock();
+        let wanted = ticket.min(pending.ticket);
+        if pending.wanted_ticket < wanted {
+            pending.wanted_ticket = wanted;
+            self.wake_committer.notify_one();
+        }
+        Poll::Pending
+    }
+
+    /// Confirms everything up to `ticket`, unless the store has failed meanwhile.
+    pub fn publish_synced(&self, ticket: u64, position: Position) {
+        let mut waiters = self.waiters.lock();
+        if self.failure.get().is_some() {
+            return;
+        }
+        *self.durable.lock() = position;
+        self.synced_ticket.store(ticket, Release);
+        let ready: Vec<_> = waiters.extract_if(|_, waiter| waiter.0 <= ticket).collect();
+        drop(waiters);
+        ready.into_iter().for_each(|(_, (_, waker))| waker.wake());
+    }
+
+    pub fn publish_written(&self, next_id: u64) {
+        *self.written_id.lock() = next_id;
+        self.wake_readers.notify_all();
+    }
+
+    /// Waits until the message `id`, if it was appended, is in its file.
+    pub fn wait_written(&self, id: u64) -> Result<(), Failed> {
+        if id < *self.written_id.lock() {
+            return Ok(());
+        }
+        let id = id.min(self.pending.lock().next_id - 1);
+        let mut written = self.written_id.lock();
+        while id >= *written {
+            self.check_running()?;
+            self.wake_readers.wait(&mut written);
+        }
+        Ok(())
+    }
+
+    /// Stops the store for good. The first cause is kept.
+    pub fn fail(&self, cause: &dyn std::fmt::Display) {
+        if self.failure.set(Failed(cause.to_string().into())).is_ok() {
+            tracing::error!("the store has failed, and confirms nothing more: {cause}");
+        }
+        self.wake_everyone();
+    }
+
+    pub fn request_stop(&self, how: Stop) {
+        let mut pending = self.pending.lock();
+        pending.stop = Some((how, pending.ticket));
+        self.wake_committer.notify_one();
+    }
+
+    pub fn mark_closed(&self) {
+        self.closed.get_or_init(|| Failed("it was closed".into()));
+        self.wake_everyone();
+    }
+
+    pub fn failure(&self) -> Option<&Failed> {
+        self.failure.get()
+    }
+
+    pub fn check_running(&self) -> Result<(), Failed> {
+        self.failure.get().or(self.closed.get()).map_or(Ok(()), |failed| Err(failed.clone()))
+    }
+
+    fn wake_everyone(&self) {
+        let waiters = std::mem::take(&mut *self.waiters.lock());
+        waiters.into_values().for_each(|(_, waker)| waker.wake());
+        // Passing through a lock makes sure that its holder either has seen the news or is waiting by now.
+        drop(self.written_id.lock());
+        self.wake_readers.notify_all();
+        drop(self.pending.lock());
+        self.wake_committer.notify_one();
+    }
+
+    pub fn pressure(&self) -> Pressure {
+        Pressure {
+            disk_low: self.disk_low.load(Relaxed),
+            unwritten_bytes: self.unwritten_bytes.load(Relaxed),
+            failed: self.failure.get().is_some(),
+        }
+    }
+
+    pub fn check_free_space(&self) -> Result<(), Error> {
+        let free_bytes = self.disk.free_bytes()?;
+        let floor = self.options.min_free_bytes;
+        let mut stats = self.stats.lock();
+        stats.free_bytes = free_bytes;
+        let was_low = self.disk_low.load(Relaxed);
+        let low = free_bytes < if was_low { floor.saturating_add(floor / 4) } else { floor };
+        self.disk_low.store(low, Relaxed);
+        drop(stats);
+        let directory = self.disk.root().display();
+        match (was_low, low) {
+            (false, true) => tracing::warn!(%directory, free_bytes, "the disk is nearly full"),
+            (true, false) => tracing::info!(%directory, free_bytes, "the disk has room again"),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Syncs a file, unless nothing in this store is meant to last.
+    pub fn sync_file(&self, file: &dyn File) -> Result<(), Error> {
+        if self.options.scratch { Ok(()) } else { file.sync() }
+    }
+
+    pub fn sync_names(&self) -> Result<(), Error> {
+        if self.options.scratch { Ok(()) } else { self.disk.sync_names() }
+    }
+}

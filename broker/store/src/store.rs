@@ -1,0 +1,162 @@
+//! The running store.
+
+use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::sync::Arc;
+use std::task::{Poll, Wake, Waker};
+use std::thread::{self, JoinHandle, Thread};
+
+use parking_lot::Mutex;
+
+use crate::backup::BackupReport;
+use crate::changes::Changes;
+use crate::commit::Committer;
+use crate::disk::{Directory, Disk};
+use crate::error::{Error, Failed};
+use crate::keeper::Keeper;
+use crate::options::Options;
+use crate::pending::{Appended, Stop};
+use crate::recover::{self, Parts};
+use crate::shared::Shared;
+use crate::state::Recovered;
+use crate::stats::{Pressure, Stats};
+
+/// A journal in one directory, with the two threads that write it.
+///
+/// Dropping it syncs what was appended, but only [`Self::close`] marks it clean.
+pub struct Store {
+    shared: Arc<Shared>,
+    threads: Mutex<Option<(JoinHandle<Committer>, JoinHandle<Keeper>)>>,
+}
+
+impl Store {
+    /// Opens the store in `dir`, making both if need be. A store that is refused is left as it was.
+    pub fn open(dir: impl AsRef<Path>, options: Options) -> Result<(Self, Recovered), Error> {
+        Self::open_on(Arc::new(Directory::create(dir.as_ref())?), options)
+    }
+
+    pub(crate) fn open_on(disk: Arc<dyn Disk>, options: Options) -> Result<(Self, Recovered), Error> {
+        let (Parts { shared, committer, keeper }, recovered) = recover::open(disk, options)?;
+        let committer = spawn("store-commit", &shared, committer, Committer::run)?;
+        let keeper = spawn("store-keeper", &shared, keeper, Keeper::run).inspect_err(|error| shared.fail(error))?;
+        Ok((Self { shared, threads: Mutex::new(Some((committer, keeper))) }, recovered))
+    }
+
+    /// Queues `changes` as one atomic step, and clears them. It never waits for the disk.
+    ///
+    /// Empty changes get the newest ticket, which covers all that was appended so far.
+    pub fn append(&self, changes: &mut Changes) -> Appended {
+        self.shared.append(changes)
+    }
+
+    /// Tells whether the append with this ticket, and all before it, would survive a power cut.
+    ///
+    /// Removes, marks and counts alone are synced within about 100 ms, or at once if their ticket is polled.
+    #[inline]
+    pub fn poll_synced(&self, ticket: u64, waker: &Waker) -> Poll<Result<(), Failed>> {
+        self.shared.poll_synced(ticket, waker)
+    }
+
+    /// The blocking form of [`Self::poll_synced`].
+    pub fn wait_synced(&self, ticket: u64) -> Result<(), Failed> {
+        let waker = Waker::from(Arc::new(Unpark(thread::current())));
+        loop {
+            match self.poll_synced(ticket, &waker) {
+                Poll::Ready(outcome) => return outcome,
+                Poll::Pending => thread::park(),
+            }
+        }
+    }
+
+    /// Calls `visit` once with each of `ids` and its payload, in ascending order. It blocks, also to wait for the
+    /// commit thread if an id is not yet written.
+    ///
+    /// A removed message is skipped once its space is reclaimed, and may be visited until then.
+    pub fn read(&self, ids: &[u64], visit: &mut dyn FnMut(u64, &[u8])) -> Result<(), Error> {
+        self.shared.read(ids, visit)
+    }
+
+    /// Takes no lock.
+    pub fn pressure(&self) -> Pressure {
+        self.shared.pressure()
+    }
+
+    pub fn stats(&self) -> Stats {
+        let failure = self.shared.failure().map(|failed| failed.0.to_string());
+        Stats { failure, ..self.shared.stats.lock().clone() }
+    }
+
+    /// Writes a copy that holds all that was appended before the call, for [`restore`](crate::restore).
+    /// `progress` gets the bytes done and their total. No segment that the copy needs is freed until it ends.
+    pub fn backup(&self, out: &mut dyn Write, mut progress: impl FnMut(u64, u64)) -> Result<BackupReport, Error> {
+        self.wait_synced(self.append(&mut Changes::default()).ticket)?;
+        self.shared.backup(out, &mut progress)
+    }
+
+    /// Syncs everything, marks the store clean, writes a checkpoint and lets go of the directory.
+    /// The tickets of later appends fail. A second call does nothing.
+    pub fn close(&self) -> Result<(), Error> {
+        self.stop(Stop::Close)
+    }
+
+    fn stop(&self, how: Stop) -> Result<(), Error> {
+        let shared = &self.shared;
+        let mut threads = self.threads.lock();
+        if let Some((committer, keeper)) = threads.take() {
+            shared.request_stop(how);
+            *shared.keeper_stop.lock() = true;
+            shared.wake_keeper.notify_one();
+            if let (Ok(_), Ok(mut keeper)) = (committer.join(), keeper.join())
+                && how == Stop::Close
+                && shared.failure().is_none()
+                && let Err(error) = keeper.finish()
+            {
+                shared.fail(&error);
+            }
+            shared.mark_closed();
+            shared.disk.unlock();
+        }
+        shared.failure().map_or(Ok(()), |failed| Err(failed.clone().into()))
+    }
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        // A failure was logged when it happened.
+        let _ = self.stop(Stop::Abandon);
+    }
+}
+
+impl std::fmt::Debug for Store {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Store").field(&self.shared.disk.root()).finish()
+    }
+}
+
+/// Runs `worker` on a thread of its own. However it goes wrong, the store fails and nobody waits for ever.
+fn spawn<W: Send + 'static>(
+    name: &'static str,
+    shared: &Arc<Shared>,
+    mut worker: W,
+    run: fn(&mut W) -> Result<(), Error>,
+) -> Result<JoinHandle<W>, Error> {
+    let (path, shared) = (shared.disk.root().to_owned(), shared.clone());
+    let thread = thread::Builder::new().name(name.to_owned()).spawn(move || {
+        match catch_unwind(AssertUnwindSafe(|| run(&mut worker))) {
+            Ok(Ok(())) => {}
+            Ok(Err(error)) => shared.fail(&error),
+            Err(_) => shared.fail(&format_args!("the thread {name} panicked")),
+        }
+        worker
+    });
+    thread.map_err(|cause| Error::Io { action: "start a thread for", path, cause })
+}
+
+struct Unpark(Thread);
+
+impl Wake for Unpark {
+    fn wake(self: Arc<Self>) {
+        self.0.unpark();
+    }
+}

@@ -50,6 +50,8 @@ impl Shared {
         }
         let disk = &*self.disk;
         let checkpointing = self.checkpointing.lock();
+        // A failure may have left the checkpoint ahead of the catalog.
+        self.check_running()?;
         let checkpoint = disk.read_whole(CHECKPOINT)?;
         let end = *self.durable.lock();
         let catalog = self.catalog.read().clone();

@@ -169,7 +169,7 @@ impl Keeper {
 
     /// Does at most one checkpoint and one compaction. Returns whether there may be more to do.
     fn reclaim(&mut self, low: bool) -> Result<bool, Error> {
-        let Survey { live, held, candidates, dead } = self.survey();
+        let Survey { live, held, candidates, mut dead } = self.survey();
         let options = &self.shared.options;
         let slack = if low { options.segment_bytes / 8 } else { options.segment_bytes };
         let segment_bytes = options.segment_bytes;
@@ -179,7 +179,7 @@ impl Keeper {
         let replay_is_long = self.replay_bytes >= options.checkpoint_bytes.max(2 * self.checkpoint_size);
         if frees_enough || (replay_is_long && !options.scratch) {
             // This comes first, because compaction may need the room.
-            self.checkpoint(dead, None)?;
+            self.checkpoint(mem::take(&mut dead), None)?;
             self.release(if low { 0 } else { MAX_SPARES })?;
         }
         // Compaction must not take the last of the room from the journal.
@@ -187,7 +187,7 @@ impl Keeper {
         let plan = plan(&candidates, segment_bytes, slack, room);
         match &plan {
             Some(Plan::Measure(index)) => self.measure(&held[*index], &live)?,
-            Some(Plan::Rewrite(inputs)) => self.rewrite(&held[inputs.clone()], &live)?,
+            Some(Plan::Rewrite(inputs)) => self.rewrite(&held[inputs.clone()], &dead, &live)?,
             None => {}
         }
         Ok(plan.is_some())
@@ -215,13 +215,14 @@ impl Keeper {
         Ok(())
     }
 
-    fn rewrite(&mut self, inputs: &[Arc<Segment>], live: &RoaringTreemap) -> Result<(), Error> {
+    /// The `dead` segments go in the same step: one left between two inputs would hide the ids after it.
+    fn rewrite(&mut self, inputs: &[Arc<Segment>], dead: &[Arc<Segment>], live: &RoaringTreemap) -> Result<(), Error> {
         let name = Name::pack(self.ledger.next_pack);
         self.ledger.next_pack += 1;
         let rewritten = self.write_pack(name, inputs, live).and_then(|(pack, usage)| {
             let size = pack.len();
             self.ledger.usage.insert(name, usage);
-            self.checkpoint(inputs.to_vec(), Some(Arc::new(pack)))?;
+            self.checkpoint([inputs, dead].concat(), Some(Arc::new(pack)))?;
             let mut stats = self.shared.stats.lock();
             stats.compactions += 1;
             stats.bytes_written += size;
@@ -257,7 +258,7 @@ impl Keeper {
         let names: BTreeSet<Name> = gone.iter().map(|segment| segment.name()).collect();
         let edit = |catalog: &mut Vec<Arc<Segment>>| {
             if let Some(pack) = &pack
-                && let Some(first) = catalog.iter_mut().find(|segment| names.contains(&segment.name()))
+                && let Some(first) = catalog.iter_mut().find(|segment| segment.name() == gone[0].name())
             {
                 *first = pack.clone();
             }

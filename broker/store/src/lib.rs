@@ -29,6 +29,8 @@ mod commit;
 mod disk;
 mod error;
 mod frame;
+#[doc(hidden)]
+pub mod fuzz;
 mod header;
 mod inspect;
 mod keeper;
@@ -42,6 +44,8 @@ mod recover;
 mod salvage;
 mod segment;
 mod shared;
+#[cfg(test)]
+mod sim;
 mod state;
 mod stats;
 mod store;

@@ -1,0 +1,48 @@
+//! Writes a small store to DIR and its backup to DIR.backup, as the fixture of a format version.
+//! It has a pack, a checkpoint, and every kind of record after that.
+
+use std::error::Error;
+use std::fs::File;
+use std::time::Duration;
+
+use pillarbox_store::{Changes, Lane, Options, Store};
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let dir = std::env::args().nth(1).ok_or("give a new directory")?;
+    let [first, second, third] = [(1, 0), (2, 9), (2, 10)].map(|(queue, priority)| Lane { queue, priority });
+    let payload = |id: u64| format!("message {id:<92}").into_bytes();
+    let mut changes = Changes::default();
+
+    let (store, _) = Store::open(&dir, Options { segment_bytes: 1000, ..Options::default() })?;
+    changes.put("old/ü", b"before");
+    changes.put("deleted", b"soon");
+    changes.create_queue(1);
+    changes.create_queue(3);
+    for id in 1..=40 {
+        changes.message(&[first], 10, false, &[&payload(id)]);
+        store.wait_synced(store.append(&mut changes).ticket)?;
+    }
+    changes.remove(first, (1..=40).filter(|id| id % 10 != 0), 360);
+    changes.delivered(first, 30);
+    changes.delivery_count(first, 20, 2);
+    store.append(&mut changes);
+    while store.stats().compactions == 0 {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    store.close()?;
+
+    let (store, _) = Store::open(&dir, Options::default())?;
+    changes.put("new", b"after");
+    changes.delete("deleted");
+    changes.create_queue(2);
+    changes.drop_queue(3);
+    changes.message(&[first, second], 10, false, &[&payload(41)]);
+    changes.message(&[first, second], 10, false, &[&payload(42)]);
+    changes.message(&[third], 7, true, &[&payload(43)]);
+    changes.remove(first, [10], 10);
+    changes.delivered(second, 41);
+    changes.delivery_count(second, 41, 5);
+    store.append(&mut changes);
+    store.backup(&mut File::create(format!("{dir}.backup"))?, |_, _| {})?;
+    Ok(())
+}

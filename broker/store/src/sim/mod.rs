@@ -1,0 +1,120 @@
+//! The store on a simulated disk. `PILLARBOX_SIM_SEEDS=17..18` replays a seed; a wider range searches further.
+
+mod damage;
+mod disk;
+mod model;
+mod world;
+
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use disk::{FakeDisk, Fault, SyncKind};
+use world::{Coverage, World};
+
+use crate::{Changes, Lane, Options, Store};
+
+const LANE: Lane = Lane { queue: 1, priority: 0 };
+
+fn chosen_seeds() -> Option<Range<u64>> {
+    let text = std::env::var("PILLARBOX_SIM_SEEDS").ok()?;
+    let (start, end) = text.split_once("..").expect("seeds are given as START..END");
+    Some(start.parse().unwrap()..end.parse().unwrap())
+}
+
+fn first_failure(mut seeds: Range<u64>, ignored: Option<SyncKind>, coverage: &mut Coverage) -> Option<u64> {
+    seeds.find(|&seed| catch_unwind(AssertUnwindSafe(|| World::new(seed, ignored).run(coverage))).is_err())
+}
+
+#[test]
+fn nothing_confirmed_is_lost_and_nothing_is_invented() {
+    let mut seen = Coverage::default();
+    let failed_seed = first_failure(chosen_seeds().unwrap_or(0..3000), None, &mut seen);
+    assert_eq!(failed_seed, None);
+    println!("{seen:#?}");
+    let faults = [seen.failed_opens, seen.failed_stores, seen.torn_tails, seen.lost_appends];
+    let work = [seen.clean_closes, seen.checkpoints, seen.compactions, seen.recycled_segments, seen.backups];
+    assert!(chosen_seeds().is_some() || faults.into_iter().chain(work).all(|count| count >= 100));
+}
+
+#[test]
+fn the_simulation_fails_when_any_kind_of_sync_is_left_out() {
+    use SyncKind::*;
+    for kind in [Journal, NewSegment, Pack, Checkpoint, Directory] {
+        assert!(first_failure(0..200, Some(kind), &mut Coverage::default()).is_some(), "{kind:?} was not missed");
+    }
+}
+
+fn publish(store: &Store, size: usize) -> crate::Appended {
+    let mut changes = Changes::default();
+    changes.create_queue(LANE.queue);
+    changes.message(&[LANE], 1, false, &[&vec![7; size]]);
+    store.append(&mut changes)
+}
+
+fn wait_until(what: &str, condition: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !condition() {
+        assert!(Instant::now() < deadline, "timed out before {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+#[test]
+fn a_failed_sync_is_never_followed_by_a_confirm() {
+    let disk = FakeDisk::new(1);
+    let (store, _) = Store::open_on(Arc::new(disk.clone()), Options::default()).unwrap();
+    let before = publish(&store, 10).ticket;
+    store.wait_synced(before).unwrap();
+
+    // The disk works again straight after, which must not matter.
+    disk.machine().fault = Some((0, Fault::FailedSync));
+    assert!(store.wait_synced(publish(&store, 10).ticket).is_err());
+    let after = publish(&store, 10);
+    assert!(store.wait_synced(after.ticket).is_err());
+    assert!(store.read(&[after.first_message], &mut |_, _| {}).is_err());
+    assert!(store.pressure().failed);
+    assert!(store.stats().failure.unwrap().contains("journal-000000000001"));
+    assert!(store.close().is_err());
+    assert_eq!(store.wait_synced(before), Ok(()));
+}
+
+#[test]
+fn a_nearly_full_disk_is_reported_and_can_be_drained() {
+    let disk = FakeDisk::new(1);
+    disk.machine().capacity = 100_000;
+    let options = Options { min_free_bytes: 40_000, segment_bytes: 4000, ..Options::default() };
+    let (store, _) = Store::open_on(Arc::new(disk.clone()), options).unwrap();
+    let mut ids = Vec::new();
+    while disk.machine().used() < 70_000 {
+        let appended = publish(&store, 1000);
+        store.wait_synced(appended.ticket).unwrap();
+        ids.push(appended.first_message);
+    }
+    wait_until("the disk was low", || store.pressure().disk_low);
+
+    // Just over the limit is not enough to let producers go on.
+    disk.machine().capacity = 115_000;
+    wait_until("the space was measured", || store.stats().free_bytes > 40_000);
+    assert!(store.pressure().disk_low);
+
+    let mut changes = Changes::default();
+    changes.remove(LANE, ids.iter().copied().filter(|id| id % 4 != 0), 0);
+    store.append(&mut changes);
+    wait_until("there was room again", || !store.pressure().disk_low);
+    store.close().unwrap();
+}
+
+#[test]
+fn a_scratch_store_never_syncs() {
+    let disk = FakeDisk::new(1);
+    disk.machine().fault = Some((0, Fault::FailedSync));
+    let options = Options { scratch: true, segment_bytes: 4000, ..Options::default() };
+    let (store, _) = Store::open_on(Arc::new(disk.clone()), options).unwrap();
+    for _ in 0..20 {
+        store.wait_synced(publish(&store, 1000).ticket).unwrap();
+    }
+    store.close().unwrap();
+    assert_eq!(disk.machine().refusals, 0);
+}

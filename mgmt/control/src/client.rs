@@ -1,7 +1,10 @@
 use std::io::{self, ErrorKind};
+use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+use nix::sys::socket::{self as unix, AddressFamily, SockFlag, SockType, UnixAddr};
 
 use crate::api::{Listing, Page, Selection};
 use crate::protocol::{Call, Outcome};
@@ -16,11 +19,19 @@ pub struct Client {
 impl Client {
     /// Connects. A call fails once the broker has been silent for `timeout`.
     pub fn connect(socket: &Path, timeout: Duration) -> Result<Self, CallError> {
-        let stream =
-            UnixStream::connect(socket).map_err(|cause| CallError::Connect { socket: socket.to_owned(), cause })?;
-        stream.set_read_timeout(Some(timeout))?;
-        stream.set_write_timeout(Some(timeout))?;
-        Ok(Self { stream })
+        let connect = || {
+            let stream =
+                UnixStream::from(unix::socket(AddressFamily::Unix, SockType::Stream, SockFlag::SOCK_CLOEXEC, None)?);
+            stream.set_read_timeout(Some(timeout))?;
+            // Set first, because it also bounds the wait for a place in the backlog of a broker that is stuck.
+            stream.set_write_timeout(Some(timeout))?;
+            unix::connect(stream.as_raw_fd(), &UnixAddr::new(socket)?)?;
+            Ok(Self { stream })
+        };
+        connect().map_err(|cause: io::Error| match cause.kind() {
+            ErrorKind::WouldBlock => CallError::TimedOut,
+            _ => CallError::Connect { socket: socket.to_owned(), cause },
+        })
     }
 
     pub fn call<R: Request>(&mut self, request: &R) -> Result<R::Reply, CallError> {

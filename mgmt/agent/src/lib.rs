@@ -1,1 +1,23 @@
-//! The management agent: SNMP and HTTP.
+//! The management agent. It has three parts, which share only what they know of the broker and the host:
+//!
+//! - [`snmp`] answers requests on one thread, from the tree that [`mib`] builds.
+//! - [`http`] serves health, statistics and metrics on the main thread.
+//! - [`watch`] looks at the broker and the host once a second, and sends a notification for each change.
+
+mod broker;
+mod config;
+mod events;
+mod host;
+mod http;
+mod mib;
+mod service;
+mod snmp;
+mod state;
+mod watch;
+
+pub use config::Config;
+pub use host::netstat::NetStat;
+pub use http::login::parse_basic;
+pub use service::run;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");

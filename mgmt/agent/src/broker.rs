@@ -1,0 +1,111 @@
+//! What the agent knows of the broker. However many ask, the broker is asked at a bounded rate.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use pillarbox_control::api::*;
+use pillarbox_control::{CallError, Client, Escaped};
+use tracing::warn;
+
+/// A broker that is silent for this long is down.
+pub const PATIENCE: Duration = Duration::from_secs(5);
+/// A request waits this long for a fresh status, which is less than managers wait for us. Then it takes the last.
+const STATUS_PATIENCE: Duration = Duration::from_millis(500);
+const LEAST_LIFETIME: Duration = Duration::from_millis(200);
+/// A list is kept for longer the more it cost: 5 s for 10,000 rows.
+const LIFETIME_PER_ROW: Duration = Duration::from_micros(500);
+const MOST_LIFETIME: Duration = Duration::from_secs(60);
+
+pub struct Broker {
+    socket: PathBuf,
+    status: Mutex<Latest<Option<Arc<Status>>>>,
+    vhosts: List<VhostInfo>,
+    queues: List<QueueInfo>,
+    exchanges: List<ExchangeInfo>,
+}
+
+struct Latest<T> {
+    value: T,
+    fresh_until: Instant,
+}
+
+impl<T> Latest<T> {
+    fn new(value: T, lifetime: Duration) -> Self {
+        Self { value, fresh_until: Instant::now() + lifetime }
+    }
+
+    fn is_fresh(&self) -> bool {
+        Instant::now() < self.fresh_until
+    }
+}
+
+/// `None` if the broker did not give them.
+pub type Rows<T> = Option<Arc<Vec<T>>>;
+
+/// The rows, with the `started_at` of the run that they are from.
+type List<T> = Mutex<Option<(u64, Latest<Rows<T>>)>>;
+
+impl Broker {
+    pub fn new(socket: PathBuf) -> Self {
+        let status = Mutex::new(Latest::new(None, Duration::ZERO));
+        Self { socket, status, vhosts: List::default(), queues: List::default(), exchanges: List::default() }
+    }
+
+    pub fn connect(&self, patience: Duration) -> Result<Client, CallError> {
+        Client::connect(&self.socket, patience)
+    }
+
+    /// `None` while the broker is down.
+    pub fn status(&self) -> Option<Arc<Status>> {
+        let mut latest = self.status.lock();
+        if !latest.is_fresh() {
+            *latest = match self.connect(STATUS_PATIENCE).and_then(|mut client| client.call(&GetStatus {})) {
+                // Slow or stuck? The watcher, which can afford to wait, will say.
+                Err(CallError::TimedOut) => Latest::new(latest.value.take(), 2 * PATIENCE),
+                outcome => Latest::new(outcome.ok().map(Arc::new), LEAST_LIFETIME),
+            };
+        }
+        latest.value.clone()
+    }
+
+    /// Takes the outcome of the watcher's own, more patient, call.
+    pub fn record(&self, outcome: &Result<Arc<Status>, CallError>) {
+        let stuck = matches!(outcome, Err(CallError::TimedOut));
+        *self.status.lock() =
+            Latest::new(outcome.as_ref().ok().cloned(), if stuck { 2 * PATIENCE } else { LEAST_LIFETIME });
+    }
+
+    pub fn vhosts(&self) -> Rows<VhostInfo> {
+        self.list(&self.vhosts, ListVhosts)
+    }
+
+    pub fn queues(&self) -> Rows<QueueInfo> {
+        self.list(&self.queues, ListQueues)
+    }
+
+    pub fn exchanges(&self) -> Rows<ExchangeInfo> {
+        self.list(&self.exchanges, ListExchanges)
+    }
+
+    fn list<T, R: Listing<T>>(&self, list: &List<T>, request: fn(Selection) -> R) -> Rows<T> {
+        let run = self.status()?.started_at;
+        let mut list = list.lock();
+        if let Some((_, latest)) = list.as_ref().filter(|(from, latest)| *from == run && latest.is_fresh()) {
+            return latest.value.clone();
+        }
+        let latest = match self.connect(PATIENCE).and_then(|mut client| client.list_all(Selection::default(), request))
+        {
+            Ok(rows) => {
+                let lifetime = LIFETIME_PER_ROW.saturating_mul(rows.len().try_into().unwrap_or(u32::MAX));
+                Latest::new(Some(Arc::new(rows)), lifetime.clamp(LEAST_LIFETIME, MOST_LIFETIME))
+            }
+            Err(error) => {
+                warn!("{} failed: {}", R::OP, Escaped(&error));
+                Latest::new(None, if matches!(error, CallError::TimedOut) { PATIENCE } else { LEAST_LIFETIME })
+            }
+        };
+        list.insert((run, latest)).1.value.clone()
+    }
+}

@@ -1,0 +1,171 @@
+//! Turns one look after another into the changes that are worth a notification.
+
+use std::collections::HashMap;
+
+use pillarbox_control::api::{Alarm, AlarmKind, CertificateStatus, QueueInfo, Status};
+
+use crate::broker::Rows;
+use crate::host::Link;
+
+const DAY: u64 = 24 * 60 * 60;
+/// A certificate is notified daily once it has less than this left.
+const CERTIFICATE_WARNING: u64 = 30 * DAY;
+/// The most queues notified in one look. The others wait for the next.
+const QUEUES_PER_LOOK: usize = 20;
+
+#[derive(Debug, PartialEq)]
+pub enum Event {
+    ColdStart,
+    Link(Link),
+    BrokerUp,
+    BrokerDown,
+    AlarmRaised(Alarm),
+    AlarmCleared(AlarmKind),
+    QueueHigh { queue: QueueInfo, threshold: u64 },
+    QueueNormal { queue: QueueInfo, threshold: u64 },
+    CertificateExpiring(CertificateStatus),
+}
+
+#[derive(Default)]
+pub struct Observer {
+    /// When the broker started, `Some(None)` while it is down, and `None` before the first look.
+    run: Option<Option<u64>>,
+    alarms: Vec<AlarmKind>,
+    /// When each certificate, by name and expiry, was last notified.
+    certificates: HashMap<(String, u64), u64>,
+    links_up: HashMap<u32, Link>,
+    links_seen: bool,
+    high_queues: HashMap<u64, QueueInfo>,
+}
+
+impl Observer {
+    pub fn broker(&mut self, status: Option<&Status>, now: u64) -> Vec<Event> {
+        let run = status.map(|status| status.started_at);
+        let mut events = match (self.run.replace(run), run) {
+            (None, None) => vec![Event::ColdStart, Event::BrokerDown],
+            (None, Some(_)) => vec![Event::ColdStart, Event::BrokerUp],
+            (Some(Some(_)), None) => vec![Event::BrokerDown],
+            (Some(None), Some(_)) => vec![Event::BrokerUp],
+            (Some(Some(before)), Some(after)) if before != after => vec![Event::BrokerDown, Event::BrokerUp],
+            _ => Vec::new(),
+        };
+        // While the broker is down, nothing is known of its alarms: they stand until it is back.
+        let Some(status) = status else { return events };
+
+        let before = std::mem::replace(&mut self.alarms, status.alarms.iter().map(|alarm| alarm.kind).collect());
+        events.extend(
+            status.alarms.iter().filter(|alarm| !before.contains(&alarm.kind)).cloned().map(Event::AlarmRaised),
+        );
+        events.extend(before.into_iter().filter(|kind| !self.alarms.contains(kind)).map(Event::AlarmCleared));
+
+        self.certificates.retain(|_, notified| now.abs_diff(*notified) < DAY);
+        for certificate in &status.certificates {
+            let key = (certificate.name.clone(), certificate.expires_at);
+            if certificate.expires_at < now + CERTIFICATE_WARNING && !self.certificates.contains_key(&key) {
+                self.certificates.insert(key, now);
+                events.push(Event::CertificateExpiring(certificate.clone()));
+            }
+        }
+        events
+    }
+
+    pub fn links(&mut self, links: Vec<Link>) -> Vec<Event> {
+        let mut were_up = std::mem::take(&mut self.links_up);
+        let mut events = Vec::new();
+        for link in links {
+            if were_up.remove(&link.index).is_some() != link.running && self.links_seen {
+                events.push(Event::Link(link.clone()));
+            }
+            if link.running {
+                self.links_up.insert(link.index, link);
+            }
+        }
+        self.links_seen = true;
+        events.extend(were_up.into_values().map(|removed| Event::Link(Link { running: false, ..removed })));
+        events
+    }
+
+    /// A queue is high above the threshold, and normal again at four fifths of it, so that one hovering there is
+    /// not notified every second. A queue that is deleted while high is notified as normal and empty.
+    pub fn queues(&mut self, status: &Status, threshold: u64, list: impl FnOnce() -> Rows<QueueInfo>) -> Vec<Event> {
+        // Listing is the costly part of watching, and is mostly not needed.
+        if status.totals.ready <= threshold && self.high_queues.is_empty() {
+            return Vec::new();
+        }
+        let Some(queues) = list() else { return Vec::new() };
+        let mut unseen = std::mem::take(&mut self.high_queues);
+        let mut events = Vec::new();
+        for queue in queues.iter() {
+            let was_high = unseen.remove(&queue.id).is_some();
+            let mut high = queue.ready > if was_high { threshold - threshold / 5 } else { threshold };
+            match high {
+                _ if high == was_high || events.len() == QUEUES_PER_LOOK => high = was_high,
+                true => events.push(Event::QueueHigh { queue: queue.clone(), threshold }),
+                false => events.push(Event::QueueNormal { queue: queue.clone(), threshold }),
+            }
+            if high {
+                self.high_queues.insert(queue.id, queue.clone());
+            }
+        }
+        let mut deleted = unseen.into_iter();
+        for (_, queue) in deleted.by_ref().take(QUEUES_PER_LOOK - events.len()) {
+            events.push(Event::QueueNormal { queue: QueueInfo { ready: 0, consumers: 0, ..queue }, threshold });
+        }
+        self.high_queues.extend(deleted);
+        events
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+
+    #[test]
+    fn a_restart_between_two_looks_is_noticed_and_clears_alarms() {
+        let alarm = Alarm { kind: AlarmKind::Disk, detail: "full".into() };
+        let mut observer = Observer::default();
+        let first = Status { started_at: 1, alarms: vec![alarm.clone()], ..Status::default() };
+        assert_eq!(observer.broker(Some(&first), 0), [Event::ColdStart, Event::BrokerUp, Event::AlarmRaised(alarm)]);
+        assert_eq!(observer.broker(Some(&first), 0), []);
+        let second = Status { started_at: 2, ..Status::default() };
+        let expected = [Event::BrokerDown, Event::BrokerUp, Event::AlarmCleared(AlarmKind::Disk)];
+        assert_eq!(observer.broker(Some(&second), 0), expected);
+    }
+
+    #[test]
+    fn a_certificate_is_notified_daily_in_its_last_30_days() {
+        let certificates = vec![CertificateStatus { expires_at: 40 * DAY, ..CertificateStatus::default() }];
+        let status = Status { certificates, ..Status::default() };
+        let mut observer = Observer::default();
+        observer.broker(Some(&status), 0);
+        let counts =
+            [10 * DAY, 10 * DAY + 1, 11 * DAY, 11 * DAY + 1].map(|now| observer.broker(Some(&status), now).len());
+        assert_eq!(counts, [0, 1, 0, 1]);
+    }
+
+    /// Returns how many queues became high, and how many normal, against a threshold of 100.
+    fn look(observer: &mut Observer, lengths: &[u64]) -> (usize, usize) {
+        let queues = (0..).zip(lengths).map(|(id, ready)| QueueInfo { id, ready: *ready, ..QueueInfo::default() });
+        let mut status = Status::default();
+        status.totals.ready = lengths.iter().sum();
+        let events = observer.queues(&status, 100, || Some(Arc::new(queues.collect())));
+        let high = events.iter().filter(|event| matches!(event, Event::QueueHigh { .. })).count();
+        (high, events.len() - high)
+    }
+
+    #[test]
+    fn a_queue_hovering_at_the_threshold_is_notified_once() {
+        let mut observer = Observer::default();
+        let seen = [100, 101, 99, 101, 81, 80, 100].map(|ready| look(&mut observer, &[ready]));
+        assert_eq!(seen, [(0, 0), (1, 0), (0, 0), (0, 0), (0, 0), (0, 1), (0, 0)]);
+    }
+
+    #[test]
+    fn many_queues_are_spread_over_several_looks_and_none_is_missed() {
+        let mut observer = Observer::default();
+        assert_eq!([(); 3].map(|()| look(&mut observer, &[500; 30])), [(20, 0), (10, 0), (0, 0)]);
+        assert_eq!([(); 3].map(|()| look(&mut observer, &[])), [(0, 20), (0, 10), (0, 0)]);
+    }
+}

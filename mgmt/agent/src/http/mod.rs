@@ -1,0 +1,121 @@
+//! The HTTP server: connections and their limits. [`routes`] has what it serves.
+
+mod exposition;
+mod identity;
+pub mod login;
+mod metrics;
+mod routes;
+
+use std::collections::HashMap;
+use std::net::{IpAddr, SocketAddr};
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use axum::{Extension, Router};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+pub use identity::Identity;
+use parking_lot::Mutex;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::time::timeout;
+use tokio_rustls::TlsAcceptor;
+use tracing::{debug, info};
+
+use crate::broker::Broker;
+
+const MAX_CONNECTIONS: usize = 512;
+const MAX_CONNECTIONS_PER_ADDRESS: usize = 64;
+const MAX_HEAD: usize = 32 * 1024;
+const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
+/// For the head of a request to arrive, and so also for a connection to sit idle.
+const HEAD_TIME: Duration = Duration::from_secs(30);
+/// After this, a connection takes no new request, and has [`LAST_REPLY_TIME`] to take its last reply.
+const CONNECTION_TIME: Duration = Duration::from_secs(300);
+const LAST_REPLY_TIME: Duration = Duration::from_secs(60);
+
+/// The address that a request came from.
+#[derive(Clone, Copy)]
+struct Peer(IpAddr);
+
+pub struct Server {
+    listener: TcpListener,
+    tls: Option<TlsAcceptor>,
+    router: Router,
+}
+
+impl Server {
+    pub async fn bind(address: SocketAddr, identity: Option<&Identity>, broker: Arc<Broker>) -> anyhow::Result<Self> {
+        let listener =
+            TcpListener::bind(address).await.with_context(|| format!("cannot listen for HTTP on {address}"))?;
+        info!("listening for {} on {}", if identity.is_some() { "HTTPS" } else { "HTTP" }, listener.local_addr()?);
+        Ok(Self { listener, tls: identity.map(Identity::acceptor).transpose()?, router: routes::router(broker) })
+    }
+
+    pub async fn run(self) {
+        let census = Arc::default();
+        loop {
+            let Ok((stream, peer)) = self.listener.accept().await else {
+                // Most likely we are out of descriptors, and trying again at once would spin.
+                tokio::time::sleep(Duration::from_millis(100)).await;
+                continue;
+            };
+            let peer = peer.ip().to_canonical();
+            let Some(seat) = Seat::take(&census, peer) else { continue };
+            let (tls, router) = (self.tls.clone(), self.router.clone().layer(Extension(Peer(peer))));
+            tokio::spawn(async move {
+                if let Err(error) = serve(stream, tls, router).await {
+                    debug!("HTTP connection from {peer}: {error}");
+                }
+                drop(seat);
+            });
+        }
+    }
+}
+
+async fn serve(stream: TcpStream, tls: Option<TlsAcceptor>, router: Router) -> anyhow::Result<()> {
+    stream.set_nodelay(true)?;
+    match tls {
+        Some(tls) => converse(timeout(HANDSHAKE_TIME, tls.accept(stream)).await??, router).await,
+        None => converse(stream, router).await,
+    }
+}
+
+async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, router: Router) -> anyhow::Result<()> {
+    let mut options = hyper::server::conn::http1::Builder::new();
+    options.timer(TokioTimer::new()).header_read_timeout(HEAD_TIME).max_buf_size(MAX_HEAD).half_close(true);
+    let mut connection = pin!(options.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)));
+    if let Ok(outcome) = timeout(CONNECTION_TIME, connection.as_mut()).await {
+        return Ok(outcome?);
+    }
+    connection.as_mut().graceful_shutdown();
+    Ok(timeout(LAST_REPLY_TIME, connection).await??)
+}
+
+/// The open connections of each address.
+type Census = Arc<Mutex<HashMap<IpAddr, usize>>>;
+
+/// A connection's place within the limits, given back when dropped.
+struct Seat(Census, IpAddr);
+
+impl Seat {
+    fn take(census: &Census, peer: IpAddr) -> Option<Self> {
+        let mut open = census.lock();
+        if open.values().sum::<usize>() >= MAX_CONNECTIONS || open.get(&peer) >= Some(&MAX_CONNECTIONS_PER_ADDRESS) {
+            return None;
+        }
+        *open.entry(peer).or_default() += 1;
+        Some(Self(census.clone(), peer))
+    }
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        let mut open = self.0.lock();
+        if let Some(others @ 1..) = open.remove(&self.1).map(|count| count - 1) {
+            open.insert(self.1, others);
+        }
+    }
+}

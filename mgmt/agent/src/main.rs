@@ -1,0 +1,38 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use pillarbox_control::Escaped;
+use pillarbox_mgmt::Config;
+
+/// The Pillarbox management agent: SNMP, and statistics over HTTP.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    /// The agent's config
+    #[arg(long, value_name = "FILE")]
+    config: PathBuf,
+    /// Only check the config: exit 0, or 2 with the line and the cause
+    #[arg(long)]
+    check: bool,
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let config = match Config::load(&arguments.config) {
+        Ok(_) if arguments.check => return ExitCode::SUCCESS,
+        Ok(config) => config,
+        Err(error) => {
+            eprintln!("pillarbox-mgmt: {error}");
+            return ExitCode::from(2);
+        }
+    };
+    pillarbox_control::logging::init();
+    match pillarbox_mgmt::run(config) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            tracing::error!("{}", Escaped(format!("{error:#}")));
+            ExitCode::FAILURE
+        }
+    }
+}

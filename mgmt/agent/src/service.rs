@@ -1,0 +1,109 @@
+//! Starts the parts, and tells systemd for as long as all of them are alive.
+
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, bail};
+use parking_lot::Mutex;
+use sd_notify::NotifyState;
+use tokio::signal::unix::{SignalKind, signal};
+use tracing::info;
+
+use crate::broker::Broker;
+use crate::host::Host;
+use crate::state::StateDir;
+use crate::watch::Watcher;
+use crate::{Config, VERSION, http, snmp};
+
+/// Runs the agent until SIGTERM or SIGINT.
+pub fn run(config: Config) -> anyhow::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(serve(config));
+    // A request that is waiting for a stuck broker must not hold up the exit.
+    runtime.shutdown_background();
+    outcome
+}
+
+async fn serve(config: Config) -> anyhow::Result<()> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let state = StateDir::open(&config.state_dir)?;
+    let broker = Arc::new(Broker::new(config.control_socket));
+    let mut watcher = Watcher::new(broker.clone());
+    let mut workers = Vec::new();
+
+    let mut server = None;
+    if let Some(config) = config.http {
+        let identity = config.tls.map(|source| http::Identity::new(source, &state)).transpose()?;
+        server = Some(http::Server::bind(config.address, identity.as_ref(), broker.clone()).await?);
+        watcher.identity = identity;
+    }
+    let mut responder = None;
+    if let Some(config) = config.snmp {
+        let socket = snmp::Socket::bind(config.address)?;
+        let agent = Arc::new(snmp::Agent::new(&state, broker, Host::new(&state)));
+        watcher.snmp = Some(snmp::Settings::new(agent.clone(), config.settings, &state));
+        responder = Some((socket, agent));
+    }
+
+    // Before anyone is answered, so that the users and the certificate that the broker keeps are in place.
+    watcher.look();
+    workers.push(Worker::spawn("watch", move |pulse| watcher.run(pulse))?);
+    if let Some((socket, agent)) = responder {
+        workers.push(Worker::spawn("snmp", move |pulse| snmp::respond(&socket, &agent, pulse))?);
+    }
+    let server = server.map(|server| tokio::spawn(server.run()));
+    sd_notify::notify(&[NotifyState::Ready]).context("cannot tell systemd that we are ready")?;
+    info!("pillarbox-mgmt {VERSION} is ready");
+
+    let watchdog = sd_notify::watchdog_enabled();
+    let period =
+        watchdog.map_or(Duration::MAX, |limit| limit / 4).clamp(Duration::from_millis(1), Duration::from_secs(1));
+    loop {
+        tokio::select! {
+            _ = terminate.recv() => break,
+            _ = interrupt.recv() => break,
+            () = tokio::time::sleep(period) => {}
+        }
+        if workers.iter().any(|worker| worker.thread.is_finished()) || server.as_ref().is_some_and(|s| s.is_finished())
+        {
+            bail!("a part of the agent has stopped");
+        }
+        if watchdog.is_some() && workers.iter().all(|worker| worker.pulse.is_beating()) {
+            // If this is lost, the watchdog restarts us, which is all that we could do ourselves.
+            let _ = sd_notify::notify(&[NotifyState::Watchdog]);
+        }
+    }
+    let _ = sd_notify::notify(&[NotifyState::Stopping]);
+    Ok(())
+}
+
+/// A thread's sign of life.
+pub struct Pulse(Mutex<Instant>);
+
+impl Pulse {
+    /// Longer than a few waits for a stuck broker, which is not the agent's fault.
+    const LONGEST_PAUSE: Duration = Duration::from_secs(20);
+
+    pub fn beat(&self) {
+        *self.0.lock() = Instant::now();
+    }
+
+    fn is_beating(&self) -> bool {
+        self.0.lock().elapsed() < Self::LONGEST_PAUSE
+    }
+}
+
+struct Worker {
+    thread: JoinHandle<()>,
+    pulse: Arc<Pulse>,
+}
+
+impl Worker {
+    fn spawn(name: &str, work: impl FnOnce(&Pulse) + Send + 'static) -> anyhow::Result<Self> {
+        let pulse = Arc::new(Pulse(Mutex::new(Instant::now())));
+        let shared = pulse.clone();
+        let thread = std::thread::Builder::new().name(name.into()).spawn(move || work(&shared))?;
+        Ok(Self { thread, pulse })
+    }
+}

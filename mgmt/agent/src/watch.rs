@@ -1,0 +1,104 @@
+//! Looks at the broker and the host once a second, and keeps the other parts up to date.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use pillarbox_control::api::{GetSnmpSettings, GetStatus, Status};
+use pillarbox_control::{CallError, Client, Escaped};
+use tracing::{info, warn};
+
+use crate::broker::{Broker, PATIENCE};
+use crate::events::Observer;
+use crate::service::Pulse;
+use crate::{host, http, mib, snmp};
+
+const PERIOD: Duration = Duration::from_secs(1);
+
+pub struct Watcher {
+    pub identity: Option<http::Identity>,
+    pub snmp: Option<snmp::Settings>,
+    broker: Arc<Broker>,
+    client: Option<Client>,
+    observer: Observer,
+    reach: Complaint,
+    settings: Complaint,
+}
+
+impl Watcher {
+    pub fn new(broker: Arc<Broker>) -> Self {
+        Self {
+            identity: None,
+            snmp: None,
+            broker,
+            client: None,
+            observer: Observer::default(),
+            reach: Complaint::default(),
+            settings: Complaint::default(),
+        }
+    }
+
+    pub fn run(mut self, pulse: &Pulse) {
+        loop {
+            pulse.beat();
+            std::thread::sleep(PERIOD);
+            self.look();
+        }
+    }
+
+    pub fn look(&mut self) {
+        let outcome = self.fetch_status().map(Arc::new);
+        self.broker.record(&outcome);
+        if self.reach.note("the broker is down", &outcome) {
+            info!("the broker is up");
+        }
+        if let Some(identity) = &mut self.identity {
+            identity.refresh(self.client.as_mut());
+        }
+        let Some(settings) = &mut self.snmp else { return };
+        if let Some(client) = &mut self.client {
+            let stored = client.call(&GetSnmpSettings {}).map(|stored| settings.update(stored));
+            self.settings.note("cannot get the SNMP settings from the broker", &stored);
+        }
+
+        let (agent, status) = (settings.agent(), outcome.ok());
+        agent.host.sample_processors();
+        agent.note_service(status.as_deref());
+        let mut events = self.observer.broker(status.as_deref(), host::unix_time());
+        events.extend(self.observer.links(agent.host.links()));
+        if let (Some(status), Some(threshold)) = (status, settings.queue_threshold()) {
+            events.extend(self.observer.queues(&status, threshold, || self.broker.queues()));
+        }
+        for event in events {
+            settings.notify(&mib::notification(&event, agent.uptime()));
+        }
+    }
+
+    fn fetch_status(&mut self) -> Result<Status, CallError> {
+        // Losing an old connection says nothing of whether a new one would work.
+        let (client, status) = match self.client.take().map(|mut client| (client.call(&GetStatus {}), client)) {
+            None | Some((Err(CallError::Lost(_)), _)) => {
+                let mut client = self.broker.connect(PATIENCE)?;
+                let status = client.call(&GetStatus {})?;
+                (client, status)
+            }
+            Some((outcome, client)) => (client, outcome?),
+        };
+        self.client = Some(client);
+        Ok(status)
+    }
+}
+
+/// Logs a failure once, however often it is met.
+#[derive(Default)]
+pub struct Complaint(Option<String>);
+
+impl Complaint {
+    /// Returns whether a failure has just ended.
+    pub fn note<T>(&mut self, what: &str, outcome: &Result<T, impl std::fmt::Display>) -> bool {
+        let cause = outcome.as_ref().err().map(|error| format!("{error:#}"));
+        if let Some(cause) = cause.as_ref().filter(|cause| self.0.as_ref() != Some(cause)) {
+            warn!("{what}: {}", Escaped(cause));
+        }
+        std::mem::replace(&mut self.0, cause).is_some() && self.0.is_none()
+    }
+}

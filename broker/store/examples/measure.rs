@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
-use pillarbox_store::{Changes, Lane, Options, Store};
+use pillarbox_store::{Changes, Lane, Options, Recovered, Store};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
@@ -28,6 +28,7 @@ fn main() -> Outcome {
     round_trips(&dir.join("kept"), false)?;
     round_trips(&dir.join("consumed"), true)?;
     backlog(&dir.join("backlog"))?;
+    interleaved(&dir.join("interleaved"))?;
     Ok(fs::remove_dir_all(dir)?)
 }
 
@@ -81,10 +82,7 @@ fn backlog(dir: &Path) -> Outcome {
     })?;
     // Without a close, the files are as after a kill.
     drop(store);
-    let started = Instant::now();
-    let (store, recovered) = Store::open(dir, Options::default())?;
-    let (held, checkpoint) = (recovered.lanes[0].ids.len(), fs::metadata(dir.join("checkpoint"))?.len());
-    println!("reopen with {held} messages: {:.0?}, checkpoint of {checkpoint} bytes", started.elapsed());
+    let (store, recovered) = reopen(dir)?;
     timed("read and remove", messages, || {
         let (mut ids, mut seen) = (recovered.lanes[0].ids.iter(), 0);
         while let page = Vec::from_iter(ids.by_ref().take(512))
@@ -96,8 +94,35 @@ fn backlog(dir: &Path) -> Outcome {
         }
         if seen == messages { Ok(()) } else { Err("messages are missing".into()) }
     })?;
-    println!("peak memory: {} kB", getrusage(UsageWho::RUSAGE_SELF)?.max_rss());
     Ok(store.close()?)
+}
+
+/// The worst case for the sets of ids: each message goes to another queue.
+fn interleaved(dir: &Path) -> Outcome {
+    let (store, mut changes) = open(dir)?;
+    (0..BATCH).for_each(|queue| changes.create_queue(queue));
+    timed("append to 1,120 queues in turn", BACKLOG_BATCHES * BATCH, || {
+        for _ in 0..BACKLOG_BATCHES {
+            (0..BATCH).for_each(|queue| changes.message(&[Lane { queue, priority: 0 }], 130, false, &[&PAYLOAD]));
+            store.wait_synced(store.append(&mut changes).ticket.saturating_sub(32))?;
+        }
+        Ok(())
+    })?;
+    drop(store);
+    reopen(dir).map(drop)
+}
+
+fn reopen(dir: &Path) -> Outcome<(Store, Recovered)> {
+    let started = Instant::now();
+    let (store, recovered) = Store::open(dir, Options::default())?;
+    let held: u64 = recovered.lanes.iter().map(|lane| lane.ids.len()).sum();
+    let (checkpoint, memory) =
+        (fs::metadata(dir.join("checkpoint"))?.len(), getrusage(UsageWho::RUSAGE_SELF)?.max_rss());
+    println!(
+        "reopen with {held} messages: {:.0?}, checkpoint {checkpoint} bytes, peak memory {memory} kB",
+        started.elapsed()
+    );
+    Ok((store, recovered))
 }
 
 fn open(dir: &Path) -> Outcome<(Store, Changes)> {

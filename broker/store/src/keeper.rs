@@ -171,7 +171,8 @@ impl Keeper {
     fn reclaim(&mut self, low: bool) -> Result<bool, Error> {
         let Survey { live, held, candidates, mut dead } = self.survey();
         let options = &self.shared.options;
-        let slack = if low { options.segment_bytes / 8 } else { options.segment_bytes };
+        // More than a segment, so that the one that consumers are working through is left alone.
+        let slack = if low { options.segment_bytes / 8 } else { options.segment_bytes / 2 * 3 };
         let segment_bytes = options.segment_bytes;
         // A large checkpoint has to pay for itself.
         let freed: u64 = dead.iter().map(|segment| segment.size()).sum();

@@ -1,0 +1,40 @@
+//! The appliance's work that needs root. Only systemd runs this.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use pillarbox_appliance::root;
+
+/// The appliance's work that needs root. Operators use `pillarctl system` and `pillarctl config`
+#[derive(Parser)]
+#[command(version)]
+enum Job {
+    /// Find the settings and put them in force, before the network starts
+    Boot,
+    /// Show the status on a terminal, and offer a login
+    Console { terminal: PathBuf },
+    /// Keep the running version once it is healthy, or fail
+    Trial,
+    /// Serve the one request on the socket that is standard input
+    Request,
+    /// Undo a network change that was not confirmed
+    Undo,
+}
+
+fn main() -> ExitCode {
+    let outcome = match Job::parse() {
+        Job::Boot => root::boot(),
+        Job::Console { terminal } => root::console(&terminal),
+        Job::Trial => root::trial(),
+        Job::Request => root::request(),
+        Job::Undo => root::undo(),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

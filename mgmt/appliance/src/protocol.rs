@@ -1,0 +1,55 @@
+//! Between `pillarctl` and the root helper: a line of JSON, then an update's bytes; and lines of JSON back.
+//! Both ends are always of one version. Root is sent contents, never the path of a user's file.
+
+use std::path::PathBuf;
+
+use pillarbox_control::Secret;
+use serde::{Deserialize, Serialize};
+
+/// Room for the longest settings file, with every byte escaped.
+pub const MAX_REQUEST_LENGTH: u64 = 8 << 20;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Request {
+    ShowSettings,
+    CheckSettings { source: String, text: String },
+    ApplySettings { source: String, text: String, confirm_within: u32 },
+    ConfirmSettings,
+    RollBackSettings { confirm_within: u32 },
+    Update { reboot: bool },
+    RollBack,
+    Reboot,
+    PowerOff,
+    FactoryReset,
+    Install { disk: PathBuf, data: Option<PathBuf> },
+    SetConsolePassword(Option<Secret>),
+    SupportBundle,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Reply {
+    Note(String),
+    Progress { done: u64, total: u64 },
+    File { name: String, text: String },
+    Done,
+    Failed(String),
+}
+
+impl Request {
+    /// For the log, if it changes anything.
+    pub fn change(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::ShowSettings | Self::CheckSettings { .. } | Self::SupportBundle => return None,
+            Self::ApplySettings { .. } => "config apply",
+            Self::ConfirmSettings => "config confirm",
+            Self::RollBackSettings { .. } => "config rollback",
+            Self::Update { .. } => "system update",
+            Self::RollBack => "system rollback",
+            Self::Reboot => "system reboot",
+            Self::PowerOff => "system poweroff",
+            Self::FactoryReset => "system factory-reset",
+            Self::Install { .. } => "system install",
+            Self::SetConsolePassword(_) => "system password",
+        })
+    }
+}

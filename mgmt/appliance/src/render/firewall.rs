@@ -1,0 +1,61 @@
+use anyhow::Result;
+
+use super::join;
+use crate::settings::{HTTPS_PORT, REPLICATION_PORT, Role, SNMP_PORT, SSH_PORT, Settings};
+
+/// The whole nftables ruleset, which replaces the last one in one step.
+pub fn firewall(settings: &Settings) -> Result<String> {
+    let client_ports = join(settings.client_ports()?, ", ");
+    let mut services = vec![
+        (Role::Messaging, format!("tcp dport {{ {client_ports} }}")),
+        (Role::Management, format!("tcp dport {{ {SSH_PORT}, {HTTPS_PORT} }}")),
+        (Role::Management, format!("udp dport {SNMP_PORT}")),
+    ];
+    if settings.is_clustered() {
+        services.push((Role::Replication, format!("tcp dport {REPLICATION_PORT}")));
+    }
+
+    let has_roles = settings.interfaces.iter().any(|interface| !interface.roles.is_empty());
+    let mut rules = Vec::new();
+    for (role, ports) in services {
+        if !has_roles {
+            rules.push(format!("{ports} accept"));
+            continue;
+        }
+        for interface in settings.interfaces.iter().filter(|interface| interface.roles.contains(&role)) {
+            rules.push(format!("iifname \"{}\" {ports} accept", interface.name));
+        }
+        // Open connections too: one that outlived its role could confirm a change that locks everyone out.
+        rules.push(format!("{ports} drop"));
+    }
+    let rules = rules.join("\n        ");
+
+    // Clients' connections are not tracked: that costs time per packet, and the table's size would limit them.
+    Ok(format!(
+        "flush ruleset
+table inet pillarbox {{
+    chain untracked_in {{
+        type filter hook prerouting priority raw;
+        tcp dport {{ {client_ports} }} notrack
+    }}
+    chain untracked_out {{
+        type filter hook output priority raw;
+        tcp sport {{ {client_ports} }} notrack
+    }}
+    chain input {{
+        type filter hook input priority filter; policy drop;
+        iifname \"lo\" accept
+        {rules}
+        ct state established,related accept
+        icmp type {{ echo-request, destination-unreachable, time-exceeded }} accept
+        meta l4proto ipv6-icmp accept
+        meta nfproto ipv4 udp sport 67 udp dport 68 accept
+        ip6 daddr fe80::/64 udp dport 546 accept
+    }}
+    chain forward {{
+        type filter hook forward priority filter; policy drop;
+    }}
+}}
+"
+    ))
+}

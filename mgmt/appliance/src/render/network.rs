@@ -1,0 +1,63 @@
+use std::collections::BTreeMap;
+
+use super::join;
+use crate::settings::{BondMode, Interface, Settings};
+
+/// Reservations are made by MAC address, and the host name comes from the settings.
+const DHCP: &str = "[DHCPv4]\nClientIdentifier=mac\nUseHostname=no\n[DHCPv6]\nUseHostname=no\n";
+const OTHER_CARDS: &str = "[Match]\nType=ether\nKind=!*\n";
+
+/// systemd-networkd's files, by name. A bond or VLAN is made by `NAME.netdev`.
+pub fn network(settings: &Settings) -> BTreeMap<String, String> {
+    let mut files = BTreeMap::new();
+    for interface in &settings.interfaces {
+        let name = &interface.name;
+        files.insert(format!("50-{name}.network"), addressing(interface, &settings.interfaces));
+        if let Some(device) = device(interface) {
+            files.insert(format!("{name}.netdev"), device);
+        }
+        for member in interface.members() {
+            files.insert(format!("50-{member}.network"), format!("[Match]\nName={member}\n[Network]\nBond={name}\n"));
+        }
+    }
+    let rest = if settings.interfaces.is_empty() {
+        format!("{OTHER_CARDS}[Network]\nDHCP=yes\n{DHCP}")
+    } else {
+        format!("{OTHER_CARDS}[Link]\nActivationPolicy=down\n[Network]\nLinkLocalAddressing=no\n")
+    };
+    files.insert("90-other.network".into(), rest);
+    files
+}
+
+fn addressing(interface: &Interface, all: &[Interface]) -> String {
+    let mut lines = vec!["[Match]".to_owned(), format!("Name={}", interface.name), "[Link]".to_owned()];
+    lines.extend(interface.mtu.map(|mtu| format!("MTUBytes={mtu}")));
+    let automatic = if interface.uses_dhcp() { "yes" } else { "no" };
+    lines.push(format!("[Network]\nDHCP={automatic}\nIPv6AcceptRA={automatic}"));
+    if !interface.addresses.is_empty() {
+        // A listener on this address has to bind even while the cable is out.
+        lines.push("ConfigureWithoutCarrier=yes".into());
+    }
+    lines.extend(interface.addresses.iter().map(|address| format!("Address={address}")));
+    lines.extend(interface.gateways.iter().map(|gateway| format!("Gateway={gateway}")));
+    let vlans = all.iter().filter(|other| other.vlan.as_ref().is_some_and(|vlan| vlan.parent == interface.name));
+    // The id is there so that a change of it reconfigures the parent, which is what creates the VLAN.
+    lines.extend(vlans.filter_map(|other| Some(format!("# {}\nVLAN={}", other.vlan.as_ref()?.id, other.name))));
+    lines.extend(
+        interface.routes.iter().map(|route| format!("[Route]\nDestination={}\nGateway={}", route.to, route.via)),
+    );
+    lines.push(DHCP.into());
+    join(lines, "\n")
+}
+
+fn device(interface: &Interface) -> Option<String> {
+    let name = &interface.name;
+    if let Some(vlan) = &interface.vlan {
+        return Some(format!("[NetDev]\nName={name}\nKind=vlan\n[VLAN]\nId={}\n# on {}\n", vlan.id, vlan.parent));
+    }
+    let mode = match interface.bond.as_ref()?.mode {
+        BondMode::ActiveBackup => "Mode=active-backup",
+        BondMode::Lacp => "Mode=802.3ad\nTransmitHashPolicy=layer3+4\nLACPTransmitRate=fast",
+    };
+    Some(format!("[NetDev]\nName={name}\nKind=bond\n[Bond]\n{mode}\nMIIMonitorSec=100ms\n"))
+}

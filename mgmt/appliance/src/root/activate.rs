@@ -1,0 +1,141 @@
+//! Puts settings in force.
+
+use std::collections::BTreeMap;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, bail};
+use nix::unistd::User;
+
+use super::Report;
+use crate::host::{self, Readers};
+use crate::render::{self, join};
+use crate::settings::{Interface, Settings};
+use crate::status;
+
+const NETWORK_DIRECTORY: &str = "/run/systemd/network";
+
+/// Whose files have changed.
+#[derive(Default)]
+pub struct Stale {
+    network: bool,
+    /// Bonds and VLANs, which cannot be changed once they exist.
+    devices: Vec<String>,
+    units: Vec<&'static str>,
+    broker: bool,
+}
+
+/// Loads the firewall and writes every file. At boot that is all: the services have yet to start.
+pub fn write(settings: &Settings, text: &str) -> Result<Stale> {
+    host::run_with_input(Command::new("nft").args(["-f", "-"]), render::firewall(settings)?.as_bytes())?;
+    nix::unistd::sethostname(settings.hostname.as_str())?;
+    host::write(&host::runtime("active.toml"), text, Readers::Root)?;
+    for (user, keys) in [("admin", &settings.ssh.admin_keys), ("monitor", &settings.ssh.monitor_keys)] {
+        update(&host::runtime("keys").join(user), &join(keys, "\n"), Readers::Everyone)?;
+    }
+
+    let mut stale = Stale::default();
+    write_network(render::network(settings), &mut stale)?;
+    for (unit, path, text) in [
+        ("systemd-resolved", "/run/systemd/resolved.conf.d/50-settings.conf", render::resolved(settings)),
+        ("systemd-timesyncd", "/run/systemd/timesyncd.conf.d/50-settings.conf", render::timesyncd(settings)),
+        ("systemd-netlogd", "/run/pillarbox-system/netlogd.conf", render::netlogd(settings)),
+    ] {
+        if update(Path::new(path), &text, Readers::Everyone)? {
+            stale.units.push(unit);
+        }
+    }
+    stale.broker = write_broker_files(settings, &host::runtime(""))?;
+    Ok(stale)
+}
+
+pub fn reload(stale: &Stale, report: &Report) -> Result<()> {
+    for device in stale.devices.iter().filter(|device| Path::new("/sys/class/net").join(device).exists()) {
+        host::run("ip", ["link", "delete", "dev", device])?;
+    }
+    if stale.network {
+        // A reload would leave the members of a bond that was made anew outside it.
+        host::run("systemctl", ["restart", "systemd-networkd"])?;
+    }
+    for unit in &stale.units {
+        host::run("systemctl", ["restart", unit])?;
+    }
+    if stale.broker {
+        report.note("Restarting the broker.");
+        host::run("systemctl", ["restart", "pillarbox"])
+            .ok()
+            .context("the broker does not start with these settings: `journalctl -u pillarbox` says why")?;
+    }
+    Ok(())
+}
+
+/// Fails if the settings name a network card that this machine does not have.
+pub fn check_cards(settings: &Settings) -> Result<()> {
+    let mut cards = Vec::from_iter(status::addresses()?.into_keys());
+    cards.retain(|name| Path::new("/sys/class/net").join(name).join("device").exists());
+    for name in settings.interfaces.iter().flat_map(Interface::cards) {
+        if !cards.iter().any(|card| name.matches(card)) {
+            bail!("this machine has no network card {name}; it has {}", join(&cards, ", "));
+        }
+    }
+    Ok(())
+}
+
+/// Has the broker check its part, as its own user: the settings can name files.
+pub fn check_broker(settings: &Settings) -> Result<()> {
+    if settings.broker.is_empty() && settings.definitions.is_none() {
+        return Ok(());
+    }
+    let directory =
+        tempfile::Builder::new().permissions(Permissions::from_mode(0o755)).tempdir_in(host::runtime(""))?;
+    write_broker_files(settings, directory.path())?;
+    let user = User::from_name("pillarbox")?.context("there is no user pillarbox")?;
+    let mut check = Command::new("pillarbox");
+    check.args(["check", "--config", "pillarbox.toml"]).current_dir(directory.path());
+    let output = check.uid(user.uid.as_raw()).gid(user.gid.as_raw()).output().context("cannot run the broker")?;
+    if !output.status.success() {
+        let complaint =
+            String::from_utf8_lossy(&output.stderr).replace(&format!("{}/", directory.path().display()), "");
+        // The line is one of the rendered file, which the operator never sees.
+        let cause = complaint.split_once("pillarbox.toml").and_then(|(_, rest)| rest.split_once(": "));
+        bail!("the broker refuses its part: {}", cause.map_or(complaint.as_str(), |(_, cause)| cause).trim());
+    }
+    Ok(())
+}
+
+fn write_broker_files(settings: &Settings, directory: &Path) -> Result<bool> {
+    let definitions = directory.join("definitions.json");
+    let config = render::broker(settings, &definitions)?;
+    Ok(update(&definitions, settings.definitions.as_deref().unwrap_or_default(), Readers::Broker)?
+        | update(&directory.join("pillarbox.toml"), &config, Readers::Broker)?)
+}
+
+fn write_network(files: BTreeMap<String, String>, stale: &mut Stale) -> Result<()> {
+    let directory = Path::new(NETWORK_DIRECTORY);
+    fs::create_dir_all(directory)?;
+    for entry in fs::read_dir(directory)? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if files.get(&name) != Some(&host::read(&entry.path())?) {
+            host::remove(&entry.path())?;
+            stale.devices.extend(name.strip_suffix(".netdev").map(String::from));
+            stale.network = true;
+        }
+    }
+    for (name, text) in files {
+        stale.network |= update(&directory.join(name), &text, Readers::Everyone)?;
+    }
+    Ok(())
+}
+
+/// Writes a file unless it already says this. Returns whether it did.
+fn update(path: &Path, text: &str, readers: Readers) -> Result<bool> {
+    let differs = host::read_if_present(path)?.as_deref() != Some(text);
+    if differs {
+        host::write(path, text, readers)?;
+    }
+    Ok(differs)
+}

@@ -1,0 +1,192 @@
+//! Finds the settings at boot. Whatever is wrong with them, the box comes up within reach and says what it was.
+
+use std::path::{Path, PathBuf};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use pillarbox_control::config;
+use sha2::{Digest, Sha256};
+
+use super::{activate, changes};
+use crate::disk::{Disk, ESP_PARTITION, Mount};
+use crate::host::{self, Readers};
+use crate::settings::{Settings, SshKey, salvage};
+
+pub const FILE_NAME: &str = "settings.toml";
+/// USB drives take a few seconds to show up, and some network cards longer.
+const DRIVE_WAIT: Duration = Duration::from_secs(5);
+const CARD_WAIT: Duration = Duration::from_secs(20);
+
+/// Settings that were handed to the box from outside.
+struct Offer {
+    source: &'static str,
+    text: String,
+    /// Set when the bytes could not be read as they should.
+    fault: Option<String>,
+}
+
+pub fn boot() -> Result<()> {
+    let mut mistakes = Vec::new();
+    // A full or failing data partition must not keep the operator out.
+    if let Err(error) = make_host_key() {
+        mistakes.push(format!("{error:#}"));
+    }
+    let (settings, text) = choose(&mut mistakes)?;
+    activate::write(&settings, &text)?;
+    if !mistakes.is_empty() {
+        let notice = mistakes.join(". ");
+        eprintln!("{notice}");
+        host::write(&host::runtime("settings-notice"), &notice, Readers::Everyone)?;
+    }
+    Ok(())
+}
+
+fn choose(mistakes: &mut Vec<String>) -> Result<(Settings, String)> {
+    let stored = host::read_if_present(&host::state(FILE_NAME))?;
+    let on_boot_partition =
+        from_device(&Disk::booted()?.partition(ESP_PARTITION), "settings.toml on the boot partition");
+    // The file counts again whenever it has changed, which is the way back into a box whose keys are lost.
+    let digest = on_boot_partition.as_ref().map(|offer| host::hex(&Sha256::digest(&offer.text)));
+    let seen = host::state("boot-file.sha256");
+    let on_boot_partition = on_boot_partition.filter(|_| host::read(&seen).ok() != digest);
+
+    let is_first_boot = stored.is_none();
+    let offer =
+        if is_first_boot { from_credential().or(on_boot_partition).or_else(from_drive) } else { on_boot_partition };
+    let (mut settings, mut is_sound) = (Settings::default(), true);
+    if let Some(offer) = &offer {
+        settings = accept(offer).unwrap_or_else(|error| {
+            mistakes.push(format!("{error:#}"));
+            is_sound = false;
+            usable_part(&offer.text)
+        });
+    }
+
+    if let Some(text) = stored.filter(|_| offer.is_none() || !is_sound) {
+        // An older version may not know all that a newer one stored.
+        return match Settings::parse("the stored settings", &text) {
+            Ok(settings) => Ok((settings, text)),
+            Err(error) => {
+                mistakes.push(error.to_string());
+                let settings = usable_part(&text);
+                settings.to_text().map(|text| (settings, text))
+            }
+        };
+    }
+
+    let has_new_keys = is_first_boot && add_credential_keys(&mut settings, mistakes);
+    let text = match &offer {
+        Some(offer) if is_sound && !has_new_keys => offer.text.clone(),
+        _ => settings.to_text()?,
+    };
+    // With nothing stored, the next boot looks again.
+    if is_sound && (offer.is_some() || has_new_keys) {
+        let note_file = |()| digest.map_or(Ok(()), |digest| host::write(&seen, &digest, Readers::Root));
+        mistakes.extend(changes::store(&text).and_then(note_file).err().map(|error| format!("{error:#}")));
+    }
+    Ok((settings, text))
+}
+
+fn accept(offer: &Offer) -> Result<Settings> {
+    if let Some(fault) = &offer.fault {
+        anyhow::bail!("{}: {fault}", offer.source);
+    }
+    let settings = Settings::parse(offer.source, &offer.text)?;
+    retry(CARD_WAIT, || activate::check_cards(&settings)).context(offer.source)?;
+    activate::check_broker(&settings).context(offer.source)?;
+    Ok(settings)
+}
+
+fn usable_part(text: &str) -> Settings {
+    let mut settings = salvage(text);
+    if !settings.interfaces.is_empty() {
+        // Cards get their final names from udev.
+        let _ = host::run("udevadm", ["settle", "--timeout=30"]);
+    }
+    if activate::check_cards(&settings).is_err() {
+        settings.interfaces.clear();
+    }
+    if activate::check_broker(&settings).is_err() {
+        (settings.broker, settings.definitions) = Default::default();
+    }
+    settings
+}
+
+fn credential(name: &str) -> Option<PathBuf> {
+    Some(Path::new(&std::env::var_os("CREDENTIALS_DIRECTORY")?).join(name)).filter(|path| path.exists())
+}
+
+fn from_credential() -> Option<Offer> {
+    from_file(&credential("pillarbox.settings")?, "the credential pillarbox.settings")
+}
+
+fn from_drive() -> Option<Offer> {
+    let wait = if credential("ssh.authorized_keys.admin").is_some() { Duration::ZERO } else { DRIVE_WAIT };
+    let device = retry(wait, || host::run("blkid", ["-c", "/dev/null", "-l", "-t", "LABEL=PILLARBOX", "-o", "device"]));
+    from_device(Path::new(device.ok()?.trim()), "settings.toml on the drive labelled PILLARBOX")
+}
+
+fn from_device(device: &Path, source: &'static str) -> Option<Offer> {
+    match Mount::read_only(device) {
+        Ok(mount) => from_file(&mount.path().join(FILE_NAME), source),
+        Err(error) => Some(Offer { source, text: String::new(), fault: Some(format!("{error:#}")) }),
+    }
+}
+
+fn from_file(path: &Path, source: &'static str) -> Option<Offer> {
+    path.is_file().then(|| match config::read(path) {
+        Ok(text) => Offer { source, text, fault: None },
+        Err(error) => Offer { source, text: read_loosely(path), fault: Some(error.cause) },
+    })
+}
+
+/// Gets the ASCII out of a file in Latin-1 or UTF-16, which is enough for its keys.
+fn read_loosely(path: &Path) -> String {
+    use std::io::Read;
+    let mut bytes = Vec::new();
+    let _ = std::fs::File::open(path).and_then(|file| file.take(config::MAX_LENGTH).read_to_end(&mut bytes));
+    bytes.into_iter().filter(|byte| (1..128).contains(byte)).map(char::from).collect()
+}
+
+/// Returns whether it added any.
+fn add_credential_keys(settings: &mut Settings, mistakes: &mut Vec<String>) -> bool {
+    let before = settings.ssh.clone();
+    for (name, keys) in [
+        ("ssh.authorized_keys.admin", &mut settings.ssh.admin_keys),
+        ("ssh.authorized_keys.monitor", &mut settings.ssh.monitor_keys),
+    ] {
+        let text = credential(name).map(|path| read_loosely(&path)).unwrap_or_default();
+        for line in text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
+            match SshKey::try_from(line.to_owned()) {
+                Ok(key) if keys.contains(&key) => {}
+                Ok(key) => keys.push(key),
+                Err(cause) => mistakes.push(format!("the credential {name}: {cause}")),
+            }
+        }
+    }
+    settings.ssh != before
+}
+
+fn make_host_key() -> Result<()> {
+    let key = host::state("ssh_host_ed25519_key");
+    if key.exists() {
+        return Ok(());
+    }
+    let directory = tempfile::tempdir_in(host::runtime(""))?;
+    let new = directory.path().join("key");
+    host::run("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-C", "", "-f", &new.display().to_string()])?;
+    // The private half comes last, since it is the one that says the work is done.
+    host::write(&key.with_extension("pub"), &host::read(&new.with_extension("pub"))?, Readers::Everyone)?;
+    host::write(&key, &host::read(&new)?, Readers::Root)
+}
+
+fn retry<T>(patience: Duration, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+    let deadline = Instant::now() + patience;
+    loop {
+        match attempt() {
+            Err(_) if Instant::now() < deadline => sleep(Duration::from_millis(500)),
+            outcome => return outcome,
+        }
+    }
+}

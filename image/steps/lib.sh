@@ -1,0 +1,27 @@
+# shellcheck shell=bash disable=SC2034
+# Shared by the build steps. image/build gives them DEFCONFIG and WORK.
+set -euo pipefail
+# shellcheck source=scripts/lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
+
+setting() { list_entries "$DEFCONFIG" | sed -n "s/^$1=//p"; }
+
+# Nothing of the builder's clock, locale or umask may reach the image.
+export SOURCE_DATE_EPOCH=1767225600 LC_ALL=C TZ=UTC
+umask 022
+
+BOARD=image/board/$(setting BOARD)
+VERSION=$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+MIB=$((1024 * 1024))
+
+# The disk, in MiB. Boxes in the field depend on these; so do grub.cfg and mgmt/appliance/src/disk.rs.
+ESP_START=2
+ESP_SIZE=128
+SLOT_SIZE=512
+# A slot starts with the root and its hash tree, and has the kernel's archive here.
+SLOT_BOOT_OFFSET=448
+
+# modules_with_dependencies DIRECTORY LIST: the modules whose path matches a pattern in LIST, and all they need.
+modules_with_dependencies() {
+    list_entries "$2" | sed 's|^|^kernel/|' | grep -E -f - "$1/modules.dep" | tr -d : | tr ' ' '\n' | sort -u
+}

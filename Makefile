@@ -1,0 +1,43 @@
+# Thin entry points. Each installs what it lacks, and says so first.
+export PATH := $(PATH):$(HOME)/.cargo/bin:/usr/sbin:/sbin
+
+.PHONY: help run start stop build image test test-appliance lint bench
+.NOTPARALLEL:
+
+help: ## List the targets
+	@sed -n -E 's/^([a-z-]+):.*## (.*)/\1\t\2/p' Makefile | expand -t 17
+
+run: image ## Boot the appliance in QEMU, until Ctrl-C
+	@python3 -m scripts.vm run
+
+start: image ## Boot the appliance in the background
+	@python3 -m scripts.vm start
+
+stop: ## Shut the appliance down
+	@python3 -m scripts.vm stop
+
+build: ## Compile the programs into target/release
+	@scripts/setup build
+	cargo build --release --locked
+
+image: ## Write output/pillarbox.img
+	@scripts/setup image
+	cargo build --release --locked
+	@image/build
+
+test: ## Run the tests, with one that boots the image
+	@scripts/setup test
+	cargo test --workspace --locked
+	cargo build --release --locked
+	.tools/venv/bin/pytest
+
+test-appliance: image ## Run the slow tests of the appliance: firmwares, installing, updates
+	@scripts/setup test
+	.tools/venv/bin/pytest tests/appliance/slow
+
+lint: ## Run the static checks
+	@scripts/setup lint
+	@scripts/lint
+
+bench: build ## Measure the broker beside its peers
+	bench/run

@@ -1,0 +1,1 @@
+"""Runs the appliance in QEMU, for `make run` and for the tests."""

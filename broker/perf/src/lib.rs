@@ -1,1 +1,17 @@
 //! A load generator for message brokers.
+//!
+//! It has clients of its own, because it shares the machine with the broker and must not be the limit: messages are
+//! encoded once, sockets are read and written in large blocks, and nothing is allocated for a message.
+
+pub mod connections;
+pub mod endpoint;
+pub mod latency;
+pub mod link;
+pub mod process;
+pub mod protocol;
+pub mod relay;
+pub mod report;
+pub mod tally;
+pub mod throughput;
+pub mod tls;
+pub mod workload;

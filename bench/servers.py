@@ -1,0 +1,118 @@
+"""Starts each contender, and runs the load generator against it."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from support.broker import Broker
+from support.certificates import Authority
+from support.rabbitmq import PREFIX, RabbitMQ
+from support.system import HOST, accepts, free_port, program, wait_until
+from workloads import Result
+
+
+def generate_load(arguments: Sequence[str]) -> Result:
+    """Its progress and errors go to our terminal."""
+    command = [str(program("pillarbox-perf")), "--json", *arguments]
+    result: Result = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    return result
+
+
+def target(producer_url: str, consumer_url: str, pid: int, ca: Path) -> list[str]:
+    return ["--url", producer_url, "--consumer-url", consumer_url, "--pid", str(pid), "--ca", str(ca)]
+
+
+def broker_target(broker: Broker | RabbitMQ) -> list[str]:
+    return target(broker.url("producer"), broker.url("consumer"), broker.pid, broker.ca)
+
+
+def nats_program() -> str:
+    return shutil.which("nats-server", path=f"{os.environ['PATH']}:/usr/sbin") or "nats-server"
+
+
+def version(contender: str) -> str:
+    if contender == "rabbitmq":
+        return next(PREFIX.glob("conda-meta/rabbitmq-server-*")).name.split("-")[2]
+    command = nats_program() if contender == "nats" else program("pillarbox-perf")
+    return subprocess.check_output([command, "--version"], text=True).split()[-1].lstrip("v")
+
+
+@contextmanager
+def running(command: Sequence[object]) -> Iterator[subprocess.Popen[bytes]]:
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_for_rest(pid: int) -> None:
+    """Gives a process up to 5 s to finish its background work, which would be charged to the next measurement."""
+
+    def ticks() -> int:
+        return sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]))
+
+    for _ in range(50):
+        before = ticks()
+        time.sleep(0.1)
+        if ticks() - before <= 1:
+            return
+
+
+class Servers(ExitStack):
+    """Each measurement gets a new process, except on RabbitMQ, which starts too slowly for that."""
+
+    def __init__(self, directory: Path) -> None:
+        super().__init__()
+        self.directory = directory
+        self.authority = Authority(directory / "tls")
+        self.certificate, self.key = self.authority.issue("server")
+
+    def measure(self, contender: str, tls: bool, arguments: Sequence[str]) -> Result:
+        start = {"pillarbox": self._pillarbox, "rabbitmq": self._rabbitmq, "nats": self._nats, "relay": self._relay}
+        with start[contender](tls) as where:
+            return generate_load([*arguments, *where])
+
+    @contextmanager
+    def _pillarbox(self, tls: bool) -> Iterator[list[str]]:
+        with tempfile.TemporaryDirectory(dir=self.directory) as directory, Broker(Path(directory), tls=tls) as broker:
+            yield broker_target(broker)
+
+    @cached_property
+    def _the_rabbitmq(self) -> RabbitMQ:
+        return self.enter_context(RabbitMQ(self.directory / "rabbitmq"))
+
+    @contextmanager
+    def _rabbitmq(self, tls: bool) -> Iterator[list[str]]:
+        server = self._the_rabbitmq
+        server.tls = tls
+        wait_for_rest(server.pid)
+        yield broker_target(server)
+        wait_for_rest(server.pid)
+
+    @contextmanager
+    def _nats(self, tls: bool) -> Iterator[list[str]]:
+        port = free_port()
+        secure = ["--tls", "--tlscert", self.certificate, "--tlskey", self.key] if tls else []
+        with running([nats_program(), "--addr", HOST, "--port", port, *secure]) as process:
+            wait_until(lambda: accepts(port), "NATS's port")
+            url = f"nats{'+tls' * tls}://{HOST}:{port}"
+            yield target(url, url, process.pid, self.authority.ca)
+
+    @contextmanager
+    def _relay(self, tls: bool) -> Iterator[list[str]]:
+        producer, consumer = (f"{HOST}:{free_port()}" for _ in range(2))
+        command = [program("pillarbox-perf"), "relay", "--producer", producer, "--consumer", consumer]
+        secure = ["--certificate", self.certificate, "--key", self.key] if tls else []
+        with running([*command, *secure]) as process:
+            # It prints a line once it listens. Probing its port would be taken for the consumer.
+            assert process.stdout and process.stdout.readline(), "the relay did not start"
+            scheme = f"relay{'+tls' * tls}://"
+            yield target(scheme + producer, scheme + consumer, process.pid, self.authority.ca)

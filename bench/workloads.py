@@ -1,0 +1,98 @@
+"""The rows of the benchmark: what runs, on whom, and the goals."""
+
+from dataclasses import dataclass
+from typing import Any
+
+Result = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Goal:
+    """Our figure must be better than `factor` times the peer's: more for a rate, less for a time or size."""
+
+    factor: float
+    peer: str
+
+
+@dataclass(frozen=True)
+class Row:
+    title: str
+    field: tuple[str, ...]
+    first_step: tuple[Goal, ...] = ()
+    target: tuple[Goal, ...] = ()
+    less_is_better: bool = False
+
+    def figure(self, result: Result) -> float:
+        value: Any = result
+        for name in self.field:
+            value = value[name]
+        return float(value)
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    arguments: str
+    peers: tuple[str, ...]
+    rows: tuple[Row, ...]
+    tls: bool = True
+    timed: bool = True
+    # RabbitMQ runs each of these types of queue, and the faster counts.
+    queue_types: tuple[str, ...] = ()
+    # RabbitMQ takes so long over it that it runs one round only.
+    slow: bool = False
+
+
+def rates(title: str, first_step: Goal, *target: Goal, by_clock: bool = False) -> tuple[Row, ...]:
+    """A row for each way to count a rate. The goals apply to the first."""
+    cpu = (f"{title}, per CPU second", ("per_broker_cpu_second",))
+    clock = (f"{title}, by the clock", ("per_second",))
+    judged, other = (clock, cpu) if by_clock else (cpu, clock)
+    return Row(*judged, (first_step,), target), Row(*other)
+
+
+def latency(title: str, percentile: str) -> Row:
+    return Row(title, ("latency_us", percentile), (Goal(1, "nats"),), (Goal(1.2, "relay"),), less_is_better=True)
+
+
+ALL = ("rabbitmq", "nats", "relay")
+BROKERS = ("rabbitmq", "nats")
+RABBITMQ = ("rabbitmq",)
+
+WORKLOADS = (
+    Workload("stream", "run", ALL, rates("Stream", Goal(1.5, "nats"), Goal(3, "nats"), Goal(0.7, "relay"))),
+    Workload("plain", "run", ALL, rates("Stream without TLS", Goal(2, "nats"), Goal(4, "nats")), tls=False),
+    Workload(
+        "acknowledged",
+        "run --confirms 1000 --prefetch 1000",
+        RABBITMQ,
+        rates("Acknowledged", Goal(50, "rabbitmq"), Goal(130, "rabbitmq")),
+    ),
+    Workload("fanout", "run --queues 10", BROKERS, rates("Fan-out", Goal(1.5, "nats"), Goal(2.5, "nats"))),
+    Workload("topic", "run --patterns 2000 --keys 200000", BROKERS, rates("Topic", Goal(2, "nats"), Goal(5, "nats"))),
+    Workload("latency", "latency", ALL, (latency("Latency, median, µs", "p50"), latency("Latency, 99%, µs", "p99"))),
+    Workload(
+        "connections",
+        "idle --connections 3000",
+        BROKERS,
+        (Row("Connections, bytes each", ("bytes_per_connection",), (Goal(1, "nats"),), (Goal(1 / 3, "nats"),), True),),
+        timed=False,
+        slow=True,
+    ),
+    Workload(
+        "durable",
+        "run --confirms 1000 --prefetch 1000 --persistent",
+        RABBITMQ,
+        rates("Durable", Goal(8, "rabbitmq"), Goal(20, "rabbitmq"), by_clock=True),
+        queue_types=("classic", "quorum"),
+    ),
+    Workload(
+        "backlog",
+        "run --confirms 1000 --persistent --consumers 0 --messages 1000000",
+        RABBITMQ,
+        rates("Backlog", Goal(8, "rabbitmq"), Goal(20, "rabbitmq"), by_clock=True),
+        timed=False,
+        queue_types=("classic", "quorum"),
+        slow=True,
+    ),
+)

@@ -1,0 +1,101 @@
+//! Broker URLs.
+
+use std::fmt;
+use std::str::FromStr;
+
+use anyhow::{Context, Error, Result, bail, ensure};
+use percent_encoding::percent_decode_str;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protocol {
+    Amqp,
+    Text,
+    Nats,
+    Relay,
+}
+
+/// `SCHEME://[USER:PASSWORD@]HOST[:PORT][/VHOST]`
+#[derive(Clone, PartialEq, Eq)]
+pub struct Endpoint {
+    pub protocol: Protocol,
+    pub tls: bool,
+    pub login: Option<(String, String)>,
+    pub host: String,
+    pub port: u16,
+    pub vhost: String,
+}
+
+impl FromStr for Endpoint {
+    type Err = Error;
+
+    fn from_str(url: &str) -> Result<Self> {
+        let (scheme, rest) = url.split_once("://").context("expected SCHEME://[USER:PASSWORD@]HOST[:PORT][/VHOST]")?;
+        let (protocol, tls, default_port) = match scheme {
+            "amqp" => (Protocol::Amqp, false, Some(5672)),
+            "amqps" => (Protocol::Amqp, true, Some(5671)),
+            "text" => (Protocol::Text, false, Some(5672)),
+            "text+tls" => (Protocol::Text, true, Some(5671)),
+            "nats" => (Protocol::Nats, false, Some(4222)),
+            "nats+tls" => (Protocol::Nats, true, Some(4222)),
+            "relay" => (Protocol::Relay, false, None),
+            "relay+tls" => (Protocol::Relay, true, None),
+            _ => {
+                bail!("unknown scheme {scheme:?}: use amqp, amqps, text, text+tls, nats, nats+tls, relay or relay+tls")
+            }
+        };
+        let (authority, vhost) = rest.split_once('/').unwrap_or((rest, ""));
+        let (login, address) = match authority.rsplit_once('@') {
+            Some((login, address)) => {
+                let (user, password) = login.split_once(':').unwrap_or((login, ""));
+                (Some((decode(user)?, decode(password)?)), address)
+            }
+            None => (None, authority),
+        };
+        let (host, port) = match address.rsplit_once(':').filter(|_| !address.ends_with(']')) {
+            Some((host, port)) => (host, port.parse().with_context(|| format!("{port:?} is not a port number"))?),
+            None => (address, default_port.context("the URL needs a port")?),
+        };
+        let host = host.trim_start_matches('[').trim_end_matches(']').to_owned();
+        ensure!(!host.is_empty(), "the URL needs a host");
+        let vhost = if vhost.is_empty() { "/".to_owned() } else { decode(vhost)? };
+        ensure!(vhost.len() <= 255, "a vhost's name has at most 255 bytes");
+        Ok(Self { protocol, tls, login, host, port, vhost })
+    }
+}
+
+/// Leaves out the password.
+impl fmt::Display for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} port {}", self.host, self.port)
+    }
+}
+
+fn decode(text: &str) -> Result<String> {
+    Ok(percent_decode_str(text).decode_utf8().context("a %-escape in the URL is not UTF-8")?.into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_every_part() {
+        let endpoint: Endpoint = "amqps://a%40b:p%2Fw@[::1]:5673/%2Fx".parse().unwrap();
+        assert_eq!(endpoint.login, Some(("a@b".into(), "p/w".into())));
+        assert_eq!((endpoint.tls, &*endpoint.host, endpoint.port, &*endpoint.vhost), (true, "::1", 5673, "/x"));
+    }
+
+    #[test]
+    fn fills_in_defaults() {
+        let endpoint: Endpoint = "nats://[::1]".parse().unwrap();
+        assert_eq!((endpoint.protocol, endpoint.port, &*endpoint.vhost), (Protocol::Nats, 4222, "/"));
+    }
+
+    #[test]
+    fn names_what_is_wrong() {
+        for (url, cause) in [("http://h", "scheme"), ("amqp://h:x", "port"), ("amqp://", "host"), ("relay://h", "port")]
+        {
+            assert!(url.parse::<Endpoint>().err().unwrap().to_string().contains(cause), "{url}");
+        }
+    }
+}

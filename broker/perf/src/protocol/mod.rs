@@ -1,0 +1,113 @@
+//! Minimal clients. Each knows only what the workloads need.
+
+pub mod amqp;
+pub mod amqp_frames;
+pub mod lines;
+pub mod nats;
+pub mod text;
+
+use anyhow::{Result, bail};
+use rustls::ClientConnection;
+
+use crate::endpoint::{Endpoint, Protocol};
+use crate::link::Link;
+use crate::tally::{Stamp, Tally};
+use crate::workload::{Lifetime, Workload};
+
+/// One connection. Calls are made once for each read or write, never for each message.
+pub trait Client: Send {
+    fn link(&mut self) -> &mut Link;
+
+    /// Makes a queue and binds it.
+    fn declare(&mut self, workload: &Workload, queue: &str, lifetime: Lifetime) -> Result<()>;
+
+    /// Deletes a queue. Returns the number of messages that it held, if the protocol tells.
+    fn delete(&mut self, queue: &str) -> Result<Option<u64>>;
+
+    /// Adds a binding and takes it away again.
+    fn bind_and_unbind(&mut self, workload: &Workload, queue: &str, pattern: &str) -> Result<()>;
+
+    /// Deletes what `declare` made besides queues.
+    fn clean_up(&mut self, _workload: &Workload) -> Result<()> {
+        Ok(())
+    }
+
+    fn subscribe(&mut self, workload: &Workload, queue: &str) -> Result<()>;
+
+    /// Takes the deliveries from the link's input, and acknowledges them if the workload asks for that.
+    fn take_deliveries(&mut self, tally: &mut Tally) -> Result<()>;
+
+    /// Gets ready to publish, and encodes the messages.
+    fn prepare(&mut self, workload: &Workload) -> Result<Messages>;
+
+    /// Takes the replies to publishes from the link's input. Returns how many have been confirmed so far.
+    fn take_confirms(&mut self) -> Result<u64>;
+
+    fn close(&mut self) -> Result<()> {
+        Ok(())
+    }
+}
+
+pub fn open(mut link: Link, tls: Option<ClientConnection>, endpoint: &Endpoint) -> Result<Box<dyn Client>> {
+    if endpoint.protocol == Protocol::Nats {
+        // The server greets in the clear, also on a TLS port.
+        let greeting = lines::read_line(&mut link)?;
+        if !greeting.starts_with("INFO ") {
+            bail!("not a NATS server: it said {greeting:?}");
+        }
+    }
+    if let Some(tls) = tls {
+        link.start_tls(tls)?;
+    }
+    Ok(match endpoint.protocol {
+        Protocol::Amqp => Box::new(amqp::AmqpClient::open(link, endpoint)?),
+        Protocol::Text => Box::new(text::TextClient::open(link, endpoint)?),
+        Protocol::Nats => Box::new(nats::NatsClient::open(link, endpoint)?),
+        Protocol::Relay => Box::new(crate::relay::RelayClient::new(link)),
+    })
+}
+
+/// Encoded messages, one for each routing key, that lack only their stamp.
+pub struct Messages {
+    /// For each key in turn, the bytes that come before the body.
+    heads: Vec<u8>,
+    head_ends: Vec<usize>,
+    /// The rest of the body after the stamp, with its framing.
+    tail: Vec<u8>,
+    next_key: usize,
+}
+
+impl Messages {
+    /// `body` holds all that follows a head, starting with room for the stamp.
+    fn new(keys: &[String], mut encode_head: impl FnMut(&mut Vec<u8>, &str), body: &[u8]) -> Self {
+        let mut heads = Vec::new();
+        let mut head_ends = vec![0];
+        for key in keys {
+            encode_head(&mut heads, key);
+            head_ends.push(heads.len());
+        }
+        Self { heads, head_ends, tail: body[Stamp::LENGTH..].to_vec(), next_key: 0 }
+    }
+
+    /// Roughly the bytes that one message takes.
+    pub fn wire_size(&self) -> usize {
+        self.head_ends[1] + Stamp::LENGTH + self.tail.len()
+    }
+
+    /// Appends `count` messages, numbered from `first`.
+    pub fn encode(&mut self, out: &mut Vec<u8>, first: Stamp, count: u64) {
+        for number in first.number..first.number + count {
+            out.extend_from_slice(&self.heads[self.head_ends[self.next_key]..self.head_ends[self.next_key + 1]]);
+            out.extend_from_slice(&Stamp { number, ..first }.to_bytes());
+            out.extend_from_slice(&self.tail);
+            self.next_key += 1;
+            if self.next_key + 1 == self.head_ends.len() {
+                self.next_key = 0;
+            }
+        }
+    }
+}
+
+fn blank_body(workload: &Workload) -> Vec<u8> {
+    vec![b'x'; workload.size as usize]
+}

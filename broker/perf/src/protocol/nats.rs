@@ -1,0 +1,109 @@
+//! Core NATS. It has no queues: a queue's bindings become subscriptions.
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::lines::{self, next_line, read_line};
+use super::{Client, Messages, blank_body};
+use crate::endpoint::Endpoint;
+use crate::link::Link;
+use crate::tally::Tally;
+use crate::workload::{Lifetime, Workload};
+
+pub struct NatsClient {
+    link: Link,
+    out: Vec<u8>,
+}
+
+impl NatsClient {
+    pub fn open(link: Link, endpoint: &Endpoint) -> Result<Self> {
+        let mut options = json!({"verbose": false, "pedantic": false, "name": "pillarbox-perf"});
+        if let Some((user, password)) = &endpoint.login {
+            (options["user"], options["pass"]) = (json!(user), json!(password));
+        }
+        let mut client = Self { link, out: Vec::new() };
+        client.call(&format!("CONNECT {options}\r\n"))?;
+        Ok(client)
+    }
+
+    /// Sends commands, and waits until the server has handled them.
+    fn call(&mut self, commands: &str) -> Result<()> {
+        self.link.send(format!("{commands}PING\r\n").as_bytes())?;
+        loop {
+            let line = read_line(&mut self.link)?;
+            if line == "PONG" {
+                return Ok(());
+            }
+            lines::process(&mut self.link, &mut self.out, |_, out| unasked(line.as_bytes(), out).map(|()| 0))?;
+        }
+    }
+}
+
+impl Client for NatsClient {
+    fn link(&mut self) -> &mut Link {
+        &mut self.link
+    }
+
+    fn declare(&mut self, _: &Workload, _: &str, lifetime: Lifetime) -> Result<()> {
+        ensure!(lifetime == Lifetime::Connection, "NATS has no queues to keep or share");
+        Ok(())
+    }
+
+    fn delete(&mut self, _: &str) -> Result<Option<u64>> {
+        Ok(None)
+    }
+
+    fn bind_and_unbind(&mut self, _: &Workload, _: &str, pattern: &str) -> Result<()> {
+        self.call(&format!("SUB {pattern} b\r\n"))?;
+        self.call("UNSUB b\r\n")
+    }
+
+    fn subscribe(&mut self, workload: &Workload, _: &str) -> Result<()> {
+        let patterns = workload.bindings();
+        let commands: Vec<_> =
+            patterns.iter().enumerate().map(|(id, pattern)| format!("SUB {pattern} {id}\r\n")).collect();
+        self.call(&commands.concat())
+    }
+
+    fn take_deliveries(&mut self, tally: &mut Tally) -> Result<()> {
+        lines::process(&mut self.link, &mut self.out, |input, out| read_deliveries(input, tally, out))
+    }
+
+    fn prepare(&mut self, workload: &Workload) -> Result<Messages> {
+        let head = |out: &mut Vec<u8>, key: &str| out.extend(format!("PUB {key} {}\r\n", workload.size).bytes());
+        Ok(Messages::new(&workload.routing_keys(), head, &[&blank_body(workload), &b"\r\n"[..]].concat()))
+    }
+
+    fn take_confirms(&mut self) -> Result<u64> {
+        lines::process(&mut self.link, &mut self.out, |input, out| {
+            let mut rest = input;
+            while let Some(line) = next_line(&mut rest)? {
+                unasked(line, out)?;
+            }
+            Ok(input.len() - rest.len())
+        })?;
+        Ok(0)
+    }
+}
+
+/// Returns the bytes used, and appends any answers to `out`.
+pub fn read_deliveries(input: &[u8], tally: &mut Tally, out: &mut Vec<u8>) -> Result<usize> {
+    let mut rest = input;
+    loop {
+        let mut after = rest;
+        let Some(line) = next_line(&mut after)? else { break };
+        if line.starts_with(b"MSG ") {
+            let length = line.rsplit(|&byte| byte == b' ').next().unwrap_or_default();
+            let Some(body) = lines::counted(&mut after, length)? else { break };
+            tally.delivery(body, body.len() as u64)?;
+        } else {
+            unasked(line, out)?;
+        }
+        rest = after;
+    }
+    Ok(input.len() - rest.len())
+}
+
+fn unasked(line: &[u8], out: &mut Vec<u8>) -> Result<()> {
+    if line.starts_with(b"INFO ") { Ok(()) } else { lines::unasked(line, out) }
+}

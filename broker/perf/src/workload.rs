@@ -1,0 +1,153 @@
+//! What to send, where, and how it is routed.
+
+use std::net::TcpStream;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Context, Result, ensure};
+use clap::value_parser;
+use rustls::pki_types::ServerName;
+use rustls::{ClientConfig, ClientConnection};
+
+use crate::endpoint::{Endpoint, Protocol};
+use crate::link::Link;
+use crate::process::Process;
+use crate::protocol::{self, Client};
+use crate::tls;
+
+/// The broker under test.
+#[derive(clap::Args)]
+pub struct Target {
+    /// Where producers connect: SCHEME://[USER:PASSWORD@]HOST[:PORT][/VHOST]. The schemes are amqp, amqps, text,
+    /// text+tls, nats, nats+tls, relay and relay+tls
+    #[arg(long, env = "PILLARBOX_URL", hide_env_values = true, default_value = "amqp://guest:guest@127.0.0.1")]
+    pub url: Endpoint,
+    /// Where consumers connect, if that differs
+    #[arg(long, value_name = "URL", env = "PILLARBOX_CONSUMER_URL", hide_env_values = true)]
+    consumer_url: Option<Endpoint>,
+    /// The certificates to trust (PEM)
+    #[arg(long, value_name = "FILE", default_value = "/etc/ssl/certs/ca-certificates.crt")]
+    ca: PathBuf,
+    #[command(flatten)]
+    identity: tls::Identity,
+    /// The broker's process, if it runs on this machine, to report its CPU time and memory
+    #[arg(long, value_parser = value_parser!(i32).range(1..))]
+    pid: Option<i32>,
+    #[arg(skip)]
+    tls: OnceLock<Arc<ClientConfig>>,
+}
+
+impl Target {
+    pub fn process(&self) -> Option<Process> {
+        self.pid.map(Process::new)
+    }
+
+    pub fn connect_producer(&self) -> Result<Box<dyn Client>> {
+        self.connect(&self.url)
+    }
+
+    pub fn connect_consumer(&self) -> Result<Box<dyn Client>> {
+        let endpoint = self.consumer_url.as_ref().unwrap_or(&self.url);
+        ensure!(endpoint.protocol == self.url.protocol, "--url and --consumer-url must have the same protocol");
+        self.connect(endpoint)
+    }
+
+    fn connect(&self, endpoint: &Endpoint) -> Result<Box<dyn Client>> {
+        let open = || {
+            let tls = endpoint.tls.then(|| self.tls_to(&endpoint.host)).transpose()?;
+            let link = Link::new(TcpStream::connect((endpoint.host.as_str(), endpoint.port))?)?;
+            protocol::open(link, tls, endpoint)
+        };
+        open().with_context(|| format!("cannot connect to {endpoint}"))
+    }
+
+    fn tls_to(&self, host: &str) -> Result<ClientConnection> {
+        let config = match self.tls.get() {
+            Some(config) => config,
+            None => {
+                let config = tls::client(&self.ca, &self.identity)?;
+                self.tls.get_or_init(|| config)
+            }
+        };
+        Ok(ClientConnection::new(config.clone(), ServerName::try_from(host.to_owned())?)?)
+    }
+}
+
+/// The messages and their way through the broker.
+#[derive(clap::Args, Clone)]
+pub struct Workload {
+    /// Bytes in a body. The first 16 hold its number and the time when it was sent
+    #[arg(long, value_name = "BYTES", default_value_t = 100, value_parser = value_parser!(u32).range(16..=1 << 27))]
+    pub size: u32,
+    /// Queues, each of which gets every message
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=10_000))]
+    pub queues: u32,
+    /// Route by topic, with this many patterns like `md.s17.*.trade` bound to each queue
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=10_000_000))]
+    pub patterns: Option<u32>,
+    /// Distinct routing keys, used in turn [default: one for each pattern]
+    #[arg(long, value_name = "N", requires = "patterns", value_parser = value_parser!(u32).range(1..=10_000_000))]
+    pub keys: Option<u32>,
+    /// Ask for confirms, with this many in flight for each producer
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=1_000_000))]
+    pub confirms: Option<u64>,
+    /// Acknowledge each message by itself, with this prefetch
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..))]
+    pub prefetch: Option<u16>,
+    /// Send persistent messages to durable queues
+    #[arg(long)]
+    pub persistent: bool,
+    /// The queues' x-queue-type
+    #[arg(long, value_name = "TYPE", value_parser = ["classic", "quorum"])]
+    pub queue_type: Option<String>,
+    /// Names the exchange, and the queues NAME.0, NAME.1 and so on [default: perf-PID]
+    #[arg(long, default_value_t = format!("perf-{}", std::process::id()), hide_default_value = true)]
+    pub name: String,
+}
+
+/// How long a queue lives.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lifetime {
+    /// As long as the connection that declared it.
+    Connection,
+    /// Until it is deleted.
+    Kept,
+}
+
+impl Workload {
+    /// Refuses what the protocol cannot do, so that no result claims more work than was done.
+    pub fn check(&self, protocol: Protocol) -> Result<()> {
+        let plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+        ensure!(
+            (1..=200).contains(&self.name.len()) && self.name.chars().all(plain),
+            "--name takes 1 to 200 letters, digits, dots, hyphens and underscores"
+        );
+        ensure!(protocol == Protocol::Amqp || self.queue_type.is_none(), "--queue-type needs AMQP");
+        let reliable = self.confirms.is_some() || self.prefetch.is_some() || self.persistent;
+        ensure!(
+            !reliable || matches!(protocol, Protocol::Amqp | Protocol::Text),
+            "--confirms, --prefetch and --persistent need AMQP or the text protocol"
+        );
+        let routed = self.queues > 1 || self.patterns.is_some();
+        ensure!(protocol != Protocol::Relay || !routed, "the relay cannot route: leave out --queues and --patterns");
+        Ok(())
+    }
+
+    pub fn queue(&self, index: u32) -> String {
+        format!("{}.{index}", self.name)
+    }
+
+    /// The patterns that bind each queue.
+    pub fn bindings(&self) -> Vec<String> {
+        match self.patterns {
+            Some(patterns) => (0..patterns).map(|symbol| format!("md.s{symbol}.*.trade")).collect(),
+            None => vec![self.name.clone()],
+        }
+    }
+
+    /// The routing keys. Each matches exactly one pattern.
+    pub fn routing_keys(&self) -> Vec<String> {
+        let Some(patterns) = self.patterns else { return vec![self.name.clone()] };
+        (0..self.keys.unwrap_or(patterns)).map(|i| format!("md.s{}.v{}.trade", i % patterns, i / patterns)).collect()
+    }
+}

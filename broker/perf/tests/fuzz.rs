@@ -1,0 +1,47 @@
+//! Nothing that a broker sends, and no URL, may make the load generator panic.
+
+use pillarbox_perf::endpoint::Endpoint;
+use pillarbox_perf::protocol::amqp_frames::{Confirms, Deliveries};
+use pillarbox_perf::protocol::{nats, text};
+use pillarbox_perf::tally::Tally;
+
+#[test]
+fn urls() {
+    bolero::check!().with_type::<String>().for_each(|rest| {
+        if let Ok(endpoint) = format!("amqp://{rest}").parse::<Endpoint>() {
+            assert!(!endpoint.host.is_empty());
+        }
+    });
+}
+
+#[test]
+fn amqp_frames() {
+    bolero::check!().with_type::<Vec<(u8, u8, Vec<u8>)>>().for_each(|frames| {
+        let mut input = Vec::new();
+        for (kind, method, fields) in frames {
+            input.extend([kind % 4, 0, 1]);
+            input.extend((fields.len() as u32 + 4).to_be_bytes());
+            input.extend([0, 60, 0, method % 13 * 10]);
+            input.extend(fields);
+            input.push(0xce);
+        }
+        let deliveries = Deliveries::default().read(&input, &mut Tally::new(16, 1, false), &mut Vec::new());
+        for used in [deliveries, Confirms::default().read(&input)].into_iter().flatten() {
+            assert_eq!(used, input.len());
+        }
+    });
+}
+
+#[test]
+fn lines() {
+    bolero::check!().for_each(|bytes| {
+        for start in [&b""[..], b"MESSAGE q 1 k 0 ", b"MSG k 1 "] {
+            let input = [start, bytes].concat();
+            for read in [text::read_deliveries, nats::read_deliveries] {
+                if let Ok(used) = read(&input, &mut Tally::new(16, 1, false), &mut Vec::new()) {
+                    assert!(used <= input.len());
+                }
+            }
+        }
+    });
+}

@@ -1,0 +1,73 @@
+"""pillarbox-perf, against the broker and against its own relay."""
+
+import json
+import subprocess
+
+import pytest
+from support.pika_helpers import connect, exists, get
+from support.system import HOST, free_port, program
+
+pytestmark = pytest.mark.pillarbox_only
+
+
+def perf(broker, arguments, scheme="amqps"):
+    urls = [broker.url(role).replace("amqps", scheme) for role in ("producer", "consumer")]
+    target = ["--url", urls[0], "--consumer-url", urls[1], "--ca", broker.ca, "--pid", str(broker.pid)]
+    return subprocess.run(
+        [program("pillarbox-perf"), "--json", *arguments.split(), *target], capture_output=True, text=True
+    )
+
+
+def report(result):
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+@pytest.mark.parametrize("scheme", ["amqps", "text+tls"])
+@pytest.mark.parametrize(
+    ("arguments", "count"),
+    [
+        ("--messages 20000", 20000),
+        ("--messages 20 --size 300000", 20),
+        ("--messages 2000 --queues 3 --producers 2 --consumers 4 --prefetch 7 --confirms 50", 12000),
+        ("--messages 5000 --patterns 100 --keys 1000", 5000),
+        ("--messages 5000 --persistent --confirms 500 --consumers 0", 5000),
+    ],
+)
+def test_every_message_is_counted(tls_server, scheme, arguments, count):
+    result = report(perf(tls_server, f"run {arguments}", scheme))
+    assert result["count"] == count and result["broker_cpu_seconds"] > 0
+
+
+@pytest.mark.parametrize("scheme", ["amqps", "text+tls"])
+@pytest.mark.parametrize("command", ["latency", "churn connections", "churn queues", "churn bindings"])
+def test_one_at_a_time(tls_server, scheme, command):
+    latency = report(perf(tls_server, f"{command} --seconds 0.1", scheme))["latency_us"]
+    assert 0 < latency["p50"] <= latency["p99"] <= latency["max"]
+
+
+def test_idle_connections(tls_server):
+    result = report(perf(tls_server, "idle --connections 20 --seconds 0"))
+    assert result["count"] == 20 and "bytes_per_connection" in result
+
+
+def test_a_missing_message_fails_the_run(tls_server, name):
+    report(perf(tls_server, f"run --name {name} --messages 10 --confirms 10 --consumers 0 --keep"))
+    with connect(tls_server) as connection:
+        get(connection.channel(), f"{name}.0", auto_ack=True)
+        result = perf(tls_server, f"run --name {name} --messages 10 --producers 0")
+        assert result.returncode == 1 and "lost" in result.stderr
+        assert not exists(connection, f"{name}.0")
+
+
+def test_the_relay():
+    producer, consumer = (f"{HOST}:{free_port()}" for _ in range(2))
+    serve = [program("pillarbox-perf"), "relay", "--producer", producer, "--consumer", consumer]
+    with subprocess.Popen(serve, stdout=subprocess.PIPE) as relay:
+        try:
+            relay.stdout.readline()
+            arguments = f"run --json --messages 50000 --url relay://{producer} --consumer-url relay://{consumer}"
+            result = subprocess.run([program("pillarbox-perf"), *arguments.split()], capture_output=True, text=True)
+            assert report(result)["count"] == 50000
+        finally:
+            relay.kill()

@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use parking_lot::Mutex;
 use sd_notify::NotifyState;
 use tokio::signal::unix::{SignalKind, signal};
-use tracing::info;
+use tracing::{info, warn};
 
 use crate::broker::Broker;
 use crate::host::Host;
@@ -53,7 +53,9 @@ async fn serve(config: Config) -> anyhow::Result<()> {
         workers.push(Worker::spawn("snmp", move |pulse| snmp::respond(&socket, &agent, pulse))?);
     }
     let server = server.map(|server| tokio::spawn(server.run()));
-    sd_notify::notify(&[NotifyState::Ready]).context("cannot tell systemd that we are ready")?;
+    if let Err(error) = sd_notify::notify(&[NotifyState::Ready]) {
+        warn!("cannot tell systemd that we are ready: {error}");
+    }
     info!("pillarbox-mgmt {VERSION} is ready");
 
     let watchdog = sd_notify::watchdog_enabled();

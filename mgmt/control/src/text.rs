@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Debug, Display, Write};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 /// Shows users' text on one line, with nothing that a terminal would act on: `\n`, `\u{1b}` and so on.
 /// Width and precision apply to the escaped text.
@@ -35,7 +35,7 @@ impl Write for Escaper {
 }
 
 /// A password or key, which `{:?}` does not show.
-#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq, Serialize)]
 #[serde(transparent)]
 pub struct Secret(String);
 
@@ -48,6 +48,13 @@ impl Secret {
 impl<T: Into<String>> From<T> for Secret {
     fn from(text: T) -> Self {
         Self(text.into())
+    }
+}
+
+impl<'de> Deserialize<'de> for Secret {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        // The usual message would quote a password that was written as a number.
+        String::deserialize(input).map(Self).map_err(|_| de::Error::custom("a password must be a string, in quotes"))
     }
 }
 

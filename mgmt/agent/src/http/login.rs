@@ -43,15 +43,17 @@ pub(super) struct Logins {
     salt: [u8; 32],
     /// By a salted hash of the user and password, with the time of the check.
     good: Mutex<HashMap<[u8; 32], (Login, Instant)>>,
-    /// A count, and when it began.
-    failures: Mutex<HashMap<IpAddr, (u32, Instant)>>,
+    failures: Failures,
+    /// Counted apart, because a right password is among them, and must work as soon as the broker is back.
+    unchecked: Failures,
     checks: Arc<Semaphore>,
 }
 
 impl Logins {
     pub fn new(broker: Arc<Broker>) -> Self {
+        let (failures, unchecked) = Default::default();
         let checks = Arc::new(Semaphore::new(CHECKS_AT_ONCE));
-        Self { broker, salt: rand::random(), good: Mutex::default(), failures: Mutex::default(), checks }
+        Self { broker, salt: rand::random(), good: Mutex::default(), failures, unchecked, checks }
     }
 
     pub async fn check(self: &Arc<Self>, peer: IpAddr, user: String, password: String) -> Result<Login, Rejection> {
@@ -71,8 +73,7 @@ impl Logins {
     }
 
     fn recall(&self, peer: IpAddr, key: &[u8; 32]) -> Option<Result<Login, Rejection>> {
-        let failures = self.failures.lock().get(&peer).copied();
-        if failures.is_some_and(|(count, since)| count >= MAX_FAILURES && since.elapsed() < FAILURE_PERIOD) {
+        if self.failures.too_many(peer) {
             return Some(Err(Rejection::TooManyFailures));
         }
         self.good
@@ -86,8 +87,8 @@ impl Logins {
         // While the broker is down, whoever got in before still does, to be told so. There is nothing else to see.
         if self.broker.status().is_none() {
             let known = self.good.lock().get(&key).map(|(login, _)| login.clone());
-            return known.ok_or_else(|| {
-                self.count_failure(peer);
+            return known.filter(|_| !self.unchecked.too_many(peer)).ok_or_else(|| {
+                self.unchecked.count(peer);
                 Rejection::BrokerDown
             });
         }
@@ -99,7 +100,7 @@ impl Logins {
         let mut good = self.good.lock();
         let Some(login) = verdict else {
             good.remove(&key);
-            self.count_failure(peer);
+            self.failures.count(peer);
             warn!("refused the HTTP login of `{:.64}` from {peer}", Escaped(&request.user));
             return Err(Rejection::Wrong);
         };
@@ -109,9 +110,22 @@ impl Logins {
         good.insert(key, (login.clone(), Instant::now()));
         Ok(login)
     }
+}
 
-    fn count_failure(&self, peer: IpAddr) {
-        let mut failures = self.failures.lock();
+/// For each address, a count and when it began.
+#[derive(Default)]
+struct Failures(Mutex<HashMap<IpAddr, (u32, Instant)>>);
+
+impl Failures {
+    fn too_many(&self, peer: IpAddr) -> bool {
+        self.0
+            .lock()
+            .get(&peer)
+            .is_some_and(|(count, since)| *count >= MAX_FAILURES && since.elapsed() < FAILURE_PERIOD)
+    }
+
+    fn count(&self, peer: IpAddr) {
+        let mut failures = self.0.lock();
         failures.retain(|_, (_, since)| since.elapsed() < FAILURE_PERIOD);
         if failures.len() < REMEMBERED || failures.contains_key(&peer) {
             failures.entry(peer).or_insert((0, Instant::now())).0 += 1;

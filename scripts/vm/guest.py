@@ -39,6 +39,8 @@ class Nic:
 
     ports: dict[int, int]
     model: str = "virtio-net-pci"
+    # An ADDRESS:PORT on that network. What the guest sends there over TCP goes to the file guest-sent.log.
+    sink: str | None = None
 
 
 @dataclass
@@ -141,10 +143,12 @@ class Guest:
     def type(self, text: str) -> None:
         """Types on the serial console."""
         with self._connect("console.sock") as port:
-            for byte in text.encode():
-                port.sendall(bytes([byte]))
-                time.sleep(0.005)
-            time.sleep(0.5)
+            port.sendall(text.encode())
+            # Read the answer: while nobody does, QEMU logs some bytes twice.
+            port.settimeout(1)
+            with contextlib.suppress(TimeoutError):
+                while port.recv(4096):
+                    pass
 
     def qmp(self, command: str, **arguments: object) -> None:
         with self._connect("qmp.sock") as monitor, monitor.makefile("rw") as stream:
@@ -193,6 +197,8 @@ class Guest:
                 f",hostfwd={'udp' if port == SNMP else 'tcp'}:127.0.0.1:{host_port}-:{port}"
                 for port, host_port in nic.ports.items()
             )
+            if nic.sink:
+                forwards += f",guestfwd=tcp:{nic.sink}-file:guest-sent.log"
             command += ["-netdev", f"user,id=net{number},restrict=on,ipv6=off,net=10.0.{2 + number}.0/24{forwards}"]
             command += ["-device", f"{nic.model},netdev=net{number},addr={10 + number:x},romfile="]
         for name, value in self.credentials.items():

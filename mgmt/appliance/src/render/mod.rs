@@ -10,7 +10,7 @@ use anyhow::Result;
 pub use firewall::firewall;
 pub use network::network;
 
-use crate::settings::Settings;
+use crate::settings::{Settings, Syslog};
 
 /// The broker's config, given where the definitions will be.
 pub fn broker(settings: &Settings, definitions: &Path) -> Result<String> {
@@ -32,11 +32,19 @@ pub fn timesyncd(settings: &Settings) -> String {
 }
 
 /// Empty without a syslog server, which keeps the forwarder from starting.
-pub fn netlogd(settings: &Settings) -> String {
-    settings.syslog.as_ref().map_or_else(String::new, |syslog| {
-        let (protocol, address) = syslog.protocol_and_address();
-        format!("[Network]\nAddress={address}\nProtocol={protocol}\n")
-    })
+pub fn rsyslog(settings: &Settings) -> String {
+    let Some((protocol, server)) = settings.syslog.as_ref().and_then(Syslog::protocol_and_server) else {
+        return String::new();
+    };
+    let (address, port) = (server.ip(), server.port());
+    format!(
+        r#"global(workDirectory="/var/lib/pillarbox-syslog" localHostname="{}")
+module(load="imjournal" StateFile="position" FileCreateMode="0600" IgnorePreviousMessages="on" Ratelimit.Interval="0")
+action(type="omfwd" target="{address}" port="{port}" protocol="{protocol}" template="RSYSLOG_SyslogProtocol23Format"
+       action.resumeRetryCount="-1")
+"#,
+        settings.hostname
+    )
 }
 
 pub fn join<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {

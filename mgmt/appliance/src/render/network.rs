@@ -16,8 +16,11 @@ pub fn network(settings: &Settings) -> BTreeMap<String, String> {
         if let Some(device) = device(interface) {
             files.insert(format!("{name}.netdev"), device);
         }
-        for member in interface.members() {
-            files.insert(format!("50-{member}.network"), format!("[Match]\nName={member}\n[Network]\nBond={name}\n"));
+        let has_primary = interface.bond.as_ref().is_some_and(|bond| bond.mode == BondMode::ActiveBackup);
+        for (place, member) in interface.members().iter().enumerate() {
+            let primary = if has_primary && place == 0 { "PrimarySlave=yes\n" } else { "" };
+            let text = format!("[Match]\nName={member}\n[Network]\nBond={name}\n{primary}");
+            files.insert(format!("50-{member}.network"), text);
         }
     }
     let rest = if settings.interfaces.is_empty() {

@@ -42,7 +42,7 @@ pub fn write(settings: &Settings, text: &str) -> Result<Stale> {
     for (unit, path, text) in [
         ("systemd-resolved", "/run/systemd/resolved.conf.d/50-settings.conf", render::resolved(settings)),
         ("systemd-timesyncd", "/run/systemd/timesyncd.conf.d/50-settings.conf", render::timesyncd(settings)),
-        ("systemd-netlogd", "/run/pillarbox-system/netlogd.conf", render::netlogd(settings)),
+        ("pillarbox-syslog", "/run/pillarbox-system/rsyslog.conf", render::rsyslog(settings)),
     ] {
         if update(Path::new(path), &text, Readers::Everyone)? {
             stale.units.push(unit);

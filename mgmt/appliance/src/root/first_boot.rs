@@ -1,5 +1,6 @@
 //! Finds the settings at boot. Whatever is wrong with them, the box comes up within reach and says what it was.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -63,16 +64,13 @@ fn choose(mistakes: &mut Vec<String>) -> Result<(Settings, String)> {
         });
     }
 
+    let note_file = || digest.as_ref().map_or(Ok(()), |digest| host::write(&seen, digest, Readers::Root));
     if let Some(text) = stored.filter(|_| offer.is_none() || !is_sound) {
-        // An older version may not know all that a newer one stored.
-        return match Settings::parse("the stored settings", &text) {
-            Ok(settings) => Ok((settings, text)),
-            Err(error) => {
-                mistakes.push(error.to_string());
-                let settings = usable_part(&text);
-                settings.to_text().map(|text| (settings, text))
-            }
-        };
+        // The box has settings to go on with, so naming the file's mistake once is enough.
+        if offer.is_some_and(|offer| !offer.text.is_empty()) {
+            mistakes.extend(note_file().err().map(|error| format!("{error:#}")));
+        }
+        return from_store(text, mistakes);
     }
 
     let has_new_keys = is_first_boot && add_credential_keys(&mut settings, mistakes);
@@ -82,10 +80,21 @@ fn choose(mistakes: &mut Vec<String>) -> Result<(Settings, String)> {
     };
     // With nothing stored, the next boot looks again.
     if is_sound && (offer.is_some() || has_new_keys) {
-        let note_file = |()| digest.map_or(Ok(()), |digest| host::write(&seen, &digest, Readers::Root));
-        mistakes.extend(changes::store(&text).and_then(note_file).err().map(|error| format!("{error:#}")));
+        mistakes.extend(changes::store(&text).and_then(|()| note_file()).err().map(|error| format!("{error:#}")));
     }
     Ok((settings, text))
+}
+
+/// An older version may not know all that a newer one stored.
+fn from_store(text: String, mistakes: &mut Vec<String>) -> Result<(Settings, String)> {
+    match Settings::parse("the stored settings", &text) {
+        Ok(settings) => Ok((settings, text)),
+        Err(error) => {
+            mistakes.push(error.to_string());
+            let settings = usable_part(&text);
+            settings.to_text().map(|text| (settings, text))
+        }
+    }
 }
 
 fn accept(offer: &Offer) -> Result<Settings> {
@@ -143,7 +152,6 @@ fn from_file(path: &Path, source: &'static str) -> Option<Offer> {
 
 /// Gets the ASCII out of a file in Latin-1 or UTF-16, which is enough for its keys.
 fn read_loosely(path: &Path) -> String {
-    use std::io::Read;
     let mut bytes = Vec::new();
     let _ = std::fs::File::open(path).and_then(|file| file.take(config::MAX_LENGTH).read_to_end(&mut bytes));
     bytes.into_iter().filter(|byte| (1..128).contains(byte)).map(char::from).collect()

@@ -11,6 +11,7 @@ mod update;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::fd::AsFd;
+use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
@@ -98,7 +99,6 @@ fn lock_disks() -> Result<File> {
 
 /// Only root can open it, so nobody else can hold it.
 fn lock_file(name: &str) -> Result<File> {
-    use std::os::unix::fs::OpenOptionsExt;
     Ok(File::options().create(true).append(true).mode(0o600).open(host::runtime(name))?)
 }
 

@@ -95,8 +95,8 @@ impl Prefix {
 }
 
 impl Syslog {
-    pub fn protocol_and_address(&self) -> (&str, &str) {
-        split_syslog(&self.0).unwrap_or_default()
+    pub fn protocol_and_server(&self) -> Option<(&str, SocketAddr)> {
+        split_syslog(&self.0)
     }
 }
 
@@ -131,10 +131,10 @@ fn split_prefix(text: &str) -> Option<IpAddr> {
     (0..=longest).any(|known: u8| known.to_string() == length).then_some(address)
 }
 
-fn split_syslog(text: &str) -> Option<(&str, &str)> {
+fn split_syslog(text: &str) -> Option<(&str, SocketAddr)> {
     let (protocol, address) = text.split_once("://")?;
-    let has_port = address.parse::<SocketAddr>().is_ok_and(|address| address.port() != 0);
-    (matches!(protocol, "udp" | "tcp") && has_port).then_some((protocol, address))
+    let address: SocketAddr = address.parse().ok()?;
+    (matches!(protocol, "udp" | "tcp") && address.port() != 0).then_some((protocol, address))
 }
 
 /// Checks the key's framing too, since a key that was cut short when pasted would lock its owner out.

@@ -36,7 +36,8 @@ pub struct SystemStatus {
 impl SystemStatus {
     pub fn gather() -> Result<Self> {
         let (ready, health) = match broker_status() {
-            Err(_) => (false, "the broker is not running".into()),
+            Err(CallError::Connect { .. }) => (false, "the broker is not running".into()),
+            Err(error) => (false, Escaped(error).to_string()),
             Ok(broker) if !broker.serving => (false, "the broker is starting or stopping".into()),
             Ok(_) if !ssh_is_up() => (false, "SSH is not running".into()),
             Ok(broker) if broker.alarms.is_empty() => (true, "ready".into()),

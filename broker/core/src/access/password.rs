@@ -1,0 +1,164 @@
+//! Password hashes: Argon2id for new passwords, and RabbitMQ's salted hashes for imported ones.
+
+use std::sync::{Arc, OnceLock};
+
+use argon2::Argon2;
+use argon2::password_hash::phc::PasswordHash;
+use argon2::password_hash::{PasswordHasher, PasswordVerifier};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256, Sha512};
+use subtle::ConstantTimeEq;
+
+use crate::Error;
+use crate::error::refusal;
+
+const RABBITMQ_SALT: usize = 4;
+/// An imported Argon2 hash names its own cost. These bound what one login can take: KiB of memory, and passes.
+const MAX_ARGON2_COST: (u32, u32) = (256 << 10, 16);
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Password {
+    algorithm: HashAlgorithm,
+    /// As in a definitions file. Empty for a user who logs in only by certificate.
+    hash: String,
+    /// A quick digest of the right password, once it has been seen. It spares a fleet of clients that share a login
+    /// one slow hash each, and it is never stored.
+    #[serde(skip)]
+    known: Arc<OnceLock<[u8; 32]>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum HashAlgorithm {
+    #[serde(rename = "pillarbox_password_hashing_argon2id")]
+    Argon2id,
+    #[serde(rename = "rabbit_password_hashing_sha256")]
+    Sha256,
+    #[serde(rename = "rabbit_password_hashing_sha512")]
+    Sha512,
+    #[serde(rename = "rabbit_password_hashing_md5")]
+    Md5,
+}
+
+impl Password {
+    /// Hashes a new password, which takes tens of milliseconds. An empty one never logs in.
+    pub fn new(password: &[u8], salt: [u8; 16]) -> Result<Self, Error> {
+        if password.is_empty() {
+            return Ok(Self::none());
+        }
+        let hash = Argon2::default().hash_password_with_salt(password, &salt);
+        let hash: PasswordHash = hash.map_err(|e| refusal!(Precondition, "cannot hash the password: {e}"))?;
+        let hashed = Self { algorithm: HashAlgorithm::Argon2id, hash: hash.to_string(), known: Arc::default() };
+        hashed.known.get_or_init(|| hashed.quick_digest(password));
+        Ok(hashed)
+    }
+
+    pub fn none() -> Self {
+        Self { algorithm: HashAlgorithm::Sha256, hash: String::new(), known: Arc::default() }
+    }
+
+    pub fn from_hash(algorithm: HashAlgorithm, hash: &str) -> Result<Self, Error> {
+        let well_formed = match algorithm.digest(b"", b"") {
+            Some(digest) => BASE64_STANDARD.decode(hash).is_ok_and(|raw| raw.len() == RABBITMQ_SALT + digest.len()),
+            None => PasswordHash::new(hash)
+                .ok()
+                .and_then(|hash| argon2::Params::try_from(&hash).ok())
+                .is_some_and(|cost| cost.m_cost() <= MAX_ARGON2_COST.0 && cost.t_cost() <= MAX_ARGON2_COST.1),
+        };
+        if !well_formed && !hash.is_empty() {
+            return Err(refusal!(Precondition, "the password hash is not a valid {algorithm:?} hash"));
+        }
+        Ok(Self { algorithm, hash: hash.into(), known: Arc::default() })
+    }
+
+    pub fn algorithm(&self) -> HashAlgorithm {
+        self.algorithm
+    }
+
+    pub fn hash(&self) -> &str {
+        &self.hash
+    }
+
+    /// May take tens of milliseconds, so keep it off the threads that serve clients.
+    pub fn verify(&self, password: &[u8]) -> bool {
+        self.verify_quickly(password).unwrap_or_else(|| {
+            let hash = PasswordHash::new(&self.hash);
+            let right = hash.is_ok_and(|hash| Argon2::default().verify_password(password, &hash).is_ok());
+            if right {
+                self.known.get_or_init(|| self.quick_digest(password));
+            }
+            right
+        })
+    }
+
+    /// For a user who does not exist it takes as long as a wrong guess, so that timing gives no names away.
+    pub fn verify_or_pretend(known: Option<&Self>, password: &[u8]) -> bool {
+        match known {
+            Some(known) => known.verify(password),
+            None => {
+                std::hint::black_box(Self::new(password, [0; 16])).ok();
+                false
+            }
+        }
+    }
+
+    /// `None` if only the slow hash can tell. A wrong guess at a slow hash always pays in full.
+    pub(crate) fn verify_quickly(&self, password: &[u8]) -> Option<bool> {
+        if self.hash.is_empty() || password.is_empty() {
+            return Some(false);
+        }
+        if self.algorithm == HashAlgorithm::Argon2id {
+            return bool::from(self.known.get()?.ct_eq(&self.quick_digest(password))).then_some(true);
+        }
+        let raw = BASE64_STANDARD.decode(&self.hash).unwrap_or_default();
+        let (salt, expected) = raw.split_at(RABBITMQ_SALT.min(raw.len()));
+        Some(self.algorithm.digest(salt, password)?.ct_eq(expected).into())
+    }
+
+    fn quick_digest(&self, password: &[u8]) -> [u8; 32] {
+        Sha256::new().chain_update(&self.hash).chain_update(password).finalize().into()
+    }
+}
+
+impl HashAlgorithm {
+    fn digest(self, salt: &[u8], password: &[u8]) -> Option<Vec<u8>> {
+        let salted = [salt, password].concat();
+        match self {
+            Self::Argon2id => None,
+            Self::Sha256 => Some(Sha256::digest(salted).to_vec()),
+            Self::Sha512 => Some(Sha512::digest(salted).to_vec()),
+            Self::Md5 => Some(md5::Md5::digest(salted).to_vec()),
+        }
+    }
+}
+
+impl std::fmt::Debug for Password {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Password").field("algorithm", &self.algorithm).finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_password_is_slow_once_after_a_restart() {
+        let new = Password::new(b"secret", [7; 16]).unwrap();
+        let restarted = Password::from_hash(new.algorithm(), new.hash()).unwrap();
+        assert_eq!(restarted.verify_quickly(b"secret"), None);
+        assert!(!restarted.verify(b"wrong") && restarted.verify(b"secret"));
+        assert_eq!((restarted.verify_quickly(b"secret"), restarted.verify_quickly(b"wrong")), (Some(true), None));
+    }
+
+    #[test]
+    fn no_password_never_logs_in() {
+        assert!(!Password::none().verify(b"") && !Password::new(b"", [0; 16]).unwrap().verify(b""));
+    }
+
+    #[test]
+    fn a_hash_of_the_wrong_shape_is_refused() {
+        assert!(Password::from_hash(HashAlgorithm::Sha512, &BASE64_STANDARD.encode([0; 36])).is_err());
+        assert!(Password::from_hash(HashAlgorithm::Argon2id, "plain").is_err());
+    }
+}

@@ -1,0 +1,112 @@
+//! Dead-lettering: a message leaves one queue for an exchange, with its history in `x-death`, as in RabbitMQ.
+
+use std::sync::Arc;
+
+use crate::queue::{DeadLetterTarget, Entry};
+use crate::routing::route;
+use crate::work::{ADMITTED_ALWAYS, Work, note_removal};
+use crate::{Broker, Discard, Envelope, Message, Parts, Properties, Queue, Table, Timestamp, Topology, Value};
+
+const HISTORY: &str = "x-death";
+
+pub(crate) struct DeadLetter {
+    pub queue: Arc<Queue>,
+    pub entry: Entry,
+    pub reason: Discard,
+    pub target: DeadLetterTarget,
+}
+
+impl DeadLetter {
+    pub fn forward(self, broker: &Broker, topology: &Topology, work: &mut Work, now: Timestamp) {
+        note_removal(&mut work.effects.changes, &self.queue, &self.entry);
+        let vhost = topology.vhost(self.queue.vhost()).ok();
+        let Some((vhost, exchange)) =
+            vhost.and_then(|vhost| Some((vhost, vhost.find_exchange(&self.target.exchange)?)))
+        else {
+            return self.queue.count_discard(Discard::DeadLetterUnroutable);
+        };
+        let (message, history) = self.rewrite(broker, now);
+        let mut queues = route(broker, vhost, exchange, &message).queues;
+        let routed = queues.len();
+        queues.retain(|queue| !closes_a_cycle(&history, queue.name()));
+        if routed == 0 {
+            self.queue.count_discard(Discard::DeadLetterUnroutable);
+        } else if queues.len() < routed {
+            self.queue.count_discard(Discard::DeadLetterCycle);
+        }
+        work.send(message, queues, ADMITTED_ALWAYS);
+    }
+
+    fn rewrite(&self, broker: &Broker, now: Timestamp) -> (Message, Vec<Value>) {
+        let old = &self.entry.message;
+        let mut properties = broker.properties(old);
+        let mut headers = properties.headers.take().unwrap_or_default();
+        // A history that a client sent is not believed.
+        let mut history = match headers.remove(HISTORY) {
+            Some(Value::Array(history)) if old.envelope().dead_lettered => history,
+            _ => Vec::new(),
+        };
+        let moments: &[&str] = if history.is_empty() { &["first", "last"] } else { &["last"] };
+        for moment in moments {
+            headers.set(&format!("x-{moment}-death-exchange"), Value::text(old.exchange()));
+            headers.set(&format!("x-{moment}-death-queue"), Value::text(&**self.queue.name()));
+            headers.set(&format!("x-{moment}-death-reason"), Value::text(self.reason_name()));
+        }
+        let is_repeat = |death: &Value| {
+            field(death, "queue") == self.queue.name().as_bytes()
+                && field(death, "reason") == self.reason_name().as_bytes()
+        };
+        let mut death = match history.iter().position(is_repeat).map(|index| history.remove(index)) {
+            Some(Value::Table(death)) => death,
+            _ => self.new_death(&properties, &headers, now),
+        };
+        death.set("count", Value::I64(death.get("count").and_then(Value::as_integer).unwrap_or(0) + 1));
+        history.insert(0, Value::Table(death.sorted()));
+        headers.set(HISTORY, Value::Array(history.clone()));
+
+        let mut parts = Parts { exchange: self.target.exchange.as_bytes(), ..old.parts() };
+        if let Some(key) = &self.target.key {
+            (parts.key, parts.extra_keys) = (key, &[]);
+            headers.remove("CC");
+        }
+        let properties = Properties { headers: Some(headers.sorted()), expiration: None, ..properties };
+        let envelope = Envelope { received: now, time_to_live: None, dead_lettered: true, ..old.envelope() };
+        (broker.compose(envelope, parts, &properties), history)
+    }
+
+    fn new_death(&self, properties: &Properties, headers: &Table, now: Timestamp) -> Table {
+        let mut keys = vec![Value::text(self.entry.message.key())];
+        if let Some(Value::Array(copied_to)) = headers.get("CC") {
+            keys.extend(copied_to.iter().filter(|key| key.as_bytes().is_some()).cloned());
+        }
+        let fields = [
+            ("exchange", Value::text(self.entry.message.exchange())),
+            ("queue", Value::text(&**self.queue.name())),
+            ("reason", Value::text(self.reason_name())),
+            ("routing-keys", Value::Array(keys)),
+            ("time", Value::Timestamp(now.as_secs())),
+        ];
+        let expiration = properties.expiration.clone().map(|text| ("original-expiration", Value::Text(text)));
+        fields.into_iter().chain(expiration).collect()
+    }
+
+    fn reason_name(&self) -> &'static str {
+        match self.reason {
+            Discard::MaxLength | Discard::Refused => "maxlen",
+            other => other.name(),
+        }
+    }
+}
+
+/// Whether the message has died in this queue before, with no consumer rejecting it since. It would go round for ever.
+fn closes_a_cycle(history: &[Value], queue: &str) -> bool {
+    let mut unattended = history.iter().take_while(|death| field(death, "reason") != b"rejected");
+    unattended.any(|death| field(death, "queue") == queue.as_bytes())
+}
+
+fn field<'a>(death: &'a Value, name: &str) -> &'a [u8] {
+    match death {
+        Value::Table(fields) => fields.get(name).and_then(Value::as_bytes).unwrap_or_default(),
+        _ => &[],
+    }
+}

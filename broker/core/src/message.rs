@@ -1,0 +1,272 @@
+//! A message: one reference-counted allocation that never changes.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use triomphe::ThinArc;
+
+use crate::{Format, Timestamp};
+
+#[derive(Clone)]
+pub struct Message(ThinArc<Head, u8>);
+
+/// What the broker acts on without decoding a message's properties.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Envelope {
+    pub received: Timestamp,
+    pub time_to_live: Option<Duration>,
+    pub format: Format,
+    pub priority: u8,
+    pub persistent: bool,
+    /// The broker, not a client, wrote the message's `x-death` header.
+    pub dead_lettered: bool,
+}
+
+/// The pieces of a message. The exchange and each key are at most 255 bytes long.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Parts<'a> {
+    /// Further routing keys, each after a byte that gives its length.
+    pub extra_keys: &'a [u8],
+    pub exchange: &'a [u8],
+    pub key: &'a [u8],
+    pub properties: &'a [u8],
+    pub body: &'a [u8],
+}
+
+/// Where the pieces lie in a run of bytes that ends with the body.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    pub exchange: Range<usize>,
+    pub key: Range<usize>,
+    pub properties: Range<usize>,
+    pub body_start: usize,
+}
+
+struct Head {
+    received: Timestamp,
+    expires: Timestamp,
+    extra_keys_end: u32,
+    exchange_start: u32,
+    key_start: u32,
+    properties_start: u32,
+    properties_end: u32,
+    body_start: u32,
+    exchange_len: u8,
+    key_len: u8,
+    format: Format,
+    priority: u8,
+    persistent: bool,
+    dead_lettered: bool,
+}
+
+/// The reference count, the length, the queue's entry and the allocator's rounding.
+const OVERHEAD: usize = size_of::<Head>() + 64;
+
+const RECORD_HEAD: usize = 29;
+const PERSISTENT: u8 = 1;
+const DEAD_LETTERED: u8 = 2;
+
+impl Message {
+    /// Takes a message out of a read buffer in one copy, with whatever framing lies between its pieces.
+    pub fn from_span(envelope: Envelope, bytes: &[u8], layout: &Layout) -> Self {
+        Self::with_extra_keys(envelope, bytes, 0, layout)
+    }
+
+    pub fn from_parts(envelope: Envelope, parts: Parts<'_>) -> Self {
+        let pieces = parts.in_order();
+        Self::from_packed(envelope, &pieces.concat(), pieces.map(<[u8]>::len))
+    }
+
+    pub fn exchange(&self) -> &[u8] {
+        let head = self.head();
+        &self.0.slice[head.exchange_start as usize..][..head.exchange_len.into()]
+    }
+
+    pub fn key(&self) -> &[u8] {
+        let head = self.head();
+        &self.0.slice[head.key_start as usize..][..head.key_len.into()]
+    }
+
+    pub fn properties(&self) -> &[u8] {
+        let head = self.head();
+        &self.0.slice[head.properties_start as usize..head.properties_end as usize]
+    }
+
+    pub fn body(&self) -> &[u8] {
+        &self.0.slice[self.head().body_start as usize..]
+    }
+
+    pub fn parts(&self) -> Parts<'_> {
+        Parts {
+            extra_keys: &self.0.slice[..self.head().extra_keys_end as usize],
+            exchange: self.exchange(),
+            key: self.key(),
+            properties: self.properties(),
+            body: self.body(),
+        }
+    }
+
+    pub fn envelope(&self) -> Envelope {
+        let head = self.head();
+        Envelope {
+            received: head.received,
+            time_to_live: (head.expires != Timestamp::NEVER).then(|| head.expires - head.received),
+            format: head.format,
+            priority: head.priority,
+            persistent: head.persistent,
+            dead_lettered: head.dead_lettered,
+        }
+    }
+
+    pub fn format(&self) -> Format {
+        self.head().format
+    }
+
+    pub fn received(&self) -> Timestamp {
+        self.head().received
+    }
+
+    /// When the message's own time to live ends.
+    pub fn expires(&self) -> Timestamp {
+        self.head().expires
+    }
+
+    pub fn is_persistent(&self) -> bool {
+        self.head().persistent
+    }
+
+    /// The bytes of memory that the message takes while it is in a queue.
+    pub fn footprint(&self) -> u64 {
+        (self.0.slice.len() + OVERHEAD) as u64
+    }
+
+    /// The size of the body, which is what length limits count.
+    pub fn size(&self) -> u64 {
+        (self.0.slice.len() - self.head().body_start as usize) as u64
+    }
+
+    /// Lends the stored form, in pieces. `docs/storage.md` gives the layout.
+    pub fn with_record<T>(&self, take: impl FnOnce(&[&[u8]]) -> T) -> T {
+        let (head, parts) = (self.head(), self.parts());
+        let flags = (u8::from(head.persistent) * PERSISTENT) | (u8::from(head.dead_lettered) * DEAD_LETTERED);
+        let mut fixed = [0; RECORD_HEAD];
+        fixed[..5].copy_from_slice(&[flags, head.format.0, head.priority, head.exchange_len, head.key_len]);
+        fixed[5..13].copy_from_slice(&head.received.as_micros().to_le_bytes());
+        fixed[13..21].copy_from_slice(&head.expires.as_micros().to_le_bytes());
+        fixed[21..25].copy_from_slice(&head.extra_keys_end.to_le_bytes());
+        fixed[25..].copy_from_slice(&(head.properties_end - head.properties_start).to_le_bytes());
+        take(&[&fixed, parts.extra_keys, parts.exchange, parts.key, parts.properties, parts.body])
+    }
+
+    /// Reads what [`Self::with_record`] gave.
+    pub fn from_record(record: &[u8]) -> Option<Self> {
+        let (&[flags, format, priority, exchange_len, key_len], rest) = record.split_first_chunk()?;
+        let (received, rest) = rest.split_first_chunk()?;
+        let (expires, rest) = rest.split_first_chunk()?;
+        let (extra_keys_len, rest) = rest.split_first_chunk()?;
+        let (properties_len, packed) = rest.split_first_chunk()?;
+        let [received, expires] = [received, expires].map(|time| Timestamp::from_micros(u64::from_le_bytes(*time)));
+        let [extra_keys, properties] = [extra_keys_len, properties_len].map(|len| u32::from_le_bytes(*len) as usize);
+        let (exchange, key) = (usize::from(exchange_len), usize::from(key_len));
+        let body = packed.len().checked_sub(extra_keys + exchange + key + properties)?;
+        let envelope = Envelope {
+            received,
+            time_to_live: (expires != Timestamp::NEVER).then(|| expires - received),
+            format: Format(format),
+            priority,
+            persistent: flags & PERSISTENT != 0,
+            dead_lettered: flags & DEAD_LETTERED != 0,
+        };
+        Some(Self::from_packed(envelope, packed, [extra_keys, exchange, key, properties, body]))
+    }
+
+    pub(crate) fn priority(&self) -> u8 {
+        self.head().priority
+    }
+
+    pub(crate) fn has_extra_keys(&self) -> bool {
+        self.head().extra_keys_end != 0
+    }
+
+    /// The routing key, then the extra ones.
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &[u8]> {
+        let mut rest = self.parts().extra_keys;
+        std::iter::once(self.key()).chain(std::iter::from_fn(move || {
+            let (len, tail) = rest.split_first()?;
+            let (key, tail) = tail.split_at_checked((*len).into())?;
+            rest = tail;
+            Some(key)
+        }))
+    }
+
+    fn from_packed(envelope: Envelope, bytes: &[u8], [extra_keys, exchange, key, properties, _]: [usize; 5]) -> Self {
+        let exchange = extra_keys..extra_keys + exchange;
+        let key = exchange.end..exchange.end + key;
+        let properties = key.end..key.end + properties;
+        let layout = Layout { exchange, key, body_start: properties.end, properties };
+        Self::with_extra_keys(envelope, bytes, extra_keys, &layout)
+    }
+
+    #[inline]
+    fn with_extra_keys(envelope: Envelope, bytes: &[u8], extra_keys_end: usize, layout: &Layout) -> Self {
+        debug_assert!(layout.exchange.len() <= 255 && layout.key.len() <= 255 && layout.body_start <= bytes.len());
+        let head = Head {
+            received: envelope.received,
+            expires: envelope.received.after(envelope.time_to_live),
+            extra_keys_end: extra_keys_end as u32,
+            exchange_start: layout.exchange.start as u32,
+            key_start: layout.key.start as u32,
+            properties_start: layout.properties.start as u32,
+            properties_end: layout.properties.end as u32,
+            body_start: layout.body_start as u32,
+            exchange_len: layout.exchange.len() as u8,
+            key_len: layout.key.len() as u8,
+            format: envelope.format,
+            priority: envelope.priority,
+            persistent: envelope.persistent,
+            dead_lettered: envelope.dead_lettered,
+        };
+        Self(ThinArc::from_header_and_slice(head, bytes))
+    }
+
+    fn head(&self) -> &Head {
+        &self.0.header.header
+    }
+}
+
+impl std::fmt::Debug for Message {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Message").field(&self.envelope()).field(&self.parts()).finish()
+    }
+}
+
+impl<'a> Parts<'a> {
+    fn in_order(self) -> [&'a [u8]; 5] {
+        [self.extra_keys, self.exchange, self.key, self.properties, self.body]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The bytes are spelled out because they are a promise: every later build must read them.
+    #[test]
+    fn the_stored_form_is_fixed() {
+        let envelope = Envelope {
+            received: Timestamp::from_micros(7),
+            time_to_live: Some(Duration::from_micros(2)),
+            format: Format(1),
+            priority: 4,
+            persistent: true,
+            dead_lettered: true,
+        };
+        let parts = Parts { extra_keys: b"\x02cc", exchange: b"ex", key: b"k", properties: b"\0\0", body: b"body" };
+        let stored = b"\x03\x01\x04\x02\x01\x07\0\0\0\0\0\0\0\x09\0\0\0\0\0\0\0\x03\0\0\0\x02\0\0\0\x02ccexk\0\0body";
+        assert_eq!(Message::from_parts(envelope, parts).with_record(|pieces| pieces.concat()), stored);
+        let read = Message::from_record(stored).unwrap();
+        assert_eq!((read.envelope(), read.parts()), (envelope, parts));
+        assert_eq!(read.keys().collect::<Vec<_>>(), [&b"k"[..], b"cc"]);
+        assert!(Message::from_record(&stored[..RECORD_HEAD + 7]).is_none());
+    }
+}

@@ -1,0 +1,49 @@
+//! A message's properties in a form that belongs to no protocol.
+//!
+//! A message keeps its properties as the bytes that arrived. They are decoded into this form only when routing,
+//! dead-lettering or another protocol needs them.
+
+use crate::{Table, Text};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Properties {
+    pub content_type: Option<Text>,
+    pub content_encoding: Option<Text>,
+    pub headers: Option<Table>,
+    /// 2 means persistent.
+    pub delivery_mode: Option<u8>,
+    pub priority: Option<u8>,
+    pub correlation_id: Option<Text>,
+    pub reply_to: Option<Text>,
+    /// The time to live in milliseconds, as decimal digits.
+    pub expiration: Option<Text>,
+    pub message_id: Option<Text>,
+    pub timestamp: Option<u64>,
+    pub kind: Option<Text>,
+    pub user_id: Option<Text>,
+    pub app_id: Option<Text>,
+    pub cluster_id: Option<Text>,
+}
+
+impl Properties {
+    pub const PERSISTENT: u8 = 2;
+}
+
+/// Says which [`Codec`] reads a message's properties. The number is stored, so it is never reused.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Format(pub u8);
+
+impl Format {
+    /// The message has no properties.
+    pub const NONE: Self = Self(0);
+}
+
+/// One protocol's encoding of properties.
+pub trait Codec: Send + Sync {
+    fn format(&self) -> Format;
+
+    /// The protocol checked these bytes when they arrived; `None` means that they were not its own.
+    fn decode(&self, bytes: &[u8]) -> Option<Properties>;
+
+    fn encode(&self, properties: &Properties) -> Vec<u8>;
+}

@@ -1,0 +1,213 @@
+//! A queue: a plain structure behind one lock, which each caller takes once per batch.
+
+mod consumers;
+mod id_runs;
+mod lane;
+mod operations;
+mod page;
+mod settings;
+mod settlement;
+mod state;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::consumers::ConsumerKey;
+pub use self::consumers::{ConsumerDetails, ConsumerOptions, SharedCredit};
+pub(crate) use self::lane::Stretch;
+pub(crate) use self::page::Source;
+pub(crate) use self::settings::{DeadLetterTarget, Settings};
+pub use self::settlement::Outcome;
+pub(crate) use self::settlement::Settlement;
+use self::state::State;
+use crate::error::refusal;
+use crate::{
+    ConnectionId, Error, LaneId, Message, Name, Policy, PolicyTarget, QueueCounters, REPLY_PREFIX, StoredId, Table,
+    Timestamp, Value,
+};
+
+/// What a client declares. The serde form is part of the stored format.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct QueueSpec {
+    pub name: Name,
+    pub durable: bool,
+    pub exclusive: bool,
+    pub auto_delete: bool,
+    pub arguments: Table,
+}
+
+impl QueueSpec {
+    /// `classic` or `quorum`. Both are the same queue here; the name is kept for clients and policies.
+    pub fn queue_type(&self) -> &str {
+        self.arguments.get("x-queue-type").and_then(Value::as_str).unwrap_or("classic")
+    }
+
+    /// An exclusive queue ends with its connection, so it is never stored, whatever it says.
+    pub fn is_stored(&self) -> bool {
+        self.durable && !self.exclusive
+    }
+
+    pub(crate) fn is_quorum(&self) -> bool {
+        self.queue_type() == "quorum"
+    }
+
+    pub(crate) fn policy_target(&self) -> PolicyTarget {
+        if self.is_quorum() { PolicyTarget::QuorumQueues } else { PolicyTarget::ClassicQueues }
+    }
+}
+
+/// The conditions of a delete. The default has none.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DeleteIf {
+    pub unused: bool,
+    pub empty: bool,
+    /// It has lain unused for as long as its `x-expires` allows.
+    pub expired: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct QueueStats {
+    pub ready: u64,
+    pub ready_bytes: u64,
+    pub unacknowledged: u64,
+    pub memory_bytes: u64,
+    pub consumers: u64,
+    /// How long the oldest ready message has waited.
+    pub oldest: Option<Duration>,
+    pub policy: Option<Arc<Policy>>,
+    pub counters: QueueCounters,
+}
+
+/// Aligned so that two busy queues never write to one cache line.
+#[repr(align(128))]
+pub struct Queue {
+    id: u64,
+    vhost: Name,
+    spec: QueueSpec,
+    owner: Option<ConnectionId>,
+    max_priority: u8,
+    state: Mutex<State>,
+}
+
+/// A message's place in one queue.
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    pub message: Message,
+    /// 0 unless the journal holds the message for this queue.
+    pub stored: StoredId,
+    /// On the way in, the publisher's receipt. On the way out, where it stood, so that it can go back there.
+    pub position: u64,
+    /// How often it has come back.
+    pub returns: u32,
+    pub redelivered: bool,
+}
+
+impl Entry {
+    pub fn new(message: Message, stored: StoredId) -> Self {
+        Self { message, stored, position: 0, returns: 0, redelivered: false }
+    }
+
+    pub fn stored(&self) -> Option<StoredId> {
+        (self.stored != 0).then_some(self.stored)
+    }
+
+    #[inline]
+    fn expires(&self, queue_ttl: Option<Duration>) -> Timestamp {
+        self.message.expires().min(self.message.received().after(queue_ttl))
+    }
+}
+
+impl Queue {
+    pub(crate) fn new(
+        id: u64,
+        vhost: Name,
+        spec: QueueSpec,
+        owner: Option<ConnectionId>,
+        policy: Option<Arc<Policy>>,
+        now: Timestamp,
+    ) -> Self {
+        let state = State::new(id, Settings::resolve(&spec.arguments, policy.as_deref()), policy, now);
+        Self { id, vhost, spec, owner, max_priority: state.settings.max_priority, state: Mutex::new(state) }
+    }
+
+    /// Stays the same across restarts, if the queue is durable.
+    pub fn id(&self) -> u64 {
+        self.id
+    }
+
+    pub fn vhost(&self) -> &Name {
+        &self.vhost
+    }
+
+    pub fn name(&self) -> &Name {
+        &self.spec.name
+    }
+
+    pub fn spec(&self) -> &QueueSpec {
+        &self.spec
+    }
+
+    /// The connection that an exclusive queue belongs to.
+    pub fn owner(&self) -> Option<ConnectionId> {
+        self.owner
+    }
+
+    pub fn stats(&self, now: Timestamp) -> QueueStats {
+        let state = self.state.lock();
+        let (ready, ready_bytes) = state.ready();
+        QueueStats {
+            ready,
+            ready_bytes,
+            unacknowledged: state.unacknowledged,
+            memory_bytes: state.reported_footprint,
+            consumers: state.consumers.len() as u64,
+            oldest: state.lanes.iter().filter_map(|lane| lane.first_arrival()).min().map(|arrival| now - arrival),
+            policy: state.policy.clone(),
+            counters: state.counters.clone(),
+        }
+    }
+
+    pub fn consumers(&self) -> Vec<ConsumerDetails> {
+        self.state.lock().consumers.details(state::WINDOW)
+    }
+
+    /// A queue behind direct reply-to can be published to, but not listed or opened by name.
+    pub(crate) fn is_hidden(&self) -> bool {
+        self.spec.name.starts_with(REPLY_PREFIX)
+    }
+
+    pub(crate) fn is_deleted(&self) -> bool {
+        self.state.lock().deleted
+    }
+
+    /// Whether consumers are told how often a message has come back.
+    pub(crate) fn counts_returns(&self) -> bool {
+        self.spec.is_quorum() || self.state.lock().settings.delivery_limit.is_some()
+    }
+
+    #[inline]
+    pub(crate) fn lane_of(&self, message: &Message) -> LaneId {
+        LaneId { queue: self.id, priority: message.priority().min(self.max_priority) }
+    }
+
+    pub(crate) fn not_found(&self) -> Error {
+        refusal!(NotFound, "no {self}")
+    }
+
+    pub(crate) fn locked(&self) -> Error {
+        refusal!(
+            Locked,
+            "cannot obtain exclusive access to locked {self}: another connection owns it, or it was declared with \
+             another exclusive setting"
+        )
+    }
+}
+
+impl std::fmt::Display for Queue {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "queue '{}' in vhost '{}'", self.spec.name, self.vhost)
+    }
+}

@@ -1,0 +1,173 @@
+//! A queue's arguments and policy, checked and merged.
+
+use std::time::Duration;
+
+use crate::error::refusal;
+use crate::{Error, Name, Policy, QueueSpec, Table, Text, Value};
+
+const TEN_YEARS_MS: i64 = 315_360_000_000;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Settings {
+    pub message_ttl: Option<Duration>,
+    /// How long the queue may lie unused.
+    pub expires: Option<Duration>,
+    pub max_length: Option<u64>,
+    pub max_bytes: Option<u64>,
+    pub overflow: Overflow,
+    pub dead_letter: Option<DeadLetterTarget>,
+    pub delivery_limit: Option<u64>,
+    pub ack_timeout: Option<Duration>,
+    pub max_priority: u8,
+    pub single_active_consumer: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Overflow {
+    #[default]
+    DropHead,
+    Reject,
+    RejectAndDeadLetter,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct DeadLetterTarget {
+    pub exchange: Name,
+    pub key: Option<Text>,
+}
+
+enum Rule {
+    Integer(i64, i64),
+    ShortText,
+    OneOf(&'static [&'static str]),
+    Flag,
+    NotImplemented,
+}
+
+/// Every argument that means something to us or to RabbitMQ, without its `x-`. Others are kept and ignored.
+const RULES: &[(&str, Rule)] = &[
+    ("expires", Rule::Integer(1, TEN_YEARS_MS)),
+    ("message-ttl", Rule::Integer(0, TEN_YEARS_MS)),
+    ("dead-letter-exchange", Rule::ShortText),
+    ("dead-letter-routing-key", Rule::ShortText),
+    ("max-length", Rule::Integer(0, i64::MAX)),
+    ("max-length-bytes", Rule::Integer(0, i64::MAX)),
+    ("max-priority", Rule::Integer(0, 255)),
+    ("overflow", Rule::OneOf(&["drop-head", "reject-publish", "reject-publish-dlx"])),
+    // A negative limit means none.
+    ("delivery-limit", Rule::Integer(i64::MIN, i64::MAX)),
+    ("consumer-timeout", Rule::Integer(1, TEN_YEARS_MS)),
+    ("single-active-consumer", Rule::Flag),
+    ("queue-type", Rule::OneOf(&["classic", "quorum"])),
+    // These tune how RabbitMQ stores and places a queue. Every queue here already gives what they ask for.
+    ("dead-letter-strategy", Rule::OneOf(&["at-most-once", "at-least-once"])),
+    ("queue-mode", Rule::OneOf(&["default", "lazy"])),
+    ("queue-version", Rule::Integer(1, 2)),
+    ("max-in-memory-length", Rule::Integer(0, i64::MAX)),
+    ("max-in-memory-bytes", Rule::Integer(0, i64::MAX)),
+    ("quorum-initial-group-size", Rule::Integer(1, i64::MAX)),
+    ("queue-leader-locator", Rule::OneOf(&["client-local", "balanced", "random", "least-leaders"])),
+    // Streams and plug-ins.
+    ("max-age", Rule::NotImplemented),
+    ("stream-max-segment-size-bytes", Rule::NotImplemented),
+    ("stream-filter-size-bytes", Rule::NotImplemented),
+    ("initial-cluster-size", Rule::NotImplemented),
+    ("message-deduplication", Rule::NotImplemented),
+];
+
+/// These shape a queue when it is made, so a policy cannot set them.
+const ARGUMENT_ONLY: [&str; 3] = ["max-priority", "single-active-consumer", "queue-type"];
+
+impl Rule {
+    fn check(&self, value: &Value) -> Result<(), String> {
+        match *self {
+            Self::Integer(min, max) => match value.as_integer() {
+                None => Err(format!("must be an integer, not '{value}'")),
+                Some(n) if n < min => Err(format!("must be at least {min}, not {n}")),
+                Some(n) if n > max => Err(format!("must be at most {max}, not {n}")),
+                Some(_) => Ok(()),
+            },
+            Self::ShortText if value.as_str().is_some_and(|text| text.len() <= 255) => Ok(()),
+            Self::ShortText => Err("must be a string of at most 255 bytes".into()),
+            Self::OneOf(choices) if value.as_str().is_some_and(|text| choices.contains(&text)) => Ok(()),
+            Self::OneOf(choices) => Err(format!("must be one of {}, not '{value}'", choices.join(", "))),
+            Self::Flag if matches!(value, Value::Bool(_)) => Ok(()),
+            Self::Flag => Err(format!("must be true or false, not '{value}'")),
+            Self::NotImplemented => Err("is not implemented by this broker".into()),
+        }
+    }
+}
+
+impl Settings {
+    /// The names of the arguments that must agree when a queue is declared again.
+    pub fn known_arguments() -> impl Iterator<Item = String> {
+        RULES.iter().map(|(key, _)| format!("x-{key}"))
+    }
+
+    pub fn check_arguments(spec: &QueueSpec, vhost: &str) -> Result<(), Error> {
+        let invalid = |key: &str, why: &str| {
+            refusal!(Precondition, "invalid arg 'x-{key}' for queue '{}' in vhost '{vhost}': {why}", spec.name)
+        };
+        for (key, rule) in RULES {
+            if let Some(value) = argument(&spec.arguments, key) {
+                rule.check(value).map_err(|why| invalid(key, &why))?;
+            }
+        }
+        let has = |key| argument(&spec.arguments, key).is_some();
+        if has("dead-letter-routing-key") && !has("dead-letter-exchange") {
+            return Err(invalid("dead-letter-routing-key", "needs 'x-dead-letter-exchange' too"));
+        }
+        if spec.is_quorum() && (!spec.durable || spec.exclusive || spec.auto_delete) {
+            return Err(invalid("queue-type", "a quorum queue must be durable, and neither exclusive nor auto-delete"));
+        }
+        Ok(())
+    }
+
+    pub fn check_policy_key(key: &str, value: &Value) -> Result<(), String> {
+        match RULES.iter().find(|(own, _)| *own == key) {
+            Some(_) if ARGUMENT_ONLY.contains(&key) => Err("can only be set when a queue is declared".into()),
+            Some((_, rule)) => rule.check(value),
+            None => Rule::NotImplemented.check(value),
+        }
+    }
+
+    /// Both sources have been checked. Of two limits the lower holds; otherwise the argument beats the policy.
+    pub fn resolve(arguments: &Table, policy: Option<&Policy>) -> Self {
+        let given = |key| argument(arguments, key).into_iter().chain(policy.and_then(|p| p.definition.get(key)));
+        let limit = |key| given(key).filter_map(|value| u64::try_from(value.as_integer()?).ok()).min();
+        let span = |key| limit(key).map(Duration::from_millis);
+        let text = |key| given(key).find_map(Value::as_str);
+        Self {
+            message_ttl: span("message-ttl"),
+            expires: span("expires"),
+            max_length: limit("max-length"),
+            max_bytes: limit("max-length-bytes"),
+            overflow: match text("overflow") {
+                Some("reject-publish") => Overflow::Reject,
+                Some("reject-publish-dlx") => Overflow::RejectAndDeadLetter,
+                _ => Overflow::DropHead,
+            },
+            dead_letter: text("dead-letter-exchange").map(|exchange| DeadLetterTarget {
+                exchange: exchange.into(),
+                key: text("dead-letter-routing-key").map(Text::from),
+            }),
+            delivery_limit: limit("delivery-limit"),
+            ack_timeout: span("consumer-timeout"),
+            max_priority: limit("max-priority").unwrap_or(0) as u8,
+            single_active_consumer: argument(arguments, "single-active-consumer") == Some(&Value::Bool(true)),
+        }
+    }
+
+    pub fn has_length_limit(&self) -> bool {
+        self.max_length.is_some() || self.max_bytes.is_some()
+    }
+
+    pub fn is_exceeded_by(&self, count: u64, bytes: u64) -> bool {
+        self.max_length.is_some_and(|max| count > max) || self.max_bytes.is_some_and(|max| bytes > max)
+    }
+}
+
+fn argument<'a>(arguments: &'a Table, key: &str) -> Option<&'a Value> {
+    let named = |name: &Text| name.strip_prefix(b"x-") == Some(key.as_bytes());
+    arguments.0.iter().find(|(name, _)| named(name)).map(|(_, value)| value)
+}

@@ -1,0 +1,305 @@
+//! Subscribing, collecting deliveries and settling them.
+
+use std::sync::Arc;
+use std::task::{Poll, ready};
+
+use slab::Slab;
+use smallvec::SmallVec;
+
+use super::Session;
+use crate::error::refusal;
+use crate::memory::Use;
+use crate::queue::{ConsumerKey, Entry, Settlement};
+use crate::{
+    Access, Client, ConsumerOptions, Error, Message, Name, Outcome, Queue, Reservation, Role, SharedCredit, Timestamp,
+    Value,
+};
+
+/// While unacknowledged messages crowd the memory budget, a connection that holds more than this gets no more.
+const FAIR_HOLDING: u64 = 256 << 10;
+
+/// Names a subscription within its session. It may be reused after the subscription is cancelled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SubscriptionKey(u32);
+
+/// A message in a client's hands. Unless its consumer does not acknowledge, it must come back to [`Session::settle`].
+pub struct Delivery {
+    entry: Entry,
+    subscription: SubscriptionKey,
+}
+
+impl Delivery {
+    pub fn message(&self) -> &Message {
+        &self.entry.message
+    }
+
+    pub fn redelivered(&self) -> bool {
+        self.entry.redelivered
+    }
+}
+
+/// One subscription's batch. Reuse it: its buffer goes back to the queue for the next batch.
+#[derive(Default)]
+pub struct Deliveries {
+    pub subscription: SubscriptionKey,
+    /// When these must have been settled.
+    pub ack_deadline: Timestamp,
+    /// The subscription is over: send these, tell the client, and cancel it.
+    pub ending: Option<Ending>,
+    entries: Vec<Entry>,
+}
+
+impl Deliveries {
+    pub fn drain(&mut self) -> impl Iterator<Item = Delivery> {
+        let subscription = self.subscription;
+        self.entries.drain(..).map(move |entry| Delivery { entry, subscription })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Ending {
+    QueueDeleted,
+    /// The user may no longer read the queue.
+    Revoked(Error),
+}
+
+/// The result of a get.
+pub struct Fetched {
+    pub delivery: Delivery,
+    pub remaining: u64,
+    pub ack_deadline: Timestamp,
+}
+
+pub(super) struct Subscriptions {
+    all: Slab<Subscription>,
+    /// Those with a settlement to apply.
+    unsettled: Vec<SubscriptionKey>,
+    /// Those with an inbox that the connection may not take until memory is freed.
+    parked: Vec<SubscriptionKey>,
+    held_footprint: u64,
+    reservation: Reservation,
+}
+
+/// Outlives its consumer for as long as the client holds any of its deliveries. A get has one with no consumer.
+struct Subscription {
+    queue: Arc<Queue>,
+    consumer: Option<ConsumerKey>,
+    options: ConsumerOptions,
+    held: u32,
+    settlement: Settlement,
+    revoked: Option<Error>,
+}
+
+impl Subscriptions {
+    pub fn new(client: &Client) -> Self {
+        let reservation = Reservation::new(client.broker.budget.clone(), client.connection.id(), Use::Unacknowledged);
+        Self { all: Slab::new(), unsettled: Vec::new(), parked: Vec::new(), held_footprint: 0, reservation }
+    }
+
+    pub fn report_memory(&mut self) {
+        self.reservation.set(self.held_footprint);
+    }
+
+    fn add(&mut self, queue: Arc<Queue>, options: ConsumerOptions) -> SubscriptionKey {
+        let subscription =
+            Subscription { queue, consumer: None, options, held: 0, settlement: Settlement::default(), revoked: None };
+        SubscriptionKey(self.all.insert(subscription) as u32)
+    }
+
+    fn remove_if_done(&mut self, key: SubscriptionKey) {
+        if self.all.get(key.0 as usize).is_some_and(|own| own.consumer.is_none() && own.held == 0) {
+            self.all.remove(key.0 as usize);
+        }
+    }
+}
+
+impl Session {
+    pub fn subscribe(&mut self, queue: &str, options: ConsumerOptions) -> Result<SubscriptionKey, Error> {
+        let queue = self.readable_queue(queue, "consume")?;
+        self.subscribe_to(queue, options)
+    }
+
+    /// Subscribes to a new private queue, and returns the name that others publish to.
+    pub fn subscribe_to_replies(&mut self, options: ConsumerOptions) -> Result<(SubscriptionKey, Name), Error> {
+        self.connection.endpoint.require(Role::Consumer, "consume")?;
+        let queue = self.make_reply_queue()?;
+        Ok((self.subscribe_to(queue.clone(), options)?, queue.name().clone()))
+    }
+
+    /// Deliveries that the client holds can still be settled.
+    pub fn cancel(&mut self, key: SubscriptionKey) {
+        let Some(own) = self.subscriptions.all.get_mut(key.0 as usize) else { return };
+        let Some(consumer) = own.consumer.take() else { return };
+        let settled = own.settlement.count();
+        own.held -= settled;
+        let unseen = own.queue.cancel(consumer, &mut own.settlement, &mut self.work.context(&self.broker, self.now));
+        let starved = own.options.shared_credit.clone().filter(|credit| credit.release(settled + unseen));
+        self.subscriptions.remove_if_done(key);
+        starved.iter().for_each(|credit| self.offer_again(credit));
+        self.run();
+        // An auto-delete queue may just have gone.
+        self.catch_up();
+    }
+
+    pub fn subscription(&self, key: SubscriptionKey) -> (&ConsumerOptions, &Queue) {
+        let own = &self.subscriptions.all[key.0 as usize];
+        (&own.options, &own.queue)
+    }
+
+    pub fn set_prefetch(&mut self, key: SubscriptionKey, prefetch: u32) {
+        if let Some(Subscription { queue, consumer: Some(consumer), .. }) = self.subscriptions.all.get(key.0 as usize) {
+            queue.set_prefetch(*consumer, prefetch, &mut self.work.context(&self.broker, self.now));
+            self.run();
+        }
+    }
+
+    pub fn set_shared_limit(&mut self, credit: &Arc<SharedCredit>, limit: u32) {
+        credit.set_limit(limit);
+        self.offer_again(credit);
+        self.run();
+    }
+
+    /// Picks up what other tasks have announced since the last call.
+    pub fn check_mailbox(&mut self) {
+        self.connection.collect_ready(&mut self.work.effects.ready);
+        self.work.effects.ready.extend(self.subscriptions.parked.drain(..));
+    }
+
+    pub fn has_deliveries(&self) -> bool {
+        !self.work.effects.ready.is_empty()
+    }
+
+    /// When to call [`Self::check_mailbox`] even if nothing wakes the connection.
+    pub fn deadline(&self) -> Timestamp {
+        if self.subscriptions.parked.is_empty() { Timestamp::NEVER } else { crate::Blocked::Memory.retry_at(self.now) }
+    }
+
+    /// Fills the drained `batch` from the next subscription that has anything. Returns whether there was one.
+    pub fn collect(&mut self, batch: &mut Deliveries) -> bool {
+        while let Some(key) = self.work.effects.ready.pop_front() {
+            let Some(own) = self.subscriptions.all.get_mut(key.0 as usize) else { continue };
+            let Some(consumer) = own.consumer else { continue };
+            (batch.subscription, batch.ending) = (key, own.revoked.clone().map(Ending::Revoked));
+            if batch.ending.is_some() {
+                return true;
+            }
+            let acknowledges = own.options.acknowledges;
+            if acknowledges && self.subscriptions.held_footprint > FAIR_HOLDING && self.broker.budget.is_hoarded() {
+                self.subscriptions.parked.push(key);
+                continue;
+            }
+            let taken = own.queue.take(consumer, &mut batch.entries, &mut self.work.context(&self.broker, self.now));
+            if acknowledges {
+                own.held += batch.entries.len() as u32;
+                self.subscriptions.held_footprint += taken.footprint;
+            }
+            batch.ack_deadline = self.now + taken.ack_timeout.unwrap_or(self.broker.limits().ack_timeout);
+            batch.ending = taken.queue_deleted.then_some(Ending::QueueDeleted);
+            self.counters.delivered += batch.entries.len() as u64;
+            self.run();
+            return true;
+        }
+        false
+    }
+
+    /// Takes one message, which must be settled. `Pending` wakes the connection when it is worth asking again.
+    pub fn get(&mut self, queue: &str) -> Poll<Result<Option<Fetched>, Error>> {
+        let queue = self.readable_queue(queue, "get a message")?;
+        let found = queue.get(self.connection.waker(), &mut self.work.context(&self.broker, self.now));
+        self.run();
+        let Some((entry, remaining)) = ready!(found) else { return Poll::Ready(Ok(None)) };
+        let ack_deadline = self.now + queue.ack_timeout().unwrap_or(self.broker.limits().ack_timeout);
+        let subscription = self.subscriptions.add(queue, ConsumerOptions::default());
+        self.subscriptions.all[subscription.0 as usize].held = 1;
+        self.subscriptions.held_footprint += entry.message.footprint();
+        self.counters.delivered += 1;
+        Poll::Ready(Ok(Some(Fetched { delivery: Delivery { entry, subscription }, remaining, ack_deadline })))
+    }
+
+    /// The message to send in place of the delivery's own, if the queue tells consumers how often it came back.
+    #[inline]
+    pub fn annotated(&self, delivery: &Delivery) -> Option<Message> {
+        if delivery.entry.returns == 0 || !self.subscription(delivery.subscription).1.counts_returns() {
+            return None;
+        }
+        let mut properties = self.broker.properties(delivery.message());
+        properties.headers.get_or_insert_default().set("x-delivery-count", Value::I64(delivery.entry.returns.into()));
+        Some(self.broker.compose(delivery.message().envelope(), delivery.message().parts(), &properties))
+    }
+
+    #[inline]
+    pub fn settle(&mut self, Delivery { entry, subscription }: Delivery, outcome: Outcome) {
+        let own = &mut self.subscriptions.all[subscription.0 as usize];
+        if own.settlement.count() == 0 {
+            self.subscriptions.unsettled.push(subscription);
+        }
+        self.subscriptions.held_footprint -= entry.message.footprint();
+        own.settlement.add(&own.queue, entry, outcome);
+    }
+
+    pub(super) fn apply_settlements(&mut self) {
+        let mut keys = std::mem::take(&mut self.subscriptions.unsettled);
+        let mut freed: SmallVec<[_; 2]> = SmallVec::new();
+        for key in keys.drain(..) {
+            let Some(own) = self.subscriptions.all.get_mut(key.0 as usize) else { continue };
+            let count = own.settlement.count();
+            own.held -= count;
+            own.queue.settle(own.consumer, &mut own.settlement, &mut self.work.context(&self.broker, self.now));
+            // Released only now, so that this queue cannot take it all back before the others have their turn.
+            freed.extend(own.options.shared_credit.as_ref().filter(|credit| credit.release(count)).cloned());
+            self.subscriptions.remove_if_done(key);
+        }
+        self.subscriptions.unsettled = keys;
+        freed.iter().for_each(|credit| self.offer_again(credit));
+    }
+
+    pub(super) fn cancel_all(&mut self) {
+        let keys: Vec<_> = self.subscriptions.all.iter().map(|(key, _)| SubscriptionKey(key as u32)).collect();
+        keys.into_iter().for_each(|key| self.cancel(key));
+    }
+
+    pub(super) fn recheck_subscriptions(&mut self) {
+        let consumers =
+            self.subscriptions.all.iter().filter(|(_, own)| own.consumer.is_some() && !own.queue.is_hidden());
+        let refusal = |own: &Subscription| self.require(Access::Read, "queue", own.queue.name()).err();
+        for (key, error) in consumers.filter_map(|(key, own)| Some((key, refusal(own)?))).collect::<Vec<_>>() {
+            self.subscriptions.all[key].revoked = Some(error);
+            self.work.effects.ready.push_back(SubscriptionKey(key as u32));
+        }
+    }
+
+    fn readable_queue(&self, name: &str, action: &str) -> Result<Arc<Queue>, Error> {
+        self.connection.endpoint.require(Role::Consumer, action)?;
+        self.require(Access::Read, "queue", name)?;
+        self.usable_queue(name)
+    }
+
+    fn subscribe_to(&mut self, queue: Arc<Queue>, mut options: ConsumerOptions) -> Result<SubscriptionKey, Error> {
+        let limit = self.broker.limits().consumers;
+        if self.subscriptions.all.len() >= limit {
+            return Err(refusal!(LimitReached, "the limit of {limit} consumers on one connection has been reached"));
+        }
+        options.shared_credit.take_if(|_| !options.acknowledges);
+        let key = self.subscriptions.add(queue.clone(), options.clone());
+        let subscribed =
+            queue.subscribe((&self.connection, key), options, &mut self.work.context(&self.broker, self.now));
+        self.subscriptions.all[key.0 as usize].consumer = subscribed.as_ref().ok().copied();
+        self.subscriptions.remove_if_done(key);
+        self.run();
+        subscribed.map(|_| key)
+    }
+
+    /// Lets the consumers that share a credit use what has come free. They take turns at going first, or one long
+    /// queue would starve the others.
+    fn offer_again(&mut self, credit: &Arc<SharedCredit>) {
+        let shares =
+            |own: &Subscription| own.options.shared_credit.as_ref().is_some_and(|own| Arc::ptr_eq(own, credit));
+        let all = self.subscriptions.all.iter().map(|(_, own)| own);
+        let mut sharers: SmallVec<[_; 4]> = all.filter(|own| own.consumer.is_some() && shares(own)).collect();
+        let first = credit.next_turn() % sharers.len().max(1);
+        sharers.rotate_left(first);
+        for own in sharers {
+            own.queue.settle(own.consumer, &mut Settlement::default(), &mut self.work.context(&self.broker, self.now));
+        }
+    }
+}

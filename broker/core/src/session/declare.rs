@@ -1,0 +1,168 @@
+//! A client's declares, binds, purges and deletes.
+
+use std::sync::Arc;
+
+use super::Session;
+use crate::error::refusal;
+use crate::topology::refuse_default;
+use crate::{
+    Access, BindingSpec, DeleteIf, Destination, Draft, Error, Exchange, ExchangeSpec, Name, Queue, QueueSpec, Role,
+    Value,
+};
+
+/// The pseudo-queue of direct reply-to. The names of the queues behind it start with this and a dot.
+pub const REPLY_PREFIX: &str = "amq.rabbitmq.reply-to";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Declared {
+    pub name: Name,
+    pub ready: u64,
+    pub consumers: usize,
+}
+
+impl Session {
+    pub fn declare_exchange(&mut self, spec: ExchangeSpec) -> Result<(), Error> {
+        self.connection.endpoint.require_declare("declare an exchange")?;
+        refuse_default(&spec.name)?;
+        self.require(Access::Configure, "exchange", &spec.name)?;
+        if let Some(alternate) = spec.arguments.get(Exchange::ALTERNATE).and_then(Value::as_str) {
+            self.require(Access::Read, "exchange", &spec.name)?;
+            self.require(Access::Write, "exchange", alternate)?;
+        }
+        self.edit(|draft, vhost| draft.declare_exchange(vhost, spec))
+    }
+
+    /// A passive declare.
+    pub fn find_exchange(&self, name: &str) -> Result<(), Error> {
+        refuse_default(name)?;
+        self.vhost.exchange(name).map(drop)
+    }
+
+    pub fn delete_exchange(&mut self, name: &str, if_unused: bool) -> Result<(), Error> {
+        self.connection.endpoint.require(Role::Consumer, "delete an exchange")?;
+        self.require(Access::Configure, "exchange", name)?;
+        self.edit(|draft, vhost| draft.delete_exchange(vhost, name, if_unused))
+    }
+
+    /// With an empty name, the broker picks one.
+    pub fn declare_queue(&mut self, mut spec: QueueSpec) -> Result<Declared, Error> {
+        if spec.name.starts_with(REPLY_PREFIX) {
+            return self.find_queue(&spec.name);
+        }
+        self.connection.endpoint.require_declare("declare a queue")?;
+        let server_named = spec.name.is_empty();
+        if server_named {
+            spec.name = self.broker.random_name("amq.gen-").into();
+        } else if spec.name.starts_with("amq.") {
+            return Err(refusal!(AccessRefused, "queue name '{}' contains reserved prefix 'amq.*'", spec.name));
+        }
+        self.require(Access::Configure, "queue", &spec.name)?;
+        if let Some(exchange) = spec.arguments.get("x-dead-letter-exchange").and_then(Value::as_str) {
+            self.require(Access::Read, "queue", &spec.name)?;
+            self.require(Access::Write, "exchange", exchange)?;
+        }
+        let queue = self.make_queue(spec, server_named)?;
+        Ok(self.describe(&queue))
+    }
+
+    /// A passive declare.
+    pub fn find_queue(&mut self, name: &str) -> Result<Declared, Error> {
+        if name == REPLY_PREFIX || self.vhost.find_queue(name).is_some_and(|queue| queue.is_hidden()) {
+            return Ok(Declared { name: name.into(), ready: 0, consumers: 1 });
+        }
+        let queue = self.usable_queue(name)?;
+        Ok(self.describe(&queue))
+    }
+
+    /// Returns how many ready messages went with it.
+    pub fn delete_queue(&mut self, name: &str, conditions: DeleteIf) -> Result<u64, Error> {
+        self.connection.endpoint.require(Role::Consumer, "delete a queue")?;
+        self.require(Access::Configure, "queue", name)?;
+        let own = self.connection.id();
+        self.edit(|draft, vhost| match draft.topology().vhost(vhost)?.queue(name) {
+            Ok(queue) if queue.owner().is_some_and(|owner| owner != own) => Err(queue.locked()),
+            Ok(_) => draft.delete_queue(vhost, name, conditions),
+            Err(_) => Ok(0),
+        })
+    }
+
+    pub fn purge(&mut self, name: &str) -> Result<u64, Error> {
+        self.connection.endpoint.require(Role::Consumer, "purge a queue")?;
+        self.require(Access::Read, "queue", name)?;
+        let queue = self.usable_queue(name)?;
+        let (count, ticket) = self.broker.purge(&queue, self.now);
+        self.definitions_ticket = self.definitions_ticket.max(ticket);
+        Ok(count)
+    }
+
+    pub fn bind(&mut self, spec: BindingSpec) -> Result<(), Error> {
+        self.connection.endpoint.require_declare("bind")?;
+        self.check_binding(&spec)?;
+        self.edit(|draft, vhost| draft.bind(vhost, spec))
+    }
+
+    pub fn unbind(&mut self, spec: BindingSpec) -> Result<(), Error> {
+        self.connection.endpoint.require(Role::Consumer, "unbind")?;
+        self.check_binding(&spec)?;
+        self.edit(|draft, vhost| draft.unbind(vhost, spec))
+    }
+
+    /// Makes the hidden queue behind one consumer of direct reply-to.
+    pub(super) fn make_reply_queue(&mut self) -> Result<Arc<Queue>, Error> {
+        let name = self.broker.random_name(&format!("{REPLY_PREFIX}.")).into();
+        self.make_queue(QueueSpec { name, exclusive: true, auto_delete: true, ..QueueSpec::default() }, true)
+    }
+
+    fn make_queue(&mut self, spec: QueueSpec, server_named: bool) -> Result<Arc<Queue>, Error> {
+        let own = Some(self.connection.id());
+        let queue = self.edit(|draft, vhost| match (server_named, spec.exclusive) {
+            (true, exclusive) => draft.create_queue(vhost, spec, own.filter(|_| exclusive), None),
+            (false, _) => draft.declare_queue(vhost, spec, own),
+        })?;
+        if queue.owner().is_some() {
+            // Forget deleted ones whenever the map would grow, so that a long-lived connection does not collect them.
+            if self.exclusive_queues.len() == self.exclusive_queues.capacity() {
+                self.exclusive_queues.retain(|_, queue| !queue.is_deleted());
+                let live = self.exclusive_queues.len();
+                self.exclusive_queues.reserve(live);
+            }
+            self.exclusive_queues.insert(queue.id(), queue.clone());
+        }
+        Ok(queue)
+    }
+
+    fn describe(&mut self, queue: &Arc<Queue>) -> Declared {
+        let (ready, consumers) = queue.touch(&mut self.context());
+        self.run();
+        Declared { name: queue.name().clone(), ready, consumers }
+    }
+
+    fn check_binding(&self, spec: &BindingSpec) -> Result<(), Error> {
+        match &spec.destination {
+            Destination::Queue(name) => self.require(Access::Write, "queue", name)?,
+            Destination::Exchange(name) => self.require(Access::Write, "exchange", name)?,
+        }
+        refuse_default(&spec.source)?;
+        self.require(Access::Read, "exchange", &spec.source)?;
+        let Some(source) = self.vhost.find_exchange(&spec.source) else { return Ok(()) };
+        if self.topic_pattern(Access::Read, source).is_some_and(|allowed| !allowed.matches(&spec.key.lossy())) {
+            return Err(self.topic_refused(Access::Read, &spec.source, &spec.key));
+        }
+        match &spec.destination {
+            Destination::Queue(name) if self.vhost.queue(name).is_ok() => self.usable_queue(name).map(drop),
+            _ => Ok(()),
+        }
+    }
+
+    fn edit<T>(&mut self, change: impl FnOnce(&mut Draft<'_>, &Name) -> Result<T, Error>) -> Result<T, Error> {
+        let (result, ticket) = self.broker.edit(self.now, |draft| change(draft, self.vhost.name()))?;
+        self.definitions_ticket = self.definitions_ticket.max(ticket);
+        self.catch_up();
+        Ok(result)
+    }
+
+    /// Sees this client's own changes at once. If it has lost its rights meanwhile, its next turn says so.
+    pub(super) fn catch_up(&mut self) {
+        self.refresh().ok();
+    }
+}

@@ -1,0 +1,206 @@
+//! What one logged-in client does, whatever its protocol. Roles and permissions are checked here and nowhere else.
+
+mod consume;
+mod declare;
+mod publish;
+
+use std::sync::Arc;
+use std::task::Poll;
+
+use ahash::AHashMap;
+
+pub use self::consume::{Deliveries, Delivery, Ending, Fetched, SubscriptionKey};
+pub use self::declare::{Declared, REPLY_PREFIX};
+pub use self::publish::Prepared;
+use crate::error::refusal;
+use crate::work::{Context, Work};
+use crate::{
+    Access, Broker, Client, ClientCounters, Connection, DeleteIf, Error, Name, Queue, Ticket, Tickets, Timestamp,
+    Topology, User, Vhost,
+};
+
+/// Publishes and settlements gather until [`Self::flush`]. Flush before any other call, to keep the client's order.
+pub struct Session {
+    broker: Arc<Broker>,
+    connection: Arc<Connection>,
+    /// Compared with the current snapshot at the start of each turn. Absent while the connection rests.
+    topology: Option<Arc<Topology>>,
+    vhost: Arc<Vhost>,
+    user: Arc<User>,
+    now: Timestamp,
+    work: Work,
+    routes: publish::Routes,
+    subscriptions: consume::Subscriptions,
+    exclusive_queues: AHashMap<u64, Arc<Queue>>,
+    /// The last change of definitions that this client may be told of.
+    definitions_ticket: Ticket,
+    tickets: Tickets,
+    /// Not yet added to the connection's.
+    counters: ClientCounters,
+}
+
+impl Session {
+    /// `user` has logged in.
+    pub fn open(client: &Client, user: &Name, vhost: &str, now: Timestamp) -> Result<Self, Error> {
+        // Named first, so that a change to the user from here on wakes this connection.
+        client.connection.details().user = Some(user.clone());
+        let topology = client.broker.topology();
+        let (vhost, user) = admit(&topology, user, vhost)?;
+        client.connection.details().vhost = Some(vhost.name().clone());
+        let mut work = Work::default();
+        work.effects.connection = Some(client.connection.id());
+        Ok(Self {
+            broker: client.broker.clone(),
+            connection: client.connection.clone(),
+            topology: Some(topology),
+            vhost,
+            user,
+            now,
+            work,
+            routes: Default::default(),
+            subscriptions: consume::Subscriptions::new(client),
+            exclusive_queues: AHashMap::default(),
+            definitions_ticket: Ticket::NONE,
+            tickets: Tickets::default(),
+            counters: ClientCounters::default(),
+        })
+    }
+
+    pub fn user(&self) -> &User {
+        &self.user
+    }
+
+    pub fn broker(&self) -> &Broker {
+        &self.broker
+    }
+
+    /// Starts a turn. An error means that the client has lost its right to be connected.
+    pub fn begin(&mut self, now: Timestamp) -> Result<(), Error> {
+        self.now = now;
+        self.refresh().map_err(|error| refusal!(Forced, "{error}"))
+    }
+
+    /// Sends on what has gathered. The receipts of messages that a full queue refused are added to `refused`.
+    pub fn flush(&mut self, refused: &mut Vec<u64>) -> Tickets {
+        self.apply_settlements();
+        self.run();
+        self.routes.end_batch(&mut self.work);
+        refused.append(&mut self.work.effects.refused);
+        std::mem::take(&mut self.tickets)
+    }
+
+    /// Ends a turn. Everything must have been flushed.
+    pub fn end(&mut self) {
+        self.subscriptions.report_memory();
+        if self.counters != ClientCounters::default() {
+            self.connection.details().counters += &std::mem::take(&mut self.counters);
+        }
+    }
+
+    /// For what only the protocol can count.
+    pub fn counters(&mut self) -> &mut ClientCounters {
+        &mut self.counters
+    }
+
+    /// What must be synced before the client hears that its declares, binds, purges and deletes are done.
+    pub fn take_definitions_ticket(&mut self) -> Ticket {
+        std::mem::take(&mut self.definitions_ticket)
+    }
+
+    /// Wakes the connection when it is ready.
+    pub fn poll_synced(&self, ticket: Ticket) -> Poll<Result<(), Error>> {
+        if ticket == Ticket::NONE {
+            return Poll::Ready(Ok(()));
+        }
+        self.broker.storage.poll_synced(ticket, self.connection.waker()).map_err(Error::from)
+    }
+
+    /// Gives back caches and spare room. Everything must have been flushed.
+    pub fn rest(&mut self) {
+        self.topology = None;
+        self.vhost = Arc::new(self.vhost.emptied());
+        self.routes.clear(&mut self.work);
+    }
+
+    /// Cancels the subscriptions and deletes the exclusive queues. Settle every delivery first.
+    pub fn close(mut self, now: Timestamp) {
+        self.now = now;
+        self.cancel_all();
+        self.flush(&mut Vec::new());
+        for queue in self.exclusive_queues.values() {
+            // An error means that it has gone already.
+            self.broker.delete_this_queue(queue, DeleteIf::default(), now).ok();
+        }
+        self.end();
+    }
+
+    fn refresh(&mut self) -> Result<(), Error> {
+        let current = self.broker.topology.load();
+        if self.topology.as_ref().is_some_and(|own| Arc::ptr_eq(own, &current)) {
+            return Ok(());
+        }
+        let topology = arc_swap::Guard::into_inner(current);
+        let (vhost, user) = admit(&topology, &self.user.name, self.vhost.name())?;
+        if vhost.id() != self.vhost.id() {
+            return Err(refusal!(NotFound, "vhost '{}' was deleted", vhost.name()));
+        }
+        self.run();
+        self.routes.clear(&mut self.work);
+        let user_changed = !Arc::ptr_eq(&user, &self.user);
+        (self.topology, self.vhost, self.user) = (Some(topology), vhost, user);
+        if user_changed {
+            self.recheck_subscriptions();
+        }
+        Ok(())
+    }
+
+    fn run(&mut self) {
+        let tickets = self.work.run(&self.broker, self.now);
+        self.tickets.messages = self.tickets.messages.max(tickets.messages);
+        self.tickets.everything = self.tickets.everything.max(tickets.everything);
+    }
+
+    fn context(&mut self) -> Context<'_> {
+        self.work.context(&self.broker, self.now)
+    }
+
+    fn require(&self, access: Access, kind: &str, name: &str) -> Result<(), Error> {
+        let name = if name.is_empty() && kind == "exchange" { "amq.default" } else { name };
+        let (vhost, user) = (self.vhost.name(), &self.user.name);
+        if self.user.may(access, vhost, name) {
+            return Ok(());
+        }
+        Err(refusal!(
+            AccessRefused,
+            "{} access to {kind} '{name}' in vhost '{vhost}' refused for user '{user}'",
+            access.name()
+        ))
+    }
+
+    /// Finds a queue that this connection may use.
+    fn usable_queue(&self, name: &str) -> Result<Arc<Queue>, Error> {
+        let queue = self.vhost.queue(name)?;
+        if queue.owner().is_some_and(|owner| owner != self.connection.id()) {
+            return Err(queue.locked());
+        }
+        Ok(queue.clone())
+    }
+
+    fn topic_refused(&self, access: Access, exchange: &str, key: &[u8]) -> Error {
+        let (access, key, vhost, user) =
+            (access.name(), String::from_utf8_lossy(key), self.vhost.name(), &self.user.name);
+        refusal!(
+            AccessRefused,
+            "{access} access to topic '{key}' in exchange '{exchange}' in vhost '{vhost}' refused for user '{user}'"
+        )
+    }
+}
+
+fn admit(topology: &Topology, user: &str, vhost: &str) -> Result<(Arc<Vhost>, Arc<User>), Error> {
+    let found = topology.user(user).ok_or_else(|| refusal!(AccessRefused, "user '{user}' was deleted"))?;
+    let place = topology.vhost(vhost).map_err(|_| refusal!(NotFound, "vhost {vhost} not found"))?;
+    if !found.permissions.contains_key(vhost) {
+        return Err(refusal!(AccessRefused, "access to vhost '{vhost}' refused for user '{user}'"));
+    }
+    Ok((place.clone(), found.clone()))
+}

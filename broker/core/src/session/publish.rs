@@ -1,0 +1,192 @@
+//! Publishing, behind a small cache from exchange and key to queues.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::Session;
+use crate::error::refusal;
+use crate::routing::route;
+use crate::work::{Slot, Work};
+use crate::{Access, Error, Exchange, Message, Pattern, Queue, Role};
+
+/// The exchanges that one connection keeps checked and at hand.
+const MAX_SOURCES: usize = 8;
+/// The keys cached for each of them. A new key replaces the one in its place, so a miss costs no allocation.
+const CACHED_KEYS: usize = 64;
+/// A connection that has reached more queues than this starts afresh after the batch.
+const MAX_SLOTS: usize = 4096;
+
+#[derive(Default)]
+pub(super) struct Routes {
+    /// The one used last is first.
+    sources: Vec<Source>,
+    hasher: ahash::RandomState,
+}
+
+/// An exchange that this user may publish to.
+struct Source {
+    exchange: Arc<Exchange>,
+    allowed_keys: Option<Pattern>,
+    cache: Vec<CachedRoute>,
+    last_used: usize,
+    received: u64,
+    routed: u64,
+}
+
+#[derive(Clone, Default)]
+struct CachedRoute {
+    valid: bool,
+    key: Vec<u8>,
+    slots: SmallVec<[Slot; 4]>,
+}
+
+/// A routed message that waits for its transaction to commit.
+pub struct Prepared {
+    pub message: Message,
+    queues: Vec<Arc<Queue>>,
+}
+
+impl Prepared {
+    pub fn is_routed(&self) -> bool {
+        !self.queues.is_empty()
+    }
+}
+
+impl Session {
+    /// Returns the number of queues that the message goes to. `receipt` comes back from [`Self::flush`] if one of
+    /// them refuses it. An unroutable message is handed back.
+    #[inline]
+    pub fn publish(&mut self, message: Message, receipt: u64) -> Result<Result<usize, Message>, Error> {
+        self.select_source(message.exchange())?;
+        let source = &mut self.routes.sources[0];
+        if message.has_extra_keys() || !source.cache[source.last_used].holds(message.key()) {
+            self.look_up(&message)?;
+        }
+        let source = &mut self.routes.sources[0];
+        let slots = &source.cache[source.last_used].slots;
+        source.received += 1;
+        source.routed += slots.len() as u64;
+        self.counters.received += 1;
+        if slots.is_empty() {
+            self.counters.unroutable += 1;
+            return Ok(Err(message));
+        }
+        self.work.send_to_slots(message, slots, receipt);
+        Ok(Ok(slots.len()))
+    }
+
+    /// Checks and routes a message now, so that nothing can go wrong when it is committed.
+    pub fn prepare(&mut self, message: Message) -> Result<Prepared, Error> {
+        self.select_source(message.exchange())?;
+        self.check_keys(&message)?;
+        let source = &mut self.routes.sources[0];
+        let queues: Vec<_> =
+            route(&self.broker, &self.vhost, &source.exchange, &message).queues.into_iter().cloned().collect();
+        source.received += 1;
+        source.routed += queues.len() as u64;
+        Ok(Prepared { message, queues })
+    }
+
+    /// All that is committed and settled between two flushes is atomic on disk.
+    pub fn commit(&mut self, prepared: Prepared, receipt: u64) {
+        self.counters.received += 1;
+        self.counters.unroutable += u64::from(!prepared.is_routed());
+        self.work.send(prepared.message, &prepared.queues, receipt);
+    }
+
+    #[inline]
+    fn select_source(&mut self, name: &[u8]) -> Result<(), Error> {
+        match self.routes.sources.iter().position(|source| source.exchange.name().as_bytes() == name) {
+            Some(0) => {}
+            Some(index) => self.routes.sources.swap(0, index),
+            None => self.add_source(&String::from_utf8_lossy(name))?,
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn add_source(&mut self, name: &str) -> Result<(), Error> {
+        self.connection.endpoint.require(Role::Producer, "publish")?;
+        self.require(Access::Write, "exchange", name)?;
+        let exchange = self.vhost.exchange(name)?.clone();
+        if exchange.spec().internal {
+            let vhost = self.vhost.name();
+            return Err(refusal!(AccessRefused, "cannot publish to internal exchange '{name}' in vhost '{vhost}'"));
+        }
+        let allowed_keys = self.topic_pattern(Access::Write, &exchange);
+        let cache = vec![CachedRoute::default()];
+        self.routes.sources.truncate(MAX_SOURCES - 1);
+        self.routes.sources.insert(0, Source { exchange, allowed_keys, cache, last_used: 0, received: 0, routed: 0 });
+        Ok(())
+    }
+
+    /// Makes the source's `last_used` entry hold this message's route.
+    fn look_up(&mut self, message: &Message) -> Result<(), Error> {
+        let source = &mut self.routes.sources[0];
+        // A connection that only ever uses one key never pays for the whole cache.
+        if source.cache.len() > 1 || source.cache[0].valid {
+            source.cache.resize_with(CACHED_KEYS, CachedRoute::default);
+            source.last_used = self.routes.hasher.hash_one(message.key()) as usize % CACHED_KEYS;
+            if !message.has_extra_keys() && source.cache[source.last_used].holds(message.key()) {
+                return Ok(());
+            }
+        }
+        self.check_keys(message)?;
+        let source = &mut self.routes.sources[0];
+        let (cached, found) =
+            (&mut source.cache[source.last_used], route(&self.broker, &self.vhost, &source.exchange, message));
+        cached.valid = found.by_key_alone;
+        message.key().clone_into(&mut cached.key);
+        cached.slots.clear();
+        found.queues.iter().for_each(|queue| cached.slots.push(self.work.slot_for(queue)));
+        Ok(())
+    }
+
+    #[inline]
+    fn check_keys(&self, message: &Message) -> Result<(), Error> {
+        let source = &self.routes.sources[0];
+        let Some(allowed) = &source.allowed_keys else { return Ok(()) };
+        let refused = message.keys().find(|key| !allowed.matches(&String::from_utf8_lossy(key)));
+        refused.map_or(Ok(()), |key| Err(self.topic_refused(Access::Write, source.exchange.name(), key)))
+    }
+
+    pub(super) fn topic_pattern(&self, access: Access, exchange: &Exchange) -> Option<Pattern> {
+        self.user.topic_pattern(access, self.vhost.name(), exchange.name()).filter(|_| exchange.spec().kind == "topic")
+    }
+}
+
+impl CachedRoute {
+    #[inline]
+    fn holds(&self, key: &[u8]) -> bool {
+        self.valid && self.key == key
+    }
+}
+
+impl Routes {
+    pub fn end_batch(&mut self, work: &mut Work) {
+        self.sources.iter_mut().for_each(Source::report);
+        if work.slot_count() > MAX_SLOTS {
+            self.clear(work);
+        }
+    }
+
+    pub fn clear(&mut self, work: &mut Work) {
+        self.sources = Vec::new();
+        work.forget_slots();
+    }
+}
+
+impl Source {
+    fn report(&mut self) {
+        if self.received > 0 {
+            self.exchange.add_traffic(std::mem::take(&mut self.received), std::mem::take(&mut self.routed));
+        }
+    }
+}
+
+impl Drop for Source {
+    fn drop(&mut self) {
+        self.report();
+    }
+}

@@ -1,0 +1,127 @@
+//! Changing vhosts, users and policies.
+
+use std::sync::Arc;
+
+use super::draft::check_name;
+use super::records::{self, Record};
+use super::{Draft, Vhost, VhostSpec};
+use crate::error::refusal;
+use crate::exchange::STANDARD;
+use crate::{Error, Exchange, ExchangeSpec, Name, Policy, PolicyTarget, User};
+
+/// A vhost keeps the ids after its own for its standard exchanges, with room for more of them.
+const IDS_PER_VHOST: u64 = 16;
+
+impl Draft<'_> {
+    /// Makes a vhost, or changes the description and tags of one that exists.
+    pub fn put_vhost(&mut self, spec: VhostSpec) -> Result<(), Error> {
+        check_name("vhost", &spec.name)?;
+        let Ok(existing) = self.topology().vhost(&spec.name) else { return self.create_vhost(spec, None) };
+        if *existing.spec != spec {
+            self.store(&Record::Vhost { id: existing.id, spec: spec.clone() });
+            let name = spec.name.clone();
+            self.vhost_mut(&name)?.spec = Arc::new(spec);
+        }
+        Ok(())
+    }
+
+    /// Deletes all that is in the vhost, and closes its connections.
+    pub fn delete_vhost(&mut self, name: &str) -> Result<(), Error> {
+        let vhost = self.topology().vhost(name)?.clone();
+        vhost.queues.values().try_for_each(|queue| self.remove_queue(queue))?;
+        vhost.exchanges().try_for_each(|exchange| self.remove_exchange(name, exchange.name()))?;
+        vhost.policies().for_each(|policy| self.forget(records::policy_key(name, &policy.name)));
+        let has_rights =
+            |user: &&Arc<User>| user.permissions.contains_key(name) || user.topic_permissions.contains_key(name);
+        for user in self.topology().users().filter(has_rights).cloned().collect::<Vec<_>>() {
+            self.update_user(&user.name, |user| {
+                user.permissions.remove(name);
+                user.topic_permissions.remove(name);
+            })?;
+        }
+        self.forget(records::key("vhost", vhost.id));
+        self.topology_mut().vhosts.remove(name);
+        Ok(())
+    }
+
+    /// Adds or replaces a user, permissions and all. The user's open connections follow at once.
+    pub fn put_user(&mut self, user: User) -> Result<(), Error> {
+        check_name("user", &user.name)?;
+        for vhost in user.permissions.keys().chain(user.topic_permissions.keys()) {
+            self.topology().vhost(vhost)?;
+        }
+        self.store(&Record::User(user.clone()));
+        if let Some(old) = self.topology_mut().users.insert(user.name.clone(), Arc::new(user)) {
+            self.changed_users.insert(old.name.clone());
+        }
+        Ok(())
+    }
+
+    pub fn update_user(&mut self, name: &str, change: impl FnOnce(&mut User)) -> Result<(), Error> {
+        let mut user = User::clone(self.topology().user(name).ok_or_else(|| no_user(name))?);
+        change(&mut user);
+        self.put_user(user)
+    }
+
+    /// Closes the user's connections too.
+    pub fn delete_user(&mut self, name: &str) -> Result<(), Error> {
+        let user = self.topology_mut().users.remove(name).ok_or_else(|| no_user(name))?;
+        self.forget(records::key("user", name));
+        self.changed_users.insert(user.name.clone());
+        Ok(())
+    }
+
+    pub fn put_policy(&mut self, vhost: &Name, policy: Policy) -> Result<(), Error> {
+        if !self.replaying {
+            check_name("policy", &policy.name)?;
+            policy.check()?;
+        }
+        if self.topology().vhost(vhost)?.policies.get(&policy.name).is_some_and(|old| **old == policy) {
+            return Ok(());
+        }
+        self.store(&Record::Policy { vhost: vhost.clone(), policy: policy.clone() });
+        Arc::make_mut(&mut self.vhost_mut(vhost)?.policies).insert(policy.name.clone(), Arc::new(policy));
+        self.reapply_policies(vhost)
+    }
+
+    pub fn delete_policy(&mut self, vhost: &Name, name: &str) -> Result<(), Error> {
+        let removed = Arc::make_mut(&mut self.vhost_mut(vhost)?.policies).remove(name);
+        removed.ok_or_else(|| refusal!(NotFound, "no policy '{name}' in vhost '{vhost}'"))?;
+        self.forget(records::policy_key(vhost, name));
+        self.reapply_policies(vhost)
+    }
+
+    pub(super) fn create_vhost(&mut self, spec: VhostSpec, stored_id: Option<u64>) -> Result<(), Error> {
+        let id = self.claim_ids(stored_id, IDS_PER_VHOST);
+        self.store(&Record::Vhost { id, spec: spec.clone() });
+        let standard = STANDARD.iter().zip(id + 1..).map(|(&(name, kind), id)| {
+            let spec = ExchangeSpec { name: name.into(), kind: kind.into(), durable: true, ..ExchangeSpec::default() };
+            Ok((spec.name.clone(), Arc::new(Exchange::new(id, spec, None)?)))
+        });
+        let vhost =
+            Vhost { id, spec: Arc::new(spec), exchanges: standard.collect::<Result<_, Error>>()?, ..Vhost::default() };
+        let topology = self.topology_mut();
+        topology.counts.exchanges += STANDARD.len();
+        topology.vhosts.insert(vhost.name().clone(), Arc::new(vhost));
+        Ok(())
+    }
+
+    /// Exchanges are part of the snapshot, so they change here. Queues change when the draft commits.
+    fn reapply_policies(&mut self, name: &Name) -> Result<(), Error> {
+        let vhost = self.vhost_mut(name)?;
+        for (name, exchange) in vhost.exchanges.clone().into_iter().filter(|(name, _)| !name.is_empty()) {
+            let policy = vhost.policy_for(PolicyTarget::Exchanges, &name);
+            if policy != exchange.policy {
+                let mut exchange = Arc::unwrap_or_clone(exchange);
+                exchange.policy = policy;
+                vhost.exchanges.insert(name, Arc::new(exchange));
+            }
+        }
+        self.policies_changed_in.insert(name.clone());
+        Ok(())
+    }
+}
+
+fn no_user(name: &str) -> Error {
+    refusal!(NotFound, "no user '{name}'")
+}

@@ -1,0 +1,136 @@
+//! A change of definitions in the making. Nothing outside sees it until it commits, so an error undoes all of it.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::Topology;
+use super::records::Record;
+use crate::error::refusal;
+use crate::work::Work;
+use crate::{Broker, Change, Error, Name, Queue, Ticket, Timestamp, Vhost};
+
+pub struct Draft<'a> {
+    pub(super) broker: &'a Broker,
+    pub(super) now: Timestamp,
+    /// Shares all that is unchanged with the published snapshot, and is that snapshot until the first change.
+    topology: Arc<Topology>,
+    pub(super) changes: Vec<Change>,
+    /// Stored definitions are being read back: they are not checked or written again.
+    pub(super) replaying: bool,
+    /// The caller was shown something durable, whose record may not be synced yet.
+    pub(super) saw_durable: bool,
+    pub(super) created_queues: Vec<Arc<Queue>>,
+    pub(super) deleted_queues: Vec<Arc<Queue>>,
+    pub(super) policies_changed_in: BTreeSet<Name>,
+    pub(super) changed_users: BTreeSet<Name>,
+}
+
+impl<'a> Draft<'a> {
+    pub(crate) fn new(broker: &'a Broker, now: Timestamp) -> Self {
+        Self {
+            broker,
+            now,
+            topology: broker.topology(),
+            changes: Vec::new(),
+            replaying: false,
+            saw_durable: false,
+            created_queues: Vec::new(),
+            deleted_queues: Vec::new(),
+            policies_changed_in: BTreeSet::new(),
+            changed_users: BTreeSet::new(),
+        }
+    }
+
+    /// The definitions with the changes so far.
+    pub fn topology(&self) -> &Topology {
+        &self.topology
+    }
+
+    /// Sets a parameter, or with `None` removes it.
+    pub fn set_parameter(&mut self, name: &str, value: Option<serde_json::Value>) {
+        let record = Record::Parameter { name: name.into(), value: value.clone().unwrap_or_default() };
+        match value {
+            Some(value) => {
+                self.store(&record);
+                self.topology_mut().parameters.insert(name.into(), Arc::new(value));
+            }
+            None => {
+                self.forget(record.key());
+                self.topology_mut().parameters.remove(name);
+            }
+        }
+    }
+
+    /// The journal hears first: a queue's record must precede any message that is routed to it.
+    pub(crate) fn commit(self, last_ticket: &mut Ticket, work: &mut Work) -> Ticket {
+        let Self { broker, topology, .. } = &self;
+        if !self.changes.is_empty() {
+            *last_ticket = broker.storage.append(&self.changes).ticket;
+        }
+        let cx = &mut work.context(broker, self.now);
+        for queue in &self.deleted_queues {
+            queue.close(&mut broker.retired_queues.lock(), cx);
+        }
+        for queue in &self.created_queues {
+            queue.touch(cx);
+        }
+        if !Arc::ptr_eq(topology, &broker.topology.load()) {
+            broker.topology.store(topology.clone());
+        }
+        for vhost in self.policies_changed_in.iter().filter_map(|name| topology.vhost(name).ok()) {
+            for queue in vhost.queues() {
+                queue.apply_policy(vhost.policy_for(queue.spec().policy_target(), queue.name()), cx);
+            }
+        }
+        if !self.changed_users.is_empty() {
+            // Each session checks itself against the new snapshot when it next runs.
+            for connection in broker.connections() {
+                if connection.details().user.as_ref().is_some_and(|user| self.changed_users.contains(user)) {
+                    connection.wake();
+                }
+            }
+        }
+        if self.saw_durable || !self.changes.is_empty() { *last_ticket } else { Ticket::NONE }
+    }
+
+    pub(super) fn topology_mut(&mut self) -> &mut Topology {
+        Arc::make_mut(&mut self.topology)
+    }
+
+    pub(super) fn vhost_mut(&mut self, name: &str) -> Result<&mut Vhost, Error> {
+        let vhost = self.topology_mut().vhosts.get_mut(name);
+        vhost.map(Arc::make_mut).ok_or_else(|| refusal!(NotFound, "no vhost '{name}'"))
+    }
+
+    /// Takes the next id, or notes one that was stored.
+    pub(super) fn claim_ids(&mut self, stored: Option<u64>, count: u64) -> u64 {
+        let last_id = &mut self.topology_mut().last_id;
+        let first = stored.unwrap_or(*last_id + 1);
+        *last_id = (first + count - 1).max(*last_id);
+        first
+    }
+
+    pub(super) fn store(&mut self, record: &Record) {
+        if !self.replaying {
+            self.changes.push(record.to_change());
+        }
+    }
+
+    pub(super) fn forget(&mut self, key: String) {
+        self.changes.push(Change::Forget { key });
+    }
+
+    pub(super) fn check_room(&self, what: &str, count: usize, limit: usize) -> Result<(), Error> {
+        if count >= limit && !self.replaying {
+            return Err(refusal!(LimitReached, "the broker's limit of {limit} {what} has been reached"));
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn check_name(what: &str, name: &str) -> Result<(), Error> {
+    if name.is_empty() || name.len() > 255 {
+        return Err(refusal!(Precondition, "the name of a {what} must be 1 to 255 bytes long"));
+    }
+    Ok(())
+}

@@ -1,0 +1,305 @@
+//! Declaring and deleting exchanges, queues and bindings.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use super::draft::check_name;
+use super::records::{self, Record};
+use super::{BindingSpec, Draft};
+use crate::error::refusal;
+use crate::queue::Settings;
+use crate::{
+    Binding, Change, ConnectionId, DeleteIf, Destination, Error, Exchange, ExchangeSpec, Name, PolicyTarget, Queue,
+    QueueSpec, Table, Value,
+};
+
+impl Draft<'_> {
+    /// Makes an exchange, or checks that the one that exists is the same.
+    pub fn declare_exchange(&mut self, vhost: &Name, spec: ExchangeSpec) -> Result<(), Error> {
+        refuse_default(&spec.name)?;
+        self.saw_durable |= spec.durable;
+        if let Some(existing) = self.topology().vhost(vhost)?.find_exchange(&spec.name) {
+            let (old, compare) = (existing.spec(), Comparison { kind: "exchange", name: &spec.name, vhost });
+            compare.field("type", &spec.kind, &old.kind)?;
+            compare.field("durable", spec.durable, old.durable)?;
+            compare.field("auto_delete", spec.auto_delete, old.auto_delete)?;
+            compare.field("internal", spec.internal, old.internal)?;
+            return compare.argument(Exchange::ALTERNATE, &spec.arguments, &old.arguments);
+        }
+        check_new("exchange", &spec.name, &spec.arguments)?;
+        self.create_exchange(vhost, spec, None)
+    }
+
+    /// Deleting what does not exist succeeds.
+    pub fn delete_exchange(&mut self, vhost: &Name, name: &str, if_unused: bool) -> Result<(), Error> {
+        refuse_default(name)?;
+        let existing = self.topology().vhost(vhost)?.find_exchange(name);
+        if name.starts_with("amq.") || existing.is_some_and(|exchange| exchange.is_standard()) {
+            return Err(refusal!(AccessRefused, "deletion of system exchange '{name}' in vhost '{vhost}' not allowed"));
+        }
+        if if_unused && existing.is_some_and(|exchange| exchange.binding_count() > 0) {
+            return Err(refusal!(Precondition, "exchange '{name}' in vhost '{vhost}' in use"));
+        }
+        self.remove_exchange(vhost, name)
+    }
+
+    /// Makes a queue, or checks that the one that exists is the same. An exclusive queue needs an owner.
+    pub fn declare_queue(
+        &mut self,
+        vhost: &Name,
+        spec: QueueSpec,
+        by: Option<ConnectionId>,
+    ) -> Result<Arc<Queue>, Error> {
+        self.saw_durable |= spec.is_stored();
+        let owner = by.filter(|_| spec.exclusive);
+        let Some(existing) = self.topology().vhost(vhost)?.find_queue(&spec.name) else {
+            check_new("queue", &spec.name, &spec.arguments)?;
+            return self.create_queue(vhost, spec, owner, None);
+        };
+        if existing.owner() != owner {
+            return Err(existing.locked());
+        }
+        let (old, compare) = (existing.spec(), Comparison { kind: "queue", name: &spec.name, vhost });
+        if !spec.exclusive {
+            compare.field("durable", spec.durable, old.durable)?;
+        }
+        compare.field("auto_delete", spec.auto_delete, old.auto_delete)?;
+        Settings::check_arguments(&spec, vhost)?;
+        compare.field("x-queue-type", spec.queue_type(), old.queue_type())?;
+        for name in Settings::known_arguments().filter(|name| name != "x-queue-type") {
+            compare.argument(&name, &spec.arguments, &old.arguments)?;
+        }
+        Ok(existing.clone())
+    }
+
+    /// Returns how many ready messages went with the queue. Deleting what does not exist succeeds.
+    ///
+    /// A queue that meets a condition is sealed at once, so that it still does when the draft commits: make a
+    /// conditional delete the last step.
+    pub fn delete_queue(&mut self, vhost: &Name, name: &str, conditions: DeleteIf) -> Result<u64, Error> {
+        let Some(queue) = self.topology().vhost(vhost)?.find_queue(name).cloned() else { return Ok(0) };
+        let messages = queue.seal_if(conditions, self.now)?;
+        self.remove_queue(&queue)?;
+        Ok(messages)
+    }
+
+    /// Binding twice is binding once.
+    pub fn bind(&mut self, vhost: &Name, spec: BindingSpec) -> Result<(), Error> {
+        if spec.key.len() > 255 || !spec.arguments.is_within_limits() {
+            return Err(refusal!(TooLarge, "the binding's key or arguments are too large"));
+        }
+        if spec.arguments.get("x-selector").is_some() {
+            return Err(refusal!(Precondition, "the binding argument 'x-selector' is not implemented by this broker"));
+        }
+        self.create_binding(vhost, spec, None)
+    }
+
+    /// Unbinding what is not bound succeeds.
+    pub fn unbind(&mut self, vhost: &Name, spec: BindingSpec) -> Result<(), Error> {
+        refuse_default_ends(&spec)?;
+        self.remove_binding(vhost, &Arc::new(unresolved(spec)))
+    }
+
+    pub(super) fn create_exchange(&mut self, vhost: &Name, spec: ExchangeSpec, id: Option<u64>) -> Result<(), Error> {
+        self.check_room("exchanges", self.topology().counts.exchanges, self.broker.limits().exchanges)?;
+        let id = self.claim_ids(id, 1);
+        if spec.durable {
+            self.store(&Record::Exchange { id, vhost: vhost.clone(), spec: spec.clone() });
+        }
+        self.topology_mut().counts.exchanges += 1;
+        let vhost = self.vhost_mut(vhost)?;
+        let policy = vhost.policy_for(PolicyTarget::Exchanges, &spec.name);
+        vhost.exchanges.insert(spec.name.clone(), Arc::new(Exchange::new(id, spec, policy)?));
+        Ok(())
+    }
+
+    /// Takes the name as it is, so that the broker can use its reserved prefix.
+    pub(crate) fn create_queue(
+        &mut self,
+        vhost: &Name,
+        spec: QueueSpec,
+        owner: Option<ConnectionId>,
+        id: Option<u64>,
+    ) -> Result<Arc<Queue>, Error> {
+        if !self.replaying {
+            Settings::check_arguments(&spec, vhost)?;
+        }
+        self.check_room("queues", self.topology().counts.queues, self.broker.limits().queues)?;
+        let (id, now) = (self.claim_ids(id, 1), self.now);
+        if spec.is_stored() && !self.replaying {
+            self.store(&Record::Queue { id, vhost: vhost.clone(), spec: spec.clone() });
+            self.changes.push(Change::CreateQueue(id));
+        }
+        self.topology_mut().counts.queues += 1;
+        let vhost = self.vhost_mut(vhost)?;
+        let policy = vhost.policy_for(spec.policy_target(), &spec.name);
+        let queue = Arc::new(Queue::new(id, vhost.name().clone(), spec, owner, policy, now));
+        vhost.queues.insert(queue.name().clone(), queue.clone());
+        self.created_queues.push(queue.clone());
+        Ok(queue)
+    }
+
+    pub(super) fn create_binding(&mut self, name: &Name, spec: BindingSpec, id: Option<u64>) -> Result<(), Error> {
+        refuse_default_ends(&spec)?;
+        let vhost = self.topology().vhost(name)?;
+        let source = vhost.exchange(&spec.source)?;
+        // The binding shares the names of its ends, as there may be millions of bindings.
+        let (destination, queue, durable) = match &spec.destination {
+            Destination::Queue(to) => {
+                let queue = vhost.queue(to)?;
+                (Destination::Queue(queue.name().clone()), Some(queue.clone()), queue.spec().is_stored())
+            }
+            Destination::Exchange(to) => {
+                let exchange = vhost.exchange(to)?;
+                (Destination::Exchange(exchange.name().clone()), None, exchange.spec().durable)
+            }
+        };
+        let durable = durable && source.spec().durable;
+        let mut binding = Binding { source: source.name().clone(), destination, queue, ..unresolved(spec) };
+        let exists = source.bindings.get(&binding).is_some();
+        self.saw_durable |= durable;
+        if exists {
+            return Ok(());
+        }
+        self.check_room("bindings", self.topology().counts.bindings, self.broker.limits().bindings)?;
+        if durable {
+            let id = self.claim_ids(id, 1);
+            binding.stored_as = Some(id);
+            self.store(&Record::Binding { id, vhost: name.clone(), spec: binding.spec() });
+        }
+        let binding = Arc::new(binding);
+        self.topology_mut().counts.bindings += 1;
+        let vhost = self.vhost_mut(name)?;
+        let source = Arc::make_mut(vhost.exchanges.get_mut(&binding.source).expect("the source was found above"));
+        source.matcher.bind(&binding).map_err(|why| refusal!(Precondition, "invalid binding: {why}"))?;
+        source.bindings.insert(binding.clone(), ());
+        vhost.inbound.entry(binding.destination.clone()).or_default().insert(binding, ());
+        Ok(())
+    }
+
+    pub(super) fn remove_queue(&mut self, queue: &Arc<Queue>) -> Result<(), Error> {
+        self.vhost_mut(queue.vhost())?.queues.remove(queue.name());
+        self.topology_mut().counts.queues -= 1;
+        if queue.spec().is_stored() {
+            self.forget(records::key("queue", queue.id()));
+            self.changes.push(Change::DropQueue(queue.id()));
+        }
+        self.deleted_queues.push(queue.clone());
+        let orphans = self.detach_inbound(queue.vhost(), &Destination::Queue(queue.name().clone()))?;
+        self.remove_exchanges(queue.vhost(), orphans)
+    }
+
+    pub(super) fn remove_exchange(&mut self, vhost: &str, name: &str) -> Result<(), Error> {
+        self.remove_exchanges(vhost, vec![name.into()])
+    }
+
+    /// Auto-delete exchanges may form a long chain, so this works through a list and does not recurse.
+    fn remove_exchanges(&mut self, vhost: &str, mut names: Vec<Name>) -> Result<(), Error> {
+        while let Some(name) = names.pop() {
+            let Some(exchange) = self.topology().vhost(vhost)?.find_exchange(&name).cloned() else { continue };
+            self.vhost_mut(vhost)?.exchanges.remove(&name);
+            self.topology_mut().counts.exchanges -= 1;
+            if exchange.spec().durable {
+                self.forget(records::key("exchange", exchange.id()));
+            }
+            exchange.bindings.keys().try_for_each(|binding| self.drop_binding(vhost, binding))?;
+            names.extend(self.detach_inbound(vhost, &Destination::Exchange(name))?);
+        }
+        Ok(())
+    }
+
+    fn remove_binding(&mut self, vhost: &str, binding: &Arc<Binding>) -> Result<(), Error> {
+        let orphan = self.detach(vhost, binding)?;
+        self.remove_exchanges(vhost, Vec::from_iter(orphan))
+    }
+
+    /// Returns the auto-delete exchanges that are left with no binding.
+    fn detach_inbound(&mut self, vhost: &str, destination: &Destination) -> Result<Vec<Name>, Error> {
+        let bindings = self.vhost_mut(vhost)?.inbound.remove(destination).unwrap_or_default();
+        bindings.keys().filter_map(|binding| self.detach(vhost, binding).transpose()).collect()
+    }
+
+    /// Returns the source if it is auto-delete and this was its last binding.
+    fn detach(&mut self, vhost: &str, like: &Arc<Binding>) -> Result<Option<Name>, Error> {
+        let Some(source) = self.vhost_mut(vhost)?.exchanges.get_mut(&like.source).map(Arc::make_mut) else {
+            return Ok(None);
+        };
+        let Some(binding) = source.bindings.remove(like) else { return Ok(None) };
+        source.matcher.unbind(&binding);
+        let orphaned = source.spec().auto_delete && source.bindings.is_empty();
+        self.drop_binding(vhost, &binding)?;
+        Ok(orphaned.then(|| binding.source.clone()))
+    }
+
+    /// Forgets a binding that its source no longer has.
+    fn drop_binding(&mut self, vhost: &str, binding: &Arc<Binding>) -> Result<(), Error> {
+        let inbound = &mut self.vhost_mut(vhost)?.inbound;
+        if inbound.get_mut(&binding.destination).is_some_and(|set| set.remove(binding).is_some() && set.is_empty()) {
+            inbound.remove(&binding.destination);
+        }
+        self.topology_mut().counts.bindings -= 1;
+        if let Some(id) = binding.stored_as {
+            self.forget(records::key("binding", id));
+        }
+        Ok(())
+    }
+}
+
+/// Checks a new declaration against what exists.
+struct Comparison<'a> {
+    kind: &'a str,
+    name: &'a str,
+    vhost: &'a str,
+}
+
+impl Comparison<'_> {
+    fn field<T: PartialEq + Display>(&self, field: &str, new: T, old: T) -> Result<(), Error> {
+        if new == old { Ok(()) } else { Err(self.differs(field, format!("'{new}'"), format!("'{old}'"))) }
+    }
+
+    fn argument(&self, name: &str, new: &Table, old: &Table) -> Result<(), Error> {
+        let show = |value: Option<&Value>| value.map_or("none".into(), |value| format!("'{value}'"));
+        match (new.get(name), old.get(name)) {
+            (None, None) => Ok(()),
+            (Some(new), Some(old)) if new.same_as(old) => Ok(()),
+            (new, old) => Err(self.differs(name, show(new), show(old))),
+        }
+    }
+
+    fn differs(&self, field: &str, new: String, old: String) -> Error {
+        let Self { kind, name, vhost } = self;
+        refusal!(
+            Precondition,
+            "inequivalent arg '{field}' for {kind} '{name}' in vhost '{vhost}': received {new} but current is {old}"
+        )
+    }
+}
+
+fn unresolved(BindingSpec { source, destination, key, arguments }: BindingSpec) -> Binding {
+    Binding { source, destination, key, arguments: arguments.sorted(), queue: None, stored_as: None }
+}
+
+fn check_new(kind: &str, name: &str, arguments: &Table) -> Result<(), Error> {
+    check_name(kind, name)?;
+    if name.starts_with("amq.") {
+        return Err(refusal!(AccessRefused, "{kind} name '{name}' contains reserved prefix 'amq.*'"));
+    }
+    if !arguments.is_within_limits() {
+        return Err(refusal!(TooLarge, "the arguments of {kind} '{name}' nest too deep or have too long a name"));
+    }
+    Ok(())
+}
+
+pub(crate) fn refuse_default(exchange: &str) -> Result<(), Error> {
+    if exchange.is_empty() {
+        return Err(refusal!(AccessRefused, "operation not permitted on the default exchange"));
+    }
+    Ok(())
+}
+
+fn refuse_default_ends(spec: &BindingSpec) -> Result<(), Error> {
+    match &spec.destination {
+        Destination::Exchange(name) => refuse_default(name).and(refuse_default(&spec.source)),
+        Destination::Queue(_) => refuse_default(&spec.source),
+    }
+}

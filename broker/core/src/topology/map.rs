@@ -1,0 +1,115 @@
+//! Maps whose clones share structure, so that a snapshot costs nothing and a change copies only its path.
+
+use std::borrow::Borrow;
+use std::hash::Hash;
+
+pub(crate) type Map<K, V> = imbl::GenericHashMap<K, V, ahash::RandomState, imbl::shared_ptr::DefaultSharedPtr>;
+
+const FEW: usize = 8;
+
+/// A list while it is short. Most maps in a trie hold one entry, and a node of [`Map`] has room for dozens.
+#[derive(Clone)]
+pub(crate) enum SmallMap<K, V> {
+    Few(Vec<(K, V)>),
+    Many(Box<Map<K, V>>),
+}
+
+impl<K, V> Default for SmallMap<K, V> {
+    fn default() -> Self {
+        Self::Few(Vec::new())
+    }
+}
+
+impl<K: Clone + Eq + Hash, V: Clone> SmallMap<K, V> {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Few(list) => list.len(),
+            Self::Many(map) => map.len(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn get<Q: Eq + Hash + ?Sized>(&self, key: &Q) -> Option<&V>
+    where
+        K: Borrow<Q>,
+    {
+        match self {
+            Self::Few(list) => list.iter().find(|(own, _)| own.borrow() == key).map(|(_, value)| value),
+            Self::Many(map) => map.get(key),
+        }
+    }
+
+    pub fn get_mut<Q: Eq + Hash + ?Sized>(&mut self, key: &Q) -> Option<&mut V>
+    where
+        K: Borrow<Q>,
+    {
+        match self {
+            Self::Few(list) => list.iter_mut().find(|(own, _)| own.borrow() == key).map(|(_, value)| value),
+            Self::Many(map) => map.get_mut(key),
+        }
+    }
+
+    pub fn get_or_default(&mut self, key: K) -> &mut V
+    where
+        V: Default,
+    {
+        if self.get(&key).is_none() {
+            self.insert(key.clone(), V::default());
+        }
+        self.get_mut(&key).expect("the key was just inserted")
+    }
+
+    /// The key must be new.
+    pub fn insert(&mut self, key: K, value: V) {
+        match self {
+            Self::Few(list) if list.len() < FEW => {
+                list.reserve_exact(1);
+                list.push((key, value));
+            }
+            Self::Few(list) => *self = Self::Many(Box::new(list.drain(..).chain([(key, value)]).collect())),
+            Self::Many(map) => drop(map.insert(key, value)),
+        }
+    }
+
+    /// Returns the key that was in the map.
+    pub fn remove<Q: Eq + Hash + ?Sized>(&mut self, key: &Q) -> Option<K>
+    where
+        K: Borrow<Q>,
+    {
+        match self {
+            Self::Few(list) => Some(list.remove(list.iter().position(|(own, _)| own.borrow() == key)?).0),
+            Self::Many(map) => Some(map.remove_with_key(key)?.0),
+        }
+    }
+
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = (&K, &V)> {
+        // The large iterator is boxed so that the common, short one stays cheap to move.
+        let (few, many) = match self {
+            Self::Few(list) => (&list[..], None),
+            Self::Many(map) => (&[][..], Some(Box::new(map.iter()))),
+        };
+        few.iter().map(|(key, value)| (key, value)).chain(many.into_iter().flatten())
+    }
+
+    #[inline]
+    pub fn keys(&self) -> impl Iterator<Item = &K> {
+        self.iter().map(|(key, _)| key)
+    }
+}
+
+impl<K: Clone + Eq + Hash, M: Clone + Eq + Hash> SmallMap<K, SmallMap<M, ()>> {
+    /// Takes a member out of the set under `key`, and the set too once it is empty.
+    pub fn remove_within<Q: Eq + Hash + ?Sized>(&mut self, key: &Q, member: &M)
+    where
+        K: Borrow<Q>,
+    {
+        if self.get_mut(key).is_some_and(|set| set.remove(member).is_some() && set.is_empty()) {
+            self.remove(key);
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Every definition, as one immutable snapshot that readers use with no lock.
+
+mod access;
+mod draft;
+mod entities;
+pub(crate) mod map;
+mod records;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::draft::Draft;
+pub(crate) use self::entities::refuse_default;
+use self::map::Map;
+use crate::error::refusal;
+use crate::exchange::BindingSet;
+use crate::{Binding, Destination, Error, Exchange, Name, Policy, PolicyTarget, Queue, Table, Text, User};
+
+#[derive(Clone, Default)]
+pub struct Topology {
+    vhosts: Map<Name, Arc<Vhost>>,
+    users: Map<Name, Arc<User>>,
+    parameters: Map<Name, Arc<serde_json::Value>>,
+    last_id: u64,
+    counts: Counts,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Counts {
+    queues: usize,
+    exchanges: usize,
+    bindings: usize,
+}
+
+/// Lists come in no particular order.
+impl Topology {
+    pub fn vhost(&self, name: &str) -> Result<&Arc<Vhost>, Error> {
+        self.vhosts.get(name).ok_or_else(|| refusal!(NotFound, "no vhost '{name}'"))
+    }
+
+    pub fn vhosts(&self) -> impl Iterator<Item = &Arc<Vhost>> {
+        self.vhosts.values()
+    }
+
+    pub fn user(&self, name: &str) -> Option<&Arc<User>> {
+        self.users.get(name)
+    }
+
+    pub fn users(&self) -> impl Iterator<Item = &Arc<User>> {
+        self.users.values()
+    }
+
+    /// A setting that the broker keeps for someone else, such as the management agent.
+    pub fn parameter(&self, name: &str) -> Option<&serde_json::Value> {
+        self.parameters.get(name).map(|value| &**value)
+    }
+
+    /// The queues of every vhost, hidden ones included.
+    pub(crate) fn queues(&self) -> impl Iterator<Item = &Arc<Queue>> {
+        self.vhosts().flat_map(|vhost| vhost.queues.values())
+    }
+}
+
+/// The serde form is part of the stored format.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct VhostSpec {
+    pub name: Name,
+    pub description: String,
+    pub tags: Vec<String>,
+}
+
+/// Names a binding. The serde form is part of the stored format.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BindingSpec {
+    pub source: Name,
+    pub destination: Destination,
+    pub key: Text,
+    pub arguments: Table,
+}
+
+#[derive(Clone, Default)]
+pub struct Vhost {
+    id: u64,
+    spec: Arc<VhostSpec>,
+    exchanges: Map<Name, Arc<Exchange>>,
+    queues: Map<Name, Arc<Queue>>,
+    /// The bindings that lead to each queue or exchange, so that deleting it needs no search.
+    inbound: Map<Destination, BindingSet>,
+    policies: Arc<BTreeMap<Name, Arc<Policy>>>,
+}
+
+impl Vhost {
+    /// Stays the same across restarts.
+    pub fn id(&self) -> u64 {
+        self.id
+    }
+
+    pub fn spec(&self) -> &VhostSpec {
+        &self.spec
+    }
+
+    pub fn name(&self) -> &Name {
+        &self.spec.name
+    }
+
+    pub fn exchange(&self, name: &str) -> Result<&Arc<Exchange>, Error> {
+        self.find_exchange(name).ok_or_else(|| refusal!(NotFound, "no exchange '{name}' in vhost '{}'", self.name()))
+    }
+
+    pub fn queue(&self, name: &str) -> Result<&Arc<Queue>, Error> {
+        let queue = self.find_queue(name).filter(|queue| !queue.is_hidden());
+        queue.ok_or_else(|| refusal!(NotFound, "no queue '{name}' in vhost '{}'", self.name()))
+    }
+
+    pub fn exchanges(&self) -> impl Iterator<Item = &Arc<Exchange>> {
+        self.exchanges.values()
+    }
+
+    pub fn queues(&self) -> impl Iterator<Item = &Arc<Queue>> {
+        self.queues.values().filter(|queue| !queue.is_hidden())
+    }
+
+    pub fn bindings_to(&self, destination: &Destination) -> impl Iterator<Item = &Binding> + use<'_> {
+        self.inbound.get(destination).into_iter().flat_map(BindingSet::bindings)
+    }
+
+    pub fn policies(&self) -> impl Iterator<Item = &Policy> {
+        self.policies.values().map(|policy| &**policy)
+    }
+
+    pub(crate) fn find_exchange(&self, name: &str) -> Option<&Arc<Exchange>> {
+        self.exchanges.get(name)
+    }
+
+    /// Finds hidden queues too.
+    pub(crate) fn find_queue(&self, name: &str) -> Option<&Arc<Queue>> {
+        self.queues.get(name)
+    }
+
+    /// A stand-in for an idle connection to hold, so that it keeps no old snapshot alive.
+    pub(crate) fn emptied(&self) -> Self {
+        Self { id: self.id, spec: self.spec.clone(), ..Self::default() }
+    }
+
+    fn policy_for(&self, kind: PolicyTarget, name: &str) -> Option<Arc<Policy>> {
+        let matching = self.policies.values().rev().filter(|policy| policy.applies_to(kind, name));
+        matching.max_by_key(|policy| policy.priority).cloned()
+    }
+}
+
+impl Binding {
+    pub fn spec(&self) -> BindingSpec {
+        BindingSpec {
+            source: self.source.clone(),
+            destination: self.destination.clone(),
+            key: self.key.clone(),
+            arguments: self.arguments.clone(),
+        }
+    }
+}

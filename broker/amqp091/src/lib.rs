@@ -1,1 +1,17 @@
-//! AMQP 0-9-1, with no sockets.
+//! AMQP 0-9-1, with no sockets: bytes in, calls on the core, bytes out.
+//!
+//! Where the specification is silent or RabbitMQ differs from it, this does as RabbitMQ does.
+
+mod channel;
+mod connection;
+mod exception;
+mod frame;
+mod handshake;
+mod method;
+mod open;
+mod properties;
+mod table;
+mod wire;
+
+pub use connection::Amqp;
+pub use properties::Amqp091Codec;

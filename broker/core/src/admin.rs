@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::task::{Poll, Waker};
 
 use crate::error::refusal;
-use crate::queue::{Entry, Settlement, Stretch};
+use crate::queue::{Entry, Settings, Settlement, Stretch};
 use crate::work::{ADMITTED_ALWAYS, Work};
 use crate::{
-    Blocked, Broker, ClientCounters, Envelope, Error, Message, Outcome, Queue, QueueCounters, Ticket, Timestamp,
+    Blocked, Broker, ClientCounters, Envelope, Error, Message, Outcome, Policy, Queue, QueueCounters, QueueSpec, Ticket,
+    Timestamp,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -42,6 +43,16 @@ pub struct Peeked {
 }
 
 impl Broker {
+    /// Whether any broker would take these arguments, so that a file can be checked without one.
+    pub fn check_queue(vhost: &str, spec: &QueueSpec) -> Result<(), Error> {
+        Settings::check_arguments(spec, vhost)
+    }
+
+    /// The same for a policy's definition.
+    pub fn check_policy(policy: &Policy) -> Result<(), Error> {
+        policy.check()
+    }
+
     /// Visits every queue and connection, and locks each for a moment.
     pub fn totals(&self, now: Timestamp) -> Totals {
         let mut totals = Totals { memory_used: self.budget.used(), ..Totals::default() };

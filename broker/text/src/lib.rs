@@ -1,1 +1,9 @@
-//! The text protocol, with no sockets.
+//! The text protocol, with no sockets: bytes in, calls on the core, bytes out. `docs/text-protocol.md` defines it.
+
+mod command;
+mod connection;
+mod refusal;
+mod replies;
+mod work;
+
+pub use connection::TextProtocol;

@@ -115,6 +115,11 @@ impl Session {
         self.broker.storage.poll_synced(ticket, self.connection.waker()).map_err(Error::from)
     }
 
+    /// Asks for another turn.
+    pub fn wake(&self) {
+        self.connection.wake();
+    }
+
     /// Gives back caches and spare room. Everything must have been flushed.
     pub fn rest(&mut self) {
         self.topology = None;

@@ -1,0 +1,210 @@
+//! The consuming half of class `basic`.
+
+use std::task::Poll;
+use std::time::Duration;
+
+use pillarbox_core::{
+    ConsumerOptions, Deliveries, Delivery, DeliveryTag, Ending, Outcome, REPLY_PREFIX, SubscriptionKey, Table, Text,
+    Timestamp,
+};
+
+use super::{Channel, Link, Mode, Step};
+use crate::exception::{Result, exception};
+use crate::frame;
+use crate::method::MethodId;
+use crate::wire::Reader;
+
+/// Looking for overdue deliveries reads all of them, so it is done at most this often.
+const ACK_CHECK_INTERVAL: Duration = Duration::from_millis(500);
+/// A consumer that set one of these would get other messages than it expects.
+const UNIMPLEMENTED_ARGUMENTS: [&str; 4] =
+    ["x-selector", "x-stream-offset", "x-stream-filter", "x-stream-match-unfiltered"];
+
+pub(super) struct Sent {
+    pub delivery: Delivery,
+    due: Timestamp,
+}
+
+impl Channel {
+    pub fn deliver(&mut self, batch: &mut Deliveries, link: &mut Link<'_>) -> Result {
+        let (key, due, session) = (batch.subscription, batch.ack_deadline, &*link.session);
+        let ConsumerOptions { tag, acknowledges, .. } = session.subscription(key).0;
+        for delivery in batch.drain() {
+            let annotated = session.annotated(&delivery);
+            let message = annotated.as_ref().unwrap_or(delivery.message());
+            frame::method(link.out, self.number, MethodId::BASIC_DELIVER, |fields| {
+                fields.short(tag).u64(self.unacked.next_tag().0).u8(delivery.redelivered().into());
+                fields.short(message.exchange()).short(message.key())
+            });
+            frame::content(link.out, self.number, message, link.terms.frame_max, session.broker());
+            self.unacked.push(acknowledges.then(|| Sent { delivery, due }));
+        }
+        if !self.unacked.is_empty() {
+            *link.next_ack_check = due.min(*link.next_ack_check);
+        }
+        match batch.ending.take() {
+            None => {}
+            Some(Ending::Revoked(refusal)) => return Err(refusal.into()),
+            Some(Ending::QueueDeleted) => {
+                let tag = tag.clone();
+                self.stop_consumer(&tag, link);
+                if link.terms.hears_cancels {
+                    self.reply_with(link, MethodId::BASIC_CANCEL, |fields| fields.short(&tag).u8(1));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// When to look again for a delivery that has waited too long, or the error if one has.
+    pub fn next_ack_check(&self, now: Timestamp) -> Result<Timestamp> {
+        let uncommitted =
+            if let Mode::Transactional(transaction) = &self.mode { &transaction.settled[..] } else { &[] };
+        let sent = self.unacked.iter().chain(uncommitted.iter().map(|(_, sent, _)| sent));
+        match sent.map(|sent| sent.due).min() {
+            Some(due) if due <= now => {
+                Err(exception!(PreconditionFailed, "delivery acknowledgement on channel {} timed out", self.number))
+            }
+            due => Ok(due.unwrap_or(Timestamp::NEVER).max(now + ACK_CHECK_INTERVAL)),
+        }
+    }
+
+    /// `basic.ack`, `basic.nack` and `basic.reject`.
+    #[inline]
+    pub(super) fn on_settle(&mut self, id: MethodId, fields: &mut Reader<'_>, link: &mut Link<'_>) -> Result {
+        let (tag, [first, second]) = (DeliveryTag(fields.u64()?), fields.bits()?);
+        let refusal = |requeue| if requeue { Outcome::Requeued } else { Outcome::Rejected };
+        let (multiple, outcome) = match id {
+            MethodId::BASIC_ACK => (first, Outcome::Acknowledged),
+            MethodId::BASIC_NACK => (first, refusal(second)),
+            _ => (false, refusal(first)),
+        };
+        let mut settle = |tag, sent: Sent| match &mut self.mode {
+            Mode::Transactional(transaction) => transaction.settled.push((tag, sent, outcome)),
+            _ => link.session.settle(sent.delivery, outcome),
+        };
+        match (multiple, tag) {
+            (false, _) => settle(tag, self.unacked.take(tag)?),
+            (true, DeliveryTag(0)) => self.unacked.take_all(settle),
+            (true, _) => self.unacked.take_up_to(tag, settle)?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn set_prefetch(&mut self, fields: &mut Reader<'_>, link: &mut Link<'_>) -> Result {
+        let (size, count, [global]) = (fields.u32()?, u32::from(fields.u16()?), fields.bits()?);
+        if size != 0 {
+            return Err(exception!(NotImplemented, "prefetch_size!=0 ({size})"));
+        }
+        if !global {
+            self.prefetch = count;
+            if link.terms.prefetch_reaches_running_consumers {
+                self.consumers.values().for_each(|&key| link.session.set_prefetch(key, count));
+            }
+        }
+        // As in RabbitMQ, a limit for each consumer also lifts the one that they share.
+        link.session.set_shared_limit(&self.credit, if global { count } else { 0 });
+        self.reply(link, MethodId::BASIC_QOS_OK);
+        Ok(())
+    }
+
+    pub(super) fn consume(&mut self, fields: &mut Reader<'_>, link: &mut Link<'_>) -> Result {
+        let (queue, mut tag) = (self.queue_name(fields)?, Text::from(fields.short()?));
+        let ([_no_local, no_ack, exclusive, no_wait], arguments) = (fields.bits()?, fields.table()?);
+        if tag.is_empty() {
+            tag = link.session.broker().random_name("amq.ctag-").as_str().into();
+        } else if self.consumers.contains_key(&tag) {
+            return Err(exception!(NotAllowed, "attempt to reuse consumer tag '{tag}'"));
+        }
+        let options = ConsumerOptions {
+            tag: tag.clone(),
+            channel: self.number,
+            acknowledges: !no_ack,
+            prefetch: self.prefetch,
+            shared_credit: Some(self.credit.clone()),
+            exclusive,
+            priority: consumer_priority(&arguments)?,
+        };
+        let key = if *queue == *REPLY_PREFIX {
+            self.consume_replies(options, link)?
+        } else {
+            link.session.subscribe(&queue, options)?
+        };
+        if !no_wait {
+            self.reply_with(link, MethodId::BASIC_CONSUME_OK, |fields| fields.short(&tag));
+        }
+        self.consumers.insert(tag, key);
+        Ok(())
+    }
+
+    pub(super) fn cancel(&mut self, fields: &mut Reader<'_>, link: &mut Link<'_>) -> Result {
+        let (tag, [no_wait]) = (Text::from(fields.short()?), fields.bits()?);
+        self.stop_consumer(&tag, link);
+        if !no_wait {
+            self.reply_with(link, MethodId::BASIC_CANCEL_OK, |fields| fields.short(&tag));
+        }
+        Ok(())
+    }
+
+    pub(super) fn get(&mut self, fields: &mut Reader<'_>, link: &mut Link<'_>) -> Result<Step> {
+        let (queue, [no_ack]) = (self.queue_name(fields)?, fields.bits()?);
+        let Poll::Ready(fetched) = link.session.get(&queue)? else { return Ok(Step::Retry) };
+        let Some(fetched) = fetched else {
+            self.reply_with(link, MethodId::BASIC_GET_EMPTY, |fields| fields.short(b""));
+            return Ok(Step::Done);
+        };
+        let (delivery, due) = (fetched.delivery, fetched.ack_deadline);
+        let message = link.session.annotated(&delivery).unwrap_or_else(|| delivery.message().clone());
+        self.reply_with(link, MethodId::BASIC_GET_OK, |fields| {
+            fields.u64(self.unacked.next_tag().0).u8(delivery.redelivered().into());
+            fields.short(message.exchange()).short(message.key()).count(fetched.remaining)
+        });
+        frame::content(link.out, self.number, &message, link.terms.frame_max, link.session.broker());
+        if no_ack {
+            link.session.settle(delivery, Outcome::Acknowledged);
+            self.unacked.push(None);
+        } else {
+            self.unacked.push(Some(Sent { delivery, due }));
+            *link.next_ack_check = due.min(*link.next_ack_check);
+        }
+        Ok(Step::Done)
+    }
+
+    pub(super) fn recover(&mut self, id: MethodId, fields: &mut Reader<'_>, link: &mut Link<'_>) -> Result {
+        if fields.bits()? == [false] {
+            return Err(exception!(NotImplemented, "requeue=false"));
+        }
+        self.unacked.take_all(|_, sent| link.session.settle(sent.delivery, Outcome::Requeued));
+        self.reply_unless(id == MethodId::BASIC_RECOVER_ASYNC, link, MethodId::BASIC_RECOVER_OK);
+        Ok(())
+    }
+
+    fn consume_replies(&mut self, options: ConsumerOptions, link: &mut Link<'_>) -> Result<SubscriptionKey> {
+        if self.replies.is_some() {
+            return Err(exception!(PreconditionFailed, "reply consumer already set"));
+        }
+        if options.acknowledges {
+            return Err(exception!(PreconditionFailed, "reply consumer cannot acknowledge"));
+        }
+        Ok(self.replies.insert(link.session.subscribe_to_replies(options)?).0)
+    }
+
+    fn stop_consumer(&mut self, tag: &Text, link: &mut Link<'_>) {
+        if let Some(key) = self.consumers.remove(tag) {
+            self.replies.take_if(|(replies, _)| *replies == key);
+            link.session.cancel(key);
+        }
+    }
+}
+
+fn consumer_priority(arguments: &Table) -> Result<i64> {
+    if let Some(name) = UNIMPLEMENTED_ARGUMENTS.iter().find(|name| arguments.get(name).is_some()) {
+        return Err(exception!(
+            PreconditionFailed,
+            "invalid arg '{name}' for a consumer: is not implemented by this broker"
+        ));
+    }
+    let priority = arguments.get("x-priority").map_or(Some(0), |priority| priority.as_integer());
+    priority
+        .ok_or_else(|| exception!(PreconditionFailed, "invalid arg 'x-priority' for a consumer: must be an integer"))
+}

@@ -1,0 +1,252 @@
+//! One channel. Each class of methods has a file of its own.
+
+mod confirms;
+mod consume;
+mod declare;
+mod publish;
+mod transaction;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use pillarbox_core::{
+    ChannelDetails, Name, Outcome, Session, SharedCredit, SubscriptionKey, Text, Ticket, Timestamp, Unacked,
+};
+
+use self::confirms::Confirms;
+pub use self::confirms::Receipt;
+use self::consume::Sent;
+use self::publish::Incoming;
+use self::transaction::Transaction;
+use crate::exception::{Exception, Result, exception};
+use crate::frame::{self, Frame};
+use crate::handshake::Terms;
+use crate::method::MethodId;
+use crate::wire::{Reader, Writer};
+
+/// What a channel may use of its connection.
+pub struct Link<'a> {
+    pub session: &'a mut Session,
+    pub out: &'a mut Vec<u8>,
+    pub terms: &'a Terms,
+    /// The bytes in half-received messages and open transactions.
+    pub buffered: &'a mut u64,
+    pub next_ack_check: &'a mut Timestamp,
+    pub now: Timestamp,
+}
+
+/// What became of a frame.
+pub enum Step {
+    /// It joined the batch, with this many bytes of input. A whole message is taken at once.
+    Batched(usize),
+    /// The reply, if any, waits for the definitions that the method changed.
+    Done,
+    /// The reply waits for this.
+    DoneAfter(Ticket),
+    /// Offer the frame again when the connection is woken.
+    Retry,
+    Closed,
+}
+
+pub struct Channel {
+    /// Whether the connection lists it as active.
+    pub active: bool,
+    number: u16,
+    /// The broker has sent `channel.close`.
+    closing: bool,
+    mode: Mode,
+    incoming: Option<Box<Incoming>>,
+    unacked: Unacked<Sent>,
+    consumers: BTreeMap<Text, SubscriptionKey>,
+    /// For each consumer that starts from now on.
+    prefetch: u32,
+    credit: Arc<SharedCredit>,
+    /// What an empty queue name stands for.
+    last_declared: Option<Name>,
+    /// The consumer of direct reply-to, and its address.
+    replies: Option<(SubscriptionKey, Name)>,
+}
+
+enum Mode {
+    Plain,
+    Confirming(Confirms),
+    Transactional(Transaction),
+}
+
+impl Channel {
+    pub fn new(number: u16) -> Self {
+        Self {
+            active: false,
+            number,
+            closing: false,
+            mode: Mode::Plain,
+            incoming: None,
+            unacked: Unacked::default(),
+            consumers: BTreeMap::new(),
+            prefetch: 0,
+            credit: Arc::default(),
+            last_declared: None,
+            replies: None,
+        }
+    }
+
+    /// Whether the method only adds to the session's batch. The batch is flushed before any other.
+    #[inline]
+    pub fn is_batched(id: MethodId) -> bool {
+        matches!(id, MethodId::BASIC_PUBLISH | MethodId::BASIC_ACK | MethodId::BASIC_NACK | MethodId::BASIC_REJECT)
+    }
+
+    /// `input` starts with `frame`.
+    #[inline]
+    pub fn on_frame(&mut self, frame: Frame<'_>, input: &[u8], link: &mut Link<'_>) -> Result<Step> {
+        let batched = Step::Batched(frame.size());
+        if self.closing {
+            return Ok(self.while_closing(frame, link));
+        }
+        if self.incoming.is_some() {
+            return self.on_content(frame, link).map(|()| batched);
+        }
+        let Some(id) = frame.method_id() else { return Err(frame.unexpected()) };
+        let mut fields = Reader(&frame.payload[4..]);
+        match id {
+            MethodId::BASIC_PUBLISH => self.on_publish(frame, input, link).map(Step::Batched),
+            MethodId::BASIC_ACK | MethodId::BASIC_NACK | MethodId::BASIC_REJECT => {
+                self.on_settle(id, &mut fields, link).map(|()| batched)
+            }
+            _ => self.on_slow_method(id, &mut fields, link),
+        }
+    }
+
+    pub fn fail(&mut self, exception: &Exception, link: &mut Link<'_>) {
+        self.release(link);
+        self.closing = true;
+        exception.write_close(link.out, self.number);
+    }
+
+    /// Requeues all that the client holds, and drops its transaction.
+    pub fn give_back(&mut self, session: &mut Session) {
+        if let Mode::Transactional(transaction) = &mut self.mode {
+            transaction.restore_deliveries(&mut self.unacked);
+        }
+        self.unacked.take_all(|_, sent| session.settle(sent.delivery, Outcome::Requeued));
+    }
+
+    pub fn rest(&mut self) {
+        self.unacked.shrink();
+    }
+
+    pub fn details(&self) -> ChannelDetails {
+        ChannelDetails {
+            confirming: matches!(self.mode, Mode::Confirming(_)),
+            transactional: matches!(self.mode, Mode::Transactional(_)),
+            prefetch: self.prefetch,
+            shared_prefetch: self.credit.limit(),
+            consumers: self.consumers.len(),
+            unacknowledged: self.unacked.len(),
+            unconfirmed: if let Mode::Confirming(confirms) = &self.mode { confirms.unconfirmed() } else { 0 },
+        }
+    }
+
+    #[inline(never)]
+    fn on_slow_method(&mut self, id: MethodId, fields: &mut Reader<'_>, link: &mut Link<'_>) -> Result<Step> {
+        match id {
+            MethodId::CHANNEL_CLOSE => {
+                self.release(link);
+                self.reply(link, MethodId::CHANNEL_CLOSE_OK);
+                return Ok(Step::Closed);
+            }
+            MethodId::CHANNEL_OPEN => return Err(exception!(ChannelError, "second 'channel.open' seen")),
+            MethodId::CHANNEL_FLOW if fields.bits()? == [true] => {
+                self.reply_with(link, MethodId::CHANNEL_FLOW_OK, |f| f.u8(1))
+            }
+            MethodId::CHANNEL_FLOW => return Err(exception!(NotImplemented, "active=false")),
+            MethodId::ACCESS_REQUEST => self.reply_with(link, MethodId::ACCESS_REQUEST_OK, |fields| fields.u16(1)),
+            MethodId::EXCHANGE_DECLARE => self.declare_exchange(fields, link)?,
+            MethodId::EXCHANGE_DELETE => self.delete_exchange(fields, link)?,
+            MethodId::EXCHANGE_BIND | MethodId::EXCHANGE_UNBIND | MethodId::QUEUE_BIND | MethodId::QUEUE_UNBIND => {
+                self.change_binding(id, fields, link)?;
+            }
+            MethodId::QUEUE_DECLARE => self.declare_queue(fields, link)?,
+            MethodId::QUEUE_PURGE => self.purge_queue(fields, link)?,
+            MethodId::QUEUE_DELETE => self.delete_queue(fields, link)?,
+            MethodId::BASIC_QOS => self.set_prefetch(fields, link)?,
+            MethodId::BASIC_CONSUME => self.consume(fields, link)?,
+            MethodId::BASIC_CANCEL => self.cancel(fields, link)?,
+            // Some clients answer the broker's own cancel.
+            MethodId::BASIC_CANCEL_OK => {}
+            MethodId::BASIC_GET => return self.get(fields, link),
+            MethodId::BASIC_RECOVER | MethodId::BASIC_RECOVER_ASYNC => self.recover(id, fields, link)?,
+            MethodId::CONFIRM_SELECT => self.select_confirms(fields, link)?,
+            MethodId::TX_SELECT => self.select_transactions(link)?,
+            MethodId::TX_COMMIT => return self.commit(link).map(Step::DoneAfter),
+            MethodId::TX_ROLLBACK => self.roll_back(link)?,
+            _ if id.is_known() => return Err(exception!(CommandInvalid, "a client may not send {id} on a channel")),
+            _ => return Err(exception!(FrameError, "unknown {id}")),
+        }
+        Ok(Step::Done)
+    }
+
+    /// Frames that crossed the broker's close are dropped.
+    fn while_closing(&self, frame: Frame<'_>, link: &mut Link<'_>) -> Step {
+        match frame.method_id() {
+            Some(MethodId::CHANNEL_CLOSE_OK) => return Step::Closed,
+            // The client's answer to the broker's close is still to come.
+            Some(MethodId::CHANNEL_CLOSE) => self.reply(link, MethodId::CHANNEL_CLOSE_OK),
+            _ => {}
+        }
+        Step::Batched(frame.size())
+    }
+
+    fn release(&mut self, link: &mut Link<'_>) {
+        self.give_back(link.session);
+        std::mem::take(&mut self.consumers).into_values().for_each(|key| link.session.cancel(key));
+        *link.buffered -= self.incoming.take().map_or(0, |incoming| incoming.buffered());
+        if let Mode::Transactional(transaction) = std::mem::replace(&mut self.mode, Mode::Plain) {
+            *link.buffered -= transaction.buffered();
+        }
+    }
+
+    fn reply(&self, link: &mut Link<'_>, id: MethodId) {
+        self.reply_with(link, id, |fields| fields);
+    }
+
+    fn reply_unless(&self, no_wait: bool, link: &mut Link<'_>, id: MethodId) {
+        if !no_wait {
+            self.reply(link, id);
+        }
+    }
+
+    #[inline]
+    fn reply_with<'a>(
+        &self,
+        link: &'a mut Link<'_>,
+        id: MethodId,
+        fields: impl for<'w> FnOnce(&'w mut Writer<'a>) -> &'w mut Writer<'a>,
+    ) {
+        frame::method(link.out, self.number, id, fields);
+    }
+
+    /// Reads the reserved field that many methods start with, and then a queue's name.
+    fn queue_name(&self, fields: &mut Reader<'_>) -> Result<Name> {
+        self.or_last_declared(first_name(fields)?)
+    }
+
+    fn or_last_declared(&self, name: &str) -> Result<Name> {
+        if !name.is_empty() {
+            return Ok(name.into());
+        }
+        self.last_declared.clone().ok_or_else(|| exception!(NotFound, "no previously declared queue"))
+    }
+}
+
+/// Reads the reserved field that many methods start with, and then a name.
+fn first_name<'a>(fields: &mut Reader<'a>) -> Result<&'a str> {
+    fields.u16()?;
+    name(fields)
+}
+
+fn name<'a>(fields: &mut Reader<'a>) -> Result<&'a str> {
+    let bytes = fields.short()?;
+    str::from_utf8(bytes)
+        .map_err(|_| exception!(PreconditionFailed, "the name '{}' is not UTF-8", bytes.escape_ascii()))
+}

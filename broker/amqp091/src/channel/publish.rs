@@ -1,0 +1,238 @@
+//! `basic.publish`, and the content that follows it.
+
+use std::time::Duration;
+
+use pillarbox_core::{Codec, Envelope, Layout, Message, Parts, REPLY_PREFIX, Value};
+
+use super::{Channel, Link, Mode};
+use crate::exception::{Result, exception};
+use crate::frame::{self, BASIC_CLASS, BEFORE_PROPERTIES, Frame, PREFIX};
+use crate::method::MethodId;
+use crate::properties::{Amqp091Codec, FORMAT, Summary};
+use crate::wire::Reader;
+
+/// In the method's frame: the prefix, the method's id, a reserved field and the exchange's length.
+const EXCHANGE_START: usize = PREFIX + 4 + 2 + 1;
+const TEN_YEARS_MS: u64 = 315_360_000_000;
+
+/// A message whose frames are still arriving.
+pub(super) struct Incoming {
+    /// The exchange, the key, the properties and the body so far. It grows only as bytes come.
+    bytes: Vec<u8>,
+    layout: Layout,
+    mandatory: bool,
+    /// Known once the header frame has come.
+    body_size: Option<usize>,
+}
+
+impl Incoming {
+    pub fn buffered(&self) -> u64 {
+        self.bytes.len() as u64
+    }
+}
+
+impl Channel {
+    /// Returns how much of `input` was used. A message whose three frames lie together is copied out once.
+    #[inline]
+    pub(super) fn on_publish(&mut self, frame: Frame<'_>, input: &[u8], link: &mut Link<'_>) -> Result<usize> {
+        let mut fields = Reader(&frame.payload[4..]);
+        let (_reserved, exchange, key, [mandatory, immediate]) =
+            (fields.u16()?, fields.short()?, fields.short()?, fields.bits()?);
+        fields.finish()?;
+        if immediate {
+            return Err(exception!(NotImplemented, "immediate=true"));
+        }
+        let key_start = exchange.len() + 1;
+        let mut layout = Layout {
+            exchange: 0..exchange.len(),
+            key: key_start..key_start + key.len(),
+            properties: 0..0,
+            body_start: 0,
+        };
+        if let Some((end, used)) = self.find_content(input, frame.size(), &mut layout, link) {
+            return self.publish(&input[EXCHANGE_START..end], &layout, mandatory, link).map(|()| used);
+        }
+        let bytes = input[EXCHANGE_START..][..layout.key.end].to_vec();
+        *link.buffered += bytes.len() as u64;
+        self.incoming = Some(Box::new(Incoming { bytes, layout, mandatory, body_size: None }));
+        Ok(frame.size())
+    }
+
+    /// Takes the next frame of a message that did not come in one piece.
+    pub(super) fn on_content(&mut self, frame: Frame<'_>, link: &mut Link<'_>) -> Result {
+        let Some(incoming) = &mut self.incoming else { return Ok(()) };
+        let piece = match (frame.kind, incoming.body_size) {
+            (frame::HEADER, None) => {
+                let (body_size, properties) = read_header(frame.payload, link)?;
+                incoming.body_size = Some(body_size);
+                incoming.layout.properties = incoming.bytes.len()..incoming.bytes.len() + properties.len();
+                incoming.layout.body_start = incoming.layout.properties.end;
+                properties
+            }
+            (frame::BODY, Some(_)) => frame.payload,
+            (frame::METHOD | frame::HEADER | frame::BODY, body_size) => {
+                let wanted = if body_size.is_some() { "body" } else { "header" };
+                return Err(exception!(UnexpectedFrame, "expected a content {wanted} on channel {}", self.number));
+            }
+            _ => return Err(frame.unexpected()),
+        };
+        let (size, whole) =
+            (incoming.bytes.len() + piece.len(), incoming.layout.body_start + incoming.body_size.unwrap_or(0));
+        if size > whole {
+            return Err(exception!(FrameError, "a message's body is longer than its header says"));
+        }
+        incoming.bytes.extend_from_slice(piece);
+        *link.buffered += piece.len() as u64;
+        let Some(incoming) = self.incoming.take_if(|_| size == whole) else { return check_buffered(link) };
+        *link.buffered -= incoming.buffered();
+        let published = self.publish(&incoming.bytes, &incoming.layout, incoming.mandatory, link);
+        published.map_err(|exception| exception.during(MethodId::BASIC_PUBLISH))
+    }
+
+    pub(super) fn send_return(&self, message: &Message, link: &mut Link<'_>) {
+        self.reply_with(link, MethodId::BASIC_RETURN, |fields| {
+            fields.u16(312).short(b"NO_ROUTE").short(message.exchange()).short(message.key())
+        });
+        frame::content(link.out, self.number, message, link.terms.frame_max, link.session.broker());
+        link.session.counters().returned += 1;
+    }
+
+    /// Completes `layout` if the header and the whole body follow at `start`, and returns where the body and its frame
+    /// end. Anything else, errors too, is left to [`Self::on_content`].
+    #[inline]
+    fn find_content(&self, input: &[u8], start: usize, layout: &mut Layout, link: &Link<'_>) -> Option<(usize, usize)> {
+        let next = |at: usize, kind| {
+            let frame = Frame::parse(&input[at..], link.terms.frame_max).ok()??;
+            (frame.kind == kind && frame.channel == self.number).then_some(frame)
+        };
+        let header = next(start, frame::HEADER)?;
+        let (body_size, properties) = read_header(header.payload, link).ok()?;
+        let (properties_start, header_end) =
+            (start + PREFIX + BEFORE_PROPERTIES - EXCHANGE_START, start + header.size());
+        layout.properties = properties_start..properties_start + properties.len();
+        if body_size == 0 {
+            layout.body_start = header_end - EXCHANGE_START;
+            return Some((header_end, header_end));
+        }
+        let body = next(header_end, frame::BODY).filter(|body| body.payload.len() == body_size)?;
+        layout.body_start = header_end + PREFIX - EXCHANGE_START;
+        Some((header_end + PREFIX + body_size, header_end + body.size()))
+    }
+
+    #[inline]
+    fn publish(&mut self, bytes: &[u8], layout: &Layout, mandatory: bool, link: &mut Link<'_>) -> Result {
+        let summary = Summary::of(&bytes[layout.properties.clone()])?;
+        if let Some(claimed) = summary.user_id {
+            check_user_id(claimed, link)?;
+        }
+        let envelope = Envelope {
+            received: link.now,
+            time_to_live: summary.expiration.map(parse_expiration).transpose()?,
+            format: FORMAT,
+            priority: summary.priority,
+            persistent: summary.persistent,
+            dead_lettered: false,
+        };
+        let mut message = Message::from_span(envelope, bytes, layout);
+        if summary.has_cc_or_bcc || summary.reply_to == Some(REPLY_PREFIX.as_bytes()) {
+            message = self.rewrite(&message)?;
+        }
+        let receipt = match &mut self.mode {
+            Mode::Plain => 0,
+            Mode::Confirming(confirms) => confirms.next_receipt(self.number),
+            Mode::Transactional(transaction) => return transaction.add(message, mandatory, link),
+        };
+        let published = link.session.publish(message, receipt);
+        match published {
+            Ok(Err(unroutable)) if mandatory => self.send_return(&unroutable, link),
+            Ok(_) => {}
+            Err(refusal) => {
+                if let Mode::Confirming(confirms) = &mut self.mode {
+                    confirms.withdraw_receipt();
+                }
+                return Err(refusal.into());
+            }
+        }
+        Ok(())
+    }
+
+    /// Turns `CC` and `BCC` into routing keys, and fills in the address for direct reply-to.
+    #[cold]
+    fn rewrite(&self, message: &Message) -> Result<Message> {
+        let mut properties = Amqp091Codec.decode(message.properties()).unwrap_or_default();
+        if let Some(reply_to) = properties.reply_to.as_mut().filter(|name| name.0 == REPLY_PREFIX.as_bytes()) {
+            let missing = || exception!(PreconditionFailed, "fast reply consumer does not exist");
+            *reply_to = self.replies.as_ref().ok_or_else(missing)?.1.as_bytes().into();
+        }
+        let mut extra_keys = Vec::new();
+        if let Some(headers) = &mut properties.headers {
+            for (name, keys) in [("CC", headers.get("CC").cloned()), ("BCC", headers.remove("BCC"))] {
+                let keys = match keys {
+                    Some(Value::Array(keys)) => keys,
+                    None => continue,
+                    Some(_) => {
+                        return Err(exception!(
+                            PreconditionFailed,
+                            "invalid message: the header {name} must be an array"
+                        ));
+                    }
+                };
+                for key in keys.iter().filter_map(Value::as_bytes).filter(|key| key.len() <= 255) {
+                    extra_keys.push(key.len() as u8);
+                    extra_keys.extend_from_slice(key);
+                }
+            }
+        }
+        let parts = Parts { extra_keys: &extra_keys, properties: &Amqp091Codec.encode(&properties), ..message.parts() };
+        Ok(Message::from_parts(message.envelope(), parts))
+    }
+}
+
+/// A connection that buffered too much would be blocked for want of memory that only it can free.
+pub(super) fn check_buffered(link: &Link<'_>) -> Result {
+    let limits = link.session.broker().limits();
+    let most = (limits.memory / 4).max(limits.message_size + link.terms.frame_max as u64 * 2);
+    if *link.buffered > most {
+        let text = format!("open transactions and unfinished messages take more than {most} bytes");
+        return Err(exception!(PreconditionFailed, "{text}").during(MethodId::BASIC_PUBLISH));
+    }
+    Ok(())
+}
+
+/// Returns the body's size and the properties.
+#[inline]
+fn read_header<'a>(payload: &'a [u8], link: &Link<'_>) -> Result<(usize, &'a [u8])> {
+    let mut fields = Reader(payload);
+    let (class, _weight, size) = (fields.u16()?, fields.u16()?, fields.u64()?);
+    if class != BASIC_CLASS {
+        return Err(exception!(UnexpectedFrame, "expected a content header for class {BASIC_CLASS}, not {class}"));
+    }
+    let limit = link.session.broker().limits().message_size;
+    if size > limit {
+        let too_large =
+            exception!(PreconditionFailed, "message size {size} is larger than configured max size {limit}");
+        return Err(too_large.during(MethodId::BASIC_PUBLISH));
+    }
+    Ok((size as usize, fields.0))
+}
+
+fn check_user_id(claimed: &[u8], link: &Link<'_>) -> Result {
+    let user = link.session.user();
+    if claimed == user.name.as_bytes() || user.has_tag("impersonator") {
+        return Ok(());
+    }
+    let claimed = String::from_utf8_lossy(claimed);
+    Err(exception!(
+        PreconditionFailed,
+        "user_id property set to '{claimed}' but authenticated user was '{}'",
+        user.name
+    ))
+}
+
+fn parse_expiration(text: &[u8]) -> Result<Duration> {
+    let millis = str::from_utf8(text).ok().and_then(|text| text.parse().ok()).filter(|&millis| millis <= TEN_YEARS_MS);
+    millis.map(Duration::from_millis).ok_or_else(|| {
+        let text = String::from_utf8_lossy(text);
+        exception!(PreconditionFailed, "invalid expiration '{text}': it must be 0 to {TEN_YEARS_MS} milliseconds")
+    })
+}

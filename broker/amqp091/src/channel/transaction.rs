@@ -1,0 +1,80 @@
+//! The class `tx`. A commit reaches the journal as one atomic append.
+
+use pillarbox_core::{DeliveryTag, Message, Outcome, Prepared, Ticket, Unacked};
+
+use super::publish::check_buffered;
+use super::{Channel, Link, Mode, Sent};
+use crate::exception::{Result, exception};
+use crate::method::MethodId;
+
+#[derive(Default)]
+pub(super) struct Transaction {
+    /// Each with its `mandatory` flag.
+    messages: Vec<(Prepared, bool)>,
+    buffered: u64,
+    pub settled: Vec<(DeliveryTag, Sent, Outcome)>,
+}
+
+impl Transaction {
+    pub fn add(&mut self, message: Message, mandatory: bool, link: &mut Link<'_>) -> Result {
+        let footprint = message.footprint();
+        self.messages.push((link.session.prepare(message)?, mandatory));
+        self.buffered += footprint;
+        *link.buffered += footprint;
+        check_buffered(link)
+    }
+
+    pub fn buffered(&self) -> u64 {
+        self.buffered
+    }
+
+    /// Makes the deliveries that it settled unacknowledged again.
+    pub fn restore_deliveries(&mut self, unacked: &mut Unacked<Sent>) {
+        self.settled.drain(..).for_each(|(tag, sent, _)| unacked.restore(tag, sent));
+    }
+}
+
+impl Channel {
+    pub(super) fn select_transactions(&mut self, link: &mut Link<'_>) -> Result {
+        match self.mode {
+            Mode::Plain => self.mode = Mode::Transactional(Transaction::default()),
+            Mode::Transactional(_) => {}
+            Mode::Confirming(_) => return Err(exception!(PreconditionFailed, "cannot switch from confirm to tx mode")),
+        }
+        self.reply(link, MethodId::TX_SELECT_OK);
+        Ok(())
+    }
+
+    /// Returns what the reply must wait for.
+    pub(super) fn commit(&mut self, link: &mut Link<'_>) -> Result<Ticket> {
+        let transaction = self.take_transaction(link)?;
+        for (prepared, mandatory) in transaction.messages {
+            if mandatory && !prepared.is_routed() {
+                self.send_return(&prepared.message, link);
+            }
+            link.session.commit(prepared, 0);
+        }
+        transaction.settled.into_iter().for_each(|(_, sent, outcome)| link.session.settle(sent.delivery, outcome));
+        let mut refused = Vec::new();
+        let tickets = link.session.flush(&mut refused);
+        if !refused.is_empty() {
+            return Err(exception!(PreconditionFailed, "partial tx completion: a full queue refused a message"));
+        }
+        self.reply(link, MethodId::TX_COMMIT_OK);
+        Ok(tickets.everything)
+    }
+
+    pub(super) fn roll_back(&mut self, link: &mut Link<'_>) -> Result {
+        self.take_transaction(link)?.restore_deliveries(&mut self.unacked);
+        self.reply(link, MethodId::TX_ROLLBACK_OK);
+        Ok(())
+    }
+
+    fn take_transaction(&mut self, link: &mut Link<'_>) -> Result<Transaction> {
+        let Mode::Transactional(transaction) = &mut self.mode else {
+            return Err(exception!(PreconditionFailed, "channel is not transactional"));
+        };
+        *link.buffered -= transaction.buffered;
+        Ok(std::mem::take(transaction))
+    }
+}

@@ -1,0 +1,123 @@
+//! Errors as AMQP reports them: a code, which also says whether the channel or the whole connection ends.
+
+use pillarbox_core::{Error, ErrorKind, UnknownTag};
+
+use crate::frame;
+use crate::method::MethodId;
+use crate::wire::Malformed;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Code {
+    ConnectionForced = 320,
+    AccessRefused = 403,
+    NotFound = 404,
+    ResourceLocked = 405,
+    PreconditionFailed = 406,
+    FrameError = 501,
+    SyntaxError = 502,
+    CommandInvalid = 503,
+    ChannelError = 504,
+    UnexpectedFrame = 505,
+    NotAllowed = 530,
+    NotImplemented = 540,
+    InternalError = 541,
+}
+
+impl Code {
+    pub fn ends_connection(self) -> bool {
+        !(400..500).contains(&(self as u16))
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::ConnectionForced => "CONNECTION_FORCED",
+            Self::AccessRefused => "ACCESS_REFUSED",
+            Self::NotFound => "NOT_FOUND",
+            Self::ResourceLocked => "RESOURCE_LOCKED",
+            Self::PreconditionFailed => "PRECONDITION_FAILED",
+            Self::FrameError => "FRAME_ERROR",
+            Self::SyntaxError => "SYNTAX_ERROR",
+            Self::CommandInvalid => "COMMAND_INVALID",
+            Self::ChannelError => "CHANNEL_ERROR",
+            Self::UnexpectedFrame => "UNEXPECTED_FRAME",
+            Self::NotAllowed => "NOT_ALLOWED",
+            Self::NotImplemented => "NOT_IMPLEMENTED",
+            Self::InternalError => "INTERNAL_ERROR",
+        }
+    }
+}
+
+/// Boxed, so that the results on the message path stay small.
+#[derive(Debug)]
+pub struct Exception(Box<Details>);
+
+#[derive(Debug)]
+struct Details {
+    code: Code,
+    text: String,
+    method: Option<MethodId>,
+}
+
+pub type Result<T = ()> = std::result::Result<T, Exception>;
+
+/// Builds an [`Exception`] from the name of its code and a format string.
+macro_rules! exception {
+    ($code:ident, $($text:tt)*) => {
+        $crate::exception::Exception::new($crate::exception::Code::$code, &format!($($text)*))
+    };
+}
+pub(crate) use exception;
+
+impl Exception {
+    #[cold]
+    pub fn new(code: Code, cause: &str) -> Self {
+        Self(Box::new(Details { code, text: format!("{} - {cause}", code.name()), method: None }))
+    }
+
+    /// Names the method that caused it, unless one is named already.
+    pub fn during(mut self, method: MethodId) -> Self {
+        self.0.method.get_or_insert(method);
+        self
+    }
+
+    pub fn code(&self) -> Code {
+        self.0.code
+    }
+
+    pub fn text(&self) -> &str {
+        &self.0.text
+    }
+
+    /// Writes `channel.close`, or on channel 0 `connection.close`.
+    pub fn write_close(&self, out: &mut Vec<u8>, channel: u16) {
+        let close = if channel == 0 { MethodId::CONNECTION_CLOSE } else { MethodId::CHANNEL_CLOSE };
+        let cause = self.0.method.map_or(0, |method| method.0);
+        frame::method(out, channel, close, |fields| fields.u16(self.code() as u16).short_text(self.text()).u32(cause));
+    }
+}
+
+impl From<Error> for Exception {
+    fn from(error: Error) -> Self {
+        let code = match error.kind {
+            ErrorKind::AccessRefused | ErrorKind::WrongPort => Code::AccessRefused,
+            ErrorKind::NotFound => Code::NotFound,
+            ErrorKind::Locked => Code::ResourceLocked,
+            ErrorKind::Precondition | ErrorKind::TooLarge | ErrorKind::LimitReached => Code::PreconditionFailed,
+            ErrorKind::Forced => Code::ConnectionForced,
+            ErrorKind::Unavailable => Code::InternalError,
+        };
+        Self::new(code, &error.text)
+    }
+}
+
+impl From<Malformed> for Exception {
+    fn from(Malformed(cause): Malformed) -> Self {
+        Self::new(Code::FrameError, cause)
+    }
+}
+
+impl From<UnknownTag> for Exception {
+    fn from(error: UnknownTag) -> Self {
+        exception!(PreconditionFailed, "{error}")
+    }
+}

@@ -1,0 +1,112 @@
+//! Frames: a type, a channel, a sized payload and an end marker.
+
+use pillarbox_core::{Broker, Codec, Message};
+
+use crate::exception::{Result, exception};
+use crate::method::MethodId;
+use crate::properties::{Amqp091Codec, FORMAT};
+use crate::wire::Writer;
+
+pub const PROTOCOL_HEADER: &[u8; 8] = b"AMQP\x00\x00\x09\x01";
+pub const HEARTBEAT_FRAME: &[u8; 8] = b"\x08\0\0\0\0\0\0\xce";
+
+pub const METHOD: u8 = 1;
+pub const HEADER: u8 = 2;
+pub const BODY: u8 = 3;
+pub const HEARTBEAT: u8 = 8;
+const END: u8 = 0xce;
+
+/// The bytes before the payload, and those around it.
+pub const PREFIX: usize = 7;
+pub const OVERHEAD: usize = PREFIX + 1;
+/// In a header frame: the class, the weight and the body's size.
+pub const BEFORE_PROPERTIES: usize = 12;
+pub const BASIC_CLASS: u16 = 60;
+
+#[derive(Clone, Copy)]
+pub struct Frame<'a> {
+    pub kind: u8,
+    pub channel: u16,
+    pub payload: &'a [u8],
+}
+
+impl<'a> Frame<'a> {
+    /// `None` until the whole frame is there. Like RabbitMQ, it does not count a client's framing against `max`.
+    #[inline]
+    pub fn parse(input: &'a [u8], max: usize) -> Result<Option<Self>> {
+        let Some((&[kind, c0, c1, s0, s1, s2, s3], rest)) = input.split_first_chunk() else { return Ok(None) };
+        let size = u32::from_be_bytes([s0, s1, s2, s3]) as usize;
+        if size > max {
+            return Err(exception!(FrameError, "a frame of {size} bytes is larger than frame_max, {max}"));
+        }
+        match rest.get(size) {
+            None => Ok(None),
+            Some(&END) => Ok(Some(Self { kind, channel: u16::from_be_bytes([c0, c1]), payload: &rest[..size] })),
+            Some(other) => Err(exception!(FrameError, "a frame ends with {other:#04x}, not with {END:#04x}")),
+        }
+    }
+
+    /// Its length on the wire.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.payload.len() + OVERHEAD
+    }
+
+    #[inline]
+    pub fn method_id(&self) -> Option<MethodId> {
+        self.payload.first_chunk().filter(|_| self.kind == METHOD).map(|id| MethodId(u32::from_be_bytes(*id)))
+    }
+
+    /// The error for a frame that is not a method, where only a method or a heartbeat may come.
+    pub fn unexpected(&self) -> crate::exception::Exception {
+        let Self { kind, channel, .. } = self;
+        match *kind {
+            METHOD => exception!(FrameError, "a method frame is too short to name its method"),
+            HEADER | BODY => exception!(UnexpectedFrame, "expected a method on channel {channel}, but got content"),
+            HEARTBEAT => exception!(UnexpectedFrame, "a heartbeat must be on channel 0, not {channel}"),
+            _ => exception!(FrameError, "unknown frame type {kind}"),
+        }
+    }
+}
+
+#[inline]
+pub fn method<'a>(
+    out: &'a mut Vec<u8>,
+    channel: u16,
+    id: MethodId,
+    fields: impl for<'w> FnOnce(&'w mut Writer<'a>) -> &'w mut Writer<'a>,
+) {
+    let [c0, c1] = channel.to_be_bytes();
+    Writer(out).bytes(&[METHOD, c0, c1]).sized(|writer| fields(writer.u32(id.0))).u8(END);
+}
+
+/// Writes a message's header frame and body frames.
+#[inline]
+pub fn content(out: &mut Vec<u8>, channel: u16, message: &Message, frame_max: usize, broker: &Broker) {
+    let converted;
+    let properties = if message.format() == FORMAT {
+        message.properties()
+    } else {
+        converted = Amqp091Codec.encode(&broker.properties(message));
+        &converted
+    };
+    let body = message.body();
+    let mut fixed = [0; PREFIX + BEFORE_PROPERTIES];
+    fixed[..PREFIX].copy_from_slice(&prefix(HEADER, channel, BEFORE_PROPERTIES + properties.len()));
+    fixed[PREFIX..PREFIX + 2].copy_from_slice(&BASIC_CLASS.to_be_bytes());
+    fixed[PREFIX + 4..].copy_from_slice(&(body.len() as u64).to_be_bytes());
+    let mut writer = Writer(out);
+    writer.bytes(&fixed).bytes(properties).u8(END);
+    let mut rest = body;
+    while !rest.is_empty() {
+        let (piece, later) = rest.split_at(rest.len().min(frame_max - OVERHEAD));
+        writer.bytes(&prefix(BODY, channel, piece.len())).bytes(piece).u8(END);
+        rest = later;
+    }
+}
+
+#[inline]
+fn prefix(kind: u8, channel: u16, size: usize) -> [u8; PREFIX] {
+    let ([c0, c1], [s0, s1, s2, s3]) = (channel.to_be_bytes(), (size as u32).to_be_bytes());
+    [kind, c0, c1, s0, s1, s2, s3]
+}

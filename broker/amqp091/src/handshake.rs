@@ -1,0 +1,190 @@
+//! From the protocol header to `connection.open`: logging in, and agreeing on limits.
+
+use std::task::Poll;
+
+use pillarbox_core::{Client, Name, Session, Table, Timestamp, Value};
+
+use crate::exception::{Result, exception};
+use crate::method::MethodId;
+use crate::wire::Reader;
+use crate::{frame, table};
+
+const MIN_FRAME_MAX: usize = 4096;
+const FRAME_MAX: usize = 128 << 10;
+/// Until the client has logged in, it gets little room.
+const FRAME_MAX_AT_FIRST: usize = 8 << 10;
+const HEARTBEAT_SECONDS: u16 = 60;
+
+const CAPABILITIES: [&str; 9] = [
+    "publisher_confirms",
+    "exchange_exchange_bindings",
+    "basic.nack",
+    "consumer_cancel_notify",
+    "connection.blocked",
+    "consumer_priorities",
+    "authentication_failure_close",
+    "per_consumer_qos",
+    "direct_reply_to",
+];
+
+/// What the client and the broker have agreed.
+#[derive(Clone, Copy)]
+pub struct Terms {
+    pub frame_max: usize,
+    pub channel_max: u16,
+    pub heartbeat_seconds: u16,
+    pub hears_cancels: bool,
+    pub hears_blocks: bool,
+    pub hears_login_failures: bool,
+    /// Kombu, under Celery, raises its prefetch while it consumes, and stalls if running consumers do not follow. It
+    /// asks for that only of a broker named RabbitMQ 3, so its library's name must stand in for the request.
+    pub prefetch_reaches_running_consumers: bool,
+}
+
+impl Default for Terms {
+    fn default() -> Self {
+        Self {
+            frame_max: FRAME_MAX_AT_FIRST,
+            channel_max: 0,
+            heartbeat_seconds: 0,
+            hears_cancels: false,
+            hears_blocks: false,
+            hears_login_failures: false,
+            prefetch_reaches_running_consumers: false,
+        }
+    }
+}
+
+/// What the broker waits for.
+pub enum Handshake {
+    StartOk,
+    PasswordCheck,
+    TuneOk(Name),
+    Open(Name),
+}
+
+impl Handshake {
+    pub fn start(client: &Client, out: &mut Vec<u8>) -> Self {
+        let capabilities = CAPABILITIES.into_iter().map(|name| (name, Value::Bool(true))).collect();
+        let about = Table::from_iter([
+            ("capabilities", Value::Table(capabilities)),
+            ("platform", Value::text("Rust")),
+            ("product", Value::text("Pillarbox")),
+            ("version", Value::text(env!("CARGO_PKG_VERSION"))),
+        ]);
+        let has_certificate = client.connection().peer.certificate_user.is_some();
+        let mechanisms = if has_certificate { "PLAIN AMQPLAIN EXTERNAL" } else { "PLAIN AMQPLAIN" };
+        frame::method(out, 0, MethodId::CONNECTION_START, |fields| {
+            fields.u8(0).u8(9).table(&about).long(mechanisms.as_bytes()).long(b"en_US")
+        });
+        Self::StartOk
+    }
+
+    /// Returns whether the handshake can take the next frame.
+    pub fn poll(&mut self, client: &Client, out: &mut Vec<u8>) -> Result<bool> {
+        if matches!(self, Self::PasswordCheck) {
+            let Poll::Ready(user) = client.poll_login() else { return Ok(false) };
+            *self = Self::tune(user?, client, out);
+        }
+        Ok(true)
+    }
+
+    /// Returns the session once the connection is open.
+    pub fn on_method(
+        &mut self,
+        (id, mut fields): (MethodId, Reader<'_>),
+        (client, terms): (&Client, &mut Terms),
+        out: &mut Vec<u8>,
+        now: Timestamp,
+    ) -> Result<Option<Session>> {
+        match (&*self, id) {
+            (Self::StartOk, MethodId::CONNECTION_START_OK) => {
+                let (about, mechanism, response) = (fields.table()?, fields.short()?, fields.long()?);
+                terms.learn(&about);
+                client.connection().details().client_properties = about;
+                *self = Self::log_in(mechanism, response, client, out)?;
+            }
+            (Self::TuneOk(user), MethodId::CONNECTION_TUNE_OK) => {
+                terms.agree(fields.u16()?, fields.u32()? as usize, client)?;
+                terms.heartbeat_seconds = fields.u16()?;
+                client.connection().details().heartbeat_seconds = terms.heartbeat_seconds;
+                *self = Self::Open(user.clone());
+            }
+            (Self::Open(user), MethodId::CONNECTION_OPEN) => {
+                let session = Session::open(client, user, &String::from_utf8_lossy(fields.short()?), now);
+                let session = session.map_err(|error| exception!(NotAllowed, "{error}"))?;
+                frame::method(out, 0, MethodId::CONNECTION_OPEN_OK, |fields| fields.short(b""));
+                return Ok(Some(session));
+            }
+            _ => return Err(exception!(CommandInvalid, "{id} is out of turn in the handshake")),
+        }
+        Ok(None)
+    }
+
+    fn log_in(mechanism: &[u8], response: &[u8], client: &Client, out: &mut Vec<u8>) -> Result<Self> {
+        match (mechanism, &client.connection().peer.certificate_user) {
+            (b"PLAIN", _) => {
+                let mut parts = response.splitn(3, |&byte| byte == 0).skip(1);
+                let credentials = parts.next().zip(parts.next());
+                let (user, password) =
+                    credentials.ok_or_else(|| exception!(SyntaxError, "the PLAIN response is malformed"))?;
+                client.start_login(user, password);
+            }
+            (b"AMQPLAIN", _) => {
+                let fields = table::decode(response).unwrap_or_default();
+                let field = |name| {
+                    let value = fields.get(name).and_then(Value::as_bytes);
+                    value.ok_or_else(|| exception!(SyntaxError, "the AMQPLAIN response has no {name}"))
+                };
+                client.start_login(field("LOGIN")?, field("PASSWORD")?);
+            }
+            (b"EXTERNAL", Some(user)) => return Ok(Self::tune(client.login_as(user)?, client, out)),
+            (b"EXTERNAL", None) => return Err(exception!(AccessRefused, "EXTERNAL needs a client certificate")),
+            _ => {
+                return Err(exception!(
+                    CommandInvalid,
+                    "unknown authentication mechanism '{}'",
+                    mechanism.escape_ascii()
+                ));
+            }
+        }
+        Ok(Self::PasswordCheck)
+    }
+
+    fn tune(user: Name, client: &Client, out: &mut Vec<u8>) -> Self {
+        frame::method(out, 0, MethodId::CONNECTION_TUNE, |fields| {
+            fields.u16(client.broker().limits().channels).u32(FRAME_MAX as u32).u16(HEARTBEAT_SECONDS)
+        });
+        Self::TuneOk(user)
+    }
+}
+
+impl Terms {
+    fn learn(&mut self, client: &Table) {
+        let can = |name| match client.get("capabilities") {
+            Some(Value::Table(capabilities)) => capabilities.get(name) == Some(&Value::Bool(true)),
+            _ => false,
+        };
+        self.hears_cancels = can("consumer_cancel_notify");
+        self.hears_blocks = can("connection.blocked");
+        self.hears_login_failures = can("authentication_failure_close");
+        self.prefetch_reaches_running_consumers = client.get("product").and_then(Value::as_str) == Some("py-amqp");
+    }
+
+    /// A client's 0 means that it has no limit of its own.
+    fn agree(&mut self, channel_max: u16, frame_max: usize, client: &Client) -> Result {
+        let most_channels = client.broker().limits().channels;
+        if channel_max > most_channels {
+            return Err(exception!(
+                NotAllowed,
+                "channel_max = {channel_max} is higher than the broker's {most_channels}"
+            ));
+        }
+        if frame_max != 0 && !(MIN_FRAME_MAX..=FRAME_MAX).contains(&frame_max) {
+            return Err(exception!(NotAllowed, "frame_max = {frame_max} is not within {MIN_FRAME_MAX} to {FRAME_MAX}"));
+        }
+        self.channel_max = if channel_max == 0 { most_channels } else { channel_max };
+        self.frame_max = if frame_max == 0 { FRAME_MAX } else { frame_max };
+        Ok(())
+    }
+}

@@ -1,0 +1,188 @@
+//! Reading commands.
+
+use pillarbox_core::QueueSpec;
+
+use crate::refusal::Refusal;
+
+/// The longest line, not counting a message's data.
+const MAX_LINE: usize = 4096;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Command<'a> {
+    Empty,
+    Ping,
+    Pong,
+    Login {
+        user: &'a [u8],
+        password: &'a [u8],
+        vhost: &'a str,
+    },
+    /// The data and the line end are still to be read. The key is checked later, so that the data can be skipped.
+    Message {
+        key: &'a [u8],
+        length: u64,
+    },
+    Work(Work<'a>),
+}
+
+/// The commands that need a user, and have no data.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Work<'a> {
+    CreateQueue(QueueSpec),
+    DeleteQueue(&'a str),
+    CreateBinding { queue: &'a str, pattern: &'a [u8] },
+    DeleteBinding { queue: &'a str, pattern: &'a [u8] },
+    Subscribe(&'a str),
+    Unsubscribe(&'a str),
+    Prefetch(u32),
+    Received(u64),
+    Rejected { id: u64, requeue: bool },
+}
+
+/// A command or what is wrong with it, and how many bytes it took. `None` until enough has come.
+pub fn parse(input: &[u8]) -> Option<(Result<Command<'_>, Refusal>, usize)> {
+    let window = &input[..input.len().min(MAX_LINE)];
+    let parsed = message_head(window).or_else(|| {
+        let end = memchr::memchr(b'\n', window)?;
+        Some((parse_line(window[..end].strip_suffix(b"\r").unwrap_or(&window[..end])), end + 1))
+    });
+    let overlong =
+        || (Err(Refusal::bad_command(format!("a line may be at most {MAX_LINE} bytes long")).fatal()), MAX_LINE);
+    parsed.or_else(|| (window.len() == MAX_LINE).then(overlong))
+}
+
+/// The length of the line end that must follow a message's data. `None` until it has come.
+pub fn end_of_data(input: &[u8]) -> Result<Option<usize>, Refusal> {
+    match input {
+        [b'\n', ..] => Ok(Some(1)),
+        [b'\r', b'\n', ..] => Ok(Some(2)),
+        [] | [b'\r'] => Ok(None),
+        _ => Err(Refusal::bad_command("the line does not end after the data: is the length right?").fatal()),
+    }
+}
+
+pub fn check_word<'a>(what: &str, word: &'a [u8]) -> Result<&'a [u8], Refusal> {
+    if word.len() > 255 || word.iter().any(u8::is_ascii_control) {
+        return Err(Refusal::bad_command(format!("a {what} is 1 to 255 bytes, with no space or control character")));
+    }
+    Ok(word)
+}
+
+/// Reads `MESSAGE <key> <length> `. The data may hold line ends, so this cannot wait for one.
+#[inline]
+fn message_head(input: &[u8]) -> Option<(Result<Command<'_>, Refusal>, usize)> {
+    let mut at = 0;
+    let mut word = || {
+        let start = at + input[at..].iter().position(|&byte| byte != b' ')?;
+        at = start + input[start..].iter().position(|&byte| byte == b' ' || byte == b'\n')?;
+        Some(&input[start..at]).filter(|word| !word.is_empty() && *word != b"\r")
+    };
+    word().filter(|verb| verb.eq_ignore_ascii_case(b"MESSAGE"))?;
+    let (key, length) = (word()?, word()?);
+    let has_data = input[at] == b' ';
+    let length = if has_data { length } else { length.strip_suffix(b"\r").unwrap_or(length) };
+    let command = match number("length", length) {
+        Ok(length) if has_data || length == 0 => Ok(Command::Message { key, length }),
+        Ok(_) => Err(Refusal::bad_command("one space and the data must follow the length").fatal()),
+        Err(refusal) => Err(refusal.fatal()),
+    };
+    Some((command, at + usize::from(has_data)))
+}
+
+fn parse_line(line: &[u8]) -> Result<Command<'_>, Refusal> {
+    let mut words = line.split(|&byte| byte == b' ').filter(|word| !word.is_empty());
+    let Some(verb) = words.next() else { return Ok(Command::Empty) };
+    // Acknowledgements are the one frequent command here, so they are spared the allocations below.
+    if verb.eq_ignore_ascii_case(b"MESSAGE_RECEIVED") {
+        return match (words.next(), words.next()) {
+            (Some(id), None) => Ok(Command::Work(Work::Received(number("id", id)?))),
+            _ => Err(usage("MESSAGE_RECEIVED <id>")),
+        };
+    }
+    let work = match (&verb.to_ascii_uppercase()[..], &words.collect::<Vec<_>>()[..]) {
+        (b"PING", []) => return Ok(Command::Ping),
+        (b"PONG", []) => return Ok(Command::Pong),
+        (b"LOGIN", [user, password]) => return Ok(Command::Login { user, password, vhost: "/" }),
+        (b"LOGIN", [user, password, vhost]) => {
+            return Ok(Command::Login { user, password, vhost: name(vhost).map_err(Refusal::fatal)? });
+        }
+        (b"CREATE_QUEUE", [queue, settings @ ..]) => Work::CreateQueue(queue_spec(queue, settings)?),
+        (b"DELETE_QUEUE", [queue]) => Work::DeleteQueue(name(queue)?),
+        (b"CREATE_BINDING", [queue, pattern]) => {
+            Work::CreateBinding { queue: name(queue)?, pattern: check_word("pattern", pattern)? }
+        }
+        (b"DELETE_BINDING", [queue, pattern]) => {
+            Work::DeleteBinding { queue: name(queue)?, pattern: check_word("pattern", pattern)? }
+        }
+        (b"SUBSCRIBE", [queue]) => Work::Subscribe(name(queue)?),
+        (b"UNSUBSCRIBE", [queue]) => Work::Unsubscribe(name(queue)?),
+        (b"PREFETCH", [count]) => {
+            let count = u32::try_from(number("prefetch", count)?).ok().filter(|&count| count > 0);
+            Work::Prefetch(
+                count.ok_or_else(|| Refusal::bad_command(format!("the prefetch must be 1 to {}", u32::MAX)))?,
+            )
+        }
+        (b"MESSAGE_REJECTED", [id]) => Work::Rejected { id: number("id", id)?, requeue: false },
+        (b"MESSAGE_REJECTED", [id, flag]) if flag.eq_ignore_ascii_case(b"REQUEUE") => {
+            Work::Rejected { id: number("id", id)?, requeue: true }
+        }
+        (upper, _) => {
+            let known = USAGES.iter().find(|form| form.split(' ').next().map(str::as_bytes) == Some(upper));
+            let unknown = || Refusal::bad_command(format!("unknown command '{}'", shown(verb)));
+            return Err(known.map_or_else(unknown, |form| usage(form)));
+        }
+    };
+    Ok(Command::Work(work))
+}
+
+const USAGES: [&str; 12] = [
+    "PING",
+    "PONG",
+    "LOGIN <user> <password> [<vhost>]",
+    "MESSAGE <key> <length> <data>",
+    "CREATE_QUEUE <queue> [DURABLE] [EXCLUSIVE] [AUTO_DELETE]",
+    "DELETE_QUEUE <queue>",
+    "CREATE_BINDING <queue> <pattern>",
+    "DELETE_BINDING <queue> <pattern>",
+    "SUBSCRIBE <queue>",
+    "UNSUBSCRIBE <queue>",
+    "PREFETCH <n>",
+    "MESSAGE_REJECTED <id> [REQUEUE]",
+];
+
+fn usage(form: &str) -> Refusal {
+    Refusal::bad_command(format!("usage: {form}"))
+}
+
+fn queue_spec(queue: &[u8], settings: &[&[u8]]) -> Result<QueueSpec, Refusal> {
+    let mut spec = QueueSpec { name: name(queue)?.into(), ..QueueSpec::default() };
+    for setting in settings {
+        match &setting.to_ascii_uppercase()[..] {
+            b"DURABLE" => spec.durable = true,
+            b"EXCLUSIVE" => spec.exclusive = true,
+            b"AUTO_DELETE" => spec.auto_delete = true,
+            _ => {
+                return Err(Refusal::bad_command(format!(
+                    "'{}' is not DURABLE, EXCLUSIVE or AUTO_DELETE",
+                    shown(setting)
+                )));
+            }
+        }
+    }
+    Ok(spec)
+}
+
+fn name(word: &[u8]) -> Result<&str, Refusal> {
+    str::from_utf8(check_word("name", word)?).map_err(|_| Refusal::bad_command("a name must be UTF-8"))
+}
+
+#[inline]
+fn number(what: &str, word: &[u8]) -> Result<u64, Refusal> {
+    let add_digit = |sum: u64, &digit: &u8| sum.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?.into());
+    let number = word.iter().try_fold(0, add_digit);
+    number.ok_or_else(|| Refusal::bad_command(format!("the {what} must be a decimal number, not '{}'", shown(word))))
+}
+
+fn shown(word: &[u8]) -> impl std::fmt::Display {
+    word[..word.len().min(40)].escape_ascii()
+}

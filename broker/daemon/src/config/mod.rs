@@ -1,0 +1,97 @@
+//! The broker's settings. `docs/configuration.md` describes them.
+
+mod file;
+mod machine;
+mod units;
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::{Path, PathBuf};
+
+use pillarbox_control::config::ConfigError;
+use pillarbox_core::{Limits, Role};
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub data_dir: PathBuf,
+    pub control_socket: PathBuf,
+    pub definitions: Option<PathBuf>,
+    pub listeners: Vec<ListenerConfig>,
+    pub tls: TlsConfig,
+    pub limits: Limits,
+    pub max_connections: u64,
+    /// Producers are blocked while the disk has fewer bytes free than this.
+    pub min_free_disk: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct ListenerConfig {
+    pub role: Role,
+    pub address: SocketAddr,
+    pub tls: bool,
+    pub declare: bool,
+    pub text_user: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct TlsConfig {
+    /// Absent when the broker makes its own, in [`Config::tls_dir`].
+    pub server: Option<CertificateFiles>,
+    pub client_ca: Option<PathBuf>,
+    pub require_client_certificates: bool,
+    /// More names and addresses for the certificate that the broker makes.
+    pub names: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct CertificateFiles {
+    pub certificate: PathBuf,
+    pub key: PathBuf,
+}
+
+impl Config {
+    /// Every setting at its default.
+    pub fn new(data_dir: PathBuf) -> Self {
+        let listener = |role, port| ListenerConfig::new(role, (Ipv4Addr::UNSPECIFIED, port).into());
+        Self {
+            control_socket: data_dir.join("control.sock"),
+            data_dir,
+            definitions: None,
+            listeners: vec![listener(Role::Producer, 5673), listener(Role::Consumer, 5674)],
+            tls: TlsConfig::default(),
+            limits: Limits { memory: machine::memory() / 2, ..Limits::default() },
+            max_connections: 100_000,
+            min_free_disk: pillarbox_store::Options::default().min_free_bytes,
+        }
+    }
+
+    /// Reads a config file, but none of the files that it names.
+    pub fn load(path: &Path) -> Result<Self, ConfigError> {
+        Self::parse(path, &pillarbox_control::config::read(path)?)
+    }
+
+    /// `path` is where `text` came from.
+    pub fn parse(path: &Path, text: &str) -> Result<Self, ConfigError> {
+        file::parse(path, text)
+    }
+
+    /// Holds the broker's own `ca`, `server` and `admin` certificates, each as `NAME.pem` and `NAME.key`.
+    pub fn tls_dir(&self) -> PathBuf {
+        self.data_dir.join(TLS_DIR)
+    }
+
+    pub fn admin_password_file(&self) -> PathBuf {
+        self.data_dir.join(ADMIN_PASSWORD_FILE)
+    }
+}
+
+impl ListenerConfig {
+    pub fn new(role: Role, address: SocketAddr) -> Self {
+        Self { role, address, tls: true, declare: true, text_user: None }
+    }
+}
+
+// What a data directory holds.
+pub(crate) const JOURNAL_DIR: &str = "journal";
+pub(crate) const SPILL_DIR: &str = "spill";
+pub(crate) const TLS_DIR: &str = "tls";
+pub(crate) const ADMIN_PASSWORD_FILE: &str = "admin-password";

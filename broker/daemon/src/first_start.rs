@@ -1,0 +1,62 @@
+//! The vhost and the user that a new broker begins with.
+
+use anyhow::{Result, ensure};
+use pillarbox_core::{Broker, Password, Permissions, Timestamp, User, VhostSpec};
+use rand::distr::{Alphanumeric, SampleString};
+use tracing::info;
+
+use crate::config::Config;
+use crate::files;
+
+pub const ADMIN: &str = "admin";
+const DEFAULT_VHOST: &str = "/";
+/// The parameter that keeps a deleted `admin` from coming back.
+const ADMIN_CREATED: &str = "admin_created";
+
+pub fn create_default_vhost(broker: &Broker, now: Timestamp) -> Result<()> {
+    let spec = VhostSpec { name: DEFAULT_VHOST.into(), description: String::new(), tags: Vec::new() };
+    broker.edit(now, |draft| draft.put_vhost(spec))?;
+    Ok(())
+}
+
+/// Makes `admin` once in the life of a data directory, unless the definitions already did.
+pub fn create_admin(broker: &Broker, config: &Config, now: Timestamp) -> Result<()> {
+    let topology = broker.topology();
+    if topology.parameter(ADMIN_CREATED).is_some() {
+        return Ok(());
+    }
+    let mut admin = None;
+    if topology.user(ADMIN).is_none() {
+        // The file comes first: after a crash, the next start goes on with the password in it.
+        let path = config.admin_password_file();
+        if !path.try_exists()? {
+            files::write(&path, &(Alphanumeric.sample_string(&mut rand::rng(), 24) + "\n"))?;
+        }
+        let password = files::read(&path)?;
+        ensure!(!password.trim().is_empty(), "{} is empty: remove it to get a random password", path.display());
+        admin = Some(administrator(broker, ADMIN, password.trim())?);
+        info!("made the user {ADMIN}: the password is in {}", path.display());
+    }
+    broker.edit(now, |draft| {
+        draft.set_parameter(ADMIN_CREATED, Some(true.into()));
+        admin.map_or(Ok(()), |admin| draft.put_user(admin))
+    })?;
+    Ok(())
+}
+
+pub fn create_guest(broker: &Broker, now: Timestamp) -> Result<()> {
+    let guest = administrator(broker, "guest", "guest")?;
+    broker.edit(now, |draft| draft.put_user(guest))?;
+    Ok(())
+}
+
+fn administrator(broker: &Broker, name: &str, password: &str) -> Result<User> {
+    let vhost = broker.topology().vhost(DEFAULT_VHOST).ok().map(|vhost| vhost.name().clone());
+    Ok(User {
+        name: name.into(),
+        password: Password::new(password.as_bytes(), broker.random_bytes())?,
+        tags: vec!["administrator".into()],
+        permissions: vhost.map(|vhost| (vhost, Permissions::all())).into_iter().collect(),
+        topic_permissions: Default::default(),
+    })
+}

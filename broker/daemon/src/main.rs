@@ -1,0 +1,154 @@
+//! The `pillarbox` program.
+
+use std::io::Write;
+use std::net::Ipv4Addr;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{Args, Parser, Subcommand};
+use pillarbox::config::{Config, ListenerConfig};
+use pillarbox::offline;
+use pillarbox::serve::{Checked, FirstUser, serve};
+use pillarbox_control::{Escaped, logging};
+use pillarbox_core::Role;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// As for a wrong command line.
+const BAD_CONFIG: u8 = 2;
+
+/// The Pillarbox message broker
+#[derive(Parser)]
+#[command(version)]
+enum Command {
+    /// Run the broker
+    Serve {
+        #[arg(long, value_name = "FILE")]
+        config: PathBuf,
+    },
+    /// Check a config and the files that it names
+    Check {
+        #[arg(long, value_name = "FILE")]
+        config: PathBuf,
+    },
+    /// Run a throwaway broker on loopback: no TLS, both roles, user guest with password guest
+    Dev {
+        #[arg(long, default_value_t = 5672, value_parser = clap::value_parser!(u16).range(1..))]
+        port: u16,
+    },
+    /// Check, rescue or restore the data of a broker that is not running
+    #[command(subcommand)]
+    Store(StoreCommand),
+}
+
+#[derive(Subcommand)]
+enum StoreCommand {
+    /// Read every stored byte, and list any damage
+    Verify(DataDir),
+    /// Copy all that is intact into a new data directory, and list what is missing
+    Salvage {
+        #[command(flatten)]
+        from: DataDir,
+        /// The new data directory
+        #[arg(long, value_name = "DIR")]
+        to: PathBuf,
+    },
+    /// Unpack a file from `pillarctl backup` into a data directory that has no journal
+    Restore {
+        /// The backup, or - for standard input
+        #[arg(value_name = "FILE")]
+        backup: PathBuf,
+        #[command(flatten)]
+        into: DataDir,
+    },
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+struct DataDir {
+    /// The broker's data directory
+    data_dir: Option<PathBuf>,
+    /// Take the data directory from this config
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+impl DataDir {
+    fn path(self) -> Result<PathBuf> {
+        match self.config {
+            Some(config) => Ok(Config::load(&config)?.data_dir),
+            None => self.data_dir.context("name a data directory, or a config"),
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    abort_on_panic();
+    let command = Command::parse();
+    logging::init();
+    run(command).unwrap_or_else(|error| fail(&error, ExitCode::FAILURE))
+}
+
+fn run(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Serve { config } => match check(&config) {
+            Ok(checked) => serve(checked, FirstUser::Admin, |_| {})?,
+            Err(error) => return Ok(fail(&error, BAD_CONFIG.into())),
+        },
+        Command::Check { config } => match check(&config) {
+            Ok(_) => say(format_args!("{} is valid.", Escaped(config.display()))),
+            Err(error) => return Ok(fail(&error, BAD_CONFIG.into())),
+        },
+        Command::Dev { port } => dev(port)?,
+        Command::Store(StoreCommand::Verify(dir)) => {
+            let report = offline::verify(&dir.path()?)?;
+            say(&report);
+            return Ok(if report.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+        }
+        Command::Store(StoreCommand::Salvage { from, to }) => say(offline::salvage(&from.path()?, &to)?),
+        Command::Store(StoreCommand::Restore { backup, into }) => say(offline::restore(&backup, &into.path()?)?),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn check(config: &Path) -> Result<Checked> {
+    Checked::new(Config::load(config)?)
+}
+
+fn dev(port: u16) -> Result<()> {
+    let dir =
+        tempfile::Builder::new().prefix("pillarbox-dev-").tempdir().context("cannot make a temporary directory")?;
+    let mut config = Config::new(dir.path().join("data"));
+    let listener = ListenerConfig::new(Role::Both, (Ipv4Addr::LOCALHOST, port).into());
+    config.listeners = vec![ListenerConfig { tls: false, text_user: Some("guest".into()), ..listener }];
+    serve(Checked::new(config)?, FirstUser::Guest, |node| {
+        say(format_args!(
+            "AMQP:    amqp://guest:guest@127.0.0.1:{port}\n\
+             Text:    nc 127.0.0.1 {port}\n\
+             Control: pillarctl --socket {} status\n\
+             Ctrl-C stops the broker and deletes its data.",
+            node.config.control_socket.display()
+        ));
+    })
+}
+
+/// Unlike `println!`, this does not mind a reader that has gone.
+fn say(text: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stdout(), "{text}");
+}
+
+fn fail(error: &anyhow::Error, code: ExitCode) -> ExitCode {
+    let _ = writeln!(std::io::stderr(), "pillarbox: {error:#}");
+    code
+}
+
+/// After a bug the state in memory cannot be trusted, and the journal can.
+fn abort_on_panic() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        report(panic);
+        std::process::abort();
+    }));
+}

@@ -1,0 +1,160 @@
+//! A connection's life around its protocol: the TLS handshake and first bytes before, the goodbye after.
+
+use std::future::poll_fn;
+use std::io;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use pillarbox_core::{Peer, Timestamp};
+use tokio::io::AsyncWriteExt;
+use tokio::net::TcpStream;
+use tokio::time::{timeout, timeout_at};
+
+use super::buffer::Buffer;
+use super::detect::{Speech, TLS_HANDSHAKE, detect};
+use super::listen::Seat;
+use super::pump;
+use super::tls::Tls;
+use super::transport::Transport;
+
+/// How long a closing connection may take to accept its last output.
+const FLUSH_TIME: Duration = Duration::from_secs(10);
+/// Closing with unread input resets the connection, and the client may then never see the last error.
+const LINGER_TIME: Duration = Duration::from_secs(1);
+
+/// A fatal `protocol_version` alert. TLS clients report it, and AMQP clients see that it is not a frame.
+const TLS_ALERT: &[u8] = &[0x15, 3, 3, 0, 2, 2, 70];
+const HTTP_REFUSAL: &[u8] = b"HTTP/1.1 501 Not Implemented\r\nContent-Type: text/plain\r\nConnection: close\r\n\r\n\
+    This port speaks AMQP 0-9-1 and Pillarbox's text protocol. The management agent serves HTTP, on port 15671 by default.\n";
+
+/// A transport, with what has come from it and what is to go to it.
+pub struct Link<T> {
+    pub transport: T,
+    pub input: Buffer,
+    pub output: Buffer,
+}
+
+/// Takes a new socket as far as its protocol, and then leaves it to a task that is only as large as that needs.
+pub async fn admit(socket: TcpStream, seat: Seat) {
+    let opened = seat.node.clock.now();
+    let mut peer = Peer { address: seat.client, tls: None, certificate_user: None };
+    if !seat.listener.config.tls {
+        return Link::new(socket).start_protocol(seat, peer, opened).await;
+    }
+    let (deadline, mut first) = (handshake_deadline(&seat, opened), [0]);
+    match timeout_at(deadline, socket.peek(&mut first)).await {
+        Ok(Ok(1)) if first == [TLS_HANDSHAKE] => {}
+        Ok(Ok(1)) => {
+            seat.refuse("the client speaks plain text, but this port expects TLS");
+            return Link::new(socket).close().await;
+        }
+        // A port check.
+        Ok(_) => return,
+        Err(_) => return seat.refuse("the client sent no TLS handshake in time"),
+    }
+    let mut link = match Tls::new(socket, seat.node.identity().server.clone()) {
+        Ok(tls) => Link::new(tls),
+        Err(error) => return seat.refuse(error),
+    };
+    let handshake = link.drive(|link, cx| link.transport.poll_handshake(cx, &mut link.input));
+    match timeout_at(deadline, handshake).await {
+        Ok(Ok(())) => {
+            peer.tls = Some(link.transport.version().into());
+            peer.certificate_user = link.transport.certificate_user().map(Into::into);
+            link.start_protocol(seat, peer, opened).await;
+        }
+        Ok(Err(error)) => {
+            seat.refuse(format_args!("the TLS handshake failed: {error}"));
+            link.close().await;
+        }
+        Err(_) => seat.refuse("the TLS handshake did not finish in time"),
+    }
+}
+
+impl<T: Transport> Link<T> {
+    fn new(transport: T) -> Self {
+        Self { transport, input: Buffer::default(), output: Buffer::default() }
+    }
+
+    pub fn buffers(&mut self) -> impl Iterator<Item = &mut Buffer> {
+        self.transport.buffers().chain([&mut self.input, &mut self.output])
+    }
+
+    /// Sends what is left, and gives the client a moment to read it.
+    pub async fn close(mut self) {
+        self.input = Buffer::default();
+        let flush = async {
+            self.flush().await?;
+            self.transport.say_goodbye();
+            self.flush().await?;
+            self.transport.socket().shutdown().await
+        };
+        if let Ok(Ok(())) = timeout(FLUSH_TIME, flush).await {
+            let discard = self.drive(|link, cx| {
+                while ready!(link.transport.socket().poll_receive(cx, &mut link.input))? > 0 {
+                    link.input.consume(link.input.len());
+                }
+                Poll::Ready(io::Result::Ok(()))
+            });
+            // However that ends, there is nothing more to do.
+            let _ = timeout(LINGER_TIME, discard).await;
+        }
+    }
+
+    async fn start_protocol(mut self, seat: Seat, peer: Peer, opened: Timestamp) {
+        let identified = peer.certificate_user.is_some() || seat.listener.config.text_user.is_some();
+        let speech = match timeout_at(handshake_deadline(&seat, opened), self.drive(Self::poll_speech)).await {
+            Ok(Ok(Some(speech))) => speech,
+            Ok(Err(error)) if error.kind() == io::ErrorKind::InvalidData => {
+                seat.refuse(format_args!("TLS failed: {error}"));
+                return self.close().await;
+            }
+            Ok(_) => return,
+            // Only a text client has reason to say nothing, and the protocol's pings watch over it.
+            Err(_) if identified => Speech::Text,
+            Err(_) => {
+                let reply = b"ERROR ACCESS_REFUSED no login in time\r\n";
+                return self.turn_away(seat, "the client said nothing in time", reply).await;
+            }
+        };
+        match speech {
+            Speech::Amqp | Speech::Text => drop(tokio::spawn(pump::run(self, seat, peer, speech, opened))),
+            Speech::Http => {
+                self.turn_away(seat, "the client speaks HTTP, which this port does not", HTTP_REFUSAL).await
+            }
+            Speech::Tls => {
+                self.turn_away(seat, "the client speaks TLS, but this port expects plain text", TLS_ALERT).await
+            }
+        }
+    }
+
+    /// `None` if the client hangs up first.
+    fn poll_speech(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<Option<Speech>>> {
+        while detect(self.input.bytes()).is_none() && ready!(self.transport.poll_receive(cx, &mut self.input))? > 0 {}
+        Poll::Ready(Ok(detect(self.input.bytes())))
+    }
+
+    async fn turn_away(mut self, seat: Seat, why: &str, reply: &[u8]) {
+        seat.refuse(why);
+        self.output.tail().extend_from_slice(reply);
+        self.close().await;
+    }
+
+    async fn flush(&mut self) -> io::Result<()> {
+        self.drive(|link, cx| link.transport.poll_send(cx, &mut link.output)).await
+    }
+
+    /// Polls `step` to its end, and holds no spare memory while it waits.
+    async fn drive<R>(&mut self, mut step: impl FnMut(&mut Self, &mut Context<'_>) -> Poll<R>) -> R {
+        poll_fn(|cx| {
+            let result = step(self, cx);
+            self.buffers().for_each(Buffer::rest);
+            result
+        })
+        .await
+    }
+}
+
+fn handshake_deadline(seat: &Seat, opened: Timestamp) -> tokio::time::Instant {
+    seat.node.clock.instant(opened + seat.node.config.limits.handshake_timeout)
+}

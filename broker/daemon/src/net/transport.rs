@@ -1,0 +1,50 @@
+//! A stream of bytes to and from a client.
+
+use std::io;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use tokio::io::AsyncWrite;
+use tokio::net::TcpStream;
+use tokio_util::bytes::BufMut;
+
+use super::buffer::{Buffer, READ_BATCH};
+
+pub trait Transport: Send + 'static {
+    /// Adds to `input` what has arrived, up to about a batch, and gives the count: 0 at the end of the stream.
+    fn poll_receive(&mut self, cx: &mut Context<'_>, input: &mut Buffer) -> Poll<io::Result<usize>>;
+
+    /// Takes from `output` what it can. Ready once the kernel has all of it.
+    fn poll_send(&mut self, cx: &mut Context<'_>, output: &mut Buffer) -> Poll<io::Result<()>>;
+
+    /// Makes the next [`Self::poll_send`] tell the client that nothing more will come.
+    fn say_goodbye(&mut self) {}
+
+    fn socket(&mut self) -> &mut TcpStream;
+
+    /// The transport's own buffers, to be parked and counted with the connection's.
+    fn buffers(&mut self) -> impl Iterator<Item = &mut Buffer> {
+        std::iter::empty()
+    }
+}
+
+impl Transport for TcpStream {
+    fn poll_receive(&mut self, cx: &mut Context<'_>, input: &mut Buffer) -> Poll<io::Result<usize>> {
+        // Asking first saves borrowing a buffer for nothing.
+        ready!(self.poll_read_ready(cx))?;
+        // After a short read tokio knows that the socket is empty, and makes no call just to hear EAGAIN.
+        tokio_util::io::poll_read_buf(Pin::new(self), cx, &mut input.tail_with_room(READ_BATCH).limit(READ_BATCH))
+    }
+
+    fn poll_send(&mut self, cx: &mut Context<'_>, output: &mut Buffer) -> Poll<io::Result<()>> {
+        while !output.is_empty() {
+            let written = ready!(Pin::new(&mut *self).poll_write(cx, output.bytes()))?;
+            output.consume(written);
+        }
+        Poll::Ready(Ok(()))
+    }
+
+    fn socket(&mut self) -> &mut TcpStream {
+        self
+    }
+}

@@ -1,0 +1,86 @@
+//! A running broker, with all that the daemon keeps around it.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use parking_lot::Mutex;
+use pillarbox_core::{Broker, Endpoint, Role, Timestamp};
+
+use crate::clock::Clock;
+use crate::config::{Config, ListenerConfig};
+use crate::storage::Stores;
+use crate::tls::Identity;
+
+pub struct Node {
+    pub broker: Arc<Broker>,
+    pub clock: Clock,
+    pub stores: Arc<Stores>,
+    pub config: Config,
+    pub listeners: Vec<Arc<Listener>>,
+    pub started: Timestamp,
+    identity: Mutex<Arc<Identity>>,
+    serving: AtomicBool,
+}
+
+pub struct Listener {
+    pub config: ListenerConfig,
+    pub endpoint: Arc<Endpoint>,
+    /// Open sockets, also those that are still in their handshake.
+    pub connections: AtomicU64,
+    pub accepted: AtomicU64,
+    /// Closed before a protocol took them: over the limit, or with a bad or late handshake.
+    pub refused: AtomicU64,
+}
+
+impl Node {
+    pub(crate) fn new(config: Config, clock: Clock, stores: Arc<Stores>, broker: Arc<Broker>, tls: Identity) -> Self {
+        let listeners = config.listeners.iter().map(|own| Arc::new(Listener::new(own, &config.listeners))).collect();
+        let (identity, serving) = (Mutex::new(Arc::new(tls)), AtomicBool::new(false));
+        Self { broker, started: clock.now(), clock, stores, config, listeners, identity, serving }
+    }
+
+    /// The certificates that new connections get.
+    pub fn identity(&self) -> Arc<Identity> {
+        self.identity.lock().clone()
+    }
+
+    /// Reads the TLS files again, and renews the broker's own if they need it. After an error the old ones stay.
+    pub fn reload_tls(&self) -> anyhow::Result<()> {
+        static RELOADING: Mutex<()> = Mutex::new(());
+        let _alone = RELOADING.lock();
+        let identity = Identity::prepare(&self.config)?;
+        *self.identity.lock() = Arc::new(identity);
+        Ok(())
+    }
+
+    /// False while starting or stopping.
+    pub fn is_serving(&self) -> bool {
+        self.serving.load(SeqCst)
+    }
+
+    pub(crate) fn set_serving(&self, serving: bool) {
+        self.serving.store(serving, SeqCst);
+    }
+
+    pub(crate) fn open_sockets(&self) -> u64 {
+        self.listeners.iter().map(|listener| listener.connections.load(SeqCst)).sum()
+    }
+}
+
+impl Listener {
+    fn new(config: &ListenerConfig, all: &[ListenerConfig]) -> Self {
+        // Best is the opposite role with the same kind of transport.
+        let others = all.iter().filter(|other| other.role != config.role);
+        let other = others.min_by_key(|other| (other.tls != config.tls, other.role == Role::Both));
+        let endpoint = Endpoint {
+            role: config.role,
+            declare: config.declare,
+            text_user: config.text_user.as_deref().map(Into::into),
+            port: config.address.port(),
+            other_port: other.map(|other| other.address.port()),
+        };
+        let [connections, accepted, refused] = Default::default();
+        Self { config: config.clone(), endpoint: Arc::new(endpoint), connections, accepted, refused }
+    }
+}

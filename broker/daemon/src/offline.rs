@@ -1,0 +1,46 @@
+//! Work on the data directory of a broker that is not running.
+
+use std::fs::{self, File};
+use std::io::BufReader;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use pillarbox_store::{RestoreReport, SalvageReport, VerifyReport};
+
+use crate::config::{ADMIN_PASSWORD_FILE, JOURNAL_DIR, TLS_DIR};
+use crate::files;
+
+pub fn verify(data_dir: &Path) -> Result<VerifyReport> {
+    Ok(pillarbox_store::verify(data_dir.join(JOURNAL_DIR))?)
+}
+
+/// Makes `to` a data directory with all that is intact in `from`, and with the same certificates.
+pub fn salvage(from: &Path, to: &Path) -> Result<SalvageReport> {
+    let (journal, new_journal) = (from.join(JOURNAL_DIR), to.join(JOURNAL_DIR));
+    if !journal.is_dir() {
+        return Err(pillarbox_store::Error::NoStore(journal).into());
+    }
+    files::create_dir(to)?;
+    let report = pillarbox_store::salvage(journal, new_journal)?;
+    copy_missing(&from.join(ADMIN_PASSWORD_FILE), &to.join(ADMIN_PASSWORD_FILE))?;
+    if from.join(TLS_DIR).is_dir() && !to.join(TLS_DIR).exists() {
+        files::create_dir(&to.join(TLS_DIR))?;
+        for entry in fs::read_dir(from.join(TLS_DIR))? {
+            let entry = entry?;
+            copy_missing(&entry.path(), &to.join(TLS_DIR).join(entry.file_name()))?;
+        }
+    }
+    Ok(report)
+}
+
+/// `backup` may be `-`, for standard input.
+pub fn restore(backup: &Path, data_dir: &Path) -> Result<RestoreReport> {
+    let path = if backup == Path::new("-") { Path::new("/dev/stdin") } else { backup };
+    let file = File::open(path).with_context(|| format!("cannot read {}", backup.display()))?;
+    files::create_dir(data_dir)?;
+    Ok(pillarbox_store::restore(BufReader::new(file), data_dir.join(JOURNAL_DIR))?)
+}
+
+fn copy_missing(from: &Path, to: &Path) -> Result<()> {
+    if from.is_file() && !to.exists() { files::write(to, &files::read(from)?) } else { Ok(()) }
+}

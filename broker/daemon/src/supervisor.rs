@@ -1,0 +1,110 @@
+//! Watching over a running broker: signals, alarms, certificates, and what systemd is told.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use pillarbox_core::Alarms;
+use sd_notify::NotifyState;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::time::{Instant, Interval, MissedTickBehavior};
+use tracing::{debug, info, warn};
+
+use crate::chores::Chores;
+use crate::node::Node;
+
+const ALARM_PERIOD: Duration = Duration::from_secs(1);
+const REPORT_PERIOD: Duration = Duration::from_secs(5);
+/// A machine that has just booted may get its address after the broker has started.
+const RENEWAL_PERIOD: Duration = Duration::from_secs(30);
+
+/// Made early, so that a signal during the start waits for its turn.
+pub struct Signals {
+    terminate: Signal,
+    interrupt: Signal,
+    hangup: Signal,
+}
+
+impl Signals {
+    pub fn catch() -> io::Result<Self> {
+        Ok(Self {
+            terminate: signal(SignalKind::terminate())?,
+            interrupt: signal(SignalKind::interrupt())?,
+            hangup: signal(SignalKind::hangup())?,
+        })
+    }
+}
+
+/// Returns when the broker is asked to stop. It blocks at times, so it must have a thread of its own.
+pub async fn supervise(node: &Arc<Node>, chores: &Chores, signals: &mut Signals) {
+    let watchdog = sd_notify::watchdog_enabled();
+    let has_manager = std::env::var_os("NOTIFY_SOCKET").is_some();
+    let mut reports = every(watchdog.map_or(REPORT_PERIOD, |limit| (limit / 4).min(REPORT_PERIOD)));
+    let (mut alarm_checks, mut renewals) = (every(ALARM_PERIOD), every(RENEWAL_PERIOD));
+    let (mut alarms, mut rounds) = (Alarms::default(), chores.probe());
+    if has_manager {
+        notify(&[NotifyState::Ready, NotifyState::Status(&status_line(node))]);
+    }
+    loop {
+        tokio::select! {
+            _ = signals.terminate.recv() => return,
+            _ = signals.interrupt.recv() => return,
+            _ = signals.hangup.recv() => reload_tls(node),
+            _ = renewals.tick(), if node.config.tls.server.is_none() => {
+                if crate::tls::needs_renewal(&node.config) {
+                    reload_tls(node);
+                }
+            }
+            _ = alarm_checks.tick() => alarms = log_changes(alarms, node.broker.alarms()),
+            _ = reports.tick(), if has_manager => {
+                // This needs a free worker and, for a moment, every queue's lock: a broker that hangs stops here.
+                let workers_run = tokio::spawn(async {}).await.is_ok();
+                notify(&[NotifyState::Status(&status_line(node))]);
+                let before = std::mem::replace(&mut rounds, chores.probe());
+                if watchdog.is_some() && workers_run && rounds > before {
+                    notify(&[NotifyState::Watchdog]);
+                }
+            }
+        }
+    }
+}
+
+pub fn notify(states: &[NotifyState<'_>]) {
+    if let Err(error) = sd_notify::notify(states) {
+        debug!("cannot notify the service manager: {error}");
+    }
+}
+
+fn every(period: Duration) -> Interval {
+    let period = period.max(Duration::from_millis(1));
+    let mut interval = tokio::time::interval_at(Instant::now() + period, period);
+    interval.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    interval
+}
+
+fn reload_tls(node: &Node) {
+    match node.reload_tls() {
+        Ok(()) => info!("reloaded the TLS certificates"),
+        Err(error) => warn!("keeping the TLS certificates that are in use: {error:#}"),
+    }
+}
+
+fn status_line(node: &Node) -> String {
+    let totals = node.broker.totals(node.clock.now());
+    let state = match node.broker.blocked().and_then(|blocked| blocked.reason()) {
+        Some(reason) => format!("Producers are blocked ({reason})"),
+        None => "Serving".into(),
+    };
+    format!("{state}. Connections: {}, queues: {}, messages ready: {}", totals.connections, totals.queues, totals.ready)
+}
+
+fn log_changes(old: Alarms, new: Alarms) -> Alarms {
+    for (was, is, name) in [(old.memory, new.memory, "memory"), (old.disk, new.disk, "disk")] {
+        match (was, is) {
+            (false, true) => warn!("low on {name}: producers are blocked"),
+            (true, false) => info!("no longer low on {name}"),
+            _ => {}
+        }
+    }
+    new
+}

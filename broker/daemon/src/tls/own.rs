@@ -1,0 +1,105 @@
+//! Keeps the broker's own certificates present and valid.
+
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+use std::path::Path;
+
+use anyhow::Result;
+use nix::net::if_::InterfaceFlags;
+use rcgen::{KeyPair, PublicKeyData};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, DnsName};
+use tracing::info;
+use x509_parser::prelude::{FromDer, GeneralName, X509Certificate};
+
+use super::{Authority, Issued};
+use crate::clock::wall_time;
+use crate::config::CertificateFiles;
+use crate::files;
+use crate::first_start::ADMIN;
+
+/// Apple's systems refuse a server certificate that lasts more than 825 days.
+const SERVER_DAYS: u32 = 820;
+const ADMIN_DAYS: u32 = 10 * 365;
+/// Well before the alarm about a certificate's expiry.
+const RENEW_SECONDS: i64 = 90 * 86_400;
+
+pub fn files_of(dir: &Path, name: &str) -> CertificateFiles {
+    CertificateFiles { certificate: dir.join(format!("{name}.pem")), key: dir.join(format!("{name}.key")) }
+}
+
+/// Makes what is missing in `dir`, and issues the server's certificate again if it no longer fits.
+pub fn ensure(dir: &Path, extra_names: &[String]) -> Result<()> {
+    files::create_dir(dir)?;
+    let [ca, server, admin] = ["ca", "server", ADMIN].map(|name| files_of(dir, name));
+    if !ca.certificate.try_exists()? {
+        // What an earlier authority signed goes first, so that no crash leaves it beside the new one.
+        for stale in [&server.certificate, &admin.certificate].into_iter().filter(|path| path.exists()) {
+            std::fs::remove_file(stale)?;
+        }
+        save(&ca, &Authority::generate()?)?;
+        info!("made a certificate authority: clients should trust {}", ca.certificate.display());
+    }
+    if !admin.certificate.try_exists()? {
+        save(&admin, &Authority::open(dir)?.issue_client(ADMIN, ADMIN_DAYS)?)?;
+    }
+    if !server_fits(dir, extra_names) {
+        // The key stays, so that the pair matches at every moment.
+        let key = read_key(&server.key).map_or_else(KeyPair::generate, Ok)?;
+        let names = Vec::from_iter(wanted_names(extra_names));
+        save(&server, &Authority::open(dir)?.issue_server(names.clone(), SERVER_DAYS, &key)?)?;
+        info!("issued a server certificate for {}", names.join(", "));
+    }
+    Ok(())
+}
+
+pub fn server_fits(dir: &Path, extra_names: &[String]) -> bool {
+    let server = files_of(dir, "server");
+    read_key(&server.key).and_then(|key| lasting_names(&server.certificate, &key)) == Some(wanted_names(extra_names))
+}
+
+fn read_key(path: &Path) -> Option<KeyPair> {
+    KeyPair::from_pem(&files::read(path).ok()?).ok()
+}
+
+/// The certificate comes last: where it exists, so does its key.
+fn save(paths: &CertificateFiles, issued: &Issued) -> Result<()> {
+    files::write(&paths.key, &issued.key)?;
+    files::write(&paths.certificate, &issued.certificate)
+}
+
+fn wanted_names(extra: &[String]) -> BTreeSet<String> {
+    let host = nix::unistd::gethostname().ok().and_then(|name| name.into_string().ok());
+    let host = host.filter(|name| DnsName::try_from(name.as_str()).is_ok());
+    let interfaces = nix::ifaddrs::getifaddrs().into_iter().flatten();
+    let addresses =
+        interfaces.filter(|interface| interface.flags.contains(InterfaceFlags::IFF_UP)).filter_map(|interface| {
+            let address = interface.address?;
+            let v6 = address.as_sockaddr_in6().map(|v6| v6.ip()).filter(|ip| !ip.is_unicast_link_local());
+            address.as_sockaddr_in().map(|v4| v4.ip().to_string()).or(v6.map(|ip| ip.to_string()))
+        });
+    let names = ["localhost", "127.0.0.1", "::1"].map(String::from).into_iter().chain(host).chain(addresses);
+    let normal = |name: String| name.parse::<IpAddr>().map_or_else(|_| name.to_lowercase(), |ip| ip.to_string());
+    names.chain(extra.iter().cloned()).map(normal).collect()
+}
+
+/// The names in a certificate, if it is for this key, and is valid now and for a good while.
+fn lasting_names(path: &Path, key: &KeyPair) -> Option<BTreeSet<String>> {
+    let der = CertificateDer::from_pem_slice(files::read(path).ok()?.as_bytes()).ok()?;
+    let (_, certificate) = X509Certificate::from_der(&der).ok()?;
+    let validity = certificate.validity();
+    let good = validity.not_before.timestamp()..validity.not_after.timestamp() - RENEW_SECONDS;
+    if !good.contains(&(wall_time().as_secs() as i64)) || certificate.public_key().raw != key.subject_public_key_info()
+    {
+        return None;
+    }
+    let names = certificate.subject_alternative_name().ok()??.value.general_names.iter().map(|name| match *name {
+        GeneralName::DNSName(name) => Some(name.to_owned()),
+        GeneralName::IPAddress(bytes) => {
+            let v4 = <[u8; 4]>::try_from(bytes).map(IpAddr::from);
+            v4.or(<[u8; 16]>::try_from(bytes).map(IpAddr::from)).ok().map(|ip| ip.to_string())
+        }
+        _ => None,
+    });
+    names.collect()
+}

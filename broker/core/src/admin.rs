@@ -7,8 +7,8 @@ use crate::error::refusal;
 use crate::queue::{Entry, Settings, Settlement, Stretch};
 use crate::work::{ADMITTED_ALWAYS, Work};
 use crate::{
-    Blocked, Broker, ClientCounters, Envelope, Error, Message, Outcome, Policy, Queue, QueueCounters, QueueSpec, Ticket,
-    Timestamp,
+    Blocked, Broker, ClientCounters, Envelope, Error, Message, Outcome, Policy, Queue, QueueCounters, QueueSpec,
+    Ticket, Timestamp,
 };
 
 #[derive(Clone, Debug, Default)]

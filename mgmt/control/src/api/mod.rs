@@ -4,13 +4,23 @@
 //! seconds since the Unix epoch. A counter starts from zero with the broker.
 
 mod agent;
+mod clients;
 mod entities;
+mod messages;
 mod page;
 mod snmp;
 mod status;
+mod topology;
+mod transfer;
+mod users;
 
 pub use agent::*;
+pub use clients::*;
 pub use entities::*;
+pub use messages::*;
 pub use page::*;
 pub use snmp::*;
 pub use status::*;
+pub use topology::*;
+pub use transfer::*;
+pub use users::*;

@@ -77,10 +77,12 @@ pub struct Discards {
     pub purged: u64,
     pub queue_deleted: u64,
     pub dead_letter_cycle: u64,
+    /// Dead-lettered to an exchange that is missing, or that routes them nowhere.
+    pub dead_letter_unroutable: u64,
 }
 
 impl Discards {
-    pub fn by_reason(&self) -> [(&'static str, u64); 8] {
+    pub fn by_reason(&self) -> [(&'static str, u64); 9] {
         [
             ("expired", self.expired),
             ("max_length", self.max_length),
@@ -90,6 +92,7 @@ impl Discards {
             ("purged", self.purged),
             ("queue_deleted", self.queue_deleted),
             ("dead_letter_cycle", self.dead_letter_cycle),
+            ("dead_letter_unroutable", self.dead_letter_unroutable),
         ]
     }
 

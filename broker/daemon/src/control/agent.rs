@@ -1,0 +1,81 @@
+//! What the management agent needs: logins, the TLS identity, and SNMP settings, which the broker only keeps.
+
+use parking_lot::Mutex;
+use pillarbox_control::api::*;
+use pillarbox_control::{Caller, Failure, FailureKind};
+use pillarbox_core::{Error, ErrorKind, Password, Topology};
+
+use super::{Reply, Routes, Session, audit, failure};
+
+/// The name of the parameter that holds the SNMP settings. It is part of the stored format.
+const SNMP: &str = "snmp";
+
+pub fn routes(routes: Routes) -> Routes {
+    routes
+        .on(check_login)
+        .on(tls_identity)
+        .on(|session, _, GetSnmpSettings {}| snmp_settings(&session.broker().topology()).map_err(failure))
+        .on(|session, _, ShowSnmpSettings {}| {
+            snmp_settings(&session.broker().topology()).map(SnmpSettings::without_secrets).map_err(failure)
+        })
+        .on(change_snmp)
+}
+
+fn check_login(session: &Session, _: &Caller, login: CheckLogin) -> Reply<Option<Login>> {
+    /// A slow hash takes tens of megabytes, so a flood of logins takes turns.
+    static HASHING: Mutex<()> = Mutex::new(());
+    let user = session.broker().topology().user(&login.user).cloned();
+    let _turn = HASHING.lock();
+    let right =
+        Password::verify_or_pretend(user.as_ref().map(|user| &user.password), login.password.expose().as_bytes());
+    Ok(user.filter(|_| right).map(|user| Login {
+        tags: user.tags.clone(),
+        vhosts: user.permissions.keys().map(ToString::to_string).collect(),
+    }))
+}
+
+fn tls_identity(session: &Session, _: &Caller, _: GetTlsIdentity) -> Reply<TlsIdentity> {
+    let identity = session.node.identity();
+    Ok(TlsIdentity { certificate_chain: identity.certificate_chain.clone(), key: identity.key.clone() })
+}
+
+fn snmp_settings(topology: &Topology) -> Result<SnmpSettings, Error> {
+    let Some(stored) = topology.parameter(SNMP) else { return Ok(SnmpSettings::default()) };
+    // The library's message might quote a password.
+    serde_json::from_value(stored.clone())
+        .map_err(|_| Error::new(ErrorKind::Unavailable, "the stored SNMP settings are not in a form this broker knows"))
+}
+
+fn change_snmp(session: &Session, caller: &Caller, change: ChangeSnmpSettings) -> Reply<()> {
+    let what = describe(&change);
+    let edited = session.broker().edit(session.now(), |draft| {
+        let mut settings = snmp_settings(draft.topology())?;
+        let applied = settings.apply(change).and_then(|()| {
+            serde_json::to_value(settings).map_err(|error| Failure::new(FailureKind::Internal, error.to_string()))
+        });
+        Ok(applied.map(|stored| draft.set_parameter(SNMP, Some(stored))))
+    });
+    let (applied, ticket) = edited.map_err(failure)?;
+    applied?;
+    audit(caller, what);
+    session.wait_synced(ticket)
+}
+
+fn describe(change: &ChangeSnmpSettings) -> String {
+    use ChangeSnmpSettings::*;
+    let setting = |key, value: Option<String>| match value {
+        Some(value) => format!("set the SNMP {key}{value}"),
+        None => format!("unset the SNMP {key}"),
+    };
+    let quoted = |text: &Option<String>| text.as_ref().map(|text| format!(" to '{text}'"));
+    match change {
+        PutUser(user) => format!("set SNMP user '{}' ({}, {})", user.name, user.auth, user.privacy),
+        DeleteUser(name) => format!("deleted SNMP user '{name}'"),
+        PutTarget(target) => format!("set trap target '{}'", target.address),
+        DeleteTarget(address) => format!("deleted trap target '{address}'"),
+        Community(community) => setting("community", community.as_ref().map(|_| String::new())),
+        QueueThreshold(threshold) => setting("queue threshold", threshold.map(|count| format!(" to {count}"))),
+        Contact(contact) => setting("contact", quoted(contact)),
+        Location(location) => setting("location", quoted(location)),
+    }
+}

@@ -1,0 +1,123 @@
+//! Connections, channels and consumers.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::Arc;
+
+use pillarbox_control::Caller;
+use pillarbox_control::api::*;
+use pillarbox_core::Connection;
+
+use super::lists::selected_queues;
+use super::{Reply, Routes, Session, audit, failure, invalid, not_found};
+
+/// It must fit, with a prefix, in AMQP's short string.
+const MAX_REASON: usize = 200;
+
+pub fn routes(routes: Routes) -> Routes {
+    routes.on(list_connections).on(list_channels).on(list_consumers).on(close)
+}
+
+fn selected(session: &Session, selection: &Selection) -> Vec<Arc<Connection>> {
+    let mut connections = session.broker().connections();
+    connections.retain(|connection| {
+        let vhost = connection.details().vhost.clone();
+        selection.matches(vhost.as_deref().unwrap_or_default(), &connection.peer.address.to_string())
+    });
+    connections
+}
+
+fn list_connections(
+    session: &Session,
+    _: &Caller,
+    ListConnections(selection): ListConnections,
+) -> Reply<Page<ConnectionInfo>> {
+    let matching = selected(session, &selection).into_iter().map(|connection| (connection.id(), connection));
+    Ok(selection.page(matching, |connection| {
+        let (details, peer) = (connection.details().clone(), &connection.peer);
+        ConnectionInfo {
+            id: connection.id(),
+            peer: peer.address.to_string(),
+            port: connection.endpoint.port,
+            role: connection.endpoint.role.name().into(),
+            protocol: details.protocol.into(),
+            tls: peer.tls.clone(),
+            certificate_user: peer.certificate_user.as_deref().map(Into::into),
+            user: details.user.as_deref().map(Into::into),
+            vhost: details.vhost.as_deref().map(Into::into),
+            client_properties: details.client_properties.to_json(),
+            heartbeat_seconds: details.heartbeat_seconds,
+            connected_at: connection.opened.as_secs(),
+            blocked: details.blocked,
+            channels: details.channels.len() as u64,
+            consumers: details.channels.values().map(|channel| channel.consumers as u64).sum(),
+            unacknowledged: details.channels.values().map(|channel| channel.unacknowledged as u64).sum(),
+            received: details.counters.received,
+            delivered: details.counters.delivered,
+            unroutable: details.counters.unroutable,
+            bytes_in: details.counters.bytes_in,
+            bytes_out: details.counters.bytes_out,
+        }
+    }))
+}
+
+fn list_channels(session: &Session, _: &Caller, ListChannels(selection): ListChannels) -> Reply<Page<ChannelInfo>> {
+    let connections = selected(session, &selection);
+    let matching = connections.iter().flat_map(|connection| {
+        let channels = connection.details().channels.clone().into_iter();
+        channels
+            .map(move |(number, channel)| (connection.id() << 16 | u64::from(number), (connection, number, channel)))
+    });
+    Ok(selection.page(matching, |(connection, number, channel)| {
+        let details = connection.details();
+        ChannelInfo {
+            connection: connection.id(),
+            number,
+            peer: connection.peer.address.to_string(),
+            user: details.user.as_deref().map(Into::into),
+            vhost: details.vhost.as_deref().map(Into::into),
+            confirming: channel.confirming,
+            transactional: channel.transactional,
+            prefetch: channel.prefetch,
+            shared_prefetch: channel.shared_prefetch,
+            consumers: channel.consumers as u64,
+            unacknowledged: channel.unacknowledged as u64,
+            unconfirmed: channel.unconfirmed,
+        }
+    }))
+}
+
+fn list_consumers(session: &Session, _: &Caller, ListConsumers(selection): ListConsumers) -> Reply<Page<ConsumerInfo>> {
+    let topology = session.broker().topology();
+    let matching = selected_queues(&topology, &selection).flat_map(|queue| {
+        queue.consumers().into_iter().map(move |consumer| {
+            // Pages need an id that lasts as long as the consumer.
+            let identity = (queue.id(), consumer.connection, consumer.channel, &consumer.tag);
+            (BuildHasherDefault::<DefaultHasher>::default().hash_one(identity), (queue, consumer))
+        })
+    });
+    Ok(selection.page(matching, |(queue, consumer)| ConsumerInfo {
+        vhost: queue.vhost().to_string(),
+        queue: queue.name().to_string(),
+        tag: consumer.tag.to_string(),
+        connection: consumer.connection,
+        channel: consumer.channel,
+        acknowledges: consumer.acknowledges,
+        prefetch: consumer.prefetch,
+        exclusive: consumer.exclusive,
+        priority: consumer.priority,
+        unacknowledged: consumer.unacknowledged.into(),
+        active: consumer.active,
+        stalled: consumer.stalled,
+    }))
+}
+
+fn close(session: &Session, caller: &Caller, CloseConnection { id, reason }: CloseConnection) -> Reply<()> {
+    if reason.len() > MAX_REASON || reason.contains(char::is_control) {
+        return Err(invalid(format!("the reason must be one line of at most {MAX_REASON} bytes")));
+    }
+    let connection =
+        session.broker().connection(id).ok_or_else(|| failure(not_found(format!("no connection {id}"))))?;
+    connection.close(&reason);
+    audit(caller, format_args!("closed connection {id} from {}: {reason}", connection.peer.address));
+    Ok(())
+}

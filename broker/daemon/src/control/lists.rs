@@ -1,0 +1,153 @@
+//! Lists of vhosts, queues, exchanges and bindings, each from one snapshot.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use pillarbox_control::Caller;
+use pillarbox_control::api::*;
+use pillarbox_core::{Binding, Destination, Queue, Topology, Vhost};
+
+use super::status::discards;
+use super::{Reply, Routes, Session};
+
+pub fn routes(routes: Routes) -> Routes {
+    routes.on(list_vhosts).on(list_queues).on(list_exchanges).on(list_bindings)
+}
+
+fn selected_vhosts<'a>(topology: &'a Topology, selection: &Selection) -> impl Iterator<Item = &'a Arc<Vhost>> {
+    topology.vhosts().filter(|vhost| selection.vhost.as_deref().is_none_or(|wanted| wanted == &**vhost.name()))
+}
+
+pub fn selected_queues<'a>(topology: &'a Topology, selection: &Selection) -> impl Iterator<Item = &'a Arc<Queue>> {
+    let queues = selected_vhosts(topology, selection).flat_map(|vhost| vhost.queues());
+    queues.filter(|queue| selection.matches(queue.vhost(), queue.name()))
+}
+
+fn list_vhosts(session: &Session, _: &Caller, ListVhosts(selection): ListVhosts) -> Reply<Page<VhostInfo>> {
+    let (topology, now) = (session.broker().topology(), session.now());
+    let mut connections = HashMap::new();
+    for vhost in session.broker().connections().iter().filter_map(|connection| connection.details().vhost.clone()) {
+        *connections.entry(vhost).or_insert(0) += 1;
+    }
+    let matching = topology.vhosts().filter(|vhost| selection.matches(vhost.name(), vhost.name()));
+    Ok(selection.page(matching.map(|vhost| (vhost.id(), vhost)), |vhost| {
+        let mut info = VhostInfo {
+            id: vhost.id(),
+            name: vhost.name().to_string(),
+            connections: connections.get(vhost.name()).copied().unwrap_or(0),
+            exchanges: vhost.exchanges().count() as u64,
+            ..VhostInfo::default()
+        };
+        for stats in vhost.queues().map(|queue| queue.stats(now)) {
+            info.queues += 1;
+            info.ready += stats.ready;
+            info.unacknowledged += stats.unacknowledged;
+        }
+        info
+    }))
+}
+
+fn list_queues(session: &Session, _: &Caller, ListQueues(selection): ListQueues) -> Reply<Page<QueueInfo>> {
+    let (topology, now) = (session.broker().topology(), session.now());
+    Ok(selection.page(selected_queues(&topology, &selection).map(|queue| (queue.id(), queue)), |queue| {
+        let (spec, stats) = (queue.spec(), queue.stats(now));
+        QueueInfo {
+            id: queue.id(),
+            vhost: queue.vhost().to_string(),
+            name: spec.name.to_string(),
+            durable: spec.durable,
+            exclusive: spec.exclusive,
+            auto_delete: spec.auto_delete,
+            arguments: spec.arguments.to_json(),
+            policy: stats.policy.map(|policy| policy.name.to_string()),
+            ready: stats.ready,
+            unacknowledged: stats.unacknowledged,
+            ready_bytes: stats.ready_bytes,
+            memory_bytes: stats.memory_bytes,
+            consumers: stats.consumers,
+            oldest_message_age_ms: stats.oldest.map(|age| age.as_millis() as u64),
+            published: stats.counters.published,
+            delivered: stats.counters.delivered,
+            redelivered: stats.counters.redelivered,
+            acknowledged: stats.counters.acknowledged,
+            dead_lettered: stats.counters.dead_lettered,
+            discarded: discards(&stats.counters),
+        }
+    }))
+}
+
+fn list_exchanges(session: &Session, _: &Caller, ListExchanges(selection): ListExchanges) -> Reply<Page<ExchangeInfo>> {
+    let topology = session.broker().topology();
+    let all = topology.vhosts().flat_map(|vhost| vhost.exchanges().map(move |exchange| (vhost, exchange)));
+    let matching = all.filter(|(vhost, exchange)| selection.matches(vhost.name(), exchange.name()));
+    Ok(selection.page(matching.map(|found| (found.1.id(), found)), |(vhost, exchange)| {
+        let (spec, (messages_in, messages_out)) = (exchange.spec(), exchange.traffic());
+        ExchangeInfo {
+            id: exchange.id(),
+            vhost: vhost.name().to_string(),
+            name: spec.name.to_string(),
+            kind: spec.kind.clone(),
+            durable: spec.durable,
+            auto_delete: spec.auto_delete,
+            internal: spec.internal,
+            arguments: spec.arguments.to_json(),
+            policy: exchange.policy().map(|policy| policy.name.to_string()),
+            bindings: exchange.binding_count() as u64,
+            messages_in,
+            messages_out,
+        }
+    }))
+}
+
+/// Bindings have no ids, so a page is a range of positions in a snapshot, which is kept until the last page.
+fn list_bindings(session: &Session, _: &Caller, request: ListBindings) -> Reply<Page<BindingInfo>> {
+    let (topology, total) = session.listing.take().filter(|_| request.selection.after.is_some()).unwrap_or_else(|| {
+        let topology = session.broker().topology();
+        let total = bindings_after(&topology, &request, 0).count() as u64;
+        (topology, total)
+    });
+    let (start, limit) = (request.selection.after.unwrap_or(0), request.selection.limit.unwrap_or(MAX_PAGE));
+    let mut rest = bindings_after(&topology, &request, start);
+    let items =
+        rest.by_ref().take(limit.clamp(1, MAX_PAGE)).map(|(_, vhost, binding)| describe(vhost, binding)).collect();
+    let next = rest.next().map(|(position, ..)| position);
+    *session.listing.borrow_mut() = next.map(|_| (topology.clone(), total));
+    Ok(Page { items, total, next })
+}
+
+/// The matching bindings from position `start` on, each with its position.
+fn bindings_after<'a>(
+    topology: &'a Topology,
+    request: &'a ListBindings,
+    start: u64,
+) -> impl Iterator<Item = (u64, &'a Vhost, &'a Binding)> {
+    let is = |wanted: &Option<String>, name: &str| wanted.as_deref().is_none_or(|wanted| wanted == name);
+    let candidates = selected_vhosts(topology, &request.selection).flat_map(move |vhost| {
+        let sources = vhost.exchanges().filter(move |exchange| is(&request.source, exchange.name()));
+        sources.flat_map(|exchange| exchange.bindings()).map(move |binding| (&**vhost, binding))
+    });
+    let numbered = (0..).zip(candidates).skip(start as usize);
+    numbered.map(|(position, (vhost, binding))| (position, vhost, binding)).filter(move |(_, vhost, binding)| {
+        is(&request.destination, destination(binding).1)
+            && request.selection.matches(vhost.name(), &binding.key.lossy())
+    })
+}
+
+fn destination(binding: &Binding) -> (DestinationType, &str) {
+    match &binding.destination {
+        Destination::Queue(name) => (DestinationType::Queue, name),
+        Destination::Exchange(name) => (DestinationType::Exchange, name),
+    }
+}
+
+fn describe(vhost: &Vhost, binding: &Binding) -> BindingInfo {
+    let (destination_type, destination) = destination(binding);
+    BindingInfo {
+        vhost: vhost.name().to_string(),
+        source: binding.source.to_string(),
+        destination: destination.into(),
+        destination_type,
+        routing_key: binding.key.to_string(),
+        arguments: binding.arguments.to_json(),
+    }
+}

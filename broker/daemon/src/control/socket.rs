@@ -1,0 +1,131 @@
+//! Accepts control connections, within limits.
+
+use std::collections::VecDeque;
+use std::fs::Permissions;
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{FileTypeExt, PermissionsExt};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::Path;
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use pillarbox_control::{Access, Caller, Escaped, Failure, FailureKind, frame};
+
+use super::{Routes, Session, peer};
+use crate::node::Node;
+
+/// For each level of access, so that monitors cannot crowd out an administrator.
+const MAX_CONNECTIONS: usize = 64;
+/// Bytes in one request of anyone but an administrator, who may send a definitions file.
+const MAX_SMALL_REQUEST: usize = 1 << 20;
+/// How long a reply may go unread.
+const WRITE_PATIENCE: Duration = Duration::from_secs(60);
+/// Refused connections stay open for a while, or the client's request would fail before it had read the reason.
+const MAX_LINGERING: usize = 16;
+
+pub fn listen(node: Arc<Node>, routes: Routes) -> anyhow::Result<()> {
+    let path = &node.config.control_socket;
+    let listener = bind(path).with_context(|| format!("cannot make the control socket {}", Escaped(path.display())))?;
+    let acceptor = Acceptor { node, routes: Arc::new(routes), places: Default::default(), refused: VecDeque::new() };
+    thread::Builder::new().name("control".into()).spawn(move || acceptor.run(&listener))?;
+    Ok(())
+}
+
+fn bind(path: &Path) -> anyhow::Result<UnixListener> {
+    if let Ok(existing) = path.symlink_metadata() {
+        ensure!(existing.file_type().is_socket(), "something that is not a socket has that name");
+        ensure!(UnixStream::connect(path).is_err(), "another broker is listening there");
+        std::fs::remove_file(path)?;
+    }
+    let listener = UnixListener::bind(path)?;
+    // Anyone may connect, to be told why they are refused.
+    std::fs::set_permissions(path, Permissions::from_mode(0o666))?;
+    Ok(listener)
+}
+
+struct Acceptor {
+    node: Arc<Node>,
+    routes: Arc<Routes>,
+    /// By level of access. Each connection holds a clone of one.
+    places: [Arc<()>; 3],
+    refused: VecDeque<UnixStream>,
+}
+
+impl Acceptor {
+    fn run(mut self, listener: &UnixListener) {
+        for stream in listener.incoming() {
+            if let Err(error) = stream.and_then(|stream| self.admit(stream)) {
+                tracing::warn!("cannot take a control connection: {error}");
+                // It is out of files or threads, which trying again at once would not mend.
+                thread::sleep(Duration::from_millis(500));
+            }
+        }
+    }
+
+    fn admit(&mut self, stream: UnixStream) -> io::Result<()> {
+        stream.set_write_timeout(Some(WRITE_PATIENCE))?;
+        let (caller, place) = match peer::identify(&stream).and_then(|caller| self.find_place(caller)) {
+            Ok(admitted) => admitted,
+            Err(failure) => {
+                self.refuse(stream, &failure);
+                return Ok(());
+            }
+        };
+        let (node, routes) = (self.node.clone(), self.routes.clone());
+        let serve = move || {
+            let _place = place;
+            let limit = if caller.access == Access::Admin { usize::MAX } else { MAX_SMALL_REQUEST };
+            if let Err(error) = routes.serve(&Session::new(node), &caller, Bounded { stream, limit, read: 0 }) {
+                tracing::debug!("lost the control connection of {}: {error}", Escaped(&caller.name));
+            }
+        };
+        thread::Builder::new().name("control".into()).spawn(serve).map(drop)
+    }
+
+    fn find_place(&self, caller: Caller) -> Result<(Caller, Arc<()>), Failure> {
+        let place = &self.places[caller.access as usize];
+        if Arc::strong_count(place) > MAX_CONNECTIONS {
+            let cause = format!("the limit of {MAX_CONNECTIONS} control connections has been reached");
+            return Err(Failure::new(FailureKind::Unavailable, cause));
+        }
+        Ok((caller, place.clone()))
+    }
+
+    fn refuse(&mut self, mut stream: UnixStream, failure: &Failure) {
+        tracing::debug!("refused a control connection: {}", Escaped(failure));
+        // The reply fits in the socket's empty buffer, so this does not wait. It fails if the client has gone.
+        if frame::write(&mut stream, serde_json::json!({ "error": failure }).to_string().as_bytes()).is_ok() {
+            self.refused.truncate(MAX_LINGERING - 1);
+            self.refused.push_front(stream);
+        }
+    }
+}
+
+/// Limits what is read between two replies.
+struct Bounded {
+    stream: UnixStream,
+    limit: usize,
+    read: usize,
+}
+
+impl Read for Bounded {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.read > self.limit {
+            return Err(io::Error::other(format!("a request is over the limit of {} bytes", self.limit)));
+        }
+        self.stream.read(buffer).inspect(|count| self.read += count)
+    }
+}
+
+impl Write for Bounded {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.read = 0;
+        self.stream.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.stream.flush()
+    }
+}

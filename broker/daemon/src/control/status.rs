@@ -1,0 +1,149 @@
+//! The broker as a whole.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use nix::unistd::{SysconfVar, sysconf};
+use pillarbox_control::api::*;
+use pillarbox_core::{Discard, QueueCounters};
+use pillarbox_store::{SYNC_BUCKET_MICROS, Stats};
+
+use super::Routes;
+use crate::node::{Listener, Node};
+
+const DAY: u64 = 86_400;
+/// The alarm is raised when a certificate has fewer days left.
+const CERTIFICATE_ALARM_DAYS: u64 = 30;
+
+pub fn routes(routes: Routes) -> Routes {
+    routes.on(|session, _, GetStatus {}| Ok(status(&session.node)))
+}
+
+fn status(node: &Node) -> Status {
+    let (broker, now) = (&node.broker, node.clock.now());
+    let (topology, totals) = (broker.topology(), broker.totals(now));
+    let exchanges = || topology.vhosts().flat_map(|vhost| vhost.exchanges());
+    let (journal, spill) = (node.stores.journal.stats(), node.stores.spill.stats());
+    let (queued, clients) = (&totals.messages, &totals.clients);
+    let mut status = Status {
+        version: env!("CARGO_PKG_VERSION").into(),
+        started_at: node.started.as_secs(),
+        uptime_seconds: (now - node.started).as_secs(),
+        serving: node.is_serving(),
+        totals: Totals {
+            vhosts: topology.vhosts().count() as u64,
+            queues: totals.queues,
+            exchanges: exchanges().count() as u64,
+            bindings: exchanges().map(|exchange| exchange.binding_count() as u64).sum(),
+            connections: totals.connections,
+            channels: totals.channels,
+            consumers: totals.consumers,
+            ready: totals.ready,
+            unacknowledged: totals.unacknowledged,
+            ready_bytes: totals.ready_bytes,
+        },
+        messages: MessageCounters {
+            received: clients.received,
+            confirmed: clients.confirmed,
+            published: queued.published,
+            delivered: queued.delivered,
+            redelivered: queued.redelivered,
+            acknowledged: queued.acknowledged,
+            dead_lettered: queued.dead_lettered,
+            unroutable: clients.unroutable.saturating_sub(clients.returned),
+            returned: clients.returned,
+            discarded: discards(queued),
+        },
+        connections: ConnectionCounters {
+            opened: totals.connections_opened,
+            closed: totals.connections_opened - totals.connections,
+            failed_logins: clients.failed_logins,
+            bytes_in: clients.bytes_in,
+            bytes_out: clients.bytes_out,
+        },
+        memory: MemoryStatus {
+            used_bytes: totals.memory_used,
+            resident_bytes: resident_bytes().unwrap_or(0),
+            limit_bytes: broker.limits().memory,
+        },
+        listeners: node.listeners.iter().map(|listener| listener_status(listener)).collect(),
+        store: StoreStatus {
+            disk_used_bytes: journal.disk_bytes + spill.disk_bytes,
+            disk_free_bytes: journal.free_bytes,
+            disk_free_limit_bytes: node.config.min_free_disk,
+            live_bytes: journal.live_bytes + spill.live_bytes,
+            segments: journal.segments,
+            syncs: journal.syncs,
+            sync_time: histogram(&SYNC_BUCKET_MICROS, &journal.sync_buckets, journal.sync_time),
+        },
+        alarms: Vec::new(),
+        certificates: node.identity().certificates.clone(),
+        time_in_queue: histogram(
+            &pillarbox_core::Histogram::BOUNDS_MICROS,
+            &queued.time_in_queue.counts,
+            queued.time_in_queue.sum,
+        ),
+    };
+    status.alarms = alarms(node, &status, [journal, spill]);
+    status
+}
+
+fn alarms(node: &Node, status: &Status, stores: [Stats; 2]) -> Vec<Alarm> {
+    let (raised, Status { memory, store, .. }) = (node.broker.alarms(), status);
+    let mib = |bytes: u64| format!("{} MiB", bytes >> 20);
+    let used = || format!("messages and buffers take {} of {}", mib(memory.used_bytes), mib(memory.limit_bytes));
+    let free = || {
+        format!("{} of disk are free, and {} are needed", mib(store.disk_free_bytes), mib(store.disk_free_limit_bytes))
+    };
+    let failure =
+        || stores.into_iter().find_map(|stats| stats.failure).unwrap_or_else(|| "the store has failed".into());
+    let expiry = status.certificates.iter().min_by_key(|certificate| certificate.expires_at).and_then(|first| {
+        match first.expires_at.checked_sub(node.clock.now().as_secs()).map(|left| left / DAY) {
+            None => Some(format!("the {} certificate has expired", first.name)),
+            Some(CERTIFICATE_ALARM_DAYS..) => None,
+            Some(days) => Some(format!("the {} certificate expires in {days} days", first.name)),
+        }
+    });
+    let details = [
+        (AlarmKind::Memory, raised.memory.then(used)),
+        (AlarmKind::Disk, raised.disk.then(free)),
+        (AlarmKind::StoreFailed, raised.store_failed.then(failure)),
+        (AlarmKind::CertificateExpiry, expiry),
+    ];
+    details.into_iter().filter_map(|(kind, detail)| Some(Alarm { kind, detail: detail? })).collect()
+}
+
+fn listener_status(listener: &Listener) -> ListenerStatus {
+    ListenerStatus {
+        address: listener.config.address.to_string(),
+        role: listener.config.role.name().into(),
+        tls: listener.config.tls,
+        connections: listener.connections.load(Relaxed),
+        accepted: listener.accepted.load(Relaxed),
+        refused: listener.refused.load(Relaxed),
+    }
+}
+
+pub fn discards(counters: &QueueCounters) -> Discards {
+    Discards {
+        expired: counters.discarded(Discard::Expired),
+        max_length: counters.discarded(Discard::MaxLength),
+        rejected: counters.discarded(Discard::Rejected),
+        delivery_limit: counters.discarded(Discard::DeliveryLimit),
+        refused: counters.discarded(Discard::Refused),
+        purged: counters.discarded(Discard::Purged),
+        queue_deleted: counters.discarded(Discard::QueueDeleted),
+        dead_letter_cycle: counters.discarded(Discard::DeadLetterCycle),
+        dead_letter_unroutable: counters.discarded(Discard::DeadLetterUnroutable),
+    }
+}
+
+fn histogram(bounds_micros: &[u64], counts: &[u64], sum: Duration) -> Histogram {
+    let bounds_seconds = bounds_micros.iter().map(|&micros| micros as f64 / 1e6).collect();
+    Histogram { bounds_seconds, counts: counts.to_vec(), sum_seconds: sum.as_secs_f64() }
+}
+
+fn resident_bytes() -> Option<u64> {
+    let pages: u64 = std::fs::read_to_string("/proc/self/statm").ok()?.split(' ').nth(1)?.parse().ok()?;
+    Some(pages * u64::try_from(sysconf(SysconfVar::PAGE_SIZE).ok()??).ok()?)
+}

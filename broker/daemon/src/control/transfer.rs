@@ -1,0 +1,91 @@
+//! Importing and exporting definitions, and streaming a backup.
+
+use std::io::Read;
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use pillarbox_control::api::*;
+use pillarbox_control::{Caller, Failure, FailureKind};
+use pillarbox_store::BackupReport;
+
+use super::{Reply, Routes, Session, audit, invalid};
+use crate::definitions::{self, Mode};
+
+const CHUNK: u64 = 1 << 20;
+/// A backup keeps the store from freeing space, so one that nobody reads is given up.
+const BACKUP_PATIENCE: Duration = Duration::from_secs(300);
+
+pub fn routes(routes: Routes) -> Routes {
+    routes
+        .on(import)
+        .on(|session, caller, ExportDefinitions {}| {
+            audit(caller, "exported the definitions");
+            Ok(definitions::export(&session.broker().topology()).into())
+        })
+        .on(start_backup)
+        .on(read_backup)
+}
+
+fn import(
+    session: &Session,
+    caller: &Caller,
+    ImportDefinitions { text, dry_run }: ImportDefinitions,
+) -> Reply<ImportReport> {
+    let file = definitions::parse(text.expose());
+    drop(text);
+    let mut report = ImportReport { summary: file.summary(), skipped: file.skipped(), ..ImportReport::default() };
+    match definitions::import(session.broker(), &file, if dry_run { Mode::DryRun } else { Mode::Apply }, session.now())
+    {
+        Err(problems) => report.problems = problems.lines(),
+        Ok(_) if dry_run => {}
+        Ok(ticket) => {
+            audit(caller, format_args!("imported definitions: {}", report.summary));
+            session.wait_synced(ticket)?;
+            report.applied = true;
+        }
+    }
+    Ok(report)
+}
+
+/// A thread that writes a backup into a pipe. It stops when this is dropped.
+pub struct Backup {
+    pipe: UnixStream,
+    total: Arc<AtomicU64>,
+    writer: JoinHandle<Result<BackupReport, pillarbox_store::Error>>,
+}
+
+fn start_backup(session: &Session, caller: &Caller, _: StartBackup) -> Reply<()> {
+    // Unlike a plain pipe, a socket can time out.
+    let (pipe, mut inlet) = UnixStream::pair().map_err(backup_failed)?;
+    inlet.set_write_timeout(Some(BACKUP_PATIENCE)).map_err(backup_failed)?;
+    let (node, total) = (session.node.clone(), Arc::new(AtomicU64::new(0)));
+    let known_total = total.clone();
+    let write = move || node.stores.journal.backup(&mut inlet, |_, total| known_total.store(total, Relaxed));
+    let writer = thread::Builder::new().name("backup".into()).spawn(write).map_err(backup_failed)?;
+    session.backup.replace(Some(Backup { pipe, total, writer }));
+    audit(caller, "started a backup");
+    Ok(())
+}
+
+fn read_backup(session: &Session, caller: &Caller, _: ReadBackup) -> Reply<BackupChunk> {
+    let backup = session.backup.take().ok_or_else(|| invalid("no backup has been started on this connection"))?;
+    let mut data = Vec::with_capacity(CHUNK as usize);
+    (&backup.pipe).take(CHUNK).read_to_end(&mut data).map_err(backup_failed)?;
+    let (total, last) = (backup.total.load(Relaxed), (data.len() as u64) < CHUNK);
+    if last {
+        let written = backup.writer.join().map_err(|_| backup_failed("its thread panicked"))?;
+        audit(caller, format_args!("took a backup of {} bytes", written.map_err(backup_failed)?.bytes));
+    } else {
+        session.backup.replace(Some(backup));
+    }
+    Ok(BackupChunk { data: BASE64_STANDARD.encode(data), total, last })
+}
+
+fn backup_failed(cause: impl std::fmt::Display) -> Failure {
+    Failure::new(FailureKind::Unavailable, format!("the backup failed: {cause}"))
+}

@@ -1,0 +1,172 @@
+//! Users, their permissions, and the credentials of the first administrator.
+
+use std::path::PathBuf;
+
+use pillarbox_control::api::*;
+use pillarbox_control::{Caller, Failure, FailureKind};
+use pillarbox_core::{Draft, Error, ErrorKind, HashAlgorithm, Password, Pattern, Permissions, TopicPermissions, User};
+
+use super::{Reply, Routes, Session, audit, failure, invalid, not_found};
+
+const ALGORITHMS: [(&str, HashAlgorithm); 4] = [
+    ("argon2id", HashAlgorithm::Argon2id),
+    ("sha256", HashAlgorithm::Sha256),
+    ("sha512", HashAlgorithm::Sha512),
+    ("md5", HashAlgorithm::Md5),
+];
+
+pub fn routes(routes: Routes) -> Routes {
+    routes
+        .on(|session, _, ListUsers {}| Ok(session.broker().topology().users().map(|user| describe(user)).collect()))
+        .on(add_user)
+        .on(change_user)
+        .on(|session, caller, RemoveUser { name }| {
+            session.edit(caller, format_args!("deleted user '{name}'"), |draft| draft.delete_user(&name))
+        })
+        .on(put_permission)
+        .on(delete_permission)
+        .on(put_topic_permission)
+        .on(delete_topic_permission)
+        .on(admin_credentials)
+}
+
+fn describe(user: &User) -> UserInfo {
+    let permissions = user.permissions.iter().map(|(vhost, rights)| PermissionInfo {
+        user: user.name.to_string(),
+        vhost: vhost.to_string(),
+        configure: rights.configure.as_str().into(),
+        write: rights.write.as_str().into(),
+        read: rights.read.as_str().into(),
+    });
+    let topic_permissions = user.topic_permissions.iter().flat_map(|(vhost, exchanges)| {
+        exchanges.iter().map(|(exchange, rights)| TopicPermissionInfo {
+            user: user.name.to_string(),
+            vhost: vhost.to_string(),
+            exchange: exchange.to_string(),
+            write: rights.write.as_str().into(),
+            read: rights.read.as_str().into(),
+        })
+    });
+    let algorithm = ALGORITHMS.iter().find(|(_, algorithm)| *algorithm == user.password.algorithm());
+    UserInfo {
+        name: user.name.to_string(),
+        tags: user.tags.clone(),
+        hashing: algorithm.filter(|_| !user.password.hash().is_empty()).map(|(name, _)| (*name).into()),
+        permissions: permissions.collect(),
+        topic_permissions: topic_permissions.collect(),
+    }
+}
+
+fn hash(session: &Session, password: NewPassword) -> Reply<Password> {
+    match password {
+        NewPassword::None => Ok(Password::none()),
+        NewPassword::Plain(plain) => {
+            Password::new(plain.expose().as_bytes(), session.broker().random_bytes()).map_err(failure)
+        }
+        NewPassword::Hashed { algorithm, hash } => {
+            let known = ALGORITHMS.iter().find(|(name, _)| *name == algorithm);
+            let (_, algorithm) =
+                known.ok_or_else(|| invalid(format!("there is no hashing algorithm '{algorithm}'")))?;
+            Password::from_hash(*algorithm, hash.expose()).map_err(failure)
+        }
+    }
+}
+
+fn add_user(session: &Session, caller: &Caller, AddUser { name, password, tags }: AddUser) -> Reply<()> {
+    let password = hash(session, password)?;
+    session.edit(caller, format!("added user '{name}' with tags [{}]", tags.join(", ")), |draft| {
+        if draft.topology().user(&name).is_some() {
+            return Err(Error::new(ErrorKind::Locked, format!("user '{name}' exists already")));
+        }
+        let (permissions, topic_permissions) = Default::default();
+        draft.put_user(User { name: name.into(), password, tags, permissions, topic_permissions })
+    })
+}
+
+fn change_user(session: &Session, caller: &Caller, ChangeUser { name, password, tags }: ChangeUser) -> Reply<()> {
+    let password = password.map(|password| hash(session, password)).transpose()?;
+    let what = format!(
+        "changed user '{name}':{}{}",
+        if password.is_some() { " password" } else { "" },
+        tags.as_ref().map(|tags| format!(" tags [{}]", tags.join(", "))).unwrap_or_default()
+    );
+    session.edit(caller, what, |draft| {
+        draft.update_user(&name, |user| {
+            user.password = password.unwrap_or_else(|| user.password.clone());
+            user.tags = tags.unwrap_or_else(|| user.tags.clone());
+        })
+    })
+}
+
+fn put_permission(session: &Session, caller: &Caller, PutPermission(new): PutPermission) -> Reply<()> {
+    let PermissionInfo { user, vhost, configure, write, read } = &new;
+    let rights = Permissions { configure: pattern(configure)?, write: pattern(write)?, read: pattern(read)? };
+    let what = format!("let '{user}' configure '{configure}', write '{write}' and read '{read}' in vhost '{vhost}'");
+    session.edit(caller, what, |draft| {
+        draft.update_user(user, |user| drop(user.permissions.insert(vhost.as_str().into(), rights)))
+    })
+}
+
+fn delete_permission(session: &Session, caller: &Caller, request: DeletePermission) -> Reply<()> {
+    let DeletePermission { user, vhost } = request;
+    let rights = format!("permissions of '{user}' in vhost '{vhost}'");
+    session.edit(caller, format_args!("deleted the {rights}"), |draft| {
+        revoke(draft, &user, &rights, |user| user.permissions.remove(vhost.as_str()))
+    })
+}
+
+fn put_topic_permission(session: &Session, caller: &Caller, PutTopicPermission(new): PutTopicPermission) -> Reply<()> {
+    let TopicPermissionInfo { user, vhost, exchange, write, read } = &new;
+    let rights = TopicPermissions { write: pattern(write)?, read: pattern(read)? };
+    let what = format!("let '{user}' write '{write}' and read '{read}' on exchange '{exchange}' in vhost '{vhost}'");
+    session.edit(caller, what, |draft| {
+        draft.update_user(user, |user| {
+            user.topic_permissions.entry(vhost.as_str().into()).or_default().insert(exchange.as_str().into(), rights);
+        })
+    })
+}
+
+fn delete_topic_permission(session: &Session, caller: &Caller, request: DeleteTopicPermission) -> Reply<()> {
+    let DeleteTopicPermission { user, vhost, exchange } = request;
+    let rights = format!("topic permissions of '{user}' on exchange '{exchange}' in vhost '{vhost}'");
+    session.edit(caller, format_args!("deleted the {rights}"), |draft| {
+        revoke(draft, &user, &rights, |user| {
+            let removed = user.topic_permissions.get_mut(vhost.as_str())?.remove(exchange.as_str());
+            user.topic_permissions.retain(|_, exchanges| !exchanges.is_empty());
+            removed
+        })
+    })
+}
+
+fn revoke<T>(
+    draft: &mut Draft<'_>,
+    user: &str,
+    rights: &str,
+    remove: impl FnOnce(&mut User) -> Option<T>,
+) -> Result<(), Error> {
+    let mut removed = None;
+    draft.update_user(user, |user| removed = remove(user))?;
+    removed.map(drop).ok_or_else(|| not_found(format!("there are no {rights}")))
+}
+
+fn pattern(source: &str) -> Reply<Pattern> {
+    Pattern::new(source).map_err(failure)
+}
+
+fn admin_credentials(session: &Session, caller: &Caller, _: GetAdminCredentials) -> Reply<AdminCredentials> {
+    let read = |path: PathBuf| {
+        std::fs::read_to_string(&path).map_err(|error| {
+            let origin = "the broker makes it on its first start, unless its config names a certificate";
+            Failure::new(FailureKind::NotFound, format!("cannot read {}: {error}; {origin}", path.display()))
+        })
+    };
+    let config = &session.node.config;
+    let credentials = AdminCredentials {
+        ca: read(config.tls_dir().join("ca.pem"))?,
+        certificate: read(config.tls_dir().join("admin.pem"))?,
+        key: read(config.tls_dir().join("admin.key"))?.into(),
+        password: read(config.admin_password_file())?.into(),
+    };
+    audit(caller, "fetched the credentials of user 'admin'");
+    Ok(credentials)
+}

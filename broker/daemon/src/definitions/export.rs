@@ -1,0 +1,132 @@
+//! Writes definitions sorted, one entry to a line, so that two exports can be compared with `diff`.
+
+use pillarbox_control::api::DestinationType;
+use pillarbox_core::{Binding, Destination, Topology, User, Vhost};
+use serde::Serialize;
+use serde_json::Value as Json;
+
+use super::format::*;
+
+/// Leaves out what belongs to one client: exclusive and server-named queues, and their bindings.
+pub fn export(topology: &Topology) -> String {
+    let (vhosts, users) = (|| topology.vhosts().map(|vhost| &**vhost), || topology.users().map(|user| &**user));
+    let sections = [
+        section("vhosts", vhosts().map(vhost)),
+        section("users", users().map(user)),
+        section("permissions", users().flat_map(permissions)),
+        section("topic_permissions", users().flat_map(topic_permissions)),
+        section("policies", vhosts().flat_map(policies)),
+        section("exchanges", vhosts().flat_map(exchanges)),
+        section("queues", vhosts().flat_map(queues)),
+        section("bindings", vhosts().flat_map(bindings)),
+    ];
+    let (version, sections) = (env!("CARGO_PKG_VERSION"), sections.join(",\n"));
+    format!("{{\n  \"product_name\": \"Pillarbox\",\n  \"product_version\": \"{version}\",\n{sections}\n}}\n")
+}
+
+fn section(name: &str, entries: impl Iterator<Item = impl Serialize>) -> String {
+    let line = |entry| serde_json::to_string(&entry).expect("every map in an entry has strings for keys");
+    let mut lines: Vec<_> = entries.map(line).collect();
+    lines.sort_unstable();
+    if lines.is_empty() {
+        return format!("  \"{name}\": []");
+    }
+    format!("  \"{name}\": [\n    {}\n  ]", lines.join(",\n    "))
+}
+
+fn vhost(vhost: &Vhost) -> VhostEntry {
+    let spec = vhost.spec();
+    let (description, tags) = (Some(spec.description.clone()), Tags(spec.tags.clone()));
+    let metadata = VhostMetadata { description, tags, ..VhostMetadata::default() };
+    VhostEntry { name: spec.name.to_string(), metadata, ..VhostEntry::default() }
+}
+
+fn user(user: &User) -> UserEntry {
+    UserEntry {
+        name: user.name.to_string(),
+        password: None,
+        password_hash: Some(user.password.hash().into()),
+        hashing_algorithm: Some(user.password.algorithm()),
+        tags: Tags(user.tags.clone()),
+        limits: Json::Null,
+    }
+}
+
+fn permissions(user: &User) -> impl Iterator<Item = PermissionEntry> {
+    user.permissions.iter().map(|(vhost, rights)| PermissionEntry {
+        user: user.name.to_string(),
+        vhost: Some(vhost.to_string()),
+        configure: rights.configure.as_str().into(),
+        write: rights.write.as_str().into(),
+        read: rights.read.as_str().into(),
+    })
+}
+
+fn topic_permissions(user: &User) -> impl Iterator<Item = TopicPermissionEntry> {
+    user.topic_permissions.iter().flat_map(move |(vhost, exchanges)| {
+        exchanges.iter().map(move |(exchange, rights)| TopicPermissionEntry {
+            user: user.name.to_string(),
+            vhost: Some(vhost.to_string()),
+            exchange: exchange.to_string(),
+            write: rights.write.as_str().into(),
+            read: rights.read.as_str().into(),
+        })
+    })
+}
+
+fn policies(vhost: &Vhost) -> impl Iterator<Item = PolicyEntry> {
+    vhost.policies().map(|policy| PolicyEntry {
+        vhost: Some(vhost.name().to_string()),
+        name: policy.name.to_string(),
+        pattern: policy.pattern.as_str().into(),
+        apply_to: policy.apply_to,
+        priority: policy.priority,
+        definition: policy.definition.to_json(),
+    })
+}
+
+fn exchanges(vhost: &Vhost) -> impl Iterator<Item = ExchangeEntry> {
+    let declared = vhost.exchanges().filter(|exchange| !exchange.is_standard());
+    declared.map(|exchange| exchange.spec()).map(|spec| ExchangeEntry {
+        vhost: Some(vhost.name().to_string()),
+        name: spec.name.to_string(),
+        kind: spec.kind.clone(),
+        durable: spec.durable,
+        auto_delete: spec.auto_delete,
+        internal: spec.internal,
+        arguments: spec.arguments.to_json(),
+    })
+}
+
+fn queues(vhost: &Vhost) -> impl Iterator<Item = QueueEntry> {
+    vhost.queues().filter(|queue| is_shared(vhost, queue.name())).map(|queue| queue.spec()).map(|spec| QueueEntry {
+        vhost: Some(vhost.name().to_string()),
+        name: spec.name.to_string(),
+        kind: None,
+        durable: spec.durable,
+        auto_delete: spec.auto_delete,
+        arguments: spec.arguments.to_json(),
+    })
+}
+
+fn bindings(vhost: &Vhost) -> impl Iterator<Item = BindingEntry> {
+    vhost.exchanges().flat_map(|exchange| exchange.bindings()).filter_map(|binding: &Binding| {
+        let (destination_type, destination) = match &binding.destination {
+            Destination::Queue(name) if !is_shared(vhost, name) => return None,
+            Destination::Queue(name) => (DestinationType::Queue, name),
+            Destination::Exchange(name) => (DestinationType::Exchange, name),
+        };
+        Some(BindingEntry {
+            vhost: Some(vhost.name().to_string()),
+            source: binding.source.to_string(),
+            destination: destination.to_string(),
+            destination_type,
+            routing_key: binding.key.to_string(),
+            arguments: binding.arguments.to_json(),
+        })
+    })
+}
+
+fn is_shared(vhost: &Vhost, queue: &str) -> bool {
+    !queue.starts_with("amq.") && vhost.queue(queue).is_ok_and(|queue| !queue.spec().exclusive)
+}

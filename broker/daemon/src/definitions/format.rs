@@ -1,0 +1,176 @@
+//! The entries of a definitions file. An unknown key is an error, since it may be a misspelt one that matters.
+
+use pillarbox_control::Secret;
+use pillarbox_control::api::{Arguments, DestinationType};
+use pillarbox_core::{HashAlgorithm, PolicyTarget};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value as Json;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct VhostEntry {
+    pub name: String,
+    #[serde(default)]
+    pub metadata: VhostMetadata,
+    #[serde(default, skip_serializing)]
+    pub limits: Json,
+    // The management API repeats the metadata beside the name.
+    #[serde(default, skip_serializing)]
+    pub description: Option<String>,
+    #[serde(default, skip_serializing)]
+    pub tags: Tags,
+    #[serde(default, skip_serializing)]
+    pub default_queue_type: Option<String>,
+    #[serde(default, skip_serializing)]
+    pub tracing: bool,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct VhostMetadata {
+    pub description: Option<String>,
+    pub tags: Tags,
+    #[serde(skip_serializing)]
+    pub default_queue_type: Option<String>,
+    #[serde(skip_serializing)]
+    pub protected_from_deletion: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct UserEntry {
+    pub name: String,
+    #[serde(default, skip_serializing)]
+    pub password: Option<Secret>,
+    pub password_hash: Option<Secret>,
+    pub hashing_algorithm: Option<HashAlgorithm>,
+    #[serde(default)]
+    pub tags: Tags,
+    #[serde(default, skip_serializing)]
+    pub limits: Json,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PermissionEntry {
+    pub user: String,
+    pub vhost: Option<String>,
+    pub configure: String,
+    pub write: String,
+    pub read: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TopicPermissionEntry {
+    pub user: String,
+    pub vhost: Option<String>,
+    pub exchange: String,
+    pub write: String,
+    pub read: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PolicyEntry {
+    pub vhost: Option<String>,
+    pub name: String,
+    pub pattern: String,
+    #[serde(default, rename = "apply-to")]
+    pub apply_to: PolicyTarget,
+    #[serde(default)]
+    pub priority: i64,
+    #[serde(deserialize_with = "arguments")]
+    pub definition: Arguments,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ExchangeEntry {
+    pub vhost: Option<String>,
+    pub name: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    #[serde(default = "yes")]
+    pub durable: bool,
+    #[serde(default)]
+    pub auto_delete: bool,
+    #[serde(default)]
+    pub internal: bool,
+    #[serde(default, deserialize_with = "arguments")]
+    pub arguments: Arguments,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct QueueEntry {
+    pub vhost: Option<String>,
+    pub name: String,
+    #[serde(default, rename = "type", skip_serializing)]
+    pub kind: Option<String>,
+    #[serde(default = "yes")]
+    pub durable: bool,
+    #[serde(default)]
+    pub auto_delete: bool,
+    #[serde(default, deserialize_with = "arguments")]
+    pub arguments: Arguments,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BindingEntry {
+    pub vhost: Option<String>,
+    pub source: String,
+    pub destination: String,
+    #[serde(default)]
+    pub destination_type: DestinationType,
+    #[serde(default)]
+    pub routing_key: String,
+    #[serde(default, deserialize_with = "arguments")]
+    pub arguments: Arguments,
+}
+
+/// Its value is never read: that of a shovel or an upstream holds a password.
+#[derive(Deserialize)]
+pub struct ParameterEntry {
+    pub vhost: Option<String>,
+    pub component: Option<String>,
+    pub name: String,
+}
+
+/// A list, or in older files one string with commas.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(try_from = "Json")]
+pub struct Tags(pub Vec<String>);
+
+impl TryFrom<Json> for Tags {
+    type Error = &'static str;
+
+    fn try_from(json: Json) -> Result<Self, Self::Error> {
+        let tags: Option<Vec<&str>> = match &json {
+            Json::Null => Some(Vec::new()),
+            Json::String(joined) => Some(joined.split(',').collect()),
+            Json::Array(items) => items.iter().map(Json::as_str).collect(),
+            _ => None,
+        };
+        let tags = tags.ok_or("tags must be a list of strings")?.into_iter().map(str::trim);
+        Ok(Self(tags.filter(|tag| !tag.is_empty()).map(String::from).collect()))
+    }
+}
+
+/// Erlang writes an empty table as an empty list.
+fn arguments<'de, D: Deserializer<'de>>(input: D) -> Result<Arguments, D::Error> {
+    match Json::deserialize(input)? {
+        Json::Object(fields) => Ok(fields),
+        other if is_blank(&other) => Ok(Arguments::new()),
+        _ => Err(serde::de::Error::custom("arguments and definitions must be JSON objects")),
+    }
+}
+
+pub fn is_blank(json: &Json) -> bool {
+    json.is_null() || json.as_array().is_some_and(Vec::is_empty) || json.as_object().is_some_and(Arguments::is_empty)
+}
+
+fn yes() -> bool {
+    true
+}

@@ -1,0 +1,246 @@
+//! `pillarctl queue`
+
+use std::cmp::Reverse;
+
+use anyhow::{Context as _, Result};
+use clap::{Subcommand, ValueEnum};
+use indicatif::{ProgressBar, ProgressStyle};
+use pillarbox_control::Escaped;
+use pillarbox_control::api::*;
+use serde_json::json;
+
+use super::{ArgumentList, Filter, Named, binding};
+use crate::context::{Context, exactly};
+use crate::output::{Row, cells, fields, flags, optional, pairs, section};
+use crate::units::{age, bytes, count, counted};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List queues
+    List {
+        #[command(flatten)]
+        filter: Filter,
+        /// Only those with ready or unacknowledged messages
+        #[arg(long)]
+        non_empty: bool,
+        /// Only those with no consumer
+        #[arg(long)]
+        no_consumers: bool,
+        /// Sort by name, or with the largest first
+        #[arg(long, value_enum, default_value = "name")]
+        sort: Order,
+    },
+    /// Show a queue with its consumers and bindings
+    Show(Named),
+    /// Make a queue, or check that it exists like this
+    Declare {
+        #[command(flatten)]
+        queue: Named,
+        /// Do not keep it across a restart
+        #[arg(long)]
+        transient: bool,
+        /// Delete it when its last consumer leaves
+        #[arg(long)]
+        auto_delete: bool,
+        #[command(flatten)]
+        arguments: ArgumentList,
+    },
+    /// Delete a queue and its messages
+    Delete {
+        #[command(flatten)]
+        queue: Named,
+        /// Only if it has no ready message
+        #[arg(long)]
+        if_empty: bool,
+        /// Only if it has no consumer
+        #[arg(long)]
+        if_unused: bool,
+    },
+    /// Show the first ready messages, and leave them as they are
+    Peek {
+        #[command(flatten)]
+        queue: Named,
+        /// How many, up to 100
+        #[arg(long, short = 'n', default_value_t = 1)]
+        count: usize,
+        /// How much of each body to show
+        #[arg(long, default_value_t = 4096)]
+        max_bytes: usize,
+    },
+    /// Discard the ready messages
+    Purge(Named),
+    /// Move ready messages to the back of another queue
+    Move {
+        from: String,
+        to: String,
+        /// The virtual host
+        #[arg(long, short = 'p', default_value = "/")]
+        vhost: String,
+        /// At most this many [default: those that are ready now]
+        #[arg(long, short = 'n')]
+        count: Option<u64>,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Order {
+    Name,
+    Ready,
+    Unacked,
+    Bytes,
+    Oldest,
+}
+
+impl Command {
+    pub fn run(self, cx: &mut Context) -> Result<()> {
+        match self {
+            Self::List { filter, non_empty, no_consumers, sort } => {
+                let mut queues = cx.list(filter.selection(), ListQueues)?;
+                queues.retain(|queue| !non_empty || queue.ready + queue.unacknowledged > 0);
+                queues.retain(|queue| !no_consumers || queue.consumers == 0);
+                queues.sort_by(|a, b| (&a.vhost, &a.name).cmp(&(&b.vhost, &b.name)));
+                queues.sort_by_key(|queue| Reverse(sort.weigh(queue)));
+                cx.show_table(&queues)
+            }
+            Self::Show(Named { name, vhost }) => show(cx, &vhost, &name),
+            Self::Declare { queue: Named { name, vhost }, transient, auto_delete, arguments } => {
+                let (done, arguments) = (format!("Declared queue '{name}'."), arguments.into_table());
+                cx.change(&DeclareQueue { vhost, name, durable: !transient, auto_delete, arguments }, done)
+            }
+            Self::Delete { queue: Named { name, vhost }, if_empty, if_unused } => {
+                let queue = cx.find("queue", &vhost, &name, ListQueues)?;
+                let held = counted(queue.ready + queue.unacknowledged, "message");
+                cx.confirm(format_args!(
+                    "delete queue '{name}' with {held} and {}",
+                    counted(queue.consumers, "consumer")
+                ))?;
+                let lost = cx.call(&DeleteQueue { vhost, name: name.clone(), if_unused, if_empty })?;
+                cx.report(
+                    &json!({"messages": lost}),
+                    format_args!("Deleted queue '{name}' and {}.", counted(lost, "message")),
+                )
+            }
+            Self::Peek { queue: Named { name, vhost }, count, max_bytes } => {
+                let messages = cx.call(&PeekMessages { vhost, queue: name, count, max_bytes })?;
+                cx.show(&messages, || match messages.len() {
+                    0 => "No message is ready.\n".into(),
+                    _ => messages.iter().zip(1..).map(describe_message).collect::<Vec<_>>().join("\n"),
+                })
+            }
+            Self::Purge(Named { name, vhost }) => {
+                let ready = cx.find("queue", &vhost, &name, ListQueues)?.ready;
+                cx.confirm(format_args!("discard {} from queue '{name}'", counted(ready, "message")))?;
+                let lost = cx.call(&PurgeQueue { vhost, queue: name })?;
+                cx.report(&json!({"messages": lost}), format_args!("Purged {}.", counted(lost, "message")))
+            }
+            Self::Move { from, to, vhost, count } => {
+                // Messages that arrive later stay, or a busy queue would never be done.
+                let count = cx.find("queue", &vhost, &from, ListQueues)?.ready.min(count.unwrap_or(u64::MAX));
+                let moved = move_messages(cx, MoveMessages { vhost, from, to, count })?;
+                cx.report(&json!({"messages": moved}), format_args!("Moved {}.", counted(moved, "message")))
+            }
+        }
+    }
+}
+
+impl Order {
+    fn weigh(self, queue: &QueueInfo) -> Option<u64> {
+        match self {
+            Self::Name => None,
+            Self::Ready => Some(queue.ready),
+            Self::Unacked => Some(queue.unacknowledged),
+            Self::Bytes => Some(queue.ready_bytes),
+            Self::Oldest => queue.oldest_message_age_ms,
+        }
+    }
+}
+
+fn show(cx: &mut Context, vhost: &str, name: &str) -> Result<()> {
+    let queue = cx.find("queue", vhost, name, ListQueues)?;
+    if cx.json {
+        return cx.report(&queue, name);
+    }
+    let consumers = cx.list(exactly(vhost, name), ListConsumers)?;
+    let mut bindings = binding::fetch(cx, Some(vhost), None, Some(name), None)?;
+    bindings.retain(|binding| binding.destination_type == DestinationType::Queue);
+    let discards = queue.discarded.by_reason().into_iter().filter(|(_, number)| *number > 0);
+    let discards: Vec<_> = discards.map(|(reason, number)| format!("{} {reason}", count(number))).collect();
+    let details = fields(&[
+        ("Queue", queue.name.clone()),
+        ("Vhost", queue.vhost.clone()),
+        ("Features", features(&queue)),
+        ("Arguments", pairs(&queue.arguments)),
+        ("Policy", optional(&queue.policy)),
+        ("Ready", format!("{} ({})", count(queue.ready), bytes(queue.ready_bytes))),
+        ("Oldest", age(queue.oldest_message_age_ms)),
+        ("Unacknowledged", count(queue.unacknowledged)),
+        ("Consumers", count(queue.consumers)),
+        ("Memory", bytes(queue.memory_bytes)),
+        ("Published", count(queue.published)),
+        ("Delivered", count(queue.delivered)),
+        ("Redelivered", count(queue.redelivered)),
+        ("Acknowledged", count(queue.acknowledged)),
+        ("Dead-lettered", count(queue.dead_lettered)),
+        ("Discarded", discards.join(", ")),
+    ]);
+    cx.show(&queue, || details + &section("Consumers", &consumers) + &section("Bindings", &bindings))
+}
+
+fn describe_message((message, number): (&MessageInfo, usize)) -> String {
+    let notes = [(message.truncated, "cut short"), (message.body_encoding == BodyEncoding::Base64, "in Base64")];
+    let head = fields(&[
+        ("Message", number.to_string()),
+        ("Exchange", message.exchange.clone()),
+        ("Routing key", message.routing_key.clone()),
+        ("Flags", flags(&[(message.persistent, "persistent"), (message.redelivered, "redelivered")])),
+        ("Age", age(Some(message.age_ms))),
+        ("Properties", pairs(&message.properties)),
+        ("Body", flags(&[[(true, bytes(message.size).as_str())].as_slice(), &notes].concat())),
+    ]);
+    // The margin keeps a body from passing for the next message.
+    message.body.lines().fold(head, |text, line| text + &format!("  | {}\n", Escaped(line)))
+}
+
+fn move_messages(cx: &mut Context, mut request: MoveMessages) -> Result<u64> {
+    let style = ProgressStyle::with_template("{wide_bar} {human_pos} of {human_len} messages, {eta} left")?;
+    let (bar, mut moved) = (ProgressBar::new(request.count).with_style(style), 0);
+    loop {
+        let step = match cx.call(&request) {
+            Err(error) if moved > 0 => {
+                Err(error).context(format!("stopped after at least {}", counted(moved, "message")))
+            }
+            outcome => outcome,
+        }?;
+        moved += step.count;
+        request.count = request.count.saturating_sub(step.count);
+        if step.emptied || request.count == 0 {
+            bar.finish_and_clear();
+            return Ok(moved);
+        }
+        bar.set_position(moved);
+    }
+}
+
+fn features(queue: &QueueInfo) -> String {
+    flags(&[(queue.durable, "durable"), (queue.exclusive, "exclusive"), (queue.auto_delete, "auto-delete")])
+}
+
+impl Row for QueueInfo {
+    const COLUMNS: &[&str] =
+        &["NAME", "VHOST", ">READY", ">UNACKED", ">CONSUMERS", ">SIZE", ">OLDEST", "POLICY", "FEATURES"];
+
+    fn cells(&self) -> Vec<String> {
+        let (size, oldest, policy) = (bytes(self.ready_bytes), age(self.oldest_message_age_ms), optional(&self.policy));
+        cells![
+            self.name,
+            self.vhost,
+            self.ready,
+            self.unacknowledged,
+            self.consumers,
+            size,
+            oldest,
+            policy,
+            features(self)
+        ]
+    }
+}

@@ -1,0 +1,85 @@
+//! `pillarctl status`
+
+use anyhow::Result;
+use pillarbox_control::api::{CertificateStatus, GetStatus, ListenerStatus, Status};
+
+use crate::context::Context;
+use crate::output::{Row, cells, fields, section};
+use crate::units::{bytes, count, counted, now, span};
+
+pub fn run(cx: &mut Context) -> Result<()> {
+    let status = cx.call(&GetStatus {})?;
+    cx.show(&status, || {
+        overview(&status) + &section("Listeners", &status.listeners) + &section("Certificates", &status.certificates)
+    })
+}
+
+fn overview(status: &Status) -> String {
+    let Status { totals, messages, memory, store, .. } = status;
+    let state = if status.serving { "serving" } else { "not serving" };
+    let list = |parts: &[(u64, &str)]| parts.iter().map(|&(n, noun)| counted(n, noun)).collect::<Vec<_>>().join(", ");
+    let amounts = |parts: &[(u64, &str)]| {
+        parts.iter().map(|&(n, what)| format!("{} {what}", count(n))).collect::<Vec<_>>().join(", ")
+    };
+    let mut lines =
+        vec![("Broker", format!("Pillarbox {}, {state}, up {}", status.version, span(status.uptime_seconds)))];
+    lines.extend(status.alarms.iter().map(|alarm| ("ALARM", format!("{}: {}", alarm.kind.name(), alarm.detail))));
+    lines.extend(status.alarms.is_empty().then(|| ("Alarms", "none".into())));
+    lines.extend([
+        (
+            "Clients",
+            list(&[(totals.connections, "connection"), (totals.channels, "channel"), (totals.consumers, "consumer")]),
+        ),
+        (
+            "Definitions",
+            list(&[
+                (totals.vhosts, "vhost"),
+                (totals.queues, "queue"),
+                (totals.exchanges, "exchange"),
+                (totals.bindings, "binding"),
+            ]),
+        ),
+        ("Messages", amounts(&[(totals.ready, "ready"), (totals.unacknowledged, "unacknowledged")])),
+        (
+            "Since start",
+            amounts(&[
+                (messages.received, "received"),
+                (messages.delivered, "delivered"),
+                (messages.discarded.total(), "discarded"),
+                (messages.unroutable + messages.returned, "unroutable"),
+            ]),
+        ),
+        (
+            "Memory",
+            format!(
+                "{} of {} for messages, {} resident",
+                bytes(memory.used_bytes),
+                bytes(memory.limit_bytes),
+                bytes(memory.resident_bytes)
+            ),
+        ),
+        ("Disk", format!("{} used, {} free", bytes(store.disk_used_bytes), bytes(store.disk_free_bytes))),
+    ]);
+    fields(&lines)
+}
+
+impl Row for ListenerStatus {
+    const COLUMNS: &[&str] = &["ADDRESS", "ROLE", "TLS", ">CONNECTIONS", ">ACCEPTED", ">REFUSED"];
+
+    fn cells(&self) -> Vec<String> {
+        let tls = if self.tls { "yes" } else { "no" };
+        cells![self.address, self.role, tls, self.connections, self.accepted, self.refused]
+    }
+}
+
+impl Row for CertificateStatus {
+    const COLUMNS: &[&str] = &["NAME", "SUBJECT", "EXPIRES"];
+
+    fn cells(&self) -> Vec<String> {
+        let expiry = match self.expires_at.checked_sub(now()) {
+            Some(left) => format!("in {}", counted(left / 86_400, "day")),
+            None => "expired".into(),
+        };
+        cells![self.name, self.subject, expiry]
+    }
+}

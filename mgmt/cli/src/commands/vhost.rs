@@ -1,0 +1,62 @@
+//! `pillarctl vhost`
+
+use anyhow::{Context as _, Result};
+use clap::Subcommand;
+use pillarbox_control::api::*;
+
+use super::words;
+use crate::context::{Context, exactly};
+use crate::output::{Row, cells};
+use crate::units::counted;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List virtual hosts
+    List,
+    /// Make a virtual host, or change the description and tags of one that exists
+    Add {
+        name: String,
+        /// What it is for
+        #[arg(long)]
+        description: Option<String>,
+        /// Tags, with commas between them
+        #[arg(long, value_delimiter = ',')]
+        tags: Option<Vec<String>>,
+    },
+    /// Delete a virtual host and all that is in it, and close its connections
+    Delete { name: String },
+}
+
+impl Command {
+    pub fn run(self, cx: &mut Context) -> Result<()> {
+        match self {
+            Self::List => {
+                let mut vhosts = cx.list(Selection::default(), ListVhosts)?;
+                vhosts.sort_by(|a, b| a.name.cmp(&b.name));
+                cx.show_table(&vhosts)
+            }
+            Self::Add { name, description, tags } => {
+                let done = format!("Set vhost '{name}'. Let users in with `pillarctl permission set`.");
+                cx.change(&PutVhost { name, description, tags: tags.map(words) }, done)
+            }
+            Self::Delete { name } => {
+                let vhost = cx.list(exactly(&name, &name), ListVhosts)?.pop();
+                let vhost = vhost.with_context(|| format!("no vhost '{name}'"))?;
+                let messages = counted(vhost.ready + vhost.unacknowledged, "message");
+                cx.confirm(format_args!(
+                    "delete vhost '{name}' with {} and {messages}",
+                    counted(vhost.queues, "queue")
+                ))?;
+                cx.change(&DeleteVhost { name: name.clone() }, format_args!("Deleted vhost '{name}'."))
+            }
+        }
+    }
+}
+
+impl Row for VhostInfo {
+    const COLUMNS: &[&str] = &["NAME", ">CONNECTIONS", ">QUEUES", ">EXCHANGES", ">READY", ">UNACKED"];
+
+    fn cells(&self) -> Vec<String> {
+        cells![self.name, self.connections, self.queues, self.exchanges, self.ready, self.unacknowledged]
+    }
+}

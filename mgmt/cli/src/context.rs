@@ -1,0 +1,111 @@
+//! What every command has: the connection to the broker, and the global options.
+
+use std::fmt::Display;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use pillarbox_control::api::{Listing, Selection};
+use pillarbox_control::{CallError, Client, Escaped, Request};
+use serde::Serialize;
+
+use crate::output::{self, Row};
+use crate::prompt;
+
+pub struct Context {
+    pub json: bool,
+    /// How long the broker may stay silent. It counts from the next connection.
+    pub patience: Duration,
+    socket: PathBuf,
+    yes: bool,
+    client: Option<Client>,
+}
+
+impl Context {
+    pub fn new(socket: PathBuf, json: bool, yes: bool) -> Self {
+        Self { json, patience: Duration::from_secs(60), socket, yes, client: None }
+    }
+
+    /// Connects if need be, so a call after a failed one reaches a broker that has restarted.
+    pub fn call<R: Request>(&mut self, request: &R) -> Result<R::Reply> {
+        let mut client = match self.client.take() {
+            Some(client) => client,
+            None => Client::connect(&self.socket, self.patience).map_err(explain)?,
+        };
+        let reply = client.call(request);
+        if matches!(reply, Ok(_) | Err(CallError::Refused(_))) {
+            self.client = Some(client);
+        }
+        Ok(reply?)
+    }
+
+    /// Fetches every page.
+    pub fn list<T, R: Listing<T>>(
+        &mut self,
+        mut selection: Selection,
+        list: impl Fn(Selection) -> R,
+    ) -> Result<Vec<T>> {
+        let mut all = Vec::new();
+        loop {
+            let page = self.call(&list(selection.clone()))?;
+            all.extend(page.items);
+            if page.next <= selection.after {
+                return Ok(all);
+            }
+            selection.after = page.next;
+        }
+    }
+
+    /// Fetches the one `kind` of thing with this name.
+    pub fn find<T, R: Listing<T>>(
+        &mut self,
+        kind: &str,
+        vhost: &str,
+        name: &str,
+        list: fn(Selection) -> R,
+    ) -> Result<T> {
+        let found = self.list(exactly(vhost, name), list)?.pop();
+        found.ok_or_else(|| anyhow!("no {kind} '{name}' in vhost '{vhost}'"))
+    }
+
+    /// Fails unless the user agrees to `action`.
+    pub fn confirm(&self, action: impl Display) -> Result<()> {
+        if self.yes { Ok(()) } else { prompt::confirm(&action.to_string()) }
+    }
+
+    /// Makes a change that has no result, and says `done`.
+    pub fn change<R: Request<Reply = ()>>(&mut self, request: &R, done: impl Display) -> Result<()> {
+        self.call(request)?;
+        self.report(&serde_json::json!({}), done)
+    }
+
+    /// Prints `result` for a script, or one line for a person.
+    pub fn report(&self, result: &impl Serialize, sentence: impl Display) -> Result<()> {
+        self.show(result, || format!("{}\n", Escaped(sentence)))
+    }
+
+    /// `text` must escape what it quotes.
+    pub fn show(&self, result: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        if self.json { output::json(&serde_json::to_string_pretty(result)?) } else { output::write(text().as_bytes()) }
+    }
+
+    pub fn show_table<T: Row + Serialize>(&self, rows: &[T]) -> Result<()> {
+        self.show(&rows, || output::table(rows))
+    }
+}
+
+pub fn exactly(vhost: &str, name: &str) -> Selection {
+    Selection { vhost: Some(vhost.into()), name: Some(name.into()), ..Selection::default() }
+}
+
+fn explain(error: CallError) -> anyhow::Error {
+    match &error {
+        CallError::Connect { cause, .. }
+            if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::ConnectionRefused) =>
+        {
+            anyhow!("{error}. Is it running? If its socket is elsewhere, give --socket or set PILLARBOX_SOCKET")
+        }
+        _ => error.into(),
+    }
+}

@@ -1,0 +1,124 @@
+//! Findings about the broker as a whole.
+
+use pillarbox_control::api::{Alarm, AlarmKind, Status};
+
+use super::Severity::{Problem, Warning};
+use super::{Evidence, Finding};
+use crate::units::{bytes, count, counted, rate};
+
+/// A healthy disk syncs in a few milliseconds.
+const SLOW_SYNC_SECONDS: f64 = 0.05;
+/// Fewer syncs than this say little about a disk.
+const ENOUGH_SYNCS: u64 = 100;
+
+const FREE_DISK: &str = "Find the backlog with `pillarctl queue list --sort bytes`, and consume or purge it. \
+    Or make the disk larger.";
+const FREE_MEMORY: &str = "Messages that wait for an acknowledgement stay in memory: find them with \
+    `pillarctl queue list --sort unacked`, and give their consumers a prefetch limit. Or raise limits.memory.";
+
+pub fn examine(evidence: &Evidence) -> Vec<Finding> {
+    let status = &evidence.after.status;
+    let blocked = evidence.connections.iter().filter(|connection| connection.blocked).count() as u64;
+    let others =
+        [not_serving(status), low_disk(status), slow_disk(status), unroutable(evidence), turned_away(evidence)];
+    status
+        .alarms
+        .iter()
+        .map(|raised| alarm(raised, blocked))
+        .chain(others.into_iter().flatten().chain(logins(evidence)))
+        .collect()
+}
+
+fn alarm(Alarm { kind, detail }: &Alarm, blocked: u64) -> Finding {
+    let held =
+        if blocked == 0 { String::new() } else { format!(" It is holding up {} now.", counted(blocked, "connection")) };
+    match kind {
+        AlarmKind::Memory => Problem.finding(
+            "memory_alarm",
+            format!("Producers are blocked for lack of memory: {detail}.{held}"),
+            FREE_MEMORY,
+        ),
+        AlarmKind::Disk => {
+            Problem.finding("disk_alarm", format!("Producers are blocked for lack of disk: {detail}.{held}"), FREE_DISK)
+        }
+        AlarmKind::StoreFailed => Problem.finding(
+            "store_failed",
+            format!("The store has failed, so nothing more is confirmed: {detail}."),
+            "Look for disk errors with `journalctl -k`. Once the disk is sound, restart the broker.",
+        ),
+        AlarmKind::CertificateExpiry => (if detail.ends_with("expired") { Problem } else { Warning }).finding(
+            "certificate_expiry",
+            format!("Clients cannot use TLS without a valid certificate, and {detail}."),
+            "Put a new certificate in place of the file that the config names, and restart the broker.",
+        ),
+        AlarmKind::Other => {
+            Problem.finding("alarm", format!("An alarm is raised: {detail}."), "See `journalctl -u pillarbox`.")
+        }
+    }
+}
+
+fn not_serving(status: &Status) -> Option<Finding> {
+    let what = "The broker is starting or stopping, and serves no client.";
+    (!status.serving).then(|| Problem.finding("not_serving", what, "Follow it with `journalctl -u pillarbox -f`."))
+}
+
+fn low_disk(Status { store, alarms, .. }: &Status) -> Option<Finding> {
+    let (free, limit) = (store.disk_free_bytes, store.disk_free_limit_bytes);
+    let is_near = free < limit.saturating_mul(2) && !alarms.iter().any(|alarm| alarm.kind == AlarmKind::Disk);
+    let what = format!("Only {} of disk are free. Producers will be blocked at {}.", bytes(free), bytes(limit));
+    is_near.then(|| Warning.finding("disk_low", what, FREE_DISK))
+}
+
+fn slow_disk(Status { store, .. }: &Status) -> Option<Finding> {
+    let syncs = store.sync_time.count();
+    let mean = store.sync_time.sum_seconds / syncs.max(1) as f64;
+    (syncs >= ENOUGH_SYNCS && mean > SLOW_SYNC_SECONDS).then(|| {
+        Warning.finding(
+            "slow_disk",
+            format!(
+                "The disk takes {:.0} ms to sync, and each confirm of a persistent message waits for that.",
+                mean * 1e3
+            ),
+            "Use a faster disk, or let producers send more messages before they wait for confirms.",
+        )
+    })
+}
+
+fn unroutable(evidence: &Evidence) -> Option<Finding> {
+    let total = Some(evidence.after.status.messages.unroutable).filter(|total| *total > 0)?;
+    let worst = evidence.connections.iter().filter(|one| one.unroutable > 0).max_by_key(|one| one.unroutable);
+    let sender = worst.map(|one| format!(" Connection {} from {} sent {}.", one.id, one.peer, count(one.unroutable)));
+    let severity = if evidence.interval().rate(|status| status.messages.unroutable) > 0.0 { Problem } else { Warning };
+    let dropped = counted(total, "message");
+    Some(severity.finding(
+        "unroutable",
+        format!(
+            "Since it started, the broker has dropped {dropped} that matched no queue.{}",
+            sender.unwrap_or_default()
+        ),
+        "Compare the producer's exchange and routing key with `pillarctl binding list`. To keep such messages, \
+         give the exchange an alternate-exchange.",
+    ))
+}
+
+fn logins(evidence: &Evidence) -> Option<Finding> {
+    let failing = evidence.interval().rate(|status| status.connections.failed_logins);
+    (failing > 0.0).then(|| {
+        Warning.finding(
+            "failed_logins",
+            format!("Logins are failing, at {} a second.", rate(failing)),
+            "`journalctl -u pillarbox` names the user and the address. Compare them with `pillarctl user list`.",
+        )
+    })
+}
+
+fn turned_away(evidence: &Evidence) -> Option<Finding> {
+    let refused = evidence.interval().rate(|status| status.listeners.iter().map(|listener| listener.refused).sum());
+    (refused > 0.0).then(|| {
+        Warning.finding(
+            "refused_connections",
+            format!("Connections are being turned away before they log in, at {} a second.", rate(refused)),
+            "`journalctl -u pillarbox` says why. Often a client does not use TLS, or does not trust the CA.",
+        )
+    })
+}

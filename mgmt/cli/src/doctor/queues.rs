@@ -1,0 +1,205 @@
+//! Findings about queues: above all, why one is growing.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use pillarbox_control::api::{ConsumerInfo, Discards, QueueInfo};
+
+use super::Severity::{Problem, Warning};
+use super::{Evidence, Finding};
+use crate::commands::client::is_full;
+use crate::sample::Interval;
+use crate::units::{age, count, counted, rate};
+
+/// Growth of less than this part of what came in is only the ripple of a busy queue.
+const RIPPLE: f64 = 0.1;
+/// Consumers that have finished nothing for this long are stuck, not slow.
+const STUCK_MS: u64 = 60_000;
+/// A consumer with no prefetch limit is worth a word once it holds this many messages.
+const HOARD: u64 = 1000;
+
+pub fn examine(evidence: &Evidence) -> Vec<Finding> {
+    let mut consumers: HashMap<(&str, &str), Vec<_>> = HashMap::new();
+    for consumer in evidence.consumers.iter().filter(|consumer| consumer.active) {
+        consumers.entry((&consumer.vhost, &consumer.queue)).or_default().push(consumer);
+    }
+    let exchanges = evidence.exchanges.iter().map(|exchange| (&*exchange.vhost, &*exchange.name)).collect();
+    let mut queues: Vec<_> = evidence.after.queues.values().collect();
+    queues.sort_by_key(|queue| (Reverse(queue.ready), queue.id));
+    let findings = queues.into_iter().flat_map(|queue| {
+        let consumers = consumers.get(&(&*queue.vhost, &*queue.name)).map_or(&[][..], Vec::as_slice);
+        let case = Case { queue, consumers, interval: evidence.interval() };
+        [case.backlog(), case.redeliveries(), case.hoarding(), case.losses(), case.dead_letters(evidence, &exchanges)]
+    });
+    findings.flatten().collect()
+}
+
+struct Case<'a> {
+    queue: &'a QueueInfo,
+    /// Without those on standby.
+    consumers: &'a [&'a ConsumerInfo],
+    interval: Interval<'a>,
+}
+
+impl Case<'_> {
+    fn backlog(&self) -> Option<Finding> {
+        let Self { queue, consumers, interval } = self;
+        let oldest = queue.oldest_message_age_ms.filter(|_| queue.ready > 0)?;
+        let (incoming, outgoing) = (self.rate(|queue| queue.published), self.rate(|queue| queue.delivered));
+        let growth = self.rate(|queue| queue.ready);
+        let grows = growth > incoming * RIPPLE;
+        let trend = if grows { format!(", and is growing by {} a second", rate(growth)) } else { String::new() };
+        let state = format!(
+            "{} holds {}{trend}. The oldest has waited {}.",
+            self.name(),
+            counted(queue.ready, "message"),
+            age(Some(oldest))
+        );
+        let severity = if grows { Problem } else { Warning };
+        let Some(first) = consumers.first() else {
+            let advice = format!(
+                "Start its consumer. If nobody needs the messages, `{}` drops them.",
+                self.command("queue purge")
+            );
+            return Some(severity.finding("no_consumer", format!("{state} It has no consumer."), advice));
+        };
+        let inspect = format!("`{}` shows the consumers", self.command("queue show"));
+        let restart =
+            format!("`pillarctl connection close {}` gives the messages of one back to the queue", first.connection);
+        let severity = if oldest > STUCK_MS && outgoing == 0.0 { Problem } else { severity };
+        if outgoing == 0.0 && consumers.iter().all(|consumer| consumer.stalled) {
+            let what = format!("{state} Its consumers have stopped reading from their connections.");
+            let advice = format!("See whether the application hangs or its network is down. {inspect}, and {restart}.");
+            return Some(severity.finding("consumers_not_reading", what, advice));
+        }
+        if outgoing == 0.0 && queue.unacknowledged > 0 {
+            let what = format!(
+                "{state} Its consumers hold {}, as many as their prefetch allows, and acknowledged none in {:.0} s.",
+                counted(queue.unacknowledged, "message"),
+                interval.seconds().ceil()
+            );
+            let advice =
+                format!("See whether the application hangs or forgets to acknowledge. {inspect}, and {restart}.");
+            return Some(severity.finding("consumers_stuck", what, advice));
+        }
+        grows.then(|| {
+            let what = format!(
+                "{state} Its consumers take {} a second of the {} that arrive.",
+                rate(outgoing),
+                rate(incoming)
+            );
+            let waits = consumers.iter().all(|consumer| is_full(consumer) && consumer.prefetch < 10);
+            let prefetch = if waits {
+                format!(" If a message takes little time, raise their prefetch from {}.", first.prefetch)
+            } else {
+                String::new()
+            };
+            Problem.finding("consumers_too_slow", what, format!("Add consumers, or make them faster.{prefetch}"))
+        })
+    }
+
+    fn redeliveries(&self) -> Option<Finding> {
+        let (again, done) = (self.rate(|queue| queue.redelivered), self.rate(|queue| queue.acknowledged));
+        (again >= 1.0 && again > done * 2.0).then(|| {
+            Problem.finding(
+                "redelivery_loop",
+                format!(
+                    "{} delivers {} messages a second again, and {} are acknowledged.",
+                    self.name(),
+                    rate(again),
+                    rate(done)
+                ),
+                "Its consumers keep giving messages back, or failing on them: read their logs. A policy with \
+                 delivery-limit and dead-letter-exchange sets such messages aside.",
+            )
+        })
+    }
+
+    fn hoarding(&self) -> Option<Finding> {
+        let hoarder =
+            self.consumers.iter().find(|consumer| consumer.prefetch == 0 && consumer.unacknowledged >= HOARD)?;
+        Some(Warning.finding(
+            "no_prefetch",
+            format!(
+                "{} has a consumer on connection {} with no prefetch limit, which holds {} unacknowledged messages.",
+                self.name(),
+                hoarder.connection,
+                count(hoarder.unacknowledged)
+            ),
+            "They take the broker's memory, and no other consumer can have them. Set a prefetch count, such as 100.",
+        ))
+    }
+
+    fn losses(&self) -> Option<Finding> {
+        let lost = |reason: fn(&Discards) -> u64| self.rate(|queue| reason(&queue.discarded));
+        let advice = "Add consumers, or raise the limit. A dead-letter-exchange would keep such messages.";
+        if lost(|by| by.refused) > 0.0 {
+            let what =
+                format!("{} is full, and turns away {} messages a second.", self.name(), rate(lost(|by| by.refused)));
+            return Some(Problem.finding(
+                "queue_full",
+                what,
+                "Add consumers, or raise its max-length or max-length-bytes.",
+            ));
+        }
+        // A queue that dead-letters is doing as it was told: that is how retries are delayed.
+        if self.rate(|queue| queue.dead_lettered) > 0.0 {
+            return None;
+        }
+        let causes = [
+            (lost(|by| by.max_length), "to stay within its length limit"),
+            (lost(|by| by.expired), "because they expire"),
+            (lost(|by| by.delivery_limit), "because they reach its delivery limit"),
+        ];
+        let (per_second, cause) = causes.into_iter().find(|(per_second, _)| *per_second > 0.0)?;
+        Some(Warning.finding(
+            "discarding",
+            format!("{} drops {} messages a second {cause}.", self.name(), rate(per_second)),
+            advice,
+        ))
+    }
+
+    fn dead_letters(&self, evidence: &Evidence, exchanges: &HashSet<(&str, &str)>) -> Option<Finding> {
+        let queue = self.queue;
+        let from_policy = || {
+            let name = queue.policy.as_ref()?;
+            let policy = evidence.policies.iter().find(|policy| policy.vhost == queue.vhost && policy.name == *name)?;
+            policy.definition.get("dead-letter-exchange")
+        };
+        let exchange = queue.arguments.get("x-dead-letter-exchange").or_else(from_policy)?.as_str()?;
+        let (exists, lost) = (exchanges.contains(&(&*queue.vhost, exchange)), queue.discarded.dead_letter_unroutable);
+        let (fault, advice) = match (exists, lost) {
+            (true, 0) => return None,
+            (true, _) => ("has not routed them all to a queue", "Bind a queue to it with the keys of those messages."),
+            (false, _) => ("does not exist", "Declare that exchange, and bind a queue to it."),
+        };
+        let severity = if self.rate(|queue| queue.discarded.dead_letter_unroutable) > 0.0 { Problem } else { Warning };
+        let what = format!(
+            "{} sends dead letters to exchange '{exchange}', which {fault}. Lost so far: {}.",
+            self.name(),
+            count(lost)
+        );
+        Some(severity.finding("dead_letters_lost", what, advice))
+    }
+
+    fn rate(&self, counter: impl Fn(&QueueInfo) -> u64) -> f64 {
+        self.interval.queue_rate(self.queue, counter)
+    }
+
+    fn name(&self) -> String {
+        let QueueInfo { name, vhost, .. } = self.queue;
+        if vhost == "/" { format!("Queue '{name}'") } else { format!("Queue '{name}' in vhost '{vhost}'") }
+    }
+
+    /// A client chose the name, and an administrator may paste the command. So only a plain name is filled in.
+    fn command(&self, verb: &str) -> String {
+        let plain = |text: &str, placeholder: &str| {
+            let is_plain =
+                text.chars().all(|c| c.is_ascii_alphanumeric() || "._-/:@".contains(c)) && !text.starts_with('-');
+            if is_plain { text } else { placeholder }.to_owned()
+        };
+        let QueueInfo { name, vhost, .. } = self.queue;
+        let vhost = if vhost == "/" { String::new() } else { format!(" --vhost {}", plain(vhost, "VHOST")) };
+        format!("pillarctl {verb} {}{vhost}", plain(name, "NAME"))
+    }
+}

@@ -1,0 +1,1 @@
+//! Findings drawn from made-up evidence.

@@ -1,0 +1,43 @@
+//! Numbers as people read them.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+/// `1,234,567`
+pub fn count(number: u64) -> String {
+    indicatif::HumanCount(number).to_string()
+}
+
+/// `1 message`, `2 messages`
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
+/// `1.50 MiB`
+pub fn bytes(number: u64) -> String {
+    indicatif::HumanBytes(number).to_string()
+}
+
+/// `0.5`, `1,200`
+pub fn rate(per_second: f64) -> String {
+    if per_second > 0.0 && per_second < 9.95 { format!("{per_second:.1}") } else { count(per_second.round() as u64) }
+}
+
+/// `42s`, `3m 5s`, `2d 4h`
+pub fn span(seconds: u64) -> String {
+    match seconds {
+        0..60 => format!("{seconds}s"),
+        60..3600 => format!("{}m {}s", seconds / 60, seconds % 60),
+        3600..86_400 => format!("{}h {}m", seconds / 3600, seconds % 3600 / 60),
+        _ => format!("{}d {}h", seconds / 86_400, seconds % 86_400 / 3600),
+    }
+}
+
+/// Nothing if there is no age.
+pub fn age(milliseconds: Option<u64>) -> String {
+    milliseconds.map(|age| span(age / 1000)).unwrap_or_default()
+}
+
+/// Seconds since the Unix epoch.
+pub fn now() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
+}

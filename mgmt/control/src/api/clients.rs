@@ -1,0 +1,98 @@
+//! Connections, their channels and their consumers.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Arguments, Page, Selection};
+use crate::request;
+
+/// A connection's name is its peer's address.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ListConnections(pub Selection);
+request!(ListConnections, "connection.list", Monitor => Page<ConnectionInfo>);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ConnectionInfo {
+    pub id: u64,
+    pub peer: String,
+    /// The listener's port and role.
+    pub port: u16,
+    pub role: String,
+    pub protocol: String,
+    /// The TLS version.
+    pub tls: Option<String>,
+    pub certificate_user: Option<String>,
+    /// Absent until the client has logged in.
+    pub user: Option<String>,
+    pub vhost: Option<String>,
+    pub client_properties: Arguments,
+    pub heartbeat_seconds: u16,
+    pub connected_at: u64,
+    /// It has published, and is not being read until an alarm clears.
+    pub blocked: bool,
+    pub channels: u64,
+    pub consumers: u64,
+    pub unacknowledged: u64,
+    pub received: u64,
+    pub delivered: u64,
+    pub unroutable: u64,
+    pub bytes_in: u64,
+    pub bytes_out: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CloseConnection {
+    pub id: u64,
+    /// The client is told this.
+    pub reason: String,
+}
+request!(CloseConnection, "connection.close", Admin => ());
+
+/// Selects by the name of the connection.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ListChannels(pub Selection);
+request!(ListChannels, "channel.list", Monitor => Page<ChannelInfo>);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ChannelInfo {
+    pub connection: u64,
+    pub number: u16,
+    pub peer: String,
+    pub user: Option<String>,
+    pub vhost: Option<String>,
+    pub confirming: bool,
+    pub transactional: bool,
+    /// For each consumer; 0 is no limit.
+    pub prefetch: u32,
+    /// For all its consumers together.
+    pub shared_prefetch: u32,
+    pub consumers: u64,
+    pub unacknowledged: u64,
+    pub unconfirmed: u64,
+}
+
+/// Selects by the name of the queue.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ListConsumers(pub Selection);
+request!(ListConsumers, "consumer.list", Monitor => Page<ConsumerInfo>);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ConsumerInfo {
+    pub vhost: String,
+    pub queue: String,
+    pub tag: String,
+    pub connection: u64,
+    pub channel: u16,
+    pub acknowledges: bool,
+    /// 0 is no limit.
+    pub prefetch: u32,
+    pub exclusive: bool,
+    pub priority: i64,
+    pub unacknowledged: u64,
+    /// False while it waits behind a single active consumer.
+    pub active: bool,
+    /// Its connection is not taking what it has been given.
+    pub stalled: bool,
+}

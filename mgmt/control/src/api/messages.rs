@@ -1,0 +1,74 @@
+//! The messages in a queue.
+
+use serde::{Deserialize, Serialize};
+
+use super::Arguments;
+use crate::request;
+
+/// The most messages in one peek.
+pub const MAX_PEEK: usize = 100;
+/// The most bytes of bodies in one peek. Bodies beyond that are cut short.
+pub const MAX_PEEK_BYTES: usize = 32 << 20;
+
+/// Copies the first ready messages and leaves them as they are. Messages may hold secrets, so a monitor cannot.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PeekMessages {
+    pub vhost: String,
+    pub queue: String,
+    pub count: usize,
+    /// How much of each body to give.
+    pub max_bytes: usize,
+}
+request!(PeekMessages, "queue.peek", Admin => Vec<MessageInfo>);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MessageInfo {
+    pub exchange: String,
+    pub routing_key: String,
+    pub persistent: bool,
+    pub redelivered: bool,
+    pub age_ms: u64,
+    /// Those that are set, by their names in AMQP 0-9-1.
+    pub properties: Arguments,
+    /// The length of the whole body.
+    pub size: u64,
+    pub body: String,
+    pub body_encoding: BodyEncoding,
+    pub truncated: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BodyEncoding {
+    #[default]
+    Text,
+    /// For a body that is not UTF-8.
+    Base64,
+}
+
+/// Discards the ready messages. The reply is how many there were.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PurgeQueue {
+    pub vhost: String,
+    pub queue: String,
+}
+request!(PurgeQueue, "queue.purge", Admin => u64);
+
+/// Moves up to `count` ready messages, for about a second at most. Ask again for the rest.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MoveMessages {
+    pub vhost: String,
+    pub from: String,
+    pub to: String,
+    pub count: u64,
+}
+request!(MoveMessages, "queue.move", Admin => Moved);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Moved {
+    pub count: u64,
+    /// The first queue has no ready message left.
+    pub emptied: bool,
+}

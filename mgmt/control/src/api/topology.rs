@@ -1,0 +1,138 @@
+//! Declaring and deleting vhosts, queues, exchanges, bindings and policies. A reply follows the sync to disk.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Arguments, Page, Selection};
+use crate::request;
+
+/// Makes a vhost, or changes the description and tags of one that exists.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PutVhost {
+    pub name: String,
+    pub description: Option<String>,
+    pub tags: Option<Vec<String>>,
+}
+request!(PutVhost, "vhost.put", Admin => ());
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DeleteVhost {
+    pub name: String,
+}
+request!(DeleteVhost, "vhost.delete", Admin => ());
+
+/// Makes a queue, or checks that the one that exists is the same.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DeclareQueue {
+    pub vhost: String,
+    pub name: String,
+    pub durable: bool,
+    pub auto_delete: bool,
+    pub arguments: Arguments,
+}
+request!(DeclareQueue, "queue.declare", Admin => ());
+
+/// The reply is how many ready messages went with the queue.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DeleteQueue {
+    pub vhost: String,
+    pub name: String,
+    pub if_unused: bool,
+    pub if_empty: bool,
+}
+request!(DeleteQueue, "queue.delete", Admin => u64);
+
+/// Makes an exchange, or checks that the one that exists is the same.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DeclareExchange {
+    pub vhost: String,
+    pub name: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub durable: bool,
+    pub auto_delete: bool,
+    pub internal: bool,
+    pub arguments: Arguments,
+}
+request!(DeclareExchange, "exchange.declare", Admin => ());
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DeleteExchange {
+    pub vhost: String,
+    pub name: String,
+    pub if_unused: bool,
+}
+request!(DeleteExchange, "exchange.delete", Admin => ());
+
+/// A binding's name is its routing key. The pages that one connection asks for are of the moment of the first.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ListBindings {
+    #[serde(flatten)]
+    pub selection: Selection,
+    pub source: Option<String>,
+    pub destination: Option<String>,
+}
+request!(ListBindings, "binding.list", Monitor => Page<BindingInfo>);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct BindingInfo {
+    pub vhost: String,
+    pub source: String,
+    pub destination: String,
+    pub destination_type: DestinationType,
+    pub routing_key: String,
+    pub arguments: Arguments,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DestinationType {
+    #[default]
+    Queue,
+    Exchange,
+}
+
+impl DestinationType {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Queue => "queue",
+            Self::Exchange => "exchange",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DeclareBinding(pub BindingInfo);
+request!(DeclareBinding, "binding.declare", Admin => ());
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DeleteBinding(pub BindingInfo);
+request!(DeleteBinding, "binding.delete", Admin => ());
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ListPolicies {}
+request!(ListPolicies, "policy.list", Monitor => Vec<PolicyInfo>);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PolicyInfo {
+    pub vhost: String,
+    pub name: String,
+    pub pattern: String,
+    /// `all`, `exchanges`, `queues`, `classic_queues` or `quorum_queues`.
+    pub apply_to: String,
+    pub priority: i64,
+    pub definition: Arguments,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PutPolicy(pub PolicyInfo);
+request!(PutPolicy, "policy.put", Admin => ());
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DeletePolicy {
+    pub vhost: String,
+    pub name: String,
+}
+request!(DeletePolicy, "policy.delete", Admin => ());

@@ -13,10 +13,15 @@ use tracing::warn;
 pub const PATIENCE: Duration = Duration::from_secs(5);
 /// A request waits this long for a fresh status, which is less than managers wait for us. Then it takes the last.
 const STATUS_PATIENCE: Duration = Duration::from_millis(500);
-const LEAST_LIFETIME: Duration = Duration::from_millis(200);
+/// Short, so that a script that publishes and then asks sees what it did.
+const LEAST_LIFETIME: Duration = Duration::from_millis(20);
+/// The broker visits each queue to total them.
+const STATUS_LIFETIME_PER_QUEUE: Duration = Duration::from_micros(50);
 /// A list is kept for longer the more it cost: 5 s for 10,000 rows.
 const LIFETIME_PER_ROW: Duration = Duration::from_micros(500);
 const MOST_LIFETIME: Duration = Duration::from_secs(60);
+/// How soon a list that failed is asked for again.
+const RETRY: Duration = Duration::from_millis(500);
 
 pub struct Broker {
     socket: PathBuf,
@@ -39,6 +44,17 @@ impl<T> Latest<T> {
     fn is_fresh(&self) -> bool {
         Instant::now() < self.fresh_until
     }
+}
+
+impl Latest<Option<Arc<Status>>> {
+    fn of_status(status: Option<Arc<Status>>) -> Self {
+        let queues = status.as_ref().map_or(0, |status| status.totals.queues);
+        Self::new(status, lifetime(STATUS_LIFETIME_PER_QUEUE, queues))
+    }
+}
+
+fn lifetime(each: Duration, count: u64) -> Duration {
+    each.saturating_mul(count.try_into().unwrap_or(u32::MAX)).clamp(LEAST_LIFETIME, MOST_LIFETIME)
 }
 
 /// `None` if the broker did not give them.
@@ -64,7 +80,7 @@ impl Broker {
             *latest = match self.connect(STATUS_PATIENCE).and_then(|mut client| client.call(&GetStatus {})) {
                 // Slow or stuck? The watcher, which can afford to wait, will say.
                 Err(CallError::TimedOut) => Latest::new(latest.value.take(), 2 * PATIENCE),
-                outcome => Latest::new(outcome.ok().map(Arc::new), LEAST_LIFETIME),
+                outcome => Latest::of_status(outcome.ok().map(Arc::new)),
             };
         }
         latest.value.clone()
@@ -72,9 +88,10 @@ impl Broker {
 
     /// Takes the outcome of the watcher's own, more patient, call.
     pub fn record(&self, outcome: &Result<Arc<Status>, CallError>) {
-        let stuck = matches!(outcome, Err(CallError::TimedOut));
-        *self.status.lock() =
-            Latest::new(outcome.as_ref().ok().cloned(), if stuck { 2 * PATIENCE } else { LEAST_LIFETIME });
+        *self.status.lock() = match outcome {
+            Err(CallError::TimedOut) => Latest::new(None, 2 * PATIENCE),
+            outcome => Latest::of_status(outcome.as_ref().ok().cloned()),
+        };
     }
 
     pub fn vhosts(&self) -> Rows<VhostInfo> {
@@ -90,7 +107,8 @@ impl Broker {
     }
 
     fn list<T, R: Listing<T>>(&self, list: &List<T>, request: fn(Selection) -> R) -> Rows<T> {
-        let run = self.status()?.started_at;
+        let status = self.status()?;
+        let run = status.started_at;
         let mut list = list.lock();
         if let Some((_, latest)) = list.as_ref().filter(|(from, latest)| *from == run && latest.is_fresh()) {
             return latest.value.clone();
@@ -98,12 +116,14 @@ impl Broker {
         let latest = match self.connect(PATIENCE).and_then(|mut client| client.list_all(Selection::default(), request))
         {
             Ok(rows) => {
-                let lifetime = LIFETIME_PER_ROW.saturating_mul(rows.len().try_into().unwrap_or(u32::MAX));
-                Latest::new(Some(Arc::new(rows)), lifetime.clamp(LEAST_LIFETIME, MOST_LIFETIME))
+                // A vhost is one row, but totals its queues.
+                let least = lifetime(STATUS_LIFETIME_PER_QUEUE, status.totals.queues);
+                let lifetime = lifetime(LIFETIME_PER_ROW, rows.len() as u64).max(least);
+                Latest::new(Some(Arc::new(rows)), lifetime)
             }
             Err(error) => {
                 warn!("{} failed: {}", R::OP, Escaped(&error));
-                Latest::new(None, if matches!(error, CallError::TimedOut) { PATIENCE } else { LEAST_LIFETIME })
+                Latest::new(None, if matches!(error, CallError::TimedOut) { PATIENCE } else { RETRY })
             }
         };
         list.insert((run, latest)).1.value.clone()

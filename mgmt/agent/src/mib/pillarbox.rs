@@ -118,7 +118,8 @@ fn add_discards<R: 'static>(columns: &mut Columns<'_, R>, first: u32, of: fn(&R)
         .column(first + 5, move |row| Value::Counter64(of(row).refused))
         .column(first + 6, move |row| Value::Counter64(of(row).purged))
         .column(first + 7, move |row| Value::Counter64(of(row).queue_deleted))
-        .column(first + 8, move |row| Value::Counter64(of(row).dead_letter_cycle));
+        .column(first + 8, move |row| Value::Counter64(of(row).dead_letter_cycle))
+        .column(first + 9, move |row| Value::Counter64(of(row).dead_letter_unroutable));
 }
 
 fn add_listeners(tree: &mut Tree, broker: &Arc<Broker>) {

@@ -23,11 +23,12 @@ pub struct ServiceHistory {
 
 impl ServiceHistory {
     pub fn note(&mut self, status: Option<&Status>, uptime: Duration) {
+        let first_look = self.state.is_none();
         if self.state.replace(State::of(status)).is_some_and(|before| before != State::of(status)) {
             self.changed = uptime;
         }
         let Some(status) = status else { return };
-        if self.run.replace(status.started_at) != Some(status.started_at) {
+        if self.run.replace(status.started_at) != Some(status.started_at) && !first_look {
             self.started = uptime.saturating_sub(Duration::from_secs(status.uptime_seconds));
             self.changed = self.changed.max(self.started);
         }

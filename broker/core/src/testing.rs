@@ -8,8 +8,8 @@ use parking_lot::{Mutex, MutexGuard};
 
 use crate::{
     Appended, Broker, Change, Client, Codec, Endpoint, Format, HashAlgorithm, Host, LaneId, Limits, Offload, Password,
-    Peer, Permissions, Pressure, Properties, Recovered, RecoveredLane, Role, SpillId, Storage, StorageError, StoredId,
-    Ticket, Timestamp, User, VhostSpec,
+    Peer, Permissions, Pressure, Properties, Protocol, Recovered, RecoveredLane, Role, SpillId, Storage, StorageError,
+    StoredId, Ticket, Timestamp, User, VhostSpec,
 };
 
 /// A journal that syncs when it is told to.
@@ -192,6 +192,45 @@ impl TestBroker {
     pub fn advance(&mut self, millis: u64) {
         self.now = self.now + std::time::Duration::from_millis(millis);
         while self.broker.run_chores(self.now, Waker::noop()) <= self.now {}
+    }
+}
+
+/// A protocol with the buffers that a transport would keep for it.
+pub struct Wire<P> {
+    pub protocol: P,
+    input: Vec<u8>,
+}
+
+impl<P: Protocol> Wire<P> {
+    pub fn new(protocol: P) -> Self {
+        Self { protocol, input: Vec::new() }
+    }
+
+    /// Gives the protocol the bytes and all the turns that it asks for, and returns its output.
+    pub fn exchange(&mut self, bytes: &[u8], now: Timestamp) -> Vec<u8> {
+        self.input.extend_from_slice(bytes);
+        let mut all = Vec::new();
+        loop {
+            let mut output = Vec::new();
+            let used = self.protocol.turn(&self.input, &mut output, now);
+            self.input.drain(..used);
+            if used == 0 && output.is_empty() && !self.protocol.status().has_output {
+                return all;
+            }
+            all.append(&mut output);
+        }
+    }
+}
+
+impl TestBroker {
+    /// For when every client has gone: whatever they did, none may leave anything held behind.
+    pub fn assert_nothing_is_held(&self) {
+        let totals = self.broker.totals(self.now);
+        assert_eq!((totals.consumers, totals.unacknowledged, totals.connections), (0, 0, 0));
+        let topology = self.broker.topology();
+        assert!(topology.queues().all(|queue| queue.owner().is_none()));
+        assert_eq!(totals.memory_used, topology.queues().map(|queue| queue.stats(self.now).memory_bytes).sum::<u64>());
+        self.storage.recovered(true);
     }
 }
 

@@ -2,8 +2,8 @@
 
 import pytest
 from pika.exceptions import ProbableAccessDeniedError, ProbableAuthenticationError
-from support.definitions import HASHES, PASSWORD
-from support.pika_helpers import Consumer, channel_error, connection_error, declare, drain, get, publish, sync
+from support.definitions import HASHES
+from support.pika_helpers import Consumer, channel_error, declare, drain, get, publish, sync
 
 
 @pytest.mark.parametrize("algorithm", HASHES)
@@ -90,12 +90,8 @@ def test_a_policy_for_exchanges(channel, queue, name):
     channel.queue_delete(queue)
 
 
-def test_update_secret(connection):
-    connection.update_secret(PASSWORD, "renewal")
+def test_update_secret_is_accepted_and_changes_no_password(connect, connection):
+    connection.update_secret("a token", "renewal")
     assert declare(connection.channel()).startswith("amq.gen-")
-
-
-@pytest.mark.pillarbox_only
-def test_update_secret_checks_the_secret(connection):
-    with connection_error(530):
-        connection.update_secret("wrong", "renewal")
+    with pytest.raises(ProbableAuthenticationError):
+        connect(password="a token")

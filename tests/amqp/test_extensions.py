@@ -107,6 +107,17 @@ def test_a_dead_letter_tells_its_story(channel, dead, name):
     }
 
 
+def test_a_dead_letter_keeps_its_cc_header_but_not_the_route(channel, dead):
+    copy, second = declare(channel), declare(channel, **leading_to(dead))
+    first = declare(channel, **leading_to(second))
+    publish(channel, first, "m", headers={"CC": [copy]})
+    reject(channel, first)
+    reject(channel, second)
+    headers = get(channel, dead).properties.headers
+    assert (headers["CC"], ready(channel, copy)) == ([copy], 1)
+    assert [death["routing-keys"] for death in headers["x-death"]] == [[second], [first, copy]]
+
+
 def test_a_retry_loop_counts_deaths_newest_first(channel, name):
     work, wait = name + "-work", name + "-wait"
     declare(channel, work, **leading_to(wait))

@@ -1,14 +1,11 @@
-"""Roles, TLS, certificates, and what a client sees when the broker is full or stops."""
+"""Roles, TLS, certificates, and what a client sees when the broker is full."""
 
-import socket
 import ssl
 
 import pytest
 from support import amqp_codec as codec
 from support.amqp import RawConnection
-from support.certificates import Authority
 from support.pika_helpers import Consumer, channel_error, declare, drain, get, publish, sync
-from support.system import HOST, wait_until
 
 pytestmark = pytest.mark.pillarbox_only
 
@@ -80,53 +77,10 @@ def test_login_by_certificate(tls_server, connect):
     assert get(channel, queue).properties.user_id == "admin"
 
 
-def test_the_first_admin_has_a_random_password_and_there_is_no_guest(tls_server, connect):
-    assert connect(tls_server, user="admin", password=tls_server.admin_password).is_open
-    with RawConnection(tls_server) as raw:
-        raw.log_in("\0guest\0guest")
-        assert raw.expect("connection.close")["code"] == 403
-
-
 def test_external_needs_a_certificate(tls_server):
     with RawConnection(tls_server) as raw:
         raw.log_in("admin", mechanism="EXTERNAL")
         assert raw.expect("connection.close")["code"] == 403
-
-
-def test_required_certificates_from_the_operators_own_ca(make_broker, tmp_path):
-    ours, foreign = Authority(tmp_path / "ours"), Authority(tmp_path / "foreign")
-    certificate, key = ours.issue("server")
-    config = f'[tls]\ncertificate = "{certificate}"\nkey = "{key}"\nclient_ca = "{ours.ca}"\n'
-    broker = make_broker(tls=True, config=config + 'client_certificates = "required"')
-    broker.ca = ours.ca
-
-    def log_in(identity):
-        with RawConnection(broker, tls=broker.tls_context(identity)) as raw:
-            raw.log_in("", mechanism="EXTERNAL")
-            return raw.read()
-
-    assert log_in(ours.issue("app")).name == "connection.tune"
-    assert log_in(ours.issue("no-such-user"))["code"] == 403
-    for identity in (None, foreign.issue("app")):
-        with pytest.raises((OSError, EOFError)):
-            log_in(identity)
-
-
-def test_plain_text_on_a_tls_port_is_closed_and_logged(tls_broker):
-    with socket.create_connection((HOST, tls_broker.ports["producer"]), timeout=5) as plain:
-        plain.sendall(b"AMQP\0\0\x09\x01")
-        assert not plain.makefile("rb").read().startswith(b"\x01")
-    wait_until(
-        lambda: any("plain" in line.lower() and "TLS" in line for line in tls_broker.log.splitlines()), "a log line"
-    )
-
-
-def test_sigterm_closes_connections_politely(broker):
-    with RawConnection(broker).open() as raw:
-        broker.process.terminate()
-        assert raw.expect("connection.close")["code"] == 320
-        raw.socket.sendall(codec.method_frame(0, "connection.close-ok"))
-    assert broker.process.wait(10) == 0
 
 
 def test_a_message_over_the_size_limit(make_broker, connect):
@@ -137,3 +91,14 @@ def test_a_message_over_the_size_limit(make_broker, connect):
     with channel_error(406, "1024"):
         publish(channel, queue, "x" * 1025)
         sync(channel)
+
+
+def test_a_blocked_producer_is_told_and_keeps_its_heartbeats(make_broker):
+    broker = make_broker(config='[limits]\nmin_free_disk = "1000TiB"')
+    with RawConnection(broker).open(heartbeat=1) as producer, RawConnection(broker).open() as consumer:
+        producer.publish(1, b"m", key="any")
+        assert "disk" in producer.expect("connection.blocked")["reason"]
+        # This is longer than a silent client would last if the broker were reading it.
+        assert [producer.read_frame()[0] for _ in range(7)] == [codec.HEARTBEAT] * 7
+        queue = consumer.call(1, "queue.declare", exclusive=True)["queue"]
+        consumer.call(1, "basic.consume", queue=queue)

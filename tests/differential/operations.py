@@ -29,7 +29,10 @@ BAD_QUEUE_ARGUMENTS = [
     *({name: value} for name in ("x-message-ttl", "x-max-length", "x-max-length-bytes") for value in (-1, "1")),
     *({"x-expires": 0}, {"x-max-priority": 256}, {"x-max-priority": "1"}, {"x-overflow": "sideways"}),
     *({"x-dead-letter-exchange": 1}, {"x-dead-letter-routing-key": "k"}, {"x-single-active-consumer": "yes"}),
-    {"x-queue-type": "unheard-of"},
+]
+BAD_PROPERTIES = [
+    *({"user_id": "other"}, {"expiration": "-1"}, {"expiration": "soon"}),
+    *({"headers": {"CC": "a"}}, {"reply_to": REPLY_TO}),
 ]
 
 
@@ -177,10 +180,13 @@ class Generator:
             arguments |= {"x-dead-letter-exchange": exchange} | ({"x-dead-letter-routing-key": key} if key else {})
         return arguments
 
-    def binding_arguments(self, source):
+    def is_exclusive(self, queue):
+        return self.queues.get(queue, {}).get("exclusive", False)
+
+    def binding_arguments(self, source, may_be_bad=True):
         if source not in ("amq.headers", "amq.match") and self.exchanges.get(source, {}).get("type") != "headers":
             return self.some(0.1, note="1")
-        mode = self.pick(["all", "any", "all-with-x", "any-with-x"] * 5 + ["most", 1])
+        mode = self.pick(["all", "any", "all-with-x", "any-with-x"] * 5 + ["most", 1] * may_be_bad)
         return self.some(0.8, **{"x-match": mode}) | self.matched_headers()
 
     def matched_headers(self):
@@ -208,9 +214,6 @@ class Generator:
             properties["headers"] = (
                 self.matched_headers() | self.some(0.3, value=self.pick(ANY_VALUES)) | self.some(0.15, **extra_keys)
             )
-        if self.chance(0.02):
-            bad = [{"user_id": "other"}, {"expiration": "-1"}, {"expiration": "soon"}, {"headers": {"CC": "a"}}]
-            properties |= self.pick(bad)
         return properties
 
     def declare_queue(self, _):
@@ -238,7 +241,8 @@ class Generator:
     def bind_queue(self, _):
         exchange = self.exchange()
         fields = {"queue": self.queue(), "exchange": exchange, "key": self.pick(PATTERNS)}
-        return "queue.bind", fields | self.flags(no_wait=0.1) | {"arguments": self.binding_arguments(exchange)}
+        arguments = self.binding_arguments(exchange, may_be_bad=not self.is_exclusive(fields["queue"]))
+        return "queue.bind", fields | self.flags(no_wait=0.1) | {"arguments": arguments}
 
     def bind_exchange(self, _):
         source, destination = self.exchange(), self.exchange()
@@ -250,6 +254,8 @@ class Generator:
     def unbind(self, channel):
         made = self.pick(self.bindings) if self.bindings and self.chance(0.8) else None
         name, fields = made or self.bind_exchange(channel) or self.bind_queue(channel)
+        if self.is_exclusive(fields.get("queue")):
+            return None
         return name.replace("bind", "unbind"), {key: value for key, value in fields.items() if key != "no_wait"}
 
     def delete_queue(self, _):
@@ -271,8 +277,10 @@ class Generator:
             _, binding = self.pick(self.bindings)
             fields["exchange"] = binding.get("exchange", binding.get("source"))
             fields |= self.some(0.5, key=binding["key"])
-        if self.chance(0.5 if REPLY_TO in channel.consumers.values() else 0.005):
+        if REPLY_TO in channel.consumers.values() and self.chance(0.5):
             properties["reply_to"] = REPLY_TO
+        elif fields["exchange"] == "" and self.chance(0.05):  # One fault at a time: either may be reported.
+            properties |= self.pick(BAD_PROPERTIES)
         if self.reply_addresses and self.chance(0.15):
             fields = {"exchange": "", "key": self.pick(self.reply_addresses)}
             properties.pop("headers", None)
@@ -340,6 +348,6 @@ class Generator:
                 ("channel.flow", {"active": True}),
                 ("channel.flow", {"active": False}),
                 ("channel.open", {}),
-                ("connection.update-secret", {"secret": "app-password", "reason": "renewal"}),
+                ("connection.update-secret", {"secret": "a token", "reason": "renewal"}),
             ]
         )

@@ -11,7 +11,6 @@ use crate::exception::{Exception, Result, exception};
 use crate::frame::{self, Frame};
 use crate::handshake::Terms;
 use crate::method::MethodId;
-use crate::wire::Reader;
 
 /// The methods, other than publishes and acknowledgements, that one turn may handle.
 const SLOW_METHODS_PER_TURN: usize = 256;
@@ -55,8 +54,6 @@ enum Stall {
     },
     /// This turn has done its share, or the output is full.
     Yielding,
-    /// The client has sent a new password.
-    CheckingSecret,
 }
 
 impl Open {
@@ -78,8 +75,7 @@ impl Open {
 
     pub fn turn(&mut self, client: &Client, input: &mut &[u8], out: &mut Vec<u8>, now: Timestamp) -> Result<Progress> {
         self.session.begin(now)?;
-        let progress =
-            if self.resume(client, out)? { self.read(client, input, out, now) } else { Ok(Progress::Continues) };
+        let progress = if self.resume(out)? { self.read(client, input, out, now) } else { Ok(Progress::Continues) };
         // Also after an error: what came before it was good, and is confirmed.
         self.flush(out)?;
         if !matches!(progress, Ok(Progress::Continues)) {
@@ -117,22 +113,12 @@ impl Open {
     }
 
     /// Returns whether input may be taken.
-    fn resume(&mut self, client: &Client, out: &mut Vec<u8>) -> Result<bool> {
-        match &self.stall {
-            Some(Stall::Syncing { ticket, reply }) => match self.session.poll_synced(*ticket)? {
+    fn resume(&mut self, out: &mut Vec<u8>) -> Result<bool> {
+        if let Some(Stall::Syncing { ticket, reply }) = &self.stall {
+            match self.session.poll_synced(*ticket)? {
                 Poll::Ready(()) => out.extend_from_slice(reply),
                 Poll::Pending => return Ok(false),
-            },
-            Some(Stall::CheckingSecret) => match client.poll_login() {
-                Poll::Ready(Ok(_)) => frame::method(out, 0, MethodId::CONNECTION_UPDATE_SECRET_OK, |fields| fields),
-                Poll::Ready(Err(_)) => {
-                    return Err(
-                        exception!(NotAllowed, "the new secret was refused").during(MethodId::CONNECTION_UPDATE_SECRET)
-                    );
-                }
-                Poll::Pending => return Ok(false),
-            },
-            _ => {}
+            }
         }
         self.stall = None;
         Ok(true)
@@ -162,7 +148,7 @@ impl Open {
             }
             let used = match (frame.channel, id) {
                 (0, Some(MethodId::CONNECTION_CLOSE)) => return Ok(Progress::ClosedByClient),
-                (0, _) => self.on_connection_frame(frame, client).map(|()| frame.size()),
+                (0, _) => on_connection_frame(frame, out).map(|()| frame.size()),
                 _ => self.on_channel_frame(frame, input, out, now),
             };
             match used {
@@ -178,23 +164,6 @@ impl Open {
             }
         }
         Ok(Progress::Continues)
-    }
-
-    fn on_connection_frame(&mut self, frame: Frame<'_>, client: &Client) -> Result {
-        match frame.method_id() {
-            None if frame.kind == frame::HEARTBEAT => Ok(()),
-            None => Err(frame.unexpected()),
-            Some(MethodId::CONNECTION_BLOCKED | MethodId::CONNECTION_UNBLOCKED) => Ok(()),
-            Some(MethodId::CONNECTION_UPDATE_SECRET) => {
-                client.start_login(self.session.user().name.as_bytes(), Reader(&frame.payload[4..]).long()?);
-                self.stall = Some(Stall::CheckingSecret);
-                Ok(())
-            }
-            Some(id) if id.is_known() => {
-                Err(exception!(ChannelError, "{id} is not allowed on channel 0 of an open connection"))
-            }
-            Some(id) => Err(exception!(FrameError, "unknown {id}")),
-        }
     }
 
     /// Returns how much of `input`, which starts with `frame`, was used.
@@ -362,5 +331,22 @@ impl Open {
                 false
             }
         });
+    }
+}
+
+fn on_connection_frame(frame: Frame<'_>, out: &mut Vec<u8>) -> Result {
+    match frame.method_id() {
+        None if frame.kind == frame::HEARTBEAT => Ok(()),
+        None => Err(frame.unexpected()),
+        Some(MethodId::CONNECTION_BLOCKED | MethodId::CONNECTION_UNBLOCKED) => Ok(()),
+        Some(MethodId::CONNECTION_UPDATE_SECRET) => {
+            // Only tokens expire. As in RabbitMQ, a connection that logged in by password needs no new one.
+            frame::method(out, 0, MethodId::CONNECTION_UPDATE_SECRET_OK, |fields| fields);
+            Ok(())
+        }
+        Some(id) if id.is_known() => {
+            Err(exception!(ChannelError, "{id} is not allowed on channel 0 of an open connection"))
+        }
+        Some(id) => Err(exception!(FrameError, "unknown {id}")),
     }
 }

@@ -67,7 +67,6 @@ impl DeadLetter {
         let mut parts = Parts { exchange: self.target.exchange.as_bytes(), ..old.parts() };
         if let Some(key) = &self.target.key {
             (parts.key, parts.extra_keys) = (key, &[]);
-            headers.remove("CC");
         }
         let properties = Properties { headers: Some(headers.sorted()), expiration: None, ..properties };
         let envelope = Envelope { received: now, time_to_live: None, dead_lettered: true, ..old.envelope() };
@@ -77,7 +76,9 @@ impl DeadLetter {
     fn new_death(&self, properties: &Properties, headers: &Table, now: Timestamp) -> Table {
         let mut keys = vec![Value::text(self.entry.message.key())];
         if let Some(Value::Array(copied_to)) = headers.get("CC") {
-            keys.extend(copied_to.iter().filter(|key| key.as_bytes().is_some()).cloned());
+            // The header stays when a dead-letter routing key replaces the keys that it names.
+            let in_use = |key: &[u8]| self.entry.message.keys().skip(1).any(|own| own == key);
+            keys.extend(copied_to.iter().filter(|key| key.as_bytes().is_some_and(in_use)).cloned());
         }
         let fields = [
             ("exchange", Value::text(self.entry.message.exchange())),

@@ -32,7 +32,7 @@ pub struct Frame<'a> {
 
 impl<'a> Frame<'a> {
     /// `None` until the whole frame is there. Like RabbitMQ, it does not count a client's framing against `max`.
-    #[inline]
+    #[inline(always)]
     pub fn parse(input: &'a [u8], max: usize) -> Result<Option<Self>> {
         let Some((&[kind, c0, c1, s0, s1, s2, s3], rest)) = input.split_first_chunk() else { return Ok(None) };
         let size = u32::from_be_bytes([s0, s1, s2, s3]) as usize;

@@ -68,6 +68,7 @@ const DEAD_LETTERED: u8 = 2;
 
 impl Message {
     /// Takes a message out of a read buffer in one copy, with whatever framing lies between its pieces.
+    #[inline]
     pub fn from_span(envelope: Envelope, bytes: &[u8], layout: &Layout) -> Self {
         Self::with_extra_keys(envelope, bytes, 0, layout)
     }
@@ -77,21 +78,25 @@ impl Message {
         Self::from_packed(envelope, &pieces.concat(), pieces.map(<[u8]>::len))
     }
 
+    #[inline]
     pub fn exchange(&self) -> &[u8] {
         let head = self.head();
         &self.0.slice[head.exchange_start as usize..][..head.exchange_len.into()]
     }
 
+    #[inline]
     pub fn key(&self) -> &[u8] {
         let head = self.head();
         &self.0.slice[head.key_start as usize..][..head.key_len.into()]
     }
 
+    #[inline]
     pub fn properties(&self) -> &[u8] {
         let head = self.head();
         &self.0.slice[head.properties_start as usize..head.properties_end as usize]
     }
 
+    #[inline]
     pub fn body(&self) -> &[u8] {
         &self.0.slice[self.head().body_start as usize..]
     }
@@ -136,11 +141,13 @@ impl Message {
     }
 
     /// The bytes of memory that the message takes while it is in a queue.
+    #[inline]
     pub fn footprint(&self) -> u64 {
         (self.0.slice.len() + OVERHEAD) as u64
     }
 
     /// The size of the body, which is what length limits count.
+    #[inline]
     pub fn size(&self) -> u64 {
         (self.0.slice.len() - self.head().body_start as usize) as u64
     }
@@ -184,6 +191,7 @@ impl Message {
         self.head().priority
     }
 
+    #[inline]
     pub(crate) fn has_extra_keys(&self) -> bool {
         self.head().extra_keys_end != 0
     }
@@ -207,7 +215,7 @@ impl Message {
         Self::with_extra_keys(envelope, bytes, extra_keys, &layout)
     }
 
-    #[inline]
+    #[inline(always)]
     fn with_extra_keys(envelope: Envelope, bytes: &[u8], extra_keys_end: usize, layout: &Layout) -> Self {
         debug_assert!(layout.exchange.len() <= 255 && layout.key.len() <= 255 && layout.body_start <= bytes.len());
         let head = Head {
@@ -229,6 +237,7 @@ impl Message {
         Self(ThinArc::from_header_and_slice(head, bytes))
     }
 
+    #[inline]
     fn head(&self) -> &Head {
         &self.0.header.header
     }

@@ -34,7 +34,7 @@ impl<T> Unacked<T> {
     }
 
     /// Uses up the next tag. `None` stands for a delivery that needs no acknowledgement.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, item: Option<T>) {
         match item {
             None if self.ring.is_empty() => self.first += 1,

@@ -174,7 +174,7 @@ impl Work {
         self.additions
     }
 
-    #[inline]
+    #[inline(always)]
     fn put(&mut self, slot: Slot, message: Message, rank: u64, receipt: u64) {
         let outbox = &mut self.outboxes[slot as usize];
         if outbox.entries.is_empty() {

@@ -198,7 +198,7 @@ impl Consumers {
     }
 
     /// Finds whose turn it is, and charges that consumer for one delivery. An inbox holds about `window` bytes.
-    #[inline]
+    #[inline(always)]
     pub fn next_with_room(&mut self, window: u64) -> Option<ConsumerKey> {
         for (_, line) in &mut self.lines {
             while let Some(&(key, serial)) = line.front() {
@@ -246,7 +246,7 @@ impl Consumers {
 }
 
 impl Consumer {
-    #[inline]
+    #[inline(always)]
     fn charge(&mut self) -> bool {
         let ConsumerOptions { acknowledges, prefetch, shared_credit, .. } = &self.options;
         if !acknowledges {

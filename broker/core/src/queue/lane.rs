@@ -111,7 +111,7 @@ impl Lane {
     }
 
     /// `None` if the lane is empty, or its first message is on disk.
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self) -> Option<Entry> {
         let entry = if self.returned.is_empty() {
             let page = self.pages.front_mut()?;
@@ -128,6 +128,12 @@ impl Lane {
         Some(entry)
     }
 
+    /// What [`Self::pop`] would give.
+    #[inline(always)]
+    pub fn first(&self) -> Option<&Entry> {
+        if self.returned.is_empty() { self.pages.front()?.first() } else { self.returned.values().next() }
+    }
+
     /// Notes where a message stood as it leaves, so that it can go back there.
     #[inline]
     pub fn give_position(&mut self, entry: &mut Entry) {
@@ -142,10 +148,7 @@ impl Lane {
 
     /// When the first message arrived, if that is known.
     pub fn first_arrival(&self) -> Option<Timestamp> {
-        match self.returned.first_key_value() {
-            Some((_, entry)) => Some(entry.message.received()),
-            None => self.pages.front()?.first_arrival(),
-        }
+        self.first().map(|entry| entry.message.received()).or_else(|| self.pages.front()?.oldest_if_known())
     }
 
     /// No message expires before this.

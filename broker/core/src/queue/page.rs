@@ -105,12 +105,13 @@ impl Page {
         self.expiry.min(self.oldest.after(queue_ttl))
     }
 
-    /// When the first message arrived, if that is known.
-    pub fn first_arrival(&self) -> Option<Timestamp> {
-        match &self.body {
-            Body::InMemory { entries, .. } => entries.front().map(|entry| entry.message.received()),
-            Body::OnDisk(on_disk) => on_disk.measured.then_some(self.oldest),
-        }
+    #[inline]
+    pub fn first(&self) -> Option<&Entry> {
+        if let Body::InMemory { entries, .. } = &self.body { entries.front() } else { None }
+    }
+
+    pub fn oldest_if_known(&self) -> Option<Timestamp> {
+        (!matches!(self.body, Body::OnDisk(OnDisk { measured: false, .. }))).then_some(self.oldest)
     }
 
     /// Lets go of the messages, and returns the memory that they took. Persistent ones are in the journal already;

@@ -110,15 +110,8 @@ impl State {
     }
 
     /// The next message to deliver. `None` if there is none, or if it is on disk.
-    #[inline]
     pub fn pop_live(&mut self, queue: &Arc<Queue>, cx: &mut Context<'_>) -> Option<Entry> {
-        loop {
-            let entry = self.pop()?;
-            if entry.expires(self.settings.message_ttl) > cx.now {
-                return Some(entry);
-            }
-            self.discard(queue, entry, Discard::Expired, true, cx);
-        }
+        if self.skip_expired(queue, cx) { self.pop() } else { None }
     }
 
     /// Counts a message out, and has it dead-lettered if it may be and the queue says where to.
@@ -186,9 +179,23 @@ impl State {
         self.reported_footprint = footprint;
     }
 
-    #[inline]
+    #[inline(always)]
     fn pop(&mut self) -> Option<Entry> {
         self.lanes.iter_mut().rfind(|lane| lane.count > 0)?.pop()
+    }
+
+    /// Discards expired messages at the front, and returns whether a live one is there, in memory.
+    #[inline(always)]
+    fn skip_expired(&mut self, queue: &Arc<Queue>, cx: &mut Context<'_>) -> bool {
+        while let Some(first) = self.lanes.iter().rfind(|lane| lane.count > 0).and_then(Lane::first) {
+            if first.expires(self.settings.message_ttl) > cx.now {
+                return true;
+            }
+            if let Some(expired) = self.pop() {
+                self.discard(queue, expired, Discard::Expired, true, cx);
+            }
+        }
+        false
     }
 
     fn refuse(&self, entry: &Entry, cx: &mut Context<'_>) -> bool {
@@ -216,16 +223,16 @@ impl State {
 
     fn deal_backlog(&mut self, queue: &Arc<Queue>, cx: &mut Context<'_>) {
         let window = window(cx);
-        // A consumer is charged as it is chosen, so the message comes first, and goes back if nobody has room.
-        while let Some(entry) = self.pop_live(queue, cx) {
-            match self.consumers.next_with_room(window) {
-                Some(consumer) => self.deal(consumer, entry, cx),
-                None => return self.lane_mut(queue, &entry).put_back(entry),
-            }
+        // A consumer is charged as it is chosen, so there must be a live message first.
+        while self.skip_expired(queue, cx)
+            && let Some(consumer) = self.consumers.next_with_room(window)
+            && let Some(entry) = self.pop()
+        {
+            self.deal(consumer, entry, cx);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn deal(&mut self, consumer: ConsumerKey, entry: Entry, cx: &mut Context<'_>) {
         let consumer = self.consumers.get_mut(consumer);
         if consumer.inbox.is_empty() {

@@ -219,7 +219,12 @@ impl Session {
     /// The message to send in place of the delivery's own, if the queue tells consumers how often it came back.
     #[inline]
     pub fn annotated(&self, delivery: &Delivery) -> Option<Message> {
-        if delivery.entry.returns == 0 || !self.subscription(delivery.subscription).1.counts_returns() {
+        if delivery.entry.returns == 0 { None } else { self.with_return_count(delivery) }
+    }
+
+    #[cold]
+    fn with_return_count(&self, delivery: &Delivery) -> Option<Message> {
+        if !self.subscription(delivery.subscription).1.counts_returns() {
             return None;
         }
         let mut properties = self.broker.properties(delivery.message());

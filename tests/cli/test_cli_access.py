@@ -6,6 +6,7 @@ import stat
 import pika
 import pytest
 from cli_terminal import Terminal, refusal
+from support.certificates import Authority
 from support.definitions import HASHES, PASSWORD, hashed_user
 from support.pika_helpers import channel_error, connect, connection_error, declare, drain, publish, sync
 
@@ -125,3 +126,26 @@ def test_the_credentials_log_in(tls_broker, tmp_path):
         assert tls_broker.ctl_json("connection", "list")[-1]["certificate_user"] == "admin"
     (folder / "client.key").write_text("the key to another broker")
     assert "overwrite" in refusal(tls_broker, "cert", "credentials", folder)
+
+
+def test_an_issued_certificate_logs_in_as_its_user(tls_broker, tmp_path):
+    assert "no user 'sensor'" in refusal(tls_broker, "cert", "issue", "sensor", tmp_path)
+    tls_broker.ctl("user", "add", "sensor", "--no-password")
+    tls_broker.ctl("permission", "set", "sensor", *ALL)
+    assert "1 to 3650 days" in refusal(tls_broker, "cert", "issue", "sensor", tmp_path, "--days", 0)
+    tls_broker.ctl("cert", "issue", "sensor", tmp_path)
+    with connect(tls_broker, certificate=(tmp_path / "client.pem", tmp_path / "client.key")):
+        assert len(tls_broker.ctl_json("connection", "list", "--user", "sensor")) == 1
+
+
+def test_a_reload_serves_the_new_certificate_or_keeps_the_old(make_broker, tmp_path):
+    authority = Authority(tmp_path)
+    certificate, key = authority.issue("first")
+    broker = make_broker(tls=True, config=f'[tls]\ncertificate = "{certificate}"\nkey = "{key}"')
+    new_certificate, new_key = authority.issue("second")
+    new_certificate.replace(certificate)
+    assert "is not the key" in refusal(broker, "cert", "reload")
+    assert "first" in broker.ctl_json("status")["certificates"][0]["subject"]
+    new_key.replace(key)
+    assert "second" in broker.ctl_json("cert", "reload")[0]["subject"]
+    assert "its own certificates" in refusal(broker, "cert", "issue", "app", tmp_path / "app")

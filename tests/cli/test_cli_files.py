@@ -74,12 +74,12 @@ def test_long_lists_come_whole(broker):
     count = 5300
     queues = [{"name": f"q{n:04}", "durable": False} for n in range(count)]
     bindings = [
-        {"source": "amq.direct", "destination": f"q{n % count:04}", "routing_key": str(n)} for n in range(2 * count)
+        {"source": "amq.direct", "destination": f"q{n % count:04}", "routing_key": str(n)} for n in range(10 * count)
     ]
     broker.ctl("definitions", "import", "-", stdin=json.dumps({"queues": queues, "bindings": bindings}))
     assert [row["name"] for row in broker.ctl_json("queue", "list")] == [queue["name"] for queue in queues]
-    assert sorted(int(row["routing_key"]) for row in broker.ctl_json("binding", "list")) == list(range(2 * count))
-    assert len(broker.ctl_json("binding", "list", "--destination", "q0007")) == 2
+    assert sorted(int(row["routing_key"]) for row in broker.ctl_json("binding", "list")) == list(range(10 * count))
+    assert len(broker.ctl_json("binding", "list", "--destination", "q0007")) == 10
 
 
 def test_a_backup_restores(broker, channel, tmp_path):

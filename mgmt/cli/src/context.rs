@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
@@ -72,6 +72,11 @@ impl Context {
     /// Fails unless the user agrees to `action`.
     pub fn confirm(&self, action: impl Display) -> Result<()> {
         if self.yes { Ok(()) } else { prompt::confirm(&action.to_string()) }
+    }
+
+    pub fn confirm_overwrite(&self, file: &Path) -> Result<()> {
+        let has_contents = file.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
+        if has_contents { self.confirm(format_args!("overwrite {}", file.display())) } else { Ok(()) }
     }
 
     /// Makes a change that has no result, and says `done`.

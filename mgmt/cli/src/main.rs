@@ -88,9 +88,9 @@ enum Command {
     /// Set up SNMP users, trap targets and settings
     #[command(subcommand)]
     Snmp(snmp::Command),
-    /// Fetch certificates
+    /// Fetch and issue clients' certificates, and reload the broker's
     #[command(subcommand)]
-    Cert(transfer::CertCommand),
+    Cert(cert::Command),
     /// Update, reboot and look after the appliance
     #[command(subcommand)]
     System(pillarbox_appliance::SystemCommand),

@@ -106,10 +106,13 @@ fn list_bindings(session: &Session, _: &Caller, request: ListBindings) -> Reply<
         let total = bindings_after(&topology, &request, 0).count() as u64;
         (topology, total)
     });
-    let (start, limit) = (request.selection.after.unwrap_or(0), request.selection.limit.unwrap_or(MAX_PAGE));
+    let (start, limit) = (request.selection.after.unwrap_or(0), request.selection.limit.unwrap_or(MAX_BINDING_PAGE));
     let mut rest = bindings_after(&topology, &request, start);
-    let items =
-        rest.by_ref().take(limit.clamp(1, MAX_PAGE)).map(|(_, vhost, binding)| describe(vhost, binding)).collect();
+    let items = rest
+        .by_ref()
+        .take(limit.clamp(1, MAX_BINDING_PAGE))
+        .map(|(_, vhost, binding)| describe(vhost, binding))
+        .collect();
     let next = rest.next().map(|(position, ..)| position);
     *session.listing.borrow_mut() = next.map(|_| (topology.clone(), total));
     Ok(Page { items, total, next })

@@ -2,6 +2,7 @@
 //! a handler may block without holding up any client.
 
 mod agent;
+mod certificates;
 mod clients;
 mod lists;
 mod messages;
@@ -25,6 +26,7 @@ use crate::node::Node;
 pub fn start(node: Arc<Node>) -> anyhow::Result<()> {
     let subjects = [
         agent::routes,
+        certificates::routes,
         clients::routes,
         lists::routes,
         messages::routes,

@@ -1,12 +1,10 @@
-//! Users, their permissions, and the credentials of the first administrator.
+//! Users and their permissions.
 
-use std::path::PathBuf;
-
+use pillarbox_control::Caller;
 use pillarbox_control::api::*;
-use pillarbox_control::{Caller, Failure, FailureKind};
 use pillarbox_core::{Draft, Error, ErrorKind, HashAlgorithm, Password, Pattern, Permissions, TopicPermissions, User};
 
-use super::{Reply, Routes, Session, audit, failure, invalid, not_found};
+use super::{Reply, Routes, Session, failure, invalid, not_found};
 
 const ALGORITHMS: [(&str, HashAlgorithm); 4] = [
     ("argon2id", HashAlgorithm::Argon2id),
@@ -27,7 +25,6 @@ pub fn routes(routes: Routes) -> Routes {
         .on(delete_permission)
         .on(put_topic_permission)
         .on(delete_topic_permission)
-        .on(admin_credentials)
 }
 
 fn describe(user: &User) -> UserInfo {
@@ -151,22 +148,4 @@ fn revoke<T>(
 
 fn pattern(source: &str) -> Reply<Pattern> {
     Pattern::new(source).map_err(failure)
-}
-
-fn admin_credentials(session: &Session, caller: &Caller, _: GetAdminCredentials) -> Reply<AdminCredentials> {
-    let read = |path: PathBuf| {
-        std::fs::read_to_string(&path).map_err(|error| {
-            let origin = "the broker makes it on its first start, unless its config names a certificate";
-            Failure::new(FailureKind::NotFound, format!("cannot read {}: {error}; {origin}", path.display()))
-        })
-    };
-    let config = &session.node.config;
-    let credentials = AdminCredentials {
-        ca: read(config.tls_dir().join("ca.pem"))?,
-        certificate: read(config.tls_dir().join("admin.pem"))?,
-        key: read(config.tls_dir().join("admin.key"))?.into(),
-        password: read(config.admin_password_file())?.into(),
-    };
-    audit(caller, "fetched the credentials of user 'admin'");
-    Ok(credentials)
 }

@@ -1,1 +1,166 @@
-//! Tests of parsing, importing and exporting.
+use pillarbox_core::testing::{HeadersCodec, TestBroker};
+use pillarbox_core::{Destination, Limits};
+use serde_json::{Value as Json, json};
+
+use super::*;
+
+fn broker() -> TestBroker {
+    TestBroker::new(&HeadersCodec, Limits::default())
+}
+
+fn import_text(test: &TestBroker, text: &str) -> Result<Ticket, Vec<String>> {
+    import(&test.broker, &parse(text), Mode::Apply, test.now).map_err(|problems| problems.lines())
+}
+
+fn exported(test: &TestBroker) -> String {
+    export(&test.broker.topology())
+}
+
+fn appends(test: &TestBroker) -> usize {
+    test.storage.disk().log.len()
+}
+
+fn example() -> Json {
+    json!({
+        "rabbit_version": "4.2.5",
+        "global_parameters": [{"name": "cluster_name", "value": "old"}],
+        "vhosts": [{"name": "v\n\"", "limits": [], "metadata": {"description": "d", "tags": ["t"]}}],
+        "users": [{"name": "app", "password": "secret", "tags": "monitoring, management", "limits": {}}],
+        "permissions": [{"user": "app", "vhost": "v\n\"", "configure": "", "write": "^a", "read": ".*"}],
+        "topic_permissions": [{"user": "guest", "vhost": "/", "exchange": "amq.topic", "write": "^{username}", "read": ""}],
+        "policies": [{"vhost": "/", "name": "p", "pattern": "^q", "apply-to": "queues", "definition": {"max-length": 5}}],
+        "exchanges": [{"vhost": "/", "name": "x", "type": "headers", "arguments": []}],
+        "queues": [{"vhost": "/", "name": "q", "type": "quorum"}, {"vhost": "/", "name": "amq.gen-1"}],
+        "bindings": [
+            {"vhost": "/", "source": "x", "destination": "q", "arguments": {"x-match": "any", "n": 1.5}},
+            {"vhost": "/", "source": "x", "destination": "amq.gen-1"},
+            {"vhost": "/", "source": "", "destination": "q", "routing_key": "q"},
+            {"vhost": "/", "source": "amq.topic", "destination": "x", "destination_type": "exchange", "routing_key": "#"},
+        ],
+    })
+}
+
+#[test]
+fn a_file_is_applied_as_it_is_written() {
+    let test = broker();
+    import_text(&test, &example().to_string()).unwrap();
+    let topology = test.broker.topology();
+    let (app, root) = (topology.user("app").unwrap(), topology.vhost("/").unwrap());
+    assert!(app.password.verify(b"secret"));
+    assert_eq!(app.tags, ["monitoring", "management"]);
+    assert_eq!(app.permissions["v\n\""].write.as_str(), "^a");
+    assert!(topology.user("guest").unwrap().permissions.contains_key("/"), "what the file does not name stays");
+    let queue = root.queue("q").unwrap();
+    assert!(queue.spec().durable && queue.spec().queue_type() == "quorum");
+    assert_eq!(&*queue.stats(test.now).policy.unwrap().name, "p");
+    assert_eq!(root.bindings_to(&Destination::Queue("q".into())).count(), 1);
+    assert_eq!(root.queues().count(), 1);
+}
+
+#[test]
+fn applying_a_file_again_writes_nothing() {
+    let (mut test, text) = (broker(), example().to_string());
+    import_text(&test, &text).unwrap();
+    test.restart(true);
+    let before = appends(&test);
+    import_text(&test, &text).unwrap();
+    import_text(&test, &exported(&test)).unwrap();
+    assert_eq!(appends(&test), before);
+    import_text(&test, &text.replace("secret", "another")).unwrap();
+    assert!(test.broker.topology().user("app").unwrap().password.verify(b"another"));
+}
+
+#[test]
+fn an_export_saved_on_windows_makes_the_same_broker() {
+    let (first, second) = (broker(), broker());
+    import_text(&first, &example().to_string()).unwrap();
+    import_text(&second, &format!("\u{feff}\r\n{}", exported(&first).replace('\n', "\r\n"))).unwrap();
+    assert_eq!(exported(&second), exported(&first));
+}
+
+#[test]
+fn every_problem_is_named_and_nothing_is_applied() {
+    let cases = [
+        ("vhosts", json!({"name": "l", "limits": [["max-queues", 5]]}), "vhost 'l': limits are not implemented"),
+        ("vhosts", json!({"name": "d", "metadata": {"default_queue_type": "quorum"}}), "default_queue_type"),
+        ("users", json!({"name": "u"}), "user 'u': give either"),
+        ("users", json!({"name": "h", "password_hash": "hunter2"}), "user 'h': the password hash is not"),
+        ("users", json!({"name": "n", "password": 4242}), "entry 4 of users: a password must be a string"),
+        ("permissions", json!({"user": "nobody", "configure": "", "write": "", "read": ""}), "no user 'nobody'"),
+        ("permissions", json!({"user": "u", "configure": "(", "write": "", "read": ""}), "regular expression '('"),
+        ("policies", json!({"name": "ha", "pattern": "", "definition": {"ha-mode": "all"}}), "'ha-mode' is not"),
+        ("exchanges", json!({"name": "late", "type": "x-delayed-message"}), "type 'x-delayed-message'"),
+        ("exchanges", json!({"name": "amq.topic", "type": "direct"}), "inequivalent arg 'type'"),
+        ("queues", json!({"name": "s", "type": "stream"}), "queue 's' in vhost '/': streams are not implemented"),
+        ("queues", json!({"name": "t", "durabel": true}), "unknown field `durabel`"),
+        ("queues", json!({"name": "w", "vhost": "missing"}), "no vhost 'missing'"),
+        ("bindings", json!({"source": "x", "destination": "missing"}), "no queue 'missing'"),
+        ("bindings", json!(["x", "q"]), "it must be a JSON object"),
+        ("parameters", json!({"component": "shovel", "name": "s", "value": {"src-uri": "hunter2"}}), "shovels"),
+        ("parameters", json!({"component": "federation-upstream", "name": "f"}), "federation is not"),
+        ("global_parameters", json!({"name": "mqtt_port_to_vhost_mapping"}), "mqtt_port_to_vhost_mapping"),
+        ("queue", json!({"name": "q"}), "did you mean 'queues'?"),
+    ];
+    let consequences = ["s", "q"].map(|queue| ("bindings", json!({"source": "late", "destination": queue}), ""));
+    let mut file = example();
+    for (section, entry, _) in cases.iter().chain(&consequences) {
+        file.as_object_mut().unwrap().entry(*section).or_insert(json!([])).as_array_mut().unwrap().push(entry.clone());
+    }
+    let test = broker();
+    let before = (exported(&test), appends(&test));
+    let problems = import_text(&test, &file.to_string()).unwrap_err();
+    for (_, _, expected) in &cases {
+        assert!(problems.iter().any(|problem| problem.contains(expected)), "{expected} in {problems:#?}");
+    }
+    assert_eq!(problems.len(), cases.len(), "{problems:#?}");
+    assert!(!problems.concat().contains("hunter2") && !problems.concat().contains("4242"));
+    assert_eq!((exported(&test), appends(&test)), before);
+}
+
+#[test]
+fn text_that_is_no_definitions_file_is_one_problem() {
+    for (text, cause) in [
+        ("", "EOF"),
+        ("[]", "expected a JSON object"),
+        ("{\n\"queues\": [,]}", "line 2"),
+        (r#"{"queues": [], "queues": []}"#, "'queues' is given twice"),
+        (r#"{"queues": {}}"#, "queues: it must be a list"),
+    ] {
+        let problems = parse(text).problems();
+        assert!(matches!(&problems[..], [only] if only.contains(cause)), "{text}: {problems:?}");
+    }
+}
+
+#[test]
+fn the_export_of_one_vhost_goes_to_that_vhost() {
+    let (test, text) = (broker(), r#"{"original_vhost_name": "shop", "limits": [], "queues": [{"name": "q"}]}"#);
+    import_text(&test, r#"{"vhosts": [{"name": "shop"}]}"#).unwrap();
+    import_text(&test, text).unwrap();
+    assert!(test.broker.topology().vhost("shop").unwrap().queue("q").is_ok());
+}
+
+#[test]
+fn problems_past_the_limit_are_counted() {
+    let problems = parse(&json!({"queues": vec![0; Remarks::MOST + 7]}).to_string()).problems();
+    assert_eq!(problems[Remarks::MOST..], ["and 7 more"]);
+}
+
+/// Random bytes are rarely JSON, so they are also spliced into a good file.
+#[test]
+fn fuzz_any_file_applies_whole_or_not_at_all() {
+    let mut good = example();
+    good["users"][0] = json!({"name": "app", "password_hash": ""});
+    let good = good.to_string();
+    bolero::check!().with_type::<(u16, u8, String)>().for_each(|(at, cut, noise)| {
+        let start = usize::from(*at) % good.len();
+        let spliced = [&good[..start], noise, &good[good.len().min(start + usize::from(cut % 16))..]].concat();
+        for text in [noise, &spliced] {
+            let test = broker();
+            let before = exported(&test);
+            match import_text(&test, text) {
+                Ok(_) => assert!(import_text(&broker(), &exported(&test)).is_ok()),
+                Err(_) => assert_eq!(exported(&test), before),
+            }
+        }
+    });
+}

@@ -1,6 +1,7 @@
 //! The commands, one noun to a file, and the options that they share.
 
 pub mod binding;
+pub mod cert;
 pub mod client;
 pub mod exchange;
 pub mod permission;

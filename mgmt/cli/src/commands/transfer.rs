@@ -1,8 +1,7 @@
-//! `pillarctl definitions`, `backup` and `cert`: the commands that read and write files.
+//! `pillarctl definitions` and `backup`
 
-use std::fs::{DirBuilder, File};
+use std::fs::File;
 use std::io::{IsTerminal, Read};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -44,7 +43,7 @@ impl DefinitionsCommand {
             Self::Export { file } if is_standard(&file) => output::json(cx.call(&ExportDefinitions {})?.expose()),
             Self::Export { file } => {
                 let text = cx.call(&ExportDefinitions {})?;
-                confirm_overwrite(cx, &file)?;
+                cx.confirm_overwrite(&file)?;
                 write_private(&file, text.expose().as_bytes())?;
                 cx.report(&json!({}), format_args!("Wrote the definitions to {}.", file.display()))
             }
@@ -92,7 +91,7 @@ impl Backup {
             ensure!(!std::io::stdout().is_terminal(), "a backup is not text: send it to a file or a pipe");
             return stream_backup(cx, output::write).map(drop);
         }
-        confirm_overwrite(cx, &self.file)?;
+        cx.confirm_overwrite(&self.file)?;
         let mut file = PrivateFile::create(&self.file)?;
         let bytes = stream_backup(cx, |chunk| file.write(chunk))?;
         file.finish()?;
@@ -120,37 +119,5 @@ fn stream_backup(cx: &mut Context, mut write: impl FnMut(&[u8]) -> Result<()>) -
         }
         bar.set_length(total);
         bar.set_position(done);
-    }
-}
-
-fn confirm_overwrite(cx: &Context, file: &Path) -> Result<()> {
-    let has_contents = file.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
-    if has_contents { cx.confirm(format_args!("overwrite {}", file.display())) } else { Ok(()) }
-}
-
-#[derive(Subcommand)]
-pub enum CertCommand {
-    /// Write what the user `admin` connects with: ca.pem, client.pem, client.key and admin-password
-    Credentials { dir: PathBuf },
-}
-
-impl CertCommand {
-    pub fn run(self, cx: &mut Context) -> Result<()> {
-        let Self::Credentials { dir } = self;
-        let AdminCredentials { ca, certificate, key, password } = cx.call(&GetAdminCredentials {})?;
-        let files = [
-            ("ca.pem", ca.as_str()),
-            ("client.pem", &certificate),
-            ("client.key", key.expose()),
-            ("admin-password", password.expose()),
-        ];
-        let differs =
-            |(name, new): &&(&str, &str)| std::fs::read(dir.join(name)).is_ok_and(|old| old != new.as_bytes());
-        files.iter().filter(differs).try_for_each(|(name, _)| confirm_overwrite(cx, &dir.join(name)))?;
-        let made = DirBuilder::new().recursive(true).mode(0o700).create(&dir);
-        made.with_context(|| format!("cannot make {}", dir.display()))?;
-        files.iter().try_for_each(|(name, contents)| write_private(&dir.join(name), contents.as_bytes()))?;
-        let names = files.map(|(name, _)| name);
-        cx.report(&json!({"files": names}), format_args!("Wrote {} to {}.", names.join(", "), dir.display()))
     }
 }

@@ -49,7 +49,7 @@ fn alarm(Alarm { kind, detail }: &Alarm, blocked: u64) -> Finding {
         AlarmKind::CertificateExpiry => (if detail.ends_with("expired") { Problem } else { Warning }).finding(
             "certificate_expiry",
             format!("Clients cannot use TLS without a valid certificate, and {detail}."),
-            "Put a new certificate in place of the file that the config names, and restart the broker.",
+            "Put a new certificate in place of the file that the config names, and run `pillarctl cert reload`.",
         ),
         AlarmKind::Other => {
             Problem.finding("alarm", format!("An alarm is raised: {detail}."), "See `journalctl -u pillarbox`.")

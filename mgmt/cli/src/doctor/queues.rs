@@ -13,6 +13,8 @@ use crate::units::{age, count, counted, rate};
 
 /// Growth of less than this part of what came in is only the ripple of a busy queue.
 const RIPPLE: f64 = 0.1;
+/// Consumers that are this little behind are keeping up.
+const NOTICEABLE_MS: u64 = 1000;
 /// Consumers that have finished nothing for this long are stuck, not slow.
 const STUCK_MS: u64 = 60_000;
 /// A consumer with no prefetch limit is worth a word once it holds this many messages.
@@ -47,7 +49,7 @@ impl Case<'_> {
         let oldest = queue.oldest_message_age_ms.filter(|_| queue.ready > 0)?;
         let (incoming, outgoing) = (self.rate(|queue| queue.published), self.rate(|queue| queue.delivered));
         let growth = self.rate(|queue| queue.ready);
-        let grows = growth > incoming * RIPPLE;
+        let grows = growth > if oldest > STUCK_MS { 0.0 } else { incoming * RIPPLE };
         let trend = if grows { format!(", and is growing by {} a second", rate(growth)) } else { String::new() };
         let state = format!(
             "{} holds {}{trend}. The oldest has waited {}.",
@@ -74,15 +76,15 @@ impl Case<'_> {
         }
         if outgoing == 0.0 && queue.unacknowledged > 0 {
             let what = format!(
-                "{state} Its consumers hold {}, as many as their prefetch allows, and acknowledged none in {:.0} s.",
+                "{state} Its consumers hold {}, as many as their prefetch allows, and acknowledged none in {} s.",
                 counted(queue.unacknowledged, "message"),
-                interval.seconds().ceil()
+                rate(interval.seconds())
             );
             let advice =
                 format!("See whether the application hangs or forgets to acknowledge. {inspect}, and {restart}.");
             return Some(severity.finding("consumers_stuck", what, advice));
         }
-        grows.then(|| {
+        (grows && oldest >= NOTICEABLE_MS).then(|| {
             let what = format!(
                 "{state} Its consumers take {} a second of the {} that arrive.",
                 rate(outgoing),

@@ -1,1 +1,73 @@
 //! Findings drawn from made-up evidence.
+
+use std::time::Instant;
+
+use super::Severity::{Problem, Warning};
+use super::*;
+
+/// Two samples, a second apart, of one queue that starts with 100 ready messages and one consumer.
+fn evidence(change: impl FnOnce(&mut QueueInfo, &mut Vec<ConsumerInfo>, &mut Status)) -> Evidence {
+    let (vhost, name) = (String::from("/"), String::from("jobs"));
+    let mut consumers =
+        vec![ConsumerInfo { vhost: vhost.clone(), queue: name.clone(), active: true, ..ConsumerInfo::default() }];
+    let mut queue = QueueInfo { vhost, name, ready: 100, oldest_message_age_ms: Some(1500), ..QueueInfo::default() };
+    let mut status = Status { serving: true, ..Status::default() };
+    let before = Sample { at: Instant::now(), status: status.clone(), queues: [(0, queue.clone())].into() };
+    change(&mut queue, &mut consumers, &mut status);
+    let after = Sample { at: before.at + Duration::from_secs(1), status, queues: [(0, queue)].into() };
+    Evidence { before, after, consumers, connections: Vec::new(), exchanges: Vec::new(), policies: Vec::new() }
+}
+
+fn found(change: impl FnOnce(&mut QueueInfo, &mut Vec<ConsumerInfo>, &mut Status)) -> Vec<(Severity, &'static str)> {
+    evidence(change).findings().iter().map(|finding| (finding.severity, finding.check)).collect()
+}
+
+fn flow(queue: &mut QueueInfo, published: u64, delivered: u64) {
+    (queue.published, queue.delivered, queue.acknowledged) = (published, delivered, delivered);
+    queue.ready = queue.ready + published - delivered;
+}
+
+#[test]
+fn a_busy_queue_that_keeps_up_is_well() {
+    assert_eq!(found(|queue, _, _| flow(queue, 5000, 4990)), []);
+    assert_eq!(found(|queue, _, _| flow(queue, 0, 50)), []);
+    let burst = found(|queue, _, _| {
+        flow(queue, 5, 3);
+        queue.oldest_message_age_ms = Some(20);
+    });
+    assert_eq!(burst, []);
+}
+
+#[test]
+fn each_reason_for_a_backlog_is_told_apart() {
+    assert_eq!(found(|_, consumers, _| consumers.clear()), [(Warning, "no_consumer")]);
+    assert_eq!(found(|queue, _, _| flow(queue, 500, 100)), [(Problem, "consumers_too_slow")]);
+    assert_eq!(found(|_, consumers, _| consumers[0].stalled = true), [(Warning, "consumers_not_reading")]);
+    assert_eq!(found(|queue, _, _| queue.unacknowledged = 10), [(Warning, "consumers_stuck")]);
+    let long_stuck = found(|queue, _, _| (queue.unacknowledged, queue.oldest_message_age_ms) = (10, Some(90_000)));
+    assert_eq!(long_stuck, [(Problem, "consumers_stuck")]);
+    assert_eq!(found(|queue, _, _| (queue.delivered, queue.redelivered) = (90, 90)), [(Problem, "redelivery_loop")]);
+}
+
+#[test]
+fn expiry_is_a_loss_only_without_dead_lettering() {
+    assert_eq!(found(|queue, _, _| queue.discarded.expired = 5), [(Warning, "discarding")]);
+    assert_eq!(found(|queue, _, _| (queue.discarded.expired, queue.dead_lettered) = (5, 5)), []);
+}
+
+#[test]
+fn problems_come_before_warnings() {
+    let findings = found(|queue, _, status| {
+        status.store = StoreStatus { disk_free_bytes: 150, disk_free_limit_bytes: 100, ..StoreStatus::default() };
+        status.alarms.push(Alarm { kind: AlarmKind::Memory, detail: String::new() });
+        queue.discarded.refused = 1;
+    });
+    assert_eq!(findings, [(Problem, "memory_alarm"), (Problem, "queue_full"), (Warning, "disk_low")]);
+}
+
+#[test]
+fn a_name_is_never_part_of_a_command_that_it_could_change() {
+    let findings = evidence(|queue, _, _| queue.name = "x; reboot\x1b".into()).findings();
+    assert!(findings[0].advice.contains("`pillarctl queue purge NAME`"), "{findings:?}");
+    assert!(describe(&findings).contains(r"reboot\u{1b}"));
+}

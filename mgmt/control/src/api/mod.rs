@@ -4,6 +4,7 @@
 //! seconds since the Unix epoch. A counter starts from zero with the broker.
 
 mod agent;
+mod certificates;
 mod clients;
 mod entities;
 mod messages;
@@ -15,6 +16,7 @@ mod transfer;
 mod users;
 
 pub use agent::*;
+pub use certificates::*;
 pub use clients::*;
 pub use entities::*;
 pub use messages::*;

@@ -63,6 +63,9 @@ pub struct DeleteExchange {
 }
 request!(DeleteExchange, "exchange.delete", Admin => ());
 
+/// The most bindings in one page. There may be millions, and each is small.
+pub const MAX_BINDING_PAGE: usize = 50_000;
+
 /// A binding's name is its routing key. The pages that one connection asks for are of the moment of the first.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -100,18 +100,3 @@ pub struct DeleteTopicPermission {
     pub exchange: String,
 }
 request!(DeleteTopicPermission, "topic_permission.delete", Admin => ());
-
-/// Asks for what the broker made for the user `admin` on its first start.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct GetAdminCredentials {}
-request!(GetAdminCredentials, "cert.credentials", Admin => AdminCredentials);
-
-/// The contents of files. The first three are PEM.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct AdminCredentials {
-    pub ca: String,
-    pub certificate: String,
-    pub key: Secret,
-    pub password: Secret,
-}

@@ -56,6 +56,7 @@ pub fn serve(checked: Checked, first_user: FirstUser, ready: impl FnOnce(&Node))
     let runtime = runtime().context("cannot start the threads")?;
     let mut signals = runtime.block_on(async { Signals::catch() }).context("cannot catch signals")?;
     let node = open(checked, first_user, runtime.handle())?;
+    mimalloc::collect(true);
     let chores = Chores::start(node.clone()).context("cannot start the threads")?;
 
     let served = control::start(node.clone()).and_then(|()| {
@@ -157,6 +158,10 @@ struct BlockingPool(Handle);
 
 impl Offload for BlockingPool {
     fn run(&self, job: Box<dyn FnOnce() + Send>) {
-        self.0.spawn_blocking(job);
+        self.0.spawn_blocking(|| {
+            job();
+            // Or the check's memory would stay resident.
+            mimalloc::collect(true);
+        });
     }
 }

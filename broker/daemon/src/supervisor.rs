@@ -55,7 +55,11 @@ pub async fn supervise(node: &Arc<Node>, chores: &Chores, signals: &mut Signals)
                     reload_tls(node);
                 }
             }
-            _ = alarm_checks.tick() => alarms = log_changes(alarms, node.broker.alarms()),
+            _ = alarm_checks.tick() => {
+                alarms = log_changes(alarms, node.broker.alarms());
+                // By itself the allocator returns memory only while it is in use, so not once a backlog has gone.
+                mimalloc::collect(false);
+            }
             _ = reports.tick(), if has_manager => {
                 // This needs a free worker and, for a moment, every queue's lock: a broker that hangs stops here.
                 let workers_run = tokio::spawn(async {}).await.is_ok();

@@ -1,6 +1,6 @@
 //! The config file's shape, and the checks that blame a line of it.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::net::SocketAddr;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -10,7 +10,8 @@ use pillarbox_control::config::{self, ConfigError};
 use pillarbox_core::Role;
 use rustls::pki_types::ServerName;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{Deserializer, IgnoredAny, SeqAccess, Visitor};
 use toml::Spanned;
 
 use super::units::{Size, Span};
@@ -27,7 +28,7 @@ struct File {
     data_dir: Spanned<PathBuf>,
     control_socket: Key<PathBuf>,
     definitions: Key<PathBuf>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "listener_tables")]
     listener: Vec<ListenerTable>,
     #[serde(default)]
     tls: TlsTable,
@@ -218,6 +219,25 @@ impl Source<'_> {
     fn blame<T>(&self, value: &Spanned<T>, cause: impl Into<String>) -> ConfigError {
         ConfigError::new(self.path, cause).at(self.text, value.span().start)
     }
+}
+
+/// As for any `Vec`, but `[listener]` gets an error that shows the cure.
+fn listener_tables<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<ListenerTable>, D::Error> {
+    struct Tables;
+
+    impl<'de> Visitor<'de> for Tables {
+        type Value = Vec<ListenerTable>;
+
+        fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+            out.write_str("[[listener]], in double brackets")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, tables: A) -> Result<Self::Value, A::Error> {
+            Vec::deserialize(SeqAccessDeserializer::new(tables))
+        }
+    }
+
+    input.deserialize_seq(Tables)
 }
 
 fn overlap(a: SocketAddr, b: SocketAddr) -> bool {

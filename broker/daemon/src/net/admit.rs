@@ -10,7 +10,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 use tokio::time::{timeout, timeout_at};
 
-use super::buffer::Buffer;
+use super::buffer::{Buffer, READ_BATCH, SMALL_READ};
 use super::detect::{Speech, TLS_HANDSHAKE, detect};
 use super::listen::Seat;
 use super::pump;
@@ -91,7 +91,7 @@ impl<T: Transport> Link<T> {
         };
         if let Ok(Ok(())) = timeout(FLUSH_TIME, flush).await {
             let discard = self.drive(|link, cx| {
-                while ready!(link.transport.socket().poll_receive(cx, &mut link.input))? > 0 {
+                while ready!(link.transport.socket().poll_receive(cx, &mut link.input, READ_BATCH))? > 0 {
                     link.input.consume(link.input.len());
                 }
                 Poll::Ready(io::Result::Ok(()))
@@ -130,7 +130,9 @@ impl<T: Transport> Link<T> {
 
     /// `None` if the client hangs up first.
     fn poll_speech(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<Option<Speech>>> {
-        while detect(self.input.bytes()).is_none() && ready!(self.transport.poll_receive(cx, &mut self.input))? > 0 {}
+        while detect(self.input.bytes()).is_none()
+            && ready!(self.transport.poll_receive(cx, &mut self.input, SMALL_READ))? > 0
+        {}
         Poll::Ready(Ok(detect(self.input.bytes())))
     }
 

@@ -4,6 +4,8 @@ use std::cell::RefCell;
 
 /// The most that is read for one turn.
 pub const READ_BATCH: usize = 128 << 10;
+/// The most that is read when it may have to be held for a while.
+pub const SMALL_READ: usize = 8 << 10;
 
 /// Room for a batch, in either direction, and the piece of a record or frame that comes with it.
 const LENT_CAPACITY: usize = READ_BATCH + (32 << 10);

@@ -8,13 +8,15 @@ use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use pillarbox_amqp091::Amqp;
-use pillarbox_core::{Connection, OUTPUT_BATCH, Peer, Protocol, Reservation, Status, Storage, Ticket, Timestamp};
+use pillarbox_core::{
+    Blocked, Connection, OUTPUT_BATCH, Peer, Protocol, Reservation, Status, Storage, Ticket, Timestamp,
+};
 use pillarbox_text::TextProtocol;
 use tokio::task::coop::unconstrained;
 use tokio::time::Sleep;
 
 use super::admit::Link;
-use super::buffer::{Buffer, READ_BATCH};
+use super::buffer::{Buffer, READ_BATCH, SMALL_READ};
 use super::detect::Speech;
 use super::listen::Seat;
 use super::transport::Transport;
@@ -45,7 +47,8 @@ pub fn run<T: Transport>(
         while unconstrained(poll_fn(|cx| pump.poll_run(cx))).await == Pause::Busy {
             tokio::task::yield_now().await;
         }
-        pump.finish().await;
+        let closing = pump.finish();
+        closing.await;
     }
 }
 
@@ -135,7 +138,12 @@ impl<T: Transport> Pump<T> {
     fn poll_run(&mut self, cx: &mut Context<'_>) -> Poll<Pause> {
         let pause = self.take_turns(cx);
         self.link.buffers().for_each(Buffer::park);
-        self.memory.set(self.link.buffers().map(|buffer| buffer.capacity() as u64).sum());
+        // Input that waits for the memory alarm to clear must not be what keeps it raised.
+        let held = match self.status.wants_input {
+            true => self.link.buffers().map(|buffer| buffer.capacity()).sum(),
+            false => self.link.output.capacity(),
+        };
+        self.memory.set(held as u64);
         if self.uncounted_in + self.uncounted_out > 0 {
             self.connection.count_bytes(self.uncounted_in as u64, self.uncounted_out as u64);
             (self.uncounted_in, self.uncounted_out) = (0, 0);
@@ -181,13 +189,20 @@ impl<T: Transport> Pump<T> {
     /// Reads if there is room, and tells whether that brought news.
     fn receive(&mut self, cx: &mut Context<'_>) -> bool {
         let held = self.link.input.len();
-        // A protocol that waits is still read a little, to notice when its client hangs up.
-        let longest_command = self.driven.seat.node.config.limits.text_message_size as usize + 2 * READ_BATCH;
-        let room = if self.starved && self.status.wants_input { longest_command } else { READ_BATCH / 2 };
+        let node = &self.driven.seat.node;
+        let room = match (self.status.wants_input, self.starved) {
+            (true, true) => node.config.limits.text_message_size as usize + 2 * READ_BATCH,
+            (true, false) => READ_BATCH / 2,
+            // A protocol that waits is still read a little, to notice when its client hangs up.
+            (false, _) => SMALL_READ,
+        };
         if self.input_ended || held >= room || self.backed_up_replies > MAX_BACKED_UP_REPLIES {
             return false;
         }
-        match self.link.transport.poll_receive(cx, &mut self.link.input) {
+        // During an alarm, what producers send is better left in the kernel.
+        let alarmed = node.broker.blocked().is_some_and(|why| why != Blocked::Writing);
+        let limit = if alarmed { SMALL_READ } else { READ_BATCH };
+        match self.link.transport.poll_receive(cx, &mut self.link.input, limit) {
             Poll::Pending => return false,
             Poll::Ready(Ok(1..)) => {}
             Poll::Ready(Err(error)) if error.kind() == io::ErrorKind::InvalidData => {
@@ -264,8 +279,8 @@ impl<T: Transport> Pump<T> {
     }
 
     /// The protocol lets go of its messages now; the socket may take a while longer.
-    fn finish(self: Box<Self>) -> Pin<Box<impl Future<Output = ()>>> {
-        let Self { link, driven, memory, .. } = *self;
+    fn finish(self) -> Pin<Box<impl Future<Output = ()>>> {
+        let Self { link, driven, memory, .. } = self;
         let seat = driven.seat.clone();
         drop(driven);
         Box::pin(async move {

@@ -13,7 +13,7 @@ use rustls::{ProtocolVersion, ServerConfig};
 use tokio::io::AsyncWrite;
 use tokio::net::TcpStream;
 
-use super::buffer::{Buffer, READ_BATCH};
+use super::buffer::{Buffer, SMALL_READ};
 use super::transport::Transport;
 
 /// The most that is encrypted for one write: a batch, and the message that took it over the line.
@@ -52,7 +52,7 @@ impl Tls {
             if !self.session.is_handshaking() {
                 return Poll::Ready(Ok(()));
             }
-            if self.peer_closed || ready!(self.socket.poll_receive(cx, &mut self.incoming))? == 0 {
+            if self.peer_closed || ready!(self.socket.poll_receive(cx, &mut self.incoming, SMALL_READ))? == 0 {
                 return Poll::Ready(Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the client hung up")));
             }
             self.open_records(input)?;
@@ -131,13 +131,13 @@ impl Tls {
 }
 
 impl Transport for Tls {
-    fn poll_receive(&mut self, cx: &mut Context<'_>, input: &mut Buffer) -> Poll<io::Result<usize>> {
+    fn poll_receive(&mut self, cx: &mut Context<'_>, input: &mut Buffer, limit: usize) -> Poll<io::Result<usize>> {
         let before = input.len();
         while input.len() == before && !self.peer_closed && !self.failed {
-            if ready!(self.socket.poll_receive(cx, &mut self.incoming))? == 0 {
+            if ready!(self.socket.poll_receive(cx, &mut self.incoming, limit))? == 0 {
                 break;
             }
-            input.tail_with_room(READ_BATCH);
+            input.tail_with_room(limit);
             self.open_records(input)?;
         }
         Poll::Ready(Ok(input.len() - before))

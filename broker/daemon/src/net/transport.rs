@@ -8,11 +8,11 @@ use tokio::io::AsyncWrite;
 use tokio::net::TcpStream;
 use tokio_util::bytes::BufMut;
 
-use super::buffer::{Buffer, READ_BATCH};
+use super::buffer::Buffer;
 
 pub trait Transport: Send + 'static {
-    /// Adds to `input` what has arrived, up to about a batch, and gives the count: 0 at the end of the stream.
-    fn poll_receive(&mut self, cx: &mut Context<'_>, input: &mut Buffer) -> Poll<io::Result<usize>>;
+    /// Adds to `input` what has arrived, up to about `limit` bytes, and gives the count: 0 at the end of the stream.
+    fn poll_receive(&mut self, cx: &mut Context<'_>, input: &mut Buffer, limit: usize) -> Poll<io::Result<usize>>;
 
     /// Takes from `output` what it can. Ready once the kernel has all of it.
     fn poll_send(&mut self, cx: &mut Context<'_>, output: &mut Buffer) -> Poll<io::Result<()>>;
@@ -29,11 +29,11 @@ pub trait Transport: Send + 'static {
 }
 
 impl Transport for TcpStream {
-    fn poll_receive(&mut self, cx: &mut Context<'_>, input: &mut Buffer) -> Poll<io::Result<usize>> {
+    fn poll_receive(&mut self, cx: &mut Context<'_>, input: &mut Buffer, limit: usize) -> Poll<io::Result<usize>> {
         // Asking first saves borrowing a buffer for nothing.
         ready!(self.poll_read_ready(cx))?;
         // After a short read tokio knows that the socket is empty, and makes no call just to hear EAGAIN.
-        tokio_util::io::poll_read_buf(Pin::new(self), cx, &mut input.tail_with_room(READ_BATCH).limit(READ_BATCH))
+        tokio_util::io::poll_read_buf(Pin::new(self), cx, &mut input.tail_with_room(limit).limit(limit))
     }
 
     fn poll_send(&mut self, cx: &mut Context<'_>, output: &mut Buffer) -> Poll<io::Result<()>> {

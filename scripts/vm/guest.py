@@ -8,11 +8,13 @@ import re
 import signal
 import socket
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from . import udp_relay
 from .host import QEMU, VmError, accelerator, uefi_firmware
 
 SSH, SNMP, PRODUCER, CONSUMER, BOTH, HTTPS = 22, 161, 5673, 5674, 5671, 15671
@@ -35,7 +37,10 @@ class Disk:
 
 @dataclass
 class Nic:
-    """A card on a network of its own, with no route out. `ports` maps the guest's ports to the host's loopback."""
+    """A card on a network of its own, with no route out. `ports` maps the guest's ports to the host's loopback.
+
+    SNMP is forwarded on the first card only.
+    """
 
     ports: dict[int, int]
     model: str = "virtio-net-pci"
@@ -54,6 +59,7 @@ class Guest:
     memory_mib: int = 1024
     credentials: dict[str, str] = field(default_factory=dict)
     _process: subprocess.Popen[bytes] | None = None
+    _relay: subprocess.Popen[bytes] | None = None
 
     @property
     def ports(self) -> dict[int, int]:
@@ -71,16 +77,27 @@ class Guest:
         self.directory.mkdir(parents=True, exist_ok=True)
         self._write_ssh_config()
         (self.directory / "console.log").write_bytes(b"")
-        with (self.directory / "qemu.log").open("wb") as log:
-            # A session of its own keeps Ctrl-C from reaching QEMU, which would be a power cut.
-            self._process = subprocess.Popen(
-                self._command(),
-                cwd=self.directory,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
+        with (self.directory / "qemu.log").open("wb") as log, contextlib.ExitStack() as stack:
+
+            def spawn(command: list[str], sockets: list[socket.socket]) -> subprocess.Popen[bytes]:
+                # A session of its own keeps Ctrl-C from reaching QEMU, which would be a power cut.
+                return subprocess.Popen(
+                    command,
+                    cwd=self.directory,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    pass_fds=[each.fileno() for each in sockets],
+                    start_new_session=True,
+                )
+
+            public = stack.enter_context(_udp_socket(self.ports[SNMP]))
+            relay_end, qemu_end = map(stack.enter_context, socket.socketpair())
+            with _udp_socket(0) as probe:
+                snmp_port = probe.getsockname()[1]
+            arguments = map(str, [public.fileno(), relay_end.fileno(), snmp_port, SNMP])
+            self._relay = spawn([sys.executable, udp_relay.__file__, *arguments], [public, relay_end])
+            self._process = spawn(self._command(snmp_port, qemu_end.fileno()), [qemu_end])
         (self.directory / "qemu.pid").write_text(f"{self._process.pid}\n")
 
     def pid(self) -> int | None:
@@ -109,6 +126,8 @@ class Guest:
             os.kill(pid, signal.SIGKILL)
         while self.pid():
             time.sleep(0.05)
+        if self._relay:
+            self._relay.wait()
         (self.directory / "qemu.pid").unlink(missing_ok=True)
 
     def ssh_command(self, command: str, user: str = "admin") -> list[str]:
@@ -178,7 +197,7 @@ class Guest:
         if time.monotonic() > deadline:
             raise VmError(f"the appliance did not {goal} in time. The console ends:\n{self.console()[-3000:]}")
 
-    def _command(self) -> list[str]:
+    def _command(self, snmp_port: int, mirror_fd: int) -> list[str]:
         command = [QEMU, "-M", "q35", *accelerator(), "-smp", "2", "-m", str(self.memory_mib), "-nodefaults"]
         command += ["-display", "none", "-device", "VGA", "-device", "virtio-rng-pci"]
         command += ["-chardev", "socket,id=console,path=console.sock,server=on,wait=off,logfile=console.log"]
@@ -193,14 +212,16 @@ class Guest:
             if number == 0:
                 command[-1] += ",bootindex=0"
         for number, nic in enumerate(self.nics):
-            forwards = "".join(
-                f",hostfwd={'udp' if port == SNMP else 'tcp'}:127.0.0.1:{host_port}-:{port}"
-                for port, host_port in nic.ports.items()
-            )
+            tcp_ports = {port: host_port for port, host_port in nic.ports.items() if port != SNMP}
+            forwards = "".join(f",hostfwd=tcp:127.0.0.1:{host_port}-:{port}" for port, host_port in tcp_ports.items())
+            if number == 0:
+                forwards += f",hostfwd=udp:127.0.0.1:{snmp_port}-:{SNMP}"
             if nic.sink:
                 forwards += f",guestfwd=tcp:{nic.sink}-file:guest-sent.log"
             command += ["-netdev", f"user,id=net{number},restrict=on,ipv6=off,net=10.0.{2 + number}.0/24{forwards}"]
             command += ["-device", f"{nic.model},netdev=net{number},addr={10 + number:x},romfile="]
+        command += ["-chardev", f"socket,id=mirror,fd={mirror_fd}"]
+        command += ["-object", "filter-mirror,id=answers,netdev=net0,queue=rx,outdev=mirror"]
         for name, value in self.credentials.items():
             encoded = base64.b64encode(value.encode()).decode()
             command += ["-smbios", f"type=11,value=io.systemd.credential.binary:{name}={encoded}"]
@@ -228,3 +249,13 @@ Host pillarbox pillarbox-monitor
     LogLevel ERROR
 """
         )
+
+
+def _udp_socket(port: int) -> socket.socket:
+    bound = socket.socket(type=socket.SOCK_DGRAM)
+    try:
+        bound.bind(("127.0.0.1", port))
+    except OSError as error:
+        bound.close()
+        raise VmError(f"cannot listen on UDP port {port} of 127.0.0.1: {error.strerror}") from error
+    return bound

@@ -1,0 +1,56 @@
+"""Fixtures for the tests that build and boot the image."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from box import BOOT_TIMEOUT, Box, build_image, nic
+from vm.disk import copy_image
+from vm.guest import Disk
+from vm.host import OUTPUT
+
+# `make test-appliance` runs these.
+collect_ignore = ["slow"]
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.is_relative_to(Path(__file__).parent):
+            item.add_marker(pytest.mark.timeout(BOOT_TIMEOUT * 8))
+
+
+@pytest.fixture(scope="session")
+def output():
+    """The directory with the image, which is rebuilt if it is out of date."""
+    return build_image(Path(os.environ.get("OUTPUT", OUTPUT)))
+
+
+def _box_factory(output, tmp_path_factory):
+    boxes = []
+
+    def make(controller="virtio", nics=None, **options):
+        directory = tmp_path_factory.mktemp("box")
+        copy_image(output / "pillarbox.img", directory / "disk.img", size_mib=4096)
+        boxes.append(Box(directory, [Disk(directory / "disk.img", controller)], nics or [nic()], **options))
+        return boxes[-1]
+
+    yield make
+    for box in boxes:
+        box.cut_power()
+        if (box.directory / "console.log").exists():
+            print(box.console()[-4000:])  # pytest shows this when the test failed
+        shutil.rmtree(box.directory)
+
+
+@pytest.fixture
+def make_box(output, tmp_path_factory):
+    """Makes a guest with a fresh copy of the image, not yet started."""
+    yield from _box_factory(output, tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def box(output, tmp_path_factory):
+    """A running guest, which the tests of one file share."""
+    for make in _box_factory(output, tmp_path_factory):
+        yield make().with_keys().boot()

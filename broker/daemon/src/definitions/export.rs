@@ -1,7 +1,7 @@
 //! Writes definitions sorted, one entry to a line, so that two exports can be compared with `diff`.
 
 use pillarbox_control::api::DestinationType;
-use pillarbox_core::{Binding, Destination, Topology, User, Vhost};
+use pillarbox_core::{Binding, Destination, HashAlgorithm, Password, Topology, User, Vhost};
 use serde::Serialize;
 use serde_json::Value as Json;
 
@@ -42,11 +42,14 @@ fn vhost(vhost: &Vhost) -> VhostEntry {
 }
 
 fn user(user: &User) -> UserEntry {
+    let (is_ours, none) = (user.password.algorithm() == HashAlgorithm::Argon2id, Password::none());
+    let for_rabbitmq = if is_ours { &none } else { &user.password };
     UserEntry {
         name: user.name.to_string(),
         password: None,
-        password_hash: Some(user.password.hash().into()),
-        hashing_algorithm: Some(user.password.algorithm()),
+        password_hash: Some(for_rabbitmq.hash().into()),
+        hashing_algorithm: Some(for_rabbitmq.algorithm()),
+        argon2id_hash: is_ours.then(|| user.password.hash().into()),
         tags: Tags(user.tags.clone()),
         limits: Json::Null,
     }

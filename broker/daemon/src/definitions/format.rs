@@ -44,6 +44,10 @@ pub struct UserEntry {
     pub password: Option<Secret>,
     pub password_hash: Option<Secret>,
     pub hashing_algorithm: Option<HashAlgorithm>,
+    /// Stands in for an empty `password_hash`. RabbitMQ ignores this key, but would refuse a file that named Argon2id
+    /// as a `hashing_algorithm`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub argon2id_hash: Option<Secret>,
     #[serde(default)]
     pub tags: Tags,
     #[serde(default, skip_serializing)]

@@ -165,8 +165,13 @@ impl Parser {
     fn user(&mut self, entry: UserEntry) {
         let subject = format!("user '{}'", entry.name);
         self.refuse_limits(&subject, &entry.limits);
-        let algorithm = entry.hashing_algorithm.unwrap_or(HashAlgorithm::Sha256);
-        let password = match (entry.password, entry.password_hash) {
+        let (algorithm, hash) = match entry.argon2id_hash {
+            Some(ours) if entry.password_hash.as_ref().is_none_or(|hash| hash.expose().is_empty()) => {
+                (HashAlgorithm::Argon2id, Some(ours))
+            }
+            _ => (entry.hashing_algorithm.unwrap_or(HashAlgorithm::Sha256), entry.password_hash),
+        };
+        let password = match (entry.password, hash) {
             (Some(password), None) => Ok(GivenPassword::Plain(password)),
             (None, Some(hash)) => {
                 Password::from_hash(algorithm, hash.expose()).map(GivenPassword::Hashed).map_err(|error| error.text)

@@ -76,6 +76,8 @@ fn an_export_saved_on_windows_makes_the_same_broker() {
     import_text(&first, &example().to_string()).unwrap();
     import_text(&second, &format!("\u{feff}\r\n{}", exported(&first).replace('\n', "\r\n"))).unwrap();
     assert_eq!(exported(&second), exported(&first));
+    assert!(second.broker.topology().user("app").unwrap().password.verify(b"secret"));
+    assert!(!exported(&first).contains("pillarbox_password_hashing"), "RabbitMQ would refuse the file");
 }
 
 #[test]

@@ -49,6 +49,20 @@ def test_requeued_messages_keep_their_place(connect, channel, queue, way):
     assert [(m.body, m.method.redelivered) for m in messages] == [(b"a", True), (b"c", True), (b"d", False)]
 
 
+@pytest.mark.parametrize(("number", "close"), [(1, "channel.close"), (0, "connection.close")])
+def test_a_waiting_consumer_gets_requeued_messages_in_order(raw, channel, queue, number, close):
+    publish(channel, queue, "a")
+    raw.open().call(1, "basic.get", queue=queue)
+    for _ in range(2):
+        raw.call(1, "basic.consume", queue=queue)
+    publish(channel, queue, *"bcde")
+    for _ in range(4):
+        raw.expect("basic.deliver")
+    waiting = Consumer(channel, queue)
+    raw.call(number, close, code=200)
+    assert waiting.wait(5) == [*"abcde"]
+
+
 def test_prefetch_applies_to_each_later_consumer(channel):
     queues = [declare(channel) for _ in range(4)]
     for queue in queues:

@@ -230,7 +230,9 @@ class Generator:
 
     def declare_exchange(self, _):
         exchange = self.pick([*EXCHANGES * 5, "", "amq.direct", "amq.missing"])
-        kind = self.pick(["direct", "fanout", "topic", "topic", "headers"] * 6 + ["unheard-of"])
+        kind = self.pick(
+            ["direct", "fanout", "topic", "topic", "headers"] * 6 + ["unheard-of"] * (exchange in EXCHANGES)
+        )
         fields = {"exchange": exchange, "type": kind}
         fields |= self.flags(passive=0.1, durable=0.5, auto_delete=0.2, internal=0.1, no_wait=0.1)
         fields["arguments"] = self.some(0.3, **{"alternate-exchange": self.pick([*EXCHANGES, "amq.fanout"] * 4 + [1])})
@@ -297,13 +299,17 @@ class Generator:
         # Deliveries from two queues would race for the channel's tags.
         queue = next(iter(channel.consumers.values()), None) or self.pick([self.queue(sinks=True)] * 12 + [REPLY_TO])
         fields = self.flags(no_ack=0.9 if queue == REPLY_TO else 0.25, exclusive=0.08, no_local=0.05, no_wait=0.1)
+        if fields["no_ack"] and channel.has_shared_limit:
+            return None
         tag = f"{'auto' if fields['no_ack'] else 'c'}{self.serial}"
         if self.chance(0.15) and not fields["no_ack"] and not fields["no_wait"]:
             tag = self.pick(["", "", *channel.consumers])
         # Among equals, turns are fair but their order is not promised. So all priorities differ.
         priority = self.random.randrange(-5, 5) * 10_000 + self.serial
         single = self.queues.get(queue, {}).get("arguments", {}).get("x-single-active-consumer")
-        arguments = {} if single else {"x-priority": "high" if self.chance(0.02) else priority}
+        if queue in SINKS and not fields["exclusive"] and self.chance(0.1):
+            priority = "high"
+        arguments = {} if single else {"x-priority": priority}
         return "basic.consume", {"queue": queue, "consumer": tag, "arguments": arguments} | fields
 
     def cancel(self, channel):
@@ -324,7 +330,8 @@ class Generator:
         return name, fields
 
     def qos(self, channel):
-        shared = self.chance(0.35) and not channel.has_got and not channel.transactional
+        no_ack = any(tag.startswith("auto") for tag in channel.consumers)
+        shared = self.chance(0.35) and not (channel.has_got or channel.transactional or no_ack)
         channel.has_shared_limit |= shared
         return "basic.qos", {"count": self.pick([0, 1, 1, 2, 3]), "is_global": shared} | self.some(0.02, size=1000)
 

@@ -199,7 +199,7 @@ impl Channel {
 
     fn release(&mut self, link: &mut Link<'_>) {
         self.give_back(link.session);
-        std::mem::take(&mut self.consumers).into_values().for_each(|key| link.session.cancel(key));
+        link.session.cancel_together(std::mem::take(&mut self.consumers).into_values().collect());
         *link.buffered -= self.incoming.take().map_or(0, |incoming| incoming.buffered());
         if let Mode::Transactional(transaction) = std::mem::replace(&mut self.mode, Mode::Plain) {
             *link.buffered -= transaction.buffered();

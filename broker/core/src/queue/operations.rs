@@ -258,6 +258,7 @@ impl Queue {
 
     fn apply(self: &Arc<Self>, state: &mut State, settlement: &mut Settlement, cx: &mut Context<'_>) {
         state.unacknowledged -= u64::from(settlement.count());
+        settlement.lent = 0;
         if state.deleted {
             *settlement = Settlement::default();
             return;

@@ -20,6 +20,8 @@ pub(crate) struct Settlement {
     pub(super) removals: Vec<Change>,
     pub(super) requeued: Vec<Entry>,
     pub(super) rejected: Vec<Entry>,
+    /// Its own requeues that another settlement carries, less those that it carries for others.
+    pub(super) lent: i32,
 }
 
 impl Settlement {
@@ -35,8 +37,21 @@ impl Settlement {
         }
     }
 
+    /// The deliveries of its own subscription that it settles.
     #[inline]
     pub fn count(&self) -> u32 {
-        self.acknowledged + (self.requeued.len() + self.rejected.len()) as u32
+        (self.acknowledged + (self.requeued.len() + self.rejected.len()) as u32).wrapping_add_signed(self.lent)
+    }
+
+    pub fn has_requeues(&self) -> bool {
+        !self.requeued.is_empty()
+    }
+
+    /// Takes over the requeues of another settlement for the same queue.
+    pub fn carry_requeues_of(&mut self, other: &mut Self) {
+        let count = other.requeued.len() as i32;
+        self.requeued.append(&mut other.requeued);
+        self.lent -= count;
+        other.lent += count;
     }
 }

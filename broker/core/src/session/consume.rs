@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::task::{Poll, ready};
 
+use ahash::AHashMap;
 use slab::Slab;
 use smallvec::SmallVec;
 
@@ -106,6 +107,25 @@ impl Subscriptions {
         SubscriptionKey(self.all.insert(subscription) as u32)
     }
 
+    fn has_requeues(&self, key: SubscriptionKey) -> bool {
+        self.all.get(key.0 as usize).is_some_and(|own| own.settlement.has_requeues())
+    }
+
+    /// Gives all of a queue's requeues to the first of `keys` that has any. If they went back in several steps, a
+    /// waiting consumer would get them out of order.
+    fn pool_requeues(&mut self, keys: &[SubscriptionKey]) {
+        let mut carriers = None;
+        for &key in keys {
+            if self.has_requeues(key) {
+                let (carriers, index) = (carriers.get_or_insert_with(AHashMap::new), key.0 as usize);
+                let carrier = *carriers.entry(self.all[index].queue.id()).or_insert(index);
+                if let Some((carrier, own)) = (carrier != index).then(|| self.all.get2_mut(carrier, index)).flatten() {
+                    carrier.settlement.carry_requeues_of(&mut own.settlement);
+                }
+            }
+        }
+    }
+
     fn remove_if_done(&mut self, key: SubscriptionKey) {
         if self.all.get(key.0 as usize).is_some_and(|own| own.consumer.is_none() && own.held == 0) {
             self.all.remove(key.0 as usize);
@@ -139,6 +159,13 @@ impl Session {
         self.run();
         // An auto-delete queue may just have gone.
         self.catch_up();
+    }
+
+    /// Cancels consumers that end together. What they give back to a queue goes in one step, once all have left it.
+    pub fn cancel_together(&mut self, mut keys: Vec<SubscriptionKey>) {
+        keys.sort_by_key(|&key| !self.subscriptions.has_requeues(key));
+        self.subscriptions.pool_requeues(&[&keys[..], &self.subscriptions.unsettled].concat());
+        keys.into_iter().rev().for_each(|key| self.cancel(key));
     }
 
     pub fn subscription(&self, key: SubscriptionKey) -> (&ConsumerOptions, &Queue) {
@@ -244,6 +271,9 @@ impl Session {
 
     pub(super) fn apply_settlements(&mut self) {
         let mut keys = std::mem::take(&mut self.subscriptions.unsettled);
+        if keys.len() > 1 {
+            self.subscriptions.pool_requeues(&keys);
+        }
         let mut freed: SmallVec<[_; 2]> = SmallVec::new();
         for key in keys.drain(..) {
             let Some(own) = self.subscriptions.all.get_mut(key.0 as usize) else { continue };
@@ -259,8 +289,8 @@ impl Session {
     }
 
     pub(super) fn cancel_all(&mut self) {
-        let keys: Vec<_> = self.subscriptions.all.iter().map(|(key, _)| SubscriptionKey(key as u32)).collect();
-        keys.into_iter().for_each(|key| self.cancel(key));
+        let consumers = self.subscriptions.all.iter().filter(|(_, own)| own.consumer.is_some());
+        self.cancel_together(consumers.map(|(key, _)| SubscriptionKey(key as u32)).collect());
     }
 
     pub(super) fn recheck_subscriptions(&mut self) {

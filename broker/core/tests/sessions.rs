@@ -124,6 +124,23 @@ fn a_consumer_that_never_acknowledges_cannot_fill_memory() {
 }
 
 #[test]
+fn nothing_is_spilled_faster_than_the_disk_takes_it() {
+    let mut test = broker_with_memory(8 << 20);
+    let mut guest = Guest::new(&test);
+    guest.declare("q", &[]);
+    test.storage.disk().pressure.unwritten_bytes = 1 << 20;
+    for number in 0..70 {
+        guest.publish(&test, "q", [Numbered { number, padding: 100_000, ..Numbered::default() }]);
+        test.advance(10);
+    }
+    assert!(test.storage.disk().spilled.is_empty());
+    assert_eq!(test.broker.blocked(), Some(Blocked::Memory));
+    test.storage.disk().pressure.unwritten_bytes = 0;
+    (0..5).for_each(|_| test.advance(10));
+    assert_eq!(test.broker.blocked(), None);
+}
+
+#[test]
 fn an_edit_that_fails_changes_nothing() {
     let test = broker();
     let appends = test.storage.disk().log.len();

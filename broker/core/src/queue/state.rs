@@ -265,7 +265,8 @@ pub(super) fn paging<'a>(cx: &Context<'a>) -> Paging<'a> {
     let (short_of_memory, storage) = (cx.broker.budget.is_spilling(), &*cx.broker.storage);
     let has_disk = || {
         let pressure = storage.pressure();
-        !pressure.disk_low && !pressure.failed
+        // A spilled page stays in memory until it is written, so spilling faster than the disk frees nothing.
+        !pressure.disk_low && !pressure.failed && pressure.unwritten_bytes <= cx.broker.max_unwritten()
     };
     Paging { short_of_memory, spill_to: (short_of_memory && has_disk()).then_some(storage) }
 }

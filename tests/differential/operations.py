@@ -42,8 +42,9 @@ class Channel:
     # From consumer tag to queue.
     consumers: dict[str, str] = field(default_factory=dict)
     transactional: bool = False
-    has_got: bool = False
     has_shared_limit: bool = False
+    # The consumers that have had deliveries. None stands for gets.
+    sources: set[str | None] = field(default_factory=set)
 
 
 class Generator:
@@ -116,7 +117,7 @@ class Generator:
             channel.consumers.pop(fields["consumer"], None)
         elif "basic.get-ok" in replies and not fields["no_ack"]:
             channel.unacked.append(replies["basic.get-ok"]["tag"])
-            channel.has_got = True
+            channel.sources.add(None)
         elif operation.name == "tx.select":
             channel.transactional = True
         elif operation.name.startswith("basic.recover"):
@@ -128,6 +129,7 @@ class Generator:
                     receiver.consumers.pop(event["consumer"], None)
                 elif not event["consumer"].startswith("auto"):
                     receiver.unacked.append(event["tag"])
+                    receiver.sources.add(event["consumer"])
         for _, event in [*outcome.replies, *sum(outcome.deliveries, [])]:
             if (address := event.get("properties", {}).get("reply_to", "")).startswith("<"):
                 self.reply_addresses.append(address)
@@ -322,6 +324,8 @@ class Generator:
         name = self.pick(["basic.ack", "basic.nack", "basic.reject"])
         tag = self.pick(channel.unacked if channel.unacked and self.chance(0.92) else [0, 0, 1, 999])
         fields = {"tag": tag} | ({} if name == "basic.reject" else self.flags(multiple=0.3))
+        if name == "basic.nack" and len(channel.sources) > 1:  # As in `recover`.
+            fields["multiple"] = False
         # Under a shared limit, a message on its way back races with the next one for the room that it left.
         fields |= {} if name == "basic.ack" or channel.has_shared_limit else self.flags(requeue=0.5)
         if not channel.transactional or self.chance(0.8):
@@ -331,12 +335,13 @@ class Generator:
 
     def qos(self, channel):
         no_ack = any(tag.startswith("auto") for tag in channel.consumers)
-        shared = self.chance(0.35) and not (channel.has_got or channel.transactional or no_ack)
+        shared = self.chance(0.35) and not (None in channel.sources or channel.transactional or no_ack)
         channel.has_shared_limit |= shared
         return "basic.qos", {"count": self.pick([0, 1, 1, 2, 3]), "is_global": shared} | self.some(0.02, size=1000)
 
     def recover(self, channel):
-        if not channel.has_shared_limit:
+        # RabbitMQ requeues the share of each source by itself, so a waiting consumer gets them out of order.
+        if not channel.has_shared_limit and len(channel.sources) < 2:
             return self.pick(["basic.recover"] * 3 + ["basic.recover-async"]), self.flags(requeue=0.9)
 
     def select_mode(self, _):

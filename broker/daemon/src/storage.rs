@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::task::{Poll, Waker};
 
+use anyhow::anyhow;
 use pillarbox_core::{
     Appended, Change, LaneId, Pressure, Recovered, RecoveredLane, SpillId, Storage, StorageError, StoredId, Ticket,
     Timestamp,
@@ -25,9 +26,9 @@ pub struct Stores {
 
 impl Stores {
     /// The journal's lock is taken first, so a second broker changes nothing.
-    pub(crate) fn open(config: &Config) -> Result<(Self, Recovered), Error> {
+    pub fn open(config: &Config) -> anyhow::Result<(Self, Recovered)> {
         let options = Options { min_free_bytes: config.min_free_disk, ..Options::default() };
-        let (journal, found) = Store::open(config.data_dir.join(JOURNAL_DIR), options.clone())?;
+        let (journal, found) = Store::open(config.data_dir.join(JOURNAL_DIR), options.clone()).map_err(advise)?;
         let (spill, _) = Store::open(config.data_dir.join(SPILL_DIR), Options { scratch: true, ..options })?;
         encode_into(&spill, |changes, _| changes.create_queue(PAGES.queue));
         let lanes = found.lanes.into_iter().map(|lane| RecoveredLane {
@@ -99,6 +100,14 @@ impl Storage for Stores {
             unwritten_bytes: journal.unwritten_bytes + spill.unwritten_bytes,
             failed: journal.failed || spill.failed,
         }
+    }
+}
+
+fn advise(error: Error) -> anyhow::Error {
+    match error {
+        Error::Damaged(_) => anyhow!("{error}. `pillarbox store salvage` can copy what is intact"),
+        Error::Locked(_) => anyhow!("{error}: is another broker running on this data directory?"),
+        other => other.into(),
     }
 }
 

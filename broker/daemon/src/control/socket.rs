@@ -14,7 +14,7 @@ use anyhow::{Context, ensure};
 use pillarbox_control::{Access, Caller, Escaped, Failure, FailureKind, frame};
 
 use super::{Routes, Session, peer};
-use crate::node::Node;
+use crate::process::Process;
 
 /// For each level of access, so that monitors cannot crowd out an administrator.
 const MAX_CONNECTIONS: usize = 64;
@@ -25,10 +25,10 @@ const WRITE_PATIENCE: Duration = Duration::from_secs(60);
 /// Refused connections stay open for a while, or the client's request would fail before it had read the reason.
 const MAX_LINGERING: usize = 16;
 
-pub fn listen(node: Arc<Node>, routes: Routes) -> anyhow::Result<()> {
-    let path = &node.config.control_socket;
+pub fn listen(process: Arc<Process>, routes: Routes) -> anyhow::Result<()> {
+    let path = &process.config.control_socket;
     let listener = bind(path).with_context(|| format!("cannot make the control socket {}", Escaped(path.display())))?;
-    let acceptor = Acceptor { node, routes: Arc::new(routes), places: Default::default(), refused: VecDeque::new() };
+    let acceptor = Acceptor { process, routes: Arc::new(routes), places: Default::default(), refused: VecDeque::new() };
     thread::Builder::new().name("control".into()).spawn(move || acceptor.run(&listener))?;
     Ok(())
 }
@@ -46,7 +46,7 @@ fn bind(path: &Path) -> anyhow::Result<UnixListener> {
 }
 
 struct Acceptor {
-    node: Arc<Node>,
+    process: Arc<Process>,
     routes: Arc<Routes>,
     /// By level of access. Each connection holds a clone of one.
     places: [Arc<()>; 3],
@@ -73,9 +73,10 @@ impl Acceptor {
                 return Ok(());
             }
         };
-        let (node, routes) = (self.node.clone(), self.routes.clone());
+        let (process, routes) = (self.process.clone(), self.routes.clone());
         let serve = move || {
             let _place = place;
+            let Some(node) = process.node() else { return };
             let limit = if caller.access == Access::Admin { usize::MAX } else { MAX_SMALL_REQUEST };
             if let Err(error) = routes.serve(&Session::new(node), &caller, Bounded { stream, limit, read: 0 }) {
                 tracing::debug!("lost the control connection of {}: {error}", Escaped(&caller.name));

@@ -1,0 +1,185 @@
+//! A node's life: its broker, listeners and background tasks start together and stop together.
+//!
+//! Nothing here belongs to the process. A member of a group runs one node for each term in which it leads.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use pillarbox_amqp091::Amqp091Codec;
+use pillarbox_core::{Broker, Host, Offload, Recovered};
+use tokio::runtime::{Handle, Runtime};
+use tokio::task::JoinHandle;
+use tracing::info;
+
+use crate::chores::Chores;
+use crate::clock::Clock;
+use crate::config::Config;
+use crate::definitions::{self, Definitions};
+use crate::node::Node;
+use crate::storage::Stores;
+use crate::tls::Identity;
+use crate::{first_start, net};
+
+/// How long clients get to answer the broker's goodbye.
+const GOODBYE_TIME: Duration = Duration::from_secs(2);
+/// A check takes 19 MiB and a core, so a flood of logins must wait its turn.
+const PASSWORD_THREADS: usize = 2;
+
+/// What a node is started from.
+pub struct Plan<'a> {
+    pub config: &'a Config,
+    pub definitions: Option<&'a Definitions>,
+    pub first_user: FirstUser,
+    /// How many clients may be connected at once.
+    pub socket_limit: u64,
+}
+
+/// Which user a new broker makes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum FirstUser {
+    /// With a random password, if the broker also makes its own certificates.
+    Admin,
+    /// With the password `guest`.
+    Guest,
+}
+
+/// A node that serves clients. Starting and stopping block, so do neither in an async task.
+pub struct Running {
+    node: Arc<Node>,
+    chores: Arc<Chores>,
+    ports: Vec<JoinHandle<()>>,
+    /// The node's own, so that no task, whoever spawned it, can outlive the node.
+    workers: Runtime,
+}
+
+impl Running {
+    /// Brings back what is stored, adds what the config asks for, and opens the ports.
+    pub fn start(plan: &Plan<'_>, stores: Stores, recovered: Recovered) -> Result<Self> {
+        let workers = workers().context("cannot start the threads")?;
+        let node = open(plan, Arc::new(stores), recovered, workers.handle())?;
+        let chores = Arc::new(Chores::start(node.clone()).context("cannot start the threads")?);
+        let mut running = Self { node, chores, ports: Vec::new(), workers };
+        match running.start_tasks(plan) {
+            Ok(()) => Ok(running),
+            Err(error) => running.halt().and(Err(error)),
+        }
+    }
+
+    pub fn node(&self) -> &Arc<Node> {
+        &self.node
+    }
+
+    pub(crate) fn probe(&self) -> Probe {
+        Probe { chores: Arc::downgrade(&self.chores), workers: self.workers.handle().clone() }
+    }
+
+    /// Tells clients why, gives them a moment to answer, and then halts.
+    pub fn stop(self, reason: &str) -> Result<()> {
+        self.ports.iter().for_each(JoinHandle::abort);
+        self.node.set_serving(false);
+        self.node.broker.close_connections(reason);
+        let began = Instant::now();
+        while self.node.open_sockets() > 0 && began.elapsed() < GOODBYE_TIME {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        self.halt()
+    }
+
+    /// Disconnects whoever is left, ends every task, and closes the stores.
+    pub fn halt(self) -> Result<()> {
+        let Self { node, chores, workers, .. } = self;
+        node.set_serving(false);
+        drop(workers);
+        drop(chores);
+        node.broker.stop(node.clock.now());
+        Ok(node.stores.close()?)
+    }
+
+    /// Whatever is spawned here, or by a task that was, ends with the node.
+    fn start_tasks(&mut self, plan: &Plan<'_>) -> Result<()> {
+        let (node, _inside) = (&self.node, self.workers.enter());
+        node.set_serving(true);
+        for listener in &node.listeners {
+            self.ports.push(net::listen(node, listener, plan.socket_limit)?);
+        }
+        Ok(())
+    }
+}
+
+/// Tells a node that runs from one that hangs.
+#[derive(Clone)]
+pub(crate) struct Probe {
+    chores: std::sync::Weak<Chores>,
+    workers: Handle,
+}
+
+impl Probe {
+    /// Waits for a free worker, and gives a count that rises from call to call unless the chores are stuck.
+    /// `None` once the node has stopped.
+    pub async fn rounds(&self) -> Option<u64> {
+        self.workers.spawn(async {}).await.ok()?;
+        Some(self.chores.upgrade()?.probe())
+    }
+}
+
+fn workers() -> std::io::Result<Runtime> {
+    tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .thread_name("connections")
+        .max_blocking_threads(PASSWORD_THREADS)
+        .thread_keep_alive(Duration::from_secs(1))
+        .build()
+}
+
+fn open(plan: &Plan<'_>, stores: Arc<Stores>, recovered: Recovered, workers: &Handle) -> Result<Arc<Node>> {
+    let (config, is_new) = (plan.config, recovered.definitions.is_empty());
+    if !recovered.clean_stop {
+        info!("the last run did not stop cleanly: stored messages will be marked as redelivered");
+    }
+    let host = Host {
+        limits: config.limits.clone(),
+        storage: stores.clone(),
+        codecs: vec![&Amqp091Codec],
+        offload: Box::new(BlockingPool(workers.clone())),
+        seed: rand::random(),
+    };
+    let clock = Clock::start();
+    let broker = Broker::new(host, recovered, clock.now()).context("cannot use the stored definitions")?;
+
+    let complete = || {
+        let identity = Identity::prepare(config)?;
+        if is_new {
+            first_start::create_default_vhost(&broker, clock.now())?;
+        }
+        if let Some((definitions, path)) = plan.definitions.zip(config.definitions.as_ref()) {
+            let applied = definitions::apply(&broker, definitions, clock.now());
+            applied.with_context(|| format!("cannot apply {}", path.display()))?;
+        }
+        match plan.first_user {
+            FirstUser::Guest => first_start::create_guest(&broker, clock.now())?,
+            FirstUser::Admin if config.tls.server.is_none() => first_start::create_admin(&broker, config, clock.now())?,
+            FirstUser::Admin => {}
+        }
+        stores.wait_synced(stores.newest_ticket())?;
+        anyhow::Ok(identity)
+    };
+    // A start that fails must not cost the messages their record of never having been delivered.
+    let identity = complete().inspect_err(|_| {
+        broker.stop(clock.now());
+        let _ = stores.close();
+    })?;
+    Ok(Arc::new(Node::new(config.clone(), clock, stores, broker, identity)))
+}
+
+struct BlockingPool(Handle);
+
+impl Offload for BlockingPool {
+    fn run(&self, job: Box<dyn FnOnce() + Send>) {
+        self.0.spawn_blocking(|| {
+            job();
+            // Or the check's memory would stay resident.
+            mimalloc::collect(true);
+        });
+    }
+}

@@ -10,6 +10,8 @@ mod first_start;
 mod net;
 pub mod node;
 pub mod offline;
+pub mod process;
+pub mod running;
 pub mod serve;
 pub mod storage;
 mod supervisor;

@@ -1,7 +1,6 @@
 //! Watching over a running broker: signals, alarms, certificates, and what systemd is told.
 
 use std::io;
-use std::sync::Arc;
 use std::time::Duration;
 
 use pillarbox_core::Alarms;
@@ -10,8 +9,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::{Instant, Interval, MissedTickBehavior};
 use tracing::{debug, info, warn};
 
-use crate::chores::Chores;
-use crate::node::Node;
+use crate::process::Process;
 
 const ALARM_PERIOD: Duration = Duration::from_secs(1);
 const REPORT_PERIOD: Duration = Duration::from_secs(5);
@@ -36,36 +34,38 @@ impl Signals {
 }
 
 /// Returns when the broker is asked to stop. It blocks at times, so it must have a thread of its own.
-pub async fn supervise(node: &Arc<Node>, chores: &Chores, signals: &mut Signals) {
+pub async fn supervise(process: &Process, signals: &mut Signals) {
     let watchdog = sd_notify::watchdog_enabled();
     let has_manager = std::env::var_os("NOTIFY_SOCKET").is_some();
     let mut reports = every(watchdog.map_or(REPORT_PERIOD, |limit| (limit / 4).min(REPORT_PERIOD)));
     let (mut alarm_checks, mut renewals) = (every(ALARM_PERIOD), every(RENEWAL_PERIOD));
-    let (mut alarms, mut rounds) = (Alarms::default(), chores.probe());
+    let (mut alarms, mut rounds) = (Alarms::default(), None);
     if has_manager {
-        notify(&[NotifyState::Ready, NotifyState::Status(&status_line(node))]);
+        notify(&[NotifyState::Ready, NotifyState::Status(&status_line(process))]);
     }
     loop {
         tokio::select! {
             _ = signals.terminate.recv() => return,
             _ = signals.interrupt.recv() => return,
-            _ = signals.hangup.recv() => reload_tls(node),
-            _ = renewals.tick(), if node.config.tls.server.is_none() => {
-                if crate::tls::needs_renewal(&node.config) {
-                    reload_tls(node);
+            _ = signals.hangup.recv() => reload_tls(process),
+            _ = renewals.tick(), if process.config.tls.server.is_none() => {
+                if crate::tls::needs_renewal(&process.config) {
+                    reload_tls(process);
                 }
             }
             _ = alarm_checks.tick() => {
-                alarms = log_changes(alarms, node.broker.alarms());
+                alarms = log_changes(alarms, process.node().map(|node| node.broker.alarms()).unwrap_or_default());
                 // By itself the allocator returns memory only while it is in use, so not once a backlog has gone.
                 mimalloc::collect(false);
             }
             _ = reports.tick(), if has_manager => {
                 // This needs a free worker and, for a moment, every queue's lock: a broker that hangs stops here.
-                let workers_run = tokio::spawn(async {}).await.is_ok();
-                notify(&[NotifyState::Status(&status_line(node))]);
-                let before = std::mem::replace(&mut rounds, chores.probe());
-                if watchdog.is_some() && workers_run && rounds > before {
+                let before = rounds.take();
+                if let Some(probe) = process.probe() {
+                    rounds = probe.rounds().await;
+                }
+                notify(&[NotifyState::Status(&status_line(process))]);
+                if watchdog.is_some() && (rounds.is_none() || rounds != before) {
                     notify(&[NotifyState::Watchdog]);
                 }
             }
@@ -86,14 +86,15 @@ fn every(period: Duration) -> Interval {
     interval
 }
 
-fn reload_tls(node: &Node) {
-    match node.reload_tls() {
+fn reload_tls(process: &Process) {
+    match process.reload_tls() {
         Ok(()) => info!("reloaded the TLS certificates"),
         Err(error) => warn!("keeping the TLS certificates that are in use: {error:#}"),
     }
 }
 
-fn status_line(node: &Node) -> String {
+fn status_line(process: &Process) -> String {
+    let Some(node) = process.node() else { return "Standing by".into() };
     let totals = node.broker.totals(node.clock.now());
     let state = match node.broker.blocked().and_then(|blocked| blocked.reason()) {
         Some(reason) => format!("Producers are blocked ({reason})"),

@@ -21,9 +21,10 @@ use pillarbox_control::{Caller, Escaped, Failure, FailureKind, Router};
 use pillarbox_core::{Broker, Draft, Error, ErrorKind, Queue, Ticket, Timestamp, Topology};
 
 use crate::node::Node;
+use crate::process::Process;
 
 /// Binds the socket, and serves it until the process ends.
-pub fn start(node: Arc<Node>) -> anyhow::Result<()> {
+pub fn start(process: Arc<Process>) -> anyhow::Result<()> {
     let subjects = [
         agent::routes,
         certificates::routes,
@@ -35,7 +36,7 @@ pub fn start(node: Arc<Node>) -> anyhow::Result<()> {
         transfer::routes,
         users::routes,
     ];
-    socket::listen(node, subjects.iter().fold(Routes::default(), |routes, add| add(routes)))
+    socket::listen(process, subjects.iter().fold(Routes::default(), |routes, add| add(routes)))
 }
 
 type Routes = Router<Session>;

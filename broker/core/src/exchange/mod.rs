@@ -214,4 +214,4 @@ impl Hash for Binding {
 }
 
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;

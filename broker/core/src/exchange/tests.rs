@@ -19,7 +19,7 @@ fn routed(matcher: &dyn Matcher, key: &str, headers: &Table) -> BTreeSet<String>
 }
 
 /// Backtracking, which is plainly right and plainly slow.
-fn naive<T: PartialEq>(pattern: &[T], key: &[T], one: Option<&T>, many: &T) -> bool {
+pub fn naive<T: PartialEq>(pattern: &[T], key: &[T], one: Option<&T>, many: &T) -> bool {
     match pattern.split_first() {
         None => key.is_empty(),
         Some((first, rest)) if first == many => (0..=key.len()).any(|skip| naive(rest, &key[skip..], one, many)),

@@ -96,13 +96,22 @@ impl<K: Clone + Eq + Hash, V: Clone> SmallMap<K, V> {
         few.iter().map(|(key, value)| (key, value)).chain(many.into_iter().flatten())
     }
 
+    /// Quicker than [`Self::iter`], for the message path.
+    #[inline]
+    pub fn for_each<'a>(&'a self, mut see: impl FnMut(&'a K, &'a V)) {
+        match self {
+            Self::Few(list) => list.iter().for_each(|(key, value)| see(key, value)),
+            Self::Many(map) => map.iter().for_each(|(key, value)| see(key, value)),
+        }
+    }
+
     #[inline]
     pub fn keys(&self) -> impl Iterator<Item = &K> {
         self.iter().map(|(key, _)| key)
     }
 }
 
-impl<K: Clone + Eq + Hash, M: Clone + Eq + Hash> SmallMap<K, SmallMap<M, ()>> {
+impl<K: Clone + Eq + Hash, M: Clone + Eq + Hash, V: Clone> SmallMap<K, SmallMap<M, V>> {
     /// Takes a member out of the set under `key`, and the set too once it is empty.
     pub fn remove_within<Q: Eq + Hash + ?Sized>(&mut self, key: &Q, member: &M)
     where

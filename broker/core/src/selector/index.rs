@@ -1,0 +1,200 @@
+//! Finding, among many selectors, the few that a message could match.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::LazyLock;
+
+use super::evaluate::literal;
+use super::{Comparison, Field, MessageView, Node, NodeId, Property, Scalar, Selector};
+use crate::topology::map::SmallMap;
+
+/// With more header names than this in an index, it is quicker to go through a message's own.
+const FEW_NAMES: usize = 4;
+
+static HASHER: LazyLock<ahash::RandomState> = LazyLock::new(ahash::RandomState::new);
+
+/// Selectors, each under a name of the caller's. Clones share structure, so it can be part of a snapshot.
+///
+/// A selector that needs some field to equal a literal is run only for messages in which it does.
+#[derive(Clone)]
+pub struct SelectorIndex<T>(pub(super) FieldIndex<T, Selector>);
+
+impl<T> Default for SelectorIndex<T> {
+    fn default() -> Self {
+        Self(FieldIndex::default())
+    }
+}
+
+impl<T: Clone + Eq + Hash> SelectorIndex<T> {
+    /// `name` must be new.
+    pub fn insert(&mut self, selector: &Selector, name: T) {
+        self.0.insert(&requirements(selector.nodes(), selector.root()), name, selector.clone());
+    }
+
+    pub fn remove(&mut self, selector: &Selector, name: &T) {
+        self.0.remove(&requirements(selector.nodes(), selector.root()), name);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Shows the name of each selector that the message matches, once.
+    #[inline]
+    pub fn matching<'a>(&'a self, message: &MessageView<'_>, mut see: impl FnMut(&'a T)) {
+        self.0.candidates(message, |name, selector| {
+            if selector.matches(message) {
+                see(name);
+            }
+        });
+    }
+}
+
+/// Something that must hold for an entry to match: a field has one of some values.
+pub(crate) struct Requirement {
+    field: Field,
+    /// Each once.
+    digests: Vec<u64>,
+}
+
+impl Requirement {
+    pub fn new<'v>(field: &Field, values: impl IntoIterator<Item = Scalar<'v>>) -> Self {
+        let digest = |value| match field {
+            Field::Header(name) => digest(&name[..], value),
+            Field::Property(which) => digest(which, value),
+        };
+        Self { field: field.clone(), digests: values.into_iter().map(digest).collect() }.without_repeats()
+    }
+
+    fn without_repeats(mut self) -> Self {
+        self.digests.sort_unstable();
+        self.digests.dedup();
+        self
+    }
+}
+
+/// Entries filed under a digest of one field's value. Two values may share a digest, so the caller checks what it finds.
+#[derive(Clone)]
+pub(crate) struct FieldIndex<K, V> {
+    filed: SmallMap<u64, SmallMap<K, V>>,
+    /// Entries with no requirement, which every message meets.
+    unfiled: SmallMap<K, V>,
+    /// How many entries are filed under each field.
+    headers: SmallMap<super::ShortBytes, usize>,
+    properties: SmallMap<Property, usize>,
+}
+
+impl<K, V> Default for FieldIndex<K, V> {
+    fn default() -> Self {
+        let (filed, unfiled, headers, properties) = Default::default();
+        Self { filed, unfiled, headers, properties }
+    }
+}
+
+impl<K: Clone + Eq + Hash, V: Clone> FieldIndex<K, V> {
+    /// Files the entry under the requirement that the fewest others share: of `kind = 'trade' AND symbol = 'X'`, the
+    /// symbol.
+    pub fn insert(&mut self, requirements: &[Requirement], key: K, value: V) {
+        let crowd = |own: &&Requirement| {
+            own.digests.iter().map(|digest| 1 + self.filed.get(digest).map_or(0, SmallMap::len)).sum::<usize>()
+        };
+        let Some(chosen) = requirements.iter().min_by_key(crowd) else { return self.unfiled.insert(key, value) };
+        for &digest in &chosen.digests {
+            self.filed.get_or_default(digest).insert(key.clone(), value.clone());
+        }
+        self.count(&chosen.field, chosen.digests.len() as isize);
+    }
+
+    pub fn remove(&mut self, requirements: &[Requirement], key: &K) {
+        if requirements.is_empty() {
+            self.unfiled.remove(key);
+        }
+        for requirement in requirements {
+            for digest in &requirement.digests {
+                if self.filed.get(digest).is_some_and(|entries| entries.get(key).is_some()) {
+                    self.filed.remove_within(digest, key);
+                    self.count(&requirement.field, -1);
+                }
+            }
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.filed.is_empty() && self.unfiled.is_empty()
+    }
+
+    #[inline]
+    pub fn candidates<'a>(&'a self, message: &MessageView<'_>, mut see: impl FnMut(&'a K, &'a V)) {
+        self.unfiled.for_each(&mut see);
+        let mut look_up = |digest: u64| self.filed.get(&digest).into_iter().for_each(|found| found.for_each(&mut see));
+        self.properties.for_each(|which, _| look_up(digest(which, message.property(*which))));
+        if self.headers.len() > FEW_NAMES {
+            return message.each_header(|name, value| look_up(digest(name, value)));
+        }
+        self.headers.for_each(|name, _| {
+            if let Some(value) = message.header(name) {
+                look_up(digest(&name[..], value));
+            }
+        });
+    }
+
+    fn count(&mut self, field: &Field, change: isize) {
+        fn adjust<F: Clone + Eq + Hash>(counts: &mut SmallMap<F, usize>, field: &F, change: isize) {
+            let count = counts.get_or_default(field.clone());
+            *count = count.saturating_add_signed(change);
+            if *count == 0 {
+                counts.remove(field);
+            }
+        }
+        match field {
+            Field::Header(name) => adjust(&mut self.headers, name, change),
+            Field::Property(which) => adjust(&mut self.properties, which, change),
+        }
+    }
+}
+
+/// Equal values have equal digests, so every number counts as a float.
+#[inline]
+fn digest(field: &(impl Hash + ?Sized), value: Scalar<'_>) -> u64 {
+    let mut hasher = HASHER.build_hasher();
+    field.hash(&mut hasher);
+    match value {
+        Scalar::Bytes(bytes) => hasher.write(bytes),
+        Scalar::Bool(flag) => hasher.write_u8(flag.into()),
+        // Adding zero turns -0.0 into 0.0.
+        other => hasher.write_u64(other.as_float().map_or(u64::MAX, |number| (number + 0.0).to_bits())),
+    }
+    hasher.finish()
+}
+
+/// What must hold for the node to be true. Any one of them will do to file it under.
+fn requirements(nodes: &[Node], id: NodeId) -> Vec<Requirement> {
+    let node = |id: &NodeId| &nodes[usize::from(*id)];
+    match node(&id) {
+        Node::Compare(Comparison::Equal, left, right) => match (node(left), node(right)) {
+            (Node::Field(field), other) | (other, Node::Field(field)) => {
+                Vec::from_iter(literal(other).map(|value| Requirement::new(field, [value])))
+            }
+            _ => Vec::new(),
+        },
+        Node::In(operand, members) => match node(operand) {
+            Node::Field(field) => vec![Requirement::new(field, members.iter().map(node).filter_map(literal))],
+            _ => Vec::new(),
+        },
+        Node::And(operands) => operands.iter().flat_map(|&operand| requirements(nodes, operand)).collect(),
+        Node::Or(operands) => {
+            let common = operands.iter().map(|&operand| requirements(nodes, operand)).reduce(on_both_sides);
+            common.unwrap_or_default().into_iter().map(Requirement::without_repeats).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// The fields that both sides of an `OR` constrain, each with the values of either.
+fn on_both_sides(left: Vec<Requirement>, mut right: Vec<Requirement>) -> Vec<Requirement> {
+    let widen = |mut own: Requirement| {
+        let other = right.swap_remove(right.iter().position(|other| other.field == own.field)?);
+        own.digests.extend(other.digests);
+        Some(own)
+    };
+    left.into_iter().filter_map(widen).collect()
+}

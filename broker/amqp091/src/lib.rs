@@ -10,6 +10,7 @@ mod handshake;
 mod method;
 mod open;
 mod properties;
+mod scan;
 mod table;
 mod wire;
 

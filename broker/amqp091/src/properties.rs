@@ -1,9 +1,9 @@
 //! The properties of class `basic`: two bytes of flags, then the fields whose flags are set.
 
-use pillarbox_core::{Codec, Format, Properties, Text};
+use pillarbox_core::{Codec, Format, Properties, Property, Scalar, Text};
 
-use crate::table;
 use crate::wire::{Malformed, Reader, Writer};
+use crate::{scan, table};
 
 pub const FORMAT: Format = Format(1);
 
@@ -41,21 +41,21 @@ impl<'a> Summary<'a> {
 }
 
 /// The fields in their order on the wire.
-struct Raw<'a> {
-    content_type: Option<&'a [u8]>,
-    content_encoding: Option<&'a [u8]>,
-    headers: Option<&'a [u8]>,
-    delivery_mode: Option<u8>,
-    priority: Option<u8>,
-    correlation_id: Option<&'a [u8]>,
-    reply_to: Option<&'a [u8]>,
-    expiration: Option<&'a [u8]>,
-    message_id: Option<&'a [u8]>,
-    timestamp: Option<u64>,
-    kind: Option<&'a [u8]>,
-    user_id: Option<&'a [u8]>,
-    app_id: Option<&'a [u8]>,
-    cluster_id: Option<&'a [u8]>,
+pub struct Raw<'a> {
+    pub content_type: Option<&'a [u8]>,
+    pub content_encoding: Option<&'a [u8]>,
+    pub headers: Option<&'a [u8]>,
+    pub delivery_mode: Option<u8>,
+    pub priority: Option<u8>,
+    pub correlation_id: Option<&'a [u8]>,
+    pub reply_to: Option<&'a [u8]>,
+    pub expiration: Option<&'a [u8]>,
+    pub message_id: Option<&'a [u8]>,
+    pub timestamp: Option<u64>,
+    pub kind: Option<&'a [u8]>,
+    pub user_id: Option<&'a [u8]>,
+    pub app_id: Option<&'a [u8]>,
+    pub cluster_id: Option<&'a [u8]>,
 }
 
 struct FieldReader<'a> {
@@ -75,7 +75,7 @@ impl<'a> FieldReader<'a> {
 
 impl<'a> Raw<'a> {
     #[inline]
-    fn split(bytes: &'a [u8]) -> Result<Self, Malformed> {
+    pub fn split(bytes: &'a [u8]) -> Result<Self, Malformed> {
         let mut reader = Reader(bytes);
         let mut fields = FieldReader { flags: reader.u16()?, reader };
         let raw = Self {
@@ -143,6 +143,14 @@ impl Codec for Amqp091Codec {
             app_id: text(raw.app_id),
             cluster_id: text(raw.cluster_id),
         })
+    }
+
+    fn scan_headers<'a>(&self, bytes: &'a [u8], see: &mut dyn FnMut(&'a [u8], Scalar<'a>)) -> Option<()> {
+        scan::headers(bytes, see).ok()
+    }
+
+    fn property<'a>(&self, bytes: &'a [u8], which: Property) -> Option<Scalar<'a>> {
+        scan::property(bytes, which)
     }
 
     fn encode(&self, all: &Properties) -> Vec<u8> {

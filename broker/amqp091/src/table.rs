@@ -25,7 +25,8 @@ pub fn encode<'w, 'b>(writer: &'w mut Writer<'b>, table: &Table) -> &'w mut Writ
 }
 
 /// Splits off one value: its type's letter, and its bytes without any length.
-fn split_value<'a>(reader: &mut Reader<'a>) -> Result<(u8, Reader<'a>), Malformed> {
+#[inline]
+pub fn split_value<'a>(reader: &mut Reader<'a>) -> Result<(u8, Reader<'a>), Malformed> {
     let letter = reader.u8()?;
     let bytes = match letter {
         b'V' => reader.bytes(0),
@@ -163,6 +164,11 @@ mod tests {
 
         #[test]
         fn every_type_survives(table in table_of(value())) {
+            let (mut properties, mut scanned) = (vec![0x20, 0], Vec::new());
+            Writer(&mut properties).table(&table);
+            crate::scan::headers(&properties, &mut |name, value| scanned.push((name, value))).unwrap();
+            let expected = table.0.iter().map(|(name, value)| (&name[..], pillarbox_core::Scalar::from(value)));
+            prop_assert_eq!(format!("{scanned:?}"), format!("{:?}", Vec::from_iter(expected)));
             prop_assert_eq!(decode(&encoded(&table)), Ok(table));
         }
 

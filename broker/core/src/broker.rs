@@ -65,7 +65,7 @@ impl Blocked {
 pub struct Broker {
     limits: Limits,
     pub(crate) storage: Arc<dyn Storage>,
-    codecs: Vec<&'static dyn Codec>,
+    pub(crate) codecs: Vec<&'static dyn Codec>,
     offload: Box<dyn Offload>,
     pub(crate) budget: Arc<Budget>,
     pub(crate) chores: Chores,

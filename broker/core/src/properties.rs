@@ -3,7 +3,7 @@
 //! A message keeps its properties as the bytes that arrived. They are decoded into this form only when routing,
 //! dead-lettering or another protocol needs them.
 
-use crate::{Table, Text};
+use crate::{Property, Scalar, Table, Text};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Properties {
@@ -46,4 +46,14 @@ pub trait Codec: Send + Sync {
     fn decode(&self, bytes: &[u8]) -> Option<Properties>;
 
     fn encode(&self, properties: &Properties) -> Vec<u8>;
+
+    /// Shows each header in order, without allocating. With `None`, matching falls back on [`Self::decode`].
+    fn scan_headers<'a>(&self, _bytes: &'a [u8], _see: &mut dyn FnMut(&'a [u8], Scalar<'a>)) -> Option<()> {
+        None
+    }
+
+    /// The same for one property, which is [`Scalar::Null`] if the message lacks it.
+    fn property<'a>(&self, _bytes: &'a [u8], _which: Property) -> Option<Scalar<'a>> {
+        None
+    }
 }

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::task::{Poll, Waker};
 
 use parking_lot::{Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 
+use crate::access::{Meter, Place, Standing};
 use crate::error::refusal;
-use crate::{Broker, ClientCounters, Error, Name, Password, SubscriptionKey, Table, Timestamp};
+use crate::{Admission, Broker, ClientCounters, Error, Name, Password, SubscriptionKey, Table, Timestamp};
 
 pub type ConnectionId = u64;
 
@@ -106,6 +107,8 @@ pub struct Connection {
     waker: Waker,
     mailbox: Mutex<Mailbox>,
     details: Mutex<ConnectionDetails>,
+    pub(crate) admission: OnceLock<Arc<Admission>>,
+    place: Mutex<Option<Place>>,
 }
 
 #[derive(Default)]
@@ -118,7 +121,8 @@ struct Mailbox {
 
 impl Connection {
     pub(crate) fn new(id: ConnectionId, endpoint: Arc<Endpoint>, peer: Peer, waker: Waker, now: Timestamp) -> Self {
-        Self { id, endpoint, peer, opened: now, waker, mailbox: Mutex::default(), details: Mutex::default() }
+        let (mailbox, details, admission, place) = Default::default();
+        Self { id, endpoint, peer, opened: now, waker, mailbox, details, admission, place }
     }
 
     pub fn id(&self) -> ConnectionId {
@@ -189,23 +193,49 @@ impl Client {
     pub fn start_login(&self, user: &[u8], password: &[u8]) {
         let name: Name = String::from_utf8_lossy(user).into();
         let known = self.broker.topology().user(&name).map(|user| user.password.clone());
-        let quick = known.as_ref().and_then(|known| known.verify_quickly(password));
-        let connection = self.connection.clone();
-        let finish = move |right: bool| {
-            let result = if right { Ok(name) } else { Err(connection.login_refused(&name)) };
-            connection.mailbox.lock().login = Some(result);
-            connection.wake();
-        };
-        if let Some(right) = quick {
-            return finish(right);
+        let (guesses, limit) = (&self.broker.gate.guesses, self.broker.limits().failed_logins);
+        let guess = guesses.guess(self.connection.peer.address.ip(), &name, known.as_ref(), password);
+        let standing = guesses.standing(guess, limit);
+        if standing != Standing::New {
+            return self.connection.finish_login(name, Err(standing));
         }
-        let (password, waiting) = (password.to_vec(), Arc::downgrade(&self.connection));
-        self.broker.offload(Box::new(move || {
-            // The job's own handle is the last one when the client has gone.
-            if waiting.strong_count() > 1 {
-                finish(Password::verify_or_pretend(known.as_ref(), &password));
+        let surely_wrong = known.as_ref().is_some_and(Password::has_been_seen);
+        match known.as_ref().and_then(|known| known.verify_quickly(password)) {
+            Some(true) => return self.connection.finish_login(name, Ok(())),
+            Some(false) => {
+                guesses.note_wrong(guess);
+                return self.connection.finish_login(name, Err(Standing::KnownWrong));
             }
+            // Counted before the slow hash, or many guesses at once would all be tried against the quick digest.
+            None if surely_wrong => guesses.note_wrong(guess),
+            None => {}
+        }
+        let (password, broker, waiting) = (password.to_vec(), self.broker.clone(), Arc::downgrade(&self.connection));
+        self.broker.offload(Box::new(move || {
+            let Some(connection) = waiting.upgrade() else { return };
+            let guesses = &broker.gate.guesses;
+            let verdict = match guesses.standing(guess, limit) {
+                Standing::LockedOut => Err(Standing::LockedOut),
+                Standing::KnownWrong if !surely_wrong => Err(Standing::KnownWrong),
+                _ if Password::verify_or_pretend(known.as_ref(), &password) => Ok(()),
+                _ => {
+                    guesses.note_wrong(guess);
+                    Err(Standing::KnownWrong)
+                }
+            };
+            connection.finish_login(name, verdict);
         }));
+    }
+
+    /// Counts the connection as the user's, once, however many sessions it opens.
+    pub(crate) fn take_place(&self, user: &Name, now: Timestamp) -> Result<Meter, Error> {
+        let (limits, mut held) = (self.broker.limits(), self.connection.place.lock());
+        let place = match held.take_if(|place| place.user() == user) {
+            Some(place) => place,
+            None => self.broker.gate.accounts.enter(user, limits, now)?,
+        };
+        self.connection.admission.get().inspect(|admission| admission.logged_in());
+        Ok(held.insert(place).meter(limits, now))
     }
 
     pub fn poll_login(&self) -> Poll<Result<Name, Error>> {
@@ -225,14 +255,24 @@ impl Client {
 }
 
 impl Connection {
-    fn login_refused(&self, name: &str) -> Error {
-        self.details().counters.failed_logins += 1;
-        refusal!(AccessRefused, "login refused for user '{name}': wrong user name or password")
+    fn finish_login(&self, name: Name, verdict: Result<(), Standing>) {
+        self.details().counters.failed_logins += u64::from(verdict.is_err());
+        let result = match verdict {
+            Ok(()) => Ok(name),
+            Err(Standing::LockedOut) => {
+                let why = format_args!("too many failed logins from {}; try again in a minute", self.peer.address.ip());
+                Err(refusal!(AccessRefused, "login refused for user '{name}': {why}"))
+            }
+            Err(_) => Err(refusal!(AccessRefused, "login refused for user '{name}': wrong user name or password")),
+        };
+        self.mailbox.lock().login = Some(result);
+        self.wake();
     }
 }
 
 impl Drop for Client {
     fn drop(&mut self) {
+        self.connection.place.lock().take();
         self.broker.forget_connection(&self.connection);
     }
 }

@@ -1,6 +1,17 @@
 //! The bounds on what clients may ask for.
 
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Acquire, Release};
 use std::time::Duration;
+
+use crate::error::refusal;
+use crate::{Error, Name};
+
+/// The different sets of limits that one run of the broker can be given.
+const MAX_VERSIONS: usize = 1024;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Limits {
@@ -21,6 +32,32 @@ pub struct Limits {
     pub handshake_timeout: Duration,
     /// How long a delivery may stay unacknowledged, unless its queue says otherwise.
     pub ack_timeout: Duration,
+    pub connections_per_user: usize,
+    pub connections_per_address: usize,
+    /// Connections that have not logged in. One address may have half of them.
+    pub pending_connections: usize,
+    /// Different wrong passwords from one address in a minute.
+    pub failed_logins: usize,
+    /// Messages a second from all the connections of one user.
+    pub publish_rate: Option<NonZeroU32>,
+    pub users: BTreeMap<Name, UserLimits>,
+}
+
+/// What is set here replaces the general limit for one user.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct UserLimits {
+    pub connections: Option<usize>,
+    pub publish_rate: Option<NonZeroU32>,
+}
+
+impl Limits {
+    pub(crate) fn connections_of(&self, user: &str) -> usize {
+        self.users.get(user).and_then(|own| own.connections).unwrap_or(self.connections_per_user)
+    }
+
+    pub(crate) fn publish_rate_of(&self, user: &str) -> Option<NonZeroU32> {
+        self.users.get(user).and_then(|own| own.publish_rate).or(self.publish_rate)
+    }
 }
 
 impl Default for Limits {
@@ -36,6 +73,39 @@ impl Default for Limits {
             bindings: 10_000_000,
             handshake_timeout: Duration::from_secs(10),
             ack_timeout: Duration::from_secs(30 * 60),
+            connections_per_user: 100_000,
+            connections_per_address: 50_000,
+            pending_connections: 20_000,
+            failed_logins: 60,
+            publish_rate: None,
+            users: BTreeMap::new(),
         }
+    }
+}
+
+/// The limits in force. Earlier ones are kept, so that the message path reads them with no lock and no counting.
+pub(crate) struct CurrentLimits {
+    versions: Box<[OnceLock<Box<Limits>>]>,
+    current: AtomicUsize,
+}
+
+impl CurrentLimits {
+    pub fn new(limits: Limits) -> Self {
+        let later = std::iter::repeat_with(OnceLock::new);
+        let versions = [OnceLock::from(Box::new(limits))].into_iter().chain(later).take(MAX_VERSIONS).collect();
+        Self { versions, current: 0.into() }
+    }
+
+    #[inline]
+    pub fn get(&self) -> &Limits {
+        self.versions[self.current.load(Acquire)].get().expect("a version is filled before it is made current")
+    }
+
+    pub fn set(&self, limits: &Limits) -> Result<(), Error> {
+        let found = self.versions.iter().position(|version| **version.get_or_init(|| limits.clone().into()) == *limits);
+        let index =
+            found.ok_or_else(|| refusal!(LimitReached, "the limits have changed {MAX_VERSIONS} times: restart"))?;
+        self.current.store(index, Release);
+        Ok(())
     }
 }

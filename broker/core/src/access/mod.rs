@@ -1,5 +1,8 @@
 //! Users, and what they may do. The serde form of these types is part of the stored format.
 
+mod accounts;
+mod gate;
+mod guesses;
 mod password;
 mod pattern;
 
@@ -7,6 +10,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::accounts::{Meter, Place};
+pub use self::gate::Admission;
+pub(crate) use self::gate::Gate;
+pub(crate) use self::guesses::Standing;
 pub use self::password::{HashAlgorithm, Password};
 pub use self::pattern::Pattern;
 use crate::Name;

@@ -132,7 +132,7 @@ impl Open {
         let mut slow_methods = 0;
         while let Some(frame) = Frame::parse(input, self.terms.frame_max)? {
             let id = frame.method_id();
-            if let (Some(MethodId::BASIC_PUBLISH), Some(blocked)) = (id, blocked) {
+            if let (Some(MethodId::BASIC_PUBLISH), Some(blocked)) = (id, blocked.or(self.session.throttled())) {
                 self.block(blocked, client, out, now);
                 break;
             }

@@ -10,7 +10,9 @@ use parking_lot::Mutex;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
+use crate::access::Gate;
 use crate::chores::Chores;
+use crate::limits::CurrentLimits;
 use crate::memory::{Budget, Use};
 use crate::work::{Context, Work};
 use crate::{
@@ -43,13 +45,15 @@ pub enum Blocked {
     Memory,
     Disk,
     StoreFailed,
+    /// The user is at its publish rate. Clients are slowed, and not told.
+    Rate,
 }
 
 impl Blocked {
     /// What to tell the client, if anything.
     pub fn reason(self) -> Option<&'static str> {
         match self {
-            Self::Writing => None,
+            Self::Writing | Self::Rate => None,
             Self::Memory => Some("low on memory"),
             Self::Disk => Some("low on disk"),
             Self::StoreFailed => Some("the store has failed"),
@@ -63,7 +67,8 @@ impl Blocked {
 }
 
 pub struct Broker {
-    limits: Limits,
+    limits: CurrentLimits,
+    pub(crate) gate: Gate,
     pub(crate) storage: Arc<dyn Storage>,
     pub(crate) codecs: Vec<&'static dyn Codec>,
     offload: Box<dyn Offload>,
@@ -90,7 +95,8 @@ impl Broker {
         assert!(!host.codecs.is_empty(), "a broker needs a codec");
         let broker = Arc::new(Self {
             budget: Arc::new(Budget::new(host.limits.memory)),
-            limits: host.limits,
+            limits: CurrentLimits::new(host.limits),
+            gate: Gate::default(),
             storage: host.storage,
             codecs: host.codecs,
             offload: host.offload,
@@ -105,8 +111,14 @@ impl Broker {
         Ok(broker)
     }
 
+    #[inline]
     pub fn limits(&self) -> &Limits {
-        &self.limits
+        self.limits.get()
+    }
+
+    /// For what clients ask from now on. `memory` stays as it is.
+    pub fn set_limits(&self, limits: &Limits) -> Result<(), Error> {
+        self.limits.set(&Limits { memory: self.limits().memory, ..limits.clone() })
     }
 
     /// Every definition as it is now. The snapshot never changes.
@@ -203,7 +215,7 @@ impl Broker {
 
     /// What may wait in memory for the disk.
     pub(crate) fn max_unwritten(&self) -> u64 {
-        (self.limits.memory / 16).min(32 << 20)
+        (self.limits().memory / 16).min(32 << 20)
     }
 
     /// Acts on queues from outside any session.

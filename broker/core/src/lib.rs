@@ -31,14 +31,14 @@ mod unacked;
 mod value;
 mod work;
 
-pub use access::{Access, HashAlgorithm, Password, Pattern, Permissions, TopicPermissions, User};
+pub use access::{Access, Admission, HashAlgorithm, Password, Pattern, Permissions, TopicPermissions, User};
 pub use admin::{Alarms, Peeked, Totals};
 pub use broker::{Blocked, Broker, Host, Offload};
 pub use connection::{ChannelDetails, Client, Connection, ConnectionDetails, ConnectionId, Endpoint, Peer, Role};
 pub use counters::{ClientCounters, Discard, Histogram, QueueCounters};
 pub use error::{Error, ErrorKind};
 pub use exchange::{Binding, Destination, Exchange, ExchangeSpec, TEXT_EXCHANGE};
-pub use limits::Limits;
+pub use limits::{Limits, UserLimits};
 pub use memory::Reservation;
 pub use message::{Envelope, Layout, Message, Parts};
 pub use policy::{Policy, PolicyTarget};

@@ -183,7 +183,7 @@ impl TextProtocol {
         if length > limit {
             return Err(Refusal::new("TOO_LARGE", format!("{length} bytes is more than the limit of {limit}")));
         }
-        match blocked {
+        match blocked.or_else(|| self.worker.as_ref()?.session.throttled()) {
             None => {}
             // These may last, and an error is the only way to tell a text client.
             Some(lasting @ (Blocked::Disk | Blocked::StoreFailed)) => {

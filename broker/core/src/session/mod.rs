@@ -12,11 +12,12 @@ use ahash::AHashMap;
 pub use self::consume::{Deliveries, Delivery, Ending, Fetched, SubscriptionKey};
 pub use self::declare::{Declared, REPLY_PREFIX};
 pub use self::publish::Prepared;
+use crate::access::Meter;
 use crate::error::refusal;
 use crate::work::{Context, Work};
 use crate::{
-    Access, Broker, Client, ClientCounters, Connection, DeleteIf, Error, Name, Queue, Ticket, Tickets, Timestamp,
-    Topology, User, Vhost,
+    Access, Blocked, Broker, Client, ClientCounters, Connection, DeleteIf, Error, Name, Queue, Ticket, Tickets,
+    Timestamp, Topology, User, Vhost,
 };
 
 /// Publishes and settlements gather until [`Self::flush`]. Flush before any other call, to keep the client's order.
@@ -37,6 +38,7 @@ pub struct Session {
     tickets: Tickets,
     /// Not yet added to the connection's.
     counters: ClientCounters,
+    meter: Meter,
 }
 
 impl Session {
@@ -46,6 +48,7 @@ impl Session {
         client.connection.details().user = Some(user.clone());
         let topology = client.broker.topology();
         let (vhost, user) = admit(&topology, user, vhost)?;
+        let meter = client.take_place(&user.name, now)?;
         client.connection.details().vhost = Some(vhost.name().clone());
         let mut work = Work::default();
         work.effects.connection = Some(client.connection.id());
@@ -63,6 +66,7 @@ impl Session {
             definitions_ticket: Ticket::NONE,
             tickets: Tickets::default(),
             counters: ClientCounters::default(),
+            meter,
         })
     }
 
@@ -77,7 +81,14 @@ impl Session {
     /// Starts a turn. An error means that the client has lost its right to be connected.
     pub fn begin(&mut self, now: Timestamp) -> Result<(), Error> {
         self.now = now;
+        self.meter.begin(self.broker.limits(), now);
         self.refresh().map_err(|error| refusal!(Forced, "{error}"))
+    }
+
+    /// Whether the user's publish rate makes the next message wait. Ask before each one: it is one comparison.
+    #[inline]
+    pub fn throttled(&self) -> Option<Blocked> {
+        (self.counters.received >= self.meter.allowance).then_some(Blocked::Rate)
     }
 
     /// Sends on what has gathered. The receipts of messages that a full queue refused are added to `refused`.
@@ -93,6 +104,7 @@ impl Session {
     pub fn end(&mut self) {
         self.subscriptions.report_memory();
         if self.counters != ClientCounters::default() {
+            self.meter.charge(self.counters.received, self.now);
             self.connection.details().counters += &std::mem::take(&mut self.counters);
         }
     }

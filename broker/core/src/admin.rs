@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::task::{Poll, Waker};
 
 use crate::error::refusal;
-use crate::queue::{Entry, Settings, Settlement, Stretch};
+use crate::queue::{Chosen, Entry, Settings, Settlement};
 use crate::work::{ADMITTED_ALWAYS, Work};
 use crate::{
-    Blocked, Broker, ClientCounters, Envelope, Error, Message, Outcome, Policy, Queue, QueueCounters, QueueSpec,
-    Ticket, Timestamp,
+    Blocked, Broker, ClientCounters, Envelope, Error, Message, Name, Outcome, Place, Policy, Queue, QueueCounters,
+    QueueSpec, Table, Ticket, Timestamp, Vhost,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -38,6 +38,7 @@ pub struct Alarms {
 
 #[derive(Clone, Debug)]
 pub struct Peeked {
+    pub place: Place,
     pub message: Message,
     pub redelivered: bool,
 }
@@ -85,17 +86,75 @@ impl Broker {
         Alarms { memory: self.budget.is_exhausted(), disk: pressure.disk_low, store_failed: pressure.failed }
     }
 
-    /// Copies the first ready messages without disturbing them. It may block on the disk.
-    pub fn peek(&self, queue: &Queue, count: usize) -> Result<Vec<Peeked>, Error> {
-        let mut entries = Vec::new();
-        for stretch in queue.front(count as u64) {
-            match stretch {
-                Stretch::One(entry) => entries.push(entry),
-                Stretch::OnDisk(source) => entries.extend(source.read(&*self.storage)?),
+    /// The policies that inject faults, each with its vhost.
+    pub fn fault_policies(&self) -> Vec<(Name, Name)> {
+        let injects = |policy: &&Policy| Settings::resolve(&Table::default(), Some(policy)).faults.are_on();
+        let of = |vhost: &Arc<Vhost>| {
+            vhost
+                .policies()
+                .filter(injects)
+                .map(|policy| (vhost.name().clone(), policy.name.clone()))
+                .collect::<Vec<_>>()
+        };
+        self.topology().vhosts().flat_map(of).collect()
+    }
+
+    /// Copies ready messages in the order of delivery without disturbing them: the first ones, or those `after` one.
+    /// It stops early, with at least one, past 32 MiB. It may block on the disk.
+    pub fn peek(&self, queue: &Queue, after: Option<Place>, count: usize) -> Result<Vec<Peeked>, Error> {
+        const MAX_BYTES: u64 = 32 << 20;
+        let (mut priority, mut from) =
+            after.map_or((u8::MAX, 0), |after| (after.priority, after.position.saturating_add(1)));
+        let (mut found, mut bytes) = (Vec::new(), 0);
+        while found.len() < count
+            && bytes < MAX_BYTES
+            && let Some((mut stretch, own_priority, last)) = queue.stretch_from(priority, from)
+        {
+            if let Some(source) = &stretch.on_disk {
+                stretch.entries.extend(source.read(&*self.storage)?);
+                stretch.entries.sort_by_key(|entry| entry.position);
             }
+            for entry in stretch.entries.into_iter().filter(|entry| own_priority < priority || entry.position >= from) {
+                bytes += entry.message.footprint();
+                found.push(Peeked {
+                    place: Place::of(queue, &entry),
+                    redelivered: entry.redelivered,
+                    message: entry.message,
+                });
+            }
+            (priority, from) = (own_priority, last + 1);
         }
-        let peeked = |entry: Entry| Peeked { redelivered: entry.redelivered, message: entry.message };
-        Ok(entries.into_iter().take(count).map(peeked).collect())
+        found.truncate(count);
+        Ok(found)
+    }
+
+    /// Takes a message that [`Self::peek`] showed out of its queue, and returns `None` if it has left. It goes to the
+    /// queue that `destination` picks, in one step on disk, or is discarded. After an error it stays. It may block.
+    pub fn take_message(
+        &self,
+        from: &Arc<Queue>,
+        place: Place,
+        destination: impl FnOnce(&Message) -> Result<Option<Arc<Queue>>, Error>,
+        now: Timestamp,
+    ) -> Result<Option<Ticket>, Error> {
+        let mut read = None;
+        let entry = loop {
+            match self.with_work(now, |cx| from.take_chosen(place, read.take(), cx)).0 {
+                Chosen::Taken(entry) => break entry,
+                Chosen::OnDisk(source) => read = Some((source.clone(), source.read(&*self.storage)?)),
+                Chosen::Gone => return Ok(None),
+            }
+        };
+        let (mut work, mut settlement) = (Work::default(), Settlement::default());
+        let to = destination(&entry.message);
+        match &to {
+            Ok(Some(to)) => forward(from, entry, to, &mut work, &mut settlement, now),
+            Ok(None) => settlement.purge(from, entry),
+            Err(_) => settlement.released.push(entry),
+        }
+        from.settle(None, &mut settlement, &mut work.context(self, now));
+        let ticket = work.run(self, now).everything;
+        to.map(|_| Some(ticket))
     }
 
     /// Discards the ready messages, and returns how many there were.
@@ -130,12 +189,16 @@ impl Broker {
                 }
                 _ => break,
             };
-            let envelope = Envelope { received: now, ..entry.message.envelope() };
-            work.send(Message::from_parts(envelope, entry.message.parts()), [to], ADMITTED_ALWAYS);
-            settlement.add(from, entry, Outcome::Acknowledged);
+            forward(from, entry, to, &mut work, &mut settlement, now);
             moved += 1;
         }
         from.settle(None, &mut settlement, &mut work.context(self, now));
         Poll::Ready(Ok((moved, work.run(self, now).everything)))
     }
+}
+
+fn forward(from: &Queue, entry: Entry, to: &Arc<Queue>, work: &mut Work, settlement: &mut Settlement, now: Timestamp) {
+    let envelope = Envelope { received: now, ..entry.message.envelope() };
+    work.send(Message::from_parts(envelope, entry.message.parts()), [to], ADMITTED_ALWAYS);
+    settlement.add(from, entry, Outcome::Acknowledged);
 }

@@ -200,8 +200,10 @@ impl Broker {
     /// Makes a message like `parts`, but with these properties, in the envelope's format if it has one.
     pub fn compose(&self, mut envelope: Envelope, parts: Parts<'_>, properties: &Properties) -> Message {
         let codec = self.codec(envelope.format).unwrap_or(self.codecs[0]);
-        envelope.format = codec.format();
-        Message::from_parts(envelope, Parts { properties: &codec.encode(properties), ..parts })
+        let is_own = std::mem::replace(&mut envelope.format, codec.format()) == codec.format();
+        let is_revision = is_own && !parts.properties.is_empty();
+        let encoded = if is_revision { codec.revise(parts.properties, properties) } else { codec.encode(properties) };
+        Message::from_parts(envelope, Parts { properties: &encoded, ..parts })
     }
 
     pub fn random_bytes(&self) -> [u8; 16] {

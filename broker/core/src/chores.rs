@@ -39,10 +39,13 @@ struct Read {
 }
 
 impl Chores {
-    pub fn fetch(&self, queue: &Arc<Queue>, lane: LaneId, source: Source) {
-        let mut agenda = self.0.lock();
-        agenda.reads.push_back(Read { queue: queue.clone(), lane, source });
-        agenda.wake_by(Timestamp::EPOCH);
+    /// Gives a way to have pages of a queue read.
+    pub fn fetcher(&self, queue: &Arc<Queue>) -> impl FnMut(LaneId, Source) {
+        move |lane, source| {
+            let mut agenda = self.0.lock();
+            agenda.reads.push_back(Read { queue: queue.clone(), lane, source });
+            agenda.wake_by(Timestamp::EPOCH);
+        }
     }
 
     pub fn move_timer(&self, queue: &Arc<Queue>, from: Timestamp, to: Timestamp) {

@@ -18,10 +18,14 @@ pub enum Discard {
     DeadLetterCycle,
     /// Dead-lettered to an exchange that is missing, or that routes it nowhere.
     DeadLetterUnroutable,
+    /// Replaced by a newer message with the same key.
+    Conflated,
+    /// Lost on purpose, by a policy that injects faults.
+    Injected,
 }
 
 impl Discard {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 11] = [
         Self::Expired,
         Self::MaxLength,
         Self::Rejected,
@@ -31,6 +35,8 @@ impl Discard {
         Self::QueueDeleted,
         Self::DeadLetterCycle,
         Self::DeadLetterUnroutable,
+        Self::Conflated,
+        Self::Injected,
     ];
 
     pub fn name(self) -> &'static str {
@@ -44,6 +50,8 @@ impl Discard {
             Self::QueueDeleted => "queue_deleted",
             Self::DeadLetterCycle => "dead_letter_cycle",
             Self::DeadLetterUnroutable => "dead_letter_unroutable",
+            Self::Conflated => "conflated",
+            Self::Injected => "injected",
         }
     }
 }
@@ -63,6 +71,15 @@ pub struct QueueCounters {
 impl QueueCounters {
     pub fn discarded(&self, reason: Discard) -> u64 {
         self.discarded[reason as usize]
+    }
+
+    /// The messages that no consumer will get, and none chose to give up.
+    pub(crate) fn lost(&self) -> u64 {
+        use Discard::*;
+        [Expired, MaxLength, Refused, Purged, Conflated, Injected]
+            .into_iter()
+            .map(|reason| self.discarded(reason))
+            .sum()
     }
 
     pub(crate) fn discard(&mut self, reason: Discard, count: u64) {

@@ -44,7 +44,9 @@ pub use message::{Envelope, Layout, Message, Parts};
 pub use policy::{Policy, PolicyTarget};
 pub use properties::{Codec, Format, Properties};
 pub use protocol::{OUTPUT_BATCH, Protocol, Status};
-pub use queue::{ConsumerDetails, ConsumerOptions, DeleteIf, Outcome, Queue, QueueSpec, QueueStats, SharedCredit};
+pub use queue::{
+    ConsumerDetails, ConsumerOptions, DeleteIf, Outcome, Place, Queue, QueueSpec, QueueStats, SharedCredit,
+};
 pub use recovery::{Recovered, RecoveredLane};
 pub use selector::{MessageView, Property, Scalar, Selector, SelectorError, SelectorIndex};
 pub use session::{Declared, Deliveries, Delivery, Ending, Fetched, Prepared, REPLY_PREFIX, Session, SubscriptionKey};
@@ -53,7 +55,7 @@ pub use time::Timestamp;
 pub use topology::{BindingSpec, Draft, Topology, Vhost, VhostSpec};
 pub use unacked::{DeliveryTag, Unacked, UnknownTag};
 pub use value::{Table, Text, Value};
-pub use work::Tickets;
+pub use work::{ADMITTED_ALWAYS, Tickets};
 
 /// The name of a vhost, exchange, queue or user.
 pub type Name = std::sync::Arc<str>;

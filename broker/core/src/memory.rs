@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64};
 
 // The shares of the limit, in percent, leave room for the allocator, the store's index and the program.
+const AMPLE_BELOW: u64 = 25;
 const SPILL_FROM: u64 = 40;
 const BLOCK_FROM: u64 = 70;
 const UNBLOCK_BELOW: u64 = 60;
@@ -55,6 +56,11 @@ impl Budget {
 
     pub fn used(&self) -> u64 {
         self.sum(Use::General) + self.sum(Use::Unacknowledged)
+    }
+
+    /// Pages may be read that nobody waits for.
+    pub fn is_ample(&self) -> bool {
+        self.used() < self.limit / 100 * AMPLE_BELOW
     }
 
     /// Queues should move to disk what they do not need at once.

@@ -47,6 +47,11 @@ pub trait Codec: Send + Sync {
 
     fn encode(&self, properties: &Properties) -> Vec<u8>;
 
+    /// Encodes a change to properties of its own, keeping what it can of their `old` bytes.
+    fn revise(&self, _old: &[u8], new: &Properties) -> Vec<u8> {
+        self.encode(new)
+    }
+
     /// Shows each header in order, without allocating. With `None`, matching falls back on [`Self::decode`].
     fn scan_headers<'a>(&self, _bytes: &'a [u8], _see: &mut dyn FnMut(&'a [u8], Scalar<'a>)) -> Option<()> {
         None

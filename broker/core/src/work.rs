@@ -11,7 +11,7 @@ use crate::queue::Entry;
 use crate::{Broker, Change, Connection, ConnectionId, DeleteIf, Message, Queue, SubscriptionKey, Ticket, Timestamp};
 
 /// The receipt of a message that has no publisher to be refused to, such as a dead letter.
-pub(crate) const ADMITTED_ALWAYS: u64 = u64::MAX;
+pub const ADMITTED_ALWAYS: u64 = u64::MAX;
 
 /// Names the outbox of one queue.
 pub(crate) type Slot = u32;

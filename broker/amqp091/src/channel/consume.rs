@@ -4,8 +4,8 @@ use std::task::Poll;
 use std::time::Duration;
 
 use pillarbox_core::{
-    ConsumerOptions, Deliveries, Delivery, DeliveryTag, Ending, Outcome, REPLY_PREFIX, SubscriptionKey, Table, Text,
-    Timestamp,
+    ConsumerOptions, Deliveries, Delivery, DeliveryTag, Ending, Outcome, REPLY_PREFIX, Selector, SubscriptionKey,
+    Table, Text, Timestamp, Value,
 };
 
 use super::{Channel, Link, Mode, Step};
@@ -17,8 +17,7 @@ use crate::wire::Reader;
 /// Looking for overdue deliveries reads all of them, so it is done at most this often.
 const ACK_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 /// A consumer that set one of these would get other messages than it expects.
-const UNIMPLEMENTED_ARGUMENTS: [&str; 4] =
-    ["x-selector", "x-stream-offset", "x-stream-filter", "x-stream-match-unfiltered"];
+const UNIMPLEMENTED_ARGUMENTS: [&str; 3] = ["x-stream-offset", "x-stream-filter", "x-stream-match-unfiltered"];
 
 pub(super) struct Sent {
     pub delivery: Delivery,
@@ -124,6 +123,10 @@ impl Channel {
             shared_credit: Some(self.credit.clone()),
             exclusive,
             priority: consumer_priority(&arguments)?,
+            selector: Selector::from_arguments(&arguments)?,
+            reports_missed: flag(&arguments, "x-report-missed")?,
+            browse: false,
+            on_credit: false,
         };
         let key = if *queue == *REPLY_PREFIX {
             self.consume_replies(options, link)?
@@ -207,4 +210,12 @@ fn consumer_priority(arguments: &Table) -> Result<i64> {
     let priority = arguments.get("x-priority").map_or(Some(0), |priority| priority.as_integer());
     priority
         .ok_or_else(|| exception!(PreconditionFailed, "invalid arg 'x-priority' for a consumer: must be an integer"))
+}
+
+fn flag(arguments: &Table, name: &str) -> Result<bool> {
+    match arguments.get(name) {
+        None => Ok(false),
+        Some(&Value::Bool(on)) => Ok(on),
+        Some(_) => Err(exception!(PreconditionFailed, "invalid arg '{name}' for a consumer: must be true or false")),
+    }
 }

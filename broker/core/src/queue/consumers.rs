@@ -3,111 +3,29 @@
 //! The queue deals messages into each consumer's inbox, one at a time and in turn. The consumer's own task later
 //! takes the whole inbox in one swap. So sharing is exact, and yet each side locks the queue once per batch.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::Arc;
-use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use slab::Slab;
+use smallvec::SmallVec;
 
-use super::Entry;
-use crate::{Connection, ConnectionId, SubscriptionKey, Text};
-
-#[derive(Clone, Default)]
-pub struct ConsumerOptions {
-    pub tag: Text,
-    pub channel: u16,
-    /// Whether deliveries wait for an acknowledgement. Without that, neither limit below applies.
-    pub acknowledges: bool,
-    /// The most unacknowledged deliveries; 0 is no limit.
-    pub prefetch: u32,
-    pub shared_credit: Option<Arc<SharedCredit>>,
-    pub exclusive: bool,
-    /// A consumer gets messages only while all those of higher priority are busy.
-    pub priority: i64,
-}
-
-#[derive(Clone, Debug)]
-pub struct ConsumerDetails {
-    pub connection: ConnectionId,
-    pub channel: u16,
-    pub tag: Text,
-    pub acknowledges: bool,
-    pub prefetch: u32,
-    pub exclusive: bool,
-    pub priority: i64,
-    pub unacknowledged: u32,
-    /// False while it waits behind a single active consumer.
-    pub active: bool,
-    /// Its connection is not taking what it has been given.
-    pub stalled: bool,
-}
-
-/// One limit on the unacknowledged deliveries of several consumers, which may read different queues.
-#[derive(Debug, Default)]
-pub struct SharedCredit {
-    limit: AtomicU32,
-    used: AtomicU32,
-    starved: AtomicBool,
-    turn: AtomicU32,
-}
-
-impl SharedCredit {
-    pub fn limit(&self) -> u32 {
-        self.limit.load(SeqCst)
-    }
-
-    /// 0 is no limit. On a credit in use, call [`crate::Session::set_shared_limit`] instead.
-    pub fn set_limit(&self, limit: u32) {
-        self.limit.store(limit, SeqCst);
-    }
-
-    /// Returns whether a consumer was turned away, and so must be offered messages again.
-    pub(crate) fn release(&self, count: u32) -> bool {
-        self.used.fetch_sub(count, SeqCst);
-        self.starved.swap(false, SeqCst)
-    }
-
-    /// Counts up, to say which of the consumers goes first.
-    pub(crate) fn next_turn(&self) -> usize {
-        self.turn.fetch_add(1, SeqCst) as usize
-    }
-
-    #[inline]
-    fn acquire(&self) -> bool {
-        let take = || {
-            let limit = self.limit();
-            self.used.fetch_update(SeqCst, SeqCst, |used| (limit == 0 || used < limit).then_some(used + 1)).is_ok()
-        };
-        // Try again after raising the flag, or a release just before it would go unnoticed.
-        take() || {
-            self.starved.store(true, SeqCst);
-            take()
-        }
-    }
-}
+use super::consumer::{Consumer, ConsumerDetails};
+use crate::{Broker, Message, SelectorIndex};
 
 pub(crate) type ConsumerKey = usize;
-
-pub(super) struct Consumer {
-    pub connection: Arc<Connection>,
-    pub subscription: SubscriptionKey,
-    pub options: ConsumerOptions,
-    /// Dealt and not yet settled, the inbox included. Stays 0 for a consumer that does not acknowledge.
-    pub outstanding: u32,
-    pub inbox: Vec<Entry>,
-    pub inbox_footprint: u64,
-    serial: u64,
-    in_line: bool,
-}
 
 #[derive(Default)]
 pub(super) struct Consumers {
     all: Slab<Consumer>,
-    /// Oldest first: the first is the single active consumer.
+    /// All but browsers, oldest first: the first is the single active consumer.
     by_age: BTreeMap<u64, ConsumerKey>,
     /// Consumers that may have room, by falling priority. One that has left stays here until it is met.
     lines: Vec<(i64, VecDeque<(ConsumerKey, u64)>)>,
+    /// The same for readers, which have no order of priority.
+    readers_in_line: VecDeque<(ConsumerKey, u64)>,
+    readers: usize,
+    /// Absent while no consumer is selective.
+    selective: Option<Box<SelectorIndex<ConsumerKey>>>,
     departed: usize,
     last_serial: u64,
     pub single_active: bool,
@@ -118,15 +36,25 @@ impl Consumers {
         self.all.len()
     }
 
+    /// Browsers do not count.
     pub fn is_empty(&self) -> bool {
-        self.all.is_empty()
+        self.by_age.is_empty()
     }
 
     pub fn has_exclusive(&self) -> bool {
         self.oldest().is_some_and(|key| self.all[key].options.exclusive)
     }
 
-    /// Whether any consumer may have room.
+    pub fn readers(&self) -> usize {
+        self.readers
+    }
+
+    #[inline]
+    pub fn any_selective(&self) -> bool {
+        self.selective.is_some()
+    }
+
+    /// Whether any consumer of the first message may have room.
     #[inline]
     pub fn any_in_line(&self) -> bool {
         self.lines.iter().any(|(_, line)| !line.is_empty())
@@ -137,41 +65,40 @@ impl Consumers {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Consumer> {
-        self.by_age.values().map(|&key| &self.all[key])
+        self.all.iter().map(|(_, consumer)| consumer)
     }
 
-    pub fn add(
-        &mut self,
-        connection: Arc<Connection>,
-        subscription: SubscriptionKey,
-        options: ConsumerOptions,
-    ) -> ConsumerKey {
+    pub fn add(&mut self, mut consumer: Consumer) -> ConsumerKey {
         self.last_serial += 1;
-        let (serial, inbox) = (self.last_serial, Vec::new());
-        let consumer = Consumer {
-            connection,
-            subscription,
-            options,
-            outstanding: 0,
-            inbox,
-            inbox_footprint: 0,
-            serial,
-            in_line: false,
-        };
-        let key = self.all.insert(consumer);
-        self.by_age.insert(serial, key);
+        (consumer.serial, consumer.last_turn) = (self.last_serial, self.last_serial);
+        self.readers += usize::from(consumer.is_reader());
+        let key = self.all.vacant_key();
+        if !consumer.options.browse {
+            self.by_age.insert(consumer.serial, key);
+            if let Some(selector) = &consumer.options.selector {
+                self.selective.get_or_insert_default().insert(selector, key);
+            }
+        }
+        self.all.insert(consumer);
         self.line_up(key);
         key
     }
 
     pub fn remove(&mut self, key: ConsumerKey) -> Consumer {
         let consumer = self.all.remove(key);
-        self.by_age.remove(&consumer.serial);
+        self.readers -= usize::from(consumer.is_reader());
+        if self.by_age.remove(&consumer.serial).is_some()
+            && let Some((selector, index)) = consumer.options.selector.as_ref().zip(self.selective.as_mut())
+        {
+            index.remove(selector, &key);
+            self.selective.take_if(|index| index.is_empty());
+        }
         self.departed += 1;
         if self.departed > self.all.len() {
-            let all = &self.all;
+            let stays = |&(key, serial): &(_, _)| self.all.get(key).is_some_and(|own: &Consumer| own.serial == serial);
+            self.readers_in_line.retain(stays);
             self.lines.retain_mut(|(_, line)| {
-                line.retain(|&(key, serial)| all.get(key).is_some_and(|consumer| consumer.serial == serial));
+                line.retain(stays);
                 !line.is_empty()
             });
             self.departed = 0;
@@ -189,6 +116,9 @@ impl Consumers {
         }
         let consumer = &mut self.all[key];
         consumer.in_line = true;
+        if consumer.is_reader() {
+            return self.readers_in_line.push_back((key, consumer.serial));
+        }
         let priority = consumer.options.priority;
         let level = self.lines.binary_search_by(|(own, _)| priority.cmp(own)).unwrap_or_else(|level| {
             self.lines.insert(level, (priority, VecDeque::new()));
@@ -203,7 +133,7 @@ impl Consumers {
         for (_, line) in &mut self.lines {
             while let Some(&(key, serial)) = line.front() {
                 if let Some(consumer) = self.all.get_mut(key).filter(|consumer| consumer.serial == serial) {
-                    if consumer.inbox_footprint < window && consumer.charge() {
+                    if consumer.charge(window) {
                         if line.len() > 1 {
                             line.rotate_left(1);
                         }
@@ -217,44 +147,66 @@ impl Consumers {
         None
     }
 
-    pub fn details(&self, window: u64) -> Vec<ConsumerDetails> {
-        let describe = |&key: &ConsumerKey| {
-            let Consumer { connection, options, outstanding, inbox_footprint, .. } = &self.all[key];
-            ConsumerDetails {
-                connection: connection.id(),
-                channel: options.channel,
-                tag: options.tag.clone(),
-                acknowledges: options.acknowledges,
-                prefetch: options.prefetch,
-                exclusive: options.exclusive,
-                priority: options.priority,
-                unacknowledged: *outstanding,
-                active: self.is_active(key),
-                stalled: *inbox_footprint >= window,
+    /// Takes the next reader out of the line.
+    #[inline]
+    pub fn next_reader(&mut self) -> Option<ConsumerKey> {
+        while let Some((key, serial)) = self.readers_in_line.pop_front() {
+            if let Some(consumer) = self.all.get_mut(key).filter(|consumer| consumer.serial == serial) {
+                consumer.in_line = false;
+                return Some(key);
             }
-        };
-        self.by_age.values().map(describe).collect()
+        }
+        None
     }
 
-    fn is_active(&self, key: ConsumerKey) -> bool {
-        !self.single_active || self.oldest() == Some(key)
+    /// The selective consumers that match a message, in the order of their claim to it.
+    pub fn selecting(&self, message: &Message, broker: &Broker) -> SmallVec<[ConsumerKey; 4]> {
+        let mut keys = SmallVec::new();
+        if let Some(index) = &self.selective {
+            index.matching(&broker.view(message), |&key| keys.push(key));
+            keys.sort_unstable_by_key(|&key| self.claim(key));
+        }
+        keys
+    }
+
+    /// Finds whose turn it is for a new message, among its selective `takers` and, if it is first in the queue, the
+    /// consumers that take anything. That consumer is charged.
+    pub fn choose(&mut self, takers: &[ConsumerKey], is_first: bool, window: u64) -> Option<ConsumerKey> {
+        let mut plain = self.first_in_line().filter(|_| is_first).map(|key| self.claim(key));
+        let selective = takers.iter().find_map(|&key| {
+            let outranked = plain.take_if(|claim| *claim < self.claim(key));
+            outranked.and_then(|_| self.next_with_room(window)).or_else(|| {
+                let is_free = self.is_active(key) && self.all[key].trails.iter().all(|trail| trail.is_at_end());
+                (is_free && self.all[key].charge(window)).then_some(key)
+            })
+        });
+        let chosen = selective.or_else(|| plain.and_then(|_| self.next_with_room(window)))?;
+        self.last_serial += 1;
+        self.all[chosen].last_turn = self.last_serial;
+        Some(chosen)
+    }
+
+    pub fn details(&self, window: u64) -> Vec<ConsumerDetails> {
+        let mut all: Vec<_> = self.all.iter().collect();
+        all.sort_unstable_by_key(|(_, consumer)| consumer.serial);
+        all.into_iter().map(|(key, consumer)| consumer.details(self.is_active(key), window)).collect()
+    }
+
+    pub fn is_active(&self, key: ConsumerKey) -> bool {
+        !self.single_active || self.oldest() == Some(key) || self.all[key].options.browse
+    }
+
+    /// The least goes first.
+    fn claim(&self, key: ConsumerKey) -> (Reverse<i64>, u64) {
+        (Reverse(self.all[key].options.priority), self.all[key].last_turn)
+    }
+
+    fn first_in_line(&self) -> Option<ConsumerKey> {
+        let stays = |&&(key, serial): &&(_, _)| self.all.get(key).is_some_and(|own: &Consumer| own.serial == serial);
+        self.lines.iter().flat_map(|(_, line)| line).find(stays).map(|&(key, _)| key)
     }
 
     fn oldest(&self) -> Option<ConsumerKey> {
         self.by_age.values().next().copied()
-    }
-}
-
-impl Consumer {
-    #[inline(always)]
-    fn charge(&mut self) -> bool {
-        let ConsumerOptions { acknowledges, prefetch, shared_credit, .. } = &self.options;
-        if !acknowledges {
-            return true;
-        }
-        let has_room = (*prefetch == 0 || self.outstanding < *prefetch)
-            && shared_credit.as_ref().is_none_or(|credit| credit.acquire());
-        self.outstanding += u32::from(has_room);
-        has_room
     }
 }

@@ -1,13 +1,22 @@
 //! A queue: a plain structure behind one lock, which each caller takes once per batch.
 
+mod admission;
+mod chosen;
+mod conflation;
+mod consumer;
 mod consumers;
+mod delivery;
+mod faults;
 mod id_runs;
 mod lane;
 mod operations;
 mod page;
+mod readers;
 mod settings;
 mod settlement;
+mod source;
 mod state;
+mod trail;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,13 +24,15 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::chosen::Chosen;
+pub use self::chosen::Place;
+pub use self::consumer::{ConsumerDetails, ConsumerOptions, SharedCredit};
 pub(crate) use self::consumers::ConsumerKey;
-pub use self::consumers::{ConsumerDetails, ConsumerOptions, SharedCredit};
 pub(crate) use self::lane::Stretch;
-pub(crate) use self::page::Source;
 pub(crate) use self::settings::{DeadLetterTarget, Settings};
 pub use self::settlement::Outcome;
 pub(crate) use self::settlement::Settlement;
+pub(crate) use self::source::Source;
 use self::state::State;
 use crate::error::refusal;
 use crate::{
@@ -98,7 +109,7 @@ pub(crate) struct Entry {
     pub message: Message,
     /// 0 unless the journal holds the message for this queue.
     pub stored: StoredId,
-    /// On the way in, the publisher's receipt. On the way out, where it stood, so that it can go back there.
+    /// On the way in, the publisher's receipt. From then on, its place in the order of its lane.
     pub position: u64,
     /// How often it has come back.
     pub returns: u32,
@@ -172,6 +183,11 @@ impl Queue {
 
     pub fn consumers(&self) -> Vec<ConsumerDetails> {
         self.state.lock().consumers.details(state::WINDOW)
+    }
+
+    /// How many more messages it takes before it refuses any. A limit in bytes shows only once it is reached.
+    pub fn room(&self) -> u64 {
+        self.state.lock().room()
     }
 
     /// A queue behind direct reply-to can be published to, but not listed or opened by name.

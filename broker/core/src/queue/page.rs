@@ -1,103 +1,119 @@
 //! A page: a few hundred neighbouring messages, which move between memory and disk together.
 
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use super::Entry;
-use super::id_runs::IdRuns;
-use crate::{Message, SpillId, Storage, StorageError, StoredId, Timestamp};
+use super::{Entry, Source};
+use crate::{Storage, Timestamp};
 
 pub(super) const MAX_COUNT: usize = 512;
-const MAX_FOOTPRINT: u64 = 256 << 10;
+pub(super) const MAX_FOOTPRINT: u64 = 256 << 10;
 
 pub(super) struct Page {
-    /// The sum of the messages' sizes.
-    pub bytes: u64,
+    /// By rising position. Beside a part on disk, these are messages that have come back into its midst.
+    pub entries: VecDeque<Entry>,
+    /// The memory that `entries` take.
+    pub footprint: u64,
     /// No message here arrived before this.
     pub oldest: Timestamp,
     /// No message's own time to live ends before this.
     pub expiry: Timestamp,
-    pub body: Body,
-}
-
-pub(super) enum Body {
-    InMemory { entries: VecDeque<Entry>, footprint: u64 },
-    OnDisk(OnDisk),
+    pub on_disk: Option<Box<OnDisk>>,
 }
 
 pub(super) struct OnDisk {
     pub source: Source,
+    pub span: RangeInclusive<u64>,
     pub count: u64,
-    /// The part of the page's bytes that is in the journal.
+    /// `None` for a page found at start-up, whose bytes are known only as part of its lane's.
+    pub bytes: Option<u64>,
+    /// The part of `bytes` that is in the journal.
     pub stored_bytes: u64,
-    /// False for a page found at start-up, whose bytes are known only as part of its lane's.
-    pub measured: bool,
     pub loading: bool,
-}
-
-/// Where a page's messages are. No two pages have the same source, so it also names the page.
-#[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Source {
-    /// The persistent messages.
-    pub(super) ids: IdRuns,
-    /// A copy of the whole page and its length, if it has any transient message.
-    pub(super) spill: Option<(SpillId, u32)>,
 }
 
 impl Page {
     pub fn new(entries: impl IntoIterator<Item = Entry>) -> Self {
-        let body = Body::InMemory { entries: VecDeque::new(), footprint: 0 };
-        let mut page = Self { bytes: 0, oldest: Timestamp::NEVER, expiry: Timestamp::NEVER, body };
+        let (oldest, expiry) = (Timestamp::NEVER, Timestamp::NEVER);
+        let mut page = Self { entries: VecDeque::new(), footprint: 0, oldest, expiry, on_disk: None };
         entries.into_iter().for_each(|entry| page.push(entry));
         page
     }
 
     /// A page found at start-up. With `may_expire` it is read soon, to learn when its messages do.
-    pub fn recovered(ids: &[StoredId], may_expire: bool) -> Self {
-        let source = Source { ids: ids.iter().copied().collect(), spill: None };
-        let on_disk = OnDisk { source, count: ids.len() as u64, stored_bytes: 0, measured: false, loading: false };
+    pub fn recovered(source: Source, count: u64, may_expire: bool) -> Self {
+        let first = source.first_position();
+        let span = first..=first + count - 1;
+        let on_disk = Some(Box::new(OnDisk { source, span, count, bytes: None, stored_bytes: 0, loading: false }));
         let expiry = if may_expire { Timestamp::EPOCH } else { Timestamp::NEVER };
-        Self { bytes: 0, oldest: Timestamp::EPOCH, expiry, body: Body::OnDisk(on_disk) }
+        Self { oldest: Timestamp::EPOCH, expiry, on_disk, ..Self::new([]) }
     }
 
     #[inline]
     pub fn has_room(&self) -> bool {
-        matches!(&self.body, Body::InMemory { entries, footprint } if entries.len() < MAX_COUNT && *footprint < MAX_FOOTPRINT)
+        self.on_disk.is_none() && self.entries.len() < MAX_COUNT && self.footprint < MAX_FOOTPRINT
     }
 
-    /// The page must be in memory.
     #[inline]
     pub fn push(&mut self, entry: Entry) {
-        let Body::InMemory { entries, footprint } = &mut self.body else { unreachable!("a page on disk is sealed") };
-        self.bytes += entry.message.size();
-        self.oldest = self.oldest.min(entry.message.received());
-        self.expiry = self.expiry.min(entry.message.expires());
-        *footprint += entry.message.footprint();
-        entries.push_back(entry);
+        self.count_in(&entry);
+        self.entries.push_back(entry);
+    }
+
+    /// Puts a message in its place. If that makes the page too large, its second half is returned.
+    pub fn insert(&mut self, entry: Entry) -> Option<Self> {
+        self.count_in(&entry);
+        self.entries.insert(self.index_from(entry.position), entry);
+        self.split()
+    }
+
+    pub fn split(&mut self) -> Option<Self> {
+        let len = self.entries.len();
+        let too_large = len > 2 * MAX_COUNT || (len > 1 && self.footprint > 2 * MAX_FOOTPRINT);
+        let half = (too_large && self.on_disk.is_none()).then(|| Self::new(self.entries.drain(len / 2..)))?;
+        self.footprint -= half.footprint;
+        Some(half)
     }
 
     #[inline]
     pub fn pop(&mut self) -> Option<Entry> {
-        let Body::InMemory { entries, footprint } = &mut self.body else { return None };
-        let entry = entries.pop_front()?;
-        self.bytes -= entry.message.size();
-        *footprint -= entry.message.footprint();
+        let entry = self.entries.pop_front_if(|_| self.on_disk.is_none())?;
+        self.footprint -= entry.message.footprint();
+        Some(entry)
+    }
+
+    /// `None` unless the page is in memory and has that message.
+    pub fn remove(&mut self, position: u64) -> Option<Entry> {
+        self.first_from(position).filter(|entry| entry.position == position)?;
+        let entry = self.entries.remove(self.index_from(position))?;
+        self.footprint -= entry.message.footprint();
+        // A page that is picked over may stay for long.
+        if self.entries.len() < self.entries.capacity() / 8 {
+            self.entries.shrink_to_fit();
+        }
         Some(entry)
     }
 
     #[inline]
-    pub fn count(&self) -> u64 {
-        match &self.body {
-            Body::InMemory { entries, .. } => entries.len() as u64,
-            Body::OnDisk(on_disk) => on_disk.count,
-        }
+    pub fn first(&self) -> Option<&Entry> {
+        self.entries.front().filter(|_| self.on_disk.is_none())
     }
 
-    pub fn footprint(&self) -> u64 {
-        match &self.body {
-            Body::InMemory { footprint, .. } => *footprint,
-            Body::OnDisk(_) => 0,
-        }
+    pub fn first_from(&self, position: u64) -> Option<&Entry> {
+        self.entries.get(self.index_from(position)).filter(|_| self.on_disk.is_none())
+    }
+
+    /// The first and last position.
+    pub fn span(&self) -> RangeInclusive<u64> {
+        let position = |entry: Option<&Entry>| entry.map_or(0, |entry| entry.position);
+        let in_memory = || position(self.entries.front())..=position(self.entries.back());
+        self.on_disk.as_ref().map_or_else(in_memory, |on_disk| on_disk.span.clone())
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty() && self.on_disk.is_none()
     }
 
     /// No message here expires before this.
@@ -105,85 +121,35 @@ impl Page {
         self.expiry.min(self.oldest.after(queue_ttl))
     }
 
-    #[inline]
-    pub fn first(&self) -> Option<&Entry> {
-        if let Body::InMemory { entries, .. } = &self.body { entries.front() } else { None }
-    }
-
     pub fn oldest_if_known(&self) -> Option<Timestamp> {
-        (!matches!(self.body, Body::OnDisk(OnDisk { measured: false, .. }))).then_some(self.oldest)
+        self.on_disk.as_ref().is_none_or(|on_disk| on_disk.bytes.is_some()).then_some(self.oldest)
     }
 
-    /// Lets go of the messages, and returns the memory that they took. Persistent ones are in the journal already;
-    /// a page with transient ones stays, unless there is somewhere to spill it.
+    /// Lets go of the messages if they can be had from disk, and returns the memory that they took.
     pub fn evict(&mut self, spill_to: Option<&dyn Storage>) -> u64 {
-        let Body::InMemory { entries, footprint } = &self.body else { return 0 };
-        let spill = match spill_to {
-            _ if entries.iter().all(|entry| entry.stored().is_some()) => None,
-            Some(storage) => {
-                let encoded = encode(entries, *footprint);
-                Some((storage.spill(&encoded), encoded.len() as u32))
-            }
-            None => return 0,
-        };
-        let stored_sizes = entries.iter().filter(|entry| entry.stored().is_some()).map(|entry| entry.message.size());
-        let freed = *footprint;
-        self.body = Body::OnDisk(OnDisk {
-            source: Source { ids: entries.iter().filter_map(Entry::stored).collect(), spill },
+        let source = self.first().and_then(|_| Source::write(&self.entries, self.footprint, spill_to));
+        let Some(source) = source else { return 0 };
+        let (span, entries) = (self.span(), std::mem::take(&mut self.entries));
+        let size = |entry: &Entry| entry.message.size();
+        self.on_disk = Some(Box::new(OnDisk {
+            source,
+            span,
             count: entries.len() as u64,
-            stored_bytes: stored_sizes.sum(),
-            measured: true,
+            bytes: Some(entries.iter().map(size).sum()),
+            stored_bytes: entries.iter().filter(|entry| entry.stored().is_some()).map(size).sum(),
             loading: false,
-        });
-        freed
-    }
-}
-
-impl Source {
-    /// Blocks. What has left the queue meanwhile may be missing.
-    pub(crate) fn read(&self, storage: &dyn Storage) -> Result<Vec<Entry>, StorageError> {
-        let unreadable = || StorageError("a stored message has an unknown layout".into());
-        if let Some((id, _)) = self.spill {
-            return storage.read_spilled(id)?.map_or(Ok(Vec::new()), |bytes| decode(&bytes).ok_or_else(unreadable));
-        }
-        let ids: Vec<_> = self.ids.iter().collect();
-        let mut wanted = ids.clone();
-        wanted.sort_unstable();
-        let mut found = Vec::with_capacity(ids.len());
-        storage.read(&wanted, &mut |id, record| found.push((id, Message::from_record(record))))?;
-        found.sort_unstable_by_key(|(id, _)| *id);
-        // Two publishers may have reached the queue in another order than they reached the journal.
-        let places: Vec<_> = ids.iter().filter_map(|id| found.binary_search_by_key(id, |(id, _)| *id).ok()).collect();
-        let entry = |place: usize| Some(Entry::new(found[place].1.take()?, found[place].0));
-        places.into_iter().map(entry).collect::<Option<_>>().ok_or_else(unreadable)
+        }));
+        std::mem::take(&mut self.footprint)
     }
 
-    pub(super) fn release(&self, storage: &dyn Storage) {
-        if let Some((id, len)) = self.spill {
-            storage.release_spilled(id, len);
-        }
+    fn index_from(&self, position: u64) -> usize {
+        self.entries.partition_point(|entry| entry.position < position)
     }
-}
 
-fn encode(entries: &VecDeque<Entry>, size_hint: u64) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(size_hint as usize);
-    for entry in entries {
-        entry.message.with_record(|pieces| {
-            bytes.extend_from_slice(&entry.stored.to_le_bytes());
-            bytes.extend_from_slice(&(pieces.iter().map(|piece| piece.len() as u32).sum::<u32>()).to_le_bytes());
-            pieces.iter().for_each(|piece| bytes.extend_from_slice(piece));
-        });
+    #[inline]
+    fn count_in(&mut self, entry: &Entry) {
+        self.oldest = self.oldest.min(entry.message.received());
+        self.expiry = self.expiry.min(entry.message.expires());
+        self.footprint += entry.message.footprint();
     }
-    bytes
-}
-
-fn decode(mut bytes: &[u8]) -> Option<Vec<Entry>> {
-    let mut entries = Vec::new();
-    while let Some((stored, rest)) = bytes.split_first_chunk() {
-        let (len, rest) = rest.split_first_chunk()?;
-        let (record, rest) = rest.split_at_checked(u32::from_le_bytes(*len) as usize)?;
-        entries.push(Entry::new(Message::from_record(record)?, u64::from_le_bytes(*stored)));
-        bytes = rest;
-    }
-    Some(entries)
 }

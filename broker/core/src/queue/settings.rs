@@ -2,9 +2,12 @@
 
 use std::time::Duration;
 
+use super::conflation::ConflateBy;
+use super::faults::Faults;
 use crate::error::refusal;
 use crate::{Error, Name, Policy, QueueSpec, Table, Text, Value};
 
+const HOUR_MS: i64 = 3_600_000;
 const TEN_YEARS_MS: i64 = 315_360_000_000;
 
 #[derive(Clone, Debug, Default)]
@@ -20,6 +23,8 @@ pub(crate) struct Settings {
     pub ack_timeout: Option<Duration>,
     pub max_priority: u8,
     pub single_active_consumer: bool,
+    pub conflate_by: Option<ConflateBy>,
+    pub faults: Faults,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,6 +64,8 @@ const RULES: &[(&str, Rule)] = &[
     ("consumer-timeout", Rule::Integer(1, TEN_YEARS_MS)),
     ("single-active-consumer", Rule::Flag),
     ("queue-type", Rule::OneOf(&["classic", "quorum"])),
+    ("conflate", Rule::Flag),
+    ("conflate-header", Rule::ShortText),
     // These tune how RabbitMQ stores and places a queue. Every queue here already gives what they ask for.
     ("dead-letter-strategy", Rule::OneOf(&["at-most-once", "at-least-once"])),
     ("queue-mode", Rule::OneOf(&["default", "lazy"])),
@@ -73,6 +80,13 @@ const RULES: &[(&str, Rule)] = &[
     ("stream-filter-size-bytes", Rule::NotImplemented),
     ("initial-cluster-size", Rule::NotImplemented),
     ("message-deduplication", Rule::NotImplemented),
+];
+
+/// Only a policy sets these, so that an administrator can always see them and turn them off.
+const FAULTS: [(&str, Rule); 3] = [
+    ("fault-loss", Rule::Integer(0, 100)),
+    ("fault-duplicates", Rule::Integer(0, 100)),
+    ("fault-delay", Rule::Integer(0, HOUR_MS)),
 ];
 
 /// These shape a queue when it is made, so a policy cannot set them.
@@ -124,7 +138,7 @@ impl Settings {
     }
 
     pub fn check_policy_key(key: &str, value: &Value) -> Result<(), String> {
-        match RULES.iter().find(|(own, _)| *own == key) {
+        match RULES.iter().chain(&FAULTS).find(|(own, _)| *own == key) {
             Some(_) if ARGUMENT_ONLY.contains(&key) => Err("can only be set when a queue is declared".into()),
             Some((_, rule)) => rule.check(value),
             None => Rule::NotImplemented.check(value),
@@ -137,6 +151,9 @@ impl Settings {
         let limit = |key| given(key).filter_map(|value| u64::try_from(value.as_integer()?).ok()).min();
         let span = |key| limit(key).map(Duration::from_millis);
         let text = |key| given(key).find_map(Value::as_str);
+        let fault = |key| policy.and_then(|policy| policy.definition.get(key)?.as_integer()).unwrap_or(0) as u64;
+        let by_routing_key = given("conflate").next() == Some(&Value::Bool(true));
+        let by_header = text("conflate-header").map(|name| ConflateBy::Header(name.into()));
         Self {
             message_ttl: span("message-ttl"),
             expires: span("expires"),
@@ -155,6 +172,12 @@ impl Settings {
             ack_timeout: span("consumer-timeout"),
             max_priority: limit("max-priority").unwrap_or(0) as u8,
             single_active_consumer: argument(arguments, "single-active-consumer") == Some(&Value::Bool(true)),
+            conflate_by: by_header.or(by_routing_key.then_some(ConflateBy::RoutingKey)),
+            faults: Faults {
+                loss_percent: fault("fault-loss"),
+                duplicate_percent: fault("fault-duplicates"),
+                delay: Some(Duration::from_millis(fault("fault-delay"))).filter(|delay| !delay.is_zero()),
+            },
         }
     }
 

@@ -9,6 +9,8 @@ pub enum Outcome {
     Acknowledged,
     /// Back to its place in the queue.
     Requeued,
+    /// The same, but it does not count against a delivery limit.
+    Released,
     /// Dead-lettered, or dropped if the queue has nowhere to send it.
     Rejected,
 }
@@ -16,9 +18,11 @@ pub enum Outcome {
 #[derive(Default)]
 pub(crate) struct Settlement {
     pub(super) acknowledged: u32,
-    /// For the acknowledged messages that were stored.
+    pub(super) purged: u32,
+    /// For the acknowledged and purged messages that were stored.
     pub(super) removals: Vec<Change>,
     pub(super) requeued: Vec<Entry>,
+    pub released: Vec<Entry>,
     pub(super) rejected: Vec<Entry>,
     /// Its own requeues that another settlement carries, less those that it carries for others.
     pub(super) lent: i32,
@@ -33,14 +37,22 @@ impl Settlement {
                 note_removal(&mut self.removals, queue, &entry);
             }
             Outcome::Requeued => self.requeued.push(entry),
+            Outcome::Released => self.released.push(Entry { redelivered: true, ..entry }),
             Outcome::Rejected => self.rejected.push(entry),
         }
+    }
+
+    /// For a message that an administrator discards.
+    pub fn purge(&mut self, queue: &Queue, entry: Entry) {
+        self.purged += 1;
+        note_removal(&mut self.removals, queue, &entry);
     }
 
     /// The deliveries of its own subscription that it settles.
     #[inline]
     pub fn count(&self) -> u32 {
-        (self.acknowledged + (self.requeued.len() + self.rejected.len()) as u32).wrapping_add_signed(self.lent)
+        let others = self.requeued.len() + self.released.len() + self.rejected.len();
+        (self.acknowledged + self.purged + others as u32).wrapping_add_signed(self.lent)
     }
 
     pub fn has_requeues(&self) -> bool {

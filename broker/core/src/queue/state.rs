@@ -4,18 +4,21 @@ use std::sync::Arc;
 use std::task::Waker;
 use std::time::Duration;
 
+use super::conflation::Newest;
 use super::consumers::{ConsumerKey, Consumers};
 use super::lane::{Age, Lane, Paging};
 use super::settings::{Overflow, Settings};
 use super::{Entry, Queue};
 use crate::dead_letter::DeadLetter;
 use crate::memory::Use;
-use crate::work::{ADMITTED_ALWAYS, Context, note_removal};
+use crate::work::{Context, note_removal};
 use crate::{Discard, LaneId, Policy, QueueCounters, Timestamp};
 
 /// How much may wait in a consumer's inbox, when memory is plentiful and when it is not.
 pub(super) const WINDOW: u64 = 256 << 10;
 const WINDOW_WHEN_SHORT: u64 = 64 << 10;
+/// A message in an inbox is no longer replaced, so a conflating queue keeps few there.
+const WINDOW_WHEN_CONFLATING: u64 = 4 << 10;
 /// The least time between two searches for expired messages, and so how late one may leave.
 const SWEEP_INTERVAL: Duration = Duration::from_millis(20);
 /// The most messages dropped under one hold of the lock when a limit is lowered. The timer does the rest.
@@ -34,11 +37,22 @@ pub(super) struct State {
     pub deleted: bool,
     /// The last declare, get, or loss of a consumer.
     pub last_used: Timestamp,
-    /// Those whose `get` waits for a page.
+    pub newest: Newest,
+    /// The count of lost messages when a consumer was last told. A new one is told of those since.
+    pub lost_when_told: u64,
+    /// Those whose `get` or drain waits for a page or a search.
     pub getters: Vec<Waker>,
     /// When the chores will next visit.
     pub timer: Timestamp,
     pub next_sweep: Timestamp,
+}
+
+/// What memory allows, read once for each hold of the lock.
+#[derive(Clone, Copy)]
+pub(super) struct Turn<'a> {
+    pub paging: Paging<'a>,
+    /// How much may wait in an inbox.
+    pub window: u64,
 }
 
 impl State {
@@ -56,6 +70,8 @@ impl State {
             counters: QueueCounters::default(),
             deleted: false,
             last_used: now,
+            newest: Newest::default(),
+            lost_when_told: 0,
             getters: Vec::new(),
             timer: Timestamp::NEVER,
             next_sweep: Timestamp::EPOCH,
@@ -81,31 +97,33 @@ impl State {
         self.last_used.after(self.settings.expires.filter(|_| self.consumers.is_empty()))
     }
 
-    /// Lets messages in one by one, as if each had come alone: a waiting consumer gets it before any limit applies.
-    pub fn admit(&mut self, queue: &Arc<Queue>, entries: &mut Vec<Entry>, cx: &mut Context<'_>) {
-        let (paging, window) = (paging(cx), window(cx));
-        let limited = self.settings.has_length_limit();
-        let refuses = limited && self.settings.overflow != Overflow::DropHead;
-        let mut backlog = self.ready().0 > 0;
-        for mut entry in entries.drain(..) {
-            if refuses && self.refuse(&entry, cx) {
-                let dead_letters = self.settings.overflow == Overflow::RejectAndDeadLetter;
-                self.discard(queue, entry, Discard::Refused, dead_letters, cx);
-                continue;
-            }
-            self.counters.published += 1;
-            if !backlog && let Some(consumer) = self.consumers.next_with_room(window) {
-                self.lane_mut(queue, &entry).give_position(&mut entry);
-                self.deal(consumer, entry, cx);
-            } else if entry.expires(self.settings.message_ttl) <= cx.now {
-                self.discard(queue, entry, Discard::Expired, true, cx);
-            } else {
-                self.lane_mut(queue, &entry).push(entry, paging);
-                backlog = true;
-                if limited {
-                    self.drop_excess(queue, cx);
-                }
-            }
+    #[inline]
+    pub fn turn<'a>(&self, cx: &Context<'a>) -> Turn<'a> {
+        let (short_of_memory, storage) = (cx.broker.budget.is_spilling(), &*cx.broker.storage);
+        let has_disk = || {
+            let pressure = storage.pressure();
+            // A spilled page stays in memory until it is written, so spilling faster than the disk frees nothing.
+            !pressure.disk_low && !pressure.failed && pressure.unwritten_bytes <= cx.broker.max_unwritten()
+        };
+        let (conflates, spill_to) =
+            (self.settings.conflate_by.is_some(), (short_of_memory && has_disk()).then_some(storage));
+        let window = match (conflates, short_of_memory) {
+            (true, _) => WINDOW_WHEN_CONFLATING,
+            (_, true) => WINDOW_WHEN_SHORT,
+            _ => WINDOW,
+        };
+        Turn { paging: Paging { short_of_memory, keeps_all: conflates && !short_of_memory, spill_to }, window }
+    }
+
+    /// Whether an injected delay keeps the first message back.
+    pub fn is_held_back(&self, now: Timestamp) -> bool {
+        self.first().is_some_and(|first| self.settings.faults.holds_back(first, now))
+    }
+
+    /// Has `waker` woken when a page arrives or the timer fires.
+    pub fn wake_on_progress(&mut self, waker: &Waker) {
+        if !self.getters.iter().any(|getter| getter.will_wake(waker)) {
+            self.getters.push(waker.clone());
         }
     }
 
@@ -141,21 +159,12 @@ impl State {
         }
         let mut due = self.unused_until();
         if self.ready().0 > 0 {
-            if self.next_expiry() <= cx.now {
-                self.sweep(queue, cx);
-            }
-            let too_long = self.drop_excess(queue, cx);
-            if too_long {
-                due = due.min(cx.now + SWEEP_INTERVAL);
-            }
-            let wanted = self.consumers.any_in_line();
-            if wanted {
-                self.deal_backlog(queue, cx);
-            }
-            if wanted || too_long || !self.getters.is_empty() {
-                self.fetch_front(queue, paging(cx).read_ahead(), cx);
-            }
-            due = due.min(self.next_expiry());
+            due = due.min(self.tend_backlog(queue, cx));
+        } else if self.consumers.readers() > 0 {
+            self.serve_readers(queue, self.turn(cx), cx);
+        }
+        if self.settings.conflate_by.is_some() {
+            self.tend_conflation(&mut cx.broker.chores.fetcher(queue), cx.broker);
         }
         if due < self.timer {
             cx.broker.chores.move_timer(queue, self.timer, due);
@@ -163,14 +172,14 @@ impl State {
         }
         self.report_footprint(
             queue,
-            self.inbox_footprint + self.lanes.iter().map(|lane| lane.footprint).sum::<u64>(),
+            self.inbox_footprint + self.newest.footprint + self.lanes.iter().map(|lane| lane.footprint).sum::<u64>(),
             cx,
         );
     }
 
     pub fn fetch_front(&mut self, queue: &Arc<Queue>, pages: usize, cx: &Context<'_>) {
         if let Some(lane) = self.lanes.iter_mut().rfind(|lane| lane.count > 0) {
-            lane.fetch_front(pages, &mut |lane, source| cx.broker.chores.fetch(queue, lane, source));
+            lane.fetch_from(0, pages, &mut cx.broker.chores.fetcher(queue));
         }
     }
 
@@ -179,17 +188,46 @@ impl State {
         self.reported_footprint = footprint;
     }
 
+    /// Returns when to do it again, even if nothing changes.
+    fn tend_backlog(&mut self, queue: &Arc<Queue>, cx: &mut Context<'_>) -> Timestamp {
+        let turn = self.turn(cx);
+        if self.next_expiry() <= cx.now {
+            self.sweep(queue, turn.paging, cx);
+        }
+        let too_long = self.drop_excess(queue, cx);
+        // Readers go first, as the others can use any message.
+        let unfinished = self.consumers.readers() > 0 && self.serve_readers(queue, turn, cx);
+        let wanted = self.consumers.any_in_line();
+        if wanted {
+            self.deal_backlog(queue, turn.window, cx);
+        }
+        if wanted || too_long || !self.getters.is_empty() {
+            self.fetch_front(queue, turn.paging.read_ahead(), cx);
+        }
+        if self.lanes.iter().any(Lane::has_visitors) {
+            let (keep, age) = (self.room_for_visitors(turn), self.age(cx.now));
+            self.lanes.iter_mut().for_each(|lane| lane.dismiss_visitors(keep, age, turn.paging));
+        }
+        let polls = (too_long || self.settings.faults.delay.is_some()).then_some(SWEEP_INTERVAL);
+        if unfinished { cx.now } else { self.next_expiry().min(cx.now.after(polls)) }
+    }
+
+    #[inline(always)]
+    fn first(&self) -> Option<&Entry> {
+        self.lanes.iter().rfind(|lane| lane.count > 0)?.first()
+    }
+
     #[inline(always)]
     fn pop(&mut self) -> Option<Entry> {
         self.lanes.iter_mut().rfind(|lane| lane.count > 0)?.pop()
     }
 
-    /// Discards expired messages at the front, and returns whether a live one is there, in memory.
+    /// Discards expired messages at the front, and returns whether one that may leave is there, in memory.
     #[inline(always)]
     fn skip_expired(&mut self, queue: &Arc<Queue>, cx: &mut Context<'_>) -> bool {
-        while let Some(first) = self.lanes.iter().rfind(|lane| lane.count > 0).and_then(Lane::first) {
+        while let Some(first) = self.first() {
             if first.expires(self.settings.message_ttl) > cx.now {
-                return true;
+                return !self.settings.faults.holds_back(first, cx.now);
             }
             if let Some(expired) = self.pop() {
                 self.discard(queue, expired, Discard::Expired, true, cx);
@@ -198,18 +236,8 @@ impl State {
         false
     }
 
-    fn refuse(&self, entry: &Entry, cx: &mut Context<'_>) -> bool {
-        let (count, bytes) = self.ready();
-        let full = self.settings.is_exceeded_by(count + 1, bytes + entry.message.size());
-        let refused = full && entry.position != ADMITTED_ALWAYS;
-        if refused {
-            cx.effects.refused.push(entry.position);
-        }
-        refused
-    }
-
     /// Returns whether the queue is still too long.
-    fn drop_excess(&mut self, queue: &Arc<Queue>, cx: &mut Context<'_>) -> bool {
+    pub fn drop_excess(&mut self, queue: &Arc<Queue>, cx: &mut Context<'_>) -> bool {
         for _ in 0..DROPS_PER_TURN {
             let (count, bytes) = self.ready();
             if self.settings.overflow != Overflow::DropHead || !self.settings.is_exceeded_by(count, bytes) {
@@ -221,8 +249,7 @@ impl State {
         true
     }
 
-    fn deal_backlog(&mut self, queue: &Arc<Queue>, cx: &mut Context<'_>) {
-        let window = window(cx);
+    fn deal_backlog(&mut self, queue: &Arc<Queue>, window: u64, cx: &mut Context<'_>) {
         // A consumer is charged as it is chosen, so there must be a live message first.
         while self.skip_expired(queue, cx)
             && let Some(consumer) = self.consumers.next_with_room(window)
@@ -233,7 +260,7 @@ impl State {
     }
 
     #[inline(always)]
-    fn deal(&mut self, consumer: ConsumerKey, entry: Entry, cx: &mut Context<'_>) {
+    pub fn deal(&mut self, consumer: ConsumerKey, entry: Entry, cx: &mut Context<'_>) {
         let consumer = self.consumers.get_mut(consumer);
         if consumer.inbox.is_empty() {
             cx.effects.notify(&consumer.connection, consumer.subscription);
@@ -250,27 +277,12 @@ impl State {
         earliest.unwrap_or(Timestamp::NEVER).max(self.next_sweep)
     }
 
-    fn sweep(&mut self, queue: &Arc<Queue>, cx: &mut Context<'_>) {
-        let (age, paging, mut expired, mut unfinished) = (self.age(cx.now), paging(cx), Vec::new(), false);
+    fn sweep(&mut self, queue: &Arc<Queue>, paging: Paging<'_>, cx: &mut Context<'_>) {
+        let (age, mut expired, mut unfinished) = (self.age(cx.now), Vec::new(), false);
         for lane in self.lanes.iter_mut().rev() {
-            let fetch = &mut |lane, source| cx.broker.chores.fetch(queue, lane, source);
-            unfinished |= lane.sweep(age, paging, &mut expired, fetch);
+            unfinished |= lane.sweep(age, paging, &mut expired, &mut cx.broker.chores.fetcher(queue));
         }
         self.next_sweep = if unfinished { cx.now } else { cx.now + SWEEP_INTERVAL };
         expired.into_iter().for_each(|entry| self.discard(queue, entry, Discard::Expired, true, cx));
     }
-}
-
-pub(super) fn paging<'a>(cx: &Context<'a>) -> Paging<'a> {
-    let (short_of_memory, storage) = (cx.broker.budget.is_spilling(), &*cx.broker.storage);
-    let has_disk = || {
-        let pressure = storage.pressure();
-        // A spilled page stays in memory until it is written, so spilling faster than the disk frees nothing.
-        !pressure.disk_low && !pressure.failed && pressure.unwritten_bytes <= cx.broker.max_unwritten()
-    };
-    Paging { short_of_memory, spill_to: (short_of_memory && has_disk()).then_some(storage) }
-}
-
-fn window(cx: &Context<'_>) -> u64 {
-    if cx.broker.budget.is_spilling() { WINDOW_WHEN_SHORT } else { WINDOW }
 }

@@ -27,6 +27,7 @@ pub struct SubscriptionKey(u32);
 pub struct Delivery {
     entry: Entry,
     subscription: SubscriptionKey,
+    missed: u32,
 }
 
 impl Delivery {
@@ -36,6 +37,16 @@ impl Delivery {
 
     pub fn redelivered(&self) -> bool {
         self.entry.redelivered
+    }
+
+    /// How often it has come back, other than by [`Outcome::Released`].
+    pub fn returns(&self) -> u32 {
+        self.entry.returns
+    }
+
+    /// How many messages the queue has dropped since this consumer's last delivery. 0 unless it asked to be told.
+    pub fn missed(&self) -> u32 {
+        self.missed
     }
 }
 
@@ -48,12 +59,13 @@ pub struct Deliveries {
     /// The subscription is over: send these, tell the client, and cancel it.
     pub ending: Option<Ending>,
     entries: Vec<Entry>,
+    missed: u32,
 }
 
 impl Deliveries {
     pub fn drain(&mut self) -> impl Iterator<Item = Delivery> {
-        let subscription = self.subscription;
-        self.entries.drain(..).map(move |entry| Delivery { entry, subscription })
+        let (subscription, mut missed) = (self.subscription, self.missed);
+        self.entries.drain(..).map(move |entry| Delivery { entry, subscription, missed: std::mem::take(&mut missed) })
     }
 }
 
@@ -180,6 +192,26 @@ impl Session {
         }
     }
 
+    /// For a consumer that is on credit: the most deliveries that [`Self::collect`] may give it from now on.
+    pub fn set_credit(&mut self, key: SubscriptionKey, credit: u32) {
+        if let Some(Subscription { queue, consumer: Some(consumer), .. }) = self.subscriptions.all.get(key.0 as usize) {
+            queue.set_credit(*consumer, credit, &mut self.work.context(&self.broker, self.now));
+            self.run();
+        }
+    }
+
+    /// Ends a consumer's credit if it has collected all that the queue has for it, and returns whether it has.
+    /// Otherwise collect, and ask again in each turn: the connection is woken when that is worth it.
+    pub fn drain(&mut self, key: SubscriptionKey) -> bool {
+        let Some(Subscription { queue, consumer: Some(consumer), .. }) = self.subscriptions.all.get(key.0 as usize)
+        else {
+            return true;
+        };
+        let is_done = queue.drain(*consumer, &mut self.work.context(&self.broker, self.now));
+        self.run();
+        is_done
+    }
+
     pub fn set_shared_limit(&mut self, credit: &Arc<SharedCredit>, limit: u32) {
         credit.set_limit(limit);
         self.offer_again(credit);
@@ -221,6 +253,7 @@ impl Session {
                 self.subscriptions.held_footprint += taken.footprint;
             }
             batch.ack_deadline = self.now + taken.ack_timeout.unwrap_or(self.broker.limits().ack_timeout);
+            batch.missed = taken.missed.try_into().unwrap_or(u32::MAX);
             batch.ending = taken.queue_deleted.then_some(Ending::QueueDeleted);
             self.counters.delivered += batch.entries.len() as u64;
             self.run();
@@ -240,27 +273,44 @@ impl Session {
         self.subscriptions.all[subscription.0 as usize].held = 1;
         self.subscriptions.held_footprint += entry.message.footprint();
         self.counters.delivered += 1;
-        Poll::Ready(Ok(Some(Fetched { delivery: Delivery { entry, subscription }, remaining, ack_deadline })))
+        let delivery = Delivery { entry, subscription, missed: 0 };
+        Poll::Ready(Ok(Some(Fetched { delivery, remaining, ack_deadline })))
     }
 
-    /// The message to send in place of the delivery's own, if the queue tells consumers how often it came back.
+    /// The message to send in place of the delivery's own, if headers must say how often it came back or how many
+    /// were missed.
     #[inline]
     pub fn annotated(&self, delivery: &Delivery) -> Option<Message> {
-        if delivery.entry.returns == 0 { None } else { self.with_return_count(delivery) }
+        if delivery.entry.returns == 0 && delivery.missed == 0 { None } else { self.with_counts(delivery) }
     }
 
     #[cold]
-    fn with_return_count(&self, delivery: &Delivery) -> Option<Message> {
-        if !self.subscription(delivery.subscription).1.counts_returns() {
+    fn with_counts(&self, delivery: &Delivery) -> Option<Message> {
+        let returns = if self.subscription(delivery.subscription).1.counts_returns() { delivery.returns() } else { 0 };
+        if returns == 0 && delivery.missed == 0 {
             return None;
         }
         let mut properties = self.broker.properties(delivery.message());
-        properties.headers.get_or_insert_default().set("x-delivery-count", Value::I64(delivery.entry.returns.into()));
+        for (name, count) in [("x-delivery-count", returns), ("x-missed", delivery.missed)] {
+            if count > 0 {
+                properties.headers.get_or_insert_default().set(name, Value::I64(count.into()));
+            }
+        }
         Some(self.broker.compose(delivery.message().envelope(), delivery.message().parts(), &properties))
     }
 
+    /// Changes a held message for as long as it stays in memory. Its body and priority must stay as they are.
+    pub fn amend(&mut self, delivery: &mut Delivery, message: Message) {
+        let old = &mut delivery.entry.message;
+        if (message.size(), message.priority()) == (old.size(), old.priority()) {
+            self.subscriptions.held_footprint =
+                self.subscriptions.held_footprint + message.footprint() - old.footprint();
+            *old = message;
+        }
+    }
+
     #[inline]
-    pub fn settle(&mut self, Delivery { entry, subscription }: Delivery, outcome: Outcome) {
+    pub fn settle(&mut self, Delivery { entry, subscription, .. }: Delivery, outcome: Outcome) {
         let own = &mut self.subscriptions.all[subscription.0 as usize];
         if own.settlement.count() == 0 {
             self.subscriptions.unsettled.push(subscription);
@@ -314,7 +364,10 @@ impl Session {
         if self.subscriptions.all.len() >= limit {
             return Err(refusal!(LimitReached, "the limit of {limit} consumers on one connection has been reached"));
         }
-        options.shared_credit.take_if(|_| !options.acknowledges);
+        if options.browse {
+            (options.acknowledges, options.exclusive) = (false, false);
+        }
+        options.shared_credit.take_if(|_| !options.acknowledges || options.on_credit);
         let key = self.subscriptions.add(queue.clone(), options.clone());
         let subscribed =
             queue.subscribe((&self.connection, key), options, &mut self.work.context(&self.broker, self.now));

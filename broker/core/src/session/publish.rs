@@ -8,7 +8,7 @@ use super::Session;
 use crate::error::refusal;
 use crate::routing::route;
 use crate::work::{Slot, Work};
-use crate::{Access, Error, Exchange, Message, Pattern, Queue, Role};
+use crate::{Access, Envelope, Error, Exchange, Message, Parts, Pattern, Queue, Role};
 
 /// The exchanges that one connection keeps checked and at hand.
 const MAX_SOURCES: usize = 8;
@@ -86,6 +86,15 @@ impl Session {
         source.received += 1;
         source.routed += queues.len() as u64;
         Ok(Prepared { message, queues })
+    }
+
+    /// How many more messages with this key the fullest of their queues takes. It fails as a publish would.
+    pub fn room(&mut self, exchange: &[u8], key: &[u8]) -> Result<u64, Error> {
+        let probe = Message::from_parts(Envelope::default(), Parts { exchange, key, ..Parts::default() });
+        self.select_source(exchange)?;
+        self.check_keys(&probe)?;
+        let found = route(&self.broker, &self.vhost, &self.routes.sources[0].exchange, &probe);
+        Ok(found.queues.iter().map(|queue| queue.room()).min().unwrap_or(u64::MAX))
     }
 
     /// All that is committed and settled between two flushes is atomic on disk.

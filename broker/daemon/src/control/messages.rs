@@ -23,10 +23,10 @@ fn peek(session: &Session, caller: &Caller, request: PeekMessages) -> Reply<Vec<
     if count > MAX_PEEK {
         return Err(invalid(format!("one peek shows at most {MAX_PEEK} messages")));
     }
-    let peeked = session.broker().peek(&*session.queue(&vhost, &name)?, count).map_err(failure)?;
+    let peeked = session.broker().peek(&*session.queue(&vhost, &name)?, None, count).map_err(failure)?;
     audit(caller, format_args!("peeked at {} messages of queue '{name}' in vhost '{vhost}'", peeked.len()));
     let (now, mut room) = (session.now(), MAX_PEEK_BYTES);
-    let describe = |Peeked { message, redelivered }| {
+    let describe = |Peeked { message, redelivered, .. }| {
         let body = message.body();
         let shown = &body[..body.len().min(max_bytes).min(room)];
         room -= shown.len();

@@ -1,0 +1,185 @@
+//! One consumer of a queue, and whether it has room.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU32};
+
+use super::Entry;
+use super::trail::Trail;
+use crate::{Broker, Connection, ConnectionId, Message, Selector, SubscriptionKey, Text};
+
+#[derive(Clone, Default)]
+pub struct ConsumerOptions {
+    pub tag: Text,
+    pub channel: u16,
+    /// Whether deliveries wait for an acknowledgement. Without that, neither limit below applies.
+    pub acknowledges: bool,
+    /// The most unacknowledged deliveries; 0 is no limit.
+    pub prefetch: u32,
+    pub shared_credit: Option<Arc<SharedCredit>>,
+    pub exclusive: bool,
+    /// A consumer gets messages only while all those of higher priority are busy.
+    pub priority: i64,
+    /// It gets only as many messages as [`crate::Session::set_credit`] allows, and starts with none.
+    pub on_credit: bool,
+    /// It gets copies, which it cannot acknowledge, and the messages stay.
+    pub browse: bool,
+    /// It gets only the messages that match. The others stay for other consumers.
+    pub selector: Option<Selector>,
+    /// It is told how many messages the queue has lost: see [`crate::Delivery::missed`].
+    pub reports_missed: bool,
+}
+
+impl ConsumerOptions {
+    pub(super) fn selects(&self, message: &Message, broker: &Broker) -> bool {
+        self.selector.as_ref().is_none_or(|selector| selector.matches(&broker.view(message)))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct ConsumerDetails {
+    pub connection: ConnectionId,
+    pub channel: u16,
+    pub tag: Text,
+    pub acknowledges: bool,
+    pub prefetch: u32,
+    pub exclusive: bool,
+    pub priority: i64,
+    pub unacknowledged: u32,
+    /// False while it waits behind a single active consumer.
+    pub active: bool,
+    /// Its connection is not taking what it has been given.
+    pub stalled: bool,
+    pub browse: bool,
+    pub selector: Option<Selector>,
+}
+
+/// One limit on the unacknowledged deliveries of several consumers, which may read different queues.
+#[derive(Debug, Default)]
+pub struct SharedCredit {
+    limit: AtomicU32,
+    used: AtomicU32,
+    starved: AtomicBool,
+    turn: AtomicU32,
+}
+
+impl SharedCredit {
+    pub fn limit(&self) -> u32 {
+        self.limit.load(SeqCst)
+    }
+
+    /// 0 is no limit. On a credit in use, call [`crate::Session::set_shared_limit`] instead.
+    pub fn set_limit(&self, limit: u32) {
+        self.limit.store(limit, SeqCst);
+    }
+
+    /// Returns whether a consumer was turned away, and so must be offered messages again.
+    pub(crate) fn release(&self, count: u32) -> bool {
+        self.used.fetch_sub(count, SeqCst);
+        self.starved.swap(false, SeqCst)
+    }
+
+    /// Counts up, to say which of the consumers goes first.
+    pub(crate) fn next_turn(&self) -> usize {
+        self.turn.fetch_add(1, SeqCst) as usize
+    }
+
+    #[inline]
+    fn acquire(&self) -> bool {
+        let take = || {
+            let limit = self.limit();
+            self.used.fetch_update(SeqCst, SeqCst, |used| (limit == 0 || used < limit).then_some(used + 1)).is_ok()
+        };
+        // Try again after raising the flag, or a release just before it would go unnoticed.
+        take() || {
+            self.starved.store(true, SeqCst);
+            take()
+        }
+    }
+}
+
+pub(super) struct Consumer {
+    pub connection: Arc<Connection>,
+    pub subscription: SubscriptionKey,
+    pub options: ConsumerOptions,
+    /// Dealt and not yet settled, the inbox included. Stays 0 for a consumer that does not acknowledge.
+    pub outstanding: u32,
+    /// How many more it may be dealt.
+    pub credit: u64,
+    pub inbox: Vec<Entry>,
+    pub inbox_footprint: u64,
+    /// One for each lane, if it is a reader.
+    pub trails: Box<[Trail]>,
+    /// The queue's count of lost messages when this consumer was last told.
+    pub lost_when_told: u64,
+    pub serial: u64,
+    /// Rises with each turn, while the queue has selective consumers.
+    pub last_turn: u64,
+    pub in_line: bool,
+}
+
+impl Consumer {
+    pub fn new(
+        connection: Arc<Connection>,
+        subscription: SubscriptionKey,
+        options: ConsumerOptions,
+        lanes: usize,
+    ) -> Self {
+        let is_reader = options.browse || options.selector.is_some();
+        Self {
+            connection,
+            subscription,
+            outstanding: 0,
+            credit: if options.on_credit { 0 } else { u64::MAX },
+            options,
+            inbox: Vec::new(),
+            inbox_footprint: 0,
+            trails: vec![Trail::new(); if is_reader { lanes } else { 0 }].into(),
+            lost_when_told: 0,
+            serial: 0,
+            last_turn: 0,
+            in_line: false,
+        }
+    }
+
+    /// Whether it wants other messages than the first.
+    #[inline]
+    pub fn is_reader(&self) -> bool {
+        !self.trails.is_empty()
+    }
+
+    /// All but a shared credit allow one more.
+    #[inline(always)]
+    pub fn may_have_room(&self, window: u64) -> bool {
+        let prefetch = self.options.prefetch;
+        self.inbox_footprint < window && self.credit > 0 && (prefetch == 0 || self.outstanding < prefetch)
+    }
+
+    /// Counts one delivery, if there is room for it. An inbox holds about `window` bytes.
+    #[inline(always)]
+    pub fn charge(&mut self, window: u64) -> bool {
+        let has_room =
+            self.may_have_room(window) && self.options.shared_credit.as_ref().is_none_or(|credit| credit.acquire());
+        self.credit -= u64::from(has_room);
+        self.outstanding += u32::from(has_room && self.options.acknowledges);
+        has_room
+    }
+
+    pub fn details(&self, active: bool, window: u64) -> ConsumerDetails {
+        let options = &self.options;
+        ConsumerDetails {
+            connection: self.connection.id(),
+            channel: options.channel,
+            tag: options.tag.clone(),
+            acknowledges: options.acknowledges,
+            prefetch: options.prefetch,
+            exclusive: options.exclusive,
+            priority: options.priority,
+            unacknowledged: self.outstanding,
+            active,
+            stalled: self.inbox_footprint >= window,
+            browse: options.browse,
+            selector: options.selector.clone(),
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! What a consumer's session does to a queue. Each of these takes the lock once.
+
+use std::sync::Arc;
+use std::task::{Poll, Waker};
+use std::time::Duration;
+
+use super::consumer::Consumer;
+use super::state::State;
+use super::{ConsumerKey, ConsumerOptions, DeleteIf, Entry, Queue, Settlement};
+use crate::error::refusal;
+use crate::work::{Context, note_removal};
+use crate::{Change, Connection, Discard, Error, SubscriptionKey, Timestamp};
+
+/// What a consumer learns as it takes its inbox.
+pub(crate) struct Taken {
+    pub queue_deleted: bool,
+    pub ack_timeout: Option<Duration>,
+    pub footprint: u64,
+    pub missed: u64,
+}
+
+impl Queue {
+    pub(crate) fn subscribe(
+        self: &Arc<Self>,
+        (connection, subscription): (&Arc<Connection>, SubscriptionKey),
+        options: ConsumerOptions,
+        cx: &mut Context<'_>,
+    ) -> Result<ConsumerKey, Error> {
+        self.update(cx, |state, _| {
+            if state.deleted {
+                return Err(self.not_found());
+            }
+            if options.exclusive && state.consumers.single_active {
+                return Err(refusal!(AccessRefused, "{self} has a single active consumer, so none can be exclusive"));
+            }
+            let is_shut_out = state.consumers.has_exclusive() || (options.exclusive && !state.consumers.is_empty());
+            if is_shut_out && !options.browse {
+                return Err(refusal!(AccessRefused, "{self} in exclusive use"));
+            }
+            let consumer = Consumer::new(connection.clone(), subscription, options, state.lanes.len());
+            Ok(state.consumers.add(Consumer { lost_when_told: state.lost_when_told, ..consumer }))
+        })
+    }
+
+    /// Swaps a consumer's inbox with the empty `into`, and deals it more.
+    pub(crate) fn take(self: &Arc<Self>, key: ConsumerKey, into: &mut Vec<Entry>, cx: &mut Context<'_>) -> Taken {
+        self.update(cx, |state, cx| {
+            let consumer = state.consumers.get_mut(key);
+            std::mem::swap(&mut consumer.inbox, into);
+            let footprint = std::mem::take(&mut consumer.inbox_footprint);
+            let ConsumerOptions { acknowledges, browse, reports_missed, .. } = consumer.options;
+            let mut missed = 0;
+            if reports_missed && !into.is_empty() && !state.deleted {
+                state.lost_when_told = state.counters.lost();
+                missed = state.lost_when_told - std::mem::replace(&mut consumer.lost_when_told, state.lost_when_told);
+            }
+            state.inbox_footprint -= footprint;
+            state.consumers.line_up(key);
+            if !browse {
+                self.count_deliveries(state, into, cx.now);
+                if !acknowledges && self.spec.is_stored() {
+                    into.iter().for_each(|entry| note_removal(&mut cx.effects.changes, self, entry));
+                }
+            }
+            Taken { queue_deleted: state.deleted, ack_timeout: state.settings.ack_timeout, footprint, missed }
+        })
+    }
+
+    /// Takes one message, which must be settled, and tells how many are left. Waits if it is on disk.
+    pub(crate) fn get(self: &Arc<Self>, waker: &Waker, cx: &mut Context<'_>) -> Poll<Option<(Entry, u64)>> {
+        self.update(cx, |state, cx| {
+            state.last_used = cx.now;
+            let Some(entry) = state.pop_live(self, cx) else {
+                if state.ready().0 == 0 || state.is_held_back(cx.now) {
+                    return Poll::Ready(None);
+                }
+                state.wake_on_progress(waker);
+                return Poll::Pending;
+            };
+            state.unacknowledged += 1;
+            self.count_deliveries(state, std::slice::from_ref(&entry), cx.now);
+            Poll::Ready(Some((entry, state.ready().0)))
+        })
+    }
+
+    pub(crate) fn set_prefetch(self: &Arc<Self>, key: ConsumerKey, prefetch: u32, cx: &mut Context<'_>) {
+        self.update(cx, |state, _| {
+            state.consumers.get_mut(key).options.prefetch = prefetch;
+            state.consumers.line_up(key);
+        });
+    }
+
+    /// What is in the inbox counts against the new credit, and goes back if it is too much.
+    pub(crate) fn set_credit(self: &Arc<Self>, key: ConsumerKey, credit: u32, cx: &mut Context<'_>) {
+        self.update(cx, |state, cx| {
+            let consumer = state.consumers.get_mut(key);
+            let excess = consumer.inbox.split_off(consumer.inbox.len().min(credit as usize));
+            consumer.credit = u64::from(credit) - consumer.inbox.len() as u64;
+            self.take_back(state, key, excess, cx);
+            state.consumers.line_up(key);
+        });
+    }
+
+    /// Ends a consumer's credit once it has taken all that there is for it, and returns whether it has.
+    pub(crate) fn drain(self: &Arc<Self>, key: ConsumerKey, cx: &mut Context<'_>) -> bool {
+        let state = &mut *self.state.lock();
+        state.tend(self, cx);
+        let consumer = state.consumers.get_mut(key);
+        if !consumer.inbox.is_empty() {
+            return false;
+        }
+        let (waker, is_full) = (consumer.connection.waker().clone(), !consumer.may_have_room(u64::MAX));
+        let is_done = is_full || state.has_nothing_for(key, cx);
+        if is_done {
+            state.consumers.get_mut(key).credit = 0;
+        } else {
+            state.wake_on_progress(&waker);
+        }
+        is_done
+    }
+
+    pub(crate) fn ack_timeout(&self) -> Option<Duration> {
+        self.state.lock().settings.ack_timeout
+    }
+
+    /// Applies and empties a settlement. With nothing in it, it just offers the consumer messages again.
+    pub(crate) fn settle(self: &Arc<Self>, by: Option<ConsumerKey>, settlement: &mut Settlement, cx: &mut Context<'_>) {
+        self.update(cx, |state, cx| {
+            if let Some(key) = by {
+                state.consumers.get_mut(key).outstanding -= settlement.count();
+                state.consumers.line_up(key);
+            }
+            self.apply(state, settlement, cx);
+        });
+    }
+
+    /// Removes a consumer and applies its last settlement together, so that what it gives back keeps its order.
+    /// Returns how many deliveries it had been charged for and never saw.
+    pub(crate) fn cancel(self: &Arc<Self>, key: ConsumerKey, settlement: &mut Settlement, cx: &mut Context<'_>) -> u32 {
+        self.update(cx, |state, cx| {
+            let unseen = std::mem::take(&mut state.consumers.get_mut(key).inbox);
+            let charged = self.take_back(state, key, unseen, cx);
+            let browsed = state.consumers.remove(key).options.browse;
+            state.last_used = cx.now;
+            self.apply(state, settlement, cx);
+            if self.spec.auto_delete && state.consumers.is_empty() && !state.deleted && !browsed {
+                cx.effects.to_delete.push((self.clone(), DeleteIf { unused: true, ..DeleteIf::default() }));
+            }
+            charged
+        })
+    }
+
+    /// Undoes the dealing of messages that a consumer never saw. Returns how many it would have had to settle.
+    fn take_back(
+        self: &Arc<Self>,
+        state: &mut State,
+        key: ConsumerKey,
+        unseen: Vec<Entry>,
+        cx: &mut Context<'_>,
+    ) -> u32 {
+        let consumer = state.consumers.get_mut(key);
+        let charged = if consumer.options.acknowledges { unseen.len() as u32 } else { 0 };
+        let footprint: u64 = unseen.iter().map(|entry| entry.message.footprint()).sum();
+        consumer.outstanding -= charged;
+        consumer.inbox_footprint -= footprint;
+        state.unacknowledged -= u64::from(charged);
+        state.inbox_footprint -= footprint;
+        if consumer.options.browse {
+            for entry in unseen {
+                consumer.trails[usize::from(self.lane_of(&entry.message).priority)].note(entry.position);
+            }
+        } else if !state.deleted {
+            unseen.into_iter().for_each(|entry| state.put_back(self, entry, cx));
+        }
+        charged
+    }
+
+    fn apply(self: &Arc<Self>, state: &mut State, settlement: &mut Settlement, cx: &mut Context<'_>) {
+        state.unacknowledged -= u64::from(settlement.count());
+        settlement.lent = 0;
+        if state.deleted {
+            *settlement = Settlement::default();
+            return;
+        }
+        state.counters.acknowledged += u64::from(std::mem::take(&mut settlement.acknowledged));
+        state.counters.discard(Discard::Purged, std::mem::take(&mut settlement.purged).into());
+        cx.effects.changes.append(&mut settlement.removals);
+        for entry in std::mem::take(&mut settlement.rejected) {
+            state.discard(self, entry, Discard::Rejected, true, cx);
+        }
+        for entry in std::mem::take(&mut settlement.released) {
+            state.put_back(self, entry, cx);
+        }
+        for mut entry in std::mem::take(&mut settlement.requeued) {
+            (entry.returns, entry.redelivered) = (entry.returns.saturating_add(1), true);
+            match (state.settings.delivery_limit, entry.stored()) {
+                (Some(limit), _) if u64::from(entry.returns) > limit => {
+                    state.discard(self, entry, Discard::DeliveryLimit, true, cx);
+                    continue;
+                }
+                (Some(_), Some(id)) => {
+                    let lane = self.lane_of(&entry.message);
+                    cx.effects.changes.push(Change::DeliveryCount { lane, id, count: entry.returns });
+                }
+                _ => {}
+            }
+            state.put_back(self, entry, cx);
+        }
+    }
+
+    fn count_deliveries(&self, state: &mut State, entries: &[Entry], now: Timestamp) {
+        state.counters.delivered += entries.len() as u64;
+        state.counters.redelivered += entries.iter().filter(|entry| entry.redelivered).count() as u64;
+        // Messages of one batch arrived at the same reading of the clock.
+        for batch in entries.chunk_by(|a, b| a.message.received() == b.message.received()) {
+            state.counters.time_in_queue.record(now - batch[0].message.received(), batch.len());
+        }
+        if self.spec.is_stored() {
+            for entry in entries {
+                let lane = state.lane_mut(self, entry);
+                lane.delivered_up_to = lane.delivered_up_to.max(entry.stored);
+            }
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! The ready messages of one priority, in order, wherever they are kept.
+//!
+//! A message gets a position as it enters, and keeps it until the broker stops.
+
+mod paging;
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+pub(super) use self::paging::{Age, Paging};
+use super::page::{self, Page};
+use super::source::Past;
+use super::{Entry, Source};
+use crate::{Change, LaneId, RecoveredLane, Storage, StoredId, Timestamp};
+
+pub(super) struct Lane {
+    pub id: LaneId,
+    /// By rising position. None is empty.
+    pages: VecDeque<Page>,
+    pub count: u64,
+    pub bytes: u64,
+    pub footprint: u64,
+    /// The part of `bytes` in pages that have not been read since start-up.
+    unmeasured_bytes: u64,
+    /// No message's own time to live ends before this.
+    own_expiry: Timestamp,
+    last_position: u64,
+    /// No stored message above this has been delivered.
+    pub delivered_up_to: StoredId,
+    /// The last positions of pages that were read and may go back to disk, oldest first.
+    visitors: VecDeque<u64>,
+}
+
+/// The first message at or after some position.
+pub(super) enum Next<'a> {
+    Here(&'a Entry),
+    OnDisk,
+    Nothing,
+}
+
+/// A copy of a page, for reading its messages without taking them.
+pub(crate) struct Stretch {
+    pub entries: Vec<Entry>,
+    pub on_disk: Option<Source>,
+}
+
+impl Lane {
+    pub fn new(id: LaneId) -> Self {
+        Self {
+            id,
+            pages: VecDeque::new(),
+            count: 0,
+            bytes: 0,
+            footprint: 0,
+            unmeasured_bytes: 0,
+            own_expiry: Timestamp::NEVER,
+            last_position: 0,
+            delivered_up_to: 0,
+            visitors: VecDeque::new(),
+        }
+    }
+
+    /// After a crash any message may have been delivered.
+    pub fn recover(&mut self, mut found: RecoveredLane, clean_stop: bool) {
+        // Pages of large messages are shorter, so that reading one does not take too much memory.
+        let mean_size = found.bytes / found.count.max(1);
+        let per_page = (page::MAX_FOOTPRINT / mean_size.max(1)).clamp(1, page::MAX_COUNT as u64) as usize;
+        let past = |id| Past {
+            returns: found.delivery_counts.get(&id).copied().unwrap_or(0),
+            redelivered: !clean_stop || id <= found.delivered_up_to,
+        };
+        let (mut ids, mut last) = (Vec::with_capacity(per_page), 0);
+        loop {
+            ids.clear();
+            ids.extend(found.ids.by_ref().take(per_page));
+            let Some(&highest) = ids.last() else { break };
+            let (source, count) = (Source::recovered(&ids, self.last_position + 1, past), ids.len() as u64);
+            self.pages.push_back(Page::recovered(source, count, found.may_expire));
+            self.count += count;
+            self.last_position += count;
+            last = highest;
+        }
+        (self.bytes, self.unmeasured_bytes) = (found.bytes, found.bytes);
+        self.own_expiry = self.pages.front().map_or(Timestamp::NEVER, |page| page.expiry);
+        self.delivered_up_to = if clean_stop { found.delivered_up_to } else { last };
+    }
+
+    /// The position of the next message to enter. One that is dealt at once needs it too, to come back to.
+    #[inline]
+    pub fn new_position(&mut self) -> u64 {
+        self.last_position += 1;
+        self.last_position
+    }
+
+    /// The entry must have the newest position.
+    #[inline]
+    pub fn push(&mut self, entry: Entry, paging: Paging<'_>) {
+        self.count_in(&entry);
+        match self.pages.back_mut() {
+            Some(page) if page.has_room() => page.push(entry),
+            _ => self.start_page(entry, paging),
+        }
+    }
+
+    /// `None` if the lane is empty, or its first message is on disk.
+    #[inline(always)]
+    pub fn pop(&mut self) -> Option<Entry> {
+        let page = self.pages.front_mut()?;
+        let entry = page.pop()?;
+        if page.entries.is_empty() {
+            self.pages.pop_front();
+        }
+        self.count_out(&entry);
+        Some(entry)
+    }
+
+    /// What [`Self::pop`] would give.
+    #[inline(always)]
+    pub fn first(&self) -> Option<&Entry> {
+        self.pages.front()?.first()
+    }
+
+    pub fn next_from(&self, position: u64) -> Next<'_> {
+        match self.pages.get(self.page_from(position)) {
+            Some(page) => page.first_from(position).map_or(Next::OnDisk, Next::Here),
+            None => Next::Nothing,
+        }
+    }
+
+    /// The message at just this position. It is said to be on disk if a page there may have it.
+    pub fn at(&self, position: u64) -> Next<'_> {
+        match self.next_from(position) {
+            Next::Here(entry) if entry.position == position => Next::Here(entry),
+            Next::OnDisk if self.pages[self.page_from(position)].span().contains(&position) => Next::OnDisk,
+            _ => Next::Nothing,
+        }
+    }
+
+    /// `None` if the message has gone, or is on disk.
+    pub fn remove(&mut self, position: u64) -> Option<Entry> {
+        let index = self.page_from(position);
+        let entry = self.pages.get_mut(index)?.remove(position)?;
+        if self.pages[index].is_empty() {
+            self.pages.remove(index);
+        }
+        self.count_out(&entry);
+        Some(entry)
+    }
+
+    pub fn put_back(&mut self, entry: Entry) {
+        self.count_in(&entry);
+        let next = self.page_from(entry.position);
+        let is_inside = self.pages.get(next).is_some_and(|page| page.span().contains(&entry.position));
+        let mut neighbours = next.saturating_sub(1)..self.pages.len().min(next + 1);
+        match if is_inside { Some(next) } else { neighbours.find(|&index| self.pages[index].has_room()) } {
+            Some(index) => {
+                if let Some(half) = self.pages[index].insert(entry) {
+                    self.pages.insert(index + 1, half);
+                }
+            }
+            None => self.pages.insert(next, Page::new([entry])),
+        }
+    }
+
+    /// When the first message arrived, if that is known.
+    pub fn first_arrival(&self) -> Option<Timestamp> {
+        self.first().map(|entry| entry.message.received()).or_else(|| self.pages.front()?.oldest_if_known())
+    }
+
+    /// No message expires before this.
+    pub fn next_expiry(&self, queue_ttl: Option<Duration>) -> Timestamp {
+        if self.count == 0 {
+            return Timestamp::NEVER;
+        }
+        let by_queue = queue_ttl.map(|ttl| self.first_arrival().unwrap_or(Timestamp::EPOCH) + ttl);
+        self.own_expiry.min(by_queue.unwrap_or(Timestamp::NEVER))
+    }
+
+    /// Empties the lane, and returns what the journal must forget.
+    pub fn clear(&mut self, storage: &dyn Storage) -> Option<Change> {
+        let (mut ids, mut bytes) = (Vec::new(), self.unmeasured_bytes);
+        for page in std::mem::take(&mut self.pages) {
+            if let Some(on_disk) = page.on_disk {
+                ids.extend(on_disk.source.ids.iter());
+                bytes += on_disk.stored_bytes;
+                on_disk.source.release(storage);
+            }
+            for entry in page.entries.iter().filter(|entry| entry.stored().is_some()) {
+                ids.push(entry.stored);
+                bytes += entry.message.size();
+            }
+        }
+        (self.count, self.bytes, self.footprint, self.unmeasured_bytes) = (0, 0, 0, 0);
+        self.own_expiry = Timestamp::NEVER;
+        (!ids.is_empty()).then_some(Change::Remove { lane: self.id, ids, bytes })
+    }
+
+    /// The first page with anything at or after a position, and its last position.
+    pub fn stretch_from(&self, position: u64) -> Option<(Stretch, u64)> {
+        let page = self.pages.get(self.page_from(position))?;
+        let on_disk = page.on_disk.as_ref().map(|on_disk| on_disk.source.clone());
+        Some((Stretch { entries: page.entries.iter().cloned().collect(), on_disk }, *page.span().end()))
+    }
+
+    /// The index of the first page that ends at or after a position.
+    fn page_from(&self, position: u64) -> usize {
+        self.pages.partition_point(|page| *page.span().end() < position)
+    }
+
+    #[inline]
+    fn count_in(&mut self, entry: &Entry) {
+        self.count += 1;
+        self.bytes += entry.message.size();
+        self.footprint += entry.message.footprint();
+        self.own_expiry = self.own_expiry.min(entry.message.expires());
+    }
+
+    #[inline]
+    fn count_out(&mut self, entry: &Entry) {
+        self.count -= 1;
+        self.bytes = self.bytes.saturating_sub(entry.message.size());
+        self.footprint -= entry.message.footprint();
+    }
+}

@@ -1,0 +1,180 @@
+//! Which of a lane's pages are in memory.
+
+use std::time::Duration;
+
+use super::Lane;
+use crate::queue::page::Page;
+use crate::queue::{Entry, Source};
+use crate::{LaneId, Storage, Timestamp};
+
+/// Past this much memory, a lane's persistent messages are left to the journal.
+const KEEP_IN_MEMORY: u64 = 8 << 20;
+/// Pages at the front that are kept or fetched for consumers, when memory is plentiful and when it is not.
+const READ_AHEAD: usize = 6;
+const READ_AHEAD_WHEN_SHORT: usize = 2;
+/// The pages that one search for expired messages may read or fetch, as the queue is locked meanwhile.
+const SWEEP_PAGES: usize = 8;
+/// A page whose next message expires within this time is not sent back to disk.
+const SOON: Duration = Duration::from_secs(1);
+
+/// What a lane may do about memory just now.
+#[derive(Clone, Copy)]
+pub(in crate::queue) struct Paging<'a> {
+    pub short_of_memory: bool,
+    /// Every page stays in memory, as any of them may be needed next.
+    pub keeps_all: bool,
+    /// Absent unless transient messages should go to disk, and can.
+    pub spill_to: Option<&'a dyn Storage>,
+}
+
+impl Paging<'_> {
+    pub fn read_ahead(self) -> usize {
+        if self.short_of_memory { READ_AHEAD_WHEN_SHORT } else { READ_AHEAD }
+    }
+}
+
+/// What it takes to tell whether a message has expired.
+#[derive(Clone, Copy)]
+pub(in crate::queue) struct Age {
+    pub now: Timestamp,
+    pub queue_ttl: Option<Duration>,
+}
+
+impl Lane {
+    /// Asks for those of so many pages, from a position on, that are on disk.
+    pub fn fetch_from(&mut self, position: u64, pages: usize, fetch: &mut impl FnMut(LaneId, Source)) {
+        let first = if position == 0 { 0 } else { self.page_from(position) };
+        self.pages.range_mut(first..).take(pages).for_each(|page| request(self.id, page, fetch));
+    }
+
+    /// Asks for the first few pages that are on disk, wherever they stand. Returns whether there are any.
+    pub fn fetch_any(&mut self, fetch: &mut impl FnMut(LaneId, Source)) -> bool {
+        let on_disk = self.pages.iter_mut().filter(|page| page.on_disk.is_some()).take(SWEEP_PAGES);
+        on_disk.map(|page| request(self.id, page, fetch)).count() > 0
+    }
+
+    /// Takes a page that has been read, if it is still wanted. Returns whether it was.
+    pub fn install(&mut self, source: &Source, mut entries: Vec<Entry>) -> bool {
+        let mut index = self.page_from(source.first_position());
+        let Some(page) = self.pages.get_mut(index) else { return false };
+        let Some(old) = page.on_disk.take_if(|on_disk| on_disk.source == *source) else { return false };
+        let bytes = entries.iter().map(|entry| entry.message.size()).sum();
+        match old.bytes {
+            Some(expected) => self.bytes = self.bytes - expected + bytes,
+            None => self.unmeasured_bytes = self.unmeasured_bytes.saturating_sub(bytes),
+        }
+        self.count = self.count - old.count + entries.len() as u64;
+        self.footprint -= page.footprint;
+        if !page.entries.is_empty() {
+            entries.extend(page.entries.drain(..));
+            entries.sort_by_key(|entry| entry.position);
+        }
+        *page = Page::new(entries);
+        self.footprint += page.footprint;
+        self.own_expiry = self.own_expiry.min(page.expiry);
+        if page.is_empty() {
+            self.pages.remove(index);
+            return true;
+        }
+        if let Some(half) = page.split() {
+            self.visitors.push_back(*page.span().end());
+            index += 1;
+            self.pages.insert(index, half);
+        }
+        self.visitors.push_back(*self.pages[index].span().end());
+        true
+    }
+
+    /// Sends back to disk the pages that were read only to be searched, all but the `keep` newest.
+    #[inline]
+    pub fn dismiss_visitors(&mut self, keep: usize, age: Age, paging: Paging<'_>) {
+        while self.visitors.len() > keep
+            && let Some(last) = self.visitors.pop_front()
+        {
+            let index = self.pages.partition_point(|page| *page.span().start() <= last).saturating_sub(1);
+            if let Some(page) = self.pages.get_mut(index) {
+                self.footprint -= evict_unless_needed(page, index, age, paging);
+            }
+        }
+    }
+
+    pub fn has_visitors(&self) -> bool {
+        !self.visitors.is_empty()
+    }
+
+    /// Takes expired messages out, wherever they stand, and asks for the pages on disk that may hold more.
+    /// Returns whether it stopped early and should go on at once.
+    pub fn sweep(
+        &mut self,
+        age @ Age { now, queue_ttl }: Age,
+        paging: Paging<'_>,
+        expired: &mut Vec<Entry>,
+        fetch: &mut impl FnMut(LaneId, Source),
+    ) -> bool {
+        let first_new = expired.len();
+        let (mut room, mut swept) = (SWEEP_PAGES, 0);
+        for (index, page) in self.pages.iter_mut().enumerate().filter(|(_, page)| page.due(queue_ttl) <= now) {
+            if page.on_disk.is_none() {
+                let (gone, kept): (Vec<_>, Vec<_>) =
+                    page.entries.drain(..).partition(|entry| entry.expires(queue_ttl) <= now);
+                expired.extend(gone);
+                *page = Page::new(kept);
+                swept += 1;
+                self.footprint -= evict_unless_needed(page, index, age, paging);
+            } else {
+                request(self.id, page, fetch);
+            }
+            room -= 1;
+            if room == 0 {
+                break;
+            }
+        }
+        expired[first_new..].iter().for_each(|entry| self.count_out(entry));
+        self.pages.retain(|page| !page.is_empty());
+        self.own_expiry = self.pages.iter().map(|page| page.expiry).min().unwrap_or(Timestamp::NEVER);
+        room == 0 && swept > 0
+    }
+
+    /// Moves pages to disk, last first, until `goal` bytes are free or only the first `keep` are left.
+    pub fn shed(&mut self, keep: usize, goal: u64, paging: Paging<'_>, fetch: &mut impl FnMut(LaneId, Source)) {
+        let (enough, mut merges) = (self.footprint.saturating_sub(goal), SWEEP_PAGES);
+        for page in self.pages.iter_mut().skip(keep).rev() {
+            if self.footprint <= enough {
+                return;
+            }
+            self.footprint -= page.evict(paging.spill_to);
+            // Messages that came back among others on disk can leave memory only together with them.
+            if page.footprint > 0 && merges > 0 && paging.spill_to.is_some() {
+                request(self.id, page, fetch);
+                merges -= 1;
+            }
+        }
+    }
+
+    #[cold]
+    pub(super) fn start_page(&mut self, entry: Entry, paging: Paging<'_>) {
+        let over_share = paging.short_of_memory || (self.footprint > KEEP_IN_MEMORY && !paging.keeps_all);
+        if over_share
+            && self.pages.len() > paging.read_ahead()
+            && let Some(full) = self.pages.back_mut()
+        {
+            self.footprint -= full.evict(paging.spill_to);
+        }
+        self.pages.push_back(Page::new([entry]));
+    }
+}
+
+/// Returns the memory freed.
+fn evict_unless_needed(page: &mut Page, index: usize, age: Age, paging: Paging<'_>) -> u64 {
+    let needed = paging.keeps_all || index < READ_AHEAD || page.due(age.queue_ttl) <= age.now + SOON;
+    if needed { 0 } else { page.evict(paging.spill_to) }
+}
+
+fn request(lane: LaneId, page: &mut Page, fetch: &mut impl FnMut(LaneId, Source)) {
+    if let Some(on_disk) = &mut page.on_disk
+        && !on_disk.loading
+    {
+        on_disk.loading = true;
+        fetch(lane, on_disk.source.clone());
+    }
+}

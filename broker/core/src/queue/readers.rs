@@ -1,0 +1,117 @@
+//! Serving readers: selective consumers and browsers, which want other messages than the first.
+
+use std::sync::Arc;
+
+use super::state::{State, Turn};
+use super::trail::Search;
+use super::{ConsumerKey, Entry, Queue};
+use crate::work::Context;
+
+/// The most messages that readers look at under one hold of the lock. The timer does the rest.
+const LOOKS_PER_TURN: usize = 2048;
+/// The page that a reader waits for, and the next.
+const READ_AHEAD: usize = 2;
+/// The most pages of a lane that stay in memory for readers alone.
+const MAX_VISITORS: usize = 32;
+
+enum Served {
+    Dealt,
+    /// For a page, a delay, or in a browser's case the next message.
+    Waits,
+    OutOfTime,
+    /// Until it has room again, or a message matches.
+    Rests,
+}
+
+impl State {
+    /// Deals to readers in turn. Returns whether it stopped early and should go on at once.
+    pub fn serve_readers(&mut self, queue: &Arc<Queue>, turn: Turn<'_>, cx: &mut Context<'_>) -> bool {
+        let (mut looks, mut waiting) = (LOOKS_PER_TURN, Vec::new());
+        while looks > 0
+            && let Some(key) = self.consumers.next_reader()
+        {
+            match self.serve(key, queue, turn, &mut looks, cx) {
+                Served::Dealt | Served::OutOfTime => self.consumers.line_up(key),
+                Served::Waits => waiting.push(key),
+                Served::Rests => {}
+            }
+        }
+        waiting.into_iter().for_each(|key| self.consumers.line_up(key));
+        looks == 0
+    }
+
+    /// Tells the selective consumers that match a message that it waits in its lane.
+    pub fn note_match(&mut self, takers: &[ConsumerKey], priority: u8, position: u64) {
+        for &key in takers {
+            self.consumers.get_mut(key).trails[usize::from(priority)].note(position);
+            self.consumers.line_up(key);
+        }
+    }
+
+    /// How many pages of each lane may stay in memory because a reader has been there.
+    pub fn room_for_visitors(&self, turn: Turn<'_>) -> usize {
+        (self.consumers.readers() * READ_AHEAD).min(if turn.paging.short_of_memory { READ_AHEAD } else { MAX_VISITORS })
+    }
+
+    fn serve(
+        &mut self,
+        key: ConsumerKey,
+        queue: &Arc<Queue>,
+        turn: Turn<'_>,
+        looks: &mut usize,
+        cx: &mut Context<'_>,
+    ) -> Served {
+        let (consumer, settings) = (self.consumers.get_mut(key), &self.settings);
+        if !consumer.may_have_room(turn.window) {
+            return Served::Rests;
+        }
+        let browses = consumer.options.browse;
+        for (index, lane) in self.lanes.iter_mut().enumerate().rev() {
+            let wanted = |entry: &Entry| {
+                entry.expires(settings.message_ttl) > cx.now && consumer.options.selects(&entry.message, cx.broker)
+            };
+            let found = match consumer.trails[index].search(lane, looks, wanted) {
+                Search::Found(entry) if settings.faults.holds_back(entry, cx.now) => return Served::Waits,
+                Search::Found(entry) => entry,
+                Search::OnDisk(position) => {
+                    lane.fetch_from(position, READ_AHEAD, &mut cx.broker.chores.fetcher(queue));
+                    return Served::Waits;
+                }
+                Search::OutOfTime => return Served::OutOfTime,
+                Search::Nothing if browses => continue,
+                Search::Nothing => {
+                    consumer.trails[index].reach_end();
+                    continue;
+                }
+            };
+            if !consumer.charge(turn.window) {
+                return Served::Rests;
+            }
+            let position = found.position;
+            consumer.trails[index].pass(position);
+            *looks -= 1;
+            if let Some(entry) = if browses { Some(found.clone()) } else { lane.remove(position) } {
+                self.deal(key, entry, cx);
+            }
+            return Served::Dealt;
+        }
+        if browses { Served::Waits } else { Served::Rests }
+    }
+
+    /// Whether the consumer has been dealt all that it could be, for now.
+    pub fn has_nothing_for(&mut self, key: ConsumerKey, cx: &Context<'_>) -> bool {
+        if self.ready().0 == 0 || !self.consumers.is_active(key) {
+            return true;
+        }
+        if !self.consumers.get_mut(key).is_reader() {
+            return self.is_held_back(cx.now);
+        }
+        // Readers have just been served, so a search that can go on at once is one that ran out of time.
+        let mut lanes = self.consumers.get_mut(key).trails.iter_mut().zip(&self.lanes);
+        lanes.all(|(trail, lane)| match trail.search(lane, &mut 1, |_| true) {
+            Search::Found(entry) => self.settings.faults.holds_back(entry, cx.now),
+            Search::Nothing => true,
+            Search::OnDisk(_) | Search::OutOfTime => false,
+        })
+    }
+}

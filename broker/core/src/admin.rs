@@ -8,7 +8,7 @@ use crate::queue::{Chosen, Entry, Settings, Settlement};
 use crate::work::{ADMITTED_ALWAYS, Work};
 use crate::{
     Blocked, Broker, ClientCounters, Envelope, Error, Message, Name, Outcome, Place, Policy, Queue, QueueCounters,
-    QueueSpec, Table, Ticket, Timestamp, Vhost,
+    QueueSpec, Table, Ticket, Timestamp,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -86,17 +86,12 @@ impl Broker {
         Alarms { memory: self.budget.is_exhausted(), disk: pressure.disk_low, store_failed: pressure.failed }
     }
 
-    /// The policies that inject faults, each with its vhost.
-    pub fn fault_policies(&self) -> Vec<(Name, Name)> {
+    /// The vhost and name of a policy that injects faults, if there is any.
+    pub fn fault_policy(&self) -> Option<(Name, Name)> {
         let injects = |policy: &&Policy| Settings::resolve(&Table::default(), Some(policy)).faults.are_on();
-        let of = |vhost: &Arc<Vhost>| {
-            vhost
-                .policies()
-                .filter(injects)
-                .map(|policy| (vhost.name().clone(), policy.name.clone()))
-                .collect::<Vec<_>>()
-        };
-        self.topology().vhosts().flat_map(of).collect()
+        self.topology()
+            .vhosts()
+            .find_map(|vhost| Some((vhost.name().clone(), vhost.policies().find(injects)?.name.clone())))
     }
 
     /// Copies ready messages in the order of delivery without disturbing them: the first ones, or those `after` one.

@@ -1,4 +1,4 @@
-//! A queue that pages, spills, expires and restarts, against a sorted map that does none of those things.
+//! A queue that pages, spills, expires, restarts and is picked over, against a sorted map.
 
 mod common;
 
@@ -13,6 +13,7 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
 const SEEDS: u64 = 40;
+const TOPICS: i64 = 4;
 
 #[derive(Clone, Copy)]
 struct Expected {
@@ -20,6 +21,7 @@ struct Expected {
     persistent: bool,
     expires: Timestamp,
     was_delivered: bool,
+    topic: i64,
 }
 
 type Place = (Reverse<u8>, u64);
@@ -31,6 +33,8 @@ struct Run {
     ready: BTreeMap<Place, Expected>,
     held: Vec<(Place, Expected, Delivery)>,
     published: u64,
+    /// Stays subscribed to topic 0 while the queue changes under it, with no credit between its turns.
+    picker: SubscriptionKey,
 }
 
 impl Run {
@@ -39,6 +43,7 @@ impl Run {
         let mut guest = Guest::new(&test);
         guest.declare("q", &[("x-max-priority", Value::U8(1))]);
         Self {
+            picker: Self::add_picker(&mut guest),
             test,
             guest,
             random: StdRng::seed_from_u64(seed),
@@ -46,6 +51,10 @@ impl Run {
             held: Vec::new(),
             published: 0,
         }
+    }
+
+    fn add_picker(guest: &mut Guest) -> SubscriptionKey {
+        guest.subscribe_with("q", ConsumerOptions { on_credit: true, ..selecting(0, 0) })
     }
 
     fn publish(&mut self) {
@@ -60,6 +69,7 @@ impl Run {
                 persistent: self.random.random_bool(persistent_share),
                 priority: self.random.random_bool(0.2).into(),
                 ttl_millis: self.random.random_bool(expiring_share).then(|| self.random.random_range(1..40) * 100),
+                topic: Some(self.random.random_range(0..TOPICS)),
             };
             let expires = self.test.now.after(message.ttl_millis.map(Duration::from_millis));
             let expected = Expected {
@@ -67,6 +77,7 @@ impl Run {
                 persistent: message.persistent,
                 expires,
                 was_delivered: false,
+                topic: message.topic.unwrap(),
             };
             self.ready.insert((Reverse(message.priority), message.number), expected);
             batch.push(message);
@@ -75,7 +86,12 @@ impl Run {
     }
 
     fn receive(&mut self, delivery: Delivery) {
-        let (place, expected) = self.ready.pop_first().expect("a message was invented");
+        let first = *self.ready.keys().next().expect("a message was invented");
+        self.receive_at(first, delivery);
+    }
+
+    fn receive_at(&mut self, place: Place, delivery: Delivery) {
+        let expected = self.ready.remove(&place).unwrap();
         assert_eq!((number_of(delivery.message()), delivery.message().size()), (place.1, expected.size));
         assert!(delivery.redelivered() || !expected.was_delivered);
         self.held.push((place, Expected { was_delivered: true, ..expected }, delivery));
@@ -85,6 +101,44 @@ impl Run {
         let key = self.guest.subscribe("q", self.random.random_range(1..100));
         self.guest.collect(&mut self.test).into_iter().for_each(|delivery| self.receive(delivery));
         self.guest.session.cancel(key);
+    }
+
+    fn pick(&mut self) {
+        let credit = self.random.random_range(1..150);
+        // More than is used, so that some have to be taken back.
+        self.guest.session.set_credit(self.picker, credit + 5);
+        self.guest.session.set_credit(self.picker, credit);
+        let matches = self.ready.iter().filter(|(_, expected)| expected.topic == 0).map(|(place, _)| *place);
+        let (matches, got): (Vec<_>, _) = (matches.take(credit as usize).collect(), self.guest.collect(&mut self.test));
+        let (has_all, is_drained) = (got.len() == matches.len(), self.guest.session.drain(self.picker));
+        assert!(got.len() <= matches.len() && has_all == is_drained);
+        self.guest.session.set_credit(self.picker, 0);
+        matches.into_iter().zip(got).for_each(|(place, delivery)| self.receive_at(place, delivery));
+        // Only a connection that holds much is ever kept waiting.
+        assert!(has_all || self.held.iter().map(|(_, expected, _)| expected.size).sum::<u64>() > 200_000);
+    }
+
+    fn browse(&mut self) {
+        let key = self.guest.subscribe_with("q", ConsumerOptions { browse: true, ..selecting(1, 0) });
+        let matches = self.ready.iter().filter(|(_, expected)| expected.topic == 1).map(|(place, _)| place.1);
+        assert_eq!(numbers(&self.guest.collect(&mut self.test)), Vec::from_iter(matches));
+        self.guest.session.cancel(key);
+    }
+
+    /// Reads the queue in steps as an administrator does, and deletes a few messages.
+    fn weed(&mut self) {
+        let (broker, mut seen) = (&self.test.broker, Vec::<Peeked>::new());
+        let queue = broker.topology().vhost("/").unwrap().queue("q").unwrap().clone();
+        while let more @ [_, ..] = &broker.peek(&queue, seen.last().map(|last| last.place), 70).unwrap()[..] {
+            seen.extend_from_slice(more);
+        }
+        let places: Vec<_> = self.ready.keys().copied().collect();
+        assert!(seen.iter().map(|peeked| number_of(&peeked.message)).eq(places.iter().map(|place| place.1)));
+        for (peeked, place) in seen.iter().zip(&places).filter(|_| self.random.random_bool(0.05)) {
+            let take = || broker.take_message(&queue, peeked.place, |_| Ok(None), self.test.now).unwrap().is_some();
+            assert_eq!([take(), take()], [true, false]);
+            self.ready.remove(place);
+        }
     }
 
     fn settle(&mut self, requeue_share: f64) {
@@ -100,11 +154,12 @@ impl Run {
         self.settle(0.5);
         self.test.restart(self.random.random());
         self.guest = Guest::new(&self.test);
+        self.picker = Self::add_picker(&mut self.guest);
         self.ready.retain(|_, expected| expected.persistent);
     }
 
     fn step(&mut self) {
-        match self.random.random_range(0..40) {
+        match self.random.random_range(0..52) {
             0..14 => self.publish(),
             14..22 => self.consume(),
             22..26 => match self.guest.get(&mut self.test, "q") {
@@ -113,6 +168,9 @@ impl Run {
             },
             26..36 => self.settle(0.4),
             36..39 => self.restart(),
+            39..47 => self.pick(),
+            47..49 => self.browse(),
+            49..51 => self.weed(),
             _ => {
                 assert_eq!(self.guest.session.purge("q"), Ok(self.ready.len() as u64));
                 self.ready.clear();
@@ -136,7 +194,7 @@ fn a_queue_is_a_sorted_map_wherever_its_messages_are() {
     for seed in 0..SEEDS {
         println!("seed {seed}");
         let mut run = Run::new(seed);
-        for _ in 0..60 {
+        for _ in 0..75 {
             run.step();
             spilled |= !run.test.storage.disk().spilled.is_empty();
         }

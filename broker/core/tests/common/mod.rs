@@ -23,6 +23,8 @@ pub struct Numbered {
     pub persistent: bool,
     pub priority: u8,
     pub ttl_millis: Option<u64>,
+    /// The header `topic`.
+    pub topic: Option<i64>,
 }
 
 pub fn number_of(message: &Message) -> u64 {
@@ -66,12 +68,16 @@ impl Guest {
         messages: impl IntoIterator<Item = Numbered>,
     ) -> Vec<u64> {
         self.session.begin(test.now).unwrap();
-        for Numbered { number, padding, persistent, priority, ttl_millis } in messages {
+        for Numbered { number, padding, persistent, priority, ttl_millis, topic } in messages {
             let body = [&number.to_le_bytes()[..], &vec![0; padding]].concat();
             let time_to_live = ttl_millis.map(Duration::from_millis);
             let envelope = Envelope { received: test.now, persistent, priority, time_to_live, ..Envelope::default() };
-            let message =
-                Message::from_parts(envelope, Parts { key: queue.as_bytes(), body: &body, ..Parts::default() });
+            let parts = Parts { key: queue.as_bytes(), body: &body, ..Parts::default() };
+            let headers = topic.map(|topic| Table::from_iter([("topic", Value::I64(topic))]));
+            let message = match headers {
+                None => Message::from_parts(envelope, parts),
+                headers => test.broker.compose(envelope, parts, &Properties { headers, ..Properties::default() }),
+            };
             assert_eq!(self.session.publish(message, number).unwrap().unwrap(), 1);
         }
         self.flush()
@@ -85,7 +91,11 @@ impl Guest {
     }
 
     pub fn subscribe(&mut self, queue: &str, prefetch: u32) -> SubscriptionKey {
-        self.session.subscribe(queue, ConsumerOptions { acknowledges: true, prefetch, ..Default::default() }).unwrap()
+        self.subscribe_with(queue, ConsumerOptions { acknowledges: true, prefetch, ..Default::default() })
+    }
+
+    pub fn subscribe_with(&mut self, queue: &str, options: ConsumerOptions) -> SubscriptionKey {
+        self.session.subscribe(queue, options).unwrap()
     }
 
     /// All that can be had without an acknowledgement, pages on disk included.
@@ -125,4 +135,9 @@ pub fn transient(numbers: std::ops::Range<u64>) -> impl Iterator<Item = Numbered
 
 pub fn persistent(numbers: std::ops::Range<u64>) -> impl Iterator<Item = Numbered> {
     transient(numbers).map(|message| Numbered { persistent: true, ..message })
+}
+
+pub fn selecting(topic: i64, prefetch: u32) -> ConsumerOptions {
+    let selector = Selector::compile(&format!("topic = {topic}")).ok();
+    ConsumerOptions { acknowledges: true, prefetch, selector, ..Default::default() }
 }

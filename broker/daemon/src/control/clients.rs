@@ -108,6 +108,8 @@ fn list_consumers(session: &Session, _: &Caller, ListConsumers(selection): ListC
         unacknowledged: consumer.unacknowledged.into(),
         active: consumer.active,
         stalled: consumer.stalled,
+        browse: consumer.browse,
+        selector: consumer.selector.as_ref().map(|selector| selector.source().into()),
     }))
 }
 

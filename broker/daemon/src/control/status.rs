@@ -104,11 +104,14 @@ fn alarms(node: &Node, status: &Status, stores: [Stats; 2]) -> Vec<Alarm> {
             Some(days) => Some(format!("the {} certificate expires in {days} days", first.name)),
         }
     });
+    let faults =
+        node.broker.fault_policy().map(|(vhost, name)| format!("policy '{name}' in vhost '{vhost}' injects faults"));
     let details = [
         (AlarmKind::Memory, raised.memory.then(used)),
         (AlarmKind::Disk, raised.disk.then(free)),
         (AlarmKind::StoreFailed, raised.store_failed.then(failure)),
         (AlarmKind::CertificateExpiry, expiry),
+        (AlarmKind::Faults, faults),
     ];
     details.into_iter().filter_map(|(kind, detail)| Some(Alarm { kind, detail: detail? })).collect()
 }
@@ -135,6 +138,8 @@ pub fn discards(counters: &QueueCounters) -> Discards {
         queue_deleted: counters.discarded(Discard::QueueDeleted),
         dead_letter_cycle: counters.discarded(Discard::DeadLetterCycle),
         dead_letter_unroutable: counters.discarded(Discard::DeadLetterUnroutable),
+        conflated: counters.discarded(Discard::Conflated),
+        injected: counters.discarded(Discard::Injected),
     }
 }
 

@@ -52,6 +52,7 @@ pub fn alarm_index(kind: AlarmKind) -> Oid {
         AlarmKind::Disk => 3,
         AlarmKind::StoreFailed => 4,
         AlarmKind::CertificateExpiry => 5,
+        AlarmKind::Faults => 6,
     }]
 }
 
@@ -119,7 +120,9 @@ fn add_discards<R: 'static>(columns: &mut Columns<'_, R>, first: u32, of: fn(&R)
         .column(first + 6, move |row| Value::Counter64(of(row).purged))
         .column(first + 7, move |row| Value::Counter64(of(row).queue_deleted))
         .column(first + 8, move |row| Value::Counter64(of(row).dead_letter_cycle))
-        .column(first + 9, move |row| Value::Counter64(of(row).dead_letter_unroutable));
+        .column(first + 9, move |row| Value::Counter64(of(row).dead_letter_unroutable))
+        .column(first + 10, move |row| Value::Counter64(of(row).conflated))
+        .column(first + 11, move |row| Value::Counter64(of(row).injected));
 }
 
 fn add_listeners(tree: &mut Tree, broker: &Arc<Broker>) {

@@ -318,7 +318,15 @@ fn describe_consumer(consumer: &ConsumerInfo) -> String {
         ("Vhost", consumer.vhost.clone()),
         ("Channel", format!("{} of connection {}", consumer.channel, consumer.connection)),
         ("State", consumer_state(consumer).into()),
-        ("Features", flags(&[(!consumer.acknowledges, "no-ack"), (consumer.exclusive, "exclusive")])),
+        (
+            "Features",
+            flags(&[
+                (!consumer.acknowledges, "no-ack"),
+                (consumer.exclusive, "exclusive"),
+                (consumer.browse, "browse"),
+            ]),
+        ),
+        ("Selector", consumer.selector.clone().unwrap_or_else(|| "none".into())),
         ("Priority", consumer.priority.to_string()),
         ("Prefetch", limit(consumer.prefetch)),
         ("Unacknowledged", count(consumer.unacknowledged)),

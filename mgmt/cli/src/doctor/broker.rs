@@ -51,6 +51,11 @@ fn alarm(Alarm { kind, detail }: &Alarm, blocked: u64) -> Finding {
             format!("Clients cannot use TLS without a valid certificate, and {detail}."),
             "Put a new certificate in place of the file that the config names, and run `pillarctl cert reload`.",
         ),
+        AlarmKind::Faults => Warning.finding(
+            "faults",
+            format!("Messages are lost, delayed or doubled on purpose: {detail}."),
+            "When the test is over, remove the policy with `pillarctl policy delete`.",
+        ),
         AlarmKind::Other => {
             Problem.finding("alarm", format!("An alarm is raised: {detail}."), "See `journalctl -u pillarbox`.")
         }

@@ -95,4 +95,7 @@ pub struct ConsumerInfo {
     pub active: bool,
     /// Its connection is not taking what it has been given.
     pub stalled: bool,
+    /// It gets copies, and the messages stay.
+    pub browse: bool,
+    pub selector: Option<String>,
 }

@@ -79,10 +79,14 @@ pub struct Discards {
     pub dead_letter_cycle: u64,
     /// Dead-lettered to an exchange that is missing, or that routes them nowhere.
     pub dead_letter_unroutable: u64,
+    /// Replaced by a newer message with the same key.
+    pub conflated: u64,
+    /// Lost on purpose, by a policy that injects faults.
+    pub injected: u64,
 }
 
 impl Discards {
-    pub fn by_reason(&self) -> [(&'static str, u64); 9] {
+    pub fn by_reason(&self) -> [(&'static str, u64); 11] {
         [
             ("expired", self.expired),
             ("max_length", self.max_length),
@@ -93,6 +97,8 @@ impl Discards {
             ("queue_deleted", self.queue_deleted),
             ("dead_letter_cycle", self.dead_letter_cycle),
             ("dead_letter_unroutable", self.dead_letter_unroutable),
+            ("conflated", self.conflated),
+            ("injected", self.injected),
         ]
     }
 
@@ -160,13 +166,15 @@ pub enum AlarmKind {
     Disk,
     StoreFailed,
     CertificateExpiry,
+    /// A policy injects loss, delay or duplicates.
+    Faults,
     /// One that a newer broker knows.
     #[serde(other)]
     Other,
 }
 
 impl AlarmKind {
-    pub const KNOWN: [Self; 4] = [Self::Memory, Self::Disk, Self::StoreFailed, Self::CertificateExpiry];
+    pub const KNOWN: [Self; 5] = [Self::Memory, Self::Disk, Self::StoreFailed, Self::CertificateExpiry, Self::Faults];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -174,6 +182,7 @@ impl AlarmKind {
             Self::Disk => "disk",
             Self::StoreFailed => "store_failed",
             Self::CertificateExpiry => "certificate_expiry",
+            Self::Faults => "faults",
             Self::Other => "other",
         }
     }

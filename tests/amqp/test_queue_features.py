@@ -47,5 +47,5 @@ def test_injected_faults_raise_an_alarm_while_they_are_on(broker, connect):
     broker.ctl("policy", "set", "chaos", r"^test\.", '{"fault-duplicates": 100}')
     publish(channel, queue, "once")
     assert (drain(channel, queue), alarms()) == (["once", "once"], ["faults"])
-    broker.ctl("policy", "delete", "chaos")
+    broker.ctl("policy", "delete", "chaos", "--yes")
     wait_until(lambda: not alarms(), "the alarm to clear")

@@ -151,8 +151,10 @@ def test_the_connection_limit_counts_every_port(make_broker):
     broker = make_broker(config="[limits]\nconnections = 4")
     wait_until(lambda: open_sockets(broker) == 0)
     clients = [broker.text(role) for role in ("both", "both", "producer", "consumer")]
-    with pytest.raises((EOFError, ConnectionError)):
-        broker.text()
+    with broker.text(login=False) as late:
+        assert (
+            late.command("LOGIN app app-password") == "ERROR ACCESS_REFUSED the limit of 4 connections has been reached"
+        )
     assert "the limit of 4 connections" in broker.log
     clients.pop().close()
     wait_until(lambda: open_sockets(broker) == 3)

@@ -107,7 +107,7 @@ pub struct Connection {
     waker: Waker,
     mailbox: Mutex<Mailbox>,
     details: Mutex<ConnectionDetails>,
-    pub(crate) admission: OnceLock<Arc<Admission>>,
+    pub(crate) admission: OnceLock<Result<Arc<Admission>, Error>>,
     place: Mutex<Option<Place>>,
 }
 
@@ -229,12 +229,13 @@ impl Client {
 
     /// Counts the connection as the user's, once, however many sessions it opens.
     pub(crate) fn take_place(&self, user: &Name, now: Timestamp) -> Result<Meter, Error> {
+        let admission = self.connection.admission.get().cloned().transpose()?;
         let (limits, mut held) = (self.broker.limits(), self.connection.place.lock());
         let place = match held.take_if(|place| place.user() == user) {
             Some(place) => place,
             None => self.broker.gate.accounts.enter(user, limits, now)?,
         };
-        self.connection.admission.get().inspect(|admission| admission.logged_in());
+        admission.inspect(|admission| admission.logged_in());
         Ok(held.insert(place).meter(limits, now))
     }
 

@@ -20,6 +20,7 @@ pub fn create_dir(path: &Path) -> Result<()> {
 }
 
 pub fn write(path: &Path, text: &str) -> Result<()> {
+    ensure!(text.len() as u64 <= MAX_LENGTH, "{} would pass the limit of {MAX_LENGTH} bytes", path.display());
     let replace = || {
         let temporary = path.with_added_extension("tmp");
         let mut file = File::options().write(true).create(true).truncate(true).mode(0o600).open(&temporary)?;
@@ -29,6 +30,16 @@ pub fn write(path: &Path, text: &str) -> Result<()> {
         sync_parent(path)
     };
     replace().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Removing what does not exist succeeds.
+pub fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => {
+            removed.and_then(|()| sync_parent(path)).with_context(|| format!("cannot remove {}", path.display()))
+        }
+    }
 }
 
 /// Gives the text with no byte order mark, and with LF for each line end.

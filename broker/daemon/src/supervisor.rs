@@ -3,6 +3,7 @@
 use std::io;
 use std::time::Duration;
 
+use pillarbox_control::Escaped;
 use pillarbox_core::Alarms;
 use sd_notify::NotifyState;
 use tokio::signal::unix::{Signal, SignalKind, signal};
@@ -10,11 +11,12 @@ use tokio::time::{Instant, Interval, MissedTickBehavior};
 use tracing::{debug, info, warn};
 
 use crate::process::Process;
+use crate::{reload, tls};
 
 const ALARM_PERIOD: Duration = Duration::from_secs(1);
 const REPORT_PERIOD: Duration = Duration::from_secs(5);
 /// A machine that has just booted may get its address after the broker has started.
-const RENEWAL_PERIOD: Duration = Duration::from_secs(30);
+const RENEWAL_PERIOD: Duration = Duration::from_secs(5);
 
 /// Made early, so that a signal during the start waits for its turn.
 pub struct Signals {
@@ -47,13 +49,14 @@ pub async fn supervise(process: &Process, signals: &mut Signals) {
         tokio::select! {
             _ = signals.terminate.recv() => return,
             _ = signals.interrupt.recv() => return,
-            _ = signals.hangup.recv() => reload_tls(process),
-            _ = renewals.tick(), if process.config.tls.server.is_none() => {
-                if crate::tls::needs_renewal(&process.config) {
-                    reload_tls(process);
+            _ = signals.hangup.recv() => {
+                if let Err(error) = reload::everything(&process.config, process.node().as_ref()) {
+                    warn!("keeping the TLS certificates and the settings that are in use: {}", Escaped(format!("{error:#}")));
                 }
             }
+            _ = renewals.tick() => renew(process),
             _ = alarm_checks.tick() => {
+                process.node().inspect(|node| node.broker.review_logins(node.clock.now()));
                 alarms = log_changes(alarms, process.node().map(|node| node.broker.alarms()).unwrap_or_default());
                 // By itself the allocator returns memory only while it is in use, so not once a backlog has gone.
                 mimalloc::collect(false);
@@ -86,10 +89,10 @@ fn every(period: Duration) -> Interval {
     interval
 }
 
-fn reload_tls(process: &Process) {
-    match process.reload_tls() {
-        Ok(()) => info!("reloaded the TLS certificates"),
-        Err(error) => warn!("keeping the TLS certificates that are in use: {error:#}"),
+fn renew(process: &Process) {
+    let Some(node) = process.node().filter(|node| tls::needs_renewal(&node.config.latest())) else { return };
+    if let Err(error) = reload::certificates(&node, |_| Ok(())) {
+        warn!("cannot renew the server's certificate: {}", Escaped(format!("{error:#}")));
     }
 }
 

@@ -18,6 +18,7 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
+    pillarbox_sandbox::abort_on_panic();
     let arguments = Arguments::parse();
     let config = match Config::load(&arguments.config) {
         Ok(_) if arguments.check => return ExitCode::SUCCESS,
@@ -28,7 +29,8 @@ fn main() -> ExitCode {
         }
     };
     pillarbox_control::logging::init();
-    match pillarbox_mgmt::run(config) {
+    let confined = pillarbox_mgmt::files(&config).map(|files| pillarbox_sandbox::confine(config.sandbox, &files));
+    match confined.and_then(|()| pillarbox_mgmt::run(config)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             tracing::error!("{}", Escaped(format!("{error:#}")));

@@ -6,15 +6,32 @@ use std::time::{Duration, Instant};
 
 use anyhow::bail;
 use parking_lot::Mutex;
+use pillarbox_sandbox::{Files, Grant};
 use sd_notify::NotifyState;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::{info, warn};
 
 use crate::broker::Broker;
+use crate::config::IdentitySource;
 use crate::host::Host;
 use crate::state::StateDir;
 use crate::watch::Watcher;
 use crate::{Config, VERSION, http, snmp};
+
+/// The files that the agent needs. It makes the state directory, as a rule can name only what exists.
+pub fn files(config: &Config) -> anyhow::Result<Files> {
+    StateDir::open(&config.state_dir)?;
+    let mut files = Files::default();
+    files.allow(&config.state_dir, Grant::Own);
+    // The standard MIBs describe the whole machine.
+    files.allow("/proc", Grant::Read);
+    files.allow("/sys", Grant::Read);
+    if let Some(IdentitySource::Files { certificate, key }) = config.http.as_ref().and_then(|http| http.tls.as_ref()) {
+        files.allow_reading(certificate);
+        files.allow_reading(key);
+    }
+    Ok(files)
+}
 
 /// Runs the agent until SIGTERM or SIGINT.
 pub fn run(config: Config) -> anyhow::Result<()> {

@@ -1,6 +1,6 @@
 //! Who may connect: the counts of connections by address, and of those that have not logged in.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap};
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -16,14 +16,16 @@ use crate::{Broker, Client, ConnectionId, Error, Timestamp};
 
 /// A protocol with a deadline of its own gets to say so first.
 const GRACE: Duration = Duration::from_millis(500);
+/// How long a connection that is over a limit has to try a login, and hear why it fails.
+const TURN_AWAY_TIME: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub(crate) struct Gate {
     pub accounts: Accounts,
     pub guesses: Guesses,
     sockets: Arc<Mutex<Sockets>>,
-    /// When each recent connection must have logged in, about in order.
-    due: Mutex<VecDeque<(Timestamp, ConnectionId)>>,
+    /// When each recent connection must have logged in.
+    due: Mutex<BTreeSet<(Timestamp, ConnectionId)>>,
 }
 
 #[derive(Default)]
@@ -73,17 +75,16 @@ impl Broker {
     /// Closes connections that are late with their login, and forgets old failed logins. Call it about once a second.
     pub fn review_logins(&self, now: Timestamp) {
         self.gate.guesses.age(now);
-        let late: Vec<_> = {
+        let late = {
             let mut due = self.gate.due.lock();
-            let count = due.iter().take_while(|(deadline, _)| *deadline <= now).count();
-            let late = due.drain(..count).collect();
-            let spare = due.len() * 2;
-            due.shrink_to(spare);
-            late
+            let later = due.split_off(&(now, ConnectionId::MAX));
+            std::mem::replace(&mut *due, later)
         };
         for connection in late.into_iter().filter_map(|(_, id)| self.connection(id)) {
-            if connection.admission.get().is_some_and(|admission| admission.pending.load(Relaxed)) {
-                connection.close("no login in time");
+            match connection.admission.get() {
+                Some(Ok(admission)) if admission.pending.load(Relaxed) => connection.close("no login in time"),
+                Some(Err(refusal)) => connection.close(&refusal.text),
+                _ => {}
             }
         }
     }
@@ -91,16 +92,17 @@ impl Broker {
 
 impl Client {
     /// The socket stops counting as pending once a session opens, which must be within the handshake's time.
-    pub fn admitted(&self, admission: Arc<Admission>) {
+    /// With an error, no session opens, and the connection is soon closed.
+    pub fn admitted(&self, admission: Result<Arc<Admission>, Error>) {
         let connection = &self.connection;
-        // These are known without a login, and may stay silent.
-        if connection.peer.certificate_user.is_some() || connection.endpoint.text_user.is_some() {
-            admission.logged_in();
-        } else {
-            let deadline = connection.opened + self.broker.limits().handshake_timeout + GRACE;
-            self.broker.gate.due.lock().push_back((deadline, connection.id()));
-        }
-        connection.admission.get_or_init(|| admission);
+        let is_known = connection.peer.certificate_user.is_some() || connection.endpoint.text_user.is_some();
+        let patience = match connection.admission.get_or_init(|| admission) {
+            // It needs no login, and may stay silent.
+            Ok(admission) if is_known => return admission.logged_in(),
+            Ok(_) => self.broker.limits().handshake_timeout + GRACE,
+            Err(_) => TURN_AWAY_TIME,
+        };
+        self.broker.gate.due.lock().insert((connection.opened + patience, connection.id()));
     }
 }
 

@@ -1,17 +1,24 @@
-//! Credentials for clients, and reloading the broker's certificate.
+//! Clients' certificates, the broker's own, and reloading.
 
 use std::path::Path;
 
 use pillarbox_control::api::*;
 use pillarbox_control::{Caller, Failure, FailureKind};
+use pillarbox_core::Topology;
 
 use super::{Reply, Routes, Session, audit, failure, invalid, not_found};
-use crate::tls::{Authority, Issued};
+use crate::clock::wall_time;
+use crate::config::Config;
+use crate::tls::{Authority, Bundle, Issued, installed, register};
+use crate::{files, reload};
 
 const MAX_DAYS: u32 = 3650;
+/// How long an expired certificate stays in the list. It covers a clock that was wrong for a while.
+const KEPT_SECONDS: u64 = 90 * 86_400;
 
 pub fn routes(routes: Routes) -> Routes {
-    routes.on(admin_credentials).on(issue).on(reload)
+    let routes = routes.on(admin_credentials).on(issue).on(list).on(revoke);
+    routes.on(request).on(install).on(trust).on(reload_certificates).on(reload_config)
 }
 
 fn admin_credentials(session: &Session, caller: &Caller, _: GetAdminCredentials) -> Reply<Credentials> {
@@ -19,7 +26,7 @@ fn admin_credentials(session: &Session, caller: &Caller, _: GetAdminCredentials)
     // There is no such file if the definitions brought the user `admin`.
     let password = Some(config.admin_password_file()).filter(|file| file.exists());
     let credentials = Credentials {
-        ca: read(&config.tls_dir().join("ca.pem"))?,
+        ca: server_authorities(session)?,
         certificate: read(&config.tls_dir().join("admin.pem"))?,
         key: read(&config.tls_dir().join("admin.key"))?.into(),
         password: password.as_deref().map(read).transpose()?.map(Into::into),
@@ -33,21 +40,136 @@ fn issue(session: &Session, caller: &Caller, IssueCertificate { user, days }: Is
         return Err(invalid(format!("a certificate lasts from 1 to {MAX_DAYS} days")));
     }
     session.broker().topology().user(&user).ok_or_else(|| failure(not_found(format!("no user '{user}'"))))?;
-    let config = &session.node.config;
+    let config = session.node.config.latest();
     if config.tls.server.is_some() || config.tls.client_ca.is_some() {
         return Err(invalid("the config names its own certificates, so ask the authority that issued those"));
     }
     let issued = Authority::open(&config.tls_dir()).and_then(|authority| authority.issue_client(&user, days));
-    let Issued { certificate, key } =
-        issued.map_err(|error| Failure::new(FailureKind::Internal, format!("{error:#}")))?;
-    audit(caller, format_args!("issued a certificate for user '{user}', good for {days} days"));
-    Ok(Credentials { ca: read(&config.tls_dir().join("ca.pem"))?, certificate, key: key.into(), password: None })
+    let Issued { certificate, key } = issued.map_err(internal)?;
+    let entry = Bundle::parse("the certificate", &certificate).and_then(|new| register::describe(&new));
+    let entry = entry.map_err(internal)?;
+    let is_stale = |old: &ClientCertificate| old.expires_at.is_some_and(|end| end + KEPT_SECONDS < now());
+    let stale: Vec<_> = register::entries(&session.broker().topology()).filter(is_stale).collect();
+    let what = format_args!("issued a certificate for user '{user}', good for {days} days, serial {}", entry.serial);
+    session.edit(caller, what, |draft| {
+        stale.iter().for_each(|old| register::remove(draft, &old.serial));
+        register::put(draft, &entry);
+        Ok(())
+    })?;
+    Ok(Credentials { ca: server_authorities(session)?, certificate, key: key.into(), password: None })
 }
 
-fn reload(session: &Session, caller: &Caller, _: ReloadCertificates) -> Reply<Vec<CertificateStatus>> {
-    session.node.reload_tls().map_err(|error| invalid(format!("the old certificates stay in use: {error:#}")))?;
-    audit(caller, "reloaded the TLS certificates");
+fn list(session: &Session, _: &Caller, _: ListCertificates) -> Reply<Vec<ClientCertificate>> {
+    Ok(known(&session.broker().topology(), &session.node.config))
+}
+
+fn revoke(session: &Session, caller: &Caller, request: RevokeCertificates) -> Reply<Revoked> {
+    let node = &session.node;
+    let mut chosen = known(&session.broker().topology(), &node.config);
+    match request {
+        RevokeCertificates::User(user) => {
+            chosen.retain(|entry| entry.user.as_ref() == Some(&user));
+            chosen.first().ok_or_else(|| failure(not_found(format!("no certificate of user '{user}' is listed"))))?;
+        }
+        RevokeCertificates::Serial { serial, unlisted } => {
+            let serial = register::parse_serial(&serial)
+                .ok_or_else(|| invalid(format!("'{serial:.80}' is not a serial number in hex")))?;
+            chosen.retain(|entry| entry.serial == serial);
+            if chosen.is_empty() && !unlisted {
+                let cause =
+                    format!("no certificate {serial} is listed; if another authority issued it, add --unlisted");
+                return Err(failure(not_found(cause)));
+            }
+            chosen.resize(1, ClientCertificate { serial, ..ClientCertificate::default() });
+        }
+    }
+    chosen.iter_mut().for_each(|entry| entry.revoked_at = entry.revoked_at.or(Some(now())));
+    let serials: Vec<_> = chosen.iter().map(|entry| entry.serial.as_str()).collect();
+    let saved = session.edit(caller, format_args!("revoked the certificates {}", serials.join(", ")), |draft| {
+        chosen.iter().for_each(|entry| register::put(draft, entry));
+        Ok(())
+    });
+    // It is in force even if the disk has failed.
+    let connections_closed = node.close_revoked() as u64;
+    saved?;
+    if admin_certificate(&node.config).is_some_and(|admin| serials.contains(&admin.serial.as_str())) {
+        // The reload makes another.
+        reload::certificates(node, |config| files::remove(&config.tls_dir().join("admin.pem"))).map_err(internal)?;
+    }
+    Ok(Revoked { certificates: chosen, connections_closed })
+}
+
+fn request(session: &Session, caller: &Caller, request: RequestCertificate) -> Reply<SigningRequest> {
+    let made = reload::certificates(&session.node, |config| {
+        refuse_configured(config)?;
+        installed::request(&config.tls_dir(), request.names, &config.tls.names, request.rsa)
+    });
+    let (pem, names) = made.map_err(refused)?;
+    audit(caller, format_args!("made a signing request for {}", names.join(", ")));
+    Ok(SigningRequest { pem, names })
+}
+
+fn install(session: &Session, caller: &Caller, request: InstallCertificate) -> Reply<Vec<CertificateStatus>> {
+    let what = if request.pem.is_some() { "installed a server certificate" } else { "removed the server certificate" };
+    change(session, caller, what, |config| match &request.pem {
+        Some(pem) => refuse_configured(config).and_then(|()| installed::install(&config.tls_dir(), pem.expose())),
+        None => files::remove(&installed::chain_file(&config.tls_dir())),
+    })
+}
+
+fn trust(session: &Session, caller: &Caller, request: TrustAuthorities) -> Reply<Vec<CertificateStatus>> {
+    change(session, caller, "changed the authorities of client certificates", |config| match &request.pem {
+        Some(pem) => {
+            files::create_dir(&config.tls_dir()).and_then(|()| installed::trust(&config.tls_dir(), pem.expose()))
+        }
+        None => files::remove(&installed::trust_file(&config.tls_dir())),
+    })
+}
+
+fn reload_certificates(session: &Session, caller: &Caller, _: ReloadCertificates) -> Reply<Vec<CertificateStatus>> {
+    change(session, caller, "reloaded the TLS certificates", |_| Ok(()))
+}
+
+fn reload_config(session: &Session, caller: &Caller, _: ReloadConfig) -> Reply<Reloaded> {
+    let reloaded = reload::everything(&session.node.config, Some(&session.node));
+    let need_restart = reloaded.map_err(|error| refused(error.context("the old settings stay in use")))?;
+    audit(caller, "reloaded the config");
+    Ok(Reloaded { need_restart })
+}
+
+fn change(
+    session: &Session,
+    caller: &Caller,
+    what: &str,
+    change: impl FnOnce(&Config) -> anyhow::Result<()>,
+) -> Reply<Vec<CertificateStatus>> {
+    reload::certificates(&session.node, change).map_err(refused)?;
+    audit(caller, what);
     Ok(session.node.identity().certificates.clone())
+}
+
+fn refuse_configured(config: &Config) -> anyhow::Result<()> {
+    let cure = "replace those files and run `pillarctl cert reload`, or take them out of the config";
+    anyhow::ensure!(config.tls.server.is_none(), "the config names the server's certificate: {cure}");
+    Ok(())
+}
+
+/// The register, and the certificate that the first start made.
+fn known(topology: &Topology, config: &Config) -> Vec<ClientCertificate> {
+    let mut all: Vec<_> = register::entries(topology).collect();
+    let admin = admin_certificate(config).filter(|admin| all.iter().all(|entry| entry.serial != admin.serial));
+    all.extend(admin);
+    all.sort_by(|a, b| (&a.user, a.expires_at, &a.serial).cmp(&(&b.user, b.expires_at, &b.serial)));
+    all
+}
+
+fn admin_certificate(config: &Config) -> Option<ClientCertificate> {
+    register::describe(&Bundle::read(&config.tls_dir().join("admin.pem")).ok()?).ok()
+}
+
+/// What a client should trust: the broker's authority, and the root of an installed chain.
+fn server_authorities(session: &Session) -> Reply<String> {
+    Ok(read(&session.node.config.tls_dir().join("ca.pem"))? + session.node.identity().root())
 }
 
 fn read(path: &Path) -> Reply<String> {
@@ -55,4 +177,16 @@ fn read(path: &Path) -> Reply<String> {
         let origin = "the broker makes it on its first start, unless its config names a certificate";
         Failure::new(FailureKind::NotFound, format!("cannot read {}: {error}; {origin}", path.display()))
     })
+}
+
+fn now() -> u64 {
+    wall_time().as_secs()
+}
+
+fn refused(error: anyhow::Error) -> Failure {
+    invalid(format!("{error:#}"))
+}
+
+fn internal(error: anyhow::Error) -> Failure {
+    Failure::new(FailureKind::Internal, format!("{error:#}"))
 }

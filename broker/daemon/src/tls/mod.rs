@@ -1,25 +1,32 @@
 //! Certificates: reading the operator's, or making the broker's own.
 
 mod authority;
+mod chain;
+pub(crate) mod installed;
 mod own;
+mod pem;
+pub(crate) mod register;
+mod revocation;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use pillarbox_control::Secret;
 use pillarbox_control::api::CertificateStatus;
 use rustls::crypto::aws_lc_rs::{self, Ticketer};
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::pki_types::CertificateDer;
 use rustls::server::WebPkiClientVerifier;
 use rustls::server::danger::ClientCertVerifier;
 use rustls::{RootCertStore, ServerConfig};
 use x509_parser::prelude::{FromDer, X509Certificate};
 
 pub use self::authority::{Authority, Issued};
-use crate::config::{CertificateFiles, Config};
-use crate::files;
+pub use self::chain::Chain;
+pub use self::pem::Bundle;
+use self::pem::{Certificate, joined};
+pub(crate) use self::revocation::{Holders, REVOKED, Revocations, Shown};
+use crate::config::{CertificateFiles, Config, TlsConfig};
 
 /// What the broker shows to clients, and whom it trusts.
 pub struct Identity {
@@ -30,61 +37,87 @@ pub struct Identity {
     /// PEM.
     pub client_ca: Option<String>,
     pub certificates: Vec<CertificateStatus>,
+    /// Each has keys of its own for session tickets, so no session outlives a change of trust.
     pub(crate) server: Arc<ServerConfig>,
+    pub(crate) revocations: Arc<Revocations>,
+    chain: Chain,
 }
 
 impl Identity {
     /// Reads the configured files, after making or renewing those that are the broker's own.
     pub(crate) fn prepare(config: &Config) -> Result<Self> {
         let (tls, dir) = (&config.tls, config.tls_dir());
-        if let Some(server) = &tls.server {
-            return Self::read(server, tls.client_ca.as_deref(), tls.require_client_certificates);
+        let (installed, trusted) = (installed::chain_file(&dir), installed::trust_file(&dir));
+        if tls.server.is_none() {
+            own::ensure(&dir, &tls.names)?;
         }
-        own::ensure(&dir, &tls.names)?;
-        let client_ca = tls.client_ca.clone().unwrap_or_else(|| own::files_of(&dir, "ca").certificate);
-        Self::read(&own::files_of(&dir, "server"), Some(&client_ca), tls.require_client_certificates)
+        let chain = match &tls.server {
+            Some(files) => read_chain(files)?,
+            None if installed.try_exists()? => {
+                read_chain(&CertificateFiles { certificate: installed.clone(), key: installed })?
+            }
+            None => read_chain(&own::files_of(&dir, "server"))?,
+        };
+        let mut trust = Trust::configured(tls)?;
+        if tls.server.is_none() && tls.client_ca.is_none() {
+            trust.add_authorities(&own::files_of(&dir, "ca").certificate)?;
+        }
+        if trusted.try_exists()? {
+            trust.add(&Bundle::read(&trusted)?)?;
+        }
+        Self::new(chain, trust, tls.require_client_certificates)
     }
 
     /// Reads the operator's files, and writes nothing.
     pub fn check(config: &Config) -> Result<()> {
-        match (&config.tls.server, config.tls.client_ca.as_deref()) {
-            (Some(server), client_ca) => Self::read(server, client_ca, false).map(drop),
-            (None, Some(client_ca)) => Certificates::read(client_ca)?.verifier(false).map(drop),
-            (None, None) => Ok(()),
-        }
+        config.tls.server.as_ref().map(read_chain).transpose()?;
+        Trust::configured(&config.tls).map(drop)
     }
 
-    fn read(server: &CertificateFiles, client_ca: Option<&Path>, required: bool) -> Result<Self> {
-        let chain = Certificates::read(&server.certificate)?;
-        let (key_text, key_path) = (files::read(&server.key)?, server.key.display());
-        ensure!(!key_text.contains("ENCRYPTED"), "{key_path} has a passphrase: remove it with `openssl pkey`");
-        let key = PrivateKeyDer::from_pem_slice(key_text.as_bytes())
-            .map_err(|_| anyhow!("{key_path} holds no private key in PEM format"))?;
-        let client_ca = client_ca.map(Certificates::read).transpose()?;
-        let verifier = client_ca.as_ref().map(|ca| ca.verifier(required)).transpose()?;
+    /// A certificate that has expired in use must not hold up other changes, so only a new one is judged.
+    pub(crate) fn check_replaces(&self, old: &Self) -> Result<()> {
+        if self.certificate_chain == old.certificate_chain { Ok(()) } else { self.chain.check_usable() }
+    }
 
-        let mut certificates = vec![chain.first_to_expire("server")?];
-        certificates.extend(client_ca.as_ref().map(|ca| ca.first_to_expire("ca")).transpose()?);
+    /// The root of the server's chain in PEM, if it came with the chain.
+    pub(crate) fn root(&self) -> &str {
+        self.chain.root().map_or("", |root| &root.text)
+    }
+
+    fn new(chain: Chain, trust: Trust, required: bool) -> Result<Self> {
+        let Trust { authorities, roots, revocations } = trust;
+        let revocations = Arc::new(revocations);
+        let verifier: Arc<dyn ClientCertVerifier> = if authorities.is_empty() {
+            WebPkiClientVerifier::no_client_auth()
+        } else {
+            let builder = WebPkiClientVerifier::builder_with_provider(roots.into(), provider());
+            let trust = if required { builder } else { builder.allow_unauthenticated() }.build()?;
+            Arc::new(revocation::Verifier { trust, revocations: revocations.clone() })
+        };
+        let sent = chain.certificates.iter().map(|certificate| certificate.der.clone()).collect();
         let mut config = ServerConfig::builder_with_provider(provider())
             .with_safe_default_protocol_versions()?
-            .with_client_cert_verifier(verifier.unwrap_or_else(WebPkiClientVerifier::no_client_auth))
-            .with_single_cert(chain.der, key)
-            .map_err(|error| match error {
-                rustls::Error::InconsistentKeys(_) => {
-                    anyhow!("{key_path} is not the key of the first certificate in {}", chain.path.display())
-                }
-                other => anyhow!("cannot use {} with {key_path}: {other}", chain.path.display()),
-            })?;
+            .with_client_cert_verifier(verifier)
+            .with_single_cert(sent, chain.key.der.clone_key())
+            .context("cannot use the server's certificate")?;
         config.ticketer = Ticketer::new()?;
         config.send_tls13_tickets = 1;
-        let client_ca = client_ca.map(|ca| ca.text);
-        Ok(Self { certificate_chain: chain.text, key: key_text.into(), client_ca, certificates, server: config.into() })
+        let statuses = [first_to_expire("server", &chain.certificates), first_to_expire("ca", &authorities)];
+        Ok(Self {
+            certificate_chain: joined(&chain.certificates),
+            key: chain.key.text.clone().into(),
+            client_ca: (!authorities.is_empty()).then(|| joined(&authorities)),
+            certificates: statuses.into_iter().flatten().collect(),
+            server: config.into(),
+            revocations,
+            chain,
+        })
     }
 }
 
 /// Whether the certificate that the broker made has the wrong names, or nears its end.
 pub(crate) fn needs_renewal(config: &Config) -> bool {
-    !own::server_fits(&config.tls_dir(), &config.tls.names)
+    config.tls.server.is_none() && !own::server_fits(&config.tls_dir(), &config.tls.names)
 }
 
 /// The user whom a client's certificate names.
@@ -94,46 +127,65 @@ pub(crate) fn common_name(certificate: &CertificateDer<'_>) -> Option<String> {
     Some(parsed.subject().iter_common_name().last()?.as_str().ok()?.to_owned())
 }
 
+/// A resumed session brings its certificate back unchecked.
+pub(crate) fn has_expired(certificate: &CertificateDer<'_>) -> bool {
+    let now = crate::clock::wall_time().as_secs() as i64;
+    X509Certificate::from_der(certificate).is_ok_and(|(_, parsed)| parsed.validity().not_after.timestamp() < now)
+}
+
 fn provider() -> Arc<rustls::crypto::CryptoProvider> {
     aws_lc_rs::default_provider().into()
 }
 
-/// The certificates of one PEM file: at least one.
-struct Certificates<'a> {
-    path: &'a Path,
-    text: String,
-    der: Vec<CertificateDer<'static>>,
+/// Which client certificates are accepted.
+struct Trust {
+    authorities: Vec<Certificate>,
+    roots: RootCertStore,
+    revocations: Revocations,
 }
 
-impl<'a> Certificates<'a> {
-    fn read(path: &'a Path) -> Result<Self> {
-        let text = files::read(path)?;
-        let der = CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>();
-        let der = der.with_context(|| format!("{} is not in PEM format", path.display()))?;
-        ensure!(!der.is_empty(), "{} holds no certificate in PEM format", path.display());
-        // The file may hold the key too, and this text is shown to those who must not see that.
-        let blocks = text.split_inclusive("-----END CERTIFICATE-----\n");
-        let text = blocks.filter_map(|block| Some(&block[block.rfind("-----BEGIN CERTIFICATE-----")?..])).collect();
-        Ok(Self { path, text, der })
+impl Default for Trust {
+    fn default() -> Self {
+        Self { authorities: Vec::new(), roots: RootCertStore::empty(), revocations: Revocations::default() }
     }
+}
 
-    fn verifier(&self, required: bool) -> Result<Arc<dyn ClientCertVerifier>> {
-        let mut roots = RootCertStore::empty();
-        for certificate in &self.der {
-            roots.add(certificate.clone()).with_context(|| format!("cannot use {} as a CA", self.path.display()))?;
+impl Trust {
+    fn configured(tls: &TlsConfig) -> Result<Self> {
+        let mut trust = Self::default();
+        tls.client_ca.iter().try_for_each(|path| trust.add_authorities(path))?;
+        if let Some(path) = &tls.crl {
+            let lists = Bundle::read(path)?;
+            ensure!(!lists.revocation_lists.is_empty(), "{} holds no revocation list in PEM format", lists.origin);
+            trust.revocations.add_lists(&lists)?;
         }
-        let builder = WebPkiClientVerifier::builder_with_provider(roots.into(), provider());
-        Ok(if required { builder } else { builder.allow_unauthenticated() }.build()?)
+        Ok(trust)
     }
 
-    fn first_to_expire(&self, name: &str) -> Result<CertificateStatus> {
-        let parsed = self.der.iter().filter_map(|der| X509Certificate::from_der(der).ok());
-        let statuses = parsed.map(|(_, certificate)| CertificateStatus {
-            name: name.into(),
-            subject: certificate.subject().to_string(),
-            expires_at: certificate.validity().not_after.timestamp().max(0) as u64,
-        });
-        let first = statuses.min_by_key(|status| status.expires_at);
-        first.with_context(|| format!("{} holds no valid X.509 certificate", self.path.display()))
+    fn add_authorities(&mut self, path: &Path) -> Result<()> {
+        let bundle = Bundle::read(path)?;
+        bundle.some_certificates()?;
+        self.add(&bundle)
     }
+
+    fn add(&mut self, bundle: &Bundle) -> Result<()> {
+        for certificate in &bundle.certificates {
+            self.roots.add(certificate.der.clone()).with_context(|| format!("cannot use {} as a CA", bundle.origin))?;
+            self.authorities.push(certificate.clone());
+        }
+        self.revocations.add_lists(bundle)
+    }
+}
+
+fn read_chain(files: &CertificateFiles) -> Result<Chain> {
+    Chain::assemble(&Bundle::read(&files.certificate)?, &Bundle::read(&files.key)?)
+}
+
+fn first_to_expire(name: &str, certificates: &[Certificate]) -> Option<CertificateStatus> {
+    let statuses = certificates.iter().map(Certificate::parsed).map(|certificate| CertificateStatus {
+        name: name.into(),
+        subject: certificate.subject().to_string(),
+        expires_at: certificate.validity().not_after.timestamp().max(0) as u64,
+    });
+    statuses.min_by_key(|status| status.expires_at)
 }

@@ -58,6 +58,14 @@ pub fn server_fits(dir: &Path, extra_names: &[String]) -> bool {
     read_key(&server.key).and_then(|key| lasting_names(&server.certificate, &key)) == Some(wanted_names(extra_names))
 }
 
+/// The names by which other machines know this one: the operator's first, and addresses last.
+pub fn public_names(extra: &[String]) -> Vec<String> {
+    let is_local = |name: &String| name == "localhost" || name.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback());
+    let mut names = Vec::from_iter(wanted_names(extra).into_iter().filter(|name| !is_local(name)));
+    names.sort_by_key(|name| (name.parse::<IpAddr>().is_ok(), !extra.iter().any(|own| own.eq_ignore_ascii_case(name))));
+    names
+}
+
 fn read_key(path: &Path) -> Option<KeyPair> {
     KeyPair::from_pem(&files::read(path).ok()?).ok()
 }

@@ -1,16 +1,23 @@
-//! `pillarctl cert`
+//! `pillarctl cert` and `pillarctl reload`
 
-use std::fs::DirBuilder;
+use std::fs::{DirBuilder, File};
+use std::io::Read;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result};
-use clap::Subcommand;
+use anyhow::{Context as _, Result, ensure};
+use clap::{Args, Subcommand};
+use pillarbox_control::Secret;
 use pillarbox_control::api::*;
 use serde_json::json;
 
 use crate::context::Context;
-use crate::files::write_private;
+use crate::files::{is_standard, write_private};
+use crate::output::{Row, cells};
+use crate::units::{counted, now};
+
+/// Room for a long revocation list.
+const MAX_PEM: usize = 4 << 20;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -24,8 +31,44 @@ pub enum Command {
         #[arg(long, default_value_t = 365)]
         days: u32,
     },
+    /// List the client certificates that the broker has issued or revoked
+    List,
+    /// Refuse a client certificate for good, and close the connections that use it
+    Revoke {
+        /// As `cert list` or `openssl x509 -serial` shows it
+        #[arg(required_unless_present = "user")]
+        serial: Option<String>,
+        /// Every certificate that is listed for this user
+        #[arg(long, conflicts_with = "serial")]
+        user: Option<String>,
+        /// Even if it is not listed, as one from another authority is not
+        #[arg(long, conflicts_with = "user")]
+        unlisted: bool,
+    },
+    /// Print a signing request for a server certificate. Its key stays with the broker
+    Request {
+        /// Host names and addresses [default: the machine's]
+        names: Vec<String>,
+        /// Make an RSA key, not an ECDSA one
+        #[arg(long)]
+        rsa: bool,
+    },
+    /// Serve your own certificate: give it, its issuers, and its key unless it answers a request
+    Install(Pem),
+    /// Accept client certificates from your own authority: give it, its revocation lists, or both
+    Trust(Pem),
     /// Have the broker read its certificate, key and CA again
     Reload,
+}
+
+#[derive(Args)]
+pub struct Pem {
+    /// PEM files in any order, or - for standard input
+    #[arg(value_name = "FILE", required_unless_present = "remove")]
+    files: Vec<PathBuf>,
+    /// Remove what this command installed
+    #[arg(long, conflicts_with = "files")]
+    remove: bool,
 }
 
 impl Command {
@@ -35,8 +78,82 @@ impl Command {
             Self::Issue { user, dir, days } => {
                 cx.call(&IssueCertificate { user, days }).and_then(|given| save(cx, &given, &dir))
             }
+            Self::List => cx.call(&ListCertificates {}).and_then(|certificates| cx.show_table(&certificates)),
+            Self::Revoke { user: Some(user), .. } => {
+                cx.confirm(format_args!("revoke every certificate of user '{user}'"))?;
+                revoke(cx, &RevokeCertificates::User(user))
+            }
+            Self::Revoke { serial, unlisted, .. } => {
+                let serial = serial.unwrap_or_default();
+                cx.confirm(format_args!("revoke certificate {serial}"))?;
+                revoke(cx, &RevokeCertificates::Serial { serial, unlisted })
+            }
+            Self::Request { names, rsa } => {
+                cx.call(&RequestCertificate { names, rsa }).and_then(|made| cx.show(&made, || made.pem.clone()))
+            }
+            Self::Install(given) => {
+                let pem = given.read(cx, "remove the installed certificate and its key")?;
+                cx.call(&InstallCertificate { pem }).and_then(|certificates| cx.show_table(&certificates))
+            }
+            Self::Trust(given) => {
+                let pem = given.read(cx, "remove the installed authorities and revocation lists")?;
+                cx.call(&TrustAuthorities { pem }).and_then(|certificates| cx.show_table(&certificates))
+            }
             Self::Reload => cx.call(&ReloadCertificates {}).and_then(|certificates| cx.show_table(&certificates)),
         }
+    }
+}
+
+pub fn reload_config(cx: &mut Context) -> Result<()> {
+    let reloaded = cx.call(&ReloadConfig {})?;
+    match reloaded.need_restart.join(", ").as_str() {
+        "" => cx.report(&reloaded, "Reloaded the config and the certificates."),
+        keys => cx.report(&reloaded, format_args!("Reloaded the config. These changes need a restart: {keys}.")),
+    }
+}
+
+fn revoke(cx: &mut Context, request: &RevokeCertificates) -> Result<()> {
+    let revoked = cx.call(request)?;
+    let certificates = counted(revoked.certificates.len() as u64, "certificate");
+    let connections = counted(revoked.connections_closed, "connection");
+    cx.report(&revoked, format_args!("Revoked {certificates}, and closed {connections}."))
+}
+
+impl Pem {
+    /// `None` once the user has agreed to `removal`.
+    fn read(&self, cx: &Context, removal: &str) -> Result<Option<Secret>> {
+        if self.remove {
+            return cx.confirm(removal).map(|()| None);
+        }
+        let mut all = String::new();
+        for path in &self.files {
+            let mut bytes = Vec::new();
+            let read = match is_standard(path) {
+                true => std::io::stdin().take(MAX_PEM as u64 + 1).read_to_end(&mut bytes),
+                false => File::open(path).and_then(|file| file.take(MAX_PEM as u64 + 1).read_to_end(&mut bytes)),
+            };
+            read.with_context(|| format!("cannot read {}", path.display()))?;
+            ensure!(all.len() + bytes.len() <= MAX_PEM, "the files are longer than the limit of {MAX_PEM} bytes");
+            // PEM is ASCII, so this also reads the UTF-16 that PowerShell writes.
+            let text: String = bytes.into_iter().filter(|byte| (1..128).contains(byte)).map(char::from).collect();
+            let cure = "convert it with `openssl x509`, `openssl pkcs12`, `openssl pkey` or `openssl crl`";
+            ensure!(text.contains("-----BEGIN "), "{} is not in PEM format: {cure}", path.display());
+            all += &text;
+        }
+        Ok(Some(all.into()))
+    }
+}
+
+impl Row for ClientCertificate {
+    const COLUMNS: &[&str] = &["SERIAL", "USER", "STATE"];
+
+    fn cells(&self) -> Vec<String> {
+        let state = match self.expires_at.and_then(|end| end.checked_sub(now())) {
+            _ if self.revoked_at.is_some() => "revoked".into(),
+            Some(left) => format!("valid for {}", counted(left / 86_400, "day")),
+            None => "expired".into(),
+        };
+        cells![self.serial, self.user.as_deref().unwrap_or_default(), state]
     }
 }
 

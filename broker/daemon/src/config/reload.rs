@@ -1,0 +1,79 @@
+//! Which settings a running broker takes up.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use parking_lot::Mutex;
+use pillarbox_core::Limits;
+
+use super::{Config, ListenerConfig, TlsConfig};
+
+const RELOADED_TABLES: [&str; 3] = ["listener", "tls", "limits"];
+/// The budget and the store are sized by these.
+const FIXED_LIMITS: [&str; 2] = ["memory", "min_free_disk"];
+
+/// Where a config came from. Its copies share this, so each can find what was reloaded last.
+#[derive(Debug)]
+pub struct Origin {
+    path: PathBuf,
+    text: String,
+    latest: Mutex<Option<Reloaded>>,
+}
+
+#[derive(Clone, Debug)]
+struct Reloaded {
+    listeners: Vec<ListenerConfig>,
+    tls: TlsConfig,
+    limits: Limits,
+    max_connections: u64,
+}
+
+impl Origin {
+    pub(super) fn new(path: &Path, text: &str) -> Self {
+        Self { path: path.into(), text: text.into(), latest: Mutex::default() }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+}
+
+impl Config {
+    /// With what has been reloaded since the start.
+    pub fn latest(&self) -> Self {
+        let reloaded = self.origin.as_ref().and_then(|origin| origin.latest.lock().clone());
+        reloaded.map_or_else(|| self.clone(), |reloaded| self.with(reloaded))
+    }
+
+    /// This config with what can be reloaded from its file as that is now, and the other keys that have changed.
+    pub(crate) fn read_again(&self) -> Result<(Self, Vec<String>)> {
+        let origin = self.origin.as_ref().context("this broker was started with no config file")?;
+        let text = pillarbox_control::config::read(&origin.path)?;
+        let new = Self::parse(&origin.path, &text)?;
+        Ok((self.with(new.reloadable()), need_a_restart(&origin.text.parse()?, &text.parse()?)))
+    }
+
+    pub(crate) fn make_latest(&self) {
+        self.origin.iter().for_each(|origin| *origin.latest.lock() = Some(self.reloadable()));
+    }
+
+    fn reloadable(&self) -> Reloaded {
+        let Self { listeners, tls, limits, max_connections, .. } = self.clone();
+        Reloaded { listeners, tls, limits, max_connections }
+    }
+
+    fn with(&self, Reloaded { listeners, tls, limits, max_connections }: Reloaded) -> Self {
+        let limits = Limits { memory: self.limits.memory, ..limits };
+        Self { listeners, tls, limits, max_connections, ..self.clone() }
+    }
+}
+
+fn need_a_restart(old: &toml::Table, new: &toml::Table) -> Vec<String> {
+    let keys: BTreeSet<_> =
+        old.keys().chain(new.keys()).filter(|key| !RELOADED_TABLES.contains(&key.as_str())).collect();
+    let limit = |file: &toml::Table, key: &str| file.get("limits")?.get(key).cloned();
+    let limits = FIXED_LIMITS.into_iter().filter(|key| limit(old, key) != limit(new, key));
+    let others = keys.into_iter().filter(|&key| old.get(key) != new.get(key));
+    others.cloned().chain(limits.map(|key| format!("limits.{key}"))).collect()
+}

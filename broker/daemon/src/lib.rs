@@ -3,6 +3,7 @@
 mod chores;
 pub mod clock;
 pub mod config;
+pub mod confinement;
 pub mod control;
 pub mod definitions;
 mod files;
@@ -11,6 +12,7 @@ mod net;
 pub mod node;
 pub mod offline;
 pub mod process;
+mod reload;
 pub mod running;
 pub mod serve;
 pub mod storage;

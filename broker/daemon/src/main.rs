@@ -8,10 +8,11 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
 use pillarbox::config::{Config, ListenerConfig};
-use pillarbox::offline;
 use pillarbox::serve::{Checked, FirstUser, serve};
+use pillarbox::{confinement, offline};
 use pillarbox_control::{Escaped, logging};
 use pillarbox_core::Role;
+use pillarbox_sandbox::{Grant, abort_on_panic, confine};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -94,7 +95,10 @@ fn main() -> ExitCode {
 fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Serve { config } => match check(&config) {
-            Ok(checked) => serve(checked, FirstUser::Admin, |_| {})?,
+            Ok(checked) => {
+                confine(checked.config().sandbox, &confinement::files(checked.config())?);
+                serve(checked, FirstUser::Admin, |_| {})?
+            }
             Err(error) => return Ok(fail(&error, BAD_CONFIG.into())),
         },
         Command::Check { config } => match check(&config) {
@@ -123,6 +127,10 @@ fn dev(port: u16) -> Result<()> {
     let mut config = Config::new(dir.path().join("data"));
     let listener = ListenerConfig::new(Role::Both, (Ipv4Addr::LOCALHOST, port).into());
     config.listeners = vec![ListenerConfig { tls: false, text_user: Some("guest".into()), ..listener }];
+    let mut files = confinement::files(&config)?;
+    files.allow(dir.path(), Grant::Own);
+    files.allow_beside(dir.path(), Grant::Tidy);
+    confine(config.sandbox, &files);
     serve(Checked::new(config)?, FirstUser::Guest, |node| {
         say(format_args!(
             "AMQP:    amqp://guest:guest@127.0.0.1:{port}\n\
@@ -142,13 +150,4 @@ fn say(text: impl std::fmt::Display) {
 fn fail(error: &anyhow::Error, code: ExitCode) -> ExitCode {
     let _ = writeln!(std::io::stderr(), "pillarbox: {error:#}");
     code
-}
-
-/// After a bug the state in memory cannot be trusted, and the journal can.
-fn abort_on_panic() {
-    let report = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        report(panic);
-        std::process::abort();
-    }));
 }

@@ -9,15 +9,18 @@ use pillarbox_core::{Broker, Endpoint, Role, Timestamp};
 
 use crate::clock::Clock;
 use crate::config::{Config, ListenerConfig};
+use crate::net::Ports;
 use crate::storage::Stores;
-use crate::tls::Identity;
+use crate::tls::{Holders, Identity};
 
 pub struct Node {
     pub broker: Arc<Broker>,
     pub clock: Clock,
     pub stores: Arc<Stores>,
+    /// As at the start. [`Config::latest`] and [`Broker::limits`] follow a reload.
     pub config: Config,
-    pub listeners: Vec<Arc<Listener>>,
+    pub ports: Ports,
+    pub(crate) holders: Holders,
     pub started: Timestamp,
     identity: Mutex<Arc<Identity>>,
     serving: AtomicBool,
@@ -35,9 +38,10 @@ pub struct Listener {
 
 impl Node {
     pub(crate) fn new(config: Config, clock: Clock, stores: Arc<Stores>, broker: Arc<Broker>, tls: Identity) -> Self {
-        let listeners = config.listeners.iter().map(|own| Arc::new(Listener::new(own, &config.listeners))).collect();
+        tls.revocations.follow(&broker);
+        let (ports, holders) = Default::default();
         let (identity, serving) = (Mutex::new(Arc::new(tls)), AtomicBool::new(false));
-        Self { broker, started: clock.now(), clock, stores, config, listeners, identity, serving }
+        Self { broker, started: clock.now(), clock, stores, config, ports, holders, identity, serving }
     }
 
     /// The certificates that new connections get.
@@ -45,13 +49,15 @@ impl Node {
         self.identity.lock().clone()
     }
 
-    /// Reads the TLS files again, and renews the broker's own if they need it. After an error the old ones stay.
-    pub fn reload_tls(&self) -> anyhow::Result<()> {
-        static RELOADING: Mutex<()> = Mutex::new(());
-        let _alone = RELOADING.lock();
-        let identity = Identity::prepare(&self.config)?;
+    pub(crate) fn set_identity(&self, identity: Identity) {
+        identity.revocations.follow(&self.broker);
         *self.identity.lock() = Arc::new(identity);
-        Ok(())
+        self.close_revoked();
+    }
+
+    /// Returns how many connections that was.
+    pub(crate) fn close_revoked(&self) -> usize {
+        self.holders.close_revoked(&self.broker, &self.identity().revocations)
     }
 
     /// False while starting or stopping.
@@ -64,12 +70,12 @@ impl Node {
     }
 
     pub(crate) fn open_sockets(&self) -> u64 {
-        self.listeners.iter().map(|listener| listener.connections.load(SeqCst)).sum()
+        self.ports.open_sockets()
     }
 }
 
 impl Listener {
-    fn new(config: &ListenerConfig, all: &[ListenerConfig]) -> Self {
+    pub(crate) fn new(config: &ListenerConfig, all: &[ListenerConfig]) -> Self {
         // Best is the opposite role with the same kind of transport.
         let others = all.iter().filter(|other| other.role != config.role);
         let other = others.min_by_key(|other| (other.tls != config.tls, other.role == Role::Both));

@@ -30,9 +30,4 @@ impl Process {
     pub(crate) fn set_running(&self, running: Option<&Running>) {
         *self.current.lock() = running.map(|running| (running.node().clone(), running.probe()));
     }
-
-    /// Reads the TLS files again. After an error the old ones stay.
-    pub fn reload_tls(&self) -> anyhow::Result<()> {
-        self.node().map_or(Ok(()), |node| node.reload_tls())
-    }
 }

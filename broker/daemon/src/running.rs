@@ -9,7 +9,6 @@ use anyhow::{Context, Result};
 use pillarbox_amqp091::Amqp091Codec;
 use pillarbox_core::{Broker, Host, Offload, Recovered};
 use tokio::runtime::{Handle, Runtime};
-use tokio::task::JoinHandle;
 use tracing::info;
 
 use crate::chores::Chores;
@@ -31,8 +30,6 @@ pub struct Plan<'a> {
     pub config: &'a Config,
     pub definitions: Option<&'a Definitions>,
     pub first_user: FirstUser,
-    /// How many clients may be connected at once.
-    pub socket_limit: u64,
 }
 
 /// Which user a new broker makes.
@@ -48,7 +45,6 @@ pub enum FirstUser {
 pub struct Running {
     node: Arc<Node>,
     chores: Arc<Chores>,
-    ports: Vec<JoinHandle<()>>,
     /// The node's own, so that no task, whoever spawned it, can outlive the node.
     workers: Runtime,
 }
@@ -59,8 +55,8 @@ impl Running {
         let workers = workers().context("cannot start the threads")?;
         let node = open(plan, Arc::new(stores), recovered, workers.handle())?;
         let chores = Arc::new(Chores::start(node.clone()).context("cannot start the threads")?);
-        let mut running = Self { node, chores, ports: Vec::new(), workers };
-        match running.start_tasks(plan) {
+        let mut running = Self { node, chores, workers };
+        match running.start_tasks() {
             Ok(()) => Ok(running),
             Err(error) => running.halt().and(Err(error)),
         }
@@ -76,7 +72,7 @@ impl Running {
 
     /// Tells clients why, gives them a moment to answer, and then halts.
     pub fn stop(self, reason: &str) -> Result<()> {
-        self.ports.iter().for_each(JoinHandle::abort);
+        self.node.ports.stop();
         self.node.set_serving(false);
         self.node.broker.close_connections(reason);
         let began = Instant::now();
@@ -97,12 +93,10 @@ impl Running {
     }
 
     /// Whatever is spawned here, or by a task that was, ends with the node.
-    fn start_tasks(&mut self, plan: &Plan<'_>) -> Result<()> {
+    fn start_tasks(&mut self) -> Result<()> {
         let (node, _inside) = (&self.node, self.workers.enter());
         node.set_serving(true);
-        for listener in &node.listeners {
-            self.ports.push(net::listen(node, listener, plan.socket_limit)?);
-        }
+        node.ports.start(node)?;
         Ok(())
     }
 }
@@ -133,7 +127,7 @@ fn workers() -> std::io::Result<Runtime> {
 }
 
 fn open(plan: &Plan<'_>, stores: Arc<Stores>, recovered: Recovered, workers: &Handle) -> Result<Arc<Node>> {
-    let (config, is_new) = (plan.config, recovered.definitions.is_empty());
+    let (config, is_new) = (&plan.config.latest(), recovered.definitions.is_empty());
     if !recovered.clean_stop {
         info!("the last run did not stop cleanly: stored messages will be marked as redelivered");
     }
@@ -177,6 +171,7 @@ struct BlockingPool(Handle);
 impl Offload for BlockingPool {
     fn run(&self, job: Box<dyn FnOnce() + Send>) {
         self.0.spawn_blocking(|| {
+            net::give_way();
             job();
             // Or the check's memory would stay resident.
             mimalloc::collect(true);

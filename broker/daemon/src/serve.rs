@@ -30,11 +30,14 @@ impl Checked {
         let definitions = config.definitions.as_deref().map(definitions::load).transpose()?;
         Ok(Self { config, definitions })
     }
+
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
 }
 
 /// Runs a broker until SIGTERM or SIGINT. `ready` is called once clients can connect.
 pub fn serve(Checked { config, definitions }: Checked, first_user: FirstUser, ready: impl FnOnce(&Node)) -> Result<()> {
-    let socket_limit = net::socket_limit(config.max_connections);
     files::create_dir(&config.data_dir)?;
     // No thread has been started up to here.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().context("cannot start")?;
@@ -44,7 +47,7 @@ pub fn serve(Checked { config, definitions }: Checked, first_user: FirstUser, re
 
     notify(&[NotifyState::Status("Reading the journal")]);
     let (stores, recovered) = Stores::open(config)?;
-    let plan = Plan { config, definitions: definitions.as_ref(), first_user, socket_limit };
+    let plan = Plan { config, definitions: definitions.as_ref(), first_user };
     let running = Running::start(&plan, stores, recovered)?;
     drop(definitions);
     mimalloc::collect(true);

@@ -14,6 +14,7 @@ pub struct Config {
     pub(crate) state_dir: PathBuf,
     pub(crate) http: Option<Http>,
     pub(crate) snmp: Option<Snmp>,
+    pub sandbox: pillarbox_sandbox::Mode,
 }
 
 #[derive(Debug)]
@@ -44,6 +45,7 @@ impl Config {
             state_dir: config::resolve(path, file.state_dir.as_deref().unwrap_or("/var/lib/pillarbox-mgmt".as_ref())),
             http: file.http.check(path).map_err(blame)?,
             snmp: file.snmp.check().map_err(blame)?,
+            sandbox: file.sandbox,
         })
     }
 }
@@ -56,6 +58,7 @@ type Fault = (usize, String);
 struct File {
     control_socket: Option<PathBuf>,
     state_dir: Option<PathBuf>,
+    sandbox: pillarbox_sandbox::Mode,
     http: HttpTable,
     snmp: SnmpTable,
 }

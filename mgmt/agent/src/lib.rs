@@ -18,6 +18,6 @@ mod watch;
 pub use config::Config;
 pub use host::netstat::NetStat;
 pub use http::login::parse_basic;
-pub use service::run;
+pub use service::{files, run};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");

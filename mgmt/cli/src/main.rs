@@ -88,9 +88,11 @@ enum Command {
     /// Set up SNMP users, trap targets and settings
     #[command(subcommand)]
     Snmp(snmp::Command),
-    /// Fetch and issue clients' certificates, and reload the broker's
+    /// Issue and revoke clients' certificates, and install the broker's
     #[command(subcommand)]
     Cert(cert::Command),
+    /// Have the broker read its config and certificates again
+    Reload,
     /// Update, reboot and look after the appliance
     #[command(subcommand)]
     System(pillarbox_appliance::SystemCommand),
@@ -138,6 +140,7 @@ fn run(command: Command, cx: &mut Context) -> Result<ExitCode> {
         Command::Backup(command) => command.run(cx),
         Command::Snmp(command) => command.run(cx),
         Command::Cert(command) => command.run(cx),
+        Command::Reload => cert::reload_config(cx),
         Command::System(command) => return Ok(appliance_outcome(command.run(cx.json))),
         Command::Config(command) => return Ok(appliance_outcome(command.run(cx.json))),
         Command::Completions { shell } => {

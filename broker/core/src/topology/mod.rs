@@ -57,6 +57,10 @@ impl Topology {
         self.parameters.get(name).map(|value| &**value)
     }
 
+    pub fn parameters_under(&self, prefix: &str) -> impl Iterator<Item = &serde_json::Value> {
+        self.parameters.keys().filter(move |name| name.starts_with(prefix)).filter_map(|name| self.parameter(name))
+    }
+
     /// The queues of every vhost, hidden ones included.
     pub(crate) fn queues(&self) -> impl Iterator<Item = &Arc<Queue>> {
         self.vhosts().flat_map(|vhost| vhost.queues.values())

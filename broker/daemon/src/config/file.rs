@@ -1,13 +1,15 @@
 //! The config file's shape, and the checks that blame a line of it.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::net::SocketAddr;
+use std::num::NonZeroU32;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use pillarbox_control::config::{self, ConfigError};
-use pillarbox_core::Role;
+use pillarbox_core::{Role, UserLimits};
 use rustls::pki_types::ServerName;
 use serde::Deserialize;
 use serde::de::value::SeqAccessDeserializer;
@@ -28,6 +30,8 @@ struct File {
     data_dir: Spanned<PathBuf>,
     control_socket: Key<PathBuf>,
     definitions: Key<PathBuf>,
+    #[serde(default)]
+    sandbox: pillarbox_sandbox::Mode,
     #[serde(default, deserialize_with = "listener_tables")]
     listener: Vec<ListenerTable>,
     #[serde(default)]
@@ -53,6 +57,7 @@ struct TlsTable {
     certificate: Key<PathBuf>,
     key: Key<PathBuf>,
     client_ca: Key<PathBuf>,
+    crl: Key<PathBuf>,
     client_certificates: Key<ClientCertificates>,
     #[serde(default)]
     names: Vec<Spanned<String>>,
@@ -80,6 +85,20 @@ struct LimitsTable {
     bindings: Key<i64>,
     handshake_timeout: Key<Span>,
     ack_timeout: Key<Span>,
+    connections_per_user: Key<i64>,
+    connections_per_address: Key<i64>,
+    pending_connections: Key<i64>,
+    failed_logins: Key<i64>,
+    publish_rate: Key<i64>,
+    #[serde(default)]
+    user: BTreeMap<String, UserTable>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [limits.user.NAME] table")]
+struct UserTable {
+    connections: Key<i64>,
+    publish_rate: Key<i64>,
 }
 
 pub fn parse(path: &Path, text: &str) -> Result<Config, ConfigError> {
@@ -104,6 +123,7 @@ pub fn parse(path: &Path, text: &str) -> Result<Config, ConfigError> {
     for table in file.listener {
         config.listeners.push(source.listener(table, &config.listeners)?);
     }
+    config.sandbox = file.sandbox;
     config.tls = source.tls(file.tls)?;
     source.limits(file.limits, &mut config)?;
     Ok(config)
@@ -163,6 +183,7 @@ impl Source<'_> {
         Ok(TlsConfig {
             server,
             client_ca: table.client_ca.as_ref().map(|path| self.path(path)).transpose()?,
+            crl: table.crl.as_ref().map(|path| self.path(path)).transpose()?,
             require_client_certificates: required.is_some(),
             names: table.names.into_iter().map(Spanned::into_inner).collect(),
         })
@@ -192,6 +213,20 @@ impl Source<'_> {
         limits.bindings = count("bindings", table.bindings, many, limits.bindings)?;
         limits.handshake_timeout = span("handshake_timeout", table.handshake_timeout, limits.handshake_timeout)?;
         limits.ack_timeout = span("ack_timeout", table.ack_timeout, limits.ack_timeout)?;
+        for (name, key, limit) in [
+            ("connections_per_user", table.connections_per_user, &mut limits.connections_per_user),
+            ("connections_per_address", table.connections_per_address, &mut limits.connections_per_address),
+            ("pending_connections", table.pending_connections, &mut limits.pending_connections),
+            ("failed_logins", table.failed_logins, &mut limits.failed_logins),
+        ] {
+            *limit = count(name, key, many, *limit)?;
+        }
+        let rate = |key| count("publish_rate", key, many, 0).map(|rate| NonZeroU32::new(rate as u32));
+        limits.publish_rate = rate(table.publish_rate)?;
+        for (name, own) in table.user {
+            let connections = self.within("connections", own.connections, 0..=many)?.map(|count| count as usize);
+            limits.users.insert(name.into(), UserLimits { connections, publish_rate: rate(own.publish_rate)? });
+        }
         config.max_connections = count("connections", table.connections, many, config.max_connections as usize)? as u64;
         config.min_free_disk = size("min_free_disk", table.min_free_disk, 1 << 20, PETABYTE, config.min_free_disk)?;
         Ok(())

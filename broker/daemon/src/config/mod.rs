@@ -2,10 +2,12 @@
 
 mod file;
 mod machine;
+mod reload;
 mod units;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use pillarbox_control::config::ConfigError;
 use pillarbox_core::{Limits, Role};
@@ -21,9 +23,11 @@ pub struct Config {
     pub max_connections: u64,
     /// Producers are blocked while the disk has fewer bytes free than this.
     pub min_free_disk: u64,
+    pub sandbox: pillarbox_sandbox::Mode,
+    pub(crate) origin: Option<Arc<reload::Origin>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ListenerConfig {
     pub role: Role,
     pub address: SocketAddr,
@@ -37,6 +41,8 @@ pub struct TlsConfig {
     /// Absent when the broker makes its own, in [`Config::tls_dir`].
     pub server: Option<CertificateFiles>,
     pub client_ca: Option<PathBuf>,
+    /// Revocation lists for client certificates.
+    pub crl: Option<PathBuf>,
     pub require_client_certificates: bool,
     /// More names and addresses for the certificate that the broker makes.
     pub names: Vec<String>,
@@ -61,6 +67,8 @@ impl Config {
             limits: Limits { memory: machine::memory() / 2, ..Limits::default() },
             max_connections: 100_000,
             min_free_disk: pillarbox_store::Options::default().min_free_bytes,
+            sandbox: Default::default(),
+            origin: None,
         }
     }
 
@@ -71,7 +79,7 @@ impl Config {
 
     /// `path` is where `text` came from.
     pub fn parse(path: &Path, text: &str) -> Result<Self, ConfigError> {
-        file::parse(path, text)
+        Ok(Self { origin: Some(reload::Origin::new(path, text).into()), ..file::parse(path, text)? })
     }
 
     /// Holds the broker's own `ca`, `server` and `admin` certificates, each as `NAME.pem` and `NAME.key`.

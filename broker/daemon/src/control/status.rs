@@ -66,7 +66,7 @@ fn status(node: &Node) -> Status {
             resident_bytes: resident_bytes().unwrap_or(0),
             limit_bytes: broker.limits().memory,
         },
-        listeners: node.listeners.iter().map(|listener| listener_status(listener)).collect(),
+        listeners: node.ports.listeners().iter().map(|listener| listener_status(listener)).collect(),
         store: StoreStatus {
             disk_used_bytes: journal.disk_bytes + spill.disk_bytes,
             disk_free_bytes: journal.free_bytes,

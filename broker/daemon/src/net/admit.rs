@@ -35,7 +35,7 @@ pub struct Link<T> {
 }
 
 /// Takes a new socket as far as its protocol, and then leaves it to a task that is only as large as that needs.
-pub async fn admit(socket: TcpStream, seat: Seat) {
+pub async fn admit(socket: TcpStream, mut seat: Seat) {
     let opened = seat.node.clock.now();
     let mut peer = Peer { address: seat.client, tls: None, certificate_user: None };
     if !seat.listener.config.tls {
@@ -56,13 +56,23 @@ pub async fn admit(socket: TcpStream, seat: Seat) {
         Ok(tls) => Link::new(tls),
         Err(error) => return seat.refuse(error),
     };
-    let handshake = link.drive(|link, cx| link.transport.poll_handshake(cx, &mut link.input));
-    match timeout_at(deadline, handshake).await {
-        Ok(Ok(())) => {
-            peer.tls = Some(link.transport.version().into());
-            peer.certificate_user = link.transport.certificate_user().map(Into::into);
-            link.start_protocol(seat, peer, opened).await;
-        }
+    let handshake = super::handshakes::run(async move {
+        let result =
+            timeout_at(deadline, link.drive(|link, cx| link.transport.poll_handshake(cx, &mut link.input))).await;
+        (link, result)
+    });
+    let Some((link, result)) = handshake.await else { return };
+    match result {
+        Ok(Ok(())) => match seat.accept_certificate(link.transport.certificates()) {
+            Ok(user) => {
+                (peer.tls, peer.certificate_user) = (Some(link.transport.version().into()), user);
+                link.start_protocol(seat, peer, opened).await;
+            }
+            Err(why) => {
+                seat.refuse(why);
+                link.close().await;
+            }
+        },
         Ok(Err(error)) => {
             seat.refuse(format_args!("the TLS handshake failed: {error}"));
             link.close().await;
@@ -158,5 +168,5 @@ impl<T: Transport> Link<T> {
 }
 
 fn handshake_deadline(seat: &Seat, opened: Timestamp) -> tokio::time::Instant {
-    seat.node.clock.instant(opened + seat.node.config.limits.handshake_timeout)
+    seat.node.clock.instant(opened + seat.node.broker.limits().handshake_timeout)
 }

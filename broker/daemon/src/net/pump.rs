@@ -19,8 +19,8 @@ use super::admit::Link;
 use super::buffer::{Buffer, READ_BATCH, SMALL_READ};
 use super::detect::Speech;
 use super::listen::Seat;
+use super::log;
 use super::transport::Transport;
-use super::{SHUTDOWN_REASON, log};
 
 /// Then other tasks get the thread. Few, so that consumers find a producer's messages still in the cache.
 const TURNS_PER_RUN: usize = 4;
@@ -106,11 +106,8 @@ impl Drop for Driven {
 impl<T: Transport> Pump<T> {
     fn new(link: Link<T>, seat: Seat, peer: Peer, speech: Speech, opened: Timestamp, waker: Waker) -> Self {
         let node = &seat.node;
-        let client = node.broker.connect(seat.listener.endpoint.clone(), peer, waker, opened);
+        let client = seat.connect(peer, waker, opened);
         let connection = client.connection().clone();
-        if !node.is_serving() {
-            connection.close(SHUTDOWN_REASON);
-        }
         let (protocol, last_replies): (Box<dyn Protocol>, _) = match speech {
             Speech::Amqp => (Box::new(Amqp::new(client, opened)), LastReplies::Given),
             _ => (Box::new(TextProtocol::new(client, opened)), LastReplies::Owed),
@@ -191,7 +188,7 @@ impl<T: Transport> Pump<T> {
         let held = self.link.input.len();
         let node = &self.driven.seat.node;
         let room = match (self.status.wants_input, self.starved) {
-            (true, true) => node.config.limits.text_message_size as usize + 2 * READ_BATCH,
+            (true, true) => node.broker.limits().text_message_size as usize + 2 * READ_BATCH,
             (true, false) => READ_BATCH / 2,
             // A protocol that waits is still read a little, to notice when its client hangs up.
             (false, _) => SMALL_READ,

@@ -63,9 +63,9 @@ impl Tls {
         if self.session.protocol_version() == Some(ProtocolVersion::TLSv1_2) { "TLSv1.2" } else { "TLSv1.3" }
     }
 
-    /// The common name of the client's certificate, which the handshake has verified.
-    pub fn certificate_user(&self) -> Option<String> {
-        crate::tls::common_name(self.session.peer_certificates()?.first()?)
+    /// What the client showed, its own first.
+    pub fn certificates(&self) -> &[rustls::pki_types::CertificateDer<'static>] {
+        self.session.peer_certificates().unwrap_or_default()
     }
 
     /// Handles every whole record that has arrived.

@@ -1,0 +1,66 @@
+//! Frames: a size, an offset, a type and a channel, then a performative and any payload.
+
+use crate::types::{Malformed, Writer};
+
+pub const AMQP_HEADER: &[u8; 8] = b"AMQP\0\x01\0\0";
+pub const SASL_HEADER: &[u8; 8] = b"AMQP\x03\x01\0\0";
+/// It only keeps the connection alive.
+pub const EMPTY: &[u8; 8] = b"\0\0\0\x08\x02\0\0\0";
+
+pub const AMQP: u8 = 0;
+pub const SASL: u8 = 1;
+
+pub const PREFIX: usize = 8;
+/// The largest frame that the broker takes or sends.
+pub const MAX_SIZE: usize = 128 << 10;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Frame<'a> {
+    pub kind: u8,
+    pub channel: u16,
+    pub body: &'a [u8],
+    pub size: usize,
+}
+
+impl<'a> Frame<'a> {
+    /// `None` until the whole frame is there.
+    #[inline(always)]
+    pub fn parse(input: &'a [u8], max: usize) -> Result<Option<Self>, Malformed> {
+        let Some(&[s0, s1, s2, s3, offset, kind, c0, c1]) = input.first_chunk() else { return Ok(None) };
+        let (size, start) = (u32::from_be_bytes([s0, s1, s2, s3]) as usize, usize::from(offset) * 4);
+        if size > max {
+            return Err(Malformed("a frame is larger than max-frame-size"));
+        }
+        if start < PREFIX || start > size {
+            return Err(Malformed("a frame's data offset lies outside it"));
+        }
+        Ok(input.get(start..size).map(|body| Self { kind, channel: u16::from_be_bytes([c0, c1]), body, size }))
+    }
+}
+
+/// Writes a frame that holds one performative.
+pub fn write(
+    out: &mut Vec<u8>,
+    channel: u16,
+    performative: u64,
+    fields: impl for<'w, 'b> FnOnce(&'w mut Writer<'b>) -> &'w mut Writer<'b>,
+) {
+    let is_sasl = performative >= crate::types::descriptor::SASL_MECHANISMS;
+    let start = begin(out, if is_sasl { SASL } else { AMQP }, channel);
+    Writer::new(out).composite(performative, fields);
+    end(out, start);
+}
+
+/// Returns where the frame starts, for [`end`].
+#[inline(always)]
+pub fn begin(out: &mut Vec<u8>, kind: u8, channel: u16) -> usize {
+    let [c0, c1] = channel.to_be_bytes();
+    out.extend_from_slice(&[0, 0, 0, 0, 2, kind, c0, c1]);
+    out.len() - PREFIX
+}
+
+#[inline(always)]
+pub fn end(out: &mut [u8], start: usize) {
+    let size = (out.len() - start) as u32;
+    out[start..start + 4].copy_from_slice(&size.to_be_bytes());
+}

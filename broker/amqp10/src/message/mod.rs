@@ -1,0 +1,21 @@
+//! Messages: taking them in, keeping them, sending them on, and converting them for other protocols.
+
+mod codec;
+mod deaths;
+mod intake;
+mod render;
+mod stored;
+mod values;
+
+pub use codec::Amqp10Codec;
+pub use intake::Sections;
+pub use render::{Attempt, render};
+pub use stored::{MAX_METADATA, annotate};
+pub use values::to_table;
+
+pub const FORMAT: pillarbox_core::Format = pillarbox_core::Format(2);
+
+/// The `type` that tells other protocols that a body holds encoded sections.
+const ENCODED_TYPE: &[u8] = b"amqp-1.0";
+/// The standard's priority for a message that gives none. JMS leaves it out, and counts on this.
+const DEFAULT_PRIORITY: u8 = 4;

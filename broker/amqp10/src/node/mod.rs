@@ -1,0 +1,102 @@
+//! What a link attaches to: a queue, an exchange, a temporary queue, or a subscription.
+
+mod subscription;
+mod terminus;
+
+use pillarbox_core::{DeleteIf, Error, ErrorKind, Name, QueueSpec, Role, Selector, Session};
+
+pub use self::subscription::{LinkName, recall_subscription};
+pub use self::terminus::Terminus;
+use crate::address::Address;
+use crate::fault::{Result, fault};
+
+/// What ends with a link.
+#[derive(Default)]
+pub enum Lifetime {
+    #[default]
+    Nothing,
+    /// A queue that goes however the link ends.
+    Temporary(Name),
+    /// A durable subscription, which goes only if the client closes the link.
+    UntilClosed(Name),
+}
+
+impl Lifetime {
+    pub fn end(self, closed: bool, core: &mut Session) -> Result {
+        match self {
+            // On a port that may not delete, it goes with the connection.
+            Self::Temporary(queue) => drop(core.delete_queue(&queue, DeleteIf::default())),
+            Self::UntilClosed(queue) if closed => {
+                match core.delete_queue(&queue, DeleteIf { unused: true, ..DeleteIf::default() }) {
+                    Err(Error { kind: ErrorKind::Precondition, text }) => return Err(fault!(ResourceLocked, "{text}")),
+                    deleted => drop(deleted?),
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+/// How to consume from a source.
+pub struct Source {
+    pub queue: Name,
+    pub selector: Option<Selector>,
+    pub browses: bool,
+}
+
+/// Returns `None` for the anonymous relay.
+pub fn open_target(target: &mut Terminus<'_>, lifetime: &mut Lifetime, core: &mut Session) -> Result<Option<Address>> {
+    // JMS makes its temporary queues with a sending link, on a connection that may only consume.
+    if !target.dynamic {
+        core.endpoint().require(Role::Producer, "publish")?;
+    }
+    let Some(address) = resolve(target, lifetime, core)? else { return Ok(None) };
+    if !target.dynamic {
+        let (exchange, key) = address.route();
+        core.room(exchange.as_bytes(), key.as_bytes())?;
+        find_or_declare(&address, core)?;
+    }
+    Ok(Some(address))
+}
+
+pub fn open_source(
+    source: &mut Terminus<'_>,
+    link: LinkName<'_>,
+    lifetime: &mut Lifetime,
+    core: &mut Session,
+) -> Result<Source> {
+    core.endpoint().require(Role::Consumer, "consume")?;
+    let selector = source.selector.as_ref().map(|(_, text)| Selector::compile(text)).transpose();
+    let selector = selector.map_err(|error| fault!(InvalidField, "{}", Error::from(error)))?;
+    let address = resolve(source, lifetime, core)?.ok_or_else(|| fault!(InvalidField, "the source has no address"))?;
+    let Some(queue) = address.queue() else { return subscription::open(source, &address, link, lifetime, core) };
+    find_or_declare(&address, core)?;
+    Ok(Source { queue: queue.clone(), selector, browses: source.copies })
+}
+
+/// Makes a dynamic node. Its address is a bare name, which is also what other protocols call it.
+fn resolve(terminus: &mut Terminus<'_>, lifetime: &mut Lifetime, core: &mut Session) -> Result<Option<Address>> {
+    if terminus.dynamic && terminus.is_topic() {
+        terminus.address = Some(core.broker().random_name("temporary-topic-"));
+    } else if terminus.dynamic {
+        let queue = core.declare_queue(QueueSpec { exclusive: true, ..QueueSpec::default() })?.name;
+        (terminus.address, *lifetime) = (Some(queue.to_string()), Lifetime::Temporary(queue));
+    }
+    terminus.address.as_ref().map(|text| Address::parse(text, terminus.is_topic())).transpose()
+}
+
+fn find_or_declare(address: &Address, core: &mut Session) -> Result {
+    let Some(name) = address.queue() else { return Ok(()) };
+    match core.find_queue(name) {
+        Err(missing) if missing.kind == ErrorKind::NotFound => {
+            if !matches!(address, Address::Bare(_)) || name.starts_with("amq.") {
+                return Err(missing.into());
+            }
+            let declared = core.declare_queue(QueueSpec { name: name.clone(), durable: true, ..QueueSpec::default() });
+            declared.map(drop).map_err(|refusal| fault!(NotFound, "{missing}, and it cannot be made: {refusal}"))
+        }
+        // Anyone may send to another connection's temporary queue. Consuming from it fails later.
+        _ => Ok(()),
+    }
+}

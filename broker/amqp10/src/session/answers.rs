@@ -1,0 +1,163 @@
+//! The dispositions that the broker owes. Neighbours with one outcome share a frame, sent once the disk has them.
+
+use std::collections::VecDeque;
+
+use pillarbox_core::{Session, Ticket, Tickets};
+
+use super::transaction::TransactionId;
+use crate::fault::{Fault, Result, fault};
+use crate::frame;
+use crate::types::Writer;
+use crate::types::descriptor::*;
+
+/// The receipt of a message whose sender wants no answer. No channel has this number.
+pub const NO_RECEIPT: u64 = 1 << 48;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum State {
+    Accepted,
+    Released,
+    Rejected(Fault),
+    Declared(TransactionId),
+    /// A commit, whose acknowledgements must be on disk too.
+    Committed,
+    /// What the outcome will be if the transaction commits.
+    Provisional(TransactionId, Box<State>),
+    /// Settles the broker's own deliveries, with the receiver's outcome: the descriptor of one that has no fields.
+    Applied(u64),
+    /// Not a disposition: it ends the link with this handle.
+    Detach(u32, Fault),
+}
+
+pub struct Answers {
+    channel: u16,
+    runs: VecDeque<Run>,
+    /// The runs from here on came since the last flush.
+    sealed: usize,
+}
+
+#[derive(Clone)]
+struct Run {
+    first: u32,
+    last: u32,
+    state: State,
+    settled: bool,
+    ticket: Ticket,
+}
+
+impl Answers {
+    pub fn new(channel: u16) -> Self {
+        Self { channel, runs: VecDeque::new(), sealed: 0 }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.runs.is_empty()
+    }
+
+    pub fn unconfirmed(&self) -> u64 {
+        self.runs.iter().filter(|run| run.state == State::Accepted).map(Run::len).sum()
+    }
+
+    /// What comes back from the core if a queue refuses this delivery.
+    #[inline]
+    pub fn receipt(&self, id: u32) -> u64 {
+        u64::from(self.channel) << 32 | u64::from(id)
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, first: u32, last: u32, state: State, settled: bool) {
+        let is_open = self.runs.len() > self.sealed;
+        match self.runs.back_mut() {
+            Some(run)
+                if is_open && run.last.wrapping_add(1) == first && run.settled == settled && run.state == state =>
+            {
+                run.last = last;
+            }
+            _ => self.runs.push_back(Run { first, last, state, settled, ticket: Ticket::NONE }),
+        }
+    }
+
+    pub fn detach(&mut self, handle: u32, fault: Fault) {
+        let state = State::Detach(handle, fault);
+        self.runs.push_back(Run { first: 0, last: 0, state, settled: true, ticket: Ticket::NONE });
+    }
+
+    /// Follows each flush. `refused` is sorted.
+    #[inline]
+    pub fn seal(&mut self, tickets: Tickets, refused: &[u64]) {
+        if !refused.is_empty() {
+            self.reject(refused);
+        }
+        for run in self.runs.range_mut(self.sealed..) {
+            run.ticket = match run.state {
+                State::Accepted => tickets.messages,
+                State::Committed | State::Applied(_) => tickets.everything,
+                _ => Ticket::NONE,
+            };
+        }
+        self.sealed = self.runs.len();
+    }
+
+    pub fn send(&mut self, core: &mut Session, out: &mut Vec<u8>) -> Result {
+        while let Some(run) = self.runs.front().filter(|_| self.sealed > 0)
+            && core.poll_synced(run.ticket)?.is_ready()
+        {
+            match &run.state {
+                State::Accepted => core.counters().confirmed += run.len(),
+                State::Released => core.counters().returned += run.len(),
+                _ => {}
+            }
+            match &run.state {
+                State::Detach(handle, fault) => write_detach(out, self.channel, *handle, true, Some(fault)),
+                state => frame::write(out, self.channel, DISPOSITION, |fields| {
+                    let as_receiver = !matches!(state, State::Applied(_));
+                    state.write(fields.boolean(as_receiver).uint(run.first).uint(run.last).boolean(run.settled))
+                }),
+            }
+            self.runs.pop_front();
+            self.sealed -= 1;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn reject(&mut self, refused: &[u64]) {
+        let full = State::Rejected(fault!(ResourceLimitExceeded, "a full queue refused the message"));
+        for run in self.runs.split_off(self.sealed) {
+            if run.state != State::Accepted {
+                self.runs.push_back(run);
+                continue;
+            }
+            for id in (0..run.len()).map(|offset| run.first.wrapping_add(offset as u32)) {
+                let state = if refused.binary_search(&self.receipt(id)).is_ok() { &full } else { &run.state };
+                self.add(id, id, state.clone(), run.settled);
+            }
+        }
+    }
+}
+
+impl Run {
+    fn len(&self) -> u64 {
+        u64::from(self.last.wrapping_sub(self.first)) + 1
+    }
+}
+
+impl State {
+    fn write<'w, 'b>(&self, writer: &'w mut Writer<'b>) -> &'w mut Writer<'b> {
+        match self {
+            Self::Accepted | Self::Committed => writer.small_composite(ACCEPTED, |fields| fields),
+            Self::Released => writer.small_composite(RELEASED, |fields| fields),
+            Self::Applied(outcome) => writer.small_composite(*outcome, |fields| fields),
+            Self::Rejected(fault) => writer.composite(REJECTED, |fields| Fault::write(fields, fault)),
+            Self::Declared(id) => writer.small_composite(DECLARED, |fields| fields.binary(&id.to_be_bytes())),
+            Self::Provisional(id, outcome) => {
+                writer.composite(TRANSACTIONAL_STATE, |fields| outcome.write(fields.binary(&id.to_be_bytes())))
+            }
+            Self::Detach(..) => writer.null(),
+        }
+    }
+}
+
+pub fn write_detach(out: &mut Vec<u8>, channel: u16, handle: u32, closed: bool, fault: Option<&Fault>) {
+    frame::write(out, channel, DETACH, |fields| fields.uint(handle).boolean(closed).optional(fault, Fault::write));
+}

@@ -1,0 +1,167 @@
+//! `attach` and `detach`.
+
+use pillarbox_core::{ConsumerOptions, Outcome};
+
+use super::answers::write_detach;
+use super::inbound::{Inbound, Target, max_message_size};
+use super::outbound::{Outbound, OutboundTerms};
+use super::settle::Verdict;
+use super::{Context, Kind, Link, Session, find};
+use crate::fault::{Result, fault};
+use crate::frame;
+use crate::node::{self, Lifetime, Terminus};
+use crate::types::descriptor::{ATTACH, COORDINATOR};
+use crate::types::{Fields, Item, Writer};
+
+const SENDER_SETTLES_FIRST: u8 = 1;
+const MIXED: u8 = 2;
+const RECEIVER_SETTLES_SECOND: u8 = 1;
+const TRANSACTION_CAPABILITIES: [&str; 3] =
+    ["amqp:local-transactions", "amqp:multi-txns-per-ssn", "amqp:multi-ssns-per-txn"];
+
+struct Attach<'a> {
+    name: &'a str,
+    handle: u32,
+    client_receives: bool,
+    sender_mode: u8,
+    receiver_mode: u8,
+    source: Item<'a>,
+    target: Item<'a>,
+    delivery_count: u32,
+    max_message_size: u64,
+    desired_capabilities: Item<'a>,
+    properties: Fields<'a>,
+}
+
+impl<'a> Attach<'a> {
+    fn read(mut fields: Fields<'a>) -> Result<Self> {
+        let mut all = fields;
+        while all.left() > 0 {
+            all.item()?.check()?;
+        }
+        Ok(Self {
+            name: fields.text()?.ok_or_else(|| fault!(InvalidField, "a link has no name"))?,
+            handle: fields.required()?,
+            client_receives: fields.flag()?,
+            sender_mode: fields.number()?.unwrap_or(MIXED).min(MIXED),
+            receiver_mode: fields.number()?.unwrap_or(0).min(RECEIVER_SETTLES_SECOND),
+            source: fields.item()?,
+            target: fields.item()?,
+            delivery_count: fields.skip(2)?.number()?.unwrap_or(0),
+            max_message_size: fields.number()?.filter(|&size| size > 0).unwrap_or(u64::MAX),
+            desired_capabilities: fields.skip(1)?.item()?,
+            properties: fields.item()?.map()?,
+        })
+    }
+}
+
+impl Session {
+    pub fn on_attach(&mut self, fields: Fields<'_>, cx: &mut Context, out: &mut Vec<u8>) -> Result {
+        let attach = Attach::read(fields)?;
+        let (handle, index, most) = (attach.handle, attach.handle as usize, cx.core.broker().limits().consumers);
+        if handle > self.handle_max {
+            return Err(fault!(FramingError, "handle {handle} is above handle-max, {}", self.handle_max));
+        }
+        if cx.links >= most {
+            return Err(fault!(ResourceLimitExceeded, "the limit of {most} links on one connection has been reached"));
+        }
+        self.links.resize_with(self.links.len().max(index + 1), || None);
+        if self.links[index].is_some() {
+            return Err(fault!(HandleInUse, "handle {handle} is in use"));
+        }
+        (cx.links, cx.last_serial) = (cx.links + 1, cx.last_serial + 1);
+        let (mut own_terminus, mut lifetime) = (Vec::new(), Lifetime::default());
+        let writer = &mut Writer::new(&mut own_terminus);
+        let kind = match attach.client_receives {
+            true => self.open_source(&attach, &mut lifetime, writer, cx),
+            false => open_target(&attach, &mut lifetime, writer, cx),
+        };
+        let start = out.len();
+        self.write_attach(&attach, kind.is_ok().then_some(&own_terminus[..]), cx, out);
+        let (kind, refusal) = kind.map_or_else(|fault| (Kind::Detached, Some(fault)), |kind| (kind, None));
+        self.links[index] = Some(Box::new(Link { serial: cx.last_serial, kind, lifetime, is_tended: false }));
+        match refusal {
+            Some(fault) => self.fail_link(handle, fault, cx),
+            None => self.tend_later(handle),
+        }
+        if out.len() - start > cx.terms.max_frame {
+            out.truncate(start);
+            return Err(fault!(FrameSizeTooSmall, "the answer to an 'attach' does not fit max-frame-size"));
+        }
+        Ok(())
+    }
+
+    pub fn on_detach(&mut self, mut fields: Fields<'_>, cx: &mut Context, out: &mut Vec<u8>) -> Result {
+        let (handle, closed) = (fields.required()?, fields.flag()?);
+        if !matches!(find(&mut self.links, handle)?.kind, Kind::Detached) {
+            let refusal = self.release_link(handle, closed, cx).err();
+            write_detach(out, self.channel, handle, closed, refusal.as_ref());
+        }
+        self.links[handle as usize] = None;
+        self.tended.retain(|&own| own != handle);
+        cx.links -= 1;
+        Ok(())
+    }
+
+    fn open_source(
+        &mut self,
+        attach: &Attach<'_>,
+        lifetime: &mut Lifetime,
+        reply: &mut Writer<'_>,
+        cx: &mut Context,
+    ) -> Result<Kind> {
+        let link = node::LinkName { container: &cx.terms.container, name: attach.name };
+        let mut source = match attach.source.is_null() {
+            true => node::recall_subscription(link, attach.desired_capabilities, &cx.core)?,
+            false => Terminus::read_source(attach.source)?,
+        };
+        let default_outcome = Verdict::read(source.default_outcome)?.outcome.map_or(Outcome::Requeued, |own| own.0);
+        let found = node::open_source(&mut source, link, lifetime, &mut cx.core)?;
+        let options = ConsumerOptions {
+            tag: attach.name[..attach.name.floor_char_boundary(255)].into(),
+            channel: self.channel,
+            // Also for presettled deliveries: one that waits for the window is not lost with its link.
+            acknowledges: true,
+            on_credit: true,
+            browse: found.browses,
+            selector: found.selector,
+            priority: attach.properties.get("rabbitmq:priority").and_then(Item::integer).unwrap_or(0),
+            ..ConsumerOptions::default()
+        };
+        let subscription = cx.core.subscribe(&found.queue, options)?;
+        cx.handles.insert(subscription, attach.handle);
+        self.consumers += 1;
+        source.write_source(reply);
+        let (presettled, max_message_size) = (attach.sender_mode == SENDER_SETTLES_FIRST, attach.max_message_size);
+        let terms = OutboundTerms { presettled, browses: found.browses, default_outcome, max_message_size };
+        Ok(Kind::Outbound(Outbound::new(subscription, terms)))
+    }
+
+    /// With no terminus of the broker's own, this refuses the link.
+    fn write_attach(&self, attach: &Attach<'_>, own: Option<&[u8]>, cx: &Context, out: &mut Vec<u8>) {
+        frame::write(out, self.channel, ATTACH, |fields| {
+            fields.string(attach.name).uint(attach.handle).boolean(!attach.client_receives);
+            fields.ubyte(attach.sender_mode).ubyte(attach.receiver_mode);
+            if attach.client_receives {
+                fields.optional(own, |fields, own| fields.encoded(1, own)).item(attach.target).nulls(2).uint(0);
+                fields.null().symbols(&["SHARED-SUBS"])
+            } else {
+                fields.item(attach.source).optional(own, |fields, own| fields.encoded(1, own));
+                fields.nulls(3).ulong(max_message_size(cx))
+            }
+        });
+    }
+}
+
+fn open_target(attach: &Attach<'_>, lifetime: &mut Lifetime, reply: &mut Writer<'_>, cx: &mut Context) -> Result<Kind> {
+    let target = if matches!(attach.target.described(), Ok((COORDINATOR, _))) {
+        reply.composite(COORDINATOR, |fields| fields.symbols(&TRANSACTION_CAPABILITIES));
+        Target::Coordinator
+    } else {
+        let mut target = Terminus::read_target(attach.target)?;
+        let address = node::open_target(&mut target, lifetime, &mut cx.core)?;
+        target.write_target(reply);
+        address.map_or(Target::Relay(None), if target.dynamic { Target::Dynamic } else { Target::Fixed })
+    };
+    Ok(Kind::Inbound(Inbound::new(target, attach.delivery_count, attach.receiver_mode == RECEIVER_SETTLES_SECOND)))
+}

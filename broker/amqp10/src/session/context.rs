@@ -1,0 +1,94 @@
+//! What all the sessions of a connection share.
+
+use std::collections::HashMap;
+
+use pillarbox_core::{SubscriptionKey, Timestamp};
+
+use super::Transactions;
+use crate::fault::{Result, fault};
+use crate::frame;
+use crate::handshake::Terms;
+
+pub struct Context {
+    pub core: pillarbox_core::Session,
+    pub terms: Terms,
+    pub now: Timestamp,
+    /// Memory or the disk is short, so senders get no credit.
+    pub alarmed: bool,
+    /// The costly steps of this turn.
+    pub slow_steps: usize,
+    /// Half-received and half-sent messages, and open transactions.
+    pub buffered: u64,
+    pub next_ack_check: Timestamp,
+    pub next_credit_check: Timestamp,
+    pub(super) transactions: Transactions,
+    /// The link of each subscription.
+    pub(super) handles: HashMap<SubscriptionKey, u32>,
+    /// Numbers links, as handles are reused.
+    pub(super) last_serial: u64,
+    pub(super) links: usize,
+    /// Where a message is put together on its way in or out.
+    pub(super) scratch: Vec<u8>,
+}
+
+impl Context {
+    pub fn new(core: pillarbox_core::Session, terms: Terms) -> Self {
+        Self {
+            core,
+            terms,
+            now: Timestamp::EPOCH,
+            alarmed: false,
+            slow_steps: 0,
+            buffered: 0,
+            next_ack_check: Timestamp::NEVER,
+            next_credit_check: Timestamp::NEVER,
+            transactions: Transactions::default(),
+            handles: HashMap::new(),
+            last_serial: 0,
+            links: 0,
+            scratch: Vec::new(),
+        }
+    }
+
+    pub fn start_turn(&mut self, now: Timestamp, alarmed: bool) {
+        (self.now, self.alarmed, self.slow_steps) = (now, alarmed, 0);
+    }
+
+    pub fn deadline(&self) -> Timestamp {
+        self.next_ack_check.min(self.next_credit_check).min(self.core.deadline())
+    }
+
+    pub fn has_consumers(&self) -> bool {
+        !self.handles.is_empty()
+    }
+
+    #[inline]
+    pub fn has_discharge(&self) -> bool {
+        self.transactions.discharge.is_some()
+    }
+
+    pub fn rest(&mut self) {
+        self.core.rest();
+        self.scratch = Vec::new();
+    }
+
+    /// Lets go of the room that one large message took.
+    pub(super) fn trim_scratch(&mut self) {
+        if self.scratch.capacity() > 2 * frame::MAX_SIZE {
+            self.scratch = Vec::new();
+        }
+    }
+
+    /// A connection that buffered too much would be blocked for want of memory that only it can free.
+    pub(super) fn check_buffered(&self) -> Result {
+        let limits = self.core.broker().limits();
+        let most = (limits.memory / 4).max(limits.message_size + frame::MAX_SIZE as u64 * 2);
+        if self.buffered > most {
+            return Err(fault!(
+                ResourceLimitExceeded,
+                "open transactions and unfinished messages take over {most} bytes"
+            ));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,317 @@
+//! Links on which the client sends: their credit, and their transfers.
+
+use std::time::Duration;
+
+use pillarbox_core::Timestamp;
+
+use super::answers::{NO_RECEIPT, State};
+use super::transaction::{self, Request, TransactionId, Transactions};
+use super::{Context, Kind, LinkState, Session, find};
+use crate::address::Address;
+use crate::fault::{Result, fault};
+use crate::frame;
+use crate::message::Sections;
+use crate::types::descriptor::TRANSACTIONAL_STATE;
+use crate::types::{Fields, Item};
+
+/// Enough that a fast sender never waits for more. The memory alarm, not this, bounds what it costs.
+const CREDIT: u32 = 1 << 16;
+/// A link without credit looks for room after the first of these, and then ever less often.
+const CREDIT_CHECKS: (Duration, Duration) = (Duration::from_millis(1), Duration::from_millis(50));
+/// JMS names the kind of a message's destination in this annotation. These are its topics.
+const JMS_DESTINATION: (&str, [i64; 2]) = ("x-opt-jms-dest", [1, 3]);
+
+pub enum Target {
+    Fixed(Address),
+    /// A node that the link made. Its owner may have no right to send to it, so its room is not asked for.
+    Dynamic(Address),
+    /// The anonymous relay: each message gives its own address. The last one is kept, with its text.
+    Relay(Option<(String, bool, Address)>),
+    Coordinator,
+}
+
+pub struct Inbound {
+    target: Target,
+    /// The receiver settles only after the sender has.
+    settles_second: bool,
+    delivery_count: u32,
+    credit: u32,
+    /// Credit that was taken back may have been used already, so only a sender past this is at fault.
+    tolerance: u32,
+    starved_since: Option<Timestamp>,
+    unfinished: Option<Box<(Transfer, Vec<u8>)>>,
+}
+
+/// What the frames of one delivery say.
+#[derive(Clone, Copy)]
+struct Transfer {
+    id: u32,
+    format: u32,
+    settled: bool,
+    settles_second: bool,
+    transaction: Option<TransactionId>,
+    /// It takes up a delivery from an earlier link, which the broker has forgotten.
+    resumes: bool,
+}
+
+impl Session {
+    #[inline(always)]
+    pub fn on_transfer(&mut self, mut fields: Fields<'_>, payload: &[u8], cx: &mut Context) -> Result {
+        self.next_incoming_id = self.next_incoming_id.wrapping_add(1);
+        self.window_used = self.window_used.saturating_add(1);
+        let (handle, id, _tag) = (fields.required()?, fields.number()?, fields.item()?);
+        let (format, settled, more) = (fields.number()?.unwrap_or(0), fields.flag()?, fields.flag()?);
+        let link = find(&mut self.links, handle)?;
+        let own = match &mut link.kind {
+            Kind::Inbound(own) => own,
+            Kind::Detached => return Ok(()),
+            Kind::Outbound(_) => {
+                return Err(fault!(NotAllowed, "a transfer came on link {handle}, which only receives"));
+            }
+        };
+        if !link.is_tended {
+            link.is_tended = true;
+            self.tended.push(handle);
+        }
+        let settles_second = own.settles_second;
+        let mut transfer =
+            Transfer { id: id.unwrap_or(0), format, settled, settles_second, transaction: None, resumes: false };
+        let aborted = fields.left() > 0 && transfer.read_rare_fields(fields)?;
+        if own.unfinished.is_none() {
+            id.ok_or_else(|| fault!(InvalidField, "the first transfer of a delivery has no delivery-id"))?;
+            if own.tolerance == 0 {
+                self.fail_link(
+                    handle,
+                    fault!(TransferLimitExceeded, "a message came on a link that has no credit"),
+                    cx,
+                );
+                return Ok(());
+            }
+            own.use_credit(1);
+        }
+        let whole;
+        let payload = if more || aborted || own.unfinished.is_some() {
+            match own.gather(transfer, id, payload, (more, aborted), cx) {
+                Ok(None) => return Ok(()),
+                Ok(Some(gathered)) => (transfer, whole) = gathered,
+                Err(fault) => {
+                    self.fail_link(handle, fault, cx);
+                    return Ok(());
+                }
+            }
+            &whole[..]
+        } else {
+            payload
+        };
+        if transfer.resumes {
+            return Ok(());
+        }
+        let receipt = if transfer.settled { NO_RECEIPT } else { self.answers.receipt(transfer.id) };
+        let state = match &own.target {
+            Target::Coordinator => {
+                let (delivery, settles) = (transfer.id, !transfer.settles_second);
+                let request = Request { channel: self.channel, link: link.serial, delivery, settles };
+                Transactions::control(payload, request, cx).transpose()
+            }
+            _ => Some(own.publish(transfer, payload, receipt, cx)),
+        };
+        if payload.len() > frame::MAX_SIZE {
+            cx.trim_scratch();
+        }
+        match state {
+            Some(Ok(State::Accepted)) if transfer.settled => {}
+            Some(Ok(State::Accepted)) if transfer.transaction.is_none() => {
+                self.answers.add(transfer.id, transfer.id, State::Accepted, !transfer.settles_second)
+            }
+            Some(state) => self.answer_otherwise(handle, transfer, state, cx),
+            None => {}
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn answer_otherwise(&mut self, handle: u32, transfer: Transfer, state: Result<State>, cx: &mut Context) {
+        let mut state = state.unwrap_or_else(State::Rejected);
+        if let (State::Rejected(fault), Some(id)) = (&state, transfer.transaction) {
+            cx.transactions.doom(id, fault);
+        }
+        let gone = match (&state, find(&mut self.links, handle).map(|link| &link.kind)) {
+            // With no outcome to carry it, an error must end the link.
+            (State::Rejected(fault), _) if transfer.settled => Some(fault.clone()),
+            (State::Released, Ok(Kind::Inbound(Inbound { target: Target::Fixed(address), .. }))) => {
+                address.queue().map(|name| fault!(ResourceDeleted, "queue '{name}' was deleted"))
+            }
+            _ => None,
+        };
+        if let Some(id) = transfer.transaction.filter(|&id| cx.transactions.is_open(id)) {
+            state = State::Provisional(id, Box::new(state));
+        }
+        if !transfer.settled {
+            self.answers.add(transfer.id, transfer.id, state, !transfer.settles_second);
+        }
+        if let Some(fault) = gone {
+            self.fail_link(handle, fault, cx);
+        }
+    }
+}
+
+impl Transfer {
+    /// Returns whether the delivery is aborted.
+    fn read_rare_fields(&mut self, mut fields: Fields<'_>) -> Result<bool> {
+        self.settles_second &= fields.number::<u8>()? != Some(0);
+        let state = fields.item()?;
+        if !state.is_null()
+            && let (TRANSACTIONAL_STATE, mut state) = state.composite()?
+        {
+            self.transaction = Some(transaction::read_id(&mut state)?);
+        }
+        self.resumes = fields.flag()?;
+        Ok(fields.flag()?)
+    }
+}
+
+impl Inbound {
+    pub fn new(target: Target, delivery_count: u32, settles_second: bool) -> Self {
+        Self { target, settles_second, delivery_count, credit: 0, tolerance: 0, starved_since: None, unfinished: None }
+    }
+
+    pub fn is_coordinator(&self) -> bool {
+        matches!(self.target, Target::Coordinator)
+    }
+
+    pub fn is_starved(&self) -> bool {
+        self.credit == 0
+    }
+
+    pub fn buffered(&self) -> u64 {
+        self.unfinished.as_ref().map_or(0, |unfinished| unfinished.1.len() as u64)
+    }
+
+    pub(super) fn state(&self, handle: u32) -> LinkState {
+        LinkState { handle, delivery_count: self.delivery_count, credit: self.credit, available: None, drain: false }
+    }
+
+    /// A sender may give up credit by moving its count on.
+    pub fn on_flow(&mut self, delivery_count: Option<u32>) {
+        let skipped = delivery_count.map_or(0, |count| count.wrapping_sub(self.delivery_count));
+        if skipped <= self.credit {
+            self.use_credit(skipped);
+        }
+    }
+
+    /// Matches the credit to the room in the target. Returns what to tell the sender, if anything.
+    pub(super) fn review_credit(&mut self, handle: u32, cx: &mut Context) -> Result<Option<LinkState>> {
+        let room = match &self.target {
+            // A commit may be what frees memory.
+            Target::Coordinator => u64::MAX,
+            _ if cx.alarmed => 0,
+            Target::Relay(_) | Target::Dynamic(_) => u64::MAX,
+            Target::Fixed(address) => {
+                let (exchange, key) = address.route();
+                cx.core.room(exchange.as_bytes(), key.as_bytes())?
+            }
+        };
+        let wanted = room.min(CREDIT.into()) as u32;
+        let is_news = wanted < self.credit || (wanted > self.credit && self.credit <= wanted / 2);
+        if is_news {
+            self.credit = wanted;
+        }
+        if self.credit > 0 {
+            (self.tolerance, self.starved_since) = (2 * CREDIT, None);
+        } else {
+            let waited = cx.now - *self.starved_since.get_or_insert(cx.now);
+            cx.next_credit_check = cx.next_credit_check.min(cx.now + waited.clamp(CREDIT_CHECKS.0, CREDIT_CHECKS.1));
+        }
+        Ok(is_news.then(|| self.state(handle)))
+    }
+
+    #[inline(always)]
+    fn use_credit(&mut self, count: u32) {
+        self.delivery_count = self.delivery_count.wrapping_add(count);
+        self.credit = self.credit.saturating_sub(count);
+        self.tolerance = self.tolerance.saturating_sub(count);
+    }
+
+    /// Takes one frame of several. Returns the delivery once it is whole.
+    fn gather(
+        &mut self,
+        next: Transfer,
+        id: Option<u32>,
+        payload: &[u8],
+        (more, aborted): (bool, bool),
+        cx: &mut Context,
+    ) -> Result<Option<(Transfer, Vec<u8>)>> {
+        let (transfer, bytes) = &mut **self.unfinished.get_or_insert_with(|| Box::new((next, Vec::new())));
+        if id.is_some_and(|id| id != transfer.id) {
+            return Err(fault!(InvalidField, "delivery {} began before delivery {} had ended", next.id, transfer.id));
+        }
+        transfer.settled |= next.settled;
+        transfer.transaction = transfer.transaction.or(next.transaction);
+        if !aborted {
+            let (size, limit) = ((bytes.len() + payload.len()) as u64, max_message_size(cx));
+            if size > limit {
+                return Err(fault!(MessageSizeExceeded, "a message is larger than max-message-size, {limit} bytes"));
+            }
+            bytes.extend_from_slice(payload);
+            cx.buffered += payload.len() as u64;
+            if more {
+                return cx.check_buffered().map(|()| None);
+            }
+        }
+        cx.buffered -= self.buffered();
+        Ok(self.unfinished.take().filter(|_| !aborted).map(|whole| *whole))
+    }
+
+    #[inline(always)]
+    fn publish(&mut self, transfer: Transfer, payload: &[u8], receipt: u64, cx: &mut Context) -> Result<State> {
+        if transfer.format != 0 {
+            return Err(fault!(NotImplemented, "message-format {:#x} is not supported", transfer.format));
+        }
+        let sections = Sections::parse(payload)?;
+        let (size, limit) = (sections.body_size as u64, cx.core.broker().limits().message_size);
+        if size > limit {
+            return Err(fault!(MessageSizeExceeded, "message size {size} is larger than configured max size {limit}"));
+        }
+        if let Some(claimed) = sections.user_id() {
+            check_user_id(claimed, cx)?;
+        }
+        let address = match &mut self.target {
+            Target::Fixed(address) | Target::Dynamic(address) => &*address,
+            Target::Relay(last) => relay(&sections, last)?,
+            Target::Coordinator => return Err(fault!(NotAllowed, "a coordinator takes no messages")),
+        };
+        let (exchange, key) = address.route();
+        let message = sections.to_message((exchange.as_bytes(), key.as_bytes()), &mut cx.scratch, cx.now);
+        let routed = match transfer.transaction {
+            None => cx.core.publish(message, receipt)?.is_ok(),
+            Some(id) => Transactions::add_message(id, message, cx)?,
+        };
+        Ok(if routed || matches!(address, Address::Topic(_)) { State::Accepted } else { State::Released })
+    }
+}
+
+/// The limit on a body, with room for the other sections.
+pub fn max_message_size(cx: &Context) -> u64 {
+    cx.core.broker().limits().message_size + crate::message::MAX_METADATA as u64
+}
+
+fn relay<'a>(sections: &Sections<'_>, last: &'a mut Option<(String, bool, Address)>) -> Result<&'a Address> {
+    let to =
+        sections.to().ok_or_else(|| fault!(PreconditionFailed, "a message on a link with no address needs 'to'"))?;
+    let kind = sections.annotations.get(JMS_DESTINATION.0).and_then(Item::integer);
+    let is_topic = kind.is_some_and(|kind| JMS_DESTINATION.1.contains(&kind));
+    let known = match last.take() {
+        Some(known) if known.0 == to && known.1 == is_topic => known,
+        _ => (to.into(), is_topic, Address::parse(to, is_topic)?),
+    };
+    Ok(&last.insert(known).2)
+}
+
+fn check_user_id(claimed: &[u8], cx: &Context) -> Result {
+    let user = cx.core.user();
+    if claimed == user.name.as_bytes() || user.has_tag("impersonator") {
+        return Ok(());
+    }
+    let claimed = String::from_utf8_lossy(claimed);
+    Err(fault!(UnauthorizedAccess, "user-id is '{claimed}', but the authenticated user is '{}'", user.name))
+}

@@ -1,0 +1,304 @@
+//! Links on which the client receives: their credit, the session's window, and the frames of a delivery.
+
+use std::collections::VecDeque;
+
+use pillarbox_core::{Deliveries, Delivery, Ending, Outcome, SubscriptionKey, Timestamp, Unacked};
+
+use super::settle::Sent;
+use super::{Context, Kind, Link, LinkState, Session, find};
+use crate::fault::{Fault, fault};
+use crate::frame;
+use crate::message::{Attempt, render};
+use crate::types::code;
+use crate::types::descriptor::TRANSFER;
+
+/// A transfer frame without its payload.
+const TRANSFER_SIZE: usize = 33;
+
+pub struct Outbound {
+    pub subscription: SubscriptionKey,
+    pub terms: OutboundTerms,
+    delivery_count: u32,
+    credit: u32,
+    drain: bool,
+    /// Taken from the queue when the session's window then closed.
+    waiting: VecDeque<(Delivery, Timestamp)>,
+    is_enlisted: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct OutboundTerms {
+    pub presettled: bool,
+    /// Its deliveries are copies, so their outcomes mean nothing.
+    pub browses: bool,
+    /// For a delivery that is settled with no outcome.
+    pub default_outcome: Outcome,
+    pub max_message_size: u64,
+}
+
+/// The sending half of a session.
+pub struct Window {
+    pub next_id: u32,
+    /// The frames that the client still takes.
+    room: u32,
+    unfinished: Option<Box<Unfinished>>,
+    /// Links whose credit the queue has yet to hear of, or that have deliveries waiting.
+    enlisted: VecDeque<u32>,
+}
+
+/// A delivery whose last frames wait for the window.
+struct Unfinished {
+    label: Label,
+    payload: Vec<u8>,
+    sent: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Label {
+    channel: u16,
+    handle: u32,
+    id: u32,
+    settled: bool,
+}
+
+impl Session {
+    pub fn deliver(&mut self, batch: &mut Deliveries, cx: &mut Context, out: &mut Vec<u8>) {
+        let (handle, due) = (cx.handles[&batch.subscription], batch.ack_deadline);
+        let fault = self.send_all(handle, &mut batch.drain().map(|delivery| (delivery, due)), cx, out);
+        let ending = batch.ending.take().map(|ending| match ending {
+            Ending::QueueDeleted => {
+                fault!(ResourceDeleted, "{} was deleted", cx.core.subscription(batch.subscription).1)
+            }
+            Ending::Revoked(refusal) => refusal.into(),
+        });
+        if let Some(fault) = fault.or(ending) {
+            self.fail_link(handle, fault, cx);
+        }
+    }
+
+    /// Sends what waited for the window or for credit, and then lets the queues deal again.
+    pub(super) fn resume_sending(&mut self, cx: &mut Context, out: &mut Vec<u8>) {
+        self.outgoing.finish(cx, out);
+        for handle in std::mem::take(&mut self.outgoing.enlisted) {
+            let Ok(Link { kind: Kind::Outbound(link), .. }) = find(&mut self.links, handle) else { continue };
+            link.is_enlisted = false;
+            let mut waiting = std::mem::take(&mut link.waiting).into_iter();
+            if let Some(fault) = self.send_all(handle, &mut waiting, cx, out) {
+                self.fail_link(handle, fault, cx);
+            } else if let Ok(Link { kind: Kind::Outbound(link), .. }) = find(&mut self.links, handle)
+                && link.waiting.is_empty()
+            {
+                cx.core.set_credit(link.subscription, link.credit);
+            }
+        }
+    }
+
+    /// What cannot go now waits in the link, which takes no more from its queue meanwhile.
+    #[inline(always)]
+    fn send_all(
+        &mut self,
+        handle: u32,
+        deliveries: &mut impl Iterator<Item = (Delivery, Timestamp)>,
+        cx: &mut Context,
+        out: &mut Vec<u8>,
+    ) -> Option<Fault> {
+        let Ok(Link { kind: Kind::Outbound(link), serial, .. }) = find(&mut self.links, handle) else { return None };
+        let (settled, mut fault) = (link.terms.presettled, None);
+        while let Some((delivery, due)) = deliveries.next() {
+            let label = Label { channel: self.channel, handle, id: next_id(&self.unsettled), settled };
+            let may_send = self.outgoing.room > 0 && link.credit > 0;
+            if may_send {
+                fault = self.outgoing.send(label, &delivery, link.terms.max_message_size, cx, out);
+            }
+            if !may_send || fault.is_some() {
+                link.waiting.push_back((delivery, due));
+                link.waiting.extend(&mut *deliveries);
+                self.outgoing.enlist(handle, link);
+                cx.core.set_credit(link.subscription, 0);
+                break;
+            }
+            (link.credit, link.delivery_count) = (link.credit - 1, link.delivery_count.wrapping_add(1));
+            if link.terms.browses {
+                self.unsettled.push(None);
+            } else if settled {
+                self.unsettled.push(None);
+                cx.core.settle(delivery, Outcome::Acknowledged);
+            } else {
+                let (tag, default_outcome) = (self.unsettled.next_tag(), link.terms.default_outcome);
+                self.unsettled.push(Some(Sent { delivery, due, tag, link: *serial, default_outcome }));
+                cx.next_ack_check = cx.next_ack_check.min(due);
+            }
+        }
+        fault
+    }
+}
+
+/// Tags count from 1 and never wrap. Delivery ids count from 0, and do.
+#[inline(always)]
+pub(super) fn next_id(unsettled: &Unacked<Sent>) -> u32 {
+    (unsettled.next_tag().0 - 1) as u32
+}
+
+impl Outbound {
+    pub fn new(subscription: SubscriptionKey, terms: OutboundTerms) -> Self {
+        let waiting = VecDeque::new();
+        Self { subscription, terms, delivery_count: 0, credit: 0, drain: false, waiting, is_enlisted: false }
+    }
+
+    /// The receiver's credit counts from its own view of the deliveries, which lacks those on their way.
+    pub fn on_flow(&mut self, seen: u32, credit: Option<u32>, drain: bool) {
+        self.credit =
+            credit.map_or(self.credit, |credit| credit.saturating_sub(self.delivery_count.wrapping_sub(seen)));
+        self.drain = drain;
+    }
+
+    pub fn is_draining(&self) -> bool {
+        self.drain
+    }
+
+    /// Uses up the credit of a link that drains, once its queue has nothing more for it.
+    pub(super) fn finish_drain(&mut self, handle: u32, cx: &mut Context) -> Option<LinkState> {
+        if !self.drain || (self.credit > 0 && !(self.waiting.is_empty() && cx.core.drain(self.subscription))) {
+            return None;
+        }
+        self.delivery_count = self.delivery_count.wrapping_add(std::mem::take(&mut self.credit));
+        let state = self.state(handle, cx);
+        self.drain = false;
+        Some(state)
+    }
+
+    pub(super) fn state(&self, handle: u32, cx: &Context) -> LinkState {
+        let ready = cx.core.subscription(self.subscription).1.stats(cx.now).ready + self.waiting.len() as u64;
+        let available = Some(u32::try_from(ready).unwrap_or(u32::MAX));
+        LinkState { handle, delivery_count: self.delivery_count, credit: self.credit, available, drain: self.drain }
+    }
+
+    /// Returns to the queue what the client never saw.
+    pub fn give_back(&mut self, cx: &mut Context) {
+        for (delivery, _) in self.waiting.drain(..).filter(|_| !self.terms.browses) {
+            cx.core.settle(delivery, Outcome::Released);
+        }
+    }
+}
+
+impl Window {
+    pub fn new(room: u32) -> Self {
+        Self { next_id: 0, room, unfinished: None, enlisted: VecDeque::new() }
+    }
+
+    pub fn update(&mut self, seen: u32, window: u32) {
+        self.room = window.saturating_sub(self.next_id.wrapping_sub(seen));
+    }
+
+    pub fn enlist(&mut self, handle: u32, link: &mut Outbound) {
+        if !std::mem::replace(&mut link.is_enlisted, true) {
+            self.enlisted.push_back(handle);
+        }
+    }
+
+    /// For a link that has ended.
+    pub fn forget(&mut self, handle: u32, cx: &mut Context) {
+        self.enlisted.retain(|&own| own != handle);
+        if let Some(unfinished) = self.unfinished.take_if(|unfinished| unfinished.label.handle == handle) {
+            cx.buffered -= unfinished.payload.len() as u64;
+        }
+    }
+
+    /// The window must have room, which means that no delivery is unfinished.
+    #[inline(always)]
+    fn send(
+        &mut self,
+        label: Label,
+        delivery: &Delivery,
+        max_size: u64,
+        cx: &mut Context,
+        out: &mut Vec<u8>,
+    ) -> Option<Fault> {
+        let start = out.len();
+        label.write(false, out);
+        let attempt = Attempt { is_first: !delivery.redelivered(), failures: delivery.returns() };
+        let tail = render(delivery.message(), attempt, cx.core.broker(), out);
+        let size = out.len() - start - TRANSFER_SIZE + tail.len();
+        if size as u64 > max_size {
+            out.truncate(start);
+            return Some(fault!(MessageSizeExceeded, "the next message has {size} bytes; this link takes {max_size}"));
+        }
+        if size + TRANSFER_SIZE > cx.terms.max_frame {
+            self.send_in_pieces(label, out.split_off(start).split_off(TRANSFER_SIZE), tail, cx, out);
+        } else {
+            out.extend_from_slice(tail);
+            frame::end(out, start);
+            self.count_frame();
+        }
+        None
+    }
+
+    #[inline(never)]
+    fn send_in_pieces(&mut self, label: Label, mut head: Vec<u8>, tail: &[u8], cx: &mut Context, out: &mut Vec<u8>) {
+        // Filling up the head's last frame lets the rest of the body go out from where it lies.
+        let piece = cx.terms.max_frame - TRANSFER_SIZE;
+        let (filler, tail) = tail.split_at((head.len().next_multiple_of(piece) - head.len()).min(tail.len()));
+        head.extend_from_slice(filler);
+        let unsent_head = self.write_frames(label, &head, !tail.is_empty(), piece, out);
+        let payload = [unsent_head, self.write_frames(label, tail, false, piece, out)].concat();
+        if !payload.is_empty() {
+            cx.buffered += payload.len() as u64;
+            self.unfinished = Some(Box::new(Unfinished { label, payload, sent: 0 }));
+        }
+    }
+
+    fn finish(&mut self, cx: &mut Context, out: &mut Vec<u8>) {
+        let Some(mut unfinished) = self.unfinished.take() else { return };
+        let Unfinished { label, payload, sent } = &mut *unfinished;
+        let unsent = self.write_frames(*label, &payload[*sent..], false, cx.terms.max_frame - TRANSFER_SIZE, out).len();
+        *sent = payload.len() - unsent;
+        match unsent {
+            0 => cx.buffered -= payload.len() as u64,
+            _ => self.unfinished = Some(unfinished),
+        }
+    }
+
+    /// Returns what the window had no room for.
+    fn write_frames<'a>(
+        &mut self,
+        label: Label,
+        mut rest: &'a [u8],
+        more: bool,
+        piece: usize,
+        out: &mut Vec<u8>,
+    ) -> &'a [u8] {
+        while self.room > 0 && !rest.is_empty() {
+            let (start, (now, later)) = (out.len(), rest.split_at(piece.min(rest.len())));
+            label.write(more || !later.is_empty(), out);
+            out.extend_from_slice(now);
+            frame::end(out, start);
+            self.count_frame();
+            rest = later;
+        }
+        rest
+    }
+
+    #[inline(always)]
+    fn count_frame(&mut self) {
+        (self.next_id, self.room) = (self.next_id.wrapping_add(1), self.room - 1);
+    }
+}
+
+impl Label {
+    /// Writes a transfer frame up to its payload. The delivery's id is its tag too.
+    #[inline(always)]
+    fn write(self, more: bool, out: &mut Vec<u8>) {
+        let ([c0, c1], [h0, h1, h2, h3]) = (self.channel.to_be_bytes(), self.handle.to_be_bytes());
+        let ([i0, i1, i2, i3], flag) = (self.id.to_be_bytes(), |set| if set { code::TRUE } else { code::FALSE });
+        #[rustfmt::skip]
+        let bytes: [u8; TRANSFER_SIZE] = [
+            0, 0, 0, 0, 2, frame::AMQP, c0, c1,
+            code::DESCRIBED, code::SMALL_ULONG, TRANSFER as u8, code::LIST8, 20, 6,
+            code::UINT, h0, h1, h2, h3,
+            code::UINT, i0, i1, i2, i3,
+            code::BINARY8, 4, i0, i1, i2, i3,
+            code::UINT0, flag(self.settled), flag(more),
+        ];
+        out.extend_from_slice(&bytes);
+    }
+}

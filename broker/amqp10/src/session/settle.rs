@@ -1,0 +1,175 @@
+//! The client's outcomes for the broker's deliveries.
+
+use std::time::Duration;
+
+use pillarbox_core::{Delivery, DeliveryTag, Outcome, Timestamp};
+
+use super::answers::State;
+use super::outbound::next_id;
+use super::transaction::{self, Held, TransactionId};
+use super::{Context, Kind, Session};
+use crate::fault::{Result, fault};
+use crate::message::annotate;
+use crate::types::descriptor::*;
+use crate::types::{Fields, Item};
+
+/// Looking for overdue deliveries reads all of them, so it is done at most this often.
+const ACK_CHECK_INTERVAL: Duration = Duration::from_millis(500);
+/// Looking at this many deliveries that are not there counts as one slow step of the turn.
+const MISSES_PER_STEP: u64 = 1024;
+
+pub struct Sent {
+    pub delivery: Delivery,
+    pub due: Timestamp,
+    pub tag: DeliveryTag,
+    /// The link's serial number.
+    pub link: u64,
+    pub default_outcome: Outcome,
+}
+
+/// A delivery state that the client gave.
+#[derive(Default)]
+pub struct Verdict<'a> {
+    /// With its descriptor.
+    pub outcome: Option<(Outcome, u64)>,
+    annotations: Fields<'a>,
+    transaction: Option<TransactionId>,
+}
+
+impl<'a> Verdict<'a> {
+    #[inline]
+    pub fn read(mut state: Item<'a>) -> Result<Self> {
+        let mut verdict = Self::default();
+        while !state.is_null() {
+            let (descriptor, mut fields) = state.composite()?;
+            let outcome = match descriptor {
+                ACCEPTED => Outcome::Acknowledged,
+                RELEASED => Outcome::Released,
+                REJECTED => Outcome::Rejected,
+                MODIFIED => {
+                    let (failed, undeliverable_here, annotations) = (fields.flag()?, fields.flag()?, fields.item()?);
+                    verdict.annotations = annotations.check().and_then(|()| annotations.map())?;
+                    match (undeliverable_here, failed) {
+                        (true, _) => Outcome::Rejected,
+                        (false, true) => Outcome::Requeued,
+                        (false, false) => Outcome::Released,
+                    }
+                }
+                RECEIVED => break,
+                TRANSACTIONAL_STATE if verdict.transaction.is_none() => {
+                    (verdict.transaction, state) = (Some(transaction::read_id(&mut fields)?), fields.item()?);
+                    continue;
+                }
+                _ => return Err(fault!(InvalidField, "unknown delivery state {descriptor:#x}")),
+            };
+            verdict.outcome = Some((outcome, descriptor));
+            break;
+        }
+        Ok(verdict)
+    }
+}
+
+impl Session {
+    pub fn on_disposition(&mut self, mut fields: Fields<'_>, cx: &mut Context) -> Result {
+        let (from_receiver, first): (_, u32) = (fields.flag()?, fields.required()?);
+        let (last, settled) = (fields.number()?.unwrap_or(first), fields.flag()?);
+        // A sender that settles needs nothing: the broker keeps no state for a delivery that it has answered.
+        if !from_receiver {
+            return Ok(());
+        }
+        let verdict = Verdict::read(fields.item()?)?;
+        if verdict.outcome.is_none() && !settled {
+            return Ok(());
+        }
+        if let Some(id) = verdict.transaction {
+            cx.transactions.get(id)?;
+        }
+        let (channel, tags) = (self.channel, self.tags(first, last));
+        let mut missing = tags.end - tags.start;
+        let mut settle = |mut sent: Sent| {
+            let (outcome, descriptor) = verdict.outcome.unwrap_or((sent.default_outcome, RELEASED));
+            if verdict.annotations.left() > 0
+                && let Some(message) = annotate(sent.delivery.message(), verdict.annotations, cx.core.broker())
+            {
+                cx.core.amend(&mut sent.delivery, message);
+            }
+            match verdict.transaction.and_then(|id| cx.transactions.get(id).ok()) {
+                Some(transaction) => transaction.hold(Held { channel, sent, outcome, descriptor, settled }),
+                None => cx.core.settle(sent.delivery, outcome),
+            }
+            missing -= 1;
+        };
+        let present = self.unsettled.len() as u64;
+        if tags.end - tags.start <= present {
+            tags.clone().filter_map(|tag| self.unsettled.take(DeliveryTag(tag)).ok()).for_each(settle);
+        } else {
+            self.take_where(|sent| tags.contains(&sent.tag.0), &mut settle);
+        }
+        if missing > 0 {
+            let held = if settled { cx.transactions.note_settled(channel, &tags) } else { 0 };
+            cx.slow_steps += ((missing.min(present) + held) / MISSES_PER_STEP) as usize;
+        }
+        if let (false, None, Some((_, descriptor))) = (settled, verdict.transaction, verdict.outcome) {
+            self.answers.add(first, last, State::Applied(descriptor), true);
+        }
+        Ok(())
+    }
+
+    /// Returns every delivery to its queue.
+    pub fn give_back(&mut self, cx: &mut Context) {
+        self.unsettled.take_all(|_, sent| sent.requeue(cx));
+        for link in self.links.iter_mut().flatten() {
+            if let Kind::Outbound(own) = &mut link.kind {
+                own.give_back(cx);
+            }
+        }
+    }
+
+    pub fn detach_overdue_links(&mut self, cx: &mut Context) {
+        let due = |sent: &Sent| (sent.due, sent.link);
+        while let Some((due, serial)) = self.unsettled.iter().chain(cx.transactions.held(self.channel)).map(due).min() {
+            if due > cx.now {
+                cx.next_ack_check = cx.next_ack_check.min(due.max(cx.now + ACK_CHECK_INTERVAL));
+                return;
+            }
+            let fault = fault!(PreconditionFailed, "a delivery was not settled in time");
+            super::Transactions::give_up_deliveries(serial, &fault, cx);
+            if let Some(handle) = self.handle_of(serial) {
+                self.fail_link(handle, fault, cx);
+            }
+            self.requeue_unsettled(serial, cx);
+        }
+    }
+
+    /// The handle of a link that still delivers.
+    pub(super) fn handle_of(&self, serial: u64) -> Option<u32> {
+        let is_it = |link: &super::Link| link.serial == serial && matches!(link.kind, Kind::Outbound(_));
+        self.links.iter().position(|link| link.as_deref().is_some_and(is_it)).map(|handle| handle as u32)
+    }
+
+    pub(super) fn requeue_unsettled(&mut self, serial: u64, cx: &mut Context) {
+        self.take_where(|sent| sent.link == serial, |sent| sent.requeue(cx));
+    }
+
+    fn take_where(&mut self, wanted: impl Fn(&Sent) -> bool, each: impl FnMut(Sent)) {
+        let tags: Vec<_> = self.unsettled.iter().filter(|sent| wanted(sent)).map(|sent| sent.tag).collect();
+        tags.into_iter().filter_map(|tag| self.unsettled.take(tag).ok()).for_each(each);
+    }
+
+    /// The tags of those ids in the range that have been used. Ids are serial numbers, so they wrap.
+    #[inline]
+    fn tags(&self, first: u32, last: u32) -> std::ops::Range<u64> {
+        let next = self.unsettled.next_tag().0;
+        let start = next as i64 - i64::from(next_id(&self.unsettled).wrapping_sub(first) as i32);
+        let end = start + i64::from(last.wrapping_sub(first) as i32).max(-1) + 1;
+        start.clamp(1, next as i64) as u64..end.clamp(1, next as i64) as u64
+    }
+}
+
+impl Sent {
+    /// For a link that has ended. Whatever its default outcome, the message is not lost.
+    pub fn requeue(self, cx: &mut Context) {
+        let is_released = self.default_outcome == Outcome::Released;
+        cx.core.settle(self.delivery, if is_released { Outcome::Released } else { Outcome::Requeued });
+    }
+}

@@ -1,0 +1,207 @@
+//! Local transactions. They belong to the connection, and a commit reaches the journal as one atomic append.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use pillarbox_core::{ADMITTED_ALWAYS, Message, Outcome, Prepared};
+
+use super::answers::State;
+use super::settle::Sent;
+use super::{Context, Session};
+use crate::fault::{Fault, Result, fault};
+use crate::message::Sections;
+use crate::types::Fields;
+use crate::types::descriptor::{DECLARE, DISCHARGE};
+
+const MAX_OPEN: usize = 4096;
+
+pub type TransactionId = u64;
+
+#[derive(Default)]
+pub struct Transactions {
+    open: BTreeMap<TransactionId, Transaction>,
+    last_id: TransactionId,
+    /// Left for the connection, which can reach every session.
+    pub(super) discharge: Option<Discharge>,
+}
+
+pub struct Transaction {
+    /// The serial number of the link that declared it.
+    coordinator: u64,
+    messages: Vec<Prepared>,
+    buffered: u64,
+    held: Vec<Held>,
+    /// Why it can only roll back.
+    failure: Option<Fault>,
+}
+
+/// A delivery whose outcome waits for the commit.
+pub struct Held {
+    pub channel: u16,
+    pub sent: Sent,
+    pub outcome: Outcome,
+    pub descriptor: u64,
+    /// The client has forgotten it.
+    pub settled: bool,
+}
+
+/// Where a request to the coordinator came from.
+#[derive(Clone, Copy)]
+pub struct Request {
+    pub channel: u16,
+    pub link: u64,
+    pub delivery: u32,
+    pub settles: bool,
+}
+
+pub(super) struct Discharge {
+    transaction: Transaction,
+    fail: bool,
+    request: Request,
+}
+
+impl Transaction {
+    pub fn hold(&mut self, held: Held) {
+        self.held.push(held);
+    }
+
+    fn abandon(self, cx: &mut Context) {
+        cx.buffered -= self.buffered;
+        self.held.into_iter().for_each(|held| held.sent.requeue(cx));
+    }
+}
+
+impl Transactions {
+    /// Acts on a message to the coordinator. A discharge is answered later.
+    #[cold]
+    pub fn control(payload: &[u8], request: Request, cx: &mut Context) -> Result<Option<State>> {
+        let value = Sections::parse(payload)?.value().and_then(|value| value.composite().ok());
+        let own = &mut cx.transactions;
+        match value {
+            Some((DECLARE, mut fields)) => {
+                if !fields.item()?.is_null() {
+                    return Err(fault!(NotImplemented, "distributed transactions are not supported"));
+                }
+                if own.open.len() >= MAX_OPEN {
+                    return Err(fault!(ResourceLimitExceeded, "a connection may have {MAX_OPEN} open transactions"));
+                }
+                own.last_id += 1;
+                let (coordinator, messages, held) = (request.link, Vec::new(), Vec::new());
+                own.open.insert(own.last_id, Transaction { coordinator, messages, buffered: 0, held, failure: None });
+                Ok(Some(State::Declared(own.last_id)))
+            }
+            Some((DISCHARGE, mut fields)) => {
+                let (id, fail) = (read_id(&mut fields)?, fields.flag()?);
+                own.discharge =
+                    Some(Discharge { transaction: own.open.remove(&id).ok_or_else(unknown)?, fail, request });
+                Ok(None)
+            }
+            _ => Err(fault!(DecodeError, "a coordinator takes only 'declare' and 'discharge'")),
+        }
+    }
+
+    /// Commits or rolls back. Returns the channels that it touched.
+    pub fn discharge(sessions: &mut [Option<Box<Session>>], cx: &mut Context) -> BTreeSet<u16> {
+        let mut touched = BTreeSet::new();
+        let Some(Discharge { transaction, fail, request }) = cx.transactions.discharge.take() else { return touched };
+        cx.buffered -= transaction.buffered;
+        let commits = !fail && transaction.failure.is_none();
+        // A full queue gave no credit for these, or took it back too late. It may not take only some of them.
+        for prepared in transaction.messages.into_iter().filter(|_| commits) {
+            cx.core.commit(prepared, ADMITTED_ALWAYS);
+        }
+        for Held { channel, sent, outcome, descriptor, settled } in transaction.held {
+            let session = sessions[usize::from(channel)].as_deref_mut();
+            let remembering = session.filter(|session| !settled && session.handle_of(sent.link).is_some());
+            touched.extend(remembering.is_some().then_some(channel));
+            match (commits, remembering) {
+                (true, remembering) => {
+                    let id = (sent.tag.0 - 1) as u32;
+                    remembering.into_iter().for_each(|own| own.answers.add(id, id, State::Applied(descriptor), true));
+                    cx.core.settle(sent.delivery, outcome);
+                }
+                (false, Some(session)) => session.unsettled.restore(sent.tag, sent),
+                (false, None) => sent.requeue(cx),
+            }
+        }
+        let state = match transaction.failure.filter(|_| !fail) {
+            Some(cause) => State::Rejected(fault!(TransactionRollback, "rolled back: {}", cause.text())),
+            None => State::Committed,
+        };
+        if let Some(session) = &mut sessions[usize::from(request.channel)] {
+            session.answers.add(request.delivery, request.delivery, state, request.settles);
+        }
+        touched
+    }
+
+    /// Returns whether the message has a queue to go to.
+    pub fn add_message(id: TransactionId, message: Message, cx: &mut Context) -> Result<bool> {
+        let (footprint, transaction) = (message.footprint(), cx.transactions.get(id)?);
+        let prepared = cx.core.prepare(message)?;
+        let is_routed = prepared.is_routed();
+        if transaction.failure.is_none() {
+            transaction.messages.push(prepared);
+            transaction.buffered += footprint;
+            cx.buffered += footprint;
+        }
+        cx.check_buffered().map(|()| is_routed)
+    }
+
+    pub fn get(&mut self, id: TransactionId) -> Result<&mut Transaction> {
+        self.open.get_mut(&id).ok_or_else(unknown)
+    }
+
+    pub fn is_open(&self, id: TransactionId) -> bool {
+        self.open.contains_key(&id)
+    }
+
+    /// A transaction that lost part of its work must not commit the rest.
+    pub fn doom(&mut self, id: TransactionId, cause: &Fault) {
+        if let Some(transaction) = self.open.get_mut(&id) {
+            transaction.failure.get_or_insert_with(|| cause.clone());
+        }
+    }
+
+    pub fn held(&self, channel: u16) -> impl Iterator<Item = &Sent> {
+        let all = self.open.values().flat_map(|transaction| &transaction.held);
+        all.filter(move |held| held.channel == channel).map(|held| &held.sent)
+    }
+
+    /// For deliveries that the client settles after it gave their outcome. Returns how many it looked at.
+    pub fn note_settled(&mut self, channel: u16, tags: &Range<u64>) -> u64 {
+        let all = self.open.values_mut().flat_map(|transaction| &mut transaction.held);
+        all.map(|held| held.settled |= held.channel == channel && tags.contains(&held.sent.tag.0)).count() as u64
+    }
+
+    /// Returns one link's deliveries to their queue, and dooms the transactions that held them.
+    pub fn give_up_deliveries(link: u64, cause: &Fault, cx: &mut Context) {
+        let mut taken = Vec::new();
+        for transaction in cx.transactions.open.values_mut() {
+            for held in transaction.held.extract_if(.., |held| held.sent.link == link) {
+                transaction.failure.get_or_insert_with(|| cause.clone());
+                taken.push(held.sent);
+            }
+        }
+        taken.into_iter().for_each(|sent| sent.requeue(cx));
+    }
+
+    /// Rolls back what a coordinator's link leaves open.
+    pub fn abandon(coordinator: u64, cx: &mut Context) {
+        let own: Vec<_> = cx.transactions.open.extract_if(.., |_, own| own.coordinator == coordinator).collect();
+        own.into_iter().for_each(|(_, transaction)| transaction.abandon(cx));
+    }
+
+    pub fn abandon_all(cx: &mut Context) {
+        let Self { open, discharge, .. } = std::mem::take(&mut cx.transactions);
+        open.into_values().chain(discharge.map(|own| own.transaction)).for_each(|own| own.abandon(cx));
+    }
+}
+
+/// An id that the broker cannot have given reads as 0, which no transaction has.
+pub fn read_id(fields: &mut Fields<'_>) -> Result<TransactionId> {
+    Ok(fields.binary()?.and_then(|id| id.try_into().ok()).map_or(0, u64::from_be_bytes))
+}
+
+fn unknown() -> Fault {
+    fault!(UnknownTransaction, "no such transaction is open")
+}

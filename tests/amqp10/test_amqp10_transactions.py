@@ -1,0 +1,91 @@
+"""Local transactions, with Qpid Proton's own controller."""
+
+from proton_client import bodies, fetch, proton, receiver, send, settle, sync
+
+Message = proton.Message
+
+
+class Transaction(proton.handlers.TransactionHandler):
+    def __init__(self, connection):
+        self.connection, self.result = connection, None
+        self.own = connection.container.declare_transaction(connection.conn, handler=self)
+        assert self.wait() == "declared"
+
+    def wait(self):
+        self.connection.wait(lambda: self.result)
+        result, self.result = self.result, None
+        return result
+
+    def commit(self):
+        self.own.commit()
+        return self.wait()
+
+    def abort(self):
+        self.own.abort()
+        return self.wait()
+
+    def on_transaction_declared(self, _):
+        self.result = "declared"
+
+    def on_transaction_committed(self, _):
+        self.result = "committed"
+
+    def on_transaction_aborted(self, _):
+        self.result = "aborted"
+
+    def on_transaction_commit_failed(self, event):
+        self.result = event.delivery.remote.condition.name
+
+
+def start_moving(client, source, target):
+    """Takes a message from one queue and sends another to a second, in a transaction that stays open."""
+    link, sender, transaction = receiver(client, source), client.create_sender(target), Transaction(client)
+    message, delivery = fetch(link)
+    transaction.own.accept(delivery)
+    sent = transaction.own.send(sender.link, Message(f"from {message.body}", durable=True))
+    client.wait(lambda: sent.settled)
+    return transaction, link
+
+
+def test_a_commit_is_whole_and_durable(broker, connect):
+    client = connect(broker)
+    send(client, "in", "job", durable=True)
+    transaction, _ = start_moving(client, "in", "out")
+    assert bodies(client, "out") == []
+    assert transaction.commit() == "committed"
+    client = connect(broker.restart(kill=True))
+    assert (bodies(client, "in"), bodies(client, "out")) == ([], ["from job"])
+
+
+def test_a_rollback_undoes_both_halves(client, name):
+    send(client, name, "job")
+    transaction, link = start_moving(client, name, f"{name}-out")
+    assert transaction.abort() == "aborted"
+    message, delivery = fetch(link)
+    settle(delivery)
+    assert (message.body, bodies(client, f"{name}-out")) == ("job", [])
+
+
+def test_a_lost_connection_rolls_back(server, client, connect, name):
+    send(client, name, "job")
+    leaving = connect(server)
+    start_moving(leaving, name, f"{name}-out")
+    leaving.close()
+    assert (bodies(client, name), bodies(client, f"{name}-out")) == (["job"], [])
+
+
+def test_a_rejected_message_fails_the_commit(client, declare):
+    address, relay, transaction = declare(), client.create_sender(None), Transaction(client)
+    client.wait(lambda: relay.credit)
+    for to in (address, "/exchanges/nowhere"):
+        transaction.own.send(relay.link, Message("m", address=to))
+    sync(client)
+    assert (transaction.commit(), bodies(client, address)) == ("amqp:transaction:rollback", [])
+
+
+def test_transactions_are_apart(client, name):
+    sender, first, second = client.create_sender(name), Transaction(client), Transaction(client)
+    first.own.send(sender.link, Message("first"))
+    second.own.send(sender.link, Message("second"))
+    sync(client)
+    assert (second.commit(), first.abort(), bodies(client, name)) == ("committed", "aborted", ["second"])

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use pillarbox_amqp10::Amqp10Codec;
 use pillarbox_amqp091::Amqp091Codec;
 use pillarbox_core::{Broker, Host, Offload, Recovered};
 use tokio::runtime::{Handle, Runtime};
@@ -134,7 +135,7 @@ fn open(plan: &Plan<'_>, stores: Arc<Stores>, recovered: Recovered, workers: &Ha
     let host = Host {
         limits: config.limits.clone(),
         storage: stores.clone(),
-        codecs: vec![&Amqp091Codec],
+        codecs: vec![&Amqp091Codec, &Amqp10Codec],
         offload: Box::new(BlockingPool(workers.clone())),
         seed: rand::random(),
     };

@@ -20,7 +20,7 @@ use crate::{
 const FAIR_HOLDING: u64 = 256 << 10;
 
 /// Names a subscription within its session. It may be reused after the subscription is cancelled.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SubscriptionKey(u32);
 
 /// A message in a client's hands. Unless its consumer does not acknowledge, it must come back to [`Session::settle`].

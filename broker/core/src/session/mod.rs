@@ -74,6 +74,14 @@ impl Session {
         &self.user
     }
 
+    pub fn vhost(&self) -> &Vhost {
+        &self.vhost
+    }
+
+    pub fn endpoint(&self) -> &crate::Endpoint {
+        &self.connection.endpoint
+    }
+
     pub fn broker(&self) -> &Broker {
         &self.broker
     }

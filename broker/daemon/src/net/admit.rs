@@ -128,7 +128,9 @@ impl<T: Transport> Link<T> {
             }
         };
         match speech {
-            Speech::Amqp | Speech::Text => drop(tokio::spawn(pump::run(self, seat, peer, speech, opened))),
+            Speech::Amqp | Speech::Amqp10 | Speech::Text => {
+                drop(tokio::spawn(pump::run(self, seat, peer, speech, opened)))
+            }
             Speech::Http => {
                 self.turn_away(seat, "the client speaks HTTP, which this port does not", HTTP_REFUSAL).await
             }

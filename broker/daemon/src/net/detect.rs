@@ -6,12 +6,16 @@ pub const TLS_HANDSHAKE: u8 = 0x16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Speech {
     Amqp,
+    Amqp10,
     Http,
     Tls,
     Text,
 }
 
-const OPENINGS: [(&[u8], Speech); 11] = [
+/// The first that fits counts.
+const OPENINGS: [(&[u8], Speech); 13] = [
+    (b"AMQP\x03\x01", Speech::Amqp10),
+    (b"AMQP\0\x01", Speech::Amqp10),
     (b"AMQP", Speech::Amqp),
     (&[TLS_HANDSHAKE, 3], Speech::Tls),
     (b"GET /", Speech::Http),
@@ -27,9 +31,9 @@ const OPENINGS: [(&[u8], Speech); 11] = [
 
 /// `None` while more bytes could change the answer.
 pub fn detect(first: &[u8]) -> Option<Speech> {
-    match OPENINGS.iter().find(|(opening, _)| first.starts_with(opening)) {
-        Some(&(_, speech)) => Some(speech),
-        None => (!OPENINGS.iter().any(|(opening, _)| opening.starts_with(first))).then_some(Speech::Text),
+    match OPENINGS.iter().find(|(opening, _)| first.starts_with(opening) || opening.starts_with(first)) {
+        Some(&(opening, speech)) => (first.len() >= opening.len()).then_some(speech),
+        None => Some(Speech::Text),
     }
 }
 
@@ -41,6 +45,7 @@ mod tests {
     fn the_answer_is_the_same_however_the_bytes_arrive() {
         for (bytes, expected) in [
             (&b"AMQP\0\0\x09\x01"[..], Speech::Amqp),
+            (b"AMQP\x03\x01\0\0", Speech::Amqp10),
             (b"\x16\x03\x01\x02\0", Speech::Tls),
             (b"DELETE /queue HTTP/1.1\r\n", Speech::Http),
             (b"DELETE_QUEUE q\r\n", Speech::Text),

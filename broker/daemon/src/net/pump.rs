@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
+use pillarbox_amqp10::Amqp10;
 use pillarbox_amqp091::Amqp;
 use pillarbox_core::{
     Blocked, Connection, OUTPUT_BATCH, Peer, Protocol, Reservation, Status, Storage, Ticket, Timestamp,
@@ -110,6 +111,7 @@ impl<T: Transport> Pump<T> {
         let connection = client.connection().clone();
         let (protocol, last_replies): (Box<dyn Protocol>, _) = match speech {
             Speech::Amqp => (Box::new(Amqp::new(client, opened)), LastReplies::Given),
+            Speech::Amqp10 => (Box::new(Amqp10::new(client, opened)), LastReplies::Given),
             _ => (Box::new(TextProtocol::new(client, opened)), LastReplies::Owed),
         };
         Self {

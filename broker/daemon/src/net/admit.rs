@@ -6,14 +6,17 @@ use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use pillarbox_core::{Peer, Timestamp};
+use pillarbox_websocket::handshake::Opening;
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 use tokio::time::{timeout, timeout_at};
 
 use super::buffer::{Buffer, READ_BATCH, SMALL_READ};
 use super::detect::{Speech, TLS_HANDSHAKE, detect};
+use super::framing::Framing;
 use super::listen::Seat;
 use super::pump;
+use super::sctp::Sctp;
 use super::tls::Tls;
 use super::transport::Transport;
 
@@ -24,8 +27,8 @@ const LINGER_TIME: Duration = Duration::from_secs(1);
 
 /// A fatal `protocol_version` alert. TLS clients report it, and AMQP clients see that it is not a frame.
 const TLS_ALERT: &[u8] = &[0x15, 3, 3, 0, 2, 2, 70];
-const HTTP_REFUSAL: &[u8] = b"HTTP/1.1 501 Not Implemented\r\nContent-Type: text/plain\r\nConnection: close\r\n\r\n\
-    This port speaks AMQP 0-9-1 and Pillarbox's text protocol. The management agent serves HTTP, on port 15671 by default.\n";
+/// The header with which an AMQP server says what it speaks.
+const AMQP_10_HEADER: &[u8] = b"AMQP\x03\x01\0\0";
 
 /// A transport, with what has come from it and what is to go to it.
 pub struct Link<T> {
@@ -38,6 +41,11 @@ pub struct Link<T> {
 pub async fn admit(socket: TcpStream, mut seat: Seat) {
     let opened = seat.node.clock.now();
     let mut peer = Peer { address: seat.client, tls: None, certificate_user: None };
+    if seat.listener.config.sctp {
+        // An error means that the association has already ended.
+        let Ok(sctp) = Sctp::new(socket) else { return };
+        return Box::pin(Link::new(sctp).start_amqp_10(seat, peer, opened)).await;
+    }
     if !seat.listener.config.tls {
         return Link::new(socket).start_protocol(seat, peer, opened).await;
     }
@@ -82,7 +90,7 @@ pub async fn admit(socket: TcpStream, mut seat: Seat) {
 }
 
 impl<T: Transport> Link<T> {
-    fn new(transport: T) -> Self {
+    pub fn new(transport: T) -> Self {
         Self { transport, input: Buffer::default(), output: Buffer::default() }
     }
 
@@ -111,33 +119,71 @@ impl<T: Transport> Link<T> {
         }
     }
 
-    async fn start_protocol(mut self, seat: Seat, peer: Peer, opened: Timestamp) {
+    async fn start_protocol(self, seat: Seat, peer: Peer, opened: Timestamp) {
+        match self.hear(&seat, &peer, opened).await {
+            Some((link, Speech::Http)) => Box::pin(link.start_http(seat, peer, opened)).await,
+            Some((link, Speech::Tls)) => {
+                link.turn_away(&seat, "the client speaks TLS, but this port expects plain text", TLS_ALERT).await
+            }
+            Some((link, speech)) => drop(tokio::spawn(pump::run(link, seat, peer, speech, opened))),
+            None => {}
+        }
+    }
+
+    /// The first request either opens a WebSocket, or is left for the HTTP protocol.
+    async fn start_http(mut self, seat: Seat, peer: Peer, opened: Timestamp) {
+        let opening = self.opening(|origin| seat.node.site.origins.allows(origin));
+        match timeout_at(handshake_deadline(&seat, opened), opening).await {
+            Ok(Ok(Opening::Accepted { length, reply })) => {
+                self.accept_websocket(length, &reply).start_in_messages(seat, peer, opened).await
+            }
+            Ok(Ok(Opening::Refused { cause, reply })) => self.turn_away(&seat, &cause, reply.as_bytes()).await,
+            Ok(Ok(Opening::Incomplete) | Err(_)) => {}
+            Ok(Ok(Opening::Other)) | Err(_) => drop(tokio::spawn(pump::run(self, seat, peer, Speech::Http, opened))),
+        }
+    }
+
+    async fn start_in_messages(self, seat: Seat, peer: Peer, opened: Timestamp) {
+        let Some((mut link, speech)) = self.hear(&seat, &peer, opened).await else { return };
+        link.transport.send_in_frames(match speech {
+            Speech::Text => Framing::TextReplies,
+            Speech::Amqp => Framing::Amqp091,
+            Speech::Amqp10 => Framing::Amqp10,
+            Speech::Http | Speech::Tls => {
+                return link.turn_away(&seat, "a WebSocket carries only AMQP and the text protocol", b"").await;
+            }
+        });
+        tokio::spawn(pump::run(link, seat, peer, speech, opened));
+    }
+
+    async fn start_amqp_10(self, seat: Seat, peer: Peer, opened: Timestamp) {
+        let Some((link, speech)) = self.hear(&seat, &peer, opened).await else { return };
+        if Framing::of_replies(link.input.bytes()) != Some(Framing::Amqp10) {
+            return link.turn_away(&seat, "only AMQP 1.0 goes over SCTP", AMQP_10_HEADER).await;
+        }
+        tokio::spawn(pump::run(link, seat, peer, speech, opened));
+    }
+
+    /// Waits for the first bytes. With `None` the connection is over.
+    async fn hear(mut self, seat: &Seat, peer: &Peer, opened: Timestamp) -> Option<(Self, Speech)> {
         let identified = peer.certificate_user.is_some() || seat.listener.config.text_user.is_some();
-        let speech = match timeout_at(handshake_deadline(&seat, opened), self.drive(Self::poll_speech)).await {
-            Ok(Ok(Some(speech))) => speech,
+        let speaks_text = !seat.listener.config.sctp;
+        match timeout_at(handshake_deadline(seat, opened), self.drive(Self::poll_speech)).await {
+            Ok(Ok(Some(speech))) => return Some((self, speech)),
             Ok(Err(error)) if error.kind() == io::ErrorKind::InvalidData => {
-                seat.refuse(format_args!("TLS failed: {error}"));
-                return self.close().await;
+                self.turn_away(seat, &error.to_string(), b"").await
             }
-            Ok(_) => return,
+            // A WebSocket's close frame must be answered.
+            Ok(Ok(None)) if self.transport.owes_goodbye() => self.close().await,
+            Ok(_) => {}
             // Only a text client has reason to say nothing, and the protocol's pings watch over it.
-            Err(_) if identified => Speech::Text,
+            Err(_) if identified && speaks_text => return Some((self, Speech::Text)),
             Err(_) => {
-                let reply = b"ERROR ACCESS_REFUSED no login in time\r\n";
-                return self.turn_away(seat, "the client said nothing in time", reply).await;
-            }
-        };
-        match speech {
-            Speech::Amqp | Speech::Amqp10 | Speech::Text => {
-                drop(tokio::spawn(pump::run(self, seat, peer, speech, opened)))
-            }
-            Speech::Http => {
-                self.turn_away(seat, "the client speaks HTTP, which this port does not", HTTP_REFUSAL).await
-            }
-            Speech::Tls => {
-                self.turn_away(seat, "the client speaks TLS, but this port expects plain text", TLS_ALERT).await
+                let reply: &[u8] = if speaks_text { b"ERROR ACCESS_REFUSED no login in time\r\n" } else { b"" };
+                self.turn_away(seat, "the client said nothing in time", reply).await
             }
         }
+        None
     }
 
     /// `None` if the client hangs up first.
@@ -148,18 +194,18 @@ impl<T: Transport> Link<T> {
         Poll::Ready(Ok(detect(self.input.bytes())))
     }
 
-    async fn turn_away(mut self, seat: Seat, why: &str, reply: &[u8]) {
+    async fn turn_away(mut self, seat: &Seat, why: &str, reply: &[u8]) {
         seat.refuse(why);
         self.output.tail().extend_from_slice(reply);
         self.close().await;
     }
 
-    async fn flush(&mut self) -> io::Result<()> {
+    pub async fn flush(&mut self) -> io::Result<()> {
         self.drive(|link, cx| link.transport.poll_send(cx, &mut link.output)).await
     }
 
     /// Polls `step` to its end, and holds no spare memory while it waits.
-    async fn drive<R>(&mut self, mut step: impl FnMut(&mut Self, &mut Context<'_>) -> Poll<R>) -> R {
+    pub async fn drive<R>(&mut self, mut step: impl FnMut(&mut Self, &mut Context<'_>) -> Poll<R>) -> R {
         poll_fn(|cx| {
             let result = step(self, cx);
             self.buffers().for_each(Buffer::rest);

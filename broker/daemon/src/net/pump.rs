@@ -12,6 +12,7 @@ use pillarbox_amqp091::Amqp;
 use pillarbox_core::{
     Blocked, Connection, OUTPUT_BATCH, Peer, Protocol, Reservation, Status, Storage, Ticket, Timestamp,
 };
+use pillarbox_http::Http;
 use pillarbox_text::TextProtocol;
 use tokio::task::coop::unconstrained;
 use tokio::time::Sleep;
@@ -81,7 +82,7 @@ struct Pump<T> {
     uncounted_out: usize,
 }
 
-/// A text client may shut its side and still wait for replies, some of which wait for the disk.
+/// A text or HTTP client may shut its side and still wait for replies, some of which wait for the disk.
 #[derive(Clone, Copy, PartialEq)]
 enum LastReplies {
     Owed,
@@ -112,6 +113,7 @@ impl<T: Transport> Pump<T> {
         let (protocol, last_replies): (Box<dyn Protocol>, _) = match speech {
             Speech::Amqp => (Box::new(Amqp::new(client, opened)), LastReplies::Given),
             Speech::Amqp10 => (Box::new(Amqp10::new(client, opened)), LastReplies::Given),
+            Speech::Http => (Box::new(Http::new(client, node.site.clone(), opened)), LastReplies::Owed),
             _ => (Box::new(TextProtocol::new(client, opened)), LastReplies::Owed),
         };
         Self {
@@ -206,7 +208,7 @@ impl<T: Transport> Pump<T> {
             Poll::Ready(Ok(1..)) => {}
             Poll::Ready(Err(error)) if error.kind() == io::ErrorKind::InvalidData => {
                 let seat = &self.driven.seat;
-                log::closed(seat.client, seat.listener.endpoint.port, format_args!("TLS failed: {error}"));
+                log::closed(seat.client, seat.listener.endpoint.port, error);
                 self.input_ended = true;
             }
             Poll::Ready(_) => self.input_ended = true,

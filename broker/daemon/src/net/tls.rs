@@ -138,7 +138,7 @@ impl Transport for Tls {
                 break;
             }
             input.tail_with_room(limit);
-            self.open_records(input)?;
+            self.open_records(input).map_err(|error| io::Error::new(error.kind(), format!("TLS failed: {error}")))?;
         }
         Poll::Ready(Ok(input.len() - before))
     }

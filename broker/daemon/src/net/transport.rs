@@ -9,6 +9,7 @@ use tokio::net::TcpStream;
 use tokio_util::bytes::BufMut;
 
 use super::buffer::Buffer;
+use super::framing::Framing;
 
 pub trait Transport: Send + 'static {
     /// Adds to `input` what has arrived, up to about `limit` bytes, and gives the count: 0 at the end of the stream.
@@ -17,8 +18,16 @@ pub trait Transport: Send + 'static {
     /// Takes from `output` what it can. Ready once the kernel has all of it.
     fn poll_send(&mut self, cx: &mut Context<'_>, output: &mut Buffer) -> Poll<io::Result<()>>;
 
+    /// Says where messages should end, to a transport that has them.
+    fn send_in_frames(&mut self, _: Framing) {}
+
     /// Makes the next [`Self::poll_send`] tell the client that nothing more will come.
     fn say_goodbye(&mut self) {}
+
+    /// Whether a client that has ended its input waits for that.
+    fn owes_goodbye(&self) -> bool {
+        false
+    }
 
     fn socket(&mut self) -> &mut TcpStream;
 

@@ -1,0 +1,81 @@
+//! Parameters that belong to a vhost, such as push subscriptions. The broker only keeps them: the daemon acts on them.
+
+use std::task::Waker;
+
+use serde_json::Value as Json;
+
+use super::draft::check_name;
+use super::{Draft, Topology};
+use crate::error::refusal;
+use crate::{Broker, Error, Name};
+
+const MAX_PARAMETERS: usize = 10_000;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ParameterKey {
+    /// The kind of thing that it sets up. It holds no slash.
+    pub component: Name,
+    pub vhost: Name,
+    pub name: Name,
+}
+
+impl ParameterKey {
+    /// Part of the stored format. The length keeps a slash in the vhost's name from being ambiguous.
+    fn stored(&self) -> String {
+        format!("{}/{}/{}/{}", self.component, self.vhost.len(), self.vhost, self.name)
+    }
+
+    fn from_stored(stored: &str) -> Option<Self> {
+        let (component, rest) = stored.split_once('/')?;
+        let (length, rest) = rest.split_once('/')?;
+        let (vhost, name) = rest.split_at_checked(length.parse().ok()?)?;
+        Some(Self { component: component.into(), vhost: vhost.into(), name: name.strip_prefix('/')?.into() })
+    }
+}
+
+impl Topology {
+    pub fn vhost_parameters(&self) -> impl Iterator<Item = (ParameterKey, &Json)> {
+        self.parameters.iter().filter_map(|(name, value)| Some((ParameterKey::from_stored(name)?, &**value)))
+    }
+}
+
+impl Draft<'_> {
+    /// Adds or replaces one.
+    pub fn put_vhost_parameter(&mut self, key: &ParameterKey, value: Json) -> Result<(), Error> {
+        check_name(&format!("{} parameter", key.component), &key.name)?;
+        self.topology().vhost(&key.vhost)?;
+        match self.topology().parameter(&key.stored()) {
+            Some(old) if *old == value => return Ok(()),
+            Some(_) => {}
+            None => self.check_room("parameters", self.topology().parameters.len(), MAX_PARAMETERS)?,
+        }
+        self.set_parameter(&key.stored(), Some(value));
+        Ok(())
+    }
+
+    pub fn delete_vhost_parameter(&mut self, key: &ParameterKey) -> Result<(), Error> {
+        let ParameterKey { component, vhost, name } = key;
+        let missing = || refusal!(NotFound, "no {component} parameter '{name}' in vhost '{vhost}'");
+        self.topology().parameter(&key.stored()).ok_or_else(missing)?;
+        self.set_parameter(&key.stored(), None);
+        Ok(())
+    }
+
+    pub(super) fn delete_parameters_of(&mut self, vhost: &str) {
+        let keys = self.topology().vhost_parameters().map(|(key, _)| key).filter(|key| &*key.vhost == vhost);
+        keys.collect::<Vec<_>>().iter().for_each(|key| self.set_parameter(&key.stored(), None));
+    }
+}
+
+impl Broker {
+    /// `waker` is woken after each change of any parameter. It replaces the last one given.
+    pub fn watch_parameters(&self, waker: Waker) {
+        *self.parameter_watcher.lock() = Some(waker);
+    }
+
+    pub(super) fn announce_parameters(&self, old: &Topology, new: &Topology) {
+        if !old.parameters.ptr_eq(&new.parameters) {
+            self.parameter_watcher.lock().iter().for_each(Waker::wake_by_ref);
+        }
+    }
+}

@@ -1,0 +1,270 @@
+//! A client inside the broker's process: a [`Session`] with `async` calls, and no protocol or socket.
+
+use std::collections::VecDeque;
+use std::future::poll_fn;
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+use std::task::{Poll, Wake, Waker};
+
+use pillarbox_core::{
+    Blocked, Client, ConsumerOptions, Deliveries, Delivery, DeliveryTag, Ending, Endpoint, Error, ErrorKind, Message,
+    Name, Outcome, Peer, Role, Session, Storage, SubscriptionKey, Ticket, Timestamp, Unacked,
+};
+use tokio::sync::Notify;
+
+use crate::clock::Clock;
+use crate::node::Node;
+
+/// Whose permissions and limits apply.
+#[derive(Clone, Debug)]
+pub enum Acting {
+    /// Every right, and no limit.
+    Broker,
+    User(Name),
+}
+
+/// It is listed as a connection. Dropping it returns what it has not settled, and deletes its exclusive queues.
+///
+/// An error of the kind [`ErrorKind::Forced`] means that it has been closed. Every call may be cancelled: one that
+/// is has done nothing, except that [`Self::define`] may have made its change.
+pub struct LocalClient {
+    /// Absent only while it is being dropped.
+    session: Option<Session>,
+    client: Client,
+    clock: Clock,
+    storage: Arc<dyn Storage>,
+    bell: Arc<Bell>,
+    unacked: Unacked<Delivery>,
+    events: VecDeque<Event>,
+    closed: Option<Error>,
+}
+
+pub enum Event {
+    Message(Received),
+    /// The subscription has been cancelled. Its messages can still be settled.
+    Ended(SubscriptionKey, Ending),
+}
+
+pub struct Received {
+    pub subscription: SubscriptionKey,
+    /// For [`LocalClient::settle`], if the subscription acknowledges.
+    pub tag: DeliveryTag,
+    pub message: Message,
+    pub redelivered: bool,
+}
+
+/// What became of one published message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Routed {
+    pub queues: usize,
+    /// How many of those were full.
+    pub refused: usize,
+}
+
+/// A result that holds once the disk has it. It does not borrow the client, so more can be done meanwhile.
+#[must_use]
+pub struct Unconfirmed<T> {
+    result: T,
+    ticket: Ticket,
+    storage: Arc<dyn Storage>,
+}
+
+impl<T> Unconfirmed<T> {
+    pub async fn confirmed(self) -> Result<T, Error> {
+        if self.ticket != Ticket::NONE {
+            let (storage, ticket) = (self.storage, self.ticket);
+            poll_fn(move |cx| storage.poll_synced(ticket, cx.waker())).await?;
+        }
+        Ok(self.result)
+    }
+}
+
+impl LocalClient {
+    /// `purpose` is shown where a connection's protocol is.
+    pub fn open(node: &Node, acting: &Acting, vhost: &str, purpose: &'static str) -> Result<Self, Error> {
+        let endpoint = Endpoint { role: Role::Both, declare: true, text_user: None, port: 0, other_port: None };
+        let peer = Peer { address: (Ipv4Addr::UNSPECIFIED, 0).into(), tls: None, certificate_user: None };
+        let (bell, now) = (Arc::new(Bell::default()), node.clock.now());
+        let client = node.broker.connect(Arc::new(endpoint), peer, bell.waker(), now);
+        client.connection().details().protocol = purpose;
+        if !node.is_serving() {
+            return Err(Error::new(ErrorKind::Forced, crate::net::SHUTDOWN_REASON));
+        }
+        let session = match acting {
+            Acting::Broker => Session::open_as_broker(&client, vhost, now),
+            Acting::User(user) => Session::open(&client, &client.login_as(user)?, vhost, now),
+        };
+        let (storage, (unacked, events, closed)) = (node.stores.clone(), Default::default());
+        Ok(Self { session: Some(session?), client, clock: node.clock, storage, bell, unacked, events, closed })
+    }
+
+    /// One turn of the session, for whatever has no call of its own here.
+    pub fn with_session<T>(
+        &mut self,
+        act: impl FnOnce(&mut Session) -> Result<T, Error>,
+    ) -> Result<Unconfirmed<T>, Error> {
+        self.turn(|session, _| act(session))
+    }
+
+    /// Declares, binds, purges or deletes, and waits until that would survive a power cut.
+    pub async fn define<T>(&mut self, act: impl FnOnce(&mut Session) -> Result<T, Error>) -> Result<T, Error> {
+        self.with_session(act)?.confirmed().await
+    }
+
+    /// Waits while producers are blocked. An error means that none of the messages was published.
+    pub async fn publish(&mut self, messages: &[Message]) -> Result<Unconfirmed<Vec<Routed>>, Error> {
+        while let Some(why) =
+            self.with_session(|session| Ok(session.broker().blocked().or(session.throttled())))?.result
+        {
+            if why == Blocked::StoreFailed {
+                return Err(Error::new(ErrorKind::Unavailable, why.reason().unwrap_or_default()));
+            }
+            tokio::time::sleep_until(self.clock.instant(why.retry_at(self.clock.now()))).await;
+        }
+        let published = self.with_session(|session| {
+            let prepared: Vec<_> = messages.iter().map(|own| session.prepare(own.clone())).collect::<Result<_, _>>()?;
+            let mut routed: Vec<_> =
+                prepared.iter().map(|own| Routed { queues: own.queue_count(), refused: 0 }).collect();
+            prepared.into_iter().zip(0..).for_each(|(message, receipt)| session.commit(message, receipt));
+            let mut refused = Vec::new();
+            let ticket = session.flush(&mut refused).messages;
+            refused.iter().for_each(|receipt| routed[*receipt as usize].refused += 1);
+            Ok((routed, ticket))
+        })?;
+        let Unconfirmed { result: (result, ticket), storage, .. } = published;
+        Ok(Unconfirmed { result, ticket, storage })
+    }
+
+    pub fn subscribe(&mut self, queue: &str, options: ConsumerOptions) -> Result<SubscriptionKey, Error> {
+        Ok(self.with_session(|session| session.subscribe(queue, options))?.result)
+    }
+
+    /// Messages that have already been collected still come from [`Self::next`].
+    pub fn cancel(&mut self, subscription: SubscriptionKey) -> Result<(), Error> {
+        self.with_session(|session| {
+            session.cancel(subscription);
+            Ok(())
+        })
+        .map(drop)
+    }
+
+    /// Waits for a message, or for the end of a subscription.
+    pub async fn next(&mut self) -> Result<Event, Error> {
+        // A long queue must not keep the thread from other tasks.
+        tokio::task::coop::consume_budget().await;
+        loop {
+            if let Some(event) = self.events.pop_front() {
+                return Ok(event);
+            }
+            let (events, deadline) = self.turn(collect)?.result;
+            self.events = events;
+            match deadline {
+                _ if !self.events.is_empty() => {}
+                Timestamp::NEVER => self.bell.rung().await,
+                deadline => _ = tokio::time::timeout_at(self.clock.instant(deadline), self.bell.rung()).await,
+            }
+        }
+    }
+
+    /// Takes one message, which must be settled.
+    pub async fn get(&mut self, queue: &str) -> Result<Option<Received>, Error> {
+        loop {
+            let got = self.turn(|session, unacked| match session.get(queue)? {
+                Poll::Ready(got) => {
+                    Ok(Some(got.map(|got| receive(session, unacked, Default::default(), got.delivery, true))))
+                }
+                Poll::Pending => Ok(None),
+            });
+            match got?.result {
+                Some(got) => return Ok(got),
+                None => self.bell.rung().await,
+            }
+        }
+    }
+
+    /// The result need not be waited for: a settlement that is lost only means a second delivery.
+    pub fn settle(&mut self, tags: &[DeliveryTag], outcome: Outcome) -> Result<Unconfirmed<()>, Error> {
+        self.turn(|session, unacked| {
+            for tag in tags {
+                let delivery =
+                    unacked.take(*tag).map_err(|unknown| Error::new(ErrorKind::NotFound, unknown.to_string()))?;
+                session.settle(delivery, outcome);
+            }
+            Ok(())
+        })
+    }
+
+    fn turn<T>(
+        &mut self,
+        act: impl FnOnce(&mut Session, &mut Unacked<Delivery>) -> Result<T, Error>,
+    ) -> Result<Unconfirmed<T>, Error> {
+        self.closed = self.closed.take().or_else(|| self.client.close_requested());
+        self.closed.clone().map_or(Ok(()), Err)?;
+        let session = self.session.as_mut().expect("only `drop` takes the session");
+        session.begin(self.clock.now())?;
+        let result = act(session, &mut self.unacked);
+        let ticket = session.flush(&mut Vec::new()).everything.max(session.take_definitions_ticket());
+        session.end();
+        Ok(Unconfirmed { result: result?, ticket, storage: self.storage.clone() })
+    }
+}
+
+impl Drop for LocalClient {
+    fn drop(&mut self) {
+        if let Some(mut session) = self.session.take() {
+            self.unacked.take_all(|_, delivery| session.settle(delivery, Outcome::Requeued));
+            session.close(self.clock.now());
+        }
+    }
+}
+
+/// Gives one subscription's batch, and when to look again if there is none.
+fn collect(session: &mut Session, unacked: &mut Unacked<Delivery>) -> Result<(VecDeque<Event>, Timestamp), Error> {
+    let (mut events, mut batch) = (VecDeque::new(), Deliveries::default());
+    session.check_mailbox();
+    while events.is_empty() && session.collect(&mut batch) {
+        let key = batch.subscription;
+        let acknowledges = session.subscription(key).0.acknowledges;
+        events.extend(
+            batch.drain().map(|delivery| Event::Message(receive(session, unacked, key, delivery, acknowledges))),
+        );
+        if let Some(ending) = batch.ending.take() {
+            session.cancel(key);
+            events.push_back(Event::Ended(key, ending));
+        }
+    }
+    Ok((events, session.deadline()))
+}
+
+fn receive(
+    session: &Session,
+    unacked: &mut Unacked<Delivery>,
+    subscription: SubscriptionKey,
+    delivery: Delivery,
+    acknowledges: bool,
+) -> Received {
+    let message = session.annotated(&delivery).unwrap_or_else(|| delivery.message().clone());
+    let received = Received { subscription, tag: unacked.next_tag(), message, redelivered: delivery.redelivered() };
+    unacked.push(acknowledges.then_some(delivery));
+    received
+}
+
+/// A waker that one task can await. A ring that comes before the wait is kept.
+#[derive(Default)]
+pub(crate) struct Bell(Notify);
+
+impl Bell {
+    pub fn waker(self: &Arc<Self>) -> Waker {
+        self.clone().into()
+    }
+
+    pub async fn rung(&self) {
+        self.0.notified().await;
+    }
+}
+
+impl Wake for Bell {
+    fn wake(self: Arc<Self>) {
+        self.0.notify_one();
+    }
+}

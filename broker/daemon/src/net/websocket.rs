@@ -1,0 +1,169 @@
+//! WebSocket, over another transport. Each frame of the protocol goes out as one message.
+
+use std::io;
+use std::task::{Context, Poll, ready};
+
+use pillarbox_core::OUTPUT_BATCH;
+use pillarbox_websocket::handshake::{self, Opening};
+use pillarbox_websocket::{CLOSE_NORMAL, Decoder, Opcode, Side, Violation, write_frame};
+use tokio::net::TcpStream;
+
+use super::admit::Link;
+use super::buffer::{Buffer, SMALL_READ};
+use super::framing::Framing;
+use super::transport::Transport;
+
+pub struct WebSocket<T> {
+    inner: T,
+    side: Side,
+    decoder: Decoder,
+    framing: Framing,
+    incoming: Buffer,
+    unsent: Buffer,
+    violation: Option<Violation>,
+    /// The close frame is in `unsent`, and the inner transport's goodbye must follow it.
+    closing: bool,
+}
+
+impl<T: Transport> Link<T> {
+    /// Reads an HTTP request far enough to tell whether it opens a WebSocket. It stays in the input.
+    pub(super) async fn opening(&mut self, allows_origin: impl Fn(&[u8]) -> bool) -> io::Result<Opening> {
+        self.drive(|link, cx| {
+            loop {
+                match handshake::answer(link.input.bytes(), &allows_origin) {
+                    Opening::Incomplete => {}
+                    opening => return Poll::Ready(Ok(opening)),
+                }
+                if ready!(link.transport.poll_receive(cx, &mut link.input, SMALL_READ))? == 0 {
+                    return Poll::Ready(Ok(Opening::Incomplete));
+                }
+            }
+        })
+        .await
+    }
+
+    /// Ends a server's handshake with what [`Opening::Accepted`] held.
+    pub(super) fn accept_websocket(mut self, length: usize, reply: &str) -> Link<WebSocket<T>> {
+        self.output.tail().extend_from_slice(reply.as_bytes());
+        self.into_websocket(Side::Server, length)
+    }
+
+    /// A client's whole handshake.
+    pub(super) async fn request_websocket(
+        mut self,
+        host: &str,
+        path: &str,
+        subprotocol: Option<&str>,
+    ) -> io::Result<Link<WebSocket<T>>> {
+        let request = handshake::Request::new(rand::random());
+        self.output.tail().extend_from_slice(request.text(host, path, subprotocol).as_bytes());
+        self.flush().await?;
+        loop {
+            if let Some(length) = request.check_answer(self.input.bytes()).map_err(io::Error::other)? {
+                return Ok(self.into_websocket(Side::Client, length));
+            }
+            if self.drive(|link, cx| link.transport.poll_receive(cx, &mut link.input, SMALL_READ)).await? == 0 {
+                return Err(io::Error::other("the server hung up during the WebSocket handshake"));
+            }
+        }
+    }
+
+    fn into_websocket(mut self, side: Side, handshake_length: usize) -> Link<WebSocket<T>> {
+        self.input.consume(handshake_length);
+        Link::new(WebSocket {
+            inner: self.transport,
+            side,
+            decoder: Decoder::new(side),
+            framing: Framing::Bytes,
+            incoming: self.input,
+            unsent: self.output,
+            violation: None,
+            closing: false,
+        })
+    }
+}
+
+impl<T: Transport> WebSocket<T> {
+    fn queue(&mut self, opcode: Opcode, payload: &[u8]) {
+        write_frame(self.unsent.tail(), opcode, payload, (self.side == Side::Client).then(rand::random));
+    }
+
+    /// A pong is queued only behind nothing, so a peer that pings and never reads makes nothing grow.
+    fn poll_unsent(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        ready!(self.inner.poll_send(cx, &mut self.unsent))?;
+        let Some(ping) = self.decoder.take_ping().filter(|_| !self.closing) else { return Poll::Ready(Ok(())) };
+        self.queue(Opcode::Pong, &ping);
+        self.inner.poll_send(cx, &mut self.unsent)
+    }
+}
+
+impl<T: Transport> Transport for WebSocket<T> {
+    fn poll_receive(&mut self, cx: &mut Context<'_>, input: &mut Buffer, limit: usize) -> Poll<io::Result<usize>> {
+        let before = input.len();
+        for _ in 0..2 {
+            if !self.incoming.is_empty() && self.violation.is_none() {
+                match self.decoder.decode(self.incoming.bytes(), input.tail_with_room(self.incoming.len())) {
+                    Ok(used) => self.incoming.consume(used),
+                    Err(violation) => self.violation = Some(violation),
+                }
+            }
+            // The next send meets any error again.
+            let _ = self.poll_unsent(cx);
+            if input.len() > before || self.decoder.closed().is_some() {
+                return Poll::Ready(Ok(input.len() - before));
+            }
+            if let Some(violation) = self.violation {
+                return Poll::Ready(Err(io::Error::new(io::ErrorKind::InvalidData, format!("WebSocket: {violation}"))));
+            }
+            if ready!(self.inner.poll_receive(cx, &mut self.incoming, limit))? == 0 {
+                return Poll::Ready(Ok(0));
+            }
+        }
+        // Frames with no data must not keep the thread.
+        cx.waker().wake_by_ref();
+        Poll::Pending
+    }
+
+    fn poll_send(&mut self, cx: &mut Context<'_>, output: &mut Buffer) -> Poll<io::Result<()>> {
+        loop {
+            ready!(self.poll_unsent(cx))?;
+            if std::mem::take(&mut self.closing) {
+                self.inner.say_goodbye();
+                continue;
+            }
+            if output.is_empty() {
+                return Poll::Ready(Ok(()));
+            }
+            let prefers_text = self.framing == Framing::TextReplies && self.decoder.began_with_text();
+            while !output.is_empty() && self.unsent.len() < OUTPUT_BATCH {
+                let frame = self.framing.first(output.bytes());
+                let is_text = prefers_text && str::from_utf8(frame).is_ok();
+                self.queue(if is_text { Opcode::Text } else { Opcode::Binary }, frame);
+                output.consume(frame.len());
+            }
+        }
+    }
+
+    fn send_in_frames(&mut self, framing: Framing) {
+        self.framing = framing;
+    }
+
+    fn say_goodbye(&mut self) {
+        let code = self.violation.map(Violation::close_code).or(self.decoder.closed()).unwrap_or(CLOSE_NORMAL);
+        let reason = self.violation.map(|violation| violation.to_string()).unwrap_or_default();
+        self.queue(Opcode::Close, &[&code.to_be_bytes(), reason.as_bytes()].concat());
+        self.closing = true;
+    }
+
+    fn owes_goodbye(&self) -> bool {
+        self.decoder.closed().is_some()
+    }
+
+    fn socket(&mut self) -> &mut TcpStream {
+        self.inner.socket()
+    }
+
+    fn buffers(&mut self) -> impl Iterator<Item = &mut Buffer> {
+        self.inner.buffers().chain([&mut self.incoming, &mut self.unsent])
+    }
+}

@@ -1,0 +1,176 @@
+//! Fetching with a long poll, and following a queue as server-sent events.
+
+use std::borrow::Cow;
+use std::io::Write;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use pillarbox_core::{ConsumerOptions, Deliveries, Delivery, Ending, OUTPUT_BATCH, Timestamp};
+use serde::Serialize;
+
+use crate::fields::{self, Fields};
+use crate::leases::{Holding, Lease};
+use crate::reply::{Code, JSON, Refusal, Reply};
+
+/// A fetch takes no further message once its reply is this long.
+const FULL_REPLY: usize = 4 << 20;
+/// A consumer's leaving would delete an auto-delete queue, so a long poll looks at one this often instead.
+const LOOK_AGAIN: Duration = Duration::from_millis(50);
+/// A quiet stream gets a comment this often, so that proxies keep it and a vanished client is noticed.
+const KEEP_ALIVE: Duration = Duration::from_secs(15);
+
+pub struct Fetch {
+    pub lease: Arc<Lease>,
+    pub queue: String,
+    pub max: u32,
+    pub span: Duration,
+    pub until: Timestamp,
+    /// When to try again even if nothing wakes the connection.
+    pub deadline: Timestamp,
+}
+
+impl Fetch {
+    /// Gives the reply once there is a message, or the wait is over.
+    pub fn poll(&mut self, holding: &mut Holding, now: Timestamp) -> Result<Option<Reply>, Refusal> {
+        let (mut list, mut is_empty) = (Vec::new(), true);
+        let mut add = |holding: &mut Holding, delivery: Delivery, latest| {
+            list.extend((!list.is_empty()).then_some(b','));
+            let id = write_message(&mut list, holding, None, &delivery);
+            holding.hold(id, delivery, now + self.span, latest);
+            list.len() < FULL_REPLY
+        };
+        self.deadline = self.until;
+        if holding.consumer.is_none() {
+            for _ in 0..self.max {
+                let got = holding.session.get(&self.queue)?;
+                // The queue has messages, on their way from the disk.
+                is_empty = got.is_ready();
+                let Poll::Ready(Some(got)) = got else { break };
+                if !add(holding, got.delivery, got.ack_deadline) {
+                    break;
+                }
+            }
+        } else {
+            let mut batch = Deliveries::default();
+            holding.session.check_mailbox();
+            holding.session.collect(&mut batch);
+            let latest = batch.ack_deadline;
+            batch.drain().for_each(|delivery| _ = add(holding, delivery, latest));
+            batch.ending.map_or(Ok(()), |ending| Err(ended(ending, &self.queue)))?;
+            self.deadline = self.until.min(holding.session.deadline());
+        }
+        if !list.is_empty() {
+            let head = format!("{{\"lease\":\"{}\",\"messages\":[", self.lease.id);
+            return Ok(Some(Reply::ok(JSON, Some([head.as_bytes(), &list, b"]}\n"].concat()))));
+        }
+        if !is_empty {
+            self.deadline = now + LOOK_AGAIN;
+        } else if now >= self.until {
+            return Ok(Some(Reply::ok(JSON, Some(b"{\"lease\":null,\"messages\":[]}\n".into()))));
+        } else if holding.consumer.is_none() {
+            self.wait(holding, now)?;
+        }
+        Ok(None)
+    }
+
+    fn wait(&mut self, holding: &mut Holding, now: Timestamp) -> Result<(), Refusal> {
+        if holding.session.broker().topology().vhost(&self.lease.vhost)?.queue(&self.queue)?.spec().auto_delete {
+            self.deadline = self.until.min(now + LOOK_AGAIN);
+            return Ok(());
+        }
+        subscribe(holding, &self.queue, true, self.max)
+    }
+}
+
+pub struct Stream {
+    pub lease: Arc<Lease>,
+    pub queue: String,
+    pub span: Option<Duration>,
+    pub last_written: Timestamp,
+    pub deadline: Timestamp,
+    pub has_more: bool,
+}
+
+impl Stream {
+    pub fn deliver(&mut self, holding: &mut Holding, out: &mut Vec<u8>, now: Timestamp) -> Result<(), Refusal> {
+        let (mut batch, before) = (Deliveries::default(), out.len());
+        holding.session.check_mailbox();
+        while out.len() < OUTPUT_BATCH && holding.session.collect(&mut batch) {
+            let latest = batch.ack_deadline;
+            for delivery in batch.drain() {
+                out.extend_from_slice(b"data: ");
+                let id = write_message(out, holding, self.span.map(|_| &*self.lease.id), &delivery);
+                out.extend_from_slice(b"\n\n");
+                if let Some(span) = self.span {
+                    holding.hold(id, delivery, now + span, latest);
+                }
+            }
+            batch.ending.take().map_or(Ok(()), |ending| Err(ended(ending, &self.queue)))?;
+        }
+        let is_due = now >= self.last_written + KEEP_ALIVE;
+        if is_due && out.is_empty() {
+            out.extend_from_slice(b":\n\n");
+        }
+        if is_due || out.len() > before {
+            self.last_written = now;
+        }
+        self.deadline = (self.last_written + KEEP_ALIVE).min(holding.session.deadline());
+        self.has_more = holding.session.has_deliveries();
+        Ok(())
+    }
+
+    pub fn write_end(refusal: &Refusal, out: &mut Vec<u8>) {
+        let _ = write!(out, "event: end\ndata: {}\n\n", refusal.to_json());
+    }
+}
+
+pub fn subscribe(holding: &mut Holding, queue: &str, acknowledges: bool, prefetch: u32) -> Result<(), Refusal> {
+    let options = ConsumerOptions { tag: "http".into(), acknowledges, prefetch, ..ConsumerOptions::default() };
+    holding.consumer = Some(holding.session.subscribe(queue, options)?);
+    Ok(())
+}
+
+fn ended(ending: Ending, queue: &str) -> Refusal {
+    match ending {
+        Ending::QueueDeleted => Refusal::new(Code::NOT_FOUND, format!("queue '{queue}' was deleted")),
+        Ending::Revoked(error) => error.into(),
+    }
+}
+
+#[derive(Serialize)]
+struct Shown<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lease: Option<&'a str>,
+    id: u64,
+    exchange: Cow<'a, str>,
+    key: Cow<'a, str>,
+    redelivered: bool,
+    properties: Fields,
+    encoding: &'static str,
+    body: Cow<'a, str>,
+}
+
+/// Writes one line of JSON, and gives the id that the message got.
+fn write_message(out: &mut Vec<u8>, holding: &mut Holding, lease: Option<&str>, delivery: &Delivery) -> u64 {
+    let (id, annotated) = (holding.next_id(), holding.session.annotated(delivery));
+    let message = annotated.as_ref().unwrap_or(delivery.message());
+    let (encoding, body) = match str::from_utf8(message.body()) {
+        Ok(text) => ("text", text.into()),
+        Err(_) => ("base64", BASE64_STANDARD.encode(message.body()).into()),
+    };
+    let shown = Shown {
+        lease,
+        id,
+        exchange: String::from_utf8_lossy(message.exchange()),
+        key: String::from_utf8_lossy(message.key()),
+        redelivered: delivery.redelivered(),
+        properties: fields::to_json(&holding.session.broker().properties(message)),
+        encoding,
+        body,
+    };
+    // Every map has strings for keys, and a vector takes all.
+    let _ = serde_json::to_writer(out, &shown);
+    id
+}

@@ -1,0 +1,131 @@
+//! A message's properties, as JSON and as HTTP headers.
+
+use std::fmt::Write;
+
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode, percent_encode};
+use pillarbox_core::{Properties, Table, Text};
+use serde_json::{Map, Value as Json};
+
+use crate::head::{Headers, number};
+use crate::reply::Refusal;
+
+const PREFIX: &str = "pillarbox-";
+/// Bytes outside ASCII are escaped too.
+const ESCAPED: &AsciiSet = &CONTROLS.add(b'%');
+/// What a push adds to the properties. Posting it back to a broker is no error.
+const DELIVERY_HEADERS: [&str; 5] = ["queue", "exchange", "key", "redelivered", "attempt"];
+
+pub type Fields = Map<String, Json>;
+
+pub fn from_json(fields: &Fields) -> Result<Properties, Refusal> {
+    let mut properties = Properties { delivery_mode: Some(Properties::PERSISTENT), ..Properties::default() };
+    for (name, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
+        let wrong = |wanted: &str| Refusal::bad_request(format!("the property {name} must be {wanted}"));
+        let text = || {
+            let text = value.as_str().filter(|text| text.len() <= 255);
+            text.map(|text| Some(Text::from(text))).ok_or_else(|| wrong("text of at most 255 bytes"))
+        };
+        let whole = |least: u64, most: u64| {
+            let given = value.as_u64().or_else(|| number(value.as_str()?.as_bytes()));
+            given.filter(|n| (least..=most).contains(n)).ok_or_else(|| wrong(&format!("from {least} to {most}")))
+        };
+        match name.as_str() {
+            "content_type" => properties.content_type = text()?,
+            "content_encoding" => properties.content_encoding = text()?,
+            "correlation_id" => properties.correlation_id = text()?,
+            "reply_to" => properties.reply_to = text()?,
+            "message_id" => properties.message_id = text()?,
+            "type" => properties.kind = text()?,
+            "user_id" => properties.user_id = text()?,
+            "app_id" => properties.app_id = text()?,
+            "cluster_id" => properties.cluster_id = text()?,
+            "delivery_mode" => properties.delivery_mode = Some(whole(1, 2)? as u8),
+            "priority" => properties.priority = Some(whole(0, 255)? as u8),
+            "timestamp" => properties.timestamp = Some(whole(0, u64::MAX)?),
+            // Ten years.
+            "expiration" => properties.expiration = Some(whole(0, 315_360_000_000)?.to_string().as_str().into()),
+            "headers" => {
+                let table = value.as_object().map(Table::from_json).filter(Table::is_within_limits);
+                let limits =
+                    format!("a JSON object, at most {} deep, with names of at most 255 bytes", Table::MAX_DEPTH);
+                properties.headers = Some(table.ok_or_else(|| wrong(&limits))?);
+            }
+            _ => return Err(Refusal::bad_request(format!("there is no property '{name}'"))),
+        }
+    }
+    Ok(properties)
+}
+
+pub fn to_json(properties: &Properties) -> Fields {
+    let texts = [
+        ("content_type", &properties.content_type),
+        ("content_encoding", &properties.content_encoding),
+        ("correlation_id", &properties.correlation_id),
+        ("reply_to", &properties.reply_to),
+        ("expiration", &properties.expiration),
+        ("message_id", &properties.message_id),
+        ("type", &properties.kind),
+        ("user_id", &properties.user_id),
+        ("app_id", &properties.app_id),
+        ("cluster_id", &properties.cluster_id),
+    ];
+    let others = [
+        ("headers", properties.headers.as_ref().map(|headers| headers.to_json().into())),
+        ("delivery_mode", properties.delivery_mode.map(Json::from)),
+        ("priority", properties.priority.map(Json::from)),
+        ("timestamp", properties.timestamp.map(Json::from)),
+    ];
+    let texts = texts.map(|(name, text)| (name, text.as_ref().map(|text| Json::from(text.lossy()))));
+    texts.into_iter().chain(others).filter_map(|(name, value)| Some((name.into(), value?))).collect()
+}
+
+pub fn from_headers(headers: &Headers) -> Result<Properties, Refusal> {
+    let mut fields = Fields::new();
+    for (header, value) in headers.iter() {
+        let name = match header.strip_prefix(PREFIX) {
+            Some(name) if !DELIVERY_HEADERS.contains(&name) => name,
+            None if matches!(header, "content-type" | "content-encoding") => header,
+            _ => continue,
+        };
+        let wrong = |cause: &str| Refusal::bad_request(format!("the header {header} {cause}"));
+        let value = match name {
+            "headers" => serde_json::from_slice(value).map_err(|error| wrong(&format!("is not JSON: {error}")))?,
+            _ => percent_decode(value).decode_utf8().map_err(|_| wrong("is not UTF-8"))?.into(),
+        };
+        if fields.insert(name.replace('-', "_"), value).is_some() {
+            return Err(wrong("is given twice"));
+        }
+    }
+    from_json(&fields)
+}
+
+/// Whole lines, in ASCII.
+pub fn to_headers(properties: &Properties) -> String {
+    let mut lines = String::new();
+    for (name, value) in to_json(properties) {
+        let prefix = if name.starts_with("content_") { "" } else { PREFIX };
+        let value = match value {
+            Json::String(text) => escape(text.as_bytes()),
+            other => ascii_json(&other),
+        };
+        let _ = write!(lines, "{prefix}{}: {value}\r\n", name.replace('_', "-"));
+    }
+    lines
+}
+
+/// Makes any bytes fit to be a header's value. HTTP would drop a space at either end.
+pub fn escape(bytes: &[u8]) -> String {
+    let escaped = percent_encode(bytes, ESCAPED).to_string();
+    if bytes.starts_with(b" ") || bytes.ends_with(b" ") { escaped.replace(' ', "%20") } else { escaped }
+}
+
+fn ascii_json(value: &Json) -> String {
+    let mut text = String::new();
+    for unit in value.to_string().encode_utf16() {
+        match u8::try_from(unit) {
+            Ok(byte @ ..0x7f) => text.push(byte.into()),
+            _ => _ = write!(text, "\\u{unit:04x}"),
+        }
+    }
+    text
+}

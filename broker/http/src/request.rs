@@ -1,0 +1,120 @@
+//! A request that has a head and a user, from its body's arrival to its effect.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use pillarbox_core::{Blocked, Client, Name, Session, Timestamp};
+use serde_json::json;
+
+use crate::consume::{self, Fetch, Stream};
+use crate::head::Head;
+use crate::leases::{Holding, Lease, Leases};
+use crate::publish::{self, Pending};
+use crate::reply::{Code, Refusal, Reply};
+use crate::route::Work;
+
+/// How long a publish waits for an alarm to clear, or for its user's rate.
+const LONGEST_BLOCK: Duration = Duration::from_secs(10);
+/// Some clients cannot POST without a body, and send `{}`.
+const MAX_UNUSED_BODY: u64 = 16;
+
+pub struct Request {
+    pub head: Head,
+    pub vhost: String,
+    pub work: Work,
+    pub body: Vec<u8>,
+}
+
+/// What a request has led to.
+pub enum Effect {
+    Reply(Pending),
+    Fetch(Fetch),
+    Stream(Stream),
+}
+
+impl Request {
+    /// The checks that need no body. Gives the time to ask again if the request must wait.
+    pub fn admit(
+        &self,
+        client: &Client,
+        session: &Session,
+        since: Timestamp,
+        now: Timestamp,
+    ) -> Result<Option<Timestamp>, Refusal> {
+        let (role, action) = self.work.role();
+        client.connection().endpoint.require(role, action)?;
+        self.check_size(session, self.head.body.left().unwrap_or(0))?;
+        if !matches!(self.work, Work::Publish(_) | Work::Batch) {
+            return Ok(None);
+        }
+        match session.broker().blocked().or(session.throttled()) {
+            None => Ok(None),
+            Some(why) if !matches!(why, Blocked::Disk | Blocked::StoreFailed) && now < since + LONGEST_BLOCK => {
+                Ok(Some(why.retry_at(now)))
+            }
+            Some(Blocked::Rate) => Err(Refusal::new(Code::LIMIT_REACHED, "the user's publish rate has been reached")),
+            Some(why) => {
+                let reason = why.reason().unwrap_or("the disk is behind");
+                Err(Refusal::new(Code::UNAVAILABLE, format!("nothing was published: {reason}")))
+            }
+        }
+    }
+
+    /// Takes what has come of the body.
+    pub fn read(&mut self, session: &Session, input: &mut &[u8]) -> Result<(), Refusal> {
+        while let Some(piece) = self.head.body.next(input)? {
+            self.check_size(session, (self.body.len() + piece.len()) as u64)?;
+            self.body.extend_from_slice(piece);
+        }
+        Ok(())
+    }
+
+    pub fn perform(
+        self,
+        client: &Client,
+        session: &mut Session,
+        leases: &Leases,
+        now: Timestamp,
+    ) -> Result<Effect, Refusal> {
+        let user: Name = session.user().name.clone();
+        let open = || leases.open(client, &user, &self.vhost, now);
+        match self.work {
+            Work::Publish(to) => publish::one(session, &to, &self.head.headers, &self.body, now).map(Effect::Reply),
+            Work::Batch => publish::batch(session, &self.body, now).map(Effect::Reply),
+            _ if !matches!(self.body.trim_ascii(), b"" | b"{}") => Err(no_body()),
+            Work::Fetch { queue, max, wait, lease: span } => {
+                Ok(Effect::Fetch(Fetch { lease: open()?, queue, max, span, until: now + wait, deadline: now }))
+            }
+            Work::Follow { queue, prefetch, lease: span } => {
+                let lease: Arc<Lease> = open()?;
+                let subscribed =
+                    leases.with(&lease, now, |own| consume::subscribe(own, &queue, span.is_some(), prefetch));
+                subscribed.inspect_err(|_| leases.finish_with(&lease, now, Holding::give_up))?;
+                Ok(Effect::Stream(Stream { lease, queue, span, last_written: now, deadline: now, has_more: false }))
+            }
+            Work::Settle { lease, ids, verdict } => {
+                let lease = leases.find(&lease, &user)?;
+                let (count, ticket) = leases.with(&lease, now, |own| own.judge(ids.as_deref(), verdict, now))?;
+                Ok(Effect::Reply(Pending { ticket, reply: Reply::json(&json!({ "messages": count })), confirms: 0 }))
+            }
+        }
+    }
+
+    fn check_size(&self, session: &Session, size: u64) -> Result<(), Refusal> {
+        let message_size = session.broker().limits().message_size;
+        let limit = match self.work {
+            Work::Publish(_) => message_size,
+            Work::Batch => publish::batch_limit(message_size),
+            _ if size > MAX_UNUSED_BODY => return Err(no_body()),
+            _ => MAX_UNUSED_BODY,
+        };
+        if size > limit {
+            return Err(Refusal::new(Code::TOO_LARGE, format!("the body is longer than the limit of {limit} bytes")));
+        }
+        Ok(())
+    }
+}
+
+fn no_body() -> Refusal {
+    Refusal::bad_request("this request takes no body: its parameters go in the URL")
+}

@@ -1,0 +1,66 @@
+//! What the HTTP connections of one broker share, and the requests that need no login.
+
+use pillarbox_core::Name;
+
+use crate::head::Head;
+use crate::reply::{Code, JSON, Manner, Refusal, Reply};
+use crate::route::{Route, Work};
+use crate::{Leases, Origins};
+
+const DESCRIPTION: &str = include_str!("../openapi.json");
+
+pub struct Site {
+    pub origins: Origins,
+    pub leases: Leases,
+}
+
+pub(crate) enum Reception {
+    Answered(Reply),
+    Work { vhost: String, work: Work },
+}
+
+impl Site {
+    pub fn new(origins: Origins) -> Self {
+        Self { origins, leases: Leases::default() }
+    }
+
+    pub(crate) fn receive(&self, head: &Head, manner: &mut Manner) -> Result<Reception, Refusal> {
+        match head.headers.get("origin")? {
+            Some(origin) if self.origins.allows(origin) => manner.cors = self.origins.headers(origin),
+            Some(origin) => {
+                let reason = format!("the origin '{}' is not on the list of allowed origins", origin.escape_ascii());
+                return Err(Refusal::new(Code::ACCESS_REFUSED, reason));
+            }
+            // An image or a link on another site sends no Origin, but does send the browser's credentials.
+            None if ["cross-site", "same-site"].iter().any(|site| head.headers.lists("sec-fetch-site", site)) => {
+                return Err(Refusal::new(Code::ACCESS_REFUSED, "a request from another site must have an Origin"));
+            }
+            None => {}
+        }
+        if head.method == "OPTIONS" {
+            return preflight(head).map(Reception::Answered);
+        }
+        if head.headers.lists("upgrade", "websocket") {
+            return Err(Refusal::bad_request("a WebSocket must be opened by a connection's first request, a GET"));
+        }
+        Ok(match Route::parse(&head.method, &head.target)? {
+            Route::Description => Reception::Answered(Reply::ok(JSON, Some(DESCRIPTION.into()))),
+            Route::Work { vhost, work } => Reception::Work { vhost, work },
+        })
+    }
+
+    /// A lease knows its own vhost.
+    pub(crate) fn vhost_for(&self, work: &Work, named: &str, user: &Name) -> Name {
+        let lease = if let Work::Settle { lease, .. } = work { self.leases.find(lease, user).ok() } else { None };
+        lease.map_or_else(|| named.into(), |lease| lease.vhost.clone())
+    }
+}
+
+fn preflight(head: &Head) -> Result<Reply, Refusal> {
+    let mut headers = String::from("Access-Control-Allow-Methods: GET, POST\r\nAccess-Control-Max-Age: 600\r\n");
+    // The parser lets no line end into a value.
+    if let Some(asked) = head.headers.get("access-control-request-headers")? {
+        headers += &format!("Access-Control-Allow-Headers: {}\r\n", String::from_utf8_lossy(asked));
+    }
+    Ok(Reply { headers, ..Reply::ok("text/plain", Some(Vec::new())) })
+}

@@ -1,0 +1,10 @@
+//! WebSocket (RFC 6455) as a stream of bytes, for either end of a connection.
+//!
+//! A payload is passed on as it arrives, so a message of any size takes no memory here.
+
+mod decode;
+mod frame;
+pub mod handshake;
+
+pub use decode::{Decoder, Violation};
+pub use frame::{CLOSE_NORMAL, Opcode, Side, write_frame};

@@ -1,0 +1,54 @@
+//! Parameters: settings in a vhost, each of which has a task in the broker. Its component says what kind it is.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use crate::request;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ParameterInfo {
+    pub component: String,
+    pub vhost: String,
+    pub name: String,
+    /// Without its secrets, so it cannot be put back as it is.
+    pub value: Json,
+    pub status: WorkerStatus,
+}
+
+/// How the task behind a parameter is doing. The counts start when the parameter is set, or the broker starts.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct WorkerStatus {
+    pub running: bool,
+    /// What last went wrong, until something goes right.
+    pub problem: Option<String>,
+    pub delivered: u64,
+    pub failures: u64,
+    pub given_up: u64,
+}
+
+/// The reply is sorted.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ListParameters {
+    pub component: Option<String>,
+}
+request!(ListParameters, "parameter.list", Monitor => Vec<ParameterInfo>);
+
+/// Adds or replaces one. It has no `Debug`, since the value may hold a secret.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct PutParameter {
+    pub component: String,
+    pub vhost: String,
+    pub name: String,
+    pub value: Json,
+}
+request!(PutParameter, "parameter.put", Admin => ());
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DeleteParameter {
+    pub component: String,
+    pub vhost: String,
+    pub name: String,
+}
+request!(DeleteParameter, "parameter.delete", Admin => ());

@@ -135,7 +135,8 @@ impl TlsClient {
     /// Trusts the CAs in `ca`, or else the system's, and shows `identity` to a server that asks.
     pub fn new(ca: Option<&Path>, identity: Option<&CertificateFiles>) -> Result<Self> {
         let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(certificates(ca.unwrap_or(SYSTEM_CAS.as_ref()))?);
+        let system = std::env::var_os("SSL_CERT_FILE").unwrap_or(SYSTEM_CAS.into());
+        roots.add_parsable_certificates(certificates(ca.unwrap_or(system.as_ref()))?);
         let builder = ClientConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
         let builder = builder.with_safe_default_protocol_versions()?.with_root_certificates(roots);
         let config = match identity {

@@ -158,7 +158,7 @@ impl<T: Transport> Link<T> {
 
     async fn start_amqp_10(self, seat: Seat, peer: Peer, opened: Timestamp) {
         let Some((link, speech)) = self.hear(&seat, &peer, opened).await else { return };
-        if Framing::of_replies(link.input.bytes()) != Some(Framing::Amqp10) {
+        if speech != Speech::Amqp10 {
             return link.turn_away(&seat, "only AMQP 1.0 goes over SCTP", AMQP_10_HEADER).await;
         }
         tokio::spawn(pump::run(link, seat, peer, speech, opened));

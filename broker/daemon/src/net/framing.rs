@@ -1,6 +1,6 @@
 //! Where each frame of a protocol ends, for the transports that carry messages rather than bytes.
 
-use super::detect::Speech;
+use super::detect::{Speech, detect};
 
 /// An AMQP protocol header, and also the fixed part of a frame of AMQP 1.0.
 pub const HEADER: usize = 8;
@@ -20,12 +20,12 @@ pub enum Framing {
 impl Framing {
     /// For what a server sends to a client that began with `first`. `None` until there is enough to tell.
     pub fn of_replies(first: &[u8]) -> Option<Self> {
-        match first {
-            [b'A', b'M', b'Q', b'P', _, 1, 0, 0, ..] => Some(Self::Amqp10),
-            [b'A', b'M', b'Q', b'P', ..] => (first.len() >= HEADER).then_some(Self::Amqp091),
-            _ => super::detect::detect(first)
-                .map(|speech| if speech == Speech::Text { Self::TextReplies } else { Self::Bytes }),
-        }
+        detect(first).map(|speech| match speech {
+            Speech::Amqp => Self::Amqp091,
+            Speech::Amqp10 => Self::Amqp10,
+            Speech::Text => Self::TextReplies,
+            Speech::Http | Speech::Tls => Self::Bytes,
+        })
     }
 
     /// For what that client sends.

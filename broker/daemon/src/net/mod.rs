@@ -4,23 +4,23 @@ mod admit;
 mod bridge;
 mod buffer;
 mod detect;
-mod handshakes;
 mod framing;
+mod handshakes;
 mod leases;
 mod listen;
 mod log;
 mod ports;
 mod pump;
-mod seat;
 mod sctp;
+mod seat;
 mod tls;
 mod transport;
 mod websocket;
 
-pub use handshakes::give_way;
-pub use ports::Ports;
 pub use bridge::{BridgeOptions, bridge};
+pub use handshakes::give_way;
 pub use leases::keep_leases;
+pub use ports::Ports;
 
 /// What clients are told on SIGTERM.
 pub const SHUTDOWN_REASON: &str = "the broker is shutting down";

@@ -24,9 +24,10 @@ pub use self::options::BridgeOptions;
 use self::options::{Bridge, Kind};
 use super::admit::Link;
 use super::framing::Framing;
+use super::listen::socket_limit;
+use super::log;
 use super::sctp::{self, Sctp};
 use super::transport::Transport;
-use super::{log, socket_limit};
 use crate::dial;
 
 /// For a client's handshakes and first bytes, and again for reaching the server.

@@ -80,6 +80,7 @@ pub struct Broker {
     pub(crate) connections: Mutex<Connections>,
     /// The counts of deleted queues, so that totals never fall.
     pub(crate) retired_queues: Mutex<QueueCounters>,
+    pub(crate) parameter_watcher: Mutex<Option<Waker>>,
     random: Mutex<StdRng>,
 }
 
@@ -105,6 +106,7 @@ impl Broker {
             editing: Mutex::default(),
             connections: Mutex::default(),
             retired_queues: Mutex::default(),
+            parameter_watcher: Mutex::default(),
             random: Mutex::new(StdRng::from_seed(host.seed)),
         });
         recovery::recover(&broker, recovered, now)?;

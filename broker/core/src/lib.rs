@@ -52,7 +52,7 @@ pub use selector::{MessageView, Property, Scalar, Selector, SelectorError, Selec
 pub use session::{Declared, Deliveries, Delivery, Ending, Fetched, Prepared, REPLY_PREFIX, Session, SubscriptionKey};
 pub use storage::{Appended, Change, LaneId, Pressure, SpillId, Storage, StorageError, StoredId, Ticket};
 pub use time::Timestamp;
-pub use topology::{BindingSpec, Draft, Topology, Vhost, VhostSpec};
+pub use topology::{BindingSpec, Draft, ParameterKey, Topology, Vhost, VhostSpec};
 pub use unacked::{DeliveryTag, Unacked, UnknownTag};
 pub use value::{Table, Text, Value};
 pub use work::{ADMITTED_ALWAYS, Tickets};

@@ -52,11 +52,18 @@ pub struct UserLimits {
 
 impl Limits {
     pub(crate) fn connections_of(&self, user: &str) -> usize {
+        if user == crate::session::BROKER_USER {
+            return usize::MAX;
+        }
         self.users.get(user).and_then(|own| own.connections).unwrap_or(self.connections_per_user)
     }
 
     pub(crate) fn publish_rate_of(&self, user: &str) -> Option<NonZeroU32> {
-        self.users.get(user).and_then(|own| own.publish_rate).or(self.publish_rate)
+        self.users
+            .get(user)
+            .and_then(|own| own.publish_rate)
+            .or(self.publish_rate)
+            .filter(|_| user != crate::session::BROKER_USER)
     }
 }
 

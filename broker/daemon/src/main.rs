@@ -39,6 +39,8 @@ enum Command {
         #[arg(long, default_value_t = 5672, value_parser = clap::value_parser!(u16).range(1..))]
         port: u16,
     },
+    /// Carry clients from one transport to a server on another: TCP, TLS, WebSocket or SCTP
+    Bridge(Box<pillarbox::BridgeOptions>),
     /// Check, rescue or restore the data of a broker that is not running
     #[command(subcommand)]
     Store(StoreCommand),
@@ -106,6 +108,7 @@ fn run(command: Command) -> Result<ExitCode> {
             Err(error) => return Ok(fail(&error, BAD_CONFIG.into())),
         },
         Command::Dev { port } => dev(port)?,
+        Command::Bridge(options) => pillarbox::bridge(*options)?,
         Command::Store(StoreCommand::Verify(dir)) => {
             let report = offline::verify(&dir.path()?)?;
             say(&report);
@@ -135,6 +138,7 @@ fn dev(port: u16) -> Result<()> {
         say(format_args!(
             "AMQP:    amqp://guest:guest@127.0.0.1:{port}\n\
              Text:    nc 127.0.0.1 {port}\n\
+             HTTP:    curl -u guest:guest -d hello http://127.0.0.1:{port}/exchanges/amq.topic/key\n\
              Control: pillarctl --socket {} status\n\
              Ctrl-C stops the broker and deletes its data.",
             node.config.control_socket.display()

@@ -6,12 +6,14 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use parking_lot::Mutex;
 use pillarbox_core::{Broker, Endpoint, Role, Timestamp};
+use pillarbox_http::Site;
 
 use crate::clock::Clock;
 use crate::config::{Config, ListenerConfig};
 use crate::net::Ports;
 use crate::storage::Stores;
 use crate::tls::{Holders, Identity};
+use crate::workers::Workers;
 
 pub struct Node {
     pub broker: Arc<Broker>,
@@ -22,6 +24,8 @@ pub struct Node {
     pub ports: Ports,
     pub(crate) holders: Holders,
     pub started: Timestamp,
+    pub site: Arc<Site>,
+    pub workers: Workers,
     identity: Mutex<Arc<Identity>>,
     serving: AtomicBool,
 }
@@ -41,7 +45,8 @@ impl Node {
         tls.revocations.follow(&broker);
         let (ports, holders) = Default::default();
         let (identity, serving) = (Mutex::new(Arc::new(tls)), AtomicBool::new(false));
-        Self { broker, started: clock.now(), clock, stores, config, ports, holders, identity, serving }
+        let (site, workers) = (Arc::new(Site::new(config.http.origins.clone())), Workers::default());
+        Self { broker, started: clock.now(), clock, stores, config, site, workers, ports, holders, identity, serving }
     }
 
     /// The certificates that new connections get.
@@ -77,7 +82,7 @@ impl Node {
 impl Listener {
     pub(crate) fn new(config: &ListenerConfig, all: &[ListenerConfig]) -> Self {
         // Best is the opposite role with the same kind of transport.
-        let others = all.iter().filter(|other| other.role != config.role);
+        let others = all.iter().filter(|other| other.role != config.role && other.sctp == config.sctp);
         let other = others.min_by_key(|other| (other.tls != config.tls, other.role == Role::Both));
         let endpoint = Endpoint {
             role: config.role,

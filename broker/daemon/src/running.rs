@@ -97,6 +97,8 @@ impl Running {
     fn start_tasks(&mut self) -> Result<()> {
         let (node, _inside) = (&self.node, self.workers.enter());
         node.set_serving(true);
+        tokio::spawn(net::keep_leases(node.clone()));
+        tokio::spawn(crate::workers::supervise(node.clone()));
         node.ports.start(node)?;
         Ok(())
     }

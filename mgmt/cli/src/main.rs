@@ -80,6 +80,9 @@ enum Command {
     /// Manage policies, which give settings to queues and exchanges by name
     #[command(subcommand)]
     Policy(policy::Command),
+    /// Manage push subscriptions, which post a queue's messages to a URL
+    #[command(subcommand)]
+    Push(push::Command),
     /// Import and export definitions in RabbitMQ's format
     #[command(subcommand)]
     Definitions(transfer::DefinitionsCommand),
@@ -136,6 +139,7 @@ fn run(command: Command, cx: &mut Context) -> Result<ExitCode> {
         Command::Permission(command) => command.run(cx),
         Command::TopicPermission(command) => command.run(cx),
         Command::Policy(command) => command.run(cx),
+        Command::Push(command) => command.run(cx),
         Command::Definitions(command) => command.run(cx),
         Command::Backup(command) => command.run(cx),
         Command::Snmp(command) => command.run(cx),

@@ -166,6 +166,10 @@ impl Queue {
         self.owner
     }
 
+    pub fn has_dead_letter_exchange(&self) -> bool {
+        self.state.lock().settings.dead_letter.is_some()
+    }
+
     pub fn stats(&self, now: Timestamp) -> QueueStats {
         let state = self.state.lock();
         let (ready, ready_bytes) = state.ready();

@@ -2,6 +2,7 @@
 
 mod consume;
 mod declare;
+mod own;
 mod publish;
 
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use ahash::AHashMap;
 
 pub use self::consume::{Deliveries, Delivery, Ending, Fetched, SubscriptionKey};
 pub use self::declare::{Declared, REPLY_PREFIX};
+pub(crate) use self::own::BROKER_USER;
 pub use self::publish::Prepared;
 use crate::access::Meter;
 use crate::error::refusal;
@@ -44,6 +46,13 @@ pub struct Session {
 impl Session {
     /// `user` has logged in.
     pub fn open(client: &Client, user: &Name, vhost: &str, now: Timestamp) -> Result<Self, Error> {
+        if &**user == BROKER_USER {
+            return Err(refusal!(AccessRefused, "login refused: there is no user ''"));
+        }
+        Self::open_for(client, user, vhost, now)
+    }
+
+    fn open_for(client: &Client, user: &Name, vhost: &str, now: Timestamp) -> Result<Self, Error> {
         // Named first, so that a change to the user from here on wakes this connection.
         client.connection.details().user = Some(user.clone());
         let topology = client.broker.topology();
@@ -222,6 +231,9 @@ impl Session {
 }
 
 fn admit(topology: &Topology, user: &str, vhost: &str) -> Result<(Arc<Vhost>, Arc<User>), Error> {
+    if user == BROKER_USER {
+        return own::admit_broker(topology, vhost);
+    }
     let found = topology.user(user).ok_or_else(|| refusal!(AccessRefused, "user '{user}' was deleted"))?;
     let place = topology.vhost(vhost).map_err(|_| refusal!(NotFound, "vhost {vhost} not found"))?;
     if !found.permissions.contains_key(vhost) {

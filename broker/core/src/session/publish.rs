@@ -48,6 +48,10 @@ pub struct Prepared {
 }
 
 impl Prepared {
+    pub fn queue_count(&self) -> usize {
+        self.queues.len()
+    }
+
     pub fn is_routed(&self) -> bool {
         !self.queues.is_empty()
     }

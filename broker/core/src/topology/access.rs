@@ -39,6 +39,7 @@ impl Draft<'_> {
                 user.topic_permissions.remove(name);
             })?;
         }
+        self.delete_parameters_of(name);
         self.forget(records::key("vhost", vhost.id));
         self.topology_mut().vhosts.remove(name);
         Ok(())

@@ -75,7 +75,7 @@ impl<'a> Draft<'a> {
             queue.touch(cx);
         }
         if !Arc::ptr_eq(topology, &broker.topology.load()) {
-            broker.topology.store(topology.clone());
+            broker.announce_parameters(&broker.topology.swap(topology.clone()), topology);
         }
         for vhost in self.policies_changed_in.iter().filter_map(|name| topology.vhost(name).ok()) {
             for queue in vhost.queues() {

@@ -4,6 +4,7 @@ mod access;
 mod draft;
 mod entities;
 pub(crate) mod map;
+mod parameters;
 mod records;
 
 use std::collections::BTreeMap;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use self::draft::Draft;
 pub(crate) use self::entities::refuse_default;
 use self::map::Map;
+pub use self::parameters::ParameterKey;
 use crate::error::refusal;
 use crate::exchange::BindingSet;
 use crate::{Binding, Destination, Error, Exchange, Name, Policy, PolicyTarget, Queue, Table, Text, User};

@@ -16,6 +16,7 @@ use serde::de::value::SeqAccessDeserializer;
 use serde::de::{Deserializer, IgnoredAny, SeqAccess, Visitor};
 use toml::Spanned;
 
+use super::http::HttpTable;
 use super::units::{Size, Span};
 use super::{CertificateFiles, Config, ListenerConfig, TlsConfig};
 
@@ -37,6 +38,8 @@ struct File {
     #[serde(default)]
     tls: TlsTable,
     #[serde(default)]
+    http: HttpTable,
+    #[serde(default)]
     limits: LimitsTable,
     cluster: Key<IgnoredAny>,
 }
@@ -46,9 +49,17 @@ struct File {
 struct ListenerTable {
     role: Role,
     address: Spanned<String>,
-    tls: Option<bool>,
+    transport: Option<Transport>,
+    tls: Key<bool>,
     declare: Key<bool>,
     text_user: Key<String>,
+}
+
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+enum Transport {
+    Tcp,
+    Sctp,
 }
 
 #[derive(Default, Deserialize)]
@@ -125,6 +136,7 @@ pub fn parse(path: &Path, text: &str) -> Result<Config, ConfigError> {
     }
     config.sandbox = file.sandbox;
     config.tls = source.tls(file.tls)?;
+    config.http = file.http.check(path, text)?;
     source.limits(file.limits, &mut config)?;
     Ok(config)
 }
@@ -141,7 +153,11 @@ impl Source<'_> {
             let cause = format!("`{written}` is not an IP address and port, such as 0.0.0.0:5673 or [::]:5673");
             return Err(self.blame(&table.address, cause));
         };
-        if let Some(other) = earlier.iter().find(|other| overlap(other.address, address)) {
+        let sctp = table.transport == Some(Transport::Sctp);
+        if let Some(tls) = table.tls.as_ref().filter(|tls| sctp && *tls.get_ref()) {
+            return Err(self.blame(tls, "an SCTP listener is unencrypted: it cannot have `tls = true`"));
+        }
+        if let Some(other) = earlier.iter().find(|other| other.sctp == sctp && overlap(other.address, address)) {
             return Err(self.blame(&table.address, format!("another listener already has {}", other.address)));
         }
         if let Some(declare) = table.declare.as_ref().filter(|on| !on.get_ref() && table.role != Role::Producer) {
@@ -153,7 +169,8 @@ impl Source<'_> {
         Ok(ListenerConfig {
             role: table.role,
             address,
-            tls: table.tls.unwrap_or(true),
+            tls: table.tls.map_or(!sctp, Spanned::into_inner),
+            sctp,
             declare: table.declare.is_none_or(Spanned::into_inner),
             text_user: table.text_user.map(Spanned::into_inner),
         })

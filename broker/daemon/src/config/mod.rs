@@ -1,6 +1,7 @@
 //! The broker's settings. `docs/configuration.md` describes them.
 
 mod file;
+mod http;
 mod machine;
 mod reload;
 mod units;
@@ -12,6 +13,8 @@ use std::sync::Arc;
 use pillarbox_control::config::ConfigError;
 use pillarbox_core::{Limits, Role};
 
+pub use self::http::HttpConfig;
+
 #[derive(Clone, Debug)]
 pub struct Config {
     pub data_dir: PathBuf,
@@ -19,6 +22,7 @@ pub struct Config {
     pub definitions: Option<PathBuf>,
     pub listeners: Vec<ListenerConfig>,
     pub tls: TlsConfig,
+    pub http: HttpConfig,
     pub limits: Limits,
     pub max_connections: u64,
     /// Producers are blocked while the disk has fewer bytes free than this.
@@ -32,6 +36,8 @@ pub struct ListenerConfig {
     pub role: Role,
     pub address: SocketAddr,
     pub tls: bool,
+    /// AMQP 1.0 over SCTP, which has no TLS.
+    pub sctp: bool,
     pub declare: bool,
     pub text_user: Option<String>,
 }
@@ -64,6 +70,7 @@ impl Config {
             definitions: None,
             listeners: vec![listener(Role::Producer, 5673), listener(Role::Consumer, 5674)],
             tls: TlsConfig::default(),
+            http: HttpConfig::default(),
             limits: Limits { memory: machine::memory() / 2, ..Limits::default() },
             max_connections: 100_000,
             min_free_disk: pillarbox_store::Options::default().min_free_bytes,
@@ -94,7 +101,12 @@ impl Config {
 
 impl ListenerConfig {
     pub fn new(role: Role, address: SocketAddr) -> Self {
-        Self { role, address, tls: true, declare: true, text_user: None }
+        Self { role, address, tls: true, sctp: false, declare: true, text_user: None }
+    }
+
+    /// Tells it from every other listener: TCP and SCTP can have the same port.
+    pub fn place(&self) -> String {
+        format!("{}{}", if self.sctp { "sctp://" } else { "" }, self.address)
     }
 }
 

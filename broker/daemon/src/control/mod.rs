@@ -6,6 +6,7 @@ mod certificates;
 mod clients;
 mod lists;
 mod messages;
+mod parameters;
 mod peer;
 mod socket;
 mod status;
@@ -31,6 +32,7 @@ pub fn start(process: Arc<Process>) -> anyhow::Result<()> {
         clients::routes,
         lists::routes,
         messages::routes,
+        parameters::routes,
         status::routes,
         topology::routes,
         transfer::routes,

@@ -118,9 +118,10 @@ fn alarms(node: &Node, status: &Status, stores: [Stats; 2]) -> Vec<Alarm> {
 
 fn listener_status(listener: &Listener) -> ListenerStatus {
     ListenerStatus {
-        address: listener.config.address.to_string(),
+        address: listener.config.place(),
         role: listener.config.role.name().into(),
         tls: listener.config.tls,
+        sctp: listener.config.sctp,
         connections: listener.connections.load(Relaxed),
         accepted: listener.accepted.load(Relaxed),
         refused: listener.refused.load(Relaxed),

@@ -19,6 +19,8 @@ pub fn export(topology: &Topology) -> String {
         section("exchanges", vhosts().flat_map(exchanges)),
         section("queues", vhosts().flat_map(queues)),
         section("bindings", vhosts().flat_map(bindings)),
+        section("parameters", parameters(topology, true)),
+        section("pillarbox_parameters", parameters(topology, false)),
     ];
     let (version, sections) = (env!("CARGO_PKG_VERSION"), sections.join(",\n"));
     format!("{{\n  \"product_name\": \"Pillarbox\",\n  \"product_version\": \"{version}\",\n{sections}\n}}\n")
@@ -127,6 +129,14 @@ fn bindings(vhost: &Vhost) -> impl Iterator<Item = BindingEntry> {
             routing_key: binding.key.to_string(),
             arguments: binding.arguments.to_json(),
         })
+    })
+}
+
+fn parameters(topology: &Topology, known_to_rabbitmq: bool) -> impl Iterator<Item = ParameterEntry> {
+    topology.vhost_parameters().filter_map(move |(key, value)| {
+        crate::workers::component(&key.component).filter(|own| own.known_to_rabbitmq == known_to_rabbitmq)?;
+        let (vhost, component) = (Some(key.vhost.to_string()), Some(key.component.to_string()));
+        Some(ParameterEntry { vhost, component, name: key.name.to_string(), value: value.clone() })
     })
 }
 

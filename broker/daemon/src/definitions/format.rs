@@ -134,12 +134,14 @@ pub struct BindingEntry {
     pub arguments: Arguments,
 }
 
-/// Its value is never read: that of a shovel or an upstream holds a password.
-#[derive(Deserialize)]
+/// Its value may hold a password.
+#[derive(Serialize, Deserialize)]
 pub struct ParameterEntry {
     pub vhost: Option<String>,
     pub component: Option<String>,
     pub name: String,
+    #[serde(default)]
+    pub value: serde_json::Value,
 }
 
 /// A list, or in older files one string with commas.

@@ -105,6 +105,11 @@ fn put_entities(draft: &mut Draft<'_>, definitions: &Definitions, problems: &mut
             problems.add(subject("policy", &policy.name, vhost), error);
         }
     }
+    for (key, value) in &definitions.parameters {
+        if let Err(error) = draft.put_vhost_parameter(key, value.clone()) {
+            problems.add(super::parameter_subject(key), error);
+        }
+    }
     // A binding of something that was refused is not a problem of its own.
     let mut refused = HashSet::new();
     for (vhost, spec) in &definitions.exchanges {

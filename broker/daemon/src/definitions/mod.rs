@@ -16,7 +16,7 @@ use anyhow::{Context, anyhow, ensure};
 use pillarbox_control::api::MAX_DEFINITIONS_LENGTH;
 use pillarbox_control::{Escaped, Secret};
 use pillarbox_core::{
-    BindingSpec, Broker, ExchangeSpec, Name, Password, Permissions, Policy, QueueSpec, Ticket, Timestamp,
+    BindingSpec, Broker, ExchangeSpec, Name, ParameterKey, Password, Permissions, Policy, QueueSpec, Ticket, Timestamp,
     TopicPermissions, VhostSpec,
 };
 
@@ -36,6 +36,7 @@ pub struct Definitions {
     exchanges: Vec<(Name, ExchangeSpec)>,
     queues: Vec<(Name, QueueSpec)>,
     bindings: Vec<(Name, BindingSpec)>,
+    parameters: Vec<(ParameterKey, serde_json::Value)>,
     /// What no broker of this version could honour. An import adds what this one cannot.
     problems: Remarks,
     skipped: Remarks,
@@ -96,6 +97,7 @@ impl Definitions {
             (self.exchanges.len(), "exchange", "exchanges"),
             (self.queues.len(), "queue", "queues"),
             (self.bindings.len(), "binding", "bindings"),
+            (self.parameters.len(), "parameter", "parameters"),
         ];
         let present = counts.into_iter().filter(|(count, ..)| *count > 0);
         let parts: Vec<_> = present.map(|(n, one, many)| format!("{n} {}", if n == 1 { one } else { many })).collect();
@@ -151,6 +153,10 @@ fn refusal(problems: &Remarks) -> anyhow::Error {
 /// How a remark names something in a vhost.
 fn subject(kind: &str, name: &str, vhost: &str) -> String {
     format!("{kind} '{name}' in vhost '{vhost}'")
+}
+
+fn parameter_subject(key: &ParameterKey) -> String {
+    subject(&format!("{} parameter", key.component), &key.name, &key.vhost)
 }
 
 #[cfg(test)]

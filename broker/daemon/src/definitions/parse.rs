@@ -6,8 +6,8 @@ use std::fmt;
 use pillarbox_control::api::DestinationType;
 use pillarbox_control::config::nearest;
 use pillarbox_core::{
-    BindingSpec, Broker, Destination, Error, ExchangeSpec, HashAlgorithm, Name, Password, Pattern, Permissions, Policy,
-    QueueSpec, Table, TopicPermissions, Value, VhostSpec,
+    BindingSpec, Broker, Destination, Error, ExchangeSpec, HashAlgorithm, Name, ParameterKey, Password, Pattern,
+    Permissions, Policy, QueueSpec, Table, TopicPermissions, Value, VhostSpec,
 };
 use serde::de::{DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -17,7 +17,7 @@ use serde_json::value::RawValue;
 use super::format::*;
 use super::{Definitions, GivenPassword, Grant, UserSpec, subject};
 
-const SECTIONS: [&str; 10] = [
+const SECTIONS: [&str; 11] = [
     "vhosts",
     "users",
     "permissions",
@@ -28,6 +28,7 @@ const SECTIONS: [&str; 10] = [
     "bindings",
     "parameters",
     "global_parameters",
+    "pillarbox_parameters",
 ];
 
 /// Global parameters that only describe the cluster that the file came from.
@@ -95,6 +96,7 @@ impl Parser {
         self.section(&mut sections, "queues", Self::queue);
         self.section(&mut sections, "bindings", Self::binding);
         self.section(&mut sections, "parameters", Self::parameter);
+        self.section(&mut sections, "pillarbox_parameters", Self::parameter);
         self.section(&mut sections, "global_parameters", Self::global_parameter);
         for (key, value) in sections {
             self.other(&key, serde_json::from_str(value.get()).unwrap_or_else(|_| Json::Array(vec![Json::Null])));
@@ -276,6 +278,13 @@ impl Parser {
 
     fn parameter(&mut self, entry: ParameterEntry) {
         let (vhost, component) = (self.vhost_of(entry.vhost), entry.component.unwrap_or_default());
+        if let Some(known) = crate::workers::component(&component) {
+            let key = ParameterKey { component: known.name.into(), vhost, name: entry.name.into() };
+            return match (known.check)(&entry.value) {
+                Ok(()) => self.found.parameters.push((key, entry.value)),
+                Err(cause) => self.found.problems.add(super::parameter_subject(&key), cause),
+            };
+        }
         let cause = match component.as_str() {
             "shovel" => "shovels are not implemented",
             "federation-upstream" | "federation-upstream-set" => "federation is not implemented",

@@ -38,6 +38,9 @@ pub fn socket_limit(wanted: u64) -> u64 {
 /// Accepted sockets inherit these options.
 pub fn bind(config: &ListenerConfig) -> io::Result<TcpListener> {
     let address = config.address;
+    if config.sctp {
+        return super::sctp::listen(address, BACKLOG);
+    }
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     if address.is_ipv6() {
         setsockopt(&socket, sockopt::Ipv6V6Only, &false)?;

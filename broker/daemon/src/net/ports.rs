@@ -51,7 +51,7 @@ impl Ports {
         for wanted in &config.listeners {
             let is_new = !ports.iter().any(|port| port.serves(wanted));
             let socket = is_new.then(|| bind(wanted)).transpose();
-            sockets.push(socket.with_context(|| format!("cannot listen on {}", wanted.address))?);
+            sockets.push(socket.with_context(|| format!("cannot listen on {}", wanted.place()))?);
         }
 
         self.limit.store(socket_limit(config.max_connections), Relaxed);
@@ -67,7 +67,7 @@ impl Ports {
                 ports.push(kept);
             }
         }
-        old.iter().for_each(|port| info!("no longer listening on {}", port.listener.lock().config.address));
+        old.iter().for_each(|port| info!("no longer listening on {}", port.listener.lock().config.place()));
         Ok(())
     }
 
@@ -88,7 +88,7 @@ impl Ports {
 
 impl Port {
     fn serves(&self, wanted: &ListenerConfig) -> bool {
-        self.listener.lock().config.address == wanted.address
+        self.listener.lock().config.place() == wanted.place()
     }
 
     /// A listener that is unchanged keeps its counts.
@@ -108,6 +108,10 @@ impl Drop for Port {
 }
 
 fn announce(config: &ListenerConfig) {
-    let security = if config.tls { "TLS" } else { "no TLS" };
-    info!("listening on {}: role {}, {security}", config.address, config.role.name());
+    let security = match (config.tls, config.sctp) {
+        (true, _) => "TLS",
+        (false, true) => "unencrypted",
+        (false, false) => "no TLS",
+    };
+    info!("listening on {}: role {}, {security}", config.place(), config.role.name());
 }

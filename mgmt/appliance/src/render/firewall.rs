@@ -5,12 +5,20 @@ use crate::settings::{HTTPS_PORT, REPLICATION_PORT, Role, SNMP_PORT, SSH_PORT, S
 
 /// The whole nftables ruleset, which replaces the last one in one step.
 pub fn firewall(settings: &Settings) -> Result<String> {
-    let client_ports = join(settings.client_ports()?, ", ");
-    let mut services = vec![
-        (Role::Messaging, format!("tcp dport {{ {client_ports} }}")),
+    let (listeners, mut services) = (settings.client_ports()?, Vec::new());
+    let (mut untracked_in, mut untracked_out) = (String::new(), String::new());
+    for transport in ["tcp", "sctp"] {
+        let ports = join(listeners.iter().filter(|(own, _)| *own == transport).map(|(_, port)| port), ", ");
+        if !ports.is_empty() {
+            services.push((Role::Messaging, format!("{transport} dport {{ {ports} }}")));
+            untracked_in += &format!("\n        {transport} dport {{ {ports} }} notrack");
+            untracked_out += &format!("\n        {transport} sport {{ {ports} }} notrack");
+        }
+    }
+    services.extend([
         (Role::Management, format!("tcp dport {{ {SSH_PORT}, {HTTPS_PORT} }}")),
         (Role::Management, format!("udp dport {SNMP_PORT}")),
-    ];
+    ]);
     if settings.is_clustered() {
         services.push((Role::Replication, format!("tcp dport {REPLICATION_PORT}")));
     }
@@ -35,12 +43,10 @@ pub fn firewall(settings: &Settings) -> Result<String> {
         "flush ruleset
 table inet pillarbox {{
     chain untracked_in {{
-        type filter hook prerouting priority raw;
-        tcp dport {{ {client_ports} }} notrack
+        type filter hook prerouting priority raw;{untracked_in}
     }}
     chain untracked_out {{
-        type filter hook output priority raw;
-        tcp sport {{ {client_ports} }} notrack
+        type filter hook output priority raw;{untracked_out}
     }}
     chain input {{
         type filter hook input priority filter; policy drop;

@@ -57,18 +57,19 @@ impl Settings {
         Ok(toml::to_string_pretty(self)?)
     }
 
-    /// The ports of the broker's listeners.
-    pub fn client_ports(&self) -> Result<Vec<u16>> {
+    /// The ports of the broker's listeners, each with `tcp` or `sctp`.
+    pub fn client_ports(&self) -> Result<Vec<(&'static str, u16)>> {
         let listeners = match self.broker.get("listener") {
             None => &[][..],
             Some(value) => value.as_array().context("write each listener as [[broker.listener]]")?,
         };
         if listeners.is_empty() {
-            return Ok(DEFAULT_CLIENT_PORTS.into());
+            return Ok(DEFAULT_CLIENT_PORTS.map(|port| ("tcp", port)).into());
         }
         let port = |listener: &toml::Value| {
             let address = listener.get("address")?.as_str()?.parse::<SocketAddr>().ok()?;
-            Some(address.port()).filter(|port| *port >= 1024)
+            let is_sctp = listener.get("transport").and_then(toml::Value::as_str) == Some("sctp");
+            (address.port() >= 1024).then_some((if is_sctp { "sctp" } else { "tcp" }, address.port()))
         };
         let ports = listeners.iter().map(port).collect::<Option<Vec<_>>>();
         ports.context("each [[broker.listener]] needs an address such as \"0.0.0.0:5671\", with a port from 1024 up")
@@ -82,7 +83,9 @@ impl Settings {
         for key in ["data_dir", "control_socket", "definitions"] {
             ensure!(!self.broker.contains_key(key), "the appliance sets broker.{key} itself");
         }
-        if let Some(port) = self.client_ports()?.iter().find(|port| [HTTPS_PORT, REPLICATION_PORT].contains(port)) {
+        if let Some((_, port)) =
+            self.client_ports()?.iter().find(|(_, port)| [HTTPS_PORT, REPLICATION_PORT].contains(port))
+        {
             bail!("a listener cannot have port {port}, which the appliance uses");
         }
         interface::validate(&self.interfaces)

@@ -6,6 +6,7 @@ pub mod client;
 pub mod exchange;
 pub mod permission;
 pub mod policy;
+pub mod push;
 pub mod queue;
 pub mod snmp;
 pub mod status;

@@ -67,7 +67,11 @@ impl Row for ListenerStatus {
     const COLUMNS: &[&str] = &["ADDRESS", "ROLE", "TLS", ">CONNECTIONS", ">ACCEPTED", ">REFUSED"];
 
     fn cells(&self) -> Vec<String> {
-        let tls = if self.tls { "yes" } else { "no" };
+        let tls = match (self.tls, self.sctp) {
+            (true, _) => "yes",
+            (false, true) => "no (unencrypted)",
+            (false, false) => "no",
+        };
         cells![self.address, self.role, tls, self.connections, self.accepted, self.refused]
     }
 }

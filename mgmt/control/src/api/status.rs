@@ -129,10 +129,12 @@ pub struct MemoryStatus {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ListenerStatus {
+    /// An SCTP listener's starts with `sctp://`.
     pub address: String,
     /// `producer`, `consumer` or `both`.
     pub role: String,
     pub tls: bool,
+    pub sctp: bool,
     pub connections: u64,
     pub accepted: u64,
     pub refused: u64,

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Broker, Error, LaneId, StoredId, Timestamp};
+use crate::ledger::FIRST_ID;
+use crate::work::Work;
+use crate::{Broker, Change, Error, LaneId, StoredId, Timestamp};
 
 #[derive(Default)]
 pub struct Recovered {
@@ -29,12 +31,19 @@ pub(crate) fn recover(broker: &Broker, recovered: Recovered, now: Timestamp) -> 
     broker.edit(now, |draft| draft.replay(&recovered.definitions))?;
     let topology = broker.topology();
     let queues: BTreeMap<_, _> = topology.queues().map(|queue| (queue.id(), queue)).collect();
-    broker.with_work(now, |cx| {
-        for lane in recovered.lanes {
-            if let Some(queue) = queues.get(&lane.lane.queue) {
-                queue.recover(lane, recovered.clean_stop, cx);
-            }
+    let ledgers: BTreeMap<_, _> = topology.ledgers().map(|ledger| (ledger.id(), ledger)).collect();
+    let mut work = Work::default();
+    for lane in recovered.lanes {
+        let owner = lane.lane.queue;
+        if let Some(queue) = queues.get(&owner) {
+            queue.recover(lane, recovered.clean_stop, &mut work.context(broker, now));
+        } else if let Some(ledger) = ledgers.get(&owner) {
+            ledger.recover(lane, broker, &mut work)?;
+        } else if owner >= FIRST_ID {
+            // The delayed messages of an exchange that was not durable.
+            work.effects.changes.push(Change::DropQueue(owner));
         }
-    });
+    }
+    work.run(broker, now);
     Ok(())
 }

@@ -5,68 +5,84 @@ use std::sync::Arc;
 use ahash::AHashSet;
 use smallvec::SmallVec;
 
-use crate::exchange::Found;
-use crate::{Broker, Destination, Exchange, Message, Queue, Table, Vhost};
+use crate::exchange::{Keeps, Search};
+use crate::ledger::{self, Stop};
+use crate::{Broker, Destination, Exchange, Message, MessageView, Queue, Vhost};
 
+/// Finding a route changes nothing: what exchanges keep of the message is left to whoever sends it.
 pub(crate) struct Route<'a> {
     /// Each once.
     pub queues: SmallVec<[&'a Arc<Queue>; 4]>,
+    pub stops: Vec<Stop>,
     /// Whether every message with this exchange and key goes the same way.
     pub by_key_alone: bool,
+    /// An exchange whose plug-in failed. The route is as if none of its bindings had matched.
+    pub failed_at: Option<&'a Exchange>,
 }
 
 #[inline]
 pub(crate) fn route<'a>(broker: &Broker, vhost: &'a Vhost, first: &'a Exchange, message: &Message) -> Route<'a> {
-    let mut walk = Walk { broker, vhost, message, headers: None, queues: SmallVec::new(), onward: Vec::new() };
-    walk.visit(first);
-    if !walk.onward.is_empty() {
+    let by_key_alone = !message.has_extra_keys();
+    let mut route = Route { queues: SmallVec::new(), stops: Vec::new(), by_key_alone, failed_at: None };
+    let (view, mut onward) = (broker.view(message), Vec::new());
+    route.visit(vhost, first, &view, &mut onward);
+    if !onward.is_empty() {
         let mut visited = AHashSet::from([first.id()]);
-        while let Some(next) = walk.onward.pop() {
+        while let Some(next) = onward.pop() {
             if let Some(exchange) = vhost.find_exchange(next).filter(|exchange| visited.insert(exchange.id())) {
-                walk.visit(exchange);
+                route.visit(vhost, exchange, &view, &mut onward);
             }
         }
     }
-    let mut queues = walk.queues;
-    if queues.len() > 1 {
-        queues.sort_unstable_by_key(|queue| queue.id());
-        queues.dedup_by_key(|queue| queue.id());
+    if route.queues.len() > 1 {
+        route.queues.sort_unstable_by_key(|queue| queue.id());
+        route.queues.dedup_by_key(|queue| queue.id());
     }
-    Route { queues, by_key_alone: walk.headers.is_none() && !message.has_extra_keys() }
+    route
 }
 
-struct Walk<'a, 'm> {
-    broker: &'m Broker,
-    vhost: &'a Vhost,
-    message: &'m Message,
-    /// Decoded when the first exchange asks for them.
-    headers: Option<Table>,
-    queues: SmallVec<[&'a Arc<Queue>; 4]>,
-    onward: Vec<&'a str>,
-}
+impl<'a> Route<'a> {
+    /// Whether anything on the way may remember a message that was published to `first`.
+    pub fn meets_a_ledger(&self, vhost: &Vhost, first: &Exchange) -> bool {
+        let guarded = |queue: &&Arc<Queue>| vhost.ledger(queue.id()).is_some();
+        !self.stops.is_empty() || first.ledger().is_some() || self.queues.iter().any(guarded)
+    }
 
-impl<'a> Walk<'a, '_> {
     #[inline]
-    fn visit(&mut self, exchange: &'a Exchange) {
+    fn visit(&mut self, vhost: &'a Vhost, exchange: &'a Exchange, view: &MessageView<'_>, onward: &mut Vec<&'a str>) {
+        let keys = view.message().keys();
         if exchange.name().is_empty() {
-            let named = self.message.keys().filter_map(|key| self.vhost.find_queue(str::from_utf8(key).ok()?));
-            return self.queues.extend(named);
+            return self.queues.extend(keys.filter_map(|key| vhost.find_queue(str::from_utf8(key).ok()?)));
         }
-        if exchange.matcher.reads_headers() && self.headers.is_none() {
-            self.headers = Some(self.broker.properties(self.message).headers.unwrap_or_default());
+        if exchange.keeps != Keeps::Nothing && self.stop_at(exchange, view) {
+            return;
         }
-        let (mut found, no_headers) = (Found::new(), Table::default());
-        for key in self.message.keys() {
-            exchange.matcher.route(key, self.headers.as_ref().unwrap_or(&no_headers), &mut found);
+        let mut search = Search::new(view);
+        keys.for_each(|key| exchange.matcher.route(key, &mut search));
+        self.by_key_alone &= search.by_key_alone;
+        if search.failed {
+            self.failed_at = Some(exchange);
         }
-        if found.is_empty() {
-            self.onward.extend(exchange.alternate());
+        if search.found.is_empty() {
+            onward.extend(exchange.alternate());
         }
-        for binding in &found {
+        for binding in &search.found {
             match (&binding.queue, &binding.destination) {
                 (Some(queue), _) => self.queues.push(queue),
-                (None, Destination::Exchange(name) | Destination::Queue(name)) => self.onward.push(name),
+                (None, Destination::Exchange(name) | Destination::Queue(name)) => onward.push(name),
             }
         }
+    }
+
+    /// Returns whether the message goes no further for now.
+    #[cold]
+    fn stop_at(&mut self, exchange: &Exchange, view: &MessageView<'_>) -> bool {
+        self.by_key_alone = false;
+        let Some(ledger) = exchange.ledger().cloned() else { return false };
+        if exchange.keeps == Keeps::LastValues {
+            self.stops.push(Stop::LastValue { ledger, version: exchange.version });
+            return false;
+        }
+        ledger::due(view).map(|due| self.stops.push(Stop::Delay { ledger, due })).is_some()
     }
 }

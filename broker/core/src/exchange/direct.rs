@@ -2,26 +2,28 @@
 
 use std::sync::Arc;
 
-use super::{Binding, BindingSet, Found, Matcher};
-use crate::Table;
+use super::Binding;
+use super::matcher::{Matcher, Search, Targets};
 use crate::topology::map::SmallMap;
 
 #[derive(Clone, Default)]
-pub(super) struct Direct(SmallMap<Arc<[u8]>, BindingSet>);
+pub(super) struct Direct(pub SmallMap<Arc<[u8]>, Targets>);
 
 impl Matcher for Direct {
     fn bind(&mut self, binding: &Arc<Binding>) -> Result<(), String> {
-        self.0.get_or_default(binding.key[..].into()).insert(binding.clone(), ());
+        self.0.get_or_default(binding.key[..].into()).insert(binding);
         Ok(())
     }
 
     fn unbind(&mut self, binding: &Arc<Binding>) {
-        self.0.remove_within(&binding.key[..], binding);
+        if self.0.get_mut(&binding.key[..]).is_some_and(|targets| targets.remove(binding)) {
+            self.0.remove(&binding.key[..]);
+        }
     }
 
-    fn route<'a>(&'a self, key: &[u8], _: &Table, found: &mut Found<'a>) {
-        if let Some(set) = self.0.get(key) {
-            found.extend(set.bindings());
+    fn route<'a>(&'a self, key: &[u8], search: &mut Search<'a, '_, '_>) {
+        if let Some(targets) = self.0.get(key) {
+            targets.add_to(search);
         }
     }
 }

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use super::{Binding, BindingSet, Found, Matcher};
-use crate::Table;
+use super::Binding;
+use super::matcher::{Matcher, Search, Targets};
 
 #[derive(Clone, Default)]
-pub(super) struct Fanout(BindingSet);
+pub(super) struct Fanout(Targets);
 
 impl Matcher for Fanout {
     fn bind(&mut self, binding: &Arc<Binding>) -> Result<(), String> {
-        self.0.insert(binding.clone(), ());
+        self.0.insert(binding);
         Ok(())
     }
 
@@ -18,7 +18,7 @@ impl Matcher for Fanout {
         self.0.remove(binding);
     }
 
-    fn route<'a>(&'a self, _: &[u8], _: &Table, found: &mut Found<'a>) {
-        found.extend(self.0.bindings());
+    fn route<'a>(&'a self, _: &[u8], search: &mut Search<'a, '_, '_>) {
+        self.0.add_to(search);
     }
 }

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use memchr::memmem;
 
-use super::{Binding, BindingSet, Found, Matcher};
-use crate::Table;
+use super::Binding;
+use super::direct::Direct;
+use super::matcher::{Matcher, Search};
 use crate::topology::map::SmallMap;
 
 /// Patterns are filed under their longer fixed end, so a key meets only those that start or end as it does.
 #[derive(Clone, Default)]
-pub(super) struct Glob(SmallMap<Anchor, SmallMap<Arc<[u8]>, BindingSet>>);
+pub(super) struct Glob(SmallMap<Anchor, SmallMap<Arc<[u8]>, Direct>>);
 
 /// Which bytes of a key to look up.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -42,22 +43,30 @@ impl Matcher for Glob {
     fn bind(&mut self, binding: &Arc<Binding>) -> Result<(), String> {
         let anchor = Anchor::of(&binding.key);
         let fixed = anchor.cut(&binding.key).unwrap_or_default();
-        self.0.get_or_default(anchor).get_or_default(fixed.into()).insert(binding.clone(), ());
-        Ok(())
+        self.0.get_or_default(anchor).get_or_default(fixed.into()).bind(binding)
     }
 
     fn unbind(&mut self, binding: &Arc<Binding>) {
         let anchor = Anchor::of(&binding.key);
         let Some(filed) = self.0.get_mut(&anchor) else { return };
-        filed.remove_within(anchor.cut(&binding.key).unwrap_or_default(), binding);
+        let fixed = anchor.cut(&binding.key).unwrap_or_default();
+        let Some(patterns) = filed.get_mut(fixed) else { return };
+        patterns.unbind(binding);
+        if patterns.0.is_empty() {
+            filed.remove(fixed);
+        }
         if filed.is_empty() {
             self.0.remove(&anchor);
         }
     }
 
-    fn route<'a>(&'a self, key: &[u8], _: &Table, found: &mut Found<'a>) {
+    fn route<'a>(&'a self, key: &[u8], search: &mut Search<'a, '_, '_>) {
         for candidates in self.0.iter().filter_map(|(anchor, filed)| filed.get(anchor.cut(key)?)) {
-            found.extend(candidates.bindings().filter(|binding| matches(&binding.key, key).is_some()));
+            candidates.0.for_each(|pattern, targets| {
+                if matches(pattern, key).is_some() {
+                    targets.add_to(search);
+                }
+            });
         }
     }
 }

@@ -1,22 +1,32 @@
 //! Exchanges and bindings. Each exchange type is one file that implements [`Matcher`].
 
+mod custom;
 mod direct;
 mod fanout;
 mod glob;
 mod headers;
+mod kinds;
+mod matcher;
+mod plugin;
+mod spread;
 mod topic;
 
 use std::hash::{Hash, Hasher};
+use std::num::NonZeroU64;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 
+pub(crate) use self::kinds::{ARGUMENTS, Keeps, Plugins};
+use self::matcher::Matcher;
+pub(crate) use self::matcher::Search;
+pub use self::plugin::Plugin;
 use crate::error::refusal;
+use crate::ledger::Ledger;
 use crate::topology::map::SmallMap;
-use crate::{Error, Name, Policy, Queue, Table, Text};
+use crate::{Error, Name, Policy, Queue, Selector, Table, Text};
 
 /// The exchange of the text protocol, which every vhost has.
 pub const TEXT_EXCHANGE: &str = "pillarbox.text";
@@ -32,52 +42,6 @@ pub(crate) const STANDARD: [(&str, &str); 7] = [
     (TEXT_EXCHANGE, "x-glob"),
 ];
 
-fn matcher_for(kind: &str) -> Option<Box<dyn Matcher>> {
-    Some(match kind {
-        "direct" => Box::new(direct::Direct::default()),
-        "fanout" => Box::new(fanout::Fanout::default()),
-        "topic" => Box::new(topic::Topic::default()),
-        "headers" => Box::new(headers::Headers::default()),
-        "x-glob" => Box::new(glob::Glob::default()),
-        _ => return None,
-    })
-}
-
-/// Finds the bindings that a message matches.
-///
-/// A matcher is part of a snapshot. It is cloned before each change, so it must share structure with its clones.
-pub(crate) trait Matcher: CloneMatcher + Send + Sync {
-    /// Adds a binding that it does not have, or says what is wrong with it.
-    fn bind(&mut self, binding: &Arc<Binding>) -> Result<(), String>;
-
-    fn unbind(&mut self, binding: &Arc<Binding>);
-
-    /// Adds the matching bindings to `found`; repeats do no harm.
-    fn route<'a>(&'a self, key: &[u8], headers: &Table, found: &mut Found<'a>);
-
-    /// Headers are decoded only for a matcher that reads them, and its results are not cached.
-    fn reads_headers(&self) -> bool {
-        false
-    }
-}
-
-pub(crate) trait CloneMatcher {
-    fn clone_matcher(&self) -> Box<dyn Matcher>;
-}
-
-impl<T: Matcher + Clone + 'static> CloneMatcher for T {
-    fn clone_matcher(&self) -> Box<dyn Matcher> {
-        Box::new(self.clone())
-    }
-}
-
-impl Clone for Box<dyn Matcher> {
-    fn clone(&self) -> Self {
-        (**self).clone_matcher()
-    }
-}
-
-pub(crate) type Found<'a> = SmallVec<[&'a Binding; 8]>;
 pub(crate) type BindingSet = SmallMap<Arc<Binding>, ()>;
 
 impl BindingSet {
@@ -103,12 +67,16 @@ pub struct Exchange {
     pub(crate) policy: Option<Arc<Policy>>,
     pub(crate) bindings: BindingSet,
     pub(crate) matcher: Box<dyn Matcher>,
+    pub(crate) keeps: Keeps,
+    /// Rises with each new binding.
+    pub(crate) version: u64,
 }
 
 /// What every snapshot of one exchange shares.
 struct Fixed {
     id: u64,
     spec: ExchangeSpec,
+    ledger: Option<Arc<Ledger>>,
     received: AtomicU64,
     routed: AtomicU64,
 }
@@ -116,15 +84,29 @@ struct Fixed {
 impl Exchange {
     pub(crate) const ALTERNATE: &str = "alternate-exchange";
 
-    pub(crate) fn new(id: u64, spec: ExchangeSpec, policy: Option<Arc<Policy>>) -> Result<Self, Error> {
-        let matcher = matcher_for(&spec.kind);
-        let matcher = matcher.ok_or_else(|| refusal!(Precondition, "unknown exchange type '{}'", spec.kind))?;
+    pub(crate) fn new(
+        id: u64,
+        spec: ExchangeSpec,
+        policy: Option<Arc<Policy>>,
+        ledger: Option<Arc<Ledger>>,
+        plugins: &Plugins,
+    ) -> Result<Self, Error> {
+        let matcher = spec.matcher(plugins).map_err(|why| refusal!(Precondition, "{why}"))?;
         if spec.arguments.get(Self::ALTERNATE).is_some_and(|name| name.as_str().is_none()) {
             let (argument, name) = (Self::ALTERNATE, &spec.name);
             return Err(refusal!(Precondition, "invalid arg '{argument}' for exchange '{name}': must be a string"));
         }
-        let fixed = Arc::new(Fixed { id, spec, received: 0.into(), routed: 0.into() });
-        Ok(Self { fixed, policy, bindings: BindingSet::default(), matcher })
+        let keeps = spec.keeps();
+        let fixed = Arc::new(Fixed { id, spec, ledger, received: 0.into(), routed: 0.into() });
+        Ok(Self { fixed, policy, bindings: BindingSet::default(), matcher, keeps, version: 0 })
+    }
+
+    /// For when its plug-in has been replaced.
+    pub(crate) fn with_new_matcher(&self, plugins: &Plugins) -> Result<Self, Error> {
+        let rebuilt = self.spec().matcher(plugins).and_then(|mut matcher| {
+            self.bindings.keys().try_for_each(|binding| matcher.bind(binding)).map(|()| matcher)
+        });
+        Ok(Self { matcher: rebuilt.map_err(|why| refusal!(Precondition, "{why}"))?, ..self.clone() })
     }
 
     /// Stays the same across restarts, if the exchange is durable.
@@ -167,6 +149,10 @@ impl Exchange {
         self.fixed.routed.fetch_add(routed, Relaxed);
     }
 
+    pub(crate) fn ledger(&self) -> Option<&Arc<Ledger>> {
+        self.fixed.ledger.as_ref()
+    }
+
     pub(crate) fn alternate(&self) -> Option<&str> {
         let from_policy = || self.policy.as_ref()?.definition.get(Self::ALTERNATE);
         self.spec().arguments.get(Self::ALTERNATE).or_else(from_policy)?.as_str()
@@ -189,8 +175,10 @@ pub struct Binding {
     pub arguments: Table,
     /// Saves routing a look-up when the destination is a queue.
     pub(crate) queue: Option<Arc<Queue>>,
+    /// Its `x-selector`, compiled.
+    pub(crate) selector: Option<Selector>,
     /// Names the binding in the journal, if both its ends are durable.
-    pub(crate) stored_as: Option<u64>,
+    pub(crate) stored_as: Option<NonZeroU64>,
 }
 
 impl Binding {

@@ -1,21 +1,31 @@
 //! Each matcher against a naive one.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use proptest::prelude::*;
 
 use super::*;
-use crate::Value;
+use crate::selector::tests::{CODECS, message};
+use crate::{MessageView, Value};
 
-fn binding(key: &str, arguments: Table) -> Arc<Binding> {
-    let destination = Destination::Exchange("to".into());
-    Arc::new(Binding { source: "from".into(), destination, key: key.into(), arguments, queue: None, stored_as: None })
+fn matcher(kind: &str, arguments: &[(&str, Value)]) -> Box<dyn Matcher> {
+    let spec = ExchangeSpec { kind: kind.into(), arguments: arguments.iter().cloned().collect(), ..Default::default() };
+    spec.matcher(&Plugins::default()).unwrap()
 }
 
-fn routed(matcher: &dyn Matcher, key: &str, headers: &Table) -> BTreeSet<String> {
-    let mut found = Found::new();
-    matcher.route(key.as_bytes(), headers, &mut found);
-    found.iter().map(|binding| binding.key.to_string()).collect()
+fn binding(to: usize, key: &str, arguments: Table) -> Arc<Binding> {
+    let (source, destination) = ("from".into(), Destination::Queue(to.to_string().into()));
+    let selector = Selector::from_arguments(&arguments).unwrap();
+    Arc::new(Binding { source, destination, key: key.into(), arguments, queue: None, selector, stored_as: None })
+}
+
+fn routed(matcher: &dyn Matcher, key: &str, headers: &Table) -> BTreeSet<usize> {
+    let message = message(headers);
+    let view = MessageView::new(&message, CODECS);
+    let mut search = Search::new(&view);
+    matcher.route(key.as_bytes(), &mut search);
+    let number = |(Destination::Queue(name) | Destination::Exchange(name)): &Destination| name.parse().unwrap();
+    search.found.iter().map(|binding| number(&binding.destination)).collect()
 }
 
 /// Backtracking, which is plainly right and plainly slow.
@@ -29,22 +39,76 @@ pub fn naive<T: PartialEq>(pattern: &[T], key: &[T], one: Option<&T>, many: &T) 
     }
 }
 
-/// Binds every pattern and unbinds every third, then compares both the result and a snapshot from before.
-fn agrees(kind: &str, patterns: &BTreeSet<String>, keys: &[String], matches: impl Fn(&str, &str) -> bool) {
-    let mut matcher = matcher_for(kind).unwrap();
-    patterns.iter().for_each(|pattern| matcher.bind(&binding(pattern, Table::default())).unwrap());
+/// Binds all, one in four with a selector, and unbinds every third. Then it compares both the result and a snapshot
+/// from before.
+fn agrees(
+    mut matcher: Box<dyn Matcher>,
+    rules: impl IntoIterator<Item = (String, Table)>,
+    messages: impl IntoIterator<Item = (String, Table)>,
+    matches: impl Fn(&Binding, &str, &Table) -> bool,
+) {
+    let bind = |(to, (key, mut arguments)): (usize, (String, Table))| {
+        if to % 4 == 1 {
+            arguments.set("x-selector", Value::text(&*format!("odd = {}", to / 4 % 2)));
+        }
+        binding(to, &key, arguments)
+    };
+    let bindings: Vec<_> = rules.into_iter().enumerate().map(bind).collect();
+    bindings.iter().for_each(|binding| matcher.bind(binding).unwrap());
     let snapshot = matcher.clone();
-    let removed: BTreeSet<_> = patterns.iter().step_by(3).cloned().collect();
-    removed.iter().for_each(|pattern| matcher.unbind(&binding(pattern, Table::default())));
-    for key in keys {
-        let expected: BTreeSet<_> = patterns.iter().filter(|pattern| matches(pattern, key)).cloned().collect();
-        assert_eq!(routed(&*snapshot, key, &Table::default()), expected, "key {key:?}");
-        assert_eq!(routed(&*matcher, key, &Table::default()), &expected - &removed, "key {key:?}");
+    bindings.iter().step_by(3).for_each(|binding| matcher.unbind(binding));
+    for (number, (key, mut headers)) in messages.into_iter().enumerate() {
+        headers.set("odd", Value::I64(number as i64 % 2));
+        let selected = |to: &usize| to % 4 != 1 || to / 4 % 2 == number % 2;
+        let expected = (0..bindings.len()).filter(selected).filter(|&to| matches(&bindings[to], &key, &headers));
+        assert_eq!(routed(&*snapshot, &key, &headers), expected.clone().collect(), "{key:?} {headers:?}");
+        assert_eq!(routed(&*matcher, &key, &headers), expected.filter(|to| to % 3 != 0).collect(), "{key:?}");
     }
+}
+
+/// It also checks what a last-value exchange relies on to find the keys for a new binding.
+fn agrees_on_keys(
+    kind: &str,
+    arguments: &[(&str, Value)],
+    patterns: &[String],
+    keys: &[String],
+    matches: fn(&str, &str) -> bool,
+) {
+    let bare = |all: &[String]| Vec::from_iter(all.iter().map(|key| (key.clone(), Table::default())));
+    let spec = ExchangeSpec { kind: kind.into(), ..ExchangeSpec::default() };
+    agrees(matcher(kind, arguments), bare(patterns), bare(keys), |binding, key, _| {
+        let matched = matches(&binding.key.lossy(), key);
+        assert!(!matched || key.as_bytes().starts_with(spec.fixed_start(&binding.key)));
+        matched
+    });
 }
 
 fn dotted(word: &'static str) -> impl Strategy<Value = String> {
     prop::collection::vec(word, 0..5).prop_map(|words| words.join("."))
+}
+
+fn words(key: &str) -> Vec<&str> {
+    if key.is_empty() { Vec::new() } else { key.split('.').collect() }
+}
+
+fn topic_matches(pattern: &[&str], key: &[&str]) -> bool {
+    naive(pattern, key, Some(&"*"), &"#")
+}
+
+fn table() -> impl Strategy<Value = Table> {
+    let values = vec![
+        Value::Void,
+        Value::I8(1),
+        Value::I64(1),
+        Value::F32Bits(1f32.to_bits()),
+        Value::Bool(true),
+        Value::text("1"),
+        Value::Binary(b"1".into()),
+        Value::Array(vec![]),
+        Value::Array(vec![Value::Void]),
+    ];
+    let names = prop::sample::select(&["a", "b", "c", "d", "x-e"][..]);
+    prop::collection::vec((names, prop::sample::select(values)), 0..4).prop_map(Table::from_iter)
 }
 
 proptest! {
@@ -52,55 +116,103 @@ proptest! {
 
     #[test]
     fn topic(
-        patterns in prop::collection::btree_set(dotted("[*#]|[ab]?|[a-l]"), 0..60),
-        keys in prop::collection::vec(dotted("[ab]?|[a-l*#]"), 10),
+        patterns in prop::collection::vec(dotted("[*#>]|[ab]?|[a-l]"), 0..60),
+        keys in prop::collection::vec(dotted("[ab]?|[a-l*#>]"), 10),
     ) {
-        fn words(key: &str) -> Vec<&str> {
-            if key.is_empty() { Vec::new() } else { key.split('.').collect() }
-        }
-        agrees("topic", &patterns, &keys, |pattern, key| naive(&words(pattern), &words(key), Some(&"*"), &"#"));
+        agrees_on_keys("topic", &[], &patterns, &keys, |pattern, key| topic_matches(&words(pattern), &words(key)));
+        agrees_on_keys("topic", &[("x-trailing-wildcard", Value::Bool(true))], &patterns, &keys, |pattern, key| {
+            match (&words(pattern)[..], words(key)) {
+                ([head @ .., ">"], key) => (0..key.len()).any(|len| topic_matches(head, &key[..len])),
+                (pattern, key) => topic_matches(pattern, &key),
+            }
+        });
     }
 
     #[test]
-    fn glob(patterns in prop::collection::btree_set("[ab.*]{0,6}", 0..60), keys in prop::collection::vec("[ab.*]{0,7}", 10)) {
-        agrees("x-glob", &patterns, &keys, |pattern, key| naive(pattern.as_bytes(), key.as_bytes(), None, &b'*'));
+    fn glob(patterns in prop::collection::vec("[ab.*]{0,6}", 0..60), keys in prop::collection::vec("[ab.*]{0,7}", 10)) {
+        agrees_on_keys("x-glob", &[], &patterns, &keys, |pattern, key| naive(pattern.as_bytes(), key.as_bytes(), None, &b'*'));
     }
 
     #[test]
-    fn direct_and_fanout(patterns in prop::collection::btree_set("[ab*]{0,3}", 0..30), keys in prop::collection::vec("[ab]{0,3}", 10)) {
-        agrees("direct", &patterns, &keys, |pattern, key| pattern == key);
-        agrees("fanout", &patterns, &keys, |_, _| true);
+    fn direct_and_fanout(patterns in prop::collection::vec("[ab*]{0,3}", 0..30), keys in prop::collection::vec("[ab]{0,3}", 10)) {
+        agrees_on_keys("direct", &[], &patterns, &keys, |pattern, key| pattern == key);
+        agrees_on_keys("fanout", &[], &patterns, &keys, |_, _| true);
+    }
+
+    #[test]
+    fn headers(
+        rules in prop::collection::vec(("(all|any)(-with-x)?", table()), 0..30),
+        tables in prop::collection::vec(table(), 10),
+    ) {
+        let rules = rules.into_iter().map(|(mode, mut arguments)| {
+            arguments.set("x-match", Value::text(&*mode));
+            (mode, arguments)
+        });
+        agrees(matcher("headers", &[]), rules, tables.into_iter().map(|table| (String::new(), table)), |binding, _, headers| {
+            let compared = |name: &[u8]| name.len() == 1 || (name == b"x-e" && binding.key.ends_with(b"-with-x"));
+            let mut results = binding.arguments.0.iter().filter(|(name, _)| compared(name)).map(|(name, wanted)| {
+                headers.get(name).is_some_and(|value| *wanted == Value::Void || wanted.same_as(value))
+            });
+            if binding.key.starts_with(b"all") { results.all(|found| found) } else { results.any(|found| found) }
+        });
+    }
+
+    /// The winner among all is the one that beats each other alone. So no key moves but to a new binding.
+    #[test]
+    fn consistent_hash(weights in prop::collection::vec(1..20u32, 1..12), key in "[a-z]{0,6}") {
+        let winner = |among: &mut dyn Iterator<Item = usize>| {
+            let mut matcher = matcher("x-consistent-hash", &[]);
+            among.for_each(|to| matcher.bind(&binding(to, &weights[to].to_string(), Table::default())).unwrap());
+            Vec::from_iter(routed(&*matcher, &key, &Table::default()))
+        };
+        let by_duels = (1..weights.len()).fold(0, |best, other| winner(&mut [other, best].into_iter())[0]);
+        prop_assert_eq!(winner(&mut (0..weights.len())), [by_duels]);
     }
 }
 
 /// A backtracking matcher would not finish these.
 #[test]
 fn the_worst_patterns_finish() {
-    for (kind, pattern, key) in
-        [("topic", "#.a.".repeat(63), "a.".repeat(127)), ("x-glob", "*a".repeat(126), "a".repeat(254))]
-    {
-        let mut matcher = matcher_for(kind).unwrap();
-        matcher.bind(&binding(&format!("{pattern}b"), Table::default())).unwrap();
-        assert_eq!(routed(&*matcher, &format!("{key}c"), &Table::default()).len(), 0);
-        assert_eq!(routed(&*matcher, &format!("{key}b"), &Table::default()).len(), 1);
+    for (kind, pattern, key) in [
+        ("topic", "#.a.".repeat(63), "a.".repeat(127)),
+        ("topic", "a.#.".repeat(63), "a.".repeat(127)),
+        ("x-glob", "*a".repeat(126), "a".repeat(254)),
+    ] {
+        let mut matcher = matcher(kind, &[]);
+        for to in 0..2 {
+            matcher.bind(&binding(to, &format!("{pattern}b"), Table::default())).unwrap();
+            assert_eq!(routed(&*matcher, &format!("{key}c"), &Table::default()).len(), 0);
+            assert_eq!(routed(&*matcher, &format!("{key}b"), &Table::default()).len(), to + 1);
+        }
     }
 }
 
+fn shares(kind: &str, key: impl Fn(u32) -> String) -> Vec<u32> {
+    let (mut matcher, mut counts) = (matcher(kind, &[]), BTreeMap::new());
+    ["1", "2", "5"]
+        .iter()
+        .enumerate()
+        .for_each(|(to, weight)| matcher.bind(&binding(to, weight, Table::default())).unwrap());
+    (0..12_000)
+        .flat_map(|n| routed(&*matcher, &key(n), &Table::default()))
+        .for_each(|to| *counts.entry(to).or_insert(0) += 1);
+    counts.into_values().collect()
+}
+
 #[test]
-fn headers_in_each_mode() {
-    let mut matcher = matcher_for("headers").unwrap();
-    let arguments =
-        |mode| Table::from_iter([("x-match", Value::text(mode)), ("a", Value::I8(1)), ("x-b", Value::Void)]);
-    for mode in ["all", "any", "all-with-x", "any-with-x"] {
-        matcher.bind(&binding(mode, arguments(mode))).unwrap();
-    }
-    assert!(matcher.bind(&binding("", arguments("most"))).is_err());
-    let modes = |names: &[&str]| {
-        let headers = names.iter().map(|name| (*name, Value::I64(1))).collect();
-        Vec::from_iter(routed(&*matcher, "", &headers)).join(" ")
+fn shares_follow_the_weights() {
+    let near = |found: Vec<u32>, wanted: [u32; 3]| {
+        assert!(
+            found.iter().sum::<u32>() == 12_000 && (0..3).all(|to| found[to].abs_diff(wanted[to]) < 200),
+            "{found:?}"
+        );
     };
-    assert_eq!(modes(&["a"]), "all any any-with-x");
-    assert_eq!(modes(&["x-b"]), "any-with-x");
-    assert_eq!(modes(&["a", "x-b"]), "all all-with-x any any-with-x");
-    assert_eq!(modes(&[]), "");
+    near(shares("x-consistent-hash", |n| n.to_string()), [1500, 3000, 7500]);
+    near(shares("x-random", |_| "same".into()), [4000; 3]);
+}
+
+/// The numbers are a promise: an upgrade must not move keys to other queues.
+#[test]
+fn the_hash_is_fixed() {
+    assert_eq!(shares("x-consistent-hash", |n| n.to_string()), [0, 0, 0]);
 }

@@ -1,78 +1,97 @@
-//! `topic`: keys are words between dots. In a pattern `*` stands for one word, and `#` for any number of them.
+//! `topic`: keys are words between dots. In a pattern `*` stands for one word, and `#` for any number of them. Where
+//! the exchange asks for it, a last word `>` stands for one or more.
 
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Binding, BindingSet, Found, Matcher};
-use crate::Table;
+use super::Binding;
+use super::matcher::{Matcher, Search, Targets};
+use crate::selector::ShortBytes;
 use crate::topology::map::SmallMap;
 
-/// A trie of words. It is at most 256 deep, as a pattern is at most 255 bytes long.
 #[derive(Clone, Default)]
 pub(super) struct Topic {
-    literal: SmallMap<Word, Arc<Topic>>,
-    one: Option<Arc<Topic>>,
-    many: Option<Arc<Topic>>,
-    /// The node stands for a `#`, so it may also take the next word itself.
-    repeats: bool,
-    bindings: BindingSet,
+    root: Node,
+    has_trailing_wildcard: bool,
 }
 
-/// Short words lie inside their parent's map, which saves a cache miss for each step.
-type Word = SmallVec<[u8; 16]>;
-type Nodes<'a> = SmallVec<[&'a Topic; 8]>;
+/// A trie of words. It is at most 257 deep, as a pattern is at most 255 bytes long.
+#[derive(Clone, Default)]
+struct Node {
+    /// Short words lie inside the map, which saves a cache miss for each step.
+    literal: SmallMap<ShortBytes, Child>,
+    one: Option<Child>,
+    many: Option<Arc<Node>>,
+    /// The node stands for a `#`, so it may also take the next word itself.
+    repeats: bool,
+    targets: Targets,
+}
+
+#[derive(Clone)]
+enum Child {
+    Branch(Arc<Node>),
+    /// One binding lies this way, so the rest of its pattern needs no nodes. That is most of a large trie.
+    Only(Arc<Binding>),
+}
+
+type Nodes<'a> = SmallVec<[&'a Node; 8]>;
+type Candidates<'a> = SmallVec<[&'a Binding; 4]>;
+
+impl Topic {
+    pub fn new(has_trailing_wildcard: bool) -> Self {
+        Self { root: Node::default(), has_trailing_wildcard }
+    }
+}
 
 impl Matcher for Topic {
     fn bind(&mut self, binding: &Arc<Binding>) -> Result<(), String> {
-        let mut node = self;
-        for word in words(&binding.key) {
-            node = Arc::make_mut(match word {
-                b"*" => node.one.get_or_insert_default(),
-                b"#" => node.many.get_or_insert_default(),
-                _ => node.literal.get_or_default(word.into()),
-            });
-            node.repeats = word == b"#";
-        }
-        node.bindings.insert(binding.clone(), ());
+        self.root.insert(binding, 0, self.has_trailing_wildcard);
         Ok(())
     }
 
     fn unbind(&mut self, binding: &Arc<Binding>) {
-        self.remove(&mut words(&binding.key), binding);
+        self.root.remove(Words::new(&binding.key, self.has_trailing_wildcard), binding);
     }
 
     /// Follows every possible path at once, a word at a time, so that many `#` cost no more than their number.
-    fn route<'a>(&'a self, key: &[u8], _: &Table, found: &mut Found<'a>) {
-        let (mut current, mut next) = (&mut Nodes::new(), &mut Nodes::new());
-        self.enter(current);
-        for word in words(key) {
+    fn route<'a>(&'a self, key: &[u8], search: &mut Search<'a, '_, '_>) {
+        let (mut current, mut next, mut candidates) = (&mut Nodes::new(), &mut Nodes::new(), Candidates::new());
+        self.root.enter(current);
+        for word in Words::new(key, false) {
             for node in current.iter() {
                 if node.repeats {
                     next.push(node);
                 }
-                if let Some(child) = node.literal.get(word) {
-                    child.enter(next);
-                }
-                if let Some(child) = &node.one {
-                    child.enter(next);
+                for child in [node.literal.get(word), node.one.as_ref()] {
+                    match child {
+                        Some(Child::Branch(child)) => child.enter(next),
+                        Some(Child::Only(binding)) => candidates.push(binding),
+                        None => {}
+                    }
                 }
             }
-            if next.len() > 2 {
-                next.sort_unstable_by_key(|node| std::ptr::from_ref(*node));
-                next.dedup_by_key(|node| std::ptr::from_ref(*node));
-            }
+            keep_each_once(next);
             current.clear();
             std::mem::swap(&mut current, &mut next);
+            if current.is_empty() {
+                break;
+            }
         }
-        for node in current.iter() {
-            found.extend(node.bindings.bindings());
+        current.iter().for_each(|node| node.targets.add_to(search));
+        keep_each_once(&mut candidates);
+        for &binding in &candidates {
+            let pattern = Words::new(&binding.key, self.has_trailing_wildcard);
+            if matches(pattern, Words::new(key, false)) && search.passes(binding) {
+                search.found.push(binding);
+            }
         }
     }
 }
 
-impl Topic {
+impl Node {
     /// Adds this node, and the `#` nodes after it, which may match no word at all.
+    #[inline]
     fn enter<'a>(&'a self, nodes: &mut Nodes<'a>) {
         let mut node = self;
         nodes.push(node);
@@ -82,25 +101,108 @@ impl Topic {
         }
     }
 
+    /// The first `depth` words of the pattern lead here.
+    fn insert(&mut self, binding: &Arc<Binding>, depth: usize, has_trailing_wildcard: bool) {
+        let Some(word) = Words::new(&binding.key, has_trailing_wildcard).nth(depth) else {
+            return self.targets.insert(binding);
+        };
+        if word == b"#" {
+            let many = Arc::make_mut(self.many.get_or_insert_default());
+            many.repeats = true;
+            return many.insert(binding, depth + 1, has_trailing_wildcard);
+        }
+        let Some(child) = (if word == b"*" { self.one.as_mut() } else { self.literal.get_mut(word) }) else {
+            let only = Child::Only(binding.clone());
+            return if word == b"*" { self.one = Some(only) } else { self.literal.insert(word.into(), only) };
+        };
+        if let Child::Only(earlier) = child {
+            let mut branch = Self::default();
+            branch.insert(earlier, depth + 1, has_trailing_wildcard);
+            *child = Child::Branch(branch.into());
+        }
+        if let Child::Branch(branch) = child {
+            Arc::make_mut(branch).insert(binding, depth + 1, has_trailing_wildcard);
+        }
+    }
+
     /// Returns whether the node is now of no use.
-    fn remove<'a>(&mut self, words: &mut impl Iterator<Item = &'a [u8]>, binding: &Arc<Binding>) -> bool {
+    fn remove(&mut self, mut words: Words<'_>, binding: &Arc<Binding>) -> bool {
         let word = words.next();
-        let mut emptied = |child: &mut Arc<Self>| Arc::make_mut(child).remove(words, binding);
+        let emptied = |child: &mut Child| match child {
+            Child::Branch(branch) => Arc::make_mut(branch).remove(words, binding),
+            Child::Only(only) => only == binding,
+        };
         match word {
-            None => drop(self.bindings.remove(binding)),
+            None => _ = self.targets.remove(binding),
             Some(b"*") => drop(self.one.take_if(emptied)),
-            Some(b"#") => drop(self.many.take_if(emptied)),
+            Some(b"#") => drop(self.many.take_if(|many| Arc::make_mut(many).remove(words, binding))),
             Some(word) => {
-                if self.literal.get_mut(word).is_some_and(&mut emptied) {
+                if self.literal.get_mut(word).is_some_and(emptied) {
                     self.literal.remove(word);
                 }
             }
         }
-        self.bindings.is_empty() && self.literal.is_empty() && self.one.is_none() && self.many.is_none()
+        self.targets.is_empty() && self.literal.is_empty() && self.one.is_none() && self.many.is_none()
+    }
+}
+
+#[inline]
+fn keep_each_once<'a, T: 'a>(list: &mut SmallVec<impl smallvec::Array<Item = &'a T>>) {
+    if list.len() > 2 {
+        list.sort_unstable_by_key(|item| std::ptr::from_ref(*item));
+        list.dedup_by_key(|item| std::ptr::from_ref(*item));
+    }
+}
+
+/// After a mismatch only the last `#` need take another word, so the time is at most the product of the lengths.
+#[inline]
+fn matches(mut pattern: Words<'_>, mut key: Words<'_>) -> bool {
+    let mut after_last_many = None;
+    loop {
+        match pattern.next() {
+            Some(b"#") => after_last_many = Some((pattern, key)),
+            wanted => match (wanted, key.next()) {
+                (None, None) => return true,
+                (Some(wanted), Some(word)) if wanted == b"*" || wanted == word => {}
+                _ => {
+                    let Some(retry) = &mut after_last_many else { return false };
+                    if retry.1.next().is_none() {
+                        return false;
+                    }
+                    (pattern, key) = *retry;
+                }
+            },
+        }
     }
 }
 
 /// The empty key has no words, while `.` has two empty ones.
-fn words(key: &[u8]) -> impl Iterator<Item = &[u8]> {
-    key.split(|&byte| byte == b'.').skip(key.is_empty().into())
+#[derive(Clone, Copy)]
+struct Words<'a> {
+    rest: Option<&'a [u8]>,
+    /// A last `>` is read as `*.#`.
+    expands: bool,
+}
+
+impl<'a> Words<'a> {
+    #[inline]
+    fn new(text: &'a [u8], expands: bool) -> Self {
+        Self { rest: Some(text).filter(|text| !text.is_empty()), expands }
+    }
+}
+
+impl<'a> Iterator for Words<'a> {
+    type Item = &'a [u8];
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a [u8]> {
+        let rest = self.rest.take()?;
+        let (word, rest) = match rest.iter().position(|&byte| byte == b'.') {
+            Some(dot) => (&rest[..dot], &rest[dot + 1..]),
+            None if self.expands && rest == b">" => (&b"*"[..], &b"#"[..]),
+            None => return Some(rest),
+        };
+        self.rest = Some(rest);
+        Some(word)
+    }
 }

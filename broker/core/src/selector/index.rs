@@ -27,11 +27,11 @@ impl<T> Default for SelectorIndex<T> {
 impl<T: Clone + Eq + Hash> SelectorIndex<T> {
     /// `name` must be new.
     pub fn insert(&mut self, selector: &Selector, name: T) {
-        self.0.insert(&requirements(selector.nodes(), selector.root()), name, selector.clone());
+        self.0.insert(&selector.requirements(), name, selector.clone());
     }
 
     pub fn remove(&mut self, selector: &Selector, name: &T) {
-        self.0.remove(&requirements(selector.nodes(), selector.root()), name);
+        self.0.remove(&selector.requirements(), name);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -99,9 +99,12 @@ impl<K: Clone + Eq + Hash, V: Clone> FieldIndex<K, V> {
         };
         let Some(chosen) = requirements.iter().min_by_key(crowd) else { return self.unfiled.insert(key, value) };
         for &digest in &chosen.digests {
-            self.filed.get_or_default(digest).insert(key.clone(), value.clone());
+            let entries = self.filed.get_or_default(digest);
+            if entries.get(&key).is_none() {
+                entries.insert(key.clone(), value.clone());
+                self.count(&chosen.field, 1);
+            }
         }
-        self.count(&chosen.field, chosen.digests.len() as isize);
     }
 
     pub fn remove(&mut self, requirements: &[Requirement], key: &K) {
@@ -167,7 +170,7 @@ fn digest(field: &(impl Hash + ?Sized), value: Scalar<'_>) -> u64 {
 }
 
 /// What must hold for the node to be true. Any one of them will do to file it under.
-fn requirements(nodes: &[Node], id: NodeId) -> Vec<Requirement> {
+pub(super) fn requirements(nodes: &[Node], id: NodeId) -> Vec<Requirement> {
     let node = |id: &NodeId| &nodes[usize::from(*id)];
     match node(&id) {
         Node::Compare(Comparison::Equal, left, right) => match (node(left), node(right)) {

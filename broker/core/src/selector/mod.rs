@@ -68,6 +68,10 @@ impl Selector {
         evaluate::truth(self.nodes(), self.root(), message) == Some(true)
     }
 
+    pub(crate) fn requirements(&self) -> Vec<Requirement> {
+        index::requirements(self.nodes(), self.root())
+    }
+
     fn nodes(&self) -> &[Node] {
         &self.0.slice
     }
@@ -149,4 +153,4 @@ enum Comparison {
 }
 
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;

@@ -6,9 +6,9 @@ use super::*;
 use crate::testing::HeadersCodec;
 use crate::{Codec, Envelope, Message, Parts, Properties, Value};
 
-const CODECS: &[&dyn Codec] = &[&HeadersCodec];
+pub const CODECS: &[&dyn Codec] = &[&HeadersCodec];
 
-fn message(headers: &Table) -> Message {
+pub fn message(headers: &Table) -> Message {
     let properties = HeadersCodec.encode(&Properties { headers: Some(headers.clone()), ..Properties::default() });
     let envelope = Envelope { format: HeadersCodec.format(), ..Envelope::default() };
     Message::from_parts(envelope, Parts { key: b"k", properties: &properties, ..Parts::default() })

@@ -6,9 +6,10 @@ use smallvec::SmallVec;
 
 use super::Session;
 use crate::error::refusal;
+use crate::ledger::Routed;
 use crate::routing::route;
 use crate::work::{Slot, Work};
-use crate::{Access, Envelope, Error, Exchange, Message, Parts, Pattern, Queue, Role};
+use crate::{Access, Envelope, Error, Exchange, Message, Parts, Pattern, Role};
 
 /// The exchanges that one connection keeps checked and at hand.
 const MAX_SOURCES: usize = 8;
@@ -44,7 +45,7 @@ struct CachedRoute {
 /// A routed message that waits for its transaction to commit.
 pub struct Prepared {
     pub message: Message,
-    queues: Vec<Arc<Queue>>,
+    routed: Routed,
 }
 
 impl Prepared {
@@ -53,19 +54,27 @@ impl Prepared {
     }
 
     pub fn is_routed(&self) -> bool {
-        !self.queues.is_empty()
+        self.routed.is_routed()
     }
+}
+
+/// A way that the cache cannot hold.
+enum Detour {
+    ByLedgers(Box<Routed>),
+    PluginFailed,
 }
 
 impl Session {
     /// Returns the number of queues that the message goes to. `receipt` comes back from [`Self::flush`] if one of
-    /// them refuses it. An unroutable message is handed back.
+    /// them refuses it, or if a plug-in fails on it: then the number is 0. An unroutable message is handed back.
     #[inline]
     pub fn publish(&mut self, message: Message, receipt: u64) -> Result<Result<usize, Message>, Error> {
         self.select_source(message.exchange())?;
         let source = &mut self.routes.sources[0];
-        if message.has_extra_keys() || !source.cache[source.last_used].holds(message.key()) {
-            self.look_up(&message)?;
+        if (message.has_extra_keys() || !source.cache[source.last_used].holds(message.key()) || self.work.has_staged())
+            && let Some(detour) = self.look_up(&message)?
+        {
+            return Ok(self.take_detour(detour, receipt).ok_or(message));
         }
         let source = &mut self.routes.sources[0];
         let slots = &source.cache[source.last_used].slots;
@@ -85,11 +94,15 @@ impl Session {
         self.select_source(message.exchange())?;
         self.check_keys(&message)?;
         let source = &mut self.routes.sources[0];
-        let queues: Vec<_> =
-            route(&self.broker, &self.vhost, &source.exchange, &message).queues.into_iter().cloned().collect();
+        let found = route(&self.broker, &self.vhost, &source.exchange, &message);
+        if let Some(exchange) = found.failed_at {
+            let (kind, name) = (exchange.spec().routing_type(), exchange.name());
+            return Err(refusal!(Precondition, "the plug-in '{kind}' of exchange '{name}' failed on this message"));
+        }
+        let routed = Routed::new(message.clone(), found).check(&self.broker, &self.vhost, Some(&source.exchange));
         source.received += 1;
-        source.routed += queues.len() as u64;
-        Ok(Prepared { message, queues })
+        source.routed += routed.queues.len() as u64;
+        Ok(Prepared { message, routed })
     }
 
     /// How many more messages with this key the fullest of their queues takes. It fails as a publish would.
@@ -105,7 +118,24 @@ impl Session {
     pub fn commit(&mut self, prepared: Prepared, receipt: u64) {
         self.counters.received += 1;
         self.counters.unroutable += u64::from(!prepared.is_routed());
-        self.work.send(prepared.message, &prepared.queues, receipt);
+        self.work.dispatch(prepared.routed, receipt);
+    }
+
+    /// `None` if the message is unroutable.
+    #[inline(never)]
+    fn take_detour(&mut self, detour: Detour, receipt: u64) -> Option<usize> {
+        let source = &mut self.routes.sources[0];
+        source.received += 1;
+        self.counters.received += 1;
+        let Detour::ByLedgers(routed) = detour else {
+            self.work.effects.refused.push(receipt);
+            return Some(0);
+        };
+        let places = routed.places();
+        source.routed += routed.queues.len() as u64;
+        self.counters.unroutable += u64::from(places == 0);
+        self.work.dispatch(*routed, receipt);
+        (places > 0).then_some(places)
     }
 
     #[inline]
@@ -134,26 +164,36 @@ impl Session {
         Ok(())
     }
 
-    /// Makes the source's `last_used` entry hold this message's route.
-    fn look_up(&mut self, message: &Message) -> Result<(), Error> {
+    /// Makes the source's `last_used` entry hold this message's route, unless it takes a detour.
+    fn look_up(&mut self, message: &Message) -> Result<Option<Detour>, Error> {
         let source = &mut self.routes.sources[0];
         // A connection that only ever uses one key never pays for the whole cache.
         if source.cache.len() > 1 || source.cache[0].valid {
             source.cache.resize_with(CACHED_KEYS, CachedRoute::default);
             source.last_used = self.routes.hasher.hash_one(message.key()) as usize % CACHED_KEYS;
-            if !message.has_extra_keys() && source.cache[source.last_used].holds(message.key()) {
-                return Ok(());
+            if !message.has_extra_keys()
+                && source.cache[source.last_used].holds(message.key())
+                && !self.work.has_staged()
+            {
+                return Ok(None);
             }
         }
         self.check_keys(message)?;
         let source = &mut self.routes.sources[0];
         let (cached, found) =
             (&mut source.cache[source.last_used], route(&self.broker, &self.vhost, &source.exchange, message));
+        if found.failed_at.is_some() {
+            return Ok(Some(Detour::PluginFailed));
+        }
+        if self.work.has_staged() || (self.vhost.has_ledgers() && found.meets_a_ledger(&self.vhost, &source.exchange)) {
+            let routed = Routed::new(message.clone(), found).check(&self.broker, &self.vhost, Some(&source.exchange));
+            return Ok(Some(Detour::ByLedgers(routed.into())));
+        }
         cached.valid = found.by_key_alone;
         message.key().clone_into(&mut cached.key);
         cached.slots.clear();
         found.queues.iter().for_each(|queue| cached.slots.push(self.work.slot_for(queue)));
-        Ok(())
+        Ok(None)
     }
 
     #[inline]
@@ -165,7 +205,9 @@ impl Session {
     }
 
     pub(super) fn topic_pattern(&self, access: Access, exchange: &Exchange) -> Option<Pattern> {
-        self.user.topic_pattern(access, self.vhost.name(), exchange.name()).filter(|_| exchange.spec().kind == "topic")
+        self.user
+            .topic_pattern(access, self.vhost.name(), exchange.name())
+            .filter(|_| exchange.spec().routing_type() == "topic")
     }
 }
 

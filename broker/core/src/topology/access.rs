@@ -97,7 +97,7 @@ impl Draft<'_> {
         self.store(&Record::Vhost { id, spec: spec.clone() });
         let standard = STANDARD.iter().zip(id + 1..).map(|(&(name, kind), id)| {
             let spec = ExchangeSpec { name: name.into(), kind: kind.into(), durable: true, ..ExchangeSpec::default() };
-            Ok((spec.name.clone(), Arc::new(Exchange::new(id, spec, None)?)))
+            Ok((spec.name.clone(), Arc::new(Exchange::new(id, spec, None, None, &self.topology().plugins)?)))
         });
         let vhost =
             Vhost { id, spec: Arc::new(spec), exchanges: standard.collect::<Result<_, Error>>()?, ..Vhost::default() };

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::Topology;
 use super::records::Record;
 use crate::error::refusal;
+use crate::ledger::{self, Ledger};
 use crate::work::Work;
-use crate::{Broker, Change, Error, Name, Queue, Ticket, Timestamp, Vhost};
+use crate::{Binding, Broker, Change, Error, Name, Queue, Ticket, Timestamp, Vhost};
 
 pub struct Draft<'a> {
     pub(super) broker: &'a Broker,
@@ -21,6 +22,9 @@ pub struct Draft<'a> {
     pub(super) saw_durable: bool,
     pub(super) created_queues: Vec<Arc<Queue>>,
     pub(super) deleted_queues: Vec<Arc<Queue>>,
+    pub(super) closed_ledgers: Vec<Arc<Ledger>>,
+    /// New bindings of last-value exchanges, each with its vhost.
+    pub(super) owed_last_values: Vec<(Name, Arc<Binding>)>,
     pub(super) policies_changed_in: BTreeSet<Name>,
     pub(super) changed_users: BTreeSet<Name>,
 }
@@ -36,6 +40,8 @@ impl<'a> Draft<'a> {
             saw_durable: false,
             created_queues: Vec::new(),
             deleted_queues: Vec::new(),
+            closed_ledgers: Vec::new(),
+            owed_last_values: Vec::new(),
             policies_changed_in: BTreeSet::new(),
             changed_users: BTreeSet::new(),
         }
@@ -81,6 +87,10 @@ impl<'a> Draft<'a> {
             for queue in vhost.queues() {
                 queue.apply_policy(vhost.policy_for(queue.spec().policy_target(), queue.name()), cx);
             }
+        }
+        self.closed_ledgers.iter().for_each(|ledger| ledger.close(broker));
+        for owed in &self.owed_last_values {
+            *last_ticket = ledger::replay(owed, topology, broker, work, self.now).unwrap_or_default().max(*last_ticket);
         }
         if !self.changed_users.is_empty() {
             // Each session checks itself against the new snapshot when it next runs.

@@ -1,16 +1,19 @@
 //! Declaring and deleting exchanges, queues and bindings.
 
 use std::fmt::Display;
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use super::draft::check_name;
 use super::records::{self, Record};
 use super::{BindingSpec, Draft};
 use crate::error::refusal;
+use crate::exchange::{self, Keeps};
+use crate::ledger::{self, Owner};
 use crate::queue::Settings;
 use crate::{
     Binding, Change, ConnectionId, DeleteIf, Destination, Error, Exchange, ExchangeSpec, Name, PolicyTarget, Queue,
-    QueueSpec, Table, Value,
+    QueueSpec, Selector, Table, Value,
 };
 
 impl Draft<'_> {
@@ -24,7 +27,8 @@ impl Draft<'_> {
             compare.field("durable", spec.durable, old.durable)?;
             compare.field("auto_delete", spec.auto_delete, old.auto_delete)?;
             compare.field("internal", spec.internal, old.internal)?;
-            return compare.argument(Exchange::ALTERNATE, &spec.arguments, &old.arguments);
+            let mut names = exchange::ARGUMENTS.iter().chain(&ledger::EXCHANGE_ARGUMENTS);
+            return names.try_for_each(|name| compare.argument(name, &spec.arguments, &old.arguments));
         }
         check_new("exchange", &spec.name, &spec.arguments)?;
         self.create_exchange(vhost, spec, None)
@@ -66,7 +70,10 @@ impl Draft<'_> {
         compare.field("auto_delete", spec.auto_delete, old.auto_delete)?;
         Settings::check_arguments(&spec, vhost)?;
         compare.field("x-queue-type", spec.queue_type(), old.queue_type())?;
-        for name in Settings::known_arguments().filter(|name| name != "x-queue-type") {
+        for name in Settings::known_arguments()
+            .filter(|name| name != "x-queue-type")
+            .chain(ledger::QUEUE_ARGUMENTS.map(String::from))
+        {
             compare.argument(&name, &spec.arguments, &old.arguments)?;
         }
         Ok(existing.clone())
@@ -88,9 +95,6 @@ impl Draft<'_> {
         if spec.key.len() > 255 || !spec.arguments.is_within_limits() {
             return Err(refusal!(TooLarge, "the binding's key or arguments are too large"));
         }
-        if spec.arguments.get("x-selector").is_some() {
-            return Err(refusal!(Precondition, "the binding argument 'x-selector' is not implemented by this broker"));
-        }
         self.create_binding(vhost, spec, None)
     }
 
@@ -107,9 +111,12 @@ impl Draft<'_> {
             self.store(&Record::Exchange { id, vhost: vhost.clone(), spec: spec.clone() });
         }
         self.topology_mut().counts.exchanges += 1;
-        let vhost = self.vhost_mut(vhost)?;
-        let policy = vhost.policy_for(PolicyTarget::Exchanges, &spec.name);
-        vhost.exchanges.insert(spec.name.clone(), Arc::new(Exchange::new(id, spec, policy)?));
+        let ExchangeSpec { name, durable, arguments, .. } = &spec;
+        let ledger =
+            self.open_ledger("exchange", Owner { id, vhost, name, durable: *durable, arguments, keeps: spec.keeps() })?;
+        let policy = self.topology().vhost(vhost)?.policy_for(PolicyTarget::Exchanges, name);
+        let exchange = Exchange::new(id, spec, policy, ledger, &self.topology().plugins)?;
+        self.vhost_mut(vhost)?.exchanges.insert(exchange.name().clone(), Arc::new(exchange));
         Ok(())
     }
 
@@ -131,6 +138,8 @@ impl Draft<'_> {
             self.changes.push(Change::CreateQueue(id));
         }
         self.topology_mut().counts.queues += 1;
+        let (name, durable, arguments) = (&spec.name, spec.is_stored(), &spec.arguments);
+        self.open_ledger("queue", Owner { id, vhost, name, durable, arguments, keeps: Keeps::Nothing })?;
         let vhost = self.vhost_mut(vhost)?;
         let policy = vhost.policy_for(spec.policy_target(), &spec.name);
         let queue = Arc::new(Queue::new(id, vhost.name().clone(), spec, owner, policy, now));
@@ -157,22 +166,28 @@ impl Draft<'_> {
         let durable = durable && source.spec().durable;
         let mut binding = Binding { source: source.name().clone(), destination, queue, ..unresolved(spec) };
         let exists = source.bindings.get(&binding).is_some();
+        let is_owed_values = source.keeps == Keeps::LastValues && !self.replaying;
         self.saw_durable |= durable;
         if exists {
             return Ok(());
         }
         self.check_room("bindings", self.topology().counts.bindings, self.broker.limits().bindings)?;
+        binding.selector = Selector::from_arguments(&binding.arguments)?;
         if durable {
             let id = self.claim_ids(id, 1);
-            binding.stored_as = Some(id);
+            binding.stored_as = NonZeroU64::new(id);
             self.store(&Record::Binding { id, vhost: name.clone(), spec: binding.spec() });
         }
         let binding = Arc::new(binding);
+        if is_owed_values {
+            self.owed_last_values.push((name.clone(), binding.clone()));
+        }
         self.topology_mut().counts.bindings += 1;
         let vhost = self.vhost_mut(name)?;
         let source = Arc::make_mut(vhost.exchanges.get_mut(&binding.source).expect("the source was found above"));
         source.matcher.bind(&binding).map_err(|why| refusal!(Precondition, "invalid binding: {why}"))?;
         source.bindings.insert(binding.clone(), ());
+        source.version += 1;
         vhost.inbound.entry(binding.destination.clone()).or_default().insert(binding, ());
         Ok(())
     }
@@ -185,6 +200,7 @@ impl Draft<'_> {
             self.changes.push(Change::DropQueue(queue.id()));
         }
         self.deleted_queues.push(queue.clone());
+        self.close_ledger(queue.vhost(), queue.id())?;
         let orphans = self.detach_inbound(queue.vhost(), &Destination::Queue(queue.name().clone()))?;
         self.remove_exchanges(queue.vhost(), orphans)
     }
@@ -202,6 +218,7 @@ impl Draft<'_> {
             if exchange.spec().durable {
                 self.forget(records::key("exchange", exchange.id()));
             }
+            self.close_ledger(vhost, exchange.id())?;
             exchange.bindings.keys().try_for_each(|binding| self.drop_binding(vhost, binding))?;
             names.extend(self.detach_inbound(vhost, &Destination::Exchange(name))?);
         }
@@ -276,7 +293,7 @@ impl Comparison<'_> {
 }
 
 fn unresolved(BindingSpec { source, destination, key, arguments }: BindingSpec) -> Binding {
-    Binding { source, destination, key, arguments: arguments.sorted(), queue: None, stored_as: None }
+    Binding { source, destination, key, arguments: arguments.sorted(), queue: None, selector: None, stored_as: None }
 }
 
 fn check_new(kind: &str, name: &str, arguments: &Table) -> Result<(), Error> {

@@ -3,8 +3,10 @@
 mod access;
 mod draft;
 mod entities;
+mod ledgers;
 pub(crate) mod map;
 mod parameters;
+mod plugins;
 mod records;
 
 use std::collections::BTreeMap;
@@ -17,7 +19,8 @@ pub(crate) use self::entities::refuse_default;
 use self::map::Map;
 pub use self::parameters::ParameterKey;
 use crate::error::refusal;
-use crate::exchange::BindingSet;
+use crate::exchange::{BindingSet, Plugins};
+use crate::ledger::Ledger;
 use crate::{Binding, Destination, Error, Exchange, Name, Policy, PolicyTarget, Queue, Table, Text, User};
 
 #[derive(Clone, Default)]
@@ -25,6 +28,7 @@ pub struct Topology {
     vhosts: Map<Name, Arc<Vhost>>,
     users: Map<Name, Arc<User>>,
     parameters: Map<Name, Arc<serde_json::Value>>,
+    plugins: Plugins,
     last_id: u64,
     counts: Counts,
 }
@@ -94,6 +98,8 @@ pub struct Vhost {
     queues: Map<Name, Arc<Queue>>,
     /// The bindings that lead to each queue or exchange, so that deleting it needs no search.
     inbound: Map<Destination, BindingSet>,
+    /// By the id of the exchange or queue that each belongs to.
+    ledgers: Map<u64, Arc<Ledger>>,
     policies: Arc<BTreeMap<Name, Arc<Policy>>>,
 }
 

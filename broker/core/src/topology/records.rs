@@ -14,6 +14,7 @@ pub(super) enum Record {
     Vhost { id: u64, spec: VhostSpec },
     User(User),
     Parameter { name: Name, value: serde_json::Value },
+    Plugin { name: Name, module: String },
     Policy { vhost: Name, policy: Policy },
     Exchange { id: u64, vhost: Name, spec: ExchangeSpec },
     Queue { id: u64, vhost: Name, spec: QueueSpec },
@@ -21,7 +22,8 @@ pub(super) enum Record {
 }
 
 /// Each kind needs only those before it.
-const REPLAY_ORDER: [&str; 7] = ["vhost/", "user/", "parameter/", "policy/", "exchange/", "queue/", "binding/"];
+const REPLAY_ORDER: &[&str] =
+    &["vhost/", "user/", "parameter/", "plugin/", "policy/", "exchange/", "queue/", "binding/"];
 
 pub(super) fn key(kind: &str, name: impl std::fmt::Display) -> String {
     format!("{kind}/{name}")
@@ -38,6 +40,7 @@ impl Record {
             Self::Vhost { id, .. } => key("vhost", id),
             Self::User(user) => key("user", &user.name),
             Self::Parameter { name, .. } => key("parameter", name),
+            Self::Plugin { name, .. } => key("plugin", name),
             Self::Policy { vhost, policy } => policy_key(vhost, &policy.name),
             Self::Exchange { id, .. } => key("exchange", id),
             Self::Queue { id, .. } => key("queue", id),
@@ -73,6 +76,7 @@ impl Draft<'_> {
                 self.set_parameter(&name, Some(value));
                 Ok(())
             }
+            Record::Plugin { name, module } => self.restore_plugin(&name, &module),
             Record::Policy { vhost, policy } => self.put_policy(&vhost, policy),
             Record::Exchange { id, vhost, spec } => self.create_exchange(&vhost, spec, Some(id)),
             Record::Queue { id, vhost, spec } => self.create_queue(&vhost, spec, None, Some(id)).map(drop),

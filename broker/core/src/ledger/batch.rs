@@ -1,0 +1,217 @@
+//! Taking a batch of messages past the ledgers on their way.
+//!
+//! The ledgers stay locked until the batch is in the journal and in its queues. So whoever finds an id in a window
+//! knows that the original got in, and which ticket makes it safe.
+
+use std::sync::Arc;
+
+use ahash::AHashSet;
+use parking_lot::MutexGuard;
+use smallvec::SmallVec;
+
+use super::window::{Fingerprint, fingerprint};
+use super::{DELAYS, LAST_VALUES, Ledger, State, WINDOW};
+use crate::routing::{Route, route};
+use crate::work::Work;
+use crate::{Broker, Exchange, Message, Queue, Tickets, Timestamp, Topology, Vhost};
+
+/// A message and everywhere that it goes, free of the snapshot that said so.
+pub(crate) struct Routed {
+    pub message: Message,
+    pub queues: SmallVec<[Arc<Queue>; 2]>,
+    stops: Vec<Stop>,
+    /// With the id of the queue that each guards, or `None` for the whole message. That one is first.
+    windows: SmallVec<[(Arc<Ledger>, Option<u64>); 1]>,
+    id: Fingerprint,
+}
+
+/// What an exchange on the way keeps of a message.
+pub(crate) enum Stop {
+    Delay { ledger: Arc<Ledger>, due: Timestamp },
+    LastValue { ledger: Arc<Ledger>, version: u64 },
+}
+
+impl Routed {
+    pub fn new(message: Message, route: Route<'_>) -> Self {
+        let queues = route.queues.into_iter().cloned().collect();
+        Self { message, queues, stops: route.stops, windows: SmallVec::new(), id: Fingerprint::default() }
+    }
+
+    /// Has the queues that suppress duplicates check the message.
+    pub fn check_queues(self, broker: &Broker, vhost: &Vhost) -> Self {
+        self.check(broker, vhost, None)
+    }
+
+    /// The same, and first the exchange that it was published to.
+    pub fn check(mut self, broker: &Broker, vhost: &Vhost, published_to: Option<&Exchange>) -> Self {
+        let whole = published_to.and_then(Exchange::ledger).filter(|ledger| ledger.deduplicates);
+        self.windows.extend(whole.map(|ledger| (ledger.clone(), None)));
+        let guarded = |queue: &Arc<Queue>| Some((vhost.ledger(queue.id())?.clone(), Some(queue.id())));
+        self.windows.extend(self.queues.iter().filter_map(guarded));
+        if !self.windows.is_empty() {
+            match fingerprint(&broker.view(&self.message)) {
+                Some(id) => self.id = id,
+                None => self.windows.clear(),
+            }
+        }
+        self
+    }
+
+    /// The queues that it goes to now, and the exchanges that hold it for later.
+    pub fn places(&self) -> usize {
+        self.queues.len() + self.stops.iter().filter(|stop| matches!(stop, Stop::Delay { .. })).count()
+    }
+
+    pub fn is_routed(&self) -> bool {
+        self.places() > 0
+    }
+
+    pub fn meets_a_ledger(&self) -> bool {
+        self.ledgers().next().is_some()
+    }
+
+    fn ledgers(&self) -> impl Iterator<Item = &Arc<Ledger>> {
+        let stops = self.stops.iter().map(|(Stop::Delay { ledger, .. } | Stop::LastValue { ledger, .. })| ledger);
+        stops.chain(self.windows.iter().map(|(ledger, _)| ledger))
+    }
+}
+
+impl Ledger {
+    /// Its owner, unless that has been deleted.
+    pub(super) fn exchange<'t>(&self, topology: &'t Topology) -> Option<(&'t Vhost, &'t Exchange)> {
+        let vhost = topology.vhost(&self.vhost).ok()?;
+        let exchange = vhost.find_exchange(&self.owner)?;
+        exchange.ledger().is_some_and(|ledger| ledger.id == self.id).then_some((vhost, exchange))
+    }
+}
+
+/// Appends and delivers the messages, with all else that `work` holds.
+pub(crate) fn apply(
+    staged: Vec<(Routed, u64)>,
+    broker: &Broker,
+    work: &mut Work,
+    now: Timestamp,
+    tickets: &mut Tickets,
+) {
+    let mut ledgers: Vec<_> = staged.iter().flat_map(|(routed, _)| routed.ledgers()).collect();
+    ledgers.sort_unstable_by_key(|ledger| ledger.id);
+    ledgers.dedup_by_key(|ledger| ledger.id);
+    let ledgers: Vec<_> = ledgers.into_iter().cloned().collect();
+    let states = ledgers.iter().map(|ledger| ledger.state.lock()).collect();
+    let mut batch = Batch { broker, now, ledgers: &ledgers, states, admitted: Vec::new(), suppressed: Vec::new() };
+
+    for (ledger, state) in ledgers.iter().zip(&mut batch.states) {
+        state.window.iter_mut().for_each(|window| window.trim(ledger.lane(WINDOW), work, now));
+    }
+    staged.into_iter().for_each(|(routed, receipt)| batch.pass(routed, receipt, work));
+    for (ledger, state) in ledgers.iter().zip(&mut batch.states).filter(|(ledger, _)| ledger.durable) {
+        state.window.iter_mut().for_each(|window| window.write(ledger.lane(WINDOW), work));
+        state.last_values.iter_mut().for_each(|values| values.write_fresh(ledger.lane(LAST_VALUES), work));
+    }
+    let mut refusals = AHashSet::new();
+    let before_first_id = work.deliver(broker, now, tickets, |queue, receipts| {
+        refusals.extend(receipts.iter().flat_map(|&receipt| [(None, receipt), (Some(queue.id()), receipt)]));
+    });
+    batch.settle(before_first_id, &refusals, work, tickets);
+}
+
+struct Batch<'a> {
+    broker: &'a Broker,
+    now: Timestamp,
+    ledgers: &'a [Arc<Ledger>],
+    states: Vec<MutexGuard<'a, State>>,
+    admitted: Vec<Verdict>,
+    suppressed: Vec<Verdict>,
+}
+
+/// One window's word on one message.
+struct Verdict {
+    ledger: usize,
+    queue: Option<u64>,
+    id: Fingerprint,
+    receipt: u64,
+}
+
+impl Batch<'_> {
+    fn pass(&mut self, Routed { message, mut queues, stops, windows, id }: Routed, receipt: u64, work: &mut Work) {
+        // A message that nobody took may be sent again, when somebody might.
+        if queues.is_empty() && stops.is_empty() {
+            return;
+        }
+        let is_delayed = stops.iter().any(|stop| matches!(stop, Stop::Delay { ledger, .. } if ledger.durable));
+        let is_kept = stops.iter().any(|stop| matches!(stop, Stop::LastValue { ledger, .. } if ledger.durable));
+        let is_stored = is_kept || queues.iter().any(|queue| queue.spec().is_stored());
+        let is_journaled = is_stored && message.is_persistent();
+        for (ledger, queue) in windows {
+            let verdict = Verdict { ledger: self.place_of(&ledger), queue, id, receipt };
+            let Some(window) = &mut self.states[verdict.ledger].window else { continue };
+            if window.is_duplicate(&id) {
+                self.suppressed.push(verdict);
+                let Some(guarded) = queue else { return };
+                queues.retain(|queue| queue.id() != guarded);
+            } else {
+                window.note(id, ledger.durable && (is_journaled || (is_delayed && queue.is_none())), self.now);
+                self.admitted.push(verdict);
+            }
+        }
+        stops.into_iter().for_each(|stop| self.stop(stop, &message, &mut queues, work));
+        work.send(message, &queues, receipt);
+    }
+
+    fn stop(&mut self, stop: Stop, message: &Message, queues: &mut SmallVec<[Arc<Queue>; 2]>, work: &mut Work) {
+        let (Stop::Delay { ledger, .. } | Stop::LastValue { ledger, .. }) = &stop;
+        let place = self.place_of(ledger);
+        let state = &mut *self.states[place];
+        match (&stop, &mut state.last_values) {
+            (Stop::Delay { due, .. }, _) if !state.closed => {
+                state.delays.hold(message, *due, ledger.lane(DELAYS), work)
+            }
+            (Stop::LastValue { version, .. }, Some(values)) => {
+                values.keep(message.clone());
+                // A binding made since the message was routed has been given the value before this one.
+                if *version < values.replayed_version
+                    && let Some((vhost, exchange)) = ledger.exchange(&self.broker.topology())
+                {
+                    queues.extend(route(self.broker, vhost, exchange, message).queues.into_iter().cloned());
+                    queues.sort_unstable_by_key(|queue| queue.id());
+                    queues.dedup_by_key(|queue| queue.id());
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// `refusals` holds each refused receipt with its queue's id, and with `None`.
+    fn settle(
+        mut self,
+        before_first_id: u64,
+        refusals: &AHashSet<(Option<u64>, u64)>,
+        work: &mut Work,
+        tickets: &mut Tickets,
+    ) {
+        let mut refused = vec![AHashSet::new(); self.ledgers.len()];
+        for verdict in self.admitted.iter().filter(|verdict| refusals.contains(&(verdict.queue, verdict.receipt))) {
+            refused[verdict.ledger].insert(verdict.id);
+        }
+        for ((ledger, state), refused) in self.ledgers.iter().zip(&mut self.states).zip(&refused) {
+            let window = state.window.iter_mut();
+            window.for_each(|window| window.settle(before_first_id, refused, ledger.lane(WINDOW), work));
+            state.last_values.iter_mut().for_each(|values| values.settle(before_first_id));
+            state.delays.settle(before_first_id);
+            state.ticket = state.ticket.max(tickets.messages);
+            ledger.tend(state, self.broker);
+        }
+        // A duplicate shares the fate of its original.
+        for verdict in &self.suppressed {
+            tickets.messages = tickets.messages.max(self.states[verdict.ledger].ticket);
+            if refused[verdict.ledger].contains(&verdict.id) {
+                work.effects.refused.push(verdict.receipt);
+            }
+        }
+        tickets.everything = tickets.everything.max(tickets.messages);
+    }
+
+    fn place_of(&self, ledger: &Ledger) -> usize {
+        self.ledgers.partition_point(|other| other.id < ledger.id)
+    }
+}

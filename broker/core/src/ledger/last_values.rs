@@ -1,0 +1,176 @@
+//! The latest message for each routing key, which a new binding is given.
+
+use std::collections::BTreeMap;
+
+use super::{LedgerStats, Removals, limit};
+use crate::exchange::Search;
+use crate::routing::route;
+use crate::work::{ADMITTED_ALWAYS, Work};
+use crate::{
+    Binding, Broker, Destination, Envelope, LaneId, Message, Name, StoredId, Table, Ticket, Tickets, Timestamp,
+    Topology,
+};
+
+pub(super) const KEYS: &str = "x-max-keys";
+pub(super) const BYTES: &str = "x-max-bytes";
+const DEFAULT_KEYS: u64 = 100_000;
+const DEFAULT_BYTES: u64 = 64 << 20;
+/// What the two maps take for each key.
+const OVERHEAD: u64 = 128;
+
+pub(super) struct LastValues {
+    max_keys: usize,
+    max_bytes: u64,
+    /// Numbered as they came, so the first has gone longest without news.
+    values: BTreeMap<u64, Kept>,
+    numbers: BTreeMap<Box<[u8]>, u64>,
+    next_number: u64,
+    /// Those from this number on are this batch's.
+    first_fresh: u64,
+    bytes: u64,
+    removals: Removals,
+    evicted: u64,
+    /// The exchange's version when it last gave a new binding its values.
+    pub replayed_version: u64,
+}
+
+struct Kept {
+    message: Message,
+    /// 0 if the journal does not hold it. Between `write` and `settle`, its rank in the append.
+    stored: StoredId,
+}
+
+impl LastValues {
+    /// Values never go to disk to make room, so one exchange may not take much of the memory.
+    pub fn new(arguments: &Table, memory: u64) -> Result<Self, String> {
+        let max_bytes = limit(arguments, BYTES, i64::MAX as u64)?.unwrap_or(DEFAULT_BYTES);
+        Ok(Self {
+            max_keys: limit(arguments, KEYS, u32::MAX.into())?.unwrap_or(DEFAULT_KEYS) as usize,
+            max_bytes: max_bytes.min(memory / 8),
+            values: BTreeMap::new(),
+            numbers: BTreeMap::new(),
+            next_number: 0,
+            first_fresh: 0,
+            bytes: 0,
+            removals: Removals::default(),
+            evicted: 0,
+            replayed_version: 0,
+        })
+    }
+
+    pub fn keep(&mut self, message: Message) {
+        self.insert(Kept { message, stored: 0 });
+    }
+
+    pub fn recover(&mut self, stored: StoredId, message: Message) {
+        self.insert(Kept { message, stored });
+        self.first_fresh = self.next_number;
+    }
+
+    /// Of a batch, only the last value of each key is written.
+    pub fn write_fresh(&mut self, lane: LaneId, work: &mut Work) {
+        for (_, kept) in self.values.range_mut(self.first_fresh..).filter(|(_, kept)| kept.message.is_persistent()) {
+            kept.stored = work.add_record(kept.message.clone(), lane);
+        }
+        self.write_removals(lane, work);
+    }
+
+    pub fn write_removals(&mut self, lane: LaneId, work: &mut Work) {
+        std::mem::take(&mut self.removals).write(lane, work);
+    }
+
+    /// Ends a batch that has been appended.
+    pub fn settle(&mut self, before_first_id: u64) {
+        let fresh = self.values.range_mut(self.first_fresh..).map(|(_, kept)| kept);
+        fresh.filter(|kept| kept.stored != 0).for_each(|kept| kept.stored += before_first_id);
+        self.first_fresh = self.next_number;
+    }
+
+    pub fn footprint(&self) -> u64 {
+        self.bytes
+    }
+
+    pub fn report(&self, stats: &mut LedgerStats) {
+        stats.last_values = self.values.len() as u64;
+        stats.evicted += self.evicted;
+    }
+
+    fn insert(&mut self, kept: Kept) {
+        let (number, key, size) = (self.next_number, kept.message.key(), kept.message.footprint() + OVERHEAD);
+        self.next_number += 1;
+        match self.numbers.get_mut(key).map(|own| std::mem::replace(own, number)) {
+            Some(old) => drop(self.take(old)),
+            None => drop(self.numbers.insert(key.into(), number)),
+        }
+        self.values.insert(number, kept);
+        self.bytes += size;
+        if size > self.max_bytes {
+            self.evict(number);
+        }
+        while (self.values.len() > self.max_keys || self.bytes > self.max_bytes)
+            && let Some(&stalest) = self.values.keys().next()
+        {
+            self.evict(stalest);
+        }
+    }
+
+    fn evict(&mut self, number: u64) {
+        if let Some(message) = self.take(number) {
+            self.numbers.remove(message.key());
+            self.evicted += 1;
+        }
+    }
+
+    fn take(&mut self, number: u64) -> Option<Message> {
+        let Kept { message, stored } = self.values.remove(&number)?;
+        self.bytes -= message.footprint() + OVERHEAD;
+        self.removals.add(stored, message.size());
+        Some(message)
+    }
+
+    /// The live values whose keys start so, oldest first.
+    fn starting_with(&self, start: &[u8], now: Timestamp) -> impl Iterator<Item = &Message> {
+        let from_start = self.numbers.range(Box::from(start)..);
+        let mut numbers: Vec<_> = from_start.take_while(|(key, _)| key.starts_with(start)).map(|(_, n)| *n).collect();
+        numbers.sort_unstable();
+        numbers.into_iter().map(|number| &self.values[&number].message).filter(move |message| message.expires() > now)
+    }
+}
+
+/// Gives a new binding the values that it matches. They reach their queues under the ledger's lock, so none can
+/// arrive after a newer one. `topology` has been published.
+pub(crate) fn replay(
+    (vhost, binding): &(Name, std::sync::Arc<Binding>),
+    topology: &Topology,
+    broker: &Broker,
+    work: &mut Work,
+    now: Timestamp,
+) -> Option<Ticket> {
+    let vhost = topology.vhost(vhost).ok()?;
+    let exchange = vhost.find_exchange(&binding.source).filter(|exchange| exchange.bindings.get(binding).is_some())?;
+    let mut matcher = exchange.spec().matcher(&Default::default()).ok()?;
+    matcher.bind(binding).ok()?;
+    let mut state = exchange.ledger()?.state.lock();
+    let values = state.last_values.as_mut()?;
+    values.replayed_version = exchange.version;
+    for old in values.starting_with(exchange.spec().fixed_start(&binding.key), now) {
+        let view = broker.view(old);
+        let mut search = Search::new(&view);
+        matcher.route(old.key(), &mut search);
+        if search.found.is_empty() {
+            continue;
+        }
+        // A queue's time to live counts from now, while the message's own runs on.
+        let time_to_live = old.envelope().time_to_live.map(|_| old.expires() - now);
+        let message = Message::from_parts(Envelope { received: now, time_to_live, ..old.envelope() }, old.parts());
+        let queues = match &binding.destination {
+            Destination::Queue(_) => binding.queue.iter().collect(),
+            Destination::Exchange(name) => route(broker, vhost, vhost.find_exchange(name)?, &message).queues,
+        };
+        exchange.add_traffic(0, queues.len() as u64);
+        work.send(message, queues, ADMITTED_ALWAYS);
+    }
+    let mut tickets = Tickets::default();
+    work.deliver(broker, now, &mut tickets, |_, _| {});
+    Some(tickets.everything)
+}

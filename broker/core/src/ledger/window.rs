@@ -1,0 +1,152 @@
+//! The ids of the messages that passed lately.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use ahash::AHashSet;
+use sha2::{Digest, Sha256};
+
+use super::{LedgerStats, Removals, limit};
+use crate::work::Work;
+use crate::{Envelope, LaneId, Message, MessageView, Parts, Property, Scalar, StoredId, Table, Timestamp};
+
+pub(super) const SPAN: &str = "x-deduplication-window";
+pub(super) const SIZE: &str = "x-deduplication-size";
+const MAX_SPAN_MS: u64 = 366 * 86_400_000;
+const DEFAULT_SIZE: u64 = 1_000_000;
+const MAX_SIZE: u64 = 100_000_000;
+/// An idle window lets go of old ids this much later, so that it does so for many at a time.
+const SLACK: Duration = Duration::from_secs(1);
+/// The entry, its place in the set, and their spare room.
+const BYTES_PER_ID: u64 = 80;
+
+/// Half the SHA-256 of an id, so that a long id costs no more, and nobody can make one pass for another.
+pub(super) type Fingerprint = [u8; 16];
+const RECORD_SIZE: u64 = size_of::<Fingerprint>() as u64;
+
+pub(super) struct Window {
+    span: Duration,
+    size: usize,
+    ids: AHashSet<Fingerprint>,
+    /// Oldest first.
+    order: VecDeque<Seen>,
+    /// How many of them are from before this batch.
+    settled: usize,
+    duplicates: u64,
+    evicted: u64,
+}
+
+struct Seen {
+    id: Fingerprint,
+    at: Timestamp,
+    /// 0 if the journal does not hold it. Within its batch: 1 if it will, and then its rank in the append.
+    stored: StoredId,
+}
+
+/// `None` if the message has no id.
+pub(super) fn fingerprint(message: &MessageView<'_>) -> Option<Fingerprint> {
+    let digest = match message.property(Property::MessageId) {
+        Scalar::Bytes(id) if !id.is_empty() => Sha256::digest(id),
+        Scalar::Integer(id) => Sha256::digest(id.to_string()),
+        _ => return None,
+    };
+    digest.first_chunk().copied()
+}
+
+impl Window {
+    pub fn from_arguments(arguments: &Table) -> Result<Option<Self>, String> {
+        let size = limit(arguments, SIZE, MAX_SIZE)?;
+        let Some(span) = limit(arguments, SPAN, MAX_SPAN_MS)? else {
+            return size.map_or(Ok(None), |_| Err(format!("'{SIZE}' needs '{SPAN}' too")));
+        };
+        let (span, size) = (Duration::from_millis(span), size.unwrap_or(DEFAULT_SIZE) as usize);
+        Ok(Some(Self {
+            span,
+            size,
+            ids: AHashSet::new(),
+            order: VecDeque::new(),
+            settled: 0,
+            duplicates: 0,
+            evicted: 0,
+        }))
+    }
+
+    pub fn is_duplicate(&mut self, id: &Fingerprint) -> bool {
+        let seen = self.ids.contains(id);
+        self.duplicates += u64::from(seen);
+        seen
+    }
+
+    /// An id may outlive a restart only if its message does, or sending it again would not bring it back.
+    pub fn note(&mut self, id: Fingerprint, is_journaled: bool, now: Timestamp) {
+        self.ids.insert(id);
+        self.order.push_back(Seen { id, at: now, stored: is_journaled.into() });
+    }
+
+    pub fn write(&mut self, lane: LaneId, work: &mut Work) {
+        for seen in self.order.range_mut(self.settled..).filter(|seen| seen.stored != 0) {
+            let envelope = Envelope { received: seen.at, ..Envelope::default() };
+            let record = Message::from_parts(envelope, Parts { body: &seen.id, ..Parts::default() });
+            seen.stored = work.add_record(record, lane);
+        }
+    }
+
+    /// Ends a batch that has been appended. The messages of `refused` did not get in, so they may be sent again.
+    pub fn settle(&mut self, before_first_id: u64, refused: &AHashSet<Fingerprint>, lane: LaneId, work: &mut Work) {
+        let fresh = self.order.range_mut(self.settled..);
+        fresh.filter(|seen| seen.stored != 0).for_each(|seen| seen.stored += before_first_id);
+        if !refused.is_empty() {
+            let mut removals = Removals::default();
+            for seen in self.order.split_off(self.settled) {
+                if refused.contains(&seen.id) {
+                    self.ids.remove(&seen.id);
+                    removals.add(seen.stored, RECORD_SIZE);
+                } else {
+                    self.order.push_back(seen);
+                }
+            }
+            removals.write(lane, work);
+        }
+        self.settled = self.order.len();
+    }
+
+    /// Forgets what is too old, or too much. It comes between batches.
+    pub fn trim(&mut self, lane: LaneId, work: &mut Work, now: Timestamp) {
+        let mut removals = Removals::default();
+        while let Some(oldest) = self.order.front()
+            && (oldest.at + self.span <= now || self.order.len() > self.size)
+        {
+            self.evicted += u64::from(oldest.at + self.span > now);
+            self.ids.remove(&oldest.id);
+            removals.add(oldest.stored, RECORD_SIZE);
+            self.order.pop_front();
+        }
+        if self.order.len() < self.order.capacity() / 4 {
+            self.order.shrink_to(self.order.len() * 2);
+            self.ids.shrink_to(self.order.len() * 2);
+        }
+        self.settled = self.order.len();
+        removals.write(lane, work);
+    }
+
+    pub fn recover(&mut self, stored: StoredId, record: &Message) {
+        if let Ok(id) = record.body().try_into() {
+            self.ids.insert(id);
+            self.order.push_back(Seen { id, at: record.received(), stored });
+            self.settled += 1;
+        }
+    }
+
+    pub fn next_visit(&self) -> Timestamp {
+        self.order.front().map_or(Timestamp::NEVER, |oldest| oldest.at + self.span + SLACK)
+    }
+
+    pub fn footprint(&self) -> u64 {
+        self.order.len() as u64 * BYTES_PER_ID
+    }
+
+    pub fn report(&self, stats: &mut LedgerStats) {
+        (stats.remembered_ids, stats.duplicates) = (self.ids.len() as u64, self.duplicates);
+        stats.evicted += self.evicted;
+    }
+}

@@ -1,0 +1,56 @@
+//! Opening and closing the ledgers of exchanges and queues.
+
+use std::sync::Arc;
+
+use super::{Draft, Topology, Vhost};
+use crate::error::refusal;
+use crate::ledger::{FIRST_ID, Ledger, Owner};
+use crate::{Change, Error, LedgerStats};
+
+impl Topology {
+    pub(crate) fn ledgers(&self) -> impl Iterator<Item = &Arc<Ledger>> {
+        self.vhosts().flat_map(|vhost| vhost.ledgers.values())
+    }
+}
+
+impl Vhost {
+    /// What the exchange or queue with this id remembers.
+    pub fn ledger_stats(&self, id: u64) -> LedgerStats {
+        self.ledger(id).map(|ledger| ledger.stats()).unwrap_or_default()
+    }
+
+    #[inline]
+    pub(crate) fn has_ledgers(&self) -> bool {
+        !self.ledgers.is_empty()
+    }
+
+    pub(crate) fn ledger(&self, owner: u64) -> Option<&Arc<Ledger>> {
+        self.ledgers.get(&owner)
+    }
+}
+
+impl Draft<'_> {
+    pub(super) fn open_ledger(&mut self, kind: &str, owner: Owner<'_>) -> Result<Option<Arc<Ledger>>, Error> {
+        let Owner { id, vhost, name, .. } = owner;
+        let ledger = match Ledger::new(self.broker, owner) {
+            Ok(Some(ledger)) => ledger,
+            Err(why) if !self.replaying => {
+                return Err(refusal!(Precondition, "invalid arg for {kind} '{name}' in vhost '{vhost}': {why}"));
+            }
+            // What was stored before these arguments had a meaning must still load.
+            Ok(None) | Err(_) => return Ok(None),
+        };
+        // This does no harm if it exists. It is needed at a start too, for an owner stored before it had a ledger.
+        self.changes.push(Change::CreateQueue(ledger.id()));
+        self.vhost_mut(vhost)?.ledgers.insert(id, ledger.clone());
+        Ok(Some(ledger))
+    }
+
+    pub(super) fn close_ledger(&mut self, vhost: &str, owner: u64) -> Result<(), Error> {
+        if let Some(ledger) = self.vhost_mut(vhost)?.ledgers.remove(&owner) {
+            self.changes.push(Change::DropQueue(FIRST_ID + owner));
+            self.closed_ledgers.push(ledger);
+        }
+        Ok(())
+    }
+}

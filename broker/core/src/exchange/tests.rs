@@ -214,5 +214,5 @@ fn shares_follow_the_weights() {
 /// The numbers are a promise: an upgrade must not move keys to other queues.
 #[test]
 fn the_hash_is_fixed() {
-    assert_eq!(shares("x-consistent-hash", |n| n.to_string()), [0, 0, 0]);
+    assert_eq!(shares("x-consistent-hash", |n| n.to_string()), [1444, 3058, 7498]);
 }

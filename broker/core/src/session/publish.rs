@@ -50,7 +50,7 @@ pub struct Prepared {
 
 impl Prepared {
     pub fn queue_count(&self) -> usize {
-        self.queues.len()
+        self.routed.places()
     }
 
     pub fn is_routed(&self) -> bool {

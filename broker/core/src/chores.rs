@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use crate::ledger::Ledger;
 use crate::queue::Source;
 use crate::{Broker, LaneId, Queue, Timestamp};
 
@@ -25,6 +26,7 @@ pub(crate) struct Chores(Mutex<Agenda>);
 #[derive(Default)]
 struct Agenda {
     timers: BTreeMap<(Timestamp, u64), Weak<Queue>>,
+    ledger_timers: BTreeMap<(Timestamp, u64), Weak<Ledger>>,
     reads: VecDeque<Read>,
     failed_reads: VecDeque<(Timestamp, Read)>,
     next_shed: Timestamp,
@@ -55,6 +57,15 @@ impl Chores {
         agenda.wake_by(to);
     }
 
+    pub fn move_ledger_timer(&self, ledger: &Arc<Ledger>, from: Timestamp, to: Timestamp) {
+        let mut agenda = self.0.lock();
+        agenda.ledger_timers.remove(&(from, ledger.id()));
+        if to != Timestamp::NEVER {
+            agenda.ledger_timers.insert((to, ledger.id()), Arc::downgrade(ledger));
+            agenda.wake_by(to);
+        }
+    }
+
     pub fn cancel_timer(&self, queue: u64, at: Timestamp) {
         if at != Timestamp::NEVER {
             self.0.lock().timers.remove(&(at, queue));
@@ -72,10 +83,10 @@ impl Agenda {
     fn next_read(&mut self, now: Timestamp) -> Option<Read> {
         self.reads.pop_front().or_else(|| Some(self.failed_reads.pop_front_if(|(retry, _)| *retry <= now)?.1))
     }
+}
 
-    fn next_timer(&mut self, now: Timestamp) -> Option<Weak<Queue>> {
-        Some(self.timers.first_entry().filter(|timer| timer.key().0 <= now)?.remove())
-    }
+fn take_due<T>(timers: &mut BTreeMap<(Timestamp, u64), T>, now: Timestamp) -> Option<T> {
+    Some(timers.first_entry().filter(|timer| timer.key().0 <= now)?.remove())
 }
 
 impl Broker {
@@ -86,17 +97,23 @@ impl Broker {
         for read in std::iter::from_fn(|| agenda().next_read(now)).take(READS_PER_TURN) {
             self.read_page(read, now);
         }
-        for queue in std::iter::from_fn(|| agenda().next_timer(now)).take(TIMERS_PER_TURN) {
+        for queue in std::iter::from_fn(|| take_due(&mut agenda().timers, now)).take(TIMERS_PER_TURN) {
             if let Some(queue) = queue.upgrade() {
                 self.with_work(now, |cx| queue.on_timer(cx));
             }
+        }
+        // A ledger's step may read as much as all the pages above, so there is one in a turn.
+        let ledger = take_due(&mut agenda().ledger_timers, now);
+        if let Some(ledger) = ledger.and_then(|ledger| ledger.upgrade()) {
+            ledger.on_timer(self, now);
         }
         if agenda().next_shed <= now {
             let next_shed = now + self.make_room(now);
             agenda().next_shed = next_shed;
         }
         let mut agenda = agenda();
-        let next_timer = agenda.timers.first_key_value().map_or(Timestamp::NEVER, |(&(time, _), _)| time);
+        let firsts = [agenda.timers.keys().next(), agenda.ledger_timers.keys().next()];
+        let next_timer = firsts.into_iter().flatten().min().map_or(Timestamp::NEVER, |(time, _)| *time);
         let until = if agenda.reads.is_empty() { next_timer.min(agenda.next_shed) } else { now };
         agenda.sleeper = Some((waker.clone(), until));
         until

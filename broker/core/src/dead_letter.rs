@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::ledger::Routed;
 use crate::queue::{DeadLetterTarget, Entry};
 use crate::routing::route;
 use crate::work::{ADMITTED_ALWAYS, Work, note_removal};
@@ -26,15 +27,17 @@ impl DeadLetter {
             return self.queue.count_discard(Discard::DeadLetterUnroutable);
         };
         let (message, history) = self.rewrite(broker, now);
-        let mut queues = route(broker, vhost, exchange, &message).queues;
-        let routed = queues.len();
-        queues.retain(|queue| !closes_a_cycle(&history, queue.name()));
-        if routed == 0 {
+        let route = route(broker, vhost, exchange, &message);
+        // No window checks it: a message that comes round again to be retried is not a duplicate.
+        let mut routed = Routed::new(message, route);
+        let places = routed.places();
+        routed.queues.retain(|queue| !closes_a_cycle(&history, queue.name()));
+        if places == 0 {
             self.queue.count_discard(Discard::DeadLetterUnroutable);
-        } else if queues.len() < routed {
+        } else if routed.places() < places {
             self.queue.count_discard(Discard::DeadLetterCycle);
         }
-        work.send(message, queues, ADMITTED_ALWAYS);
+        work.dispatch(routed, ADMITTED_ALWAYS);
     }
 
     fn rewrite(&self, broker: &Broker, now: Timestamp) -> (Message, Vec<Value>) {

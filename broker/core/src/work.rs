@@ -7,8 +7,11 @@ use ahash::AHashMap;
 use smallvec::SmallVec;
 
 use crate::dead_letter::DeadLetter;
+use crate::ledger::{self, Routed};
 use crate::queue::Entry;
-use crate::{Broker, Change, Connection, ConnectionId, DeleteIf, Message, Queue, SubscriptionKey, Ticket, Timestamp};
+use crate::{
+    Broker, Change, Connection, ConnectionId, DeleteIf, LaneId, Message, Queue, SubscriptionKey, Ticket, Timestamp,
+};
 
 /// The receipt of a message that has no publisher to be refused to, such as a dead letter.
 pub const ADMITTED_ALWAYS: u64 = u64::MAX;
@@ -22,6 +25,8 @@ pub(crate) struct Work {
     outboxes: Vec<Outbox>,
     slots: AHashMap<u64, Slot>,
     filled: Vec<Slot>,
+    /// Messages that must pass a ledger first, and all after them so that none overtakes. Each has its receipt.
+    staged: Vec<(Routed, u64)>,
     /// The messages among `effects.changes`. Until they are appended, entries hold their rank here, from 1.
     additions: u64,
 }
@@ -100,6 +105,26 @@ impl Work {
         (self.outboxes, self.slots, self.filled, self.effects.changes) = Default::default();
     }
 
+    #[inline]
+    pub fn has_staged(&self) -> bool {
+        !self.staged.is_empty()
+    }
+
+    pub fn dispatch(&mut self, routed: Routed, receipt: u64) {
+        if self.has_staged() || routed.meets_a_ledger() {
+            self.staged.push((routed, receipt));
+        } else {
+            self.send(routed.message, &routed.queues, receipt);
+        }
+    }
+
+    /// Adds a ledger's record to the next append, and returns its rank there.
+    pub fn add_record(&mut self, message: Message, lane: LaneId) -> u64 {
+        self.effects.changes.push(Change::Add { message, lanes: [lane].into() });
+        self.additions += 1;
+        self.additions
+    }
+
     pub fn send<'q>(&mut self, message: Message, queues: impl IntoIterator<Item = &'q Arc<Queue>>, receipt: u64) {
         let slots: SmallVec<[Slot; 4]> = queues.into_iter().map(|queue| self.slot_for(queue)).collect();
         self.send_to_slots(message, &slots, receipt);
@@ -118,24 +143,21 @@ impl Work {
     /// Finishes the batch. Each round is one atomic append, so a dead letter is always in exactly one place.
     pub fn run(&mut self, broker: &Broker, now: Timestamp) -> Tickets {
         let mut tickets = Tickets::default();
-        while !(self.filled.is_empty() && self.effects.changes.is_empty() && self.effects.dead_letters.is_empty()) {
+        while !(self.filled.is_empty()
+            && self.staged.is_empty()
+            && self.effects.changes.is_empty()
+            && self.effects.dead_letters.is_empty())
+        {
             if !self.effects.dead_letters.is_empty() {
                 let topology = broker.topology();
                 for letter in std::mem::take(&mut self.effects.dead_letters) {
                     letter.forward(broker, &topology, self, now);
                 }
             }
-            // The journal comes first, or a quick consumer's acknowledgement could get there before the message.
-            let before_first_id = self.append(broker, &mut tickets);
-            for slot in self.filled.drain(..) {
-                let Outbox { queue, is_stored, entries } = &mut self.outboxes[slot as usize];
-                if *is_stored {
-                    entries
-                        .iter_mut()
-                        .filter(|entry| entry.stored != 0)
-                        .for_each(|entry| entry.stored += before_first_id);
-                }
-                queue.enqueue(entries, &mut Context { broker, now, effects: &mut self.effects });
+            if self.staged.is_empty() {
+                self.deliver(broker, now, &mut tickets, |_, _| {});
+            } else {
+                ledger::apply(std::mem::take(&mut self.staged), broker, self, now, &mut tickets);
             }
         }
         for (connection, subscription) in self.effects.notices.drain(..) {
@@ -146,6 +168,29 @@ impl Work {
             broker.delete_this_queue(&queue, conditions, now).ok();
         }
         tickets
+    }
+
+    /// One round: it appends, and fills the queues. Returns what turns a rank into an id.
+    #[inline]
+    pub fn deliver(
+        &mut self,
+        broker: &Broker,
+        now: Timestamp,
+        tickets: &mut Tickets,
+        mut see_refused: impl FnMut(&Queue, &[u64]),
+    ) -> u64 {
+        // The journal comes first, or a quick consumer's acknowledgement could get there before the message.
+        let before_first_id = self.append(broker, tickets);
+        for slot in self.filled.drain(..) {
+            let Outbox { queue, is_stored, entries } = &mut self.outboxes[slot as usize];
+            if *is_stored {
+                entries.iter_mut().filter(|entry| entry.stored != 0).for_each(|entry| entry.stored += before_first_id);
+            }
+            let refused_before = self.effects.refused.len();
+            queue.enqueue(entries, &mut Context { broker, now, effects: &mut self.effects });
+            see_refused(queue, &self.effects.refused[refused_before..]);
+        }
+        before_first_id
     }
 
     fn append(&mut self, broker: &Broker, tickets: &mut Tickets) -> u64 {

@@ -91,7 +91,7 @@ fn every_problem_is_named_and_nothing_is_applied() {
         ("permissions", json!({"user": "nobody", "configure": "", "write": "", "read": ""}), "no user 'nobody'"),
         ("permissions", json!({"user": "u", "configure": "(", "write": "", "read": ""}), "regular expression '('"),
         ("policies", json!({"name": "ha", "pattern": "", "definition": {"ha-mode": "all"}}), "'ha-mode' is not"),
-        ("exchanges", json!({"name": "late", "type": "x-delayed-message"}), "type 'x-delayed-message'"),
+        ("exchanges", json!({"name": "late", "type": "x-recent-history"}), "type 'x-recent-history'"),
         ("exchanges", json!({"name": "amq.topic", "type": "direct"}), "inequivalent arg 'type'"),
         ("queues", json!({"name": "s", "type": "stream"}), "queue 's' in vhost '/': streams are not implemented"),
         ("queues", json!({"name": "t", "durabel": true}), "unknown field `durabel`"),

@@ -1,0 +1,124 @@
+//! Links between brokers. They are set up with the parameters that are named here, in RabbitMQ's format.
+
+use serde::{Deserialize, Serialize};
+
+use crate::request;
+
+pub const SHOVEL: &str = "shovel";
+pub const FEDERATION_UPSTREAM: &str = "federation-upstream";
+pub const FEDERATION_UPSTREAM_SET: &str = "federation-upstream-set";
+
+/// The reply is sorted by vhost and name. [`super::Status`] has the same list.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ListLinks {}
+request!(ListLinks, "link.list", Monitor => Vec<LinkStatus>);
+
+/// Makes the links of a shovel or an upstream connect again at once. The reply says how many there are.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RestartLinks {
+    pub vhost: String,
+    pub name: String,
+}
+request!(RestartLinks, "link.restart", Admin => u64);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LinkStatus {
+    /// Unique while the broker runs. A link whose settings change gets a new one, and its counts start again.
+    pub id: u32,
+    pub kind: LinkKind,
+    pub vhost: String,
+    /// The shovel's, or the upstream's.
+    pub name: String,
+    pub source: LinkEnd,
+    /// For federation, the exchange or queue here.
+    pub destination: LinkEnd,
+    pub state: LinkState,
+    /// When it came into that state.
+    pub since: u64,
+    /// Why it is down or blocked.
+    pub problem: Option<String>,
+    /// Confirmed by the destination.
+    pub forwarded: u64,
+    /// The bodies of those.
+    pub forwarded_bytes: u64,
+    /// Not passed on, since they had been here before or had made too many hops.
+    pub skipped: u64,
+    /// Waiting for the destination's confirm.
+    pub unconfirmed: u64,
+    /// How many bindings an exchange's link has made upstream.
+    pub bindings: u64,
+    /// Lost connections and failed attempts.
+    pub failures: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LinkEnd {
+    /// The one in use or last tried, with no user, password or options. It has no host if it is this broker.
+    pub uri: String,
+    pub queue: Option<String>,
+    pub exchange: Option<String>,
+    pub key: Option<String>,
+    pub compressed: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LinkKind {
+    #[default]
+    Shovel,
+    /// A federated exchange.
+    Exchange,
+    /// A federated queue.
+    Queue,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LinkState {
+    #[default]
+    Starting,
+    Running,
+    /// Connected, but the destination takes nothing for now.
+    Blocked,
+    /// It keeps trying.
+    Down,
+}
+
+impl LinkStatus {
+    /// The exchange or queue that a federation link feeds. Empty for a shovel.
+    pub fn federated(&self) -> &str {
+        let LinkEnd { queue, exchange, .. } = &self.destination;
+        queue.as_deref().or(exchange.as_deref()).filter(|_| self.kind != LinkKind::Shovel).unwrap_or_default()
+    }
+
+    /// Such as `shovel 'old'`, or `upstream 'london' of exchange 'prices'`.
+    pub fn title(&self) -> String {
+        match self.kind {
+            LinkKind::Shovel => format!("shovel '{}'", self.name),
+            kind => format!("upstream '{}' of {} '{}'", self.name, kind.name(), self.federated()),
+        }
+    }
+}
+
+impl LinkKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Shovel => "shovel",
+            Self::Exchange => "exchange",
+            Self::Queue => "queue",
+        }
+    }
+}
+
+impl LinkState {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Starting => "starting",
+            Self::Running => "running",
+            Self::Blocked => "blocked",
+            Self::Down => "down",
+        }
+    }
+}

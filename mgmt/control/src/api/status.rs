@@ -27,6 +27,7 @@ pub struct Status {
     pub alarms: Vec<Alarm>,
     pub certificates: Vec<CertificateStatus>,
     pub time_in_queue: Histogram,
+    pub links: Vec<super::LinkStatus>,
 }
 
 /// How many of each thing there are now.

@@ -1,7 +1,7 @@
 # Thin entry points. Each installs what it lacks, and says so first.
 export PATH := $(PATH):$(HOME)/.cargo/bin:/usr/sbin:/sbin
 
-.PHONY: help run start stop build image test test-appliance lint bench
+.PHONY: help run start stop build image package test test-appliance lint bench
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -25,15 +25,20 @@ image: ## Write output/pillarbox.img
 	cargo build --release --locked
 	@image/build
 
+package: ## Write output/pillarbox_*.deb
+	@scripts/setup package
+	cargo build --release --locked
+	@packaging/build
+
 test: ## Run the tests, with one that boots the image
 	@scripts/setup test
 	cargo test --workspace --locked
 	cargo build --release --locked
 	.tools/venv/bin/pytest
 
-test-appliance: image ## Run the slow tests of the appliance: firmwares, installing, updates
+test-appliance: image ## Run the slow tests of the appliance and the package
 	@scripts/setup test
-	.tools/venv/bin/pytest tests/appliance/slow
+	.tools/venv/bin/pytest tests/appliance/slow tests/packaging/slow
 
 lint: ## Run the static checks
 	@scripts/setup lint

@@ -89,7 +89,7 @@ impl DataDir {
 
 fn main() -> ExitCode {
     abort_on_panic();
-    let command = Command::parse();
+    let command = pillarbox_manual::parse::<Command>();
     logging::init();
     run(command).unwrap_or_else(|error| fail(&error, ExitCode::FAILURE))
 }

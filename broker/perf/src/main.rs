@@ -37,7 +37,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    match run(&Arguments::parse()) {
+    match run(&pillarbox_manual::parse::<Arguments>()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("pillarbox-perf: {error:#}");

@@ -19,7 +19,7 @@ struct Arguments {
 
 fn main() -> ExitCode {
     pillarbox_sandbox::abort_on_panic();
-    let arguments = Arguments::parse();
+    let arguments = pillarbox_manual::parse::<Arguments>();
     let config = match Config::load(&arguments.config) {
         Ok(_) if arguments.check => return ExitCode::SUCCESS,
         Ok(config) => config,

@@ -107,7 +107,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Arguments { socket, json, yes, command } = Arguments::parse();
+    let Arguments { socket, json, yes, command } = pillarbox_manual::parse::<Arguments>();
     match run(command, &mut Context::new(socket, json, yes)) {
         Ok(status) => status,
         // The reader has seen enough, as `head` does.

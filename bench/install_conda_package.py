@@ -1,0 +1,14 @@
+"""Installs a package of conda-forge into a directory, on a host that has no conda: PREFIX SPEC."""
+
+import asyncio
+import sys
+
+from rattler import VirtualPackage, install, solve
+
+
+async def main(prefix: str, spec: str) -> None:
+    records = await solve(["conda-forge"], [spec], virtual_packages=VirtualPackage.detect())
+    await install(records, prefix, show_progress=False)
+
+
+asyncio.run(main(*sys.argv[1:]))

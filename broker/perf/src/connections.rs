@@ -33,11 +33,11 @@ pub fn idle(IdleOptions { target, connections, seconds }: &IdleOptions) -> Resul
     setrlimit(Resource::RLIMIT_NOFILE, most_files, most_files)?;
 
     // What the broker sets up for its first client is not a cost of each.
-    let mut clients = vec![target.connect_consumer()?];
+    let mut clients = vec![target.connect_idle()?];
     let before = broker.resident_bytes()?;
     let meter = Meter::start("connections", Some(broker))?;
     for opened in 1..=*connections {
-        clients.push(target.connect_consumer()?);
+        clients.push(target.connect_idle()?);
         meter.show(opened.into());
     }
     let report = meter.finish((*connections).into())?;
@@ -89,7 +89,7 @@ pub fn churn(ChurnOptions { what, target, workload, seconds }: &ChurnOptions) ->
     while meter.elapsed() < *seconds {
         let start = tally::now();
         match what {
-            Churned::Connections => target.connect_consumer()?.close()?,
+            Churned::Connections => target.connect_idle()?.close()?,
             Churned::Queues => {
                 client.declare(workload, &queue, lifetime)?;
                 client.delete(&queue)?;

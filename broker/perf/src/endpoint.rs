@@ -9,6 +9,7 @@ use percent_encoding::percent_decode_str;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Protocol {
     Amqp,
+    Amqp10,
     Text,
     Nats,
     Relay,
@@ -33,6 +34,8 @@ impl FromStr for Endpoint {
         let (protocol, tls, default_port) = match scheme {
             "amqp" => (Protocol::Amqp, false, Some(5672)),
             "amqps" => (Protocol::Amqp, true, Some(5671)),
+            "amqp10" => (Protocol::Amqp10, false, Some(5672)),
+            "amqp10+tls" => (Protocol::Amqp10, true, Some(5671)),
             "text" => (Protocol::Text, false, Some(5672)),
             "text+tls" => (Protocol::Text, true, Some(5671)),
             "nats" => (Protocol::Nats, false, Some(4222)),
@@ -40,7 +43,9 @@ impl FromStr for Endpoint {
             "relay" => (Protocol::Relay, false, None),
             "relay+tls" => (Protocol::Relay, true, None),
             _ => {
-                bail!("unknown scheme {scheme:?}: use amqp, amqps, text, text+tls, nats, nats+tls, relay or relay+tls")
+                bail!(
+                    "unknown scheme {scheme:?}: use amqp or amqps; or amqp10, text, nats or relay, each also with +tls"
+                )
             }
         };
         let (authority, vhost) = rest.split_once('/').unwrap_or((rest, ""));

@@ -27,7 +27,7 @@ pub fn run(Options { target, workload, seconds }: &Options) -> Result<Report> {
     workload.check(target.url.protocol)?;
     ensure!(workload.queues == 1, "latency is measured on one queue");
     let queue = workload.queue(0);
-    let kept = workload.persistent || workload.queue_type.is_some();
+    let kept = workload.persistent || workload.queue_type.is_some() || !target.has_exclusive_queues();
     let mut consumer = target.connect_consumer()?;
     consumer.declare(workload, &queue, if kept { Lifetime::Kept } else { Lifetime::Connection })?;
     consumer.subscribe(workload, &queue)?;
@@ -38,6 +38,12 @@ pub fn run(Options { target, workload, seconds }: &Options) -> Result<Report> {
     let mut out = Vec::new();
     let mut pass_one = |tally: &mut Tally| -> Result<()> {
         let number = tally.count;
+        while producer.credit(number) == 0 {
+            producer.take_confirms()?;
+            if producer.credit(number) == 0 {
+                producer.link().expect_more()?;
+            }
+        }
         out.clear();
         messages.encode(&mut out, Stamp { producer: 0, number, sent_at: tally::now() }, 1);
         producer.link().send(&out)?;

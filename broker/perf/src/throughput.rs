@@ -87,7 +87,7 @@ impl Options {
     fn lifetime(&self) -> Lifetime {
         let Workload { persistent, queue_type, .. } = &self.workload;
         let outlives = self.keep || self.consumers != 1 || self.producers == 0 || *persistent || queue_type.is_some();
-        if outlives { Lifetime::Kept } else { Lifetime::Connection }
+        if outlives || !self.target.has_exclusive_queues() { Lifetime::Kept } else { Lifetime::Connection }
     }
 
     fn confirm_window(&self) -> Option<u64> {
@@ -264,7 +264,8 @@ impl<'a> Run<'a> {
             if sent == total && in_flight == 0 {
                 break;
             }
-            let wanted = per_write.min(total - sent).min(window.unwrap_or(u64::MAX) - in_flight);
+            let wanted =
+                per_write.min(total - sent).min(window.unwrap_or(u64::MAX) - in_flight).min(client.credit(sent));
             let count = self.reserve(wanted);
             if count > 0 {
                 out.clear();
@@ -274,7 +275,7 @@ impl<'a> Run<'a> {
             } else if wanted > 0 {
                 thread::park_timeout(TICK);
             }
-            // With nothing else to do, wait for a confirm. Otherwise only look, which also finds errors and pings.
+            // With nothing else to do, wait for a confirm or for credit. Otherwise only look, which also finds errors and pings.
             if (wanted == 0 || client.link().is_readable()) && client.link().receive()? {
                 let now_confirmed = client.take_confirms()?;
                 ensure!(now_confirmed <= sent, "the broker confirmed {now_confirmed} messages of {sent}");

@@ -18,8 +18,8 @@ use crate::tls;
 /// The broker under test.
 #[derive(clap::Args)]
 pub struct Target {
-    /// Where producers connect: SCHEME://[USER:PASSWORD@]HOST[:PORT][/VHOST]. The schemes are amqp, amqps, text,
-    /// text+tls, nats, nats+tls, relay and relay+tls
+    /// Where producers connect: SCHEME://[USER:PASSWORD@]HOST[:PORT][/VHOST]. The schemes are amqp, amqps, amqp10,
+    /// amqp10+tls, text, text+tls, nats, nats+tls, relay and relay+tls
     #[arg(long, env = "PILLARBOX_URL", hide_env_values = true, default_value = "amqp://guest:guest@127.0.0.1")]
     pub url: Endpoint,
     /// Where consumers connect, if that differs
@@ -42,14 +42,33 @@ impl Target {
         self.pid.map(Process::new)
     }
 
+    /// Whether a queue can be exclusive to its consumer. In AMQP 1.0 another connection declares it.
+    pub fn has_exclusive_queues(&self) -> bool {
+        self.url.protocol != Protocol::Amqp10
+    }
+
     pub fn connect_producer(&self) -> Result<Box<dyn Client>> {
         self.connect(&self.url)
     }
 
+    /// One connection to the consumers' port, that need not be able to declare.
+    pub fn connect_idle(&self) -> Result<Box<dyn Client>> {
+        self.connect(self.consumer_endpoint()?)
+    }
+
     pub fn connect_consumer(&self) -> Result<Box<dyn Client>> {
+        let endpoint = self.consumer_endpoint()?;
+        let mut client = self.connect(endpoint)?;
+        if endpoint.protocol == Protocol::Amqp10 {
+            client.set_manager(self.connect(&Endpoint { protocol: Protocol::Amqp, ..endpoint.clone() })?);
+        }
+        Ok(client)
+    }
+
+    fn consumer_endpoint(&self) -> Result<&Endpoint> {
         let endpoint = self.consumer_url.as_ref().unwrap_or(&self.url);
         ensure!(endpoint.protocol == self.url.protocol, "--url and --consumer-url must have the same protocol");
-        self.connect(endpoint)
+        Ok(endpoint)
     }
 
     fn connect(&self, endpoint: &Endpoint) -> Result<Box<dyn Client>> {
@@ -122,10 +141,11 @@ impl Workload {
             (1..=200).contains(&self.name.len()) && self.name.chars().all(plain),
             "--name takes 1 to 200 letters, digits, dots, hyphens and underscores"
         );
-        ensure!(protocol == Protocol::Amqp || self.queue_type.is_none(), "--queue-type needs AMQP");
+        let is_amqp = matches!(protocol, Protocol::Amqp | Protocol::Amqp10);
+        ensure!(is_amqp || self.queue_type.is_none(), "--queue-type needs AMQP");
         let reliable = self.confirms.is_some() || self.prefetch.is_some() || self.persistent;
         ensure!(
-            !reliable || matches!(protocol, Protocol::Amqp | Protocol::Text),
+            !reliable || is_amqp || protocol == Protocol::Text,
             "--confirms, --prefetch and --persistent need AMQP or the text protocol"
         );
         let routed = self.queues > 1 || self.patterns.is_some();

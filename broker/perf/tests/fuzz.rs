@@ -2,7 +2,7 @@
 
 use pillarbox_perf::endpoint::Endpoint;
 use pillarbox_perf::protocol::amqp_frames::{Confirms, Deliveries};
-use pillarbox_perf::protocol::{nats, text};
+use pillarbox_perf::protocol::{amqp10_frames, nats, text};
 use pillarbox_perf::tally::Tally;
 
 #[test]
@@ -27,6 +27,23 @@ fn amqp_frames() {
         }
         let deliveries = Deliveries::default().read(&input, &mut Tally::new(16, 1, false), &mut Vec::new());
         for used in [deliveries, Confirms::default().read(&input)].into_iter().flatten() {
+            assert_eq!(used, input.len());
+        }
+    });
+}
+
+#[test]
+fn amqp10_frames() {
+    bolero::check!().with_type::<Vec<(u8, Vec<u8>)>>().for_each(|frames| {
+        let mut input = Vec::new();
+        for (performative, fields) in frames {
+            input.extend((fields.len() as u32 + 13).to_be_bytes());
+            input.extend([2, 0, 0, 0, 0, 0x53, 0x13 + performative % 4, 0xc0, fields.len().min(12) as u8]);
+            input.extend(fields);
+        }
+        let deliveries =
+            amqp10_frames::Deliveries::default().read(&input, &mut Tally::new(16, 1, false), &mut Vec::new());
+        for used in [deliveries, amqp10_frames::Outcomes::default().read(&input)].into_iter().flatten() {
             assert_eq!(used, input.len());
         }
     });

@@ -113,7 +113,7 @@ impl AmqpClient {
 }
 
 /// A single queue is reached through the default exchange, as most applications do it.
-fn uses_exchange(workload: &Workload) -> bool {
+pub fn uses_exchange(workload: &Workload) -> bool {
     workload.queues > 1 || workload.patterns.is_some()
 }
 

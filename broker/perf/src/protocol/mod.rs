@@ -1,6 +1,8 @@
 //! Minimal clients. Each knows only what the workloads need.
 
 pub mod amqp;
+pub mod amqp10;
+pub mod amqp10_frames;
 pub mod amqp_frames;
 pub mod lines;
 pub mod nats;
@@ -17,6 +19,9 @@ use crate::workload::{Lifetime, Workload};
 /// One connection. Calls are made once for each read or write, never for each message.
 pub trait Client: Send {
     fn link(&mut self) -> &mut Link;
+
+    /// Gives a second connection to a protocol that cannot declare.
+    fn set_manager(&mut self, _manager: Box<dyn Client>) {}
 
     /// Makes a queue and binds it.
     fn declare(&mut self, workload: &Workload, queue: &str, lifetime: Lifetime) -> Result<()>;
@@ -40,6 +45,11 @@ pub trait Client: Send {
     /// Gets ready to publish, and encodes the messages.
     fn prepare(&mut self, workload: &Workload) -> Result<Messages>;
 
+    /// How many more messages the broker allows, after `sent`. [`Self::take_confirms`] learns of more.
+    fn credit(&self, _sent: u64) -> u64 {
+        u64::MAX
+    }
+
     /// Takes the replies to publishes from the link's input. Returns how many have been confirmed so far.
     fn take_confirms(&mut self) -> Result<u64>;
 
@@ -61,6 +71,7 @@ pub fn open(mut link: Link, tls: Option<ClientConnection>, endpoint: &Endpoint) 
     }
     Ok(match endpoint.protocol {
         Protocol::Amqp => Box::new(amqp::AmqpClient::open(link, endpoint)?),
+        Protocol::Amqp10 => Box::new(amqp10::Amqp10Client::open(link, endpoint)?),
         Protocol::Text => Box::new(text::TextClient::open(link, endpoint)?),
         Protocol::Nats => Box::new(nats::NatsClient::open(link, endpoint)?),
         Protocol::Relay => Box::new(crate::relay::RelayClient::new(link)),
@@ -75,6 +86,8 @@ pub struct Messages {
     /// The rest of the body after the stamp, with its framing.
     tail: Vec<u8>,
     next_key: usize,
+    /// Where a head takes the low four bytes of the message's number.
+    number_at: &'static [usize],
 }
 
 impl Messages {
@@ -86,7 +99,7 @@ impl Messages {
             encode_head(&mut heads, key);
             head_ends.push(heads.len());
         }
-        Self { heads, head_ends, tail: body[Stamp::LENGTH..].to_vec(), next_key: 0 }
+        Self { heads, head_ends, tail: body[Stamp::LENGTH..].to_vec(), next_key: 0, number_at: &[] }
     }
 
     /// Roughly the bytes that one message takes.
@@ -97,7 +110,11 @@ impl Messages {
     /// Appends `count` messages, numbered from `first`.
     pub fn encode(&mut self, out: &mut Vec<u8>, first: Stamp, count: u64) {
         for number in first.number..first.number + count {
+            let start = out.len();
             out.extend_from_slice(&self.heads[self.head_ends[self.next_key]..self.head_ends[self.next_key + 1]]);
+            for at in self.number_at {
+                out[start + at..][..4].copy_from_slice(&(number as u32).to_be_bytes());
+            }
             out.extend_from_slice(&Stamp { number, ..first }.to_bytes());
             out.extend_from_slice(&self.tail);
             self.next_key += 1;

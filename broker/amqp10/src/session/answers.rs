@@ -122,7 +122,8 @@ impl Answers {
 
     #[cold]
     fn reject(&mut self, refused: &[u64]) {
-        let full = State::Rejected(fault!(ResourceLimitExceeded, "a full queue refused the message"));
+        let full =
+            State::Rejected(fault!(ResourceLimitExceeded, "a queue is full, or a plug-in failed on the message"));
         for run in self.runs.split_off(self.sealed) {
             if run.state != State::Accepted {
                 self.runs.push_back(run);

@@ -75,9 +75,13 @@ class Servers(ExitStack):
         self.authority = Authority(directory / "tls")
         self.certificate, self.key = self.authority.issue("server")
 
-    def measure(self, contender: str, tls: bool, arguments: Sequence[str]) -> Result:
+    def measure(self, contender: str, tls: bool, arguments: Sequence[str], amqp10: bool = False) -> Result:
+        if contender == "amqp091":
+            contender, amqp10 = "pillarbox", False
         start = {"pillarbox": self._pillarbox, "rabbitmq": self._rabbitmq, "nats": self._nats, "relay": self._relay}
         with start[contender](tls) as where:
+            if amqp10:
+                where = [word.replace("amqps://", "amqp10+tls://").replace("amqp://", "amqp10://") for word in where]
             return generate_load([*arguments, *where])
 
     @contextmanager

@@ -41,6 +41,8 @@ class Workload:
     queue_types: tuple[str, ...] = ()
     # RabbitMQ takes so long over it that it runs one round only.
     slow: bool = False
+    # The brokers are spoken to in AMQP 1.0, except the peer "amqp091", which is Pillarbox as the other rows run it.
+    amqp10: bool = False
 
 
 def rates(title: str, first_step: Goal, *target: Goal, by_clock: bool = False) -> tuple[Row, ...]:
@@ -58,6 +60,12 @@ def latency(title: str, percentile: str) -> Row:
 ALL = ("rabbitmq", "nats", "relay")
 BROKERS = ("rabbitmq", "nats")
 RABBITMQ = ("rabbitmq",)
+
+
+def in_amqp10(name: str, arguments: str, by_clock: bool = False) -> Workload:
+    rows = rates(f"AMQP 1.0 {name}", Goal(5, "rabbitmq"), Goal(0.7, "amqp091"), by_clock=by_clock)
+    return Workload(f"amqp10-{name}", arguments, ("rabbitmq", "amqp091"), rows, amqp10=True)
+
 
 WORKLOADS = (
     Workload("stream", "run", ALL, rates("Stream", Goal(1.5, "nats"), Goal(3, "nats"), Goal(0.7, "relay"))),
@@ -95,4 +103,7 @@ WORKLOADS = (
         queue_types=("classic", "quorum"),
         slow=True,
     ),
+    in_amqp10("stream", "run"),
+    in_amqp10("acknowledged", "run --confirms 1000 --prefetch 1000"),
+    in_amqp10("durable", "run --confirms 1000 --prefetch 1000 --persistent", by_clock=True),
 )

@@ -23,7 +23,7 @@ def report(result):
     return json.loads(result.stdout)
 
 
-@pytest.mark.parametrize("scheme", ["amqps", "text+tls"])
+@pytest.mark.parametrize("scheme", ["amqps", "amqp10+tls", "text+tls"])
 @pytest.mark.parametrize(
     ("arguments", "count"),
     [
@@ -39,7 +39,7 @@ def test_every_message_is_counted(tls_server, scheme, arguments, count):
     assert result["count"] == count and result["broker_cpu_seconds"] > 0
 
 
-@pytest.mark.parametrize("scheme", ["amqps", "text+tls"])
+@pytest.mark.parametrize("scheme", ["amqps", "amqp10+tls", "text+tls"])
 @pytest.mark.parametrize("command", ["latency", "churn connections", "churn queues", "churn bindings"])
 def test_one_at_a_time(tls_server, scheme, command):
     latency = report(perf(tls_server, f"{command} --seconds 0.1", scheme))["latency_us"]

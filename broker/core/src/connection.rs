@@ -8,7 +8,7 @@ use std::task::{Poll, Waker};
 use parking_lot::{Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 
-use crate::access::{Meter, Place, Standing};
+use crate::access::{Meter, Place, Share, Standing};
 use crate::error::refusal;
 use crate::{Admission, Broker, ClientCounters, Error, Name, Password, SubscriptionKey, Table, Timestamp};
 
@@ -109,6 +109,7 @@ pub struct Connection {
     details: Mutex<ConnectionDetails>,
     pub(crate) admission: OnceLock<Result<Arc<Admission>, Error>>,
     place: Mutex<Option<Place>>,
+    pub(crate) share: Share,
 }
 
 #[derive(Default)]
@@ -121,8 +122,8 @@ struct Mailbox {
 
 impl Connection {
     pub(crate) fn new(id: ConnectionId, endpoint: Arc<Endpoint>, peer: Peer, waker: Waker, now: Timestamp) -> Self {
-        let (mailbox, details, admission, place) = Default::default();
-        Self { id, endpoint, peer, opened: now, waker, mailbox, details, admission, place }
+        let (mailbox, details, admission, place, share) = Default::default();
+        Self { id, endpoint, peer, opened: now, waker, mailbox, details, admission, place, share }
     }
 
     pub fn id(&self) -> ConnectionId {

@@ -28,6 +28,8 @@ pub struct Limits {
     pub queues: usize,
     pub exchanges: usize,
     pub bindings: usize,
+    /// Bytes of memory, as estimated, for all queues, exchanges and bindings.
+    pub definitions_size: u64,
     /// From the first byte to the end of the login.
     pub handshake_timeout: Duration,
     /// How long a delivery may stay unacknowledged, unless its queue says otherwise.
@@ -78,6 +80,7 @@ impl Default for Limits {
             queues: 1_000_000,
             exchanges: 1_000_000,
             bindings: 10_000_000,
+            definitions_size: 4 << 30,
             handshake_timeout: Duration::from_secs(10),
             ack_timeout: Duration::from_secs(30 * 60),
             connections_per_user: 100_000,

@@ -5,6 +5,7 @@ mod gate;
 mod guesses;
 mod password;
 mod pattern;
+mod share;
 
 use std::collections::BTreeMap;
 
@@ -16,6 +17,7 @@ pub(crate) use self::gate::Gate;
 pub(crate) use self::guesses::Standing;
 pub use self::password::{HashAlgorithm, Password};
 pub use self::pattern::Pattern;
+pub(crate) use self::share::Share;
 use crate::Name;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

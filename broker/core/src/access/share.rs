@@ -1,0 +1,52 @@
+//! While memory is short, the producers that sent much wait, and those that send a trickle go on.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use crate::{Blocked, Client, Timestamp};
+
+/// A trickle is this fraction of the memory limit in each period: 64 KiB a second under 256 MiB.
+const TRICKLE_DIVISOR: u64 = 4096;
+const PERIOD: Duration = Duration::from_secs(1);
+/// Past this percentage of the limit, every producer waits.
+const EVERYONE_FROM: u64 = 80;
+
+#[derive(Default)]
+pub(crate) struct Share {
+    /// It stays so until the alarm clears, although it sends nothing while it waits.
+    heavy: AtomicBool,
+    /// When the current period began, and the bytes received up to then.
+    since: Mutex<Option<(Timestamp, u64)>>,
+}
+
+impl Client {
+    /// Why this client's messages must wait, if they must. Ask once a turn.
+    #[inline]
+    pub fn blocked(&self, now: Timestamp) -> Option<Blocked> {
+        let (blocked, heavy) = (self.broker.blocked(), &self.connection.share.heavy);
+        match (blocked == Some(Blocked::Memory), heavy.load(Relaxed)) {
+            (true, false) if self.sends_a_trickle(now) => return None,
+            (true, false) => heavy.store(true, Relaxed),
+            (false, true) => heavy.store(false, Relaxed),
+            _ => {}
+        }
+        blocked
+    }
+
+    #[cold]
+    fn sends_a_trickle(&self, now: Timestamp) -> bool {
+        let (connection, limit) = (&self.connection, self.broker.limits().memory);
+        let received = connection.details().counters.bytes_in;
+        let mut since = connection.share.since.lock();
+        let (began, before) = since.unwrap_or((connection.opened, 0));
+        let periods = (now - began).as_secs() / PERIOD.as_secs();
+        if periods > 0 {
+            *since = Some((now, received));
+        }
+        received - before <= (limit / TRICKLE_DIVISOR).saturating_mul(periods + 1)
+            && self.broker.budget.used() < limit / 100 * EVERYONE_FROM
+    }
+}

@@ -1,0 +1,71 @@
+//! About how much memory clients' definitions take. Their counts alone do not bound that, as arguments may be large.
+
+use super::Draft;
+use crate::error::refusal;
+use crate::{Binding, Error, ExchangeSpec, QueueSpec, Table, Value};
+
+// What `bench/stress scale` shows for each, rounded up.
+const QUEUE: u64 = 2000;
+const EXCHANGE: u64 = 1000;
+const BINDING: u64 = 400;
+/// Each word or wildcard of a key may be a node in its exchange's index.
+const KEY_PART: u64 = 100;
+
+pub(super) trait Footprint {
+    fn footprint(&self) -> u64;
+}
+
+impl Draft<'_> {
+    /// What is stored always comes back, whatever the limit is now.
+    pub(super) fn occupy(&mut self, what: &impl Footprint) -> Result<(), Error> {
+        let (total, limit) = (self.topology().counts.bytes + what.footprint(), self.broker.limits().definitions_size);
+        if total > limit && !self.replaying {
+            return Err(refusal!(LimitReached, "the broker's limit of {limit} bytes of definitions has been reached"));
+        }
+        self.topology_mut().counts.bytes = total;
+        Ok(())
+    }
+
+    pub(super) fn vacate(&mut self, what: &impl Footprint) {
+        self.topology_mut().counts.bytes -= what.footprint();
+    }
+}
+
+impl Footprint for QueueSpec {
+    fn footprint(&self) -> u64 {
+        QUEUE + self.name.len() as u64 + self.arguments.footprint()
+    }
+}
+
+impl Footprint for ExchangeSpec {
+    fn footprint(&self) -> u64 {
+        EXCHANGE + self.name.len() as u64 + self.arguments.footprint()
+    }
+}
+
+impl Footprint for Binding {
+    /// The index holds the key and the arguments a second time.
+    fn footprint(&self) -> u64 {
+        let parts = self.key.iter().filter(|byte| b".*".contains(byte)).count() as u64;
+        BINDING + parts * KEY_PART + 2 * (self.key.len() as u64 + self.arguments.footprint())
+    }
+}
+
+impl Footprint for Table {
+    fn footprint(&self) -> u64 {
+        self.0.iter().map(|(name, value)| (size_of::<Value>() + name.len()) as u64 + value.footprint()).sum()
+    }
+}
+
+impl Footprint for Value {
+    fn footprint(&self) -> u64 {
+        let beyond = match self {
+            Self::Text(text) => text.len() as u64,
+            Self::Binary(bytes) => bytes.len() as u64,
+            Self::Array(items) => items.iter().map(Self::footprint).sum(),
+            Self::Table(table) => table.footprint(),
+            _ => 0,
+        };
+        size_of::<Self>() as u64 + beyond
+    }
+}

@@ -1,0 +1,91 @@
+"""An operator's certificate authority, with an intermediate and revocation lists, made with `openssl`."""
+
+import socket
+import ssl
+import subprocess
+
+from support.system import HOST
+
+KEYS = {
+    "p256": "ecparam -name prime256v1 -genkey",
+    "p384": "genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-384",
+    "p521": "genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-521",
+    "ed25519": "genpkey -algorithm ed25519",
+    "rsa": "genrsa 2048",
+    "rsa-traditional": "genrsa -traditional 2048",
+    "weak": "genrsa 1024",
+}
+CONFIG = """
+[ca]
+default_ca = own
+[own]
+database = index.txt
+serial = serial.txt
+new_certs_dir = .
+default_md = sha256
+default_days = 30
+default_crl_days = 30
+unique_subject = no
+copy_extensions = copy
+policy = anything
+[anything]
+commonName = supplied
+[authority]
+basicConstraints = critical,CA:TRUE
+keyUsage = critical,keyCertSign,cRLSign
+[server]
+extendedKeyUsage = serverAuth
+subjectAltName = DNS:localhost
+[client]
+extendedKeyUsage = clientAuth
+"""
+
+
+class Pki:
+    """Each certificate is NAME.pem, with its key in NAME.key."""
+
+    def __init__(self, directory):
+        self.directory = directory
+        (directory / "ca.cnf").write_text(CONFIG)
+        (directory / "index.txt").touch()
+        (directory / "serial.txt").write_text("01\n")
+        self.openssl(f"{KEYS['p256']} -out root.key")
+        self.openssl("req -x509 -key root.key -subj /CN=root -addext keyUsage=critical,keyCertSign,cRLSign -out root.pem")
+        self.issue("intermediate", "authority", by="root")
+
+    def __getitem__(self, name):
+        return self.directory / name
+
+    def openssl(self, command):
+        done = subprocess.run(["openssl", *command.split()], cwd=self.directory, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def issue(self, name, kind, *, by="intermediate", key="p256", common_name=None, options=""):
+        self[f"{name}.key"].write_text(self.openssl(KEYS[key]))
+        self.openssl(f"req -new -key {name}.key -subj /CN={common_name or name} -out {name}.csr")
+        self.sign(name, kind, by, options)
+        return self[f"{name}.pem"], self[f"{name}.key"]
+
+    def sign(self, name, kind, by="intermediate", options=""):
+        """As `openssl ca` does, it writes a description of the certificate before the PEM."""
+        self._as(by, f"-batch -extensions {kind} -in {name}.csr -out {name}.pem {options}")
+
+    def revoke(self, name, by):
+        self._as(by, f"-revoke {name}.pem")
+        return self.revocation_list(by)
+
+    def revocation_list(self, by):
+        self._as(by, f"-gencrl -out {by}.crl")
+        return self[f"{by}.crl"]
+
+    def _as(self, authority, command):
+        self.openssl(f"ca -config ca.cnf -cert {authority}.pem -keyfile {authority}.key {command}")
+
+
+def served_name(broker, trusted):
+    """The common name that the broker serves, checked against this authority alone."""
+    context = ssl.create_default_context(cafile=trusted)
+    with socket.create_connection((HOST, broker.ports["both"]), 10) as plain:
+        with context.wrap_socket(plain, server_hostname="localhost") as tls:
+            return dict(field[0] for field in tls.getpeercert()["subject"])["commonName"]

@@ -15,7 +15,7 @@ from stressing.probes import MIB, discard_input, in_background, memory, patient
 
 LIMIT = 256 * MIB
 GOAL = 1.25
-SECONDS = 6
+SECONDS = 8
 # Over all producers and queues.
 MOST_BYTES = 1024 * MIB
 MOST_MESSAGES = 3_000_000
@@ -140,4 +140,7 @@ def run(case: Case, directory: Path, share: float) -> tuple[bool, str]:
         peak, confirmed = memory(broker, "VmHWM") / LIMIT, sum(producer.confirmed for producer in producers)
     queued = confirmed * case.size * case.queues / MIB
     figures = f"peak {peak:.2f} of the limit; {confirmed:,} confirmed ({queued:,.0f} MiB queued), {missing} missing"
-    return peak < GOAL and confirmed > 0 and not missing, f"{figures}; a bystander waited {slowest * 1e3:.0f} ms at most"
+    return (
+        peak < GOAL and confirmed > 0 and not missing,
+        f"{figures}; a bystander waited {slowest * 1e3:.0f} ms at most",
+    )

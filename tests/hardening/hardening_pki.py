@@ -50,7 +50,9 @@ class Pki:
         (directory / "index.txt").touch()
         (directory / "serial.txt").write_text("01\n")
         self.openssl(f"{KEYS['p256']} -out root.key")
-        self.openssl("req -x509 -key root.key -subj /CN=root -addext keyUsage=critical,keyCertSign,cRLSign -out root.pem")
+        self.openssl(
+            "req -x509 -key root.key -subj /CN=root -addext keyUsage=critical,keyCertSign,cRLSign -out root.pem"
+        )
         self.issue("intermediate", "authority", by="root")
 
     def __getitem__(self, name):

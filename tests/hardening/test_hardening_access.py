@@ -1,20 +1,27 @@
 """Every operation against every role and every set of permissions, in every protocol.
 
-A protocol is a table of operations, and a function that tries one and says how that ended.
+A protocol is a table of operations, and a function that tries them and says how each ended.
 """
 
+import base64
+import contextlib
+import http.client
 import itertools
 from collections.abc import Callable
 from typing import NamedTuple
 
 import pytest
+from amqp10 import proton_client
 from support.amqp import RawConnection
 from support.broker import ROLES
 from support.definitions import PASSWORD, hashed_user, permission
+from support.system import HOST
 
 RIGHTS = ("configure", "write", "read")
 # A user is named by the first letters of its rights.
-USERS = {"u-" + "".join(r[0] for r in rights): set(rights) for n in range(4) for rights in itertools.combinations(RIGHTS, n)}
+USERS = {
+    "u-" + "".join(r[0] for r in rights): set(rights) for n in range(4) for rights in itertools.combinations(RIGHTS, n)
+}
 DONE, WRONG_PORT, REFUSED = "done", "wrong port", "refused"
 
 
@@ -22,7 +29,7 @@ class Operation(NamedTuple):
     # The role that it needs. "declare" is any role, unless a producer's listener has `declare = false`.
     role: str | None
     rights: str
-    act: Callable
+    act: Callable | tuple
 
 
 def method(name, **fields):
@@ -39,6 +46,7 @@ def line(text):
 
 BINDING, LINK = {"queue": "q", "exchange": "amq.direct"}, {"source": "amq.direct", "destination": "amq.fanout"}
 DEAD_LETTERS, ALTERNATE = {"x-dead-letter-exchange": "amq.fanout"}, {"alternate-exchange": "amq.fanout"}
+COPY, BATCH = proton_client.proton.reactor.Copy(), '[{"queue": "sink", "body": "x"}]'
 AMQP_091 = {
     "publish": Operation("producer", "write", publish(exchange="amq.topic")),
     "publish by default": Operation("producer", "write", publish(key="nowhere")),
@@ -73,6 +81,25 @@ TEXT = {
     "delete a queue": Operation("consumer", "configure", line("DELETE_QUEUE made")),
     "set the prefetch": Operation(None, "", line("PREFETCH 1")),
 }
+AMQP_10 = {
+    "publish": Operation("producer", "write", lambda own: proton_client.send(own, "/exchanges/amq.topic/sink", "x")),
+    "publish to a queue": Operation("producer", "write", lambda own: proton_client.send(own, "/queues/sink", "x")),
+    "consume": Operation("consumer", "read", lambda own: own.create_receiver("/queues/q")),
+    "browse": Operation("consumer", "read", lambda own: own.create_receiver("/queues/q", options=COPY)),
+    "subscribe": Operation(
+        "consumer", "configure write read", lambda own: own.create_receiver("/exchanges/amq.topic/other")
+    ),
+    "get a temporary queue": Operation(
+        "consumer", "configure read", lambda own: own.create_receiver(None, dynamic=True)
+    ),
+}
+HTTP = {
+    "publish": Operation("producer", "write", ("POST", "/exchanges/amq.topic/k", "x")),
+    "publish to a queue": Operation("producer", "write", ("POST", "/queues/sink", "x")),
+    "publish a batch": Operation("producer", "write", ("POST", "/batch", BATCH)),
+    "get": Operation("consumer", "read", ("POST", "/queues/q/fetch", "")),
+    "consume": Operation("consumer", "read", ("GET", "/queues/q/events", None)),
+}
 
 
 def try_amqp_091(broker, role, name, act):
@@ -95,7 +122,42 @@ def try_text(broker, role, name, act):
     return {"WRONG_PORT": WRONG_PORT, "ACCESS_REFUSED": REFUSED}[words[1]] if words[0] == "ERROR" else DONE
 
 
-PROTOCOLS = {"amqp091": (AMQP_091, try_amqp_091), "text": (TEXT, try_text)}
+def try_amqp_10(broker, role, name, acts):
+    """A refusal ends only its link, so one connection serves for all."""
+    with contextlib.closing(proton_client.connect(broker, role, user=name)) as connection:
+        for act in acts:
+            try:
+                act(connection)
+                yield DONE
+            except proton_client.proton.utils.LinkDetached as refusal:
+                assert refusal.condition == "amqp:unauthorized-access", refusal
+                yield WRONG_PORT if "use the" in str(refusal) else REFUSED
+
+
+def http_reply(broker, role, request, headers):
+    with contextlib.closing(http.client.HTTPConnection(HOST, broker.ports[role], timeout=15)) as connection:
+        connection.request(*request, headers=headers)
+        with connection.getresponse() as reply:
+            return reply.status, reply.read().decode() if reply.status >= 300 else ""
+
+
+def try_http(broker, role, name, request):
+    login = {"Authorization": "Basic " + base64.b64encode(f"{name}:{PASSWORD}".encode()).decode()}
+    status, text = http_reply(broker, role, request, login)
+    assert status < 300 or status == 403, text
+    return DONE if status < 300 else WRONG_PORT if "use the" in text else REFUSED
+
+
+def one_by_one(attempt):
+    return lambda broker, role, name, acts: (attempt(broker, role, name, act) for act in acts)
+
+
+PROTOCOLS = {
+    "amqp091": (AMQP_091, one_by_one(try_amqp_091)),
+    "amqp10": (AMQP_10, try_amqp_10),
+    "http": (HTTP, one_by_one(try_http)),
+    "text": (TEXT, one_by_one(try_text)),
+}
 
 
 @pytest.fixture(scope="module")
@@ -107,11 +169,21 @@ def ports(make_shared_broker):
             permission(name, **{right: ".*" if right in rights else "^other$" for right in RIGHTS})
             for name, rights in USERS.items()
         ],
-        "queues": [{"name": "q", "vhost": "/", "durable": True, "auto_delete": False, "arguments": {}}],
+        "bindings": [
+            {
+                "vhost": "/",
+                "source": "amq.topic",
+                "destination": "sink",
+                "destination_type": "queue",
+                "routing_key": "sink",
+            }
+        ],
+        "queues": [{"name": name, "vhost": "/", "durable": True, "auto_delete": False} for name in ("q", "sink")],
     }
     usual, strict = (make_shared_broker(definitions=definitions, start=False) for _ in range(2))
     strict.config_file.write_text(strict.config_file.read_text().replace('"producer"', '"producer"\ndeclare = false'))
-    usual.start(), strict.start()
+    usual.start()
+    strict.start()
     return {role: (usual, role) for role in ROLES} | {"publish only": (strict, "producer")}
 
 
@@ -127,12 +199,14 @@ def expected(operation, port, rights):
     return DONE if set(operation.rights.split()) <= rights else REFUSED
 
 
-@pytest.mark.parametrize(("protocol", "name"), [(p, name) for p, (table, _) in PROTOCOLS.items() for name in table])
-def test_an_operation_needs_its_role_and_its_rights(ports, protocol, name):
+@pytest.mark.parametrize("port", [*ROLES, "publish only"])
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_an_operation_needs_its_role_and_its_rights(ports, protocol, port):
     table, attempt = PROTOCOLS[protocol]
-    cases = list(itertools.product(ports, USERS))
-    outcomes = {(port, user): attempt(*ports[port], user, table[name].act) for port, user in cases}
-    assert outcomes == {(port, user): expected(table[name], port, USERS[user]) for port, user in cases}
+    for user, rights in USERS.items():
+        outcomes = attempt(*ports[port], user, [operation.act for operation in table.values()])
+        wanted = {name: expected(operation, port, rights) for name, operation in table.items()}
+        assert dict(zip(table, outcomes, strict=True)) == wanted, user
 
 
 @pytest.mark.parametrize("name", TEXT)
@@ -148,3 +222,8 @@ def test_amqp_091_does_nothing_before_a_login(ports, name):
         client.greet()
         AMQP_091[name].act(client)
         assert client.expect("connection.close")["code"] == 504
+
+
+@pytest.mark.parametrize("name", HTTP)
+def test_http_does_nothing_before_a_login(ports, name):
+    assert http_reply(*ports["both"], HTTP[name].act, {})[0] == 401

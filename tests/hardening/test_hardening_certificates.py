@@ -47,7 +47,9 @@ def test_revoking_closes_only_that_certificate_s_connections_and_lasts(tls_broke
         assert bystander.command("PING") == "PONG"
     for _ in range(2):
         assert (logs_in(broker, lost), logs_in(broker, kept)) == ("SSLV3_ALERT_CERTIFICATE_REVOKED", True)
-        listed = {entry["serial"]: (entry["user"], bool(entry["revoked_at"])) for entry in broker.ctl_json("cert", "list")}
+        listed = {
+            entry["serial"]: (entry["user"], bool(entry["revoked_at"])) for entry in broker.ctl_json("cert", "list")
+        }
         assert (listed[serial], listed[other], len(listed)) == (("app", True), ("app", False), 3)
         broker.restart(kill=True)
     assert [serial, "app", "revoked"] in [line.split() for line in broker.ctl("cert", "list").stdout.splitlines()]
@@ -124,7 +126,10 @@ def test_install_refuses_with_the_reason_and_keeps_what_it_had(shared, pki):
         ([other[0], good[1]], "is not the key of any certificate"),
         (pki.issue("expired", "server", options=past), "'CN=expired' expired on Jan  1 00:00:00 2021"),
         ([*pki.issue("orphan", "server", by="old-ca"), pki["old-ca.pem"]], "'CN=old-ca' expired"),
-        (pki.issue("early", "server", options="-startdate 20900101000000Z -enddate 20910101000000Z"), "not valid before"),
+        (
+            pki.issue("early", "server", options="-startdate 20900101000000Z -enddate 20910101000000Z"),
+            "not valid before",
+        ),
         (pki.issue("client", "client"), "not for servers"),
         (pki.issue("weak", "server", key="weak"), "RSA of 2048"),
         ([other[0], pki["locked.key"]], "has a passphrase"),
@@ -199,7 +204,16 @@ def test_a_reload_refuses_an_expired_certificate(make_broker, pki):
 def test_the_broker_renews_its_certificate_when_the_machine_s_name_and_address_change(make_broker):
     # It has a network and a name of its own, so its ports cannot be reached from here.
     broker = make_broker(tls=True, start=False)
-    command = ["unshare", "--map-root-user", "--net", "--uts", program("pillarbox"), "serve", "--config", broker.config_file]
+    command = [
+        "unshare",
+        "--map-root-user",
+        "--net",
+        "--uts",
+        program("pillarbox"),
+        "serve",
+        "--config",
+        broker.config_file,
+    ]
     with broker.log_file.open("w") as log:
         broker.process = subprocess.Popen(command, stderr=log)
     wait_until(lambda: "is ready" in broker.log)
@@ -207,5 +221,17 @@ def test_the_broker_renews_its_certificate_when_the_machine_s_name_and_address_c
     inside = ["nsenter", f"--target={broker.pid}", "--user", "--net", "--uts", "--preserve-credentials"]
     subprocess.run([*inside, "sh", "-c", change], check=True)
     for name in (["-verify_hostname", "renamed"], ["-verify_ip", "192.0.2.9"]):
-        client = ["openssl", "s_client", "-verify_return_error", "-CAfile", broker.ca, *name, f"{HOST}:{broker.ports['both']}"]
-        wait_until(lambda c=client: subprocess.run([*inside, *c], input=b"", capture_output=True).returncode == 0, "a renewal", 30)
+        client = [
+            "openssl",
+            "s_client",
+            "-verify_return_error",
+            "-CAfile",
+            broker.ca,
+            *name,
+            f"{HOST}:{broker.ports['both']}",
+        ]
+        wait_until(
+            lambda c=client: subprocess.run([*inside, *c], input=b"", capture_output=True).returncode == 0,
+            "a renewal",
+            30,
+        )

@@ -1,6 +1,7 @@
 """Each limit: what is within it works, and what is over it is refused with the reason."""
 
 import contextlib
+import select
 import socket
 import struct
 import time
@@ -177,15 +178,17 @@ def consume(client, _):
 
 
 @pytest.mark.parametrize(
-    ("key", "make"), [("queues", declare_queue), ("exchanges", declare_exchange), ("bindings", bind), ("consumers", consume)]
+    ("key", "make"),
+    [("queues", declare_queue), ("exchanges", declare_exchange), ("bindings", bind), ("consumers", consume)],
 )
 def test_a_limit_on_a_count(limited, key, make):
     broker = limited(f"{key} = 20")
     with RawConnection(broker).open() as client:
         client.call(1, "queue.declare", queue="q")
-        made = 0
-        while made <= 20 and (make(client, made), reply := client.read())[1].name.endswith("-ok"):
-            made += 1
+        for made in range(22):
+            make(client, made)
+            if (reply := client.read()).name.endswith(".close"):
+                break
     taken = {"queues": 1, "exchanges": len(broker.ctl_json("exchange", "list")) - made}.get(key, 0)
     assert made == 20 - taken and f"20 {key}" in reply["text"]
 
@@ -293,3 +296,27 @@ def test_a_light_producer_goes_on_while_a_heavy_one_is_blocked(limited, stack):
     for _ in range(10):
         light.publish(1, b"a little")
         light.expect("basic.ack")
+
+
+def test_half_received_messages_are_finished_in_turn_within_the_memory_limit(limited, stack):
+    """Together they are three times the limit. Every producer sends its next frame before any sends two."""
+    broker, size, step = limited('memory = "32MiB"'), 4 << 20, 64 << 10
+    clients = [stack.enter_context(RawConnection(broker).open()) for _ in range(24)]
+    piece, unsent = codec.frame(codec.BODY, 1, bytes(step)), {}
+    for client in clients:
+        client.call(1, "confirm.select")
+        client.send(1, "basic.publish", key="nowhere")
+        client.socket.sendall(codec.header_frame(1, size, {}))
+        client.socket.setblocking(False)
+        unsent[client.socket] = memoryview(piece * (size // step))
+    most = 0
+    while unsent:
+        for ready in select.select([], unsent, [], 15)[1] or pytest.fail("the producers are stuck"):
+            unsent[ready] = unsent[ready][ready.send(unsent[ready][: 4 * step]) :]
+        unsent = {sock: rest for sock, rest in unsent.items() if rest}
+        most = max(most, broker.ctl_json("status")["memory"]["used_bytes"])
+    for client in clients:
+        client.socket.settimeout(60)
+        while client.read().name != "basic.ack":
+            pass
+    assert 16 << 20 < most < 40 << 20

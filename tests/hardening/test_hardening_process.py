@@ -77,7 +77,8 @@ def test_a_kernel_with_neither_feature_gets_a_warning_and_a_working_broker(make_
 
 def test_the_sandbox_denies_nothing_that_a_day_s_work_needs(make_broker, make_agent, tmp_path):
     def traced(name):
-        return ["strace", "--daemonize", "--follow-forks", "--failed-only", "-o", str(tmp_path / name)]
+        # The C library tries clone3 first, and then does without.
+        return ["strace", "--daemonize", "-f", "--failed-only", "--trace=!clone3", "-o", str(tmp_path / name)]
 
     broker = make_broker(tls=True, wrapper=traced("broker.trace"))
     agent = make_agent(broker, wrapper=traced("agent.trace"))
@@ -90,9 +91,8 @@ def test_the_sandbox_denies_nothing_that_a_day_s_work_needs(make_broker, make_ag
     assert agent.manager.walk(".1.3.6.1")
     assert broker.stop() == 0
     for name in ("broker.trace", "agent.trace"):
-        confined = (tmp_path / name).read_text()
-        denied = [line for line in confined.splitlines() if "ENOSYS" in line and "clone3" not in line]
-        assert "clone3" in confined and denied == []
+        failures = (tmp_path / name).read_text().splitlines()
+        assert failures and [line for line in failures if "ENOSYS" in line] == []
 
 
 def test_handshakes_and_password_checks_give_way_to_the_threads_that_deliver(tls_broker):
@@ -155,7 +155,10 @@ def test_secrets_are_in_no_log_or_reply_and_no_file_is_open_to_others(make_broke
         with RawConnection(broker) as client:
             client.log_in(response)
             assert "secret" not in client.expect("connection.close")["text"]
-    replies = [agent.fetch("/stats", ("alice", "secret-guess")).text, *(agent.fetch(p).text for p in ("/stats", "/metrics"))]
+    replies = [
+        agent.fetch("/stats", ("alice", "secret-guess")).text,
+        *(agent.fetch(p).text for p in ("/stats", "/metrics")),
+    ]
     with RawConnection(broker).open():
         said.append(broker.ctl("cert", "install", installed[0], other[1], check=False))
         said.append(broker.ctl("cert", "install", *installed))

@@ -67,11 +67,17 @@ def test_a_bad_reload_changes_nothing(broker, fault):
         if fault == "port":
             add_listener(broker, taken.getsockname()[1])
         else:
-            bad = {"syntax": "[limits", "key": "[limits]\nchanels = 1", "certificate": '[tls]\nclient_ca = "no.pem"\n[limits]'}
+            bad = {
+                "syntax": "[limits",
+                "key": "[limits]\nchanels = 1",
+                "certificate": '[tls]\nclient_ca = "no.pem"\n[limits]',
+            }
             edit(broker, "[limits]", bad[fault])
         result = broker.ctl("reload", check=False)
         words = {"syntax": "pillarbox.toml", "key": "`channels`", "port": "cannot listen on", "certificate": "no.pem"}
-        assert result.returncode == 1 and "the old settings stay in use" in result.stderr and words[fault] in result.stderr
+        assert (
+            result.returncode == 1 and "the old settings stay in use" in result.stderr and words[fault] in result.stderr
+        )
         assert "TOO_LARGE" in client.publish("k", bytes(2000)) and not accepts(new_port)
     broker.config_file.write_text(good)
     broker.ctl("reload")

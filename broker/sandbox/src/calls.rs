@@ -8,6 +8,7 @@ use libc::*;
 const RENAMEAT: c_long = 38;
 #[cfg(not(target_arch = "aarch64"))]
 const RENAMEAT: c_long = SYS_renameat;
+const GET_AUXV: c_int = 0x4155_5856;
 
 /// Allowed with any arguments, in groups with their reason.
 #[rustfmt::skip]
@@ -70,8 +71,8 @@ pub const GUARDED: &[(&str, c_long, &[Test])] = &[
     ("netlink lists the machine's addresses", SYS_socket, &[
         Test::Is(0, AF_UNIX), Test::Is(0, AF_INET), Test::Is(0, AF_INET6), Test::Is(0, AF_NETLINK),
     ]),
-    ("names for threads and for the allocator's memory", SYS_prctl, &[
-        Test::Is(0, PR_SET_NAME), Test::Is(0, PR_GET_NAME), Test::Is(0, PR_SET_VMA),
+    ("names for threads and for the allocator's memory; the page size", SYS_prctl, &[
+        Test::Is(0, PR_SET_NAME), Test::Is(0, PR_GET_NAME), Test::Is(0, PR_SET_VMA), Test::Is(0, GET_AUXV),
     ]),
     ("no typing into the terminal that started it", SYS_ioctl, &[Test::IsNot(1, TIOCSTI as c_int)]),
 ];

@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 
 use super::accounts::Accounts;
 use super::guesses::Guesses;
+use super::share::Finishing;
 use crate::error::refusal;
 use crate::{Broker, Client, ConnectionId, Error, Timestamp};
 
@@ -23,6 +24,7 @@ const TURN_AWAY_TIME: Duration = Duration::from_secs(2);
 pub(crate) struct Gate {
     pub accounts: Accounts,
     pub guesses: Guesses,
+    pub finishing: Finishing,
     sockets: Arc<Mutex<Sockets>>,
     /// When each recent connection must have logged in.
     due: Mutex<BTreeSet<(Timestamp, ConnectionId)>>,

@@ -6,13 +6,15 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::{Blocked, Client, Timestamp};
+use crate::{Blocked, Client, ConnectionId, Timestamp};
 
 /// A trickle is this fraction of the memory limit in each period: 64 KiB a second under 256 MiB.
 const TRICKLE_DIVISOR: u64 = 4096;
 const PERIOD: Duration = Duration::from_secs(1);
 /// Past this percentage of the limit, every producer waits.
 const EVERYONE_FROM: u64 = 80;
+/// A client that stops in the middle of a message holds up the others for this long.
+const FINISHING_PATIENCE: Duration = Duration::from_millis(200);
 
 #[derive(Default)]
 pub(crate) struct Share {
@@ -21,6 +23,10 @@ pub(crate) struct Share {
     /// When the current period began, and the bytes received up to then.
     since: Mutex<Option<(Timestamp, u64)>>,
 }
+
+/// Which connection may go on with a half-received message, and until when.
+#[derive(Default)]
+pub(crate) struct Finishing(Mutex<(ConnectionId, Timestamp)>);
 
 impl Client {
     /// Why this client's messages must wait, if they must. Ask once a turn.
@@ -34,6 +40,20 @@ impl Client {
             _ => {}
         }
         blocked
+    }
+
+    /// Whether more of a half-received message may be taken while [`Self::blocked`] gives `why`. Such a message cannot
+    /// spill, so it must be finished; but if all were at once, they would pass the limit. So they take turns.
+    #[cold]
+    pub fn may_finish(&self, why: Blocked, now: Timestamp) -> bool {
+        if why != Blocked::Memory {
+            return true;
+        }
+        let (own, mut turn) = (self.connection.id(), self.broker.gate.finishing.0.lock());
+        if turn.0 == own || now >= turn.1 {
+            *turn = (own, now + FINISHING_PATIENCE);
+        }
+        turn.0 == own
     }
 
     #[cold]

@@ -1,7 +1,7 @@
 # Thin entry points. Each installs what it lacks, and says so first.
 export PATH := $(PATH):$(HOME)/.cargo/bin:/usr/sbin:/sbin
 
-.PHONY: help run start stop build image package test test-appliance lint bench
+.PHONY: help run start stop build image package test test-appliance lint bench fuzz
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -46,3 +46,7 @@ lint: ## Run the static checks
 
 bench: build ## Measure the broker beside its peers
 	bench/run
+
+fuzz: ## Run every fuzz target for ten minutes, guided by coverage
+	@scripts/setup fuzz
+	scripts/fuzz

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import socket
 import ssl
 import subprocess
 from collections.abc import Sequence
@@ -75,7 +76,9 @@ class Broker:
         def ready() -> bool:
             if process.poll() is not None:
                 raise RuntimeError(f"the broker exited with status {process.returncode}:\n{self.log}")
-            return self.control_socket.exists() and all(map(accepts, self.ports.values()))
+            with socket.socket(socket.AF_UNIX) as control:
+                listens = control.connect_ex(str(self.control_socket)) == 0
+            return listens and all(map(accepts, self.ports.values()))
 
         try:
             wait_until(ready, "the broker's ports", timeout)

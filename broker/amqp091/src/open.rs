@@ -125,7 +125,7 @@ impl Open {
     }
 
     fn read(&mut self, client: &Client, input: &mut &[u8], out: &mut Vec<u8>, now: Timestamp) -> Result<Progress> {
-        let blocked = if input.is_empty() { None } else { client.broker().blocked() };
+        let blocked = if input.is_empty() { None } else { client.blocked(now) };
         if blocked.is_none() {
             self.tell_blocked(None, client, out);
         }
@@ -134,6 +134,10 @@ impl Open {
             let id = frame.method_id();
             if let (Some(MethodId::BASIC_PUBLISH), Some(blocked)) = (id, blocked.or(self.session.throttled())) {
                 self.block(blocked, client, out, now);
+                break;
+            }
+            if let Some(why) = blocked.filter(|&why| frame.kind == frame::BODY && !client.may_finish(why, now)) {
+                self.block(why, client, out, now);
                 break;
             }
             if id.is_some_and(|id| !Channel::is_batched(id)) {

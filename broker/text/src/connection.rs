@@ -105,7 +105,7 @@ impl TextProtocol {
     }
 
     fn read(&mut self, input: &mut &[u8], now: Timestamp) {
-        let (blocked, mut slow_commands) = (self.client.broker().blocked(), 0);
+        let (blocked, mut slow_commands) = (self.client.blocked(now), 0);
         while self.stall.is_none() && self.fault.is_none() && !input.is_empty() {
             if slow_commands >= SLOW_COMMANDS_PER_TURN || self.replies.held() > MAX_HELD_REPLIES {
                 self.stall =

@@ -106,6 +106,7 @@ impl Draft<'_> {
 
     pub(super) fn create_exchange(&mut self, vhost: &Name, spec: ExchangeSpec, id: Option<u64>) -> Result<(), Error> {
         self.check_room("exchanges", self.topology().counts.exchanges, self.broker.limits().exchanges)?;
+        self.occupy(&spec)?;
         let id = self.claim_ids(id, 1);
         if spec.durable {
             self.store(&Record::Exchange { id, vhost: vhost.clone(), spec: spec.clone() });
@@ -132,6 +133,7 @@ impl Draft<'_> {
             Settings::check_arguments(&spec, vhost)?;
         }
         self.check_room("queues", self.topology().counts.queues, self.broker.limits().queues)?;
+        self.occupy(&spec)?;
         let (id, now) = (self.claim_ids(id, 1), self.now);
         if spec.is_stored() && !self.replaying {
             self.store(&Record::Queue { id, vhost: vhost.clone(), spec: spec.clone() });
@@ -173,6 +175,7 @@ impl Draft<'_> {
         }
         self.check_room("bindings", self.topology().counts.bindings, self.broker.limits().bindings)?;
         binding.selector = Selector::from_arguments(&binding.arguments)?;
+        self.occupy(&binding)?;
         if durable {
             let id = self.claim_ids(id, 1);
             binding.stored_as = NonZeroU64::new(id);
@@ -195,6 +198,7 @@ impl Draft<'_> {
     pub(super) fn remove_queue(&mut self, queue: &Arc<Queue>) -> Result<(), Error> {
         self.vhost_mut(queue.vhost())?.queues.remove(queue.name());
         self.topology_mut().counts.queues -= 1;
+        self.vacate(queue.spec());
         if queue.spec().is_stored() {
             self.forget(records::key("queue", queue.id()));
             self.changes.push(Change::DropQueue(queue.id()));
@@ -215,6 +219,9 @@ impl Draft<'_> {
             let Some(exchange) = self.topology().vhost(vhost)?.find_exchange(&name).cloned() else { continue };
             self.vhost_mut(vhost)?.exchanges.remove(&name);
             self.topology_mut().counts.exchanges -= 1;
+            if !exchange.is_standard() {
+                self.vacate(exchange.spec());
+            }
             if exchange.spec().durable {
                 self.forget(records::key("exchange", exchange.id()));
             }
@@ -255,6 +262,7 @@ impl Draft<'_> {
             inbound.remove(&binding.destination);
         }
         self.topology_mut().counts.bindings -= 1;
+        self.vacate(&**binding);
         if let Some(id) = binding.stored_as {
             self.forget(records::key("binding", id));
         }

@@ -3,6 +3,7 @@
 mod access;
 mod draft;
 mod entities;
+mod footprint;
 mod ledgers;
 pub(crate) mod map;
 mod parameters;
@@ -38,6 +39,7 @@ struct Counts {
     queues: usize,
     exchanges: usize,
     bindings: usize,
+    bytes: u64,
 }
 
 /// Lists come in no particular order.

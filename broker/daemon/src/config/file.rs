@@ -94,6 +94,7 @@ struct LimitsTable {
     queues: Key<i64>,
     exchanges: Key<i64>,
     bindings: Key<i64>,
+    definitions_size: Key<Size>,
     handshake_timeout: Key<Span>,
     ack_timeout: Key<Span>,
     connections_per_user: Key<i64>,
@@ -220,6 +221,8 @@ impl Source<'_> {
         };
         let (limits, many) = (&mut config.limits, 1_000_000_000);
         limits.memory = size("memory", table.memory, 4 << 20, PETABYTE, limits.memory)?;
+        limits.definitions_size =
+            size("definitions_size", table.definitions_size, 1 << 20, PETABYTE, (limits.memory / 2).max(32 << 20))?;
         limits.message_size = size("message_size", table.message_size, 1, 512 << 20, limits.message_size)?;
         limits.text_message_size =
             size("text_message_size", table.text_message_size, 1, 512 << 20, limits.text_message_size)?;

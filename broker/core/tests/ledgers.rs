@@ -80,7 +80,7 @@ fn crash(test: &mut TestBroker) -> Guest {
 fn remembered(test: &TestBroker) -> LedgerStats {
     let topology = test.broker.topology();
     let vhost = topology.vhost("/").unwrap();
-    vhost.ledger_stats(vhost.exchange("x").unwrap().id())
+    vhost.ledger_stats(vhost.exchange("x").unwrap().id()).unwrap()
 }
 
 fn stored_records(test: &TestBroker) -> u64 {

@@ -1,6 +1,6 @@
 //! Reading commands.
 
-use pillarbox_core::QueueSpec;
+use pillarbox_core::{QueueSpec, Selector};
 
 use crate::refusal::Refusal;
 
@@ -19,10 +19,43 @@ pub enum Command<'a> {
     },
     /// The data and the line end are still to be read. The key is checked later, so that the data can be skipped.
     Message {
-        key: &'a [u8],
+        to: Address<'a>,
         length: u64,
     },
     Work(Work<'a>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Address<'a> {
+    Key(&'a [u8]),
+    Request { key: &'a [u8], reply_to: &'a [u8] },
+    Queue(&'a [u8]),
+}
+
+impl Address<'_> {
+    #[inline]
+    pub fn check(self) -> Result<(), Refusal> {
+        match self {
+            Self::Key(key) => check_word("key", key),
+            Self::Request { key, reply_to } => check_word("key", key).and(check_word("name", reply_to)),
+            Self::Queue(name) => check_word("name", name),
+        }
+        .map(drop)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Binding<'a> {
+    pub queue: &'a str,
+    pub pattern: &'a [u8],
+    pub selector: Option<Selector>,
+}
+
+/// The lines that a subscriber wants before its deliveries.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Notices {
+    pub missed: bool,
+    pub reply_to: bool,
 }
 
 /// The commands that need a user, and have no data.
@@ -30,9 +63,10 @@ pub enum Command<'a> {
 pub enum Work<'a> {
     CreateQueue(QueueSpec),
     DeleteQueue(&'a str),
-    CreateBinding { queue: &'a str, pattern: &'a [u8] },
-    DeleteBinding { queue: &'a str, pattern: &'a [u8] },
-    Subscribe(&'a str),
+    CreateBinding(Binding<'a>),
+    DeleteBinding(Binding<'a>),
+    Subscribe { queue: &'a str, notices: Notices, selector: Option<Selector> },
+    SubscribePrivate,
     Unsubscribe(&'a str),
     Prefetch(u32),
     Received(u64),
@@ -61,14 +95,14 @@ pub fn end_of_data(input: &[u8]) -> Result<Option<usize>, Refusal> {
     }
 }
 
-pub fn check_word<'a>(what: &str, word: &'a [u8]) -> Result<&'a [u8], Refusal> {
+fn check_word<'a>(what: &str, word: &'a [u8]) -> Result<&'a [u8], Refusal> {
     if word.len() > 255 || word.iter().any(u8::is_ascii_control) {
         return Err(Refusal::bad_command(format!("a {what} is 1 to 255 bytes, with no space or control character")));
     }
     Ok(word)
 }
 
-/// Reads `MESSAGE <key> <length> `. The data may hold line ends, so this cannot wait for one.
+/// Reads `MESSAGE <key> <length> `, or its like. The data may hold line ends, so this cannot wait for one.
 #[inline]
 fn message_head(input: &[u8]) -> Option<(Result<Command<'_>, Refusal>, usize)> {
     let mut at = 0;
@@ -77,12 +111,17 @@ fn message_head(input: &[u8]) -> Option<(Result<Command<'_>, Refusal>, usize)> {
         at = start + input[start..].iter().position(|&byte| byte == b' ' || byte == b'\n')?;
         Some(&input[start..at]).filter(|word| !word.is_empty() && *word != b"\r")
     };
-    word().filter(|verb| verb.eq_ignore_ascii_case(b"MESSAGE"))?;
-    let (key, length) = (word()?, word()?);
+    let to = match word()? {
+        verb if verb.eq_ignore_ascii_case(b"MESSAGE") => Address::Key(word()?),
+        verb if verb.eq_ignore_ascii_case(b"REQUEST") => Address::Request { reply_to: word()?, key: word()? },
+        verb if verb.eq_ignore_ascii_case(b"REPLY") => Address::Queue(word()?),
+        _ => return None,
+    };
+    let length = word()?;
     let has_data = input[at] == b' ';
     let length = if has_data { length } else { length.strip_suffix(b"\r").unwrap_or(length) };
     let command = match number("length", length) {
-        Ok(length) if has_data || length == 0 => Ok(Command::Message { key, length }),
+        Ok(length) if has_data || length == 0 => Ok(Command::Message { to, length }),
         Ok(_) => Err(Refusal::bad_command("one space and the data must follow the length").fatal()),
         Err(refusal) => Err(refusal.fatal()),
     };
@@ -99,7 +138,13 @@ fn parse_line(line: &[u8]) -> Result<Command<'_>, Refusal> {
             _ => Err(usage("MESSAGE_RECEIVED <id>")),
         };
     }
-    let work = match (&verb.to_ascii_uppercase()[..], &words.collect::<Vec<_>>()[..]) {
+    let (upper, mut words) = (verb.to_ascii_uppercase(), words.collect::<Vec<_>>());
+    let selector = match &upper[..] {
+        b"SUBSCRIBE" => take_selector(line, &mut words, 1)?,
+        b"CREATE_BINDING" | b"DELETE_BINDING" => take_selector(line, &mut words, 2)?,
+        _ => None,
+    };
+    let work = match (&upper[..], &words[..]) {
         (b"PING", []) => return Ok(Command::Ping),
         (b"PONG", []) => return Ok(Command::Pong),
         (b"LOGIN", [user, password]) => return Ok(Command::Login { user, password, vhost: "/" }),
@@ -109,12 +154,15 @@ fn parse_line(line: &[u8]) -> Result<Command<'_>, Refusal> {
         (b"CREATE_QUEUE", [queue, settings @ ..]) => Work::CreateQueue(queue_spec(queue, settings)?),
         (b"DELETE_QUEUE", [queue]) => Work::DeleteQueue(name(queue)?),
         (b"CREATE_BINDING", [queue, pattern]) => {
-            Work::CreateBinding { queue: name(queue)?, pattern: check_word("pattern", pattern)? }
+            Work::CreateBinding(Binding { queue: name(queue)?, pattern: check_word("pattern", pattern)?, selector })
         }
         (b"DELETE_BINDING", [queue, pattern]) => {
-            Work::DeleteBinding { queue: name(queue)?, pattern: check_word("pattern", pattern)? }
+            Work::DeleteBinding(Binding { queue: name(queue)?, pattern: check_word("pattern", pattern)?, selector })
         }
-        (b"SUBSCRIBE", [queue]) => Work::Subscribe(name(queue)?),
+        (b"SUBSCRIBE", [queue, flags @ ..]) => {
+            Work::Subscribe { queue: name(queue)?, notices: notices(flags)?, selector }
+        }
+        (b"SUBSCRIBE_PRIVATE", []) => Work::SubscribePrivate,
         (b"UNSUBSCRIBE", [queue]) => Work::Unsubscribe(name(queue)?),
         (b"PREFETCH", [count]) => {
             let count = u32::try_from(number("prefetch", count)?).ok().filter(|&count| count > 0);
@@ -135,16 +183,20 @@ fn parse_line(line: &[u8]) -> Result<Command<'_>, Refusal> {
     Ok(Command::Work(work))
 }
 
-const USAGES: [&str; 12] = [
+const SUBSCRIBE: &str = "SUBSCRIBE <queue> [MISSED] [REPLY_TO] [WHERE <selector>]";
+const USAGES: [&str; 15] = [
     "PING",
     "PONG",
     "LOGIN <user> <password> [<vhost>]",
     "MESSAGE <key> <length> <data>",
+    "REQUEST <reply queue> <key> <length> <data>",
+    "REPLY <queue> <length> <data>",
     "CREATE_QUEUE <queue> [DURABLE] [EXCLUSIVE] [AUTO_DELETE]",
     "DELETE_QUEUE <queue>",
-    "CREATE_BINDING <queue> <pattern>",
-    "DELETE_BINDING <queue> <pattern>",
-    "SUBSCRIBE <queue>",
+    "CREATE_BINDING <queue> <pattern> [WHERE <selector>]",
+    "DELETE_BINDING <queue> <pattern> [WHERE <selector>]",
+    SUBSCRIBE,
+    "SUBSCRIBE_PRIVATE",
     "UNSUBSCRIBE <queue>",
     "PREFETCH <n>",
     "MESSAGE_REJECTED <id> [REQUEUE]",
@@ -152,6 +204,26 @@ const USAGES: [&str; 12] = [
 
 fn usage(form: &str) -> Refusal {
     Refusal::bad_command(format!("usage: {form}"))
+}
+
+/// Takes `WHERE` and the rest of the line off the words after the verb. The first `names` of them can be anything.
+fn take_selector(line: &[u8], words: &mut Vec<&[u8]>, names: usize) -> Result<Option<Selector>, Refusal> {
+    let Some(place) = (names..words.len()).find(|&place| words[place].eq_ignore_ascii_case(b"WHERE")) else {
+        return Ok(None);
+    };
+    let after = words[place].as_ptr_range().end.addr() - line.as_ptr().addr();
+    words.truncate(place);
+    let source = str::from_utf8(line[after..].trim_ascii()).ok().filter(|source| !source.is_empty());
+    let source = source.ok_or_else(|| Refusal::bad_command("a selector in UTF-8 must follow WHERE"))?;
+    Selector::compile(source).map(Some).map_err(|error| Refusal::bad_command(error.to_string()))
+}
+
+fn notices(flags: &[&[u8]]) -> Result<Notices, Refusal> {
+    flags.iter().try_fold(Notices::default(), |so_far, flag| match &flag.to_ascii_uppercase()[..] {
+        b"MISSED" => Ok(Notices { missed: true, ..so_far }),
+        b"REPLY_TO" => Ok(Notices { reply_to: true, ..so_far }),
+        _ => Err(usage(SUBSCRIBE)),
+    })
 }
 
 fn queue_spec(queue: &[u8], settings: &[&[u8]]) -> Result<QueueSpec, Refusal> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use pillarbox_core::{Blocked, Client, Error, Name, OUTPUT_BATCH, Protocol, Role, Session, Status, Timestamp};
 
-use crate::command::{self, Command, Work};
+use crate::command::{self, Address, Command, Work};
 use crate::refusal::Refusal;
 use crate::replies::Replies;
 use crate::work::Worker;
@@ -145,8 +145,8 @@ impl TextProtocol {
                 self.replies.add(&[b"PONG\r\n"]);
             }
             Command::Login { user, password, vhost } => self.log_in(user, password, vhost, now)?,
-            Command::Message { key, length } => {
-                let step = self.publish(key, length, rest, blocked, now);
+            Command::Message { to, length } => {
+                let step = self.publish(to, length, rest, blocked, now);
                 self.skipping = step.is_err().then_some(length);
                 return step;
             }
@@ -156,7 +156,7 @@ impl TextProtocol {
                     self.client.connection().endpoint.require(Role::Consumer, "use queues")?;
                 }
                 // Its deliveries must not overtake the replies before it, such as an UNSUBSCRIBED for the same queue.
-                if matches!(work, Work::Subscribe(_)) && self.replies.held() > 0 {
+                if matches!(work, Work::Subscribe { .. }) && self.replies.held() > 0 {
                     self.stall = Some(Stall::Syncing);
                     return Ok(Step::Later);
                 }
@@ -169,7 +169,7 @@ impl TextProtocol {
     /// Most refusals come before the data is waited for, so that it is skipped and never held.
     fn publish(
         &mut self,
-        key: &[u8],
+        to: Address<'_>,
         length: u64,
         rest: &[u8],
         blocked: Option<Blocked>,
@@ -177,7 +177,7 @@ impl TextProtocol {
     ) -> Result<Step, Refusal> {
         self.identify(now)?;
         self.client.connection().endpoint.require(Role::Producer, "publish")?;
-        command::check_word("key", key)?;
+        to.check()?;
         let limits = self.client.broker().limits();
         let limit = limits.text_message_size.min(limits.message_size);
         if length > limit {
@@ -197,7 +197,7 @@ impl TextProtocol {
         }
         let Some((data, after)) = rest.split_at_checked(length as usize) else { return Ok(Step::Later) };
         let Some(line_end) = command::end_of_data(after)? else { return Ok(Step::Later) };
-        self.worker.as_mut().map_or(Ok(()), |worker| worker.publish(key, data, now))?;
+        self.worker.as_mut().map_or(Ok(()), |worker| worker.publish(to, data, now))?;
         Ok(Step::Took(data.len() + line_end))
     }
 

@@ -2,6 +2,7 @@
 
 mod command;
 mod connection;
+mod deliveries;
 mod refusal;
 mod replies;
 mod work;

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use pillarbox_core::{
     BindingSpec, ConsumerOptions, DeleteIf, Deliveries, Delivery, DeliveryTag, Destination, Ending, Envelope, Layout,
-    Message, Name, OUTPUT_BATCH, Outcome, Session, SharedCredit, SubscriptionKey, TEXT_EXCHANGE, Table, Timestamp,
-    Unacked,
+    Message, Name, OUTPUT_BATCH, Outcome, Parts, Properties, Selector, Session, SharedCredit, SubscriptionKey,
+    TEXT_EXCHANGE, Timestamp, Unacked, Value,
 };
 
-use crate::command::Work;
+use crate::command::{Address, Binding, Notices, Work};
+use crate::deliveries::{write_delivery, write_notices};
 use crate::refusal::Refusal;
 use crate::replies::Replies;
 
@@ -21,7 +22,8 @@ pub struct Worker {
     published: Vec<usize>,
     refused: Vec<u64>,
     scratch: Vec<u8>,
-    subscriptions: BTreeMap<Name, SubscriptionKey>,
+    subscriptions: BTreeMap<Name, (SubscriptionKey, Notices)>,
+    private_queue: Option<Name>,
     credit: Arc<SharedCredit>,
     unacked: Unacked<Delivery>,
     batch: Deliveries,
@@ -37,6 +39,7 @@ impl Worker {
             refused: Vec::new(),
             scratch: Vec::new(),
             subscriptions: BTreeMap::new(),
+            private_queue: None,
             credit,
             unacked: Unacked::default(),
             batch: Deliveries::default(),
@@ -44,15 +47,27 @@ impl Worker {
     }
 
     /// The reply comes with the next flush.
-    pub fn publish(&mut self, key: &[u8], data: &[u8], now: Timestamp) -> Result<(), Refusal> {
-        self.scratch.clear();
-        [TEXT_EXCHANGE.as_bytes(), key, data].iter().for_each(|piece| self.scratch.extend_from_slice(piece));
-        let (key_start, body_start) = (TEXT_EXCHANGE.len(), TEXT_EXCHANGE.len() + key.len());
-        let layout = Layout { exchange: 0..key_start, key: key_start..body_start, properties: 0..0, body_start };
+    pub fn publish(&mut self, to: Address<'_>, data: &[u8], now: Timestamp) -> Result<(), Refusal> {
         // Every message is persistent, so that the queue alone decides whether it is written.
         let envelope = Envelope { received: now, persistent: true, ..Envelope::default() };
-        let routed =
-            self.session.publish(Message::from_span(envelope, &self.scratch, &layout), self.published.len() as u64)?;
+        let (exchange, body) = (TEXT_EXCHANGE.as_bytes(), data);
+        let message = match to {
+            Address::Key(key) => {
+                self.scratch.clear();
+                [exchange, key, body].iter().for_each(|piece| self.scratch.extend_from_slice(piece));
+                let (key_start, body_start) = (exchange.len(), exchange.len() + key.len());
+                let layout =
+                    Layout { exchange: 0..key_start, key: key_start..body_start, properties: 0..0, body_start };
+                Message::from_span(envelope, &self.scratch, &layout)
+            }
+            Address::Queue(key) => Message::from_parts(envelope, Parts { key, body, ..Parts::default() }),
+            Address::Request { key, reply_to } => {
+                let (reply_to, delivery_mode) = (Some(reply_to.into()), Some(Properties::PERSISTENT));
+                let properties = Properties { reply_to, delivery_mode, ..Properties::default() };
+                self.session.broker().compose(envelope, Parts { exchange, key, body, ..Parts::default() }, &properties)
+            }
+        };
+        let routed = self.session.publish(message, self.published.len() as u64)?;
         self.published.push(routed.unwrap_or(0));
         Ok(())
     }
@@ -64,7 +79,9 @@ impl Worker {
         for (queues, receipt) in self.published.drain(..).zip(0..) {
             let full = self.refused.partition_point(|&other| other <= receipt)
                 - self.refused.partition_point(|&other| other < receipt);
-            if full > 0 {
+            if full > 0 && queues == 0 {
+                replies.refuse(&Refusal::new("UNAVAILABLE", "an exchange's plug-in failed on the message"));
+            } else if full > 0 {
                 replies.refuse(&Refusal::new("QUEUE_FULL", format!("{full} of {queues} queues refused the message")));
             } else {
                 self.session.counters().confirmed += 1;
@@ -78,19 +95,20 @@ impl Worker {
         if !matches!(work, Work::Received(_) | Work::Rejected { .. }) {
             self.flush(replies);
         }
+        let private;
         let (reply, queue) = match work {
             Work::Received(id) => return self.settle(id, Outcome::Acknowledged),
             Work::Rejected { id, requeue } => {
                 return self.settle(id, if requeue { Outcome::Requeued } else { Outcome::Rejected });
             }
-            Work::Subscribe(queue) => return self.subscribe(queue),
+            Work::Subscribe { queue, notices, selector } => return self.subscribe(queue, notices, selector),
+            Work::SubscribePrivate => {
+                private = self.subscribe_private()?;
+                ("PRIVATE_QUEUE ", &*private)
+            }
             Work::CreateQueue(spec) => self.session.declare_queue(spec).map(|_| ("QUEUE_CREATED", ""))?,
-            Work::CreateBinding { queue, pattern } => {
-                self.session.bind(binding(queue, pattern)).map(|()| ("BINDING_CREATED", ""))?
-            }
-            Work::DeleteBinding { queue, pattern } => {
-                self.session.unbind(binding(queue, pattern)).map(|()| ("BINDING_DELETED", ""))?
-            }
+            Work::CreateBinding(binding) => self.session.bind(spec_of(binding)).map(|()| ("BINDING_CREATED", ""))?,
+            Work::DeleteBinding(binding) => self.session.unbind(spec_of(binding)).map(|()| ("BINDING_DELETED", ""))?,
             Work::DeleteQueue(queue) => {
                 self.session.delete_queue(queue, DeleteIf::default())?;
                 self.unsubscribe(queue);
@@ -114,7 +132,11 @@ impl Worker {
         self.session.check_mailbox();
         while out.len() < OUTPUT_BATCH && self.session.collect(&mut self.batch) {
             let queue = self.session.subscription(self.batch.subscription).1.name().clone();
+            let notices = self.subscriptions.get(&queue).map(|own| own.1).filter(|own| *own != Notices::default());
             for delivery in self.batch.drain() {
+                if let Some(wanted) = notices {
+                    write_notices(out, wanted, &queue, self.unacked.next_tag(), &delivery, self.session.broker());
+                }
                 write_delivery(out, &queue, self.unacked.next_tag(), delivery.message(), now);
                 self.unacked.push(Some(delivery));
             }
@@ -143,55 +165,42 @@ impl Worker {
     }
 
     /// Subscribing twice is subscribing once.
-    fn subscribe(&mut self, queue: &str) -> Result<(), Refusal> {
-        if !self.subscriptions.contains_key(queue) {
-            let shared_credit = Some(self.credit.clone());
-            let options =
-                ConsumerOptions { tag: queue.into(), acknowledges: true, shared_credit, ..ConsumerOptions::default() };
-            self.subscriptions.insert(queue.into(), self.session.subscribe(queue, options)?);
+    fn subscribe(&mut self, queue: &str, notices: Notices, selector: Option<Selector>) -> Result<(), Refusal> {
+        match self.subscriptions.get(queue) {
+            Some(&(key, old)) if old == notices && self.session.subscription(key).0.selector == selector => Ok(()),
+            Some(_) => Err(Refusal::new("CONFLICT", format!("already subscribed to '{queue}', with other options"))),
+            None => {
+                let options = ConsumerOptions { selector, reports_missed: notices.missed, ..self.options(queue) };
+                self.subscriptions.insert(queue.into(), (self.session.subscribe(queue, options)?, notices));
+                Ok(())
+            }
         }
-        Ok(())
+    }
+
+    /// Returns the queue's name, which stays the same until the client unsubscribes.
+    fn subscribe_private(&mut self) -> Result<Name, Refusal> {
+        if let Some(name) = self.private_queue.clone().filter(|name| self.subscriptions.contains_key(name)) {
+            return Ok(name);
+        }
+        let (key, name) = self.session.subscribe_to_replies(self.options("private"))?;
+        self.subscriptions.insert(name.clone(), (key, Notices::default()));
+        Ok(self.private_queue.insert(name).clone())
+    }
+
+    fn options(&self, tag: &str) -> ConsumerOptions {
+        let shared_credit = Some(self.credit.clone());
+        ConsumerOptions { tag: tag.into(), acknowledges: true, shared_credit, ..ConsumerOptions::default() }
     }
 
     fn unsubscribe(&mut self, queue: &str) {
-        if let Some(key) = self.subscriptions.remove(queue) {
+        if let Some((key, _)) = self.subscriptions.remove(queue) {
             self.session.cancel(key);
         }
     }
 }
 
-fn binding(queue: &str, pattern: &[u8]) -> BindingSpec {
+fn spec_of(Binding { queue, pattern, selector }: Binding<'_>) -> BindingSpec {
+    let arguments = selector.iter().map(|selector| (Selector::ARGUMENT, Value::text(selector.source()))).collect();
     let destination = Destination::Queue(queue.into());
-    BindingSpec { source: TEXT_EXCHANGE.into(), destination, key: pattern.into(), arguments: Table::default() }
-}
-
-fn write_delivery(out: &mut Vec<u8>, queue: &str, id: DeliveryTag, message: &Message, now: Timestamp) {
-    let number = |out: &mut Vec<u8>, number: u64| {
-        out.push(b' ');
-        out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
-    };
-    out.extend_from_slice(b"MESSAGE ");
-    out.extend_from_slice(queue.as_bytes());
-    number(out, id.0);
-    out.push(b' ');
-    write_key(out, message.key());
-    number(out, (now - message.received()).as_secs());
-    number(out, message.size());
-    out.push(b' ');
-    out.extend_from_slice(message.body());
-    out.extend_from_slice(b"\r\n");
-}
-
-/// Another protocol's key may hold what would break the line.
-fn write_key(out: &mut Vec<u8>, key: &[u8]) {
-    if key.is_empty() {
-        out.push(b'%');
-    }
-    for &byte in key {
-        if byte == b' ' || byte.is_ascii_control() {
-            out.extend_from_slice(format!("%{byte:02X}").as_bytes());
-        } else {
-            out.push(byte);
-        }
-    }
+    BindingSpec { source: TEXT_EXCHANGE.into(), destination, key: pattern.into(), arguments }
 }

@@ -4,7 +4,7 @@ use pillarbox_core::testing::{HeadersCodec, TestBroker, Wire};
 use pillarbox_core::{Limits, Protocol, Role};
 use pillarbox_text::TextProtocol;
 
-const WORDS: [&str; 24] = [
+const WORDS: [&str; 29] = [
     "MESSAGE k 2 hi\r\n",
     "message k 0\n",
     "MESSAGE k 9 too\r\nlong\r\n",
@@ -21,6 +21,11 @@ const WORDS: [&str; 24] = [
     "MESSAGE_REJECTED 2 REQUEUE\n",
     "PREFETCH 1\n",
     "PING\n",
+    "SUBSCRIBE_PRIVATE\n",
+    "SUBSCRIBE a MISSED REPLY_TO WHERE n IS NULL\n",
+    "CREATE_BINDING a k WHERE amqp.routing_key = 'k'\n",
+    "REQUEST b k 1 ?\n",
+    "REPLY a 1 !\n",
     "MESSAGE ",
     "LOGIN ",
     "a ",
@@ -64,7 +69,7 @@ fn commands() {
 #[test]
 fn state_machine() {
     bolero::check!().for_each(|script: &[u8]| {
-        let input: String = script.iter().map(|byte| WORDS[usize::from(byte % 16)]).collect();
+        let input: String = script.iter().map(|byte| WORDS[usize::from(byte % 21)]).collect();
         let output = converse(input.as_bytes(), 40);
         assert!(output.is_empty() || output.ends_with(b"\r\n"));
     });

@@ -5,7 +5,9 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use parking_lot::Mutex;
+use sha2::{Digest, Sha256};
 use smallvec::SmallVec;
 use wasmi::{
     CompilationMode, Config, Engine, Instance, Memory, Module, Store, StoreLimits, StoreLimitsBuilder, TypedFunc,
@@ -29,6 +31,7 @@ const MAX_KEY: usize = 255;
 pub struct Plugin {
     name: Name,
     source: Vec<u8>,
+    sha256: String,
     module: Module,
     /// There are never more than the threads that route.
     idle: Mutex<Vec<Runner>>,
@@ -77,7 +80,21 @@ impl Plugin {
             )));
         }
         let idle = Mutex::new(vec![Runner::start(&module).map_err(|why| invalid(&why))?]);
-        Ok(Self { name: name.into(), source, module, idle, calls: 0.into(), failures: Mutex::default() })
+        let sha256 = Sha256::digest(&source).iter().map(|byte| format!("{byte:02x}")).collect();
+        Ok(Self { name: name.into(), source, sha256, module, idle, calls: 0.into(), failures: Mutex::default() })
+    }
+
+    pub fn from_base64(name: &str, module: &str) -> Result<Self, Error> {
+        let invalid = |error| refusal!(Precondition, "invalid plug-in '{name}': the module is not in Base64: {error}");
+        Self::load(name, BASE64_STANDARD.decode(module).map_err(invalid)?)
+    }
+
+    pub fn to_base64(&self) -> String {
+        BASE64_STANDARD.encode(&self.source)
+    }
+
+    pub fn sha256(&self) -> &str {
+        &self.sha256
     }
 
     pub fn name(&self) -> &Name {
@@ -123,6 +140,12 @@ impl Plugin {
             tracing::warn!(plugin = ?self.name, failures = failures.0, cause = ?why, "a plug-in failed on a message");
         }
         failures.1 = Some(why);
+    }
+}
+
+impl std::fmt::Debug for Plugin {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Plugin").field(&self.name).field(&self.sha256).finish()
     }
 }
 

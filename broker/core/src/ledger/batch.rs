@@ -37,13 +37,12 @@ impl Routed {
         Self { message, queues, stops: route.stops, windows: SmallVec::new(), id: Fingerprint::default() }
     }
 
-    /// Has the queues that suppress duplicates check the message.
-    pub fn check_queues(self, broker: &Broker, vhost: &Vhost) -> Self {
-        self.check(broker, vhost, None)
-    }
-
-    /// The same, and first the exchange that it was published to.
+    /// Has the exchange that it was published to, and then its queues, check whether it is a duplicate.
     pub fn check(mut self, broker: &Broker, vhost: &Vhost, published_to: Option<&Exchange>) -> Self {
+        // One that comes round to be retried is not.
+        if self.message.envelope().dead_lettered {
+            return self;
+        }
         let whole = published_to.and_then(Exchange::ledger).filter(|ledger| ledger.deduplicates);
         self.windows.extend(whole.map(|ledger| (ledger.clone(), None)));
         let guarded = |queue: &Arc<Queue>| Some((vhost.ledger(queue.id())?.clone(), Some(queue.id())));

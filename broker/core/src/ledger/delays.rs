@@ -154,7 +154,7 @@ impl Ledger {
             let Ok(place) = found.binary_search_by_key(&one.stored, |(id, _)| *id) else { continue };
             let message = mark_released(&found[place].1, one.due, broker, now);
             let route = route(broker, vhost, exchange, &message);
-            let routed = Routed::new(message, route).check_queues(broker, vhost);
+            let routed = Routed::new(message, route).check(broker, vhost, None);
             copies += routed.queues.len() as u64;
             unroutable += u64::from(!routed.is_routed());
             work.dispatch(routed, ADMITTED_ALWAYS);

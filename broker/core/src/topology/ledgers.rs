@@ -14,9 +14,9 @@ impl Topology {
 }
 
 impl Vhost {
-    /// What the exchange or queue with this id remembers.
-    pub fn ledger_stats(&self, id: u64) -> LedgerStats {
-        self.ledger(id).map(|ledger| ledger.stats()).unwrap_or_default()
+    /// What the exchange or queue with this id remembers, if it is of a kind that does.
+    pub fn ledger_stats(&self, id: u64) -> Option<LedgerStats> {
+        self.ledger(id).map(|ledger| ledger.stats())
     }
 
     #[inline]

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-
 use super::records::{self, Record};
 use super::{Draft, Topology};
 use crate::error::refusal;
@@ -35,7 +33,7 @@ impl Draft<'_> {
             Some(_) => {}
             None => self.check_room("plug-ins", self.topology().plugins.len(), MAX_PLUGINS)?,
         }
-        self.store(&Record::Plugin { name: name.clone(), module: BASE64_STANDARD.encode(plugin.source()) });
+        self.store(&Record::Plugin { name: name.clone(), module: plugin.to_base64() });
         self.topology_mut().plugins.insert(name.clone(), plugin);
         let topology = self.topology().clone();
         for (vhost, exchange) in topology.exchanges_routing_as(&name) {
@@ -53,10 +51,5 @@ impl Draft<'_> {
         }
         self.forget(records::key("plugin", name));
         Ok(())
-    }
-
-    pub(super) fn restore_plugin(&mut self, name: &str, module: &str) -> Result<(), Error> {
-        let source = BASE64_STANDARD.decode(module).map_err(|error| refusal!(Unavailable, "{error}"))?;
-        self.put_plugin(Plugin::load(name, source)?.into())
     }
 }

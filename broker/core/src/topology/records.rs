@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{BindingSpec, Draft, VhostSpec};
 use crate::error::refusal;
-use crate::{Change, Error, ExchangeSpec, Name, Policy, QueueSpec, User};
+use crate::{Change, Error, ExchangeSpec, Name, Plugin, Policy, QueueSpec, User};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -76,7 +76,7 @@ impl Draft<'_> {
                 self.set_parameter(&name, Some(value));
                 Ok(())
             }
-            Record::Plugin { name, module } => self.restore_plugin(&name, &module),
+            Record::Plugin { name, module } => self.put_plugin(Plugin::from_base64(&name, &module)?.into()),
             Record::Policy { vhost, policy } => self.put_policy(&vhost, policy),
             Record::Exchange { id, vhost, spec } => self.create_exchange(&vhost, spec, Some(id)),
             Record::Queue { id, vhost, spec } => self.create_queue(&vhost, spec, None, Some(id)).map(drop),

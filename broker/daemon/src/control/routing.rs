@@ -1,0 +1,51 @@
+//! Plug-ins, and what exchanges and queues remember.
+
+use pillarbox_control::Caller;
+use pillarbox_control::api::*;
+use pillarbox_core::{Plugin, Vhost};
+
+use super::{Reply, Routes, Session, failure};
+
+pub fn routes(routes: Routes) -> Routes {
+    routes.on(list_plugins).on(put_plugin).on(|session, caller, DeletePlugin { name }| {
+        session.edit(caller, format_args!("deleted plug-in '{name}'"), |draft| draft.delete_plugin(&name))
+    })
+}
+
+/// `id` is that of an exchange or a queue.
+pub fn remembered(vhost: &Vhost, id: u64) -> Option<Remembered> {
+    vhost.ledger_stats(id).map(|stats| Remembered {
+        delayed: stats.delayed,
+        last_values: stats.last_values,
+        message_ids: stats.remembered_ids,
+        duplicates: stats.duplicates,
+        evicted: stats.evicted,
+        delayed_unroutable: stats.delayed_unroutable,
+    })
+}
+
+fn list_plugins(session: &Session, _: &Caller, _: ListPlugins) -> Reply<Vec<PluginInfo>> {
+    let topology = session.broker().topology();
+    let describe = |plugin: &Plugin| {
+        let (failures, last_failure) = plugin.failures();
+        PluginInfo {
+            name: plugin.name().to_string(),
+            size: plugin.source().len() as u64,
+            sha256: plugin.sha256().into(),
+            exchanges: topology.exchanges_routing_as(plugin.name()).count() as u64,
+            calls: plugin.calls(),
+            failures,
+            last_failure,
+        }
+    };
+    let mut plugins: Vec<_> = topology.plugins().map(|plugin| describe(plugin)).collect();
+    plugins.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(plugins)
+}
+
+fn put_plugin(session: &Session, caller: &Caller, PutPlugin { name, module }: PutPlugin) -> Reply<()> {
+    // Compiled first, as no client can declare anything during the edit.
+    let plugin = Plugin::from_base64(&name, &module).map_err(failure)?;
+    let what = format!("added plug-in '{name}', whose SHA-256 is {}", plugin.sha256());
+    session.edit(caller, what, |draft| draft.put_plugin(plugin.into()))
+}

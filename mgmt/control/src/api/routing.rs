@@ -1,0 +1,54 @@
+//! Plug-ins, and what exchanges and queues remember of the messages that pass.
+
+use serde::{Deserialize, Serialize};
+
+use crate::request;
+
+/// The first three say what is held now. The others count from the broker's start.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Remembered {
+    pub delayed: u64,
+    pub last_values: u64,
+    pub message_ids: u64,
+    /// Messages that were suppressed.
+    pub duplicates: u64,
+    /// Ids and last values that were forgotten early, to stay within a limit.
+    pub evicted: u64,
+    /// Delayed messages that no queue wanted when their time came.
+    pub delayed_unroutable: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ListPlugins {}
+request!(ListPlugins, "plugin.list", Monitor => Vec<PluginInfo>);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PluginInfo {
+    /// The exchange type that it defines.
+    pub name: String,
+    pub size: u64,
+    pub sha256: String,
+    pub exchanges: u64,
+    /// Since the module was loaded.
+    pub calls: u64,
+    pub failures: u64,
+    pub last_failure: Option<String>,
+}
+
+/// Adds or replaces a plug-in. It is also an entry of a definitions file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PutPlugin {
+    pub name: String,
+    /// A binary WebAssembly module, in Base64.
+    pub module: String,
+}
+request!(PutPlugin, "plugin.put", Admin => ());
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DeletePlugin {
+    pub name: String,
+}
+request!(DeletePlugin, "plugin.delete", Admin => ());

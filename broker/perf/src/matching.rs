@@ -1,0 +1,50 @@
+//! The workloads that route by headers: many bindings, of which each message matches one.
+
+use crate::protocol::amqp_frames::Fields;
+
+#[derive(clap::Args, Clone, Copy)]
+pub struct Matching {
+    /// Route by a headers exchange, with this many bindings like symbol=X17, kind=trade for each queue
+    #[arg(long, value_name = "N", conflicts_with_all = ["patterns", "selectors"])]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=10_000_000))]
+    headers: Option<u32>,
+    /// Route by selectors, with this many like `symbol = 'X17' AND price > 10` bound to each queue
+    #[arg(long, value_name = "N", conflicts_with = "patterns")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=10_000_000))]
+    selectors: Option<u32>,
+}
+
+impl Matching {
+    /// `None` unless one of these workloads was asked for.
+    pub fn exchange_type(self) -> Option<&'static str> {
+        self.headers.map(|_| "headers").or(self.selectors.map(|_| "fanout"))
+    }
+
+    /// One for each binding. They stand in for both the bindings' patterns and the routing keys.
+    pub fn symbols(self) -> Option<Vec<String>> {
+        Some((0..self.headers.or(self.selectors)?).map(|number| format!("X{number}")).collect())
+    }
+
+    pub fn binding_arguments(self, symbol: &str) -> Fields {
+        match (self.headers, self.selectors) {
+            (Some(_), _) => text(text(Fields::default(), "symbol", symbol), "kind", "trade"),
+            (_, Some(_)) => text(Fields::default(), "x-selector", &format!("symbol = '{symbol}' AND price > 10")),
+            _ => Fields::default(),
+        }
+    }
+
+    /// Adds a message's AMQP 0-9-1 properties.
+    pub fn properties(self, fields: Fields, symbol: &str, persistent: bool) -> Fields {
+        let (has_headers, has_mode) = (u8::from(self.exchange_type().is_some()), u8::from(persistent));
+        let mut fields = fields.raw(&[has_headers << 5 | has_mode << 4, 0]);
+        if self.exchange_type().is_some() {
+            let headers = text(text(Fields::default(), "kind", "trade"), "symbol", symbol);
+            fields = fields.table(&headers.short_string("price").raw(b"I").raw(&42i32.to_be_bytes()));
+        }
+        if persistent { fields.raw(&[2]) } else { fields }
+    }
+}
+
+fn text(table: Fields, name: &str, value: &str) -> Fields {
+    table.short_string(name).raw(b"S").long_string(value.as_bytes())
+}

@@ -43,6 +43,8 @@ class Workload:
     slow: bool = False
     # The brokers are spoken to in AMQP 1.0, except the peer "amqp091", which is Pillarbox as the other rows run it.
     amqp10: bool = False
+    # Other runs of Pillarbox that take the place of peers, each with its name and arguments.
+    references: tuple[tuple[str, str], ...] = ()
 
 
 def rates(title: str, first_step: Goal, *target: Goal, by_clock: bool = False) -> tuple[Row, ...]:
@@ -60,11 +62,19 @@ def latency(title: str, percentile: str) -> Row:
 ALL = ("rabbitmq", "nats", "relay")
 BROKERS = ("rabbitmq", "nats")
 RABBITMQ = ("rabbitmq",)
+TOPIC = "run --patterns 2000 --keys 200000"
 
 
 def in_amqp10(name: str, arguments: str, by_clock: bool = False) -> Workload:
     rows = rates(f"AMQP 1.0 {name}", Goal(5, "rabbitmq"), Goal(0.7, "amqp091"), by_clock=by_clock)
     return Workload(f"amqp10-{name}", arguments, ("rabbitmq", "amqp091"), rows, amqp10=True)
+
+
+def matching(title: str, arguments: str, *more: tuple[Goal, str]) -> Workload:
+    references = ((Goal(0.5, "our Topic"), TOPIC), *more)
+    row = Row(f"{title}, per CPU second", ("per_broker_cpu_second",), target=tuple(goal for goal, _ in references))
+    named = tuple((goal.peer, run) for goal, run in references)
+    return Workload(title.lower().replace(" ", "-"), arguments, (), (row,), references=named)
 
 
 WORKLOADS = (
@@ -77,7 +87,7 @@ WORKLOADS = (
         rates("Acknowledged", Goal(50, "rabbitmq"), Goal(130, "rabbitmq")),
     ),
     Workload("fanout", "run --queues 10", BROKERS, rates("Fan-out", Goal(1.5, "nats"), Goal(2.5, "nats"))),
-    Workload("topic", "run --patterns 2000 --keys 200000", BROKERS, rates("Topic", Goal(2, "nats"), Goal(5, "nats"))),
+    Workload("topic", TOPIC, BROKERS, rates("Topic", Goal(2, "nats"), Goal(5, "nats"))),
     Workload("latency", "latency", ALL, (latency("Latency, median, µs", "p50"), latency("Latency, 99%, µs", "p99"))),
     Workload(
         "connections",
@@ -103,6 +113,9 @@ WORKLOADS = (
         queue_types=("classic", "quorum"),
         slow=True,
     ),
+    matching("Many patterns", "run --patterns 1000000 --keys 200000"),
+    matching("Headers", "run --headers 10000"),
+    matching("Selectors", "run --selectors 10000", (Goal(0.8, "10 selectors"), "run --selectors 10")),
     in_amqp10("stream", "run"),
     in_amqp10("acknowledged", "run --confirms 1000 --prefetch 1000"),
     in_amqp10("durable", "run --confirms 1000 --prefetch 1000 --persistent", by_clock=True),

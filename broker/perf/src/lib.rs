@@ -7,6 +7,7 @@ pub mod connections;
 pub mod endpoint;
 pub mod latency;
 pub mod link;
+pub mod matching;
 pub mod process;
 pub mod protocol;
 pub mod relay;

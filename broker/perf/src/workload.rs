@@ -11,6 +11,7 @@ use rustls::{ClientConfig, ClientConnection};
 
 use crate::endpoint::{Endpoint, Protocol};
 use crate::link::Link;
+use crate::matching::Matching;
 use crate::process::Process;
 use crate::protocol::{self, Client};
 use crate::tls;
@@ -107,6 +108,8 @@ pub struct Workload {
     /// Distinct routing keys, used in turn [default: one for each pattern]
     #[arg(long, value_name = "N", requires = "patterns", value_parser = value_parser!(u32).range(1..=10_000_000))]
     pub keys: Option<u32>,
+    #[command(flatten)]
+    pub matching: Matching,
     /// Ask for confirms, with this many in flight for each producer
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=1_000_000))]
     pub confirms: Option<u64>,
@@ -148,6 +151,8 @@ impl Workload {
             !reliable || is_amqp || protocol == Protocol::Text,
             "--confirms, --prefetch and --persistent need AMQP or the text protocol"
         );
+        let matches_headers = self.matching.exchange_type().is_some();
+        ensure!(protocol == Protocol::Amqp || !matches_headers, "--headers and --selectors need AMQP 0-9-1");
         let routed = self.queues > 1 || self.patterns.is_some();
         ensure!(protocol != Protocol::Relay || !routed, "the relay cannot route: leave out --queues and --patterns");
         Ok(())
@@ -161,13 +166,13 @@ impl Workload {
     pub fn bindings(&self) -> Vec<String> {
         match self.patterns {
             Some(patterns) => (0..patterns).map(|symbol| format!("md.s{symbol}.*.trade")).collect(),
-            None => vec![self.name.clone()],
+            None => self.matching.symbols().unwrap_or_else(|| vec![self.name.clone()]),
         }
     }
 
     /// The routing keys. Each matches exactly one pattern.
     pub fn routing_keys(&self) -> Vec<String> {
-        let Some(patterns) = self.patterns else { return vec![self.name.clone()] };
+        let Some(patterns) = self.patterns else { return self.bindings() };
         (0..self.keys.unwrap_or(patterns)).map(|i| format!("md.s{}.v{}.trade", i % patterns, i / patterns)).collect()
     }
 }

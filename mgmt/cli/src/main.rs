@@ -65,6 +65,9 @@ enum Command {
     /// Manage bindings
     #[command(subcommand)]
     Binding(binding::Command),
+    /// Manage the WebAssembly modules that define exchange types
+    #[command(subcommand)]
+    Plugin(plugin::Command),
     /// Manage virtual hosts
     #[command(subcommand)]
     Vhost(vhost::Command),
@@ -134,6 +137,7 @@ fn run(command: Command, cx: &mut Context) -> Result<ExitCode> {
         Command::Queue(command) => command.run(cx),
         Command::Exchange(command) => command.run(cx),
         Command::Binding(command) => command.run(cx),
+        Command::Plugin(command) => command.run(cx),
         Command::Vhost(command) => command.run(cx),
         Command::User(command) => command.run(cx),
         Command::Permission(command) => command.run(cx),

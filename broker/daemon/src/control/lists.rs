@@ -7,6 +7,7 @@ use pillarbox_control::Caller;
 use pillarbox_control::api::*;
 use pillarbox_core::{Binding, Destination, Queue, Topology, Vhost};
 
+use super::routing::remembered;
 use super::status::discards;
 use super::{Reply, Routes, Session};
 
@@ -72,6 +73,7 @@ fn list_queues(session: &Session, _: &Caller, ListQueues(selection): ListQueues)
             acknowledged: stats.counters.acknowledged,
             dead_lettered: stats.counters.dead_lettered,
             discarded: discards(&stats.counters),
+            remembered: topology.vhost(queue.vhost()).ok().and_then(|vhost| remembered(vhost, queue.id())),
         }
     }))
 }
@@ -95,6 +97,7 @@ fn list_exchanges(session: &Session, _: &Caller, ListExchanges(selection): ListE
             bindings: exchange.binding_count() as u64,
             messages_in,
             messages_out,
+            remembered: remembered(vhost, exchange.id()),
         }
     }))
 }

@@ -8,6 +8,7 @@ mod lists;
 mod messages;
 mod parameters;
 mod peer;
+mod routing;
 mod socket;
 mod status;
 mod topology;
@@ -33,6 +34,7 @@ pub fn start(process: Arc<Process>) -> anyhow::Result<()> {
         lists::routes,
         messages::routes,
         parameters::routes,
+        routing::routes,
         status::routes,
         topology::routes,
         transfer::routes,

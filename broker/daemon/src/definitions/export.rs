@@ -1,6 +1,6 @@
 //! Writes definitions sorted, one entry to a line, so that two exports can be compared with `diff`.
 
-use pillarbox_control::api::DestinationType;
+use pillarbox_control::api::{DestinationType, PutPlugin};
 use pillarbox_core::{Binding, Destination, HashAlgorithm, Password, Topology, User, Vhost};
 use serde::Serialize;
 use serde_json::Value as Json;
@@ -16,6 +16,10 @@ pub fn export(topology: &Topology) -> String {
         section("permissions", users().flat_map(permissions)),
         section("topic_permissions", users().flat_map(topic_permissions)),
         section("policies", vhosts().flat_map(policies)),
+        section(
+            "pillarbox_plugins",
+            topology.plugins().map(|own| PutPlugin { name: own.name().to_string(), module: own.to_base64() }),
+        ),
         section("exchanges", vhosts().flat_map(exchanges)),
         section("queues", vhosts().flat_map(queues)),
         section("bindings", vhosts().flat_map(bindings)),

@@ -110,6 +110,11 @@ fn put_entities(draft: &mut Draft<'_>, definitions: &Definitions, problems: &mut
             problems.add(super::parameter_subject(key), error);
         }
     }
+    for plugin in &definitions.plugins {
+        if let Err(error) = draft.put_plugin(plugin.clone()) {
+            problems.add(format_args!("plug-in '{}'", plugin.name()), error);
+        }
+    }
     // A binding of something that was refused is not a problem of its own.
     let mut refused = HashSet::new();
     for (vhost, spec) in &definitions.exchanges {

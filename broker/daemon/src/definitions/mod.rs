@@ -11,13 +11,14 @@ mod parse;
 use std::fmt::{Display, Write};
 use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, anyhow, ensure};
 use pillarbox_control::api::MAX_DEFINITIONS_LENGTH;
 use pillarbox_control::{Escaped, Secret};
 use pillarbox_core::{
-    BindingSpec, Broker, ExchangeSpec, Name, ParameterKey, Password, Permissions, Policy, QueueSpec, Ticket, Timestamp,
-    TopicPermissions, VhostSpec,
+    BindingSpec, Broker, ExchangeSpec, Name, ParameterKey, Password, Permissions, Plugin, Policy, QueueSpec, Ticket,
+    Timestamp, TopicPermissions, VhostSpec,
 };
 
 pub use self::export::export;
@@ -33,6 +34,7 @@ pub struct Definitions {
     /// Each is for the exchange that is named beside it.
     topic_permissions: Vec<Grant<(Name, TopicPermissions)>>,
     policies: Vec<(Name, Policy)>,
+    plugins: Vec<Arc<Plugin>>,
     exchanges: Vec<(Name, ExchangeSpec)>,
     queues: Vec<(Name, QueueSpec)>,
     bindings: Vec<(Name, BindingSpec)>,
@@ -94,6 +96,7 @@ impl Definitions {
             (self.permissions.len(), "permission", "permissions"),
             (self.topic_permissions.len(), "topic permission", "topic permissions"),
             (self.policies.len(), "policy", "policies"),
+            (self.plugins.len(), "plug-in", "plug-ins"),
             (self.exchanges.len(), "exchange", "exchanges"),
             (self.queues.len(), "queue", "queues"),
             (self.bindings.len(), "binding", "bindings"),

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
-use pillarbox_control::api::DestinationType;
+use pillarbox_control::api::{DestinationType, PutPlugin};
 use pillarbox_control::config::nearest;
 use pillarbox_core::{
     BindingSpec, Broker, Destination, Error, ExchangeSpec, HashAlgorithm, Name, ParameterKey, Password, Pattern,
-    Permissions, Policy, QueueSpec, Table, TopicPermissions, Value, VhostSpec,
+    Permissions, Plugin, Policy, QueueSpec, Table, TopicPermissions, Value, VhostSpec,
 };
 use serde::de::{DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -17,7 +17,7 @@ use serde_json::value::RawValue;
 use super::format::*;
 use super::{Definitions, GivenPassword, Grant, UserSpec, subject};
 
-const SECTIONS: [&str; 11] = [
+const SECTIONS: [&str; 12] = [
     "vhosts",
     "users",
     "permissions",
@@ -29,6 +29,7 @@ const SECTIONS: [&str; 11] = [
     "parameters",
     "global_parameters",
     "pillarbox_parameters",
+    "pillarbox_plugins",
 ];
 
 /// Global parameters that only describe the cluster that the file came from.
@@ -92,6 +93,7 @@ impl Parser {
         self.section(&mut sections, "permissions", Self::permission);
         self.section(&mut sections, "topic_permissions", Self::topic_permission);
         self.section(&mut sections, "policies", Self::policy);
+        self.section(&mut sections, "pillarbox_plugins", Self::plugin);
         self.section(&mut sections, "exchanges", Self::exchange);
         self.section(&mut sections, "queues", Self::queue);
         self.section(&mut sections, "bindings", Self::binding);
@@ -221,6 +223,13 @@ impl Parser {
         refusals.iter().for_each(|error| self.found.problems.add(&subject, error));
         if refusals.is_empty() {
             self.found.policies.push((vhost, policy));
+        }
+    }
+
+    fn plugin(&mut self, PutPlugin { name, module }: PutPlugin) {
+        match Plugin::from_base64(&name, &module) {
+            Ok(plugin) => self.found.plugins.push(plugin.into()),
+            Err(error) => self.found.problems.add("pillarbox_plugins", error),
         }
     }
 

@@ -103,7 +103,8 @@ impl AmqpClient {
     }
 
     fn declare_exchange(&mut self, workload: &Workload) -> Result<()> {
-        let kind = if workload.patterns.is_some() { "topic" } else { "fanout" };
+        let kind =
+            if workload.patterns.is_some() { "topic" } else { workload.matching.exchange_type().unwrap_or("fanout") };
         let flags = u8::from(workload.persistent) << 1;
         self.call(CHANNEL, EXCHANGE_DECLARE, |declare| {
             declare.raw(&RESERVED).short_string(&workload.name).short_string(kind).raw(&[flags]).raw(&EMPTY_TABLE)
@@ -114,7 +115,7 @@ impl AmqpClient {
 
 /// A single queue is reached through the default exchange, as most applications do it.
 pub fn uses_exchange(workload: &Workload) -> bool {
-    workload.queues > 1 || workload.patterns.is_some()
+    workload.queues > 1 || workload.patterns.is_some() || workload.matching.exchange_type().is_some()
 }
 
 fn binding(fields: Fields, workload: &Workload, queue: &str, pattern: &str) -> Fields {
@@ -142,7 +143,9 @@ impl Client for AmqpClient {
         for patterns in workload.bindings().chunks(500) {
             for pattern in patterns {
                 let bind = binding(Fields::method(QUEUE_BIND), workload, queue, pattern);
-                bind.raw(&[0]).raw(&EMPTY_TABLE).write_method(&mut self.out, CHANNEL);
+                bind.raw(&[0])
+                    .table(&workload.matching.binding_arguments(pattern))
+                    .write_method(&mut self.out, CHANNEL);
             }
             for _ in patterns {
                 self.expect(method_id(50, 21))?;

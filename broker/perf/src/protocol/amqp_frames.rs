@@ -80,12 +80,11 @@ pub fn publishes(workload: &Workload, exchange: &str, keys: &[String], frame_max
     for part in rest.chunks(frame_max as usize - 8) {
         write_frame(&mut framed, BODY, CHANNEL, part);
     }
-    let properties: &[u8] = if workload.persistent { &[0x10, 0, 2] } else { &[0, 0] };
-    let header = Fields::default().raw(&[0, 60, 0, 0]).raw(&u64::from(workload.size).to_be_bytes()).raw(properties);
     let head = |out: &mut Vec<u8>, key: &str| {
         let publish = Fields::method(PUBLISH).raw(&[0, 0]).short_string(exchange).short_string(key).raw(&[0]);
         publish.write_method(out, CHANNEL);
-        write_frame(out, HEADER, CHANNEL, &header.0);
+        let header = Fields::default().raw(&[0, 60, 0, 0]).raw(&u64::from(workload.size).to_be_bytes());
+        write_frame(out, HEADER, CHANNEL, &workload.matching.properties(header, key, workload.persistent).0);
         write_frame_start(out, BODY, CHANNEL, first.len());
     };
     Messages::new(keys, head, &framed)

@@ -141,6 +141,7 @@ fn add_objects(out: &mut Exposition, lists: &Lists) {
     each(out, VHOST, &*lists.vhosts, |vhost| [("vhost", &vhost.name)]);
     each(out, EXCHANGE, &*lists.exchanges, |exchange| [("vhost", &exchange.vhost), ("exchange", &exchange.name)]);
     each(out, QUEUE, &*lists.queues, |queue| [("vhost", &queue.vhost), ("queue", &queue.name)]);
+    super::routing_metrics::add(out, lists);
 
     let mut ages =
         out.family("pillarbox_queue_oldest_message_age_seconds", "How long the oldest ready message has waited.");

@@ -5,6 +5,7 @@ mod identity;
 pub mod login;
 mod metrics;
 mod routes;
+mod routing_metrics;
 
 use std::collections::HashMap;
 use std::net::{IpAddr, SocketAddr};

@@ -25,7 +25,8 @@ pub enum Command {
     Declare {
         #[command(flatten)]
         exchange: Named,
-        /// direct, fanout, topic, headers or x-glob
+        /// direct, fanout, topic, headers, x-glob, x-consistent-hash, x-random, x-delayed-message, x-last-value,
+        /// or a plug-in's name
         #[arg(long = "type", value_name = "TYPE", default_value = "direct")]
         kind: String,
         /// Do not keep it across a restart
@@ -63,7 +64,7 @@ impl Command {
                 let exchange = cx.find("exchange", &vhost, &name, ListExchanges)?;
                 let bindings =
                     if cx.json { Vec::new() } else { binding::fetch(cx, Some(&vhost), Some(&name), None, None)? };
-                let details = fields(&[
+                let mut details = vec![
                     ("Exchange", shown_name(&exchange).into()),
                     ("Vhost", vhost),
                     ("Type", exchange.kind.clone()),
@@ -72,8 +73,9 @@ impl Command {
                     ("Policy", optional(&exchange.policy)),
                     ("Messages in", count(exchange.messages_in)),
                     ("Messages out", count(exchange.messages_out)),
-                ]);
-                cx.show(&exchange, || details + &section("Bindings", &bindings))
+                ];
+                details.extend(super::plugin::remembered_fields(&exchange.remembered));
+                cx.show(&exchange, || fields(&details) + &section("Bindings", &bindings))
             }
             Self::Declare { exchange: Named { name, vhost }, kind, transient, auto_delete, internal, arguments } => {
                 let (done, arguments) = (format!("Declared exchange '{name}'."), arguments.into_table());
@@ -83,8 +85,11 @@ impl Command {
                 )
             }
             Self::Delete { exchange: Named { name, vhost }, if_unused } => {
-                let bindings = cx.find("exchange", &vhost, &name, ListExchanges)?.bindings;
-                cx.confirm(format_args!("delete exchange '{name}' with {}", counted(bindings, "binding")))?;
+                let ExchangeInfo { bindings, remembered, .. } = cx.find("exchange", &vhost, &name, ListExchanges)?;
+                let delayed = remembered.filter(|held| held.delayed > 0);
+                let delayed =
+                    delayed.map_or(String::new(), |held| format!(" and {}", counted(held.delayed, "delayed message")));
+                cx.confirm(format_args!("delete exchange '{name}' with {}{delayed}", counted(bindings, "binding")))?;
                 let done = format!("Deleted exchange '{name}'.");
                 cx.change(&DeleteExchange { vhost, name, if_unused }, done)
             }

@@ -5,6 +5,7 @@ pub mod cert;
 pub mod client;
 pub mod exchange;
 pub mod permission;
+pub mod plugin;
 pub mod policy;
 pub mod push;
 pub mod queue;

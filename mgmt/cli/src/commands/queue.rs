@@ -165,7 +165,7 @@ fn show(cx: &mut Context, vhost: &str, name: &str) -> Result<()> {
     bindings.retain(|binding| binding.destination_type == DestinationType::Queue);
     let discards = queue.discarded.by_reason().into_iter().filter(|(_, number)| *number > 0);
     let discards: Vec<_> = discards.map(|(reason, number)| format!("{} {reason}", count(number))).collect();
-    let details = fields(&[
+    let mut details = vec![
         ("Queue", queue.name.clone()),
         ("Vhost", queue.vhost.clone()),
         ("Features", features(&queue)),
@@ -182,8 +182,9 @@ fn show(cx: &mut Context, vhost: &str, name: &str) -> Result<()> {
         ("Acknowledged", count(queue.acknowledged)),
         ("Dead-lettered", count(queue.dead_lettered)),
         ("Discarded", discards.join(", ")),
-    ]);
-    cx.show(&queue, || details + &section("Consumers", &consumers) + &section("Bindings", &bindings))
+    ];
+    details.extend(super::plugin::remembered_fields(&queue.remembered));
+    cx.show(&queue, || fields(&details) + &section("Consumers", &consumers) + &section("Bindings", &bindings))
 }
 
 fn describe_message((message, number): (&MessageInfo, usize)) -> String {

@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Discards, Page, Selection};
+use super::{Discards, Page, Remembered, Selection};
 use crate::request;
 
 /// The arguments of a declaration, as in a definitions file.
@@ -54,6 +54,9 @@ pub struct QueueInfo {
     pub acknowledged: u64,
     pub dead_lettered: u64,
     pub discarded: Discards,
+    /// Absent unless it remembers messages.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remembered: Option<Remembered>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -77,4 +80,7 @@ pub struct ExchangeInfo {
     pub bindings: u64,
     pub messages_in: u64,
     pub messages_out: u64,
+    /// Absent unless it remembers messages.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remembered: Option<Remembered>,
 }

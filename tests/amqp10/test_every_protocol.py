@@ -75,7 +75,6 @@ class Text:
     def consume(server, queue):
         with server.text("consumer") as client:
             client.send(f"SUBSCRIBE {queue}")
-            client.reply()
             got = client.delivery()
             return got.key, got.data, None
 

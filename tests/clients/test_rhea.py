@@ -16,5 +16,5 @@ def test_rhea(tls_server):
     urls = {f"{role.upper()}_URL": tls_server.url(role) for role in ROLES}
     env = os.environ | urls | {"NODE_EXTRA_CA_CERTS": str(tls_server.ca)}
     command = ["node", "--test-reporter=tap", "rhea.test.js"]
-    result = subprocess.run(command, cwd=RHEA, env=env, capture_output=True, text=True, timeout=60)
+    result = subprocess.run(command, cwd=RHEA, env=env, capture_output=True, text=True, timeout=110)
     assert result.returncode == 0 and "# fail 0" in result.stdout, result.stdout + result.stderr

@@ -44,10 +44,11 @@ fn the_bare_message_is_the_same_after_a_requeue_a_restart_and_dead_lettering() {
     let properties = b"\0\xa3\x14amqp:properties:list\xd0\0\0\0\x0e\0\0\0\x02\x80\0\0\0\0\0\0\0\x01\x40";
     let application = b"\0\x80\0\0\0\0\0\0\0\x74\xc1\x13\x04\xb1\0\0\0\x01z\x56\x01\xa1\x03x-a\x74\x01\x02\x03\x04";
     let (wide_data, footer) = (b"\0\x53\x75\xb0\0\0\0\x02hi", b"\0\x53\x78\xc1\x05\x02\xa3\x01k\x43");
-    let bodies: [&[&[u8]]; 6] = [
+    let bodies: [&[&[u8]]; 7] = [
         &[wide_data],
         &[wide_data, &data(b""), &data(b"more"), footer],
         &[wide_data, footer],
+        &[footer, wide_data],
         &[b"\0\x53\x77\xe0\x05\x09\0\x53\x01\x41", footer],
         &[b"\0\x53\x76\x45", b"\0\x53\x76\xc0\x02\x01\x40"],
         &[],

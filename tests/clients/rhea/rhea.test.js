@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { randomBytes, randomUUID } from "node:crypto";
 import { on, once } from "node:events";
-import { test } from "node:test";
+import nodeTest from "node:test";
 import rhea from "rhea";
+
+const test = (title, body) => nodeTest(title, { timeout: 40_000 }, body);
 
 async function connect(t, role, options = {}) {
   const { hostname: host, port, username, password } = new URL(process.env[`${role}_URL`]);

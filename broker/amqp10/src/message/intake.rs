@@ -27,13 +27,14 @@ impl<'a> Sections<'a> {
     #[inline(always)]
     pub fn parse(payload: &'a [u8]) -> Result<Self, Malformed> {
         let (mut sections, mut reader, mut previous) = (Self::default(), Reader(payload), 0);
-        let (mut data_sections, mut from_body) = (0, 0);
+        let (mut data_sections, mut from_body, mut has_footer) = (0, 0, false);
         while !reader.0.is_empty() {
             let start = reader.0;
             let (section, value) = (reader.descriptor()?, reader.item()?);
             let in_order = match section {
                 DATA | AMQP_SEQUENCE => previous < DATA || previous == section,
                 AMQP_VALUE => previous < DATA,
+                FOOTER => !std::mem::replace(&mut has_footer, true),
                 _ => previous < section,
             };
             if !in_order {
@@ -42,10 +43,12 @@ impl<'a> Sections<'a> {
             if section >= PROPERTIES && previous < PROPERTIES {
                 sections.bare = start;
             }
-            if section >= DATA && previous < DATA {
+            // rhea writes its footer before the body.
+            let place = if section == FOOTER && previous < DATA { APPLICATION_PROPERTIES } else { section };
+            if place >= DATA && previous < DATA {
                 from_body = start.len();
             }
-            previous = section;
+            previous = place;
             match section {
                 DATA => {
                     sections.body_size += value.binary().ok_or(Malformed("a data section is not binary"))?.len();

@@ -98,7 +98,8 @@ def test_headers_from_091(from_091, name):
 def test_routing_sees_application_properties_and_copies(client, channel, declare, name):
     declare(), declare(f"{name}-copy")
     channel.queue_bind(name, "amq.headers", arguments={"to": name, "size": 3})
-    client.create_sender("/exchanges/amq.headers").send(Message(b"h", inferred=True, properties={"to": name, "size": 3}))
+    routed = Message(b"h", inferred=True, properties={"to": name, "size": 3})
+    client.create_sender("/exchanges/amq.headers").send(routed)
     copied = Message(b"c", inferred=True, annotations={symbol("x-cc"): [f"{name}-copy"]})
     client.create_sender(f"/queues/{name}").send(copied)
     assert [get(channel, queue, True).body for queue in (name, name, f"{name}-copy")] == [b"h", b"c", b"c"]

@@ -57,7 +57,8 @@ class Amqp10:
 class Http:
     def publish(server, key):
         content_type, message_id, headers = PROPERTIES.values()
-        fields = {"Content-Type": content_type, "Pillarbox-Message-Id": message_id, "Pillarbox-Headers": json.dumps(headers)}
+        fields = {"Content-Type": content_type, "Pillarbox-Message-Id": message_id}
+        fields["Pillarbox-Headers"] = json.dumps(headers)
         assert post(server, "producer", f"/exchanges/pillarbox.text/{key}", BODY, fields)["queues"] == 1
 
     def consume(server, queue):

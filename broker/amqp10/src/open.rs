@@ -65,9 +65,9 @@ impl Open {
 
     pub fn turn(&mut self, client: &Client, input: &mut &[u8], out: &mut Vec<u8>, now: Timestamp) -> Result<Progress> {
         self.cx.core.begin(now)?;
-        let blocked = client.broker().blocked();
+        let blocked = client.blocked(now);
         self.cx.start_turn(now, blocked.is_some_and(|why| why.reason().is_some()));
-        let progress = if self.resume(out)? { self.read(blocked, input, out) } else { Ok(Progress::Continues) };
+        let progress = if self.resume(out)? { self.read(client, blocked, input, out) } else { Ok(Progress::Continues) };
         // Also after an error: what came before it was good, and is accepted.
         self.flush(out)?;
         if !matches!(progress, Ok(Progress::Continues)) {
@@ -122,7 +122,13 @@ impl Open {
         Ok(true)
     }
 
-    fn read(&mut self, blocked: Option<Blocked>, input: &mut &[u8], out: &mut Vec<u8>) -> Result<Progress> {
+    fn read(
+        &mut self,
+        client: &Client,
+        blocked: Option<Blocked>,
+        input: &mut &[u8],
+        out: &mut Vec<u8>,
+    ) -> Result<Progress> {
         if !self.cx.alarmed {
             self.bytes_during_alarm = 0;
         }
@@ -138,7 +144,7 @@ impl Open {
             let (performative, fields) = payload.composite()?;
             if performative == TRANSFER {
                 if let Some(why) = blocked.or(self.cx.core.throttled())
-                    && self.must_wait(why, frame.size)
+                    && self.must_wait(why, frame, fields, client)
                 {
                     break;
                 }
@@ -161,9 +167,13 @@ impl Open {
     }
 
     #[cold]
-    fn must_wait(&mut self, why: Blocked, size: usize) -> bool {
+    fn must_wait(&mut self, why: Blocked, frame: Frame<'_>, fields: Fields<'_>, client: &Client) -> bool {
+        let session = self.sessions.get_mut(usize::from(frame.channel)).and_then(Option::as_deref_mut);
+        if session.is_some_and(|session| session.continues(fields)) && client.may_finish(why, self.cx.now) {
+            return false;
+        }
         if why.reason().is_some() && self.cx.has_consumers() && self.bytes_during_alarm < BYTES_DURING_ALARM {
-            self.bytes_during_alarm += size;
+            self.bytes_during_alarm += frame.size;
             return false;
         }
         self.stall = Some(Stall::Blocked { retry: why.retry_at(self.cx.now) });
@@ -322,10 +332,10 @@ impl Open {
     /// Gives credit, ends drains, and brings up to date what administrators and the memory budget see.
     fn tend(&mut self, client: &Client, out: &mut Vec<u8>) -> Result {
         self.reservation.set(self.cx.buffered);
+        self.cx.next_credit_check = Timestamp::NEVER;
         if self.active.is_empty() || matches!(self.stall, Some(Stall::Syncing { .. })) {
             return Ok(());
         }
-        self.cx.next_credit_check = Timestamp::NEVER;
         for &channel in &self.active {
             if let Some(session) = &mut self.sessions[usize::from(channel)] {
                 session.tend(&mut self.cx, out);

@@ -177,6 +177,17 @@ fn an_alarm_takes_credit_back_and_consumers_go_on() {
 }
 
 #[test]
+fn a_half_received_message_is_finished_during_an_alarm() {
+    let (test, message) = (broker(), data(b"two frames"));
+    let (mut peer, start) =
+        (sender(&test, "q"), frame(TRANSFER, |fields| fields.uint(0).uint(0).nulls(3).boolean(true)));
+    peer.send(&test, &[with_payload(start, &message[..8])]);
+    test.storage.disk().pressure.disk_low = true;
+    let replies = peer.send(&test, &[transfer(0, 0, &message[8..]), transfer(0, 1, &message)]);
+    assert_eq!((performatives(&replies), outcome(&replies[0])), (vec![DISPOSITION, FLOW], (0, 0, ACCEPTED)));
+}
+
+#[test]
 fn a_bad_message_is_rejected_and_the_link_goes_on() {
     let test = broker();
     let mut peer = sender(&test, "q");

@@ -129,6 +129,12 @@ impl Session {
         Ok(())
     }
 
+    /// Whether a transfer belongs to a message that has begun.
+    pub fn continues(&mut self, mut transfer: Fields<'_>) -> bool {
+        let link = transfer.required().ok().and_then(|handle| find(&mut self.links, handle).ok());
+        link.is_some_and(|link| matches!(&link.kind, Kind::Inbound(own) if own.unfinished.is_some()))
+    }
+
     #[inline(never)]
     fn answer_otherwise(&mut self, handle: u32, transfer: Transfer, state: Result<State>, cx: &mut Context) {
         let mut state = state.unwrap_or_else(State::Rejected);

@@ -119,7 +119,9 @@ def test_delayed_messages_survive_a_crash(broker, channel, open_channel, make_ag
     assert get(channel, "q", True).body == b"soon"
     assert drain(channel, "q") == []
     assert "Delayed" in broker.ctl("exchange", "show", "x").stdout
-    assert 'pillarbox_exchange_delayed_messages{vhost="/",exchange="x"} 1\n' in make_agent(broker).fetch("/metrics").text
+    assert (
+        'pillarbox_exchange_delayed_messages{vhost="/",exchange="x"} 1\n' in make_agent(broker).fetch("/metrics").text
+    )
 
 
 def test_dead_letters_can_be_delayed_and_are_not_duplicates(channel):

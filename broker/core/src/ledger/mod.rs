@@ -84,7 +84,7 @@ pub(crate) struct Owner<'a> {
 impl Ledger {
     /// `None` if the owner has nothing to remember.
     pub fn new(broker: &Broker, owner: Owner<'_>) -> Result<Option<Arc<Self>>, String> {
-        let (id, window) = (FIRST_ID + owner.id, Window::from_arguments(owner.arguments)?);
+        let (id, window) = (FIRST_ID + owner.id, Window::from_arguments(owner.arguments, broker.limits().memory)?);
         if window.is_none() && owner.keeps == Keeps::Nothing {
             return Ok(None);
         }

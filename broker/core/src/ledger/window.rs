@@ -54,12 +54,14 @@ pub(super) fn fingerprint(message: &MessageView<'_>) -> Option<Fingerprint> {
 }
 
 impl Window {
-    pub fn from_arguments(arguments: &Table) -> Result<Option<Self>, String> {
+    pub fn from_arguments(arguments: &Table, memory: u64) -> Result<Option<Self>, String> {
         let size = limit(arguments, SIZE, MAX_SIZE)?;
         let Some(span) = limit(arguments, SPAN, MAX_SPAN_MS)? else {
             return size.map_or(Ok(None), |_| Err(format!("'{SIZE}' needs '{SPAN}' too")));
         };
-        let (span, size) = (Duration::from_millis(span), size.unwrap_or(DEFAULT_SIZE) as usize);
+        // Ids never go to disk to make room, so unless asked a window takes little of the memory.
+        let size = size.unwrap_or(DEFAULT_SIZE.min(memory / 8 / BYTES_PER_ID)) as usize;
+        let span = Duration::from_millis(span);
         Ok(Some(Self {
             span,
             size,

@@ -10,6 +10,8 @@ const FEW: usize = 8;
 /// A list while it is short. Most maps in a trie hold one entry, and a node of [`Map`] has room for dozens.
 #[derive(Clone)]
 pub(crate) enum SmallMap<K, V> {
+    /// In place, which saves an allocation and a cache miss.
+    One((K, V)),
     Few(Vec<(K, V)>),
     Many(Box<Map<K, V>>),
 }
@@ -23,6 +25,7 @@ impl<K, V> Default for SmallMap<K, V> {
 impl<K: Clone + Eq + Hash, V: Clone> SmallMap<K, V> {
     pub fn len(&self) -> usize {
         match self {
+            Self::One(_) => 1,
             Self::Few(list) => list.len(),
             Self::Many(map) => map.len(),
         }
@@ -38,6 +41,7 @@ impl<K: Clone + Eq + Hash, V: Clone> SmallMap<K, V> {
         K: Borrow<Q>,
     {
         match self {
+            Self::One((own, value)) => (own.borrow() == key).then_some(value),
             Self::Few(list) => list.iter().find(|(own, _)| own.borrow() == key).map(|(_, value)| value),
             Self::Many(map) => map.get(key),
         }
@@ -48,6 +52,7 @@ impl<K: Clone + Eq + Hash, V: Clone> SmallMap<K, V> {
         K: Borrow<Q>,
     {
         match self {
+            Self::One((own, value)) => (K::borrow(own) == key).then_some(value),
             Self::Few(list) => list.iter_mut().find(|(own, _)| own.borrow() == key).map(|(_, value)| value),
             Self::Many(map) => map.get_mut(key),
         }
@@ -66,6 +71,8 @@ impl<K: Clone + Eq + Hash, V: Clone> SmallMap<K, V> {
     /// The key must be new.
     pub fn insert(&mut self, key: K, value: V) {
         match self {
+            Self::Few(list) if list.is_empty() => *self = Self::One((key, value)),
+            Self::One(first) => *self = Self::Few(vec![first.clone(), (key, value)]),
             Self::Few(list) if list.len() < FEW => {
                 list.reserve_exact(1);
                 list.push((key, value));
@@ -81,6 +88,11 @@ impl<K: Clone + Eq + Hash, V: Clone> SmallMap<K, V> {
         K: Borrow<Q>,
     {
         match self {
+            Self::One((own, _)) => {
+                let removed = (K::borrow(own) == key).then(|| own.clone())?;
+                *self = Self::default();
+                Some(removed)
+            }
             Self::Few(list) => Some(list.remove(list.iter().position(|(own, _)| own.borrow() == key)?).0),
             Self::Many(map) => Some(map.remove_with_key(key)?.0),
         }
@@ -90,6 +102,7 @@ impl<K: Clone + Eq + Hash, V: Clone> SmallMap<K, V> {
     pub fn iter(&self) -> impl Iterator<Item = (&K, &V)> {
         // The large iterator is boxed so that the common, short one stays cheap to move.
         let (few, many) = match self {
+            Self::One(only) => (std::slice::from_ref(only), None),
             Self::Few(list) => (&list[..], None),
             Self::Many(map) => (&[][..], Some(Box::new(map.iter()))),
         };
@@ -100,6 +113,7 @@ impl<K: Clone + Eq + Hash, V: Clone> SmallMap<K, V> {
     #[inline]
     pub fn for_each<'a>(&'a self, mut see: impl FnMut(&'a K, &'a V)) {
         match self {
+            Self::One((key, value)) => see(key, value),
             Self::Few(list) => list.iter().for_each(|(key, value)| see(key, value)),
             Self::Many(map) => map.iter().for_each(|(key, value)| see(key, value)),
         }

@@ -20,7 +20,9 @@ class Verdict:
     met: bool
 
     def __str__(self) -> str:
-        return f"{self.ratio:.2f}× {NAMES.get(self.peer, self.peer)} {'meets' if self.met else 'MISSES'} {self.goal:.3g}×"
+        return (
+            f"{self.ratio:.2f}× {NAMES.get(self.peer, self.peer)} {'meets' if self.met else 'MISSES'} {self.goal:.3g}×"
+        )
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 use super::Draft;
 use crate::error::refusal;
-use crate::{Binding, Error, ExchangeSpec, QueueSpec, Table, Value};
+use crate::{Binding, Error, ExchangeSpec, QueueSpec, Selector, Table, Value};
 
 // What `bench/stress scale` shows for each, rounded up.
 const QUEUE: u64 = 2000;
@@ -10,6 +10,8 @@ const EXCHANGE: u64 = 1000;
 const BINDING: u64 = 400;
 /// Each word or wildcard of a key may be a node in its exchange's index.
 const KEY_PART: u64 = 100;
+/// Each byte of a selector may be a node of its compiled form.
+const SELECTOR_BYTE: u64 = 32;
 
 pub(super) trait Footprint {
     fn footprint(&self) -> u64;
@@ -47,7 +49,8 @@ impl Footprint for Binding {
     /// The index holds the key and the arguments a second time.
     fn footprint(&self) -> u64 {
         let parts = self.key.iter().filter(|byte| b".*".contains(byte)).count() as u64;
-        BINDING + parts * KEY_PART + 2 * (self.key.len() as u64 + self.arguments.footprint())
+        let selector = self.arguments.get(Selector::ARGUMENT).and_then(Value::as_bytes).map_or(0, <[u8]>::len) as u64;
+        BINDING + parts * KEY_PART + selector * SELECTOR_BYTE + 2 * (self.key.len() as u64 + self.arguments.footprint())
     }
 }
 

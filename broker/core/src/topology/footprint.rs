@@ -4,10 +4,10 @@ use super::Draft;
 use crate::error::refusal;
 use crate::{Binding, Error, ExchangeSpec, QueueSpec, Selector, Table, Value};
 
-// What `bench/stress scale` shows for each, rounded up.
+// Near what `bench/stress scale` shows for a queue and a binding.
 const QUEUE: u64 = 2000;
 const EXCHANGE: u64 = 1000;
-const BINDING: u64 = 400;
+const BINDING: u64 = 600;
 /// Each word or wildcard of a key may be a node in its exchange's index.
 const KEY_PART: u64 = 100;
 /// Each byte of a selector may be a node of its compiled form.

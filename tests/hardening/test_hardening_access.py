@@ -85,7 +85,7 @@ AMQP_10 = {
     "publish": Operation("producer", "write", lambda own: proton_client.send(own, "/exchanges/amq.topic/sink", "x")),
     "publish to a queue": Operation("producer", "write", lambda own: proton_client.send(own, "/queues/sink", "x")),
     "consume": Operation("consumer", "read", lambda own: own.create_receiver("/queues/q")),
-    "browse": Operation("consumer", "read", lambda own: own.create_receiver("/queues/q", options=COPY)),
+    "browse": Operation("consumer", "read", lambda own: own.create_receiver("/queues/q", name="copy", options=COPY)),
     "subscribe": Operation(
         "consumer", "configure write read", lambda own: own.create_receiver("/exchanges/amq.topic/other")
     ),

@@ -88,7 +88,7 @@ def test_the_sandbox_denies_nothing_that_a_day_s_work_needs(make_broker, make_ag
     for command in (["backup", tmp_path / "backup"], ["cert", "issue", "app", tmp_path], ["reload"], ["status"]):
         broker.ctl(*command)
     assert agent.fetch("/metrics").status == 200
-    assert agent.manager.walk(".1.3.6.1")
+    assert agent.manager.run("snmpbulkwalk", ".1.3.6.1", options=["-t30", "-Cr200"]).stdout
     assert broker.stop() == 0
     for name in ("broker.trace", "agent.trace"):
         failures = (tmp_path / name).read_text().splitlines()

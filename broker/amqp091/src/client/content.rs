@@ -1,0 +1,70 @@
+//! A delivery whose frames are arriving.
+
+use std::time::Duration;
+
+use pillarbox_core::{Envelope, Layout, Message, Timestamp};
+
+use super::{Event, Failure};
+use crate::frame::{self, BASIC_CLASS, Frame};
+use crate::properties::{FORMAT, Summary};
+use crate::wire::{Malformed, Reader};
+
+pub(super) struct Incoming {
+    tag: u64,
+    /// The exchange, the key, the properties and the body so far. It grows only as bytes come.
+    bytes: Vec<u8>,
+    layout: Layout,
+    /// How long `bytes` will be. Known once the header has come.
+    whole: Option<usize>,
+}
+
+impl Incoming {
+    /// From the fields of `basic.deliver`.
+    pub fn begin(mut fields: Reader<'_>) -> Result<Self, Malformed> {
+        let (_consumer, tag, _redelivered) = (fields.short()?, fields.u64()?, fields.u8()?);
+        let (exchange, key) = (fields.short()?, fields.short()?);
+        let bytes = [exchange, key].concat();
+        let layout =
+            Layout { exchange: 0..exchange.len(), key: exchange.len()..bytes.len(), properties: 0..0, body_start: 0 };
+        Ok(Self { tag, bytes, layout, whole: None })
+    }
+
+    /// Gives the delivery if this frame was its last.
+    pub fn add(&mut self, frame: Frame<'_>, max_size: u64, now: Timestamp) -> Result<Option<Event>, Failure> {
+        match (frame.kind, self.whole) {
+            (frame::HEADER, None) => self.add_header(Reader(frame.payload), max_size)?,
+            (frame::BODY, Some(whole)) if self.bytes.len() + frame.payload.len() <= whole => {
+                self.bytes.extend_from_slice(frame.payload);
+            }
+            _ => return Err(Malformed("a message's frames do not agree with its header").into()),
+        }
+        if self.whole != Some(self.bytes.len()) {
+            return Ok(None);
+        }
+        let summary = Summary::of(&self.bytes[self.layout.properties.clone()])?;
+        let millis = summary.expiration.and_then(|text| str::from_utf8(text).ok()?.parse().ok());
+        let envelope = Envelope {
+            received: now,
+            time_to_live: millis.map(Duration::from_millis),
+            format: FORMAT,
+            priority: summary.priority,
+            persistent: summary.persistent,
+            dead_lettered: false,
+        };
+        Ok(Some(Event::Delivered(self.tag, Message::from_span(envelope, &self.bytes, &self.layout))))
+    }
+
+    fn add_header(&mut self, mut fields: Reader<'_>, max_size: u64) -> Result<(), Failure> {
+        let (class, _weight, size) = (fields.u16()?, fields.u16()?, fields.u64()?);
+        if class != BASIC_CLASS {
+            return Err(Malformed("a content header is not of class basic").into());
+        }
+        if size > max_size {
+            return Err(Failure(format!("a message of {size} bytes is over this broker's message_size, {max_size}")));
+        }
+        self.layout.properties = self.bytes.len()..self.bytes.len() + fields.0.len();
+        self.bytes.extend_from_slice(fields.0);
+        (self.layout.body_start, self.whole) = (self.bytes.len(), Some(self.bytes.len() + size as usize));
+        Ok(())
+    }
+}

@@ -1,0 +1,148 @@
+//! Consuming inside the process.
+
+use std::sync::Arc;
+
+use pillarbox_core::{ConsumerOptions, DeliveryTag, Outcome, SubscriptionKey};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::sync::watch;
+
+use super::{Error, ErrorKind, Message, Pending, open};
+use crate::local::{Event, LocalClient, Received};
+use crate::node::Node;
+
+type Settlement = (DeliveryTag, Outcome);
+
+/// Dropping it gives back the messages that it has not yet handed out.
+pub struct Consumer {
+    /// The prefetch bounds it.
+    deliveries: UnboundedReceiver<Result<Delivery, Error>>,
+}
+
+/// A [`Message`] in the program's hands. Dropping it unanswered returns it to its queue.
+pub struct Delivery {
+    message: Message,
+    redelivered: bool,
+    tag: DeliveryTag,
+    outcome: Outcome,
+    settlements: UnboundedSender<Settlement>,
+}
+
+impl Consumer {
+    /// Waits for a message. It may be cancelled, as by `select!`, and misses none.
+    pub fn receive(&mut self) -> Pending<'_, Delivery> {
+        Pending::new(async move {
+            loop {
+                let mut delivery = self.deliveries.recv().await.ok_or_else(Error::stopped)??;
+                // One that can no longer be acknowledged is not handed out.
+                if !delivery.settlements.is_closed() {
+                    delivery.outcome = Outcome::Requeued;
+                    return Ok(delivery);
+                }
+            }
+        })
+    }
+
+    pub(super) fn start(
+        node: Arc<Node>,
+        queue: &str,
+        prefetch: u16,
+        stopping: watch::Receiver<()>,
+    ) -> Result<Self, Error> {
+        if prefetch == 0 {
+            return Err(Error::new(ErrorKind::Invalid, "the prefetch must be at least 1"));
+        }
+        let (mut client, (outbox, deliveries)) = (open(&node)?, unbounded_channel());
+        let options = ConsumerOptions {
+            tag: "embedded".into(),
+            acknowledges: true,
+            prefetch: prefetch.into(),
+            ..Default::default()
+        };
+        let subscription = client.subscribe(queue, options)?;
+        tokio::spawn(async move {
+            let mut feed = Feed { node, client, subscription, stopping };
+            if let Err(error) = feed.run(&outbox).await {
+                let _ = outbox.send(Err(error));
+            }
+        });
+        Ok(Self { deliveries })
+    }
+}
+
+impl Delivery {
+    /// Whether it may have been delivered before.
+    pub fn is_redelivered(&self) -> bool {
+        self.redelivered
+    }
+
+    /// Takes responsibility for it: the queue forgets it.
+    pub fn ack(mut self) {
+        self.outcome = Outcome::Acknowledged;
+    }
+
+    /// Has it dead-lettered, or dropped if its queue has nowhere to send it.
+    pub fn reject(mut self) {
+        self.outcome = Outcome::Rejected;
+    }
+}
+
+impl std::ops::Deref for Delivery {
+    type Target = Message;
+
+    fn deref(&self) -> &Message {
+        &self.message
+    }
+}
+
+impl Drop for Delivery {
+    fn drop(&mut self) {
+        // If the broker has stopped, the message is back in its queue already.
+        let _ = self.settlements.send((self.tag, self.outcome));
+    }
+}
+
+/// A consumer's task. The fields are dropped in order, so the client has gone when the broker stops waiting.
+struct Feed {
+    node: Arc<Node>,
+    client: LocalClient,
+    subscription: SubscriptionKey,
+    stopping: watch::Receiver<()>,
+}
+
+impl Feed {
+    /// It goes on after the consumer has gone, for as long as any delivery is unanswered.
+    async fn run(&mut self, outbox: &UnboundedSender<Result<Delivery, Error>>) -> Result<(), Error> {
+        let (settlements, mut settled) = unbounded_channel();
+        let (mut settlements, mut batch) = (Some(settlements), Vec::new());
+        loop {
+            tokio::select! {
+                biased;
+                _ = self.stopping.changed() => {
+                    return self.settle(&mut Vec::from_iter(std::iter::from_fn(|| settled.try_recv().ok())));
+                }
+                () = outbox.closed(), if settlements.is_some() => {
+                    settlements = None;
+                    self.client.cancel(self.subscription)?;
+                }
+                count = settled.recv_many(&mut batch, 1024) => match count {
+                    0 => return Ok(()),
+                    _ => self.settle(&mut batch)?,
+                },
+                event = self.client.next(), if settlements.is_some() => match (event?, settlements.clone()) {
+                    (Event::Message(Received { tag, message, redelivered, .. }), Some(settlements)) => {
+                        let (message, outcome) = (Message::from_core(&message, &self.node), Outcome::Released);
+                        let _ = outbox.send(Ok(Delivery { message, redelivered, tag, outcome, settlements }));
+                    }
+                    _ => return Err(Error::new(ErrorKind::NotFound, "the queue has been deleted")),
+                },
+            }
+        }
+    }
+
+    fn settle(&mut self, batch: &mut Vec<Settlement>) -> Result<(), Error> {
+        for run in std::mem::take(batch).chunk_by(|a, b| a.1 == b.1) {
+            drop(self.client.settle(&Vec::from_iter(run.iter().map(|(tag, _)| *tag)), run[0].1)?);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,173 @@
+//! The end of a link that is in this broker.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use pillarbox_amqp091::client::{Answer, CONSUMER_TAG, Event, Request};
+use pillarbox_core::{
+    ARRIVAL_ARGUMENT, ConsumerOptions, DeleteIf, DeliveryTag, Error, ErrorKind, Message, Outcome, Selector, Session,
+    Storage, SubscriptionKey, Ticket, Value,
+};
+
+use super::end::{Command, Outgoing, Reach, Relay, Turn};
+use super::federation;
+use crate::local::{self, Acting, LocalClient};
+use crate::node::Node;
+
+const BATCH: usize = 256;
+
+type Synced = Pin<Box<dyn Future<Output = Result<Vec<Event>>> + Send>>;
+
+pub struct Here {
+    node: Arc<Node>,
+    client: LocalClient,
+    subscription: Option<SubscriptionKey>,
+    held: BTreeSet<DeliveryTag>,
+    published: u64,
+    /// Confirms and answers that wait for the disk, oldest first.
+    unsynced: VecDeque<Synced>,
+}
+
+impl Here {
+    pub fn open(node: &Arc<Node>, vhost: &str) -> Result<Self> {
+        let client = LocalClient::open(node, &Acting::Broker, vhost, "link")?;
+        let (held, unsynced) = Default::default();
+        Ok(Self { node: node.clone(), client, subscription: None, held, published: 0, unsynced })
+    }
+
+    pub async fn run(mut self, relay: &mut Relay) -> Result<()> {
+        loop {
+            let (has_unsynced, unsynced) = (!self.unsynced.is_empty(), &mut self.unsynced);
+            // In this order, all that is ready goes to the link as one batch.
+            tokio::select! {
+                biased;
+                events = async { (&mut unsynced[0]).await }, if has_unsynced => {
+                    self.unsynced.pop_front();
+                    events?.into_iter().for_each(|event| relay.add(event));
+                }
+                event = self.client.next(), if relay.waiting() < BATCH => match event? {
+                    local::Event::Message(received) => {
+                        self.held.insert(received.tag);
+                        relay.add(Event::Delivered(received.tag.0, received.message));
+                    }
+                    local::Event::Ended(..) => anyhow::bail!("the queue has gone"),
+                },
+                turn = relay.next() => match turn {
+                    Turn::Command(command) => self.obey(command, relay).await?,
+                    Turn::HandedOver => {}
+                    Turn::Finished => return Ok(()),
+                },
+            }
+        }
+    }
+
+    async fn obey(&mut self, command: Command, relay: &mut Relay) -> Result<()> {
+        match command {
+            Command::Request(request, _) => {
+                let answer = self.client.with_session(|session| answer(session, request, &mut self.subscription))?;
+                self.unsynced.push_back(Box::pin(async { Ok(vec![Event::Answered(answer.confirmed().await?)]) }));
+            }
+            Command::Acknowledge(tags) => {
+                let tags: Vec<_> = tags.into_iter().map(DeliveryTag).filter(|tag| self.held.remove(tag)).collect();
+                drop(self.client.settle(&tags, Outcome::Acknowledged)?);
+            }
+            Command::Publish(batch) => {
+                let blocked = self.node.broker.blocked().and_then(|why| why.reason());
+                blocked.iter().for_each(|why| relay.add(Event::Blocked(Some((*why).into()))));
+                for run in batch.chunk_by(|a, b| a.reach == b.reach) {
+                    tokio::select! {
+                        biased;
+                        published = self.publish(run) => published?,
+                        () = relay.abandoned() => break,
+                    }
+                }
+                blocked.iter().for_each(|_| relay.add(Event::Blocked(None)));
+            }
+        }
+        Ok(())
+    }
+
+    /// All of `run` have the same reach.
+    async fn publish(&mut self, run: &[Outgoing]) -> Result<()> {
+        let messages: Vec<Message> = run.iter().map(|outgoing| outgoing.message.clone()).collect();
+        let (reach, first) = (run[0].reach, self.published + 1);
+        let confirm = |(accepted, number)| Event::Confirmed { number, and_older: false, accepted };
+        let synced: Synced = if reach == Reach::Downstream {
+            let sent = self.client.with_session(|session| publish_downstream(session, messages))?;
+            let storage = self.node.stores.clone();
+            Box::pin(async move {
+                let (accepted, ticket) = sent.confirmed().await?;
+                poll_fn(|cx| storage.poll_synced(ticket, cx.waker())).await.map_err(Error::from)?;
+                Ok(accepted.into_iter().zip(first..).map(confirm).collect())
+            })
+        } else {
+            let sent = self.client.publish(&messages).await?;
+            Box::pin(async move {
+                let routed = sent.confirmed().await?;
+                ensure!(reach != Reach::Queue || routed.iter().all(|own| own.queues > 0), "the queue has gone");
+                Ok(routed.iter().map(|own| own.refused == 0).zip(first..).map(confirm).collect())
+            })
+        };
+        self.published += run.len() as u64;
+        self.unsynced.push_back(synced);
+        Ok(())
+    }
+}
+
+impl Drop for Here {
+    /// A link that fails must not use up the deliveries that a queue allows a message.
+    fn drop(&mut self) {
+        // An error means that the client has been closed, and then dropping it returns them.
+        let _ = self.subscription.map(|key| self.client.cancel(key));
+        let _ = self.client.settle(&Vec::from_iter(std::mem::take(&mut self.held)), Outcome::Released);
+    }
+}
+
+/// Says of each message whether it was accepted.
+fn publish_downstream(session: &mut Session, messages: Vec<Message>) -> Result<(Vec<bool>, Ticket), Error> {
+    let (mut accepted, mut refused) = (vec![true; messages.len()], Vec::new());
+    for (message, receipt) in messages.into_iter().zip(0..) {
+        let mut prepared = session.prepare(message)?;
+        prepared.keep_to(|queue| queue.name().starts_with(federation::PREFIX));
+        session.commit(prepared, receipt);
+    }
+    let ticket = session.flush(&mut refused).messages;
+    refused.into_iter().for_each(|receipt| accepted[receipt as usize] = false);
+    Ok((accepted, ticket))
+}
+
+fn answer(session: &mut Session, request: Request, own: &mut Option<SubscriptionKey>) -> Result<Answer, Error> {
+    let found = |result| match result {
+        Err(Error { kind: ErrorKind::NotFound, .. }) => Ok(Answer::Missing),
+        other => other,
+    };
+    match request {
+        Request::FindQueue(name) => {
+            return found(session.find_queue(&name).map(|queue| Answer::Queue { ready: queue.ready }));
+        }
+        Request::FindExchange(name) => return found(session.find_exchange(&name).map(|()| Answer::Done)),
+        Request::DeclareQueue(spec) => drop(session.declare_queue(spec)?),
+        Request::DeleteQueue(name) => drop(session.delete_queue(&name, DeleteIf::default())?),
+        Request::DeclareExchange(spec) => session.declare_exchange(spec)?,
+        Request::DeleteExchange(name) => session.delete_exchange(&name, false)?,
+        Request::Bind(spec) => session.bind(spec)?,
+        Request::Unbind(spec) => session.unbind(spec)?,
+        Request::Cancel => own.take().into_iter().for_each(|key| session.cancel(key)),
+        Request::Consume { queue, prefetch, arguments } => {
+            let options = ConsumerOptions {
+                tag: CONSUMER_TAG.into(),
+                acknowledges: true,
+                prefetch: prefetch.into(),
+                priority: arguments.get("x-priority").and_then(Value::as_integer).unwrap_or(0),
+                selector: Selector::from_arguments(&arguments)?,
+                reports_arrival: arguments.get(ARRIVAL_ARGUMENT) == Some(&Value::Bool(true)),
+                ..Default::default()
+            };
+            *own = Some(session.subscribe(&queue, options)?);
+        }
+    }
+    Ok(Answer::Done)
+}

@@ -1,0 +1,124 @@
+//! A node's links: what administrators see of each, and its attempts to stay up.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use parking_lot::{Mutex, MutexGuard};
+use pillarbox_control::Escaped;
+use pillarbox_control::api::{LinkState, LinkStatus};
+use tokio::sync::Notify;
+use tracing::{info, warn};
+
+use super::federation::Shared;
+use crate::node::Node;
+
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+
+#[derive(Default)]
+pub struct Links {
+    all: Mutex<BTreeMap<u32, Arc<Entry>>>,
+    last_id: AtomicU32,
+    pub(super) federation: Shared,
+}
+
+struct Entry {
+    status: Mutex<LinkStatus>,
+    restart: Notify,
+}
+
+impl Links {
+    pub fn list(&self) -> Vec<LinkStatus> {
+        let mut all: Vec<_> = self.all.lock().values().map(|entry| entry.status.lock().clone()).collect();
+        all.sort_by(|a, b| (&a.vhost, &a.name, a.federated()).cmp(&(&b.vhost, &b.name, b.federated())));
+        all
+    }
+
+    /// Returns how many links have that name.
+    pub fn restart(&self, vhost: &str, name: &str) -> usize {
+        let is_named = |status: &LinkStatus| status.vhost == vhost && status.name == name;
+        let named: Vec<_> = self.all.lock().values().filter(|entry| is_named(&entry.status.lock())).cloned().collect();
+        named.iter().for_each(|entry| entry.restart.notify_one());
+        named.len()
+    }
+}
+
+/// It is listed until it is dropped.
+pub(super) struct Link {
+    pub node: Arc<Node>,
+    entry: Arc<Entry>,
+}
+
+impl Link {
+    pub fn new(node: Arc<Node>, status: LinkStatus) -> Self {
+        let (id, since) = (node.links.last_id.fetch_add(1, Relaxed) + 1, node.clock.now().as_secs());
+        let entry = Arc::new(Entry { status: Mutex::new(LinkStatus { id, since, ..status }), restart: Notify::new() });
+        node.links.all.lock().insert(id, entry.clone());
+        Self { node, entry }
+    }
+
+    /// Hold it only for a moment.
+    pub fn status(&self) -> MutexGuard<'_, LinkStatus> {
+        self.entry.status.lock()
+    }
+
+    /// Logs it if it is news. The problem must quote no secret.
+    pub fn set_state(&self, state: LinkState, problem: Option<String>) {
+        let mut status = self.status();
+        if (status.state, &status.problem) == (state, &problem) {
+            return;
+        }
+        if status.state != state {
+            status.since = self.node.clock.now().as_secs();
+        }
+        (status.state, status.problem) = (state, problem.clone());
+        let news = format!("{} in vhost '{}' is {}", status.title(), status.vhost, state.name());
+        drop(status);
+        match problem {
+            Some(problem) => warn!("{}: {}", Escaped(news), Escaped(problem)),
+            None => info!("{}", Escaped(news)),
+        }
+    }
+
+    /// Makes attempts until one has done all that the link is for. Each pause is up to twice the last.
+    pub async fn keep_up<F: Future<Output = Result<()>>>(&self, longest_pause: Duration, attempt: impl Fn() -> F) {
+        let mut pause = FIRST_PAUSE;
+        loop {
+            let (began, forwarded) = (Instant::now(), self.status().forwarded);
+            let result = tokio::select! {
+                result = attempt() => Some(result),
+                () = self.entry.restart.notified() => None,
+            };
+            self.status().unconfirmed = 0;
+            match result {
+                Some(Ok(())) => return,
+                Some(Err(_)) if !self.node.is_serving() => std::future::pending().await,
+                Some(Err(error)) => {
+                    self.status().failures += 1;
+                    self.set_state(LinkState::Down, Some(format!("{error:#}")));
+                }
+                None => {
+                    self.set_state(LinkState::Starting, None);
+                    continue;
+                }
+            }
+            if began.elapsed() > longest_pause || self.status().forwarded > forwarded {
+                pause = FIRST_PAUSE;
+            }
+            // Chance keeps the links that fell together from coming back together.
+            let _ =
+                tokio::time::timeout(pause.mul_f64(rand::random_range(0.75..1.0)), self.entry.restart.notified()).await;
+            pause = (pause * 2).min(longest_pause);
+        }
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        let id = self.status().id;
+        self.node.links.all.lock().remove(&id);
+    }
+}

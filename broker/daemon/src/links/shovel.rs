@@ -1,0 +1,191 @@
+//! A shovel: it consumes at one end and publishes at the other.
+
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow, ensure};
+use pillarbox_amqp091::client::Request;
+use pillarbox_control::api::{LinkEnd, LinkKind, LinkState, LinkStatus};
+use pillarbox_core::{Envelope, Message, Name, Parts, Properties, QueueSpec, Table, Topology, Value};
+
+use super::end::{End, Outgoing, Reach, Requests, site};
+use super::pump::{Pump, Verdict};
+use super::registry::Link;
+use super::settings::{DeleteAfter, Place, Shovel};
+use super::tap::{self, CleanUp, Tap};
+use super::uri::Uri;
+use crate::workers::Job;
+
+pub const PREFIX: &str = "shovel: ";
+
+pub async fn run(job: Job) -> Result<()> {
+    let (shovel, key) = (Shovel::read(&job.value).map_err(|cause| anyhow!(cause))?, &job.key);
+    let status = LinkStatus {
+        kind: LinkKind::Shovel,
+        vhost: key.vhost.to_string(),
+        name: key.name.to_string(),
+        source: shown(&shovel.source_uris, &shovel.source),
+        destination: shown(&shovel.destination_uris, &shovel.destination),
+        ..Default::default()
+    };
+    let link = Link::new(job.node.clone(), status);
+    let own_queue = || tap::name(PREFIX, &key.name, &[&site(&job.node), &key.vhost, &key.name]);
+    let queue = shovel.source.queue.clone().unwrap_or_else(own_queue);
+    let _clean_up = shovel.source.exchange.is_some().then(|| {
+        let key = key.clone();
+        let is_wanted = Arc::new(move |topology: &Topology| {
+            topology.vhost_parameter(&key).is_some_and(|value| value["src-exchange"].is_string())
+        });
+        CleanUp { node: job.node.clone(), uris: shovel.source_uris.clone(), queue: queue.clone(), is_wanted }
+    });
+    job.status().running = true;
+    link.keep_up(shovel.longest_pause, || attempt(&link, &shovel, &queue)).await;
+
+    let (status, now) = (link.status().clone(), job.node.clock.now());
+    job.node.broker.edit(now, |draft| match draft.topology().vhost_parameter(key) == Some(&*job.value) {
+        true => draft.delete_vhost_parameter(key),
+        false => Ok(()),
+    })?;
+    tracing::info!(
+        "{} has moved {} messages, and is done",
+        pillarbox_control::Escaped(status.title()),
+        status.forwarded
+    );
+    Ok(())
+}
+
+async fn attempt(link: &Link, shovel: &Shovel, queue: &Name) -> Result<()> {
+    // The source comes first, so that messages collect there while the destination is away.
+    let source = End::open(link, &shovel.source_uris, |status| &mut status.source).await?;
+    let ready = prepare_source(&source.requests, &shovel.source, queue).await?;
+    let destination = End::open(link, &shovel.destination_uris, |status| &mut status.destination).await?;
+    if let Some(name) = &shovel.destination.queue {
+        destination.requests.ensure_queue(durable(name, &shovel.destination), !shovel.destination.predeclared).await?;
+    }
+    require_exchange(&destination.requests, &shovel.destination).await?;
+
+    let mut left = match shovel.delete_after {
+        DeleteAfter::Never => u64::MAX,
+        DeleteAfter::QueueLength => ready,
+        DeleteAfter::Count(count) => count.saturating_sub(link.status().forwarded),
+    };
+    let (prefetch, arguments) = (left.clamp(1, shovel.prefetch.into()) as u16, shovel.consumer_arguments.clone());
+    source.requests.ask(Request::Consume { queue: queue.clone(), prefetch, arguments }).await?;
+    link.set_state(LinkState::Running, None);
+    let (mut pump, route) = (Pump::new(link, source, destination), route_header(&link.status()));
+    while left > 0 || !pump.is_idle() {
+        pump.step(|message| match left.checked_sub(1) {
+            Some(fewer) => {
+                left = fewer;
+                Verdict::Forward(readdress(link, shovel, &route, &message))
+            }
+            None => Verdict::Leave,
+        })
+        .await?;
+        pump.acknowledge();
+    }
+    pump.source.close().await
+}
+
+/// Returns how many messages are waiting.
+async fn prepare_source(requests: &Requests, place: &Place, queue: &Name) -> Result<u64> {
+    let Some(exchange) = &place.exchange else {
+        return requests.ensure_queue(durable(queue, place), !place.predeclared).await;
+    };
+    require_exchange(requests, place).await?;
+    let tap = Tap::open(requests, exchange, durable(queue, place), Table::default()).await?;
+    let filter = (place.key.as_deref().unwrap_or_default().into(), Table::default());
+    tap.start_with([filter].iter()).await?;
+    Ok(tap.ready)
+}
+
+async fn require_exchange(requests: &Requests, place: &Place) -> Result<()> {
+    let name = place.exchange.as_deref().unwrap_or_default();
+    ensure!(requests.has_exchange(name).await?, "there is no exchange '{name}'");
+    Ok(())
+}
+
+fn durable(name: &Name, place: &Place) -> QueueSpec {
+    QueueSpec { name: name.clone(), durable: true, arguments: place.queue_arguments.clone(), ..Default::default() }
+}
+
+/// The properties stay as the bytes that came, unless the shovel is set to change them.
+fn readdress(link: &Link, shovel: &Shovel, route: &Table, message: &Message) -> Outgoing {
+    let (Place { queue, exchange, key, .. }, node) = (&shovel.destination, &link.node);
+    let (exchange, key, reach) = match queue {
+        Some(queue) => (&b""[..], queue.as_bytes(), Reach::Queue),
+        None => (
+            exchange.as_deref().map_or(message.exchange(), str::as_bytes),
+            key.as_deref().map_or(message.key(), str::as_bytes),
+            Reach::Bindings,
+        ),
+    };
+    let parts = Parts { exchange, key, extra_keys: &[], ..message.parts() };
+    let mut envelope = Envelope { received: node.clock.now(), dead_lettered: false, ..message.envelope() };
+    if !shovel.adds_forward_headers && !shovel.adds_timestamp && shovel.properties.is_empty() {
+        return Outgoing { message: Message::from_parts(envelope, parts), reach };
+    }
+    let mut properties = node.broker.properties(message);
+    shovel.properties.0.iter().for_each(|(name, value)| overwrite(&mut properties, &mut envelope, name, value));
+    if shovel.adds_forward_headers {
+        let headers = properties.headers.get_or_insert_default();
+        let mut routes = vec![Value::Table(route.clone())];
+        if let Some(Value::Array(earlier)) = headers.remove("x-shovelled") {
+            // Shovels in a circle must not make a message grow for ever.
+            routes.extend(earlier.into_iter().take(15));
+        }
+        headers.set("x-shovelled", Value::Array(routes));
+    }
+    if shovel.adds_timestamp {
+        let seconds = Value::I64(envelope.received.as_secs() as i64);
+        properties.headers.get_or_insert_default().set("x-shovelled-timestamp", seconds);
+    }
+    Outgoing { message: node.broker.compose(envelope, parts, &properties), reach }
+}
+
+/// The value has been checked.
+fn overwrite(properties: &mut Properties, envelope: &mut Envelope, name: &[u8], value: &Value) {
+    let (text, number) = (value.as_bytes().map(Into::into), value.as_integer().unwrap_or(0));
+    match (name, value) {
+        (b"headers", Value::Table(headers)) => properties.headers = Some(headers.clone()),
+        (b"delivery_mode", _) => (properties.delivery_mode, envelope.persistent) = (Some(number as u8), number == 2),
+        (b"priority", _) => (properties.priority, envelope.priority) = (Some(number as u8), number as u8),
+        (b"expiration", _) => {
+            let millis = value.as_str().and_then(|digits| digits.parse().ok());
+            (properties.expiration, envelope.time_to_live) = (text, millis.map(std::time::Duration::from_millis));
+        }
+        (b"timestamp", _) => properties.timestamp = Some(number as u64),
+        (b"content_type", _) => properties.content_type = text,
+        (b"content_encoding", _) => properties.content_encoding = text,
+        (b"correlation_id", _) => properties.correlation_id = text,
+        (b"reply_to", _) => properties.reply_to = text,
+        (b"message_id", _) => properties.message_id = text,
+        (b"type", _) => properties.kind = text,
+        (b"user_id", _) => properties.user_id = text,
+        (b"app_id", _) => properties.app_id = text,
+        _ => properties.cluster_id = text,
+    }
+}
+
+/// An entry of the header `x-shovelled`.
+fn route_header(LinkStatus { name, vhost, source, destination, .. }: &LinkStatus) -> Table {
+    let fields = [
+        ("shovel-type", Some("dynamic")),
+        ("shovel-name", Some(&**name)),
+        ("shovel-vhost", Some(&**vhost)),
+        ("src-uri", Some(&*source.uri)),
+        ("src-queue", source.queue.as_deref()),
+        ("src-exchange", source.exchange.as_deref()),
+        ("src-exchange-key", source.key.as_deref()),
+        ("dest-uri", Some(&*destination.uri)),
+        ("dest-queue", destination.queue.as_deref()),
+        ("dest-exchange", destination.exchange.as_deref()),
+        ("dest-exchange-key", destination.key.as_deref()),
+    ];
+    fields.into_iter().filter_map(|(name, text)| Some((name, Value::text(text?)))).collect()
+}
+
+fn shown(uris: &[Uri], place: &Place) -> LinkEnd {
+    let [queue, exchange, key] =
+        [&place.queue, &place.exchange, &place.key].map(|name| name.as_deref().map(Into::into));
+    LinkEnd { uri: uris[0].to_string(), queue, exchange, key, compressed: false }
+}

@@ -1,0 +1,121 @@
+//! A durable queue that collects from an exchange for one link, also while the link is down.
+//!
+//! AMQP cannot list bindings, so a link cannot tell which of its old ones are left. They therefore lead to a fanout
+//! exchange in front of the queue, and deleting that removes them all. A spare one covers the gap.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use pillarbox_amqp091::client::Request;
+use pillarbox_core::{BindingSpec, Destination, ExchangeSpec, Name, QueueSpec, Table, Text, Topology};
+use sha2::{Digest, Sha256};
+
+use super::end::{End, Requests};
+use super::uri::Uri;
+use crate::node::Node;
+
+/// A binding's key and arguments.
+pub type Filter = (Text, Table);
+
+pub struct Tap {
+    requests: Requests,
+    exchange: Name,
+    /// Also the name of the exchange in front of it.
+    queue: Name,
+    /// Of the binding between those two.
+    gate: Table,
+    has_old_bindings: bool,
+    /// How many messages were waiting.
+    pub ready: u64,
+}
+
+impl Tap {
+    /// Open it before consuming.
+    pub async fn open(requests: &Requests, exchange: &Name, queue: QueueSpec, gate: Table) -> Result<Self> {
+        let (name, has_old_bindings) = (queue.name.clone(), requests.has_exchange(&queue.name).await?);
+        let ready = requests.ensure_queue(queue, true).await?;
+        Ok(Self { requests: requests.clone(), exchange: exchange.clone(), queue: name, gate, has_old_bindings, ready })
+    }
+
+    /// Replaces whatever an earlier connection bound. A filter that stays misses no message meanwhile.
+    pub async fn start_with<'a>(&self, filters: impl Iterator<Item = &'a Filter> + Clone) -> Result<()> {
+        let spare = Name::from(format!("{} spare", self.queue));
+        if self.has_old_bindings {
+            self.build(&spare, filters.clone());
+            self.requests.tell(Request::DeleteExchange(self.queue.clone()));
+        }
+        self.build(&self.queue, filters);
+        self.requests.ask(Request::DeleteExchange(spare)).await.map(drop)
+    }
+
+    /// Adds before it removes, and returns when all is done.
+    pub async fn change(&self, added: Vec<&Filter>, removed: Vec<&Filter>) -> Result<()> {
+        let binds = added.into_iter().map(|filter| Request::Bind(self.binding(&self.queue, filter)));
+        let unbinds = removed.into_iter().map(|filter| Request::Unbind(self.binding(&self.queue, filter)));
+        let mut requests: Vec<_> = binds.chain(unbinds).collect();
+        let Some(last) = requests.pop() else { return Ok(()) };
+        requests.into_iter().for_each(|request| self.requests.tell(request));
+        self.requests.ask(last).await.map(drop)
+    }
+
+    fn build<'a>(&self, front: &Name, filters: impl Iterator<Item = &'a Filter>) {
+        // Being auto-delete, it goes with the queue, and takes its bindings along.
+        let (name, kind, arguments) = (front.clone(), "fanout".into(), Table::default());
+        let spec = ExchangeSpec { name, kind, durable: true, auto_delete: true, internal: true, arguments };
+        self.requests.tell(Request::DeclareExchange(spec));
+        let (destination, arguments) = (Destination::Queue(self.queue.clone()), self.gate.clone());
+        self.requests.tell(Request::Bind(BindingSpec {
+            source: front.clone(),
+            destination,
+            key: "".into(),
+            arguments,
+        }));
+        filters.for_each(|filter| self.requests.tell(Request::Bind(self.binding(front, filter))));
+    }
+
+    fn binding(&self, front: &Name, (key, arguments): &Filter) -> BindingSpec {
+        let (source, destination) = (self.exchange.clone(), Destination::Exchange(front.clone()));
+        BindingSpec { source, destination, key: key.clone(), arguments: arguments.clone() }
+    }
+}
+
+/// A name for a tap: `what` is for people, and `owner` tells it from every other link's.
+pub fn name(prefix: &str, what: &str, owner: &[&str]) -> Name {
+    format!("{prefix}{} -> {}", &what[..what.floor_char_boundary(200)], fingerprint(owner)).into()
+}
+
+/// Twelve hex digits.
+pub fn fingerprint(names: &[&str]) -> String {
+    let add = |hash: Sha256, name: &&str| hash.chain_update((name.len() as u64).to_be_bytes()).chain_update(name);
+    names.iter().fold(Sha256::new(), add).finalize()[..6].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// When it is dropped, it deletes the tap of a link that has been removed. It tries once.
+pub struct CleanUp {
+    pub node: Arc<Node>,
+    pub uris: Vec<Uri>,
+    pub queue: Name,
+    pub is_wanted: Arc<dyn Fn(&Topology) -> bool + Send + Sync>,
+}
+
+impl Drop for CleanUp {
+    fn drop(&mut self) {
+        let (node, is_wanted) = (self.node.clone(), self.is_wanted.clone());
+        if !node.is_serving() || is_wanted(&node.broker.topology()) {
+            return;
+        }
+        let (uris, queue) = (std::mem::take(&mut self.uris), self.queue.clone());
+        tokio::spawn(async move {
+            for uri in &uris {
+                let Ok(end) = End::open_one(&node, uri, "removing a link").await else { continue };
+                if is_wanted(&node.broker.topology())
+                    || end.requests.ask(Request::DeleteQueue(queue.clone())).await.is_ok()
+                {
+                    return;
+                }
+            }
+            let queue = pillarbox_control::Escaped(&queue);
+            tracing::warn!("a removed link has left the queue '{queue}' at its source: delete it there");
+        });
+    }
+}

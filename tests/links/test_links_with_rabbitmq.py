@@ -12,6 +12,8 @@ from support.pika_helpers import Consumer, connect, drain, get, publish, ready
 from support.rabbitmq import PREFIX, RabbitMQ
 from support.system import wait_until
 
+pytestmark = pytest.mark.timeout(500)
+
 HERE = "amqp://"
 PROPERTIES = pika.BasicProperties(
     content_type="text/plain",
@@ -32,8 +34,9 @@ PROPERTIES = pika.BasicProperties(
 
 @pytest.fixture(scope="module")
 def peer(tmp_path_factory):
-    with RabbitMQ(tmp_path_factory.mktemp("rabbitmq"), vhosts=("/", "shop")) as server:
-        yield server
+    server = RabbitMQ(tmp_path_factory.mktemp("rabbitmq"), vhosts=("/", "shop")).start(timeout=400)
+    yield server
+    server.kill()
 
 
 def rabbitmqctl(server, *arguments):

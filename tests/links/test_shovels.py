@@ -49,7 +49,11 @@ def test_an_edge_keeps_accepting_while_its_link_is_down_and_says_so(make_broker,
 def test_tls_with_a_client_certificate_and_compression(make_broker, make_proxy):
     far, near = make_broker(tls=True), make_broker()
     proxy = make_proxy(far)
-    for name, source in {"ca.pem": far.ca, "own.pem": far.admin_certificate[0], "own.key": far.admin_certificate[1]}.items():
+    for name, source in {
+        "ca.pem": far.ca,
+        "own.pem": far.admin_certificate[0],
+        "own.key": far.admin_certificate[1],
+    }.items():
         (near.directory / name).write_bytes(source.read_bytes())
     server = f"amqps://127.0.0.1:{proxy.port}"
     shovel = {"src_queue": "in", "dest_uri": HERE, "dest_queue": "out"}
@@ -107,7 +111,17 @@ def test_a_shovel_can_stop_after_a_count_and_mark_what_it_moves(make_broker):
     channel.queue_declare("in")
     publish(channel, "in", *BODIES)
     marks = {"dest_add_forward_headers": "true", "dest_publish_properties": '{"app_id": "moved"}'}
-    set_link(broker, "shovel", "s", src_uri=broker.url(), src_queue="in", src_delete_after=10, dest_uri=HERE, dest_queue="out", **marks)
+    set_link(
+        broker,
+        "shovel",
+        "s",
+        src_uri=broker.url(),
+        src_queue="in",
+        src_delete_after=10,
+        dest_uri=HERE,
+        dest_queue="out",
+        **marks,
+    )
     wait_until(lambda: not broker.ctl_json("link", "settings"), "the shovel to finish")
     properties = get(channel, "out", True).properties
     assert properties.app_id == "moved" and properties.headers["x-shovelled"][0]["shovel-name"] == "s"

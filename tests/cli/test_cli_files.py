@@ -55,12 +55,12 @@ def test_what_cannot_be_honoured_is_named_and_nothing_is_imported(broker):
     }
     text = json.dumps(standard(RESTRICTED, TOPOLOGY, unsupported))
     said = refusal(broker, "definitions", "import", "-", stdin=text)
-    assert all(word in said for word in ("streams", "shovels", "ha-mode", "ha-params", "no vhost 'missing'")), said
+    assert all(word in said for word in ("streams", "src-uri", "ha-mode", "ha-params", "no vhost 'missing'")), said
     assert broker.ctl("definitions", "export").stdout == before
 
     broker.definitions_file.write_text(text)
     check = subprocess.run([program("pillarbox"), "check", "--config", broker.config_file], capture_output=True)
-    assert check.returncode == 2 and all(word in check.stderr for word in (b"streams", b"shovels", b"ha-mode"))
+    assert check.returncode == 2 and all(word in check.stderr for word in (b"streams", b"src-uri", b"ha-mode"))
 
 
 def test_a_start_keeps_what_the_file_made_before(make_broker):

@@ -74,7 +74,7 @@ class RabbitMQ:
     def start(self, timeout: float = 110) -> Self:
         subprocess.run([ROOT / "bench/install-peers", "rabbitmq"], check=True)
         epmd_port = free_port()
-        env = {
+        self.env = env = {
             "PATH": f"{PREFIX}/bin:{os.environ['PATH']}",
             "HOME": str(self.directory),
             "LANG": "C.UTF-8",

@@ -70,6 +70,7 @@ impl Handshake {
             ("capabilities", Value::Table(capabilities)),
             ("platform", Value::text("Rust")),
             ("product", Value::text("Pillarbox")),
+            ("site", Value::text(client.broker().topology().site().unwrap_or_default())),
             ("version", Value::text(env!("CARGO_PKG_VERSION"))),
         ]);
         let has_certificate = client.connection().peer.certificate_user.is_some();

@@ -3,6 +3,7 @@
 //! Where the specification is silent or RabbitMQ differs from it, this does as RabbitMQ does.
 
 mod channel;
+pub mod client;
 mod connection;
 mod exception;
 mod frame;

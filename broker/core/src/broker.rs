@@ -81,6 +81,7 @@ pub struct Broker {
     /// The counts of deleted queues, so that totals never fall.
     pub(crate) retired_queues: Mutex<QueueCounters>,
     pub(crate) parameter_watcher: Mutex<Option<Waker>>,
+    pub(crate) definitions_watcher: Mutex<Option<Waker>>,
     random: Mutex<StdRng>,
 }
 
@@ -107,6 +108,7 @@ impl Broker {
             connections: Mutex::default(),
             retired_queues: Mutex::default(),
             parameter_watcher: Mutex::default(),
+            definitions_watcher: Mutex::default(),
             random: Mutex::new(StdRng::from_seed(host.seed)),
         });
         recovery::recover(&broker, recovered, now)?;

@@ -51,7 +51,10 @@ pub use queue::{
 };
 pub use recovery::{Recovered, RecoveredLane};
 pub use selector::{MessageView, Property, Scalar, Selector, SelectorError, SelectorIndex};
-pub use session::{Declared, Deliveries, Delivery, Ending, Fetched, Prepared, REPLY_PREFIX, Session, SubscriptionKey};
+pub use session::{
+    ARRIVAL_ARGUMENT, ARRIVAL_HEADER, Declared, Deliveries, Delivery, Ending, Fetched, Prepared, REPLY_PREFIX, Session,
+    SubscriptionKey,
+};
 pub use storage::{Appended, Change, LaneId, Pressure, SpillId, Storage, StorageError, StoredId, Ticket};
 pub use time::Timestamp;
 pub use topology::{BindingSpec, Draft, ParameterKey, Topology, Vhost, VhostSpec};

@@ -37,8 +37,14 @@ impl Policy {
         }
         for (key, value) in &self.definition.0 {
             match &*key.lossy() {
-                "alternate-exchange" if value.as_str().is_some() => {}
-                "alternate-exchange" => return Err(invalid("'alternate-exchange' must be a string".into())),
+                key @ ("alternate-exchange"
+                | "federation-upstream"
+                | "federation-upstream-set"
+                | "federation-upstream-pattern") => match value.as_str() {
+                    None => return Err(invalid(format!("'{key}' must be a string"))),
+                    Some(pattern) if key.ends_with("-pattern") => drop(Pattern::new(pattern)?),
+                    Some(_) => {}
+                },
                 key => Settings::check_policy_key(key, value).map_err(|why| invalid(format!("'{key}' {why}")))?,
             }
         }

@@ -26,6 +26,7 @@ pub struct Node {
     pub started: Timestamp,
     pub site: Arc<Site>,
     pub workers: Workers,
+    pub(crate) links: crate::links::Links,
     identity: Mutex<Arc<Identity>>,
     serving: AtomicBool,
 }
@@ -43,10 +44,23 @@ pub struct Listener {
 impl Node {
     pub(crate) fn new(config: Config, clock: Clock, stores: Arc<Stores>, broker: Arc<Broker>, tls: Identity) -> Self {
         tls.revocations.follow(&broker);
-        let (ports, holders) = Default::default();
+        let (ports, holders, links) = Default::default();
         let (identity, serving) = (Mutex::new(Arc::new(tls)), AtomicBool::new(false));
         let (site, workers) = (Arc::new(Site::new(config.http.origins.clone())), Workers::default());
-        Self { broker, started: clock.now(), clock, stores, config, site, workers, ports, holders, identity, serving }
+        Self {
+            broker,
+            links,
+            started: clock.now(),
+            clock,
+            stores,
+            config,
+            site,
+            workers,
+            ports,
+            holders,
+            identity,
+            serving,
+        }
     }
 
     /// The certificates that new connections get.

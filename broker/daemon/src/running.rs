@@ -40,6 +40,7 @@ pub enum FirstUser {
     Admin,
     /// With the password `guest`.
     Guest,
+    Nobody,
 }
 
 /// A node that serves clients. Starting and stopping block, so do neither in an async task.
@@ -65,6 +66,10 @@ impl Running {
 
     pub fn node(&self) -> &Arc<Node> {
         &self.node
+    }
+
+    pub(crate) fn workers(&self) -> Handle {
+        self.workers.handle().clone()
     }
 
     pub(crate) fn probe(&self) -> Probe {
@@ -156,8 +161,12 @@ fn open(plan: &Plan<'_>, stores: Arc<Stores>, recovered: Recovered, workers: &Ha
         match plan.first_user {
             FirstUser::Guest => first_start::create_guest(&broker, clock.now())?,
             FirstUser::Admin if config.tls.server.is_none() => first_start::create_admin(&broker, config, clock.now())?,
-            FirstUser::Admin => {}
+            FirstUser::Admin | FirstUser::Nobody => {}
         }
+        broker.edit(clock.now(), |draft| {
+            draft.name_site(broker.random_name(""));
+            Ok(())
+        })?;
         stores.wait_synced(stores.newest_ticket())?;
         anyhow::Ok(identity)
     };

@@ -13,10 +13,11 @@ use serde_json::Value as Json;
 use tokio::task::JoinHandle;
 use tracing::warn;
 
+use crate::links;
 use crate::local::Bell;
 use crate::node::Node;
 
-const COMPONENTS: &[&Component] = &[&crate::push::COMPONENT];
+const COMPONENTS: &[&Component] = &[&crate::push::COMPONENT, &links::SHOVELS, &links::UPSTREAMS, &links::UPSTREAM_SETS];
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);

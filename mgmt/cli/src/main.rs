@@ -83,6 +83,9 @@ enum Command {
     /// Manage policies, which give settings to queues and exchanges by name
     #[command(subcommand)]
     Policy(policy::Command),
+    /// Manage shovels and federation, which move messages between brokers
+    #[command(subcommand)]
+    Link(link::Command),
     /// Manage push subscriptions, which post a queue's messages to a URL
     #[command(subcommand)]
     Push(push::Command),
@@ -143,6 +146,7 @@ fn run(command: Command, cx: &mut Context) -> Result<ExitCode> {
         Command::Permission(command) => command.run(cx),
         Command::TopicPermission(command) => command.run(cx),
         Command::Policy(command) => command.run(cx),
+        Command::Link(command) => command.run(cx),
         Command::Push(command) => command.run(cx),
         Command::Definitions(command) => command.run(cx),
         Command::Backup(command) => command.run(cx),

@@ -125,6 +125,7 @@ impl Channel {
             priority: consumer_priority(&arguments)?,
             selector: Selector::from_arguments(&arguments)?,
             reports_missed: flag(&arguments, "x-report-missed")?,
+            reports_arrival: flag(&arguments, pillarbox_core::ARRIVAL_ARGUMENT)?,
             browse: false,
             on_credit: false,
         };

@@ -56,6 +56,12 @@ impl Routed {
         self
     }
 
+    pub fn keep_to(&mut self, wanted: impl Fn(&Queue) -> bool) {
+        self.queues.retain(|queue| wanted(queue));
+        self.stops.clear();
+        self.windows.clear();
+    }
+
     /// The queues that it goes to now, and the exchanges that hold it for later.
     pub fn places(&self) -> usize {
         self.queues.len() + self.stops.iter().filter(|stop| matches!(stop, Stop::Delay { .. })).count()

@@ -28,6 +28,8 @@ pub struct ConsumerOptions {
     pub selector: Option<Selector>,
     /// It is told how many messages the queue has lost: see [`crate::Delivery::missed`].
     pub reports_missed: bool,
+    /// Each message tells it, in [`crate::ARRIVAL_HEADER`], when it came to this broker.
+    pub reports_arrival: bool,
 }
 
 impl ConsumerOptions {
@@ -46,6 +48,8 @@ pub struct ConsumerDetails {
     pub exclusive: bool,
     pub priority: i64,
     pub unacknowledged: u32,
+    /// How many more messages it could be dealt now.
+    pub room: u64,
     /// False while it waits behind a single active consumer.
     pub active: bool,
     /// Its connection is not taking what it has been given.
@@ -167,6 +171,9 @@ impl Consumer {
 
     pub fn details(&self, active: bool, window: u64) -> ConsumerDetails {
         let options = &self.options;
+        let left = |limit: u32, used| if limit == 0 { u64::MAX } else { limit.saturating_sub(used).into() };
+        let shared = options.shared_credit.as_ref().map_or(u64::MAX, |own| left(own.limit(), own.used.load(SeqCst)));
+        let prefetch = left(if options.acknowledges { options.prefetch } else { 0 }, self.outstanding);
         ConsumerDetails {
             connection: self.connection.id(),
             channel: options.channel,
@@ -176,6 +183,7 @@ impl Consumer {
             exclusive: options.exclusive,
             priority: options.priority,
             unacknowledged: self.outstanding,
+            room: if self.inbox_footprint < window { self.credit.min(prefetch).min(shared) } else { 0 },
             active,
             stalled: self.inbox_footprint >= window,
             browse: options.browse,

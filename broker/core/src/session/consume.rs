@@ -19,6 +19,13 @@ use crate::{
 /// While unacknowledged messages crowd the memory budget, a connection that holds more than this gets no more.
 const FAIR_HOLDING: u64 = 256 << 10;
 
+/// The consumer argument that asks for [`ARRIVAL_HEADER`].
+pub const ARRIVAL_ARGUMENT: &str = "x-report-arrival";
+/// In microseconds. Federation tells copies of a message from equal messages by it.
+pub const ARRIVAL_HEADER: &str = "x-arrival";
+
+const REPORTS_ARRIVAL: u32 = 1 << 31;
+
 /// Names a subscription within its session. It may be reused after the subscription is cancelled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SubscriptionKey(u32);
@@ -27,6 +34,7 @@ pub struct SubscriptionKey(u32);
 pub struct Delivery {
     entry: Entry,
     subscription: SubscriptionKey,
+    /// With [`REPORTS_ARRIVAL`] as its highest bit, so that a delivery is no larger for it.
     missed: u32,
 }
 
@@ -46,7 +54,7 @@ impl Delivery {
 
     /// How many messages the queue has dropped since this consumer's last delivery. 0 unless it asked to be told.
     pub fn missed(&self) -> u32 {
-        self.missed
+        self.missed & !REPORTS_ARRIVAL
     }
 }
 
@@ -65,7 +73,9 @@ pub struct Deliveries {
 impl Deliveries {
     pub fn drain(&mut self) -> impl Iterator<Item = Delivery> {
         let (subscription, mut missed) = (self.subscription, self.missed);
-        self.entries.drain(..).map(move |entry| Delivery { entry, subscription, missed: std::mem::take(&mut missed) })
+        let later = missed & REPORTS_ARRIVAL;
+        let delivery = move |entry| Delivery { entry, subscription, missed: std::mem::replace(&mut missed, later) };
+        self.entries.drain(..).map(delivery)
     }
 }
 
@@ -253,7 +263,8 @@ impl Session {
                 self.subscriptions.held_footprint += taken.footprint;
             }
             batch.ack_deadline = self.now + taken.ack_timeout.unwrap_or(self.broker.limits().ack_timeout);
-            batch.missed = taken.missed.try_into().unwrap_or(u32::MAX);
+            batch.missed = taken.missed.min((!REPORTS_ARRIVAL).into()) as u32;
+            batch.missed |= u32::from(own.options.reports_arrival) * REPORTS_ARRIVAL;
             batch.ending = taken.queue_deleted.then_some(Ending::QueueDeleted);
             self.counters.delivered += batch.entries.len() as u64;
             self.run();
@@ -291,10 +302,14 @@ impl Session {
             return None;
         }
         let mut properties = self.broker.properties(delivery.message());
-        for (name, count) in [("x-delivery-count", returns), ("x-missed", delivery.missed)] {
+        for (name, count) in [("x-delivery-count", returns), ("x-missed", delivery.missed())] {
             if count > 0 {
                 properties.headers.get_or_insert_default().set(name, Value::I64(count.into()));
             }
+        }
+        if delivery.missed & REPORTS_ARRIVAL != 0 {
+            let micros = Value::I64(delivery.message().received().as_micros() as i64);
+            properties.headers.get_or_insert_default().set(ARRIVAL_HEADER, micros);
         }
         Some(self.broker.compose(delivery.message().envelope(), delivery.message().parts(), &properties))
     }

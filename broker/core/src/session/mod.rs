@@ -10,7 +10,7 @@ use std::task::Poll;
 
 use ahash::AHashMap;
 
-pub use self::consume::{Deliveries, Delivery, Ending, Fetched, SubscriptionKey};
+pub use self::consume::{ARRIVAL_ARGUMENT, ARRIVAL_HEADER, Deliveries, Delivery, Ending, Fetched, SubscriptionKey};
 pub use self::declare::{Declared, REPLY_PREFIX};
 pub(crate) use self::own::BROKER_USER;
 pub use self::publish::Prepared;

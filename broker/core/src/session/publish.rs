@@ -49,6 +49,11 @@ pub struct Prepared {
 }
 
 impl Prepared {
+    /// Sends it only to the queues that are `wanted`, and past whatever would remember it.
+    pub fn keep_to(&mut self, wanted: impl Fn(&crate::Queue) -> bool) {
+        self.routed.keep_to(wanted);
+    }
+
     pub fn queue_count(&self) -> usize {
         self.routed.places()
     }

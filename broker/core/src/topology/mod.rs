@@ -5,6 +5,7 @@ mod draft;
 mod entities;
 mod footprint;
 mod ledgers;
+mod links;
 pub(crate) mod map;
 mod parameters;
 mod plugins;

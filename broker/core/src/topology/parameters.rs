@@ -34,6 +34,10 @@ impl ParameterKey {
 }
 
 impl Topology {
+    pub fn vhost_parameter(&self, key: &ParameterKey) -> Option<&Json> {
+        self.parameter(&key.stored())
+    }
+
     pub fn vhost_parameters(&self) -> impl Iterator<Item = (ParameterKey, &Json)> {
         self.parameters.iter().filter_map(|(name, value)| Some((ParameterKey::from_stored(name)?, &**value)))
     }
@@ -74,6 +78,7 @@ impl Broker {
     }
 
     pub(super) fn announce_parameters(&self, old: &Topology, new: &Topology) {
+        self.definitions_watcher.lock().iter().for_each(Waker::wake_by_ref);
         if !old.parameters.ptr_eq(&new.parameters) {
             self.parameter_watcher.lock().iter().for_each(Waker::wake_by_ref);
         }

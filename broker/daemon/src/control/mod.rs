@@ -4,6 +4,7 @@
 mod agent;
 mod certificates;
 mod clients;
+mod links;
 mod lists;
 mod messages;
 mod parameters;
@@ -31,6 +32,7 @@ pub fn start(process: Arc<Process>) -> anyhow::Result<()> {
         agent::routes,
         certificates::routes,
         clients::routes,
+        links::routes,
         lists::routes,
         messages::routes,
         parameters::routes,

@@ -77,7 +77,7 @@ fn status(node: &Node) -> Status {
             sync_time: histogram(&SYNC_BUCKET_MICROS, &journal.sync_buckets, journal.sync_time),
         },
         alarms: Vec::new(),
-        links: Vec::new(),
+        links: node.links.list(),
         certificates: node.identity().certificates.clone(),
         time_in_queue: histogram(
             &pillarbox_core::Histogram::BOUNDS_MICROS,

@@ -295,8 +295,6 @@ impl Parser {
             };
         }
         let cause = match component.as_str() {
-            "shovel" => "shovels are not implemented",
-            "federation-upstream" | "federation-upstream-set" => "federation is not implemented",
             "vhost-limits" => "limits on a vhost are not implemented",
             "operator_policy" => "operator policies are not implemented; make it an ordinary policy",
             _ => "such parameters are not implemented",

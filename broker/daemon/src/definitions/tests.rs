@@ -98,8 +98,12 @@ fn every_problem_is_named_and_nothing_is_applied() {
         ("queues", json!({"name": "w", "vhost": "missing"}), "no vhost 'missing'"),
         ("bindings", json!({"source": "x", "destination": "missing"}), "no queue 'missing'"),
         ("bindings", json!(["x", "q"]), "it must be a JSON object"),
-        ("parameters", json!({"component": "shovel", "name": "s", "value": {"src-uri": "hunter2"}}), "shovels"),
-        ("parameters", json!({"component": "federation-upstream", "name": "f"}), "federation is not"),
+        (
+            "parameters",
+            json!({"component": "shovel", "name": "s", "value": {"src-uri": "hunter2"}}),
+            "a URI starts with",
+        ),
+        ("parameters", json!({"component": "federation-upstream", "name": "f"}), "must be a JSON object"),
         ("global_parameters", json!({"name": "mqtt_port_to_vhost_mapping"}), "mqtt_port_to_vhost_mapping"),
         ("queue", json!({"name": "q"}), "did you mean 'queues'?"),
     ];

@@ -122,6 +122,11 @@ impl<T: Transport> Link<T> {
     async fn start_protocol(self, seat: Seat, peer: Peer, opened: Timestamp) {
         match self.hear(&seat, &peer, opened).await {
             Some((link, Speech::Http)) => Box::pin(link.start_http(seat, peer, opened)).await,
+            Some((link, Speech::Compressed)) => {
+                if let Ok(link) = Box::pin(link.accept_compression()).await {
+                    tokio::spawn(pump::run(link, seat, peer, Speech::Amqp, opened));
+                }
+            }
             Some((link, Speech::Tls)) => {
                 link.turn_away(&seat, "the client speaks TLS, but this port expects plain text", TLS_ALERT).await
             }
@@ -149,7 +154,7 @@ impl<T: Transport> Link<T> {
             Speech::Text => Framing::TextReplies,
             Speech::Amqp => Framing::Amqp091,
             Speech::Amqp10 => Framing::Amqp10,
-            Speech::Http | Speech::Tls => {
+            Speech::Http | Speech::Tls | Speech::Compressed => {
                 return link.turn_away(&seat, "a WebSocket carries only AMQP and the text protocol", b"").await;
             }
         });

@@ -7,13 +7,16 @@ pub const TLS_HANDSHAKE: u8 = 0x16;
 pub enum Speech {
     Amqp,
     Amqp10,
+    /// AMQP 0-9-1 from another broker, in compressed blocks.
+    Compressed,
     Http,
     Tls,
     Text,
 }
 
 /// The first that fits counts.
-const OPENINGS: [(&[u8], Speech); 13] = [
+const OPENINGS: [(&[u8], Speech); 14] = [
+    (crate::links::compression::GREETING, Speech::Compressed),
     (b"AMQP\x03\x01", Speech::Amqp10),
     (b"AMQP\0\x01", Speech::Amqp10),
     (b"AMQP", Speech::Amqp),

@@ -24,7 +24,7 @@ impl Framing {
             Speech::Amqp => Self::Amqp091,
             Speech::Amqp10 => Self::Amqp10,
             Speech::Text => Self::TextReplies,
-            Speech::Http | Speech::Tls => Self::Bytes,
+            Speech::Http | Speech::Tls | Speech::Compressed => Self::Bytes,
         })
     }
 

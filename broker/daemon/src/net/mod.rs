@@ -3,6 +3,7 @@
 mod admit;
 mod bridge;
 mod buffer;
+mod compressed;
 mod detect;
 mod framing;
 mod handshakes;

@@ -7,7 +7,7 @@ use super::routes::Lists;
 use crate::host;
 
 /// A name, its help, and how to read it.
-type Metric<T> = (&'static str, &'static str, fn(&T) -> u64);
+pub(super) type Metric<T> = (&'static str, &'static str, fn(&T) -> u64);
 
 #[rustfmt::skip]
 const BROKER: &[Metric<Status>] = &[
@@ -100,6 +100,7 @@ pub fn render(status: Option<&Status>, lists: Option<&Lists>) -> String {
     let Some(status) = status else { return out.0 };
     add_identity(&mut out, status);
     add_broker(&mut out, status);
+    super::link_metrics::add(&mut out, &status.links);
     match lists {
         Some(lists) => add_objects(&mut out, lists),
         None => each(&mut out, ALL_QUEUES, [&status.totals], |_| []),
@@ -157,7 +158,7 @@ fn add_objects(out: &mut Exposition, lists: &Lists) {
     }
 }
 
-fn each<'a, T: 'a, const LABELS: usize>(
+pub(super) fn each<'a, T: 'a, const LABELS: usize>(
     out: &mut Exposition,
     metrics: &[Metric<T>],
     rows: impl IntoIterator<Item = &'a T> + Copy,

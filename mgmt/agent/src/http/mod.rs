@@ -2,6 +2,7 @@
 
 mod exposition;
 mod identity;
+mod link_metrics;
 pub mod login;
 mod metrics;
 mod routes;

@@ -3,6 +3,7 @@
 mod host_resources;
 mod interfaces;
 mod ip;
+mod links;
 mod notifications;
 mod pillarbox;
 mod services;

@@ -28,6 +28,7 @@ pub fn add(tree: &mut Tree, agent: &Arc<Agent>) {
     add_store(tree, broker);
     add_alarms(tree, broker);
     add_certificates(tree, broker);
+    super::links::add(tree, agent);
 }
 
 /// A name under `pbxObjects`.
@@ -223,7 +224,7 @@ fn status(broker: &Arc<Broker>) -> Source<Arc<Status>> {
     live(move || broker.status())
 }
 
-fn from_status<R: 'static>(broker: &Arc<Broker>, rows: fn(&Status) -> Vec<R>) -> Source<R> {
+pub fn from_status<R: 'static>(broker: &Arc<Broker>, rows: fn(&Status) -> Vec<R>) -> Source<R> {
     let broker = broker.clone();
     live(move || broker.status().as_deref().map(rows).unwrap_or_default())
 }

@@ -4,6 +4,7 @@ pub mod binding;
 pub mod cert;
 pub mod client;
 pub mod exchange;
+pub mod link;
 pub mod permission;
 pub mod plugin;
 pub mod policy;

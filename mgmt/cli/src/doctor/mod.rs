@@ -1,6 +1,7 @@
 //! `pillarctl doctor`: watches the broker for a moment, and says in plain words what is wrong.
 
 mod broker;
+mod links;
 mod queues;
 
 use std::process::ExitCode;
@@ -81,6 +82,7 @@ impl Evidence {
     fn findings(&self) -> Vec<Finding> {
         let mut findings = broker::examine(self);
         findings.extend(queues::examine(self));
+        findings.extend(self.after.status.links.iter().filter_map(links::examine));
         findings.sort_by_key(|finding| finding.severity);
         findings
     }

@@ -33,16 +33,17 @@ pub struct Broker {
 
 struct Latest<T> {
     value: T,
-    fresh_until: Instant,
+    taken: Instant,
+    lifetime: Duration,
 }
 
 impl<T> Latest<T> {
     fn new(value: T, lifetime: Duration) -> Self {
-        Self { value, fresh_until: Instant::now() + lifetime }
+        Self { value, taken: Instant::now(), lifetime }
     }
 
     fn is_fresh(&self) -> bool {
-        Instant::now() < self.fresh_until
+        self.taken.elapsed() < self.lifetime
     }
 }
 
@@ -84,6 +85,21 @@ impl Broker {
             };
         }
         latest.value.clone()
+    }
+
+    /// The newest status that anyone has asked for, and when that was.
+    pub fn last_status(&self) -> (Instant, Option<Arc<Status>>) {
+        let latest = self.status.lock();
+        (latest.taken, latest.value.clone())
+    }
+
+    /// How long to leave the broker in peace after a status, which costs it more the more queues it has.
+    pub fn pause(&self) -> Duration {
+        self.status
+            .lock()
+            .value
+            .as_ref()
+            .map_or(Duration::ZERO, |status| lifetime(STATUS_LIFETIME_PER_QUEUE, status.totals.queues).min(PATIENCE))
     }
 
     /// Takes the outcome of the watcher's own, more patient, call.

@@ -21,6 +21,7 @@ pub struct Config {
 pub(crate) struct Http {
     pub address: SocketAddr,
     pub tls: Option<IdentitySource>,
+    pub appliance_socket: PathBuf,
 }
 
 #[derive(Debug)]
@@ -71,6 +72,7 @@ struct HttpTable {
     tls: Option<bool>,
     certificate: Option<Spanned<PathBuf>>,
     key: Option<Spanned<PathBuf>>,
+    appliance_socket: Option<PathBuf>,
 }
 
 impl HttpTable {
@@ -88,7 +90,9 @@ impl HttpTable {
             }
         };
         let address = self.address.unwrap_or((Ipv4Addr::UNSPECIFIED, 15671).into());
-        Ok(self.enabled.unwrap_or(true).then_some(Http { address, tls }))
+        let socket = self.appliance_socket.unwrap_or("/run/pillarbox-system/agent.sock".into());
+        let appliance_socket = config::resolve(path, &socket);
+        Ok(self.enabled.unwrap_or(true).then_some(Http { address, tls, appliance_socket }))
     }
 }
 

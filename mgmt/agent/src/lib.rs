@@ -1,7 +1,7 @@
 //! The management agent. It has three parts, which share only what they know of the broker and the host:
 //!
 //! - [`snmp`] answers requests on one thread, from the tree that [`mib`] builds.
-//! - [`http`] serves health, statistics and metrics on the main thread.
+//! - [`http`] serves health, metrics, the management API and the console on the main thread.
 //! - [`watch`] looks at the broker and the host once a second, and sends a notification for each change.
 
 mod broker;
@@ -17,6 +17,7 @@ mod watch;
 
 pub use config::Config;
 pub use host::netstat::NetStat;
+pub use http::api::input::{Target, uploaded_file};
 pub use http::login::parse_basic;
 pub use service::{files, run};
 

@@ -28,10 +28,7 @@ fn check_login(session: &Session, _: &Caller, login: CheckLogin) -> Reply<Option
     let _turn = HASHING.lock();
     let right =
         Password::verify_or_pretend(user.as_ref().map(|user| &user.password), login.password.expose().as_bytes());
-    Ok(user.filter(|_| right).map(|user| Login {
-        tags: user.tags.clone(),
-        vhosts: user.permissions.keys().map(ToString::to_string).collect(),
-    }))
+    Ok(user.filter(|_| right).map(|user| super::passes::issue(session, &user)))
 }
 
 fn tls_identity(session: &Session, _: &Caller, _: GetTlsIdentity) -> Reply<TlsIdentity> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use pillarbox_control::Caller;
 use pillarbox_control::api::*;
-use pillarbox_core::{Binding, Destination, Queue, Topology, Vhost};
+use pillarbox_core::{Binding, Destination, Queue, QueueStats, Topology, Vhost};
 
 use super::routing::remembered;
 use super::status::discards;
@@ -20,7 +20,11 @@ fn selected_vhosts<'a>(topology: &'a Topology, selection: &Selection) -> impl It
 }
 
 pub fn selected_queues<'a>(topology: &'a Topology, selection: &Selection) -> impl Iterator<Item = &'a Arc<Queue>> {
-    let queues = selected_vhosts(topology, selection).flat_map(|vhost| vhost.queues());
+    let queues = selected_vhosts(topology, selection).flat_map(|vhost| {
+        // One name is looked up, not searched for.
+        let named = selection.name.as_ref().and_then(|name| vhost.queue(name).ok());
+        named.into_iter().chain(selection.name.is_none().then(|| vhost.queues()).into_iter().flatten())
+    });
     queues.filter(|queue| selection.matches(queue.vhost(), queue.name()))
 }
 
@@ -35,6 +39,8 @@ fn list_vhosts(session: &Session, _: &Caller, ListVhosts(selection): ListVhosts)
         let mut info = VhostInfo {
             id: vhost.id(),
             name: vhost.name().to_string(),
+            description: vhost.spec().description.clone(),
+            tags: vhost.spec().tags.clone(),
             connections: connections.get(vhost.name()).copied().unwrap_or(0),
             exchanges: vhost.exchanges().count() as u64,
             ..VhostInfo::default()
@@ -50,32 +56,35 @@ fn list_vhosts(session: &Session, _: &Caller, ListVhosts(selection): ListVhosts)
 
 fn list_queues(session: &Session, _: &Caller, ListQueues(selection): ListQueues) -> Reply<Page<QueueInfo>> {
     let (topology, now) = (session.broker().topology(), session.now());
-    Ok(selection.page(selected_queues(&topology, &selection).map(|queue| (queue.id(), queue)), |queue| {
-        let (spec, stats) = (queue.spec(), queue.stats(now));
-        QueueInfo {
-            id: queue.id(),
-            vhost: queue.vhost().to_string(),
-            name: spec.name.to_string(),
-            durable: spec.durable,
-            exclusive: spec.exclusive,
-            auto_delete: spec.auto_delete,
-            arguments: spec.arguments.to_json(),
-            policy: stats.policy.map(|policy| policy.name.to_string()),
-            ready: stats.ready,
-            unacknowledged: stats.unacknowledged,
-            ready_bytes: stats.ready_bytes,
-            memory_bytes: stats.memory_bytes,
-            consumers: stats.consumers,
-            oldest_message_age_ms: stats.oldest.map(|age| age.as_millis() as u64),
-            published: stats.counters.published,
-            delivered: stats.counters.delivered,
-            redelivered: stats.counters.redelivered,
-            acknowledged: stats.counters.acknowledged,
-            dead_lettered: stats.counters.dead_lettered,
-            discarded: discards(&stats.counters),
-            remembered: topology.vhost(queue.vhost()).ok().and_then(|vhost| remembered(vhost, queue.id())),
-        }
-    }))
+    let matching = selected_queues(&topology, &selection).map(|queue| (queue.id(), queue));
+    Ok(selection.page(matching, |queue| describe_queue(&topology, queue, queue.stats(now))))
+}
+
+pub fn describe_queue(topology: &Topology, queue: &Queue, stats: QueueStats) -> QueueInfo {
+    let spec = queue.spec();
+    QueueInfo {
+        id: queue.id(),
+        vhost: queue.vhost().to_string(),
+        name: spec.name.to_string(),
+        durable: spec.durable,
+        exclusive: spec.exclusive,
+        auto_delete: spec.auto_delete,
+        arguments: spec.arguments.to_json(),
+        policy: stats.policy.map(|policy| policy.name.to_string()),
+        ready: stats.ready,
+        unacknowledged: stats.unacknowledged,
+        ready_bytes: stats.ready_bytes,
+        memory_bytes: stats.memory_bytes,
+        consumers: stats.consumers,
+        oldest_message_age_ms: stats.oldest.map(|age| age.as_millis() as u64),
+        published: stats.counters.published,
+        delivered: stats.counters.delivered,
+        redelivered: stats.counters.redelivered,
+        acknowledged: stats.counters.acknowledged,
+        dead_lettered: stats.counters.dead_lettered,
+        discarded: discards(&stats.counters),
+        remembered: topology.vhost(queue.vhost()).ok().and_then(|vhost| remembered(vhost, queue.id())),
+    }
 }
 
 fn list_exchanges(session: &Session, _: &Caller, ListExchanges(selection): ListExchanges) -> Reply<Page<ExchangeInfo>> {

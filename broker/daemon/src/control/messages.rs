@@ -6,30 +6,54 @@ use std::time::{Duration, Instant};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use pillarbox_control::Caller;
 use pillarbox_control::api::*;
-use pillarbox_core::{Peeked, Properties, Text, Ticket};
+use pillarbox_core::{Error, ErrorKind, Message, Peeked, Place, Properties, Text, Ticket};
 use serde_json::Value as Json;
 
-use super::{Reply, Routes, Session, audit, failure, invalid};
+use super::{Reply, Routes, Session, audit, compose, failure, invalid};
 
 /// How long one request moves messages, so that its client can show progress and be stopped.
 const MOVE_SLICE: Duration = Duration::from_secs(1);
 
 pub fn routes(routes: Routes) -> Routes {
-    routes.on(peek).on(purge).on(move_messages)
+    routes
+        .on(|session, caller, PeekMessages { vhost, queue, count, max_bytes }| {
+            browse(session, caller, BrowseMessages { vhost, queue, after: None, count, max_bytes })
+        })
+        .on(browse)
+        .on(take)
+        .on(purge)
+        .on(move_messages)
+        .on(preview)
 }
 
-fn peek(session: &Session, caller: &Caller, request: PeekMessages) -> Reply<Vec<MessageInfo>> {
-    let PeekMessages { vhost, queue: name, count, max_bytes } = request;
+pub fn browse(session: &Session, caller: &Caller, request: BrowseMessages) -> Reply<Vec<MessageInfo>> {
+    let BrowseMessages { vhost, queue: name, after, count, max_bytes } = request;
     if count > MAX_PEEK {
         return Err(invalid(format!("one peek shows at most {MAX_PEEK} messages")));
     }
-    let peeked = session.broker().peek(&*session.queue(&vhost, &name)?, None, count).map_err(failure)?;
+    let after = after.map(|id| id.parse()).transpose().map_err(failure)?;
+    let peeked = session.broker().peek(&*session.queue(&vhost, &name)?, after, count).map_err(failure)?;
     audit(caller, format_args!("peeked at {} messages of queue '{name}' in vhost '{vhost}'", peeked.len()));
-    let (now, mut room) = (session.now(), MAX_PEEK_BYTES);
-    let describe = |Peeked { message, redelivered, .. }| {
+    let mut describer = Describer { session, max_bytes, room: MAX_PEEK_BYTES };
+    let describe = |Peeked { place, message, redelivered }| MessageInfo {
+        id: Some(place.to_string()),
+        ..describer.describe(&message, redelivered)
+    };
+    Ok(peeked.into_iter().map(describe).collect())
+}
+
+pub struct Describer<'a> {
+    pub session: &'a Session,
+    /// How much of each body to give, and of all the bodies that are still to come.
+    pub max_bytes: usize,
+    pub room: usize,
+}
+
+impl Describer<'_> {
+    pub fn describe(&mut self, message: &Message, redelivered: bool) -> MessageInfo {
         let body = message.body();
-        let shown = &body[..body.len().min(max_bytes).min(room)];
-        room -= shown.len();
+        let shown = &body[..body.len().min(self.max_bytes).min(self.room)];
+        self.room -= shown.len();
         let (text, body_encoding) = match str::from_utf8(body) {
             Ok(text) => (text[..text.floor_char_boundary(shown.len())].into(), BodyEncoding::Text),
             Err(_) => (BASE64_STANDARD.encode(shown), BodyEncoding::Base64),
@@ -39,15 +63,64 @@ fn peek(session: &Session, caller: &Caller, request: PeekMessages) -> Reply<Vec<
             routing_key: String::from_utf8_lossy(message.key()).into(),
             persistent: message.is_persistent(),
             redelivered,
-            age_ms: (now - message.received()).as_millis() as u64,
-            properties: properties(session.broker().properties(&message)),
+            age_ms: (self.session.now() - message.received()).as_millis() as u64,
+            properties: properties(self.session.broker().properties(message)),
             size: body.len() as u64,
             body: text,
             body_encoding,
             truncated: shown.len() < body.len(),
+            ..MessageInfo::default()
         }
+    }
+}
+
+pub fn take(session: &Session, caller: &Caller, request: TakeMessages) -> Reply<Taken> {
+    let TakeMessages { vhost, queue: name, ids, fate } = request;
+    if ids.len() > MAX_TAKE {
+        return Err(invalid(format!("one request takes at most {MAX_TAKE} messages")));
+    }
+    let places = ids.iter().map(|id| id.parse()).collect::<Result<Vec<Place>, _>>().map_err(failure)?;
+    let (broker, from) = (session.broker(), session.queue(&vhost, &name)?);
+    let named = |to: &str| match to == name {
+        true => Err(Error::new(ErrorKind::Precondition, "messages cannot be moved to the queue that they are in")),
+        false => Ok(Some(broker.topology().vhost(&vhost)?.queue(to)?.clone())),
     };
-    Ok(peeked.into_iter().map(describe).collect())
+    let done = match &fate {
+        Fate::Delete => "deleted".into(),
+        Fate::Replay => "replayed".into(),
+        Fate::MoveTo(to) => named(to).map(|_| format!("moved to '{to}'")).map_err(failure)?,
+    };
+    let destination = |message: &Message| match &fate {
+        Fate::Delete => Ok(None),
+        Fate::MoveTo(to) => named(to),
+        Fate::Replay => named(&place_of_death(broker.properties(message))?),
+    };
+    let (mut taken, mut last) = (Taken::default(), Ticket::NONE);
+    for place in places {
+        match broker.take_message(&from, place, destination, session.now()) {
+            Ok(Some(ticket)) => (taken.done, last) = (taken.done + 1, last.max(ticket)),
+            Ok(None) => taken.gone += 1,
+            Err(error) => taken.problems.push(error.text),
+        }
+    }
+    audit(caller, format_args!("{done} {} chosen messages of queue '{name}' in vhost '{vhost}'", taken.done));
+    session.wait_synced(last).map(|()| taken)
+}
+
+fn place_of_death(properties: Properties) -> Result<String, Error> {
+    let history = properties.headers.and_then(|headers| Some(headers.get("x-death")?.to_json()));
+    let queue = history.as_ref().and_then(|history| history[0]["queue"].as_str());
+    queue.map(Into::into).ok_or_else(|| Error::new(ErrorKind::Precondition, "the message is not a dead letter"))
+}
+
+fn preview(session: &Session, _: &Caller, request: PreviewRoute) -> Reply<Vec<String>> {
+    let PreviewRoute { vhost, exchange, routing_key, headers } = request;
+    let properties = Arguments::from_iter([("headers".into(), headers.into())]);
+    let (body, body_encoding) = Default::default();
+    let probe = PublishMessage { vhost, exchange, routing_key, properties, body, body_encoding };
+    let message = compose::message(session.broker(), None, &probe, session.now()).map_err(failure)?;
+    let queues = session.broker().destinations(&probe.vhost, &message).map_err(failure)?;
+    Ok(queues.iter().map(ToString::to_string).collect())
 }
 
 fn properties(properties: Properties) -> Arguments {

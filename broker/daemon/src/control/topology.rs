@@ -5,7 +5,8 @@
 use pillarbox_control::Caller;
 use pillarbox_control::api::*;
 use pillarbox_core::{
-    BindingSpec, DeleteIf, Destination, ExchangeSpec, Pattern, Policy, PolicyTarget, QueueSpec, Table, VhostSpec,
+    BindingSpec, DeleteIf, Destination, Error, ExchangeSpec, Pattern, Policy, PolicyTarget, QueueSpec, Table, Topology,
+    VhostSpec,
 };
 
 use super::{Reply, Routes, Session, audit, failure, invalid, not_found};
@@ -89,23 +90,29 @@ fn declare_binding(session: &Session, caller: &Caller, DeclareBinding(binding): 
 }
 
 fn delete_binding(session: &Session, caller: &Caller, DeleteBinding(binding): DeleteBinding) -> Reply<()> {
-    let (name, wanted) = (binding_name(&binding), binding_spec(&binding));
-    session.edit(caller, format_args!("deleted the {name}"), |draft| {
-        // A client may have bound with numbers of another width than JSON's, so the arguments are compared as JSON.
-        let found = draft.topology().vhost(&binding.vhost)?.bindings_to(&wanted.destination).find(|known| {
-            known.source == wanted.source && known.key == wanted.key && known.arguments.to_json() == binding.arguments
-        });
-        let spec = found.ok_or_else(|| not_found(format!("no {name} has those arguments")))?.spec();
+    session.edit(caller, format_args!("deleted the {}", binding_name(&binding)), |draft| {
+        let spec = existing_binding(draft.topology(), &binding)?;
         draft.unbind(&binding.vhost.as_str().into(), spec)
     })
 }
 
-fn binding_name(BindingInfo { vhost, source, destination, destination_type, routing_key, .. }: &BindingInfo) -> String {
+/// A client may have bound with numbers of another width than JSON's, so the arguments are compared as JSON.
+pub fn existing_binding(topology: &Topology, binding: &BindingInfo) -> Result<BindingSpec, Error> {
+    let wanted = binding_spec(binding);
+    let found = topology.vhost(&binding.vhost)?.bindings_to(&wanted.destination).find(|known| {
+        known.source == wanted.source && known.key == wanted.key && known.arguments.to_json() == binding.arguments
+    });
+    Ok(found.ok_or_else(|| not_found(format!("no {} has those arguments", binding_name(binding))))?.spec())
+}
+
+pub fn binding_name(
+    BindingInfo { vhost, source, destination, destination_type, routing_key, .. }: &BindingInfo,
+) -> String {
     let kind = destination_type.name();
     format!("binding from '{source}' to {kind} '{destination}' with key '{routing_key}' in vhost '{vhost}'")
 }
 
-fn binding_spec(binding: &BindingInfo) -> BindingSpec {
+pub fn binding_spec(binding: &BindingInfo) -> BindingSpec {
     let destination = match binding.destination_type {
         DestinationType::Queue => Destination::Queue,
         DestinationType::Exchange => Destination::Exchange,

@@ -57,7 +57,10 @@ impl Logins {
     }
 
     pub async fn check(self: &Arc<Self>, peer: IpAddr, user: String, password: String) -> Result<Login, Rejection> {
-        let key = Sha256::new_with_prefix(self.salt).chain_update(format!("{user}:{password}")).finalize().into();
+        let key = Sha256::new_with_prefix(self.salt)
+            .chain_update(format!("{}:{user}:{password}", user.len()))
+            .finalize()
+            .into();
         if let Some(outcome) = self.recall(peer, &key) {
             return outcome;
         }
@@ -70,6 +73,11 @@ impl Logins {
             logins.recall(peer, &key).unwrap_or_else(|| logins.ask(peer, key, &request))
         });
         check.await.unwrap_or(Err(Rejection::BrokerDown))
+    }
+
+    /// Stops believing the passwords that earned a pass which the broker no longer honours.
+    pub fn forget(&self, stale: &Login) {
+        self.good.lock().retain(|_, (login, _)| login.pass != stale.pass);
     }
 
     fn recall(&self, peer: IpAddr, key: &[u8; 32]) -> Option<Result<Login, Rejection>> {

@@ -1,15 +1,21 @@
 //! The HTTP server: connections and their limits. [`routes`] has what it serves.
 
+pub mod api;
+mod console;
 mod exposition;
+mod figures;
 mod identity;
 mod link_metrics;
 pub mod login;
 mod metrics;
+mod reply;
 mod routes;
 mod routing_metrics;
+mod sessions;
+mod viewer;
 
 use std::collections::HashMap;
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -27,6 +33,8 @@ use tokio_rustls::TlsAcceptor;
 use tracing::{debug, info};
 
 use crate::broker::Broker;
+use crate::config::Http;
+use crate::state::StateDir;
 
 const MAX_CONNECTIONS: usize = 512;
 const MAX_CONNECTIONS_PER_ADDRESS: usize = 64;
@@ -49,11 +57,24 @@ pub struct Server {
 }
 
 impl Server {
-    pub async fn bind(address: SocketAddr, identity: Option<&Identity>, broker: Arc<Broker>) -> anyhow::Result<Self> {
+    pub async fn bind(
+        config: &Http,
+        identity: Option<&Identity>,
+        broker: Arc<Broker>,
+        state: &StateDir,
+    ) -> anyhow::Result<Self> {
+        let address = config.address;
         let listener =
             TcpListener::bind(address).await.with_context(|| format!("cannot listen for HTTP on {address}"))?;
         info!("listening for {} on {}", if identity.is_some() { "HTTPS" } else { "HTTP" }, listener.local_addr()?);
-        Ok(Self { listener, tls: identity.map(Identity::acceptor).transpose()?, router: routes::router(broker) })
+        let sessions = sessions::Sessions::new(identity.is_some(), listener.local_addr()?.port());
+        let router = routes::router(
+            broker.clone(),
+            figures::Figures::start(broker, state)?,
+            sessions,
+            config.appliance_socket.as_path().into(),
+        );
+        Ok(Self { listener, tls: identity.map(Identity::acceptor).transpose()?, router })
     }
 
     pub async fn run(self) {

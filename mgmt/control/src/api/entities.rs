@@ -19,6 +19,8 @@ request!(ListVhosts, "vhost.list", Monitor => Page<VhostInfo>);
 pub struct VhostInfo {
     pub id: u64,
     pub name: String,
+    pub description: String,
+    pub tags: Vec<String>,
     pub connections: u64,
     pub queues: u64,
     pub exchanges: u64,

@@ -24,6 +24,10 @@ request!(PeekMessages, "queue.peek", Admin => Vec<MessageInfo>);
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct MessageInfo {
+    /// Names a waiting message within its queue, until the broker stops.
+    pub id: Option<String>,
+    /// After a get, how many were still ready.
+    pub remaining: u64,
     pub exchange: String,
     pub routing_key: String,
     pub persistent: bool,
@@ -45,6 +49,50 @@ pub enum BodyEncoding {
     Text,
     /// For a body that is not UTF-8.
     Base64,
+}
+
+/// A peek that can go on from where another stopped.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BrowseMessages {
+    pub vhost: String,
+    pub queue: String,
+    /// The id of the last message that was seen.
+    pub after: Option<String>,
+    pub count: usize,
+    pub max_bytes: usize,
+}
+request!(BrowseMessages, "queue.browse", Admin => Vec<MessageInfo>);
+
+/// The most messages in one [`TakeMessages`].
+pub const MAX_TAKE: usize = 1000;
+
+/// Takes chosen messages out of a queue. Each is in exactly one place whenever the power fails.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TakeMessages {
+    pub vhost: String,
+    pub queue: String,
+    pub ids: Vec<String>,
+    pub fate: Fate,
+}
+request!(TakeMessages, "queue.take", Admin => Taken);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fate {
+    Delete,
+    /// Back to the queue in which it last died.
+    Replay,
+    MoveTo(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Taken {
+    pub done: u64,
+    /// These had left the queue already.
+    pub gone: u64,
+    /// Why each of the others stays where it was.
+    pub problems: Vec<String>,
 }
 
 /// Discards the ready messages. The reply is how many there were.

@@ -1,0 +1,219 @@
+//! Requests that are made through a client's session, so that they meet the same checks as on a client port.
+
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+use std::task::{Poll, Waker};
+use std::time::{Duration, Instant};
+
+use pillarbox_control::Caller;
+use pillarbox_control::api::*;
+use pillarbox_core::{
+    Access, Blocked, DeleteIf, Endpoint, Error, ErrorKind, ExchangeSpec, Outcome, Peer, Queue, QueueSpec, Role,
+    Session as ClientSession, Table,
+};
+
+use super::messages::{self, Describer};
+use super::topology::{binding_name, binding_spec, existing_binding};
+use super::{Reply, Routes, Session, audit, compose, failure};
+
+/// How long a publish waits for the disk to catch up, and a get for messages to be read from it.
+const PATIENCE: Duration = Duration::from_secs(10);
+const MAX_GET: usize = 10_000;
+
+pub fn routes(routes: Routes) -> Routes {
+    routes
+        .on(declare_queue)
+        .on(declare_exchange)
+        .on(delete_queue)
+        .on(delete_exchange)
+        .on(bind)
+        .on(unbind)
+        .on(purge)
+        .on(publish)
+        .on(get)
+        .on(|session, caller, AsUser::<BrowseMessages> { user, request }| {
+            act(session, &user, &request.vhost, |client| readable(client, &request.vhost, &request.queue))?;
+            messages::browse(session, caller, request)
+        })
+        .on(take)
+}
+
+/// Opens a session for the length of `work`, and returns once what that did would survive a power cut.
+fn act<T>(
+    session: &Session,
+    user: &str,
+    vhost: &str,
+    work: impl FnOnce(&mut ClientSession) -> Result<T, Error>,
+) -> Reply<T> {
+    let endpoint = Endpoint { role: Role::Both, declare: true, text_user: None, port: 0, other_port: None };
+    let peer = Peer { address: (Ipv4Addr::LOCALHOST, 0).into(), tls: None, certificate_user: None };
+    let handle = session.node.broker.connect(Arc::new(endpoint), peer, Waker::noop().clone(), session.now());
+    handle.connection().details().protocol = "management";
+    let mut client = ClientSession::open(&handle, &user.into(), vhost, session.now()).map_err(failure)?;
+    let outcome = work(&mut client);
+    let ticket = client.flush(&mut Vec::new()).everything.max(client.take_definitions_ticket());
+    client.close(session.now());
+    drop(handle);
+    session.wait_synced(ticket).and(outcome.map_err(failure))
+}
+
+fn declare_queue(session: &Session, caller: &Caller, AsUser { user, request }: AsUser<DeclareQueue>) -> Reply<bool> {
+    let DeclareQueue { vhost, name, durable, auto_delete, arguments } = request;
+    let (is_new, arguments) = (session.queue(&vhost, &name).is_err(), Table::from_json(&arguments));
+    let spec = QueueSpec { name: name.as_str().into(), durable, auto_delete, arguments, ..QueueSpec::default() };
+    act(session, &user, &vhost, |client| client.declare_queue(spec))?;
+    audit(caller, format_args!("declared queue '{name}' in vhost '{vhost}'"));
+    Ok(is_new)
+}
+
+fn declare_exchange(session: &Session, caller: &Caller, call: AsUser<DeclareExchange>) -> Reply<bool> {
+    let DeclareExchange { vhost, name, kind, durable, auto_delete, internal, arguments } = call.request;
+    let arguments = Table::from_json(&arguments);
+    let spec = ExchangeSpec { name: name.as_str().into(), kind, durable, auto_delete, internal, arguments };
+    let is_new = act(session, &call.user, &vhost, |client| {
+        let is_new = client.find_exchange(&name).is_err();
+        client.declare_exchange(spec).map(|()| is_new)
+    })?;
+    audit(caller, format_args!("declared exchange '{name}' in vhost '{vhost}'"));
+    Ok(is_new)
+}
+
+fn delete_queue(session: &Session, caller: &Caller, AsUser { user, request }: AsUser<DeleteQueue>) -> Reply<()> {
+    let DeleteQueue { vhost, name, if_unused, if_empty } = request;
+    let count = act(session, &user, &vhost, |client| {
+        client.broker().topology().vhost(&vhost)?.queue(&name)?;
+        client.delete_queue(&name, DeleteIf { unused: if_unused, empty: if_empty, expired: false })
+    })?;
+    audit(caller, format_args!("deleted queue '{name}' in vhost '{vhost}', with {count} messages"));
+    Ok(())
+}
+
+fn delete_exchange(session: &Session, caller: &Caller, AsUser { user, request }: AsUser<DeleteExchange>) -> Reply<()> {
+    let DeleteExchange { vhost, name, if_unused } = request;
+    act(session, &user, &vhost, |client| {
+        client.find_exchange(&name)?;
+        client.delete_exchange(&name, if_unused)
+    })?;
+    audit(caller, format_args!("deleted exchange '{name}' in vhost '{vhost}'"));
+    Ok(())
+}
+
+fn bind(session: &Session, caller: &Caller, AsUser { user, request }: AsUser<DeclareBinding>) -> Reply<()> {
+    act(session, &user, &request.0.vhost, |client| client.bind(binding_spec(&request.0)))?;
+    audit(caller, format_args!("declared the {}", binding_name(&request.0)));
+    Ok(())
+}
+
+fn unbind(session: &Session, caller: &Caller, AsUser { user, request }: AsUser<DeleteBinding>) -> Reply<()> {
+    act(session, &user, &request.0.vhost, |client| {
+        let spec = existing_binding(&client.broker().topology(), &request.0)?;
+        client.unbind(spec)
+    })?;
+    audit(caller, format_args!("deleted the {}", binding_name(&request.0)));
+    Ok(())
+}
+
+fn purge(session: &Session, caller: &Caller, AsUser { user, request }: AsUser<PurgeQueue>) -> Reply<u64> {
+    let PurgeQueue { vhost, queue } = request;
+    let count = act(session, &user, &vhost, |client| client.purge(&queue))?;
+    audit(caller, format_args!("purged {count} messages from queue '{queue}' in vhost '{vhost}'"));
+    Ok(count)
+}
+
+fn publish(session: &Session, _: &Caller, AsUser { user, request }: AsUser<PublishMessage>) -> Reply<bool> {
+    let (routed, ticket) = act(session, &user, &request.vhost, |client| {
+        let message = compose::message(client.broker(), Some(client.user()), &request, session.now())?;
+        patiently(|| {
+            client.begin(session.now())?;
+            match client.broker().blocked().or(client.throttled()).map(Blocked::reason) {
+                None => Poll::Ready(Ok(())),
+                Some(None) => Poll::Pending,
+                Some(Some(reason)) => Poll::Ready(Err(unavailable(format!("publishing is blocked: {reason}")))),
+            }
+        })?;
+        let (routed, mut refused) = (client.publish(message, 1)?.is_ok(), Vec::new());
+        let ticket = client.flush(&mut refused).everything;
+        if !refused.is_empty() {
+            return Err(Error::new(ErrorKind::Precondition, "a queue is full, and refused the message"));
+        }
+        Ok((routed, ticket))
+    })?;
+    session.wait_synced(ticket).map(|()| routed)
+}
+
+fn get(session: &Session, caller: &Caller, AsUser { user, request }: AsUser<GetMessages>) -> Reply<Vec<MessageInfo>> {
+    let GetMessages { vhost, queue, count, max_bytes, then } = request;
+    let messages = act(session, &user, &vhost, |client| {
+        let (mut held, mut bytes, mut failure) = (Vec::new(), 0, None);
+        while held.len() < count.min(MAX_GET) && bytes < MAX_PEEK_BYTES {
+            let fetched = patiently(|| client.get(&queue)).unwrap_or_else(|error| {
+                failure = Some(error);
+                None
+            });
+            let Some(fetched) = fetched else { break };
+            bytes += fetched.delivery.message().footprint() as usize;
+            held.push(fetched);
+        }
+        // What is acknowledged is gone, so no body may be cut for want of room.
+        let mut describer = Describer { session, max_bytes, room: usize::MAX };
+        let outcome = match then {
+            _ if failure.is_some() => Outcome::Released,
+            Settle::Acknowledge => Outcome::Acknowledged,
+            Settle::Requeue => Outcome::Requeued,
+            Settle::Reject => Outcome::Rejected,
+        };
+        let mut messages = Vec::new();
+        for fetched in held {
+            let (annotated, delivery) = (client.annotated(&fetched.delivery), &fetched.delivery);
+            let info = describer.describe(annotated.as_ref().unwrap_or(delivery.message()), delivery.redelivered());
+            messages.push(MessageInfo { remaining: fetched.remaining, ..info });
+            client.settle(fetched.delivery, outcome);
+        }
+        failure.map_or(Ok(messages), Err)
+    })?;
+    if !messages.is_empty() {
+        audit(caller, format_args!("got {} messages from queue '{queue}' in vhost '{vhost}'", messages.len()));
+    }
+    Ok(messages)
+}
+
+fn take(session: &Session, caller: &Caller, AsUser { user, request }: AsUser<TakeMessages>) -> Reply<Taken> {
+    act(session, &user, &request.vhost, |client| {
+        readable(client, &request.vhost, &request.queue)?;
+        // To put a message straight into a queue is to publish to the default exchange.
+        match request.fate {
+            Fate::Delete => Ok(()),
+            Fate::Replay | Fate::MoveTo(_) => client.room(b"", b"").map(drop),
+        }
+    })?;
+    messages::take(session, caller, request)
+}
+
+/// Makes the checks of a get, for what a session has no way to do.
+fn readable(client: &ClientSession, vhost: &str, name: &str) -> Result<Arc<Queue>, Error> {
+    let user = client.user();
+    if !user.may(Access::Read, vhost, name) {
+        let cause = format!("read access to queue '{name}' in vhost '{vhost}' refused for user '{}'", user.name);
+        return Err(Error::new(ErrorKind::AccessRefused, cause));
+    }
+    let queue = client.broker().topology().vhost(vhost)?.queue(name)?.clone();
+    match queue.owner() {
+        Some(_) => Err(Error::new(ErrorKind::Locked, format!("{queue} is exclusive to a connection"))),
+        None => Ok(queue),
+    }
+}
+
+fn patiently<T>(mut attempt: impl FnMut() -> Poll<Result<T, Error>>) -> Result<T, Error> {
+    let started = Instant::now();
+    while started.elapsed() < PATIENCE {
+        match attempt() {
+            Poll::Ready(outcome) => return outcome,
+            Poll::Pending => std::thread::sleep(Duration::from_millis(2)),
+        }
+    }
+    Err(unavailable("the broker is too busy: try again".into()))
+}
+
+fn unavailable(cause: String) -> Error {
+    Error::new(ErrorKind::Unavailable, cause)
+}

@@ -1,0 +1,69 @@
+//! The queues that have changed since the agent last asked. An idle queue costs one look, and no bytes.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, Hash};
+use std::sync::LazyLock;
+
+use parking_lot::Mutex;
+use pillarbox_control::Caller;
+use pillarbox_control::api::*;
+use pillarbox_core::QueueStats;
+
+use super::lists::describe_queue;
+use super::status::discards;
+use super::{Reply, Routes, Session};
+
+const MAX_CHANGES: usize = 20_000;
+
+/// There is one agent. A second would still be told the truth, but from the start each time.
+static TOLD: LazyLock<Mutex<Told>> = LazyLock::new(Mutex::default);
+
+#[derive(Default)]
+struct Told {
+    mark: Option<String>,
+    /// The `started` of the node that it is about.
+    run: u64,
+    round: u64,
+    /// By id: a digest of what was last sent, and the last round in which the queue was there.
+    queues: HashMap<u64, (Option<u64>, u64), ahash::RandomState>,
+    hasher: ahash::RandomState,
+}
+
+pub fn routes(routes: Routes) -> Routes {
+    routes.on(list)
+}
+
+fn list(session: &Session, _: &Caller, ListQueueChanges { since }: ListQueueChanges) -> Reply<QueueChanges> {
+    let (told, run) = (&mut *TOLD.lock(), session.node.started.as_micros());
+    let afresh = since.is_none() || since != told.mark || run != told.run;
+    if afresh {
+        *told = Told { run, ..Told::default() };
+    }
+    told.round += 1;
+    let mark = told.mark.insert(session.broker().random_name("")).clone();
+    let (mut reply, mut present) = (QueueChanges { mark, afresh, ..QueueChanges::default() }, 0);
+    let (topology, now) = (session.broker().topology(), session.now());
+    for queue in topology.vhosts().flat_map(|vhost| vhost.queues()) {
+        let stats = queue.stats(now);
+        let digest = Some(BuildHasher::hash_one(&told.hasher, figures(&stats)));
+        let (sent, seen) = told.queues.entry(queue.id()).or_default();
+        (*seen, present) = (told.round, present + 1);
+        if *sent != digest && reply.changed.len() < MAX_CHANGES {
+            *sent = digest;
+            reply.changed.push(describe_queue(&topology, queue, stats));
+        }
+        reply.more |= *sent != digest;
+    }
+    if told.queues.len() > present {
+        reply.removed.extend(told.queues.extract_if(|_, (_, seen)| *seen != told.round).map(|(id, _)| id));
+    }
+    Ok(reply)
+}
+
+/// All that can change, but for the age of the oldest message, which the reader can work out.
+fn figures(stats: &QueueStats) -> impl Hash {
+    let QueueStats { ready, unacknowledged, memory_bytes, consumers, counters, .. } = stats;
+    let traffic = [counters.published, counters.delivered, counters.acknowledged, discards(counters).total()];
+    let policy = stats.policy.as_ref().map(|policy| policy.name.clone());
+    ([*ready, *unacknowledged, *memory_bytes, *consumers], traffic, policy, stats.oldest.is_some())
+}

@@ -1,0 +1,147 @@
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use pillarbox_control::api::*;
+use serde_json::{Value as Json, json};
+use sha2::{Digest, Sha256};
+
+use super::exchanges::{self, real_name};
+use super::input::{Target, decode};
+use super::listing::{Item, Key};
+use super::{Call, queues};
+use crate::http::reply::{NOT_FOUND, Reply, no_content};
+
+pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
+    let listed = |found: Reply<Vec<BindingInfo>>| call.reply_list(found?);
+    Some(match (method, path) {
+        ("GET", ["bindings"]) => listed(all(call, None)),
+        ("GET", ["bindings", vhost]) => listed(all(call, Some(vhost))),
+        ("GET", ["queues", vhost, name, "bindings"]) => {
+            listed(queues::find(call, vhost, name).and_then(|_| to(call, vhost, None, DestinationType::Queue, name)))
+        }
+        ("GET", ["exchanges", vhost, name, "bindings", "source"]) => listed(from(call, vhost, name)),
+        ("GET", ["exchanges", vhost, name, "bindings", "destination"]) => listed(
+            exchanges::find(call, vhost, name).and_then(|_| to(call, vhost, None, DestinationType::Exchange, name)),
+        ),
+        (_, ["bindings", vhost, "e", source, kind @ ("q" | "e"), name, rest @ ..]) => {
+            let (kind, name) = match *kind {
+                "q" => (DestinationType::Queue, (*name).into()),
+                _ => (DestinationType::Exchange, real_name(name)),
+            };
+            let between = || to(call, vhost, Some(real_name(source)), kind, &name);
+            let one = |key: &str| between()?.into_iter().find(|binding| is_named(binding, key)).ok_or(NOT_FOUND);
+            match (method, rest) {
+                ("GET", []) => listed(between()),
+                ("POST", []) => declare(call, vhost, source, kind, &name),
+                ("GET", [key]) => one(key).and_then(|binding| call.reply_one(binding.render())),
+                ("DELETE", [key]) => one(key).and_then(|binding| call.act(DeleteBinding(binding))).map(no_content),
+                _ => return None,
+            }
+        }
+        _ => return None,
+    })
+}
+
+fn fetch(
+    call: &Call,
+    vhost: Option<&str>,
+    source: Option<String>,
+    destination: Option<&str>,
+) -> Reply<Vec<BindingInfo>> {
+    let selection = Selection { vhost: vhost.map(Into::into), ..Selection::default() };
+    let (mut request, mut all) =
+        (ListBindings { selection, source, destination: destination.map(Into::into) }, Vec::new());
+    loop {
+        let page = call.ask(&request)?;
+        all.extend(page.items);
+        request.selection.after = page.next;
+        if page.next.is_none() {
+            return Ok(all);
+        }
+    }
+}
+
+/// RabbitMQ lists each queue's place in the default exchange as a binding.
+fn implied(vhost: &str, queue: &str) -> BindingInfo {
+    BindingInfo { vhost: vhost.into(), destination: queue.into(), routing_key: queue.into(), ..BindingInfo::default() }
+}
+
+fn all_implied(call: &Call, in_scope: impl Fn(&str) -> bool) -> Reply<Vec<BindingInfo>> {
+    let rows = call.shared.figures.queues.rows()?;
+    Ok(rows
+        .iter()
+        .filter(|row| in_scope(&row.info.vhost))
+        .map(|row| implied(&row.info.vhost, &row.info.name))
+        .collect())
+}
+
+fn all(call: &Call, vhost: Option<&str>) -> Reply<Vec<BindingInfo>> {
+    let in_scope = call.scope(vhost)?;
+    let mut bindings = if call.target.flag("declared") { Vec::new() } else { all_implied(call, &in_scope)? };
+    bindings.extend(fetch(call, vhost, None, None)?.into_iter().filter(|binding| in_scope(&binding.vhost)));
+    Ok(bindings)
+}
+
+fn from(call: &Call, vhost: &str, exchange: &str) -> Reply<Vec<BindingInfo>> {
+    match exchanges::find(call, vhost, exchange)?.name {
+        name if name.is_empty() => all_implied(call, |own| own == vhost),
+        name => fetch(call, Some(vhost), Some(name), None),
+    }
+}
+
+fn to(call: &Call, vhost: &str, source: Option<String>, kind: DestinationType, name: &str) -> Reply<Vec<BindingInfo>> {
+    call.enter(vhost)?;
+    let is_implied = kind == DestinationType::Queue
+        && source.as_ref().is_none_or(String::is_empty)
+        && queues::find(call, vhost, name).is_ok();
+    let declared = fetch(call, Some(vhost), source, Some(name))?.into_iter().filter(|own| own.destination_type == kind);
+    Ok(is_implied.then(|| implied(vhost, name)).into_iter().chain(declared).collect())
+}
+
+fn declare(call: &Call, vhost: &str, source: &str, destination_type: DestinationType, destination: &str) -> Reply {
+    let fields = call.fields()?;
+    let binding = BindingInfo {
+        vhost: vhost.into(),
+        source: real_name(source),
+        destination: destination.into(),
+        destination_type,
+        routing_key: fields.text("routing_key")?.unwrap_or_default(),
+        arguments: fields.object("arguments")?,
+    };
+    let location = format!("{}/{}", Target::encode(destination), Target::encode(&properties_key(&binding)));
+    call.act(DeclareBinding(binding))?;
+    Ok((StatusCode::CREATED, [(header::LOCATION, location.replace("%7E", "~"))]).into_response())
+}
+
+/// Tells apart the bindings between the same two ends: the routing key, and a digest of any arguments.
+fn properties_key(binding: &BindingInfo) -> String {
+    let key = Target::encode(&binding.routing_key);
+    if binding.arguments.is_empty() {
+        return if key.is_empty() { "~".into() } else { key };
+    }
+    let digest = Sha256::digest(Json::from(binding.arguments.clone()).to_string());
+    format!("{key}~{}", BASE64_URL_SAFE_NO_PAD.encode(&digest[..6]))
+}
+
+/// Some tools encode the name again for the path, as they should, and some do not.
+fn is_named(binding: &BindingInfo, name: &str) -> bool {
+    let own = properties_key(binding);
+    own == name
+        || decode(&own).is_ok_and(|plain| plain == name && !name.contains('%') && !binding.routing_key.contains('~'))
+}
+
+impl Item for BindingInfo {
+    fn place(&self) -> (&str, &str) {
+        (&self.vhost, &self.source)
+    }
+
+    fn key(&self, field: &str) -> Key<'_> {
+        Key::by_rendering(self, field)
+    }
+
+    fn render(&self) -> Json {
+        let mut binding = json!(self);
+        binding["properties_key"] = properties_key(self).into();
+        binding
+    }
+}

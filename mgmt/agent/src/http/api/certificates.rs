@@ -1,0 +1,32 @@
+//! The broker's certificates, and those that it has issued to clients.
+
+use pillarbox_control::api::*;
+use serde_json::json;
+
+use super::Call;
+use crate::http::reply::{Reply, no_content, ok};
+
+pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
+    let pem = || call.fields()?.required("pem").map(|pem| Some(pem.into()));
+    Some(match (method, &path[2..]) {
+        ("GET", []) => list(call),
+        ("POST", ["clients"]) => issue(call),
+        ("DELETE", ["clients", serial]) => {
+            call.order(&RevokeCertificates::Serial { serial: (*serial).into(), unlisted: false }).map(no_content)
+        }
+        ("PUT", ["server"]) => pem().and_then(|pem| call.order(&InstallCertificate { pem })).map(no_content),
+        ("DELETE", ["server"]) => call.order(&InstallCertificate { pem: None }).map(no_content),
+        _ => return None,
+    })
+}
+
+fn list(call: &Call) -> Reply {
+    call.require_administrator()?;
+    ok(&json!({ "own": call.ask(&GetStatus {})?.certificates, "clients": call.ask(&ListCertificates {})? }))
+}
+
+fn issue(call: &Call) -> Reply {
+    let fields = call.fields()?;
+    ok(&call
+        .order(&IssueCertificate { user: fields.required("user")?, days: fields.number("days")?.unwrap_or(365) })?)
+}

@@ -1,0 +1,223 @@
+//! Connections, channels and consumers. Without the tag `monitoring`, a user sees only their own connections.
+
+use std::collections::HashMap;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use pillarbox_control::api::*;
+use serde_json::{Value as Json, json};
+
+use super::listing::{Item, Key};
+use super::overview::node_name;
+use super::{Call, named, with_rates};
+use crate::http::figures::Row;
+use crate::http::reply::{NOT_FOUND, Refusal, Reply, no_content};
+
+type Connection = Arc<Row<ConnectionInfo>>;
+
+pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
+    let listed = |found: Reply<Vec<Json>>| call.reply_list(found?);
+    let in_vhost =
+        |vhost: &str| call.enter(vhost).map(|()| Selection { vhost: Some(vhost.into()), ..Selection::default() });
+    Some(match (method, path) {
+        ("GET", ["connections"]) => list(call, |_| true),
+        ("GET", ["connections", "username", user]) => list(call, |own| own.user.as_deref() == Some(user)),
+        ("GET", ["vhosts", vhost, "connections"]) => {
+            call.enter(vhost).and_then(|()| list(call, |own| own.vhost.as_deref() == Some(vhost)))
+        }
+        ("GET", ["connections", name]) => find(call, name).and_then(|found| call.reply_one(found.render())),
+        ("DELETE", ["connections", name]) => find(call, name).and_then(|found| close(call, &[found])),
+        ("DELETE", ["connections", "username", user]) => close_all(call, user),
+        ("GET", ["connections", name, "channels"]) => listed(channels_of(call, name)),
+        ("GET", ["channels"]) => listed(channels(call, Selection::default())),
+        ("GET", ["vhosts", vhost, "channels"]) => listed(in_vhost(vhost).and_then(|own| channels(call, own))),
+        ("GET", ["channels", name]) => show_channel(call, name),
+        ("GET", ["consumers"]) => listed(consumers(call, Selection::default())),
+        ("GET", ["consumers", vhost]) => listed(in_vhost(vhost).and_then(|own| consumers(call, own))),
+        _ => return None,
+    })
+}
+
+fn is_visible(call: &Call, connection: &ConnectionInfo) -> bool {
+    call.viewer.sees_everything() || connection.user.as_ref() == Some(&call.viewer.0.user)
+}
+
+/// Leaves out the sessions that requests to this API open for a moment.
+pub fn visible(call: &Call) -> Reply<Vec<Connection>> {
+    let mut rows = call.shared.figures.connections.rows()?;
+    rows.retain(|row| row.info.protocol != "management" && is_visible(call, &row.info));
+    Ok(rows)
+}
+
+fn list(call: &Call, wanted: impl Fn(&ConnectionInfo) -> bool) -> Reply {
+    let rows = visible(call)?.into_iter().filter(|row| wanted(&row.info));
+    call.reply_list(rows.map(|row| Named(name(&row.info), row)))
+}
+
+fn name(connection: &ConnectionInfo) -> String {
+    format!("{} -> {}", connection.peer, connection.port)
+}
+
+pub fn find(call: &Call, wanted: &str) -> Reply<Named> {
+    let peer = wanted.split(' ').next().unwrap_or_default();
+    let found =
+        call.list(named(None, peer), ListConnections)?.into_iter().find(|own| name(own) == wanted).ok_or(NOT_FOUND)?;
+    if !is_visible(call, &found) {
+        return Err(Refusal::denied("User not authorised to access object"));
+    }
+    Ok(Named(wanted.into(), Arc::new(call.shared.figures.connections.row_for(found))))
+}
+
+fn close(call: &Call, connections: &[Named]) -> Reply {
+    let given = call.head.headers.get("x-reason").map(|reason| String::from_utf8_lossy(reason.as_bytes()));
+    let reason = given.unwrap_or("Closed via management plugin".into());
+    for Named(_, row) in connections {
+        match call.order(&CloseConnection { id: row.info.id, reason: reason.to_string() }) {
+            Err(refusal) if !refusal.is_not_found() => return Err(refusal),
+            _ => {}
+        }
+    }
+    Ok(no_content(()))
+}
+
+fn close_all(call: &Call, user: &str) -> Reply {
+    if user != call.viewer.0.user {
+        call.require_administrator()?;
+    }
+    call.shared.figures.connections.note_change();
+    let own = visible(call)?.into_iter().filter(|row| row.info.user.as_deref() == Some(user));
+    close(call, &own.map(|row| Named(String::new(), row)).collect::<Vec<_>>())
+}
+
+/// The connections with these ids. The copy is refreshed if it lacks one.
+fn by_id(call: &Call, ids: impl Iterator<Item = u64> + Clone) -> Reply<HashMap<u64, Connection>> {
+    let table = &call.shared.figures.connections;
+    let read = || table.rows().map(|rows| rows.into_iter().map(|row| (row.info.id, row)).collect::<HashMap<_, _>>());
+    let known = if ids.clone().next().is_some() { read()? } else { HashMap::new() };
+    if ids.into_iter().all(|id| known.contains_key(&id)) {
+        return Ok(known);
+    }
+    table.note_change();
+    Ok(read()?)
+}
+
+fn address(connection: &ConnectionInfo) -> (Option<String>, Option<u16>) {
+    connection.peer.parse().ok().map(|peer: SocketAddr| (peer.ip().to_string(), peer.port())).unzip()
+}
+
+fn channels_of(call: &Call, connection: &str) -> Reply<Vec<Json>> {
+    let mut all = channels(call, named(None, &find(call, connection)?.1.info.peer))?;
+    all.retain(|channel| channel["connection_details"]["name"] == connection);
+    Ok(all)
+}
+
+fn channels(call: &Call, selection: Selection) -> Reply<Vec<Json>> {
+    let channels = call.list(selection, ListChannels)?;
+    let connections = by_id(call, channels.iter().map(|channel| channel.connection))?;
+    let render = |channel: &ChannelInfo| {
+        let connection = &connections.get(&channel.connection).filter(|row| is_visible(call, &row.info))?.info;
+        let (peer_host, peer_port) = address(connection);
+        Some(json!({
+            "name": format!("{} ({})", name(connection), channel.number),
+            "number": channel.number,
+            "node": node_name(),
+            "user": channel.user,
+            "vhost": channel.vhost,
+            "state": "running",
+            "connection_details": { "name": name(connection), "peer_host": peer_host, "peer_port": peer_port },
+            "confirm": channel.confirming,
+            "transactional": channel.transactional,
+            "prefetch_count": channel.prefetch,
+            "global_prefetch_count": channel.shared_prefetch,
+            "consumer_count": channel.consumers,
+            "messages_unacknowledged": channel.unacknowledged,
+            "messages_unconfirmed": channel.unconfirmed,
+        }))
+    };
+    Ok(channels.iter().filter_map(render).collect())
+}
+
+fn show_channel(call: &Call, name: &str) -> Reply {
+    let (connection, _) = name.rsplit_once(" (").ok_or(NOT_FOUND)?;
+    let mut channel = channels_of(call, connection)?.into_iter().find(|own| own["name"] == name).ok_or(NOT_FOUND)?;
+    let all = consumers(call, Selection { vhost: channel["vhost"].as_str().map(Into::into), ..Selection::default() })?;
+    channel["consumer_details"] = all.into_iter().filter(|own| own["channel_details"]["name"] == name).collect();
+    call.reply_one(channel)
+}
+
+pub fn consumers(call: &Call, selection: Selection) -> Reply<Vec<Json>> {
+    let mut consumers = call.list(selection, ListConsumers)?;
+    consumers.retain(|consumer| call.viewer.sees(&consumer.vhost));
+    let connections = by_id(call, consumers.iter().map(|consumer| consumer.connection))?;
+    let render = |consumer: &ConsumerInfo| {
+        let connection = &connections.get(&consumer.connection)?.info;
+        let (peer_host, peer_port) = address(connection);
+        Some(json!({
+            "consumer_tag": consumer.tag,
+            "queue": { "name": consumer.queue, "vhost": consumer.vhost },
+            "channel_details": {
+                "name": format!("{} ({})", name(connection), consumer.channel),
+                "number": consumer.channel,
+                "node": node_name(),
+                "user": connection.user,
+                "connection_name": name(connection),
+                "peer_host": peer_host,
+                "peer_port": peer_port,
+            },
+            "ack_required": consumer.acknowledges,
+            "prefetch_count": consumer.prefetch,
+            "exclusive": consumer.exclusive,
+            "active": consumer.active,
+            "activity_status": if consumer.active { "up" } else { "waiting" },
+            "arguments": if consumer.priority == 0 { json!({}) } else { json!({ "x-priority": consumer.priority }) },
+            "messages_unacknowledged": consumer.unacknowledged,
+            "stalled": consumer.stalled,
+        }))
+    };
+    Ok(consumers.iter().filter_map(render).collect())
+}
+
+/// A connection, with its name.
+pub struct Named(String, pub Connection);
+
+impl Item for Named {
+    fn place(&self) -> (&str, &str) {
+        (self.1.info.vhost.as_deref().unwrap_or_default(), &self.0)
+    }
+
+    fn key(&self, field: &str) -> Key<'_> {
+        if field == "name" { Key::Text(self.0.as_str().into()) } else { Key::by_rendering(self, field) }
+    }
+
+    fn render(&self) -> Json {
+        let (connection, [_, published, delivered, read, written, _]) = (&self.1.info, self.1.rates.map(f64::from));
+        let (peer_host, peer_port) = address(connection);
+        let messages = [("publish", connection.received, published), ("deliver_get", connection.delivered, delivered)];
+        let state = if connection.user.is_none() { "starting" } else { "running" };
+        let object = json!({
+            "name": self.0,
+            "node": node_name(),
+            "type": "network",
+            "state": if connection.blocked { "blocked" } else { state },
+            "user": connection.user,
+            "vhost": connection.vhost,
+            "user_provided_name": connection.client_properties.get("connection_name"),
+            "client_properties": connection.client_properties,
+            "protocol": connection.protocol,
+            "port": connection.port,
+            "role": connection.role,
+            "peer_host": peer_host,
+            "peer_port": peer_port,
+            "peer_cert_subject": connection.certificate_user.as_ref().map(|user| format!("CN={user}")),
+            "ssl": connection.tls.is_some(),
+            "ssl_protocol": connection.tls.as_ref().map(|version| version.to_lowercase()),
+            "timeout": connection.heartbeat_seconds,
+            "connected_at": connection.connected_at * 1000,
+            "channels": connection.channels,
+            "consumers": connection.consumers,
+            "messages_unacknowledged": connection.unacknowledged,
+            "message_stats": with_rates(json!({}), messages),
+        });
+        with_rates(object, [("recv_oct", connection.bytes_in, read), ("send_oct", connection.bytes_out, written)])
+    }
+}

@@ -1,0 +1,56 @@
+//! Definitions files, of the whole broker or of one vhost.
+
+use axum::http::StatusCode;
+use pillarbox_control::api::*;
+use serde_json::Value as Json;
+
+use super::Call;
+use super::input::{Fields, uploaded_file};
+use crate::http::reply::{Refusal, Reply, json_text, no_content, ok};
+
+/// The sections of one vhost's file. Its entries do not name the vhost, so that it can be imported into another.
+const OF_A_VHOST: [&str; 5] = ["parameters", "policies", "queues", "exchanges", "bindings"];
+
+pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
+    let work = match method {
+        "GET" => export,
+        "POST" | "PUT" => import,
+        _ => return None,
+    };
+    let vhost = path.get(1).copied();
+    (path.len() <= 2).then(|| {
+        call.require_administrator()?;
+        vhost.map(|vhost| call.enter(vhost)).transpose()?;
+        work(call, vhost)
+    })
+}
+
+fn export(call: &Call, vhost: Option<&str>) -> Reply {
+    let text = call.order(&ExportDefinitions {})?;
+    let Some(vhost) = vhost else { return Ok(json_text(StatusCode::OK, text.expose().into())) };
+    let Fields(mut file) = Fields::parse(text.expose().as_bytes())?;
+    file.retain(|name, section| !section.is_array() || OF_A_VHOST.contains(&name.as_str()));
+    for entries in file.values_mut().filter_map(Json::as_array_mut) {
+        entries.retain_mut(|entry| {
+            entry.as_object_mut().and_then(|own| own.remove("vhost")).is_some_and(|own| own == vhost)
+        });
+    }
+    ok(&file)
+}
+
+fn import(call: &Call, vhost: Option<&str>) -> Reply {
+    let body = str::from_utf8(&call.body).map_err(|_| Refusal::bad("the file is not UTF-8 text"))?;
+    let mut text = uploaded_file(body).unwrap_or(body).to_owned();
+    if let Some(vhost) = vhost {
+        let Fields(mut file) = Fields::parse(text.as_bytes())?;
+        file.retain(|name, _| OF_A_VHOST.contains(&name.as_str()));
+        for entry in file.values_mut().filter_map(Json::as_array_mut).flatten().filter_map(Json::as_object_mut) {
+            entry.insert("vhost".into(), vhost.into());
+        }
+        text = Json::from(file).to_string();
+    }
+    match call.order(&ImportDefinitions { text: text.into(), dry_run: false })? {
+        report if report.applied => Ok(no_content(())),
+        report => Err(Refusal::bad(report.problems.join("; "))),
+    }
+}

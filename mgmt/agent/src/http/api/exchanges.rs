@@ -1,0 +1,82 @@
+use std::sync::Arc;
+
+use pillarbox_control::api::*;
+use serde_json::{Value as Json, json};
+
+use super::listing::{Item, Key};
+use super::{Call, named, with_rates};
+use crate::http::figures::Row;
+use crate::http::reply::{NOT_FOUND, Reply, created_if, no_content};
+
+pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
+    let table = &call.shared.figures.exchanges;
+    Some(match (method, &path[1..]) {
+        ("GET", []) => list(call, None),
+        ("GET", [vhost]) => list(call, Some(vhost)),
+        ("GET", [vhost, name]) => {
+            find(call, vhost, name).and_then(|found| call.reply_one(Arc::new(table.row_for(found)).render()))
+        }
+        ("PUT", [vhost, name]) => declare(call, vhost, name),
+        ("DELETE", [vhost, name]) => {
+            let if_unused = call.target.flag("if-unused");
+            call.act(DeleteExchange { vhost: (*vhost).into(), name: real_name(name), if_unused }).map(no_content)
+        }
+        _ => return None,
+    })
+}
+
+/// A path has another name for the default exchange.
+pub fn real_name(name: &str) -> String {
+    if name == "amq.default" { "" } else { name }.into()
+}
+
+pub fn find(call: &Call, vhost: &str, name: &str) -> Reply<ExchangeInfo> {
+    call.enter(vhost)?;
+    call.list(named(Some(vhost), &real_name(name)), ListExchanges)?.pop().ok_or(NOT_FOUND)
+}
+
+fn list(call: &Call, vhost: Option<&str>) -> Reply {
+    let in_scope = call.scope(vhost)?;
+    call.reply_list(call.shared.figures.exchanges.rows()?.into_iter().filter(|row| in_scope(&row.info.vhost)))
+}
+
+fn declare(call: &Call, vhost: &str, name: &str) -> Reply {
+    let fields = call.fields()?;
+    let request = DeclareExchange {
+        vhost: vhost.into(),
+        name: real_name(name),
+        kind: fields.text("type")?.unwrap_or_else(|| "direct".into()),
+        durable: fields.flag("durable", true)?,
+        auto_delete: fields.flag("auto_delete", false)?,
+        internal: fields.flag("internal", false)?,
+        arguments: fields.object("arguments")?,
+    };
+    call.act(request).map(created_if)
+}
+
+impl Item for Arc<Row<ExchangeInfo>> {
+    fn place(&self) -> (&str, &str) {
+        (&self.info.vhost, &self.info.name)
+    }
+
+    fn key(&self, field: &str) -> Key<'_> {
+        if field == "name" { Key::Text(self.info.name.as_str().into()) } else { Key::by_rendering(self, field) }
+    }
+
+    fn render(&self) -> Json {
+        let (exchange, [rate_in, rate_out, ..]) = (&self.info, self.rates.map(f64::from));
+        let traffic = [("publish_in", exchange.messages_in, rate_in), ("publish_out", exchange.messages_out, rate_out)];
+        json!({
+            "vhost": exchange.vhost,
+            "name": exchange.name,
+            "type": exchange.kind,
+            "durable": exchange.durable,
+            "auto_delete": exchange.auto_delete,
+            "internal": exchange.internal,
+            "arguments": exchange.arguments,
+            "policy": exchange.policy,
+            "bindings": exchange.bindings,
+            "message_stats": with_rates(json!({}), traffic),
+        })
+    }
+}

@@ -1,0 +1,85 @@
+//! Health checks: 200 with `ok`, or 503 with `failed` and the reason.
+
+use axum::http::StatusCode;
+use pillarbox_control::api::*;
+use serde_json::{Value as Json, json};
+
+use super::Call;
+use super::overview::{node_name, port, protocol, status};
+use crate::host::unix_time;
+use crate::http::reply::{NOT_FOUND, Refusal, Reply, json_reply};
+
+const UNITS: [(&str, u64); 4] = [("days", 1), ("weeks", 7), ("months", 30), ("years", 365)];
+
+pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
+    (method == "GET").then(|| {
+        let status = status(call)?;
+        let (fault, mut details) = match path {
+            ["health", "checks", check @ ..] => self::check(&status, check)?,
+            ["aliveness-test", vhost] => call.enter(vhost).map(|()| (out_of_service(&status), json!({})))?,
+            ["healthchecks", "node", ..] => (out_of_service(&status), json!({})),
+            _ => return Err(NOT_FOUND),
+        };
+        details["status"] = if fault.is_some() { "failed" } else { "ok" }.into();
+        let Some(reason) = fault else { return Ok(json_reply(StatusCode::OK, &details)) };
+        details["reason"] = reason.into();
+        Ok(json_reply(StatusCode::SERVICE_UNAVAILABLE, &details))
+    })
+}
+
+fn out_of_service(status: &Status) -> Option<&'static str> {
+    let has_failed = status.alarms.iter().any(|alarm| alarm.kind == AlarmKind::StoreFailed);
+    has_failed.then_some("the store has failed").or((!status.serving).then_some("the broker is not serving clients"))
+}
+
+/// Returns what is wrong, if anything, and the reply's other fields.
+fn check(status: &Status, check: &[&str]) -> Reply<(Option<&'static str>, Json)> {
+    let fails_with = |reason, name: &str, found: Vec<Json>| match found.is_empty() {
+        true => (None, json!({})),
+        false => (Some(reason), json!({ name: found })),
+    };
+    Ok(match check {
+        ["alarms" | "local-alarms"] => {
+            let raised = status.alarms.iter().filter(|alarm| alarm.kind.stops_producers());
+            let alarms = raised.map(|alarm| json!({ "node": node_name(), "resource": alarm.kind })).collect();
+            fails_with("resource alarm(s) in effect", "alarms", alarms)
+        }
+        ["certificate-expiration", count, unit] => {
+            let days = UNITS.iter().find(|(name, _)| name == unit).zip(count.parse::<u32>().ok());
+            let ((_, unit), count) = days.ok_or(Refusal::bad("give a number of days, weeks, months or years"))?;
+            let limit = unix_time() + u64::from(count) * unit * 86_400;
+            let expiring = status.certificates.iter().filter(|certificate| certificate.expires_at < limit);
+            fails_with("Certificates expiring", "expired", expiring.map(|certificate| json!(certificate)).collect())
+        }
+        ["port-listener", wanted] => {
+            let wanted: u16 = wanted.parse().map_err(|_| Refusal::bad("Invalid port"))?;
+            let ports: Vec<_> = status.listeners.iter().filter_map(port).collect();
+            match ports.contains(&wanted) {
+                true => (None, json!({ "port": wanted })),
+                false => (Some("No active listener"), json!({ "missing": wanted, "ports": ports })),
+            }
+        }
+        ["protocol-listener", wanted] => {
+            let active: Vec<_> = status.listeners.iter().map(protocol).collect();
+            let missing: Vec<_> = wanted.split(',').filter(|name| !active.contains(&usual_name(name))).collect();
+            match missing.is_empty() {
+                true => (None, json!({ "protocols": wanted.split(',').collect::<Vec<_>>() })),
+                false => (Some("No active listener"), json!({ "missing": missing, "protocols": active })),
+            }
+        }
+        [
+            "virtual-hosts" | "is-in-service" | "ready-to-serve-clients" | "node-is-quorum-critical" | "metadata-store",
+            ..,
+        ] => (out_of_service(status), json!({})),
+        _ => return Err(NOT_FOUND),
+    })
+}
+
+/// Every port speaks both versions of AMQP.
+fn usual_name(protocol: &str) -> &str {
+    match protocol {
+        "amqp091" | "amqp0-9-1" | "amqp0.9.1" | "amqp10" | "amqp1.0" => "amqp",
+        "amqps" | "amqp/tls" => "amqp/ssl",
+        other => other,
+    }
+}

@@ -1,0 +1,177 @@
+//! What every list takes: `name`, `use_regex`, `sort`, `sort_reverse`, `page`, `page_size` and `columns`.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::fmt::Write;
+
+use axum::http::StatusCode;
+use fancy_regex::{Regex, RegexBuilder};
+use serde_json::Value as Json;
+
+use super::Call;
+use crate::http::reply::{Refusal, Reply, json_text, ok};
+
+const DEFAULT_PAGE_SIZE: usize = 100;
+const MAX_PAGE_SIZE: usize = 500;
+const MAX_PATTERN: usize = 1024;
+const MAX_BACKTRACKING: usize = 10_000;
+const MAX_COLUMNS: usize = 100;
+
+/// A member of a list. Only those on the wanted page are rendered.
+pub trait Item {
+    /// Its vhost and name, which give the usual order.
+    fn place(&self) -> (&str, &str);
+    fn key(&self, field: &str) -> Key<'_>;
+    fn render(&self) -> Json;
+}
+
+#[derive(PartialEq, PartialOrd)]
+pub enum Key<'a> {
+    Missing,
+    Number(f64),
+    Text(Cow<'a, str>),
+}
+
+impl Key<'_> {
+    /// The slow way, for a field that an item has no quick way to.
+    pub fn by_rendering(item: &impl Item, field: &str) -> Key<'static> {
+        match item.render().key(field) {
+            Key::Missing => Key::Missing,
+            Key::Number(number) => Key::Number(number),
+            Key::Text(text) => Key::Text(text.into_owned().into()),
+        }
+    }
+}
+
+impl Item for Json {
+    fn place(&self) -> (&str, &str) {
+        let name = ["name", "source", "user", "consumer_tag"].iter().find_map(|field| self[field].as_str());
+        (self["vhost"].as_str().unwrap_or_default(), name.unwrap_or_default())
+    }
+
+    fn key(&self, field: &str) -> Key<'_> {
+        match field.split('.').fold(self, |value, step| &value[step]) {
+            Json::String(text) => Key::Text(text.into()),
+            Json::Bool(flag) => Key::Number(u8::from(*flag).into()),
+            other => other.as_f64().map_or(Key::Missing, Key::Number),
+        }
+    }
+
+    fn render(&self) -> Json {
+        self.clone()
+    }
+}
+
+enum Filter {
+    Contains(String),
+    Matches(Regex),
+}
+
+impl Filter {
+    fn accepts(&self, name: &str) -> Reply<bool> {
+        match self {
+            Self::Contains(part) if name.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) => {
+                Ok(name.contains(part))
+            }
+            Self::Contains(part) => Ok(name.to_lowercase().contains(part)),
+            Self::Matches(regex) => regex.is_match(name).map_err(|_| Refusal::bad("the name's pattern is too costly")),
+        }
+    }
+}
+
+impl Call {
+    pub(super) fn reply_one(&self, value: Json) -> Reply {
+        ok(&keep(value, &self.columns()?))
+    }
+
+    pub(super) fn reply_list<T: Item>(&self, items: impl IntoIterator<Item = T>) -> Reply {
+        let (items, filter, columns) = (Vec::from_iter(items), self.filter()?, self.columns()?);
+        let (sort, reverse) = (self.target.get("sort"), self.target.flag("sort_reverse"));
+        let mut chosen = Vec::new();
+        for (index, item) in items.iter().enumerate() {
+            if filter.as_ref().map_or(Ok(true), |filter| filter.accepts(item.place().1))? {
+                chosen.push((sort.map_or(Key::Missing, |field| item.key(field)), item.place(), index));
+            }
+        }
+        let order = |a: &(Key, (&str, &str), usize), b: &(Key, (&str, &str), usize)| {
+            let order = a.partial_cmp(b).unwrap_or(Ordering::Equal);
+            if reverse { order.reverse() } else { order }
+        };
+        let (matching, page) = (chosen.len(), self.page(chosen.len())?);
+        if let Some((number, size)) = page {
+            // Only the page itself needs to be in order.
+            if number * size < chosen.len() {
+                chosen.select_nth_unstable_by(number * size, order);
+                chosen.truncate(number * size);
+            }
+            if number > 1 {
+                chosen.select_nth_unstable_by((number - 1) * size, order);
+                chosen.drain(..(number - 1) * size);
+            }
+        }
+        chosen.sort_unstable_by(order);
+
+        let mut list = String::from("[");
+        for (position, (.., index)) in chosen.iter().enumerate() {
+            let _ = write!(list, "{}{}", if position > 0 { "," } else { "" }, keep(items[*index].render(), &columns));
+        }
+        list.push(']');
+        if let Some((number, size)) = page {
+            let (shown, pages, total) = (chosen.len(), matching.div_ceil(size), items.len());
+            list = format!(
+                "{{\"filtered_count\":{matching},\"item_count\":{shown},\"items\":{list},\"page\":{number},\
+                 \"page_count\":{pages},\"page_size\":{size},\"total_count\":{total}}}"
+            );
+        }
+        Ok(json_text(StatusCode::OK, list))
+    }
+
+    fn page(&self, count: usize) -> Reply<Option<(usize, usize)>> {
+        let Some(number) = self.target.number("page")? else { return Ok(None) };
+        let size = self.target.number("page_size")?.unwrap_or(DEFAULT_PAGE_SIZE);
+        if number == 0 || !(1..=MAX_PAGE_SIZE).contains(&size) {
+            return Err(Refusal::bad(format!("page starts at 1, and page_size is from 1 to {MAX_PAGE_SIZE}")));
+        }
+        if number > count.div_ceil(size).max(1) {
+            return Err(Refusal::bad("page_out_of_range"));
+        }
+        Ok(Some((number, size)))
+    }
+
+    fn filter(&self) -> Reply<Option<Filter>> {
+        let Some(name) = self.target.get("name") else { return Ok(None) };
+        if name.len() > MAX_PATTERN {
+            return Err(Refusal::bad(format!("name is over the limit of {MAX_PATTERN} bytes")));
+        }
+        if !self.target.flag("use_regex") {
+            return Ok(Some(Filter::Contains(name.to_lowercase())));
+        }
+        let built = RegexBuilder::new(&format!("(?i){name}")).backtrack_limit(MAX_BACKTRACKING).build();
+        built.map(|regex| Some(Filter::Matches(regex))).map_err(|error| Refusal::bad(format!("bad pattern: {error}")))
+    }
+
+    fn columns(&self) -> Reply<Vec<&str>> {
+        let columns: Vec<_> = self.target.get("columns").iter().flat_map(|list| list.split(',')).collect();
+        (columns.len() <= MAX_COLUMNS).then_some(columns).ok_or(Refusal::bad(format!("over {MAX_COLUMNS} columns")))
+    }
+}
+
+/// Keeps the fields that these dotted paths name, or all if there are none.
+fn keep(value: Json, columns: &[&str]) -> Json {
+    match value {
+        _ if columns.is_empty() => value,
+        Json::Array(items) => items.into_iter().map(|item| keep(item, columns)).collect(),
+        Json::Object(fields) => {
+            let narrow = |(name, value): (String, Json)| {
+                if columns.contains(&name.as_str()) {
+                    return Some((name, value));
+                }
+                let within: Vec<_> =
+                    columns.iter().filter_map(|column| column.strip_prefix(&name)?.strip_prefix('.')).collect();
+                (!within.is_empty()).then(|| (name, keep(value, &within)))
+            };
+            fields.into_iter().filter_map(narrow).collect()
+        }
+        other => other,
+    }
+}

@@ -1,0 +1,121 @@
+//! Publishing and getting, and the console's browser and picture of the routing.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use pillarbox_control::api::*;
+use serde_json::{Value as Json, json};
+
+use super::Call;
+use super::exchanges::real_name;
+use super::input::missing;
+use crate::http::reply::{Refusal, Reply, ok};
+
+const BROWSED: usize = 25;
+const BROWSED_BYTES: usize = 64 << 10;
+
+pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
+    Some(match (method, path) {
+        ("POST", ["exchanges", vhost, name, "publish"]) => publish(call, vhost, name),
+        ("POST", ["queues", vhost, name, "get"]) => get(call, vhost, name),
+        ("POST", ["pillarbox", "route", vhost, name]) => preview(call, vhost, name),
+        _ => return None,
+    })
+}
+
+pub fn route_chosen(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
+    Some(match (method, &path[2..]) {
+        ("GET", [vhost, name, "messages"]) => browse(call, vhost, name),
+        ("POST", [vhost, name, action @ ("delete" | "replay" | "move")]) => take(call, vhost, name, action),
+        _ => return None,
+    })
+}
+
+fn publish(call: &Call, vhost: &str, exchange: &str) -> Reply {
+    let fields = call.fields()?;
+    let body_encoding = match fields.required("payload_encoding")?.as_str() {
+        "string" => BodyEncoding::Text,
+        "base64" => BodyEncoding::Base64,
+        _ => return Err(Refusal::bad("payload_encoding must be string or base64")),
+    };
+    let request = PublishMessage {
+        vhost: vhost.into(),
+        exchange: real_name(exchange),
+        routing_key: fields.required("routing_key")?,
+        properties: fields.object("properties")?,
+        body: fields.required("payload")?,
+        body_encoding,
+    };
+    ok(&json!({ "routed": call.act(request)? }))
+}
+
+fn get(call: &Call, vhost: &str, queue: &str) -> Reply {
+    let fields = call.fields()?;
+    let then = match fields.required("ackmode")?.as_str() {
+        "ack_requeue_true" | "reject_requeue_true" => Settle::Requeue,
+        "ack_requeue_false" => Settle::Acknowledge,
+        "reject_requeue_false" => Settle::Reject,
+        _ => return Err(Refusal::bad("ackmode must be ack_ or reject_, and then requeue_true or requeue_false")),
+    };
+    let always_base64 = match fields.required("encoding")?.as_str() {
+        "auto" => false,
+        "base64" => true,
+        _ => return Err(Refusal::bad("encoding must be auto or base64")),
+    };
+    let count = fields.number("count")?.ok_or_else(|| missing("count"))?;
+    let max_bytes = fields.number("truncate")?.unwrap_or(usize::MAX);
+    let messages = call.act(GetMessages { vhost: vhost.into(), queue: queue.into(), count, max_bytes, then })?;
+    ok(&messages.into_iter().map(|message| render(message, always_base64)).collect::<Vec<_>>())
+}
+
+fn render(message: MessageInfo, always_base64: bool) -> Json {
+    let (payload, encoding) = match message.body_encoding {
+        BodyEncoding::Text if always_base64 => (BASE64_STANDARD.encode(message.body), "base64"),
+        BodyEncoding::Text => (message.body, "string"),
+        BodyEncoding::Base64 => (message.body, "base64"),
+    };
+    let mut rendered = json!({
+        "exchange": message.exchange,
+        "routing_key": message.routing_key,
+        "redelivered": message.redelivered,
+        "properties": message.properties,
+        "payload": payload,
+        "payload_bytes": message.size,
+        "payload_encoding": encoding,
+    });
+    match message.id {
+        Some(id) => (rendered["id"], rendered["age_ms"]) = (id.into(), message.age_ms.into()),
+        None => rendered["message_count"] = message.remaining.into(),
+    }
+    rendered
+}
+
+fn browse(call: &Call, vhost: &str, queue: &str) -> Reply {
+    let request = BrowseMessages {
+        vhost: vhost.into(),
+        queue: queue.into(),
+        after: call.target.get("after").map(Into::into),
+        count: call.target.number("count")?.unwrap_or(BROWSED),
+        max_bytes: call.target.number("truncate")?.unwrap_or(BROWSED_BYTES),
+    };
+    ok(&call.act(request)?.into_iter().map(|message| render(message, false)).collect::<Vec<_>>())
+}
+
+fn take(call: &Call, vhost: &str, queue: &str, action: &str) -> Reply {
+    let fields = call.fields()?;
+    let fate = match action {
+        "delete" => Fate::Delete,
+        "replay" => Fate::Replay,
+        _ => Fate::MoveTo(fields.required("to")?),
+    };
+    let ids = fields.words("ids")?.ok_or_else(|| missing("ids"))?;
+    ok(&call.act(TakeMessages { vhost: vhost.into(), queue: queue.into(), ids, fate })?)
+}
+
+fn preview(call: &Call, vhost: &str, exchange: &str) -> Reply {
+    call.enter(vhost)?;
+    let fields = call.fields()?;
+    let (routing_key, headers) = (fields.required("routing_key")?, fields.object("headers")?);
+    let mut queues =
+        call.ask(&PreviewRoute { vhost: vhost.into(), exchange: real_name(exchange), routing_key, headers })?;
+    queues.sort_unstable();
+    ok(&json!({ "queues": queues }))
+}

@@ -1,0 +1,229 @@
+//! RabbitMQ's management API, and under `/api/pillarbox` what the console needs beyond it.
+//!
+//! What a user may see is decided here. What a user may do is decided by the broker, which is sent their pass.
+
+mod access;
+mod bindings;
+mod certificates;
+mod clients;
+mod definitions;
+mod exchanges;
+mod health;
+pub mod input;
+mod listing;
+mod messages;
+mod overview;
+mod parameters;
+mod policies;
+mod queues;
+pub mod system;
+
+use std::cell::RefCell;
+use std::time::Duration;
+
+use axum::body::{Body, Bytes};
+use axum::extract::{FromRequestParts, Request, State};
+use axum::http::request::Parts;
+use axum::http::{Method, StatusCode};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use pillarbox_control::api::{AsUser, Listing, RenewLogin, Selection};
+use pillarbox_control::{Client, Request as ControlRequest};
+use serde_json::{Value as Json, json};
+use tokio::sync::Semaphore;
+
+use self::input::{Fields, Target};
+use super::reply::{FAULT, NOT_FOUND, Refusal, Reply};
+use super::routes::Shared;
+use super::viewer::{Viewer, unauthorized};
+
+const MAX_BODY: usize = 32 << 20;
+const BODY_TIME: Duration = Duration::from_secs(60);
+/// An import of definitions, or a sync on a slow disk, may take this long.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Each request takes a thread, and a connection to the broker. Changes wait apart, so that reading never waits
+/// for an upload or a disk.
+pub struct Turns {
+    reading: Semaphore,
+    changing: Semaphore,
+}
+
+impl Default for Turns {
+    fn default() -> Self {
+        Self { reading: Semaphore::new(8), changing: Semaphore::new(16) }
+    }
+}
+
+/// One request, on a thread where it may block.
+struct Call {
+    shared: Shared,
+    viewer: Viewer,
+    target: Target,
+    head: Parts,
+    body: Bytes,
+    client: RefCell<Option<Client>>,
+}
+
+pub(super) async fn handle(State(shared): State<Shared>, request: Request) -> Reply {
+    let (mut head, body) = request.into_parts();
+    let viewer = Viewer::from_request_parts(&mut head, &shared).await?;
+    let target = Target::parse(head.uri.path(), head.uri.query().unwrap_or_default()).map_err(Refusal::bad)?;
+    let (turns, runtime) = (shared.turns.clone(), tokio::runtime::Handle::current());
+    let reads = head.method.is_safe();
+    // In a task of its own, so that a client that hangs up does not give back a turn that is still in use.
+    let task = runtime.spawn(async move {
+        let _turn = if reads { &turns.reading } else { &turns.changing }.acquire().await;
+        let body = if reads || !viewer.may_look() { Bytes::new() } else { read_body(body, MAX_BODY).await? };
+        let call = Call { shared, viewer, target, head, body, client: RefCell::default() };
+        tokio::task::spawn_blocking(move || call.answer()).await.unwrap_or(Err(FAULT))
+    });
+    task.await.unwrap_or(Err(FAULT))
+}
+
+pub(super) async fn read_body(body: Body, limit: usize) -> Reply<Bytes> {
+    match tokio::time::timeout(BODY_TIME, Limited::new(body, limit).collect()).await {
+        Ok(Ok(body)) => Ok(body.to_bytes()),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => {
+            let reason = format!("the body is over the limit of {limit} bytes");
+            Err(Refusal(StatusCode::PAYLOAD_TOO_LARGE, "too_large", reason.into()))
+        }
+        _ => Err(Refusal::bad("the body did not arrive whole within a minute")),
+    }
+}
+
+impl Call {
+    fn answer(mut self) -> Reply {
+        self.renew()?;
+        if !self.viewer.may_look() {
+            return Err(Refusal::denied("Not management user"));
+        }
+        let method = if self.head.method == Method::HEAD { "GET" } else { self.head.method.as_str() };
+        let path: Vec<_> = self.target.segments.iter().skip(1).map(String::as_str).collect();
+        let route = match path[..] {
+            ["pillarbox", "queues", ..] => messages::route_chosen,
+            ["pillarbox", "route", ..] | ["queues", _, _, "get"] | ["exchanges", _, _, "publish"] => messages::route,
+            ["bindings", ..] | ["queues" | "exchanges", _, _, "bindings", ..] => bindings::route,
+            ["queues", ..] => queues::route,
+            ["exchanges", ..] => exchanges::route,
+            ["connections" | "channels" | "consumers", ..] | ["vhosts", _, "connections" | "channels"] => {
+                clients::route
+            }
+            ["vhosts" | "users" | "permissions" | "topic-permissions" | "whoami", ..] => access::route,
+            ["policies", ..] => policies::route,
+            ["parameters" | "shovels" | "federation-links", ..] | ["pillarbox", "links"] => parameters::route,
+            ["definitions" | "all-configuration", ..] => definitions::route,
+            ["health" | "healthchecks" | "aliveness-test", ..] => health::route,
+            ["pillarbox", "certificates", ..] => certificates::route,
+            ["pillarbox", "system", ..] => system::route,
+            _ => overview::route,
+        };
+        route(&self, method, &path).unwrap_or_else(|| match method {
+            "GET" => Err(NOT_FOUND),
+            _ => Err(Refusal(StatusCode::METHOD_NOT_ALLOWED, "bad_method", "there is no such action".into())),
+        })
+    }
+
+    /// Makes a change of password, tags or permissions count at once.
+    fn renew(&mut self) -> Reply<()> {
+        let pass = self.viewer.0.pass.clone();
+        match self.ask(&RenewLogin { pass }) {
+            Ok(Some(login)) => self.viewer = Viewer(login),
+            Ok(None) => {
+                self.shared.logins.forget(&self.viewer.0);
+                self.shared.sessions.end(&self.head.headers);
+                self.viewer = self.log_in_again()?;
+            }
+            // The past is worth most when the broker is down.
+            Err(_) if self.target.segments == ["api", "pillarbox", "history"] => {}
+            Err(refusal) => return Err(refusal),
+        }
+        Ok(())
+    }
+
+    /// A broker that has started again knows no pass, but a request with a password can earn a new one.
+    fn log_in_again(&mut self) -> Reply<Viewer> {
+        let login = Viewer::from_request_parts(&mut self.head, &self.shared);
+        tokio::runtime::Handle::current().block_on(login).map_err(|refusal| match refusal.0 {
+            StatusCode::UNAUTHORIZED => unauthorized("the login is no longer good"),
+            _ => refusal,
+        })
+    }
+
+    fn with_client<T>(&self, work: impl FnOnce(&mut Client) -> Result<T, pillarbox_control::CallError>) -> Reply<T> {
+        let mut client = self.client.take().map_or_else(|| self.shared.broker.connect(PATIENCE), Ok)?;
+        let outcome = work(&mut client);
+        self.client.replace(Some(client));
+        Ok(outcome?)
+    }
+
+    /// Reads with the agent's own rights, so the caller must check what the user may see.
+    fn ask<R: ControlRequest>(&self, request: &R) -> Reply<R::Reply> {
+        self.with_client(|client| client.call(request))
+    }
+
+    fn list<T, R: Listing<T>>(&self, selection: Selection, request: fn(Selection) -> R) -> Reply<Vec<T>> {
+        self.with_client(|client| client.list_all(selection, request))
+    }
+
+    /// Acts with the rights that the user's tags give.
+    fn order<R: ControlRequest>(&self, request: &R) -> Reply<R::Reply> {
+        let outcome = self.with_client(|client| client.call_for(Some(&self.viewer.0.pass), request));
+        if !self.head.method.is_safe() && !self.target.segments.last().is_some_and(|last| last == "publish") {
+            self.shared.figures.note_change();
+        }
+        outcome
+    }
+
+    /// Acts with the user's permissions in a vhost.
+    fn act<R>(&self, request: R) -> Reply<<AsUser<R> as ControlRequest>::Reply>
+    where
+        AsUser<R>: ControlRequest,
+    {
+        self.order(&AsUser { user: self.viewer.0.user.clone(), request })
+    }
+
+    fn fields(&self) -> Reply<Fields> {
+        Fields::parse(&self.body)
+    }
+
+    fn require_administrator(&self) -> Reply<()> {
+        self.viewer.is_administrator().then_some(()).ok_or(Refusal::denied("Not administrator user"))
+    }
+
+    fn require_monitor(&self) -> Reply<()> {
+        self.viewer.sees_everything().then_some(()).ok_or(Refusal::denied("Not monitor user"))
+    }
+
+    /// Checks that a vhost exists, and that the user may look into it.
+    fn enter(&self, vhost: &str) -> Reply<()> {
+        if self.viewer.is_in(vhost) {
+            return Ok(());
+        }
+        self.vhost(vhost)?;
+        self.viewer.sees(vhost).then_some(()).ok_or(Refusal::denied("User not authorised to access virtual host"))
+    }
+
+    fn vhost(&self, name: &str) -> Reply<pillarbox_control::api::VhostInfo> {
+        self.list(named(None, name), pillarbox_control::api::ListVhosts)?.pop().ok_or(NOT_FOUND)
+    }
+
+    /// The filter for a list of one vhost, or of all that the user sees.
+    fn scope<'a>(&'a self, vhost: Option<&'a str>) -> Reply<impl Fn(&str) -> bool + 'a> {
+        vhost.map(|vhost| self.enter(vhost)).transpose()?;
+        let everything = self.viewer.sees_everything();
+        Ok(move |own: &str| vhost.map_or_else(|| everything || self.viewer.is_in(own), |vhost| vhost == own))
+    }
+}
+
+fn named(vhost: Option<&str>, name: &str) -> Selection {
+    Selection { vhost: vhost.map(Into::into), name: Some(name.into()), ..Selection::default() }
+}
+
+/// Adds figures to an object as RabbitMQ gives them: `name`, and `name_details` with the rate.
+fn with_rates<const N: usize>(mut object: Json, figures: [(&str, u64, f64); N]) -> Json {
+    for (name, value, rate) in figures {
+        object[name] = value.into();
+        object[format!("{name}_details")] = json!({ "rate": (rate * 10.0).round() / 10.0 });
+    }
+    object
+}

@@ -1,0 +1,121 @@
+//! Parameters, which set up shovels, federation and push subscriptions, and the state of the links that they make.
+
+use pillarbox_control::api::*;
+use serde_json::{Value as Json, json};
+
+use super::Call;
+use super::input::missing;
+use super::overview::node_name;
+use crate::http::reply::{NOT_FOUND, Refusal, Reply, created_if, no_content, ok};
+
+pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
+    let listed = |found: Reply<Vec<Json>>| call.reply_list(found?);
+    let one = |found: Reply<Vec<Json>>| call.reply_one(found?.pop().ok_or(NOT_FOUND)?);
+    Some(match (method, path) {
+        ("GET", ["parameters", scope @ ..]) if scope.len() < 3 => listed(parameters(call, scope)),
+        ("GET", ["parameters", _, _, _]) => one(parameters(call, &path[1..])),
+        ("PUT", ["parameters", component, vhost, name]) => put(call, component, vhost, name),
+        ("DELETE", ["parameters", component, vhost, name]) => {
+            let [component, vhost, name] = [*component, vhost, name].map(Into::into);
+            call.order(&DeleteParameter { component, vhost, name }).map(no_content)
+        }
+        ("GET", ["shovels", vhost @ ..]) if vhost.len() < 2 => listed(shovels(call, vhost.first().copied(), None)),
+        ("GET", ["shovels", "vhost", vhost, name]) => one(shovels(call, Some(vhost), Some(name))),
+        ("DELETE", ["shovels", "vhost", vhost, name]) => route(call, method, &["parameters", SHOVEL, vhost, name])?,
+        ("DELETE", ["shovels", "vhost", vhost, name, "restart"]) => restart(call, vhost, name),
+        ("GET", ["federation-links", vhost @ ..]) if vhost.len() < 2 => listed(
+            links(call, vhost.first().copied())
+                .map(|all| all.iter().filter(|link| link.kind != LinkKind::Shovel).map(federation_link).collect()),
+        ),
+        ("DELETE", ["federation-links", "vhost", vhost, id, _, "restart"]) => {
+            links(call, Some(vhost)).and_then(|all| {
+                restart(call, vhost, &all.iter().find(|link| link.id.to_string() == *id).ok_or(NOT_FOUND)?.name)
+            })
+        }
+        ("GET", ["pillarbox", "links"]) => links(call, None).and_then(|all| ok(&all)),
+        _ => return None,
+    })
+}
+
+/// `scope` is a component, a vhost and a name, or the first few of those.
+fn parameters(call: &Call, scope: &[&str]) -> Reply<Vec<Json>> {
+    if !call.viewer.is_administrator() && !call.viewer.has_tag("policymaker") {
+        return Err(Refusal::denied("User not authorised to access object"));
+    }
+    let in_scope = call.scope(scope.get(1).copied())?;
+    let all = call.ask(&ListParameters { component: scope.first().map(|component| (*component).into()) })?;
+    let wanted =
+        all.into_iter().filter(|own| in_scope(&own.vhost) && scope.get(2).is_none_or(|name| own.name == *name));
+    Ok(wanted.map(|parameter| json!(parameter)).collect())
+}
+
+fn put(call: &Call, component: &str, vhost: &str, name: &str) -> Reply {
+    let is_new = parameters(call, &[component, vhost, name])?.is_empty();
+    let value = call.fields()?.0.remove("value").ok_or_else(|| missing("value"))?;
+    let [component, vhost, name] = [component, vhost, name].map(Into::into);
+    call.order(&PutParameter { component, vhost, name, value }).map(|()| created_if(is_new))
+}
+
+fn links(call: &Call, vhost: Option<&str>) -> Reply<Vec<LinkStatus>> {
+    call.require_monitor()?;
+    let in_scope = call.scope(vhost)?;
+    Ok(call.ask(&ListLinks {})?.into_iter().filter(|link| in_scope(&link.vhost)).collect())
+}
+
+fn restart(call: &Call, vhost: &str, name: &str) -> Reply {
+    match call.order(&RestartLinks { vhost: vhost.into(), name: name.into() })? {
+        0 => Err(NOT_FOUND),
+        _ => Ok(no_content(())),
+    }
+}
+
+fn shovels(call: &Call, vhost: Option<&str>, name: Option<&str>) -> Reply<Vec<Json>> {
+    let is_wanted = |link: &&LinkStatus| link.kind == LinkKind::Shovel && name.is_none_or(|name| link.name == name);
+    let render = |link: &LinkStatus| {
+        let mut shovel = described(link, "state", "terminated", "reason");
+        (shovel["name"], shovel["type"]) = (link.name.as_str().into(), "dynamic".into());
+        shovel["blocked_status"] = if link.state == LinkState::Blocked { "blocked" } else { "running" }.into();
+        for (side, end) in [("src", &link.source), ("dest", &link.destination)] {
+            let (uri, protocol) = (Some(end.uri.as_str()), Some("amqp091"));
+            let (queue, exchange, key) = (end.queue.as_deref(), end.exchange.as_deref(), end.key.as_deref());
+            let fields =
+                [("uri", uri), ("protocol", protocol), ("queue", queue), ("exchange", exchange), ("exchange_key", key)];
+            for (field, value) in fields.into_iter().filter(|(_, value)| value.is_some()) {
+                shovel[format!("{side}_{field}")] = value.into();
+            }
+        }
+        shovel
+    };
+    Ok(links(call, vhost)?.iter().filter(is_wanted).map(render).collect())
+}
+
+fn federation_link(link: &LinkStatus) -> Json {
+    let (mut object, kind) = (described(link, "status", "error", "error"), link.kind.name());
+    (object["id"], object["type"]) = (link.id.to_string().into(), kind.into());
+    (object["upstream"], object["uri"]) = (link.name.as_str().into(), link.source.uri.as_str().into());
+    object[kind] = link.federated().into();
+    object[format!("upstream_{kind}")] = link.source.queue.as_deref().or(link.source.exchange.as_deref()).into();
+    object
+}
+
+/// RabbitMQ's two plug-ins have other words for the state, for being down, and for the reason.
+fn described(link: &LinkStatus, state: &str, down: &str, problem: &str) -> Json {
+    let word = match link.state {
+        LinkState::Starting => "starting",
+        LinkState::Running | LinkState::Blocked => "running",
+        LinkState::Down => down,
+    };
+    let since =
+        time::OffsetDateTime::from_unix_timestamp(link.since as i64).unwrap_or(time::OffsetDateTime::UNIX_EPOCH);
+    let (hour, minute, second) = since.to_hms();
+    let mut object = json!({
+        "node": node_name(),
+        "vhost": link.vhost,
+        state: word,
+        "timestamp": format!("{} {hour:02}:{minute:02}:{second:02}", since.date()),
+        "forwarded": link.forwarded,
+        "pending": link.unconfirmed,
+    });
+    link.problem.as_deref().inspect(|text| object[problem] = (*text).into());
+    object
+}

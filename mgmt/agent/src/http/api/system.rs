@@ -1,0 +1,73 @@
+//! The appliance's version and updates. Its root helper asks the broker whose pass it has been given.
+
+use std::io::ErrorKind;
+
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::StatusCode;
+use http_body_util::BodyExt;
+use pillarbox_control::api::{SystemAction, SystemRequest};
+use serde_json::{Value as Json, json};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::UnixStream;
+
+use super::Call;
+use crate::http::reply::{FAULT, Refusal, Reply, ok};
+use crate::http::routes::Shared;
+use crate::http::viewer::Viewer;
+
+const MAX_REPLY: u64 = 1 << 20;
+const NO_APPLIANCE: Refusal =
+    Refusal(StatusCode::NOT_FOUND, "no_appliance", std::borrow::Cow::Borrowed("this is not a Pillarbox appliance"));
+
+pub(super) fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
+    let (allowed, action) = match (method, &path[2..]) {
+        ("GET", []) => (call.require_monitor(), SystemAction::Status),
+        ("POST", ["rollback"]) => (call.require_administrator(), SystemAction::RollBack),
+        _ => return None,
+    };
+    let work = ask_root(&call.shared, &call.viewer, action, Body::empty());
+    Some(allowed.and_then(|()| tokio::runtime::Handle::current().block_on(work)))
+}
+
+/// The body is a signed bundle, which is passed on as it comes.
+pub(in crate::http) async fn update(State(shared): State<Shared>, viewer: Viewer, bundle: Body) -> Reply {
+    if !viewer.is_administrator() {
+        return Err(Refusal::denied("Not administrator user"));
+    }
+    ask_root(&shared, &viewer, SystemAction::Update, bundle).await
+}
+
+async fn ask_root(shared: &Shared, viewer: &Viewer, action: SystemAction, mut payload: Body) -> Reply {
+    let unavailable = |cause: String| Refusal(StatusCode::SERVICE_UNAVAILABLE, "unavailable", cause.into());
+    let stream = UnixStream::connect(&*shared.appliance_socket).await.map_err(|error| match error.kind() {
+        ErrorKind::NotFound => NO_APPLIANCE,
+        _ => unavailable(format!("cannot reach the appliance's helper: {error}")),
+    })?;
+    let (input, mut output) = stream.into_split();
+    let line = serde_json::to_string(&SystemRequest { pass: viewer.0.pass.clone(), action }).map_err(|_| FAULT)? + "\n";
+    // Root may refuse long before the end. The rest is still read, or a browser would never see the answer.
+    let send = async move {
+        let mut is_wanted = output.write_all(line.as_bytes()).await.is_ok();
+        while let Some(Ok(frame)) = payload.frame().await {
+            is_wanted = is_wanted && output.write_all(&frame.into_data().unwrap_or_default()).await.is_ok();
+        }
+    };
+    let receive = async move {
+        let (mut lines, mut result) = (BufReader::new(input.take(MAX_REPLY)).lines(), json!({ "notes": [] }));
+        while let Ok(Some(line)) = lines.next_line().await {
+            let reply: Json = serde_json::from_str(&line).unwrap_or_default();
+            if reply == "Done" {
+                return ok(&result);
+            } else if let Some(cause) = reply["Failed"].as_str() {
+                return Err(Refusal::bad(cause.to_owned()));
+            } else if let Some(text) = reply["File"]["text"].as_str() {
+                result["status"] = serde_json::from_str(text).unwrap_or_default();
+            } else if let (Some(note), Some(notes)) = (reply.get("Note"), result["notes"].as_array_mut()) {
+                notes.push(note.clone());
+            }
+        }
+        Err(unavailable("the appliance's helper ended without an answer".into()))
+    };
+    tokio::join!(send, receive).1
+}

@@ -1,0 +1,137 @@
+//! The agent's own copy of the broker's figures, with their rates and history. Requests are answered from it, so
+//! what they cost the broker does not depend on how many there are.
+
+mod history;
+mod table;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use history::{Chart, History};
+use pillarbox_control::api::*;
+use pillarbox_control::{CallError, Client};
+use table::Update;
+pub use table::{Counted, Row, Table};
+
+use crate::broker::Broker;
+use crate::state::StateDir;
+
+const PERIOD: Duration = Duration::from_secs(1);
+/// What a refresh costs the broker decides how long it is kept: each of these is about 200 times that cost.
+const LIFETIME_PER_QUEUE_SEEN: Duration = Duration::from_micros(50);
+const LIFETIME_PER_ROW_SENT: Duration = Duration::from_micros(300);
+
+pub struct Figures {
+    broker: Arc<Broker>,
+    pub history: History,
+    pub queues: Table<QueueInfo>,
+    pub exchanges: Table<ExchangeInfo>,
+    pub connections: Table<ConnectionInfo>,
+}
+
+impl Figures {
+    /// Also starts the thread that keeps them up to date.
+    pub fn start(broker: Arc<Broker>, state: &StateDir) -> std::io::Result<Arc<Self>> {
+        let figures = Arc::new(Self {
+            history: History::load(state.clone()),
+            queues: Table::new(broker.clone()),
+            exchanges: Table::new(broker.clone()),
+            connections: Table::new(broker.clone()),
+            broker,
+        });
+        let own = figures.clone();
+        std::thread::Builder::new().name("figures".into()).spawn(move || own.run())?;
+        Ok(figures)
+    }
+
+    /// Makes the next lists show a change that has just been made.
+    pub fn note_change(&self) {
+        self.queues.note_change();
+        self.exchanges.note_change();
+        self.connections.note_change();
+    }
+
+    fn run(&self) {
+        loop {
+            std::thread::sleep(PERIOD);
+            let (taken, status) = self.broker.last_status();
+            if status.is_some() {
+                self.queues.tend();
+                self.exchanges.tend();
+                self.connections.tend();
+            }
+            self.history.record(taken, status);
+        }
+    }
+}
+
+impl Counted for QueueInfo {
+    const NAMES: &[&str] = &["ready", "unacknowledged", "published", "delivered", "acknowledged", "redelivered"];
+    const LEVELS: usize = 2;
+
+    fn id(&self) -> u64 {
+        self.id
+    }
+
+    fn figures(&self) -> [u64; 6] {
+        [self.ready, self.unacknowledged, self.published, self.delivered, self.acknowledged, self.redelivered]
+    }
+
+    fn fetch(client: &mut Client, mark: &mut Option<String>, known: usize) -> Result<Update<Self>, CallError> {
+        let mut update = Update::default();
+        loop {
+            let changes = client.call(&ListQueueChanges { since: mark.take() })?;
+            if changes.afresh {
+                update = Update { is_whole: true, ..Update::default() };
+            }
+            *mark = Some(changes.mark);
+            update.changed.extend(changes.changed);
+            update.removed.extend(changes.removed);
+            // Busy queues change again while the rest is fetched, so this could otherwise go on for ever.
+            if !changes.more || update.changed.len() > 2 * known + 1_000_000 {
+                break;
+            }
+        }
+        let (seen, sent) = (known.max(update.changed.len()), if update.is_whole { 0 } else { update.changed.len() });
+        update.lifetime = LIFETIME_PER_QUEUE_SEEN * seen as u32 + LIFETIME_PER_ROW_SENT * sent as u32;
+        Ok(update)
+    }
+}
+
+impl Counted for ExchangeInfo {
+    const NAMES: &[&str] = &["in", "out"];
+    const LEVELS: usize = 0;
+
+    fn id(&self) -> u64 {
+        self.id
+    }
+
+    fn figures(&self) -> [u64; 6] {
+        [self.messages_in, self.messages_out, 0, 0, 0, 0]
+    }
+
+    fn fetch(client: &mut Client, _: &mut Option<String>, _: usize) -> Result<Update<Self>, CallError> {
+        client.list_all(Selection::default(), ListExchanges).map(whole)
+    }
+}
+
+impl Counted for ConnectionInfo {
+    const NAMES: &[&str] = &["unacknowledged", "published", "delivered", "bytes_in", "bytes_out"];
+    const LEVELS: usize = 1;
+
+    fn id(&self) -> u64 {
+        self.id
+    }
+
+    fn figures(&self) -> [u64; 6] {
+        [self.unacknowledged, self.received, self.delivered, self.bytes_in, self.bytes_out, 0]
+    }
+
+    fn fetch(client: &mut Client, _: &mut Option<String>, _: usize) -> Result<Update<Self>, CallError> {
+        client.list_all(Selection::default(), ListConnections).map(whole)
+    }
+}
+
+fn whole<T>(changed: Vec<T>) -> Update<T> {
+    Update { is_whole: true, lifetime: 2 * LIFETIME_PER_ROW_SENT * changed.len() as u32, changed, removed: Vec::new() }
+}

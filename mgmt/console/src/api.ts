@@ -1,0 +1,87 @@
+// Requests to the agent, and the session that they are made in.
+
+export interface Session {
+  user: string;
+  tags: string[];
+  token: string;
+}
+
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    readonly word: string,
+    reason: string,
+  ) {
+    super(reason.charAt(0).toUpperCase() + reason.slice(1));
+  }
+}
+
+let session: Session | null = null;
+
+/** `session` fires when one begins or ends, and `change` when something on the broker has been changed. */
+export const events = new EventTarget();
+
+export const noteChange = () => events.dispatchEvent(new Event("change"));
+export const currentSession = () => session;
+export const hasTag = (...tags: string[]) => tags.some((tag) => session?.tags.includes(tag));
+export const isAdministrator = () => hasTag("administrator");
+export const isMonitor = () => hasTag("administrator", "monitoring");
+
+function setSession(next: Session | null) {
+  session = next;
+  events.dispatchEvent(new Event("session"));
+}
+
+/** A tag for templates, which keeps each name one segment: path`queues/${vhost}/${name}`. */
+export function path(parts: TemplateStringsArray, ...names: (string | number)[]): string {
+  return String.raw({ raw: parts }, ...names.map(encodeURIComponent));
+}
+
+async function send(method: string, address: string, body?: unknown): Promise<Response> {
+  // A browser would fold these into the path, and so act on something else.
+  if (/\/\.\.?(\/|\?|$)/.test(address)) {
+    throw new Refusal(0, "bad_name", "a browser cannot ask for something named . or ..: use pillarctl");
+  }
+  const sent = body instanceof Blob ? body : JSON.stringify(body);
+  const headers = { "x-csrf-token": session?.token ?? "none" };
+  const response = await fetch(address, { method, headers, body: sent }).catch(() => {
+    throw new Refusal(0, "unreachable", "cannot reach the management agent");
+  });
+  if (response.ok) return response;
+  const reply = await response.json().catch(() => null);
+  if (session && reply?.error === "not_authorized") setSession(null);
+  throw new Refusal(response.status, reply?.error ?? "", reply?.reason ?? `the agent answered ${response.status}`);
+}
+
+async function request<T>(method: string, address: string, body?: unknown): Promise<T> {
+  return JSON.parse((await (await send(method, address, body)).text()) || "null");
+}
+
+export const readFile = async (address: string) => (await send("GET", `api/${address}`)).blob();
+
+export function read<T>(address: string, body?: unknown): Promise<T> {
+  return request(body === undefined ? "GET" : "POST", `api/${address}`, body);
+}
+
+export function change<T>(method: "PUT" | "POST" | "DELETE", address: string, body?: unknown): Promise<T> {
+  return request<T>(method, `api/${address}`, body).finally(noteChange);
+}
+
+export async function resume() {
+  setSession(await request<Session | null>("GET", "console/session").catch(() => null));
+}
+
+export async function logIn(user: string, password: string) {
+  setSession(await request("POST", "console/session", { user, password }));
+}
+
+export async function logOut() {
+  await request("DELETE", "console/session");
+  setSession(null);
+}
+
+export function download(name: string, content: BlobPart) {
+  const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

@@ -1,0 +1,66 @@
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { events, read, type Refusal } from "./api";
+
+export interface Reading<T> {
+  value?: T;
+  error?: Refusal;
+}
+
+/**
+ * Reads an address now, after each change, and again every `seconds` while the tab is shown. The last value stays
+ * until the next comes, so a page does not flicker. With a `body` it is a POST, and with no address nothing is read.
+ */
+export function useRead<T>(address: string | null, seconds = 3, body?: unknown): Reading<T> {
+  const [reading, setReading] = useState<Reading<T>>({});
+  useEffect(() => {
+    if (address === null) return setReading({});
+    let [timer, newest] = [0, 0];
+    const load = async () => {
+      const turn = ++newest;
+      clearTimeout(timer);
+      const outcome: Reading<T> = await read<T>(address, body).then(
+        (value) => ({ value }),
+        (error: Refusal) => ({ error }),
+      );
+      if (turn !== newest) return;
+      const isPassing = outcome.error && (outcome.error.status === 0 || outcome.error.status >= 500);
+      setReading((old) => (isPassing ? { ...old, ...outcome } : outcome));
+      if (!document.hidden && (seconds > 0 || isPassing)) timer = setTimeout(load, (seconds || 3) * 1000);
+    };
+    const wake = () => void (document.hidden || seconds === 0 || load());
+    void load();
+    events.addEventListener("change", load);
+    document.addEventListener("visibilitychange", wake);
+    return () => {
+      newest = NaN;
+      clearTimeout(timer);
+      events.removeEventListener("change", load);
+      document.removeEventListener("visibilitychange", wake);
+    };
+  }, [address, seconds, JSON.stringify(body)]);
+  return reading;
+}
+
+/** Follows `value` once it has stopped changing. */
+export function useSettled<T>(value: T): T {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), 150);
+    return () => clearTimeout(timer);
+  }, [value]);
+  return settled;
+}
+
+/** Draws the component again whenever the event fires. */
+export function useEvent(target: EventTarget, name: string) {
+  const [, setCount] = useState(0);
+  useLayoutEffect(() => {
+    const redraw = () => setCount((count) => count + 1);
+    target.addEventListener(name, redraw);
+    return () => target.removeEventListener(name, redraw);
+  }, [target, name]);
+}
+
+export function useVhosts(): string[] {
+  return useRead<{ name: string }[]>("vhosts?columns=name", 0).value?.map((vhost) => vhost.name) ?? [];
+}

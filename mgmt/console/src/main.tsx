@@ -1,0 +1,129 @@
+// The frame around every page, and the choice of page by the address's fragment.
+
+import { render, type ComponentChildren as Children } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { currentSession, events, isAdministrator, isMonitor, logOut, resume, type Refusal } from "./api";
+import { useEvent, useRead } from "./hooks";
+import { Certificates } from "./pages/certificates";
+import { ConnectionPage, Connections, Consumers } from "./pages/clients";
+import { ExchangePage, Exchanges } from "./pages/exchanges";
+import { Group } from "./pages/group";
+import { Links } from "./pages/links";
+import { Login } from "./pages/login";
+import { OverviewPage } from "./pages/overview";
+import { Policies } from "./pages/policies";
+import { QueuePage } from "./pages/queue";
+import { Queues } from "./pages/queues";
+import { Routing } from "./pages/routing";
+import { System } from "./pages/system";
+import { UserPage, Users } from "./pages/users";
+import { Vhosts } from "./pages/vhosts";
+import { Dialogs, tell } from "./ui/dialog";
+import { Icon, type IconName } from "./ui/icons";
+import { Empty, Notice } from "./ui/parts";
+
+interface Section {
+  name: IconName;
+  title: string;
+  heading?: string;
+  allowed?: () => boolean;
+  page: (...names: string[]) => Children;
+}
+
+const SECTIONS: Section[] = [
+  { name: "overview", title: "Overview", page: () => <OverviewPage /> },
+  {
+    name: "queues",
+    title: "Queues",
+    heading: "Messaging",
+    page: (vhost, name, tab) => (name ? <QueuePage vhost={vhost} name={name} tab={tab} /> : <Queues />),
+  },
+  { name: "exchanges", title: "Exchanges", page: (vhost, name) => (name ? <ExchangePage vhost={vhost} name={name} /> : <Exchanges />) },
+  { name: "routing", title: "Routing", page: (vhost, name) => <Routing firstVhost={vhost} firstExchange={name} /> },
+  { name: "connections", title: "Connections", page: (name) => (name ? <ConnectionPage name={name} /> : <Connections />) },
+  { name: "consumers", title: "Consumers", page: () => <Consumers /> },
+  { name: "policies", title: "Policies", heading: "Administration", page: () => <Policies /> },
+  { name: "users", title: "Users", allowed: isAdministrator, page: (name) => (name ? <UserPage name={name} /> : <Users />) },
+  { name: "vhosts", title: "Vhosts", allowed: isAdministrator, page: () => <Vhosts /> },
+  { name: "certificates", title: "Certificates", allowed: isAdministrator, page: () => <Certificates /> },
+  { name: "links", title: "Links", allowed: isMonitor, page: () => <Links /> },
+  { name: "group", title: "HA group", allowed: isMonitor, page: () => <Group /> },
+  { name: "system", title: "System", allowed: isMonitor, page: () => <System /> },
+];
+
+function route(): string[] {
+  try {
+    return (location.hash.slice(2) || "overview").split("/").map(decodeURIComponent);
+  } catch {
+    return [];
+  }
+}
+
+function switchTheme() {
+  const root = document.documentElement.dataset;
+  const isDark = root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  localStorage.setItem("theme", (root.theme = isDark ? "light" : "dark"));
+}
+
+function Frame({ user }: { user: string }) {
+  useEvent(window, "hashchange");
+  const [name, ...names] = route();
+  const place = JSON.stringify([name, ...names.slice(0, 2)]);
+  const [isOpen, setOpen] = useState(false);
+  const main = useRef<HTMLElement>(null);
+  const trouble = useRead("whoami").error;
+  useEffect(() => {
+    setOpen(false);
+    main.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, [place]);
+  const section = SECTIONS.find((own) => own.name === name);
+  return (
+    <>
+      <aside class={isOpen ? "open" : ""}>
+        <header>
+          <a class="brand" href="#/overview"><img src="console/icon.svg" alt="" />Pillarbox</a>
+          <button type="button" class="bare menu" aria-label="Menu" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+            <Icon name="menu" />
+          </button>
+        </header>
+        <nav aria-label="Sections">
+          {SECTIONS.filter((own) => own.allowed?.() ?? true).map((own) => (
+            <>
+              {own.heading && <p>{own.heading}</p>}
+              <a href={`#/${own.name}`} aria-current={own === section ? "page" : undefined} onClick={() => setOpen(false)}>
+                <Icon name={own.name} />{own.title}
+              </a>
+            </>
+          ))}
+        </nav>
+        <footer>
+          <span>{user}</span>
+          <button type="button" class="bare" aria-label="Switch theme" title="Switch theme" onClick={switchTheme}><Icon name="theme" /></button>
+          <button type="button" class="bare" aria-label="Log out" title="Log out" onClick={() => logOut().catch((error: Refusal) => tell(error.message))}>
+            <Icon name="leave" />
+          </button>
+        </footer>
+      </aside>
+      <main ref={main} tabIndex={-1} key={place}>
+        {trouble && <Notice tone="bad" title={`${trouble.message}.`}>What you see may be out of date. Trying again…</Notice>}
+        {section ? section.page(...names) : <Empty icon="search" title="There is no such page" />}
+      </main>
+      <Dialogs />
+    </>
+  );
+}
+
+function draw() {
+  const session = currentSession();
+  render(session ? <Frame user={session.user} /> : <Login />, document.body);
+}
+
+addEventListener("keydown", (event) => {
+  if (event.key !== "/" || (event.target as Element).closest("input, textarea, select, dialog")) return;
+  event.preventDefault();
+  document.querySelector<HTMLElement>("input[type=search]")?.focus();
+});
+document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
+events.addEventListener("session", draw);
+void resume();

@@ -1,0 +1,31 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { logIn } from "../api";
+import { Answers } from "../ui/dialog";
+import { Notice } from "../ui/parts";
+
+export function Login() {
+  const [state, setState] = useState<{ busy?: boolean; error?: string }>({});
+  const user = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    document.title = "Log in · Pillarbox";
+    if (document.activeElement === document.body) user.current?.focus();
+  }, []);
+  const submit = (form: HTMLFormElement) => {
+    const answers = new Answers(new FormData(form));
+    setState({ busy: true });
+    logIn(answers.text("user"), answers.text("password")).catch((error: Error) => setState({ error: error.message }));
+  };
+  return (
+    <main class="login">
+      <form class="card" onSubmit={(event) => (event.preventDefault(), state.busy || submit(event.currentTarget))}>
+        <img src="console/icon.svg" alt="" />
+        <h1>Log in to Pillarbox</h1>
+        <p>{location.host}</p>
+        <label class="field">User<input ref={user} name="user" autocomplete="username" autocapitalize="off" required /></label>
+        <label class="field">Password<input name="password" type="password" autocomplete="current-password" required /></label>
+        {state.error && <Notice tone="bad" title={state.error} />}
+        <button class="button primary" aria-busy={state.busy}>Log in</button>
+      </form>
+    </main>
+  );
+}

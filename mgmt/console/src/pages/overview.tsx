@@ -1,0 +1,92 @@
+import { useState } from "preact/hooks";
+import { isMonitor } from "../api";
+import { bytes, count, duration, plural, rate, short, words } from "../format";
+import { useRead } from "../hooks";
+import type { Overview, Paged, Queue, Series, Status } from "../types";
+import { Chart } from "../ui/chart";
+import { Card, Choice, Empty, Loaded, Notice, Page, Stats } from "../ui/parts";
+import { Table } from "../ui/table";
+import { isStuck, queueColumns } from "./queues";
+
+const SPANS: [number, string][] = [[600, "10 min"], [3600, "1 hour"], [21600, "6 hours"], [86400, "1 day"]];
+const OLDEST = "queues?page=1&page_size=100&sort=oldest_message_age_ms&sort_reverse=true";
+
+export function OverviewPage() {
+  const [span, setSpan] = useState(600);
+  const overview = useRead<Overview>("overview", 2);
+  const status = useRead<Status>(isMonitor() ? "pillarbox/status" : null, 2).value;
+  const series = useRead<Series>(isMonitor() ? `pillarbox/history?seconds=${span}` : null, 2).value;
+  const oldest = useRead<Paged<Queue>>(OLDEST);
+  const waiting = (oldest.value?.items ?? []).filter((queue) => queue.messages_ready > 0);
+  const stuck = waiting.filter(isStuck);
+  const about = overview.value && `${overview.value.cluster_name} · version ${overview.value.product_version}`;
+  const common = { series, span };
+  return (
+    <Page title="Overview" about={about && about + (status ? ` · up ${duration(status.uptime_seconds)}` : "")}
+      actions={isMonitor() && <Choice label="Span of the charts" options={SPANS} value={span} onChange={setSpan} />}>
+      <Loaded from={overview}>
+        {({ message_stats: traffic, queue_totals: backlog, object_totals: totals }) => (
+          <>
+            {!overview.error && oldest.value && <Health status={status} stuck={stuck} />}
+            <Stats of={[
+              ["Published", short(traffic.publish_details.rate), "/s"],
+              ["Delivered", short(traffic.deliver_get_details.rate), "/s"],
+              ["Ready", count(backlog.messages_ready)],
+              ["Queues", count(totals.queues)],
+              ["Connections", count(totals.connections)],
+              ["Consumers", count(totals.consumers)],
+            ]} />
+          </>
+        )}
+      </Loaded>
+      {isMonitor() && (
+        <div class="columns">
+          <Chart title="Rates" {...common} format={rate}
+            lines={[["published", "Published"], ["delivered", "Delivered"], ["acknowledged", "Acknowledged"]]} />
+          <Chart title="Backlog" {...common} format={short} lines={[["ready", "Ready"], ["unacknowledged", "Unacknowledged"]]} />
+        </div>
+      )}
+      <Card title="Waiting longest" actions={<a href="#/queues">All queues</a>}>
+        <Loaded from={oldest}>
+          {() => (
+            <Table columns={queueColumns(false)} rows={[...new Set([...stuck, ...waiting])].slice(0, 5)}
+              empty={<Empty icon="good" title="No message is waiting" />} />
+          )}
+        </Loaded>
+      </Card>
+      {isMonitor() && (
+        <div class="columns three">
+          <Chart title="Latency" note="time in a queue" {...common} format={duration}
+            lines={[["wait_median", "Median"], ["wait_99", "99th percentile"]]} />
+          <Chart title="Memory" note={status && `limit ${bytes(status.memory.limit_bytes)}`} {...common} format={bytes}
+            lines={[["memory", "Messages"], ["resident", "Process"]]} />
+          <Chart title="Disk" note={status && `${bytes(status.store.disk_free_bytes)} free`} {...common} format={bytes}
+            lines={[["disk_used", "Used"]]} />
+        </div>
+      )}
+    </Page>
+  );
+}
+
+function Health({ status, stuck }: { status: Status | undefined; stuck: Queue[] }) {
+  if (status?.alarms.length) {
+    const tone = (kind: string) => (["memory", "disk", "store_failed"].includes(kind) ? "bad" : "warn");
+    return (
+      <>
+        {status.alarms.map(({ kind, detail }) => (
+          <Notice tone={tone(kind)} title={`${words(kind)} alarm${tone(kind) === "bad" ? ": producers are held up" : ""}.`}>
+            {words(detail)}.
+          </Notice>
+        ))}
+      </>
+    );
+  }
+  if (status && !status.serving) return <Notice tone="warn" title="Not serving clients.">The broker is starting or stopping.</Notice>;
+  if (stuck.length > 0) {
+    const names = stuck.slice(0, 3).map((queue) => queue.name).join(", ") + (stuck.length > 3 ? "…" : "");
+    return <Notice tone="warn" title={`${plural(stuck.length, "queue")} ${stuck.length > 1 ? "are" : "is"} stuck.`}>Consumers are finishing nothing in {names}.</Notice>;
+  }
+  const down = status?.links.filter((link) => link.state === "down").length;
+  if (down) return <Notice tone="warn" title={`${plural(down, "link")} down.`}><a href="#/links">See why</a></Notice>;
+  return <Notice tone="good" title="Healthy.">{status ? "No alarms, and no queue is stuck." : "None of your queues is stuck."}</Notice>;
+}

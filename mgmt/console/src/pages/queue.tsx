@@ -1,0 +1,127 @@
+import { change, path } from "../api";
+import { bytes, count, duration, plural, rate, short, words } from "../format";
+import { useRead } from "../hooks";
+import type { Queue, Series } from "../types";
+import { Chart } from "../ui/chart";
+import { ask } from "../ui/dialog";
+import { Button, Card, Empty, Facts, Flags, Loaded, Notice, Page, Pairs, Stats } from "../ui/parts";
+import { Table } from "../ui/table";
+import { Bindings } from "./bindings";
+import { consumerColumns } from "./clients";
+import { publish } from "./exchanges";
+import { Messages } from "./messages";
+import { Condition, isStuck } from "./queues";
+
+const TABS = [["", "Summary"], ["messages", "Messages"], ["bindings", "Bindings"]];
+
+export function QueuePage({ vhost, name, tab = "" }: { vhost: string; name: string; tab?: string }) {
+  const address = path`queues/${vhost}/${name}`;
+  const reading = useRead<Queue>(address, 2);
+  const queue = reading.value;
+  const about = queue && (
+    <>
+      <Condition queue={queue} />
+      <Flags of={{ [`vhost ${vhost}`]: true, durable: queue.durable, exclusive: queue.exclusive, "auto-delete": queue.auto_delete }} />
+    </>
+  );
+  const actions = queue && (
+    <>
+      <Button onClick={() => publish(vhost, "", name)}>Publish</Button>
+      <Button kind="danger" onClick={() => purge(queue)}>Purge</Button>
+      <Button kind="danger" onClick={() => remove(queue)}>Delete queue</Button>
+    </>
+  );
+  return (
+    <Page title={name} parent="Queues" about={about} actions={actions}>
+      <Loaded from={reading}>
+        {(queue) => (
+          <>
+            {isStuck(queue) && <Diagnosis queue={queue} />}
+            <nav class="tabs" aria-label="Queue">
+              {TABS.map(([own, title]) => <a href={`#/${address}/${own}`} aria-current={own === tab ? "page" : undefined}>{title}</a>)}
+            </nav>
+            {tab === "messages" ? (
+              <Messages queue={queue} />
+            ) : tab === "bindings" ? (
+              <Bindings title="Bindings" vhost={vhost} address={`${address}/bindings`} queue={name} />
+            ) : (
+              <Summary queue={queue} address={address} />
+            )}
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Diagnosis({ queue }: { queue: Queue }) {
+  const again = queue.message_stats.redeliver_details.rate;
+  return again > 0 ? (
+    <Notice tone="warn" title="Messages keep coming back.">
+      Consumers take {rate(again)} and return them all. The first in the queue is the likely cause.
+    </Notice>
+  ) : (
+    <Notice tone="warn" title="Consumers have stopped acknowledging.">
+      They hold {plural(queue.messages_unacknowledged, "message")}. Close their connections to bring those back to the front.
+    </Notice>
+  );
+}
+
+function Summary({ queue, address }: { queue: Queue; address: string }) {
+  const series = useRead<Series>(`pillarbox/history/${address}`).value;
+  const age = queue.oldest_message_age_ms;
+  const discarded = Object.entries(queue.discarded).filter(([, number]) => number > 0);
+  return (
+    <>
+      <Stats of={[
+        ["Ready", count(queue.messages_ready)],
+        ["Unacknowledged", count(queue.messages_unacknowledged)],
+        ["Oldest message", age === null ? "—" : duration(age / 1000)],
+        ["Size", bytes(queue.message_bytes_ready)],
+        ["Consumers", count(queue.consumers)],
+        ["Dead-lettered", count(queue.dead_lettered)],
+      ]} />
+      <div class="columns">
+        <Chart title="Rates" series={series} span={1800} format={rate}
+          lines={[["published", "In"], ["delivered", "Delivered"], ["acknowledged", "Acknowledged"]]} />
+        <Chart title="Backlog" series={series} span={1800} format={short} lines={[["ready", "Ready"], ["unacknowledged", "Unacknowledged"]]} />
+      </div>
+      <Card title="Consumers">
+        <Table columns={consumerColumns} rows={queue.consumer_details?.slice(0, 100) ?? []} empty={<Empty icon="consumers" title="Nobody is consuming" />} />
+      </Card>
+      <Card title="Settings">
+        <Facts of={[
+          ["Type", queue.type],
+          ["Arguments", <Pairs of={queue.arguments} />],
+          ["Policy", queue.policy && <>{queue.policy} <Pairs of={queue.effective_policy_definition ?? {}} /></>],
+          ["Memory", bytes(queue.memory)],
+          ["Discarded", discarded.map(([reason, number]) => `${words(reason)}: ${count(number)}`).join(" · ") || null],
+        ]} />
+      </Card>
+    </>
+  );
+}
+
+function purge({ vhost, name, messages_ready }: Queue) {
+  ask({
+    title: `Purge ${name}?`,
+    text: `This discards every ready message, of which there are ${count(messages_ready)} now. It cannot be undone.`,
+    action: "Purge",
+    destroys: true,
+    submit: () => change("DELETE", path`queues/${vhost}/${name}/contents`).then(() => `Purged ${name}`),
+  });
+}
+
+function remove({ vhost, name, messages }: Queue) {
+  ask({
+    title: `Delete ${name}?`,
+    text: `The queue goes with its ${plural(messages, "message")} and its bindings, and its consumers are cancelled. It cannot be undone.`,
+    action: "Delete",
+    destroys: true,
+    async submit() {
+      await change("DELETE", path`queues/${vhost}/${name}`);
+      location.hash = "#/queues";
+      return `Deleted queue ${name}`;
+    },
+  });
+}

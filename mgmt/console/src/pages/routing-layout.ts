@@ -1,0 +1,59 @@
+// Lays bindings out from left to right. Each node stands beside the first exchange that leads to it.
+
+export const [NODE_WIDTH, NODE_HEIGHT] = [176, 44];
+const [COLUMN, ROW, MARGIN] = [416, 58, 24];
+
+export interface Node {
+  name: string;
+  isQueue: boolean;
+  x: number;
+  y: number;
+}
+
+export interface Edge {
+  from: Node;
+  to: Node;
+  labels: string[];
+}
+
+export function layOut(links: { from: string; to: string; toQueue: boolean; label: string }[]) {
+  const known = new Map<string, Node>();
+  const node = (name: string, isQueue: boolean) => {
+    const id = `${isQueue} ${name}`;
+    return known.get(id) ?? known.set(id, { name, isQueue, x: 0, y: 0 }).get(id)!;
+  };
+  const edges: Edge[] = [];
+  for (const link of links.toSorted((a, b) => a.from.localeCompare(b.from) || a.to.localeCompare(b.to))) {
+    const [from, to] = [node(link.from, false), node(link.to, link.toQueue)];
+    if (!edges.some((edge) => edge.from === from && edge.to === to)) edges.push({ from, to, labels: [] });
+    if (link.label) edges.find((edge) => edge.from === from && edge.to === to)?.labels.push(link.label);
+  }
+
+  const nodes = [...known.values()];
+  const placed = new Set<Node>();
+  let bottom = MARGIN;
+  const place = (own: Node, depth: number) => {
+    const children = edges.filter((edge) => edge.from === own && edge.to !== own && !placed.has(edge.to)).map((edge) => edge.to);
+    [own, ...children].forEach((claimed) => placed.add(claimed));
+    children.forEach((child) => place(child, depth + 1));
+    own.x = MARGIN + depth * COLUMN;
+    own.y = children.length ? (children[0]!.y + children.at(-1)!.y) / 2 : (bottom += ROW) - ROW;
+  };
+  // Those that nothing leads to come first. What is then left is in a cycle.
+  const roots = nodes.filter((own) => !edges.some((edge) => edge.to === own));
+  const size = (root: Node) => reachableFrom([root], edges, "from", "to").size;
+  const sized = roots.map((root) => ({ root, size: size(root) })).sort((a, b) => b.size - a.size);
+  for (const root of [...sized.map(({ root }) => root), ...nodes.filter((own) => !own.isQueue)]) {
+    if (placed.has(root)) continue;
+    place(root, 0);
+    bottom += MARGIN;
+  }
+  return { nodes, edges, width: Math.max(...nodes.map(({ x }) => x)) + NODE_WIDTH + MARGIN, height: bottom - (ROW - NODE_HEIGHT) };
+}
+
+/** The nodes at the `head` of edges whose `tail` has been reached, and the first ones. */
+export function reachableFrom(first: Node[], edges: Edge[], tail: "from" | "to", head: "from" | "to"): Set<Node> {
+  const found = new Set(first);
+  for (const node of found) edges.forEach((edge) => edge[tail] === node && found.add(edge[head]));
+  return found;
+}

@@ -1,0 +1,147 @@
+// The parts of the API's replies that the console reads.
+
+export type Fields = Record<string, unknown>;
+export type Rated<Name extends string> = Record<Name, number> & Record<`${Name}_details`, { rate: number }>;
+export type Backlog = Rated<"messages" | "messages_ready" | "messages_unacknowledged">;
+export type Traffic = Rated<"publish" | "deliver_get" | "ack" | "redeliver">;
+
+export interface Paged<T> {
+  items: T[];
+  page: number;
+  page_count: number;
+  filtered_count: number;
+  total_count: number;
+}
+
+export interface Overview {
+  product_version: string;
+  cluster_name: string;
+  queue_totals: Backlog;
+  message_stats: Traffic;
+  object_totals: Record<"queues" | "exchanges" | "connections" | "consumers", number>;
+}
+
+export interface Status {
+  version: string;
+  serving: boolean;
+  uptime_seconds: number;
+  alarms: { kind: string; detail: string }[];
+  memory: { limit_bytes: number };
+  store: { disk_free_bytes: number };
+  listeners: { address: string; role: string; tls: boolean; sctp: boolean; connections: number; refused: number }[];
+  links: Link[];
+}
+
+export interface Series {
+  now: number;
+  names: string[];
+  points: [number, (number | null)[]][];
+}
+
+interface Declared {
+  vhost: string;
+  name: string;
+  durable: boolean;
+  auto_delete: boolean;
+  arguments: Fields;
+  policy: string | null;
+}
+
+export interface Queue extends Declared, Backlog {
+  type: string;
+  exclusive: boolean;
+  consumers: number;
+  memory: number;
+  message_bytes_ready: number;
+  oldest_message_age_ms: number | null;
+  dead_lettered: number;
+  discarded: Record<string, number>;
+  message_stats: Traffic;
+  consumer_details?: Consumer[];
+  effective_policy_definition?: Fields;
+}
+
+export interface Exchange extends Declared {
+  type: string;
+  internal: boolean;
+  bindings: number;
+  message_stats: Rated<"publish_in" | "publish_out">;
+}
+
+export interface Binding {
+  vhost: string;
+  source: string;
+  destination: string;
+  destination_type: "queue" | "exchange";
+  routing_key: string;
+  arguments: Fields;
+  properties_key: string;
+}
+
+export interface Connection extends Rated<"recv_oct" | "send_oct"> {
+  name: string;
+  user_provided_name: unknown;
+  user: string | null;
+  vhost: string | null;
+  state: string;
+  protocol: string;
+  role: string;
+  ssl_protocol: string | null;
+  timeout: number;
+  connected_at: number;
+  channels: number;
+  messages_unacknowledged: number;
+  client_properties: Fields;
+  message_stats: Rated<"publish" | "deliver_get">;
+}
+
+export interface Channel {
+  number: number;
+  confirm: boolean;
+  transactional: boolean;
+  prefetch_count: number;
+  consumer_count: number;
+  messages_unacknowledged: number;
+  messages_unconfirmed: number;
+}
+
+export interface Consumer {
+  consumer_tag: string;
+  queue: { vhost: string; name: string };
+  channel_details: { connection_name: string; user: string };
+  ack_required: boolean;
+  prefetch_count: number;
+  messages_unacknowledged: number;
+  active: boolean;
+  stalled: boolean;
+}
+
+export interface Message {
+  id: string;
+  exchange: string;
+  routing_key: string;
+  redelivered: boolean;
+  age_ms: number;
+  properties: Fields & { headers?: Fields };
+  payload: string;
+  payload_bytes: number;
+  payload_encoding: "string" | "base64";
+}
+
+export interface Link {
+  id: number;
+  kind: "shovel" | "exchange" | "queue";
+  vhost: string;
+  name: string;
+  source: LinkEnd;
+  destination: LinkEnd;
+  state: "starting" | "running" | "blocked" | "down";
+  problem: string | null;
+  forwarded: number;
+}
+
+export interface LinkEnd {
+  uri: string;
+  queue: string | null;
+  exchange: string | null;
+}

@@ -1,0 +1,114 @@
+"""Lists, rates, history, and what the API has beyond RabbitMQ's."""
+
+import json
+import random
+
+from api.api_client import Api, getting, message
+from monitoring.agent import Agent
+from support.system import wait_until
+
+
+def test_pages_are_slices_of_the_sorted_list_however_it_changes(api, broker):
+    chance = random.Random(11)
+    depths = {f"q{chance.randrange(10**6)}": 0 for _ in range(300)}
+    api.do("POST", "definitions/%2F", {"queues": [{"name": name, "durable": True} for name in depths]})
+    for _ in range(6):
+        for name in chance.choices(list(depths)[:20], k=10):
+            api.publish(name, "x")
+            depths[name] += 1
+        doomed = chance.choice(list(depths))
+        broker.ctl("queue", "delete", doomed, "--yes")
+        del depths[doomed]
+        size, part, reverse = chance.randrange(7, 90), chance.choice(["", "1", "Q2"]), chance.random() < 0.5
+        expected = sorted(((n, name) for name, n in depths.items() if part.lower() in name), reverse=reverse)
+
+        def listed(size=size, query=f"name={part}&sort=messages&sort_reverse={reverse}", count=len(expected)):
+            pages = (api.get(f"queues?page={n + 1}&page_size={size}&{query}") for n in range(-(-count // size)))
+            return [(queue["messages"], queue["name"]) for page in pages for queue in page["items"]]
+
+        wait_until(lambda expected=expected: listed() == expected, "the pages to agree")
+
+
+def test_rates_and_history_follow_the_traffic(api):
+    api.do("PUT", "queues/%2F/q")
+
+    def has_rates():
+        api.publish("q", "x")
+        [queue] = api.get("queues?columns=message_stats.publish_details")
+        rates = [stats["message_stats"]["publish_details"]["rate"] for stats in (queue, api.get("overview"))]
+        return min(rates) > 0
+
+    wait_until(has_rates, "rates", 60)
+    for path in ("history?seconds=60", "history/queues/%2F/q"):
+        chart = api.get(f"pillarbox/{path}")
+        assert max(values[chart["names"].index("ready")] or 0 for _, values in chart["points"]) > 0
+
+
+def test_chosen_messages_are_replayed_moved_and_deleted_for_good(api, broker):
+    api.do("PUT", "queues/%2F/work", {"arguments": {"x-dead-letter-exchange": "", "x-dead-letter-routing-key": "dead"}})
+    for queue in ("dead", "kept"):
+        api.do("PUT", f"queues/%2F/{queue}")
+    for payload in "abcd":
+        api.publish("work", payload, delivery_mode=2)
+    api.do("POST", "queues/%2F/work/get", getting(ackmode="reject_requeue_false"))
+    api.publish("dead", "alive", delivery_mode=2)
+    dead = "pillarbox/queues/%2F/dead"
+    ids = {found["payload"]: found["id"] for found in api.get(f"{dead}/messages")}
+    assert [found["payload"] for found in api.get(f"{dead}/messages?after={ids['b']}&count=2")] == ["c", "d"]
+    assert not any(found["redelivered"] for found in api.get(f"{dead}/messages"))
+
+    assert api.do("POST", f"{dead}/delete", {"ids": [ids["b"]]})["done"] == 1
+    assert api.send("POST", f"{dead}/move", {"ids": [ids["c"]], "to": "missing"}).status_code == 404
+    assert api.do("POST", f"{dead}/move", {"ids": [ids["c"]], "to": "kept"})["done"] == 1
+    replayed = api.do("POST", f"{dead}/replay", {"ids": [ids["d"], ids["b"], ids["alive"]]})
+    assert replayed == {"done": 1, "gone": 1, "problems": ["the message is not a dead letter"]}
+    broker.restart(kill=True)
+    wait_until(lambda: api.send("GET", "whoami").ok, "the broker")
+    assert [api.payloads(queue) for queue in ("work", "kept", "dead")] == [["d"], ["c"], ["a", "alive"]]
+
+
+def test_a_preview_names_the_queues_that_a_publish_reaches(api):
+    for number, key in enumerate(["a.*", "#.b", "c"]):
+        api.do("PUT", f"queues/%2F/q{number}")
+        api.do("POST", f"bindings/%2F/e/amq.topic/q/q{number}", {"routing_key": key})
+    assert api.do("POST", "pillarbox/route/%2F/amq.topic", {"routing_key": "a.b"}) == {"queues": ["q0", "q1"]}
+    api.publish("a.b", "once", "amq.topic")
+    assert [api.payloads(f"q{number}") for number in range(3)] == [["once"], ["once"], []]
+
+
+def test_large_and_bad_input(api):
+    api.do("PUT", "queues/%2F/q", {"arguments": {"x-max-length": 1, "x-overflow": "reject-publish"}})
+    api.publish("q", "x" * 3_000_000)
+    assert len(api.do("POST", "queues/%2F/q/get", getting())[0]["payload"]) == 3_000_000
+    publish = "exchanges/%2F/amq.default/publish"
+    for method, path, body, cause in [
+        ("POST", publish, message("q"), "full"),
+        ("POST", publish, message("k" * 256), "255 bytes"),
+        ("POST", publish, message("q", "!", "base64"), "Base64"),
+        ("POST", publish, message("q", priority=256), "priority"),
+        ("POST", publish, message("q", headers={"h" * 256: 1}), "headers"),
+        ("POST", publish, [], "JSON object"),
+        ("GET", "queues?name=(&use_regex=true", None, "pattern"),
+        ("GET", "queues/%FF", None, "UTF-8"),
+        ("GET", "pillarbox/queues/%2F/q/messages?after=x", None, "not the id"),
+    ]:
+        reply = api.send(method, path, body)
+        assert reply.status_code == 400 and cause in reply.json()["reason"], reply.text
+
+
+def test_definitions_can_be_uploaded_as_a_form(api):
+    text = "\ufeff" + json.dumps({"vhosts": [{"name": "uploaded"}]}, indent=1).replace("\n", "\r\n")
+    api.do("POST", "definitions", files={"file": ("definitions.json", text)})
+    assert api.get("vhosts/uploaded")["name"] == "uploaded"
+
+
+def test_an_alarm_fails_the_health_check_and_stops_publishing(make_broker, tmp_path):
+    broker = make_broker(config='[limits]\nmin_free_disk = "900000GiB"')
+    agent = Agent(tmp_path, broker, users=())
+    try:
+        api = Api(agent.start().http_port, broker.url())
+        wait_until(lambda: api.send("GET", "health/checks/alarms").status_code == 503, "the alarm")
+        assert api.get("nodes")[0]["disk_free_alarm"]
+        assert "low on disk" in api.send("POST", "exchanges/%2F/amq.topic/publish", message("k")).json()["reason"]
+    finally:
+        agent.kill()

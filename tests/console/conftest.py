@@ -1,0 +1,88 @@
+"""Chromium, on the console of a real broker. With PILLARBOX_SCREENSHOTS set to a folder, the tests leave pictures."""
+
+import os
+import shutil
+
+import pytest
+from api.api_client import Api
+from console.console_shop import DEFINITIONS
+from monitoring.agent import Agent
+from playwright.sync_api import expect, sync_playwright
+from support.definitions import PASSWORD, USER
+
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+PATIENCE_MS = 60_000
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    assert program, "these tests need Chromium: install it, or name it in CHROMIUM"
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+@pytest.fixture
+def broker(make_broker):
+    return make_broker(definitions=DEFINITIONS)
+
+
+@pytest.fixture
+def api(broker, tmp_path):
+    agent = Agent(tmp_path, broker, users=(), http='appliance_socket = "root.sock"')
+    yield Api(agent.start().http_port, broker.url())
+    agent.kill()
+
+
+class Console:
+    def __init__(self, page, url):
+        self.page = page
+        self.url = url
+
+    def log_in(self, user=USER, password=PASSWORD):
+        self.page.get_by_label("User").fill(user)
+        self.page.get_by_label("Password").fill(password)
+        self.page.keyboard.press("Enter")
+
+    def link(self, name):
+        return self.page.get_by_role("link", name=name, exact=True).first
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True).first
+
+    def go(self, section):
+        self.page.get_by_label("Sections").get_by_role("link", name=section).click()
+        expect(self.page.get_by_role("heading", level=1)).to_have_text(section)
+
+    def see(self, text):
+        expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible()
+
+    def answer(self, opener, action, fields=()):
+        """Opens a dialog, fills it in, and waits for it to succeed."""
+        self.button(opener).click()
+        dialog = self.page.get_by_role("dialog")
+        for label, value in dict(fields).items():
+            dialog.get_by_label(label, exact=True).fill(value)
+        dialog.get_by_role("button", name=action, exact=True).click()
+        expect(dialog).to_have_count(0)
+
+    def picture(self, name):
+        if folder := os.environ.get("PILLARBOX_SCREENSHOTS"):
+            self.page.screenshot(path=f"{folder}/{name}.png")
+
+
+@pytest.fixture
+def console(browser, api):
+    """The login page. The test fails if a script throws, the content policy is broken, or anything else is asked."""
+    faults = []
+    page = browser.new_page(viewport={"width": 1360, "height": 860})
+    page.set_default_timeout(PATIENCE_MS)
+    page.on("pageerror", faults.append)
+    page.on("dialog", faults.append)
+    page.on("console", lambda line: line.type == "error" and "Failed to load" not in line.text and faults.append(line))
+    page.on("request", lambda request: request.url.removeprefix("blob:").startswith(api.url) or faults.append(request))
+    page.goto(api.url)
+    yield Console(page, api.url)
+    page.close()
+    assert not faults

@@ -1,0 +1,159 @@
+"""An operator's work, in a browser."""
+
+import filecmp
+import re
+import subprocess
+
+import pytest
+from console.console_shop import DEAD_LETTERS, MARKUP, POISON, Shop
+from playwright.sync_api import expect
+from support.system import ROOT, wait_until
+
+SECTIONS = "Queues Exchanges Routing Connections Consumers Policies Users Vhosts Certificates Links System".split()
+pytestmark = pytest.mark.timeout(400)
+
+
+def test_the_committed_bundle_is_built_from_the_source(tmp_path):
+    subprocess.run(["node", ROOT / "mgmt/console/build.js", tmp_path], check=True)
+    for name in ("main.js", "main.css"):
+        assert filecmp.cmp(tmp_path / name, ROOT / "mgmt/console/dist" / name), "run `npm run build` in mgmt/console"
+
+
+def test_a_stuck_queue_is_found_and_mended_and_its_dead_letters_replayed(console, broker, api):
+    page = console.page
+    with Shop(broker) as shop:
+        console.log_in()
+        console.see("1 queue is stuck")
+        expect(page.get_by_label("Rates")).to_contain_text(re.compile(r"Published [1-9]"))
+        console.picture("overview")
+        page.get_by_role("row").filter(has_text="Stuck").get_by_role("link").click()
+        console.see("Consumers have stopped acknowledging")
+        console.picture("queue")
+        console.answer("Disconnect", "Close connection")
+        console.see("Nobody is consuming")
+
+        before = api.payloads("invoices")
+        console.link("Messages").click()
+        body = page.get_by_label("Body", exact=True)
+        expect(body).to_contain_text('"id": 9007199254740993')
+        expect(page.get_by_role("listitem").first).to_contain_text("Redelivered")
+        expect(page.get_by_role("article")).to_contain_text("regioneu")
+        console.picture("message")
+        console.button("Hex").click()
+        expect(body).to_contain_text("00000000 7b 22 69 6e")
+        console.button("Text").click()
+        expect(body).to_have_text(POISON)
+        console.button("Next").click()
+        expect(body).to_contain_text("INV-20442")
+        console.button("Previous").click()
+        assert api.payloads("invoices") == before
+
+        page.get_by_label("Choose message 1", exact=True).check()
+        console.button("Delete").click()
+        console.picture("confirmation")
+        page.keyboard.press("Escape")
+        assert api.payloads("invoices") == before
+        console.answer("Delete", "Delete")
+        console.see("Deleted 1 message")
+        shop.restart_billing()
+        wait_until(lambda: len(shop.invoiced) == 40, "the other invoices", 60)
+
+        console.go("Queues")
+        page.keyboard.press("/")
+        page.keyboard.type("dead")
+        expect(page.get_by_role("row")).to_have_count(2)
+        console.link("invoices.dead").click()
+        console.link("Messages").click()
+        console.see("invoices (rejected, 1×)")
+        page.get_by_label("Choose message 2", exact=True).check()
+        console.picture("dead-letters")
+        console.answer("Replay", "Replay")
+        console.answer("Replay all", "Replay")
+        console.see("No message is waiting")
+        wait_until(lambda: len(shop.invoiced) == 40 + DEAD_LETTERS, "the dead letters", 60)
+        assert shop.invoiced[40:] == [f"OLD-{n}" for n in (1, 0, *range(2, DEAD_LETTERS))]
+        console.go("Overview")
+        console.see("Healthy.")
+
+
+def test_typing_a_key_lights_the_queues_that_it_reaches(console):
+    page = console.page
+    console.log_in()
+    console.go("Routing")
+    for key, queues in [
+        ("invoice.due", ["audit", "invoices"]),
+        ("order.eu.created", ["audit", "notify.email", "notify.push", "orders.fulfilment"]),
+    ]:
+        page.get_by_label("Routing key").fill(key)
+        expect(page.locator(".node.lit[href*=queues] title")).to_have_text(queues)
+    console.picture("routing")
+
+
+def test_things_are_made_and_destroyed_and_names_stay_text(console, api):
+    page = console.page
+    console.log_in()
+    console.go("Queues")
+    console.answer("New queue", "Create queue", {"Name": MARKUP})
+    console.link(MARKUP).click()
+    console.answer("Publish", "Publish", {"Body": MARKUP, "Headers": f'{{"{MARKUP}": "{MARKUP}"}}'})
+    console.link("Bindings").click()
+    console.answer("New binding", "Bind", {"From exchange": "shop", "Routing key": "a/b %~"})
+    console.answer("Unbind", "Unbind")
+    console.link("Messages").click()
+    expect(page.get_by_label("Body", exact=True)).to_have_text(MARKUP)
+    expect(page.locator("main img")).to_have_count(0)
+    page.get_by_label("Choose all on this page").check()
+    console.answer("Move", "Move", {"To queue": "audit"})
+    assert api.payloads("audit") == [MARKUP]
+    console.answer("Delete queue", "Delete")
+    assert MARKUP not in [queue["name"] for queue in api.get("queues")]
+
+    console.go("Users")
+    console.answer("New user", "Create user", {"Name": "ann", "Password": "secret", "Tags": "management"})
+    console.answer("Add permission", "Save", {"Configure": "^ann"})
+    assert api.get("permissions/%2F/ann")["configure"] == "^ann"
+    console.go("Certificates")
+    with page.expect_download() as issued:
+        console.answer("Issue a certificate", "Issue and download", {"User": "ann"})
+    assert "PRIVATE KEY" in issued.value.path().read_text()
+    console.answer("Revoke", "Revoke")
+    console.see("Revoked")
+    console.go("Policies")
+    console.answer("New policy", "Save", {"Name": "short", "Pattern": "^notify", "Definition": '{"max-length": 5}'})
+    assert api.get("queues/%2F/notify.push")["policy"] == "short"
+    console.go("Links")
+    console.answer("New shovel", "Create", {"Name": "drain", "From queue": "audit", "To queue": "notify.push"})
+    console.see("Running")
+    wait_until(lambda: api.payloads("notify.push") == [MARKUP], "the shovel")
+    console.picture("links")
+
+
+def test_every_page_fits_a_phone_in_the_dark(console):
+    page = console.page
+    page.set_viewport_size({"width": 375, "height": 760})
+    page.emulate_media(color_scheme="dark")
+    console.log_in()
+    for section in [*SECTIONS, "HA group", "Overview"]:
+        console.button("Menu").click()
+        console.go(section)
+        expect(page.get_by_label("Loading")).to_have_count(0)
+        expect(page.get_by_role("alert")).to_have_count(0)
+        assert page.evaluate("() => document.documentElement.scrollWidth") == 375, section
+        console.picture(f"phone-{section}")
+
+
+def test_refusals_and_a_broker_that_is_down_are_explained(console, broker):
+    console.log_in(password="wrong")
+    console.see("Wrong user or password")
+    console.picture("login")
+    console.log_in("viewer")
+    console.go("Queues")
+    expect(console.link("Users")).to_have_count(0)
+    console.link("audit").click()
+    console.link("Messages").click()
+    console.see("Read access to queue 'audit' in vhost '/' refused")
+    broker.kill()
+    console.see("The broker is down")
+    console.picture("down")
+    broker.start()
+    console.see("Log in to Pillarbox")

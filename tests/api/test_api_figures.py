@@ -112,3 +112,16 @@ def test_an_alarm_fails_the_health_check_and_stops_publishing(make_broker, tmp_p
         assert "low on disk" in api.send("POST", "exchanges/%2F/amq.topic/publish", message("k")).json()["reason"]
     finally:
         agent.kill()
+
+
+def test_pillarctl_takes_chosen_messages_too(api, broker):
+    for queue in ("from", "to"):
+        api.do("PUT", f"queues/%2F/{queue}")
+    for payload in "abc":
+        api.publish("from", payload)
+    [first] = broker.ctl_json("queue", "peek", "from")
+    [second] = broker.ctl_json("queue", "peek", "from", "--after", first["id"])
+    assert "not a dead letter" in broker.ctl("queue", "take", "from", first["id"], "--replay", check=False).stderr
+    broker.ctl("queue", "take", "from", second["id"], "--to", "to")
+    broker.ctl("queue", "take", "from", first["id"], "--delete", "--yes")
+    assert (api.payloads("from"), api.payloads("to")) == (["c"], ["b"])

@@ -1,0 +1,43 @@
+//! `pillarctl queue take`
+
+use anyhow::{Result, ensure};
+use clap::{ArgGroup, Args};
+use pillarbox_control::Escaped;
+use pillarbox_control::api::{Fate, TakeMessages};
+
+use super::Named;
+use crate::context::Context;
+use crate::units::counted;
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("fate").required(true)))]
+pub struct Take {
+    #[command(flatten)]
+    queue: Named,
+    /// As `peek` shows them
+    #[arg(required = true)]
+    ids: Vec<String>,
+    /// Discard them
+    #[arg(long, group = "fate")]
+    delete: bool,
+    /// Send each back to the queue in which it last died
+    #[arg(long, group = "fate")]
+    replay: bool,
+    /// Move them to the back of this queue
+    #[arg(long, group = "fate", value_name = "QUEUE")]
+    to: Option<String>,
+}
+
+impl Take {
+    pub fn run(self, cx: &mut Context) -> Result<()> {
+        let Self { queue: Named { name, vhost }, ids, delete, replay, to } = self;
+        if delete {
+            cx.confirm(format_args!("discard {} from queue '{name}'", counted(ids.len() as u64, "message")))?;
+        }
+        let fate = to.map_or(if replay { Fate::Replay } else { Fate::Delete }, Fate::MoveTo);
+        let taken = cx.call(&TakeMessages { vhost, queue: name, ids, fate })?;
+        cx.report(&taken, format_args!("Took {}. {} had left already.", counted(taken.done, "message"), taken.gone))?;
+        ensure!(taken.problems.is_empty(), "{} stayed: {}", taken.problems.len(), Escaped(&taken.problems[0]));
+        Ok(())
+    }
+}

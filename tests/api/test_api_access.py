@@ -79,7 +79,7 @@ def test_a_change_to_a_user_counts_at_once(api):
 
 
 def test_a_script_goes_on_after_the_broker_restarts(api, broker):
-    api.do("PUT", "queues/%2F/q")
+    api.do("PUT", "queues/%2F/q", {"durable": True})
     api.publish("q", "kept", delivery_mode=2)
     assert [queue["name"] for queue in api.get("queues")] == ["q"]
     broker.kill()

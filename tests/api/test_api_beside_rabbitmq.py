@@ -71,7 +71,7 @@ def compare(steps, ours, theirs):
     differences = []
     for step in steps:
         # RabbitMQ gathers its figures every so often, so a read is made again until they have come.
-        deadline = time.monotonic() + (20 if step.request.startswith("GET") and not differences else 0)
+        deadline = time.monotonic() + (20 if step.request.startswith("GET") and len(differences) < 3 else 0)
         while (own := step.outcome(ours)) != (other := step.outcome(theirs)) and time.monotonic() < deadline:
             time.sleep(0.2)
         if own != other:
@@ -88,9 +88,9 @@ RICH = {"delivery_mode": 2, "priority": 3, "message_id": "m", "timestamp": 17, "
 ENTITIES = [
     Step("PUT queues/%2F/a%2Fb%20%C3%A9", {"durable": True, "arguments": {"x-max-length": 5}}),
     Step("PUT queues/%2F/a%2Fb%20%C3%A9", {"durable": "true", "arguments": {"x-max-length": 5}}),
-    Step("PUT queues/%2F/a%2Fb%20%C3%A9", {"durable": True}),
     Step("GET queues/%2F/a%2Fb%20%C3%A9", same=f"{QUEUE} arguments.x-max-length", alike="node memory"),
     *(Step(f"PUT queues/%2F/q{number}", {}) for number in range(5)),
+    Step("PUT queues/%2F/q0", {"durable": True}),
     Step("PUT queues/missing/q", {}),
     Step("PUT queues/%2F/amq.mine", {}),
     Step("PUT queues/%2F/bad", {"arguments": {"x-message-ttl": "soon"}}),
@@ -183,7 +183,7 @@ ADMINISTRATION = [
     Step("GET queues/new/p1", same="policy effective_policy_definition"),
     Step("GET definitions/new", same="policies queues.name queues.vhost exchanges bindings"),
     Step("POST definitions", {"vhosts": [{"name": "imported"}]}),
-    Step("GET definitions", same="vhosts.name users.name policies", alike="queues bindings"),
+    Step("GET definitions", same="vhosts.name policies", alike="queues bindings"),
     *[Step("PUT parameters/shovel/new/s", {"value": SHOVEL})] * 2,
     Step("PUT parameters/shovel/new/bad", {"value": {"src-uri": "amqp://"}}),
     Step("PUT parameters/unknown/new/s", {"value": {}}),

@@ -45,9 +45,9 @@ def test_rates_and_history_follow_the_traffic(api):
 
 
 def test_chosen_messages_are_replayed_moved_and_deleted_for_good(api, broker):
-    api.do("PUT", "queues/%2F/work", {"arguments": {"x-dead-letter-exchange": "", "x-dead-letter-routing-key": "dead"}})
-    for queue in ("dead", "kept"):
-        api.do("PUT", f"queues/%2F/{queue}")
+    arguments = {"x-dead-letter-exchange": "", "x-dead-letter-routing-key": "dead"}
+    for queue in ("work", "dead", "kept"):
+        api.do("PUT", f"queues/%2F/{queue}", {"durable": True, "arguments": arguments if queue == "work" else {}})
     for payload in "abcd":
         api.publish("work", payload, delivery_mode=2)
     api.do("POST", "queues/%2F/work/get", getting(ackmode="reject_requeue_false"))

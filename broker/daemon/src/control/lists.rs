@@ -12,7 +12,7 @@ use super::status::discards;
 use super::{Reply, Routes, Session};
 
 pub fn routes(routes: Routes) -> Routes {
-    routes.on(list_vhosts).on(list_queues).on(list_exchanges).on(list_bindings)
+    routes.on(list_vhosts).on(list_vhosts_briefly).on(list_queues).on(list_exchanges).on(list_bindings)
 }
 
 fn selected_vhosts<'a>(topology: &'a Topology, selection: &Selection) -> impl Iterator<Item = &'a Arc<Vhost>> {
@@ -37,13 +37,9 @@ fn list_vhosts(session: &Session, _: &Caller, ListVhosts(selection): ListVhosts)
     let matching = topology.vhosts().filter(|vhost| selection.matches(vhost.name(), vhost.name()));
     Ok(selection.page(matching.map(|vhost| (vhost.id(), vhost)), |vhost| {
         let mut info = VhostInfo {
-            id: vhost.id(),
-            name: vhost.name().to_string(),
-            description: vhost.spec().description.clone(),
-            tags: vhost.spec().tags.clone(),
             connections: connections.get(vhost.name()).copied().unwrap_or(0),
             exchanges: vhost.exchanges().count() as u64,
-            ..VhostInfo::default()
+            ..describe_vhost(vhost)
         };
         for stats in vhost.queues().map(|queue| queue.stats(now)) {
             info.queues += 1;
@@ -52,6 +48,17 @@ fn list_vhosts(session: &Session, _: &Caller, ListVhosts(selection): ListVhosts)
         }
         info
     }))
+}
+
+fn list_vhosts_briefly(session: &Session, _: &Caller, request: ListVhostsBriefly) -> Reply<Page<VhostInfo>> {
+    let (topology, selection) = (session.broker().topology(), request.0);
+    let matching = topology.vhosts().filter(|vhost| selection.matches(vhost.name(), vhost.name()));
+    Ok(selection.page(matching.map(|vhost| (vhost.id(), &**vhost)), describe_vhost))
+}
+
+fn describe_vhost(vhost: &Vhost) -> VhostInfo {
+    let (description, tags) = (vhost.spec().description.clone(), vhost.spec().tags.clone());
+    VhostInfo { id: vhost.id(), name: vhost.name().to_string(), description, tags, ..VhostInfo::default() }
 }
 
 fn list_queues(session: &Session, _: &Caller, ListQueues(selection): ListQueues) -> Reply<Page<QueueInfo>> {

@@ -12,7 +12,7 @@ use super::login::{Rejection, parse_basic};
 use super::reply::{BROKER_DOWN, FAULT, Refusal, Reply};
 use super::routes::Shared;
 
-/// A user who has logged in. Their tags are as they were at most a few seconds ago.
+/// A user who has logged in. Their tags are those of that moment.
 #[derive(Clone)]
 pub struct Viewer(pub Login);
 
@@ -61,7 +61,10 @@ impl FromRequestParts<Shared> for Viewer {
         if changes {
             refuse_other_sites(&request.headers)?;
         }
-        if let Some(session) = shared.sessions.find(&request.headers) {
+        // Only the API asks the broker whether a session is still good.
+        if let Some(session) =
+            shared.sessions.find(&request.headers).filter(|_| request.uri.path().starts_with("/api/"))
+        {
             if changes && !session.vouches_for(&request.headers) {
                 return Err(Refusal::forbidden("the CSRF token is missing or wrong"));
             }

@@ -14,6 +14,11 @@ pub type Arguments = serde_json::Map<String, serde_json::Value>;
 pub struct ListVhosts(pub Selection);
 request!(ListVhosts, "vhost.list", Monitor => Page<VhostInfo>);
 
+/// The same without the counts, for which the broker would visit every queue.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ListVhostsBriefly(pub Selection);
+request!(ListVhostsBriefly, "vhost.list_briefly", Monitor => Page<VhostInfo>);
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct VhostInfo {

@@ -80,7 +80,7 @@ fn vhosts(call: &Call, name: Option<&str>) -> Reply<Vec<Json>> {
             "message_stats": sums.message_stats(),
         }))
     };
-    let found = call.list(Selection { name: name.map(Into::into), ..Selection::default() }, ListVhosts)?;
+    let found = call.list(Selection { name: name.map(Into::into), ..Selection::default() }, ListVhostsBriefly)?;
     Ok(found.into_iter().filter(|vhost| call.viewer.sees(&vhost.name)).map(render).collect())
 }
 
@@ -121,7 +121,7 @@ fn put_user(call: &Call, name: &str) -> Reply {
     match user(call, name) {
         Ok(_) => call.order(&ChangeUser { name: name.into(), password, tags: Some(tags) }).map(no_content),
         Err(refusal) if refusal.is_not_found() => {
-            let password = password.ok_or_else(|| missing("password or password_hash"))?;
+            let password = password.unwrap_or(NewPassword::None);
             call.order(&AddUser { name: name.into(), password, tags }).map(|()| created_if(true))
         }
         Err(refusal) => Err(refusal),

@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
 use super::exchanges::{self, real_name};
-use super::input::{Target, decode};
+use super::input::Target;
 use super::listing::{Item, Key};
 use super::{Call, queues};
 use crate::http::reply::{NOT_FOUND, Reply, no_content};
@@ -115,7 +115,7 @@ fn declare(call: &Call, vhost: &str, source: &str, destination_type: Destination
 
 /// Tells apart the bindings between the same two ends: the routing key, and a digest of any arguments.
 fn properties_key(binding: &BindingInfo) -> String {
-    let key = Target::encode(&binding.routing_key);
+    let key = Target::encode(&binding.routing_key).replace("%20", "+");
     if binding.arguments.is_empty() {
         return if key.is_empty() { "~".into() } else { key };
     }
@@ -125,9 +125,9 @@ fn properties_key(binding: &BindingInfo) -> String {
 
 /// Some tools encode the name again for the path, as they should, and some do not.
 fn is_named(binding: &BindingInfo, name: &str) -> bool {
-    let own = properties_key(binding);
-    own == name
-        || decode(&own).is_ok_and(|plain| plain == name && !name.contains('%') && !binding.routing_key.contains('~'))
+    let (own, key) = (properties_key(binding), binding.routing_key.as_str());
+    let is_plain = binding.arguments.is_empty() && !key.contains(['%', '+', '~']);
+    own == name || own.replace('+', "%20") == name || (is_plain && key == name)
 }
 
 impl Item for BindingInfo {

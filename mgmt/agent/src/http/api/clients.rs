@@ -18,7 +18,7 @@ type Connection = Arc<Row<ConnectionInfo>>;
 pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
     let listed = |found: Reply<Vec<Json>>| call.reply_list(found?);
     let in_vhost =
-        |vhost: &str| call.enter(vhost).map(|()| Selection { vhost: Some(vhost.into()), ..Selection::default() });
+        |vhost: &str| call.vhost(vhost).map(|_| Selection { vhost: Some(vhost.into()), ..Selection::default() });
     Some(match (method, path) {
         ("GET", ["connections"]) => list(call, |_| true),
         ("GET", ["connections", "username", user]) => list(call, |own| own.user.as_deref() == Some(user)),

@@ -46,7 +46,7 @@ fn declare(call: &Call, vhost: &str, name: &str) -> Reply {
         vhost: vhost.into(),
         name: real_name(name),
         kind: fields.text("type")?.unwrap_or_else(|| "direct".into()),
-        durable: fields.flag("durable", true)?,
+        durable: fields.flag("durable", false)?,
         auto_delete: fields.flag("auto_delete", false)?,
         internal: fields.flag("internal", false)?,
         arguments: fields.object("arguments")?,

@@ -49,7 +49,7 @@ impl Target {
     }
 }
 
-pub(super) fn decode(text: &str) -> Result<String, &'static str> {
+fn decode(text: &str) -> Result<String, &'static str> {
     percent_decode_str(text).decode_utf8().map(Cow::into_owned).map_err(|_| "the address is not UTF-8")
 }
 

@@ -1,5 +1,6 @@
 //! Publishing and getting, and the console's browser and picture of the routing.
 
+use axum::http::StatusCode;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use pillarbox_control::api::*;
 use serde_json::{Value as Json, json};
@@ -44,7 +45,12 @@ fn publish(call: &Call, vhost: &str, exchange: &str) -> Reply {
         body: fields.required("payload")?,
         body_encoding,
     };
-    ok(&json!({ "routed": call.act(request)? }))
+    // Once it is in the vhost, RabbitMQ calls a refused publish a bad request.
+    let routed = call.act(request).map_err(|refusal| match refusal.0 {
+        StatusCode::UNAUTHORIZED if call.viewer.is_in(vhost) => Refusal::bad(refusal.2),
+        _ => refusal,
+    })?;
+    ok(&json!({ "routed": routed }))
 }
 
 fn get(call: &Call, vhost: &str, queue: &str) -> Reply {

@@ -26,7 +26,7 @@ use axum::extract::{FromRequestParts, Request, State};
 use axum::http::request::Parts;
 use axum::http::{Method, StatusCode};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
-use pillarbox_control::api::{AsUser, Listing, RenewLogin, Selection};
+use pillarbox_control::api::{AsUser, ListVhostsBriefly, Listing, RenewLogin, Selection, VhostInfo};
 use pillarbox_control::{Client, Request as ControlRequest};
 use serde_json::{Value as Json, json};
 use tokio::sync::Semaphore;
@@ -36,6 +36,7 @@ use super::reply::{FAULT, NOT_FOUND, Refusal, Reply};
 use super::routes::Shared;
 use super::viewer::{Viewer, unauthorized};
 
+const NO_TAG: &str = "Not management user";
 const MAX_BODY: usize = 32 << 20;
 const BODY_TIME: Duration = Duration::from_secs(60);
 /// An import of definitions, or a sync on a slow disk, may take this long.
@@ -70,10 +71,13 @@ pub(super) async fn handle(State(shared): State<Shared>, request: Request) -> Re
     let target = Target::parse(head.uri.path(), head.uri.query().unwrap_or_default()).map_err(Refusal::bad)?;
     let (turns, runtime) = (shared.turns.clone(), tokio::runtime::Handle::current());
     let reads = head.method.is_safe();
+    if !reads && !viewer.may_look() {
+        return Err(Refusal::denied(NO_TAG));
+    }
     // In a task of its own, so that a client that hangs up does not give back a turn that is still in use.
     let task = runtime.spawn(async move {
         let _turn = if reads { &turns.reading } else { &turns.changing }.acquire().await;
-        let body = if reads || !viewer.may_look() { Bytes::new() } else { read_body(body, MAX_BODY).await? };
+        let body = if reads { Bytes::new() } else { read_body(body, MAX_BODY).await? };
         let call = Call { shared, viewer, target, head, body, client: RefCell::default() };
         tokio::task::spawn_blocking(move || call.answer()).await.unwrap_or(Err(FAULT))
     });
@@ -95,7 +99,7 @@ impl Call {
     fn answer(mut self) -> Reply {
         self.renew()?;
         if !self.viewer.may_look() {
-            return Err(Refusal::denied("Not management user"));
+            return Err(Refusal::denied(NO_TAG));
         }
         let method = if self.head.method == Method::HEAD { "GET" } else { self.head.method.as_str() };
         let path: Vec<_> = self.target.segments.iter().skip(1).map(String::as_str).collect();
@@ -117,9 +121,14 @@ impl Call {
             ["pillarbox", "system", ..] => system::route,
             _ => overview::route,
         };
-        route(&self, method, &path).unwrap_or_else(|| match method {
+        let reply = route(&self, method, &path).unwrap_or_else(|| match method {
             "GET" => Err(NOT_FOUND),
             _ => Err(Refusal(StatusCode::METHOD_NOT_ALLOWED, "bad_method", "there is no such action".into())),
+        });
+        // RabbitMQ has another word for it when what is missing is not the thing that was asked for.
+        reply.map_err(|refusal| match method {
+            "PUT" | "POST" if refusal.1 == NOT_FOUND.1 => Refusal(refusal.0, "not_found", refusal.2),
+            _ => refusal,
         })
     }
 
@@ -203,8 +212,8 @@ impl Call {
         self.viewer.sees(vhost).then_some(()).ok_or(Refusal::denied("User not authorised to access virtual host"))
     }
 
-    fn vhost(&self, name: &str) -> Reply<pillarbox_control::api::VhostInfo> {
-        self.list(named(None, name), pillarbox_control::api::ListVhosts)?.pop().ok_or(NOT_FOUND)
+    fn vhost(&self, name: &str) -> Reply<VhostInfo> {
+        self.list(named(None, name), ListVhostsBriefly)?.pop().ok_or(NOT_FOUND)
     }
 
     /// The filter for a list of one vhost, or of all that the user sees.

@@ -48,7 +48,7 @@ fn show(call: &Call, vhost: &str, name: &str) -> Reply {
 
 fn declare(call: &Call, vhost: &str, name: &str) -> Reply {
     let fields = call.fields()?;
-    let (durable, auto_delete) = (fields.flag("durable", true)?, fields.flag("auto_delete", false)?);
+    let (durable, auto_delete) = (fields.flag("durable", false)?, fields.flag("auto_delete", false)?);
     let arguments = fields.object("arguments")?;
     call.act(DeclareQueue { vhost: vhost.into(), name: name.into(), durable, auto_delete, arguments }).map(created_if)
 }

@@ -19,6 +19,9 @@ const WINDOW: Duration = Duration::from_secs(5);
 const CHEAP: Duration = Duration::from_secs(1);
 const LEAST_LIFETIME: Duration = Duration::from_millis(20);
 const MOST_LIFETIME: Duration = Duration::from_secs(30);
+/// A copy that costs more than this is let go stale once nobody has read it for a while.
+const COSTLY: Duration = Duration::from_secs(10);
+const UNREAD: Duration = Duration::from_secs(600);
 /// So many rows have a past, each of half an hour.
 const MAX_TRACKS: usize = 1000;
 const TRACK_POINTS: usize = 360;
@@ -69,6 +72,7 @@ struct Copy<T> {
     refreshed: Option<Instant>,
     lifetime: Duration,
     window_began: Instant,
+    wanted: Instant,
 }
 
 #[derive(Default)]
@@ -80,12 +84,23 @@ struct Track {
 impl<T: Counted> Table<T> {
     pub fn new(broker: Arc<Broker>) -> Self {
         let (rows, tracks, refreshed, lifetime) = Default::default();
-        let copy = Mutex::new(Copy { rows, tracks, refreshed, lifetime, window_began: Instant::now() });
+        let copy = Mutex::new(Copy {
+            rows,
+            tracks,
+            refreshed,
+            lifetime,
+            window_began: Instant::now(),
+            wanted: Instant::now(),
+        });
         Self { broker, mark: Mutex::default(), changed: AtomicBool::new(false), copy }
     }
 
     pub fn rows(&self) -> Result<Vec<Arc<Row<T>>>, CallError> {
-        let is_due = |copy: &Copy<T>| copy.refreshed.is_none() || (copy.lifetime < CHEAP && copy.is_stale());
+        let is_due = |copy: &Copy<T>| {
+            let most = if copy.lifetime < CHEAP { copy.lifetime } else { 2 * MOST_LIFETIME };
+            copy.refreshed.is_none_or(|refreshed| refreshed.elapsed() >= most)
+        };
+        self.copy.lock().wanted = Instant::now();
         if self.changed.load(SeqCst) || is_due(&self.copy.lock()) {
             self.refresh(is_due)?;
         }
@@ -100,7 +115,8 @@ impl<T: Counted> Table<T> {
 
     /// Makes room to keep the row's past from now on, if it is not kept already.
     pub fn chart(&self, id: u64) -> Chart {
-        let tracks = &mut self.copy.lock().tracks;
+        let Copy { tracks, wanted, .. } = &mut *self.copy.lock();
+        *wanted = Instant::now();
         if tracks.len() >= MAX_TRACKS && !tracks.contains_key(&id) {
             let least_wanted = tracks.iter().min_by_key(|(_, track)| track.viewed).map(|(id, _)| *id);
             least_wanted.and_then(|id| tracks.remove(&id));
@@ -117,8 +133,11 @@ impl<T: Counted> Table<T> {
 
     /// Refreshes the copy when a window is over.
     pub fn tend(&self) {
-        let is_due =
-            |copy: &Copy<T>| copy.refreshed.is_none() || (copy.window_began.elapsed() >= WINDOW && copy.is_stale());
+        let is_due = |copy: &Copy<T>| {
+            let is_wanted = copy.lifetime < COSTLY || copy.wanted.elapsed() < UNREAD;
+            let is_stale = |refreshed: Instant| refreshed.elapsed() >= copy.lifetime;
+            copy.refreshed.is_none_or(|at| is_wanted && is_stale(at) && copy.window_began.elapsed() >= WINDOW)
+        };
         if is_due(&self.copy.lock()) {
             // The next request meets the same error, and reports it.
             self.refresh(is_due).ok();
@@ -142,10 +161,6 @@ impl<T: Counted> Table<T> {
 }
 
 impl<T: Counted> Copy<T> {
-    fn is_stale(&self) -> bool {
-        self.refreshed.is_none_or(|refreshed| refreshed.elapsed() >= self.lifetime)
-    }
-
     fn apply(&mut self, update: Update<T>, now: Instant) {
         let is_first = self.refreshed.replace(now).is_none();
         self.lifetime = update.lifetime.clamp(LEAST_LIFETIME, MOST_LIFETIME);

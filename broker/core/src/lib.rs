@@ -17,6 +17,7 @@ mod limits;
 mod memory;
 mod message;
 mod policy;
+mod preview;
 mod properties;
 mod protocol;
 mod queue;

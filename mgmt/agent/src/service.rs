@@ -50,9 +50,9 @@ async fn serve(config: Config) -> anyhow::Result<()> {
     let mut workers = Vec::new();
 
     let mut server = None;
-    if let Some(config) = config.http {
-        let identity = config.tls.map(|source| http::Identity::new(source, &state)).transpose()?;
-        server = Some(http::Server::bind(config.address, identity.as_ref(), broker.clone()).await?);
+    if let Some(mut config) = config.http {
+        let identity = config.tls.take().map(|source| http::Identity::new(source, &state)).transpose()?;
+        server = Some(http::Server::bind(&config, identity.as_ref(), broker.clone(), &state).await?);
         watcher.identity = identity;
     }
     let mut responder = None;

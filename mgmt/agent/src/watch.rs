@@ -40,7 +40,7 @@ impl Watcher {
     pub fn run(mut self, pulse: &Pulse) {
         loop {
             pulse.beat();
-            std::thread::sleep(PERIOD);
+            std::thread::sleep(PERIOD.max(self.broker.pause()));
             self.look();
         }
     }

@@ -8,7 +8,7 @@ use nix::sys::socket::{self as unix, AddressFamily, SockFlag, SockType, UnixAddr
 
 use crate::api::{Listing, Page, Selection};
 use crate::protocol::{Call, Outcome};
-use crate::{API_VERSION, Failure, Request, frame};
+use crate::{API_VERSION, Failure, Request, Secret, frame};
 
 /// A blocking connection to the broker, which carries one call at a time.
 #[derive(Debug)]
@@ -35,7 +35,12 @@ impl Client {
     }
 
     pub fn call<R: Request>(&mut self, request: &R) -> Result<R::Reply, CallError> {
-        let call = serde_json::to_vec(&Call { version: API_VERSION, op: R::OP, args: request })?;
+        self.call_for(None, request)
+    }
+
+    /// With a pass, the call has the rights of that user of the broker, in place of the caller's own.
+    pub fn call_for<R: Request>(&mut self, pass: Option<&Secret>, request: &R) -> Result<R::Reply, CallError> {
+        let call = serde_json::to_vec(&Call { version: API_VERSION, op: R::OP, args: request, pass: pass.cloned() })?;
         let reply = self.exchange(&call).inspect_err(|_| {
             // A late reply must never be taken for the answer to the next call.
             let _ = self.stream.shutdown(std::net::Shutdown::Both);

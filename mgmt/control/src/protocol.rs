@@ -73,6 +73,9 @@ pub(crate) struct Call<Op, Args> {
     pub version: u32,
     pub op: Op,
     pub args: Args,
+    /// The pass of the user whom the agent acts for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pass: Option<crate::Secret>,
 }
 
 #[derive(Serialize, Deserialize)]

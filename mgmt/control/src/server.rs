@@ -4,7 +4,7 @@ use std::io::{self, Read, Write};
 use serde_json::value::RawValue;
 
 use crate::protocol::{Call, Outcome};
-use crate::{API_VERSION, Access, Failure, FailureKind, Request, frame};
+use crate::{API_VERSION, Access, Failure, FailureKind, Request, Secret, frame};
 
 /// Who is at the other end of a connection, as the server worked out from the socket's credentials.
 #[derive(Clone, Debug)]
@@ -17,13 +17,17 @@ pub struct Caller {
 /// Sends each request to its handler, with the server's state `S`, once the caller's access is checked.
 pub struct Router<S> {
     routes: HashMap<&'static str, (Access, Handler<S>)>,
+    vouch: Option<Vouch<S>>,
 }
+
+/// Turns a pass into a caller, if its user may make the request with this name and these arguments.
+type Vouch<S> = fn(&S, &Secret, &str, &RawValue) -> Result<Caller, Failure>;
 
 type Handler<S> = Box<dyn Fn(&S, &Caller, &RawValue) -> Result<Vec<u8>, Failure> + Send + Sync>;
 
 impl<S> Default for Router<S> {
     fn default() -> Self {
-        Self { routes: HashMap::new() }
+        Self { routes: HashMap::new(), vouch: None }
     }
 }
 
@@ -44,6 +48,11 @@ impl<S> Router<S> {
         self
     }
 
+    /// Sets who judges the calls that come with a pass.
+    pub fn vouch(self, vouch: Vouch<S>) -> Self {
+        Self { vouch: Some(vouch), ..self }
+    }
+
     /// Answers calls until the peer closes the stream.
     pub fn serve(&self, state: &S, caller: &Caller, mut stream: impl Read + Write) -> io::Result<()> {
         while let Some(call) = frame::read(&mut stream)? {
@@ -56,7 +65,7 @@ impl<S> Router<S> {
     }
 
     fn dispatch(&self, state: &S, caller: &Caller, call: &[u8]) -> Result<Vec<u8>, Failure> {
-        let Call::<String, &RawValue> { version, op, args } = serde_json::from_slice(call)
+        let Call::<String, &RawValue> { version, op, args, pass } = serde_json::from_slice(call)
             .map_err(|error| Failure::new(FailureKind::Invalid, format!("not a request: {error}")))?;
         if version != API_VERSION {
             let cause = format!("this broker speaks version {API_VERSION} of the control API, not {version}");
@@ -65,6 +74,9 @@ impl<S> Router<S> {
         let Some((needed, handler)) = self.routes.get(op.as_str()) else {
             return Err(Failure::new(FailureKind::Unsupported, format!("this broker has no request named {op:.64}")));
         };
+        if let (Some(pass), Some(vouch), true) = (pass, self.vouch, caller.access >= Access::Agent) {
+            return handler(state, &vouch(state, &pass, &op, args)?, args);
+        }
         if caller.access < *needed {
             let cause = format!("{} may not use {op}: it needs an administrator", caller.name);
             return Err(Failure::new(FailureKind::Denied, cause));

@@ -2,12 +2,16 @@
 //! a handler may block without holding up any client.
 
 mod agent;
+mod as_user;
 mod certificates;
+mod changes;
 mod clients;
+mod compose;
 mod links;
 mod lists;
 mod messages;
 mod parameters;
+mod passes;
 mod peer;
 mod routing;
 mod socket;
@@ -30,13 +34,16 @@ use crate::process::Process;
 pub fn start(process: Arc<Process>) -> anyhow::Result<()> {
     let subjects = [
         agent::routes,
+        as_user::routes,
         certificates::routes,
+        changes::routes,
         clients::routes,
         links::routes,
         lists::routes,
         messages::routes,
         parameters::routes,
         routing::routes,
+        passes::routes,
         status::routes,
         topology::routes,
         transfer::routes,

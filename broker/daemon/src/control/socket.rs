@@ -11,15 +11,15 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use pillarbox_control::{Access, Caller, Escaped, Failure, FailureKind, frame};
+use pillarbox_control::{Caller, Escaped, Failure, FailureKind, frame};
 
 use super::{Routes, Session, peer};
 use crate::process::Process;
 
 /// For each level of access, so that monitors cannot crowd out an administrator.
 const MAX_CONNECTIONS: usize = 64;
-/// Bytes in one request of anyone but an administrator, who may send a definitions file.
-const MAX_SMALL_REQUEST: usize = 1 << 20;
+/// Bytes in one request by level of access. The agent passes on messages and definitions files.
+const MAX_REQUEST: [usize; 3] = [1 << 20, 80 << 20, usize::MAX];
 /// How long a reply may go unread.
 const WRITE_PATIENCE: Duration = Duration::from_secs(60);
 /// Refused connections stay open for a while, or the client's request would fail before it had read the reason.
@@ -77,7 +77,7 @@ impl Acceptor {
         let serve = move || {
             let _place = place;
             let Some(node) = process.node() else { return };
-            let limit = if caller.access == Access::Admin { usize::MAX } else { MAX_SMALL_REQUEST };
+            let limit = MAX_REQUEST[caller.access as usize];
             if let Err(error) = routes.serve(&Session::new(node), &caller, Bounded { stream, limit, read: 0 }) {
                 tracing::debug!("lost the control connection of {}: {error}", Escaped(&caller.name));
             }

@@ -18,6 +18,8 @@ enum Job {
     Trial,
     /// Serve the one request on the socket that is standard input
     Request,
+    /// The same for the management agent, which may ask only for the status, an update or a rollback
+    AgentRequest { control_socket: Option<PathBuf> },
     /// Undo a network change that was not confirmed
     Undo,
 }
@@ -28,6 +30,7 @@ fn main() -> ExitCode {
         Job::Console { terminal } => root::console(&terminal),
         Job::Trial => root::trial(),
         Job::Request => root::request(),
+        Job::AgentRequest { control_socket } => root::agent_request(control_socket.as_deref()),
         Job::Undo => root::undo(),
     };
     match outcome {

@@ -12,6 +12,7 @@ pub mod push;
 pub mod queue;
 pub mod snmp;
 pub mod status;
+mod take;
 pub mod transfer;
 pub mod user;
 pub mod vhost;

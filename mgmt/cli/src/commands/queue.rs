@@ -66,7 +66,12 @@ pub enum Command {
         /// How much of each body to show
         #[arg(long, default_value_t = 4096)]
         max_bytes: usize,
+        /// Start behind the message with this id
+        #[arg(long, value_name = "ID")]
+        after: Option<String>,
     },
+    /// Delete, move or replay messages that `peek` has shown
+    Take(super::take::Take),
     /// Discard the ready messages
     Purge(Named),
     /// Move ready messages to the back of another queue
@@ -120,13 +125,14 @@ impl Command {
                     format_args!("Deleted queue '{name}' and {}.", counted(lost, "message")),
                 )
             }
-            Self::Peek { queue: Named { name, vhost }, count, max_bytes } => {
-                let messages = cx.call(&PeekMessages { vhost, queue: name, count, max_bytes })?;
+            Self::Peek { queue: Named { name, vhost }, count, max_bytes, after } => {
+                let messages = cx.call(&BrowseMessages { vhost, queue: name, after, count, max_bytes })?;
                 cx.show(&messages, || match messages.len() {
                     0 => "No message is ready.\n".into(),
                     _ => messages.iter().zip(1..).map(describe_message).collect::<Vec<_>>().join("\n"),
                 })
             }
+            Self::Take(take) => take.run(cx),
             Self::Purge(Named { name, vhost }) => {
                 let ready = cx.find("queue", &vhost, &name, ListQueues)?.ready;
                 cx.confirm(format_args!("discard {} from queue '{name}'", counted(ready, "message")))?;
@@ -191,6 +197,7 @@ fn describe_message((message, number): (&MessageInfo, usize)) -> String {
     let notes = [(message.truncated, "cut short"), (message.body_encoding == BodyEncoding::Base64, "in Base64")];
     let head = fields(&[
         ("Message", number.to_string()),
+        ("Id", message.id.clone().unwrap_or_default()),
         ("Exchange", message.exchange.clone()),
         ("Routing key", message.routing_key.clone()),
         ("Flags", flags(&[(message.persistent, "persistent"), (message.redelivered, "redelivered")])),

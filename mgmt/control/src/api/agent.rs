@@ -15,6 +15,9 @@ request!(CheckLogin, "login.check", Agent => Option<Login>);
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Login {
+    pub user: String,
+    /// Lets the agent act for the user.
+    pub pass: Secret,
     /// RabbitMQ's tags: `administrator`, `monitoring`, `policymaker`, `management`, or any other word.
     pub tags: Vec<String>,
     /// The vhosts in which the user has permissions.

@@ -9,7 +9,8 @@ use pillarbox_core::{ConsumerOptions, Envelope, ErrorKind, Message, Outcome, Par
 
 fn with_node(test: impl AsyncFnOnce(&Node)) {
     let directory = tempfile::tempdir().unwrap();
-    let config = Config { listeners: Vec::new(), ..Config::new(directory.path().into()) };
+    let mut config = Config::new(directory.path().into());
+    config.listeners.clear();
     let (stores, recovered) = Stores::open(&config).unwrap();
     let plan = Plan { config: &config, definitions: None, first_user: FirstUser::Guest };
     let running = Running::start(&plan, stores, recovered).unwrap();

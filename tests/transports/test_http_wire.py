@@ -86,7 +86,7 @@ def test_each_request_on_a_connection_has_its_own_login(site, name):
     assert status(name) == 200
     first = connection.sock
     assert [status(), status("limited"), status(name)] == [401, 403, 200] and connection.sock is first
-    site.ctl("user", "password", name, "--password-stdin", stdin="changed")
+    site.ctl("user", "set-password", name, "--password-stdin", stdin="changed")
     assert (status(name), connection.sock) == (401, None)
     assert status(name, "changed") == 200
     assert PASSWORD not in site.log

@@ -72,7 +72,11 @@ def test_messages_are_posted_in_order_and_no_secret_is_shown(site, channel, queu
     site.ctl("push", "set", queue, queue, "-", "--authorization-stdin", stdin=f"{hook.url}/p?secret\r\nBearer secret\n")
     first, *rest = hook.next(4)
     assert [post.body for post in (first, *rest)] == [b"\xff", b"a", b"b", b"c"]
-    assert (first.path, first.headers["Authorization"], first.headers["x-forged"]) == ("/p?secret", "Bearer secret", None)
+    assert (first.path, first.headers["Authorization"], first.headers["x-forged"]) == (
+        "/p?secret",
+        "Bearer secret",
+        None,
+    )
     assert first.headers["Pillarbox-Message-Id"] == "%20%C3%A9%0D%0Ax-forged:%201"
     assert json.loads(first.headers["Pillarbox-Headers"]) == {"a": "\r\né"}
     assert (first.headers["Content-Type"], first.headers["Pillarbox-Key"]) == ("text/plain", queue)

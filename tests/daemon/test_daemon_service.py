@@ -117,7 +117,7 @@ def test_http_is_told_where_to_go(tls_broker):
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), handler)
     with pytest.raises(urllib.error.HTTPError) as caught:
         opener.open(f"https://{HOST}:{tls_broker.ports['both']}/", timeout=10)
-    assert (caught.value.code, b"management agent" in caught.value.read()) == (501, True)
+    assert (caught.value.code, b"agent's port" in caught.value.read()) == (404, True)
 
 
 def test_a_handshake_has_a_time_limit(make_broker):

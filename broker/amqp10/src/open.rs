@@ -364,6 +364,6 @@ impl Open {
 }
 
 #[inline(always)]
-pub fn next_frame<'a>(input: &'a [u8], max: usize) -> Result<Option<Frame<'a>>> {
+pub fn next_frame(input: &[u8], max: usize) -> Result<Option<Frame<'_>>> {
     Frame::parse(input, max).map_err(|Malformed(why)| fault!(FramingError, "{why}"))
 }

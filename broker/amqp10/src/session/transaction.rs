@@ -169,8 +169,10 @@ impl Transactions {
 
     /// For deliveries that the client settles after it gave their outcome. Returns how many it looked at.
     pub fn note_settled(&mut self, channel: u16, tags: &Range<u64>) -> u64 {
-        let all = self.open.values_mut().flat_map(|transaction| &mut transaction.held);
-        all.map(|held| held.settled |= held.channel == channel && tags.contains(&held.sent.tag.0)).count() as u64
+        for held in self.open.values_mut().flat_map(|transaction| &mut transaction.held) {
+            held.settled |= held.channel == channel && tags.contains(&held.sent.tag.0);
+        }
+        self.open.values().map(|transaction| transaction.held.len() as u64).sum()
     }
 
     /// Returns one link's deliveries to their queue, and dooms the transactions that held them.

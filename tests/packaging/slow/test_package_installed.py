@@ -10,7 +10,8 @@ from support.system import ROOT
 pytestmark = pytest.mark.timeout(900)
 AS_ROOT = [] if os.geteuid() == 0 else ["sudo"]
 
-STORY = r"""
+STORY = r"""#!/bin/sh -ex
+exec >/story/log 2>&1
 tls="-quiet -CAfile /var/lib/pillarbox/tls/ca.pem -cert /var/lib/pillarbox/tls/admin.pem"
 tls="$tls -key /var/lib/pillarbox/tls/admin.key"
 text() { printf "$2" | timeout 3 openssl s_client $tls -connect localhost:$1 2>/dev/null || true; }
@@ -34,13 +35,14 @@ def test_it_installs_serves_upgrades_and_leaves_its_data(deb, tmp_path):
     story.mkdir()
     shutil.copy(deb, story / "pillarbox.deb")
     (story / "run").write_text(STORY)
+    (story / "run").chmod(0o755)
     mirror = subprocess.check_output(["bash", "-c", ". scripts/lib.sh; debian_mirror Debian"], cwd=ROOT, text=True)
     bootstrap = ["mmdebstrap", "--quiet", "--variant=minbase", "--include=systemd,openssl,curl", "trixie", root]
     boot = ["systemd-nspawn", "--quiet", "--boot", "--private-network", "--register=no", "--keep-unit", "-D", root]
-    story_then_halt = ['systemd.run="/bin/sh -c \'sh -ex /story/run >/story/log 2>&1\'"']
+    story_then_halt = [f"--bind={story}:/story", "--console=read-only", "systemd.run=/story/run"]
     try:
         subprocess.run([*AS_ROOT, *bootstrap, *mirror.split()], check=True)
-        subprocess.run([*AS_ROOT, *boot, f"--bind={story}:/story", "--console=read-only", *story_then_halt], timeout=300)
+        subprocess.run([*AS_ROOT, *boot, *story_then_halt], timeout=300)
     finally:
         subprocess.run([*AS_ROOT, "rm", "-rf", "--one-file-system", root], check=True)
     log = (story / "log").read_text()

@@ -44,7 +44,7 @@ def test_example(language, tls_broker, tmp_path):
     for file, name in zip(files, ["ca.pem", "client.pem", "client.key", "admin-password"], strict=True):
         shutil.copy(file, run / name)
     if language == "sh":
-        tls_broker.ctl("queue", "add", "jobs")
+        tls_broker.ctl("queue", "declare", "jobs")
     ports = {"5673": tls_broker.ports["producer"], "5674": tls_broker.ports["consumer"]}
     source = re.sub("567[34]", lambda port: str(ports[port[0]]), EXAMPLES[language])
     command = {"python": python, "js": js, "rust": rust, "sh": shell, "bash": shell}[language](source, tmp_path)

@@ -18,7 +18,7 @@ text() { printf "$2" | timeout 3 openssl s_client $tls -connect localhost:$1 2>/
 
 dpkg --install /story/pillarbox.deb
 systemctl is-active pillarbox pillarbox-mgmt
-pillarctl queue add inbox
+pillarctl queue declare inbox
 curl -sSf --cacert /var/lib/pillarbox/tls/ca.pem -u "admin:$(cat /var/lib/pillarbox/admin-password)" \
     -d kept https://localhost:5673/queues/inbox
 curl -sSf --insecure https://localhost:15671/readyz

@@ -37,6 +37,8 @@ pub struct Http {
     /// What is still to come of the current request's body, if the client will send it unasked.
     unread: Option<Body>,
     memory: Reservation,
+    /// A body that waits its turn in a memory alarm is read again then.
+    paused_until: Option<Timestamp>,
     /// The last turn stopped with more to do.
     yielded: bool,
     fault: Option<String>,
@@ -80,6 +82,7 @@ impl Http {
             manner: Manner::default(),
             unread: None,
             yielded: false,
+            paused_until: None,
             fault: None,
         }
     }
@@ -186,6 +189,12 @@ impl Http {
         now: Timestamp,
     ) -> Result<Step, Refusal> {
         self.unread = None;
+        let blocked = if request.body.is_empty() { None } else { self.client.blocked(now) };
+        self.paused_until = blocked.filter(|why| !self.client.may_finish(*why, now)).map(|why| why.retry_at(now));
+        if self.paused_until.is_some() {
+            self.since = now;
+            return Ok(Step::Wait(State::Reading(request)));
+        }
         let (session, before) = (session_of(&mut self.session, now)?, request.body.len());
         request.read(session, input)?;
         if !request.head.body.is_done() {
@@ -277,9 +286,10 @@ impl Protocol for Http {
             State::Admitting { retry, .. } => (*retry, false),
             State::Fetching(fetch) => (fetch.deadline, false),
             State::Streaming(stream) => (stream.deadline, stream.has_more),
-            _ => (self.patience(), false),
+            _ => (self.paused_until.unwrap_or(self.patience()), false),
         };
-        let waits = matches!(self.state, State::LoggingIn(_) | State::Admitting { .. } | State::Syncing(_));
+        let waits = self.paused_until.is_some()
+            || matches!(self.state, State::LoggingIn(_) | State::Admitting { .. } | State::Syncing(_));
         let finished = matches!(self.state, State::Finished);
         let has_output = !finished && (has_more || self.yielded);
         Status { wants_input: !(waits || finished || self.yielded), has_output, deadline, finished }

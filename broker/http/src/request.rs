@@ -47,7 +47,7 @@ impl Request {
         if !matches!(self.work, Work::Publish(_) | Work::Batch) {
             return Ok(None);
         }
-        match session.broker().blocked().or(session.throttled()) {
+        match client.blocked(now).or(session.throttled()) {
             None => Ok(None),
             Some(why) if !matches!(why, Blocked::Disk | Blocked::StoreFailed) && now < since + LONGEST_BLOCK => {
                 Ok(Some(why.retry_at(now)))

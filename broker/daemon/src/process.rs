@@ -1,26 +1,36 @@
 //! What outlives a node.
 
 use std::sync::Arc;
+use std::sync::mpsc::Sender;
 
 use parking_lot::Mutex;
 
+use crate::cluster::Group;
 use crate::config::Config;
+use crate::duty::Order;
 use crate::node::Node;
 use crate::running::{Probe, Running};
 
 pub struct Process {
     pub config: Config,
+    pub(crate) orders: Sender<Order>,
     current: Mutex<Option<(Arc<Node>, Probe)>>,
+    group: Mutex<Option<Arc<Group>>>,
 }
 
 impl Process {
-    pub(crate) fn new(config: Config) -> Self {
-        Self { config, current: Mutex::default() }
+    pub(crate) fn new(config: Config, orders: Sender<Order>) -> Self {
+        Self { config, orders, current: Mutex::default(), group: Mutex::default() }
     }
 
     /// `None` on a standby or a witness.
     pub fn node(&self) -> Option<Arc<Node>> {
         self.current.lock().as_ref().map(|(node, _)| node.clone())
+    }
+
+    /// `None` on a single broker.
+    pub fn group(&self) -> Option<Arc<Group>> {
+        self.group.lock().clone()
     }
 
     pub(crate) fn probe(&self) -> Option<Probe> {
@@ -29,5 +39,9 @@ impl Process {
 
     pub(crate) fn set_running(&self, running: Option<&Running>) {
         *self.current.lock() = running.map(|running| (running.node().clone(), running.probe()));
+    }
+
+    pub(crate) fn set_group(&self, group: Option<Arc<Group>>) {
+        *self.group.lock() = group;
     }
 }

@@ -78,11 +78,15 @@ impl Running {
 
     /// Tells clients why, gives them a moment to answer, and then halts.
     pub fn stop(self, reason: &str) -> Result<()> {
+        self.stop_within(reason, GOODBYE_TIME)
+    }
+
+    pub fn stop_within(self, reason: &str, goodbye_time: Duration) -> Result<()> {
         self.node.ports.stop();
         self.node.set_serving(false);
         self.node.broker.close_connections(reason);
         let began = Instant::now();
-        while self.node.open_sockets() > 0 && began.elapsed() < GOODBYE_TIME {
+        while self.node.open_sockets() > 0 && began.elapsed() < goodbye_time {
             std::thread::sleep(Duration::from_millis(5));
         }
         self.halt()

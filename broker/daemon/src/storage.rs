@@ -1,16 +1,21 @@
 //! Lends the journal and the scratch store to the broker's model.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::task::{Poll, Waker};
 
 use anyhow::anyhow;
+use pillarbox_cluster::{DiskJournal, STOPPED, Term};
 use pillarbox_core::{
     Appended, Change, LaneId, Pressure, Recovered, RecoveredLane, SpillId, Storage, StorageError, StoredId, Ticket,
     Timestamp,
 };
-use pillarbox_store::{Changes, Error, Lane, Options, Store};
+use pillarbox_store::{Changes, Error, Lane, NOTE_PREFIX, Options, Store};
 
+use crate::cluster::credentials::{self, Credentials};
 use crate::config::{Config, JOURNAL_DIR, SPILL_DIR};
+use crate::journal::Journal;
 
 /// Each spilled page is one message in this lane of the scratch store.
 const PAGES: Lane = Lane { queue: 1, priority: 0 };
@@ -20,28 +25,45 @@ thread_local! {
 }
 
 pub struct Stores {
-    pub journal: Store,
-    pub spill: Store,
+    pub journal: Journal,
+    pub spill: Journal,
 }
 
 impl Stores {
     /// The journal's lock is taken first, so a second broker changes nothing.
     pub fn open(config: &Config) -> anyhow::Result<(Self, Recovered)> {
-        let options = Options { min_free_bytes: config.min_free_disk, ..Options::default() };
-        let (journal, found) = Store::open(config.data_dir.join(JOURNAL_DIR), options.clone()).map_err(advise)?;
-        let (spill, _) = Store::open(config.data_dir.join(SPILL_DIR), Options { scratch: true, ..options })?;
+        let (journal, mut found) = Store::open(config.data_dir.join(JOURNAL_DIR), options(config)).map_err(advise)?;
+        let stores = Self::with_spill(config, Journal::Own(journal))?;
+        // The journal, or the backup that it came from, may have been a group's.
+        let left = take_group_keys(&mut found);
+        encode_into(&stores.journal, |changes, _| left.keys().for_each(|key| changes.delete(key)));
+        Ok((stores, translate(found)))
+    }
+
+    /// For the broker of one term. Also gives the group's credentials, if it has recorded any.
+    pub(crate) fn for_term(
+        config: &Config,
+        journal: &DiskJournal,
+        term: Arc<Term>,
+    ) -> anyhow::Result<(Self, Recovered, Option<Credentials>)> {
+        let replica = journal.replica()?;
+        let mut found = replica.recover()?;
+        let stores = Self::with_spill(config, Journal::Shared(term, replica))?;
+        let credentials = take_group_keys(&mut found).remove(credentials::KEY);
+        let credentials = credentials.and_then(|stored| serde_json::from_slice(&stored).ok());
+        encode_into(&stores.journal, |changes, _| changes.delete(STOPPED));
+        Ok((stores, translate(found), credentials))
+    }
+
+    pub(crate) fn idle(journal: DiskJournal) -> Self {
+        Self { journal: Journal::Idle(Some(journal)), spill: Journal::Idle(None) }
+    }
+
+    fn with_spill(config: &Config, journal: Journal) -> Result<Self, Error> {
+        let (spill, _) = Store::open(config.data_dir.join(SPILL_DIR), Options { scratch: true, ..options(config) })?;
+        let spill = Journal::Own(spill);
         encode_into(&spill, |changes, _| changes.create_queue(PAGES.queue));
-        let lanes = found.lanes.into_iter().map(|lane| RecoveredLane {
-            lane: LaneId { queue: lane.lane.queue, priority: lane.lane.priority },
-            count: lane.ids.len(),
-            ids: Box::new(lane.ids.into_iter()),
-            bytes: lane.weight,
-            may_expire: lane.expires,
-            delivered_up_to: lane.delivered,
-            delivery_counts: lane.delivery_counts,
-        });
-        let recovered = Recovered { definitions: found.definitions, clean_stop: found.clean, lanes: lanes.collect() };
-        Ok((Self { journal, spill }, recovered))
+        Ok(Self { journal, spill })
     }
 
     /// Covers all that has been appended so far.
@@ -103,6 +125,34 @@ impl Storage for Stores {
     }
 }
 
+pub(crate) fn options(config: &Config) -> Options {
+    Options { min_free_bytes: config.min_free_disk, ..Options::default() }
+}
+
+/// Takes out the definitions that are not the model's.
+fn take_group_keys(found: &mut pillarbox_store::Recovered) -> BTreeMap<String, Vec<u8>> {
+    found.clean |= found.definitions.contains_key(STOPPED);
+    found.definitions.extract_if(.., |key, _| key.starts_with(NOTE_PREFIX) || key == credentials::KEY).collect()
+}
+
+fn translate(found: pillarbox_store::Recovered) -> Recovered {
+    let lanes = found.lanes.into_iter().map(|lane| RecoveredLane {
+        lane: LaneId { queue: lane.lane.queue, priority: lane.lane.priority },
+        count: lane.ids.len(),
+        ids: Box::new(lane.ids.into_iter()),
+        bytes: lane.weight,
+        may_expire: lane.expires,
+        delivered_up_to: lane.delivered,
+        delivery_counts: lane.delivery_counts,
+    });
+    Recovered { definitions: found.definitions, clean_stop: found.clean, lanes: lanes.collect() }
+}
+
+/// As [`advise`], for a store's error that a member has passed on.
+pub(crate) fn advise_on_io(error: std::io::Error) -> anyhow::Error {
+    error.downcast().map_or_else(Into::into, advise)
+}
+
 fn advise(error: Error) -> anyhow::Error {
     match error {
         Error::Damaged(_) => anyhow!("{error}. `pillarbox store salvage` can copy what is intact"),
@@ -111,7 +161,7 @@ fn advise(error: Error) -> anyhow::Error {
     }
 }
 
-fn encode_into(store: &Store, fill: impl FnOnce(&mut Changes, &mut Vec<Lane>)) -> pillarbox_store::Appended {
+fn encode_into(store: &Journal, fill: impl FnOnce(&mut Changes, &mut Vec<Lane>)) -> pillarbox_store::Appended {
     ENCODER.with_borrow_mut(|(changes, lanes)| {
         fill(changes, lanes);
         store.append(changes)

@@ -3,11 +3,13 @@
 use std::fmt;
 use std::io::{self, Read, Write};
 use std::path::Path;
+use std::sync::Arc;
 
-use crate::checkpoint::{self, CHECKPOINT, CHECKPOINT_COPY};
+use crate::checkpoint::{self, CHECKPOINT, CHECKPOINT_COPY, Ledger};
 use crate::disk::{Access, Directory, Disk};
 use crate::error::Error;
 use crate::header::{BadHeader, FileHeader, FileKind, HEADER_LEN, Name};
+use crate::segment::{Position, Segment};
 use crate::shared::Shared;
 use crate::verify::{Contents, verify_on};
 use crate::wire::{Cursor, checksum};
@@ -43,21 +45,44 @@ pub fn restore(mut reader: impl Read, dir: impl AsRef<Path>) -> Result<RestoreRe
     restore_on(&mut reader, &Directory::create(dir.as_ref())?)
 }
 
+/// A store as of one moment. None of its segments is freed while this lasts.
+pub(crate) struct Moment {
+    pub checkpoint: Vec<u8>,
+    pub ledger: Ledger,
+    pub catalog: Vec<Arc<Segment>>,
+    pub end: Position,
+}
+
 impl Shared {
-    pub fn backup(&self, out: &mut dyn Write, progress: &mut dyn FnMut(u64, u64)) -> Result<BackupReport, Error> {
-        if self.options.scratch {
-            return Err(Error::Scratch);
-        }
+    /// All that is synced, but no batch of a replica after `last`.
+    pub fn moment(&self, last: Option<u64>) -> Result<Moment, Error> {
         let disk = &*self.disk;
         let checkpointing = self.checkpointing.lock();
         // A failure may have left the checkpoint ahead of the catalog.
         self.check_running()?;
         let checkpoint = disk.read_whole(CHECKPOINT)?;
-        let end = *self.durable.lock();
+        let tail = self.tail.lock();
+        if let Some(last) = last.filter(|last| *last < tail.released) {
+            return Err(Error::NotInLog(last));
+        }
+        let end = self.synced_end(&tail, last.unwrap_or(u64::MAX));
         let catalog = self.catalog.read().clone();
-        drop(checkpointing);
-        checkpoint::Ledger::decode(&checkpoint).map_err(|bad| bad.in_file(disk, CHECKPOINT))?;
+        drop((tail, checkpointing));
+        let (ledger, _) = Ledger::decode(&checkpoint).map_err(|bad| bad.in_file(disk, CHECKPOINT))?;
+        Ok(Moment { checkpoint, ledger, catalog, end })
+    }
 
+    pub fn backup(
+        &self,
+        last: Option<u64>,
+        out: &mut dyn Write,
+        progress: &mut dyn FnMut(u64, u64),
+    ) -> Result<BackupReport, Error> {
+        if self.options.scratch {
+            return Err(Error::Scratch);
+        }
+        let disk = &*self.disk;
+        let Moment { checkpoint, catalog, end, .. } = self.moment(last)?;
         let last = Name::journal(end.segment);
         let segments: Vec<_> = catalog
             .into_iter()

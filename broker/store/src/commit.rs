@@ -5,14 +5,15 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use crate::batch::Batch;
 use crate::disk::{Access, File};
 use crate::error::Error;
 use crate::frame::{FRAME_HEADER_LEN, FrameHeader, FrameKind};
 use crate::header::{FileHeader, HEADER_LEN, Name};
-use crate::pending::{Batch, Pending, Stop};
+use crate::pending::{Pending, Stop};
 use crate::segment::{Extent, Position, Segment};
 use crate::shared::Shared;
-use crate::state::State;
+use crate::tail::Mark;
 
 pub(crate) const NEXT_JOURNAL: &str = "journal.tmp";
 /// How long changes that nobody waits for stay unsynced, and how long a sync goes without a mark after it.
@@ -44,16 +45,16 @@ pub(crate) struct Committer {
 
 impl Committer {
     /// Goes on at the end of `segment`, all of which is synced.
-    pub fn new(shared: Arc<Shared>, segment: Arc<Segment>, file: Box<dyn File>, state: &State) -> Self {
-        let (len, next_id) = (segment.len(), shared.pending.lock().next_id);
+    pub fn new(shared: Arc<Shared>, segment: Arc<Segment>, file: Box<dyn File>, mark: Mark) -> Self {
+        let (len, Mark { term, index, next_id }) = (segment.len(), mark);
         Self {
             shared,
             segment,
             file,
             len,
             synced_len: len,
-            term: state.term,
-            index: state.index,
+            term,
+            index,
             next_id,
             written_ticket: 0,
             synced_ticket: 0,
@@ -102,9 +103,13 @@ impl Committer {
         let mut pending = self.shared.pending.lock();
         mem::swap(&mut pending.batches, &mut batches);
         let (ticket, wanted_ticket, stop) = (pending.ticket, pending.wanted_ticket, pending.stop);
-        let roll = mem::take(&mut pending.roll);
+        let (roll, cut) = (mem::take(&mut pending.roll), pending.cut.take());
         drop(pending);
 
+        if let Some(index) = cut {
+            self.cut_after(index)?;
+            self.dirty_since.get_or_insert(now);
+        }
         for batch in &mut batches {
             if self.len >= self.shared.options.segment_bytes {
                 self.roll()?;
@@ -173,6 +178,12 @@ impl Committer {
     }
 
     fn write(&mut self, batch: &mut Batch) -> Result<(), Error> {
+        if let Some(term) = batch.term {
+            let start = Position { segment: self.segment.name().number, offset: self.len };
+            let before = Mark { term: self.term, index: self.index, next_id: self.next_id };
+            self.shared.tail.lock().batches.push_back((start, before));
+            self.term = term;
+        }
         self.index += 1;
         let len = batch.bytes.len();
         let ends = batch.frames.iter().skip(1).map(|frame| frame.0).chain([len]);
@@ -196,6 +207,40 @@ impl Committer {
             self.bytes_since_space_check = 0;
             self.shared.check_free_space()?;
         }
+        Ok(())
+    }
+
+    /// Works backwards, so that a crash at any step leaves a journal that ends with a whole batch.
+    fn cut_after(&mut self, index: u64) -> Result<(), Error> {
+        let mut tail = self.shared.tail.lock();
+        let Some((end, mark)) = tail.after(index) else { return Ok(()) };
+        let kept = (index - tail.released) as usize;
+        tail.batches.truncate(kept);
+        *self.shared.durable.lock() = end;
+        drop(tail);
+        let disk = &*self.shared.disk;
+        while self.segment.name().number > end.segment {
+            let mut catalog = self.shared.catalog.write();
+            catalog.pop();
+            let previous = catalog.last().expect("the keeper frees no segment of the tail").clone();
+            drop(catalog);
+            // First the frame that says that a next segment exists.
+            self.file = disk.open(&previous.name().to_string(), Access::Write)?;
+            self.file.truncate(previous.len())?;
+            self.file.sync()?;
+            disk.remove(&mem::replace(&mut self.segment, previous).name().to_string())?;
+            disk.sync_names()?;
+        }
+        self.file.truncate(end.offset)?;
+        self.file.sync()?;
+        let mut extent = self.segment.extent.write();
+        extent.index.retain(|&(_, offset)| offset < end.offset);
+        (extent.len, extent.size) = (end.offset, end.offset);
+        (self.len, self.synced_len, self.unmarked_since) = (end.offset, end.offset, None);
+        Mark { term: self.term, index: self.index, next_id: self.next_id } = mark;
+        drop(extent);
+        self.shared.pending.lock().next_id = mark.next_id;
+        self.shared.publish_written(mark.next_id);
         Ok(())
     }
 

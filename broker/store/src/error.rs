@@ -24,6 +24,8 @@ pub enum Error {
     BadBackup(String),
     #[error("cannot transfer the backup: {0}")]
     Transfer(io::Error),
+    #[error("batch {0} is not in the log")]
+    NotInLog(u64),
     #[error("a scratch store cannot be backed up")]
     Scratch,
     #[error(transparent)]

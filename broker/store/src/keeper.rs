@@ -17,6 +17,7 @@ use crate::header::{FileHeader, FileKind, HEADER_LEN, Name};
 use crate::pack::PackWriter;
 use crate::plan::{Candidate, Plan, plan};
 use crate::record::Message;
+use crate::replica::Keep;
 use crate::segment::Segment;
 use crate::shared::Shared;
 use crate::state::count_in;
@@ -32,6 +33,7 @@ const MAX_SPARES: usize = 2;
 pub(crate) struct Keeper {
     shared: Arc<Shared>,
     ledger: Ledger,
+    keep: Keep,
     /// Journal bytes applied since the last checkpoint, and the size of that checkpoint.
     replay_bytes: u64,
     checkpoint_size: u64,
@@ -55,10 +57,11 @@ struct Survey {
 }
 
 impl Keeper {
-    pub fn new(shared: Arc<Shared>, ledger: Ledger, replay_bytes: u64, checkpoint_size: u64) -> Self {
+    pub fn new(shared: Arc<Shared>, ledger: Ledger, keep: Keep, replay_bytes: u64, checkpoint_size: u64) -> Self {
         let mut keeper = Self {
             shared,
             ledger,
+            keep,
             replay_bytes,
             checkpoint_size,
             retired: Vec::new(),
@@ -130,12 +133,15 @@ impl Keeper {
     }
 
     fn follow(&mut self) -> Result<u64, Error> {
-        let goal = *self.shared.durable.lock();
+        let tail = self.shared.tail.lock();
+        let goal = self.shared.synced_end(&tail, tail.released);
+        drop(tail);
         if goal == self.ledger.position {
             return Ok(0);
         }
         let catalog = self.shared.catalog.read().clone();
         let applied = self.ledger.follow(&*self.shared.disk, &catalog, goal)?;
+        self.keep.trim(&mut self.ledger.state);
         self.replay_bytes += applied;
         self.settled = false;
         Ok(applied)

@@ -23,6 +23,7 @@
 //! ```
 
 mod backup;
+mod batch;
 mod changes;
 mod checkpoint;
 mod commit;
@@ -38,9 +39,11 @@ mod options;
 mod pack;
 mod pending;
 mod plan;
+mod proposals;
 mod read;
 mod record;
 mod recover;
+mod replica;
 mod salvage;
 mod segment;
 mod shared;
@@ -49,22 +52,28 @@ mod sim;
 mod state;
 mod stats;
 mod store;
+mod tail;
 mod usage;
 mod verify;
+mod waiters;
 mod wire;
 
 pub use backup::{BackupReport, RestoreReport, restore};
+pub use batch::{Batch, NOTE_PREFIX, Notes};
 pub use changes::Changes;
 pub use error::{Damage, Error, Failed};
 pub use inspect::TornTail;
 pub use options::Options;
 pub use pending::Appended;
+pub use proposals::{Need, Proposals};
 pub use record::Lane;
+pub use replica::{Keep, Replica};
 pub use roaring::RoaringTreemap;
 pub use salvage::{SalvageReport, salvage};
 pub use state::{Recovered, RecoveredLane};
 pub use stats::{Pressure, SYNC_BUCKET_MICROS, Stats};
 pub use store::Store;
+pub use tail::{Outline, Summary};
 pub use verify::{Contents, VerifyReport, verify};
 
 /// The version of the format that this build writes, and the newest that it reads.

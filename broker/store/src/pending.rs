@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use crate::batch::Batch;
 use crate::changes::Changes;
 use crate::frame::{FRAME_HEADER_LEN, FRAME_TARGET};
 
@@ -19,20 +20,12 @@ pub struct Appended {
     pub ticket: u64,
 }
 
-/// Whole appends, laid out as frames whose headers are still blank.
-#[derive(Default)]
-pub(crate) struct Batch {
-    pub bytes: Vec<u8>,
-    /// The start and the first id of each frame.
-    pub frames: Vec<(usize, u64)>,
-    /// The id after its last message.
-    pub next_id: u64,
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Stop {
     /// Write what is left, and mark the store as closed in order.
     Close,
+    /// Write what is left, and a checkpoint.
+    Pause,
     /// Write what is left.
     Abandon,
 }
@@ -46,6 +39,8 @@ pub(crate) struct Pending {
     pub wanted_ticket: u64,
     /// The keeper would like the open segment sealed, so that it can free it.
     pub roll: bool,
+    /// A replica is to lose the batches after this index.
+    pub cut: Option<u64>,
     /// With the last ticket that was accepted.
     pub stop: Option<(Stop, u64)>,
     empty: Vec<Batch>,
@@ -79,6 +74,18 @@ impl Pending {
             self.wanted_ticket = appended.ticket;
         }
         added as u64
+    }
+
+    /// Queues a copy of a group's batch, under the newest ticket. Returns its size.
+    pub fn push_batch(&mut self, term: u64, batch: &Batch) -> u64 {
+        let mut copy = self.empty.pop().unwrap_or_default();
+        copy.bytes.extend_from_slice(&batch.bytes);
+        // A batch with no messages may come from a member that does not know the next id.
+        copy.frames.extend(batch.frames.iter().map(|&(start, first_id)| (start, first_id.max(self.next_id))));
+        self.next_id = self.next_id.max(batch.next_id);
+        (copy.next_id, copy.term, self.wanted_ticket) = (self.next_id, Some(term), self.ticket);
+        self.batches.push(copy);
+        batch.size() as u64
     }
 
     /// Takes back the buffers of written batches, as far as they are worth keeping.

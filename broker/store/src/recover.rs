@@ -13,12 +13,14 @@ use crate::header::{FileHeader, Name};
 use crate::inspect::Inspection;
 use crate::keeper::Keeper;
 use crate::options::Options;
-use crate::segment::{Extent, Segment};
+use crate::replica::Keep;
+use crate::segment::{Extent, Position, Segment};
 use crate::shared::Shared;
 use crate::state::Recovered;
+use crate::tail::{Mark, Outline, Tail};
 
 /// A crash loses track of the ids that were handed out and not yet synced. Memory could not hold this many.
-const IDS_SKIPPED_AFTER_CRASH: u64 = 1 << 32;
+pub(crate) const IDS_SKIPPED_AFTER_CRASH: u64 = 1 << 32;
 const MIN_SEGMENT_BYTES: u64 = 256;
 const REWRITE_CHUNK: u64 = 1 << 20;
 
@@ -29,19 +31,50 @@ pub(crate) struct Parts {
     pub keeper: Keeper,
 }
 
-pub(crate) fn open(disk: Arc<dyn Disk>, mut options: Options) -> Result<(Parts, Recovered), Error> {
-    options.segment_bytes = options.segment_bytes.max(MIN_SEGMENT_BYTES);
-    let mut found = if options.scratch { wipe(&*disk)? } else { find_or_create(&*disk, &options)? };
+pub(crate) fn open(disk: Arc<dyn Disk>, options: Options) -> Result<(Parts, Recovered), Error> {
+    let (mut found, catalog, end) = inspect(&*disk, &options)?;
+    let replay_bytes = found.ledger.follow(&*disk, &catalog, end)?;
+    let state = &mut found.ledger.state;
+    state.clean &= found.torn.is_none();
+    let recovered = state.recovered();
+    let next_id = state.next_id + if recovered.clean { 0 } else { IDS_SKIPPED_AFTER_CRASH };
+    let mark = Mark { term: state.term, index: state.index, next_id };
+    let start = Start { catalog, end, mark, replay_bytes, tail: Tail::default(), keep: Keep::Everything };
+    Ok((resume(disk, options, found, start)?, recovered))
+}
+
+/// Applies nothing after the checkpoint: the group may yet cut it off.
+pub(crate) fn open_replica(disk: Arc<dyn Disk>, options: Options, keep: Keep) -> Result<(Parts, Outline), Error> {
+    let (found, catalog, end) = inspect(&*disk, &options)?;
+    let (tail, mut outline, mark) = Tail::scan(&*disk, &found.ledger, &catalog)?;
+    outline.clean &= found.torn.is_none();
+    Ok((resume(disk, options, found, Start { catalog, end, mark, replay_bytes: 0, tail, keep })?, outline))
+}
+
+/// Where a store goes on from.
+struct Start {
+    catalog: Vec<Arc<Segment>>,
+    end: Position,
+    mark: Mark,
+    replay_bytes: u64,
+    tail: Tail,
+    keep: Keep,
+}
+
+fn inspect(disk: &dyn Disk, options: &Options) -> Result<(Inspection, Vec<Arc<Segment>>, Position), Error> {
+    let mut found = if options.scratch { wipe(disk)? } else { find_or_create(disk, options)? };
     if !found.damage.is_empty() {
         return Err(found.damage.swap_remove(0).into());
     }
     let end = found.end();
-    let catalog: Vec<_> = found.segments.drain(..).map(Arc::new).collect();
-    let replay_bytes = found.ledger.follow(&*disk, &catalog, end)?;
-    found.ledger.state.clean &= found.torn.is_none();
-    let recovered = found.ledger.state.recovered();
-    let next_id = found.ledger.state.next_id + if recovered.clean { 0 } else { IDS_SKIPPED_AFTER_CRASH };
-    if next_id > ID_LIMIT / 2 {
+    let catalog = found.segments.drain(..).map(Arc::new).collect();
+    Ok((found, catalog, end))
+}
+
+fn resume(disk: Arc<dyn Disk>, mut options: Options, found: Inspection, start: Start) -> Result<Parts, Error> {
+    let Start { catalog, end, mark, replay_bytes, tail, keep } = start;
+    options.segment_bytes = options.segment_bytes.max(MIN_SEGMENT_BYTES);
+    if mark.next_id > ID_LIMIT / 2 {
         return Err(Failed("it has run out of message ids".into()).into());
     }
 
@@ -56,14 +89,15 @@ pub(crate) fn open(disk: Arc<dyn Disk>, mut options: Options) -> Result<(Parts, 
         settle_tail(&*file, found.proven_len, end.offset)?;
         last.extent.write().size = end.offset;
     }
-    let shared = Arc::new(Shared::new(disk, options, catalog, end, next_id));
-    let mut committer = Committer::new(shared.clone(), last, file, &found.ledger.state);
+    let shared = Arc::new(Shared::new(disk, options, catalog, end, mark.next_id));
+    *shared.tail.lock() = tail;
+    let mut committer = Committer::new(shared.clone(), last, file, mark);
     // From now on the store is not clean, and the skipped ids stay skipped.
     committer.mark(FrameKind::Mark)?;
     committer.sync()?;
     shared.check_free_space()?;
-    let keeper = Keeper::new(shared.clone(), found.ledger, replay_bytes, found.checkpoint.len() as u64);
-    Ok((Parts { shared, committer, keeper }, recovered))
+    let keeper = Keeper::new(shared.clone(), found.ledger, keep, replay_bytes, found.checkpoint.len() as u64);
+    Ok(Parts { shared, committer, keeper })
 }
 
 /// Makes the first journal segment and the checkpoint of a new store, which holds `ledger` and its synced `packs`.

@@ -1,11 +1,10 @@
 //! What callers, the commit thread and the keeper have in common.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 use std::task::{Poll, Waker};
+use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex, RwLock};
 
@@ -16,6 +15,8 @@ use crate::options::Options;
 use crate::pending::{Appended, Pending, Stop};
 use crate::segment::{Position, Segment};
 use crate::stats::{Pressure, Stats};
+use crate::tail::Tail;
+use crate::waiters::Waiters;
 
 pub(crate) struct Shared {
     pub disk: Arc<dyn Disk>,
@@ -33,14 +34,14 @@ pub(crate) struct Shared {
     pub spares: Mutex<Vec<Arc<Segment>>>,
     /// The journal is synced up to here.
     pub durable: Mutex<Position>,
+    /// Empty unless this is a replica. Taken before `durable` and `catalog`.
+    pub tail: Mutex<Tail>,
     pub unwritten_bytes: AtomicU64,
     pub stats: Mutex<Stats>,
     /// Messages below this id can be read from their files.
     written_id: Mutex<u64>,
     wake_readers: Condvar,
-    synced_ticket: AtomicU64,
-    /// One entry for each task, with the lowest ticket that it waits for.
-    waiters: Mutex<HashMap<(usize, usize), (u64, Waker)>>,
+    waiters: Waiters,
     disk_low: AtomicBool,
     failure: OnceLock<Failed>,
     closed: OnceLock<Failed>,
@@ -61,12 +62,12 @@ impl Shared {
             checkpointing: Mutex::new(()),
             spares: Mutex::default(),
             durable: Mutex::new(end),
+            tail: Mutex::default(),
             unwritten_bytes: AtomicU64::new(0),
             stats: Mutex::default(),
             written_id: Mutex::new(next_id),
             wake_readers: Condvar::new(),
-            synced_ticket: AtomicU64::new(0),
-            waiters: Mutex::default(),
+            waiters: Waiters::default(),
             disk_low: AtomicBool::new(false),
             failure: OnceLock::new(),
             closed: OnceLock::new(),
@@ -88,23 +89,16 @@ impl Shared {
 
     #[inline]
     pub fn poll_synced(&self, ticket: u64, waker: &Waker) -> Poll<Result<(), Failed>> {
-        if self.synced_ticket.load(Acquire) >= ticket {
+        if self.waiters.has_reached(ticket) {
             return Poll::Ready(Ok(()));
         }
         self.register(ticket, waker)
     }
 
     fn register(&self, ticket: u64, waker: &Waker) -> Poll<Result<(), Failed>> {
-        let mut waiters = self.waiters.lock();
-        if self.synced_ticket.load(Acquire) >= ticket {
-            return Poll::Ready(Ok(()));
+        if let ready @ Poll::Ready(_) = self.waiters.poll(ticket, waker, || self.check_running()) {
+            return ready;
         }
-        self.check_running()?;
-        match waiters.entry((waker.data().addr(), std::ptr::from_ref(waker.vtable()).addr())) {
-            Entry::Occupied(mut entry) => entry.get_mut().0 = ticket.min(entry.get().0),
-            Entry::Vacant(entry) => _ = entry.insert((ticket, waker.clone())),
-        }
-        drop(waiters);
         let mut pending = self.pending.lock();
         let wanted = ticket.min(pending.ticket);
         if pending.wanted_ticket < wanted {
@@ -116,15 +110,13 @@ impl Shared {
 
     /// Confirms everything up to `ticket`, unless the store has failed meanwhile.
     pub fn publish_synced(&self, ticket: u64, position: Position) {
-        let mut waiters = self.waiters.lock();
-        if self.failure.get().is_some() {
-            return;
-        }
-        *self.durable.lock() = position;
-        self.synced_ticket.store(ticket, Release);
-        let ready: Vec<_> = waiters.extract_if(|_, waiter| waiter.0 <= ticket).collect();
-        drop(waiters);
-        ready.into_iter().for_each(|(_, (_, waker))| waker.wake());
+        self.waiters.advance(ticket, || {
+            let running = self.failure.get().is_none();
+            if running {
+                *self.durable.lock() = position;
+            }
+            running
+        });
     }
 
     pub fn publish_written(&self, next_id: u64) {
@@ -144,6 +136,22 @@ impl Shared {
             self.wake_readers.wait(&mut written);
         }
         Ok(())
+    }
+
+    /// Whether the message `id` is in its file, after waiting a while for that.
+    pub fn is_written_within(&self, id: u64, patience: Duration) -> Result<bool, Failed> {
+        let mut written = self.written_id.lock();
+        if id >= *written {
+            self.check_running()?;
+            self.wake_readers.wait_for(&mut written, patience);
+        }
+        Ok(id < *written)
+    }
+
+    /// Where the synced journal ends, but before any batch of a replica after `last`.
+    pub fn synced_end(&self, tail: &Tail, last: u64) -> Position {
+        let durable = *self.durable.lock();
+        tail.after(last).map_or(durable, |(next, _)| next.min(durable))
     }
 
     /// Stops the store for good. The first cause is kept.
@@ -174,8 +182,7 @@ impl Shared {
     }
 
     fn wake_everyone(&self) {
-        let waiters = std::mem::take(&mut *self.waiters.lock());
-        waiters.into_values().for_each(|(_, waker)| waker.wake());
+        self.waiters.wake_all();
         // Passing through a lock makes sure that its holder either has seen the news or is waiting by now.
         drop(self.written_id.lock());
         self.wake_readers.notify_all();

@@ -4,8 +4,8 @@ use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
-use std::task::{Poll, Wake, Waker};
-use std::thread::{self, JoinHandle, Thread};
+use std::task::{Poll, Waker};
+use std::thread::{self, JoinHandle};
 
 use parking_lot::Mutex;
 
@@ -21,12 +21,13 @@ use crate::recover::{self, Parts};
 use crate::shared::Shared;
 use crate::state::Recovered;
 use crate::stats::{Pressure, Stats};
+use crate::waiters::block_on;
 
 /// A journal in one directory, with the two threads that write it.
 ///
 /// Dropping it syncs what was appended, but only [`Self::close`] marks it clean.
 pub struct Store {
-    shared: Arc<Shared>,
+    pub(crate) shared: Arc<Shared>,
     threads: Mutex<Option<(JoinHandle<Committer>, JoinHandle<Keeper>)>>,
 }
 
@@ -37,10 +38,14 @@ impl Store {
     }
 
     pub(crate) fn open_on(disk: Arc<dyn Disk>, options: Options) -> Result<(Self, Recovered), Error> {
-        let (Parts { shared, committer, keeper }, recovered) = recover::open(disk, options)?;
+        let (parts, recovered) = recover::open(disk, options)?;
+        Ok((Self::start(parts)?, recovered))
+    }
+
+    pub(crate) fn start(Parts { shared, committer, keeper }: Parts) -> Result<Self, Error> {
         let committer = spawn("store-commit", &shared, committer, Committer::run)?;
         let keeper = spawn("store-keeper", &shared, keeper, Keeper::run).inspect_err(|error| shared.fail(error))?;
-        Ok((Self { shared, threads: Mutex::new(Some((committer, keeper))) }, recovered))
+        Ok(Self { shared, threads: Mutex::new(Some((committer, keeper))) })
     }
 
     /// Queues `changes` as one atomic step, and clears them. It never waits for the disk.
@@ -60,13 +65,7 @@ impl Store {
 
     /// The blocking form of [`Self::poll_synced`].
     pub fn wait_synced(&self, ticket: u64) -> Result<(), Failed> {
-        let waker = Waker::from(Arc::new(Unpark(thread::current())));
-        loop {
-            match self.poll_synced(ticket, &waker) {
-                Poll::Ready(outcome) => return outcome,
-                Poll::Pending => thread::park(),
-            }
-        }
+        block_on(|waker| self.poll_synced(ticket, waker))
     }
 
     /// Calls `visit` once with each of `ids` and its payload, in ascending order. It blocks, also to wait for the
@@ -91,7 +90,7 @@ impl Store {
     /// `progress` gets the bytes done and their total. No segment that the copy needs is freed until it ends.
     pub fn backup(&self, out: &mut dyn Write, mut progress: impl FnMut(u64, u64)) -> Result<BackupReport, Error> {
         self.wait_synced(self.append(&mut Changes::default()).ticket)?;
-        self.shared.backup(out, &mut progress)
+        self.shared.backup(None, out, &mut progress)
     }
 
     /// Syncs everything, marks the store clean, writes a checkpoint and lets go of the directory.
@@ -100,7 +99,7 @@ impl Store {
         self.stop(Stop::Close)
     }
 
-    fn stop(&self, how: Stop) -> Result<(), Error> {
+    pub(crate) fn stop(&self, how: Stop) -> Result<(), Error> {
         let shared = &self.shared;
         let mut threads = self.threads.lock();
         if let Some((committer, keeper)) = threads.take() {
@@ -108,7 +107,7 @@ impl Store {
             *shared.keeper_stop.lock() = true;
             shared.wake_keeper.notify_one();
             if let (Ok(_), Ok(mut keeper)) = (committer.join(), keeper.join())
-                && how == Stop::Close
+                && how != Stop::Abandon
                 && shared.failure().is_none()
                 && let Err(error) = keeper.finish()
             {
@@ -151,12 +150,4 @@ fn spawn<W: Send + 'static>(
         worker
     });
     thread.map_err(|cause| Error::Io { action: "start a thread for", path, cause })
-}
-
-struct Unpark(Thread);
-
-impl Wake for Unpark {
-    fn wake(self: Arc<Self>) {
-        self.0.unpark();
-    }
 }

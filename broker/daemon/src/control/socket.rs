@@ -13,7 +13,7 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use pillarbox_control::{Caller, Escaped, Failure, FailureKind, frame};
 
-use super::{Routes, Session, peer};
+use super::{Routes, calls, peer};
 use crate::process::Process;
 
 /// For each level of access, so that monitors cannot crowd out an administrator.
@@ -76,9 +76,8 @@ impl Acceptor {
         let (process, routes) = (self.process.clone(), self.routes.clone());
         let serve = move || {
             let _place = place;
-            let Some(node) = process.node() else { return };
             let limit = MAX_REQUEST[caller.access as usize];
-            if let Err(error) = routes.serve(&Session::new(node), &caller, Bounded { stream, limit, read: 0 }) {
+            if let Err(error) = calls::serve(&process, &routes, &caller, Bounded { stream, limit, read: 0 }) {
                 tracing::debug!("lost the control connection of {}: {error}", Escaped(&caller.name));
             }
         };

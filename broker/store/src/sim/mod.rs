@@ -3,6 +3,7 @@
 mod damage;
 mod disk;
 mod model;
+mod replica;
 mod world;
 
 use std::ops::Range;

@@ -258,7 +258,7 @@ impl Life {
     fn back_up(&self, client: &mut Client) {
         self.confirm(client);
         let mut stream = Vec::new();
-        if let Err(error) = self.shared.backup(&mut stream, &mut |_, _| {}) {
+        if let Err(error) = self.shared.backup(None, &mut stream, &mut |_, _| {}) {
             return self.excuse(&error);
         }
         let disk = FakeDisk::new(self.random(u64::MAX));

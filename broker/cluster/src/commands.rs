@@ -1,0 +1,168 @@
+//! What an administrator asks of a group. Each refusal is a sentence for that person.
+
+use std::fmt::Display;
+use std::sync::Arc;
+use std::time::Duration;
+
+use openraft::ChangeMembers;
+use tokio::sync::oneshot;
+use tokio::time::{Instant, sleep, timeout};
+
+use crate::group::{self, Roster, SETTINGS, Seat, Seats, Settings, check_name};
+use crate::member::{Life, Member, Order};
+use crate::raft::{Metrics, Proposal};
+use crate::steward::{answers, is_voter, matched, others};
+use crate::view::State;
+
+/// Three, and room to replace two of them.
+const MAX_MEMBERS: usize = 5;
+const CHANGE_TIME: Duration = Duration::from_secs(10);
+const HANDOVER_TIME: Duration = Duration::from_secs(3);
+const POLL: Duration = Duration::from_millis(5);
+
+impl Member {
+    /// Adds a member, or takes back one that was wiped. It gets a vote when it has caught up. Gives all members.
+    pub async fn add(&self, name: &str, seat: Seat) -> Result<Seats, String> {
+        let life = self.leading()?;
+        life.add(name, seat).await?;
+        Ok(Roster::of_stored(&life.metrics().membership_config).seats)
+    }
+
+    pub async fn remove(&self, name: &str) -> Result<(), String> {
+        let life = self.leading()?;
+        let _alone = change(async { Ok::<_, String>(life.changing.lock().await) }).await?;
+        let metrics = life.metrics();
+        if name == metrics.id {
+            return Err("the active cannot remove itself while there are others: switch over first".into());
+        }
+        others(&metrics).find(|(other, _)| *other == name).ok_or_else(|| no_member(name))?;
+        let left: Vec<_> = metrics.membership_config.voter_ids().filter(|voter| voter != name).collect();
+        let present = left.iter().filter(|voter| **voter == metrics.id || answers(&metrics, voter)).count();
+        if present * 2 <= left.len() {
+            return Err(format!("without {name}, no majority would be left: first remove the member that is away"));
+        }
+        let names = [name.to_owned()].into();
+        let removal = if is_voter(&metrics, name) {
+            ChangeMembers::RemoveVoters(names)
+        } else {
+            ChangeMembers::RemoveNodes(names)
+        };
+        change(life.raft.change_membership(removal, false)).await.map(drop)
+    }
+
+    pub async fn change_settings(&self, edit: impl FnOnce(&mut Settings)) -> Result<(), String> {
+        let life = self.leading()?;
+        let _alone = change(async { Ok::<_, String>(life.changing.lock().await) }).await?;
+        let mut settings = self.0.board.lock().settings.clone();
+        edit(&mut settings);
+        let batch = Some(Arc::new(group::note(SETTINGS, &settings)));
+        change(life.raft.client_write(Proposal { batch, placed: None })).await.map(drop)
+    }
+
+    /// The standby that could take the lead now: `wanted`, or else the best.
+    pub fn heir(&self, wanted: Option<&str>) -> Result<String, String> {
+        let (metrics, members) = (self.leading()?.metrics(), self.view().report.members);
+        let in_step = |name: &&String| members.iter().any(|member| member.name == **name && member.in_step);
+        let fit = heirs(&metrics).filter(in_step).filter(|name| wanted.is_none_or(|wanted| wanted == *name));
+        fit.max_by_key(|name| matched(&metrics, name)).cloned().ok_or_else(|| {
+            match wanted.map(|name| (name, metrics.membership_config.get_node(&name.to_owned()))) {
+                None => "no standby is in step".into(),
+                Some((name, None)) => no_member(name),
+                Some((name, _)) if name == metrics.id => format!("{name} is the active already"),
+                Some((name, Some(seat))) if seat.witness => format!("{name} is the witness, which serves no clients"),
+                Some((name, _)) => format!("{name} is not in step"),
+            }
+        })
+    }
+
+    /// Gives the lead to `heir`. The term must have ended.
+    pub async fn hand_over(&self, heir: &str) -> Result<(), String> {
+        let (life, deadline) = (self.leading()?, Instant::now() + HANDOVER_TIME);
+        let wait_for = async |what: &str, done: &(dyn Fn(&Metrics) -> bool + Sync)| {
+            while !done(&life.metrics()) {
+                if Instant::now() >= deadline {
+                    return Err(format!("{heir} did not {what} in time"));
+                }
+                sleep(POLL).await;
+            }
+            Ok(())
+        };
+        wait_for("catch up", &|metrics| has_all(metrics, heir)).await?;
+        change(life.raft.trigger().transfer_leader(heir.to_owned())).await?;
+        wait_for("take the lead", &|metrics| metrics.current_leader.as_deref() == Some(heir)).await
+    }
+
+    /// Makes this member the only voter, whatever it lacks. The others lose their logs when they meet it.
+    pub async fn force_promotion(&self) -> Result<(), String> {
+        let (life, view) = (self.0.life().map_err(|cause| format!("this member cannot lead: {cause}"))?, self.view());
+        let is_broker = |name: &String| view.report.members.iter().any(|each| each.name == *name && !each.seat.witness);
+        if self.0.setup.is_witness() {
+            return Err("a witness keeps no messages, so it cannot be promoted".into());
+        }
+        if let Some(active) = view.leader.clone().filter(is_broker) {
+            return Err(format!("{active} is the active and has a majority: use a switchover"));
+        }
+        if life.log.slots.lock().last_index() == 0 {
+            return Err("this member has no copy of the journal".into());
+        }
+        let (done, promoted) = oneshot::channel();
+        self.0.order(Order::Promote(done));
+        promoted.await.map_err(|_| "the promotion failed: the log says why".into())
+    }
+
+    fn leading(&self) -> Result<Arc<Life>, String> {
+        let view = self.view();
+        match view.leader {
+            _ if view.state == State::Leading => self.0.life(),
+            Some(leader) => Err(format!("only the active can do that, and that is {leader}")),
+            None => Err("only the active can do that, and the group has none".into()),
+        }
+    }
+}
+
+impl Life {
+    pub async fn add(&self, name: &str, seat: Seat) -> Result<(), String> {
+        check_name(name)?;
+        let _alone = change(async { Ok::<_, String>(self.changing.lock().await) }).await?;
+        let metrics = self.metrics();
+        let seats = Roster::of_stored(&metrics.membership_config).seats;
+        let rest = || seats.iter().filter(|(other, _)| *other != name);
+        match seats.get(name) {
+            Some(_) if name == metrics.id || answers(&metrics, name) => {
+                return Err(format!("the group has a running member named {name}"));
+            }
+            Some(old) if *old == seat => return Ok(()),
+            Some(_) => return Err(format!("the group lists {name} with another address or role: remove it first")),
+            None => {}
+        }
+        if let Some((other, _)) = rest().find(|(_, other)| other.address == seat.address) {
+            return Err(format!("member {other} has that address"));
+        }
+        if let Some((other, _)) = rest().find(|(_, other)| other.witness && seat.witness) {
+            return Err(format!("the group has a witness, {other}: remove it first"));
+        }
+        if seats.len() >= MAX_MEMBERS {
+            return Err(format!("a group has at most {MAX_MEMBERS} members"));
+        }
+        change(self.raft.add_learner(name.to_owned(), seat, false)).await.map(drop)
+    }
+}
+
+/// The standbys that have a vote, and answer.
+pub(crate) fn heirs(metrics: &Metrics) -> impl Iterator<Item = &String> {
+    let standbys = others(metrics).filter(|(_, seat)| !seat.witness).map(|(name, _)| name);
+    standbys.filter(|name| is_voter(metrics, name) && answers(metrics, name))
+}
+
+pub(crate) fn has_all(metrics: &Metrics, name: &str) -> bool {
+    Some(matched(metrics, name)) == metrics.last_log_index
+}
+
+async fn change<T, E: Display>(work: impl Future<Output = Result<T, E>>) -> Result<T, String> {
+    let outcome = timeout(CHANGE_TIME, work).await.map_err(|_| "no majority of the group has agreed in time")?;
+    outcome.map_err(|error| format!("the group did not agree: {error}"))
+}
+
+fn no_member(name: &str) -> String {
+    format!("the group has no member named {name:.64}")
+}

@@ -1,0 +1,300 @@
+//! A member's journal on the real disk.
+
+use std::fs::{self, File};
+use std::future::poll_fn;
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use parking_lot::Mutex;
+use pillarbox_store::{Batch, Keep, Notes, Options, Outline, Pressure, Replica};
+use tokio::sync::mpsc;
+
+use crate::group::Roster;
+use crate::journal::{Journal, Piece, Task};
+
+/// Inside the journal's directory, so that whatever wipes or replaces the log takes it along.
+const STANDING: &str = "standing";
+const STAGED: &str = "incoming";
+const REPLACED: &str = "replaced";
+const SET_ASIDE: &str = "set-aside";
+
+#[derive(Clone)]
+pub struct DiskJournal(Arc<Files>);
+
+struct Files {
+    dir: PathBuf,
+    options: Options,
+    keep: Keep,
+    replica: Mutex<Option<Arc<Replica>>>,
+    /// Held while directories move or the standing is written.
+    moving: Mutex<()>,
+    revision: AtomicU64,
+}
+
+impl DiskJournal {
+    /// Touches nothing yet.
+    pub fn new(dir: PathBuf, options: Options, keep: Keep) -> Self {
+        let (replica, moving, revision) = Default::default();
+        Self(Arc::new(Files { dir, options, keep, replica, moving, revision }))
+    }
+
+    /// The log that is open. Installing a copy closes it, and opens another.
+    pub fn replica(&self) -> io::Result<Arc<Replica>> {
+        self.0.replica()
+    }
+
+    /// Rises whenever another member may have changed a definition.
+    pub fn revision(&self) -> u64 {
+        self.0.revision.load(Relaxed)
+    }
+
+    /// Whether the journal has been a member's.
+    pub fn is_in_group(&self) -> bool {
+        [self.0.dir.clone(), self.0.beside(REPLACED)].iter().any(|dir| dir.join(STANDING).exists())
+    }
+
+    /// Makes it a single broker's journal, unless its group has other members. Gives their names in that case.
+    pub fn leave_group(&self) -> io::Result<Result<(), Vec<String>>> {
+        let (outline, _) = self.0.open()?;
+        self.0.close()?;
+        let names = Vec::from_iter(Roster::last_of(&outline)?.unwrap_or_default().seats.into_keys());
+        if names.len() > 1 {
+            return Ok(Err(names));
+        }
+        fs::remove_file(self.0.dir.join(STANDING))?;
+        File::open(&self.0.dir)?.sync_all().map(Ok)
+    }
+
+    /// The blocking form of [`Journal::set_aside`].
+    pub fn move_aside(&self) -> io::Result<()> {
+        let _moving = self.0.moving.lock();
+        // A journal that has failed can still be moved.
+        let _ = self.0.close();
+        let aside = self.0.beside(SET_ASIDE);
+        remove(&aside)?;
+        rename(&self.0.dir, &aside)?;
+        tracing::warn!("the old journal is now {}; delete it when it is of no more use", aside.display());
+        Ok(())
+    }
+
+    fn run<T: Send + 'static>(&self, job: impl FnOnce(&Files) -> io::Result<T> + Send + 'static) -> Task<T> {
+        let files = self.0.clone();
+        Box::pin(async move { tokio::task::spawn_blocking(move || job(&files)).await? })
+    }
+}
+
+impl Files {
+    fn beside(&self, extension: &str) -> PathBuf {
+        self.dir.with_added_extension(extension)
+    }
+
+    fn replica(&self) -> io::Result<Arc<Replica>> {
+        self.replica.lock().clone().ok_or_else(|| io::Error::other("the journal is closed"))
+    }
+
+    fn open(&self) -> io::Result<(Outline, Option<Vec<u8>>)> {
+        let _moving = self.moving.lock();
+        self.close()?;
+        if self.dir.is_symlink() {
+            let cause = "is a link, but a member must be able to replace it: link the whole data directory instead";
+            return Err(io::Error::other(format!("{} {cause}", self.dir.display())));
+        }
+        // A crash came between the two moves of an install.
+        if !self.dir.exists() && self.beside(REPLACED).exists() {
+            rename(&self.beside(REPLACED), &self.dir)?;
+        }
+        let outline = self.open_replica()?;
+        remove(&self.beside(REPLACED))?;
+        remove(&self.beside(STAGED))?;
+        match fs::read(self.dir.join(STANDING)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok((outline, None)),
+            read => Ok((outline, Some(read?))),
+        }
+    }
+
+    fn open_replica(&self) -> io::Result<Outline> {
+        let (replica, outline) = Replica::open(&self.dir, self.options.clone(), self.keep).map_err(io::Error::other)?;
+        *self.replica.lock() = Some(Arc::new(replica));
+        self.revision.fetch_add(1, Relaxed);
+        Ok(outline)
+    }
+
+    fn close(&self) -> io::Result<()> {
+        let replica = self.replica.lock().take();
+        replica.map_or(Ok(()), |replica| replica.close().map_err(io::Error::other))
+    }
+
+    fn stage(&self, last: u64, pieces: mpsc::Receiver<Piece>) -> io::Result<()> {
+        let staged = self.beside(STAGED);
+        remove(&staged)?;
+        let source = Source { pieces, piece: io::Cursor::default() };
+        pillarbox_store::restore(source, &staged).map_err(io::Error::other)?;
+        let (copy, outline) = Replica::open(&staged, self.options.clone(), self.keep).map_err(io::Error::other)?;
+        if outline.index + outline.tail.len() as u64 != last {
+            return Err(io::Error::other(format!("the copy does not end with batch {last}")));
+        }
+        copy.release(last);
+        copy.close().map_err(io::Error::other)
+    }
+
+    fn install(&self) -> io::Result<()> {
+        let _moving = self.moving.lock();
+        let (staged, replaced) = (self.beside(STAGED), self.beside(REPLACED));
+        write_standing(&staged, &fs::read(self.dir.join(STANDING))?)?;
+        self.close()?;
+        rename(&self.dir, &replaced)?;
+        rename(&staged, &self.dir)?;
+        self.open_replica()?;
+        remove(&replaced)
+    }
+}
+
+impl Journal for DiskJournal {
+    fn open(&self) -> Task<(Outline, Option<Vec<u8>>)> {
+        self.run(Files::open)
+    }
+
+    fn close(&self) -> Task<()> {
+        self.run(Files::close)
+    }
+
+    fn save_standing(&self, bytes: Vec<u8>) -> Task<()> {
+        self.run(move |files| {
+            let _moving = files.moving.lock();
+            write_standing(&files.dir, &bytes)
+        })
+    }
+
+    fn set_aside(&self) -> Task<()> {
+        let journal = self.clone();
+        self.run(move |_| journal.move_aside())
+    }
+
+    fn append(&self, term: u64, batch: &Batch) {
+        // On a closed journal, the sync that follows fails.
+        self.replica().iter().for_each(|replica| replica.append(term, batch));
+        self.0.revision.fetch_add(batch.defines().into(), Relaxed);
+    }
+
+    fn synced(&self) -> Task<()> {
+        let wanted = self.replica().map(|replica| (replica.ticket(), replica));
+        Box::pin(async move {
+            let (ticket, replica) = wanted?;
+            poll_fn(|cx| replica.poll_synced(ticket, cx.waker())).await.map_err(io::Error::other)
+        })
+    }
+
+    fn batches(&self, first: u64, last: u64) -> Task<Vec<Batch>> {
+        self.run(move |files| files.replica()?.batches(first, last).map_err(io::Error::other))
+    }
+
+    fn cut_after(&self, index: u64) -> Task<()> {
+        self.run(move |files| {
+            files.replica()?.cut_after(index).map_err(io::Error::other)?;
+            files.revision.fetch_add(1, Relaxed);
+            Ok(())
+        })
+    }
+
+    fn release(&self, index: u64) {
+        self.replica().iter().for_each(|replica| replica.release(index));
+    }
+
+    fn next_id(&self) -> u64 {
+        self.replica().map_or(0, |replica| replica.next_id())
+    }
+
+    fn pressure(&self) -> Pressure {
+        self.replica().map(|replica| replica.pressure()).unwrap_or_default()
+    }
+
+    fn failure(&self) -> Option<String> {
+        self.replica().ok().filter(|replica| replica.pressure().failed)?.stats().failure
+    }
+
+    fn export(&self, last: u64, pieces: mpsc::Sender<Piece>) -> Task<()> {
+        self.run(move |files| {
+            let total = AtomicU64::new(0);
+            let mut sink = Sink { pieces, total: &total };
+            let sent = files.replica()?.backup(Some(last), &mut sink, |_, bytes| total.store(bytes, Relaxed));
+            sent.map(drop).map_err(io::Error::other)
+        })
+    }
+
+    fn stage(&self, last: u64, pieces: mpsc::Receiver<Piece>) -> Task<()> {
+        self.run(move |files| files.stage(last, pieces))
+    }
+
+    fn stage_bare(&self, term: u64, last: u64, notes: Notes) -> Task<()> {
+        self.run(move |files| {
+            remove(&files.beside(STAGED))?;
+            Replica::create_bare(files.beside(STAGED), term, last, notes).map_err(io::Error::other)
+        })
+    }
+
+    fn install(&self) -> Task<()> {
+        self.run(Files::install)
+    }
+
+    fn discard_staged(&self) -> Task<()> {
+        self.run(|files| remove(&files.beside(STAGED)))
+    }
+}
+
+fn write_standing(dir: &Path, bytes: &[u8]) -> io::Result<()> {
+    let temporary = dir.join(STANDING).with_extension("new");
+    let mut file = File::options().write(true).create(true).truncate(true).mode(0o600).open(&temporary)?;
+    file.write_all(bytes)?;
+    file.sync_data()?;
+    rename(&temporary, &dir.join(STANDING))
+}
+
+fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    let moved =
+        fs::rename(from, to).and_then(|()| File::open(std::path::absolute(to)?.with_file_name("."))?.sync_all());
+    moved.map_err(|error| io::Error::other(format!("cannot rename {}: {error}", from.display())))
+}
+
+fn remove(dir: &Path) -> io::Result<()> {
+    match fs::remove_dir_all(dir) {
+        Err(error) if error.kind() != ErrorKind::NotFound => {
+            Err(io::Error::other(format!("cannot remove {}: {error}", dir.display())))
+        }
+        _ => Ok(()),
+    }
+}
+
+struct Sink<'a> {
+    pieces: mpsc::Sender<Piece>,
+    total: &'a AtomicU64,
+}
+
+impl Write for Sink<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let piece = Piece { bytes: bytes.to_vec(), total: self.total.load(Relaxed) };
+        self.pieces.blocking_send(piece).map(|()| bytes.len()).map_err(|_| ErrorKind::BrokenPipe.into())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+struct Source {
+    pieces: mpsc::Receiver<Piece>,
+    piece: io::Cursor<Vec<u8>>,
+}
+
+impl Read for Source {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.piece.position() == self.piece.get_ref().len() as u64 {
+            let Some(next) = self.pieces.blocking_recv() else { break };
+            self.piece = io::Cursor::new(next.bytes);
+        }
+        self.piece.read(buffer)
+    }
+}

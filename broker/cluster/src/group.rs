@@ -1,0 +1,161 @@
+//! What a group records about itself, and what each member remembers.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::net::IpAddr;
+
+use pillarbox_store::{Batch, Outline};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub(crate) const ROSTER: &str = "cluster/members";
+pub(crate) const SETTINGS: &str = "cluster/settings";
+const MAX_NAME: usize = 63;
+
+/// A member's place in its group.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Seat {
+    /// Of its replication port, as `HOST:PORT`.
+    pub address: String,
+    pub witness: bool,
+}
+
+/// By the member's name.
+pub type Seats = BTreeMap<String, Seat>;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub floating_address: Option<IpAddr>,
+    /// With no standby, confirm no message rather than go on with one copy.
+    pub require_standby: bool,
+}
+
+/// How a member is started.
+#[derive(Clone, Debug)]
+pub struct Setup {
+    pub name: String,
+    /// Whom to ask for the group, and this member too.
+    pub known: Seats,
+    pub origin: Origin,
+    /// What is set here overrides the group's settings.
+    pub overrides: Settings,
+    /// How much log is kept for a member that is away. After more than that, it needs a whole copy.
+    pub retention_bytes: u64,
+}
+
+/// What a member does while it belongs to no group.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// Founds one with the known members, unless they have one. Their addresses override those in the log.
+    Configured,
+    /// Founds one alone.
+    Founder(Settings),
+    /// Waits to find one.
+    Invited,
+}
+
+impl Setup {
+    pub(crate) fn is_witness(&self) -> bool {
+        self.known.get(&self.name).is_some_and(|seat| seat.witness)
+    }
+
+    /// The seat, at the address to dial.
+    pub(crate) fn locate(&self, name: &str, seat: &Seat) -> Seat {
+        let configured = self.known.get(name).filter(|_| self.origin == Origin::Configured);
+        Seat { address: configured.unwrap_or(seat).address.clone(), witness: seat.witness }
+    }
+}
+
+/// A name goes into certificates, logs and metrics as it is.
+pub fn check_name(name: &str) -> Result<(), String> {
+    let allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+    match (1..=MAX_NAME).contains(&name.len()) && name.chars().all(allowed) {
+        true => Ok(()),
+        false => Err(format!("a member's name is 1 to {MAX_NAME} letters, digits, dots, dashes and underscores")),
+    }
+}
+
+/// Keeps apart logs whose terms and indexes mean different things.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct GroupId {
+    lineage: u32,
+    /// Rises with each forced promotion.
+    pub epoch: u32,
+    /// Differs between two members that were both forced.
+    branch: u32,
+}
+
+impl GroupId {
+    pub fn new() -> Self {
+        Self { lineage: rand::random(), epoch: 0, branch: 0 }
+    }
+
+    pub fn forced(self) -> Self {
+        Self { epoch: self.epoch.saturating_add(1), branch: rand::random(), ..self }
+    }
+
+    pub fn supersedes(self, other: Self) -> bool {
+        self.lineage == other.lineage && self.epoch > other.epoch
+    }
+}
+
+/// Names a batch by its term and its index.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Id(pub u64, pub u64);
+
+impl Id {
+    pub fn last_of(outline: &Outline) -> Self {
+        Self(outline.tail.last().map_or(outline.term, |last| last.term), outline.index + outline.tail.len() as u64)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Ballot {
+    pub term: u64,
+    pub member: String,
+    /// A majority has granted it.
+    pub won: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Roster {
+    /// The batch that holds it.
+    pub at: Id,
+    /// Two sets while the voters change.
+    pub voters: Vec<BTreeSet<String>>,
+    pub seats: Seats,
+}
+
+impl Roster {
+    /// The newest in the log, committed or not.
+    pub fn last_of(outline: &Outline) -> io::Result<Option<Self>> {
+        let notes = outline.tail.iter().filter_map(|summary| summary.note.as_ref());
+        let newest = notes.filter(|(key, _)| key == ROSTER).map(|(_, value)| value).next_back();
+        newest.or(outline.notes.get(ROSTER)).map(|value| decode(value)).transpose()
+    }
+}
+
+/// What a member keeps beside its log. It is lost with the log, never without.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Standing {
+    pub group: Option<GroupId>,
+    pub ballot: Ballot,
+    /// It may have lost batches that it once acknowledged, so it stays out of elections until it has caught up.
+    pub novice: bool,
+    pub witness: bool,
+    /// Whom to ask while the log names nobody.
+    pub peers: Seats,
+}
+
+pub(crate) fn note(key: &str, value: &impl Serialize) -> Batch {
+    Batch::of_note(key, &encode(value))
+}
+
+pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
+    serde_json::to_vec(value).expect("every key is a string")
+}
+
+pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> io::Result<T> {
+    serde_json::from_slice(bytes).map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))
+}

@@ -1,0 +1,209 @@
+//! Raft's calls on other members.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::{BoxFuture, try_join};
+use futures_util::stream::{self, BoxStream};
+use futures_util::{Stream, StreamExt, TryStreamExt};
+use openraft::errors::{RPCError, ReplicationClosed, StreamingError, Unreachable};
+use openraft::network::RPCOption;
+use openraft::raft::{
+    AppendEntriesRequest, AppendEntriesResponse, SnapshotResponse, StreamAppendResult, TransferLeaderRequest,
+    TransferLeaderResponse, VoteRequest, VoteResponse,
+};
+use openraft::type_config::alias::{SnapshotOf, VoteOf};
+use openraft::{RaftNetworkFactory, RaftNetworkV2};
+use tokio::sync::mpsc;
+
+use super::link::{Link, PATIENCE};
+use super::wire::{Append, Ask, Copy, Reply};
+use crate::group::{Id, Roster, Seat, Settings};
+use crate::journal::Piece;
+use crate::member::Shared;
+use crate::raft::{Types, batch_of};
+use crate::view::Progress;
+
+/// Requests and pieces that may be unanswered.
+const WINDOW: usize = 16;
+/// The receiver of a copy stops to sync whole segments.
+pub(crate) const COPY_PATIENCE: Duration = Duration::from_secs(20);
+
+pub(crate) struct Network(pub Arc<Shared>);
+
+pub(crate) struct Peer {
+    shared: Arc<Shared>,
+    name: String,
+    seat: Seat,
+    link: Link,
+}
+
+impl RaftNetworkFactory<Types> for Network {
+    type Network = Peer;
+
+    async fn new_client(&mut self, name: String, seat: &Seat) -> Peer {
+        let seat = self.0.setup.locate(&name, seat);
+        Peer { shared: self.0.clone(), link: Link::new(&self.0, &name, &seat.address, PATIENCE), name, seat }
+    }
+}
+
+impl Peer {
+    async fn answer_to_append(
+        &self,
+        reply: impl Future<Output = io::Result<Reply>>,
+    ) -> Result<AppendEntriesResponse<Types>, RPCError<Types>> {
+        match reply.await.map_err(unreachable)? {
+            Reply::Appended { disk_low } => {
+                self.shared.board.lock().peer(&self.name).disk_low = disk_low;
+                Ok(AppendEntriesResponse::Success)
+            }
+            Reply::Conflict => Ok(AppendEntriesResponse::Conflict),
+            Reply::Ballot(higher) => Ok(AppendEntriesResponse::HigherVote(higher.into())),
+            _ => Err(unreachable(out_of_turn()).into()),
+        }
+    }
+
+    fn send_append(&self, request: AppendEntriesRequest<Types>) -> impl Future<Output = io::Result<Reply>> + use<> {
+        let append = Append {
+            ballot: request.vote.into(),
+            previous: request.prev_log_id.map(Into::into),
+            committed: request.leader_commit.map(Into::into),
+            terms: request.entries.iter().map(|entry| Id::from(entry.log_id).0).collect(),
+            keep_after: self.shared.board.lock().keep_after,
+        };
+        let batches: Vec<_> = request.entries.iter().map(batch_of).collect();
+        self.link.send(Ask::Append(append), move |out| {
+            out.reserve(batches.iter().map(|batch| batch.size()).sum());
+            batches.iter().for_each(|batch| batch.encode(out));
+        })
+    }
+
+    async fn ask_vote(&self, request: VoteRequest<Types>, trial: bool) -> Result<VoteResponse<Types>, RPCError<Types>> {
+        let (ballot, last) = (request.vote.into(), request.last_log_id.map(Into::into));
+        let ask = Ask::Vote { ballot, last, trial, handed_over: request.leadership_transfer };
+        match self.link.ask(ask).await.map_err(unreachable)? {
+            Reply::Voted { ballot, granted, last } => {
+                Ok(VoteResponse { vote: ballot.into(), vote_granted: granted, last_log_id: last.map(Into::into) })
+            }
+            _ => Err(unreachable(out_of_turn()).into()),
+        }
+    }
+
+    async fn send_copy(&self, copy: Copy) -> io::Result<VoteOf<Types>> {
+        if self.shared.setup.is_witness() && !self.seat.witness {
+            let cause = "it needs messages that the witness no longer has";
+            return Err(io::Error::other(cause));
+        }
+        let (link, last) = (Link::new(&self.shared, &self.name, &self.seat.address, COPY_PATIENCE), copy.last.1);
+        // A witness must not get ahead of every copy of the messages.
+        self.shared.journal.synced().await?;
+        link.ask(Ask::Copy(copy)).await?;
+        if !self.seat.witness {
+            tracing::info!("sending member {} a whole copy of the journal", self.name);
+            let (sender, mut pieces) = mpsc::channel(2);
+            let sent = stream::poll_fn(move |cx| pieces.poll_recv(cx)).map(|Piece { bytes, total }| {
+                let size = bytes.len() as u64;
+                let reply = link.send(Ask::Piece { total }, move |out| out.extend(bytes));
+                async move { reply.await.map(|_| (size, total)) }
+            });
+            let counted = sent.buffered(WINDOW).try_fold(0, |before, (size, total)| {
+                self.shared.board.lock().peer(&self.name).copy = Some(Progress { done: before + size, total });
+                std::future::ready(Ok(before + size))
+            });
+            let exported = try_join(self.shared.journal.export(last, sender), counted).await;
+            exported.inspect_err(|error| tracing::warn!("the copy for member {} failed: {error}", self.name))?;
+        }
+        loop {
+            match link.ask(Ask::Finish).await? {
+                Reply::Busy => {}
+                Reply::Ballot(ballot) => return Ok(ballot.into()),
+                _ => return Err(out_of_turn()),
+            }
+        }
+    }
+}
+
+impl RaftNetworkV2<Types> for Peer {
+    type SnapshotData = Settings;
+
+    async fn append_entries(
+        &mut self,
+        request: AppendEntriesRequest<Types>,
+        _: RPCOption,
+    ) -> Result<AppendEntriesResponse<Types>, RPCError<Types>> {
+        self.answer_to_append(self.send_append(request)).await
+    }
+
+    fn stream_append<'s, S>(
+        &'s mut self,
+        requests: S,
+        _: RPCOption,
+    ) -> BoxFuture<'s, Result<BoxStream<'s, Result<StreamAppendResult<Types>, RPCError<Types>>>, RPCError<Types>>>
+    where
+        S: Stream<Item = AppendEntriesRequest<Types>> + Send + Unpin + 'static,
+    {
+        let peer = &*self;
+        let answers = requests.map(move |request| {
+            let previous = request.prev_log_id;
+            let last = request.entries.last().map(|entry| entry.log_id).or(previous);
+            let reply = peer.send_append(request);
+            async move {
+                match peer.answer_to_append(reply).await? {
+                    AppendEntriesResponse::Conflict if previous.is_none() => Err(unreachable(out_of_turn()).into()),
+                    answer => Ok(answer.into_stream_result(previous, last)),
+                }
+            }
+        });
+        Box::pin(std::future::ready(Ok(answers.buffered(WINDOW).boxed())))
+    }
+
+    async fn vote(&mut self, ask: VoteRequest<Types>, _: RPCOption) -> Result<VoteResponse<Types>, RPCError<Types>> {
+        self.ask_vote(ask, false).await
+    }
+
+    async fn pre_vote(
+        &mut self,
+        ask: VoteRequest<Types>,
+        _: RPCOption,
+    ) -> Result<VoteResponse<Types>, RPCError<Types>> {
+        self.ask_vote(ask, true).await
+    }
+
+    async fn full_snapshot(
+        &mut self,
+        vote: VoteOf<Types>,
+        snapshot: SnapshotOf<Types, Settings>,
+        cancel: impl Future<Output = ReplicationClosed> + Send + 'static,
+        _: RPCOption,
+    ) -> Result<SnapshotResponse<Types>, StreamingError<Types>> {
+        let last = snapshot.meta.last_log_id.map(Id::from).unwrap_or_default();
+        let roster = Roster::of_stored(&snapshot.meta.last_membership);
+        let copy = Copy { ballot: vote.into(), last, roster, settings: snapshot.snapshot };
+        let sent = tokio::select! {
+            biased;
+            closed = cancel => Err(StreamingError::Closed(closed)),
+            sent = self.send_copy(copy) => sent.map_err(|error| StreamingError::Unreachable(unreachable(error))),
+        };
+        self.shared.board.lock().peer(&self.name).copy = None;
+        sent.map(SnapshotResponse::new)
+    }
+
+    async fn transfer_leader(
+        &mut self,
+        request: TransferLeaderRequest<Types>,
+        _: RPCOption,
+    ) -> Result<TransferLeaderResponse<Types>, RPCError<Types>> {
+        let (ballot, last) = (request.from_leader().clone().into(), request.last_log_id().map(|&id| id.into()));
+        self.link.ask(Ask::HandOver { ballot, to: request.to_node_id().clone(), last }).await.map_err(unreachable)?;
+        Ok(Ok(()))
+    }
+}
+
+fn unreachable(error: io::Error) -> Unreachable<Types> {
+    Unreachable::new(&error)
+}
+
+fn out_of_turn() -> io::Error {
+    io::Error::other("the reply does not fit the request")
+}

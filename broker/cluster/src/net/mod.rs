@@ -1,0 +1,19 @@
+//! Talk between members, over any stream whose other end is known by name.
+
+pub(crate) mod client;
+pub(crate) mod link;
+pub(crate) mod server;
+pub(crate) mod wire;
+
+use tokio::io::{AsyncRead, AsyncWrite};
+
+use crate::journal::Task;
+
+pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+
+pub trait Dialer: Send + Sync {
+    /// Connects to `address`, and fails unless the member `name` proves to be there.
+    fn dial(&self, name: &str, address: &str) -> Task<Box<dyn Stream>>;
+}

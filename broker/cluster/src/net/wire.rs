@@ -1,0 +1,165 @@
+//! A frame is two lengths of four bytes, then that much JSON, then that many bytes of batches or of a copy.
+//!
+//! Replies come in the order of the requests. Readers ignore fields that they do not know.
+
+use std::io;
+use std::sync::Arc;
+
+use pillarbox_store::Batch;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::io::{AsyncRead, AsyncReadExt};
+
+use crate::group::{self, Ballot, GroupId, Id, Roster, Seat, Seats, Settings};
+use crate::raft::{self, Entry};
+use crate::view::{Client, Report};
+
+/// Raised only when members of two releases cannot work together.
+pub(crate) const VERSION: u32 = 1;
+const MAX_JSON: u32 = 4 << 20;
+/// Memory for a longer payload is taken only as it arrives.
+const TRUSTED_LENGTH: u32 = 4 << 20;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Request {
+    pub version: u32,
+    pub group: Option<GroupId>,
+    pub ask: Ask,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Ask {
+    About,
+    Enrol(Seat),
+    Append(Append),
+    Vote {
+        ballot: Ballot,
+        last: Option<Id>,
+        trial: bool,
+        handed_over: bool,
+    },
+    HandOver {
+        ballot: Ballot,
+        to: String,
+        last: Option<Id>,
+    },
+    /// Begins a whole copy. Its pieces follow on the same connection.
+    Copy(Copy),
+    Piece {
+        total: u64,
+    },
+    /// Repeated for as long as the answer is [`Reply::Busy`].
+    Finish,
+    /// `clients` is left out while it is unchanged.
+    Report {
+        report: Report,
+        clients: Option<Vec<Client>>,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Append {
+    pub ballot: Ballot,
+    pub previous: Option<Id>,
+    pub committed: Option<Id>,
+    /// Of each batch in the payload.
+    pub terms: Vec<u64>,
+    /// Some member may still need the batches after this index.
+    pub keep_after: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Copy {
+    pub ballot: Ballot,
+    pub last: Id,
+    pub roster: Roster,
+    pub settings: Settings,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Reply {
+    Done,
+    Busy,
+    Refused(String),
+    About(About),
+    Appended { disk_low: bool },
+    Conflict,
+    Ballot(Ballot),
+    Voted { ballot: Ballot, granted: bool, last: Option<Id> },
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct About {
+    pub group: Option<GroupId>,
+    pub term: u64,
+    pub leads: bool,
+    pub has_data: bool,
+    pub seats: Seats,
+}
+
+pub(crate) fn frame(message: &impl Serialize, payload: impl FnOnce(&mut Vec<u8>)) -> io::Result<Vec<u8>> {
+    let mut frame = vec![0; 8];
+    serde_json::to_writer(&mut frame, message)?;
+    let json_end = frame.len();
+    payload(&mut frame);
+    let length = |bytes| u32::try_from(bytes).map_err(|_| invalid("a batch is over the limit of 4 GiB"));
+    let lengths = [length(json_end - 8)?, length(frame.len() - json_end)?];
+    frame[..8].copy_from_slice(lengths.map(u32::to_be_bytes).as_flattened());
+    Ok(frame)
+}
+
+pub(crate) async fn read<T: DeserializeOwned>(from: &mut (impl AsyncRead + Unpin)) -> io::Result<(T, Vec<u8>)> {
+    let (json_length, payload_length) = (from.read_u32().await?, from.read_u32().await?);
+    if json_length > MAX_JSON {
+        return Err(invalid("a message is over the limit of 4 MiB"));
+    }
+    let message = group::decode(&read_bytes(from, json_length).await?)?;
+    Ok((message, read_bytes(from, payload_length).await?))
+}
+
+async fn read_bytes(from: &mut (impl AsyncRead + Unpin), length: u32) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(length.min(TRUSTED_LENGTH) as usize);
+    match from.take(length.into()).read_to_end(&mut bytes).await? == length as usize {
+        true => Ok(bytes),
+        false => Err(io::ErrorKind::UnexpectedEof.into()),
+    }
+}
+
+impl Append {
+    /// Refuses what no leader would send, because Raft asserts on it.
+    pub fn entries(&self, mut payload: &[u8]) -> io::Result<Vec<Entry>> {
+        let mut last = self.previous.unwrap_or_default();
+        let sound = self.ballot.won
+            && last.1 < u64::MAX / 2
+            && (self.previous.is_some() || self.terms.is_empty())
+            && [last.0].iter().chain(&self.terms).chain([&self.ballot.term]).is_sorted();
+        if !sound {
+            return Err(invalid("the batches are out of order"));
+        }
+        let entries = self.terms.iter().map(|&term| {
+            last = Id(term, last.1 + 1);
+            raft::entry(last, Arc::new(Batch::decode(&mut payload).map_err(invalid)?))
+        });
+        entries.collect()
+    }
+}
+
+fn invalid(cause: &str) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, cause)
+}
+
+/// Parses `bytes` as each kind of frame, and as the payload of an append.
+pub fn fuzz(bytes: &[u8]) {
+    use futures_util::FutureExt;
+    read::<Reply>(&mut &*bytes).now_or_never();
+    if let Some(Ok((Request { ask: Ask::Append(append), .. }, payload))) = read(&mut &*bytes).now_or_never() {
+        assert!(append.entries(&payload).map_or(true, |entries| entries.len() == append.terms.len()));
+    }
+    if let Ok(batch) = Batch::decode(&mut &*bytes) {
+        let mut again = Vec::new();
+        batch.encode(&mut again);
+        assert_eq!(Batch::decode(&mut &*again), Ok(batch));
+    }
+}

@@ -1,0 +1,260 @@
+//! The journal as Raft's log.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::fmt::Debug;
+use std::io;
+use std::ops::{Bound, RangeBounds};
+use std::sync::Arc;
+
+use openraft::storage::{IOFlushed, RaftLogStorage};
+use openraft::type_config::alias::{LogIdOf, VoteOf};
+use openraft::{EntryPayload, LogState, RaftLogReader};
+use parking_lot::Mutex;
+use pillarbox_store::{Batch, Outline};
+use tokio::sync::{mpsc, watch};
+
+use super::{Entry, Proposal, Types, batch_of, entry};
+use crate::group::Id;
+use crate::journal::Task;
+use crate::member::Shared;
+
+/// The newest batches stay in memory, up to this size, until every member has them.
+const CACHE_BYTES: u64 = 16 << 20;
+/// A request to a follower holds about this much, and at least one batch.
+const SEND_BYTES: u64 = 1 << 20;
+/// A batch counts as at least this, so that a limit on bytes also bounds the memory for their slots.
+const LEAST_BYTES: u64 = 512;
+
+#[derive(Clone)]
+pub(crate) struct Log {
+    shared: Arc<Shared>,
+    pub slots: Arc<Mutex<Slots>>,
+    /// The last index that would survive a power cut here.
+    pub synced: watch::Sender<u64>,
+    flushes: mpsc::UnboundedSender<(Task<()>, u64, IOFlushed<Types>)>,
+}
+
+/// What is known of the log without reading it.
+#[derive(Default)]
+pub(crate) struct Slots {
+    /// The batch before the first, unless the member has nothing at all.
+    purged: Option<Id>,
+    purged_bytes: u64,
+    /// The term of each batch, and the size of the log up to its end.
+    slots: VecDeque<(u64, u64)>,
+    notes: BTreeMap<u64, Arc<Batch>>,
+    /// The last batches.
+    cache: VecDeque<Arc<Batch>>,
+}
+
+impl Log {
+    pub fn new(shared: Arc<Shared>, outline: &Outline) -> Self {
+        let last = Id::last_of(outline).1;
+        let mut slots = Slots { purged: (last > 0).then_some(Id(outline.term, outline.index)), ..Slots::default() };
+        for summary in &outline.tail {
+            let note = summary.note.as_ref().map(|(key, value)| Arc::new(Batch::of_note(key, value)));
+            slots.push(summary.term, summary.size, note);
+        }
+        let (flushes, mut waiting) = mpsc::unbounded_channel::<(Task<()>, u64, IOFlushed<Types>)>();
+        let synced = watch::Sender::new(last);
+        let told = synced.clone();
+        tokio::spawn(async move {
+            while let Some((sync, index, callback)) = waiting.recv().await {
+                callback.io_completed(sync.await.inspect(|()| _ = told.send_replace(index)));
+            }
+        });
+        Self { shared, slots: Arc::new(Mutex::new(slots)), synced, flushes }
+    }
+
+    /// Waits until every append so far is synced and reported.
+    pub async fn settle(&self) -> io::Result<()> {
+        let last = self.slots.lock().last_index();
+        self.shared.journal.synced().await?;
+        self.synced.subscribe().wait_for(|synced| *synced >= last).await.map(drop).map_err(io::Error::other)
+    }
+
+    /// The journal has been replaced by one that ends with `last`.
+    pub fn restart_after(&self, last: Id) {
+        *self.slots.lock() = Slots { purged: Some(last), ..Slots::default() };
+        self.synced.send_replace(last.1);
+    }
+}
+
+impl Slots {
+    pub fn purged_index(&self) -> u64 {
+        self.purged.map_or(0, |id| id.1)
+    }
+
+    pub fn last_index(&self) -> u64 {
+        self.purged_index() + self.slots.len() as u64
+    }
+
+    pub fn id_at(&self, index: u64) -> Option<Id> {
+        match index.checked_sub(self.purged_index())? {
+            0 => self.purged,
+            after => self.slots.get(after as usize - 1).map(|&(term, _)| Id(term, index)),
+        }
+    }
+
+    /// The size of the batches after `index`, as far as they are not purged.
+    pub fn bytes_after(&self, index: u64) -> u64 {
+        self.bytes_through(u64::MAX) - self.bytes_through(index)
+    }
+
+    /// The lowest index after which at most `bytes` follow.
+    pub fn index_keeping(&self, bytes: u64) -> u64 {
+        let start = self.bytes_through(u64::MAX).saturating_sub(bytes);
+        let dropped = if start > self.purged_bytes { self.slots.partition_point(|slot| slot.1 < start) + 1 } else { 0 };
+        self.purged_index() + dropped as u64
+    }
+
+    fn bytes_through(&self, index: u64) -> u64 {
+        let count = index.min(self.last_index()).saturating_sub(self.purged_index()) as usize;
+        count.checked_sub(1).map_or(self.purged_bytes, |last| self.slots[last].1)
+    }
+
+    fn push(&mut self, term: u64, size: u64, note: Option<Arc<Batch>>) {
+        self.slots.push_back((term, self.bytes_through(u64::MAX) + size.max(LEAST_BYTES)));
+        let index = self.last_index();
+        self.notes.extend(note.map(|note| (index, note)));
+    }
+
+    fn last_uncached(&self) -> u64 {
+        self.last_index() - self.cache.len() as u64
+    }
+
+    fn keep_cached(&mut self, count: u64) {
+        self.cache.drain(..self.cache.len().saturating_sub(count as usize));
+    }
+}
+
+impl RaftLogReader<Types> for Log {
+    async fn try_get_log_entries<R>(&mut self, range: R) -> io::Result<Vec<Entry>>
+    where
+        R: RangeBounds<u64> + Clone + Debug + Send,
+    {
+        let slots = self.slots.lock();
+        let first = match range.start_bound() {
+            Bound::Included(&index) | Bound::Excluded(&index) => index.max(slots.purged_index() + 1),
+            Bound::Unbounded => slots.purged_index() + 1,
+        };
+        let indexes = (first..).skip_while(|index| *index == first && !range.contains(index));
+        let ids = indexes.take_while(|index| range.contains(index)).map_while(|index| slots.id_at(index));
+        ids.map(|id| match slots.notes.get(&id.1) {
+            Some(note) => entry(id, note.clone()),
+            None => Ok(Entry { log_id: id.into(), payload: EntryPayload::Normal(Proposal::default()) }),
+        })
+        .collect()
+    }
+
+    /// Only replication calls this, so only this gives the batches themselves.
+    async fn limited_get_log_entries(&mut self, first: u64, end: u64) -> io::Result<Vec<Entry>> {
+        let (ids, cached) = {
+            let slots = self.slots.lock();
+            if first <= slots.purged_index() {
+                return Ok(Vec::new());
+            }
+            let (uncached, before) = (slots.last_uncached(), slots.bytes_through(first - 1));
+            let end = if first <= uncached { end.min(uncached + 1) } else { end };
+            let indexes = (first..end).take_while(|index| slots.bytes_through(index - 1) - before < SEND_BYTES);
+            let ids: Vec<_> = indexes.map_while(|index| slots.id_at(index)).collect();
+            let skipped = first.checked_sub(uncached + 1).map(|count| count as usize);
+            let cached = skipped.map(|count| slots.cache.iter().skip(count).take(ids.len()).cloned().collect());
+            (ids, cached)
+        };
+        let batches: Vec<Arc<Batch>> = match (cached, ids.last()) {
+            (Some(cached), _) => cached,
+            (None, None) => Vec::new(),
+            (None, Some(&last)) => {
+                let read = self.shared.journal.batches(first, last.1).await;
+                // The log may have been purged, cut or replaced during the read.
+                let slots = self.slots.lock();
+                if first <= slots.purged_index() || slots.id_at(last.1) != Some(last) {
+                    return Ok(Vec::new());
+                }
+                read?.into_iter().map(Arc::new).collect()
+            }
+        };
+        ids.into_iter().zip(batches).map(|(id, batch)| entry(id, batch)).collect()
+    }
+
+    async fn read_vote(&mut self) -> io::Result<Option<VoteOf<Types>>> {
+        Ok(Some(self.shared.standing().ballot.into()))
+    }
+}
+
+impl RaftLogStorage<Types> for Log {
+    type LogReader = Self;
+
+    async fn get_log_state(&mut self) -> io::Result<LogState<Types>> {
+        let slots = self.slots.lock();
+        let last_log_id = slots.id_at(slots.last_index()).map(Into::into);
+        Ok(LogState { last_purged_log_id: slots.purged.map(Into::into), last_log_id })
+    }
+
+    async fn get_log_reader(&mut self) -> Self {
+        self.clone()
+    }
+
+    async fn save_vote(&mut self, vote: &VoteOf<Types>) -> io::Result<()> {
+        // This comes before any batch of another leader, which the broker must never read as its own.
+        self.shared.end_term("another member is taking the lead");
+        self.settle().await?;
+        self.shared.change_standing(|standing| standing.ballot = vote.clone().into()).await
+    }
+
+    async fn append<I>(&mut self, entries: I, callback: IOFlushed<Types>) -> io::Result<()>
+    where
+        I: IntoIterator<Item = Entry> + Send,
+        I::IntoIter: Send,
+    {
+        let mut slots = self.slots.lock();
+        for entry in entries {
+            let (Id(term, index), batch) = (entry.log_id.into(), batch_of(&entry));
+            if index != slots.last_index() + 1 || slots.purged.is_none() {
+                return Err(io::Error::other(format!("batch {index} does not follow the log")));
+            }
+            self.shared.journal.append(term, &batch);
+            slots.push(term, batch.size() as u64, batch.note().is_some().then(|| batch.clone()));
+            slots.cache.push_back(batch);
+            if let EntryPayload::Normal(Proposal { placed: Some(placed), .. }) = entry.payload {
+                // The term may have ended.
+                let _ = placed.send(index);
+            }
+        }
+        let recent = slots.last_index() - slots.index_keeping(CACHE_BYTES);
+        slots.keep_cached(recent.max(1));
+        let flush = (self.shared.journal.synced(), slots.last_index(), callback);
+        self.flushes.send(flush).map_err(|_| io::Error::other("the member has stopped"))
+    }
+
+    async fn truncate_after(&mut self, last: Option<LogIdOf<Types>>) -> io::Result<()> {
+        self.settle().await?;
+        let index = {
+            let mut slots = self.slots.lock();
+            let index = super::index_of(last).clamp(slots.purged_index(), slots.last_index());
+            let (kept, cached) = (index - slots.purged_index(), index.saturating_sub(slots.last_uncached()));
+            slots.slots.truncate(kept as usize);
+            slots.cache.truncate(cached as usize);
+            slots.notes.split_off(&(index + 1));
+            index
+        };
+        self.synced.send_replace(index);
+        self.shared.journal.cut_after(index).await
+    }
+
+    async fn purge(&mut self, last: LogIdOf<Types>) -> io::Result<()> {
+        let mut slots = self.slots.lock();
+        if last.index > slots.purged_index() {
+            let count = (last.index - slots.purged_index()).min(slots.slots.len() as u64);
+            slots.purged_bytes = slots.bytes_through(last.index);
+            slots.slots.drain(..count as usize);
+            slots.purged = Some(last.into());
+            slots.notes = slots.notes.split_off(&(last.index + 1));
+            let left = slots.slots.len() as u64;
+            slots.keep_cached(left);
+            self.shared.journal.release(last.index);
+        }
+        Ok(())
+    }
+}

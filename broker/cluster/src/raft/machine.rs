@@ -1,0 +1,106 @@
+//! Raft's state machine, which follows only the group's own notes. The store's keeper applies the rest.
+
+use std::io;
+use std::sync::Arc;
+
+use futures_util::{Stream, TryStreamExt};
+use openraft::storage::{EntryResponder, RaftStateMachine};
+use openraft::type_config::alias::{LogIdOf, SnapshotMetaOf, SnapshotOf, StoredMembershipOf};
+use openraft::{EntryPayload, RaftSnapshotBuilder, Snapshot, SnapshotMeta};
+use pillarbox_store::Outline;
+
+use super::log::Log;
+use super::{Proposal, Types};
+use crate::group::{self, Id, ROSTER, Roster, SETTINGS, Settings};
+use crate::member::Shared;
+
+/// A snapshot names a batch, and carries the settings as of it. The journal up to there is streamed when it is needed.
+#[derive(Clone)]
+pub(crate) struct Machine {
+    shared: Arc<Shared>,
+    log: Log,
+    applied: Option<LogIdOf<Types>>,
+    members: StoredMembershipOf<Types>,
+    settings: Settings,
+}
+
+impl Machine {
+    pub fn new(shared: Arc<Shared>, log: Log, outline: &Outline) -> io::Result<Self> {
+        let roster: Roster = outline.notes.get(ROSTER).map_or(Ok(Roster::default()), |value| group::decode(value))?;
+        let settings = outline.notes.get(SETTINGS).map_or(Ok(Settings::default()), |value| group::decode(value))?;
+        let applied = log.slots.lock().id_at(outline.index).map(Into::into);
+        let mut machine = Self { shared, log, applied, members: roster.stored()?, settings: Settings::default() };
+        machine.adopt(settings);
+        Ok(machine)
+    }
+
+    fn adopt(&mut self, settings: Settings) {
+        self.shared.board.lock().settings = settings.clone();
+        self.settings = settings;
+    }
+
+    fn snapshot(&self) -> SnapshotOf<Types, Settings> {
+        let meta = SnapshotMeta { last_log_id: self.applied, last_membership: self.members.clone() };
+        Snapshot { meta, snapshot: self.settings.clone() }
+    }
+}
+
+impl RaftStateMachine<Types> for Machine {
+    type SnapshotData = Settings;
+    type SnapshotBuilder = Self;
+
+    async fn applied_state(&mut self) -> io::Result<(Option<LogIdOf<Types>>, StoredMembershipOf<Types>)> {
+        Ok((self.applied, self.members.clone()))
+    }
+
+    async fn apply<S>(&mut self, mut entries: S) -> io::Result<()>
+    where
+        S: Stream<Item = io::Result<EntryResponder<Types>>> + Unpin + Send,
+    {
+        while let Some((entry, responder)) = entries.try_next().await? {
+            self.applied = Some(entry.log_id);
+            match entry.payload {
+                EntryPayload::Membership(members) => {
+                    self.members = StoredMembershipOf::<Types>::new(self.applied, members)
+                }
+                EntryPayload::Normal(Proposal { batch: Some(batch), .. }) => {
+                    if let Some((SETTINGS, value)) = batch.note() {
+                        self.adopt(group::decode(value)?);
+                    }
+                }
+                _ => {}
+            }
+            responder.into_iter().for_each(|responder| responder.send(()));
+        }
+        Ok(())
+    }
+
+    async fn get_snapshot_builder(&mut self) -> Self {
+        self.clone()
+    }
+
+    async fn install_snapshot(&mut self, meta: &SnapshotMetaOf<Types>, settings: Settings) -> io::Result<()> {
+        let last: Id = meta.last_log_id.ok_or_else(|| io::Error::other("a snapshot names no batch"))?.into();
+        self.log.settle().await?;
+        // Raft counts on what follows a matching batch to stay.
+        if self.log.slots.lock().id_at(last.1) != Some(last) {
+            self.shared.journal.install().await?;
+            self.log.restart_after(last);
+        }
+        (self.applied, self.members) = (meta.last_log_id, meta.last_membership.clone());
+        self.adopt(settings);
+        Ok(())
+    }
+
+    async fn get_current_snapshot(&mut self) -> io::Result<Option<SnapshotOf<Types, Settings>>> {
+        Ok(self.applied.map(|_| self.snapshot()))
+    }
+}
+
+impl RaftSnapshotBuilder<Types> for Machine {
+    type SnapshotData = Settings;
+
+    async fn build_snapshot(&mut self) -> io::Result<SnapshotOf<Types, Settings>> {
+        Ok(self.snapshot())
+    }
+}

@@ -1,0 +1,149 @@
+//! What `openraft` is given: our types, log, state machine and timing.
+
+pub(crate) mod log;
+pub(crate) mod machine;
+
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fmt, io};
+
+use openraft::impls::leader_id_std::LeaderId;
+use openraft::type_config::alias::{EntryOf, LogIdOf, StoredMembershipOf, VoteOf};
+use openraft::vote::leader_id_std::CommittedLeaderId;
+use openraft::{Config, EntryPayload, LogId, Membership, SnapshotPolicy, StoredMembership};
+use pillarbox_store::Batch;
+use tokio::sync::mpsc;
+
+use crate::group::{self, Ballot, Id, ROSTER, Roster, Seat};
+
+/// A leader that no majority has answered for this long stops serving. No other is elected sooner than 1.3 s.
+pub(crate) const LEASE: Duration = Duration::from_millis(1200);
+
+#[cfg(not(test))]
+type Runtime = openraft::TokioRuntime;
+#[cfg(test)]
+type Runtime = crate::sim::Runtime;
+
+openraft::declare_raft_types!(
+    pub(crate) Types:
+        D = Proposal,
+        R = (),
+        NodeId = String,
+        Node = Seat,
+        LeaderId = LeaderId<u64, String>,
+        AsyncRuntime = Runtime,
+);
+
+pub(crate) type Raft = openraft::Raft<Types, machine::Machine>;
+pub(crate) type Metrics = openraft::RaftMetrics<Types>;
+pub(crate) type Entry = EntryOf<Types>;
+
+#[derive(Clone, Default)]
+pub(crate) struct Proposal {
+    /// Left out where Raft reads the log only to apply it: the store's keeper does that from the disk.
+    pub batch: Option<Arc<Batch>>,
+    /// Told the index that the batch gets.
+    pub placed: Option<mpsc::UnboundedSender<u64>>,
+}
+
+impl fmt::Debug for Proposal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl fmt::Display for Proposal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a batch of {} bytes", self.batch.as_ref().map_or(0, |batch| batch.size()))
+    }
+}
+
+pub(crate) fn config(witness: bool) -> io::Result<Config> {
+    // A follower waits for the maximum and then for a time between the two. So a standby stands before the witness.
+    let (election_timeout_min, election_timeout_max) = if witness { (850, 900) } else { (500, 800) };
+    let config = Config {
+        election_timeout_min,
+        election_timeout_max,
+        heartbeat_interval: 200,
+        backoff: "50ms 100ms ...200ms".into(),
+        enable_pre_vote: Some(true),
+        enable_leader_restore: Some(false),
+        // The steward turns it on, once the member may stand.
+        enable_elect: false,
+        // A wiped member comes back with less than it had.
+        allow_log_reversion: Some(true),
+        broadcast_submitted_on_append: Some(true),
+        // The steward decides what is purged.
+        snapshot_policy: SnapshotPolicy::Never,
+        max_in_snapshot_log_to_keep: u64::MAX / 2,
+        ..Config::default()
+    };
+    config.validate().map_err(io::Error::other)
+}
+
+pub(crate) fn entry(id: Id, batch: Arc<Batch>) -> io::Result<Entry> {
+    let payload = match batch.note() {
+        Some((ROSTER, value)) => EntryPayload::Membership(group::decode::<Roster>(value)?.membership()?),
+        _ => EntryPayload::Normal(Proposal { batch: Some(batch), placed: None }),
+    };
+    Ok(Entry { log_id: id.into(), payload })
+}
+
+pub(crate) fn batch_of(entry: &Entry) -> Arc<Batch> {
+    match &entry.payload {
+        EntryPayload::Blank => Arc::new(Batch::blank()),
+        EntryPayload::Normal(proposal) => proposal.batch.clone().expect("only whole entries are stored or sent"),
+        EntryPayload::Membership(members) => Arc::new(group::note(ROSTER, &Roster::of(entry.log_id.into(), members))),
+    }
+}
+
+impl Roster {
+    pub fn of(at: Id, members: &Membership<String, Seat>) -> Self {
+        let seats = members.nodes().map(|(name, seat)| (name.clone(), seat.clone())).collect();
+        Self { at, voters: members.get_joint_config().clone(), seats }
+    }
+
+    pub fn of_stored(stored: &StoredMembershipOf<Types>) -> Self {
+        Self::of(stored.log_id().map(Id::from).unwrap_or_default(), stored.membership())
+    }
+
+    pub fn stored(&self) -> io::Result<StoredMembershipOf<Types>> {
+        match self.seats.is_empty() {
+            true => Ok(StoredMembership::default()),
+            false => Ok(StoredMembership::new(Some(self.at.into()), self.membership()?)),
+        }
+    }
+
+    fn membership(&self) -> io::Result<Membership<String, Seat>> {
+        Membership::new(self.voters.clone(), self.seats.clone()).map_err(io::Error::other)
+    }
+}
+
+impl From<Id> for LogIdOf<Types> {
+    fn from(Id(term, index): Id) -> Self {
+        LogId::new(CommittedLeaderId::new(term), index)
+    }
+}
+
+impl From<LogIdOf<Types>> for Id {
+    fn from(id: LogIdOf<Types>) -> Self {
+        Self(id.leader_id.term, id.index)
+    }
+}
+
+impl From<Ballot> for VoteOf<Types> {
+    fn from(ballot: Ballot) -> Self {
+        Self { leader_id: LeaderId { term: ballot.term, voted_for: ballot.member }, committed: ballot.won }
+    }
+}
+
+impl From<VoteOf<Types>> for Ballot {
+    fn from(vote: VoteOf<Types>) -> Self {
+        Self { term: vote.leader_id.term, member: vote.leader_id.voted_for, won: vote.committed }
+    }
+}
+
+/// Zero for no batch at all.
+pub(crate) fn index_of(id: Option<LogIdOf<Types>>) -> u64 {
+    id.map_or(0, |id| id.index)
+}

@@ -1,0 +1,89 @@
+//! A whole group on one thread, with a fake disk, network and clock. `PILLARBOX_SIM_SEEDS=17..18` runs one seed; a
+//! wider range searches further.
+
+mod disk;
+mod network;
+mod world;
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use openraft::TokioRuntime;
+use openraft_rt::deterministic_rng::DeterministicRng;
+use world::{Coverage, World};
+
+use crate::copies::Reach;
+
+pub(crate) type Runtime = DeterministicRng<TokioRuntime>;
+
+/// A bug, put in to show that the simulation finds it.
+#[derive(Clone, Copy, PartialEq)]
+enum Mutation {
+    /// Confirms what is on the active's disk, and waits for nobody.
+    ConfirmEarly,
+    /// Takes a Raft commit as proof that the standby has the batch.
+    TrustTheCommit,
+}
+
+thread_local! {
+    static MUTATION: Cell<Option<Mutation>> = const { Cell::new(None) };
+}
+
+pub(crate) fn mutate(reach: Reach) -> Reach {
+    match MUTATION.get() {
+        None => reach,
+        Some(Mutation::ConfirmEarly) => Reach { committed: u64::MAX, standby: Some((u64::MAX, 0)), ..reach },
+        Some(Mutation::TrustTheCommit) => Reach { standby: Some((reach.committed, 0)), ..reach },
+    }
+}
+
+fn run(seed: u64, mutation: Option<Mutation>, seen: &mut Coverage) -> Result<(), String> {
+    MUTATION.set(mutation);
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
+    // With an early confirm, the disks are left alone until a message has really been lost.
+    let world = World::new(seed, mutation != Some(Mutation::ConfirmEarly));
+    runtime.block_on(Runtime::scope(seed, world.run(seen))).map_err(|violation| format!("seed {seed}: {violation}"))
+}
+
+fn chosen_seeds() -> Option<Range<u64>> {
+    let (start, end) =
+        std::env::var("PILLARBOX_SIM_SEEDS").ok()?.split_once("..").map(|(a, b)| (a.parse(), b.parse()))?;
+    Some(start.unwrap()..end.unwrap())
+}
+
+fn first_violation(mutation: Mutation) -> String {
+    (0..200).find_map(|seed| run(seed, Some(mutation), &mut Coverage::default()).err()).expect("the bug was missed")
+}
+
+#[test]
+fn nothing_confirmed_is_lost_or_invented_and_one_leader_confirms() {
+    let mut seen = Coverage::default();
+    let violations =
+        Vec::from_iter(chosen_seeds().unwrap_or(0..30).filter_map(|seed| run(seed, None, &mut seen).err()));
+    assert!(violations.is_empty(), "{}", violations.join("\n"));
+    println!("{seen:#?}");
+    let faults = [seen.lost_batches, seen.cut_batches, seen.lost_frames, seen.repeated_frames, seen.wipes];
+    let work = [seen.confirms, seen.single_confirms, seen.terms, seen.copies, seen.switchovers];
+    assert!(chosen_seeds().is_some() || faults.into_iter().chain(work).all(|count| count >= 3));
+}
+
+#[test]
+fn an_early_confirm_loses_a_message() {
+    let violation = first_violation(Mutation::ConfirmEarly);
+    assert!(violation.contains("lost: message"), "{violation}");
+}
+
+#[test]
+fn a_commit_alone_leaves_too_few_copies() {
+    let violation = first_violation(Mutation::TrustTheCommit);
+    assert!(violation.contains("too few copies"), "{violation}");
+}
+
+#[test]
+fn a_seed_runs_the_same_way_each_time() {
+    for seed in 0..3 {
+        let (mut first, mut second) = Default::default();
+        assert_eq!(run(seed, None, &mut first), run(seed, None, &mut second));
+        assert_eq!(first, second);
+    }
+}

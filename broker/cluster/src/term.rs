@@ -1,0 +1,187 @@
+//! One spell of leadership: the broker's batches go to Raft, and confirms come back.
+
+use std::future::poll_fn;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use openraft::async_runtime::watch::WatchReceiver;
+use openraft::vote::leader_id_std::CommittedLeaderId;
+use parking_lot::Mutex;
+use pillarbox_store::{Batch, Need, Proposals};
+use tokio::sync::mpsc;
+use tokio::time::{Instant, MissedTickBehavior, interval, sleep, timeout};
+
+use crate::copies::{Copies, Flight, Reach};
+use crate::member::Life;
+use crate::raft::{LEASE, Metrics, Proposal, index_of};
+use crate::steward;
+
+/// Also how long acknowledgements, which nobody waits for, may gather.
+const TICK: Duration = Duration::from_millis(25);
+/// While these are on their way, the next batch grows. Full ones need not wait, up to the second limit.
+const SMALL_IN_FLIGHT: usize = 2;
+const FULL_IN_FLIGHT: usize = 4;
+/// A new leader waits this long to hear from a standby, before it goes on with one copy.
+const GREETING_TIME: Duration = Duration::from_millis(200);
+
+/// The note that a broker sets when it stops in order, and the next one deletes before it delivers anything.
+pub const STOPPED: &str = "cluster/stopped";
+
+/// The right to serve clients. It never comes back once it has ended.
+pub struct Term {
+    pub proposals: Proposals,
+    valid_until: Mutex<Instant>,
+    paired: AtomicBool,
+    standby_disk_low: AtomicBool,
+}
+
+impl Term {
+    /// Judged by the clock, so that it is false at once in a process that wakes from a freeze.
+    pub fn holds(&self) -> bool {
+        self.proposals.check_running().is_ok() && Instant::now() < *self.valid_until.lock()
+    }
+
+    pub fn standby_disk_low(&self) -> bool {
+        self.standby_disk_low.load(Relaxed)
+    }
+
+    pub(crate) fn is_paired(&self) -> bool {
+        self.paired.load(Relaxed)
+    }
+}
+
+impl Life {
+    /// Starts a term if this member leads, once all of its log is committed.
+    pub async fn begin_term(self: &Arc<Self>) -> Option<Arc<Term>> {
+        let (metrics, began) = (self.metrics(), Instant::now());
+        steward::lease_end(&metrics, began).filter(|end| began < *end)?;
+        let learners = metrics.membership_config.membership().learner_ids().count();
+        if learners > 0 && self.shared.board.lock().gathering_until.is_some_and(|until| began < until) {
+            return None;
+        }
+        // Whatever an earlier term was proposing is ahead of the blank batch.
+        let proposing = self.proposing.clone().lock_owned().await;
+        let barrier = timeout(LEASE, self.raft.write_blank()).await.ok()?.ok()?.log_id;
+        self.log.settle().await.ok()?;
+        let has_standby = steward::others(&metrics).any(|(_, seat)| !seat.witness);
+        while has_standby && self.reach(&self.metrics()).standby.is_none() && began.elapsed() < GREETING_TIME {
+            sleep(TICK / 5).await;
+        }
+        let number = barrier.leader_id.term;
+        let term = Arc::new(Term {
+            proposals: Proposals::new(self.shared.journal.next_id()),
+            valid_until: Mutex::new(began),
+            paired: AtomicBool::new(false),
+            standby_disk_low: AtomicBool::new(false),
+        });
+        let mut run = Run { life: self.clone(), term: term.clone(), number, copies: Copies::default(), linger: true };
+        run.review().ok()?;
+        *self.shared.term.lock() = Some(term.clone());
+        tokio::spawn(async move {
+            let Err(cause) = run.run().await;
+            run.term.proposals.end(&cause);
+            drop(proposing);
+        });
+        Some(term)
+    }
+
+    fn reach(&self, metrics: &Metrics) -> Reach {
+        let standbys = steward::others(metrics).filter(|(name, seat)| !seat.witness && steward::answers(metrics, name));
+        let best = standbys.map(|(name, _)| steward::matched(metrics, name)).max();
+        let slots = self.log.slots.lock();
+        let lag = |index| if index < slots.purged_index() { u64::MAX } else { slots.bytes_after(index) };
+        let standby = best.map(|index| (index, lag(index)));
+        Reach { committed: index_of(metrics.local_committed), synced: *self.log.synced.borrow(), standby }
+    }
+}
+
+struct Run {
+    life: Arc<Life>,
+    term: Arc<Term>,
+    number: u64,
+    copies: Copies,
+    /// Batches that nobody waits for stay until the next tick.
+    linger: bool,
+}
+
+impl Run {
+    async fn run(&mut self) -> Result<std::convert::Infallible, String> {
+        let (mut metrics, mut synced) = (self.life.raft.metrics(), self.life.log.synced.subscribe());
+        let (term, mut ticks) = (self.term.clone(), interval(TICK));
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        loop {
+            let least = match self.review()? {
+                FULL_IN_FLIGHT.. => None,
+                SMALL_IN_FLIGHT.. => Some(Need::Full),
+                _ => Some(if self.linger { Need::Wanted } else { Need::Eventually }),
+            };
+            let due = poll_fn(|cx| term.proposals.poll_need(least.unwrap_or(Need::Full), cx.waker()));
+            tokio::select! {
+                biased;
+                _ = ticks.tick() => self.look_around(),
+                _ = due, if least.is_some() => self.propose().await?,
+                changed = metrics.changed() => changed.map_err(|_| "replication has stopped")?,
+                _ = synced.changed() => {}
+            }
+        }
+    }
+
+    /// Confirms what may be, and gives the number of batches in flight.
+    fn review(&mut self) -> Result<usize, String> {
+        let (now, receiver) = (Instant::now(), self.life.raft.metrics());
+        let metrics = receiver.borrow_watched();
+        self.term.proposals.check_running().map_err(|ended| ended.0.to_string())?;
+        if let Err(fatal) = &metrics.running_state {
+            return Err(format!("replication has stopped: {fatal}"));
+        }
+        let end = steward::lease_end(&metrics, now).filter(|_| metrics.current_term == self.number);
+        let end = end.ok_or("another member is taking the lead")?;
+        if now >= end {
+            return Err("no majority of the group answers".into());
+        }
+        *self.term.valid_until.lock() = end;
+        let reach = self.life.reach(&metrics);
+        drop(metrics);
+        #[cfg(test)]
+        let reach = crate::sim::mutate(reach);
+        let confirmed = self.copies.advance(reach, self.life.shared.requires_standby(), now);
+        self.term.paired.store(self.copies.is_paired(reach), Relaxed);
+        if let Some((ticket, bytes)) = confirmed {
+            self.term.proposals.confirm(ticket, bytes);
+        }
+        Ok(self.copies.in_flight(reach))
+    }
+
+    fn look_around(&mut self) {
+        let board = self.life.shared.board.lock();
+        let mut standbys = board.view.report.members.iter().filter(|member| member.in_step && !member.seat.witness);
+        let low = standbys.any(|member| board.peers.get(&member.name).is_some_and(|peer| peer.disk_low));
+        self.term.standby_disk_low.store(low, Relaxed);
+        self.linger = false;
+    }
+
+    async fn propose(&mut self) -> Result<(), String> {
+        let Some((batch, ticket)) = self.term.proposals.take() else { return Ok(()) };
+        let (bytes, has_messages, batch) = (batch.size() as u64, batch.has_messages(), Arc::new(batch));
+        self.linger = true;
+        // Raft refuses writes while its own, shorter lease has lapsed. No later batch may pass a refused one.
+        loop {
+            if let Some(index) = self.place(batch.clone()).await {
+                self.copies.push(Flight { index, ticket, bytes, has_messages });
+                return Ok(());
+            }
+            sleep(TICK).await;
+            self.review()?;
+        }
+    }
+
+    /// Raft drops a batch that it refuses, and with it the sender.
+    async fn place(&self, batch: Arc<Batch>) -> Option<u64> {
+        let (placed, mut index) = mpsc::unbounded_channel();
+        let write = self.life.raft.write(Proposal { batch: Some(batch), placed: Some(placed) });
+        write.with_leader(CommittedLeaderId::new(self.number)).await.ok()?;
+        index.recv().await
+    }
+}

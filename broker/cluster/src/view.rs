@@ -1,0 +1,109 @@
+//! How a group looks from one member.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+
+use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
+
+use crate::group::{Id, Seat, Settings};
+
+#[derive(Clone, Debug, Default)]
+pub struct View {
+    pub state: State,
+    /// Why it is in that state, if that needs saying.
+    pub detail: Option<String>,
+    /// Absent while no member that has a majority is heard from.
+    pub leader: Option<String>,
+    pub term: u64,
+    /// How often this process has seen the lead pass from one broker to another.
+    pub failovers: u64,
+    pub settings: Settings,
+    /// The leader's. With no leader, it only names the members.
+    pub report: Report,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum State {
+    /// It belongs to no group yet.
+    #[default]
+    Forming,
+    /// It has yet to get all that the group had when it came.
+    CatchingUp,
+    Following,
+    Leading,
+    Removed,
+    /// Its store has failed, and it takes no more part.
+    Failed,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Report {
+    /// How many members keep what is confirmed. A witness does not count.
+    pub copies: u64,
+    pub members: Vec<MemberView>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MemberView {
+    pub name: String,
+    pub seat: Seat,
+    pub voter: bool,
+    pub reachable: bool,
+    /// Reachable, and less than about a second behind.
+    pub in_step: bool,
+    pub lag_batches: u64,
+    /// Counts only what is still in the log.
+    pub lag_bytes: u64,
+    pub copy: Option<Progress>,
+    /// Why the last attempt to reach it failed.
+    pub trouble: Option<String>,
+}
+
+/// Of a whole copy of the journal, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Progress {
+    pub done: u64,
+    pub total: u64,
+}
+
+/// A client's address, and the port that it is connected to.
+pub type Client = (SocketAddr, u16);
+
+/// What a member's tasks tell each other.
+#[derive(Default)]
+pub(crate) struct Board {
+    pub view: View,
+    pub settings: Settings,
+    pub peers: BTreeMap<String, PeerNotes>,
+    pub has_data: bool,
+    /// When a leader was last heard from, and what it said.
+    pub heard: Option<Instant>,
+    pub report: Report,
+    pub keep_after: u64,
+    /// What a novice must have before it votes, and whether it has.
+    pub goal: Option<Id>,
+    pub caught_up: bool,
+    pub own_copy: Option<Progress>,
+    pub removed: bool,
+    /// A group that was founded empty waits until then for its voters, before it serves.
+    pub gathering_until: Option<Instant>,
+    pub last_broker: Option<String>,
+    pub clients: Vec<Client>,
+    pub former_clients: Vec<Client>,
+}
+
+#[derive(Default)]
+pub(crate) struct PeerNotes {
+    pub disk_low: bool,
+    pub copy: Option<Progress>,
+    pub trouble: Option<String>,
+}
+
+impl Board {
+    pub fn peer(&mut self, name: &str) -> &mut PeerNotes {
+        self.peers.entry(name.to_owned()).or_default()
+    }
+}

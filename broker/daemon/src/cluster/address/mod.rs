@@ -1,0 +1,132 @@
+//! `pillarbox hold-address`: keeps the floating address on this machine for as long as the broker says that it serves.
+//!
+//! It is a process of its own, so that the broker needs no capability, and so that it can act when the broker cannot.
+
+mod announce;
+mod netlink;
+
+use std::net::{IpAddr, SocketAddr};
+use std::path::Path;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use nix::ifaddrs::getifaddrs;
+use nix::sys::signal::{SigSet, Signal};
+use nix::sys::socket::{LinkAddr, SockaddrStorage};
+use pillarbox_control::api::{FloatingAddress, GetFloatingAddress};
+use pillarbox_control::{CallError, Client};
+use tracing::{info, warn};
+
+const PERIOD: Duration = Duration::from_millis(50);
+/// While the broker has no floating address, or is not running.
+const IDLE_PERIOD: Duration = Duration::from_secs(1);
+/// A broker that is silent for this long is frozen. No other member is elected sooner.
+const PATIENCE: Duration = Duration::from_secs(1);
+/// The kernel takes the address away after this many seconds, should this process die or freeze as well.
+const LIFETIME_SECONDS: u32 = 2;
+const RENEWAL_PERIOD: Duration = Duration::from_millis(500);
+/// The pause between announcements doubles from the first to the second.
+const ANNOUNCEMENT_PAUSES: [Duration; 2] = [Duration::from_millis(150), Duration::from_secs(10)];
+/// The former clients are prodded with this many of the first announcements.
+const PRODS: u32 = 4;
+
+/// Runs until SIGTERM or SIGINT. With no `interface`, it takes the one whose network holds the address.
+pub fn hold(socket: &Path, interface: Option<&str>) -> Result<()> {
+    let (signals, (stop, stopped)) = (SigSet::from_iter([Signal::SIGTERM, Signal::SIGINT]), mpsc::channel());
+    signals.thread_block()?;
+    std::thread::Builder::new().spawn(move || stop.send(signals.wait()))?;
+    let (mut client, mut held, mut complaint, mut pause) = (None, None::<Held>, None, Duration::ZERO);
+    while stopped.recv_timeout(pause).is_err() {
+        let answer = ask(&mut client, socket, held.is_none());
+        pause = if matches!(answer, Ok(Some(_)) | Err(CallError::TimedOut)) { PERIOD } else { IDLE_PERIOD };
+        let denial =
+            answer.as_ref().err().filter(|error| matches!(error, CallError::Refused(_))).map(ToString::to_string);
+        let wanted = answer.ok().flatten().filter(|floating| floating.hold);
+        held.take_if(|held| wanted.as_ref().is_none_or(|wanted| wanted.address != held.address));
+        let kept = wanted.map_or(Ok(()), |wanted| match &mut held {
+            Some(held) => held.keep(),
+            None => held.insert(Held::take(wanted, interface)?).keep(),
+        });
+        let trouble = kept.err().map(|error| format!("{error:#}")).or(denial);
+        if trouble != complaint {
+            trouble.iter().for_each(|trouble| warn!("{trouble}"));
+            complaint = trouble;
+        }
+    }
+    Ok(())
+}
+
+fn ask(client: &mut Option<Client>, socket: &Path, taking: bool) -> Result<Option<FloatingAddress>, CallError> {
+    let mut connected = client.take().map_or_else(|| Client::connect(socket, PATIENCE), Ok)?;
+    let mut answer = connected.call(&GetFloatingAddress { with_former_clients: false })?;
+    if taking && answer.as_ref().is_some_and(|floating| floating.hold) {
+        answer = connected.call(&GetFloatingAddress { with_former_clients: true })?;
+    }
+    *client = Some(connected);
+    Ok(answer)
+}
+
+/// Dropping it gives the address up.
+struct Held {
+    address: IpAddr,
+    link: LinkAddr,
+    former_clients: Vec<(SocketAddr, u16)>,
+    next_renewal: Instant,
+    next_announcement: Instant,
+    announcements: u32,
+}
+
+impl Held {
+    fn take(FloatingAddress { address, former_clients, .. }: FloatingAddress, interface: Option<&str>) -> Result<Self> {
+        let (name, link) = find_link(address, interface)?;
+        netlink::add(link.ifindex(), address, LIFETIME_SECONDS)
+            .with_context(|| format!("cannot add {address} to {name}"))?;
+        info!("holding {address} on {name}");
+        let now = Instant::now();
+        Ok(Self { address, link, former_clients, next_renewal: now, next_announcement: now, announcements: 0 })
+    }
+
+    fn keep(&mut self) -> Result<()> {
+        let (now, address) = (Instant::now(), self.address);
+        if now >= self.next_renewal {
+            netlink::add(self.link.ifindex(), address, LIFETIME_SECONDS)
+                .with_context(|| format!("cannot keep {address}"))?;
+            self.next_renewal = now + RENEWAL_PERIOD;
+        }
+        if now >= self.next_announcement {
+            let [first, longest] = ANNOUNCEMENT_PAUSES;
+            self.next_announcement = now + (first * (1 << self.announcements.min(10))).min(longest);
+            self.announcements = self.announcements.saturating_add(1);
+            announce::to_neighbours(&self.link, address).with_context(|| format!("cannot announce {address}"))?;
+            if self.announcements <= PRODS {
+                announce::prod(address, &self.former_clients).context("cannot reach the former clients")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        match netlink::remove(self.link.ifindex(), self.address) {
+            Ok(()) | Err(nix::Error::EADDRNOTAVAIL) => info!("gave up {}", self.address),
+            Err(error) => warn!("cannot give up {}, which will lapse by itself: {error}", self.address),
+        }
+    }
+}
+
+fn find_link(address: IpAddr, interface: Option<&str>) -> Result<(String, LinkAddr)> {
+    let all: Vec<_> = getifaddrs()?.collect();
+    let bits = |socket: Option<SockaddrStorage>| match address {
+        IpAddr::V4(_) => Some(u128::from(socket?.as_sockaddr_in()?.ip().to_bits())),
+        IpAddr::V6(_) => Some(socket?.as_sockaddr_in6()?.ip().to_bits()),
+    };
+    let wanted = bits(Some(SocketAddr::new(address, 0).into()));
+    let networks = all.iter().filter_map(|own| Some((own, bits(own.address)?, bits(own.netmask)?)));
+    let holding = networks.filter(|(_, own, mask)| Some(own & mask) == wanted.map(|wanted| wanted & mask));
+    let found = holding.max_by_key(|(.., mask)| *mask).map(|(own, ..)| own.interface_name.as_str());
+    let name = interface.or(found).with_context(|| format!("no interface is on the network of {address}"))?;
+    let link = all.iter().filter(|own| own.interface_name == name).find_map(|own| own.address?.as_link_addr().copied());
+    Ok((name.to_owned(), link.with_context(|| format!("there is no interface named {name}"))?))
+}

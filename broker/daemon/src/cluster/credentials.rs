@@ -1,0 +1,62 @@
+//! The files by which clients know the broker, and it knows them. They must be the same on whichever member serves.
+
+use std::collections::BTreeMap;
+use std::net::IpAddr;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::config::Config;
+use crate::files;
+
+/// Their definition in the journal. It is no note, so a witness does not keep it.
+pub const KEY: &str = "group/credentials";
+const FLOATING_ADDRESS: &str = "floating-address";
+
+/// The text of each file that exists, by its name.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Credentials(BTreeMap<String, String>);
+
+impl Credentials {
+    pub fn read(config: &Config) -> Result<Self> {
+        let present = paths(config).filter(|(_, path)| path.exists());
+        present.map(|(name, path)| Ok((name.into(), files::read(&path)?))).collect::<Result<_>>().map(Self)
+    }
+
+    /// Makes this member's files the same. Each member keeps a server certificate of its own.
+    pub fn write(&self, config: &Config) -> Result<()> {
+        let old = Self::read(config)?;
+        for (name, path) in paths(config).filter(|(name, _)| self.0.get(*name) != old.0.get(*name)) {
+            files::create_dir(&config.tls_dir())?;
+            if name == "ca.key" {
+                files::remove(&config.tls_dir().join("server.pem"))?;
+            }
+            self.0.get(name).map_or_else(|| files::remove(&path), |text| files::write(&path, text))?;
+        }
+        Ok(())
+    }
+}
+
+fn paths(config: &Config) -> impl Iterator<Item = (&'static str, PathBuf)> {
+    let own =
+        ["ca.key", "ca.pem", "admin.key", "admin.pem", "installed.pem"].map(|name| (name, config.tls_dir().join(name)));
+    let own = own.into_iter().chain([("admin-password", config.admin_password_file())]);
+    own.filter(|_| config.tls.server.is_none()).chain([("trusted.pem", config.tls_dir().join("trusted.pem"))])
+}
+
+/// The broker's own certificate names the floating address, also before the machine has it.
+pub fn floating_name(tls_dir: &Path) -> Option<String> {
+    Some(files::read(&tls_dir.join(FLOATING_ADDRESS)).ok()?.trim().to_owned())
+}
+
+/// Returns whether that was a change.
+pub fn name_floating_address(config: &Config, address: Option<IpAddr>) -> Result<bool> {
+    let (name, dir) = (address.map(|address| address.to_string()), config.tls_dir());
+    if config.tls.server.is_some() || name == floating_name(&dir) {
+        return Ok(false);
+    }
+    files::create_dir(&dir)?;
+    let path = dir.join(FLOATING_ADDRESS);
+    name.map_or_else(|| files::remove(&path), |name| files::write(&path, &name)).map(|()| true)
+}

@@ -1,0 +1,94 @@
+//! What `init` and `join` settle. It is kept in the data directory, as the config may be read-only.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow};
+use pillarbox_cluster::{Seat, Seats, check_name};
+use pillarbox_control::api::MemberPlace;
+use serde::{Deserialize, Serialize};
+
+use crate::config::{Config, member_address};
+use crate::files;
+use crate::tls::{Authority, Issued};
+
+const DIR: &str = "cluster";
+const SETTLED: &str = "member.json";
+pub const AUTHORITY: &str = "ca.pem";
+const AUTHORITY_KEY: &str = "ca.key";
+/// The member's certificate and its key.
+pub const MEMBER: &str = "member.pem";
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Settled {
+    pub name: String,
+    /// As they were when this member came. The journal has those of today.
+    pub members: Seats,
+}
+
+/// The group has an authority of its own, so no client's certificate can pass for a member's. All are in PEM.
+#[derive(Serialize, Deserialize)]
+pub struct Papers {
+    authority: String,
+    /// A witness gets none.
+    authority_key: Option<String>,
+    member: String,
+}
+
+pub fn dir(config: &Config) -> PathBuf {
+    config.data_dir.join(DIR)
+}
+
+/// Checks the name and the address, and fills in what was left out.
+pub fn take_place(place: MemberPlace, witness: bool) -> Result<(String, Seat)> {
+    let host = || nix::unistd::gethostname().ok().and_then(|name| name.into_string().ok()).unwrap_or_default();
+    let name = place.name.unwrap_or_else(host);
+    let address = check_name(&name).and_then(|()| member_address(&place.address)).map_err(|cause| anyhow!(cause))?;
+    super::check_free(&address)?;
+    Ok((name, Seat { address, witness }))
+}
+
+impl Settled {
+    pub fn read(config: &Config) -> Result<Option<Self>> {
+        let path = dir(config).join(SETTLED);
+        if !path.try_exists()? {
+            return Ok(None);
+        }
+        serde_json::from_str(&files::read(&path)?).with_context(|| format!("cannot use {}", path.display()))
+    }
+
+    /// From now on the broker starts as a member.
+    pub fn write(&self, config: &Config) -> Result<()> {
+        files::write(&dir(config).join(SETTLED), &serde_json::to_string_pretty(self)?)
+    }
+
+    pub fn forget(config: &Config) -> Result<()> {
+        [SETTLED, MEMBER, AUTHORITY_KEY, AUTHORITY].iter().try_for_each(|name| files::remove(&dir(config).join(name)))
+    }
+}
+
+impl Papers {
+    /// Makes a new group's authority, and the first member's papers.
+    pub fn found(config: &Config, name: &str) -> Result<()> {
+        let Issued { certificate, key } = Authority::generate()?;
+        Self { authority: certificate, authority_key: Some(key), member: String::new() }.write(config)?;
+        Self::issue(config, name, false)?.write(config)
+    }
+
+    pub fn issue(config: &Config, name: &str, witness: bool) -> Result<Self> {
+        let dir = dir(config);
+        let Issued { certificate, key } = Authority::open(&dir)?.issue_member(name)?;
+        let authority_key = (!witness).then(|| files::read(&dir.join(AUTHORITY_KEY))).transpose()?;
+        Ok(Self { authority: files::read(&dir.join(AUTHORITY))?, authority_key, member: certificate + &key })
+    }
+
+    pub fn write(&self, config: &Config) -> Result<()> {
+        let dir = dir(config);
+        files::create_dir(&dir)?;
+        files::write(&dir.join(AUTHORITY), &self.authority)?;
+        match &self.authority_key {
+            Some(key) => files::write(&dir.join(AUTHORITY_KEY), key)?,
+            None => files::remove(&dir.join(AUTHORITY_KEY))?,
+        }
+        files::write(&dir.join(MEMBER), &self.member)
+    }
+}

@@ -1,0 +1,80 @@
+//! The group, in the words of the control socket.
+
+use pillarbox_cluster::{MemberView, State};
+use pillarbox_control::api::{Alarm, AlarmKind, ClusterStatus, MemberRole, MemberStatus, Status};
+
+use super::Group;
+
+impl Group {
+    pub(crate) fn status(&self) -> ClusterStatus {
+        let (view, name, serving) = (self.member.view(), self.member.setup().name.clone(), self.is_active());
+        let role = match view.state {
+            _ if serving => MemberRole::Active,
+            State::Forming | State::CatchingUp => MemberRole::Joining,
+            State::Removed => MemberRole::Removed,
+            State::Failed => MemberRole::Failed,
+            _ if self.is_witness() => MemberRole::Witness,
+            _ => MemberRole::Standby,
+        };
+        let is_witness = |name: &String| view.report.members.iter().any(|it| it.name == *name && it.seat.witness);
+        let leader = view.leader.clone().filter(|leader| *leader != name && !is_witness(leader));
+        let active = if serving { Some(name.clone()) } else { leader };
+        let member = |member: &MemberView| MemberStatus {
+            name: member.name.clone(),
+            address: member.seat.address.clone(),
+            role: match active.as_ref() == Some(&member.name) {
+                true => MemberRole::Active,
+                false if member.seat.witness => MemberRole::Witness,
+                false => MemberRole::Standby,
+            },
+            voter: member.voter,
+            reachable: member.reachable,
+            in_step: member.in_step,
+            lag_batches: member.lag_batches,
+            lag_bytes: member.lag_bytes,
+            copy: member.copy.map(|progress| (progress.done, progress.total)),
+            trouble: member.trouble.clone(),
+        };
+        ClusterStatus {
+            members: view.report.members.iter().map(member).collect(),
+            name,
+            role,
+            detail: view.detail,
+            term: view.term,
+            failovers: view.failovers,
+            copies: if active.is_some() { view.report.copies.max(1) } else { 0 },
+            require_standby: view.settings.require_standby,
+            floating_address: view.settings.floating_address,
+            active,
+        }
+    }
+
+    /// Adds the group and its alarms to a node's status.
+    pub(crate) fn complete(&self, status: &mut Status) {
+        let cluster = self.status();
+        let detail = || cluster.detail.clone().unwrap_or_else(|| "no member serves clients".into());
+        let one_copy = match cluster.require_standby {
+            true => "no standby is in step, so no message is confirmed",
+            false => "no standby is in step, so messages have one copy",
+        };
+        let away = cluster.members.iter().filter(|member| !member.reachable).map(|member| member.name.as_str());
+        let away = Vec::from_iter(away).join(" and ");
+        let voters = cluster.members.iter().filter(|member| member.voter).count();
+        let fragile = match (away.is_empty(), voters) {
+            (false, _) => Some(format!("{away} cannot be reached")),
+            (true, ..3) => Some(format!("it has {voters} of the 3 voters that a failover needs")),
+            _ => None,
+        };
+        let has_failed = cluster.role == MemberRole::Failed;
+        status.alarms.retain(|alarm| !has_failed || alarm.kind != AlarmKind::StoreFailed);
+        let alarms = [
+            (AlarmKind::StoreFailed, has_failed.then(detail)),
+            (AlarmKind::OneCopy, (cluster.copies == 1).then(|| one_copy.into())),
+            (AlarmKind::NoActive, (cluster.active.is_none() && !has_failed).then(detail)),
+            (AlarmKind::GroupIncomplete, fragile.filter(|_| cluster.active.is_some())),
+        ];
+        status.alarms.extend(alarms.into_iter().filter_map(|(kind, detail)| Some(Alarm { kind, detail: detail? })));
+        status.serving &= cluster.role == MemberRole::Active;
+        status.cluster = Some(cluster);
+    }
+}

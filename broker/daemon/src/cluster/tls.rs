@@ -1,0 +1,198 @@
+//! Mutual TLS between members.
+//!
+//! Both ends must show a certificate that is good for a server, so one that is only for clients never passes. The
+//! common name then says which member it is.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use parking_lot::Mutex;
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::client::{Resumption, verify_server_cert_signed_by_trust_anchor};
+use rustls::crypto::{WebPkiSupportedAlgorithms, aws_lc_rs, verify_tls12_signature, verify_tls13_signature};
+use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::server::ParsedCertificate;
+use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
+use rustls::version::TLS13;
+use rustls::{
+    CertificateError, ClientConfig, CommonState, ConfigBuilder, DigitallySignedStruct, DistinguishedName, Error,
+    RootCertStore, ServerConfig, SignatureScheme,
+};
+use sha2::{Digest, Sha256};
+
+use super::settled;
+use crate::config::Config;
+use crate::tls::{Bundle, Chain, common_name};
+
+/// The one thing that may be spoken without a certificate.
+pub const JOIN_PROTOCOL: &[u8] = b"pillarbox-join";
+/// Files that have been replaced are in use for new connections after this long.
+const LIFETIME: Duration = Duration::from_secs(5);
+
+pub type Fingerprint = [u8; 32];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    Config,
+    Settled,
+}
+
+pub struct Keys {
+    pub(super) config: Config,
+    source: Source,
+    name: String,
+    current: Mutex<(Instant, Loaded)>,
+}
+
+#[derive(Clone)]
+pub struct Loaded {
+    pub server: Arc<ServerConfig>,
+    pub client: Arc<ClientConfig>,
+    pub fingerprint: Fingerprint,
+}
+
+impl Keys {
+    pub fn new(config: &Config, source: Source, name: &str) -> Result<Self> {
+        let current = Mutex::new((Instant::now(), load(config, source, name)?));
+        Ok(Self { config: config.clone(), source, name: name.into(), current })
+    }
+
+    pub fn current(&self) -> Loaded {
+        let mut current = self.current.lock();
+        if current.0.elapsed() > LIFETIME {
+            current.0 = Instant::now();
+            match load(&self.config.latest(), self.source, &self.name) {
+                Ok(loaded) => current.1 = loaded,
+                Err(error) => tracing::warn!("replication keeps the certificates that are in use: {error:#}"),
+            }
+        }
+        current.1.clone()
+    }
+}
+
+fn load(config: &Config, source: Source, name: &str) -> Result<Loaded> {
+    let [certificate, key, authority]: [PathBuf; 3] = match source {
+        Source::Settled => {
+            [settled::MEMBER, settled::MEMBER, settled::AUTHORITY].map(|it| settled::dir(config).join(it))
+        }
+        Source::Config => {
+            let (own, authority) = config.tls.server.clone().zip(config.tls.client_ca.clone()).context("no [tls]")?;
+            [own.certificate, own.key, authority]
+        }
+    };
+    let Chain { certificates, key, .. } = Chain::assemble(&Bundle::read(&certificate)?, &Bundle::read(&key)?)?;
+    let chain: Vec<_> = certificates.into_iter().map(|certificate| certificate.der).collect();
+    let is_named = common_name(&chain[0]).is_some_and(|own| own == name);
+    ensure!(is_named, "the common name in {} must be the member's name, {name}", certificate.display());
+    let mut roots = RootCertStore::empty();
+    for root in Bundle::read(&authority)?.some_certificates()? {
+        roots.add(root.der.clone()).with_context(|| format!("cannot use {} as a CA", authority.display()))?;
+    }
+    let judge = Arc::new(Judge::Authority { roots, lets_join: source == Source::Settled });
+    let mut server = ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into())
+        .with_protocol_versions(&[&TLS13])?
+        .with_client_cert_verifier(judge.clone())
+        .with_single_cert(chain.clone(), key.der.clone_key())?;
+    (server.alpn_protocols, server.send_tls13_tickets) = (vec![JOIN_PROTOCOL.into()], 0);
+    let fingerprint = Sha256::digest(&chain[0]).into();
+    let mut client = client_judging(judge)?.with_client_auth_cert(chain, key.der)?;
+    client.resumption = Resumption::disabled();
+    Ok(Loaded { server: server.into(), client: client.into(), fingerprint })
+}
+
+/// For a broker that knows the active only by the fingerprint in its token.
+pub fn joining(active: Fingerprint) -> Result<Arc<ClientConfig>> {
+    let mut client = client_judging(Arc::new(Judge::Fingerprint(active)))?.with_no_client_auth();
+    client.alpn_protocols = vec![JOIN_PROTOCOL.into()];
+    Ok(client.into())
+}
+
+fn client_judging(judge: Arc<Judge>) -> Result<ConfigBuilder<ClientConfig, rustls::client::WantsClientCert>> {
+    let builder = ClientConfig::builder_with_provider(aws_lc_rs::default_provider().into());
+    Ok(builder.with_protocol_versions(&[&TLS13])?.dangerous().with_custom_certificate_verifier(judge))
+}
+
+pub fn peer_name(connection: &CommonState) -> Option<String> {
+    common_name(connection.peer_certificates()?.first()?)
+}
+
+#[derive(Debug)]
+enum Judge {
+    Authority { roots: RootCertStore, lets_join: bool },
+    Fingerprint(Fingerprint),
+}
+
+type Der<'a> = CertificateDer<'a>;
+type Signed = Result<HandshakeSignatureValid, Error>;
+
+impl Judge {
+    fn verify(&self, own: &Der<'_>, issuers: &[Der<'_>], now: UnixTime) -> Result<(), Error> {
+        match self {
+            Self::Authority { roots, .. } => {
+                let own = ParsedCertificate::try_from(own)?;
+                verify_server_cert_signed_by_trust_anchor(&own, roots, issuers, now, algorithms().all)
+            }
+            Self::Fingerprint(known) if Sha256::digest(own)[..] == known[..] => Ok(()),
+            Self::Fingerprint(_) => Err(CertificateError::UnknownIssuer.into()),
+        }
+    }
+}
+
+fn algorithms() -> WebPkiSupportedAlgorithms {
+    aws_lc_rs::default_provider().signature_verification_algorithms
+}
+
+/// The two traits ask for the same three methods.
+macro_rules! signatures {
+    () => {
+        fn verify_tls12_signature(&self, text: &[u8], signer: &Der<'_>, signed: &DigitallySignedStruct) -> Signed {
+            verify_tls12_signature(text, signer, signed, &algorithms())
+        }
+
+        fn verify_tls13_signature(&self, text: &[u8], signer: &Der<'_>, signed: &DigitallySignedStruct) -> Signed {
+            verify_tls13_signature(text, signer, signed, &algorithms())
+        }
+
+        fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+            algorithms().supported_schemes()
+        }
+    };
+}
+
+impl ServerCertVerifier for Judge {
+    fn verify_server_cert(
+        &self,
+        own: &Der<'_>,
+        issuers: &[Der<'_>],
+        _: &ServerName<'_>,
+        _: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, Error> {
+        self.verify(own, issuers, now).map(|()| ServerCertVerified::assertion())
+    }
+
+    signatures!();
+}
+
+impl ClientCertVerifier for Judge {
+    fn verify_client_cert(
+        &self,
+        own: &Der<'_>,
+        issuers: &[Der<'_>],
+        now: UnixTime,
+    ) -> Result<ClientCertVerified, Error> {
+        self.verify(own, issuers, now).map(|()| ClientCertVerified::assertion())
+    }
+
+    fn client_auth_mandatory(&self) -> bool {
+        !matches!(self, Self::Authority { lets_join: true, .. })
+    }
+
+    fn root_hint_subjects(&self) -> &[DistinguishedName] {
+        &[]
+    }
+
+    signatures!();
+}

@@ -1,0 +1,122 @@
+//! The `[cluster]` table.
+
+use std::collections::BTreeMap;
+use std::net::{IpAddr, SocketAddr};
+use std::path::Path;
+
+use pillarbox_cluster::{Seat, Seats, Settings, check_name};
+use pillarbox_control::config::ConfigError;
+use rustls::pki_types::ServerName;
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::TlsConfig;
+use super::units::Size;
+
+const DEFAULT_PORT: u16 = 25671;
+pub const DEFAULT_RETAINED_LOG: u64 = 256 << 20;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ClusterConfig {
+    pub name: String,
+    pub members: Seats,
+    /// Where to listen, if not at the member's own address.
+    pub listen: Option<SocketAddr>,
+    pub settings: Settings,
+    /// A standby that has missed more of the log than this gets a whole copy.
+    pub retained_log: u64,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [cluster] table")]
+pub struct Table {
+    name: Spanned<String>,
+    members: Spanned<BTreeMap<String, Spanned<String>>>,
+    witness: Option<Spanned<String>>,
+    listen: Option<SocketAddr>,
+    floating_address: Option<Spanned<IpAddr>>,
+    retained_log: Option<Spanned<Size>>,
+    #[serde(default)]
+    require_standby: bool,
+}
+
+impl Table {
+    pub fn check(self, tls: &TlsConfig, path: &Path, text: &str) -> Result<ClusterConfig, ConfigError> {
+        let blame = |span: std::ops::Range<usize>, cause: String| ConfigError::new(path, cause).at(text, span.start);
+        let mut members = Seats::new();
+        for (name, written) in self.members.get_ref() {
+            let address = check_name(name).and_then(|()| member_address(written.get_ref()));
+            let address = address.map_err(|cause| blame(written.span(), cause))?;
+            if members.values().any(|other| other.address == address) {
+                return Err(blame(written.span(), format!("two members have the address {address}")));
+            }
+            let witness = self.witness.as_ref().is_some_and(|witness| witness.get_ref() == name);
+            members.insert(name.clone(), Seat { address, witness });
+        }
+        if members.len() != 3 {
+            let cause = "`members` must name three: two brokers and a witness, or three brokers";
+            return Err(blame(self.members.span(), cause.into()));
+        }
+        let mut named = [&self.name].into_iter().chain(&self.witness);
+        if let Some(stranger) = named.find(|name| !members.contains_key(name.get_ref())) {
+            return Err(blame(stranger.span(), format!("`{}` is not one of `members`", stranger.get_ref())));
+        }
+        if tls.server.is_none() || tls.client_ca.is_none() {
+            let cause = "[cluster] needs `certificate`, `key` and `client_ca` in [tls]. \
+                         To have the broker make them, leave it out and run `pillarctl cluster init`";
+            return Err(blame(self.name.span(), cause.into()));
+        }
+        let floating = self
+            .floating_address
+            .map(|written| check_floating(*written.get_ref(), &members).map_err(|cause| blame(written.span(), cause)));
+        let settings = Settings { floating_address: floating.transpose()?, require_standby: self.require_standby };
+        if let Some(size) = self.retained_log.as_ref().filter(|size| !(16 << 20..=16 << 30).contains(&size.get_ref().0))
+        {
+            return Err(blame(size.span(), "`retained_log` must be from 16MiB to 16GiB".into()));
+        }
+        let retained_log = self.retained_log.map_or(DEFAULT_RETAINED_LOG, |size| size.get_ref().0);
+        Ok(ClusterConfig { name: self.name.get_ref().clone(), members, listen: self.listen, settings, retained_log })
+    }
+}
+
+/// Gives `HOST:PORT`, with the default port if there was none.
+pub fn member_address(written: &str) -> Result<String, String> {
+    let written = written.trim();
+    let (host, port) = match written.rsplit_once(':') {
+        Some((host, port)) if written.parse::<IpAddr>().is_err() && !port.ends_with(']') => (host, port.parse().ok()),
+        _ => (written, Some(DEFAULT_PORT)),
+    };
+    match (host.trim_matches(['[', ']']).parse::<IpAddr>(), port) {
+        (Ok(ip), Some(port @ 1..)) if !ip.is_unspecified() => Ok(SocketAddr::new(ip, port).to_string()),
+        (Err(_), Some(port @ 1..)) if ServerName::try_from(host).is_ok() => Ok(format!("{host}:{port}")),
+        _ => Err(format!("`{written:.80}` is not an address at which a member can be reached, such as 10.0.0.1:25671")),
+    }
+}
+
+pub fn check_floating(address: IpAddr, members: &Seats) -> Result<IpAddr, String> {
+    let is_taken = |seat: &Seat| seat.address.parse::<SocketAddr>().is_ok_and(|own| own.ip() == address);
+    if address.is_unspecified() || address.is_multicast() || address.is_loopback() || members.values().any(is_taken) {
+        return Err(format!("{address} cannot float: choose a free address on the clients' network"));
+    }
+    Ok(address)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_has_one_spelling() {
+        for (written, meant) in [
+            (" 10.0.0.1 ", "10.0.0.1:25671"),
+            ("10.0.0.1:7", "10.0.0.1:7"),
+            ("fd00::1", "[fd00::1]:25671"),
+            ("[fd00::1]", "[fd00::1]:25671"),
+            ("[fd00:0::1]:7", "[fd00::1]:7"),
+            ("b.example", "b.example:25671"),
+        ] {
+            assert_eq!(member_address(written).as_deref(), Ok(meant));
+        }
+        assert!(["", ":7", "0.0.0.0:7", "a:0", "a:65536", "a b:7"].iter().all(|bad| member_address(bad).is_err()));
+    }
+}

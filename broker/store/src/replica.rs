@@ -1,0 +1,211 @@
+//! A store whose journal is the log of a group: batches come with a term, and are applied only once released.
+
+use std::io::Write;
+use std::path::Path;
+use std::sync::Arc;
+use std::task::{Poll, Waker};
+use std::time::Duration;
+
+use parking_lot::RwLock;
+
+use crate::NOTE_PREFIX;
+use crate::batch::{Batch, Notes};
+use crate::checkpoint::Ledger;
+use crate::disk::{Directory, Disk};
+use crate::error::{Error, Failed};
+use crate::frame::FrameKind;
+use crate::options::Options;
+use crate::pending::Stop;
+use crate::proposals::Proposals;
+use crate::recover;
+use crate::shared::Shared;
+use crate::state::{Recovered, State};
+use crate::stats::{Pressure, Stats};
+use crate::store::Store;
+use crate::tail::{self, Outline};
+use crate::waiters::block_on;
+
+/// How soon a read that waits for a proposal notices that it will never be written.
+const READ_PATIENCE: Duration = Duration::from_millis(20);
+
+/// What a replica keeps of the batches that it has released.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Keep {
+    Everything,
+    /// As a witness does.
+    OnlyNotes,
+}
+
+/// Each batch has the index after the one before. Calls that change the log must not overlap.
+#[derive(Debug)]
+pub struct Replica {
+    store: Store,
+    /// Shared by readers of messages, so that a cut cannot put other bytes under them.
+    cutting: RwLock<()>,
+}
+
+impl Replica {
+    /// Opens the store in `dir`, making both if need be. It may have been a single broker's.
+    pub fn open(dir: impl AsRef<Path>, options: Options, keep: Keep) -> Result<(Self, Outline), Error> {
+        let (parts, outline) = recover::open_replica(Arc::new(Directory::create(dir.as_ref())?), options, keep)?;
+        Ok((Self { store: Store::start(parts)?, cutting: RwLock::default() }, outline))
+    }
+
+    /// Makes a store in the empty `dir` that holds only `notes`, as of the given batch.
+    pub fn create_bare(dir: impl AsRef<Path>, term: u64, index: u64, notes: Notes) -> Result<(), Error> {
+        let disk = Directory::create(dir.as_ref())?;
+        disk.require_empty()?;
+        let state = State { term, index, clean: false, definitions: notes, ..State::default() };
+        recover::create(&disk, &Ledger { state, ..Ledger::default() }, &[])
+    }
+
+    /// Queues the next batch, and asks for a sync. It never waits for the disk.
+    pub fn append(&self, term: u64, batch: &Batch) {
+        self.shared().append_batch(term, batch);
+    }
+
+    /// The ticket that covers all that has been appended.
+    pub fn ticket(&self) -> u64 {
+        self.shared().pending.lock().ticket
+    }
+
+    pub fn poll_synced(&self, ticket: u64, waker: &Waker) -> Poll<Result<(), Failed>> {
+        self.store.poll_synced(ticket, waker)
+    }
+
+    /// The id that follows every message in the log.
+    pub fn next_id(&self) -> u64 {
+        self.shared().pending.lock().next_id
+    }
+
+    /// The batches from `first` to `last`, none of them released. It blocks.
+    pub fn batches(&self, first: u64, last: u64) -> Result<Vec<Batch>, Error> {
+        self.sync()?;
+        let _uncut = self.cutting.read();
+        self.shared().batches(first, last)
+    }
+
+    /// Removes the batches after `index`, none of them released. It blocks until that would survive a power cut.
+    pub fn cut_after(&self, index: u64) -> Result<(), Error> {
+        self.sync()?;
+        let _alone = self.cutting.write();
+        let ticket = self.shared().request_cut(index);
+        Ok(self.store.wait_synced(ticket)?)
+    }
+
+    /// Lets the keeper apply the batches up to `index`, and free their space.
+    pub fn release(&self, index: u64) {
+        self.shared().tail.lock().release(index);
+    }
+
+    /// What the whole log adds up to, for a broker to start from. It blocks.
+    pub fn recover(&self) -> Result<Recovered, Error> {
+        self.sync()?;
+        let _uncut = self.cutting.read();
+        self.shared().replay()
+    }
+
+    /// As [`Store::read`], for the broker that makes `proposals`. It fails once they have ended.
+    pub fn read(&self, proposals: &Proposals, ids: &[u64], visit: &mut dyn FnMut(u64, &[u8])) -> Result<(), Error> {
+        let highest = ids.iter().copied().max().unwrap_or(0);
+        while !self.shared().is_written_within(highest, READ_PATIENCE)? {
+            proposals.check_running()?;
+        }
+        let _uncut = self.cutting.read();
+        proposals.check_running()?;
+        self.store.read(ids, visit)
+    }
+
+    /// As [`Store::backup`], but with no batch after `last`, if that is given.
+    pub fn backup(
+        &self,
+        last: Option<u64>,
+        out: &mut dyn Write,
+        mut progress: impl FnMut(u64, u64),
+    ) -> Result<crate::BackupReport, Error> {
+        self.sync()?;
+        self.shared().backup(last, out, &mut progress)
+    }
+
+    pub fn pressure(&self) -> Pressure {
+        self.store.pressure()
+    }
+
+    pub fn stats(&self) -> Stats {
+        self.store.stats()
+    }
+
+    /// Syncs everything, writes a checkpoint of what is released, and lets go of the directory.
+    pub fn close(&self) -> Result<(), Error> {
+        self.store.stop(Stop::Pause)
+    }
+
+    fn sync(&self) -> Result<(), Failed> {
+        let ticket = self.ticket();
+        block_on(|waker| self.poll_synced(ticket, waker))
+    }
+
+    fn shared(&self) -> &Shared {
+        &self.store.shared
+    }
+}
+
+impl Keep {
+    pub(crate) fn trim(self, state: &mut State) {
+        if self == Self::OnlyNotes {
+            state.definitions.retain(|key, _| key.starts_with(NOTE_PREFIX));
+            (state.queues, state.lanes) = Default::default();
+        }
+    }
+}
+
+impl Shared {
+    pub fn append_batch(&self, term: u64, batch: &Batch) {
+        let mut pending = self.pending.lock();
+        pending.ticket += 1;
+        if batch.has_messages() && batch.frames[0].1 < pending.next_id {
+            drop(pending);
+            return self.fail(&"the leader sent message ids that were used before");
+        }
+        if pending.stop.is_none() && self.failure().is_none() {
+            self.unwritten_bytes.fetch_add(pending.push_batch(term, batch), std::sync::atomic::Ordering::Relaxed);
+            self.wake_committer.notify_one();
+        }
+    }
+
+    pub fn request_cut(&self, index: u64) -> u64 {
+        let mut pending = self.pending.lock();
+        pending.ticket += 1;
+        (pending.cut, pending.wanted_ticket) = (Some(index), pending.ticket);
+        self.wake_committer.notify_one();
+        pending.ticket
+    }
+
+    pub fn batches(&self, first: u64, last: u64) -> Result<Vec<Batch>, Error> {
+        let tail = self.tail.lock();
+        let (start, _) = tail.after(first.saturating_sub(1)).ok_or(Error::NotInLog(first))?;
+        let end = tail.after(last).map_or_else(|| *self.durable.lock(), |(end, _)| end);
+        let catalog = self.catalog.read().clone();
+        drop(tail);
+        let (disk, mut batches, mut batch) = (&*self.disk, Vec::new(), Batch::default());
+        tail::each_frame(disk, &catalog, start, end, |segment, frame| {
+            if matches!(frame.header.kind, FrameKind::Part | FrameKind::Last) {
+                let added = batch.add_frame(frame.header.first_id, frame.body());
+                added.map_err(|bad| segment.damage(disk, frame.offset, bad))?;
+            }
+            if frame.header.kind == FrameKind::Last {
+                batches.push(std::mem::take(&mut batch));
+            }
+            Ok(())
+        })?;
+        if batches.len() as u64 == last + 1 - first { Ok(batches) } else { Err(Error::NotInLog(last)) }
+    }
+
+    /// Works from the checkpoint, as a start does, so it need not wait for the keeper.
+    pub fn replay(&self) -> Result<Recovered, Error> {
+        let moment = self.moment(None)?;
+        let mut ledger = moment.ledger;
+        ledger.follow(&*self.disk, &moment.catalog, moment.end)?;
+        Ok(ledger.state.recovered())
+    }
+}

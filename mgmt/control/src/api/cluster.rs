@@ -1,0 +1,172 @@
+//! The broker's group. A standby answers these too.
+
+use std::net::{IpAddr, SocketAddr};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Secret, request};
+
+/// `None` on a single broker. [`Status`](super::Status) holds the same.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct GetCluster {}
+request!(GetCluster, "cluster.status", Monitor => Option<ClusterStatus>);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ClusterStatus {
+    /// Of the member that answers.
+    pub name: String,
+    pub role: MemberRole,
+    /// What is wrong, for a person to read.
+    pub detail: Option<String>,
+    /// The member that serves clients.
+    pub active: Option<String>,
+    pub term: u64,
+    /// How often this process has seen another member become the active.
+    pub failovers: u64,
+    /// How many members keep each confirmed message. Zero while there is no active.
+    pub copies: u64,
+    pub require_standby: bool,
+    pub floating_address: Option<IpAddr>,
+    /// As the active sees them.
+    pub members: Vec<MemberStatus>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MemberStatus {
+    pub name: String,
+    pub address: String,
+    /// Active, standby or witness.
+    pub role: MemberRole,
+    /// A new member gets its vote when it has caught up.
+    pub voter: bool,
+    pub reachable: bool,
+    /// Reachable, and less than about a second behind.
+    pub in_step: bool,
+    pub lag_batches: u64,
+    pub lag_bytes: u64,
+    /// While it receives a whole copy of the journal: the bytes done, and their total.
+    pub copy: Option<(u64, u64)>,
+    /// Why it is not reachable.
+    pub trouble: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MemberRole {
+    Active,
+    Standby,
+    Witness,
+    /// It has yet to find its group, or to catch up with it.
+    Joining,
+    Removed,
+    /// Its store has failed.
+    Failed,
+    /// One that a newer broker knows.
+    #[default]
+    #[serde(other)]
+    Other,
+}
+
+impl MemberRole {
+    pub const KNOWN: [Self; 6] =
+        [Self::Active, Self::Standby, Self::Witness, Self::Joining, Self::Removed, Self::Failed];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Active => "active",
+            Self::Standby => "standby",
+            Self::Witness => "witness",
+            Self::Joining => "joining",
+            Self::Removed => "removed",
+            Self::Failed => "failed",
+            Self::Other => "other",
+        }
+    }
+}
+
+/// What a broker is called in its group, and where the others reach it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MemberPlace {
+    /// By default the host's name.
+    pub name: Option<String>,
+    /// `HOST` or `HOST:PORT`.
+    pub address: String,
+}
+
+/// Makes a single broker the first member of a group. Its clients are disconnected once.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct InitCluster {
+    pub place: MemberPlace,
+    pub floating_address: Option<IpAddr>,
+    pub require_standby: bool,
+}
+request!(InitCluster, "cluster.init", Admin => ());
+
+/// Makes a token that lets one broker join.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct InviteMember {}
+request!(InviteMember, "cluster.invite", Admin => Invitation);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Invitation {
+    pub token: Secret,
+    pub valid_seconds: u64,
+}
+
+/// Sets the broker's own journal aside, and makes it a member. The reply comes before it has caught up.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct JoinCluster {
+    pub token: Secret,
+    pub place: MemberPlace,
+    pub witness: bool,
+}
+request!(JoinCluster, "cluster.join", Admin => ());
+
+/// Gives the lead to a standby, and names it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SwitchOver {
+    pub to: Option<String>,
+}
+request!(SwitchOver, "cluster.switchover", Admin => String);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RemoveMember {
+    pub name: String,
+}
+request!(RemoveMember, "cluster.remove", Admin => ());
+
+/// Makes a single broker of the last member, with its data, or an empty one of a member that was removed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LeaveCluster {}
+request!(LeaveCluster, "cluster.leave", Admin => ());
+
+/// Makes this member the active with no majority. Whatever it lacks is lost.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ForcePromotion {}
+request!(ForcePromotion, "cluster.promote", Admin => ());
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ChangeCluster {
+    FloatingAddress(Option<IpAddr>),
+    RequireStandby(bool),
+}
+request!(ChangeCluster, "cluster.set", Admin => ());
+
+/// `None` unless the group has a floating address.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct GetFloatingAddress {
+    pub with_former_clients: bool,
+}
+request!(GetFloatingAddress, "cluster.address", Monitor => Option<FloatingAddress>);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FloatingAddress {
+    pub address: IpAddr,
+    /// Whether this member serves clients at this moment.
+    pub hold: bool,
+    /// The clients of the active before this one, each with the port that it was connected to.
+    pub former_clients: Vec<(SocketAddr, u16)>,
+}

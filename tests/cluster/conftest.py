@@ -1,0 +1,47 @@
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from monitoring.conftest import make_agent  # noqa: F401
+from support.group import Group, Member
+
+
+@pytest.fixture
+def members():
+    """The members of a test, and a directory for them. They are killed at its end."""
+    # Not tmp_path: a Unix socket's path must fit in 108 bytes.
+    root, made = Path(tempfile.mkdtemp(prefix="pillarbox-")), []
+    yield root, made
+    for member in made:
+        member.kill()
+    logs = {member.name: member.log for member in made}
+    shutil.rmtree(root)
+    for name, log in logs.items():
+        print(f"--- {name}\n{log[-5000:]}")  # pytest shows this when the test failed
+    assert not any("panicked at" in log for log in logs.values())
+
+
+@pytest.fixture
+def make_group(members):
+    """Call it with the options of `Group`. Nothing is started."""
+    root, made = members
+
+    def make(**options):
+        group = Group(root, **options)
+        made.extend(group.members)
+        return group
+
+    return make
+
+
+@pytest.fixture
+def make_member(members):
+    """Starts a single broker that makes its own certificates."""
+    root, made = members
+
+    def make(name, **options):
+        made.append(Member(root / name, tls=True, **options))
+        return made[-1].start()
+
+    return make

@@ -1,0 +1,271 @@
+"""A group that its config names, on loopback."""
+
+import shutil
+import signal
+import socket
+import ssl
+import subprocess
+from concurrent.futures import ThreadPoolExecutor, wait
+
+import pika
+import pytest
+from cluster_traffic import PERSISTENT, numbers, send, take
+from monitoring.netsnmp import Receiver
+from support.group import PATIENCE, active, whole
+from support.pika_helpers import connect
+from support.system import HOST, accepts, free_port, program, wait_until
+
+MIB = 1 << 20
+
+
+@pytest.mark.parametrize("witness", [True, False])
+def test_all_that_was_confirmed_survives_the_active(make_group, witness):
+    group = make_group(witness=witness)
+    first = group.start()
+    assert [member for member in group.members if any(map(accepts, member.ports.values()))] == [first]
+    assert f"ask the active, {first.name}" in group.other(first).ctl("user", "list", check=False).stderr
+
+    first.ctl("user", "add", "alice", "--password-stdin", stdin="secret\n")
+    first.ctl("policy", "set", "short", "^short", "max-length=1")
+    send(first, range(20))
+    assert numbers(first, count=5) == list(range(5))
+    with connect(first) as connection:
+        channel = connection.channel()
+        channel.tx_select()
+        channel.basic_publish("", "orders", b"20", PERSISTENT)
+        channel.basic_ack(channel.basic_get("orders")[0].delivery_tag)
+        channel.tx_commit()
+    first.kill()
+
+    second = active([member for member in group.brokers if member is not first])
+    assert numbers(second) == list(range(6, 21))
+    assert "alice" in second.ctl("user", "list").stdout and "short" in second.ctl("policy", "list").stdout
+    assert second.cluster()["failovers"] == 1
+    wait_until(lambda: ("one_copy" in second.alarms()) == witness)
+
+    send(second, [21])
+    assert group.start() is second
+    wait_until(lambda: second.alarms().keys() <= {"certificate_expiry"})
+    assert numbers(second) == [21]
+
+
+def test_members_are_updated_one_at_a_time(make_group):
+    group = make_group()
+    send(group.start(), range(3))
+    for number, member in enumerate([group.c, group.b, group.a, group.b], start=3):
+        assert member.stop() == 0
+        send(active([other for other in group.brokers if other.running]), [number])
+        leader = group.start()
+    assert [number for number, _ in take(leader)] == list(range(7))
+
+
+def test_without_a_majority_clients_are_sent_away(make_group):
+    group = make_group()
+    leader = group.start()
+    send(leader, [0])
+    channel = connect(leader).channel()
+    channel.confirm_delivery()
+    others = [group.other(leader), group.c]
+    for member in others:
+        member.signal(signal.SIGSTOP)
+    with pytest.raises(pika.exceptions.AMQPError):
+        channel.basic_publish("", "orders", b"1", PERSISTENT)
+    wait_until(lambda: not accepts(leader.ports["both"]) and "no_active" in leader.alarms())
+    for member in others:
+        member.signal(signal.SIGCONT)
+    assert numbers(whole(group.members)) in ([0], [0, 1])
+
+
+def test_a_required_standby_stops_confirms_until_it_is_back(make_group):
+    group = make_group(cluster="require_standby = true")
+    leader = group.start()
+    send(leader, [0])
+    standby = group.other(leader)
+    standby.kill()
+    wait_until(lambda: "no message is confirmed" in leader.alarms().get("one_copy", ""))
+    with ThreadPoolExecutor() as threads:
+        sending = threads.submit(send, leader, [1])
+        wait_until(lambda: leader.ctl_json("status")["totals"]["ready"] == 2)
+        assert not wait([sending], timeout=2).done
+        standby.start()
+        sending.result(PATIENCE)
+    assert numbers(leader) == [0, 1]
+
+
+def test_a_standby_that_is_behind_serves_only_with_the_witness_log_or_by_force(make_group):
+    group = make_group(cluster='retained_log = "16MiB"')
+    first = group.start()
+    second = group.other(first)
+    second.kill()
+    send(first, range(5))
+    first.kill()
+    assert numbers(active([second.start()])) == list(range(5))
+
+    send(second, [5])
+    assert group.start() is second
+    first.kill()
+    send(second, range(6, 46), size=MIB)
+    second.kill()
+    first.start()
+    wait_until(lambda: "only the witness is up to date" in (first.cluster()["detail"] or ""), timeout=PATIENCE)
+    refusal = first.ctl("cluster", "promote", check=False)
+    assert refusal.returncode == 1 and "is lost" in refusal.stderr and "--force" in refusal.stderr
+    assert not accepts(first.ports["both"])
+
+    assert "witness" in group.c.ctl("--yes", "cluster", "promote", "--force", check=False).stderr
+    first.ctl("--yes", "cluster", "promote", "--force")
+    assert group.start() is first
+    assert numbers(first) == [5]
+    verified = subprocess.run([program("pillarbox"), "store", "verify", kept_aside(second)], capture_output=True)
+    assert b"41 messages" in verified.stdout
+
+
+def kept_aside(member):
+    directory = member.directory / "rescued"
+    directory.mkdir()
+    shutil.move(member.data_dir / "journal.set-aside", directory / "journal")
+    return directory
+
+
+def test_a_wiped_standby_copies_a_backlog_larger_than_memory_while_the_active_serves(make_group):
+    group = make_group(config='[limits]\nmemory = "8MiB"', cluster='retained_log = "16MiB"')
+    leader = group.start()
+    send(leader, range(400), size=MIB // 8)
+    standby = group.other(leader)
+    standby.wipe()
+    with ThreadPoolExecutor() as threads:
+        sending = threads.submit(send, leader, range(400, 600))
+        assert group.start() is leader
+        sending.result(PATIENCE)
+    assert "whole copy" in standby.log
+    leader.kill()
+    assert numbers(active([standby])) == list(range(600))
+
+
+def test_wiped_members_do_not_outvote_the_one_with_the_messages(make_group):
+    group = make_group()
+    leader = group.start()
+    send(leader, range(3))
+    leader.kill()
+    for member in (group.other(leader), group.c):
+        member.wipe()
+    for member in (group.other(leader), group.c):
+        member.start()
+    wait_until(lambda: group.other(leader).cluster()["detail"] == f"it waits for {leader.name}")
+    leader.start().ctl("--yes", "cluster", "promote", "--force")
+    assert numbers(whole(group.members)) == [0, 1, 2]
+
+
+def test_a_single_broker_with_data_founds_the_group_and_can_go_back(make_group):
+    group = make_group()
+    clustered = group.b.config_file.read_text()
+    single = clustered[: clustered.index("[cluster]")] + clustered[clustered.index("[[listener]]") :]
+    group.b.config_file.write_text(single)
+    send(group.b.start(), range(3))
+    assert group.b.stop() == 0
+    group.b.config_file.write_text(clustered)
+    assert group.start() is group.b
+
+    for member in group.members:
+        member.kill()
+    group.b.config_file.write_text(single)
+    with pytest.raises(AssertionError, match="belongs to a group of a, b, c"):
+        group.b.start()
+    group.b.config_file.write_text(clustered)
+    if group.start() is group.a:
+        group.a.ctl("cluster", "switchover")
+    for name in "ca":
+        active([group.b]).ctl("--yes", "cluster", "remove", name)
+    wait_until(lambda: group.a.cluster()["role"] == "removed")
+    group.b.config_file.write_text(single)
+    assert numbers(group.b.restart()) == [0, 1, 2]
+    assert group.b.ctl_json("cluster", "status") is None
+
+
+def test_an_active_whose_store_fails_gives_up_the_lead(make_group):
+    group = make_group()
+    leader = group.start()
+    send(leader, [0])
+    # Its next segment cannot be made.
+    (leader.data_dir / "journal/journal.tmp").mkdir()
+    confirmed = [0]
+    with pytest.raises(pika.exceptions.AMQPError):
+        for number in range(1, 50):
+            send(leader, [number], size=MIB)
+            confirmed.append(number)
+    assert numbers(active([group.other(leader)]))[: len(confirmed)] == confirmed
+    assert leader.cluster()["role"] == "failed" and "journal.tmp" in leader.alarms()["store_failed"]
+
+
+def about(member, certificate):
+    """What the replication port says when asked about itself."""
+    context = ssl.create_default_context(cafile=member.ca)
+    if certificate:
+        context.load_cert_chain(*certificate)
+    request = b'{"version":1,"ask":"about"}'
+    with socket.create_connection((HOST, int(member.address.split(":")[1])), timeout=30) as plain:
+        try:
+            with context.wrap_socket(plain, server_hostname="localhost") as secure:
+                secure.sendall(len(request).to_bytes(4) + bytes(4) + request)
+                return secure.recv(4096)
+        except (ssl.SSLError, ConnectionError):
+            return b""
+
+
+def test_only_a_members_certificate_opens_the_replication_port(make_group):
+    group = make_group()
+    group.a.start()
+    authority = group.authority
+    assert b"has_data" in about(group.a, (authority.directory / "b.pem", authority.directory / "b.key"))
+    signed = ["-CA", authority.ca, "-CAkey", authority.directory / "ca.key", "-addext", "basicConstraints=CA:FALSE"]
+    user_named_b = authority._make("b", *signed, "-addext", "extendedKeyUsage=clientAuth")
+    for certificate in (None, authority.issue("app"), user_named_b):
+        assert about(group.a, certificate) == b""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('name = "a"', 'name = "x"', "`x` is not one of `members`"),
+        ('name = "a"', 'name = "b"', "must be the member's name, b"),
+        ('witness = "c"', 'witnes = "c"', "witness"),
+        ("{ a = ", '{ d = "h", a = ', "must name three"),
+        ('{ a = "127.0.0.1', '{ a = "0.0.0.0', "is not an address"),
+        ("client_ca", "# client_ca", "needs `certificate`, `key` and `client_ca`"),
+        ('witness = "c"', 'floating_address = "127.0.0.1"', "cannot float"),
+    ],
+)
+def test_a_bad_config_is_named(make_group, old, new, cause):
+    file = make_group().a.config_file
+    file.write_text(file.read_text().replace(old, new))
+    result = subprocess.run([program("pillarbox"), "check", "--config", file], capture_output=True, text=True)
+    assert result.returncode == 2 and cause in result.stderr, result.stderr
+
+
+def test_a_standbys_agent_shows_role_lag_and_failovers(make_group, make_agent, tmp_path):
+    group = make_group()
+    leader = group.start()
+    standby, traps = group.other(leader), f"{HOST}:{free_port(socket.SOCK_DGRAM)}"
+    with Receiver(tmp_path / "receiver", [traps]) as receiver:
+        agent = make_agent(standby, snmp=f'[[snmp.target]]\naddress = "{traps}"\ncommunity = "traps"\n')
+        receiver.wait_for("pbxBrokerUp")
+        assert [agent.fetch(path, login=None).status for path in ("/healthz", "/readyz")] == [200, 503]
+        wait_until(lambda: "pillarbox_cluster_copies 2" in agent.fetch("/metrics").text)
+        metrics = agent.fetch("/metrics").text
+        assert 'pillarbox_cluster_role{role="standby"} 1' in metrics
+        assert f'pillarbox_cluster_member_lag_bytes{{member="{standby.name}"}} 0' in metrics
+        assert agent.fetch("/metrics", login=("app", "wrong")).status == 401
+        rows = {row["Name"]: (row["Role"], row["InStep"], row["Lag"]) for row in agent.manager.table("pbxMemberTable")}
+        roles = {leader.name: "active", standby.name: "standby", "c": "witness"}
+        assert {name: row[:2] for name, row in rows.items()} == {name: (role, "true") for name, role in roles.items()}
+        assert "Wrong Type" not in agent.manager.run("snmpbulkwalk", "pbxCluster").stdout
+
+        leader.kill()
+        active([standby])
+        receiver.wait_for("pbxFailover")
+        wait_until(lambda: agent.fetch("/readyz", login=None).status == 200)
+        send(standby, [0])
+        wait_until(lambda: agent.manager.get("pbxClusterCopies.0") == 1)
+        assert agent.manager.get("pbxClusterFailovers.0") == 1
+        assert 'pillarbox_alarm{alarm="one_copy"} 1' in agent.fetch("/metrics").text
+        assert not receiver.received("pbxBrokerDown")

@@ -98,6 +98,7 @@ def build(stack, options, network, floating):
     for command in ("link add name switch type bridge", f"address add {with_prefix(network + '200')} dev switch"):
         ip(command)
     ip("link set switch up")
+    ip("link set lo up")
     machines = [Machine(stack, name, f"{network}{number}") for number, name in enumerate(NAMES, start=1)]
     addresses = {machine.name: f"{bracketed(machine.address)}:25671" for machine in machines}
     cluster = f'floating_address = "{floating}"'

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use openraft::async_runtime::watch::WatchReceiver;
-use openraft::type_config::TypeConfigExt;
 use parking_lot::Mutex;
 use pillarbox_store::Outline;
 use tokio::sync::{Mutex as AsyncMutex, mpsc, oneshot};
@@ -18,7 +17,7 @@ use crate::net::wire::About;
 use crate::net::{Dialer, Stream, server};
 use crate::raft::log::Log;
 use crate::raft::machine::Machine;
-use crate::raft::{self, Metrics, Raft, Types};
+use crate::raft::{self, Metrics, Raft};
 use crate::term::Term;
 use crate::view::{Board, Client, State, View};
 use crate::{forming, steward};
@@ -71,7 +70,7 @@ impl Member {
         if let (Origin::Founder(settings), None) = (&shared.setup.origin, shared.standing().group) {
             outline = forming::found(&shared, &outline, shared.setup.known.clone(), Some(settings)).await?;
         }
-        Types::spawn(shared.clone().run(outline, ordered));
+        tokio::spawn(shared.clone().run(outline, ordered));
         Ok(Self(shared))
     }
 

@@ -112,6 +112,7 @@ impl World {
         let leader = (0..3).find(|&member| self.member(member).is_some_and(|it| it.view().state == State::Leading));
         let target = leader.filter(|_| self.rng.bool()).unwrap_or(self.rng.usize(..3));
         let (name, other) = (NAMES[target].to_owned(), NAMES[(target + self.rng.usize(1..3)) % 3].to_owned());
+        self.wires.lock().trouble = [0, 0, 3, 30][self.rng.usize(..4)];
         match self.rng.u8(..16) {
             0..3 => self.crash(target),
             3..6 => {
@@ -124,8 +125,7 @@ impl World {
             8 => self.wires.lock().cuts.extend(NAMES.map(|to| (name.clone(), to.to_owned()))),
             9 => self.wires.lock().cuts.extend(NAMES.map(|from| (from.to_owned(), name.clone()))),
             10 | 11 => self.wires.lock().cuts.clear(),
-            12 => self.wires.lock().trouble = [0, 3, 20][self.rng.usize(..3)],
-            13 => self.stage.disks[target].lock().slow ^= true,
+            12 | 13 => self.stage.disks[target].lock().slow ^= true,
             14 => self.stage.record.lock().switch_over = true,
             _ => {
                 // A disk may be lost only while no message is on it alone.

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::task::{Poll, Waker};
 
-use anyhow::anyhow;
+use anyhow::{anyhow, ensure};
 use pillarbox_cluster::{DiskJournal, STOPPED, Term};
 use pillarbox_core::{
     Appended, Change, LaneId, Pressure, Recovered, RecoveredLane, SpillId, Storage, StorageError, StoredId, Ticket,
     Timestamp,
 };
-use pillarbox_store::{Changes, Error, Lane, NOTE_PREFIX, Options, Store};
+use pillarbox_store::{Changes, Error, Keep, Lane, NOTE_PREFIX, Options, Store};
 
 use crate::cluster::credentials::{self, Credentials};
 use crate::config::{Config, JOURNAL_DIR, SPILL_DIR};
@@ -32,6 +32,8 @@ pub struct Stores {
 impl Stores {
     /// The journal's lock is taken first, so a second broker changes nothing.
     pub fn open(config: &Config) -> anyhow::Result<(Self, Recovered)> {
+        let is_members = crate::cluster::journal(config, Keep::Everything).is_in_group();
+        ensure!(!is_members, "{} belongs to a member of a group", config.data_dir.display());
         let (journal, mut found) = Store::open(config.data_dir.join(JOURNAL_DIR), options(config)).map_err(advise)?;
         let stores = Self::with_spill(config, Journal::Own(journal))?;
         // The journal, or the backup that it came from, may have been a group's.

@@ -13,9 +13,10 @@ use crate::process::Process;
 
 const CLUSTER_CALLS: &str = "cluster.";
 /// What else a member that does not serve answers: all that the agent needs, and what concerns this machine alone.
-const STANDBY_CALLS: [&str; 11] = [
+const STANDBY_CALLS: [&str; 12] = [
     GetStatus::OP,
     CheckLogin::OP,
+    RenewLogin::OP,
     GetTlsIdentity::OP,
     GetSnmpSettings::OP,
     ShowSnmpSettings::OP,

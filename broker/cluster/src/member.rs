@@ -8,6 +8,7 @@ use openraft::async_runtime::watch::WatchReceiver;
 use parking_lot::Mutex;
 use pillarbox_store::Outline;
 use tokio::sync::{Mutex as AsyncMutex, mpsc, oneshot};
+use tokio::time::Instant;
 use tracing::{error, info, warn};
 
 use crate::group::{self, Ballot, GroupId, Id, Origin, Roster, Seats, Settings, Setup, Standing};
@@ -17,7 +18,7 @@ use crate::net::wire::About;
 use crate::net::{Dialer, Stream, server};
 use crate::raft::log::Log;
 use crate::raft::machine::Machine;
-use crate::raft::{self, Metrics, Raft};
+use crate::raft::{self, LEASE, Metrics, Raft};
 use crate::term::Term;
 use crate::view::{Board, Client, State, View};
 use crate::{forming, steward};
@@ -48,6 +49,7 @@ pub(crate) struct Life {
     pub group: GroupId,
     pub raft: Raft,
     pub log: Log,
+    began: Instant,
     /// Held for the length of a term.
     pub proposing: Arc<AsyncMutex<()>>,
     /// Held while the members change.
@@ -122,6 +124,12 @@ impl Member {
 }
 
 impl Life {
+    /// Whether a leader may still be serving on the strength of this member's last answer, even one before a restart.
+    /// Raft's own promise is shorter.
+    pub fn backs_a_lease(&self) -> bool {
+        self.shared.board.lock().heard.unwrap_or(self.began).elapsed() < LEASE
+    }
+
     pub fn metrics(&self) -> Metrics {
         self.raft.metrics().borrow_watched().clone()
     }
@@ -276,7 +284,8 @@ impl Shared {
         let raft = Raft::new(self.setup.name.clone(), config, Network(self.clone()), log.clone(), machine).await;
         let raft = raft.map_err(io::Error::other)?;
         let (proposing, changing) = Default::default();
-        let life = Arc::new(Life { shared: self.clone(), group, raft, log, proposing, changing });
+        let life =
+            Arc::new(Life { shared: self.clone(), group, raft, log, began: Instant::now(), proposing, changing });
         *self.life.lock() = Some(life.clone());
         let next_order = async {
             loop {

@@ -46,10 +46,16 @@ pub(crate) async fn run(life: &Arc<Life>) -> io::Error {
 
 /// Until when a leader may serve.
 pub(crate) fn lease_end(metrics: &Metrics, now: Instant) -> Option<Instant> {
-    let alone = metrics.membership_config.voter_ids().all(|voter| voter == metrics.id);
-    let answered =
-        if alone { Some(now) } else { metrics.last_quorum_acked.and_then(|acked| now.checked_sub(acked.elapsed())) };
+    let answered = if is_alone(metrics) {
+        Some(now)
+    } else {
+        metrics.last_quorum_acked.and_then(|acked| now.checked_sub(acked.elapsed()))
+    };
     answered.filter(|_| metrics.state == ServerState::Leader).map(|answered| answered + LEASE)
+}
+
+fn is_alone(metrics: &Metrics) -> bool {
+    metrics.membership_config.voter_ids().all(|voter| voter == metrics.id)
 }
 
 pub(crate) fn others(metrics: &Metrics) -> impl Iterator<Item = (&String, &Seat)> {
@@ -89,7 +95,7 @@ impl Steward {
             shared.change_standing(|standing| standing.novice = false).await?;
             info!("this member has caught up with its group");
         }
-        life.raft.runtime_config().elect(!shared.standing().novice);
+        life.raft.runtime_config().elect(!shared.standing().novice && (is_alone(&metrics) || !life.backs_a_lease()));
 
         self.commits.push_front(index_of(metrics.local_committed));
         self.commits.truncate(STEP_TICKS);

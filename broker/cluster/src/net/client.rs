@@ -86,6 +86,7 @@ impl Peer {
             Reply::Voted { ballot, granted, last } => {
                 Ok(VoteResponse { vote: ballot.into(), vote_granted: granted, last_log_id: last.map(Into::into) })
             }
+            Reply::Busy => Err(unreachable(io::Error::other("it has heard from a leader too lately to vote")).into()),
             _ => Err(unreachable(out_of_turn()).into()),
         }
     }

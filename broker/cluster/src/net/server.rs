@@ -97,6 +97,9 @@ impl Session {
                 if self.shared.standing().novice {
                     return refuse("it does not vote until it has caught up");
                 }
+                if !handed_over && life.backs_a_lease() {
+                    return now(Reply::Busy);
+                }
                 let last_log_id = last.map(Into::into);
                 let ask = VoteRequest { vote: ballot.into(), last_log_id, leadership_transfer: handed_over };
                 let answer = if trial { life.raft.pre_vote(ask).await } else { life.raft.vote(ask).await };

@@ -16,7 +16,7 @@ use tokio::sync::mpsc;
 
 use crate::group::{self, Ballot, Id, ROSTER, Roster, Seat};
 
-/// A leader that no majority has answered for this long stops serving. No other is elected sooner than 1.3 s.
+/// A leader that no majority has answered for this long stops serving. Until then, that majority elects no other.
 pub(crate) const LEASE: Duration = Duration::from_millis(1200);
 
 #[cfg(not(test))]

@@ -6,6 +6,7 @@ import time
 
 import amqp
 import pika
+from pika.adapters.utils.connection_workflow import AMQPConnectorException
 from support.definitions import PASSWORD, USER
 
 QUEUE = "orders"
@@ -25,7 +26,7 @@ class Client(threading.Thread):
         while not self.stopping:
             try:
                 self.work(*next(self.addresses))
-            except (pika.exceptions.AMQPError, amqp.exceptions.AMQPError, OSError):
+            except (pika.exceptions.AMQPError, AMQPConnectorException, amqp.exceptions.AMQPError, OSError):
                 time.sleep(0.05)
 
     def succeed(self):

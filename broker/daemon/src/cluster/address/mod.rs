@@ -23,6 +23,8 @@ const PERIOD: Duration = Duration::from_millis(50);
 const IDLE_PERIOD: Duration = Duration::from_secs(1);
 /// A broker that is silent for this long is frozen. No other member is elected sooner.
 const PATIENCE: Duration = Duration::from_secs(1);
+/// The address stays this long after the broker has stopped serving, or its clients would not hear of that.
+const GOODBYE_TIME: Duration = Duration::from_millis(100);
 /// The kernel takes the address away after this many seconds, should this process die or freeze as well.
 const LIFETIME_SECONDS: u32 = 2;
 const RENEWAL_PERIOD: Duration = Duration::from_millis(500);
@@ -42,8 +44,12 @@ pub fn hold(socket: &Path, interface: Option<&str>) -> Result<()> {
         pause = if matches!(answer, Ok(Some(_)) | Err(CallError::TimedOut)) { PERIOD } else { IDLE_PERIOD };
         let denial =
             answer.as_ref().err().filter(|error| matches!(error, CallError::Refused(_))).map(ToString::to_string);
+        let is_frozen = matches!(answer, Err(CallError::TimedOut));
         let wanted = answer.ok().flatten().filter(|floating| floating.hold);
-        held.take_if(|held| wanted.as_ref().is_none_or(|wanted| wanted.address != held.address));
+        if held.as_ref().is_some_and(|held| wanted.as_ref().is_none_or(|wanted| wanted.address != held.address)) {
+            std::thread::sleep(if is_frozen { Duration::ZERO } else { GOODBYE_TIME });
+            held = None;
+        }
         let kept = wanted.map_or(Ok(()), |wanted| match &mut held {
             Some(held) => held.keep(),
             None => held.insert(Held::take(wanted, interface)?).keep(),

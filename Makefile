@@ -46,6 +46,8 @@ lint: ## Run the static checks
 
 bench: build ## Measure the broker beside its peers
 	bench/run
+	@scripts/setup test
+	bench/replication
 
 fuzz: ## Run every fuzz target for ten minutes, guided by coverage
 	@scripts/setup fuzz

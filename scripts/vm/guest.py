@@ -58,6 +58,7 @@ class Guest:
     uefi: bool = False
     memory_mib: int = 1024
     credentials: dict[str, str] = field(default_factory=dict)
+    qemu_arguments: list[str] = field(default_factory=list)
     _process: subprocess.Popen[bytes] | None = None
     _relay: subprocess.Popen[bytes] | None = None
 
@@ -225,7 +226,7 @@ class Guest:
         for name, value in self.credentials.items():
             encoded = base64.b64encode(value.encode()).decode()
             command += ["-smbios", f"type=11,value=io.systemd.credential.binary:{name}={encoded}"]
-        return command
+        return command + self.qemu_arguments
 
     def _write_ssh_config(self) -> None:
         directory = str(self.directory).replace("%", "%%")

@@ -32,7 +32,7 @@ def check(tmp_path):
         ('data_dir = ""', 1, "empty"),
         ('data_dir = "d', 1, "string"),
         (f'data_dir = "{"d" * 120}"', 1, "shorter `control_socket`"),
-        ('data_dir = "d"\n[cluster]\nname = "a"', 2, "not supported yet"),
+        ('data_dir = "d"\n[cluster]\nname = "a"', 2, "members"),
         ('data_dir = "d"\n[listener]\nrole = "both"', 2, "[[listener]]"),
         (LISTENER + 'role = "producers"\naddress = "127.0.0.1:1"', 3, "did you mean `producer`"),
         (LISTENER + 'role = "both"', 2, "`address` is required"),

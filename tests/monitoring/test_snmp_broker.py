@@ -35,7 +35,7 @@ def test_the_agent_serves_just_what_the_mib_defines(tls_broker, make_agent):
     defined = re.findall(
         r"^(\w+) OBJECT-TYPE\n(?:(?!MAX-ACCESS).*\n)*? +MAX-ACCESS +(\S+)", netsnmp.MIB.read_text(), re.M
     )
-    readable = {name for name, access in defined if access == "read-only"}
+    readable = {name for name, access in defined if access == "read-only" and not name.startswith("pbxMember")}
     assert set(re.findall(r"^(\w+)\.", output, re.M)) == readable
     assert agent.fetch("/mibs/PILLARBOX-MIB.txt", login=None).text == netsnmp.MIB.read_text()
 

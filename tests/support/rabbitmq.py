@@ -37,6 +37,8 @@ class RabbitMQ:
         self.directory = directory
         self.tls = tls
         self.plain_port, self.tls_port = free_port(), free_port()
+        # The nodes of a cluster differ in name, and share an epmd.
+        self.node_name, self.epmd_port = "peer@localhost", free_port()
         self.log_file = directory / "rabbitmq.log"
         self.authority = Authority(directory / "tls")
         self.ca = self.authority.ca
@@ -73,14 +75,14 @@ class RabbitMQ:
 
     def start(self, timeout: float = 110) -> Self:
         subprocess.run([ROOT / "bench/install-peers", "rabbitmq"], check=True)
-        epmd_port = free_port()
+        epmd_port = self.epmd_port
         self.env = env = {
             "PATH": f"{PREFIX}/bin:{os.environ['PATH']}",
             "HOME": str(self.directory),
             "LANG": "C.UTF-8",
             "ERL_EPMD_ADDRESS": HOST,
             "ERL_EPMD_PORT": str(epmd_port),
-            "RABBITMQ_NODENAME": "peer@localhost",
+            "RABBITMQ_NODENAME": self.node_name,
             "RABBITMQ_DIST_PORT": str(free_port()),
             # This also binds the short-lived node that RabbitMQ starts to make sure that epmd runs.
             "ERL_FLAGS": "-kernel inet_dist_use_interface {127,0,0,1}",
@@ -99,7 +101,8 @@ class RabbitMQ:
 
         try:
             # Left to itself, Erlang starts an epmd that outlives it.
-            self._spawn(PREFIX / "bin/epmd", env)
+            if not accepts(epmd_port):
+                self._spawn(PREFIX / "bin/epmd", env)
             wait_until(lambda: listening(epmd_port), "epmd")
             self._spawn(PREFIX / "lib/rabbitmq/sbin/rabbitmq-server", env)
             wait_until(lambda: listening(self.plain_port, self.tls_port), "RabbitMQ's ports", timeout)

@@ -20,6 +20,8 @@ mod chores;
 #[doc(hidden)]
 pub mod clock;
 #[doc(hidden)]
+pub mod cluster;
+#[doc(hidden)]
 pub mod config;
 #[doc(hidden)]
 pub mod confinement;
@@ -29,9 +31,12 @@ pub mod control;
 pub mod definitions;
 #[doc(hidden)]
 pub mod dial;
+mod duty;
 mod embedded;
 mod files;
 mod first_start;
+#[doc(hidden)]
+pub mod journal;
 mod links;
 #[doc(hidden)]
 pub mod local;

@@ -41,6 +41,15 @@ enum Command {
     },
     /// Carry clients from one transport to a server on another: TCP, TLS, WebSocket or SCTP
     Bridge(Box<pillarbox::BridgeOptions>),
+    /// Hold the group's floating address while the broker is the active one. Needs CAP_NET_ADMIN and CAP_NET_RAW
+    HoldAddress {
+        /// The broker's control socket
+        #[arg(long, value_name = "PATH", default_value = pillarbox_control::DEFAULT_SOCKET)]
+        socket: PathBuf,
+        /// By default, the one whose network holds the address
+        #[arg(long, value_name = "NAME")]
+        interface: Option<String>,
+    },
     /// Check, rescue or restore the data of a broker that is not running
     #[command(subcommand)]
     Store(StoreCommand),
@@ -109,6 +118,7 @@ fn run(command: Command) -> Result<ExitCode> {
         },
         Command::Dev { port } => dev(port)?,
         Command::Bridge(options) => pillarbox::bridge(*options)?,
+        Command::HoldAddress { socket, interface } => pillarbox::cluster::address::hold(&socket, interface.as_deref())?,
         Command::Store(StoreCommand::Verify(dir)) => {
             let report = offline::verify(&dir.path()?)?;
             say(&report);

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use pillarbox_control::api::{Alarm, AlarmKind, CertificateStatus, QueueInfo, Status};
+use pillarbox_control::api::{Alarm, AlarmKind, CertificateStatus, ClusterStatus, QueueInfo, Status};
 
 use crate::broker::Rows;
 use crate::host::Link;
@@ -24,6 +24,7 @@ pub enum Event {
     QueueHigh { queue: QueueInfo, threshold: u64 },
     QueueNormal { queue: QueueInfo, threshold: u64 },
     CertificateExpiring(CertificateStatus),
+    Failover(ClusterStatus),
 }
 
 #[derive(Default)]
@@ -31,6 +32,9 @@ pub struct Observer {
     /// When the broker started, `Some(None)` while it is down, and `None` before the first look.
     run: Option<Option<u64>>,
     alarms: Vec<AlarmKind>,
+    /// The last active of the broker's group, and whether the broker served at the last look.
+    active: Option<String>,
+    served: bool,
     /// When each certificate, by name and expiry, was last notified.
     certificates: HashMap<(String, u64), u64>,
     links_up: HashMap<u32, Link>,
@@ -41,16 +45,26 @@ pub struct Observer {
 impl Observer {
     pub fn broker(&mut self, status: Option<&Status>, now: u64) -> Vec<Event> {
         let run = status.map(|status| status.started_at);
+        // A member's counters start again whenever it starts or stops serving.
+        let changed_role = status.is_some_and(|status| status.cluster.is_some() && status.serving != self.served);
         let mut events = match (self.run.replace(run), run) {
             (None, None) => vec![Event::ColdStart, Event::BrokerDown],
             (None, Some(_)) => vec![Event::ColdStart, Event::BrokerUp],
             (Some(Some(_)), None) => vec![Event::BrokerDown],
             (Some(None), Some(_)) => vec![Event::BrokerUp],
-            (Some(Some(before)), Some(after)) if before != after => vec![Event::BrokerDown, Event::BrokerUp],
+            (Some(Some(before)), Some(after)) if before != after && !changed_role => {
+                vec![Event::BrokerDown, Event::BrokerUp]
+            }
             _ => Vec::new(),
         };
         // While the broker is down, nothing is known of its alarms: they stand until it is back.
         let Some(status) = status else { return events };
+
+        self.served = status.serving;
+        if let Some(group) = status.cluster.as_ref().filter(|group| group.active.is_some()) {
+            let before = std::mem::replace(&mut self.active, group.active.clone());
+            events.extend((before.is_some() && before != group.active).then(|| Event::Failover(group.clone())));
+        }
 
         let before = std::mem::replace(&mut self.alarms, status.alarms.iter().map(|alarm| alarm.kind).collect());
         events.extend(

@@ -38,7 +38,9 @@ impl SystemStatus {
         let (ready, health) = match broker_status() {
             Err(CallError::Connect { .. }) => (false, "the broker is not running".into()),
             Err(error) => (false, Escaped(error).to_string()),
-            Ok(broker) if !broker.serving => (false, "the broker is starting or stopping".into()),
+            Ok(broker) if !broker.serving && broker.cluster.is_none() => {
+                (false, "the broker is starting or stopping".into())
+            }
             Ok(_) if !ssh_is_up() => (false, "SSH is not running".into()),
             Ok(broker) if broker.alarms.is_empty() => (true, "ready".into()),
             Ok(broker) => {

@@ -100,6 +100,9 @@ enum Command {
     /// Issue and revoke clients' certificates, and install the broker's
     #[command(subcommand)]
     Cert(cert::Command),
+    /// Form and run a group that survives the loss of a machine
+    #[command(subcommand)]
+    Cluster(cluster::Command),
     /// Have the broker read its config and certificates again
     Reload,
     /// Update, reboot and look after the appliance
@@ -152,6 +155,7 @@ fn run(command: Command, cx: &mut Context) -> Result<ExitCode> {
         Command::Backup(command) => command.run(cx),
         Command::Snmp(command) => command.run(cx),
         Command::Cert(command) => command.run(cx),
+        Command::Cluster(command) => command.run(cx),
         Command::Reload => cert::reload_config(cx),
         Command::System(command) => return Ok(appliance_outcome(command.run(cx.json))),
         Command::Config(command) => return Ok(appliance_outcome(command.run(cx.json))),

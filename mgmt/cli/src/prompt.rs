@@ -31,6 +31,13 @@ pub fn new_secret(what: &str, flag: &str) -> Result<Secret> {
     Ok(secret.into())
 }
 
+/// Has a secret pasted once, unseen.
+pub fn pasted_secret(what: &str, flag: &str) -> Result<Secret> {
+    ensure!(has_terminal(), "there is no terminal to ask on; pipe the secret in with {flag}");
+    write!(stderr(), "{what}: ")?;
+    Ok(Term::stderr().read_secure_line()?.into())
+}
+
 /// Reads from 1 to `most` secrets, one to a line.
 pub fn secrets_from_stdin(most: usize) -> Result<Vec<Secret>> {
     let mut text = String::new();

@@ -3,6 +3,7 @@
 use std::os::unix::fs::MetadataExt;
 
 use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 /// Logs to journald when run as a service, and otherwise to stderr.
@@ -13,9 +14,12 @@ pub fn init() {
     let level = wanted.as_deref().map_or(Ok(LevelFilter::INFO), str::parse);
     let journal = stderr_is_the_journal().then(tracing_journald::layer).and_then(Result::ok);
     let stderr = journal.is_none().then(|| tracing_subscriber::fmt::layer().with_target(false));
+    let own = *level.as_ref().unwrap_or(&LevelFilter::INFO);
+    // The Raft library logs each retry as an error.
+    let raft = if own == LevelFilter::TRACE { LevelFilter::INFO } else { LevelFilter::OFF };
     // This fails only when a logger is already set, which then stays.
     let _ = tracing_subscriber::registry()
-        .with(*level.as_ref().unwrap_or(&LevelFilter::INFO))
+        .with(Targets::new().with_default(own).with_target("openraft", raft))
         .with(journal.map(|layer| layer.with_priority_mappings(priorities())))
         .with(stderr.map(|layer| layer.with_writer(std::io::stderr)))
         .try_init();

@@ -56,12 +56,14 @@ impl<S> Router<S> {
     /// Answers calls until the peer closes the stream.
     pub fn serve(&self, state: &S, caller: &Caller, mut stream: impl Read + Write) -> io::Result<()> {
         while let Some(call) = frame::read(&mut stream)? {
-            let reply = self
-                .dispatch(state, caller, &call)
-                .or_else(|failure| serde_json::to_vec(&Outcome::<()>::Error(failure)))?;
-            frame::write(&mut stream, &reply)?;
+            frame::write(&mut stream, &self.answer(state, caller, &call)?)?;
         }
         Ok(())
+    }
+
+    /// The reply to one call.
+    pub fn answer(&self, state: &S, caller: &Caller, call: &[u8]) -> io::Result<Vec<u8>> {
+        Ok(self.dispatch(state, caller, call).or_else(|failure| serde_json::to_vec(&Outcome::<()>::Error(failure)))?)
     }
 
     fn dispatch(&self, state: &S, caller: &Caller, call: &[u8]) -> Result<Vec<u8>, Failure> {

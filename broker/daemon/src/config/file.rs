@@ -13,7 +13,7 @@ use pillarbox_core::{Role, UserLimits};
 use rustls::pki_types::ServerName;
 use serde::Deserialize;
 use serde::de::value::SeqAccessDeserializer;
-use serde::de::{Deserializer, IgnoredAny, SeqAccess, Visitor};
+use serde::de::{Deserializer, SeqAccess, Visitor};
 use toml::Spanned;
 
 use super::http::HttpTable;
@@ -41,7 +41,7 @@ struct File {
     http: HttpTable,
     #[serde(default)]
     limits: LimitsTable,
-    cluster: Key<IgnoredAny>,
+    cluster: Option<super::cluster::Table>,
 }
 
 #[derive(Deserialize)]
@@ -116,9 +116,6 @@ struct UserTable {
 pub fn parse(path: &Path, text: &str) -> Result<Config, ConfigError> {
     let file: File = config::parse(path, text)?;
     let source = Source { path, text };
-    if let Some(cluster) = &file.cluster {
-        return Err(source.blame(cluster, "[cluster] is not supported yet: this version runs as a single broker"));
-    }
     let mut config = Config::new(source.path(&file.data_dir)?);
     if let Some(socket) = &file.control_socket {
         config.control_socket = source.path(socket)?;
@@ -137,6 +134,7 @@ pub fn parse(path: &Path, text: &str) -> Result<Config, ConfigError> {
     }
     config.sandbox = file.sandbox;
     config.tls = source.tls(file.tls)?;
+    config.cluster = file.cluster.map(|table| table.check(&config.tls, path, text)).transpose()?;
     config.http = file.http.check(path, text)?;
     source.limits(file.limits, &mut config)?;
     Ok(config)

@@ -1,5 +1,6 @@
 //! The broker's settings. `docs/configuration.md` describes them.
 
+mod cluster;
 mod file;
 mod http;
 mod machine;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use pillarbox_control::config::ConfigError;
 use pillarbox_core::{Limits, Role};
 
+pub use self::cluster::{ClusterConfig, DEFAULT_RETAINED_LOG, check_floating, member_address};
 pub use self::http::HttpConfig;
 
 #[derive(Clone, Debug)]
@@ -23,6 +25,7 @@ pub struct Config {
     pub listeners: Vec<ListenerConfig>,
     pub tls: TlsConfig,
     pub http: HttpConfig,
+    pub cluster: Option<ClusterConfig>,
     pub limits: Limits,
     pub max_connections: u64,
     /// Producers are blocked while the disk has fewer bytes free than this.
@@ -68,6 +71,7 @@ impl Config {
             control_socket: data_dir.join("control.sock"),
             data_dir,
             definitions: None,
+            cluster: None,
             listeners: vec![listener(Role::Producer, 5673), listener(Role::Consumer, 5674)],
             tls: TlsConfig::default(),
             http: HttpConfig::default(),

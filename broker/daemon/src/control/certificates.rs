@@ -131,7 +131,7 @@ fn reload_certificates(session: &Session, caller: &Caller, _: ReloadCertificates
 }
 
 fn reload_config(session: &Session, caller: &Caller, _: ReloadConfig) -> Reply<Reloaded> {
-    let reloaded = reload::everything(&session.node.config, Some(&session.node));
+    let reloaded = reload::everything(&session.node.config, session.process.node().as_ref());
     let need_restart = reloaded.map_err(|error| refused(error.context("the old settings stay in use")))?;
     audit(caller, "reloaded the config");
     Ok(Reloaded { need_restart })

@@ -3,9 +3,11 @@
 
 mod agent;
 mod as_user;
+mod calls;
 mod certificates;
 mod changes;
 mod clients;
+mod cluster;
 mod compose;
 mod links;
 mod lists;
@@ -38,6 +40,7 @@ pub fn start(process: Arc<Process>) -> anyhow::Result<()> {
         certificates::routes,
         changes::routes,
         clients::routes,
+        cluster::routes,
         links::routes,
         lists::routes,
         messages::routes,
@@ -57,6 +60,8 @@ type Reply<T> = Result<T, Failure>;
 
 /// The state of one control connection.
 struct Session {
+    process: Arc<Process>,
+    /// On a member that does not serve, this only stands in for one.
     node: Arc<Node>,
     backup: RefCell<Option<transfer::Backup>>,
     /// The snapshot whose bindings are being listed, and how many of them match.
@@ -64,8 +69,8 @@ struct Session {
 }
 
 impl Session {
-    fn new(node: Arc<Node>) -> Self {
-        Self { node, backup: RefCell::default(), listing: RefCell::default() }
+    fn new(process: Arc<Process>, node: Arc<Node>) -> Self {
+        Self { process, node, backup: RefCell::default(), listing: RefCell::default() }
     }
 
     fn broker(&self) -> &Broker {

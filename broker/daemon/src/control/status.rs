@@ -16,7 +16,11 @@ const DAY: u64 = 86_400;
 const CERTIFICATE_ALARM_DAYS: u64 = 30;
 
 pub fn routes(routes: Routes) -> Routes {
-    routes.on(|session, _, GetStatus {}| Ok(status(&session.node)))
+    routes.on(|session, _, GetStatus {}| {
+        let mut status = status(&session.node);
+        session.process.group().inspect(|group| group.complete(&mut status));
+        Ok(status)
+    })
 }
 
 fn status(node: &Node) -> Status {
@@ -77,6 +81,7 @@ fn status(node: &Node) -> Status {
             sync_time: histogram(&SYNC_BUCKET_MICROS, &journal.sync_buckets, journal.sync_time),
         },
         alarms: Vec::new(),
+        cluster: None,
         links: node.links.list(),
         certificates: node.identity().certificates.clone(),
         time_in_queue: histogram(

@@ -107,6 +107,7 @@ impl Builder {
                 config
             }
         };
+        ensure!(config.cluster.is_none(), "an embedded broker cannot be a member of a group");
         config.data_dir = self.data_dir.clone().unwrap_or(config.data_dir);
         for address in &self.listeners {
             ensure!(address.port() != 0, "a listener needs a port other than 0");

@@ -42,7 +42,12 @@ impl Authority {
         self.issue(params("Pillarbox broker", names, days)?, ExtendedKeyUsagePurpose::ServerAuth, key)
     }
 
-    pub(super) fn generate() -> Result<Issued> {
+    /// For a member of a group, which shows it at both ends of a connection.
+    pub(crate) fn issue_member(&self, name: &str) -> Result<Issued> {
+        self.issue(params(name, Vec::new(), CA_DAYS)?, ExtendedKeyUsagePurpose::ServerAuth, &KeyPair::generate()?)
+    }
+
+    pub(crate) fn generate() -> Result<Issued> {
         // Two brokers' authorities must differ in name, or a client that trusts both may try the wrong one.
         let mut params = params(&format!("Pillarbox CA {:08x}", rand::random::<u32>()), Vec::new(), CA_DAYS)?;
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));

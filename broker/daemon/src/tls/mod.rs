@@ -49,7 +49,7 @@ impl Identity {
         let (tls, dir) = (&config.tls, config.tls_dir());
         let (installed, trusted) = (installed::chain_file(&dir), installed::trust_file(&dir));
         if tls.server.is_none() {
-            own::ensure(&dir, &tls.names)?;
+            own::ensure(&dir, &extra_names(config))?;
         }
         let chain = match &tls.server {
             Some(files) => read_chain(files)?,
@@ -117,7 +117,11 @@ impl Identity {
 
 /// Whether the certificate that the broker made has the wrong names, or nears its end.
 pub(crate) fn needs_renewal(config: &Config) -> bool {
-    config.tls.server.is_none() && !own::server_fits(&config.tls_dir(), &config.tls.names)
+    config.tls.server.is_none() && !own::server_fits(&config.tls_dir(), &extra_names(config))
+}
+
+fn extra_names(config: &Config) -> Vec<String> {
+    config.tls.names.iter().cloned().chain(crate::cluster::credentials::floating_name(&config.tls_dir())).collect()
 }
 
 /// The user whom a client's certificate names.

@@ -101,6 +101,7 @@ pub fn render(status: Option<&Status>, lists: Option<&Lists>) -> String {
     add_identity(&mut out, status);
     add_broker(&mut out, status);
     super::link_metrics::add(&mut out, &status.links);
+    status.cluster.iter().for_each(|cluster| super::cluster_metrics::add(&mut out, cluster));
     match lists {
         Some(lists) => add_objects(&mut out, lists),
         None => each(&mut out, ALL_QUEUES, [&status.totals], |_| []),

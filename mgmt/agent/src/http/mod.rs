@@ -1,6 +1,7 @@
 //! The HTTP server: connections and their limits. [`routes`] has what it serves.
 
 pub mod api;
+mod cluster_metrics;
 mod console;
 mod exposition;
 mod figures;

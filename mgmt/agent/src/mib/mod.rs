@@ -1,5 +1,6 @@
 //! The objects that the agent serves, one MIB module to a file.
 
+mod cluster;
 mod host_resources;
 mod interfaces;
 mod ip;
@@ -27,6 +28,7 @@ const PILLARBOX: &[u32] = &[1, 3, 6, 1, 4, 1, 8072, 9999, 9999, 5673];
 
 pub fn build(agent: &Arc<Agent>) -> Tree {
     let mut tree = Tree::default();
+    cluster::add(&mut tree, agent);
     for add in [system::add, interfaces::add, ip::add, host_resources::add, services::add, ucd::add, pillarbox::add] {
         add(&mut tree, agent);
     }

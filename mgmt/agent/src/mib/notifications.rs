@@ -5,6 +5,7 @@ use std::time::Duration;
 use pillarbox_control::api::{AlarmKind, QueueInfo};
 use pillarbox_snmp::{Notification, Oid, Value, VarBind};
 
+use super::cluster::{CLUSTER, role};
 use super::pillarbox::{ALARM_ENTRY, BROKER, CERTIFICATE_ENTRY, QUEUE_ENTRY};
 use super::pillarbox::{alarm_index, days_left, id_index, name_index, object};
 use super::{MIB_2, PILLARBOX, date_and_time, text, under};
@@ -31,6 +32,11 @@ pub fn notification(event: &Event, uptime: Duration) -> Notification {
         Event::AlarmCleared(kind) => (ours(4), alarm(*kind, None)),
         Event::QueueHigh { queue, threshold } => (ours(5), backlog(queue, *threshold)),
         Event::QueueNormal { queue, threshold } => (ours(6), backlog(queue, *threshold)),
+        Event::Failover(group) => {
+            let active = text(group.active.as_deref().unwrap_or(""));
+            let cells = [(1, role(group.role)), (3, active), (5, Value::Counter64(group.failovers))];
+            (ours(12), row(object(CLUSTER), &[0], cells))
+        }
         Event::CertificateExpiring(certificate) => {
             let cells = [(2, text(&certificate.name)), (3, text(&certificate.subject))]
                 .into_iter()

@@ -54,6 +54,9 @@ pub fn alarm_index(kind: AlarmKind) -> Oid {
         AlarmKind::StoreFailed => 4,
         AlarmKind::CertificateExpiry => 5,
         AlarmKind::Faults => 6,
+        AlarmKind::OneCopy => 7,
+        AlarmKind::NoActive => 8,
+        AlarmKind::GroupIncomplete => 9,
     }]
 }
 

@@ -18,10 +18,9 @@ pub fn firewall(settings: &Settings) -> Result<String> {
     services.extend([
         (Role::Management, format!("tcp dport {{ {SSH_PORT}, {HTTPS_PORT} }}")),
         (Role::Management, format!("udp dport {SNMP_PORT}")),
+        // Nothing listens there until `pillarctl cluster init` or `join`, which change no setting.
+        (Role::Replication, format!("tcp dport {REPLICATION_PORT}")),
     ]);
-    if settings.is_clustered() {
-        services.push((Role::Replication, format!("tcp dport {REPLICATION_PORT}")));
-    }
 
     let has_roles = settings.interfaces.iter().any(|interface| !interface.roles.is_empty());
     let mut rules = Vec::new();

@@ -137,7 +137,8 @@ fn wait_until_healthy() -> Result<()> {
 /// Returns which run of the broker it is.
 fn health() -> Result<u64> {
     let broker = status::broker_status()?;
-    ensure!(broker.serving, "the broker is not serving");
+    // A member is judged by itself: its group may be what is down.
+    ensure!(broker.serving || broker.cluster.is_some(), "the broker is not serving");
     ensure!(broker.alarms.iter().all(|alarm| alarm.kind != AlarmKind::StoreFailed), "the broker's store has failed");
     // Without these, nobody could reach the box to roll it back.
     ensure!(status::ssh_is_up(), "SSH is not running");

@@ -75,10 +75,6 @@ impl Settings {
         ports.context("each [[broker.listener]] needs an address such as \"0.0.0.0:5671\", with a port from 1024 up")
     }
 
-    pub fn is_clustered(&self) -> bool {
-        self.broker.contains_key("cluster")
-    }
-
     fn validate(&self) -> Result<()> {
         for key in ["data_dir", "control_socket", "definitions"] {
             ensure!(!self.broker.contains_key(key), "the appliance sets broker.{key} itself");

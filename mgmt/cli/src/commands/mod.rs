@@ -3,6 +3,7 @@
 pub mod binding;
 pub mod cert;
 pub mod client;
+pub mod cluster;
 pub mod exchange;
 pub mod link;
 pub mod permission;

@@ -56,6 +56,13 @@ fn alarm(Alarm { kind, detail }: &Alarm, blocked: u64) -> Finding {
             format!("Messages are lost, delayed or doubled on purpose: {detail}."),
             "When the test is over, remove the policy with `pillarctl policy delete`.",
         ),
+        AlarmKind::OneCopy | AlarmKind::NoActive | AlarmKind::GroupIncomplete => {
+            (if *kind == AlarmKind::NoActive { Problem } else { Warning }).finding(
+                kind.name(),
+                format!("The group is not whole: {detail}."),
+                "Find the missing member with `pillarctl cluster status`, and start or replace it.",
+            )
+        }
         AlarmKind::Other => {
             Problem.finding("alarm", format!("An alarm is raised: {detail}."), "See `journalctl -u pillarbox`.")
         }
@@ -64,7 +71,8 @@ fn alarm(Alarm { kind, detail }: &Alarm, blocked: u64) -> Finding {
 
 fn not_serving(status: &Status) -> Option<Finding> {
     let what = "The broker is starting or stopping, and serves no client.";
-    (!status.serving).then(|| Problem.finding("not_serving", what, "Follow it with `journalctl -u pillarbox -f`."))
+    (!status.serving && status.cluster.is_none())
+        .then(|| Problem.finding("not_serving", what, "Follow it with `journalctl -u pillarbox -f`."))
 }
 
 fn low_disk(Status { store, alarms, .. }: &Status) -> Option<Finding> {

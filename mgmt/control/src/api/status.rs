@@ -27,6 +27,9 @@ pub struct Status {
     pub alarms: Vec<Alarm>,
     pub certificates: Vec<CertificateStatus>,
     pub time_in_queue: Histogram,
+    /// Absent on a single broker.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<super::ClusterStatus>,
     pub links: Vec<super::LinkStatus>,
 }
 
@@ -171,13 +174,28 @@ pub enum AlarmKind {
     CertificateExpiry,
     /// A policy injects loss, delay or duplicates.
     Faults,
+    /// The active has no standby that is in step.
+    OneCopy,
+    /// As far as this member knows, nobody serves clients.
+    NoActive,
+    /// The group would not survive the loss of one more member.
+    GroupIncomplete,
     /// One that a newer broker knows.
     #[serde(other)]
     Other,
 }
 
 impl AlarmKind {
-    pub const KNOWN: [Self; 5] = [Self::Memory, Self::Disk, Self::StoreFailed, Self::CertificateExpiry, Self::Faults];
+    pub const KNOWN: [Self; 8] = [
+        Self::Memory,
+        Self::Disk,
+        Self::StoreFailed,
+        Self::CertificateExpiry,
+        Self::Faults,
+        Self::OneCopy,
+        Self::NoActive,
+        Self::GroupIncomplete,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -186,6 +204,9 @@ impl AlarmKind {
             Self::StoreFailed => "store_failed",
             Self::CertificateExpiry => "certificate_expiry",
             Self::Faults => "faults",
+            Self::OneCopy => "one_copy",
+            Self::NoActive => "no_active",
+            Self::GroupIncomplete => "group_incomplete",
             Self::Other => "other",
         }
     }

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,7 @@ def output():
     return build_image(Path(os.environ.get("OUTPUT", OUTPUT)))
 
 
+@contextmanager
 def _box_factory(output, tmp_path_factory):
     boxes = []
 
@@ -35,22 +37,25 @@ def _box_factory(output, tmp_path_factory):
         boxes.append(Box(directory, [Disk(directory / "disk.img", controller)], nics or [nic()], **options))
         return boxes[-1]
 
-    yield make
-    for box in boxes:
-        box.cut_power()
-        if (box.directory / "console.log").exists():
-            print(box.console()[-4000:])  # pytest shows this when the test failed
-        shutil.rmtree(box.directory)
+    try:
+        yield make
+    finally:
+        for box in boxes:
+            box.cut_power()
+            if (box.directory / "console.log").exists():
+                print(box.console()[-4000:])  # pytest shows this when the test failed
+            shutil.rmtree(box.directory)
 
 
 @pytest.fixture
 def make_box(output, tmp_path_factory):
     """Makes a guest with a fresh copy of the image, not yet started."""
-    yield from _box_factory(output, tmp_path_factory)
+    with _box_factory(output, tmp_path_factory) as make:
+        yield make
 
 
 @pytest.fixture(scope="module")
 def box(output, tmp_path_factory):
     """A running guest, which the tests of one file share."""
-    for make in _box_factory(output, tmp_path_factory):
+    with _box_factory(output, tmp_path_factory) as make:
         yield make().with_keys().boot()

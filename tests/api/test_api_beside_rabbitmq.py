@@ -199,7 +199,11 @@ ADMINISTRATION = [
     *[Step("DELETE vhosts/new")] * 2,
     Step("DELETE vhosts/imported"),
     Step("GET whoami", same="name tags"),
-    Step("GET nodes", same="running mem_alarm disk_free_alarm partitions", alike="name mem_used mem_limit disk_free uptime"),
+    Step(
+        "GET nodes",
+        same="running mem_alarm disk_free_alarm partitions",
+        alike="name mem_used mem_limit disk_free uptime",
+    ),
     Step("GET cluster-name", alike="name"),
     Step("GET aliveness-test/%2F", same=WHOLE),
     *(

@@ -2,10 +2,16 @@
 
 import json
 import random
+from functools import partial
 
 from api.api_client import Api, getting, message
 from monitoring.agent import Agent
 from support.system import wait_until
+
+
+def pages_hold(api, query, size, expected):
+    pages = (api.get(f"{query}&page={start // size + 1}") for start in range(0, len(expected), size))
+    return [(queue["messages"], queue["name"]) for page in pages for queue in page["items"]] == expected
 
 
 def test_pages_are_slices_of_the_sorted_list_however_it_changes(api, broker):
@@ -21,12 +27,8 @@ def test_pages_are_slices_of_the_sorted_list_however_it_changes(api, broker):
         del depths[doomed]
         size, part, reverse = chance.randrange(7, 90), chance.choice(["", "1", "Q2"]), chance.random() < 0.5
         expected = sorted(((n, name) for name, n in depths.items() if part.lower() in name), reverse=reverse)
-
-        def listed(size=size, query=f"name={part}&sort=messages&sort_reverse={reverse}", count=len(expected)):
-            pages = (api.get(f"queues?page={n + 1}&page_size={size}&{query}") for n in range(-(-count // size)))
-            return [(queue["messages"], queue["name"]) for page in pages for queue in page["items"]]
-
-        wait_until(lambda expected=expected: listed() == expected, "the pages to agree")
+        query = f"queues?page_size={size}&name={part}&sort=messages&sort_reverse={reverse}"
+        wait_until(partial(pages_hold, api, query, size, expected), "the pages to agree")
 
 
 def test_rates_and_history_follow_the_traffic(api):

@@ -31,8 +31,16 @@ def test_rabbitmqadmin(api, broker, tmp_path):
     admin('declare policy name=short pattern=^audit definition={"message-ttl":600000}')
     assert "Message published\n" == admin("publish exchange=events routing_key=user.new payload=hello")
     assert [found["payload"] for found in json.loads(admin("get queue=audit"))] == ["hello"]
-    assert json.loads(admin("list queues name messages policy")) == [{"name": "audit", "messages": 1, "policy": "short"}]
-    listed = {"exchanges": "events", "bindings": "user.#", "vhosts": "other", "permissions": "ann", "nodes": "pillarbox@"}
+    assert json.loads(admin("list queues name messages policy")) == [
+        {"name": "audit", "messages": 1, "policy": "short"}
+    ]
+    listed = {
+        "exchanges": "events",
+        "bindings": "user.#",
+        "vhosts": "other",
+        "permissions": "ann",
+        "nodes": "pillarbox@",
+    }
     for noun, expected in {**listed, "users": "ann", "policies": "short", "connections": "", "channels": ""}.items():
         assert expected in admin(f"list {noun}", "table")
     assert "pillarbox@" in admin("show overview", "table")

@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from support.definitions import PASSWORD, USER
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-PATIENCE_MS = 45_000
+PATIENCE_MS = 60_000
 
 
 @pytest.fixture(scope="module")

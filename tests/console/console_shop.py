@@ -10,7 +10,7 @@ import time
 import pika
 from support.definitions import PASSWORD, permission, user
 
-POISON = '{"invoice":"INV-20417","customer":{"id":9007199254740993,"name":"Ada Okafor"},"total":null,"currency":"EUR"}'
+POISON = '{"invoice":"INV-20417","customer":{"id":9007199254740993,"country":"NL"},"total":null,"currency":"EUR"}'
 DEAD_LETTERS = 130
 MARKUP = "<img src=x onerror=alert(1)>"
 

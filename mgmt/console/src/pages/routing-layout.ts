@@ -48,6 +48,8 @@ export function layOut(links: { from: string; to: string; toQueue: boolean; labe
     place(root, 0);
     bottom += MARGIN;
   }
+  // The keyboard goes through them in this order.
+  nodes.sort((a, b) => a.y - b.y || a.x - b.x);
   return { nodes, edges, width: Math.max(...nodes.map(({ x }) => x)) + NODE_WIDTH + MARGIN, height: bottom - (ROW - NODE_HEIGHT) };
 }
 

@@ -117,7 +117,7 @@ function Grants({ user, isTopic }: { user: string; isTopic: boolean }) {
   ];
   const empty = isTopic ? "Any routing key is allowed" : "This user cannot connect to any vhost yet";
   return (
-    <Card title={words(`${noun}s`)} actions={<Button onClick={() => set()}>Add {noun}</Button>}>
+    <Card title={words(`${noun}s`)} actions={<Button disabled={!vhosts.length} onClick={() => set()}>Add {noun}</Button>}>
       <Listing address={path`users/${user}/${kind}`} columns={columns} empty={<Empty icon="certificates" title={empty} />} />
     </Card>
   );

@@ -3,7 +3,7 @@ import { bytes } from "../format";
 import type { Series } from "../types";
 
 const [HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [168, 62, 16, 8, 26];
-const TIME_STEPS = [15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200];
+const TIME_STEPS = [5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200];
 /** Points further apart than this, or than a fiftieth of the chart, are not joined: nothing was measured. */
 const GAP = 150;
 
@@ -30,7 +30,7 @@ export function Chart({ title, series, lines, format, span, note }: ChartProps) 
   const columns = lines.map(([name]) => series?.names.indexOf(name) ?? -1);
   const points = (series?.points ?? []).map(([time, all]) => ({ time, values: columns.map((at) => all[at] ?? null) }));
   const end = points.at(-1)?.time ?? series?.now ?? 0;
-  const start = Math.min(end - 30, Math.max(end - span, points[0]?.time ?? end));
+  const start = Math.min(end - 10, Math.max(end - span, points[0]?.time ?? end));
   const top = roundUp(Math.max(0, ...points.flatMap(({ values }) => values.map((value) => value ?? 0))), format === bytes);
   const x = (time: number) => LEFT + ((time - start) / (end - start)) * (width - LEFT - RIGHT);
   const y = (value: number) => HEIGHT - BOTTOM - (value / top) * (HEIGHT - TOP - BOTTOM);

@@ -30,6 +30,7 @@ export interface Status {
   store: { disk_free_bytes: number };
   listeners: { address: string; role: string; tls: boolean; sctp: boolean; connections: number; refused: number }[];
   links: Link[];
+  cluster: Cluster | null;
 }
 
 export interface Series {
@@ -144,4 +145,28 @@ export interface LinkEnd {
   uri: string;
   queue: string | null;
   exchange: string | null;
+}
+
+export interface Cluster {
+  name: string;
+  role: string;
+  detail: string | null;
+  active: string | null;
+  failovers: number;
+  copies: number;
+  require_standby: boolean;
+  floating_address: string | null;
+  members: Member[];
+}
+
+export interface Member {
+  name: string;
+  address: string;
+  role: string;
+  voter: boolean;
+  reachable: boolean;
+  in_step: boolean;
+  lag_bytes: number;
+  copy: [done: number, total: number] | null;
+  trouble: string | null;
 }

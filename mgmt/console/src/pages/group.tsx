@@ -1,37 +1,62 @@
-// The HA group, as the broker's status describes it: each field is a fact, and each field of a member a column.
-
-import { count, text, words } from "../format";
+import { bytes, count, words } from "../format";
 import { useRead } from "../hooks";
-import type { Fields } from "../types";
-import { Card, Empty, Facts, Loaded, None, Page } from "../ui/parts";
-import { Table } from "../ui/table";
+import type { Cluster, Member, Status } from "../types";
+import { Badge, Card, Empty, Facts, Loaded, None, Notice, Page } from "../ui/parts";
+import { Table, type Column } from "../ui/table";
 
-function shown(value: unknown) {
-  if (value == null) return <None />;
-  if (typeof value === "boolean") return value ? "Yes" : "No";
-  return typeof value === "number" ? count(value) : text(value);
+function state({ reachable, in_step, copy, trouble }: Member) {
+  if (!reachable) return <><Badge tone="bad">Unreachable</Badge><small>{trouble}</small></>;
+  if (copy) return <><Badge tone="warn">Copying</Badge><small>{bytes(copy[0])} of {bytes(copy[1])}</small></>;
+  return in_step ? <Badge tone="good">In step</Badge> : <Badge tone="warn">Catching up</Badge>;
+}
+
+const COLUMNS: Column<Member>[] = [
+  { title: "Member", cell: ({ name, address }) => <><span class="name">{name}</span><small>{address}</small></> },
+  { title: "Role", cell: ({ role, voter }) => <>{words(role)}<small>{!voter && "no vote yet"}</small></> },
+  { title: "State", cell: state },
+  { title: "Behind by", kind: "number extra", cell: ({ lag_bytes }) => (lag_bytes ? bytes(lag_bytes) : <None />) },
+];
+
+/** What is wrong with a group, if anything. */
+export function groupTrouble({ active, detail, members }: Cluster): string | undefined {
+  if (detail) return words(detail);
+  if (!active) return "No member is active";
+  const lagging = members.filter((member) => !member.in_step).map((member) => member.name);
+  return lagging.length ? `Not in step: ${lagging.join(", ")}` : undefined;
 }
 
 export function Group() {
-  const reading = useRead<{ cluster?: (Fields & { members?: Fields[] }) | null }>("pillarbox/status", 2);
   return (
     <Page title="HA group">
-      <Loaded from={reading}>
-        {({ cluster }) => {
-          if (!cluster) {
-            return <Card><Empty icon="group" title="This broker reports no HA group">With a standby and a witness, it outlives the loss of a machine.</Empty></Card>;
-          }
-          const { members = [], ...facts } = cluster;
-          const names = [...new Set(["name", ...members.flatMap(Object.keys)])];
-          const columns = names.map((name) => ({ title: words(name), cell: (member: Fields) => shown(member[name]) }));
-          return (
-            <>
-              <Card title="Members"><Table columns={columns} rows={members} empty={<Empty icon="group" title="No members" />} /></Card>
-              <Card title="This member"><Facts of={Object.entries(facts).map(([name, value]) => [words(name), shown(value)])} /></Card>
-            </>
-          );
-        }}
+      <Loaded from={useRead<Status>("pillarbox/status", 2)}>
+        {({ cluster }) => cluster ? <Details cluster={cluster} /> : (
+          <Card>
+            <Empty icon="group" title="This broker runs alone">
+              A group outlives the loss of a machine. Start one with <code>pillarctl cluster init</code>.
+            </Empty>
+          </Card>
+        )}
       </Loaded>
     </Page>
+  );
+}
+
+function Details({ cluster }: { cluster: Cluster }) {
+  const trouble = groupTrouble(cluster);
+  return (
+    <>
+      {trouble ? <Notice tone="warn" title={`${trouble}.`} /> : <Notice tone="good" title="Every member is in step." />}
+      <Card title="Members"><Table columns={COLUMNS} rows={cluster.members} empty={<Empty icon="group" title="No members are known yet" />} /></Card>
+      <Card title="Group">
+        <Facts of={[
+          ["This member", `${cluster.name} (${cluster.role})`],
+          ["Active member", cluster.active],
+          ["Copies of a message", count(cluster.copies)],
+          ["With no standby", cluster.require_standby ? "Nothing is confirmed" : "Confirms go on"],
+          ["Floating address", cluster.floating_address],
+          ["Failovers seen", count(cluster.failovers)],
+        ]} />
+      </Card>
+    </>
   );
 }

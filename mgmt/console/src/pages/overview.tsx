@@ -6,6 +6,7 @@ import type { Overview, Paged, Queue, Series, Status } from "../types";
 import { Chart } from "../ui/chart";
 import { Card, Choice, Empty, Loaded, Notice, Page, Stats } from "../ui/parts";
 import { Table } from "../ui/table";
+import { groupTrouble } from "./group";
 import { isStuck, queueColumns } from "./queues";
 
 const SPANS: [number, string][] = [[600, "10 min"], [3600, "1 hour"], [21600, "6 hours"], [86400, "1 day"]];
@@ -82,6 +83,8 @@ function Health({ status, stuck }: { status: Status | undefined; stuck: Queue[] 
     );
   }
   if (status && !status.serving) return <Notice tone="warn" title="Not serving clients.">The broker is starting or stopping.</Notice>;
+  const trouble = status?.cluster && groupTrouble(status.cluster);
+  if (trouble) return <Notice tone="warn" title={`${trouble}.`}><a href="#/group">See the HA group</a></Notice>;
   if (stuck.length > 0) {
     const names = stuck.slice(0, 3).map((queue) => queue.name).join(", ") + (stuck.length > 3 ? "…" : "");
     return <Notice tone="warn" title={`${plural(stuck.length, "queue")} ${stuck.length > 1 ? "are" : "is"} stuck.`}>Consumers are finishing nothing in {names}.</Notice>;

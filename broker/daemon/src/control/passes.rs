@@ -18,7 +18,8 @@ use super::{Reply, Routes, Session, invalid};
 /// Counted from the last time that the user gave the password.
 const LIFETIME: Duration = Duration::from_secs(12 * 3600);
 /// These pass over permissions, or give out keys, so no tag allows them. Most have a twin in [`AsUser`].
-const ONLY_ON_THE_MACHINE: [&str; 5] = ["queue.", "exchange.", "binding.", "backup.", GetAdminCredentials::OP];
+const ONLY_ON_THE_MACHINE: [&str; 6] =
+    ["queue.", "exchange.", "binding.", "backup.", "cluster.", GetAdminCredentials::OP];
 
 /// One for each user, so there are never more than there have been users.
 static PASSES: Mutex<BTreeMap<Name, Pass>> = Mutex::new(BTreeMap::new());

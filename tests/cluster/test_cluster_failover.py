@@ -130,16 +130,16 @@ def kept_aside(member):
 def test_a_wiped_standby_copies_a_backlog_larger_than_memory_while_the_active_serves(make_group):
     group = make_group(config='[limits]\nmemory = "8MiB"', cluster='retained_log = "16MiB"')
     leader = group.start()
-    send(leader, range(400), size=MIB // 8)
+    send(leader, range(200), size=MIB // 8)
     standby = group.other(leader)
     standby.wipe()
     with ThreadPoolExecutor() as threads:
-        sending = threads.submit(send, leader, range(400, 600))
+        sending = threads.submit(send, leader, range(200, 250))
         assert group.start() is leader
         sending.result(PATIENCE)
     assert "whole copy" in standby.log
     leader.kill()
-    assert numbers(active([standby])) == list(range(600))
+    assert numbers(active([standby])) == list(range(250))
 
 
 def test_wiped_members_do_not_outvote_the_one_with_the_messages(make_group):

@@ -125,7 +125,7 @@ impl Steward {
                 reachable,
                 in_step: reachable && index >= goal && (own || seat.witness || paired != Some(false)),
                 lag_batches: slots.last_index().saturating_sub(index),
-                lag_bytes: slots.bytes_after(index),
+                lag_bytes: slots.bytes_after(index) + notes.copy.map_or(0, |copy| copy.total.saturating_sub(copy.done)),
                 copy: notes.copy,
                 trouble: notes.trouble.clone().filter(|_| !reachable),
             }

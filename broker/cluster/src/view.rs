@@ -55,7 +55,7 @@ pub struct MemberView {
     /// Reachable, and less than about a second behind.
     pub in_step: bool,
     pub lag_batches: u64,
-    /// Counts only what is still in the log.
+    /// Counts only what is still in the log, and what is left of a copy.
     pub lag_bytes: u64,
     pub copy: Option<Progress>,
     /// Why the last attempt to reach it failed.

@@ -110,6 +110,13 @@ impl Handle {
         if disk.boot == self.boot { Ok(job(&mut disk)) } else { Err(io::Error::other("the power is off")) }
     }
 
+    fn set(&self, change: impl FnOnce(&mut Disk) + Send + 'static) -> Task<()> {
+        self.later(|disk| {
+            change(disk);
+            Ok(())
+        })
+    }
+
     fn later<T>(&self, job: impl FnOnce(&mut Disk) -> io::Result<T> + Send + 'static) -> Task<T> {
         let time = self.now(|disk| disk.rng.u64(1..if disk.slow { 300 } else { 20 }));
         let (handle, done) = (self.clone(), sleep(Duration::from_millis(time.unwrap_or(0))));
@@ -139,7 +146,7 @@ impl Journal for Handle {
     }
 
     fn save_standing(&self, bytes: Vec<u8>) -> Task<()> {
-        self.later(|disk| Ok(_ = disk.standing.replace(bytes)))
+        self.set(|disk| disk.standing = Some(bytes))
     }
 
     fn set_aside(&self) -> Task<()> {
@@ -225,12 +232,12 @@ impl Journal for Handle {
             }
             let copy: Applied = decode(&bytes)?;
             assert_eq!(copy.index, last);
-            handle.later(|disk| Ok(_ = disk.staged.replace(copy))).await
+            handle.set(|disk| disk.staged = Some(copy)).await
         })
     }
 
     fn stage_bare(&self, term: u64, index: u64, notes: Notes) -> Task<()> {
-        self.later(move |disk| Ok(_ = disk.staged.replace(Applied { term, index, notes, messages: Vec::new() })))
+        self.set(move |disk| disk.staged = Some(Applied { term, index, notes, messages: Vec::new() }))
     }
 
     fn install(&self) -> Task<()> {
@@ -243,6 +250,6 @@ impl Journal for Handle {
     }
 
     fn discard_staged(&self) -> Task<()> {
-        self.later(|disk| Ok(_ = disk.staged.take()))
+        self.set(|disk| disk.staged = None)
     }
 }

@@ -87,7 +87,7 @@ fn make_batch(next_id: u64, rng: &mut Rng) -> Batch {
         changes.create_queue(LANE.queue);
         changes.message(&[LANE], 0, false, &[&payload]);
         let id = proposals.append(&mut changes).first_message;
-        changes.remove(LANE, (payload.len() % 2 == 0).then_some(id), 0);
+        changes.remove(LANE, payload.len().is_multiple_of(2).then_some(id), 0);
         proposals.append(&mut changes);
     }
     let mut bytes = Vec::new();

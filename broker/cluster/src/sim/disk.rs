@@ -45,6 +45,8 @@ pub struct Disk {
     boot: u64,
     /// Rises with each cut, so that a sync that began before it covers nothing after it.
     cuts: u64,
+    /// What was synced when the disk was last wiped. A confirm that was on its way then was not early.
+    wiped: Vec<u64>,
     pub slow: bool,
     pub lost_batches: u64,
     pub cut_batches: u64,
@@ -64,6 +66,7 @@ impl Disk {
     }
 
     pub fn wipe(&mut self) {
+        self.wiped = self.messages();
         (self.checkpoint, self.tail, self.synced, self.standing) = Default::default();
     }
 
@@ -79,7 +82,7 @@ impl Disk {
                 return true;
             }
         }
-        self.checkpoint.messages.iter().rev().any(|held| *held == message)
+        self.checkpoint.messages.iter().chain(&self.wiped).rev().any(|held| *held == message)
     }
 
     fn last(&self) -> u64 {

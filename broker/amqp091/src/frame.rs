@@ -1,6 +1,6 @@
 //! Frames: a type, a channel, a sized payload and an end marker.
 
-use pillarbox_core::{Broker, Codec, Message};
+use pillarbox_core::{Broker, Codec, Message, Value};
 
 use crate::exception::{Result, exception};
 use crate::method::MethodId;
@@ -80,6 +80,17 @@ pub fn method<'a>(
     Writer(out).bytes(&[METHOD, c0, c1]).sized(|writer| fields(writer.u32(id.0))).u8(END);
 }
 
+/// Another protocol's headers can grow past a frame here, which would end the connection of one consumer after another.
+fn convert_properties(message: &Message, frame_max: usize, broker: &Broker) -> Vec<u8> {
+    let mut properties = broker.properties(message);
+    let encoded = Amqp091Codec.encode(&properties);
+    if encoded.len() + BEFORE_PROPERTIES + OVERHEAD <= frame_max {
+        return encoded;
+    }
+    properties.headers = Some([("x-headers-omitted", Value::Bool(true))].into_iter().collect());
+    Amqp091Codec.encode(&properties)
+}
+
 /// Writes a message's header frame and body frames.
 #[inline]
 pub fn content(out: &mut Vec<u8>, channel: u16, message: &Message, frame_max: usize, broker: &Broker) {
@@ -87,7 +98,7 @@ pub fn content(out: &mut Vec<u8>, channel: u16, message: &Message, frame_max: us
     let properties = if message.format() == FORMAT {
         message.properties()
     } else {
-        converted = Amqp091Codec.encode(&broker.properties(message));
+        converted = convert_properties(message, frame_max, broker);
         &converted
     };
     let body = message.body();

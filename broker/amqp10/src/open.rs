@@ -262,6 +262,8 @@ impl Open {
         if self.sessions[index].is_some() {
             return Err(fault!(IllegalState, "channel {channel} has a session already"));
         }
+        // An earlier session on this channel may still be listed.
+        self.active.retain(|&own| own != channel);
         self.sessions[index] = Some(Box::new(Session::begin(channel, fields, out)?));
         self.session(channel).map(drop)
     }

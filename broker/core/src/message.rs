@@ -67,6 +67,9 @@ const PERSISTENT: u8 = 1;
 const DEAD_LETTERED: u8 = 2;
 
 impl Message {
+    /// Each is routed as the routing key is, so each costs as much.
+    pub const MAX_EXTRA_KEYS: usize = 256;
+
     /// Takes a message out of a read buffer in one copy, with whatever framing lies between its pieces.
     #[inline]
     pub fn from_span(envelope: Envelope, bytes: &[u8], layout: &Layout) -> Self {

@@ -142,7 +142,7 @@ impl Work {
 
     /// Finishes the batch. Each round is one atomic append, so a dead letter is always in exactly one place.
     pub fn run(&mut self, broker: &Broker, now: Timestamp) -> Tickets {
-        let mut tickets = Tickets::default();
+        let (mut tickets, mut multiplied) = (Tickets::default(), 0);
         while !(self.filled.is_empty()
             && self.staged.is_empty()
             && self.effects.changes.is_empty()
@@ -151,7 +151,7 @@ impl Work {
             if !self.effects.dead_letters.is_empty() {
                 let topology = broker.topology();
                 for letter in std::mem::take(&mut self.effects.dead_letters) {
-                    letter.forward(broker, &topology, self, now);
+                    letter.forward(broker, &topology, self, &mut multiplied, now);
                 }
             }
             if self.staged.is_empty() {

@@ -212,7 +212,8 @@ impl LocalClient {
 impl Drop for LocalClient {
     fn drop(&mut self) {
         if let Some(mut session) = self.session.take() {
-            self.unacked.take_all(|_, delivery| session.settle(delivery, Outcome::Requeued));
+            // A link that restarts must not use up the delivery limit of messages that it never sent.
+            self.unacked.take_all(|_, delivery| session.settle(delivery, Outcome::Released));
             session.close(self.clock.now());
         }
     }

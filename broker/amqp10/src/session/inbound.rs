@@ -64,7 +64,13 @@ impl Session {
         let link = find(&mut self.links, handle)?;
         let own = match &mut link.kind {
             Kind::Inbound(own) => own,
-            Kind::Detached => return Ok(()),
+            Kind::Detached => {
+                if let Ok((TRANSACTIONAL_STATE, mut state)) = fields.skip(1)?.item()?.composite() {
+                    let cause = fault!(IllegalState, "a message came on a link that had ended");
+                    cx.transactions.doom(transaction::read_id(&mut state)?, &cause);
+                }
+                return Ok(());
+            }
             Kind::Outbound(_) => {
                 return Err(fault!(NotAllowed, "a transfer came on link {handle}, which only receives"));
             }
@@ -80,21 +86,21 @@ impl Session {
         if own.unfinished.is_none() {
             id.ok_or_else(|| fault!(InvalidField, "the first transfer of a delivery has no delivery-id"))?;
             if own.tolerance == 0 {
-                self.fail_link(
-                    handle,
-                    fault!(TransferLimitExceeded, "a message came on a link that has no credit"),
-                    cx,
-                );
+                let cause = fault!(TransferLimitExceeded, "a message came on a link that has no credit");
+                transfer.transaction.into_iter().for_each(|id| cx.transactions.doom(id, &cause));
+                self.fail_link(handle, cause, cx);
                 return Ok(());
             }
             own.use_credit(1);
         }
         let whole;
         let payload = if more || aborted || own.unfinished.is_some() {
+            let transaction = own.unfinished.as_ref().and_then(|own| own.0.transaction).or(transfer.transaction);
             match own.gather(transfer, id, payload, (more, aborted), cx) {
                 Ok(None) => return Ok(()),
                 Ok(Some(gathered)) => (transfer, whole) = gathered,
                 Err(fault) => {
+                    transaction.into_iter().for_each(|id| cx.transactions.doom(id, &fault));
                     self.fail_link(handle, fault, cx);
                     return Ok(());
                 }
@@ -129,10 +135,12 @@ impl Session {
         Ok(())
     }
 
-    /// Whether a transfer belongs to a message that has begun.
+    /// Whether a transfer belongs to a message that has begun, or may end a transaction: both can free memory.
     pub fn continues(&mut self, mut transfer: Fields<'_>) -> bool {
         let link = transfer.required().ok().and_then(|handle| find(&mut self.links, handle).ok());
-        link.is_some_and(|link| matches!(&link.kind, Kind::Inbound(own) if own.unfinished.is_some()))
+        link.is_some_and(
+            |link| matches!(&link.kind, Kind::Inbound(own) if own.unfinished.is_some() || own.is_coordinator()),
+        )
     }
 
     #[inline(never)]

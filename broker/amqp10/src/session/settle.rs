@@ -17,6 +17,8 @@ use crate::types::{Fields, Item};
 const ACK_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 /// Looking at this many deliveries that are not there counts as one slow step of the turn.
 const MISSES_PER_STEP: u64 = 1024;
+/// The bytes of annotations that one disposition may add to all its messages together.
+const MAX_ANNOTATED: usize = 1 << 20;
 
 pub struct Sent {
     pub delivery: Delivery,
@@ -33,6 +35,7 @@ pub struct Verdict<'a> {
     /// With its descriptor.
     pub outcome: Option<(Outcome, u64)>,
     annotations: Fields<'a>,
+    annotations_size: usize,
     transaction: Option<TransactionId>,
 }
 
@@ -49,6 +52,7 @@ impl<'a> Verdict<'a> {
                 MODIFIED => {
                     let (failed, undeliverable_here, annotations) = (fields.flag()?, fields.flag()?, fields.item()?);
                     verdict.annotations = annotations.check().and_then(|()| annotations.map())?;
+                    verdict.annotations_size = annotations.bytes.len();
                     match (undeliverable_here, failed) {
                         (true, _) => Outcome::Rejected,
                         (false, true) => Outcome::Requeued,
@@ -86,10 +90,13 @@ impl Session {
         }
         let (channel, tags) = (self.channel, self.tags(first, last));
         let mut missing = tags.end - tags.start;
+        let mut to_annotate = MAX_ANNOTATED / verdict.annotations_size.max(256);
         let mut settle = |mut sent: Sent| {
             let (outcome, descriptor) = verdict.outcome.unwrap_or((sent.default_outcome, RELEASED));
-            if verdict.annotations.left() > 0
-                && let Some(message) = annotate(sent.delivery.message(), verdict.annotations, cx.core.broker())
+            let annotates = verdict.annotations.left() > 0 && to_annotate > 0 && !cx.alarmed;
+            to_annotate -= usize::from(annotates);
+            cx.slow_steps += usize::from(annotates);
+            if annotates && let Some(message) = annotate(sent.delivery.message(), verdict.annotations, cx.core.broker())
             {
                 cx.core.amend(&mut sent.delivery, message);
             }

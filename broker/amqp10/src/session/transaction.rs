@@ -105,6 +105,7 @@ impl Transactions {
         let mut touched = BTreeSet::new();
         let Some(Discharge { transaction, fail, request }) = cx.transactions.discharge.take() else { return touched };
         cx.buffered -= transaction.buffered;
+        cx.slow_steps += transaction.held.len() / 16;
         let commits = !fail && transaction.failure.is_none();
         // A full queue gave no credit for these, or took it back too late. It may not take only some of them.
         for prepared in transaction.messages.into_iter().filter(|_| commits) {

@@ -59,8 +59,8 @@ impl Window {
         let Some(span) = limit(arguments, SPAN, MAX_SPAN_MS)? else {
             return size.map_or(Ok(None), |_| Err(format!("'{SIZE}' needs '{SPAN}' too")));
         };
-        // Ids never go to disk to make room, so unless asked a window takes little of the memory.
-        let size = size.unwrap_or(DEFAULT_SIZE.min(memory / 8 / BYTES_PER_ID)) as usize;
+        // Ids never go to disk to make room, so a window takes little of the memory.
+        let size = size.unwrap_or(DEFAULT_SIZE).min(memory / 8 / BYTES_PER_ID) as usize;
         let span = Duration::from_millis(span);
         Ok(Some(Self {
             span,

@@ -7,6 +7,8 @@ use super::lane::{Lane, Next};
 
 /// With more matches waiting than this, a consumer finds the later ones by searching.
 const MAX_KNOWN: usize = 256;
+/// A selector's cost grows with the headers that it reads.
+const BYTES_PER_LOOK: usize = 256;
 
 #[derive(Clone)]
 pub(super) struct Trail {
@@ -55,7 +57,7 @@ impl Trail {
         self.unseen = None;
     }
 
-    /// Each message that is looked at uses up one of `looks`.
+    /// Each message that is looked at uses up at least one of `looks`.
     pub fn search<'a>(&mut self, lane: &'a Lane, looks: &mut usize, wanted: impl Fn(&Entry) -> bool) -> Search<'a> {
         while *looks > 0 {
             let (position, next) = match (self.known.first(), self.unseen) {
@@ -65,7 +67,10 @@ impl Trail {
             };
             match next {
                 Next::Here(entry) if wanted(entry) => return Search::Found(entry),
-                Next::Here(entry) => self.pass(entry.position),
+                Next::Here(entry) => {
+                    self.pass(entry.position);
+                    *looks = looks.saturating_sub(entry.message.properties().len() / BYTES_PER_LOOK).max(1);
+                }
                 Next::OnDisk => return Search::OnDisk(position),
                 Next::Nothing if self.known.pop_first().is_none() => return Search::Nothing,
                 Next::Nothing => {}

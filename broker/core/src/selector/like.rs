@@ -4,6 +4,8 @@ use memchr::memmem;
 
 /// Bounds the work for each byte of a value.
 const MAX_PATTERN: usize = 255;
+/// Such a run is tried at every character of the text.
+const MAX_SEARCHED: usize = 32;
 /// Stands for `_` in a piece. No UTF-8 text has this byte.
 const ANY_ONE: u8 = 0xff;
 
@@ -32,6 +34,10 @@ impl Like {
             piece.extend_from_slice(literal.encode_utf8(&mut [0; 4]).as_bytes());
         }
         pieces.push(piece);
+        let middle = pieces.get(1..pieces.len() - 1).unwrap_or_default();
+        if middle.iter().any(|own| own.len() > MAX_SEARCHED && own.contains(&ANY_ONE)) {
+            return Err(format!("between two %, a run with _ may be at most {MAX_SEARCHED} bytes long"));
+        }
         Ok(Self(pieces.into()))
     }
 

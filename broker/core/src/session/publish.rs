@@ -203,6 +203,13 @@ impl Session {
 
     #[inline]
     fn check_keys(&self, message: &Message) -> Result<(), Error> {
+        if message.has_extra_keys() && message.keys().nth(Message::MAX_EXTRA_KEYS + 1).is_some() {
+            return Err(refusal!(
+                Precondition,
+                "a message may have at most {} keys in CC and BCC",
+                Message::MAX_EXTRA_KEYS
+            ));
+        }
         let source = &self.routes.sources[0];
         let Some(allowed) = &source.allowed_keys else { return Ok(()) };
         let refused = message.keys().find(|key| !allowed.matches(&String::from_utf8_lossy(key)));

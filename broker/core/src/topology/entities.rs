@@ -173,6 +173,10 @@ impl Draft<'_> {
         if exists {
             return Ok(());
         }
+        let is_behind = || self.broker.storage.pressure().unwritten_bytes > self.broker.limits().memory / 4;
+        if is_owed_values && (self.broker.blocked().is_some_and(|why| why.reason().is_some()) || is_behind()) {
+            return Err(refusal!(LimitReached, "there is no room for the last values of '{}' now", binding.source));
+        }
         self.check_room("bindings", self.topology().counts.bindings, self.broker.limits().bindings)?;
         binding.selector = Selector::from_arguments(&binding.arguments)?;
         self.occupy(&binding)?;

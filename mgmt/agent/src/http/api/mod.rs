@@ -177,7 +177,7 @@ impl Call {
     /// Acts with the rights that the user's tags give.
     fn order<R: ControlRequest>(&self, request: &R) -> Reply<R::Reply> {
         let outcome = self.with_client(|client| client.call_for(Some(&self.viewer.0.pass), request));
-        if !self.head.method.is_safe() && !self.target.segments.last().is_some_and(|last| last == "publish") {
+        if !self.head.method.is_safe() && self.target.segments.last().is_none_or(|last| last != "publish") {
             self.shared.figures.note_change();
         }
         outcome

@@ -1,6 +1,7 @@
 """Finding programs and ports, and waiting for things to happen."""
 
 import os
+import random
 import socket
 import time
 from collections.abc import Callable
@@ -23,14 +24,16 @@ def program(name: str) -> Path:
 
 
 def free_port(kind: int = socket.SOCK_STREAM) -> int:
-    """A loopback port that is free now, and that this process has not handed out before."""
-    while True:
-        with socket.socket(socket.AF_INET, kind) as probe:
-            probe.bind((HOST, 0))
-            port: int = probe.getsockname()[1]
-        if port not in _ports_given:
-            _ports_given.add(port)
-            return port
+    """A loopback port that is free now, and that this process has not handed out lately."""
+    # Each of pytest's workers has a range of its own, below the ports that outgoing connections take.
+    first = 26000 + int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 3 * 2200
+    for port in random.SystemRandom().sample(range(first, first + 2200), 2200):
+        with socket.socket(socket.AF_INET, kind) as probe, suppress(OSError):
+            probe.bind((HOST, port))
+            if port not in _ports_given:
+                _ports_given.append(port)
+                return port
+    raise RuntimeError("no port is free")
 
 
 def accepts(port: int) -> bool:

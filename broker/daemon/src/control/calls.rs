@@ -13,7 +13,7 @@ use crate::process::Process;
 
 const CLUSTER_CALLS: &str = "cluster.";
 /// What else a member that does not serve answers: all that the agent needs, and what concerns this machine alone.
-const STANDBY_CALLS: [&str; 12] = [
+const STANDBY_CALLS: [&str; 14] = [
     GetStatus::OP,
     CheckLogin::OP,
     RenewLogin::OP,
@@ -21,6 +21,8 @@ const STANDBY_CALLS: [&str; 12] = [
     GetSnmpSettings::OP,
     ShowSnmpSettings::OP,
     ListVhosts::OP,
+    ListVhostsBriefly::OP,
+    ListQueueChanges::OP,
     ListQueues::OP,
     ListExchanges::OP,
     ListConnections::OP,

@@ -34,11 +34,11 @@ test: ## Run the tests, with one that boots the image
 	@scripts/setup test
 	cargo test --workspace --locked
 	cargo build --release --locked
-	.tools/venv/bin/pytest
+	.tools/venv/bin/pytest --numprocesses 2 --dist loadfile
 
-test-appliance: image ## Run the slow tests of the appliance and the package
+test-appliance: image ## Run the slow tests: the appliance, the package, a million delayed messages
 	@scripts/setup test
-	.tools/venv/bin/pytest tests/appliance/slow tests/packaging/slow
+	.tools/venv/bin/pytest tests/appliance/slow tests/packaging/slow tests/routing/slow
 
 lint: ## Run the static checks
 	@scripts/setup lint

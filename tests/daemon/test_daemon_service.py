@@ -98,7 +98,7 @@ def test_dev_needs_no_files_and_leaves_none():
     port = free_port()
     with subprocess.Popen([program("pillarbox"), "dev", "--port", str(port)], stdout=subprocess.PIPE, text=True) as dev:
         try:
-            url, _, control = (dev.stdout.readline().split()[1:] for _ in range(3))
+            url, _, _, control = (dev.stdout.readline().split()[1:] for _ in range(4))
             with pika.BlockingConnection(pika.URLParameters(url[0])) as connection, TextClient(port) as text:
                 assert text.command("CREATE_QUEUE q") == "QUEUE_CREATED"
                 text.send("SUBSCRIBE q")

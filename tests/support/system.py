@@ -4,7 +4,9 @@ import os
 import random
 import socket
 import time
+from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,7 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 HOST = "127.0.0.1"
 
 T = TypeVar("T")
-_ports_given: set[int] = set()
+_ports_given: deque[int] = deque(maxlen=1000)
 
 
 def program(name: str) -> Path:

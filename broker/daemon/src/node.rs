@@ -22,6 +22,7 @@ pub struct Node {
     /// As at the start. [`Config::latest`] and [`Broker::limits`] follow a reload.
     pub config: Config,
     pub ports: Ports,
+    pub(crate) heavy_line: crate::net::HeavyLine,
     pub(crate) holders: Holders,
     pub started: Timestamp,
     pub site: Arc<Site>,
@@ -44,7 +45,7 @@ pub struct Listener {
 impl Node {
     pub(crate) fn new(config: Config, clock: Clock, stores: Arc<Stores>, broker: Arc<Broker>, tls: Identity) -> Self {
         tls.revocations.follow(&broker);
-        let (ports, holders, links) = Default::default();
+        let (ports, holders, links, heavy_line) = Default::default();
         let (identity, serving) = (Mutex::new(Arc::new(tls)), AtomicBool::new(false));
         let (site, workers) = (Arc::new(Site::new(config.http.origins.clone())), Workers::default());
         Self {
@@ -57,6 +58,7 @@ impl Node {
             site,
             workers,
             ports,
+            heavy_line,
             holders,
             identity,
             serving,

@@ -7,6 +7,7 @@ mod compressed;
 mod detect;
 mod framing;
 mod handshakes;
+mod heavy;
 mod leases;
 mod listen;
 mod log;
@@ -21,6 +22,7 @@ mod websocket;
 pub use bridge::{BridgeOptions, bridge};
 pub use handshakes::give_way;
 pub use leases::keep_leases;
+pub(crate) use heavy::HeavyLine;
 pub use ports::Ports;
 
 /// What clients are told on SIGTERM.

@@ -20,6 +20,7 @@ use tokio::time::Sleep;
 use super::admit::Link;
 use super::buffer::{Buffer, READ_BATCH, SMALL_READ};
 use super::detect::Speech;
+use super::heavy::HEAVY_RUN;
 use super::listen::Seat;
 use super::log;
 use super::transport::Transport;
@@ -45,16 +46,30 @@ pub fn run<T: Transport>(
         Box::new(move |waker| Box::new(Pump::new(link, seat, peer, speech, opened, waker)));
     async move {
         let mut pump = start(poll_fn(|cx| Poll::Ready(cx.waker().clone())).await);
-        // The pump bounds its own runs, and counts on each `Pending` being a real one.
-        while unconstrained(poll_fn(|cx| pump.poll_run(cx))).await == Pause::Busy {
-            tokio::task::yield_now().await;
+        let (node, mut place) = (pump.driven.seat.node.clone(), None);
+        loop {
+            // The pump bounds its own runs, and counts on each `Pending` being a real one.
+            let pause = unconstrained(poll_fn(|cx| Poll::Ready(pump.poll_run(cx)))).await;
+            drop(place.take());
+            match pause {
+                Poll::Ready(Pause::Finished) => break,
+                Poll::Ready(Pause::Busy) => tokio::task::yield_now().await,
+                Poll::Pending => next_wake().await,
+            }
+            if pump.is_heavy {
+                place = node.heavy_line.wait().await;
+            }
         }
         let closing = pump.finish();
         closing.await;
     }
 }
 
-#[derive(PartialEq)]
+async fn next_wake() {
+    let mut is_woken = false;
+    poll_fn(|_| if std::mem::replace(&mut is_woken, true) { Poll::Ready(()) } else { Poll::Pending }).await;
+}
+
 enum Pause {
     Busy,
     Finished,
@@ -78,6 +93,8 @@ struct Pump<T> {
     output_broken: bool,
     backed_up_replies: usize,
     last_replies: LastReplies,
+    /// Whether its last run moved much.
+    is_heavy: bool,
     uncounted_in: usize,
     uncounted_out: usize,
 }
@@ -130,6 +147,7 @@ impl<T: Transport> Pump<T> {
             backed_up_replies: 0,
             last_replies,
             uncounted_in: link.input.len(),
+            is_heavy: false,
             uncounted_out: 0,
             link,
             driven: Driven { protocol, seat: Arc::new(seat) },
@@ -145,6 +163,7 @@ impl<T: Transport> Pump<T> {
             false => self.link.output.capacity(),
         };
         self.memory.set(held as u64);
+        self.is_heavy = self.uncounted_in + self.uncounted_out >= HEAVY_RUN;
         if self.uncounted_in + self.uncounted_out > 0 {
             self.connection.count_bytes(self.uncounted_in as u64, self.uncounted_out as u64);
             (self.uncounted_in, self.uncounted_out) = (0, 0);
@@ -153,6 +172,7 @@ impl<T: Transport> Pump<T> {
     }
 
     fn take_turns(&mut self, cx: &mut Context<'_>) -> Poll<Pause> {
+        let most_turns = if self.is_heavy && self.driven.seat.node.heavy_line.is_full() { 1 } else { TURNS_PER_RUN };
         self.receive(cx);
         for turns in 1.. {
             // Another turn would only deliver to a client that has gone.
@@ -174,13 +194,13 @@ impl<T: Transport> Pump<T> {
                     break;
                 }
             }
-            if again && turns >= TURNS_PER_RUN {
+            if again && turns >= most_turns {
                 return Poll::Ready(Pause::Busy);
             }
             if !(self.receive(cx) || again) && self.poll_timer(cx, now).is_pending() {
                 return Poll::Pending;
             }
-            if turns >= TURNS_PER_RUN {
+            if turns >= most_turns {
                 return Poll::Ready(Pause::Busy);
             }
         }

@@ -49,7 +49,7 @@ impl<T> Unacked<T> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, tag: DeliveryTag) -> Result<T, UnknownTag> {
         let Some(offset) = tag.0.checked_sub(self.first) else {
             return self.stragglers.remove(&tag.0).ok_or(UnknownTag(tag));

@@ -40,7 +40,7 @@ pub struct Verdict<'a> {
 }
 
 impl<'a> Verdict<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn read(mut state: Item<'a>) -> Result<Self> {
         let mut verdict = Self::default();
         while !state.is_null() {

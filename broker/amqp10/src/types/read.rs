@@ -37,7 +37,8 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     pub fn item(&mut self) -> Result<Item<'a>> {
         let code = self.byte()?;
-        if code == DESCRIBED { self.rest_of_described() } else { self.rest_of(code) }
+        let size = if code == DESCRIBED { self.size_of_described()? } else { self.size_of(code)? };
+        Ok(Item { code, bytes: self.take(size)? })
     }
 
     /// Reads the start of a described value, and leaves the value.
@@ -89,25 +90,31 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     fn rest_of(&mut self, code: u8) -> Result<Item<'a>> {
-        let size = match code >> 4 {
-            0..4 => return Err(Malformed("a value has an unknown format code")),
-            4 => 0,
-            width @ 5..10 => 1 << (width - 5),
-            _ => self.size(code)? as usize,
-        };
+        let size = self.size_of(code)?;
         Ok(Item { code, bytes: self.take(size)? })
     }
 
-    /// Counts instead of recursing, as a descriptor or a value may itself be described.
-    fn rest_of_described(&mut self) -> Result<Item<'a>> {
-        let (start, mut wanted) = (*self, 2usize);
+    #[inline(always)]
+    fn size_of(&mut self, code: u8) -> Result<usize> {
+        match code >> 4 {
+            0..4 => Err(Malformed("a value has an unknown format code")),
+            4 => Ok(0),
+            width @ 5..10 => Ok(1 << (width - 5)),
+            _ => Ok(self.size(code)? as usize),
+        }
+    }
+
+    /// Counts instead of recursing, as a descriptor or a value may itself be described. It works on a copy, so that
+    /// the caller's reader can stay in registers.
+    fn size_of_described(mut self) -> Result<usize> {
+        let (start, mut wanted) = (self, 2usize);
         while wanted > 0 {
             match self.byte()? {
                 DESCRIBED => wanted += 1,
                 code => wanted -= self.rest_of(code).map(|_| 1)?,
             }
         }
-        Ok(Item { code: DESCRIBED, bytes: self.since(start) })
+        Ok(self.since(start).len())
     }
 }
 
@@ -164,6 +171,7 @@ impl<'a> Item<'a> {
         matches!(self.code, BINARY8 | BINARY32).then_some(self.bytes)
     }
 
+    #[inline(always)]
     pub fn described(self) -> Result<(u64, Self)> {
         if self.code != DESCRIBED {
             return Err(WRONG_TYPE);
@@ -172,6 +180,7 @@ impl<'a> Item<'a> {
         Ok((reader.item()?.as_descriptor(), reader.item()?))
     }
 
+    #[inline(always)]
     pub fn composite(self) -> Result<(u64, Fields<'a>)> {
         let (descriptor, value) = self.described()?;
         Ok((descriptor, value.list()?))
@@ -255,8 +264,9 @@ impl<'a> Item<'a> {
         Ok(Fields { left: reader.size(self.code)?, reader, shared: None })
     }
 
+    #[inline(always)]
     fn as_descriptor(self) -> u64 {
-        self.unsigned().or(self.text().map(descriptor::by_name)).unwrap_or(descriptor::UNKNOWN)
+        self.unsigned().or_else(|| self.text().map(descriptor::by_name)).unwrap_or(descriptor::UNKNOWN)
     }
 }
 
@@ -298,6 +308,7 @@ impl<'a> Fields<'a> {
         Self { reader: Reader(bytes), left: count, shared: None }
     }
 
+    #[inline]
     pub fn skip(&mut self, count: usize) -> Result<&mut Self> {
         (0..count).try_for_each(|_| self.item().map(drop))?;
         Ok(self)

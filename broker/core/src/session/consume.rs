@@ -324,7 +324,7 @@ impl Session {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn settle(&mut self, Delivery { entry, subscription, .. }: Delivery, outcome: Outcome) {
         let own = &mut self.subscriptions.all[subscription.0 as usize];
         if own.settlement.count() == 0 {

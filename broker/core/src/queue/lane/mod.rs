@@ -93,7 +93,7 @@ impl Lane {
     }
 
     /// The entry must have the newest position.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, entry: Entry, paging: Paging<'_>) {
         self.count_in(&entry);
         match self.pages.back_mut() {

@@ -83,6 +83,8 @@ async fn attempt(link: &Link, shovel: &Shovel, queue: &Name) -> Result<()> {
         .await?;
         pump.acknowledge();
     }
+    // A quorum queue of RabbitMQ gathers acknowledgements, and a close without a cancel loses the last ones.
+    pump.source.requests.tell(Request::Cancel);
     pump.source.close().await
 }
 

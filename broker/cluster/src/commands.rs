@@ -11,8 +11,7 @@ use tokio::time::{Instant, sleep, timeout};
 use crate::group::{self, Roster, SETTINGS, Seat, Seats, Settings, check_name};
 use crate::member::{Life, Member, Order};
 use crate::raft::{Metrics, Proposal};
-use crate::steward::{answers, is_voter, matched, others};
-use crate::view::State;
+use crate::steward::{answers, is_voter, lease_end, matched, others};
 
 /// Three, and room to replace two of them.
 const MAX_MEMBERS: usize = 5;
@@ -111,9 +110,11 @@ impl Member {
     }
 
     fn leading(&self) -> Result<Arc<Life>, String> {
-        let view = self.view();
-        match view.leader {
-            _ if view.state == State::Leading => self.0.life(),
+        // The view follows a tick later, and a broker may be serving by then.
+        let (now, life) = (Instant::now(), self.0.life());
+        let leads = life.as_ref().is_ok_and(|life| lease_end(&life.metrics(), now) > Some(now));
+        match self.view().leader {
+            _ if leads => life,
             Some(leader) => Err(format!("only the active can do that, and that is {leader}")),
             None => Err("only the active can do that, and the group has none".into()),
         }

@@ -1,6 +1,6 @@
 // Forms and confirmations, one at a time, and the short note that follows one.
 
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useEvent } from "../hooks";
 import type { Fields } from "../types";
 import { Button, Notice } from "./parts";
@@ -79,7 +79,7 @@ export function Dialogs() {
 function Dialog({ question }: { question: Question }) {
   const element = useRef<HTMLDialogElement>(null);
   const [state, setState] = useState<{ busy?: boolean; error?: string }>({});
-  useEffect(() => element.current?.showModal(), []);
+  useLayoutEffect(() => element.current?.showModal(), []);
   const submit = async (form: HTMLFormElement) => {
     setState({ busy: true });
     try {

@@ -152,7 +152,13 @@ class Guest:
 
     def wait_for_console(self, pattern: str, timeout: float, since: int = 0) -> None:
         deadline = time.monotonic() + timeout
-        while not re.search(pattern, self.console()[since:]):
+        handled = since
+        while not re.search(pattern, (console := self.console())[since:]):
+            # Under emulation a boot now and then loses a CPU's timer, and never ends.
+            if console[handled:].count("Possible timer handling issue") >= 2:
+                print("The guest has lost its timer: resetting it", file=sys.stderr)
+                self.qmp("system_reset")
+                handled, deadline = len(console), time.monotonic() + timeout
             self._check_progress(deadline, f"show `{pattern}` on its console")
             time.sleep(0.25)
 

@@ -82,8 +82,9 @@ def test_tuning_and_hardening_are_in_force(box):
 
 @pytest.mark.parametrize(("unit", "limit"), [("pillarbox", 1.5), ("pillarbox-mgmt", 2.0)])
 def test_the_daemons_are_confined(box, unit, limit):
-    assert box.ssh(f"ps -C {unit} -o user:20=").split() == [unit]
+    assert box.ssh(f"ps -p $(systemctl show -P MainPID {unit}) -o user:20=").split() == [unit]
     assert float(re.search(r"exposure level.*: ([\d.]+)", box.ssh(f"systemd-analyze security {unit}"))[1]) <= limit
+    assert "Landlock is on" in box.ssh(f"journalctl -b -u {unit}")
 
 
 def test_amqp_goes_in_at_the_producer_port_and_out_at_the_consumer_port(box):

@@ -21,8 +21,8 @@ mod websocket;
 
 pub use bridge::{BridgeOptions, bridge};
 pub use handshakes::give_way;
-pub use leases::keep_leases;
 pub(crate) use heavy::HeavyLine;
+pub use leases::keep_leases;
 pub use ports::Ports;
 
 /// What clients are told on SIGTERM.

@@ -87,9 +87,9 @@ CASES: dict[str, Flood] = {
 
 
 def flood_apart(flood: Flood, broker: Broker, share: float) -> None:
-    """The flood's own work would be on another machine, so it gives way to the client that measures."""
-    os.setpgid(0, 0)
-    os.nice(10)
+    """The flood's own work would be on another machine, so its hundred threads must not crowd out the others."""
+    os.setsid()
+    os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
     flood(broker, share)
 
 

@@ -1,34 +1,53 @@
 //! Keeps connections that move much from crowding the runtime's queue, where a quiet one would wait behind them all.
 
 use std::num::NonZero;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-/// A connection whose last run read and wrote this many bytes lines up before its next.
+/// A connection is heavy if its last run read and wrote this many bytes.
 pub const HEAVY_RUN: usize = 8 << 10;
 
-pub struct HeavyLine(Semaphore);
+pub struct HeavyLine {
+    places: Semaphore,
+    /// With no more heavy connections than this, none lines up.
+    few: usize,
+    heavy: AtomicUsize,
+}
+
+/// Counts one connection as heavy.
+pub struct Heavy<'a>(&'a HeavyLine);
 
 impl Default for HeavyLine {
     /// One place more than there are threads, so that a thread that comes free finds work.
     fn default() -> Self {
-        Self(Semaphore::new(std::thread::available_parallelism().map_or(1, NonZero::get) + 1))
+        let threads = std::thread::available_parallelism().map_or(1, NonZero::get);
+        Self { places: Semaphore::new(threads + 1), few: 8 * threads, heavy: AtomicUsize::new(0) }
     }
 }
 
 impl HeavyLine {
+    pub fn join(&self) -> Heavy<'_> {
+        self.heavy.fetch_add(1, Relaxed);
+        Heavy(self)
+    }
+
+    pub fn is_crowded(&self) -> bool {
+        self.heavy.load(Relaxed) > self.few
+    }
+
     /// Keep the place for one run.
     pub async fn wait(&self) -> Option<SemaphorePermit<'_>> {
-        if let Ok(place) = self.0.try_acquire() {
-            return Some(place);
-        }
-        let place = self.0.acquire().await.ok();
-        // Places pass from task to task, and without this the thread would seldom look for sockets that are ready.
+        let place = self.places.acquire().await.ok();
+        // The thread now runs what else is waiting and looks for ready sockets. Other heavy tasks find no place.
         tokio::task::yield_now().await;
         place
     }
+}
 
-    pub fn is_full(&self) -> bool {
-        self.0.available_permits() == 0
+impl Drop for Heavy<'_> {
+    fn drop(&mut self) {
+        self.0.heavy.fetch_sub(1, Relaxed);
     }
 }

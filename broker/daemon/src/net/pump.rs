@@ -46,20 +46,23 @@ pub fn run<T: Transport>(
         Box::new(move |waker| Box::new(Pump::new(link, seat, peer, speech, opened, waker)));
     async move {
         let mut pump = start(poll_fn(|cx| Poll::Ready(cx.waker().clone())).await);
-        let (node, mut place) = (pump.driven.seat.node.clone(), None);
+        let node = pump.driven.seat.node.clone();
+        let (mut heavy, mut place) = (None, None);
         loop {
             // The pump bounds its own runs, and counts on each `Pending` being a real one.
             let pause = unconstrained(poll_fn(|cx| Poll::Ready(pump.poll_run(cx)))).await;
             drop(place.take());
+            heavy = pump.is_heavy.then(|| heavy.unwrap_or_else(|| node.heavy_line.join()));
             match pause {
                 Poll::Ready(Pause::Finished) => break,
                 Poll::Ready(Pause::Busy) => tokio::task::yield_now().await,
                 Poll::Pending => next_wake().await,
             }
-            if pump.is_heavy {
+            if pump.is_heavy && node.heavy_line.is_crowded() {
                 place = node.heavy_line.wait().await;
             }
         }
+        drop(heavy);
         let closing = pump.finish();
         closing.await;
     }
@@ -172,7 +175,7 @@ impl<T: Transport> Pump<T> {
     }
 
     fn take_turns(&mut self, cx: &mut Context<'_>) -> Poll<Pause> {
-        let most_turns = if self.is_heavy && self.driven.seat.node.heavy_line.is_full() { 1 } else { TURNS_PER_RUN };
+        let most_turns = if self.is_heavy && self.driven.seat.node.heavy_line.is_crowded() { 1 } else { TURNS_PER_RUN };
         self.receive(cx);
         for turns in 1.. {
             // Another turn would only deliver to a client that has gone.

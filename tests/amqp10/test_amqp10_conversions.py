@@ -5,7 +5,7 @@ import uuid
 
 import pika
 import pytest
-from proton_client import fetch, proton, receiver, settle
+from proton_client import fetch, proton, receiver, send, settle
 from support.pika_helpers import get
 
 Message, symbol = proton.Message, proton.symbol
@@ -117,3 +117,10 @@ def test_a_dead_letter_has_its_history_in_both_protocols(client, channel, declar
     [death] = get(channel, f"{name}-dead").properties.headers["x-death"]
     expected = {"queue": name, "reason": "expired", "count": 1, "exchange": "", "original-expiration": "1"}
     assert death.pop("time") and death == expected | {"routing-keys": [name]}
+
+
+@pytest.mark.pillarbox_only
+def test_headers_that_outgrow_a_frame_do_not_end_a_consumer(client, channel, name, declare):
+    send(client, declare(), b"body", annotations={proton.symbol("x-many"): [proton.ulong(0)] * 30_000})
+    _, properties, _ = channel.basic_get(name, auto_ack=True)
+    assert properties.headers == {"x-headers-omitted": True}

@@ -1,6 +1,6 @@
 """Local transactions, with Qpid Proton's own controller."""
 
-from proton_client import bodies, fetch, proton, receiver, send, settle, sync
+from proton_client import bodies, fetch, link_error, proton, receiver, send, settle, sync
 
 Message = proton.Message
 
@@ -89,3 +89,12 @@ def test_transactions_are_apart(client, name):
     second.own.send(sender.link, Message("second"))
     sync(client)
     assert (second.commit(), first.abort(), bodies(client, name)) == ("committed", "aborted", ["second"])
+
+
+def test_a_message_that_ends_its_link_fails_the_commit(client, name):
+    sender, transaction = client.create_sender(name), Transaction(client)
+    for body in ("fits", bytes(17 << 20)):
+        transaction.own.send(sender.link, Message(body))
+    with link_error("amqp:link:message-size-exceeded"):
+        client.wait(lambda: False)
+    assert (transaction.commit(), bodies(client, name)) == ("amqp:transaction:rollback", [])

@@ -21,7 +21,8 @@ systemctl is-active pillarbox pillarbox-mgmt
 pillarctl queue declare inbox
 curl -sSf --cacert /var/lib/pillarbox/tls/ca.pem -u "admin:$(cat /var/lib/pillarbox/admin-password)" \
     -d kept https://localhost:5673/queues/inbox
-curl -sSf --insecure https://localhost:15671/readyz
+# The agent fetches its certificate from the broker.
+curl -sSf --retry 10 --retry-all-errors --insecure https://localhost:15671/readyz
 dpkg --install /story/pillarbox.deb
 text 5674 'SUBSCRIBE inbox\n'
 dpkg --purge pillarbox

@@ -5,6 +5,7 @@ import random
 import time
 
 import pika
+import pytest
 from routing.routes import bound, exchange, remembered, send
 from support.pika_helpers import get
 from support.system import wait_until
@@ -12,6 +13,7 @@ from support.system import wait_until
 COUNT = int(os.environ.get("PILLARBOX_DELAYED", "1000000"))
 
 
+@pytest.mark.timeout(900)  # pika takes minutes to send them.
 def test_many_delayed_messages_take_little_memory_and_do_not_hold_up_a_start(broker, channel, open_channel):
     exchange(channel, "x-delayed-message", {"x-delayed-type": "fanout"})
     bound(channel, "q")

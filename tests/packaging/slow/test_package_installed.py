@@ -14,7 +14,7 @@ STORY = r"""#!/bin/sh -ex
 exec >/story/log 2>&1
 tls="-quiet -CAfile /var/lib/pillarbox/tls/ca.pem -cert /var/lib/pillarbox/tls/admin.pem"
 tls="$tls -key /var/lib/pillarbox/tls/admin.key"
-text() { printf "$2" | timeout 3 openssl s_client $tls -connect localhost:$1 2>/dev/null || true; }
+text() { printf "$2" | timeout 3 openssl s_client $tls -connect 127.0.0.1:$1 || true; }
 
 dpkg --install /story/pillarbox.deb
 systemctl is-active pillarbox pillarbox-mgmt
@@ -24,6 +24,7 @@ curl -sSf --cacert /var/lib/pillarbox/tls/ca.pem -u "admin:$(cat /var/lib/pillar
 # The agent fetches its certificate from the broker.
 curl -sSf --retry 10 --retry-all-errors --insecure https://localhost:15671/readyz
 dpkg --install /story/pillarbox.deb
+pillarctl queue list
 text 5674 'SUBSCRIBE inbox\n'
 dpkg --purge pillarbox
 systemctl is-active pillarbox || ls -d /var/lib/pillarbox/journal

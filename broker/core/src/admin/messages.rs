@@ -1,40 +1,12 @@
-//! What an administrator may see and do, beyond changing definitions.
+//! Looking at the messages of a queue, and moving or discarding them.
 
 use std::sync::Arc;
 use std::task::{Poll, Waker};
 
 use crate::error::refusal;
-use crate::queue::{Chosen, Entry, Settings, Settlement};
+use crate::queue::{Chosen, Entry, Settlement};
 use crate::work::{ADMITTED_ALWAYS, Work};
-use crate::{
-    Blocked, Broker, ClientCounters, Envelope, Error, Message, Name, Outcome, Place, Policy, Queue, QueueCounters,
-    QueueSpec, Table, Ticket, Timestamp,
-};
-
-#[derive(Clone, Debug, Default)]
-pub struct Totals {
-    pub queues: u64,
-    pub ready: u64,
-    pub ready_bytes: u64,
-    pub unacknowledged: u64,
-    pub consumers: u64,
-    pub connections: u64,
-    pub connections_opened: u64,
-    pub channels: u64,
-    /// What counts against the memory limit.
-    pub memory_used: u64,
-    /// Since the start, deleted queues included.
-    pub messages: QueueCounters,
-    /// Since the start, closed connections included.
-    pub clients: ClientCounters,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Alarms {
-    pub memory: bool,
-    pub disk: bool,
-    pub store_failed: bool,
-}
+use crate::{Blocked, Broker, Envelope, Error, Message, Outcome, Place, Queue, Ticket, Timestamp};
 
 #[derive(Clone, Debug)]
 pub struct Peeked {
@@ -44,56 +16,6 @@ pub struct Peeked {
 }
 
 impl Broker {
-    /// Whether any broker would take these arguments, so that a file can be checked without one.
-    pub fn check_queue(vhost: &str, spec: &QueueSpec) -> Result<(), Error> {
-        Settings::check_arguments(spec, vhost)
-    }
-
-    /// The same for a policy's definition.
-    pub fn check_policy(policy: &Policy) -> Result<(), Error> {
-        policy.check()
-    }
-
-    /// Visits every queue and connection, and locks each for a moment.
-    pub fn totals(&self, now: Timestamp) -> Totals {
-        let mut totals = Totals { memory_used: self.budget.used(), ..Totals::default() };
-        // While this is held no queue hands its counts over, so none is counted twice or missed.
-        let retired = self.retired_queues.lock();
-        totals.messages = retired.clone();
-        for queue in self.topology().queues() {
-            let stats = queue.stats(now);
-            totals.queues += u64::from(!queue.is_hidden());
-            totals.ready += stats.ready;
-            totals.ready_bytes += stats.ready_bytes;
-            totals.unacknowledged += stats.unacknowledged;
-            totals.consumers += stats.consumers;
-            totals.messages += &stats.counters;
-        }
-        drop(retired);
-        let connections = self.connections.lock();
-        (totals.connections, totals.connections_opened) = (connections.open.len() as u64, connections.opened);
-        totals.clients = connections.retired.clone();
-        for connection in connections.open.values() {
-            let details = connection.details();
-            totals.channels += details.channels.len() as u64;
-            totals.clients += &details.counters;
-        }
-        totals
-    }
-
-    pub fn alarms(&self) -> Alarms {
-        let pressure = self.storage.pressure();
-        Alarms { memory: self.budget.is_exhausted(), disk: pressure.disk_low, store_failed: pressure.failed }
-    }
-
-    /// The vhost and name of a policy that injects faults, if there is any.
-    pub fn fault_policy(&self) -> Option<(Name, Name)> {
-        let injects = |policy: &&Policy| Settings::resolve(&Table::default(), Some(policy)).faults.are_on();
-        self.topology()
-            .vhosts()
-            .find_map(|vhost| Some((vhost.name().clone(), vhost.policies().find(injects)?.name.clone())))
-    }
-
     /// Copies ready messages in the order of delivery without disturbing them: the first ones, or those `after` one.
     /// It stops early, with at least one, past 32 MiB. It may block on the disk.
     pub fn peek(&self, queue: &Queue, after: Option<Place>, count: usize) -> Result<Vec<Peeked>, Error> {

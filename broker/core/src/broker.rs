@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::task::Waker;
 
-use arc_swap::ArcSwap;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use parking_lot::Mutex;
 use rand::rngs::StdRng;
@@ -14,6 +13,7 @@ use crate::access::Gate;
 use crate::chores::Chores;
 use crate::limits::CurrentLimits;
 use crate::memory::{Budget, Use};
+use crate::topology::Published;
 use crate::work::{Context, Work};
 use crate::{
     Client, ClientCounters, Codec, Connection, ConnectionId, DeleteIf, Draft, Endpoint, Envelope, Error, Format,
@@ -74,7 +74,7 @@ pub struct Broker {
     offload: Box<dyn Offload>,
     pub(crate) budget: Arc<Budget>,
     pub(crate) chores: Chores,
-    pub(crate) topology: ArcSwap<Topology>,
+    pub(crate) topology: Published,
     /// Held through each edit. It keeps the ticket of the last one that reached the journal.
     editing: Mutex<Ticket>,
     pub(crate) connections: Mutex<Connections>,
@@ -103,7 +103,7 @@ impl Broker {
             codecs: host.codecs,
             offload: host.offload,
             chores: Chores::default(),
-            topology: ArcSwap::default(),
+            topology: Published::default(),
             editing: Mutex::default(),
             connections: Mutex::default(),
             retired_queues: Mutex::default(),
@@ -127,7 +127,7 @@ impl Broker {
 
     /// Every definition as it is now. The snapshot never changes.
     pub fn topology(&self) -> Arc<Topology> {
-        self.topology.load_full()
+        self.topology.load()
     }
 
     /// Changes definitions, all or none. Wait for the ticket before telling anyone that it is done.
@@ -136,14 +136,7 @@ impl Broker {
         now: Timestamp,
         change: impl FnOnce(&mut Draft<'_>) -> Result<T, Error>,
     ) -> Result<(T, Ticket), Error> {
-        let mut last_ticket = self.editing.lock();
-        let mut draft = Draft::new(self, now);
-        let result = change(&mut draft)?;
-        let mut work = Work::default();
-        let ticket = draft.commit(&mut last_ticket, &mut work);
-        drop(last_ticket);
-        work.run(self, now);
-        Ok((result, ticket))
+        self.edit_draft(false, now, change)
     }
 
     /// Admits a connection whose task `waker` wakes.
@@ -231,9 +224,18 @@ impl Broker {
         (result, work.run(self, now).everything)
     }
 
+    /// Like [`Self::edit`] and far cheaper, for a `step` that ends with its one declare, bind, unbind or delete.
+    pub(crate) fn edit_one<T>(
+        &self,
+        now: Timestamp,
+        step: impl FnOnce(&mut Draft<'_>) -> Result<T, Error>,
+    ) -> Result<(T, Ticket), Error> {
+        self.edit_draft(true, now, step)
+    }
+
     /// Deletes a queue, but not another that has since taken its name.
     pub(crate) fn delete_this_queue(&self, queue: &Queue, conditions: DeleteIf, now: Timestamp) -> Result<(), Error> {
-        let deleted = self.edit(now, |draft| {
+        let deleted = self.edit_one(now, |draft| {
             let current = draft.topology().vhost(queue.vhost())?.find_queue(queue.name());
             current.filter(|current| current.id() == queue.id()).ok_or_else(|| queue.not_found())?;
             draft.delete_queue(queue.vhost(), queue.name(), conditions)
@@ -249,6 +251,22 @@ impl Broker {
         let mut connections = self.connections.lock();
         connections.open.remove(&connection.id());
         connections.retired += &connection.details().counters;
+    }
+
+    fn edit_draft<T>(
+        &self,
+        is_one_step: bool,
+        now: Timestamp,
+        change: impl FnOnce(&mut Draft<'_>) -> Result<T, Error>,
+    ) -> Result<(T, Ticket), Error> {
+        let mut last_ticket = self.editing.lock();
+        let mut draft = Draft::new(self, now, is_one_step);
+        let result = change(&mut draft)?;
+        let mut work = Work::default();
+        let ticket = draft.commit(&mut last_ticket, &mut work);
+        drop(last_ticket);
+        work.run(self, now);
+        Ok((result, ticket))
     }
 
     fn codec(&self, format: Format) -> Option<&'static dyn Codec> {

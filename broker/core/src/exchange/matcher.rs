@@ -9,9 +9,9 @@ use crate::{MessageView, SelectorIndex};
 
 /// Finds the bindings that a message matches.
 ///
-/// A matcher is part of a snapshot. It is cloned before each change, so it must share structure with its clones.
+/// A matcher is part of a snapshot. It may be cloned before each change, so it must share structure with its clones.
 pub(crate) trait Matcher: CloneMatcher + Send + Sync {
-    /// Adds a binding that it does not have, or says what is wrong with it.
+    /// Adds a binding that it does not have, or says what is wrong with it and stays as it was.
     fn bind(&mut self, binding: &Arc<Binding>) -> Result<(), String>;
 
     fn unbind(&mut self, binding: &Arc<Binding>);

@@ -35,7 +35,7 @@ const WINDOW: u8 = 2;
 pub(crate) const QUEUE_ARGUMENTS: [&str; 2] = [window::SPAN, window::SIZE];
 pub(crate) const EXCHANGE_ARGUMENTS: [&str; 4] = [window::SPAN, window::SIZE, last_values::KEYS, last_values::BYTES];
 
-/// Locks are taken in this order: definitions, ledgers by rising id, the journal, a queue.
+/// Locks are taken in this order: definitions, ledgers by rising id, the published snapshot, the journal, a queue.
 pub(crate) struct Ledger {
     id: u64,
     vhost: Name,

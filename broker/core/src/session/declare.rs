@@ -155,9 +155,18 @@ impl Session {
     }
 
     fn edit<T>(&mut self, change: impl FnOnce(&mut Draft<'_>, &Name) -> Result<T, Error>) -> Result<T, Error> {
-        let (result, ticket) = self.broker.edit(self.now, |draft| change(draft, self.vhost.name()))?;
+        // A snapshot that nobody holds is changed in place.
+        self.run();
+        self.rest();
+        let edited = self.broker.edit_one(self.now, |draft| change(draft, self.vhost.name()));
+        // A user who has lost its rights hears so in its next turn. Until then its checks need the real vhost.
+        if self.refresh().is_err()
+            && let Some(vhost) = self.broker.topology().vhosts().find(|vhost| vhost.id() == self.vhost.id())
+        {
+            self.vhost = vhost.clone();
+        }
+        let (result, ticket) = edited?;
         self.definitions_ticket = self.definitions_ticket.max(ticket);
-        self.catch_up();
         Ok(result)
     }
 

@@ -169,11 +169,10 @@ impl Session {
     }
 
     fn refresh(&mut self) -> Result<(), Error> {
-        let current = self.broker.topology.load();
-        if self.topology.as_ref().is_some_and(|own| Arc::ptr_eq(own, &current)) {
+        if self.topology.as_ref().is_some_and(|own| self.broker.topology.is_current(own)) {
             return Ok(());
         }
-        let topology = arc_swap::Guard::into_inner(current);
+        let topology = self.broker.topology();
         let (vhost, user) = admit(&topology, &self.user.name, self.vhost.name())?;
         if vhost.id() != self.vhost.id() {
             return Err(refusal!(NotFound, "vhost '{}' was deleted", vhost.name()));

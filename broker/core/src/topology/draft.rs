@@ -3,18 +3,26 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use parking_lot::MutexGuard;
+
 use super::Topology;
+use super::published::Edition;
 use super::records::Record;
 use crate::error::refusal;
 use crate::ledger::{self, Ledger};
 use crate::work::Work;
-use crate::{Binding, Broker, Change, Error, Name, Queue, Ticket, Timestamp, Vhost};
+use crate::{Binding, Broker, Change, Error, Name, Queue, QueueCounters, Ticket, Timestamp, Vhost};
 
 pub struct Draft<'a> {
     pub(super) broker: &'a Broker,
     pub(super) now: Timestamp,
-    /// Shares all that is unchanged with the published snapshot, and is that snapshot until the first change.
-    topology: Arc<Topology>,
+    topology: Edition<'a>,
+    /// No step follows the first, so nothing will have to undo it.
+    is_one_step: bool,
+    has_changed: bool,
+    parameters_changed: bool,
+    /// Held from before a queue leaves the snapshot until it has handed over its counts, so that totals never fall.
+    retired: Option<MutexGuard<'a, QueueCounters>>,
     pub(super) changes: Vec<Change>,
     /// Stored definitions are being read back: they are not checked or written again.
     pub(super) replaying: bool,
@@ -30,11 +38,15 @@ pub struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub(crate) fn new(broker: &'a Broker, now: Timestamp) -> Self {
+    pub(crate) fn new(broker: &'a Broker, now: Timestamp, is_one_step: bool) -> Self {
         Self {
             broker,
             now,
-            topology: broker.topology(),
+            topology: Edition::Copy(broker.topology()),
+            is_one_step,
+            has_changed: false,
+            parameters_changed: false,
+            retired: None,
             changes: Vec::new(),
             replaying: false,
             saw_durable: false,
@@ -55,6 +67,7 @@ impl<'a> Draft<'a> {
     /// Sets a parameter, or with `None` removes it.
     pub fn set_parameter(&mut self, name: &str, value: Option<serde_json::Value>) {
         let record = Record::Parameter { name: name.into(), value: value.clone().unwrap_or_default() };
+        self.parameters_changed |= value.is_some() || self.topology.parameter(name).is_some();
         match value {
             Some(value) => {
                 self.store(&record);
@@ -69,19 +82,21 @@ impl<'a> Draft<'a> {
 
     /// The journal hears first: a queue's record must precede any message that is routed to it.
     pub(crate) fn commit(self, last_ticket: &mut Ticket, work: &mut Work) -> Ticket {
-        let Self { broker, topology, .. } = &self;
+        let broker = self.broker;
         if !self.changes.is_empty() {
             *last_ticket = broker.storage.append(&self.changes).ticket;
         }
+        let retired = self.retired.or_else(|| (!self.deleted_queues.is_empty()).then(|| broker.retired_queues.lock()));
+        let topology = &if self.has_changed { broker.topology.publish(self.topology) } else { self.topology.finish() };
         let cx = &mut work.context(broker, self.now);
-        for queue in &self.deleted_queues {
-            queue.close(&mut broker.retired_queues.lock(), cx);
+        if let Some(mut retired) = retired {
+            self.deleted_queues.iter().for_each(|queue| queue.close(&mut retired, cx));
         }
         for queue in &self.created_queues {
             queue.touch(cx);
         }
-        if !Arc::ptr_eq(topology, &broker.topology.load()) {
-            broker.announce_parameters(&broker.topology.swap(topology.clone()), topology);
+        if self.has_changed {
+            broker.announce_change(self.parameters_changed);
         }
         for vhost in self.policies_changed_in.iter().filter_map(|name| topology.vhost(name).ok()) {
             for queue in vhost.queues() {
@@ -103,8 +118,24 @@ impl<'a> Draft<'a> {
         if self.saw_durable || !self.changes.is_empty() { *last_ticket } else { Ticket::NONE }
     }
 
+    /// A step calls this before its first change, if the rest of it is short and cannot fail half done.
+    pub(super) fn allow_in_place(&mut self) {
+        if self.is_one_step {
+            self.broker.topology.take_over(&mut self.topology);
+        }
+    }
+
+    /// The same for a step that deletes a queue. It waits for the totals first, so that no reader waits with it.
+    pub(super) fn allow_retiring_in_place(&mut self) {
+        if self.is_one_step {
+            self.retired = Some(self.broker.retired_queues.lock());
+            self.allow_in_place();
+        }
+    }
+
     pub(super) fn topology_mut(&mut self) -> &mut Topology {
-        Arc::make_mut(&mut self.topology)
+        self.has_changed = true;
+        self.topology.make_mut()
     }
 
     pub(super) fn vhost_mut(&mut self, name: &str) -> Result<&mut Vhost, Error> {
@@ -112,10 +143,14 @@ impl<'a> Draft<'a> {
         vhost.map(Arc::make_mut).ok_or_else(|| refusal!(NotFound, "no vhost '{name}'"))
     }
 
-    /// Takes the next id, or notes one that was stored.
-    pub(super) fn claim_ids(&mut self, stored: Option<u64>, count: u64) -> u64 {
+    pub(super) fn next_id(&self) -> u64 {
+        self.topology.last_id + 1
+    }
+
+    /// Takes the next id, or notes one that is given.
+    pub(super) fn claim_ids(&mut self, given: Option<u64>, count: u64) -> u64 {
+        let first = given.unwrap_or(self.next_id());
         let last_id = &mut self.topology_mut().last_id;
-        let first = stored.unwrap_or(*last_id + 1);
         *last_id = (first + count - 1).max(*last_id);
         first
     }

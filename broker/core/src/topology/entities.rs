@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::draft::check_name;
 use super::records::{self, Record};
-use super::{BindingSpec, Draft};
+use super::{BindingSpec, Draft, Vhost};
 use crate::error::refusal;
 use crate::exchange::{self, Keeps};
 use crate::ledger::{self, Owner};
@@ -15,6 +15,9 @@ use crate::{
     Binding, Change, ConnectionId, DeleteIf, Destination, Error, Exchange, ExchangeSpec, Name, PolicyTarget, Queue,
     QueueSpec, Selector, Table, Value,
 };
+
+/// Readers may have to wait while this many bindings are removed, which takes a millisecond or two.
+const MAX_REMOVED_IN_PLACE: usize = 1024;
 
 impl Draft<'_> {
     /// Makes an exchange, or checks that the one that exists is the same.
@@ -43,6 +46,11 @@ impl Draft<'_> {
         }
         if if_unused && existing.is_some_and(|exchange| exchange.binding_count() > 0) {
             return Err(refusal!(Precondition, "exchange '{name}' in vhost '{vhost}' in use"));
+        }
+        let place = self.topology().vhost(vhost)?;
+        let outbound = existing.into_iter().flat_map(|exchange| exchange.bindings());
+        if are_quick_to_remove(place, outbound.chain(place.bindings_to(&Destination::Exchange(name.into())))) {
+            self.allow_in_place();
         }
         self.remove_exchange(vhost, name)
     }
@@ -86,6 +94,10 @@ impl Draft<'_> {
     pub fn delete_queue(&mut self, vhost: &Name, name: &str, conditions: DeleteIf) -> Result<u64, Error> {
         let Some(queue) = self.topology().vhost(vhost)?.find_queue(name).cloned() else { return Ok(0) };
         let messages = queue.seal_if(conditions, self.now)?;
+        let place = self.topology().vhost(vhost)?;
+        if are_quick_to_remove(place, place.bindings_to(&Destination::Queue(queue.name().clone()))) {
+            self.allow_retiring_in_place();
+        }
         self.remove_queue(&queue)?;
         Ok(messages)
     }
@@ -101,22 +113,31 @@ impl Draft<'_> {
     /// Unbinding what is not bound succeeds.
     pub fn unbind(&mut self, vhost: &Name, spec: BindingSpec) -> Result<(), Error> {
         refuse_default_ends(&spec)?;
-        self.remove_binding(vhost, &Arc::new(unresolved(spec)))
+        let binding = Arc::new(unresolved(spec));
+        if are_quick_to_remove(self.topology().vhost(vhost)?, [&*binding]) {
+            self.allow_in_place();
+        }
+        self.remove_binding(vhost, &binding)
     }
 
     pub(super) fn create_exchange(&mut self, vhost: &Name, spec: ExchangeSpec, id: Option<u64>) -> Result<(), Error> {
         self.check_room("exchanges", self.topology().counts.exchanges, self.broker.limits().exchanges)?;
-        self.occupy(&spec)?;
-        let id = self.claim_ids(id, 1);
-        if spec.durable {
-            self.store(&Record::Exchange { id, vhost: vhost.clone(), spec: spec.clone() });
-        }
-        self.topology_mut().counts.exchanges += 1;
+        self.check_fit(&spec)?;
+        let id = id.unwrap_or(self.next_id());
         let ExchangeSpec { name, durable, arguments, .. } = &spec;
         let ledger =
-            self.open_ledger("exchange", Owner { id, vhost, name, durable: *durable, arguments, keeps: spec.keeps() })?;
+            self.new_ledger("exchange", Owner { id, vhost, name, durable: *durable, arguments, keeps: spec.keeps() })?;
         let policy = self.topology().vhost(vhost)?.policy_for(PolicyTarget::Exchanges, name);
-        let exchange = Exchange::new(id, spec, policy, ledger, &self.topology().plugins)?;
+        let exchange = Exchange::new(id, spec, policy, ledger.clone(), &self.topology().plugins)?;
+        if exchange.spec().durable {
+            self.store(&Record::Exchange { id, vhost: vhost.clone(), spec: exchange.spec().clone() });
+        }
+
+        self.allow_in_place();
+        self.claim_ids(Some(id), 1);
+        self.occupy(exchange.spec());
+        self.topology_mut().counts.exchanges += 1;
+        self.open_ledger(vhost, id, ledger)?;
         self.vhost_mut(vhost)?.exchanges.insert(exchange.name().clone(), Arc::new(exchange));
         Ok(())
     }
@@ -133,19 +154,24 @@ impl Draft<'_> {
             Settings::check_arguments(&spec, vhost)?;
         }
         self.check_room("queues", self.topology().counts.queues, self.broker.limits().queues)?;
-        self.occupy(&spec)?;
-        let (id, now) = (self.claim_ids(id, 1), self.now);
-        if spec.is_stored() && !self.replaying {
-            self.store(&Record::Queue { id, vhost: vhost.clone(), spec: spec.clone() });
+        self.check_fit(&spec)?;
+        let id = id.unwrap_or(self.next_id());
+        let (name, durable, arguments) = (&spec.name, spec.is_stored(), &spec.arguments);
+        let ledger = self.new_ledger("queue", Owner { id, vhost, name, durable, arguments, keeps: Keeps::Nothing })?;
+        let place = self.topology().vhost(vhost)?;
+        let policy = place.policy_for(spec.policy_target(), name);
+        let queue = Arc::new(Queue::new(id, place.name().clone(), spec, owner, policy, self.now));
+        if durable && !self.replaying {
+            self.store(&Record::Queue { id, vhost: vhost.clone(), spec: queue.spec().clone() });
             self.changes.push(Change::CreateQueue(id));
         }
+
+        self.allow_in_place();
+        self.claim_ids(Some(id), 1);
+        self.occupy(queue.spec());
         self.topology_mut().counts.queues += 1;
-        let (name, durable, arguments) = (&spec.name, spec.is_stored(), &spec.arguments);
-        self.open_ledger("queue", Owner { id, vhost, name, durable, arguments, keeps: Keeps::Nothing })?;
-        let vhost = self.vhost_mut(vhost)?;
-        let policy = vhost.policy_for(spec.policy_target(), &spec.name);
-        let queue = Arc::new(Queue::new(id, vhost.name().clone(), spec, owner, policy, now));
-        vhost.queues.insert(queue.name().clone(), queue.clone());
+        self.open_ledger(vhost, id, ledger)?;
+        self.vhost_mut(vhost)?.queues.insert(queue.name().clone(), queue.clone());
         self.created_queues.push(queue.clone());
         Ok(queue)
     }
@@ -179,9 +205,9 @@ impl Draft<'_> {
         }
         self.check_room("bindings", self.topology().counts.bindings, self.broker.limits().bindings)?;
         binding.selector = Selector::from_arguments(&binding.arguments)?;
-        self.occupy(&binding)?;
+        self.check_fit(&binding)?;
         if durable {
-            let id = self.claim_ids(id, 1);
+            let id = id.unwrap_or(self.next_id());
             binding.stored_as = NonZeroU64::new(id);
             self.store(&Record::Binding { id, vhost: name.clone(), spec: binding.spec() });
         }
@@ -189,13 +215,20 @@ impl Draft<'_> {
         if is_owed_values {
             self.owed_last_values.push((name.clone(), binding.clone()));
         }
-        self.topology_mut().counts.bindings += 1;
+
+        self.allow_in_place();
         let vhost = self.vhost_mut(name)?;
         let source = Arc::make_mut(vhost.exchanges.get_mut(&binding.source).expect("the source was found above"));
+        // It may yet refuse, so it is the first change.
         source.matcher.bind(&binding).map_err(|why| refusal!(Precondition, "invalid binding: {why}"))?;
         source.bindings.insert(binding.clone(), ());
         source.version += 1;
-        vhost.inbound.entry(binding.destination.clone()).or_default().insert(binding, ());
+        vhost.inbound.entry(binding.destination.clone()).or_default().insert(binding.clone(), ());
+        if let Some(id) = binding.stored_as {
+            self.claim_ids(Some(id.get()), 1);
+        }
+        self.occupy(&*binding);
+        self.topology_mut().counts.bindings += 1;
         Ok(())
     }
 
@@ -302,6 +335,12 @@ impl Comparison<'_> {
             "inequivalent arg '{field}' for {kind} '{name}' in vhost '{vhost}': received {new} but current is {old}"
         )
     }
+}
+
+/// An auto-delete source may go with its last binding, and take any number of others along.
+fn are_quick_to_remove<'b>(vhost: &Vhost, bindings: impl IntoIterator<Item = &'b Binding>) -> bool {
+    let stays = |source: &Name| vhost.find_exchange(source).is_none_or(|exchange| !exchange.spec().auto_delete);
+    bindings.into_iter().enumerate().all(|(index, binding)| index < MAX_REMOVED_IN_PLACE && stays(&binding.source))
 }
 
 fn unresolved(BindingSpec { source, destination, key, arguments }: BindingSpec) -> Binding {

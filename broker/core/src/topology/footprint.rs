@@ -19,13 +19,16 @@ pub(super) trait Footprint {
 
 impl Draft<'_> {
     /// What is stored always comes back, whatever the limit is now.
-    pub(super) fn occupy(&mut self, what: &impl Footprint) -> Result<(), Error> {
+    pub(super) fn check_fit(&self, what: &impl Footprint) -> Result<(), Error> {
         let (total, limit) = (self.topology().counts.bytes + what.footprint(), self.broker.limits().definitions_size);
         if total > limit && !self.replaying {
             return Err(refusal!(LimitReached, "the broker's limit of {limit} bytes of definitions has been reached"));
         }
-        self.topology_mut().counts.bytes = total;
         Ok(())
+    }
+
+    pub(super) fn occupy(&mut self, what: &impl Footprint) {
+        self.topology_mut().counts.bytes += what.footprint();
     }
 
     pub(super) fn vacate(&mut self, what: &impl Footprint) {

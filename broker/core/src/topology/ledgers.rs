@@ -30,20 +30,24 @@ impl Vhost {
 }
 
 impl Draft<'_> {
-    pub(super) fn open_ledger(&mut self, kind: &str, owner: Owner<'_>) -> Result<Option<Arc<Ledger>>, Error> {
-        let Owner { id, vhost, name, .. } = owner;
-        let ledger = match Ledger::new(self.broker, owner) {
-            Ok(Some(ledger)) => ledger,
-            Err(why) if !self.replaying => {
-                return Err(refusal!(Precondition, "invalid arg for {kind} '{name}' in vhost '{vhost}': {why}"));
-            }
+    /// Checks the owner's arguments, and changes nothing.
+    pub(super) fn new_ledger(&self, kind: &str, owner: Owner<'_>) -> Result<Option<Arc<Ledger>>, Error> {
+        let Owner { vhost, name, .. } = owner;
+        match Ledger::new(self.broker, owner) {
+            Ok(ledger) => Ok(ledger),
             // What was stored before these arguments had a meaning must still load.
-            Ok(None) | Err(_) => return Ok(None),
-        };
-        // This does no harm if it exists. It is needed at a start too, for an owner stored before it had a ledger.
-        self.changes.push(Change::CreateQueue(ledger.id()));
-        self.vhost_mut(vhost)?.ledgers.insert(id, ledger.clone());
-        Ok(Some(ledger))
+            Err(_) if self.replaying => Ok(None),
+            Err(why) => Err(refusal!(Precondition, "invalid arg for {kind} '{name}' in vhost '{vhost}': {why}")),
+        }
+    }
+
+    pub(super) fn open_ledger(&mut self, vhost: &str, owner: u64, ledger: Option<Arc<Ledger>>) -> Result<(), Error> {
+        if let Some(ledger) = ledger {
+            // This does no harm if it exists. It is needed at a start too, for an owner stored before it had a ledger.
+            self.changes.push(Change::CreateQueue(ledger.id()));
+            self.vhost_mut(vhost)?.ledgers.insert(owner, ledger);
+        }
+        Ok(())
     }
 
     pub(super) fn close_ledger(&mut self, vhost: &str, owner: u64) -> Result<(), Error> {

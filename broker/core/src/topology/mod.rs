@@ -9,6 +9,7 @@ mod links;
 pub(crate) mod map;
 mod parameters;
 mod plugins;
+mod published;
 mod records;
 
 use std::collections::BTreeMap;
@@ -20,6 +21,7 @@ pub use self::draft::Draft;
 pub(crate) use self::entities::refuse_default;
 use self::map::Map;
 pub use self::parameters::ParameterKey;
+pub(crate) use self::published::Published;
 use crate::error::refusal;
 use crate::exchange::{BindingSet, Plugins};
 use crate::ledger::Ledger;
@@ -33,6 +35,8 @@ pub struct Topology {
     plugins: Plugins,
     last_id: u64,
     counts: Counts,
+    /// Rises with each change that is published.
+    version: u64,
 }
 
 #[derive(Clone, Copy, Default)]

@@ -77,9 +77,9 @@ impl Broker {
         *self.parameter_watcher.lock() = Some(waker);
     }
 
-    pub(super) fn announce_parameters(&self, old: &Topology, new: &Topology) {
+    pub(super) fn announce_change(&self, parameters_changed: bool) {
         self.definitions_watcher.lock().iter().for_each(Waker::wake_by_ref);
-        if !old.parameters.ptr_eq(&new.parameters) {
+        if parameters_changed {
             self.parameter_watcher.lock().iter().for_each(Waker::wake_by_ref);
         }
     }

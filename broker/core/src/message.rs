@@ -190,6 +190,11 @@ impl Message {
         Some(Self::from_packed(envelope, packed, [extra_keys, exchange, key, properties, body]))
     }
 
+    /// Whether its memory stays in use when this is dropped.
+    pub(crate) fn is_shared(&self) -> bool {
+        ThinArc::strong_count(&self.0) > 1
+    }
+
     pub(crate) fn priority(&self) -> u8 {
         self.head().priority
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::task::Waker;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
@@ -11,6 +12,7 @@ use rand::{RngExt, SeedableRng};
 
 use crate::access::Gate;
 use crate::chores::Chores;
+use crate::dead_letter::Postponed;
 use crate::limits::CurrentLimits;
 use crate::memory::{Budget, Use};
 use crate::topology::Published;
@@ -73,7 +75,10 @@ pub struct Broker {
     pub(crate) codecs: Vec<&'static dyn Codec>,
     offload: Box<dyn Offload>,
     pub(crate) budget: Arc<Budget>,
+    /// The sum of every [`crate::Claim`].
+    pub(crate) claimed: Arc<AtomicU64>,
     pub(crate) chores: Chores,
+    pub(crate) postponed: Postponed,
     pub(crate) topology: Published,
     /// Held through each edit. It keeps the ticket of the last one that reached the journal.
     editing: Mutex<Ticket>,
@@ -102,7 +107,9 @@ impl Broker {
             storage: host.storage,
             codecs: host.codecs,
             offload: host.offload,
+            claimed: Arc::default(),
             chores: Chores::default(),
+            postponed: Postponed::default(),
             topology: Published::default(),
             editing: Mutex::default(),
             connections: Mutex::default(),
@@ -215,6 +222,11 @@ impl Broker {
     /// What may wait in memory for the disk.
     pub(crate) fn max_unwritten(&self) -> u64 {
         (self.limits().memory / 16).min(32 << 20)
+    }
+
+    /// Whether what waits for the disk is itself a threat to the memory limit.
+    pub(crate) fn is_far_behind(&self) -> bool {
+        self.storage.pressure().unwritten_bytes > self.limits().memory / 4
     }
 
     /// Acts on queues from outside any session.

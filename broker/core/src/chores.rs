@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::ledger::Ledger;
+use crate::ledger::{self, Ledger};
 use crate::queue::Source;
-use crate::{Broker, LaneId, Queue, Timestamp};
+use crate::{Broker, LaneId, Queue, Timestamp, dead_letter};
 
 /// The longest sleep, and so how long memory may be over budget before idle queues give way.
 const TICK: Duration = Duration::from_millis(100);
@@ -108,7 +108,9 @@ impl Broker {
             ledger.on_timer(self, now);
         }
         if agenda().next_shed <= now {
-            let next_shed = now + self.make_room(now);
+            ledger::keep_to_share(self, now);
+            let wait = self.make_room(now);
+            let next_shed = now + if dead_letter::resume(self, now) { WAIT_FOR_DISK } else { wait };
             agenda().next_shed = next_shed;
         }
         let mut agenda = agenda();

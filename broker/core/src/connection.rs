@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 use std::task::{Poll, Waker};
 
@@ -110,6 +111,8 @@ pub struct Connection {
     pub(crate) admission: OnceLock<Result<Arc<Admission>, Error>>,
     place: Mutex<Option<Place>>,
     pub(crate) share: Share,
+    /// The sum of its [`crate::Claim`]s.
+    pub(crate) claimed: AtomicU64,
 }
 
 #[derive(Default)]
@@ -122,8 +125,8 @@ struct Mailbox {
 
 impl Connection {
     pub(crate) fn new(id: ConnectionId, endpoint: Arc<Endpoint>, peer: Peer, waker: Waker, now: Timestamp) -> Self {
-        let (mailbox, details, admission, place, share) = Default::default();
-        Self { id, endpoint, peer, opened: now, waker, mailbox, details, admission, place, share }
+        let (mailbox, details, admission, place, share, claimed) = Default::default();
+        Self { id, endpoint, peer, opened: now, waker, mailbox, details, admission, place, share, claimed }
     }
 
     pub fn id(&self) -> ConnectionId {

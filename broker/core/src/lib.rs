@@ -33,7 +33,7 @@ mod unacked;
 mod value;
 mod work;
 
-pub use access::{Access, Admission, HashAlgorithm, Password, Pattern, Permissions, TopicPermissions, User};
+pub use access::{Access, Admission, Claim, HashAlgorithm, Password, Pattern, Permissions, TopicPermissions, User};
 pub use admin::{Alarms, Peeked, Totals};
 pub use broker::{Blocked, Broker, Host, Offload};
 pub use connection::{ChannelDetails, Client, Connection, ConnectionDetails, ConnectionId, Endpoint, Peer, Role};

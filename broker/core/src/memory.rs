@@ -27,13 +27,15 @@ pub(crate) struct Budget {
 /// On cache lines of its own, so that unrelated queues and connections seldom write to the same one.
 #[derive(Default)]
 #[repr(align(128))]
-struct Shard([AtomicI64; 2]);
+struct Shard([AtomicI64; 3]);
 
 #[derive(Clone, Copy)]
 pub(crate) enum Use {
     /// Queues, buffers, half-received messages and open transactions.
     General,
     Unacknowledged,
+    /// The ids and last values in ledgers.
+    Remembered,
 }
 
 impl Budget {
@@ -55,7 +57,16 @@ impl Budget {
     }
 
     pub fn used(&self) -> u64 {
-        self.sum(Use::General) + self.sum(Use::Unacknowledged)
+        self.sum(Use::General) + self.sum(Use::Unacknowledged) + self.remembered()
+    }
+
+    pub fn remembered(&self) -> u64 {
+        self.sum(Use::Remembered)
+    }
+
+    /// Whether an alarm would clear if these bytes were freed.
+    pub fn has_room_apart_from(&self, bytes: u64) -> bool {
+        self.used().saturating_sub(bytes) <= self.limit / 100 * UNBLOCK_BELOW
     }
 
     /// Pages may be read that nobody waits for.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ahash::AHashMap;
 use smallvec::SmallVec;
 
-use crate::dead_letter::DeadLetter;
+use crate::dead_letter::{self, Copies, DeadLetter};
 use crate::ledger::{self, Routed};
 use crate::queue::Entry;
 use crate::{
@@ -142,17 +142,14 @@ impl Work {
 
     /// Finishes the batch. Each round is one atomic append, so a dead letter is always in exactly one place.
     pub fn run(&mut self, broker: &Broker, now: Timestamp) -> Tickets {
-        let (mut tickets, mut multiplied) = (Tickets::default(), 0);
+        let (mut tickets, mut copies) = (Tickets::default(), Copies::default());
         while !(self.filled.is_empty()
             && self.staged.is_empty()
             && self.effects.changes.is_empty()
             && self.effects.dead_letters.is_empty())
         {
             if !self.effects.dead_letters.is_empty() {
-                let topology = broker.topology();
-                for letter in std::mem::take(&mut self.effects.dead_letters) {
-                    letter.forward(broker, &topology, self, &mut multiplied, now);
-                }
+                dead_letter::forward_all(broker, self, &mut copies, now);
             }
             if self.staged.is_empty() {
                 self.deliver(broker, now, &mut tickets, |_, _| {});

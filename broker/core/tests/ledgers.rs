@@ -179,6 +179,70 @@ fn nothing_outlives_its_exchange() {
     assert_eq!(stored_records(&test), 0);
 }
 
+const SMALL_MEMORY: u64 = 400_000;
+
+fn with_little_memory() -> (TestBroker, Guest) {
+    let test = TestBroker::new(&IdCodec, Limits { memory: SMALL_MEMORY, ..Limits::default() });
+    let guest = Guest::new(&test);
+    (test, guest)
+}
+
+#[test]
+fn a_window_takes_an_eighth_of_the_memory_whatever_size_it_asks_for() {
+    let (mut test, mut guest) = with_little_memory();
+    guest.exchange("x", "fanout", &[(WINDOW, Value::I32(60_000)), ("x-deduplication-size", Value::I32(100_000_000))]);
+    guest.bound_queue("q", &[], "");
+    (0..700).for_each(|number| guest.send(&test, "", number, false, 0));
+    assert_eq!(guest.drain(&mut test, "q").len(), 700);
+    [74, 75].into_iter().for_each(|number| guest.send(&test, "", number, false, 0));
+    assert_eq!((guest.drain(&mut test, "q"), remembered(&test).evicted), (vec![74], 75));
+}
+
+#[test]
+fn windows_and_last_values_together_cannot_hold_the_alarm() {
+    let (mut test, mut guest) = with_little_memory();
+    let forgetful = [(WINDOW, Value::I32(60_000)), ("x-max-length", Value::I32(0))];
+    guest.exchange("x", "x-last-value", &[]);
+    guest.bound_queue("modest", &forgetful, "modest");
+    (0..8).for_each(|number| guest.bound_queue(&format!("greedy{number}"), &forgetful, "greedy.*"));
+    (0..10).for_each(|number| guest.send(&test, "modest", number, true, 0));
+    (10..610).for_each(|number| guest.send(&test, &format!("greedy.{number}"), number, true, 0));
+    guest.flush();
+    test.broker.run_chores(test.now, std::task::Waker::noop());
+    let used = test.broker.totals(test.now).memory_used;
+    assert!((SMALL_MEMORY / 5..=SMALL_MEMORY / 4).contains(&used), "{used}");
+    assert_eq!(test.broker.blocked(), None);
+
+    // The journal has forgotten the same.
+    crash(&mut test);
+    assert_eq!(test.broker.totals(test.now).memory_used, used);
+    let topology = test.broker.topology();
+    let vhost = topology.vhost("/").unwrap();
+    let ids = |name| vhost.ledger_stats(vhost.queue(name).unwrap().id()).unwrap().remembered_ids;
+    assert_eq!((ids("modest"), ids("greedy0"), ids("greedy7")), (10, 137, 137));
+}
+
+#[test]
+fn no_binding_is_given_last_values_while_there_is_no_room_for_them() {
+    let (mut test, mut guest) = start("x-last-value", &[]);
+    guest.send(&test, "k", 1, true, 0);
+    guest.flush();
+    guest.declare("q", &[]);
+    let (destination, arguments) = (Destination::Queue("q".into()), Table::default());
+    let spec = BindingSpec { source: "x".into(), destination, key: "k".into(), arguments };
+    let (mut buffers, calm) = (test.broker.reservation(0), Pressure::default());
+    for (held, pressure) in
+        [(1 << 30, calm), (0, Pressure { disk_low: true, ..calm }), (0, Pressure { unwritten_bytes: 1 << 29, ..calm })]
+    {
+        buffers.set(held);
+        test.storage.disk().pressure = pressure;
+        assert!(guest.session.bind(spec.clone()).unwrap_err().text.contains("no room for the last values of 'x'"));
+    }
+    test.storage.disk().pressure = calm;
+    guest.session.bind(spec).unwrap();
+    assert_eq!(guest.drain(&mut test, "q"), [1]);
+}
+
 #[derive(Clone, Debug)]
 enum Step {
     /// Each message is a small number, and whether it is persistent.

@@ -202,22 +202,6 @@ fn a_policy_loses_doubles_or_delays_messages() {
 }
 
 #[test]
-fn full_queues_that_dead_letter_into_each_other_come_to_rest() {
-    let (test, mut guest) = with_queue(broker(), &[]);
-    let arguments = [("x-max-length", Value::U8(0)), ("x-dead-letter-exchange", Value::text("amq.fanout"))];
-    for name in (0..14).map(|number| format!("q{number}")) {
-        guest.declare(&name, &arguments);
-        let destination = Destination::Queue(name.into());
-        let spec =
-            BindingSpec { source: "amq.fanout".into(), destination, key: "".into(), arguments: Table::default() };
-        guest.session.bind(spec).unwrap();
-    }
-    guest.publish(&test, "q0", [Numbered { padding: 50_000, ..Numbered::default() }]);
-    let totals = test.broker.totals(test.now);
-    assert!(totals.ready == 0 && totals.messages.discarded(Discard::DeadLetterCycle) > 0);
-}
-
-#[test]
 fn extra_keys_are_limited() {
     let (_test, mut guest) = with_queue(broker(), &[]);
     let accepted = [256, 257].map(|count| {

@@ -1,6 +1,7 @@
 //! Users, and what they may do. The serde form of these types is part of the stored format.
 
 mod accounts;
+mod claim;
 mod gate;
 mod guesses;
 mod password;
@@ -12,6 +13,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::accounts::{Meter, Place};
+pub use self::claim::Claim;
 pub use self::gate::Admission;
 pub(crate) use self::gate::Gate;
 pub(crate) use self::guesses::Standing;

@@ -68,6 +68,9 @@ impl Rule {
 
     #[inline]
     fn matches(&self, message: &MessageView<'_>) -> bool {
+        if !message.steps.take(1 + self.tests.len()) {
+            return false;
+        }
         let mut results = self.tests.iter().map(|test| test.passes(message));
         if self.all { results.all(|passed| passed) } else { results.any(|passed| passed) }
     }
@@ -117,5 +120,6 @@ impl Matcher for Headers {
                 search.found.push(binding);
             }
         });
+        search.check_steps();
     }
 }

@@ -42,7 +42,7 @@ pub(crate) struct Search<'a, 'v, 'm> {
     pub found: SmallVec<[&'a Binding; 8]>,
     /// Cleared by whatever depends on more than the key, so that the route is not cached.
     pub by_key_alone: bool,
-    /// A plug-in could not say where the message goes.
+    /// A plug-in could not say where the message goes, or the selectors ran out of steps.
     pub failed: bool,
 }
 
@@ -57,7 +57,14 @@ impl<'v, 'm> Search<'_, 'v, 'm> {
     pub fn passes(&mut self, binding: &Binding) -> bool {
         let Some(selector) = &binding.selector else { return true };
         self.by_key_alone = false;
-        selector.matches(self.message)
+        let passes = selector.matches(self.message);
+        self.check_steps();
+        passes
+    }
+
+    #[inline]
+    pub fn check_steps(&mut self) {
+        self.failed |= self.message.steps.are_spent();
     }
 }
 
@@ -96,6 +103,7 @@ impl Targets {
         if let Some(index) = &self.selective {
             search.by_key_alone = false;
             index.matching(search.message, |binding| search.found.push(binding));
+            search.check_steps();
         }
     }
 }

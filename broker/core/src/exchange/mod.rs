@@ -153,6 +153,16 @@ impl Exchange {
         self.fixed.ledger.as_ref()
     }
 
+    /// For a message that it could not route.
+    pub(crate) fn failure(&self) -> Error {
+        let (kind, name, most) = (self.spec().routing_type(), self.name(), Selector::MAX_STEPS);
+        if kinds::is_built_in(kind) {
+            refusal!(LimitReached, "the bindings of exchange '{name}' need more than {most} steps for this message")
+        } else {
+            refusal!(Precondition, "the plug-in '{kind}' of exchange '{name}' failed on this message")
+        }
+    }
+
     pub(crate) fn alternate(&self) -> Option<&str> {
         let from_policy = || self.policy.as_ref()?.definition.get(Self::ALTERNATE);
         self.spec().arguments.get(Self::ALTERNATE).or_else(from_policy)?.as_str()

@@ -7,8 +7,8 @@ use crate::exchange::Search;
 use crate::routing::route;
 use crate::work::{ADMITTED_ALWAYS, Work};
 use crate::{
-    Binding, Broker, Destination, Envelope, LaneId, Message, Name, StoredId, Table, Ticket, Tickets, Timestamp,
-    Topology,
+    Binding, Broker, Destination, Envelope, LaneId, Message, Name, Selector, StoredId, Table, Ticket, Tickets,
+    Timestamp, Topology,
 };
 
 pub(super) const KEYS: &str = "x-max-keys";
@@ -28,6 +28,8 @@ pub(super) struct LastValues {
     /// Those from this number on are this batch's.
     first_fresh: u64,
     bytes: u64,
+    /// The part of them that selectors read.
+    property_bytes: usize,
     removals: Removals,
     evicted: u64,
     /// The exchange's version when it last gave a new binding its values.
@@ -52,6 +54,7 @@ impl LastValues {
             next_number: 0,
             first_fresh: 0,
             bytes: 0,
+            property_bytes: 0,
             removals: Removals::default(),
             evicted: 0,
             replayed_version: 0,
@@ -79,6 +82,12 @@ impl LastValues {
         std::mem::take(&mut self.removals).write(lane, work);
     }
 
+    /// It comes between batches.
+    pub fn shrink_to(&mut self, bytes: u64, lane: LaneId, work: &mut Work) {
+        self.evict_stalest(bytes);
+        self.write_removals(lane, work);
+    }
+
     /// Ends a batch that has been appended.
     pub fn settle(&mut self, before_first_id: u64) {
         let fresh = self.values.range_mut(self.first_fresh..).map(|(_, kept)| kept);
@@ -88,6 +97,11 @@ impl LastValues {
 
     pub fn footprint(&self) -> u64 {
         self.bytes
+    }
+
+    /// About the most that it costs to run a selector over every value.
+    pub fn most_steps(&self, selector: &Selector) -> usize {
+        self.values.len() * selector.most_steps(self.property_bytes / self.values.len().max(1))
     }
 
     pub fn report(&self, stats: &mut LedgerStats) {
@@ -102,12 +116,17 @@ impl LastValues {
             Some(old) => drop(self.take(old)),
             None => drop(self.numbers.insert(key.into(), number)),
         }
+        self.property_bytes += kept.message.properties().len();
         self.values.insert(number, kept);
         self.bytes += size;
         if size > self.max_bytes {
             self.evict(number);
         }
-        while (self.values.len() > self.max_keys || self.bytes > self.max_bytes)
+        self.evict_stalest(self.max_bytes);
+    }
+
+    fn evict_stalest(&mut self, max_bytes: u64) {
+        while (self.values.len() > self.max_keys || self.bytes > max_bytes)
             && let Some(&stalest) = self.values.keys().next()
         {
             self.evict(stalest);
@@ -124,6 +143,7 @@ impl LastValues {
     fn take(&mut self, number: u64) -> Option<Message> {
         let Kept { message, stored } = self.values.remove(&number)?;
         self.bytes -= message.footprint() + OVERHEAD;
+        self.property_bytes -= message.properties().len();
         self.removals.add(stored, message.size());
         Some(message)
     }

@@ -6,6 +6,7 @@
 mod batch;
 mod delays;
 mod last_values;
+mod sharing;
 mod window;
 
 use std::sync::Arc;
@@ -17,11 +18,15 @@ use self::delays::Delays;
 pub(crate) use self::delays::due;
 use self::last_values::LastValues;
 pub(crate) use self::last_values::replay;
+pub(crate) use self::sharing::keep_to_share;
 use self::window::Window;
+use crate::error::refusal;
 use crate::exchange::Keeps;
+use crate::memory::Use;
 use crate::work::Work;
 use crate::{
-    Broker, Change, Error, LaneId, Message, Name, RecoveredLane, Reservation, StoredId, Table, Ticket, Timestamp,
+    Broker, Change, Error, LaneId, Message, Name, RecoveredLane, Reservation, Selector, StoredId, Table, Ticket,
+    Timestamp,
 };
 
 /// To the journal a ledger is a queue, whose number is its owner's id plus this.
@@ -54,8 +59,16 @@ struct State {
     ticket: Ticket,
     /// When the chores will next visit.
     timer: Timestamp,
-    reservation: Reservation,
+    for_delays: Reservation,
+    for_remembered: Reservation,
     closed: bool,
+}
+
+impl State {
+    /// The bytes in its window and in its last values.
+    fn remembered(&self) -> [u64; 2] {
+        [self.window.as_ref().map_or(0, Window::footprint), self.last_values.as_ref().map_or(0, LastValues::footprint)]
+    }
 }
 
 /// What an exchange or a queue remembers now, and what has come of that since the start.
@@ -97,7 +110,8 @@ impl Ledger {
             last_values,
             ticket: Ticket::NONE,
             timer: Timestamp::NEVER,
-            reservation: broker.reservation(id),
+            for_delays: broker.reservation(id),
+            for_remembered: Reservation::new(broker.budget.clone(), id, Use::Remembered),
             closed: false,
         });
         let (vhost, name, durable) = (owner.vhost.clone(), owner.name.clone(), owner.durable);
@@ -117,11 +131,22 @@ impl Ledger {
         stats
     }
 
+    /// A new binding is given its values while all other changes of definitions wait, so that may not take long.
+    pub fn check_replay(&self, selector: &Selector) -> Result<(), Error> {
+        const MOST: usize = 100 * Selector::MAX_STEPS;
+        if self.state.lock().last_values.as_ref().is_some_and(|values| values.most_steps(selector) > MOST) {
+            let owner = &self.owner;
+            return Err(refusal!(LimitReached, "the selector may need over {MOST} steps for the values of '{owner}'"));
+        }
+        Ok(())
+    }
+
     /// Ends a ledger whose owner has been deleted. A snapshot may hold it for a while yet.
     pub fn close(self: &Arc<Self>, broker: &Broker) {
         let state = &mut *self.state.lock();
         (state.window, state.last_values, state.delays, state.closed) = (None, None, Delays::default(), true);
-        state.reservation.set(0);
+        state.for_delays.set(0);
+        state.for_remembered.set(0);
         self.set_timer(state, broker, Timestamp::NEVER);
     }
 
@@ -159,8 +184,8 @@ impl Ledger {
     fn tend(self: &Arc<Self>, state: &mut State, broker: &Broker) {
         let window = state.window.as_ref();
         let due = state.delays.next_visit().min(window.map_or(Timestamp::NEVER, Window::next_visit));
-        let values = state.last_values.as_ref().map_or(0, LastValues::footprint);
-        state.reservation.set(state.delays.footprint() + window.map_or(0, Window::footprint) + values);
+        state.for_delays.set(state.delays.footprint());
+        state.for_remembered.set(state.remembered().iter().sum());
         if due < state.timer {
             self.set_timer(state, broker, due);
         }

@@ -114,9 +114,14 @@ impl Window {
 
     /// Forgets what is too old, or too much. It comes between batches.
     pub fn trim(&mut self, lane: LaneId, work: &mut Work, now: Timestamp) {
-        let mut removals = Removals::default();
+        self.shrink_to(u64::MAX, lane, work, now);
+    }
+
+    /// The same, and then it forgets the oldest until it fits in `bytes`.
+    pub fn shrink_to(&mut self, bytes: u64, lane: LaneId, work: &mut Work, now: Timestamp) {
+        let (mut removals, size) = (Removals::default(), (bytes / BYTES_PER_ID).min(self.size as u64) as usize);
         while let Some(oldest) = self.order.front()
-            && (oldest.at + self.span <= now || self.order.len() > self.size)
+            && (oldest.at + self.span <= now || self.order.len() > size)
         {
             self.evicted += u64::from(oldest.at + self.span > now);
             self.ids.remove(&oldest.id);

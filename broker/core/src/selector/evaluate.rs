@@ -1,5 +1,6 @@
 //! Running a selector, in three-valued logic: `None` is unknown.
 
+use super::steps::BYTES_PER_STEP;
 use super::{Arithmetic, Comparison, MessageView, Node, NodeId, Scalar};
 
 pub(super) fn truth(nodes: &[Node], id: NodeId, message: &MessageView<'_>) -> Option<bool> {
@@ -11,13 +12,17 @@ pub(super) fn truth(nodes: &[Node], id: NodeId, message: &MessageView<'_>) -> Op
             match truth(nodes, operand, message) {
                 Some(found) if found == decisive => return Some(decisive),
                 Some(_) => {}
+                None if message.steps.are_spent() => return None,
                 None => result = None,
             }
         }
         result
     };
     match &nodes[usize::from(id)] {
-        Node::Compare(how, left, right) => Some(compare(*how, known(left)?, known(right)?)),
+        Node::Compare(how, left, right) => match (known(left)?, known(right)?) {
+            (Scalar::Bytes(a), Scalar::Bytes(b)) if !message.steps.take(a.len().min(b.len()) / BYTES_PER_STEP) => None,
+            (left, right) => Some(compare(*how, left, right)),
+        },
         Node::And(operands) => chain(operands, false),
         Node::Or(operands) => chain(operands, true),
         Node::Not(operand) => truth(nodes, *operand, message).map(|found| !found),
@@ -26,7 +31,10 @@ pub(super) fn truth(nodes: &[Node], id: NodeId, message: &MessageView<'_>) -> Op
             let found = known(operand)?;
             Some(members.iter().any(|&member| found.equals(value(nodes, member, message))))
         }
-        Node::Like(operand, pattern) => Some(matches!(known(operand)?, Scalar::Bytes(text) if pattern.matches(text))),
+        Node::Like(operand, pattern) => match known(operand)? {
+            Scalar::Bytes(text) => message.steps.take(pattern.steps(text.len())).then(|| pattern.matches(text)),
+            _ => Some(false),
+        },
         Node::Bool(_) | Node::Integer(_) | Node::Float(_) | Node::Text(_) | Node::Field(_) | Node::Arithmetic(..) => {
             if let Some(Scalar::Bool(flag)) = known(&id) {
                 Some(flag)

@@ -125,10 +125,15 @@ impl<K: Clone + Eq + Hash, V: Clone> FieldIndex<K, V> {
         self.filed.is_empty() && self.unfiled.is_empty()
     }
 
+    /// It stops when the message's steps are spent.
     #[inline]
     pub fn candidates<'a>(&'a self, message: &MessageView<'_>, mut see: impl FnMut(&'a K, &'a V)) {
-        self.unfiled.for_each(&mut see);
-        let mut look_up = |digest: u64| self.filed.get(&digest).into_iter().for_each(|found| found.for_each(&mut see));
+        let mut see = |key, value| {
+            see(key, value);
+            !message.steps.are_spent()
+        };
+        self.unfiled.all(&mut see);
+        let mut look_up = |digest: u64| _ = self.filed.get(&digest).map(|found| found.all(&mut see));
         self.properties.for_each(|which, _| look_up(digest(which, message.property(*which))));
         if self.headers.len() > FEW_NAMES {
             return message.each_header(|name, value| look_up(digest(name, value)));

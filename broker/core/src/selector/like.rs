@@ -8,9 +8,16 @@ const MAX_PATTERN: usize = 255;
 const MAX_SEARCHED: usize = 32;
 /// Stands for `_` in a piece. No UTF-8 text has this byte.
 const ANY_ONE: u8 = 0xff;
+/// A plain search takes one step for this many bytes of text.
+const STRIDE: usize = 16;
 
-/// The pieces between the `%` signs. There is at least one.
-pub(super) struct Like(Box<[Vec<u8>]>);
+pub(super) struct Like {
+    /// What lies between the `%` signs. There is at least one.
+    pieces: Box<[Vec<u8>]>,
+    /// The steps that any text costs, and those for each [`STRIDE`] of it.
+    fixed_steps: u16,
+    stride_steps: u16,
+}
 
 impl Like {
     pub fn compile(pattern: &str, escape: Option<char>) -> Result<Self, String> {
@@ -38,12 +45,21 @@ impl Like {
         if middle.iter().any(|own| own.len() > MAX_SEARCHED && own.contains(&ANY_ONE)) {
             return Err(format!("between two %, a run with _ may be at most {MAX_SEARCHED} bytes long"));
         }
-        Ok(Self(pieces.into()))
+        // The searches cover the text once between them, so the slowest sets the rate.
+        let rate = |piece: &Vec<u8>| if piece.contains(&ANY_ONE) { STRIDE * (1 + piece.len() / 8) } else { 1 };
+        let stride_steps = middle.iter().map(rate).max().unwrap_or(0) as u16;
+        let fixed_steps = (pattern.len() / 4 + middle.len() * 4) as u16;
+        Ok(Self { pieces: pieces.into(), fixed_steps, stride_steps })
+    }
+
+    /// The most that a text of this length can cost.
+    pub fn steps(&self, length: usize) -> usize {
+        usize::from(self.fixed_steps) + length * usize::from(self.stride_steps) / STRIDE
     }
 
     /// Takes each piece at its first chance, which never needs undoing.
     pub fn matches(&self, text: &[u8]) -> bool {
-        let [first, others @ ..] = &self.0[..] else { return false };
+        let [first, others @ ..] = &self.pieces[..] else { return false };
         let Some(rest) = strip(first, text) else { return false };
         let [middle @ .., last] = others else { return rest.is_empty() };
         let Some(rest) = middle.iter().try_fold(rest, |rest, piece| skip_past(piece, rest)) else { return false };

@@ -4,6 +4,7 @@ mod evaluate;
 mod index;
 mod like;
 mod parse;
+mod steps;
 mod token;
 mod view;
 
@@ -41,6 +42,10 @@ impl Selector {
     pub const MAX_LENGTH: usize = 16 << 10;
     /// It bounds every recursion over a selector.
     pub const MAX_DEPTH: usize = 64;
+    /// For all the selectors that read one [`MessageView`]. A step takes some nanoseconds.
+    pub const MAX_STEPS: usize = 1_000_000;
+    /// In memory, for each byte of the source: each may be a node.
+    pub(crate) const BYTE_FOOTPRINT: u64 = 32;
 
     /// A blank selector matches every message, as in JMS.
     pub fn compile(source: &str) -> Result<Self, SelectorError> {
@@ -62,10 +67,23 @@ impl Selector {
         &self.0.header.header
     }
 
-    /// Whether the selector is true of the message: neither false nor unknown.
+    /// Whether the selector is true of the message: neither false nor unknown. None is once the steps are spent.
     #[inline]
     pub fn matches(&self, message: &MessageView<'_>) -> bool {
-        evaluate::truth(self.nodes(), self.root(), message) == Some(true)
+        message.steps.take(self.nodes().len())
+            && evaluate::truth(self.nodes(), self.root(), message) == Some(true)
+            && !message.steps.are_spent()
+    }
+
+    /// The most that a message with properties of this length can cost.
+    pub(crate) fn most_steps(&self, length: usize) -> usize {
+        let beyond_one = |node: &Node| match node {
+            Node::Like(_, pattern) => pattern.steps(length),
+            // To find it, and to compare it.
+            Node::Field(_) => 2 * length / steps::BYTES_PER_STEP,
+            _ => 0,
+        };
+        self.nodes().iter().map(|node| 1 + beyond_one(node)).sum()
     }
 
     pub(crate) fn requirements(&self) -> Vec<Requirement> {

@@ -227,6 +227,7 @@ fn a_bad_selector_is_refused_with_its_position() {
         ("a LIKE 'x!' ESCAPE '!'", 8, "ends with its escape"),
         ("a LIKE 'x' ESCAPE ''", 19, "one character"),
         ("a # 1", 3, "unexpected character"),
+        (&format!("a LIKE '%_{}%'", "x".repeat(32)), 8, "a run with _ may be at most 32 bytes"),
         (&"(".repeat(9000), 66, "nests"),
         (&format!("a{} = 1", "+1".repeat(4000)), 130, "nests"),
         (&"a".repeat(20_000), 16_385, "longer than"),
@@ -241,6 +242,40 @@ fn a_bad_selector_is_refused_with_its_position() {
 fn the_worst_pattern_finishes() {
     let headers = Table::from_iter([("a", Value::text(&*"x".repeat(5000)))]);
     assert_eq!(verdict(&format!("a LIKE '{}y'", "%x_".repeat(80)), &headers), Some(false));
+}
+
+#[test]
+fn only_a_run_that_is_searched_for_and_holds_a_wildcard_must_be_short() {
+    let (run, headers) = ("x".repeat(40), Table::from_iter([("a", Value::text(&*"x".repeat(50)))]));
+    for pattern in [format!("%_{}%", &run[..31]), format!("%{run}%"), format!("_{run}%"), format!("%_{run}")] {
+        assert_eq!(verdict(&format!("a LIKE '{pattern}'"), &headers), Some(true), "{pattern}");
+    }
+}
+
+#[test]
+fn a_selector_that_runs_out_of_steps_matches_nothing() {
+    let message = message(&Table::from_iter([("a", Value::text(&*"x".repeat(64_000)))]));
+    for (test, affordable) in [("a LIKE '%y%'", 249), ("a LIKE '%_y%'", 15), ("a <> a", 800)] {
+        let matches = |tests: usize, view: &MessageView<'_>| {
+            Selector::compile(&format!("NOT ({})", vec![test; tests].join(" OR "))).unwrap().matches(view)
+        };
+        let view = MessageView::new(&message, CODECS);
+        // This codec cannot scan, so each look at the header costs 1,000 steps too.
+        let (few, many) = (affordable / 3, affordable + 1);
+        assert!(matches(few, &view) && !view.steps.are_spent(), "{test}");
+        assert!(!matches(many, &view) && view.steps.are_spent(), "{test}");
+    }
+}
+
+#[test]
+fn many_selectors_share_the_steps_of_a_message() {
+    let (mut index, selector) = (SelectorIndex::default(), Selector::compile(&["n > 0"; 333].join(" OR ")).unwrap());
+    (0..1500).for_each(|name| index.insert(&selector, name));
+    let (message, mut tried, mut matched) = (message(&Table::from_iter([("n", Value::I8(1))])), 0, 0);
+    index.matching(&MessageView::new(&message, CODECS), |_| matched += 1);
+    let view = MessageView::new(&message, CODECS);
+    index.0.candidates(&view, |_, selector| (tried, _) = (tried + 1, selector.matches(&view)));
+    assert_eq!((matched, tried), (1000, 1001));
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use smallvec::SmallVec;
 
 use super::ShortBytes;
+use super::steps::{BYTES_PER_STEP, Steps};
 use crate::{Broker, Codec, Message, Properties, Text, Value};
 
 /// Up to this many headers need no allocation, and are searched one by one. More are sorted.
@@ -59,6 +60,7 @@ pub struct MessageView<'a> {
     /// Each name once. `None` if the codec cannot scan.
     scanned: OnceCell<Option<Headers<'a>>>,
     decoded: OnceCell<Box<Properties>>,
+    pub(crate) steps: Steps,
 }
 
 type Headers<'a> = SmallVec<[(&'a [u8], Scalar<'a>); FEW_HEADERS]>;
@@ -73,7 +75,7 @@ impl Broker {
 impl<'a> MessageView<'a> {
     #[inline]
     pub fn new(message: &'a Message, codecs: &'a [&'static dyn Codec]) -> Self {
-        Self { message, codecs, scanned: OnceCell::new(), decoded: OnceCell::new() }
+        Self { message, codecs, scanned: OnceCell::new(), decoded: OnceCell::new(), steps: Steps::default() }
     }
 
     pub fn message(&self) -> &'a Message {
@@ -92,6 +94,7 @@ impl<'a> MessageView<'a> {
 
     /// Decodes every property, so it is for what a [`Scalar`] cannot hold.
     pub fn header_value(&self, name: &[u8]) -> Option<&Value> {
+        self.steps.take(self.message.properties().len() / BYTES_PER_STEP);
         self.decoded().headers.as_ref()?.get(name)
     }
 

@@ -18,7 +18,7 @@ use crate::access::Meter;
 use crate::error::refusal;
 use crate::work::{Context, Work};
 use crate::{
-    Access, Blocked, Broker, Client, ClientCounters, Connection, DeleteIf, Error, Name, Queue, Ticket, Tickets,
+    Access, Blocked, Broker, Claim, Client, ClientCounters, Connection, DeleteIf, Error, Name, Queue, Ticket, Tickets,
     Timestamp, Topology, User, Vhost,
 };
 
@@ -93,6 +93,11 @@ impl Session {
 
     pub fn broker(&self) -> &Broker {
         &self.broker
+    }
+
+    /// Room for one more channel, or for what a protocol has in place of one. Keep it for as long as that lasts.
+    pub fn claim_channel(&self) -> Result<Claim, Error> {
+        Claim::for_channel(&self.broker, &self.connection)
     }
 
     /// Starts a turn. An error means that the client has lost its right to be connected.

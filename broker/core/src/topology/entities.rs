@@ -195,16 +195,21 @@ impl Draft<'_> {
         let mut binding = Binding { source: source.name().clone(), destination, queue, ..unresolved(spec) };
         let exists = source.bindings.get(&binding).is_some();
         let is_owed_values = source.keeps == Keeps::LastValues && !self.replaying;
+        let last_values = source.ledger().filter(|_| is_owed_values).cloned();
         self.saw_durable |= durable;
         if exists {
             return Ok(());
         }
-        let is_behind = || self.broker.storage.pressure().unwritten_bytes > self.broker.limits().memory / 4;
-        if is_owed_values && (self.broker.blocked().is_some_and(|why| why.reason().is_some()) || is_behind()) {
+        if is_owed_values
+            && (self.broker.blocked().is_some_and(|why| why.reason().is_some()) || self.broker.is_far_behind())
+        {
             return Err(refusal!(LimitReached, "there is no room for the last values of '{}' now", binding.source));
         }
         self.check_room("bindings", self.topology().counts.bindings, self.broker.limits().bindings)?;
         binding.selector = Selector::from_arguments(&binding.arguments)?;
+        if let Some((ledger, selector)) = last_values.zip(binding.selector.as_ref()) {
+            ledger.check_replay(selector)?;
+        }
         self.check_fit(&binding)?;
         if durable {
             let id = id.unwrap_or(self.next_id());

@@ -10,8 +10,6 @@ const EXCHANGE: u64 = 1000;
 const BINDING: u64 = 600;
 /// Each word or wildcard of a key may be a node in its exchange's index.
 const KEY_PART: u64 = 100;
-/// Each byte of a selector may be a node of its compiled form.
-const SELECTOR_BYTE: u64 = 32;
 
 pub(super) trait Footprint {
     fn footprint(&self) -> u64;
@@ -53,7 +51,10 @@ impl Footprint for Binding {
     fn footprint(&self) -> u64 {
         let parts = self.key.iter().filter(|byte| b".*".contains(byte)).count() as u64;
         let selector = self.arguments.get(Selector::ARGUMENT).and_then(Value::as_bytes).map_or(0, <[u8]>::len) as u64;
-        BINDING + parts * KEY_PART + selector * SELECTOR_BYTE + 2 * (self.key.len() as u64 + self.arguments.footprint())
+        BINDING
+            + parts * KEY_PART
+            + selector * Selector::BYTE_FOOTPRINT
+            + 2 * (self.key.len() as u64 + self.arguments.footprint())
     }
 }
 

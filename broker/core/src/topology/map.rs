@@ -119,6 +119,16 @@ impl<K: Clone + Eq + Hash, V: Clone> SmallMap<K, V> {
         }
     }
 
+    /// The same, but it stops at the first `false`.
+    #[inline]
+    pub fn all<'a>(&'a self, mut see: impl FnMut(&'a K, &'a V) -> bool) -> bool {
+        match self {
+            Self::One((key, value)) => see(key, value),
+            Self::Few(list) => list.iter().all(|(key, value)| see(key, value)),
+            Self::Many(map) => map.iter().all(|(key, value)| see(key, value)),
+        }
+    }
+
     #[inline]
     pub fn keys(&self) -> impl Iterator<Item = &K> {
         self.iter().map(|(key, _)| key)

@@ -1,7 +1,10 @@
 //! Dead-lettering: a message leaves one queue for an exchange, with its history in `x-death`, as in RabbitMQ.
 
+mod pacing;
+
 use std::sync::Arc;
 
+pub(crate) use self::pacing::{Copies, Postponed, forward_all, resume};
 use crate::ledger::Routed;
 use crate::queue::{DeadLetterTarget, Entry};
 use crate::routing::route;
@@ -9,8 +12,6 @@ use crate::work::{ADMITTED_ALWAYS, Work, note_removal};
 use crate::{Broker, Discard, Envelope, Message, Parts, Properties, Queue, Table, Timestamp, Topology, Value};
 
 const HISTORY: &str = "x-death";
-/// Full queues that all dead-letter into each other make a copy for every path through them, which has to end somewhere.
-const MAX_MULTIPLIED: u64 = 64 << 20;
 
 pub(crate) struct DeadLetter {
     pub queue: Arc<Queue>,
@@ -20,8 +21,15 @@ pub(crate) struct DeadLetter {
 }
 
 impl DeadLetter {
-    /// `multiplied` sums, over one batch, the copies made of messages that died again as soon as they arrived.
-    pub fn forward(self, broker: &Broker, topology: &Topology, work: &mut Work, multiplied: &mut u64, now: Timestamp) {
+    /// `may_go` is told the number of places that it is bound for.
+    fn forward(
+        self,
+        broker: &Broker,
+        topology: &Topology,
+        work: &mut Work,
+        may_go: impl FnOnce(usize) -> bool,
+        now: Timestamp,
+    ) {
         note_removal(&mut work.effects.changes, &self.queue, &self.entry);
         let vhost = topology.vhost(self.queue.vhost()).ok();
         let Some((vhost, exchange)) =
@@ -35,12 +43,8 @@ impl DeadLetter {
         let mut routed = Routed::new(message, route);
         let places = routed.places();
         routed.queues.retain(|queue| !closes_a_cycle(&history, queue.name()));
-        let old = self.entry.message.envelope();
-        if old.dead_lettered && old.received == now && routed.places() > 1 {
-            *multiplied += routed.message.footprint() * routed.places() as u64;
-            if *multiplied > MAX_MULTIPLIED {
-                return self.queue.count_discard(Discard::DeadLetterCycle);
-            }
+        if !may_go(routed.places()) {
+            return self.queue.count_discard(Discard::DeadLetterCycle);
         }
         if places == 0 {
             self.queue.count_discard(Discard::DeadLetterUnroutable);

@@ -16,7 +16,7 @@ pub(crate) struct Route<'a> {
     pub stops: Vec<Stop>,
     /// Whether every message with this exchange and key goes the same way.
     pub by_key_alone: bool,
-    /// An exchange whose plug-in failed. The route is as if none of its bindings had matched.
+    /// An exchange whose plug-in failed, or whose selectors ran out of steps. The route may lack some of its queues.
     pub failed_at: Option<&'a Exchange>,
 }
 

@@ -33,8 +33,14 @@ pub struct ConsumerOptions {
 }
 
 impl ConsumerOptions {
-    pub(super) fn selects(&self, message: &Message, broker: &Broker) -> bool {
-        self.selector.as_ref().is_none_or(|selector| selector.matches(&broker.view(message)))
+    /// A costly selector uses up `looks`, all but the one that the caller counts.
+    pub(super) fn selects(&self, message: &Message, broker: &Broker, looks: &mut usize) -> bool {
+        const STEPS_PER_LOOK: usize = 256;
+        let Some(selector) = &self.selector else { return true };
+        let view = broker.view(message);
+        let matches = selector.matches(&view);
+        *looks = looks.saturating_sub(view.steps.taken() / STEPS_PER_LOOK).max(1);
+        matches
     }
 }
 

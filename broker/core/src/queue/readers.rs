@@ -67,8 +67,9 @@ impl State {
         }
         let browses = consumer.options.browse;
         for (index, lane) in self.lanes.iter_mut().enumerate().rev() {
-            let wanted = |entry: &Entry| {
-                entry.expires(settings.message_ttl) > cx.now && consumer.options.selects(&entry.message, cx.broker)
+            let wanted = |entry: &Entry, looks: &mut usize| {
+                entry.expires(settings.message_ttl) > cx.now
+                    && consumer.options.selects(&entry.message, cx.broker, looks)
             };
             let found = match consumer.trails[index].search(lane, looks, wanted) {
                 Search::Found(entry) if settings.faults.holds_back(entry, cx.now) => return Served::Waits,
@@ -108,7 +109,7 @@ impl State {
         }
         // Readers have just been served, so a search that can go on at once is one that ran out of time.
         let mut lanes = self.consumers.get_mut(key).trails.iter_mut().zip(&self.lanes);
-        lanes.all(|(trail, lane)| match trail.search(lane, &mut 1, |_| true) {
+        lanes.all(|(trail, lane)| match trail.search(lane, &mut 1, |_, _| true) {
             Search::Found(entry) => self.settings.faults.holds_back(entry, cx.now),
             Search::Nothing => true,
             Search::OnDisk(_) | Search::OutOfTime => false,

@@ -58,7 +58,12 @@ impl Trail {
     }
 
     /// Each message that is looked at uses up at least one of `looks`.
-    pub fn search<'a>(&mut self, lane: &'a Lane, looks: &mut usize, wanted: impl Fn(&Entry) -> bool) -> Search<'a> {
+    pub fn search<'a>(
+        &mut self,
+        lane: &'a Lane,
+        looks: &mut usize,
+        wanted: impl Fn(&Entry, &mut usize) -> bool,
+    ) -> Search<'a> {
         while *looks > 0 {
             let (position, next) = match (self.known.first(), self.unseen) {
                 (Some(&known), _) => (known, lane.at(known)),
@@ -66,7 +71,7 @@ impl Trail {
                 (None, None) => return Search::Nothing,
             };
             match next {
-                Next::Here(entry) if wanted(entry) => return Search::Found(entry),
+                Next::Here(entry) if wanted(entry, looks) => return Search::Found(entry),
                 Next::Here(entry) => {
                     self.pass(entry.position);
                     *looks = looks.saturating_sub(entry.message.properties().len() / BYTES_PER_LOOK).max(1);

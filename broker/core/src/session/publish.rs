@@ -101,8 +101,7 @@ impl Session {
         let source = &mut self.routes.sources[0];
         let found = route(&self.broker, &self.vhost, &source.exchange, &message);
         if let Some(exchange) = found.failed_at {
-            let (kind, name) = (exchange.spec().routing_type(), exchange.name());
-            return Err(refusal!(Precondition, "the plug-in '{kind}' of exchange '{name}' failed on this message"));
+            return Err(exchange.failure());
         }
         let routed = Routed::new(message.clone(), found).check(&self.broker, &self.vhost, Some(&source.exchange));
         source.received += 1;

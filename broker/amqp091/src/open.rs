@@ -208,8 +208,9 @@ impl Open {
                 Err(exception!(NotAllowed, "channel {number} is above channel_max, {most}"))
             }
             Some(MethodId::CHANNEL_OPEN) => {
+                let claim = self.session.claim_channel().map_err(|error| exception!(NotAllowed, "{error}"))?;
                 self.channels.resize_with(self.channels.len().max(usize::from(number) + 1), || None);
-                self.channels[usize::from(number)] = Some(Box::new(Channel::new(number)));
+                self.channels[usize::from(number)] = Some(Box::new(Channel::new(number, claim)));
                 frame::method(out, number, MethodId::CHANNEL_OPEN_OK, |fields| fields.long(b""));
                 self.channel(number, out, Timestamp::EPOCH);
                 Ok(())

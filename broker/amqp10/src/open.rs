@@ -264,7 +264,7 @@ impl Open {
         }
         // An earlier session on this channel may still be listed.
         self.active.retain(|&own| own != channel);
-        self.sessions[index] = Some(Box::new(Session::begin(channel, fields, out)?));
+        self.sessions[index] = Some(Box::new(Session::begin(channel, self.cx.core.claim_channel()?, fields, out)?));
         self.session(channel).map(drop)
     }
 
@@ -369,3 +369,6 @@ impl Open {
 pub fn next_frame(input: &[u8], max: usize) -> Result<Option<Frame<'_>>> {
     Frame::parse(input, max).map_err(|Malformed(why)| fault!(FramingError, "{why}"))
 }
+
+#[cfg(test)]
+mod tests;

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pillarbox_core::{
-    ChannelDetails, Name, Outcome, Session, SharedCredit, SubscriptionKey, Text, Ticket, Timestamp, Unacked,
+    ChannelDetails, Claim, Name, Outcome, Session, SharedCredit, SubscriptionKey, Text, Ticket, Timestamp, Unacked,
 };
 
 use self::confirms::Confirms;
@@ -65,6 +65,7 @@ pub struct Channel {
     last_declared: Option<Name>,
     /// The consumer of direct reply-to, and its address.
     replies: Option<(SubscriptionKey, Name)>,
+    _claim: Claim,
 }
 
 enum Mode {
@@ -74,7 +75,7 @@ enum Mode {
 }
 
 impl Channel {
-    pub fn new(number: u16) -> Self {
+    pub fn new(number: u16, claim: Claim) -> Self {
         Self {
             active: false,
             number,
@@ -87,6 +88,7 @@ impl Channel {
             credit: Arc::default(),
             last_declared: None,
             replies: None,
+            _claim: claim,
         }
     }
 

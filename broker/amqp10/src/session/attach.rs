@@ -65,6 +65,7 @@ impl Session {
         if cx.links >= most {
             return Err(fault!(ResourceLimitExceeded, "the limit of {most} links on one connection has been reached"));
         }
+        let _claim = cx.core.claim_channel()?;
         self.links.resize_with(self.links.len().max(index + 1), || None);
         if self.links[index].is_some() {
             return Err(fault!(HandleInUse, "handle {handle} is in use"));
@@ -79,7 +80,7 @@ impl Session {
         let start = out.len();
         self.write_attach(&attach, kind.is_ok().then_some(&own_terminus[..]), cx, out);
         let (kind, refusal) = kind.map_or_else(|fault| (Kind::Detached, Some(fault)), |kind| (kind, None));
-        self.links[index] = Some(Box::new(Link { serial: cx.last_serial, kind, lifetime, is_tended: false }));
+        self.links[index] = Some(Box::new(Link { serial: cx.last_serial, kind, lifetime, is_tended: false, _claim }));
         match refusal {
             Some(fault) => self.fail_link(handle, fault, cx),
             None => self.tend_later(handle),

@@ -8,7 +8,7 @@ mod outbound;
 mod settle;
 mod transaction;
 
-use pillarbox_core::{ChannelDetails, SubscriptionKey, Unacked};
+use pillarbox_core::{ChannelDetails, Claim, SubscriptionKey, Unacked};
 
 use self::answers::Answers;
 pub use self::context::Context;
@@ -44,6 +44,7 @@ pub struct Session {
     /// Links that may need credit, or that drain.
     tended: Vec<u32>,
     consumers: usize,
+    _claim: Claim,
 }
 
 struct Link {
@@ -51,6 +52,7 @@ struct Link {
     kind: Kind,
     lifetime: Lifetime,
     is_tended: bool,
+    _claim: Claim,
 }
 
 enum Kind {
@@ -71,7 +73,7 @@ struct LinkState {
 }
 
 impl Session {
-    pub fn begin(channel: u16, mut fields: Fields<'_>, out: &mut Vec<u8>) -> Result<Self> {
+    pub fn begin(channel: u16, claim: Claim, mut fields: Fields<'_>, out: &mut Vec<u8>) -> Result<Self> {
         if !fields.item()?.is_null() {
             return Err(fault!(IllegalState, "'begin' answers a session that the broker never began"));
         }
@@ -93,6 +95,7 @@ impl Session {
             answers: Answers::new(channel),
             tended: Vec::new(),
             consumers: 0,
+            _claim: claim,
         })
     }
 

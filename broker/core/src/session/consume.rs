@@ -12,8 +12,8 @@ use crate::error::refusal;
 use crate::memory::Use;
 use crate::queue::{ConsumerKey, Entry, Settlement};
 use crate::{
-    Access, Client, ConsumerOptions, Error, Message, Name, Outcome, Queue, Reservation, Role, SharedCredit, Timestamp,
-    Value,
+    Access, Claim, Client, ConsumerOptions, Error, Message, Name, Outcome, Queue, Reservation, Role, SharedCredit,
+    Timestamp, Value,
 };
 
 /// While unacknowledged messages crowd the memory budget, a connection that holds more than this gets no more.
@@ -111,6 +111,7 @@ struct Subscription {
     held: u32,
     settlement: Settlement,
     revoked: Option<Error>,
+    _claim: Option<Claim>,
 }
 
 impl Subscriptions {
@@ -123,9 +124,16 @@ impl Subscriptions {
         self.reservation.set(self.held_footprint);
     }
 
-    fn add(&mut self, queue: Arc<Queue>, options: ConsumerOptions) -> SubscriptionKey {
-        let subscription =
-            Subscription { queue, consumer: None, options, held: 0, settlement: Settlement::default(), revoked: None };
+    fn add(&mut self, queue: Arc<Queue>, options: ConsumerOptions, _claim: Option<Claim>) -> SubscriptionKey {
+        let subscription = Subscription {
+            queue,
+            consumer: None,
+            options,
+            held: 0,
+            settlement: Settlement::default(),
+            revoked: None,
+            _claim,
+        };
         SubscriptionKey(self.all.insert(subscription) as u32)
     }
 
@@ -280,7 +288,7 @@ impl Session {
         self.run();
         let Some((entry, remaining)) = ready!(found) else { return Poll::Ready(Ok(None)) };
         let ack_deadline = self.now + queue.ack_timeout().unwrap_or(self.broker.limits().ack_timeout);
-        let subscription = self.subscriptions.add(queue, ConsumerOptions::default());
+        let subscription = self.subscriptions.add(queue, ConsumerOptions::default(), None);
         self.subscriptions.all[subscription.0 as usize].held = 1;
         self.subscriptions.held_footprint += entry.message.footprint();
         self.counters.delivered += 1;
@@ -383,7 +391,8 @@ impl Session {
             (options.acknowledges, options.exclusive) = (false, false);
         }
         options.shared_credit.take_if(|_| !options.acknowledges || options.on_credit);
-        let key = self.subscriptions.add(queue.clone(), options.clone());
+        let claim = Claim::for_consumer(&self.broker, &self.connection, &queue, &options)?;
+        let key = self.subscriptions.add(queue.clone(), options.clone(), Some(claim));
         let subscribed =
             queue.subscribe((&self.connection, key), options, &mut self.work.context(&self.broker, self.now));
         self.subscriptions.all[key.0 as usize].consumer = subscribed.as_ref().ok().copied();

@@ -1,0 +1,222 @@
+//! What a client can multiply stays within a bound, and loses nothing.
+
+mod common;
+
+use common::*;
+use pillarbox_core::testing::TestBroker;
+use pillarbox_core::*;
+
+const MEMORY: u64 = 4 << 20;
+
+fn bind(guest: &mut Guest, source: &str, queue: &str, arguments: Table) {
+    let destination = Destination::Queue(queue.into());
+    guest.session.bind(BindingSpec { source: source.into(), destination, key: "".into(), arguments }).unwrap();
+}
+
+/// Declares queues `{prefix}0` and so on, and binds them.
+fn fan_out(guest: &mut Guest, source: &str, prefix: &str, count: usize, arguments: &[(&str, Value)]) {
+    for name in (0..count).map(|number| format!("{prefix}{number}")) {
+        guest.declare(&name, arguments);
+        bind(guest, source, &name, Table::default());
+    }
+}
+
+fn dies(how: &'static str, after: i32, to: &str) -> [(&'static str, Value); 2] {
+    [(how, Value::I32(after)), ("x-dead-letter-exchange", Value::text(to))]
+}
+
+fn message(test: &TestBroker, exchange: &str, number: u64, size: usize, persistent: bool) -> Message {
+    let body = [&number.to_le_bytes()[..], &vec![0; size]].concat();
+    let parts = Parts { exchange: exchange.as_bytes(), body: &body, ..Parts::default() };
+    Message::from_parts(Envelope { received: test.now, persistent, ..Envelope::default() }, parts)
+}
+
+fn publish(guest: &mut Guest, test: &TestBroker, message: Message) -> Vec<u64> {
+    guest.session.begin(test.now).unwrap();
+    guest.session.publish(message, 7).unwrap().unwrap();
+    guest.flush()
+}
+
+#[test]
+fn a_large_message_that_dies_in_many_queues_is_copied_only_as_there_is_room() {
+    const SIZE: usize = 100_000;
+    for (how, after) in [("x-max-length", 0), ("x-message-ttl", 1)] {
+        let mut test = broker_with_memory(MEMORY);
+        let mut guest = Guest::new(&test);
+        fan_out(&mut guest, "amq.direct", "dead", 1, &[]);
+        fan_out(&mut guest, "amq.fanout", "q", 100, &dies(how, after, "amq.direct"));
+        // Nothing can spill, so every copy stays in memory.
+        test.storage.disk().pressure.disk_low = true;
+        publish(&mut guest, &test, message(&test, "amq.fanout", 0, SIZE, false));
+        (0..100).for_each(|_| test.advance(50));
+        let copied = stats(&test, "dead0").memory_bytes;
+        assert!((MEMORY / 2..MEMORY * 3 / 4).contains(&copied), "{how}: {copied}");
+        assert!(test.broker.alarms().memory);
+
+        test.storage.disk().pressure.disk_low = false;
+        for _ in 0..100 {
+            test.advance(50);
+            assert!(stats(&test, "dead0").memory_bytes < MEMORY * 3 / 4);
+        }
+        assert_eq!((stats(&test, "dead0").ready, test.broker.blocked()), (100, None), "{how}");
+        drop(guest);
+        test.assert_nothing_is_held();
+    }
+}
+
+#[test]
+fn dead_letters_that_wait_keep_their_order_and_survive_a_crash() {
+    for crashes in [false, true] {
+        let mut test = broker_with_memory(MEMORY);
+        let mut guest = Guest::new(&test);
+        fan_out(&mut guest, "amq.direct", "dead", 1, &[]);
+        fan_out(&mut guest, "amq.fanout", "q", 10, &dies("x-max-length", 0, "amq.direct"));
+        publish(&mut guest, &test, message(&test, "amq.fanout", 0, 100_000, true));
+        bind(&mut guest, "amq.topic", "q9", Table::default());
+        let waiting = 10 - stats(&test, "dead0").ready;
+        assert_eq!(waiting, 7);
+        if crashes {
+            test.restart(false);
+            guest = Guest::new(&test);
+        } else {
+            publish(&mut guest, &test, message(&test, "amq.topic", 1, 0, false));
+        }
+        (0..20).for_each(|_| test.advance(50));
+        let found = numbers(&Vec::from_iter(std::iter::from_fn(|| guest.get(&mut test, "dead0"))));
+        assert_eq!(found, [&[0; 10][..], if crashes { &[] } else { &[1] }].concat());
+    }
+}
+
+#[test]
+fn a_large_dead_letter_that_dies_again_still_reaches_every_queue() {
+    let test = broker();
+    let mut guest = Guest::new(&test);
+    fan_out(&mut guest, "amq.topic", "first", 1, &dies("x-max-length", 0, "amq.direct"));
+    fan_out(&mut guest, "amq.direct", "second", 1, &dies("x-max-length", 0, "amq.fanout"));
+    fan_out(&mut guest, "amq.fanout", "dead", 100, &[]);
+    publish(&mut guest, &test, message(&test, "amq.topic", 0, 1 << 20, false));
+    assert_eq!(test.broker.totals(test.now).ready, 100);
+}
+
+#[test]
+fn full_queues_that_dead_letter_into_each_other_come_to_rest() {
+    // With less memory, most of the copies have to wait.
+    for memory in [1 << 30, 64 << 20] {
+        let mut test = broker_with_memory(memory);
+        let mut guest = Guest::new(&test);
+        fan_out(&mut guest, "amq.fanout", "q", 14, &dies("x-max-length", 0, "amq.fanout"));
+        guest.publish(&test, "q0", [Numbered { padding: 2 << 20, ..Numbered::default() }]);
+        let mut steps = 0..10_000;
+        while test.broker.totals(test.now).memory_used > 0 {
+            steps.next().expect("the copies end");
+            test.advance(100);
+        }
+        assert!(test.broker.totals(test.now).messages.discarded(Discard::DeadLetterCycle) > 0);
+    }
+}
+
+#[test]
+fn copies_that_double_with_no_cycle_come_to_rest_too() {
+    const LAYERS: usize = 24;
+    let mut test = broker_with_memory(64 << 20);
+    let mut guest = Guest::new(&test);
+    for layer in 0..LAYERS {
+        // One queue, and then two.
+        let name = format!("x{layer}");
+        let spec = ExchangeSpec { name: (&*name).into(), kind: "fanout".into(), ..Default::default() };
+        guest.session.declare_exchange(spec).unwrap();
+        let onward = dies("x-max-length", 0, &format!("x{}", layer + 1));
+        fan_out(&mut guest, &name, &format!("{name}."), 1 + layer % 2, &onward);
+    }
+    publish(&mut guest, &test, message(&test, "x0", 0, 4 << 20, false));
+    while test.broker.totals(test.now).memory_used > 0 {
+        test.advance(100);
+    }
+    let counters = test.broker.totals(test.now).messages;
+    assert!(counters.discarded(Discard::DeadLetterCycle) > 0);
+    // 256 copies weigh the limit. As many again are on their way then, and each passes two queues.
+    assert!(counters.dead_lettered <= 1100, "{}", counters.dead_lettered);
+}
+
+fn costly_selector() -> String {
+    ["a LIKE '%_y%'"; 20].join(" OR ") + " OR TRUE"
+}
+
+fn with_header(test: &TestBroker, exchange: &str, key: &str, length: usize) -> Message {
+    let headers = Some(Table::from_iter([("a", Value::text(&*"x".repeat(length)))]));
+    let (exchange, key, body) = (exchange.as_bytes(), key.as_bytes(), &(length as u64).to_le_bytes());
+    let (envelope, parts) = (Envelope { received: test.now, ..Envelope::default() }, Parts::default());
+    test.broker.compose(envelope, Parts { exchange, key, body, ..parts }, &Properties { headers, ..Default::default() })
+}
+
+#[test]
+fn a_message_that_costs_its_bindings_too_many_steps_is_refused() {
+    for exchange in ["amq.direct", "amq.fanout", "amq.topic", "amq.headers", TEXT_EXCHANGE] {
+        let test = broker();
+        let mut guest = Guest::new(&test);
+        guest.declare("q", &[]);
+        bind(&mut guest, exchange, "q", Table::from_iter([(Selector::ARGUMENT, Value::text(&*costly_selector()))]));
+        let refused = [60_000, 100].map(|length| publish(&mut guest, &test, with_header(&test, exchange, "", length)));
+        assert_eq!((refused, stats(&test, "q").ready), ([vec![7], vec![]], 1), "{exchange}");
+        let error = guest.session.prepare(with_header(&test, exchange, "", 60_000)).err().unwrap();
+        assert!(error.text.contains("more than 1000000 steps"), "{error}");
+    }
+}
+
+#[test]
+fn a_costly_selector_searches_a_backlog_in_short_turns_and_leaves_what_it_cannot_judge() {
+    let mut test = broker();
+    let mut guest = Guest::new(&test);
+    guest.declare("q", &[]);
+    for length in [60_000, 100] {
+        publish(&mut guest, &test, with_header(&test, "", "q", length));
+    }
+    let selector = Selector::compile(&costly_selector()).ok();
+    guest.subscribe_with("q", ConsumerOptions { selector, ..Default::default() });
+    assert_eq!(stats(&test, "q").ready, 2, "the first message has used up the turn");
+    assert_eq!((numbers(&guest.collect(&mut test)), stats(&test, "q").ready), (vec![100], 1));
+}
+
+#[test]
+fn a_selector_that_would_take_long_over_the_last_values_is_refused() {
+    let test = broker();
+    let mut guest = Guest::new(&test);
+    let spec = ExchangeSpec { name: "x".into(), kind: "x-last-value".into(), ..Default::default() };
+    guest.session.declare_exchange(spec).unwrap();
+    for key in 0..100 {
+        guest.session.publish(with_header(&test, "x", &key.to_string(), 60_000), 0).unwrap().ok();
+    }
+    guest.flush();
+    guest.declare("q", &[]);
+    let mut bind = |selector: &str| {
+        let arguments = Table::from_iter([(Selector::ARGUMENT, Value::text(selector))]);
+        let destination = Destination::Queue("q".into());
+        guest.session.bind(BindingSpec { source: "x".into(), destination, key: "#".into(), arguments })
+    };
+    assert!(bind(&costly_selector()).unwrap_err().text.contains("over 100000000 steps for the values of 'x'"));
+    bind("a LIKE '%x_x%'").unwrap();
+    assert_eq!(stats(&test, "q").ready, 100);
+}
+
+#[test]
+fn consumers_and_channels_share_a_quarter_of_the_memory_and_a_modest_client_always_has_room() {
+    let test = broker_with_memory(MEMORY);
+    let mut greedy = Guest::new(&test);
+    greedy.declare("q", &[]);
+    let fill = |guest: &mut Guest, options: ConsumerOptions| {
+        Vec::from_iter(std::iter::from_fn(|| guest.session.subscribe("q", options.clone()).ok()).take(2000))
+    };
+    let channels: Vec<_> = (0..24).map(|_| greedy.session.claim_channel().unwrap()).collect();
+    let consumers = fill(&mut greedy, ConsumerOptions::default());
+    assert_eq!(consumers.len(), 1000);
+    let error = greedy.session.claim_channel().err().unwrap();
+    assert!(error.kind == ErrorKind::LimitReached && error.text.contains("1048576 bytes"), "{error}");
+
+    let mut modest = Guest::new(&test);
+    assert_eq!(fill(&mut modest, ConsumerOptions::default()).len(), 16);
+    modest.session.close(test.now);
+    greedy.session.cancel_together(consumers);
+    drop(channels);
+    let selector = Selector::compile(&format!("a = '{}'", "x".repeat(986))).ok();
+    assert_eq!(fill(&mut greedy, ConsumerOptions { selector, ..Default::default() }).len(), 32);
+}

@@ -93,6 +93,14 @@ def test_a_bad_property_publishes_nothing(api, queue, header, value, status):
     assert api.take(queue) == []
 
 
+def test_cc_and_bcc_add_keys_and_bcc_stays_hidden(api, channel, queue):
+    copy, blind = amqp.declare(channel, f"{queue}-cc"), amqp.declare(channel, f"{queue}-bcc")
+    headers = {"Pillarbox-Headers": json.dumps({"CC": [copy], "BCC": [blind]})}
+    assert api.post(f"/queues/{queue}", "x", headers) == {"queues": 3}
+    assert amqp.get(channel, blind, auto_ack=True).properties.headers == {"CC": [copy]}
+    assert api.refusal(f"/queues/{queue}", "x", {"Pillarbox-Headers": '{"CC": "a"}'}) == (400, "bad_request")
+
+
 def test_a_batch_is_checked_whole_and_a_full_queue_is_named(api, channel, queue):
     good = {"queue": queue, "body": "aGk=", "encoding": "base64", "properties": {"type": "t"}}
     reply = api.request("POST", "/batch", json.dumps([good, {"exchange": "missing", "body": ""}]))

@@ -59,3 +59,12 @@ async fn it_works_inside_the_callers_runtime() {
     again.reject();
     assert_eq!(broker.consume("dead", 1).await.unwrap().receive().await.unwrap().body(), b"hello");
 }
+
+#[test]
+fn a_blind_copy_arrives_and_is_not_named() {
+    let broker = Broker::temporary().unwrap();
+    ["first", "blind"].iter().for_each(|queue| broker.declare_queue(queue).wait().unwrap());
+    broker.publish(Message::to_queue("first", "x").with_header("BCC", json!(["blind"]))).wait().unwrap();
+    let copy = broker.consume("blind", 1).wait().unwrap().receive().wait_timeout(Duration::from_secs(60)).unwrap();
+    assert_eq!((copy.key(), copy.header("BCC")), ("first", None));
+}

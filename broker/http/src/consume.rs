@@ -10,7 +10,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use pillarbox_core::{ConsumerOptions, Deliveries, Delivery, Ending, OUTPUT_BATCH, Timestamp};
 use serde::Serialize;
 
-use crate::fields::{self, Fields};
+use crate::fields::Fields;
 use crate::leases::{Holding, Lease};
 use crate::reply::{Code, JSON, Refusal, Reply};
 
@@ -166,7 +166,7 @@ fn write_message(out: &mut Vec<u8>, holding: &mut Holding, lease: Option<&str>, 
         exchange: String::from_utf8_lossy(message.exchange()),
         key: String::from_utf8_lossy(message.key()),
         redelivered: delivery.redelivered(),
-        properties: fields::to_json(&holding.session.broker().properties(message)),
+        properties: holding.session.broker().properties(message).to_json(),
         encoding,
         body,
     };

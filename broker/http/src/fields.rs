@@ -30,53 +30,25 @@ pub fn from_json(fields: &Fields) -> Result<Properties, Refusal> {
             given.filter(|n| (least..=most).contains(n)).ok_or_else(|| wrong(&format!("from {least} to {most}")))
         };
         match name.as_str() {
-            "content_type" => properties.content_type = text()?,
-            "content_encoding" => properties.content_encoding = text()?,
-            "correlation_id" => properties.correlation_id = text()?,
-            "reply_to" => properties.reply_to = text()?,
-            "message_id" => properties.message_id = text()?,
-            "type" => properties.kind = text()?,
-            "user_id" => properties.user_id = text()?,
-            "app_id" => properties.app_id = text()?,
-            "cluster_id" => properties.cluster_id = text()?,
             "delivery_mode" => properties.delivery_mode = Some(whole(1, 2)? as u8),
             "priority" => properties.priority = Some(whole(0, 255)? as u8),
             "timestamp" => properties.timestamp = Some(whole(0, u64::MAX)?),
-            // Ten years.
-            "expiration" => properties.expiration = Some(whole(0, 315_360_000_000)?.to_string().as_str().into()),
+            "expiration" => {
+                properties.expiration = Some(whole(0, Properties::MAX_EXPIRATION_MS)?.to_string().as_str().into());
+            }
             "headers" => {
                 let table = value.as_object().map(Table::from_json).filter(Table::is_within_limits);
                 let limits =
                     format!("a JSON object, at most {} deep, with names of at most 255 bytes", Table::MAX_DEPTH);
                 properties.headers = Some(table.ok_or_else(|| wrong(&limits))?);
             }
-            _ => return Err(Refusal::bad_request(format!("there is no property '{name}'"))),
+            _ => match properties.text_mut(name) {
+                Some(property) => *property = text()?,
+                None => return Err(Refusal::bad_request(format!("there is no property '{name}'"))),
+            },
         }
     }
     Ok(properties)
-}
-
-pub fn to_json(properties: &Properties) -> Fields {
-    let texts = [
-        ("content_type", &properties.content_type),
-        ("content_encoding", &properties.content_encoding),
-        ("correlation_id", &properties.correlation_id),
-        ("reply_to", &properties.reply_to),
-        ("expiration", &properties.expiration),
-        ("message_id", &properties.message_id),
-        ("type", &properties.kind),
-        ("user_id", &properties.user_id),
-        ("app_id", &properties.app_id),
-        ("cluster_id", &properties.cluster_id),
-    ];
-    let others = [
-        ("headers", properties.headers.as_ref().map(|headers| headers.to_json().into())),
-        ("delivery_mode", properties.delivery_mode.map(Json::from)),
-        ("priority", properties.priority.map(Json::from)),
-        ("timestamp", properties.timestamp.map(Json::from)),
-    ];
-    let texts = texts.map(|(name, text)| (name, text.as_ref().map(|text| Json::from(text.lossy()))));
-    texts.into_iter().chain(others).filter_map(|(name, value)| Some((name.into(), value?))).collect()
 }
 
 pub fn from_headers(headers: &Headers) -> Result<Properties, Refusal> {
@@ -102,7 +74,7 @@ pub fn from_headers(headers: &Headers) -> Result<Properties, Refusal> {
 /// Whole lines, in ASCII.
 pub fn to_headers(properties: &Properties) -> String {
     let mut lines = String::new();
-    for (name, value) in to_json(properties) {
+    for (name, value) in properties.to_json() {
         let prefix = if name.starts_with("content_") { "" } else { PREFIX };
         let value = match value {
             Json::String(text) => escape(text.as_bytes()),

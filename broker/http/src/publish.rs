@@ -2,17 +2,16 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use pillarbox_core::{Envelope, Parts, Prepared, Properties, Session, Ticket, Timestamp};
+use pillarbox_core::{Parts, Placed, Prepared, Properties, Session, Ticket, Timestamp};
 use serde::Deserialize;
 use serde::de::{Deserializer, Error, SeqAccess, Visitor};
 use serde_json::json;
 use serde_json::value::RawValue;
 
 use crate::fields::{self, Fields};
-use crate::head::{Headers, MAX_HEAD, number};
+use crate::head::{Headers, MAX_HEAD};
 use crate::reply::{Code, Refusal, Reply};
 use crate::route::Address;
 
@@ -38,15 +37,14 @@ pub fn one(
     body: &[u8],
     now: Timestamp,
 ) -> Result<Pending, Refusal> {
-    let prepared = prepare(session, to, &fields::from_headers(headers)?, body, now)?;
-    let (ticket, outcomes) = commit(session, vec![prepared]);
-    let reply = match outcomes[0] {
-        (queues, 0) => Reply::json(&json!({ "queues": queues })),
-        (queues, full) => {
-            Refusal::new(Code::QUEUE_FULL, format!("{full} of {queues} queues refused the message")).to_reply()
-        }
+    let prepared = prepare(session, to, fields::from_headers(headers)?, body, now)?;
+    let (placed, ticket) = session.commit_all(vec![prepared]);
+    let Placed { queues, refused } = placed[0];
+    let reply = match refused {
+        0 => Reply::json(&json!({ "queues": queues })),
+        _ => Refusal::new(Code::QUEUE_FULL, format!("{refused} of {queues} queues refused the message")).to_reply(),
     };
-    Ok(Pending { ticket, reply, confirms: (outcomes[0].1 == 0).into() })
+    Ok(Pending { ticket, reply, confirms: (refused == 0).into() })
 }
 
 /// Every message is checked and routed before any is published.
@@ -59,13 +57,13 @@ pub fn batch(session: &mut Session, body: &[u8], now: Timestamp) -> Result<Pendi
         entry.prepare(session, now).map_err(blame)
     });
     let prepared = prepared.collect::<Result<_, _>>()?;
-    let (ticket, outcomes) = commit(session, prepared);
-    let results: Vec<_> = outcomes.iter().map(|(queues, full)| json!({ "queues": queues, "refused": full })).collect();
-    let confirms = outcomes.iter().filter(|(_, full)| *full == 0).count();
+    let (placed, ticket) = session.commit_all(prepared);
+    let results: Vec<_> = placed.iter().map(|own| json!({ "queues": own.queues, "refused": own.refused })).collect();
+    let confirms = placed.iter().filter(|own| own.refused == 0).count();
     let mut reply = Reply::json(&json!({ "results": results }));
     // A client that looks only at the status must not take a refused message as confirmed.
-    if confirms < outcomes.len() {
-        let reason = format!("full queues refused {} of the messages", outcomes.len() - confirms);
+    if confirms < placed.len() {
+        let reason = format!("full queues refused {} of the messages", placed.len() - confirms);
         let refusal = Refusal::new(Code::QUEUE_FULL, reason);
         let mut body = refusal.to_json();
         body["results"] = results.into();
@@ -77,7 +75,7 @@ pub fn batch(session: &mut Session, body: &[u8], now: Timestamp) -> Result<Pendi
 fn prepare(
     session: &mut Session,
     to: &Address,
-    properties: &Properties,
+    properties: Properties,
     body: &[u8],
     now: Timestamp,
 ) -> Result<Prepared, Refusal> {
@@ -93,17 +91,10 @@ fn prepare(
         return Err(Refusal::new(Code::TOO_LARGE, format!("the body is longer than the limit of {limit} bytes")));
     }
     let user = session.user();
-    if properties.user_id.as_ref().is_some_and(|id| id.0 != user.name.as_bytes()) && !user.has_tag("impersonator") {
+    if properties.user_id.as_ref().is_some_and(|id| !user.may_send_as(id)) {
         return Err(Refusal::new(Code::ACCESS_REFUSED, format!("user_id must be '{}', who logged in", user.name)));
     }
-    let envelope = Envelope {
-        received: now,
-        time_to_live: properties.expiration.as_ref().and_then(|digits| number(digits)).map(Duration::from_millis),
-        priority: properties.priority.unwrap_or(0),
-        persistent: properties.delivery_mode == Some(Properties::PERSISTENT),
-        ..Envelope::default()
-    };
-    let message = session.broker().compose(envelope, Parts { exchange, key, body, ..Parts::default() }, properties);
+    let message = session.broker().compose_new(Parts { exchange, key, body, ..Parts::default() }, properties, now)?;
     let prepared = session.prepare(message)?;
     match to {
         Address::Queue(name) if !prepared.is_routed() => {
@@ -111,16 +102,6 @@ fn prepare(
         }
         _ => Ok(prepared),
     }
-}
-
-/// Gives, for each message, the number of queues that it was routed to, and how many of them refused it.
-fn commit(session: &mut Session, messages: Vec<Prepared>) -> (Ticket, Vec<(usize, usize)>) {
-    let mut outcomes: Vec<_> = messages.iter().map(|message| (message.queue_count(), 0)).collect();
-    messages.into_iter().zip(0..).for_each(|(message, receipt)| session.commit(message, receipt));
-    let mut refused = Vec::new();
-    let ticket = session.flush(&mut refused).messages;
-    refused.iter().for_each(|receipt| outcomes[*receipt as usize].1 += 1);
-    (ticket, outcomes)
 }
 
 #[derive(Deserialize)]
@@ -165,7 +146,7 @@ impl Entry<'_> {
                 BASE64_STANDARD.decode(&*self.body).map_err(|_| Refusal::bad_request("the body is not base64"))?.into()
             }
         };
-        prepare(session, &to, &fields::from_json(&given)?, &body, now)
+        prepare(session, &to, fields::from_json(&given)?, &body, now)
     }
 }
 

@@ -131,12 +131,12 @@ fn publish(session: &Session, _: &Caller, AsUser { user, request }: AsUser<Publi
                 Some(Some(reason)) => Poll::Ready(Err(unavailable(format!("publishing is blocked: {reason}")))),
             }
         })?;
-        let (routed, mut refused) = (client.publish(message, 1)?.is_ok(), Vec::new());
-        let ticket = client.flush(&mut refused).everything;
-        if !refused.is_empty() {
+        let prepared = client.prepare(message)?;
+        let (placed, ticket) = client.commit_all(vec![prepared]);
+        if placed[0].refused > 0 {
             return Err(Error::new(ErrorKind::Precondition, "a queue is full, and refused the message"));
         }
-        Ok((routed, ticket))
+        Ok((placed[0].queues > 0, ticket))
     })?;
     session.wait_synced(ticket).map(|()| routed)
 }

@@ -1,19 +1,15 @@
 //! Makes a message from JSON, under the rules that AMQP 0-9-1 has for a publish.
 
 use std::borrow::Cow;
-use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use pillarbox_control::api::{Arguments, BodyEncoding, PublishMessage};
-use pillarbox_core::{
-    Broker, Envelope, Error, ErrorKind, Message, Parts, Properties, Table, Text, Timestamp, User, Value,
-};
+use pillarbox_core::{Broker, Error, ErrorKind, Message, Parts, Properties, Table, Text, Timestamp, User};
 use serde_json::Value as Json;
 
 const SHORT: usize = 255;
 /// The properties must fit in one frame of the size that clients ask for.
 const MAX_PROPERTIES: usize = 120 << 10;
-const TEN_YEARS_MS: u64 = 315_360_000_000;
 
 pub fn message(broker: &Broker, by: Option<&User>, given: &PublishMessage, now: Timestamp) -> Result<Message, Error> {
     let body = match given.body_encoding {
@@ -29,25 +25,19 @@ pub fn message(broker: &Broker, by: Option<&User>, given: &PublishMessage, now: 
     if given.exchange.len().max(given.routing_key.len()) > SHORT {
         return Err(bad(format!("an exchange's name and a routing key have at most {SHORT} bytes")));
     }
-    let mut properties = properties(&given.properties)?;
+    let properties = properties(&given.properties)?;
     if let (Some(claimed), Some(user)) = (&properties.user_id, by)
-        && claimed.0 != user.name.as_bytes()
-        && !user.has_tag("impersonator")
+        && !user.may_send_as(claimed)
     {
         return Err(bad(format!("user_id property set to '{claimed}' but authenticated user was '{}'", user.name)));
     }
-    let envelope = Envelope {
-        received: now,
-        time_to_live: properties.expiration.as_ref().map(time_to_live).transpose()?,
-        priority: properties.priority.unwrap_or(0),
-        persistent: properties.delivery_mode == Some(Properties::PERSISTENT),
-        ..Envelope::default()
-    };
-    let extra_keys = properties.headers.as_mut().map(extra_keys).transpose()?.unwrap_or_default();
+    if let (Some(expiration), None) = (&properties.expiration, properties.time_to_live()) {
+        let most = Properties::MAX_EXPIRATION_MS;
+        return Err(bad(format!("invalid expiration '{expiration}': it must be 0 to {most} milliseconds")));
+    }
     let (exchange, key) = (given.exchange.as_bytes(), given.routing_key.as_bytes());
-    let parts = Parts { extra_keys: &extra_keys, exchange, key, properties: &[], body: &body };
-    let message = broker.compose(envelope, parts, &properties);
-    if message.properties().len() + extra_keys.len() > MAX_PROPERTIES {
+    let message = broker.compose_new(Parts { exchange, key, body: &body, ..Parts::default() }, properties, now)?;
+    if message.properties().len() + message.parts().extra_keys.len() > MAX_PROPERTIES {
         return Err(bad(format!("the properties and headers take more than {MAX_PROPERTIES} bytes")));
     }
     Ok(message)
@@ -91,25 +81,6 @@ fn properties(given: &Arguments) -> Result<Properties, Error> {
         app_id: text("app_id")?,
         cluster_id: text("cluster_id")?,
     })
-}
-
-fn time_to_live(expiration: &Text) -> Result<Duration, Error> {
-    let millis = expiration.lossy().parse().ok().filter(|millis| *millis <= TEN_YEARS_MS);
-    let wrong = || bad(format!("invalid expiration '{expiration}': it must be 0 to {TEN_YEARS_MS} milliseconds"));
-    millis.map(Duration::from_millis).ok_or_else(wrong)
-}
-
-/// Packs the keys in `CC` and `BCC`, and removes the latter.
-fn extra_keys(headers: &mut Table) -> Result<Vec<u8>, Error> {
-    let mut packed = Vec::new();
-    for keys in [headers.get("CC").cloned(), headers.remove("BCC")].into_iter().flatten() {
-        let Value::Array(keys) = keys else { return Err(bad("the headers CC and BCC must be arrays")) };
-        for key in keys.iter().filter_map(Value::as_bytes).filter(|key| key.len() <= SHORT) {
-            packed.push(key.len() as u8);
-            packed.extend_from_slice(key);
-        }
-    }
-    Ok(packed)
 }
 
 fn bad(cause: impl Into<String>) -> Error {

@@ -6,8 +6,7 @@ use std::time::{Duration, Instant};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use pillarbox_control::Caller;
 use pillarbox_control::api::*;
-use pillarbox_core::{Error, ErrorKind, Message, Peeked, Place, Properties, Text, Ticket};
-use serde_json::Value as Json;
+use pillarbox_core::{Error, ErrorKind, Message, Peeked, Place, Properties, Ticket};
 
 use super::{Reply, Routes, Session, audit, compose, failure, invalid};
 
@@ -64,7 +63,7 @@ impl Describer<'_> {
             persistent: message.is_persistent(),
             redelivered,
             age_ms: (self.session.now() - message.received()).as_millis() as u64,
-            properties: properties(self.session.broker().properties(message)),
+            properties: self.session.broker().properties(message).to_json(),
             size: body.len() as u64,
             body: text,
             body_encoding,
@@ -121,27 +120,6 @@ fn preview(session: &Session, _: &Caller, request: PreviewRoute) -> Reply<Vec<St
     let message = compose::message(session.broker(), None, &probe, session.now()).map_err(failure)?;
     let queues = session.broker().destinations(&probe.vhost, &message).map_err(failure)?;
     Ok(queues.iter().map(ToString::to_string).collect())
-}
-
-fn properties(properties: Properties) -> Arguments {
-    let text = |text: Option<Text>| text.map(|text| Json::from(text.lossy()));
-    let fields = [
-        ("content_type", text(properties.content_type)),
-        ("content_encoding", text(properties.content_encoding)),
-        ("headers", properties.headers.map(|headers| headers.to_json().into())),
-        ("delivery_mode", properties.delivery_mode.map(Json::from)),
-        ("priority", properties.priority.map(Json::from)),
-        ("correlation_id", text(properties.correlation_id)),
-        ("reply_to", text(properties.reply_to)),
-        ("expiration", text(properties.expiration)),
-        ("message_id", text(properties.message_id)),
-        ("timestamp", properties.timestamp.map(Json::from)),
-        ("type", text(properties.kind)),
-        ("user_id", text(properties.user_id)),
-        ("app_id", text(properties.app_id)),
-        ("cluster_id", text(properties.cluster_id)),
-    ];
-    fields.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect()
 }
 
 fn purge(session: &Session, caller: &Caller, PurgeQueue { vhost, queue: name }: PurgeQueue) -> Reply<u64> {

@@ -1,6 +1,6 @@
 //! A message, as a program makes and reads it.
 
-use pillarbox_core::{Envelope, Parts, Properties, Table, Text, Value};
+use pillarbox_core::{Parts, Properties, Table, Text, Value};
 use serde_json::Value as Json;
 
 use super::{Error, ErrorKind};
@@ -37,6 +37,7 @@ impl Message {
         self
     }
 
+    /// `CC` and `BCC` are arrays of further keys, as in RabbitMQ.
     pub fn with_header(mut self, name: &str, value: impl Into<Json>) -> Self {
         self.properties.headers.get_or_insert_default().set(name, Value::from_json(&value.into()));
         self
@@ -113,16 +114,9 @@ impl Message {
         if !properties.headers.as_ref().is_none_or(Table::is_within_limits) {
             return invalid("the headers nest too deep, or one has too long a name".into());
         }
-        let millis = text(&properties.expiration).and_then(|digits| digits.parse().ok());
-        let envelope = Envelope {
-            received: node.clock.now(),
-            time_to_live: millis.map(std::time::Duration::from_millis),
-            priority: properties.priority.unwrap_or(0),
-            persistent: properties.delivery_mode == Some(Properties::PERSISTENT),
-            ..Default::default()
-        };
+
         let parts = Parts { exchange: exchange.as_bytes(), key: key.as_bytes(), body, ..Default::default() };
-        match node.broker.compose(envelope, parts, properties) {
+        match node.broker.compose_new(parts, self.properties, node.clock.now())? {
             message if message.properties().len() <= MAX_PROPERTIES => Ok(message),
             _ => invalid(format!("the headers take more than {MAX_PROPERTIES} bytes")),
         }

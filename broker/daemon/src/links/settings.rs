@@ -3,31 +3,15 @@
 use std::time::Duration;
 
 use pillarbox_control::config::nearest;
-use pillarbox_core::{Name, Table, Value};
+use pillarbox_core::{Name, Properties, Table, Value};
 use serde_json::{Map, Value as Json};
 
 use super::uri::Uri;
 
 pub const MAX_HOPS: u64 = 16;
 const MAX_URIS: usize = 16;
-const TEN_YEARS_MS: u64 = 315_360_000_000;
+const TEN_YEARS_MS: u64 = Properties::MAX_EXPIRATION_MS;
 const URI_FIELDS: [&str; 3] = ["uri", "src-uri", "dest-uri"];
-const PROPERTIES: [&str; 14] = [
-    "content_type",
-    "content_encoding",
-    "headers",
-    "delivery_mode",
-    "priority",
-    "correlation_id",
-    "reply_to",
-    "expiration",
-    "message_id",
-    "timestamp",
-    "type",
-    "user_id",
-    "app_id",
-    "cluster_id",
-];
 
 #[derive(Clone)]
 pub struct Shovel {
@@ -191,7 +175,6 @@ pub fn without_secrets(value: &Json) -> Json {
 
 fn check_property(name: &str, value: &Value) -> Result<(), String> {
     let (fits, wanted) = match name {
-        _ if !PROPERTIES.contains(&name) => return Err(format!("'{name}' is not a property of a message")),
         "headers" => (matches!(value, Value::Table(_)), "an object"),
         "delivery_mode" => (matches!(value.as_integer(), Some(1 | 2)), "1 or 2"),
         "priority" => (matches!(value.as_integer(), Some(0..=255)), "from 0 to 255"),
@@ -199,6 +182,9 @@ fn check_property(name: &str, value: &Value) -> Result<(), String> {
         "expiration" => {
             let millis = value.as_str().and_then(|digits| digits.parse::<u64>().ok());
             (millis.is_some_and(|millis| millis <= TEN_YEARS_MS), "a string with a number of milliseconds")
+        }
+        _ if Properties::default().text_mut(name).is_none() => {
+            return Err(format!("'{name}' is not a property of a message"));
         }
         _ => (value.as_str().is_some_and(|text| text.len() <= 255), "a string of at most 255 bytes"),
     };

@@ -127,7 +127,11 @@ fn readdress(link: &Link, shovel: &Shovel, route: &Table, message: &Message) -> 
         return Outgoing { message: Message::from_parts(envelope, parts), reach };
     }
     let mut properties = node.broker.properties(message);
-    shovel.properties.0.iter().for_each(|(name, value)| overwrite(&mut properties, &mut envelope, name, value));
+    shovel
+        .properties
+        .0
+        .iter()
+        .for_each(|(name, value)| overwrite(&mut properties, &mut envelope, &name.lossy(), value));
     if shovel.adds_forward_headers {
         let headers = properties.headers.get_or_insert_default();
         let mut routes = vec![Value::Table(route.clone())];
@@ -145,26 +149,22 @@ fn readdress(link: &Link, shovel: &Shovel, route: &Table, message: &Message) -> 
 }
 
 /// The value has been checked.
-fn overwrite(properties: &mut Properties, envelope: &mut Envelope, name: &[u8], value: &Value) {
+fn overwrite(properties: &mut Properties, envelope: &mut Envelope, name: &str, value: &Value) {
     let (text, number) = (value.as_bytes().map(Into::into), value.as_integer().unwrap_or(0));
     match (name, value) {
-        (b"headers", Value::Table(headers)) => properties.headers = Some(headers.clone()),
-        (b"delivery_mode", _) => (properties.delivery_mode, envelope.persistent) = (Some(number as u8), number == 2),
-        (b"priority", _) => (properties.priority, envelope.priority) = (Some(number as u8), number as u8),
-        (b"expiration", _) => {
-            let millis = value.as_str().and_then(|digits| digits.parse().ok());
-            (properties.expiration, envelope.time_to_live) = (text, millis.map(std::time::Duration::from_millis));
+        ("headers", Value::Table(headers)) => properties.headers = Some(headers.clone()),
+        ("delivery_mode", _) => (properties.delivery_mode, envelope.persistent) = (Some(number as u8), number == 2),
+        ("priority", _) => (properties.priority, envelope.priority) = (Some(number as u8), number as u8),
+        ("expiration", _) => {
+            properties.expiration = text;
+            envelope.time_to_live = properties.time_to_live();
         }
-        (b"timestamp", _) => properties.timestamp = Some(number as u64),
-        (b"content_type", _) => properties.content_type = text,
-        (b"content_encoding", _) => properties.content_encoding = text,
-        (b"correlation_id", _) => properties.correlation_id = text,
-        (b"reply_to", _) => properties.reply_to = text,
-        (b"message_id", _) => properties.message_id = text,
-        (b"type", _) => properties.kind = text,
-        (b"user_id", _) => properties.user_id = text,
-        (b"app_id", _) => properties.app_id = text,
-        _ => properties.cluster_id = text,
+        ("timestamp", _) => properties.timestamp = Some(number as u64),
+        _ => {
+            if let Some(property) = properties.text_mut(name) {
+                *property = text;
+            }
+        }
     }
 }
 

@@ -162,6 +162,5 @@ impl Crossing<'_> {
 /// The keys in the header `CC`, any of which may be why the message came.
 fn copied_keys(headers: &Table) -> Vec<u8> {
     let Some(Value::Array(keys)) = headers.get("CC") else { return Vec::new() };
-    let keys = keys.iter().filter_map(Value::as_bytes).filter(|key| key.len() <= 255).take(Message::MAX_EXTRA_KEYS);
-    keys.flat_map(|key| [key.len() as u8].into_iter().chain(key.iter().copied())).collect()
+    Parts::pack_keys(keys.iter().filter_map(Value::as_bytes).take(Message::MAX_EXTRA_KEYS))
 }

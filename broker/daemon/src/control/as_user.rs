@@ -1,20 +1,16 @@
 //! Requests that are made through a client's session, so that they meet the same checks as on a client port.
 
-use std::net::Ipv4Addr;
-use std::sync::Arc;
 use std::task::{Poll, Waker};
 use std::time::{Duration, Instant};
 
 use pillarbox_control::Caller;
 use pillarbox_control::api::*;
-use pillarbox_core::{
-    Access, Blocked, DeleteIf, Endpoint, Error, ErrorKind, ExchangeSpec, Outcome, Peer, Queue, QueueSpec, Role,
-    Session as ClientSession, Table,
-};
+use pillarbox_core::{Access, Blocked, DeleteIf, Error, ErrorKind, Outcome, Session as ClientSession};
 
 use super::messages::{self, Describer};
-use super::topology::{binding_name, binding_spec, existing_binding};
+use super::topology::{binding_name, binding_spec, exchange_spec, existing_binding, queue_spec};
 use super::{Reply, Routes, Session, audit, compose, failure};
+use crate::local;
 
 /// How long a publish waits for the disk to catch up, and a get for messages to be read from it.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -32,7 +28,7 @@ pub fn routes(routes: Routes) -> Routes {
         .on(publish)
         .on(get)
         .on(|session, caller, AsUser::<BrowseMessages> { user, request }| {
-            act(session, &user, &request.vhost, |client| readable(client, &request.vhost, &request.queue))?;
+            act(session, &user, &request.vhost, |client| check_readable(client, &request.vhost, &request.queue))?;
             messages::browse(session, caller, request)
         })
         .on(take)
@@ -45,10 +41,7 @@ fn act<T>(
     vhost: &str,
     work: impl FnOnce(&mut ClientSession) -> Result<T, Error>,
 ) -> Reply<T> {
-    let endpoint = Endpoint { role: Role::Both, declare: true, text_user: None, port: 0, other_port: None };
-    let peer = Peer { address: (Ipv4Addr::LOCALHOST, 0).into(), tls: None, certificate_user: None };
-    let handle = session.node.broker.connect(Arc::new(endpoint), peer, Waker::noop().clone(), session.now());
-    handle.connection().details().protocol = "management";
+    let handle = local::connect(&session.node, "management", Waker::noop().clone());
     let mut client = ClientSession::open(&handle, &user.into(), vhost, session.now()).map_err(failure)?;
     let outcome = work(&mut client);
     let ticket = client.flush(&mut Vec::new()).everything.max(client.take_definitions_ticket());
@@ -58,21 +51,18 @@ fn act<T>(
 }
 
 fn declare_queue(session: &Session, caller: &Caller, AsUser { user, request }: AsUser<DeclareQueue>) -> Reply<bool> {
-    let DeclareQueue { vhost, name, durable, auto_delete, arguments } = request;
-    let (is_new, arguments) = (session.queue(&vhost, &name).is_err(), Table::from_json(&arguments));
-    let spec = QueueSpec { name: name.as_str().into(), durable, auto_delete, arguments, ..QueueSpec::default() };
-    act(session, &user, &vhost, |client| client.declare_queue(spec))?;
+    let DeclareQueue { vhost, name, .. } = &request;
+    let is_new = session.queue(vhost, name).is_err();
+    act(session, &user, vhost, |client| client.declare_queue(queue_spec(&request)))?;
     audit(caller, format_args!("declared queue '{name}' in vhost '{vhost}'"));
     Ok(is_new)
 }
 
 fn declare_exchange(session: &Session, caller: &Caller, call: AsUser<DeclareExchange>) -> Reply<bool> {
-    let DeclareExchange { vhost, name, kind, durable, auto_delete, internal, arguments } = call.request;
-    let arguments = Table::from_json(&arguments);
-    let spec = ExchangeSpec { name: name.as_str().into(), kind, durable, auto_delete, internal, arguments };
-    let is_new = act(session, &call.user, &vhost, |client| {
-        let is_new = client.find_exchange(&name).is_err();
-        client.declare_exchange(spec).map(|()| is_new)
+    let DeclareExchange { vhost, name, .. } = &call.request;
+    let is_new = act(session, &call.user, vhost, |client| {
+        let is_new = client.find_exchange(name).is_err();
+        client.declare_exchange(exchange_spec(&call.request)).map(|()| is_new)
     })?;
     audit(caller, format_args!("declared exchange '{name}' in vhost '{vhost}'"));
     Ok(is_new)
@@ -179,7 +169,7 @@ fn get(session: &Session, caller: &Caller, AsUser { user, request }: AsUser<GetM
 
 fn take(session: &Session, caller: &Caller, AsUser { user, request }: AsUser<TakeMessages>) -> Reply<Taken> {
     act(session, &user, &request.vhost, |client| {
-        readable(client, &request.vhost, &request.queue)?;
+        check_readable(client, &request.vhost, &request.queue)?;
         // To put a message straight into a queue is to publish to the default exchange.
         match request.fate {
             Fate::Delete => Ok(()),
@@ -190,7 +180,7 @@ fn take(session: &Session, caller: &Caller, AsUser { user, request }: AsUser<Tak
 }
 
 /// Makes the checks of a get, for what a session has no way to do.
-fn readable(client: &ClientSession, vhost: &str, name: &str) -> Result<Arc<Queue>, Error> {
+fn check_readable(client: &ClientSession, vhost: &str, name: &str) -> Result<(), Error> {
     let user = client.user();
     if !user.may(Access::Read, vhost, name) {
         let cause = format!("read access to queue '{name}' in vhost '{vhost}' refused for user '{}'", user.name);
@@ -199,7 +189,7 @@ fn readable(client: &ClientSession, vhost: &str, name: &str) -> Result<Arc<Queue
     let queue = client.broker().topology().vhost(vhost)?.queue(name)?.clone();
     match queue.owner() {
         Some(_) => Err(Error::new(ErrorKind::Locked, format!("{queue} is exclusive to a connection"))),
-        None => Ok(queue),
+        None => Ok(()),
     }
 }
 

@@ -48,10 +48,16 @@ fn put_vhost(session: &Session, caller: &Caller, PutVhost { name, description, t
 }
 
 fn declare_queue(session: &Session, caller: &Caller, request: DeclareQueue) -> Reply<()> {
-    let DeclareQueue { vhost, name, durable, auto_delete, arguments } = request;
-    let (what, arguments) = (format!("declared queue '{name}' in vhost '{vhost}'"), Table::from_json(&arguments));
-    let spec = QueueSpec { name: name.into(), durable, auto_delete, arguments, ..QueueSpec::default() };
-    session.edit(caller, what, |draft| draft.declare_queue(&vhost.into(), spec, None).map(drop))
+    let what = format!("declared queue '{}' in vhost '{}'", request.name, request.vhost);
+    session.edit(caller, what, |draft| {
+        draft.declare_queue(&request.vhost.as_str().into(), queue_spec(&request), None).map(drop)
+    })
+}
+
+pub fn queue_spec(request: &DeclareQueue) -> QueueSpec {
+    let DeclareQueue { durable, auto_delete, .. } = *request;
+    let (name, arguments) = (request.name.as_str().into(), Table::from_json(&request.arguments));
+    QueueSpec { name, durable, auto_delete, arguments, ..QueueSpec::default() }
 }
 
 fn delete_queue(session: &Session, caller: &Caller, request: DeleteQueue) -> Reply<u64> {
@@ -70,10 +76,14 @@ fn delete_queue(session: &Session, caller: &Caller, request: DeleteQueue) -> Rep
 }
 
 fn declare_exchange(session: &Session, caller: &Caller, request: DeclareExchange) -> Reply<()> {
-    let DeclareExchange { vhost, name, kind, durable, auto_delete, internal, arguments } = request;
-    let (what, arguments) = (format!("declared exchange '{name}' in vhost '{vhost}'"), Table::from_json(&arguments));
-    let spec = ExchangeSpec { name: name.into(), kind, durable, auto_delete, internal, arguments };
-    session.edit(caller, what, |draft| draft.declare_exchange(&vhost.into(), spec))
+    let what = format!("declared exchange '{}' in vhost '{}'", request.name, request.vhost);
+    session.edit(caller, what, |draft| draft.declare_exchange(&request.vhost.as_str().into(), exchange_spec(&request)))
+}
+
+pub fn exchange_spec(request: &DeclareExchange) -> ExchangeSpec {
+    let DeclareExchange { durable, auto_delete, internal, .. } = *request;
+    let (name, arguments) = (request.name.as_str().into(), Table::from_json(&request.arguments));
+    ExchangeSpec { name, kind: request.kind.clone(), durable, auto_delete, internal, arguments }
 }
 
 fn delete_exchange(session: &Session, caller: &Caller, request: DeleteExchange) -> Reply<()> {

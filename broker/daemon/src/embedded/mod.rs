@@ -22,7 +22,7 @@ pub use self::consumer::{Consumer, Delivery};
 pub use self::message::Message;
 pub use self::pending::{Error, ErrorKind, Pending};
 use crate::definitions;
-use crate::local::{Acting, LocalClient};
+use crate::local::LocalClient;
 use crate::node::Node;
 use crate::running::Running;
 
@@ -107,14 +107,14 @@ impl Broker {
         self.run(async move {
             let (messages, mut slot) = (messages?, publisher.lock().await);
             let mut client = slot.take().map_or_else(|| open(&node), Ok)?;
-            let sent = client.publish(&messages).await?;
+            let sent = client.publish(&messages, None).await?;
             *slot = Some(client);
             drop(slot);
-            for (routed, message) in sent.confirmed().await?.into_iter().zip(&messages) {
+            for (placed, message) in sent.confirmed().await?.into_iter().zip(&messages) {
                 let key = || String::from_utf8_lossy(message.key());
-                if routed.refused > 0 {
+                if placed.refused > 0 {
                     return Err(Error::new(ErrorKind::Full, format!("a full queue refused a message to '{}'", key())));
-                } else if routed.queues == 0 && message.exchange().is_empty() {
+                } else if placed.queues == 0 && message.exchange().is_empty() {
                     return Err(Error::new(ErrorKind::NotFound, format!("no queue '{}'", key())));
                 }
             }
@@ -177,7 +177,7 @@ impl Drop for Broker {
 }
 
 fn open(node: &Node) -> Result<LocalClient, Error> {
-    Ok(LocalClient::open(node, &Acting::Broker, VHOST, "embedded")?)
+    Ok(LocalClient::open(node, VHOST, "embedded")?)
 }
 
 /// Tokio forbids starting or ending a runtime inside the caller's.

@@ -1,20 +1,20 @@
 //! The end of a link that is in this broker.
 
-use std::collections::{BTreeSet, VecDeque};
-use std::future::poll_fn;
+use std::collections::VecDeque;
+
 use std::pin::Pin;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use pillarbox_amqp091::client::{Answer, CONSUMER_TAG, Event, Request};
 use pillarbox_core::{
-    ARRIVAL_ARGUMENT, ConsumerOptions, DeleteIf, DeliveryTag, Error, ErrorKind, Message, Outcome, Selector, Session,
-    Storage, SubscriptionKey, Ticket, Value,
+    ARRIVAL_ARGUMENT, ConsumerOptions, DeleteIf, DeliveryTag, Error, ErrorKind, Message, Outcome, Queue, Selector,
+    Session, SubscriptionKey, Value,
 };
 
 use super::end::{Command, Outgoing, Reach, Relay, Turn};
 use super::federation;
-use crate::local::{self, Acting, LocalClient};
+use crate::local::{self, LocalClient};
 use crate::node::Node;
 
 const BATCH: usize = 256;
@@ -25,7 +25,7 @@ pub struct Here {
     node: Arc<Node>,
     client: LocalClient,
     subscription: Option<SubscriptionKey>,
-    held: BTreeSet<DeliveryTag>,
+
     published: u64,
     /// Confirms and answers that wait for the disk, oldest first.
     unsynced: VecDeque<Synced>,
@@ -33,9 +33,9 @@ pub struct Here {
 
 impl Here {
     pub fn open(node: &Arc<Node>, vhost: &str) -> Result<Self> {
-        let client = LocalClient::open(node, &Acting::Broker, vhost, "link")?;
-        let (held, unsynced) = Default::default();
-        Ok(Self { node: node.clone(), client, subscription: None, held, published: 0, unsynced })
+        let client = LocalClient::open(node, vhost, "link")?;
+
+        Ok(Self { node: node.clone(), client, subscription: None, published: 0, unsynced: VecDeque::new() })
     }
 
     pub async fn run(mut self, relay: &mut Relay) -> Result<()> {
@@ -49,11 +49,8 @@ impl Here {
                     events?.into_iter().for_each(|event| relay.add(event));
                 }
                 event = self.client.next(), if relay.waiting() < BATCH => match event? {
-                    local::Event::Message(received) => {
-                        self.held.insert(received.tag);
-                        relay.add(Event::Delivered(received.tag.0, received.message));
-                    }
-                    local::Event::Ended(..) => anyhow::bail!("the queue has gone"),
+                    local::Event::Message(received) => relay.add(Event::Delivered(received.tag.0, received.message)),
+                    local::Event::Ended => anyhow::bail!("the queue has gone"),
                 },
                 turn = relay.next() => match turn {
                     Turn::Command(command) => self.obey(command, relay).await?,
@@ -71,7 +68,7 @@ impl Here {
                 self.unsynced.push_back(Box::pin(async { Ok(vec![Event::Answered(answer.confirmed().await?)]) }));
             }
             Command::Acknowledge(tags) => {
-                let tags: Vec<_> = tags.into_iter().map(DeliveryTag).filter(|tag| self.held.remove(tag)).collect();
+                let tags: Vec<_> = tags.into_iter().map(DeliveryTag).collect();
                 drop(self.client.settle(&tags, Outcome::Acknowledged)?);
             }
             Command::Publish(batch) => {
@@ -94,49 +91,17 @@ impl Here {
     async fn publish(&mut self, run: &[Outgoing]) -> Result<()> {
         let messages: Vec<Message> = run.iter().map(|outgoing| outgoing.message.clone()).collect();
         let (reach, first) = (run[0].reach, self.published + 1);
-        let confirm = |(accepted, number)| Event::Confirmed { number, and_older: false, accepted };
-        let synced: Synced = if reach == Reach::Downstream {
-            let sent = self.client.with_session(|session| publish_downstream(session, messages))?;
-            let storage = self.node.stores.clone();
-            Box::pin(async move {
-                let (accepted, ticket) = sent.confirmed().await?;
-                poll_fn(|cx| storage.poll_synced(ticket, cx.waker())).await.map_err(Error::from)?;
-                Ok(accepted.into_iter().zip(first..).map(confirm).collect())
-            })
-        } else {
-            let sent = self.client.publish(&messages).await?;
-            Box::pin(async move {
-                let routed = sent.confirmed().await?;
-                ensure!(reach != Reach::Queue || routed.iter().all(|own| own.queues > 0), "the queue has gone");
-                Ok(routed.iter().map(|own| own.refused == 0).zip(first..).map(confirm).collect())
-            })
-        };
+        let is_a_links: fn(&Queue) -> bool = |queue| queue.name().starts_with(federation::PREFIX);
+        let sent = self.client.publish(&messages, (reach == Reach::Downstream).then_some(is_a_links)).await?;
         self.published += run.len() as u64;
-        self.unsynced.push_back(synced);
+        self.unsynced.push_back(Box::pin(async move {
+            let placed = sent.confirmed().await?;
+            ensure!(reach != Reach::Queue || placed.iter().all(|own| own.queues > 0), "the queue has gone");
+            let confirm = |(accepted, number)| Event::Confirmed { number, and_older: false, accepted };
+            Ok(placed.iter().map(|own| own.refused == 0).zip(first..).map(confirm).collect())
+        }));
         Ok(())
     }
-}
-
-impl Drop for Here {
-    /// A link that fails must not use up the deliveries that a queue allows a message.
-    fn drop(&mut self) {
-        // An error means that the client has been closed, and then dropping it returns them.
-        let _ = self.subscription.map(|key| self.client.cancel(key));
-        let _ = self.client.settle(&Vec::from_iter(std::mem::take(&mut self.held)), Outcome::Released);
-    }
-}
-
-/// Says of each message whether it was accepted.
-fn publish_downstream(session: &mut Session, messages: Vec<Message>) -> Result<(Vec<bool>, Ticket), Error> {
-    let (mut accepted, mut refused) = (vec![true; messages.len()], Vec::new());
-    for (message, receipt) in messages.into_iter().zip(0..) {
-        let mut prepared = session.prepare(message)?;
-        prepared.keep_to(|queue| queue.name().starts_with(federation::PREFIX));
-        session.commit(prepared, receipt);
-    }
-    let ticket = session.flush(&mut refused).messages;
-    refused.into_iter().for_each(|receipt| accepted[receipt as usize] = false);
-    Ok((accepted, ticket))
 }
 
 fn answer(session: &mut Session, request: Request, own: &mut Option<SubscriptionKey>) -> Result<Answer, Error> {

@@ -17,7 +17,7 @@ use tokio::task::JoinSet;
 pub use self::hosts::PushHosts;
 use self::target::Target;
 use crate::dial::Url;
-use crate::local::{Acting, Event, LocalClient, Received};
+use crate::local::{Event, LocalClient, Received};
 use crate::node::Node;
 use crate::workers::{Component, Job};
 
@@ -79,7 +79,7 @@ struct Pusher {
 async fn run(job: Job) -> Result<()> {
     let (settings, url) = read(&job.value).map_err(|cause| anyhow!(cause))?;
     let target = Target::new(url, &job.node.config.http)?;
-    let mut client = LocalClient::open(&job.node, &Acting::Broker, &job.key.vhost, "push")?;
+    let mut client = LocalClient::open(&job.node, &job.key.vhost, "push")?;
     let (tag, prefetch) = (job.key.name.as_bytes().into(), settings.concurrency);
     client.subscribe(&settings.queue, ConsumerOptions { tag, acknowledges: true, prefetch, ..Default::default() })?;
     (job.status().running, job.status().problem) = (true, None);
@@ -88,7 +88,7 @@ async fn run(job: Job) -> Result<()> {
         tokio::select! {
             event = client.next() => match event? {
                 Event::Message(received) => _ = posts.spawn(pusher.clone().push(received)),
-                Event::Ended(..) => bail!("queue '{}' was deleted", pusher.settings.queue),
+                Event::Ended => bail!("queue '{}' was deleted", pusher.settings.queue),
             },
             Some(done) = posts.join_next() => {
                 let (tag, outcome) = done?;

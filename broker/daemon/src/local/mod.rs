@@ -4,26 +4,19 @@ use std::collections::VecDeque;
 use std::future::poll_fn;
 use std::net::Ipv4Addr;
 use std::sync::Arc;
-use std::task::{Poll, Wake, Waker};
+use std::task::{Wake, Waker};
 
 use pillarbox_core::{
-    Blocked, Client, ConsumerOptions, Deliveries, Delivery, DeliveryTag, Ending, Endpoint, Error, ErrorKind, Message,
-    Name, Outcome, Peer, Role, Session, Storage, SubscriptionKey, Ticket, Timestamp, Unacked,
+    Blocked, Client, ConsumerOptions, Deliveries, Delivery, DeliveryTag, Endpoint, Error, ErrorKind, Message, Outcome,
+    Peer, Placed, Queue, Role, Session, Storage, SubscriptionKey, Ticket, Timestamp, Unacked,
 };
 use tokio::sync::Notify;
 
 use crate::clock::Clock;
 use crate::node::Node;
 
-/// Whose permissions and limits apply.
-#[derive(Clone, Debug)]
-pub enum Acting {
-    /// Every right, and no limit.
-    Broker,
-    User(Name),
-}
-
-/// It is listed as a connection. Dropping it returns what it has not settled, and deletes its exclusive queues.
+/// It has every right in its vhost, and is listed as a connection. Dropping it returns what it has not settled, and
+/// deletes its exclusive queues.
 ///
 /// An error of the kind [`ErrorKind::Forced`] means that it has been closed. Every call may be cancelled: one that
 /// is has done nothing, except that [`Self::define`] may have made its change.
@@ -42,23 +35,14 @@ pub struct LocalClient {
 pub enum Event {
     Message(Received),
     /// The subscription has been cancelled. Its messages can still be settled.
-    Ended(SubscriptionKey, Ending),
+    Ended,
 }
 
 pub struct Received {
-    pub subscription: SubscriptionKey,
     /// For [`LocalClient::settle`], if the subscription acknowledges.
     pub tag: DeliveryTag,
     pub message: Message,
     pub redelivered: bool,
-}
-
-/// What became of one published message.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Routed {
-    pub queues: usize,
-    /// How many of those were full.
-    pub refused: usize,
 }
 
 /// A result that holds once the disk has it. It does not borrow the client, so more can be done meanwhile.
@@ -80,22 +64,15 @@ impl<T> Unconfirmed<T> {
 }
 
 impl LocalClient {
-    /// `purpose` is shown where a connection's protocol is.
-    pub fn open(node: &Node, acting: &Acting, vhost: &str, purpose: &'static str) -> Result<Self, Error> {
-        let endpoint = Endpoint { role: Role::Both, declare: true, text_user: None, port: 0, other_port: None };
-        let peer = Peer { address: (Ipv4Addr::UNSPECIFIED, 0).into(), tls: None, certificate_user: None };
-        let (bell, now) = (Arc::new(Bell::default()), node.clock.now());
-        let client = node.broker.connect(Arc::new(endpoint), peer, bell.waker(), now);
-        client.connection().details().protocol = purpose;
+    pub fn open(node: &Node, vhost: &str, purpose: &'static str) -> Result<Self, Error> {
+        let bell = Arc::new(Bell::default());
+        let client = connect(node, purpose, bell.waker());
         if !node.is_serving() {
             return Err(Error::new(ErrorKind::Forced, crate::net::SHUTDOWN_REASON));
         }
-        let session = match acting {
-            Acting::Broker => Session::open_as_broker(&client, vhost, now),
-            Acting::User(user) => Session::open(&client, &client.login_as(user)?, vhost, now),
-        };
+        let session = Some(Session::open_as_broker(&client, vhost, node.clock.now())?);
         let (storage, (unacked, events, closed)) = (node.stores.clone(), Default::default());
-        Ok(Self { session: Some(session?), client, clock: node.clock, storage, bell, unacked, events, closed })
+        Ok(Self { session, client, clock: node.clock, storage, bell, unacked, events, closed })
     }
 
     /// One turn of the session, for whatever has no call of its own here.
@@ -112,7 +89,12 @@ impl LocalClient {
     }
 
     /// Waits while producers are blocked. An error means that none of the messages was published.
-    pub async fn publish(&mut self, messages: &[Message]) -> Result<Unconfirmed<Vec<Routed>>, Error> {
+    /// With `only`, they go to no other queues than those that it picks.
+    pub async fn publish(
+        &mut self,
+        messages: &[Message],
+        only: Option<fn(&Queue) -> bool>,
+    ) -> Result<Unconfirmed<Vec<Placed>>, Error> {
         while let Some(why) =
             self.with_session(|session| Ok(session.broker().blocked().or(session.throttled())))?.result
         {
@@ -122,14 +104,12 @@ impl LocalClient {
             tokio::time::sleep_until(self.clock.instant(why.retry_at(self.clock.now()))).await;
         }
         let published = self.with_session(|session| {
-            let prepared: Vec<_> = messages.iter().map(|own| session.prepare(own.clone())).collect::<Result<_, _>>()?;
-            let mut routed: Vec<_> =
-                prepared.iter().map(|own| Routed { queues: own.queue_count(), refused: 0 }).collect();
-            prepared.into_iter().zip(0..).for_each(|(message, receipt)| session.commit(message, receipt));
-            let mut refused = Vec::new();
-            let ticket = session.flush(&mut refused).messages;
-            refused.iter().for_each(|receipt| routed[*receipt as usize].refused += 1);
-            Ok((routed, ticket))
+            let mut prepared: Vec<_> =
+                messages.iter().map(|own| session.prepare(own.clone())).collect::<Result<_, _>>()?;
+            if let Some(wanted) = only {
+                prepared.iter_mut().for_each(|message| message.keep_to(wanted));
+            }
+            Ok(session.commit_all(prepared))
         })?;
         let Unconfirmed { result: (result, ticket), storage, .. } = published;
         Ok(Unconfirmed { result, ticket, storage })
@@ -162,22 +142,6 @@ impl LocalClient {
                 _ if !self.events.is_empty() => {}
                 Timestamp::NEVER => self.bell.rung().await,
                 deadline => _ = tokio::time::timeout_at(self.clock.instant(deadline), self.bell.rung()).await,
-            }
-        }
-    }
-
-    /// Takes one message, which must be settled.
-    pub async fn get(&mut self, queue: &str) -> Result<Option<Received>, Error> {
-        loop {
-            let got = self.turn(|session, unacked| match session.get(queue)? {
-                Poll::Ready(got) => {
-                    Ok(Some(got.map(|got| receive(session, unacked, Default::default(), got.delivery, true))))
-                }
-                Poll::Pending => Ok(None),
-            });
-            match got?.result {
-                Some(got) => return Ok(got),
-                None => self.bell.rung().await,
             }
         }
     }
@@ -219,6 +183,15 @@ impl Drop for LocalClient {
     }
 }
 
+/// A connection with no socket, on which any role is allowed. `purpose` is shown where a connection's protocol is.
+pub fn connect(node: &Node, purpose: &'static str, waker: Waker) -> Client {
+    let endpoint = Endpoint { role: Role::Both, declare: true, text_user: None, port: 0, other_port: None };
+    let peer = Peer { address: (Ipv4Addr::UNSPECIFIED, 0).into(), tls: None, certificate_user: None };
+    let client = node.broker.connect(Arc::new(endpoint), peer, waker, node.clock.now());
+    client.connection().details().protocol = purpose;
+    client
+}
+
 /// Gives one subscription's batch, and when to look again if there is none.
 fn collect(session: &mut Session, unacked: &mut Unacked<Delivery>) -> Result<(VecDeque<Event>, Timestamp), Error> {
     let (mut events, mut batch) = (VecDeque::new(), Deliveries::default());
@@ -226,28 +199,18 @@ fn collect(session: &mut Session, unacked: &mut Unacked<Delivery>) -> Result<(Ve
     while events.is_empty() && session.collect(&mut batch) {
         let key = batch.subscription;
         let acknowledges = session.subscription(key).0.acknowledges;
-        events.extend(
-            batch.drain().map(|delivery| Event::Message(receive(session, unacked, key, delivery, acknowledges))),
-        );
-        if let Some(ending) = batch.ending.take() {
+        for delivery in batch.drain() {
+            let message = session.annotated(&delivery).unwrap_or_else(|| delivery.message().clone());
+            let (tag, redelivered) = (unacked.next_tag(), delivery.redelivered());
+            unacked.push(acknowledges.then_some(delivery));
+            events.push_back(Event::Message(Received { tag, message, redelivered }));
+        }
+        if batch.ending.take().is_some() {
             session.cancel(key);
-            events.push_back(Event::Ended(key, ending));
+            events.push_back(Event::Ended);
         }
     }
     Ok((events, session.deadline()))
-}
-
-fn receive(
-    session: &Session,
-    unacked: &mut Unacked<Delivery>,
-    subscription: SubscriptionKey,
-    delivery: Delivery,
-    acknowledges: bool,
-) -> Received {
-    let message = session.annotated(&delivery).unwrap_or_else(|| delivery.message().clone());
-    let received = Received { subscription, tag: unacked.next_tag(), message, redelivered: delivery.redelivered() };
-    unacked.push(acknowledges.then_some(delivery));
-    received
 }
 
 /// A waker that one task can await. A ring that comes before the wait is kept.
@@ -269,3 +232,6 @@ impl Wake for Bell {
         self.0.notify_one();
     }
 }
+
+#[cfg(test)]
+mod tests;

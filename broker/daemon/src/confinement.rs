@@ -6,7 +6,7 @@ use pillarbox_sandbox::{Files, Grant};
 use crate::config::{Config, JOURNAL_DIR, SPILL_DIR, TLS_DIR};
 
 /// Makes the data directory, as a rule can name only what exists.
-pub fn files(config: &Config) -> Result<Files> {
+pub fn needed_files(config: &Config) -> Result<Files> {
     crate::files::create_dir(&config.data_dir)?;
     let mut files = Files::default();
     // Each may be a link to another disk.

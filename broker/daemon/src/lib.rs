@@ -15,54 +15,45 @@
 //!
 //! In async code, write `.await` for `.wait()`. [`Builder`] adds a data directory, ports and links to other brokers.
 
-// The hidden items are for the `pillarbox` program, and may change in any release.
 mod chores;
-#[doc(hidden)]
-pub mod clock;
-#[doc(hidden)]
-pub mod cluster;
-#[doc(hidden)]
-pub mod config;
-#[doc(hidden)]
-pub mod confinement;
-#[doc(hidden)]
-pub mod control;
-#[doc(hidden)]
-pub mod definitions;
-#[doc(hidden)]
-pub mod dial;
+mod clock;
+mod cluster;
+mod config;
+mod confinement;
+mod control;
+mod definitions;
+mod dial;
 mod duty;
 mod embedded;
 mod files;
 mod first_start;
-#[doc(hidden)]
-pub mod journal;
+mod journal;
 mod links;
-#[doc(hidden)]
-pub mod local;
+mod local;
 mod net;
-#[doc(hidden)]
-pub mod node;
-#[doc(hidden)]
-pub mod offline;
-#[doc(hidden)]
-pub mod process;
-#[doc(hidden)]
-pub mod push;
+mod node;
+mod offline;
+mod process;
+mod push;
 mod reload;
-#[doc(hidden)]
-pub mod running;
-#[doc(hidden)]
-pub mod serve;
-#[doc(hidden)]
-pub mod storage;
+mod running;
+mod serve;
+mod storage;
 mod supervisor;
-#[doc(hidden)]
-pub mod tls;
-#[doc(hidden)]
-pub mod workers;
-
-#[doc(hidden)]
-pub use net::{BridgeOptions, bridge};
+mod tls;
+mod workers;
 
 pub use embedded::{Broker, Builder, Consumer, Delivery, Error, ErrorKind, Link, Message, Pending};
+
+/// For the `pillarbox` program and the fuzz targets. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::cluster::address::hold as hold_address;
+    pub use crate::config::{Config, ListenerConfig};
+    pub use crate::confinement::needed_files;
+    pub use crate::net::{BridgeOptions, bridge};
+    pub use crate::offline::{restore, salvage, verify};
+    pub use crate::running::FirstUser;
+    pub use crate::serve::{Checked, serve};
+    pub use crate::tls::{Bundle, Chain};
+}

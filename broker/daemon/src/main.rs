@@ -7,9 +7,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
-use pillarbox::config::{Config, ListenerConfig};
-use pillarbox::serve::{Checked, FirstUser, serve};
-use pillarbox::{confinement, offline};
+use pillarbox::internal::{
+    BridgeOptions, Checked, Config, FirstUser, ListenerConfig, bridge, hold_address, needed_files, restore, salvage,
+    serve, verify,
+};
 use pillarbox_control::{Escaped, logging};
 use pillarbox_core::Role;
 use pillarbox_sandbox::{Grant, abort_on_panic, confine};
@@ -40,7 +41,7 @@ enum Command {
         port: u16,
     },
     /// Carry clients from one transport to a server on another: TCP, TLS, WebSocket or SCTP
-    Bridge(Box<pillarbox::BridgeOptions>),
+    Bridge(Box<BridgeOptions>),
     /// Hold the group's floating address while the broker is the active one. Needs CAP_NET_ADMIN and CAP_NET_RAW
     HoldAddress {
         /// The broker's control socket
@@ -107,8 +108,8 @@ fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Serve { config } => match check(&config) {
             Ok(checked) => {
-                confine(checked.config().sandbox, &confinement::files(checked.config())?);
-                serve(checked, FirstUser::Admin, |_| {})?
+                confine(checked.config().sandbox, &needed_files(checked.config())?);
+                serve(checked, FirstUser::Admin, || {})?
             }
             Err(error) => return Ok(fail(&error, BAD_CONFIG.into())),
         },
@@ -117,15 +118,15 @@ fn run(command: Command) -> Result<ExitCode> {
             Err(error) => return Ok(fail(&error, BAD_CONFIG.into())),
         },
         Command::Dev { port } => dev(port)?,
-        Command::Bridge(options) => pillarbox::bridge(*options)?,
-        Command::HoldAddress { socket, interface } => pillarbox::cluster::address::hold(&socket, interface.as_deref())?,
+        Command::Bridge(options) => bridge(*options)?,
+        Command::HoldAddress { socket, interface } => hold_address(&socket, interface.as_deref())?,
         Command::Store(StoreCommand::Verify(dir)) => {
-            let report = offline::verify(&dir.path()?)?;
+            let report = verify(&dir.path()?)?;
             say(&report);
             return Ok(if report.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE });
         }
-        Command::Store(StoreCommand::Salvage { from, to }) => say(offline::salvage(&from.path()?, &to)?),
-        Command::Store(StoreCommand::Restore { backup, into }) => say(offline::restore(&backup, &into.path()?)?),
+        Command::Store(StoreCommand::Salvage { from, to }) => say(salvage(&from.path()?, &to)?),
+        Command::Store(StoreCommand::Restore { backup, into }) => say(restore(&backup, &into.path()?)?),
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -140,18 +141,19 @@ fn dev(port: u16) -> Result<()> {
     let mut config = Config::new(dir.path().join("data"));
     let listener = ListenerConfig::new(Role::Both, (Ipv4Addr::LOCALHOST, port).into());
     config.listeners = vec![ListenerConfig { tls: false, text_user: Some("guest".into()), ..listener }];
-    let mut files = confinement::files(&config)?;
+    let mut files = needed_files(&config)?;
     files.allow(dir.path(), Grant::Own);
     files.allow_beside(dir.path(), Grant::Tidy);
     confine(config.sandbox, &files);
-    serve(Checked::new(config)?, FirstUser::Guest, |node| {
+    let socket = config.control_socket.clone();
+    serve(Checked::new(config)?, FirstUser::Guest, || {
         say(format_args!(
             "AMQP:    amqp://guest:guest@127.0.0.1:{port}\n\
              Text:    nc 127.0.0.1 {port}\n\
              HTTP:    curl -u guest:guest -d hello http://127.0.0.1:{port}/exchanges/amq.topic/key\n\
              Control: pillarctl --socket {} status\n\
              Ctrl-C stops the broker and deletes its data.",
-            node.config.control_socket.display()
+            socket.display()
         ));
     })
 }

@@ -89,10 +89,6 @@ impl Node {
     pub(crate) fn set_serving(&self, serving: bool) {
         self.serving.store(serving, SeqCst);
     }
-
-    pub(crate) fn open_sockets(&self) -> u64 {
-        self.ports.open_sockets()
-    }
 }
 
 impl Listener {

@@ -86,7 +86,7 @@ impl Running {
         self.node.set_serving(false);
         self.node.broker.close_connections(reason);
         let began = Instant::now();
-        while self.node.open_sockets() > 0 && began.elapsed() < goodbye_time {
+        while self.node.ports.open_sockets() > 0 && began.elapsed() < goodbye_time {
             std::thread::sleep(Duration::from_millis(5));
         }
         self.halt()

@@ -10,9 +10,9 @@ use tracing::info;
 use crate::config::Config;
 use crate::definitions::{self, Definitions};
 use crate::duty::{Duty, Order};
-use crate::node::Node;
+
 use crate::process::Process;
-pub use crate::running::FirstUser;
+use crate::running::FirstUser;
 use crate::supervisor::{Signals, notify, supervise};
 use crate::tls::Identity;
 use crate::{cluster, control, files};
@@ -37,8 +37,8 @@ impl Checked {
     }
 }
 
-/// Runs a broker until SIGTERM or SIGINT. `ready` is called once clients can connect to a single broker.
-pub fn serve(Checked { config, definitions }: Checked, first_user: FirstUser, ready: impl FnOnce(&Node)) -> Result<()> {
+/// Runs a broker until SIGTERM or SIGINT. `ready` is called once a single broker serves, or a member has started.
+pub fn serve(Checked { config, definitions }: Checked, first_user: FirstUser, ready: impl FnOnce()) -> Result<()> {
     files::create_dir(&config.data_dir)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().context("cannot start")?;
     let mut signals = runtime.block_on(async { Signals::catch() }).context("cannot catch signals")?;
@@ -51,7 +51,7 @@ pub fn serve(Checked { config, definitions }: Checked, first_user: FirstUser, re
         return duty.end().and(Err(error));
     }
     info!("Pillarbox {} is ready", env!("CARGO_PKG_VERSION"));
-    process.node().inspect(|node| ready(node));
+    ready();
 
     let (on_duty, off_duty) = oneshot::channel::<()>();
     let worker = std::thread::Builder::new().name("duty".into()).spawn(move || {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use pillarbox::config::Config;
+use pillarbox::internal::Config;
 
 #[test]
 fn config() {

@@ -34,8 +34,7 @@ pub struct Identity {
     pub certificate_chain: String,
     /// PEM.
     pub key: Secret,
-    /// PEM.
-    pub client_ca: Option<String>,
+
     pub certificates: Vec<CertificateStatus>,
     /// Each has keys of its own for session tickets, so no session outlives a change of trust.
     pub(crate) server: Arc<ServerConfig>,
@@ -106,7 +105,7 @@ impl Identity {
         Ok(Self {
             certificate_chain: joined(&chain.certificates),
             key: chain.key.text.clone().into(),
-            client_ca: (!authorities.is_empty()).then(|| joined(&authorities)),
+
             certificates: statuses.into_iter().flatten().collect(),
             server: config.into(),
             revocations,

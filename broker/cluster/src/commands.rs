@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use openraft::ChangeMembers;
-use tokio::sync::oneshot;
+use tokio::sync::{MutexGuard, oneshot};
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::group::{self, Roster, SETTINGS, Seat, Seats, Settings, check_name};
@@ -29,7 +29,7 @@ impl Member {
 
     pub async fn remove(&self, name: &str) -> Result<(), String> {
         let life = self.leading()?;
-        let _alone = change(async { Ok::<_, String>(life.changing.lock().await) }).await?;
+        let _alone = life.begin_change().await?;
         let metrics = life.metrics();
         if name == metrics.id {
             return Err("the active cannot remove itself while there are others: switch over first".into());
@@ -51,7 +51,7 @@ impl Member {
 
     pub async fn change_settings(&self, edit: impl FnOnce(&mut Settings)) -> Result<(), String> {
         let life = self.leading()?;
-        let _alone = change(async { Ok::<_, String>(life.changing.lock().await) }).await?;
+        let _alone = life.begin_change().await?;
         let mut settings = self.0.board.lock().settings.clone();
         edit(&mut settings);
         let batch = Some(Arc::new(group::note(SETTINGS, &settings)));
@@ -124,7 +124,7 @@ impl Member {
 impl Life {
     pub async fn add(&self, name: &str, seat: Seat) -> Result<(), String> {
         check_name(name)?;
-        let _alone = change(async { Ok::<_, String>(self.changing.lock().await) }).await?;
+        let _alone = self.begin_change().await?;
         let metrics = self.metrics();
         let seats = Roster::of_stored(&metrics.membership_config).seats;
         let rest = || seats.iter().filter(|(other, _)| *other != name);
@@ -146,6 +146,11 @@ impl Life {
             return Err(format!("a group has at most {MAX_MEMBERS} members"));
         }
         change(self.raft.add_learner(name.to_owned(), seat, false)).await.map(drop)
+    }
+
+    /// Waits for any other change of the members or the settings to end.
+    async fn begin_change(&self) -> Result<MutexGuard<'_, ()>, String> {
+        change(async { Ok::<_, String>(self.changing.lock().await) }).await
     }
 }
 

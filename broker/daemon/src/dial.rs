@@ -9,8 +9,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
+use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::{ClientConfig, RootCertStore};
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpSocket, TcpStream};
 use tokio::sync::{Semaphore, oneshot};
 use tokio_rustls::TlsConnector;
@@ -18,6 +19,7 @@ use tokio_rustls::client::TlsStream;
 
 use crate::config::CertificateFiles;
 use crate::files;
+use crate::tls::{self, Chain};
 
 const SYSTEM_CAS: &str = "/etc/ssl/certs/ca-certificates.crt";
 const MAX_URL: usize = 4 << 10;
@@ -109,6 +111,7 @@ fn default_port(scheme: &str) -> Option<u16> {
     }
 }
 
+/// With no delay for small writes, and with keep-alive.
 pub fn tcp_socket(address: SocketAddr) -> io::Result<TcpSocket> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     socket.set_nodelay(true)?;
@@ -128,6 +131,17 @@ pub async fn connect(addresses: &[SocketAddr], open: fn(SocketAddr) -> io::Resul
     Err(last)
 }
 
+pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+
+/// Connects over TCP. With `tls`, the server must prove to be `host`.
+pub async fn open(addresses: &[SocketAddr], tls: Option<&TlsClient>, host: &str) -> Result<Box<dyn Stream>> {
+    let socket = connect(addresses, tcp_socket).await?;
+    let Some(tls) = tls else { return Ok(Box::new(socket)) };
+    Ok(Box::new(tls.secure(host, socket).await.context("the TLS handshake failed")?))
+}
+
 #[derive(Clone)]
 pub struct TlsClient(TlsConnector);
 
@@ -136,11 +150,11 @@ impl TlsClient {
     pub fn new(ca: Option<&Path>, identity: Option<&CertificateFiles>) -> Result<Self> {
         let mut roots = RootCertStore::empty();
         let system = std::env::var_os("SSL_CERT_FILE").unwrap_or(SYSTEM_CAS.into());
-        roots.add_parsable_certificates(certificates(ca.unwrap_or(system.as_ref()))?);
-        let builder = ClientConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
+        roots.add_parsable_certificates(authorities(ca.unwrap_or(system.as_ref()))?);
+        let builder = ClientConfig::builder_with_provider(tls::provider());
         let builder = builder.with_safe_default_protocol_versions()?.with_root_certificates(roots);
-        let config = match identity {
-            Some(own) => builder.with_client_auth_cert(certificates(&own.certificate)?, private_key(&own.key)?)?,
+        let config = match identity.map(Chain::read).transpose()? {
+            Some(own) => builder.with_client_auth_cert(own.ders(), own.key.der)?,
             None => builder.with_no_client_auth(),
         };
         Ok(Self(Arc::new(config).into()))
@@ -151,15 +165,11 @@ impl TlsClient {
     }
 }
 
-pub(crate) fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
+/// Passes over what it cannot read: one odd authority among the system's must not stop every connection.
+fn authorities(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
     let found: Vec<_> = CertificateDer::pem_slice_iter(files::read(path)?.as_bytes()).flatten().collect();
     ensure!(!found.is_empty(), "{} holds no certificate in PEM format", path.display());
     Ok(found)
-}
-
-pub(crate) fn private_key(path: &Path) -> Result<PrivateKeyDer<'static>> {
-    let key = PrivateKeyDer::from_pem_slice(files::read(path)?.as_bytes()).ok();
-    key.with_context(|| format!("{} holds no private key in PEM format", path.display()))
 }
 
 #[cfg(test)]

@@ -11,13 +11,14 @@ use nix::sys::socket::{setsockopt, sockopt};
 use pillarbox_cluster::{Stream, Task};
 use pillarbox_control::Escaped;
 use rustls::ClientConfig;
-use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::net::{TcpListener, TcpStream};
 use tokio::time::{sleep, timeout};
 use tokio_rustls::{TlsAcceptor, TlsConnector, client, server};
 use tracing::{info, warn};
 
 use super::tls::{self, Keys};
 use super::{Group, join};
+use crate::dial::tcp_socket;
 
 const HANDSHAKE_TIME: Duration = Duration::from_secs(5);
 /// Connections that have yet to prove anything. One address cannot take all the places.
@@ -31,11 +32,9 @@ pub fn bind(address: &str, listen: Option<SocketAddr>, early: bool) -> Result<Tc
     let port = address.rsplit(':').next().and_then(|port| port.parse().ok()).unwrap_or(0);
     let own = listen.or(address.parse().ok()).unwrap_or((Ipv4Addr::UNSPECIFIED, port).into());
     let bind = || {
-        let socket = if own.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        let socket = tcp_socket(own)?;
         socket.set_reuseaddr(true)?;
-        socket.set_nodelay(true)?;
         // Ends the connections of a member that lost its power.
-        socket.set_keepalive(true)?;
         setsockopt(&socket, sockopt::TcpKeepIdle, &20)?;
         setsockopt(&socket, sockopt::TcpKeepInterval, &5)?;
         setsockopt(&socket, sockopt::IpFreebind, &early)?;

@@ -24,7 +24,7 @@ use sha2::{Digest, Sha256};
 
 use super::settled;
 use crate::config::Config;
-use crate::tls::{Bundle, Chain, common_name};
+use crate::tls::{Bundle, Chain, common_name, provider};
 
 /// The one thing that may be spoken without a certificate.
 pub const JOIN_PROTOCOL: &[u8] = b"pillarbox-join";
@@ -82,8 +82,8 @@ fn load(config: &Config, source: Source, name: &str) -> Result<Loaded> {
             [own.certificate, own.key, authority]
         }
     };
-    let Chain { certificates, key, .. } = Chain::assemble(&Bundle::read(&certificate)?, &Bundle::read(&key)?)?;
-    let chain: Vec<_> = certificates.into_iter().map(|certificate| certificate.der).collect();
+    let own = Chain::assemble(&Bundle::read(&certificate)?, &Bundle::read(&key)?)?;
+    let (chain, key) = (own.ders(), own.key);
     let is_named = common_name(&chain[0]).is_some_and(|own| own == name);
     ensure!(is_named, "the common name in {} must be the member's name, {name}", certificate.display());
     let mut roots = RootCertStore::empty();
@@ -91,7 +91,7 @@ fn load(config: &Config, source: Source, name: &str) -> Result<Loaded> {
         roots.add(root.der.clone()).with_context(|| format!("cannot use {} as a CA", authority.display()))?;
     }
     let judge = Arc::new(Judge::Authority { roots, lets_join: source == Source::Settled });
-    let mut server = ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into())
+    let mut server = ServerConfig::builder_with_provider(provider())
         .with_protocol_versions(&[&TLS13])?
         .with_client_cert_verifier(judge.clone())
         .with_single_cert(chain.clone(), key.der.clone_key())?;
@@ -110,7 +110,7 @@ pub fn joining(active: Fingerprint) -> Result<Arc<ClientConfig>> {
 }
 
 fn client_judging(judge: Arc<Judge>) -> Result<ConfigBuilder<ClientConfig, rustls::client::WantsClientCert>> {
-    let builder = ClientConfig::builder_with_provider(aws_lc_rs::default_provider().into());
+    let builder = ClientConfig::builder_with_provider(provider());
     Ok(builder.with_protocol_versions(&[&TLS13])?.dangerous().with_custom_certificate_verifier(judge))
 }
 

@@ -6,21 +6,17 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use pillarbox_amqp091::client::{Client, Event, Login};
 use pillarbox_core::Value;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadHalf, WriteHalf};
+use tokio::io::{AsyncReadExt, AsyncWriteExt, ReadHalf, WriteHalf};
 use tokio::time::{sleep_until, timeout};
 
 use super::compression::{GREETING, pack, unpack};
 use super::end::{Command, Reach, Relay, Turn};
 use super::uri::Remote;
-use crate::dial::{self, TlsClient};
+use crate::dial::{self, Stream, TlsClient};
 use crate::node::Node;
 
 const READ_BATCH: usize = 128 << 10;
 const GOODBYE_TIME: Duration = Duration::from_secs(5);
-
-trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
-
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 
 pub struct Connection {
     pub site: String,
@@ -205,10 +201,8 @@ async fn connect(remote: &Remote) -> Result<Box<dyn Stream>> {
     // The files are read at each attempt, so a renewed certificate needs no restart.
     let tls =
         remote.uses_tls().then(|| TlsClient::new(remote.ca.as_deref(), remote.identity().as_ref())).transpose()?;
-    let socket = dial::connect(&remote.url.addresses().await?, dial::tcp_socket).await?;
-    let Some(tls) = tls else { return Ok(Box::new(socket)) };
     let name = remote.server_name.as_ref().unwrap_or(&remote.url.host);
-    Ok(Box::new(tls.secure(name, socket).await.context("the TLS handshake failed")?))
+    dial::open(&remote.url.addresses().await?, tls.as_ref(), name).await
 }
 
 /// Another kind of broker answers with its own header, or hangs up.

@@ -7,12 +7,13 @@ use std::time::Duration;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::socket::{setsockopt, sockopt};
 use parking_lot::Mutex;
-use tokio::net::{TcpListener, TcpSocket};
+use tokio::net::TcpListener;
 use tracing::{info, warn};
 
 use super::admit;
 pub use super::seat::Seat;
 use crate::config::ListenerConfig;
+use crate::dial::tcp_socket;
 use crate::node::{Listener, Node};
 
 /// The kernel cuts this down to `net.core.somaxconn`.
@@ -41,14 +42,12 @@ pub fn bind(config: &ListenerConfig) -> io::Result<TcpListener> {
     if config.sctp {
         return super::sctp::listen(address, BACKLOG);
     }
-    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    let socket = tcp_socket(address)?;
     if address.is_ipv6() {
         setsockopt(&socket, sockopt::Ipv6V6Only, &false)?;
     }
     socket.set_reuseaddr(true)?;
-    socket.set_nodelay(true)?;
     // Finds out in about four minutes that a client with no heartbeats has vanished.
-    socket.set_keepalive(true)?;
     setsockopt(&socket, sockopt::TcpKeepIdle, &120)?;
     setsockopt(&socket, sockopt::TcpKeepInterval, &15)?;
     socket.bind(address)?;

@@ -5,18 +5,15 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use parking_lot::Mutex;
 use pillarbox_http::push::{Answer, Reuse};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufWriter};
+use tokio::io::{AsyncReadExt, AsyncWriteExt, BufWriter};
 use tokio::time::timeout;
 
 use super::PushHosts;
 use crate::config::HttpConfig;
-use crate::dial::{self, TlsClient, Url};
+use crate::dial::{self, Stream, TlsClient, Url};
 
 /// How long the rest of an answer is waited for, only so that the connection can be kept.
 const BODY_TIME: Duration = Duration::from_secs(1);
-
-trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 
 pub struct Target {
     pub url: Url,
@@ -66,11 +63,7 @@ impl Target {
             !addresses.is_empty(),
             "the name leads to a loopback or link-local address that is not in `push_hosts`"
         );
-        let stream = dial::connect(&addresses, dial::tcp_socket).await?;
-        Ok(match &self.tls {
-            Some(tls) => Box::new(tls.secure(&self.url.host, stream).await?),
-            None => Box::new(stream),
-        })
+        dial::open(&addresses, self.tls.as_ref(), &self.url.host).await
     }
 }
 

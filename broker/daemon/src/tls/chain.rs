@@ -1,20 +1,25 @@
-//! A server's certificate, with its key and its issuers in the order that clients need.
+//! A certificate, with its key and its issuers in the order that the other end needs.
 
 use anyhow::{Context, Result, anyhow, ensure};
-use rustls::pki_types::PrivateKeyDer;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
 use super::pem::{Block, Bundle, Certificate, joined};
 use crate::clock::wall_time;
+use crate::config::CertificateFiles;
 
 pub struct Chain {
-    /// The server's own first.
+    /// The one that the key is for comes first.
     pub certificates: Vec<Certificate>,
-    /// How many of them lead from the server's towards a root. The rest came with them.
+    /// How many of them lead from that one towards a root. The rest came with them.
     linked: usize,
     pub key: Block<PrivateKeyDer<'static>>,
 }
 
 impl Chain {
+    pub fn read(files: &CertificateFiles) -> Result<Self> {
+        Self::assemble(&Bundle::read(&files.certificate)?, &Bundle::read(&files.key)?)
+    }
+
     /// The two may be the same bundle.
     pub fn assemble(certificates: &Bundle, keys: &Bundle) -> Result<Self> {
         let mut rest = certificates.some_certificates()?.to_vec();
@@ -62,6 +67,11 @@ impl Chain {
     /// The root, if the chain reaches one.
     pub fn root(&self) -> Option<&Certificate> {
         Some(&self.certificates[self.linked - 1]).filter(|last| is_root(last))
+    }
+
+    /// The certificates, as they are sent.
+    pub fn ders(&self) -> Vec<CertificateDer<'static>> {
+        self.certificates.iter().map(|certificate| certificate.der.clone()).collect()
     }
 
     /// Holds the key too.

@@ -51,11 +51,11 @@ impl Identity {
             own::ensure(&dir, &extra_names(config))?;
         }
         let chain = match &tls.server {
-            Some(files) => read_chain(files)?,
+            Some(files) => Chain::read(files)?,
             None if installed.try_exists()? => {
-                read_chain(&CertificateFiles { certificate: installed.clone(), key: installed })?
+                Chain::read(&CertificateFiles { certificate: installed.clone(), key: installed })?
             }
-            None => read_chain(&own::files_of(&dir, "server"))?,
+            None => Chain::read(&own::files_of(&dir, "server"))?,
         };
         let mut trust = Trust::configured(tls)?;
         if tls.server.is_none() && tls.client_ca.is_none() {
@@ -69,7 +69,7 @@ impl Identity {
 
     /// Reads the operator's files, and writes nothing.
     pub fn check(config: &Config) -> Result<()> {
-        config.tls.server.as_ref().map(read_chain).transpose()?;
+        config.tls.server.as_ref().map(Chain::read).transpose()?;
         Trust::configured(&config.tls).map(drop)
     }
 
@@ -93,11 +93,11 @@ impl Identity {
             let trust = if required { builder } else { builder.allow_unauthenticated() }.build()?;
             Arc::new(revocation::Verifier { trust, revocations: revocations.clone() })
         };
-        let sent = chain.certificates.iter().map(|certificate| certificate.der.clone()).collect();
+
         let mut config = ServerConfig::builder_with_provider(provider())
             .with_safe_default_protocol_versions()?
             .with_client_cert_verifier(verifier)
-            .with_single_cert(sent, chain.key.der.clone_key())
+            .with_single_cert(chain.ders(), chain.key.der.clone_key())
             .context("cannot use the server's certificate")?;
         config.ticketer = Ticketer::new()?;
         config.send_tls13_tickets = 1;
@@ -136,7 +136,7 @@ pub(crate) fn has_expired(certificate: &CertificateDer<'_>) -> bool {
     X509Certificate::from_der(certificate).is_ok_and(|(_, parsed)| parsed.validity().not_after.timestamp() < now)
 }
 
-fn provider() -> Arc<rustls::crypto::CryptoProvider> {
+pub(crate) fn provider() -> Arc<rustls::crypto::CryptoProvider> {
     aws_lc_rs::default_provider().into()
 }
 
@@ -178,10 +178,6 @@ impl Trust {
         }
         self.revocations.add_lists(bundle)
     }
-}
-
-fn read_chain(files: &CertificateFiles) -> Result<Chain> {
-    Chain::assemble(&Bundle::read(&files.certificate)?, &Bundle::read(&files.key)?)
 }
 
 fn first_to_expire(name: &str, certificates: &[Certificate]) -> Option<CertificateStatus> {

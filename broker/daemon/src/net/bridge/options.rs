@@ -12,7 +12,8 @@ use rustls::ServerConfig;
 use tokio_rustls::TlsAcceptor;
 
 use crate::config::CertificateFiles;
-use crate::dial::{self, TlsClient, Url};
+use crate::dial::{TlsClient, Url};
+use crate::tls::{self, Chain};
 
 #[derive(Args)]
 pub struct BridgeOptions {
@@ -119,10 +120,11 @@ impl BridgeOptions {
 }
 
 fn acceptor(own: &CertificateFiles) -> Result<TlsAcceptor> {
-    let config = ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
+    let chain = Chain::read(own)?;
+    let config = ServerConfig::builder_with_provider(tls::provider())
         .with_safe_default_protocol_versions()?
         .with_no_client_auth()
-        .with_single_cert(dial::certificates(&own.certificate)?, dial::private_key(&own.key)?)
+        .with_single_cert(chain.ders(), chain.key.der)
         .with_context(|| format!("cannot use {} with {}", own.certificate.display(), own.key.display()))?;
     Ok(Arc::new(config).into())
 }

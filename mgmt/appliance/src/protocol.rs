@@ -4,6 +4,7 @@
 use std::path::PathBuf;
 
 use pillarbox_control::Secret;
+pub use pillarbox_control::api::SystemReply as Reply;
 use serde::{Deserialize, Serialize};
 
 /// Room for the longest settings file, with every byte escaped.
@@ -24,15 +25,6 @@ pub enum Request {
     Install { disk: PathBuf, data: Option<PathBuf> },
     SetConsolePassword(Option<Secret>),
     SupportBundle,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Reply {
-    Note(String),
-    Progress { done: u64, total: u64 },
-    File { name: String, text: String },
-    Done,
-    Failed(String),
 }
 
 impl Request {

@@ -27,34 +27,13 @@ impl Context {
         Self { json, patience: Duration::from_secs(60), socket, yes, client: None }
     }
 
-    /// Connects if need be, so a call after a failed one reaches a broker that has restarted.
     pub fn call<R: Request>(&mut self, request: &R) -> Result<R::Reply> {
-        let mut client = match self.client.take() {
-            Some(client) => client,
-            None => Client::connect(&self.socket, self.patience).map_err(explain)?,
-        };
-        let reply = client.call(request);
-        if matches!(reply, Ok(_) | Err(CallError::Refused(_))) {
-            self.client = Some(client);
-        }
-        Ok(reply?)
+        self.with_client(|client| client.call(request))
     }
 
     /// Fetches every page.
-    pub fn list<T, R: Listing<T>>(
-        &mut self,
-        mut selection: Selection,
-        list: impl Fn(Selection) -> R,
-    ) -> Result<Vec<T>> {
-        let mut all = Vec::new();
-        loop {
-            let page = self.call(&list(selection.clone()))?;
-            all.extend(page.items);
-            if page.next <= selection.after {
-                return Ok(all);
-            }
-            selection.after = page.next;
-        }
+    pub fn list<T, R: Listing<T>>(&mut self, selection: Selection, list: impl Fn(Selection) -> R) -> Result<Vec<T>> {
+        self.with_client(|client| client.list_all(selection, list))
     }
 
     /// Fetches the one `kind` of thing with this name.
@@ -97,6 +76,19 @@ impl Context {
 
     pub fn show_table<T: Row + Serialize>(&self, rows: &[T]) -> Result<()> {
         self.show(&rows, || output::table(rows))
+    }
+
+    /// Connects if need be, so a call after a failed one reaches a broker that has restarted.
+    fn with_client<T>(&mut self, calls: impl FnOnce(&mut Client) -> Result<T, CallError>) -> Result<T> {
+        let mut client = match self.client.take() {
+            Some(client) => client,
+            None => Client::connect(&self.socket, self.patience).map_err(explain)?,
+        };
+        let reply = calls(&mut client);
+        if matches!(reply, Ok(_) | Err(CallError::Refused(_))) {
+            self.client = Some(client);
+        }
+        Ok(reply?)
     }
 }
 

@@ -52,7 +52,11 @@ impl Client {
     }
 
     /// Fetches every page of a list: `client.list_all(Selection::default(), ListQueues)`.
-    pub fn list_all<T, R>(&mut self, mut selection: Selection, list: fn(Selection) -> R) -> Result<Vec<T>, CallError>
+    pub fn list_all<T, R>(
+        &mut self,
+        mut selection: Selection,
+        list: impl Fn(Selection) -> R,
+    ) -> Result<Vec<T>, CallError>
     where
         R: Listing<T>,
     {

@@ -11,11 +11,6 @@ use crate::Escaped;
 /// The longest config file, in bytes.
 pub const MAX_LENGTH: u64 = 1 << 20;
 
-/// Reads a config. Mark `T` and its tables `#[serde(deny_unknown_fields)]`, so that a misspelt key is an error.
-pub fn load<T: DeserializeOwned>(path: &Path) -> Result<T, ConfigError> {
-    parse(path, &read(path)?)
-}
-
 /// Reads a config's text, without its byte order mark. Spans from [`parse`] are offsets into this text.
 pub fn read(path: &Path) -> Result<String, ConfigError> {
     let mut bytes = Vec::new();
@@ -32,6 +27,7 @@ pub fn read(path: &Path) -> Result<String, ConfigError> {
     }
 }
 
+/// Mark `T` and its tables `#[serde(deny_unknown_fields)]`, so that a misspelt key is an error.
 pub fn parse<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, ConfigError> {
     // Only the message is kept: the library's own display quotes the line, which may hold a password.
     toml::from_str(text).map_err(|error| {

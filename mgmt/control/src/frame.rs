@@ -27,6 +27,14 @@ pub fn write(stream: &mut impl Write, body: &[u8]) -> io::Result<()> {
     stream.write_all(body)
 }
 
+/// Answers each frame with one, until the peer closes the stream.
+pub fn serve(mut stream: impl Read + Write, mut answer: impl FnMut(&[u8]) -> Vec<u8>) -> io::Result<()> {
+    while let Some(call) = read(&mut stream)? {
+        write(&mut stream, &answer(&call))?;
+    }
+    Ok(())
+}
+
 pub(crate) fn check_length(length: usize) -> io::Result<()> {
     if length > MAX_LENGTH {
         let cause = format!("a frame of {length} bytes is over the limit of {MAX_LENGTH}");

@@ -51,6 +51,11 @@ impl Failure {
     pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into() }
     }
+
+    /// The frame's body that tells a client of it.
+    pub fn into_reply(self) -> Vec<u8> {
+        serde_json::to_vec(&Outcome::<()>::Error(self)).expect("a failure is plain data")
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

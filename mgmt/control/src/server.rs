@@ -1,5 +1,4 @@
 use std::collections::HashMap;
-use std::io::{self, Read, Write};
 
 use serde_json::value::RawValue;
 
@@ -53,17 +52,9 @@ impl<S> Router<S> {
         Self { vouch: Some(vouch), ..self }
     }
 
-    /// Answers calls until the peer closes the stream.
-    pub fn serve(&self, state: &S, caller: &Caller, mut stream: impl Read + Write) -> io::Result<()> {
-        while let Some(call) = frame::read(&mut stream)? {
-            frame::write(&mut stream, &self.answer(state, caller, &call)?)?;
-        }
-        Ok(())
-    }
-
     /// The reply to one call.
-    pub fn answer(&self, state: &S, caller: &Caller, call: &[u8]) -> io::Result<Vec<u8>> {
-        Ok(self.dispatch(state, caller, call).or_else(|failure| serde_json::to_vec(&Outcome::<()>::Error(failure)))?)
+    pub fn answer(&self, state: &S, caller: &Caller, call: &[u8]) -> Vec<u8> {
+        self.dispatch(state, caller, call).unwrap_or_else(Failure::into_reply)
     }
 
     fn dispatch(&self, state: &S, caller: &Caller, call: &[u8]) -> Result<Vec<u8>, Failure> {

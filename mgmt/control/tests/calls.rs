@@ -24,7 +24,7 @@ fn server(access: Access) -> (tempfile::TempDir, PathBuf) {
             Ok(selection.page(ids.map(|id| (id, id)), |id| QueueInfo { id, ..QueueInfo::default() }))
         });
     let caller = Caller { name: "alice".into(), access };
-    std::thread::spawn(move || router.serve(&(), &caller, listener.accept().unwrap().0));
+    std::thread::spawn(move || frame::serve(listener.accept().unwrap().0, |call| router.answer(&(), &caller, call)));
     (folder, path)
 }
 

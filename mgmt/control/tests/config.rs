@@ -12,7 +12,8 @@ struct Example {
 fn load(bytes: &[u8]) -> Result<Example, String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
-    config::load(file.path()).map_err(|error| error.to_string().replace(file.path().to_str().unwrap(), "FILE"))
+    let parsed = config::read(file.path()).and_then(|text| config::parse(file.path(), &text));
+    parsed.map_err(|error| error.to_string().replace(file.path().to_str().unwrap(), "FILE"))
 }
 
 #[test]

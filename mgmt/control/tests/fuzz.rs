@@ -28,7 +28,8 @@ fn any_frame_gets_one_json_reply() {
             Router::<()>::default().on(|_, _, change: ChangeSnmpSettings| SnmpSettings::default().apply(change));
         let (mut input, mut output) = (Vec::new(), Vec::new());
         frame::write(&mut input, bytes).unwrap();
-        router.serve(&(), &Caller { name: "fuzz".into(), access: Access::Admin }, Pipe(&input, &mut output)).unwrap();
+        let caller = Caller { name: "fuzz".into(), access: Access::Admin };
+        frame::serve(Pipe(&input, &mut output), |call| router.answer(&(), &caller, call)).unwrap();
         let mut rest = output.as_slice();
         serde_json::from_slice::<serde_json::Value>(&frame::read(&mut rest).unwrap().unwrap()).unwrap();
         assert!(rest.is_empty());

@@ -36,24 +36,15 @@ struct Call {
 }
 
 /// Answers calls until the peer closes the stream.
-pub fn serve(
-    process: &Arc<Process>,
-    routes: &Routes,
-    caller: &Caller,
-    mut stream: impl Read + Write,
-) -> io::Result<()> {
+pub fn serve(process: &Arc<Process>, routes: &Routes, caller: &Caller, stream: impl Read + Write) -> io::Result<()> {
     let mut session: Option<Session> = None;
-    while let Some(call) = frame::read(&mut stream)? {
-        match node_for(process, &call) {
-            Ok(node) => {
-                session.take_if(|session| !Arc::ptr_eq(&session.node, &node));
-                let session = session.get_or_insert_with(|| Session::new(process.clone(), node));
-                frame::write(&mut stream, &routes.answer(session, caller, &call)?)?;
-            }
-            Err(failure) => frame::write(&mut stream, serde_json::json!({ "error": failure }).to_string().as_bytes())?,
+    frame::serve(stream, |call| match node_for(process, call) {
+        Ok(node) => {
+            session.take_if(|session| !Arc::ptr_eq(&session.node, &node));
+            routes.answer(session.get_or_insert_with(|| Session::new(process.clone(), node)), caller, call)
         }
-    }
-    Ok(())
+        Err(failure) => failure.into_reply(),
+    })
 }
 
 fn node_for(process: &Process, call: &[u8]) -> Reply<Arc<Node>> {

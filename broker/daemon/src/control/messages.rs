@@ -14,15 +14,7 @@ use super::{Reply, Routes, Session, audit, compose, failure, invalid};
 const MOVE_SLICE: Duration = Duration::from_secs(1);
 
 pub fn routes(routes: Routes) -> Routes {
-    routes
-        .on(|session, caller, PeekMessages { vhost, queue, count, max_bytes }| {
-            browse(session, caller, BrowseMessages { vhost, queue, after: None, count, max_bytes })
-        })
-        .on(browse)
-        .on(take)
-        .on(purge)
-        .on(move_messages)
-        .on(preview)
+    routes.on(browse).on(take).on(purge).on(move_messages).on(preview)
 }
 
 pub fn browse(session: &Session, caller: &Caller, request: BrowseMessages) -> Reply<Vec<MessageInfo>> {

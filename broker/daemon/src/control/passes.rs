@@ -127,7 +127,7 @@ mod tests {
         assert!(!may("other", "as_user.publish", r#"{"user":"ann"}"#));
         assert!(!may("administrator", "as_user.publish", r#"{"user":"bob"}"#));
         assert!(!may("administrator", "as_user.publish", r#"{"user":"ann","user":"bob"}"#));
-        for op in [PeekMessages::OP, PurgeQueue::OP, StartBackup::OP, GetAdminCredentials::OP] {
+        for op in [BrowseMessages::OP, PurgeQueue::OP, StartBackup::OP, GetAdminCredentials::OP] {
             assert!(!may("administrator", op, "{}"), "{op}");
         }
     }

@@ -69,7 +69,7 @@ impl Acceptor {
         let (caller, place) = match peer::identify(&stream).and_then(|caller| self.find_place(caller)) {
             Ok(admitted) => admitted,
             Err(failure) => {
-                self.refuse(stream, &failure);
+                self.refuse(stream, failure);
                 return Ok(());
             }
         };
@@ -93,10 +93,10 @@ impl Acceptor {
         Ok((caller, place.clone()))
     }
 
-    fn refuse(&mut self, mut stream: UnixStream, failure: &Failure) {
-        tracing::debug!("refused a control connection: {}", Escaped(failure));
+    fn refuse(&mut self, mut stream: UnixStream, failure: Failure) {
+        tracing::debug!("refused a control connection: {}", Escaped(&failure));
         // The reply fits in the socket's empty buffer, so this does not wait. It fails if the client has gone.
-        if frame::write(&mut stream, serde_json::json!({ "error": failure }).to_string().as_bytes()).is_ok() {
+        if frame::write(&mut stream, &failure.into_reply()).is_ok() {
             self.refused.truncate(MAX_LINGERING - 1);
             self.refused.push_front(stream);
         }

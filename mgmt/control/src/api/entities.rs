@@ -66,6 +66,26 @@ pub struct QueueInfo {
     pub remembered: Option<Remembered>,
 }
 
+/// Asks for the queues that have changed since an earlier reply, so that a copy of them all is cheap to keep.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ListQueueChanges {
+    /// The `mark` of that reply.
+    pub since: Option<String>,
+}
+request!(ListQueueChanges, "queue.changes", Agent => QueueChanges);
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct QueueChanges {
+    pub mark: String,
+    /// The broker does not know the mark, and starts again from nothing.
+    pub afresh: bool,
+    pub changed: Vec<QueueInfo>,
+    pub removed: Vec<u64>,
+    /// Not every change fitted: ask again.
+    pub more: bool,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListExchanges(pub Selection);
 request!(ListExchanges, "exchange.list", Monitor => Page<ExchangeInfo>);

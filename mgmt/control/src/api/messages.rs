@@ -10,17 +10,6 @@ pub const MAX_PEEK: usize = 100;
 /// The most bytes of bodies in one peek. Bodies beyond that are cut short.
 pub const MAX_PEEK_BYTES: usize = 32 << 20;
 
-/// Copies the first ready messages and leaves them as they are. Messages may hold secrets, so a monitor cannot.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct PeekMessages {
-    pub vhost: String,
-    pub queue: String,
-    pub count: usize,
-    /// How much of each body to give.
-    pub max_bytes: usize,
-}
-request!(PeekMessages, "queue.peek", Admin => Vec<MessageInfo>);
-
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct MessageInfo {
@@ -51,7 +40,7 @@ pub enum BodyEncoding {
     Base64,
 }
 
-/// A peek that can go on from where another stopped.
+/// A peek: copies ready messages and leaves them as they are. Messages may hold secrets, so a monitor cannot.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BrowseMessages {
     pub vhost: String,
@@ -59,6 +48,7 @@ pub struct BrowseMessages {
     /// The id of the last message that was seen.
     pub after: Option<String>,
     pub count: usize,
+    /// How much of each body to give.
     pub max_bytes: usize,
 }
 request!(BrowseMessages, "queue.browse", Admin => Vec<MessageInfo>);

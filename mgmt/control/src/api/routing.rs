@@ -1,7 +1,8 @@
-//! Plug-ins, and what exchanges and queues remember of the messages that pass.
+//! Plug-ins, previews of a route, and what exchanges and queues remember of the messages that pass.
 
 use serde::{Deserialize, Serialize};
 
+use super::Arguments;
 use crate::request;
 
 /// The first three say what is held now. The others count from the broker's start.
@@ -52,3 +53,13 @@ pub struct DeletePlugin {
     pub name: String,
 }
 request!(DeletePlugin, "plugin.delete", Admin => ());
+
+/// Asks which queues a message would reach, and sends nothing.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PreviewRoute {
+    pub vhost: String,
+    pub exchange: String,
+    pub routing_key: String,
+    pub headers: Arguments,
+}
+request!(PreviewRoute, "route.preview", Monitor => Vec<String>);

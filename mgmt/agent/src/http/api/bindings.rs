@@ -49,16 +49,11 @@ fn fetch(
     destination: Option<&str>,
 ) -> Reply<Vec<BindingInfo>> {
     let selection = Selection { vhost: vhost.map(Into::into), ..Selection::default() };
-    let (mut request, mut all) =
-        (ListBindings { selection, source, destination: destination.map(Into::into) }, Vec::new());
-    loop {
-        let page = call.ask(&request)?;
-        all.extend(page.items);
-        request.selection.after = page.next;
-        if page.next.is_none() {
-            return Ok(all);
-        }
-    }
+    call.list(selection, |selection| ListBindings {
+        selection,
+        source: source.clone(),
+        destination: destination.map(Into::into),
+    })
 }
 
 /// RabbitMQ lists each queue's place in the default exchange as a binding.

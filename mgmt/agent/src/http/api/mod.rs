@@ -170,7 +170,7 @@ impl Call {
         self.with_client(|client| client.call(request))
     }
 
-    fn list<T, R: Listing<T>>(&self, selection: Selection, request: fn(Selection) -> R) -> Reply<Vec<T>> {
+    fn list<T, R: Listing<T>>(&self, selection: Selection, request: impl Fn(Selection) -> R) -> Reply<Vec<T>> {
         self.with_client(|client| client.list_all(selection, request))
     }
 

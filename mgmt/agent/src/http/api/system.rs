@@ -6,8 +6,8 @@ use axum::body::Body;
 use axum::extract::State;
 use axum::http::StatusCode;
 use http_body_util::BodyExt;
-use pillarbox_control::api::{SystemAction, SystemRequest};
-use serde_json::{Value as Json, json};
+use pillarbox_control::api::{SystemAction, SystemReply, SystemRequest};
+use serde_json::json;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 
@@ -32,9 +32,7 @@ pub(super) fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
 
 /// The body is a signed bundle, which is passed on as it comes.
 pub(in crate::http) async fn update(State(shared): State<Shared>, viewer: Viewer, bundle: Body) -> Reply {
-    if !viewer.is_administrator() {
-        return Err(Refusal::denied("Not administrator user"));
-    }
+    viewer.require_administrator()?;
     ask_root(&shared, &viewer, SystemAction::Update, bundle).await
 }
 
@@ -54,17 +52,19 @@ async fn ask_root(shared: &Shared, viewer: &Viewer, action: SystemAction, mut pa
         }
     };
     let receive = async move {
-        let (mut lines, mut result) = (BufReader::new(input.take(MAX_REPLY)).lines(), json!({ "notes": [] }));
+        let (mut lines, mut notes, mut result) = (BufReader::new(input.take(MAX_REPLY)).lines(), Vec::new(), json!({}));
         while let Ok(Some(line)) = lines.next_line().await {
-            let reply: Json = serde_json::from_str(&line).unwrap_or_default();
-            if reply == "Done" {
-                return ok(&result);
-            } else if let Some(cause) = reply["Failed"].as_str() {
-                return Err(Refusal::bad(cause.to_owned()));
-            } else if let Some(text) = reply["File"]["text"].as_str() {
-                result["status"] = serde_json::from_str(text).unwrap_or_default();
-            } else if let (Some(note), Some(notes)) = (reply.get("Note"), result["notes"].as_array_mut()) {
-                notes.push(note.clone());
+            match serde_json::from_str(&line) {
+                Ok(SystemReply::Done) => {
+                    result["notes"] = notes.into();
+                    return ok(&result);
+                }
+                Ok(SystemReply::Failed(cause)) => return Err(Refusal::bad(cause)),
+                Ok(SystemReply::File { text, .. }) => {
+                    result["status"] = serde_json::from_str(&text).unwrap_or_default()
+                }
+                Ok(SystemReply::Note(note)) => notes.push(note),
+                Ok(SystemReply::Progress { .. }) | Err(_) => {}
             }
         }
         Err(unavailable("the appliance's helper ended without an answer".into()))

@@ -14,6 +14,13 @@ def pages_hold(api, query, size, expected):
     return [(queue["messages"], queue["name"]) for page in pages for queue in page["items"]] == expected
 
 
+def test_the_definitions_of_one_vhost_keep_its_push_subscriptions(api):
+    push = {"component": "push", "name": "hook", "value": {"queue": "q", "url": "http://hooks.invalid/"}}
+    api.do("POST", "definitions/other", {"queues": [{"name": "q"}], "pillarbox_parameters": [push]})
+    assert api.get("definitions/other")["pillarbox_parameters"] == [push]
+    assert api.get("definitions/%2F")["pillarbox_parameters"] == []
+
+
 def test_pages_are_slices_of_the_sorted_list_however_it_changes(api, broker):
     chance = random.Random(11)
     depths = {f"q{chance.randrange(10**6)}": 0 for _ in range(300)}

@@ -28,11 +28,11 @@ impl Viewer {
         })
     }
 
-    pub fn has_tag(&self, tag: &str) -> bool {
+    fn has_tag(&self, tag: &str) -> bool {
         self.0.tags.iter().any(|own| own == tag)
     }
 
-    pub fn is_administrator(&self) -> bool {
+    fn is_administrator(&self) -> bool {
         self.has_tag("administrator")
     }
 
@@ -42,6 +42,19 @@ impl Viewer {
 
     pub fn may_look(&self) -> bool {
         self.sees_everything() || self.has_tag("management") || self.has_tag("policymaker")
+    }
+
+    pub fn require_administrator(&self) -> Reply<()> {
+        self.is_administrator().then_some(()).ok_or(Refusal::denied("Not administrator user"))
+    }
+
+    pub fn require_monitor(&self) -> Reply<()> {
+        self.sees_everything().then_some(()).ok_or(Refusal::denied("Not monitor user"))
+    }
+
+    pub fn require_policymaker(&self) -> Reply<()> {
+        let may = self.is_administrator() || self.has_tag("policymaker");
+        may.then_some(()).ok_or(Refusal::denied("User not authorised to access object"))
     }
 
     pub fn is_in(&self, vhost: &str) -> bool {

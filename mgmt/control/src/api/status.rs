@@ -1,5 +1,7 @@
 //! The broker as a whole.
 
+use std::net::SocketAddr;
+
 use serde::{Deserialize, Serialize};
 
 use crate::request;
@@ -144,6 +146,12 @@ pub struct ListenerStatus {
     pub refused: u64,
 }
 
+impl ListenerStatus {
+    pub fn socket_address(&self) -> Option<SocketAddr> {
+        self.address.trim_start_matches("sctp://").parse().ok()
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct StoreStatus {
@@ -240,5 +248,18 @@ pub struct Histogram {
 impl Histogram {
     pub fn count(&self) -> u64 {
         self.counts.iter().fold(0, |sum, count| sum.wrapping_add(*count))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_listener_has_a_port_on_either_transport() {
+        for address in ["0.0.0.0:5673", "[::]:5673", "sctp://10.0.0.1:5673"] {
+            let listener = ListenerStatus { address: address.into(), ..ListenerStatus::default() };
+            assert_eq!(listener.socket_address().map(|address| address.port()), Some(5673), "{address}");
+        }
     }
 }

@@ -22,7 +22,7 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
         ("GET", ["vhosts"]) => return Some(vhosts(call, None).and_then(|all| call.reply_list(all))),
         _ => {}
     }
-    if let Err(refusal) = call.require_administrator() {
+    if let Err(refusal) = call.viewer.require_administrator() {
         return Some(Err(refusal));
     }
     Some(match (method, path) {

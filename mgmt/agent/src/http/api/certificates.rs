@@ -21,7 +21,7 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
 }
 
 fn list(call: &Call) -> Reply {
-    call.require_administrator()?;
+    call.viewer.require_administrator()?;
     ok(&json!({ "own": call.ask(&GetStatus {})?.certificates, "clients": call.ask(&ListCertificates {})? }))
 }
 

@@ -82,7 +82,7 @@ fn close(call: &Call, connections: &[Named]) -> Reply {
 
 fn close_all(call: &Call, user: &str) -> Reply {
     if user != call.viewer.0.user {
-        call.require_administrator()?;
+        call.viewer.require_administrator()?;
     }
     call.shared.figures.connections.note_change();
     let own = visible(call)?.into_iter().filter(|row| row.info.user.as_deref() == Some(user));

@@ -9,7 +9,7 @@ use super::input::{Fields, uploaded_file};
 use crate::http::reply::{Refusal, Reply, json_text, no_content, ok};
 
 /// The sections of one vhost's file. Its entries do not name the vhost, so that it can be imported into another.
-const OF_A_VHOST: [&str; 5] = ["parameters", "policies", "queues", "exchanges", "bindings"];
+const OF_A_VHOST: [&str; 6] = ["parameters", "pillarbox_parameters", "policies", "queues", "exchanges", "bindings"];
 
 pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
     let work = match method {
@@ -19,7 +19,7 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
     };
     let vhost = path.get(1).copied();
     (path.len() <= 2).then(|| {
-        call.require_administrator()?;
+        call.viewer.require_administrator()?;
         vhost.map(|vhost| call.enter(vhost)).transpose()?;
         work(call, vhost)
     })

@@ -5,7 +5,7 @@ use pillarbox_control::api::*;
 use serde_json::{Value as Json, json};
 
 use super::Call;
-use super::overview::{node_name, port, protocol, status};
+use super::overview::{node_name, protocol, status};
 use crate::host::unix_time;
 use crate::http::reply::{NOT_FOUND, Refusal, Reply, json_reply};
 
@@ -53,7 +53,8 @@ fn check(status: &Status, check: &[&str]) -> Reply<(Option<&'static str>, Json)>
         }
         ["port-listener", wanted] => {
             let wanted: u16 = wanted.parse().map_err(|_| Refusal::bad("Invalid port"))?;
-            let ports: Vec<_> = status.listeners.iter().filter_map(port).collect();
+            let ports: Vec<_> =
+                status.listeners.iter().filter_map(|listener| Some(listener.socket_address()?.port())).collect();
             match ports.contains(&wanted) {
                 true => (None, json!({ "port": wanted })),
                 false => (Some("No active listener"), json!({ "missing": wanted, "ports": ports })),

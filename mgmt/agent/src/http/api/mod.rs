@@ -195,14 +195,6 @@ impl Call {
         Fields::parse(&self.body)
     }
 
-    fn require_administrator(&self) -> Reply<()> {
-        self.viewer.is_administrator().then_some(()).ok_or(Refusal::denied("Not administrator user"))
-    }
-
-    fn require_monitor(&self) -> Reply<()> {
-        self.viewer.sees_everything().then_some(()).ok_or(Refusal::denied("Not monitor user"))
-    }
-
     /// Checks that a vhost exists, and that the user may look into it.
     fn enter(&self, vhost: &str) -> Reply<()> {
         if self.viewer.is_in(vhost) {

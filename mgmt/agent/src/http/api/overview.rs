@@ -1,6 +1,5 @@
 //! The broker as a whole, and the history that the console draws.
 
-use std::net::SocketAddr;
 use std::sync::{Arc, LazyLock};
 
 use pillarbox_control::api::*;
@@ -22,8 +21,8 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
         ("GET", ["nodes", name]) => {
             node(call).and_then(|node| if *name == node_name() { call.reply_one(node) } else { Err(NOT_FOUND) })
         }
-        ("GET", ["pillarbox", "status"]) => call.require_monitor().and_then(|()| ok(&status(call)?)),
-        ("GET", ["pillarbox", "history"]) => call.require_monitor().and_then(|()| {
+        ("GET", ["pillarbox", "status"]) => call.viewer.require_monitor().and_then(|()| ok(&status(call)?)),
+        ("GET", ["pillarbox", "history"]) => call.viewer.require_monitor().and_then(|()| {
             let span = call.target.number("seconds")?.map_or(u32::MAX, |span| span.try_into().unwrap_or(u32::MAX));
             ok(&figures.history.chart(span))
         }),
@@ -41,8 +40,7 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
 }
 
 pub fn node_name() -> &'static str {
-    static NAME: LazyLock<String> =
-        LazyLock::new(|| format!("pillarbox@{}", nix::unistd::gethostname().unwrap_or_default().to_string_lossy()));
+    static NAME: LazyLock<String> = LazyLock::new(|| format!("pillarbox@{}", crate::host::name()));
     &NAME
 }
 
@@ -50,10 +48,6 @@ pub fn node_name() -> &'static str {
 pub fn status(call: &Call) -> Reply<Arc<Status>> {
     let broker = &call.shared.broker;
     if broker.pause().as_secs() > 0 { broker.last_status().1 } else { broker.status() }.ok_or(BROKER_DOWN)
-}
-
-pub fn port(listener: &ListenerStatus) -> Option<u16> {
-    listener.address.parse().ok().map(|address: SocketAddr| address.port())
 }
 
 pub fn protocol(listener: &ListenerStatus) -> &'static str {
@@ -106,8 +100,8 @@ fn add_everything(call: &Call, status: &Status, overview: &mut Json) {
         json!({
             "node": node_name(),
             "protocol": protocol(listener),
-            "ip_address": listener.address.parse().ok().map(|address: SocketAddr| address.ip()),
-            "port": port(listener),
+            "ip_address": listener.socket_address().map(|address| address.ip()),
+            "port": listener.socket_address().map(|address| address.port()),
             "tls": listener.tls,
             "role": listener.role,
         })
@@ -149,7 +143,7 @@ fn object_totals(counts: [u64; 5]) -> Json {
 }
 
 fn node(call: &Call) -> Reply<Json> {
-    call.require_monitor()?;
+    call.viewer.require_monitor()?;
     let status = status(call)?;
     let is_raised = |kind| status.alarms.iter().any(|alarm| alarm.kind == kind);
     let node = json!({

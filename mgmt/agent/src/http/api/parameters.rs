@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 use super::Call;
 use super::input::missing;
 use super::overview::node_name;
-use crate::http::reply::{NOT_FOUND, Refusal, Reply, created_if, no_content, ok};
+use crate::http::reply::{NOT_FOUND, Reply, created_if, no_content, ok};
 
 pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
     let listed = |found: Reply<Vec<Json>>| call.reply_list(found?);
@@ -39,9 +39,7 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
 
 /// `scope` is a component, a vhost and a name, or the first few of those.
 fn parameters(call: &Call, scope: &[&str]) -> Reply<Vec<Json>> {
-    if !call.viewer.is_administrator() && !call.viewer.has_tag("policymaker") {
-        return Err(Refusal::denied("User not authorised to access object"));
-    }
+    call.viewer.require_policymaker()?;
     let in_scope = call.scope(scope.get(1).copied())?;
     let all = call.ask(&ListParameters { component: scope.first().map(|component| (*component).into()) })?;
     let wanted =
@@ -57,7 +55,7 @@ fn put(call: &Call, component: &str, vhost: &str, name: &str) -> Reply {
 }
 
 fn links(call: &Call, vhost: Option<&str>) -> Reply<Vec<LinkStatus>> {
-    call.require_monitor()?;
+    call.viewer.require_monitor()?;
     let in_scope = call.scope(vhost)?;
     Ok(call.ask(&ListLinks {})?.into_iter().filter(|link| in_scope(&link.vhost)).collect())
 }

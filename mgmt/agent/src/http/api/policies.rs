@@ -2,7 +2,7 @@ use pillarbox_control::api::*;
 use serde_json::{Value as Json, json};
 
 use super::Call;
-use crate::http::reply::{NOT_FOUND, Refusal, Reply, created_if, no_content};
+use crate::http::reply::{NOT_FOUND, Reply, created_if, no_content};
 
 pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
     Some(match (method, &path[1..]) {
@@ -25,9 +25,7 @@ fn list(call: &Call, vhost: Option<&str>) -> Reply {
 }
 
 fn find(call: &Call, vhost: &str, name: &str) -> Reply<Option<PolicyInfo>> {
-    if !call.viewer.is_administrator() && !call.viewer.has_tag("policymaker") {
-        return Err(Refusal::denied("User not authorised to access object"));
-    }
+    call.viewer.require_policymaker()?;
     call.enter(vhost)?;
     Ok(call.ask(&ListPolicies {})?.into_iter().find(|policy| policy.vhost == vhost && policy.name == name))
 }

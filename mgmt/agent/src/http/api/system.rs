@@ -22,8 +22,8 @@ const NO_APPLIANCE: Refusal =
 
 pub(super) fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
     let (allowed, action) = match (method, &path[2..]) {
-        ("GET", []) => (call.require_monitor(), SystemAction::Status),
-        ("POST", ["rollback"]) => (call.require_administrator(), SystemAction::RollBack),
+        ("GET", []) => (call.viewer.require_monitor(), SystemAction::Status),
+        ("POST", ["rollback"]) => (call.viewer.require_administrator(), SystemAction::RollBack),
         _ => return None,
     };
     let work = ask_root(&call.shared, &call.viewer, action, Body::empty());

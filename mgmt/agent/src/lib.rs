@@ -16,9 +16,14 @@ mod state;
 mod watch;
 
 pub use config::Config;
-pub use host::netstat::NetStat;
-pub use http::api::input::{Target, uploaded_file};
-pub use http::login::parse_basic;
 pub use service::{files, run};
+
+/// For the fuzz targets.
+#[doc(hidden)]
+pub mod parsers {
+    pub use crate::host::netstat::NetStat;
+    pub use crate::http::api::input::{Target, uploaded_file};
+    pub use crate::http::login::parse_basic;
+}
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");

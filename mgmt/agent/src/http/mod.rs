@@ -1,17 +1,13 @@
 //! The HTTP server: connections and their limits. [`routes`] has what it serves.
 
 pub mod api;
-mod cluster_metrics;
 mod console;
-mod exposition;
 mod figures;
 mod identity;
-mod link_metrics;
 pub mod login;
 mod metrics;
 mod reply;
 mod routes;
-mod routing_metrics;
 mod sessions;
 mod viewer;
 

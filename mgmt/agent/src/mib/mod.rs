@@ -1,4 +1,4 @@
-//! The objects that the agent serves, one MIB module to a file.
+//! The objects that the agent serves, a MIB module or a large part of one to a file.
 
 mod cluster;
 mod host_resources;
@@ -28,8 +28,8 @@ const PILLARBOX: &[u32] = &[1, 3, 6, 1, 4, 1, 8072, 9999, 9999, 5673];
 
 pub fn build(agent: &Arc<Agent>) -> Tree {
     let mut tree = Tree::default();
-    cluster::add(&mut tree, agent);
-    for add in [system::add, interfaces::add, ip::add, host_resources::add, services::add, ucd::add, pillarbox::add] {
+    let standard = [system::add, interfaces::add, ip::add, host_resources::add, services::add, ucd::add];
+    for add in standard.into_iter().chain([pillarbox::add, cluster::add, links::add]) {
         add(&mut tree, agent);
     }
     tree

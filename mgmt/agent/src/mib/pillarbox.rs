@@ -28,7 +28,6 @@ pub fn add(tree: &mut Tree, agent: &Arc<Agent>) {
     add_store(tree, broker);
     add_alarms(tree, broker);
     add_certificates(tree, broker);
-    super::links::add(tree, agent);
 }
 
 /// A name under `pbxObjects`.

@@ -75,7 +75,7 @@ pub fn add(tree: &mut Tree, agent: &Arc<Agent>) {
     let of_status = |read: fn(&Status) -> Value| {
         move |(status, _): &(Option<Arc<Status>>, ServiceHistory)| status.as_deref().map(read)
     };
-    // The broker makes no connections of its own, so the outbound columns are left out.
+    // The outbound columns are left out: links have a table of their own in PILLARBOX-MIB.
     tree.table(under(MIB_2, &[27, 1, 1]), service, |_| vec![1])
         .constant(2, text("pillarbox"))
         .constant(3, text(""))

@@ -3,7 +3,7 @@
 use pillarbox_control::api::{ClusterStatus, MemberRole, MemberStatus};
 
 use super::exposition::Exposition;
-use super::metrics::{Metric, each};
+use super::{Metric, each};
 
 #[rustfmt::skip]
 const GROUP: &[Metric<ClusterStatus>] = &[

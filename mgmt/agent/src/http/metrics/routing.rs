@@ -3,7 +3,7 @@
 use pillarbox_control::api::Remembered;
 
 use super::exposition::Exposition;
-use super::routes::Lists;
+use crate::http::routes::Lists;
 
 /// The end of a name, its help, and how to read it.
 type Metric = (&'static str, &'static str, fn(&Remembered) -> u64);

@@ -1,13 +1,18 @@
 //! The metrics. A name that starts with `rabbitmq_` means what it does in RabbitMQ, so that dashboards carry over.
 
+mod cluster;
+mod exposition;
+mod links;
+mod routing;
+
 use pillarbox_control::api::*;
 
-use super::exposition::Exposition;
+use self::exposition::Exposition;
 use super::routes::Lists;
 use crate::host;
 
 /// A name, its help, and how to read it.
-pub(super) type Metric<T> = (&'static str, &'static str, fn(&T) -> u64);
+type Metric<T> = (&'static str, &'static str, fn(&T) -> u64);
 
 #[rustfmt::skip]
 const BROKER: &[Metric<Status>] = &[
@@ -100,8 +105,8 @@ pub fn render(status: Option<&Status>, lists: Option<&Lists>) -> String {
     let Some(status) = status else { return out.0 };
     add_identity(&mut out, status);
     add_broker(&mut out, status);
-    super::link_metrics::add(&mut out, &status.links);
-    status.cluster.iter().for_each(|cluster| super::cluster_metrics::add(&mut out, cluster));
+    links::add(&mut out, &status.links);
+    status.cluster.iter().for_each(|group| cluster::add(&mut out, group));
     match lists {
         Some(lists) => add_objects(&mut out, lists),
         None => each(&mut out, ALL_QUEUES, [&status.totals], |_| []),
@@ -143,7 +148,7 @@ fn add_objects(out: &mut Exposition, lists: &Lists) {
     each(out, VHOST, &*lists.vhosts, |vhost| [("vhost", &vhost.name)]);
     each(out, EXCHANGE, &*lists.exchanges, |exchange| [("vhost", &exchange.vhost), ("exchange", &exchange.name)]);
     each(out, QUEUE, &*lists.queues, |queue| [("vhost", &queue.vhost), ("queue", &queue.name)]);
-    super::routing_metrics::add(out, lists);
+    routing::add(out, lists);
 
     let mut ages =
         out.family("pillarbox_queue_oldest_message_age_seconds", "How long the oldest ready message has waited.");
@@ -159,7 +164,7 @@ fn add_objects(out: &mut Exposition, lists: &Lists) {
     }
 }
 
-pub(super) fn each<'a, T: 'a, const LABELS: usize>(
+fn each<'a, T: 'a, const LABELS: usize>(
     out: &mut Exposition,
     metrics: &[Metric<T>],
     rows: impl IntoIterator<Item = &'a T> + Copy,

@@ -1,15 +1,27 @@
-//! Files that hold secrets: only their owner reads them, and they appear whole or not at all.
+//! The files that commands name. Those written hold secrets: only their owner reads them, and they appear whole or
+//! not at all.
 
 use std::fs::{File, OpenOptions};
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
+
+use crate::units::bytes;
 
 /// On the command line, `-` is standard input or output.
 pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
+}
+
+/// Reads a file, or standard input.
+pub fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let input: Box<dyn Read> = if is_standard(path) { Box::new(std::io::stdin()) } else { Box::new(File::open(path)?) };
+    let mut contents = Vec::new();
+    input.take(limit + 1).read_to_end(&mut contents)?;
+    ensure!(contents.len() as u64 <= limit, "it is longer than the limit of {}", bytes(limit));
+    Ok(contents)
 }
 
 pub fn write_private(path: &Path, contents: &[u8]) -> Result<()> {

@@ -49,13 +49,13 @@ enum Command {
     Doctor(doctor::Options),
     /// List and close clients' connections
     #[command(subcommand)]
-    Connection(client::ConnectionCommand),
+    Connection(connection::Command),
     /// List the channels of connections
     #[command(subcommand)]
-    Channel(client::ChannelCommand),
+    Channel(channel::Command),
     /// List the consumers of queues
     #[command(subcommand)]
-    Consumer(client::ConsumerCommand),
+    Consumer(consumer::Command),
     /// Manage queues, and peek at, purge and move their messages
     #[command(subcommand)]
     Queue(queue::Command),

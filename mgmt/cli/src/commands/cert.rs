@@ -1,7 +1,6 @@
 //! `pillarctl cert` and `pillarctl reload`
 
-use std::fs::{DirBuilder, File};
-use std::io::Read;
+use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
@@ -12,7 +11,7 @@ use pillarbox_control::api::*;
 use serde_json::json;
 
 use crate::context::Context;
-use crate::files::{is_standard, write_private};
+use crate::files::{read_at_most, write_private};
 use crate::output::{Row, cells};
 use crate::units::{counted, now};
 
@@ -127,12 +126,8 @@ impl Pem {
         }
         let mut all = String::new();
         for path in &self.files {
-            let mut bytes = Vec::new();
-            let read = match is_standard(path) {
-                true => std::io::stdin().take(MAX_PEM as u64 + 1).read_to_end(&mut bytes),
-                false => File::open(path).and_then(|file| file.take(MAX_PEM as u64 + 1).read_to_end(&mut bytes)),
-            };
-            read.with_context(|| format!("cannot read {}", path.display()))?;
+            let bytes =
+                read_at_most(path, MAX_PEM as u64).with_context(|| format!("cannot read {}", path.display()))?;
             ensure!(all.len() + bytes.len() <= MAX_PEM, "the files are longer than the limit of {MAX_PEM} bytes");
             // PEM is ASCII, so this also reads the UTF-16 that PowerShell writes.
             let text: String = bytes.into_iter().filter(|byte| (1..128).contains(byte)).map(char::from).collect();

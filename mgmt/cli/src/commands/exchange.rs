@@ -74,7 +74,7 @@ impl Command {
                     ("Messages in", count(exchange.messages_in)),
                     ("Messages out", count(exchange.messages_out)),
                 ];
-                details.extend(super::plugin::remembered_fields(&exchange.remembered));
+                details.extend(super::remembered::fields(&exchange.remembered));
                 cx.show(&exchange, || fields(&details) + &section("Bindings", &bindings))
             }
             Self::Declare { exchange: Named { name, vhost }, kind, transient, auto_delete, internal, arguments } => {

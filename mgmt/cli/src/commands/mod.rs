@@ -2,8 +2,10 @@
 
 pub mod binding;
 pub mod cert;
-pub mod client;
+pub mod channel;
 pub mod cluster;
+pub mod connection;
+pub mod consumer;
 pub mod exchange;
 pub mod link;
 pub mod permission;
@@ -11,6 +13,7 @@ pub mod plugin;
 pub mod policy;
 pub mod push;
 pub mod queue;
+mod remembered;
 pub mod snmp;
 pub mod status;
 mod take;

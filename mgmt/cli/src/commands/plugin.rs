@@ -1,18 +1,16 @@
 //! `pillarctl plugin`
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, anyhow, ensure};
+use anyhow::{Context as _, Result, anyhow};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use clap::Subcommand;
 use pillarbox_control::api::*;
 
 use crate::context::Context;
-use crate::files::is_standard;
+use crate::files::read_at_most;
 use crate::output::{Row, cells, optional};
-use crate::units::{bytes, count};
+use crate::units::bytes;
 
 /// A module's text is several times as long as the module.
 const MAX_FILE: u64 = 32 << 20;
@@ -53,30 +51,13 @@ impl Command {
 }
 
 fn read_module(path: &Path) -> Result<Vec<u8>> {
-    let input: Box<dyn Read> = if is_standard(path) { Box::new(std::io::stdin()) } else { Box::new(File::open(path)?) };
-    let mut contents = Vec::new();
-    input.take(MAX_FILE + 1).read_to_end(&mut contents)?;
-    ensure!(contents.len() as u64 <= MAX_FILE, "it is longer than {}", bytes(MAX_FILE));
+    let contents = read_at_most(path, MAX_FILE)?;
     let module = wat::parse_bytes(contents.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&contents));
     // The error's first two lines give the cause and the place. The others quote the file.
     let summary = |error: wat::Error| Vec::from_iter(error.to_string().lines().take(2).map(str::trim)).join(" ");
     let module =
         module.map_err(|error| anyhow!("it is not WebAssembly: {}", summary(error).replace("--> <anon>:", "at ")));
     Ok(module?.into_owned())
-}
-
-/// The lines that `show` adds for an exchange or a queue that remembers messages.
-pub fn remembered_fields(remembered: &Option<Remembered>) -> Vec<(&'static str, String)> {
-    let Some(held) = remembered else { return Vec::new() };
-    let all = [
-        ("Delayed", held.delayed),
-        ("Due, but unroutable", held.delayed_unroutable),
-        ("Last values", held.last_values),
-        ("Message ids", held.message_ids),
-        ("Duplicates", held.duplicates),
-        ("Forgotten early", held.evicted),
-    ];
-    all.into_iter().filter(|(_, number)| *number > 0).map(|(name, number)| (name, count(number))).collect()
 }
 
 impl Row for PluginInfo {

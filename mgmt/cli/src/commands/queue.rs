@@ -189,7 +189,7 @@ fn show(cx: &mut Context, vhost: &str, name: &str) -> Result<()> {
         ("Dead-lettered", count(queue.dead_lettered)),
         ("Discarded", discards.join(", ")),
     ];
-    details.extend(super::plugin::remembered_fields(&queue.remembered));
+    details.extend(super::remembered::fields(&queue.remembered));
     cx.show(&queue, || fields(&details) + &section("Consumers", &consumers) + &section("Bindings", &bindings))
 }
 

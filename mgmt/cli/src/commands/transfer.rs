@@ -1,7 +1,6 @@
 //! `pillarctl definitions` and `backup`
 
-use std::fs::File;
-use std::io::{IsTerminal, Read};
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -13,7 +12,7 @@ use pillarbox_control::api::*;
 use serde_json::json;
 
 use crate::context::Context;
-use crate::files::{PrivateFile, is_standard, write_private};
+use crate::files::{PrivateFile, is_standard, read_at_most, write_private};
 use crate::{output, units};
 
 #[derive(Subcommand)]
@@ -70,13 +69,7 @@ fn import(cx: &mut Context, file: &Path, dry_run: bool) -> Result<()> {
 }
 
 fn read_text(file: &Path) -> Result<String> {
-    let source: Box<dyn Read> =
-        if is_standard(file) { Box::new(std::io::stdin()) } else { Box::new(File::open(file)?) };
-    let mut bytes = Vec::new();
-    source.take(MAX_DEFINITIONS_LENGTH + 1).read_to_end(&mut bytes)?;
-    let limit = MAX_DEFINITIONS_LENGTH;
-    ensure!(bytes.len() as u64 <= limit, "it is longer than the limit of {}", units::bytes(limit));
-    String::from_utf8(bytes).context("it is not UTF-8 text")
+    String::from_utf8(read_at_most(file, MAX_DEFINITIONS_LENGTH)?).context("it is not UTF-8 text")
 }
 
 #[derive(Args)]

@@ -7,7 +7,7 @@ use pillarbox_control::api::{ConsumerInfo, Discards, QueueInfo};
 
 use super::Severity::{Problem, Warning};
 use super::{Evidence, Finding};
-use crate::commands::client::is_full;
+use crate::commands::consumer::is_full;
 use crate::sample::Interval;
 use crate::units::{age, count, counted, rate};
 

@@ -6,7 +6,7 @@ use std::io::{Read, Write};
 use anyhow::{Result, ensure};
 use nix::sys::termios::{LocalFlags, SetArg, tcgetattr, tcsetattr};
 
-pub const MIN_PASSWORD_LENGTH: usize = 10;
+const MIN_PASSWORD_LENGTH: usize = 10;
 
 /// Keeps the terminal from showing what is typed, until it is dropped.
 pub struct NoEcho<'a>(&'a File);
@@ -42,11 +42,16 @@ pub fn ask_secret(mut terminal: &File, prompt: &str) -> Result<String> {
 
 /// Has a new password typed again.
 pub fn confirm_password(terminal: &File, password: &str) -> Result<()> {
+    check_length(password)?;
+    ensure!(ask_secret(terminal, "The same password again: ")? == password, "the two passwords differ");
+    Ok(())
+}
+
+pub fn check_length(password: &str) -> Result<()> {
     ensure!(
         password.chars().count() >= MIN_PASSWORD_LENGTH,
         "a password needs {MIN_PASSWORD_LENGTH} characters or more"
     );
-    ensure!(ask_secret(terminal, "The same password again: ")? == password, "the two passwords differ");
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use std::process::Command;
 use std::thread::sleep;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use argon2::{Argon2, PasswordHasher, PasswordVerifier};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -21,7 +21,7 @@ use crate::host::{self, Readers};
 use crate::render::join;
 use crate::settings::SshKey;
 use crate::status::SystemStatus;
-use crate::terminal::{self, MIN_PASSWORD_LENGTH, NoEcho};
+use crate::terminal::{self, NoEcho};
 
 const PASSWORD_FILE: &str = "console-password";
 const WRONG_PASSWORD_DELAY: Duration = Duration::from_secs(3);
@@ -64,10 +64,7 @@ pub fn console(path: &Path) -> Result<()> {
 
 pub(super) fn set_password(password: Option<&str>) -> Result<()> {
     let Some(password) = password else { return host::remove(&host::state(PASSWORD_FILE)) };
-    ensure!(
-        password.chars().count() >= MIN_PASSWORD_LENGTH,
-        "a password needs {MIN_PASSWORD_LENGTH} characters or more"
-    );
+    terminal::check_length(password)?;
     let hash = Argon2::default().hash_password_with_salt(password.as_bytes(), host::random_uuid()?.as_bytes());
     host::write(&host::state(PASSWORD_FILE), &hash.map_err(|error| anyhow!("{error}"))?.to_string(), Readers::Root)
 }

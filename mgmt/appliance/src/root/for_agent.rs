@@ -2,16 +2,14 @@
 //!
 //! The agent faces the network, so it is not believed: the broker says whose pass it has sent.
 
-use std::io::{self, BufRead, BufReader, Read};
-use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use pillarbox_control::api::{RenewLogin, SystemAction, SystemRequest};
 use pillarbox_control::{Client, DEFAULT_SOCKET, Escaped};
 
-use super::{CLIENT_TIMEOUT, Report, update};
+use super::{CLIENT_TIMEOUT, Report, client, update};
 use crate::disk::MIB;
 use crate::protocol::Reply;
 use crate::status::SystemStatus;
@@ -20,9 +18,7 @@ const MAX_REQUEST_LENGTH: u64 = 4096;
 
 /// Serves the one request on the socket that is standard input.
 pub fn agent_request(control_socket: Option<&Path>) -> Result<()> {
-    let stream = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    stream.set_read_timeout(Some(CLIENT_TIMEOUT))?;
-    stream.set_write_timeout(Some(CLIENT_TIMEOUT))?;
+    let stream = client()?;
     let report = Report(Some(&stream));
     let input = BufReader::with_capacity(MIB as usize, &stream);
     let outcome = serve(input, control_socket.unwrap_or(DEFAULT_SOCKET.as_ref()), &report);

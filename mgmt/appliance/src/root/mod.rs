@@ -34,9 +34,7 @@ use crate::protocol::{MAX_REQUEST_LENGTH, Reply, Request};
 const CLIENT_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub fn request() -> Result<()> {
-    let stream = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    stream.set_read_timeout(Some(CLIENT_TIMEOUT))?;
-    stream.set_write_timeout(Some(CLIENT_TIMEOUT))?;
+    let stream = client()?;
     let mut input = BufReader::with_capacity(MIB as usize, &stream);
     let mut line = String::new();
     input.by_ref().take(MAX_REQUEST_LENGTH).read_line(&mut line)?;
@@ -56,6 +54,14 @@ pub fn request() -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// systemd passes the connection as standard input.
+fn client() -> Result<UnixStream> {
+    let stream = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    stream.set_read_timeout(Some(CLIENT_TIMEOUT))?;
+    stream.set_write_timeout(Some(CLIENT_TIMEOUT))?;
+    Ok(stream)
 }
 
 fn serve(request: Request, input: impl Read, report: &Report) -> Result<()> {

@@ -1,41 +1,27 @@
-//! A connection's life around its protocol: the TLS handshake and first bytes before, the goodbye after.
+//! From a new socket to its protocol: the TLS handshake, the first bytes, and any WebSocket or compression.
 
-use std::future::poll_fn;
 use std::io;
 use std::task::{Context, Poll, ready};
-use std::time::Duration;
 
 use pillarbox_core::{Peer, Timestamp};
 use pillarbox_websocket::handshake::Opening;
-use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
-use tokio::time::{timeout, timeout_at};
+use tokio::time::timeout_at;
 
-use super::buffer::{Buffer, READ_BATCH, SMALL_READ};
+use super::buffer::SMALL_READ;
 use super::detect::{Speech, TLS_HANDSHAKE, detect};
 use super::framing::Framing;
-use super::listen::Seat;
+pub use super::link::Link;
 use super::pump;
 use super::sctp::Sctp;
+use super::seat::Seat;
 use super::tls::Tls;
 use super::transport::Transport;
-
-/// How long a closing connection may take to accept its last output.
-const FLUSH_TIME: Duration = Duration::from_secs(10);
-/// Closing with unread input resets the connection, and the client may then never see the last error.
-const LINGER_TIME: Duration = Duration::from_secs(1);
 
 /// A fatal `protocol_version` alert. TLS clients report it, and AMQP clients see that it is not a frame.
 const TLS_ALERT: &[u8] = &[0x15, 3, 3, 0, 2, 2, 70];
 /// The header with which an AMQP server says what it speaks.
 const AMQP_10_HEADER: &[u8] = b"AMQP\x03\x01\0\0";
-
-/// A transport, with what has come from it and what is to go to it.
-pub struct Link<T> {
-    pub transport: T,
-    pub input: Buffer,
-    pub output: Buffer,
-}
 
 /// Takes a new socket as far as its protocol, and then leaves it to a task that is only as large as that needs.
 pub async fn admit(socket: TcpStream, mut seat: Seat) {
@@ -90,35 +76,6 @@ pub async fn admit(socket: TcpStream, mut seat: Seat) {
 }
 
 impl<T: Transport> Link<T> {
-    pub fn new(transport: T) -> Self {
-        Self { transport, input: Buffer::default(), output: Buffer::default() }
-    }
-
-    pub fn buffers(&mut self) -> impl Iterator<Item = &mut Buffer> {
-        self.transport.buffers().chain([&mut self.input, &mut self.output])
-    }
-
-    /// Sends what is left, and gives the client a moment to read it.
-    pub async fn close(mut self) {
-        self.input = Buffer::default();
-        let flush = async {
-            self.flush().await?;
-            self.transport.say_goodbye();
-            self.flush().await?;
-            self.transport.socket().shutdown().await
-        };
-        if let Ok(Ok(())) = timeout(FLUSH_TIME, flush).await {
-            let discard = self.drive(|link, cx| {
-                while ready!(link.transport.socket().poll_receive(cx, &mut link.input, READ_BATCH))? > 0 {
-                    link.input.consume(link.input.len());
-                }
-                Poll::Ready(io::Result::Ok(()))
-            });
-            // However that ends, there is nothing more to do.
-            let _ = timeout(LINGER_TIME, discard).await;
-        }
-    }
-
     async fn start_protocol(self, seat: Seat, peer: Peer, opened: Timestamp) {
         match self.hear(&seat, &peer, opened).await {
             Some((link, Speech::Http)) => Box::pin(link.start_http(seat, peer, opened)).await,
@@ -203,20 +160,6 @@ impl<T: Transport> Link<T> {
         seat.refuse(why);
         self.output.tail().extend_from_slice(reply);
         self.close().await;
-    }
-
-    pub async fn flush(&mut self) -> io::Result<()> {
-        self.drive(|link, cx| link.transport.poll_send(cx, &mut link.output)).await
-    }
-
-    /// Polls `step` to its end, and holds no spare memory while it waits.
-    pub async fn drive<R>(&mut self, mut step: impl FnMut(&mut Self, &mut Context<'_>) -> Poll<R>) -> R {
-        poll_fn(|cx| {
-            let result = step(self, cx);
-            self.buffers().for_each(Buffer::rest);
-            result
-        })
-        .await
     }
 }
 

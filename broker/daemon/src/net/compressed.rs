@@ -6,8 +6,8 @@ use std::task::{Context, Poll, ready};
 use pillarbox_core::OUTPUT_BATCH;
 use tokio::net::TcpStream;
 
-use super::admit::Link;
 use super::buffer::Buffer;
+use super::link::Link;
 use super::transport::Transport;
 use crate::links::compression::{GREETING, MAX_BLOCK, pack, unpack};
 

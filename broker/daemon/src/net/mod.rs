@@ -9,6 +9,7 @@ mod framing;
 mod handshakes;
 mod heavy;
 mod leases;
+mod link;
 mod listen;
 mod log;
 mod ports;

@@ -8,9 +8,9 @@ use pillarbox_websocket::handshake::{self, Opening};
 use pillarbox_websocket::{CLOSE_NORMAL, Decoder, Opcode, Side, Violation, write_frame};
 use tokio::net::TcpStream;
 
-use super::admit::Link;
 use super::buffer::{Buffer, SMALL_READ};
 use super::framing::Framing;
+use super::link::Link;
 use super::transport::Transport;
 
 pub struct WebSocket<T> {

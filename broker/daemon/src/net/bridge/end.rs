@@ -9,9 +9,9 @@ use tokio::net::TcpStream;
 use tokio_rustls::TlsStream;
 use tokio_util::bytes::BufMut;
 
-use crate::net::admit::Link;
 use crate::net::buffer::{Buffer, READ_BATCH};
 use crate::net::framing::Framing;
+use crate::net::link::Link;
 use crate::net::transport::Transport;
 
 /// A frame is held until all of it has come. This is above the broker's default limit on a message.

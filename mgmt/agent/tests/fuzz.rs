@@ -1,5 +1,5 @@
 use base64::Engine;
-use pillarbox_mgmt::{NetStat, Target, parse_basic, uploaded_file};
+use pillarbox_mgmt::parsers::{NetStat, Target, parse_basic, uploaded_file};
 
 #[test]
 fn a_basic_login_reads_back_whole_or_not_at_all() {

@@ -21,7 +21,8 @@ as_root() {
         return
     fi
     command -v sudo >/dev/null || die "$why needs root, and sudo is not installed"
-    say "$why needs root: using sudo"
+    [ -n "${has_used_sudo:-}" ] || say "$why needs root: using sudo"
+    has_used_sudo=1
     sudo --preserve-env=http_proxy,https_proxy,no_proxy -- "$@"
 }
 

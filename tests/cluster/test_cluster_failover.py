@@ -45,7 +45,7 @@ def test_all_that_was_confirmed_survives_the_active(make_group, witness):
 
     send(second, [21])
     assert group.start() is second
-    wait_until(lambda: second.alarms().keys() <= {"certificate_expiry"})
+    wait_until(lambda: second.alarms() == {})
     assert numbers(second) == [21]
 
 

@@ -73,16 +73,30 @@ class Console:
 
 
 @pytest.fixture
-def console(browser, api):
-    """The login page. The test fails if a script throws, the content policy is broken, or anything else is asked."""
+def open_console(browser):
+    """Opens a login page. The test fails if a script throws, breaks the content policy, or asks another host."""
     faults = []
-    page = browser.new_page(viewport={"width": 1360, "height": 860})
-    page.set_default_timeout(PATIENCE_MS)
-    page.on("pageerror", faults.append)
-    page.on("dialog", faults.append)
-    page.on("console", lambda line: line.type == "error" and "Failed to load" not in line.text and faults.append(line))
-    page.on("request", lambda request: request.url.removeprefix("blob:").startswith(api.url) or faults.append(request))
-    page.goto(api.url)
-    yield Console(page, api.url)
-    page.close()
+    context = browser.new_context(viewport={"width": 1360, "height": 860})
+    context.set_default_timeout(PATIENCE_MS)
+
+    def note_error(line):
+        if line.type == "error" and "Failed to load" not in line.text:
+            faults.append(line)
+
+    def open_at(url):
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.on("dialog", faults.append)
+        page.on("console", note_error)
+        page.on("request", lambda request: request.url.removeprefix("blob:").startswith(url) or faults.append(request))
+        page.goto(url)
+        return Console(page, url)
+
+    yield open_at
+    context.close()
     assert not faults
+
+
+@pytest.fixture
+def console(api, open_console):
+    return open_console(api.url)

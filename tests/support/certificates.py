@@ -5,9 +5,10 @@ from pathlib import Path
 
 
 class Authority:
-    def __init__(self, directory: Path) -> None:
+    def __init__(self, directory: Path, days: int = 2) -> None:
         directory.mkdir(parents=True, exist_ok=True)
         self.directory = directory
+        self.days = days
         self.ca, self._key = self._make("ca", "-addext", "keyUsage=critical,keyCertSign")
 
     def issue(self, name: str) -> tuple[Path, Path]:
@@ -21,7 +22,7 @@ class Authority:
 
     def _make(self, name: str, *options: str) -> tuple[Path, Path]:
         certificate, key = self.directory / f"{name}.pem", self.directory / f"{name}.key"
-        command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2".split()
+        command = f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days {self.days}".split()
         files = ["-out", str(certificate), "-keyout", str(key)]
         subprocess.run([*command, "-subj", f"/CN={name}", *files, *options], check=True, capture_output=True)
         return certificate, key

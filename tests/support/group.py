@@ -88,7 +88,7 @@ class Group:
         addresses: Mapping[str, str] | None = None,
         **options: Any,
     ) -> None:
-        self.authority = Authority(directory / "tls")
+        self.authority = Authority(directory / "tls", days=365)
         addresses = addresses or {name: f"{HOST}:{free_port()}" for name in NAMES}
         listed = ", ".join(f'{name} = "{address}"' for name, address in addresses.items())
         self.members = []

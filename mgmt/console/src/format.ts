@@ -8,6 +8,7 @@ export const short = (value: number) => compact.format(value < 10 ? Math.round(v
 export const rate = (value: number) => `${short(value)}/s`;
 export const plural = (value: number, noun: string) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 export const words = (name: string) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+export const sentence = (phrase: string) => `${phrase.charAt(0).toUpperCase()}${phrase.slice(1)}.`;
 export const date = (seconds: number) => new Date(seconds * 1000).toLocaleDateString("en-GB", { dateStyle: "medium" });
 export const text = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
 

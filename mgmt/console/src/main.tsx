@@ -7,7 +7,7 @@ import { useEvent, useRead } from "./hooks";
 import { Certificates } from "./pages/certificates";
 import { ConnectionPage, Connections, Consumers } from "./pages/clients";
 import { ExchangePage, Exchanges } from "./pages/exchanges";
-import { Group } from "./pages/group";
+import { Group, NotActive, passiveGroup } from "./pages/group";
 import { Links } from "./pages/links";
 import { Login } from "./pages/login";
 import { OverviewPage } from "./pages/overview";
@@ -18,20 +18,22 @@ import { Routing } from "./pages/routing";
 import { System } from "./pages/system";
 import { UserPage, Users } from "./pages/users";
 import { Vhosts } from "./pages/vhosts";
+import type { Status } from "./types";
 import { Dialogs, tell } from "./ui/dialog";
 import { Icon, type IconName } from "./ui/icons";
-import { Empty, Notice } from "./ui/parts";
+import { Empty, Notice, Page } from "./ui/parts";
 
 interface Section {
   name: IconName;
   title: string;
   heading?: string;
   allowed?: () => boolean;
+  onStandby?: true;
   page: (...names: string[]) => Children;
 }
 
 const SECTIONS: Section[] = [
-  { name: "overview", title: "Overview", page: () => <OverviewPage /> },
+  { name: "overview", title: "Overview", onStandby: true, page: () => <OverviewPage /> },
   {
     name: "queues",
     title: "Queues",
@@ -47,8 +49,8 @@ const SECTIONS: Section[] = [
   { name: "vhosts", title: "Vhosts", allowed: isAdministrator, page: () => <Vhosts /> },
   { name: "certificates", title: "Certificates", allowed: isAdministrator, page: () => <Certificates /> },
   { name: "links", title: "Links", allowed: isMonitor, page: () => <Links /> },
-  { name: "group", title: "HA group", allowed: isMonitor, page: () => <Group /> },
-  { name: "system", title: "System", allowed: isMonitor, page: () => <System /> },
+  { name: "group", title: "HA group", allowed: isMonitor, onStandby: true, page: () => <Group /> },
+  { name: "system", title: "System", allowed: isMonitor, onStandby: true, page: () => <System /> },
 ];
 
 function route(): string[] {
@@ -71,7 +73,9 @@ function Frame({ user }: { user: string }) {
   const place = JSON.stringify([name, ...names.slice(0, 2)]);
   const [isOpen, setOpen] = useState(false);
   const main = useRef<HTMLElement>(null);
-  const trouble = useRead("whoami").error;
+  // A user who may not see the status is still told when this broker does not serve.
+  const { value: status, error: trouble } = useRead<Status>(isMonitor() ? "pillarbox/status" : "health/checks/is-in-service");
+  const passive = passiveGroup(status);
   useEffect(() => {
     setOpen(false);
     main.current?.focus({ preventScroll: true });
@@ -107,7 +111,13 @@ function Frame({ user }: { user: string }) {
       </aside>
       <main ref={main} tabIndex={-1} key={place}>
         {trouble && <Notice tone="bad" title={`${trouble.message}.`}>What you see may be out of date. Trying again…</Notice>}
-        {section ? section.page(...names) : <Empty icon="search" title="There is no such page" />}
+        {!section ? (
+          <Empty icon="search" title="There is no such page" />
+        ) : passive && !section.onStandby ? (
+          <Page title={section.title}><NotActive cluster={passive} /></Page>
+        ) : (
+          section.page(...names)
+        )}
       </main>
       <Dialogs />
     </>

@@ -1,4 +1,4 @@
-import { bytes, count, words } from "../format";
+import { bytes, count, sentence, words } from "../format";
 import { useRead } from "../hooks";
 import type { Cluster, Member, Status } from "../types";
 import { Badge, Card, Empty, Facts, Loaded, None, Notice, Page } from "../ui/parts";
@@ -7,7 +7,7 @@ import { Table, type Column } from "../ui/table";
 function state({ reachable, in_step, copy, trouble }: Member) {
   if (!reachable) return <><Badge tone="bad">Unreachable</Badge><small>{trouble}</small></>;
   if (copy) return <><Badge tone="warn">Copying</Badge><small>{bytes(copy[0])} of {bytes(copy[1])}</small></>;
-  return in_step ? <Badge tone="good">In step</Badge> : <Badge tone="warn">Catching up</Badge>;
+  return in_step ? <Badge tone="good">In step</Badge> : <Badge tone="warn">Not in step</Badge>;
 }
 
 const COLUMNS: Column<Member>[] = [
@@ -18,17 +18,34 @@ const COLUMNS: Column<Member>[] = [
 ];
 
 /** What is wrong with a group, if anything. */
-export function groupTrouble({ active, detail, members }: Cluster): string | undefined {
-  if (detail) return words(detail);
-  if (!active) return "No member is active";
+export function groupTrouble({ active, copies, detail, members }: Cluster): string | undefined {
+  if (detail) return sentence(detail);
+  if (!active) return "No member is active.";
   const lagging = members.filter((member) => !member.in_step).map((member) => member.name);
-  return lagging.length ? `Not in step: ${lagging.join(", ")}` : undefined;
+  const faults = [lagging.length > 0 && `Not in step: ${lagging.join(", ")}.`, copies === 1 && "Messages have only one copy."];
+  return faults.filter(Boolean).join(" ") || undefined;
+}
+
+/** The group of a member that runs no queues, whose empty lists would look like a loss. */
+export const passiveGroup = (status?: Status) => (status?.cluster && status.cluster.role !== "active" ? status.cluster : undefined);
+
+export function NotActive({ cluster: { active, role } }: { cluster: Cluster }) {
+  return (
+    <Card>
+      <Empty icon="group" title={role === "standby" ? "This member is a standby" : "This member is not the active"}>
+        {active ? <>Queues and clients are on the active, <b>{active}</b>: use its console.</> : "No member serves clients now."}{" "}
+        <a href="#/group">See the HA group</a>
+      </Empty>
+    </Card>
+  );
 }
 
 export function Group() {
+  const { value, error } = useRead<Status>("pillarbox/status", 2);
   return (
     <Page title="HA group">
-      <Loaded from={useRead<Status>("pillarbox/status", 2)}>
+      {/* What a member said before it went down is no guide to its group. */}
+      <Loaded from={error ? { error } : { value }}>
         {({ cluster }) => cluster ? <Details cluster={cluster} /> : (
           <Card>
             <Empty icon="group" title="This broker runs alone">
@@ -45,7 +62,7 @@ function Details({ cluster }: { cluster: Cluster }) {
   const trouble = groupTrouble(cluster);
   return (
     <>
-      {trouble ? <Notice tone="warn" title={`${trouble}.`} /> : <Notice tone="good" title="Every member is in step." />}
+      {trouble ? <Notice tone="warn" title={trouble} /> : <Notice tone="good" title="Every member is in step." />}
       <Card title="Members"><Table columns={COLUMNS} rows={cluster.members} empty={<Empty icon="group" title="No members are known yet" />} /></Card>
       <Card title="Group">
         <Facts of={[

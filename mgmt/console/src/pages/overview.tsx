@@ -6,11 +6,19 @@ import type { Overview, Paged, Queue, Series, Status } from "../types";
 import { Chart } from "../ui/chart";
 import { Card, Choice, Empty, Loaded, Notice, Page, Stats } from "../ui/parts";
 import { Table } from "../ui/table";
-import { groupTrouble } from "./group";
+import { groupTrouble, NotActive, passiveGroup } from "./group";
 import { isStuck, queueColumns } from "./queues";
 
 const SPANS: [number, string][] = [[600, "10 min"], [3600, "1 hour"], [21600, "6 hours"], [86400, "1 day"]];
 const OLDEST = "queues?page=1&page_size=100&sort=oldest_message_age_ms&sort_reverse=true";
+const ALARMS: Record<string, [tone: "bad" | "warn", title: string]> = {
+  memory: ["bad", "Producers are held up, as memory is short"],
+  disk: ["bad", "Producers are held up, as the disk is nearly full"],
+  store_failed: ["bad", "Producers are held up, as the store has failed"],
+  no_active: ["bad", "Nobody serves clients"],
+  one_copy: ["warn", "The group has no spare copy"],
+  group_incomplete: ["warn", "The group is not whole"],
+};
 
 export function OverviewPage() {
   const [span, setSpan] = useState(600);
@@ -21,6 +29,7 @@ export function OverviewPage() {
   const waiting = (oldest.value?.items ?? []).filter((queue) => queue.messages_ready > 0);
   const stuck = waiting.filter(isStuck);
   const about = overview.value && `${overview.value.cluster_name} · version ${overview.value.product_version}`;
+  const passive = passiveGroup(status);
   const common = { series, span };
   return (
     <Page title="Overview" about={about && about + (status ? ` · up ${duration(status.uptime_seconds)}` : "")}
@@ -29,32 +38,34 @@ export function OverviewPage() {
         {({ message_stats: traffic, queue_totals: backlog, object_totals: totals }) => (
           <>
             {!overview.error && oldest.value && <Health status={status} stuck={stuck} />}
-            <Stats of={[
+            {passive ? <NotActive cluster={passive} /> : <Stats of={[
               ["Published", short(traffic.publish_details.rate), "/s"],
               ["Delivered", short(traffic.deliver_get_details.rate), "/s"],
               ["Ready", count(backlog.messages_ready)],
               ["Queues", count(totals.queues)],
               ["Connections", count(totals.connections)],
               ["Consumers", count(totals.consumers)],
-            ]} />
+            ]} />}
           </>
         )}
       </Loaded>
-      {isMonitor() && (
+      {isMonitor() && !passive && (
         <div class="columns">
           <Chart title="Rates" {...common} format={rate}
             lines={[["published", "Published"], ["delivered", "Delivered"], ["acknowledged", "Acknowledged"]]} />
           <Chart title="Backlog" {...common} format={short} lines={[["ready", "Ready"], ["unacknowledged", "Unacknowledged"]]} />
         </div>
       )}
-      <Card title="Waiting longest" actions={<a href="#/queues">All queues</a>}>
-        <Loaded from={oldest}>
-          {() => (
-            <Table columns={queueColumns(false)} rows={[...new Set([...stuck, ...waiting])].slice(0, 5)}
-              empty={<Empty icon="good" title="No message is waiting" />} />
-          )}
-        </Loaded>
-      </Card>
+      {!passive && (
+        <Card title="Waiting longest" actions={<a href="#/queues">All queues</a>}>
+          <Loaded from={oldest}>
+            {() => (
+              <Table columns={queueColumns(false)} rows={[...new Set([...stuck, ...waiting])].slice(0, 5)}
+                empty={<Empty icon="good" title="No message is waiting" />} />
+            )}
+          </Loaded>
+        </Card>
+      )}
       {isMonitor() && (
         <div class="columns three">
           <Chart title="Latency" note="time in a queue" {...common} format={duration}
@@ -71,20 +82,20 @@ export function OverviewPage() {
 
 function Health({ status, stuck }: { status: Status | undefined; stuck: Queue[] }) {
   if (status?.alarms.length) {
-    const tone = (kind: string) => (["memory", "disk", "store_failed"].includes(kind) ? "bad" : "warn");
     return (
       <>
-        {status.alarms.map(({ kind, detail }) => (
-          <Notice tone={tone(kind)} title={`${words(kind)} alarm${tone(kind) === "bad" ? ": producers are held up" : ""}.`}>
-            {words(detail)}.
-          </Notice>
-        ))}
+        {status.alarms.map(({ kind, detail }) => {
+          const [tone, title] = ALARMS[kind] ?? ["warn", `${words(kind)} alarm`];
+          // A detail may start with a name, so it stays as it is.
+          return <Notice tone={tone} title={`${title}:`}>{detail}.</Notice>;
+        })}
       </>
     );
   }
-  if (status && !status.serving) return <Notice tone="warn" title="Not serving clients.">The broker is starting or stopping.</Notice>;
   const trouble = status?.cluster && groupTrouble(status.cluster);
-  if (trouble) return <Notice tone="warn" title={`${trouble}.`}><a href="#/group">See the HA group</a></Notice>;
+  if (trouble) return <Notice tone="warn" title={trouble}><a href="#/group">See the HA group</a></Notice>;
+  if (passiveGroup(status)) return <Notice tone="good" title="Healthy.">No alarms, and every member is in step.</Notice>;
+  if (status && !status.serving) return <Notice tone="warn" title="Not serving clients.">The broker is starting or stopping.</Notice>;
   if (stuck.length > 0) {
     const names = stuck.slice(0, 3).map((queue) => queue.name).join(", ") + (stuck.length > 3 ? "…" : "");
     return <Notice tone="warn" title={`${plural(stuck.length, "queue")} ${stuck.length > 1 ? "are" : "is"} stuck.`}>Consumers are finishing nothing in {names}.</Notice>;

@@ -1,0 +1,65 @@
+"""The consoles of a real group's members, through a failover."""
+
+import pytest
+from cluster.cluster_traffic import send
+from cluster.conftest import make_agent, make_group, members  # noqa: F401
+from console.console_shop import DEFINITIONS
+from playwright.sync_api import expect
+from support.system import HOST, wait_until
+
+pytestmark = pytest.mark.timeout(400)
+
+
+def expect_member(console, member, *words):
+    row = console.page.get_by_role("row").filter(has_text=member.address)
+    for word in words:
+        expect(row).to_contain_text(word)
+
+
+def test_each_member_tells_the_truth_through_a_failover(make_group, make_agent, open_console):  # noqa: F811
+    group = make_group(definitions={key: DEFINITIONS[key] for key in ("users", "permissions")}, vhosts=["/", "new"])
+    first = group.start()
+    second = group.other(first)
+    send(first, range(3))
+    wait_until(lambda: len(second.ctl_json("vhost", "list")) == 2, "the standby to read the definitions")
+    urls = [f"http://{HOST}:{make_agent(member, users=()).http_port}" for member in (first, second)]
+
+    standby = open_console(urls[1])
+    standby.log_in("viewer")
+    standby.see("The broker is not serving clients")
+    standby.button("Log out").click()
+
+    active = open_console(urls[0])
+    for console, own in ((active, f"{first.name} (active)"), (standby, f"{second.name} (standby)")):
+        console.log_in()
+        console.see("Healthy.")
+        console.go("HA group")
+        console.see("Every member is in step")
+        console.see(own)
+        for member, role in ((first, "Active"), (second, "Standby"), (group.c, "Witness")):
+            expect_member(console, member, role, "In step")
+    active.picture("group")
+
+    for section, empty in (("Overview", "No message is waiting"), ("Queues", "No queues yet")):
+        standby.go(section)
+        standby.see(f"Queues and clients are on the active, {first.name}")
+        expect(standby.page.get_by_text(empty)).to_have_count(0)
+        standby.picture(f"standby-{section}")
+
+    first.kill()
+    active.see("The broker is down")
+    expect(active.page.get_by_text("Every member is in step")).to_have_count(0)
+    expect(standby.link("orders")).to_be_visible()
+    standby.go("HA group")
+    standby.see(f"Not in step: {first.name}. Messages have only one copy.")
+    expect_member(standby, first, "Unreachable")
+    expect_member(standby, second, "Active")
+    standby.picture("failover")
+    standby.go("Overview")
+    standby.see(f"The group is not whole: {first.name} cannot be reached")
+
+    group.c.kill()
+    standby.see("Nobody serves clients")
+    standby.picture("no-active")
+    group.start()
+    standby.see("Healthy.")

@@ -45,7 +45,7 @@ pub fn run(Options { target, workload, seconds }: &Options) -> Result<Report> {
             }
         }
         out.clear();
-        messages.encode(&mut out, Stamp { producer: 0, number, sent_at: tally::now() }, 1);
+        messages.encode(&mut out, [Stamp { producer: 0, number, sent_at: tally::now() }]);
         producer.link().send(&out)?;
         while tally.count == number {
             consumer.link().expect_more().with_context(|| format!("lost: message {number} did not arrive"))?;

@@ -8,6 +8,7 @@ pub mod endpoint;
 pub mod latency;
 pub mod link;
 pub mod matching;
+pub mod pace;
 pub mod process;
 pub mod protocol;
 pub mod relay;

@@ -27,24 +27,15 @@ impl Matching {
 
     pub fn binding_arguments(self, symbol: &str) -> Fields {
         match (self.headers, self.selectors) {
-            (Some(_), _) => text(text(Fields::default(), "symbol", symbol), "kind", "trade"),
-            (_, Some(_)) => text(Fields::default(), "x-selector", &format!("symbol = '{symbol}' AND price > 10")),
+            (Some(_), _) => Fields::default().text("symbol", symbol).text("kind", "trade"),
+            (_, Some(_)) => Fields::default().text("x-selector", &format!("symbol = '{symbol}' AND price > 10")),
             _ => Fields::default(),
         }
     }
 
-    /// Adds a message's AMQP 0-9-1 properties.
-    pub fn properties(self, fields: Fields, symbol: &str, persistent: bool) -> Fields {
-        let (has_headers, has_mode) = (u8::from(self.exchange_type().is_some()), u8::from(persistent));
-        let mut fields = fields.raw(&[has_headers << 5 | has_mode << 4, 0]);
-        if self.exchange_type().is_some() {
-            let headers = text(text(Fields::default(), "kind", "trade"), "symbol", symbol);
-            fields = fields.table(&headers.short_string("price").raw(b"I").raw(&42i32.to_be_bytes()));
-        }
-        if persistent { fields.raw(&[2]) } else { fields }
+    /// The headers that match one symbol's binding.
+    pub fn message_headers(self, symbol: &str) -> Option<Fields> {
+        self.exchange_type()
+            .map(|_| Fields::default().text("kind", "trade").text("symbol", symbol).integer("price", 42))
     }
-}
-
-fn text(table: Fields, name: &str, value: &str) -> Fields {
-    table.short_string(name).raw(b"S").long_string(value.as_bytes())
 }

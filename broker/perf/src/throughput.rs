@@ -11,6 +11,7 @@ use clap::value_parser;
 
 use crate::endpoint::Protocol;
 use crate::link::PATIENCE;
+use crate::pace::Pace;
 use crate::protocol::{Client, Messages};
 use crate::report::{Meter, Percentiles, Report, seconds};
 use crate::tally::{self, Stamp, Tally};
@@ -26,6 +27,8 @@ pub struct Options {
     target: Target,
     #[command(flatten)]
     workload: Workload,
+    #[command(flatten)]
+    pace: Pace,
     /// Stop sending after this long [default: 5, or no limit with --messages]
     #[arg(long, value_parser = seconds)]
     seconds: Option<Duration>,
@@ -80,6 +83,7 @@ impl Options {
         ensure!(self.producers > 0 || self.consumers > 0, "a run needs a producer or a consumer");
         ensure!(self.producers > 0 || self.messages.is_some(), "--producers 0 needs the number of --messages to drain");
         ensure!(self.consumers > 0 || self.confirm_window().is_some(), "--consumers 0 needs --confirms");
+        ensure!(self.consumers > 0 || !self.workload.spread, "--spread needs consumers");
         ensure!(self.producers == 1 || self.target.url.protocol != Protocol::Relay, "the relay takes one producer");
         Ok(())
     }
@@ -94,6 +98,11 @@ impl Options {
         self.workload.confirms.or((self.target.url.protocol == Protocol::Text).then_some(self.ahead))
     }
 
+    /// How many consumers get each message once between them.
+    fn sharers(&self) -> usize {
+        self.consumers as usize * if self.workload.spread { self.workload.queues as usize } else { 1 }
+    }
+
     fn time_limit(&self) -> Duration {
         self.seconds.unwrap_or(if self.messages.is_some() { Duration::MAX } else { Duration::from_secs(5) })
     }
@@ -103,6 +112,7 @@ fn connect_and_measure(options: &Options) -> Result<Report> {
     let Options { target, workload, .. } = options;
     let mut consumers = Vec::new();
     for queue in 0..workload.queues {
+        let workload = &workload.for_queue(queue);
         for index in 0..options.consumers.max(1) {
             let mut client = target.connect_consumer()?;
             if index == 0 {
@@ -230,7 +240,8 @@ impl<'a> Run<'a> {
 
     /// Messages sent that the slowest queue has not delivered.
     fn outstanding(&self) -> u64 {
-        let slowest = self.delivered.iter().map(|counter| counter.0.load(Acquire)).min().unwrap_or(0);
+        let counts = self.delivered.iter().map(|counter| counter.0.load(Acquire));
+        let slowest = if self.options.workload.spread { counts.sum() } else { counts.min().unwrap_or(0) };
         if self.options.consumers == 0 { 0 } else { self.sent.0.load(Acquire).saturating_sub(slowest) }
     }
 
@@ -255,9 +266,15 @@ impl<'a> Run<'a> {
         let window = self.options.confirm_window();
         let per_write = (WRITE_SIZE / messages.wire_size()).max(1) as u64;
         let (mut sent, mut confirmed, mut total) = (0, 0, self.options.messages.unwrap_or(u64::MAX));
-        let mut out = Vec::new();
+        let (mut out, schedule) = (Vec::new(), self.options.pace.schedule(tally::now()));
+        if let Some(schedule) = schedule {
+            // By default a sleep may last 50 µs longer than asked.
+            nix::sys::prctl::set_timerslack(1)?;
+            // All that comes due in the time is sent, however late.
+            total = total.min(time_limit.as_nanos().try_into().map_or(total, |span| schedule.count_in(span)));
+        }
         while !self.over.load(Acquire) {
-            if start.elapsed() >= time_limit {
+            if schedule.is_none() && start.elapsed() >= time_limit {
                 total = sent;
             }
             let in_flight = if window.is_some() { sent - confirmed } else { 0 };
@@ -266,10 +283,13 @@ impl<'a> Run<'a> {
             }
             let wanted =
                 per_write.min(total - sent).min(window.unwrap_or(u64::MAX) - in_flight).min(client.credit(sent));
-            let count = self.reserve(wanted);
+            let is_due = schedule.filter(|_| wanted > 0).map_or(u64::MAX, |schedule| schedule.wait_for(sent));
+            let count = self.reserve(wanted.min(is_due));
             if count > 0 {
                 out.clear();
-                messages.encode(&mut out, Stamp { producer, number: sent, sent_at: tally::now() }, count);
+                let now = tally::now();
+                let stamp = |number| Stamp { producer, number, sent_at: schedule.map_or(now, |own| own.due(number)) };
+                messages.encode(&mut out, (sent..sent + count).map(stamp));
                 client.link().send(&out)?;
                 sent += count;
             } else if wanted > 0 {
@@ -289,8 +309,8 @@ impl<'a> Run<'a> {
     }
 
     fn consume(&self, queue: usize, client: &mut dyn Client) -> Result<Tally> {
-        let Options { workload, producers, consumers, .. } = self.options;
-        let mut tally = Tally::new(workload.size, usize::from(*producers).max(1), *consumers > 1);
+        let Options { workload, producers, .. } = self.options;
+        let mut tally = Tally::new(workload.size, usize::from(*producers).max(1), self.options.sharers() > 1);
         while !self.over.load(Acquire) {
             let before = tally.count;
             tally.begin_read();
@@ -305,7 +325,7 @@ impl<'a> Run<'a> {
 
     /// A lone consumer checks each number as it comes. Those that share a queue can only be checked together.
     fn check_shared_queues(&self, sent: &[u64], tallies: &[Tally]) -> Result<()> {
-        if self.options.consumers < 2 {
+        if self.options.sharers() < 2 {
             return Ok(());
         }
         let backlog = [self.sent.0.load(Acquire)];
@@ -313,7 +333,7 @@ impl<'a> Run<'a> {
             .zip(if sent.is_empty() { &backlog } else { sent })
             .flat_map(|(producer, &count)| (0..count).map(move |number| tally::fingerprint(producer, number)))
             .fold(0, u64::wrapping_add);
-        for sharers in tallies.chunks(self.options.consumers as usize) {
+        for sharers in tallies.chunks(self.options.sharers()) {
             let checksum = sharers.iter().map(|tally| tally.checksum).fold(0, u64::wrapping_add);
             ensure!(checksum == expected, "the consumers of a queue got some messages twice, or others never");
         }

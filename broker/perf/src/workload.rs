@@ -108,6 +108,15 @@ pub struct Workload {
     /// Distinct routing keys, used in turn [default: one for each pattern]
     #[arg(long, value_name = "N", requires = "patterns", value_parser = value_parser!(u32).range(1..=10_000_000))]
     pub keys: Option<u32>,
+    /// Share the patterns out among the queues, so that each message goes to one queue
+    #[arg(long, requires = "patterns")]
+    pub spread: bool,
+    /// Which queue's share of the patterns this is.
+    #[arg(skip)]
+    pub(crate) share: u32,
+    /// Give each message a content type, ids, a timestamp and four headers
+    #[arg(long, conflicts_with_all = ["headers", "selectors"])]
+    pub properties: bool,
     #[command(flatten)]
     pub matching: Matching,
     /// Ask for confirms, with this many in flight for each producer
@@ -153,6 +162,11 @@ impl Workload {
         );
         let matches_headers = self.matching.exchange_type().is_some();
         ensure!(protocol == Protocol::Amqp || !matches_headers, "--headers and --selectors need AMQP 0-9-1");
+        ensure!(
+            matches!(protocol, Protocol::Amqp | Protocol::Relay) || !self.properties,
+            "--properties needs AMQP 0-9-1"
+        );
+        ensure!(!self.spread || self.patterns >= Some(self.queues), "--spread needs a pattern for each queue");
         let routed = self.queues > 1 || self.patterns.is_some();
         ensure!(protocol != Protocol::Relay || !routed, "the relay cannot route: leave out --queues and --patterns");
         Ok(())
@@ -162,10 +176,16 @@ impl Workload {
         format!("{}.{index}", self.name)
     }
 
-    /// The patterns that bind each queue.
+    /// As it is for one of the queues.
+    pub fn for_queue(&self, share: u32) -> Self {
+        Self { share, ..self.clone() }
+    }
+
+    /// The patterns that bind a queue.
     pub fn bindings(&self) -> Vec<String> {
+        let (first, step) = if self.spread { (self.share, self.queues as usize) } else { (0, 1) };
         match self.patterns {
-            Some(patterns) => (0..patterns).map(|symbol| format!("md.s{symbol}.*.trade")).collect(),
+            Some(patterns) => (first..patterns).step_by(step).map(|symbol| format!("md.s{symbol}.*.trade")).collect(),
             None => self.matching.symbols().unwrap_or_else(|| vec![self.name.clone()]),
         }
     }

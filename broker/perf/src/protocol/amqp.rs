@@ -51,7 +51,7 @@ impl AmqpClient {
         let capabilities = ["authentication_failure_close", "consumer_cancel_notify"]
             .iter()
             .fold(Fields::default(), |table, name| table.short_string(name).raw(b"t\x01"));
-        let product = Fields::default().short_string("product").raw(b"S").long_string(b"pillarbox-perf");
+        let product = Fields::default().text("product", "pillarbox-perf");
         let properties = product.short_string("capabilities").raw(b"F").table(&capabilities);
         let start_ok = Fields::method(CONNECTION_START_OK).table(&properties).short_string(mechanism);
         start_ok.long_string(response.as_bytes()).short_string("en_US").write_method(&mut client.out, 0);
@@ -132,7 +132,7 @@ impl Client for AmqpClient {
         let (durable, exclusive) = (2, 4);
         let flags = if lifetime == Lifetime::Kept { durable } else { exclusive };
         let arguments = match &workload.queue_type {
-            Some(kind) => Fields::default().short_string("x-queue-type").raw(b"S").long_string(kind.as_bytes()),
+            Some(kind) => Fields::default().text("x-queue-type", kind),
             None => Fields::default(),
         };
         self.call(CHANNEL, QUEUE_DECLARE, |f| f.raw(&RESERVED).short_string(queue).raw(&[flags]).table(&arguments))?;

@@ -57,6 +57,15 @@ impl Fields {
         self.long_string(&table.0)
     }
 
+    /// A field of a table.
+    pub fn text(self, name: &str, value: &str) -> Self {
+        self.short_string(name).raw(b"S").long_string(value.as_bytes())
+    }
+
+    pub fn integer(self, name: &str, value: i32) -> Self {
+        self.short_string(name).raw(b"I").raw(&value.to_be_bytes())
+    }
+
     pub fn write_method(&self, out: &mut Vec<u8>, channel: u8) {
         write_frame(out, METHOD, channel, &self.0);
     }
@@ -84,10 +93,28 @@ pub fn publishes(workload: &Workload, exchange: &str, keys: &[String], frame_max
         let publish = Fields::method(PUBLISH).raw(&[0, 0]).short_string(exchange).short_string(key).raw(&[0]);
         publish.write_method(out, CHANNEL);
         let header = Fields::default().raw(&[0, 60, 0, 0]).raw(&u64::from(workload.size).to_be_bytes());
-        write_frame(out, HEADER, CHANNEL, &workload.matching.properties(header, key, workload.persistent).0);
+        write_frame(out, HEADER, CHANNEL, &properties(header, workload, key).0);
         write_frame_start(out, BODY, CHANNEL, first.len());
     };
     Messages::new(keys, head, &framed)
+}
+
+fn properties(header: Fields, workload: &Workload, key: &str) -> Fields {
+    const ID: &str = "1b4e28ba-2fa1-41d2-883f-0016d3cca427";
+    if workload.properties {
+        let headers = Fields::default()
+            .text("tenant", "north")
+            .text("trace", ID)
+            .text("task", "orders.ship")
+            .integer("retries", 0);
+        // The content type, headers, delivery mode, correlation id, message id and timestamp.
+        let start = header.raw(&[0b1011_0100, 0b1100_0000]).short_string("application/json").table(&headers);
+        let ids = start.raw(&[1 + u8::from(workload.persistent)]).short_string(ID).short_string(ID);
+        return ids.raw(&1_800_000_000_u64.to_be_bytes());
+    }
+    let headers = workload.matching.message_headers(key);
+    let flags = header.raw(&[u8::from(headers.is_some()) << 5 | u8::from(workload.persistent) << 4, 0]);
+    headers.iter().fold(flags, Fields::table).raw(if workload.persistent { &[2] } else { &[] })
 }
 
 pub struct Frame<'a> {

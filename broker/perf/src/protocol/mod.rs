@@ -107,15 +107,15 @@ impl Messages {
         self.head_ends[1] + Stamp::LENGTH + self.tail.len()
     }
 
-    /// Appends `count` messages, numbered from `first`.
-    pub fn encode(&mut self, out: &mut Vec<u8>, first: Stamp, count: u64) {
-        for number in first.number..first.number + count {
+    /// Appends a message for each stamp.
+    pub fn encode(&mut self, out: &mut Vec<u8>, stamps: impl IntoIterator<Item = Stamp>) {
+        for stamp in stamps {
             let start = out.len();
             out.extend_from_slice(&self.heads[self.head_ends[self.next_key]..self.head_ends[self.next_key + 1]]);
             for at in self.number_at {
-                out[start + at..][..4].copy_from_slice(&(number as u32).to_be_bytes());
+                out[start + at..][..4].copy_from_slice(&(stamp.number as u32).to_be_bytes());
             }
-            out.extend_from_slice(&Stamp { number, ..first }.to_bytes());
+            out.extend_from_slice(&stamp.to_bytes());
             out.extend_from_slice(&self.tail);
             self.next_key += 1;
             if self.next_key + 1 == self.head_ends.len() {

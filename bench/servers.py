@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -66,6 +66,14 @@ def wait_for_rest(pid: int) -> None:
             return
 
 
+def drop_from_cache(directory: Path) -> None:
+    for path in directory.rglob("*"):
+        # Sockets cannot be opened, and a broker may delete a file meanwhile.
+        with suppress(OSError), path.open("rb") as file:
+            os.fsync(file.fileno())
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 class Servers(ExitStack):
     """Each measurement gets a new process, except on RabbitMQ, which starts too slowly for that."""
 
@@ -75,13 +83,19 @@ class Servers(ExitStack):
         self.authority = Authority(directory / "tls")
         self.certificate, self.key = self.authority.issue("server")
 
-    def measure(self, contender: str, tls: bool, arguments: Sequence[str], amqp10: bool = False) -> Result:
+    def measure(
+        self, contender: str, tls: bool, arguments: Sequence[str], amqp10: bool = False, filling: str = ""
+    ) -> Result:
         if contender == "amqp091":
             contender, amqp10 = "pillarbox", False
         start = {"pillarbox": self._pillarbox, "rabbitmq": self._rabbitmq, "nats": self._nats, "relay": self._relay}
         with start[contender](tls) as where:
             if amqp10:
                 where = [word.replace("amqps://", "amqp10+tls://").replace("amqp://", "amqp10://") for word in where]
+            if filling:
+                generate_load([*filling.split(), *where])
+                wait_for_rest(int(where[where.index("--pid") + 1]))
+                drop_from_cache(self.directory)
             return generate_load([*arguments, *where])
 
     @contextmanager

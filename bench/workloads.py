@@ -45,6 +45,8 @@ class Workload:
     amqp10: bool = False
     # Other runs of Pillarbox that take the place of peers, each with its name and arguments.
     references: tuple[tuple[str, str], ...] = ()
+    # A run that comes first. What it wrote is then dropped from the page cache.
+    filling: str = ""
 
 
 def rates(title: str, first_step: Goal, *target: Goal, by_clock: bool = False) -> tuple[Row, ...]:
@@ -76,6 +78,20 @@ def matching(title: str, arguments: str, *more: tuple[Goal, str]) -> Workload:
     named = tuple((goal.peer, run) for goal, run in references)
     return Workload(title.lower().replace(" ", "-"), arguments, (), (row,), references=named)
 
+
+def shape(name: str, title: str, arguments: str, peers: tuple[str, ...], by_clock: bool = False) -> Workload:
+    """A row with no goal."""
+    field, unit = ("per_second", "by the clock") if by_clock else ("per_broker_cpu_second", "per CPU second")
+    return Workload(name, f"run {arguments}", peers, (Row(f"{title}, {unit}", (field,)),))
+
+
+def at_fixed_rate(rate: int, peers: tuple[str, ...]) -> Workload:
+    percentiles = {"median": "p50", "99%": "p99", "99.9%": "p99_9", "99.99%": "p99_99"}
+    rows = tuple(Row(f"At {rate:,} a second, {name}, µs", ("latency_us", key)) for name, key in percentiles.items())
+    return Workload(f"rate-{rate}", f"run --rate {rate} --seconds 3", peers, rows, timed=False)
+
+
+COLD = "run --persistent --name cold --messages 500000"
 
 WORKLOADS = (
     Workload("stream", "run", ALL, rates("Stream", Goal(1.5, "nats"), Goal(3, "nats"), Goal(0.7, "relay"))),
@@ -119,4 +135,26 @@ WORKLOADS = (
     in_amqp10("stream", "run"),
     in_amqp10("acknowledged", "run --confirms 1000 --prefetch 1000"),
     in_amqp10("durable", "run --confirms 1000 --prefetch 1000 --persistent", by_clock=True),
+    shape("16B", "16 B bodies", "--size 16", ALL),
+    shape("1KiB", "1 KiB bodies", "--size 1024", ALL),
+    shape("64KiB", "64 KiB bodies", "--size 65536 --ahead 200", ALL),
+    shape("1MiB", "1 MiB bodies", "--size 1048576 --ahead 16", ALL),
+    shape("properties", "Properties and headers", "--properties", ("rabbitmq", "relay")),
+    shape("one-confirm", "One confirm at a time", "--confirms 1", RABBITMQ, by_clock=True),
+    shape("one-sync", "One persistent confirm at a time", "--confirms 1 --persistent", RABBITMQ, by_clock=True),
+    shape("prefetch-1", "Prefetch 1", "--prefetch 1 --ahead 1000", RABBITMQ, by_clock=True),
+    shape("producers", "100 producers", "--producers 100", BROKERS),
+    shape("consumers", "100 consumers of one queue", "--consumers 100 --prefetch 100", RABBITMQ),
+    shape("busy-queues", "1,000 busy queues", "--queues 1000 --patterns 1000 --spread", BROKERS),
+    Workload(
+        "cold-drain",
+        f"{COLD} --producers 0 --prefetch 1000",
+        RABBITMQ,
+        (Row("Drain from a cold disk, by the clock", ("per_second",)),),
+        timed=False,
+        slow=True,
+        filling=f"{COLD} --consumers 0 --confirms 1000 --keep",
+    ),
+    at_fixed_rate(10_000, ALL),
+    at_fixed_rate(300_000, ("nats", "relay")),
 )

@@ -77,6 +77,8 @@ fn status(node: &Node) -> Status {
             disk_free_limit_bytes: node.config.min_free_disk,
             live_bytes: journal.live_bytes + spill.live_bytes,
             segments: journal.segments,
+            checkpoints: journal.checkpoints,
+            compactions: journal.compactions,
             syncs: journal.syncs,
             sync_time: histogram(&SYNC_BUCKET_MICROS, &journal.sync_buckets, journal.sync_time),
         },

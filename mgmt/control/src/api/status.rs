@@ -161,6 +161,8 @@ pub struct StoreStatus {
     pub disk_free_limit_bytes: u64,
     pub live_bytes: u64,
     pub segments: u64,
+    pub checkpoints: u64,
+    pub compactions: u64,
     pub syncs: u64,
     pub sync_time: Histogram,
 }

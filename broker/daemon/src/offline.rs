@@ -1,7 +1,7 @@
 //! Work on the data directory of a broker that is not running.
 
 use std::fs::{self, File};
-use std::io::BufReader;
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -35,10 +35,12 @@ pub fn salvage(from: &Path, to: &Path) -> Result<SalvageReport> {
 
 /// `backup` may be `-`, for standard input.
 pub fn restore(backup: &Path, data_dir: &Path) -> Result<RestoreReport> {
-    let path = if backup == Path::new("-") { Path::new("/dev/stdin") } else { backup };
-    let file = File::open(path).with_context(|| format!("cannot read {}", backup.display()))?;
+    let input: Box<dyn Read> = match backup == Path::new("-") {
+        true => Box::new(io::stdin()),
+        false => Box::new(File::open(backup).with_context(|| format!("cannot read {}", backup.display()))?),
+    };
     files::create_dir(data_dir)?;
-    Ok(pillarbox_store::restore(BufReader::new(file), data_dir.join(JOURNAL_DIR))?)
+    Ok(pillarbox_store::restore(BufReader::new(input), data_dir.join(JOURNAL_DIR))?)
 }
 
 fn copy_missing(from: &Path, to: &Path) -> Result<()> {

@@ -2,13 +2,14 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File, Permissions};
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{PermissionsExt, fchown};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use nix::unistd::Group;
+use nix::unistd::{Group, User};
 
 /// A file that lasts, on the data partition.
 pub fn state(name: &str) -> PathBuf {
@@ -82,20 +83,28 @@ pub fn kernel_argument(name: &str) -> Option<String> {
 
 /// Runs a program and returns what it printed. If it fails, the error has what it complained of.
 pub fn run<S: AsRef<OsStr>>(program: &str, arguments: impl IntoIterator<Item = S>) -> Result<String> {
-    run_with_input(Command::new(program).args(arguments), b"")
+    run_with_input(Command::new(program).args(arguments), io::empty())
 }
 
-pub fn run_with_input(command: &mut Command, input: &[u8]) -> Result<String> {
+pub fn run_with_input(command: &mut Command, mut input: impl Read) -> Result<String> {
     let program = command.get_program().to_string_lossy().into_owned();
     let mut child = (command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn())
         .with_context(|| format!("cannot run {program}"))?;
     if let Some(mut stdin) = child.stdin.take() {
         // A program that stops reading has failed, and says why below.
-        let _ = stdin.write_all(input);
+        let _ = io::copy(&mut input, &mut stdin);
     }
     let output = child.wait_with_output()?;
     ensure!(output.status.success(), "{program} failed: {}", String::from_utf8_lossy(&output.stderr).trim());
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// A command that will run as the broker's user.
+pub fn as_broker(program: &str) -> Result<Command> {
+    let user = User::from_name("pillarbox")?.context("there is no user pillarbox")?;
+    let mut command = Command::new(program);
+    command.uid(user.uid.as_raw()).gid(user.gid.as_raw());
+    Ok(command)
 }
 
 pub fn random_uuid() -> Result<String> {

@@ -1,5 +1,5 @@
-//! Between `pillarctl` and the root helper: a line of JSON, then an update's bytes; and lines of JSON back.
-//! Both ends are always of one version. Root is sent contents, never the path of a user's file.
+//! Between `pillarctl` and the root helper: a line of JSON, then the bytes of an update or a backup; and lines of JSON
+//! back. Both ends are always of one version. Root is sent contents, never the path of a user's file.
 
 use std::path::PathBuf;
 
@@ -19,6 +19,7 @@ pub enum Request {
     RollBackSettings { confirm_within: u32 },
     Update { reboot: bool },
     RollBack,
+    Restore,
     Reboot,
     PowerOff,
     FactoryReset,
@@ -37,6 +38,7 @@ impl Request {
             Self::RollBackSettings { .. } => "config rollback",
             Self::Update { .. } => "system update",
             Self::RollBack => "system rollback",
+            Self::Restore => "system restore",
             Self::Reboot => "system reboot",
             Self::PowerOff => "system poweroff",
             Self::FactoryReset => "system factory-reset",

@@ -28,6 +28,14 @@ pub enum SystemCommand {
     },
     /// Reboot into the version before the last update
     Rollback,
+    /// Replace all messages, users and other definitions with those of a backup
+    Restore {
+        /// A file from `pillarctl backup`, or - for standard input
+        backup: PathBuf,
+        /// Do not ask first
+        #[arg(long, short)]
+        yes: bool,
+    },
     /// Restart the box
     Reboot,
     /// Shut the box down
@@ -68,7 +76,11 @@ impl SystemCommand {
         host::ensure_appliance()?;
         let request = match self {
             Self::Status => return status(json),
-            Self::Update { bundle, no_reboot } => return update(&bundle, !no_reboot),
+            Self::Update { bundle, no_reboot } => return send_file(&Request::Update { reboot: !no_reboot }, &bundle),
+            Self::Restore { backup, yes } => {
+                confirm("This replaces all messages, users and other definitions with those of the backup.", yes)?;
+                return send_file(&Request::Restore, &backup);
+            }
             Self::SupportBundle { file } => return support_bundle(&file),
             Self::Rollback => Request::RollBack,
             Self::Reboot => Request::Reboot,
@@ -96,13 +108,12 @@ fn status(json: bool) -> Result<()> {
     Ok(writeln!(io::stdout(), "{}", text.trim_end())?)
 }
 
-fn update(bundle: &Path, reboot: bool) -> Result<()> {
-    let request = Request::Update { reboot };
-    if bundle == Path::new("-") {
-        return ask_root_with(&request, io::stdin()).map(drop);
+fn send_file(request: &Request, path: &Path) -> Result<()> {
+    if path == Path::new("-") {
+        return ask_root_with(request, io::stdin()).map(drop);
     }
-    let file = File::open(bundle).with_context(|| format!("cannot read {}", bundle.display()))?;
-    ask_root_with(&request, file).map(drop)
+    let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+    ask_root_with(request, file).map(drop)
 }
 
 fn new_password() -> Result<Secret> {

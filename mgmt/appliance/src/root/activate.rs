@@ -3,12 +3,10 @@
 use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail};
-use nix::unistd::User;
 
 use super::Report;
 use crate::host::{self, Readers};
@@ -92,10 +90,9 @@ pub fn check_broker(settings: &Settings) -> Result<()> {
     let directory =
         tempfile::Builder::new().permissions(Permissions::from_mode(0o755)).tempdir_in(host::runtime(""))?;
     write_broker_files(settings, directory.path())?;
-    let user = User::from_name("pillarbox")?.context("there is no user pillarbox")?;
-    let mut check = Command::new("pillarbox");
+    let mut check = host::as_broker("pillarbox")?;
     check.args(["check", "--config", "pillarbox.toml"]).current_dir(directory.path());
-    let output = check.uid(user.uid.as_raw()).gid(user.gid.as_raw()).output().context("cannot run the broker")?;
+    let output = check.output().context("cannot run the broker")?;
     if !output.status.success() {
         let complaint =
             String::from_utf8_lossy(&output.stderr).replace(&format!("{}/", directory.path().display()), "");

@@ -6,6 +6,7 @@ mod console;
 mod first_boot;
 mod for_agent;
 mod install;
+mod restore;
 mod support;
 mod update;
 
@@ -75,6 +76,7 @@ fn serve(request: Request, input: impl Read, report: &Report) -> Result<()> {
         Request::RollBackSettings { confirm_within } => changes::roll_back(confirm_within, report),
         Request::Update { reboot } => update::update(input, reboot, report),
         Request::RollBack => update::roll_back(report),
+        Request::Restore => restore::restore(input, report),
         Request::Reboot => lock_disks().and_then(|_lock| shut_down("reboot", report)),
         Request::PowerOff => lock_disks().and_then(|_lock| shut_down("poweroff", report)),
         Request::FactoryReset => factory_reset(report),
@@ -101,7 +103,7 @@ fn shut_down(how: &str, report: &Report) -> Result<()> {
 
 fn lock_disks() -> Result<File> {
     let lock = lock_file("disks.lock")?;
-    lock.try_lock().ok().context("an update or an installation is under way")?;
+    lock.try_lock().ok().context("an update, a restore or an installation is under way")?;
     Ok(lock)
 }
 

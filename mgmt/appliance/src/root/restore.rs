@@ -1,0 +1,51 @@
+//! Replaces the broker's journal with a backup. All of it runs as the broker's user, who owns the folder.
+
+use std::ffi::OsStr;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+
+use super::{Report, lock_disks};
+use crate::host;
+
+const JOURNAL: &str = "/var/lib/pillarbox/journal";
+/// Only a member of a group has this file.
+const STANDING: &str = "/var/lib/pillarbox/journal/standing";
+const STAGE: &str = "/var/lib/pillarbox/restoring";
+const STAGED_JOURNAL: &str = "/var/lib/pillarbox/restoring/journal";
+
+pub fn restore(backup: impl Read, report: &Report) -> Result<()> {
+    let _lock = lock_disks()?;
+    ensure!(!Path::new(STANDING).exists(), "this box is in a group: take it out first, with `pillarctl cluster leave`");
+    // A power cut may have left one.
+    as_broker("rm", ["-rf", STAGE])?;
+    let outcome = unpack_and_switch(backup, report);
+    outcome.and(as_broker("rm", ["-rf", STAGE]))
+}
+
+/// The broker serves on until the whole backup has come and has been checked.
+fn unpack_and_switch(backup: impl Read, report: &Report) -> Result<()> {
+    let mut unpack = host::as_broker("pillarbox")?;
+    report.note(host::run_with_input(unpack.args(["store", "restore", "-", STAGE]), backup)?.trim());
+    report.note("Restarting the broker.");
+    as_broker("mkdir", ["-p", JOURNAL])?;
+    if switch()? {
+        return Ok(());
+    }
+    switch()?;
+    bail!("the broker does not start on the backup, and has its old data back: `journalctl -u pillarbox` says why")
+}
+
+/// The two journals change places in one step, so a power cut leaves one of them whole. Returns whether it started.
+fn switch() -> Result<bool> {
+    host::run("systemctl", ["stop", "pillarbox"])?;
+    let moved = as_broker("mv", ["--exchange", "--no-target-directory", STAGED_JOURNAL, JOURNAL]);
+    let synced = moved.and_then(|()| as_broker("sync", ["--file-system", JOURNAL]));
+    let started = host::run("systemctl", ["start", "pillarbox"]);
+    synced.map(|()| started.is_ok())
+}
+
+fn as_broker(program: &str, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<()> {
+    host::run_with_input(host::as_broker(program)?.args(arguments), std::io::empty()).map(drop)
+}

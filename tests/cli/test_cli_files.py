@@ -1,5 +1,7 @@
 """Definitions files and backups."""
 
+import base64
+import hashlib
 import json
 import os
 import shutil
@@ -7,7 +9,7 @@ import stat
 import subprocess
 
 from cli_terminal import refusal
-from support.definitions import PASSWORD, RESTRICTED, standard
+from support.definitions import PASSWORD, RESTRICTED, permission, standard
 from support.pika_helpers import Consumer, connect, drain, publish
 from support.system import program
 
@@ -61,6 +63,17 @@ def test_what_cannot_be_honoured_is_named_and_nothing_is_imported(broker):
     broker.definitions_file.write_text(text)
     check = subprocess.run([program("pillarbox"), "check", "--config", broker.config_file], capture_output=True)
     assert check.returncode == 2 and all(word in check.stderr for word in (b"streams", b"src-uri", b"ha-mode"))
+
+
+def test_an_import_leaves_out_the_default_password_of_guest(broker):
+    for password, reply in (("guest", "ERROR"), ("changed", "LOGGED_IN")):
+        digest = base64.b64encode(b"salt" + hashlib.sha256(b"salt" + password.encode()).digest()).decode()
+        guest = {"name": "guest", "password_hash": digest, "tags": ["administrator"]}
+        file = {"users": [guest], "permissions": [permission("guest")]}
+        said = broker.ctl("definitions", "import", "-", stdin=json.dumps(file))
+        assert ("RabbitMQ's default" in said.stdout + said.stderr) == (password == "guest")
+        with broker.text(login=False) as client:
+            assert client.command(f"LOGIN guest {password}").startswith(reply)
 
 
 def test_a_start_keeps_what_the_file_made_before(make_broker):

@@ -175,13 +175,20 @@ impl Parser {
             }
             _ => (entry.hashing_algorithm.unwrap_or(HashAlgorithm::Sha256), entry.password_hash),
         };
-        let password = match (entry.password, hash) {
+        let mut password = match (entry.password, hash) {
             (Some(password), None) => Ok(GivenPassword::Plain(password)),
             (None, Some(hash)) => {
                 Password::from_hash(algorithm, hash.expose()).map(GivenPassword::Hashed).map_err(|error| error.text)
             }
             _ => Err("give either `password` or `password_hash`; an empty one allows only certificates".into()),
         };
+        if let Ok(GivenPassword::Hashed(hash)) = &mut password
+            && (entry.name == "guest" && algorithm != HashAlgorithm::Argon2id && hash.verify(b"guest"))
+        {
+            let why = "it is RabbitMQ's default, which is safe only on RabbitMQ's own host; set another to use guest";
+            self.found.skipped.add("the password of user 'guest'", why);
+            *hash = Password::none();
+        }
         // The user is kept even so, lest each of their permissions be named as a problem too.
         let password = password.unwrap_or_else(|cause| {
             self.found.problems.add(subject, cause);

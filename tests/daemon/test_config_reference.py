@@ -1,4 +1,4 @@
-"""The manual names every key that the broker's config takes, and its tables name no other."""
+"""The manual names every key that the two daemons' configs take, and its tables name no other."""
 
 import re
 import subprocess
@@ -47,3 +47,12 @@ def test_every_described_key_exists(keys):
         key for row in "".join(tables).splitlines() if row for key in re.findall(r"`(\w+)`", row.split("|")[1])
     }
     assert len(described) > 20 and described - set().union(*keys.values()) == set()
+
+
+def test_every_key_of_the_agent_is_described():
+    source = (ROOT / "mgmt/agent/src/config.rs").read_text()
+    tables = re.findall(r"deny_unknown_fields\)\]\nstruct \w+ \{(.*?)\}", source, re.S)
+    keys = set(re.findall(r"^ +(\w+): ", "".join(tables), re.M))
+    text = "".join((ROOT / "docs" / page).read_text() for page in ("monitoring.md", "console.md"))
+    assert len(keys) > 15
+    assert [key for key in keys if not re.search(rf"[`\[.]{key}[`\].]|^(# )?{key} = ", text, re.M)] == []

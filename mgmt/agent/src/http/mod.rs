@@ -41,7 +41,8 @@ const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 const HEAD_TIME: Duration = Duration::from_secs(30);
 /// After this, a connection takes no new request, and has [`LAST_REPLY_TIME`] to take its last reply.
 const CONNECTION_TIME: Duration = Duration::from_secs(300);
-const LAST_REPLY_TIME: Duration = Duration::from_secs(60);
+/// That request may be the upload of an update, over a slow line.
+const LAST_REPLY_TIME: Duration = Duration::from_secs(900);
 
 /// The address that a request came from.
 #[derive(Clone, Copy)]

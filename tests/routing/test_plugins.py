@@ -80,7 +80,7 @@ def test_a_module_that_fails_fails_only_that_publish(broker, channel):
     add(broker, module(reserve="(i32.const -16)"))
     channel.exchange_bind("x", "pillarbox.text", "*")
     with broker.text() as text:
-        assert text.publish("k", b"") == "ERROR UNAVAILABLE an exchange's plug-in failed on the message"
+        assert text.publish("k", b"") == "ERROR UNAVAILABLE an exchange's plug-in or selectors failed on the message"
         assert text.command("PING") == "PONG"
     transactional = channel.connection.channel()
     transactional.tx_select()

@@ -14,7 +14,7 @@ pub const METHOD: u8 = 1;
 pub const HEADER: u8 = 2;
 pub const BODY: u8 = 3;
 pub const HEARTBEAT: u8 = 8;
-const END: u8 = 0xce;
+pub const END: u8 = 0xce;
 
 /// The bytes before the payload, and those around it.
 pub const PREFIX: usize = 7;
@@ -34,16 +34,30 @@ impl<'a> Frame<'a> {
     /// `None` until the whole frame is there. Like RabbitMQ, it does not count a client's framing against `max`.
     #[inline(always)]
     pub fn parse(input: &'a [u8], max: usize) -> Result<Option<Self>> {
-        let Some((&[kind, c0, c1, s0, s1, s2, s3], rest)) = input.split_first_chunk() else { return Ok(None) };
+        Self::whole(input, max).map_or_else(|| Self::check_start(input, max).map(|()| None), |frame| Ok(Some(frame)))
+    }
+
+    /// `None` also for what is no frame.
+    #[inline(always)]
+    pub fn whole(input: &'a [u8], max: usize) -> Option<Self> {
+        let (&[kind, c0, c1, s0, s1, s2, s3], rest) = input.split_first_chunk()?;
+        let size = u32::from_be_bytes([s0, s1, s2, s3]) as usize;
+        (size <= max && *rest.get(size)? == END).then(|| Self {
+            kind,
+            channel: u16::from_be_bytes([c0, c1]),
+            payload: &rest[..size],
+        })
+    }
+
+    /// For input that does not start with a whole frame: whether it still may.
+    fn check_start(input: &[u8], max: usize) -> Result {
+        let Some((&[_, _, _, s0, s1, s2, s3], rest)) = input.split_first_chunk() else { return Ok(()) };
         let size = u32::from_be_bytes([s0, s1, s2, s3]) as usize;
         if size > max {
             return Err(exception!(FrameError, "a frame of {size} bytes is larger than frame_max, {max}"));
         }
-        match rest.get(size) {
-            None => Ok(None),
-            Some(&END) => Ok(Some(Self { kind, channel: u16::from_be_bytes([c0, c1]), payload: &rest[..size] })),
-            Some(other) => Err(exception!(FrameError, "a frame ends with {other:#04x}, not with {END:#04x}")),
-        }
+        rest.get(size)
+            .map_or(Ok(()), |end| Err(exception!(FrameError, "a frame ends with {end:#04x}, not with {END:#04x}")))
     }
 
     /// Its length on the wire.
@@ -92,7 +106,6 @@ fn convert_properties(message: &Message, frame_max: usize, broker: &Broker) -> V
 }
 
 /// Writes a message's header frame and body frames.
-#[inline]
 pub fn content(out: &mut Vec<u8>, channel: u16, message: &Message, frame_max: usize, broker: &Broker) {
     let converted;
     let properties = if message.format() == FORMAT {
@@ -117,7 +130,7 @@ pub fn content(out: &mut Vec<u8>, channel: u16, message: &Message, frame_max: us
 }
 
 #[inline]
-fn prefix(kind: u8, channel: u16, size: usize) -> [u8; PREFIX] {
+pub fn prefix(kind: u8, channel: u16, size: usize) -> [u8; PREFIX] {
     let ([c0, c1], [s0, s1, s2, s3]) = (channel.to_be_bytes(), (size as u32).to_be_bytes());
     [kind, c0, c1, s0, s1, s2, s3]
 }

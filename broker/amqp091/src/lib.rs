@@ -5,6 +5,7 @@
 mod channel;
 pub mod client;
 mod connection;
+mod deliver;
 mod exception;
 mod frame;
 mod handshake;

@@ -69,7 +69,7 @@ impl Open {
             batch: Deliveries::default(),
             refused: Vec::new(),
             buffered: 0,
-            reservation: client.broker().reservation(client.connection().id()),
+            reservation: client.broker().reservation(),
         }
     }
 
@@ -150,18 +150,17 @@ impl Open {
                 self.flush(out)?;
                 self.deliver(out, now)?;
             }
-            let used = match (frame.channel, id) {
+            let handled = match (frame.channel, id) {
                 (0, Some(MethodId::CONNECTION_CLOSE)) => return Ok(Progress::ClosedByClient),
-                (0, _) => on_connection_frame(frame, out).map(|()| frame.size()),
-                _ => self.on_channel_frame(frame, input, out, now),
-            };
-            match used {
-                Ok(used) => *input = &input[used..],
-                Err(exception) => {
+                (0, _) => {
                     *input = &input[frame.size()..];
-                    let exception = if let Some(id) = id { exception.during(id) } else { exception };
-                    self.fail_channel(frame.channel, exception, out)?;
+                    on_connection_frame(frame, out)
                 }
+                _ => self.on_channel_frame(frame, input, blocked.is_none(), out, now),
+            };
+            if let Err(exception) = handled {
+                let exception = if let Some(id) = id { exception.during(id) } else { exception };
+                self.fail_channel(frame.channel, exception, out)?;
             }
             if self.stall.is_some() {
                 break;
@@ -170,18 +169,29 @@ impl Open {
         Ok(Progress::Continues)
     }
 
-    /// Returns how much of `input`, which starts with `frame`, was used.
-    #[inline]
-    fn on_channel_frame(&mut self, frame: Frame<'_>, input: &[u8], out: &mut Vec<u8>, now: Timestamp) -> Result<usize> {
-        let reply_start = out.len();
+    /// `input` starts with `frame`, and is moved past what was used, also after an error.
+    fn on_channel_frame(
+        &mut self,
+        frame: Frame<'_>,
+        input: &mut &[u8],
+        may_publish: bool,
+        out: &mut Vec<u8>,
+        now: Timestamp,
+    ) -> Result {
+        let (reply_start, before, after) = (out.len(), *input, &input[frame.size()..]);
         let Some((channel, mut link)) = self.channel(frame.channel, out, now) else {
-            return self.open_channel(frame, out).map(|()| frame.size());
+            *input = after;
+            return self.open_channel(frame, out);
         };
-        let ticket = match channel.on_frame(frame, input, &mut link)? {
-            Step::Batched(used) => return Ok(used),
+        if channel.expects_method() && frame.method_id().is_some_and(Channel::is_batched) {
+            return channel.take_run(input, may_publish, &mut link);
+        }
+        *input = after;
+        let ticket = match channel.on_frame(frame, &mut link)? {
+            Step::Batched => return Ok(()),
             Step::Retry => {
-                self.stall = Some(Stall::Reading);
-                return Ok(0);
+                (*input, self.stall) = (before, Some(Stall::Reading));
+                return Ok(());
             }
             Step::Closed => {
                 self.channels[usize::from(frame.channel)] = None;
@@ -197,7 +207,7 @@ impl Open {
                 self.session.wake();
             }
         }
-        Ok(frame.size())
+        Ok(())
     }
 
     #[cold]
@@ -210,6 +220,8 @@ impl Open {
             Some(MethodId::CHANNEL_OPEN) => {
                 let claim = self.session.claim_channel().map_err(|error| exception!(NotAllowed, "{error}"))?;
                 self.channels.resize_with(self.channels.len().max(usize::from(number) + 1), || None);
+                // An earlier channel of this number may still be listed.
+                self.active.retain(|&own| own != number);
                 self.channels[usize::from(number)] = Some(Box::new(Channel::new(number, claim)));
                 frame::method(out, number, MethodId::CHANNEL_OPEN_OK, |fields| fields.long(b""));
                 self.channel(number, out, Timestamp::EPOCH);
@@ -236,7 +248,8 @@ impl Open {
             self.active.push(number);
         }
         let Self { session, terms, buffered, next_ack_check, .. } = self;
-        Some((channel, Link { session, out, terms, buffered, next_ack_check, now }))
+        let max_body = session.broker().limits().message_size;
+        Some((channel, Link { session, out, terms, buffered, next_ack_check, max_body, now }))
     }
 
     /// Closes the channel, or passes on an exception that ends the connection.

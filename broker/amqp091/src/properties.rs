@@ -7,6 +7,8 @@ use crate::{scan, table};
 
 pub const FORMAT: Format = Format(1);
 
+const ONLY_DELIVERY_MODE: u8 = 0x10;
+
 pub struct Amqp091Codec;
 
 /// What the broker must know of every message. It is found without allocating.
@@ -22,11 +24,18 @@ pub struct Summary<'a> {
 
 impl<'a> Summary<'a> {
     /// Checks every field, so that no consumer is sent what it cannot read.
-    #[inline]
+    #[inline(always)]
     pub fn of(bytes: &'a [u8]) -> Result<Self, Malformed> {
-        if bytes == [0, 0] {
-            return Ok(Self::default());
+        match *bytes {
+            [0, 0] => Ok(Self::default()),
+            // What most libraries send unless they are told more.
+            [ONLY_DELIVERY_MODE, 0, mode] => Ok(Self { persistent: mode == Properties::PERSISTENT, ..Self::default() }),
+            _ => Self::of_any(bytes),
         }
+    }
+
+    #[inline(never)]
+    fn of_any(bytes: &'a [u8]) -> Result<Self, Malformed> {
         let (raw, mut has_cc_or_bcc) = (Raw::split(bytes)?, false);
         table::check(raw.headers.unwrap_or_default(), |name| has_cc_or_bcc |= name == b"CC" || name == b"BCC")?;
         Ok(Self {
@@ -65,7 +74,7 @@ struct FieldReader<'a> {
 }
 
 impl<'a> FieldReader<'a> {
-    #[inline]
+    #[inline(always)]
     fn next<T>(&mut self, read: fn(&mut Reader<'a>) -> Result<T, Malformed>) -> Result<Option<T>, Malformed> {
         let present = self.flags & 0x8000 != 0;
         self.flags <<= 1;
@@ -74,7 +83,7 @@ impl<'a> FieldReader<'a> {
 }
 
 impl<'a> Raw<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn split(bytes: &'a [u8]) -> Result<Self, Malformed> {
         let mut reader = Reader(bytes);
         let mut fields = FieldReader { flags: reader.u16()?, reader };

@@ -25,7 +25,7 @@ pub fn encode<'w, 'b>(writer: &'w mut Writer<'b>, table: &Table) -> &'w mut Writ
 }
 
 /// Splits off one value: its type's letter, and its bytes without any length.
-#[inline]
+#[inline(always)]
 pub fn split_value<'a>(reader: &mut Reader<'a>) -> Result<(u8, Reader<'a>), Malformed> {
     let letter = reader.u8()?;
     let bytes = match letter {
@@ -41,8 +41,13 @@ pub fn split_value<'a>(reader: &mut Reader<'a>) -> Result<(u8, Reader<'a>), Malf
     Ok((letter, Reader(bytes?)))
 }
 
+#[inline(always)]
 fn check_value(reader: &mut Reader<'_>, room: usize) -> Result<(), Malformed> {
-    let (letter @ (b'A' | b'F'), mut inner) = split_value(reader)? else { return Ok(()) };
+    let (letter @ (b'A' | b'F'), inner) = split_value(reader)? else { return Ok(()) };
+    check_members(letter, inner, room)
+}
+
+fn check_members(letter: u8, mut inner: Reader<'_>, room: usize) -> Result<(), Malformed> {
     let room = room.checked_sub(1).ok_or(TOO_DEEP)?;
     while !inner.0.is_empty() {
         if letter == b'F' {

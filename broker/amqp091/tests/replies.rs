@@ -64,3 +64,27 @@ fn a_message_arrives_the_same_however_its_bytes_are_cut() {
     assert!(whole.windows(13).any(|bytes| bytes == frame(3, 2, &[b"hello"])));
     (1..sent.len()).for_each(|piece| assert_eq!(delivered(piece), whole, "in pieces of {piece}"));
 }
+
+#[test]
+fn a_delivery_is_the_same_whether_its_frames_are_reused_or_written_anew() {
+    let test = broker();
+    let (mut producer, mut consumer) = (connect(&test), connect(&test));
+    let mut delivered = 0u64;
+    for (name_len, tag_len) in [(1, 1), (62, 42), (63, 43), (255, 255)] {
+        let (queue, tag) = (vec![b'q'; name_len], short(&vec![b't'; tag_len]));
+        let declare = method(2, 50, 10, &[&[0, 0], &short(&queue), &[0; 5]]);
+        let consume = method(2, 60, 20, &[&[0, 0], &short(&queue), &tag, &[0b10], &[0; 4]]);
+        consumer.exchange(&[declare, consume].concat(), test.now);
+        for (size, in_one_piece) in [0, 1, 30, 100, 5000].into_iter().flat_map(|size| [(size, true), (size, false)]) {
+            let body: Vec<_> = (0..size).map(|byte| byte as u8).collect();
+            let frames = publish(1, b"", &queue, PERSISTENT, &body);
+            for piece in frames.chunks(if in_one_piece { frames.len() } else { 7 }) {
+                producer.exchange(piece, test.now);
+            }
+            delivered += 1;
+            let deliver = method(2, 60, 60, &[&tag, &delivered.to_be_bytes(), &[0, 0], &short(&queue)]);
+            let content = publish(2, b"", &queue, PERSISTENT, &body).split_off(17 + name_len);
+            assert_eq!(consumer.exchange(&[], test.now), [deliver, content].concat(), "{name_len}, {size}");
+        }
+    }
+}

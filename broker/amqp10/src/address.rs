@@ -1,7 +1,6 @@
 //! Addresses: `/queues/q`, `/exchanges/x/key`, and bare names.
 
-use std::fmt::Write;
-
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use pillarbox_core::{Name, Text};
 
 use crate::fault::{Result, fault};
@@ -81,15 +80,11 @@ pub fn reply_queue(address: Text) -> Text {
 }
 
 pub fn percent_encode(name: &str) -> String {
-    name.bytes().fold(String::new(), |mut text, byte| {
-        match byte {
-            b'-' | b'.' | b'_' | b'~' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => text.push(byte.into()),
-            _ => _ = write!(text, "%{byte:02X}"),
-        }
-        text
-    })
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    utf8_percent_encode(name, RESERVED).to_string()
 }
 
+/// Unlike the crate's, it refuses a bad escape.
 fn percent_decode(segment: &str) -> Option<String> {
     let (mut bytes, mut decoded) = (segment.bytes(), Vec::with_capacity(segment.len()));
     while let Some(byte) = bytes.next() {

@@ -175,8 +175,8 @@ impl Broker {
     }
 
     /// A claim on the memory budget for a connection's buffers.
-    pub fn reservation(&self, owner: ConnectionId) -> Reservation {
-        Reservation::new(self.budget.clone(), owner, Use::General)
+    pub fn reservation(&self) -> Reservation {
+        Reservation::new(self.budget.clone(), Use::General)
     }
 
     pub fn blocked(&self) -> Option<Blocked> {

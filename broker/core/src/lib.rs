@@ -25,6 +25,7 @@ mod protocol;
 mod queue;
 mod recovery;
 mod routing;
+mod same;
 mod selector;
 mod session;
 mod storage;

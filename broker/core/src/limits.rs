@@ -53,6 +53,12 @@ pub struct UserLimits {
 }
 
 impl Limits {
+    /// The most that one connection may hold in open transactions and unfinished messages. With more, it would be
+    /// blocked for want of memory that only it can free.
+    pub fn most_buffered(&self, frame_size: usize) -> u64 {
+        (self.memory / 4).max(self.message_size + 2 * frame_size as u64)
+    }
+
     pub(crate) fn connections_of(&self, user: &str) -> usize {
         if user == crate::session::BROKER_USER {
             return usize::MAX;
@@ -106,7 +112,7 @@ impl CurrentLimits {
         Self { versions, current: 0.into() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self) -> &Limits {
         self.versions[self.current.load(Acquire)].get().expect("a version is filled before it is made current")
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicI64};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicUsize};
 
 // The shares of the limit, in percent, leave room for the allocator, the store's index and the program.
 const AMPLE_BELOW: u64 = 25;
@@ -12,26 +12,38 @@ const UNBLOCK_BELOW: u64 = 60;
 /// Past this share in unacknowledged deliveries, the consumers that hold the most get no more.
 const HOARD_FROM: u64 = 25;
 
-const SHARDS: usize = 16;
-/// The shards are summed only when one of them crosses a multiple of this.
-const STEP: i64 = 64 << 10;
+/// Threads beyond this many share stripes.
+const STRIPES: usize = 64;
+/// The stripes are summed only when one has moved by this part of the limit, or by [`LEAST_STEP`].
+const STEPS: u64 = 1024;
+const LEAST_STEP: u64 = 64 << 10;
+
+static THREADS: AtomicUsize = AtomicUsize::new(0);
+
+thread_local! {
+    static OWN_STRIPE: usize = THREADS.fetch_add(1, Relaxed) % STRIPES;
+}
 
 pub(crate) struct Budget {
     limit: u64,
-    shards: [Shard; SHARDS],
+    step: u64,
+    stripes: [Stripe; STRIPES],
     spilling: AtomicBool,
     exhausted: AtomicBool,
     hoarded: AtomicBool,
 }
 
-/// On cache lines of its own, so that unrelated queues and connections seldom write to the same one.
+/// One thread's changes for each [`Use`], on cache lines that no other thread writes.
 #[derive(Default)]
 #[repr(align(128))]
-struct Shard([AtomicI64; 3]);
+struct Stripe {
+    bytes: [AtomicI64; 3],
+    when_reviewed: [AtomicI64; 3],
+}
 
 #[derive(Clone, Copy)]
 pub(crate) enum Use {
-    /// Queues, buffers, half-received messages and open transactions.
+    /// Queues, buffers, half-received messages, open transactions, delayed messages and waiting dead letters.
     General,
     Unacknowledged,
     /// The ids and last values in ledgers.
@@ -41,17 +53,19 @@ pub(crate) enum Use {
 impl Budget {
     pub fn new(limit: u64) -> Self {
         let [spilling, exhausted, hoarded] = Default::default();
-        Self { limit, shards: Default::default(), spilling, exhausted, hoarded }
+        let (step, stripes) = (LEAST_STEP.max(limit / STEPS), std::array::from_fn(|_| Stripe::default()));
+        Self { limit, step, stripes, spilling, exhausted, hoarded }
     }
 
     /// Notes that an owner which held `before` bytes now holds `after`.
-    pub fn adjust(&self, owner: u64, kind: Use, before: u64, after: u64) {
+    pub fn adjust(&self, kind: Use, before: u64, after: u64) {
         if before == after {
             return;
         }
-        let change = after as i64 - before as i64;
-        let old = self.shards[owner as usize % SHARDS].0[kind as usize].fetch_add(change, Relaxed);
-        if old / STEP != (old + change) / STEP {
+        let (stripe, change) = (&self.stripes[OWN_STRIPE.with(|own| *own)], after as i64 - before as i64);
+        let bytes = stripe.bytes[kind as usize].fetch_add(change, Relaxed) + change;
+        if bytes.abs_diff(stripe.when_reviewed[kind as usize].load(Relaxed)) >= self.step {
+            stripe.when_reviewed[kind as usize].store(bytes, Relaxed);
             self.review();
         }
     }
@@ -106,26 +120,26 @@ impl Budget {
     }
 
     fn sum(&self, kind: Use) -> u64 {
-        self.shards.iter().map(|shard| shard.0[kind as usize].load(Relaxed)).sum::<i64>().max(0) as u64
+        let in_use = self.stripes.iter().take(THREADS.load(Relaxed));
+        in_use.map(|stripe| stripe.bytes[kind as usize].load(Relaxed)).sum::<i64>().max(0) as u64
     }
 }
 
 /// A claim on the memory budget, given back when dropped.
 pub struct Reservation {
     budget: Arc<Budget>,
-    owner: u64,
     kind: Use,
     bytes: u64,
 }
 
 impl Reservation {
-    pub(crate) fn new(budget: Arc<Budget>, owner: u64, kind: Use) -> Self {
-        Self { budget, owner, kind, bytes: 0 }
+    pub(crate) fn new(budget: Arc<Budget>, kind: Use) -> Self {
+        Self { budget, kind, bytes: 0 }
     }
 
     /// Says how much the owner holds now. Call it once per batch.
     pub fn set(&mut self, bytes: u64) {
-        self.budget.adjust(self.owner, self.kind, self.bytes, bytes);
+        self.budget.adjust(self.kind, self.bytes, bytes);
         self.bytes = bytes;
     }
 }

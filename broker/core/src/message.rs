@@ -81,29 +81,44 @@ impl Message {
         Self::from_packed(envelope, &pieces.concat(), pieces.map(<[u8]>::len))
     }
 
+    /// What [`Self::from_span`] was given. In any other message the pieces lie side by side.
     #[inline]
+    pub fn span(&self) -> (&[u8], Layout) {
+        let head = self.head();
+        let (exchange, key) = (head.exchange_start as usize, head.key_start as usize);
+        let layout = Layout {
+            exchange: exchange..exchange + usize::from(head.exchange_len),
+            key: key..key + usize::from(head.key_len),
+            properties: head.properties_start as usize..head.properties_end as usize,
+            body_start: head.body_start as usize,
+        };
+        (&self.0.slice, layout)
+    }
+
+    #[inline(always)]
     pub fn exchange(&self) -> &[u8] {
         let head = self.head();
         &self.0.slice[head.exchange_start as usize..][..head.exchange_len.into()]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn key(&self) -> &[u8] {
         let head = self.head();
         &self.0.slice[head.key_start as usize..][..head.key_len.into()]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn properties(&self) -> &[u8] {
         let head = self.head();
         &self.0.slice[head.properties_start as usize..head.properties_end as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn body(&self) -> &[u8] {
         &self.0.slice[self.head().body_start as usize..]
     }
 
+    #[inline(always)]
     pub fn parts(&self) -> Parts<'_> {
         Parts {
             extra_keys: &self.0.slice[..self.head().extra_keys_end as usize],
@@ -126,19 +141,23 @@ impl Message {
         }
     }
 
+    #[inline]
     pub fn format(&self) -> Format {
         self.head().format
     }
 
+    #[inline]
     pub fn received(&self) -> Timestamp {
         self.head().received
     }
 
     /// When the message's own time to live ends.
+    #[inline]
     pub fn expires(&self) -> Timestamp {
         self.head().expires
     }
 
+    #[inline]
     pub fn is_persistent(&self) -> bool {
         self.head().persistent
     }
@@ -156,6 +175,7 @@ impl Message {
     }
 
     /// Lends the stored form, in pieces. `docs/storage.md` gives the layout.
+    #[inline]
     pub fn with_record<T>(&self, take: impl FnOnce(&[&[u8]]) -> T) -> T {
         let (head, parts) = (self.head(), self.parts());
         let flags = (u8::from(head.persistent) * PERSISTENT) | (u8::from(head.dead_lettered) * DEAD_LETTERED);
@@ -195,6 +215,7 @@ impl Message {
         ThinArc::strong_count(&self.0) > 1
     }
 
+    #[inline]
     pub(crate) fn priority(&self) -> u8 {
         self.head().priority
     }
@@ -205,8 +226,9 @@ impl Message {
     }
 
     /// The routing key, then the extra ones.
+    #[inline]
     pub(crate) fn keys(&self) -> impl Iterator<Item = &[u8]> {
-        let mut rest = self.parts().extra_keys;
+        let mut rest = &self.0.slice[..self.head().extra_keys_end as usize];
         std::iter::once(self.key()).chain(std::iter::from_fn(move || {
             let (len, tail) = rest.split_first()?;
             let (key, tail) = tail.split_at_checked((*len).into())?;

@@ -20,19 +20,14 @@ pub(crate) struct Route<'a> {
     pub failed_at: Option<&'a Exchange>,
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn route<'a>(broker: &Broker, vhost: &'a Vhost, first: &'a Exchange, message: &Message) -> Route<'a> {
     let by_key_alone = !message.has_extra_keys();
     let mut route = Route { queues: SmallVec::new(), stops: Vec::new(), by_key_alone, failed_at: None };
     let (view, mut onward) = (broker.view(message), Vec::new());
     route.visit(vhost, first, &view, &mut onward);
     if !onward.is_empty() {
-        let mut visited = AHashSet::from([first.id()]);
-        while let Some(next) = onward.pop() {
-            if let Some(exchange) = vhost.find_exchange(next).filter(|exchange| visited.insert(exchange.id())) {
-                route.visit(vhost, exchange, &view, &mut onward);
-            }
-        }
+        route.visit_onward(vhost, first, &view, onward);
     }
     if route.queues.len() > 1 {
         route.queues.sort_unstable_by_key(|queue| queue.id());
@@ -48,7 +43,17 @@ impl<'a> Route<'a> {
         !self.stops.is_empty() || first.ledger().is_some() || self.queues.iter().any(guarded)
     }
 
-    #[inline]
+    #[inline(never)]
+    fn visit_onward(&mut self, vhost: &'a Vhost, first: &Exchange, view: &MessageView<'_>, mut onward: Vec<&'a str>) {
+        let mut visited = AHashSet::from([first.id()]);
+        while let Some(next) = onward.pop() {
+            if let Some(exchange) = vhost.find_exchange(next).filter(|exchange| visited.insert(exchange.id())) {
+                self.visit(vhost, exchange, view, &mut onward);
+            }
+        }
+    }
+
+    #[inline(always)]
     fn visit(&mut self, vhost: &'a Vhost, exchange: &'a Exchange, view: &MessageView<'_>, onward: &mut Vec<&'a str>) {
         let keys = view.message().keys();
         if exchange.name().is_empty() {

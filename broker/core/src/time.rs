@@ -24,6 +24,7 @@ impl Timestamp {
     }
 
     /// The end of a span that may be unlimited.
+    #[inline]
     pub fn after(self, span: Option<Duration>) -> Self {
         span.map_or(Self::NEVER, |span| self + span)
     }
@@ -32,6 +33,7 @@ impl Timestamp {
 impl Add<Duration> for Timestamp {
     type Output = Self;
 
+    #[inline]
     fn add(self, span: Duration) -> Self {
         Self(self.0.saturating_add(u64::try_from(span.as_micros()).unwrap_or(u64::MAX)))
     }

@@ -51,6 +51,17 @@ impl<T> Unacked<T> {
 
     #[inline(always)]
     pub fn take(&mut self, tag: DeliveryTag) -> Result<T, UnknownTag> {
+        // Most clients acknowledge in order, and leave no holes.
+        if tag.0 == self.first
+            && self.ring.len() == self.in_ring
+            && let Some((_, item)) = self.pop_front()
+        {
+            return Ok(item);
+        }
+        self.take_from_the_midst(tag)
+    }
+
+    fn take_from_the_midst(&mut self, tag: DeliveryTag) -> Result<T, UnknownTag> {
         let Some(offset) = tag.0.checked_sub(self.first) else {
             return self.stragglers.remove(&tag.0).ok_or(UnknownTag(tag));
         };
@@ -123,7 +134,7 @@ impl<T> Unacked<T> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn pop_front(&mut self) -> Option<(u64, T)> {
         let slot = self.ring.pop_front()?;
         self.first += 1;

@@ -10,7 +10,8 @@ use crate::dead_letter::{self, Copies, DeadLetter};
 use crate::ledger::{self, Routed};
 use crate::queue::Entry;
 use crate::{
-    Broker, Change, Connection, ConnectionId, DeleteIf, LaneId, Message, Queue, SubscriptionKey, Ticket, Timestamp,
+    Broker, Change, Connection, ConnectionId, DeleteIf, LaneId, Message, Queue, StoredId, SubscriptionKey, Ticket,
+    Timestamp,
 };
 
 /// The receipt of a message that has no publisher to be refused to, such as a dead letter.
@@ -24,6 +25,8 @@ pub(crate) struct Work {
     pub effects: Effects,
     outboxes: Vec<Outbox>,
     slots: AHashMap<u64, Slot>,
+    /// The slot that was asked for last, which most often is asked for again.
+    last_slot: Slot,
     filled: Vec<Slot>,
     /// Messages that must pass a ledger first, and all after them so that none overtakes. Each has its receipt.
     staged: Vec<(Routed, u64)>,
@@ -85,6 +88,13 @@ impl Work {
     /// Valid until [`Self::forget_slots`].
     #[inline]
     pub fn slot_for(&mut self, queue: &Arc<Queue>) -> Slot {
+        if !self.outboxes.get(self.last_slot as usize).is_some_and(|outbox| Arc::ptr_eq(&outbox.queue, queue)) {
+            self.last_slot = self.find_slot(queue);
+        }
+        self.last_slot
+    }
+
+    fn find_slot(&mut self, queue: &Arc<Queue>) -> Slot {
         *self.slots.entry(queue.id()).or_insert_with(|| {
             self.outboxes.push(Outbox {
                 queue: queue.clone(),
@@ -130,7 +140,7 @@ impl Work {
         self.send_to_slots(message, &slots, receipt);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn send_to_slots(&mut self, message: Message, slots: &[Slot], receipt: u64) {
         let Some((&last, others)) = slots.split_last() else { return };
         let rank = if message.is_persistent() { self.journal(&message, slots) } else { 0 };
@@ -206,8 +216,10 @@ impl Work {
 
     /// Returns the message's rank among the additions, or 0 if none of the queues is stored.
     fn journal(&mut self, message: &Message, slots: &[Slot]) -> u64 {
-        let outboxes = slots.iter().map(|&slot| &self.outboxes[slot as usize]).filter(|outbox| outbox.is_stored);
-        let lanes: SmallVec<_> = outboxes.map(|outbox| outbox.queue.lane_of(message)).collect();
+        let mut lanes = SmallVec::new();
+        for outbox in slots.iter().map(|&slot| &self.outboxes[slot as usize]).filter(|outbox| outbox.is_stored) {
+            lanes.push(outbox.queue.lane_of(message));
+        }
         if lanes.is_empty() {
             return 0;
         }
@@ -229,9 +241,15 @@ impl Work {
 }
 
 /// Tells the journal that a message has left a queue, if the journal had it. Neighbours share one record.
-#[inline]
+#[inline(always)]
 pub(crate) fn note_removal(changes: &mut Vec<Change>, queue: &Queue, entry: &Entry) {
-    let Some(id) = entry.stored() else { return };
+    if let Some(id) = entry.stored() {
+        add_removal(changes, queue, entry, id);
+    }
+}
+
+#[inline]
+fn add_removal(changes: &mut Vec<Change>, queue: &Queue, entry: &Entry, id: StoredId) {
     let (own_lane, size) = (queue.lane_of(&entry.message), entry.message.size());
     match changes.last_mut() {
         Some(Change::Remove { lane, ids, bytes }) if *lane == own_lane => {

@@ -138,6 +138,46 @@ fn copies_that_double_with_no_cycle_come_to_rest_too() {
     assert!(counters.dead_lettered <= 1100, "{}", counters.dead_lettered);
 }
 
+#[test]
+fn a_rejection_reaches_the_journal_with_its_batch_even_behind_letters_that_wait() {
+    let mut test = broker_with_memory(MEMORY);
+    let mut guest = Guest::new(&test);
+    fan_out(&mut guest, "amq.direct", "dead", 1, &[]);
+    fan_out(&mut guest, "amq.fanout", "q", 11, &dies("x-max-length", 1, "amq.direct"));
+    publish(&mut guest, &test, message(&test, "amq.fanout", 0, 100_000, true));
+    let held: Vec<_> = (0..10).filter_map(|number| guest.get(&mut test, &format!("q{number}"))).collect();
+    guest.settle(held, Outcome::Rejected);
+    assert_eq!(stats(&test, "dead0").ready, 10);
+}
+
+#[test]
+fn gets_that_are_never_acknowledged_cannot_pull_a_backlog_into_memory() {
+    let mut test = broker_with_memory(MEMORY);
+    let (mut guest, mut held) = (Guest::new(&test), Vec::new());
+    guest.declare("q", &[]);
+    for message in persistent(0..100) {
+        guest.publish(&test, "q", [Numbered { padding: 100_000, ..message }]);
+    }
+    while let Some(delivery) = guest.get(&mut test, "q") {
+        held.push(delivery);
+        guest.flush();
+    }
+    assert!((5..15).contains(&held.len()), "{}", held.len());
+    guest.settle(held, Outcome::Acknowledged);
+    assert!(guest.get(&mut test, "q").is_some());
+}
+
+#[test]
+fn a_message_on_its_way_to_a_queue_that_is_deleted_as_empty_is_refused() {
+    let test = broker();
+    let mut guest = Guest::new(&test);
+    fan_out(&mut guest, "amq.fanout", "q", 1, &[]);
+    guest.session.publish(message(&test, "amq.fanout", 0, 0, true), 7).unwrap().unwrap();
+    let if_empty = DeleteIf { empty: true, ..DeleteIf::default() };
+    test.broker.edit(test.now, |draft| draft.delete_queue(&"/".into(), "q0", if_empty)).unwrap();
+    assert_eq!(guest.flush(), [7]);
+}
+
 fn costly_selector() -> String {
     ["a LIKE '%_y%'"; 20].join(" OR ") + " OR TRUE"
 }

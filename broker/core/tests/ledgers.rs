@@ -230,7 +230,7 @@ fn no_binding_is_given_last_values_while_there_is_no_room_for_them() {
     guest.declare("q", &[]);
     let (destination, arguments) = (Destination::Queue("q".into()), Table::default());
     let spec = BindingSpec { source: "x".into(), destination, key: "k".into(), arguments };
-    let (mut buffers, calm) = (test.broker.reservation(0), Pressure::default());
+    let (mut buffers, calm) = (test.broker.reservation(), Pressure::default());
     for (held, pressure) in
         [(1 << 30, calm), (0, Pressure { disk_low: true, ..calm }), (0, Pressure { unwritten_bytes: 1 << 29, ..calm })]
     {

@@ -106,7 +106,7 @@ fn requeued_messages_leave_memory_and_keep_their_past() {
     let held = guest.collect(&mut test);
     guest.session.cancel(key);
     guest.settle(held, Outcome::Requeued);
-    let mut buffers = test.broker.reservation(0);
+    let mut buffers = test.broker.reservation();
     buffers.set(4 << 20);
     (0..3).for_each(|_| test.advance(1000));
     assert_eq!(stats(&test, "q").memory_bytes, 0);

@@ -72,7 +72,7 @@ impl Http {
     pub fn new(client: Client, site: Arc<Site>, now: Timestamp) -> Self {
         client.connection().details().protocol = "http";
         Self {
-            memory: client.broker().reservation(client.connection().id()),
+            memory: client.broker().reservation(),
             client,
             site,
             login: Login::default(),

@@ -80,7 +80,8 @@ impl Worker {
             let full = self.refused.partition_point(|&other| other <= receipt)
                 - self.refused.partition_point(|&other| other < receipt);
             if full > 0 && queues == 0 {
-                replies.refuse(&Refusal::new("UNAVAILABLE", "an exchange's plug-in failed on the message"));
+                replies
+                    .refuse(&Refusal::new("UNAVAILABLE", "an exchange's plug-in or selectors failed on the message"));
             } else if full > 0 {
                 replies.refuse(&Refusal::new("QUEUE_FULL", format!("{full} of {queues} queues refused the message")));
             } else {

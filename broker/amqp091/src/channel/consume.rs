@@ -9,6 +9,7 @@ use pillarbox_core::{
 };
 
 use super::{Channel, Link, Mode, Step};
+use crate::deliver::Deliver;
 use crate::exception::{Result, exception};
 use crate::frame;
 use crate::method::MethodId;
@@ -25,17 +26,15 @@ pub(super) struct Sent {
 }
 
 impl Channel {
+    #[inline(never)]
     pub fn deliver(&mut self, batch: &mut Deliveries, link: &mut Link<'_>) -> Result {
         let (key, due, session) = (batch.subscription, batch.ack_deadline, &*link.session);
         let ConsumerOptions { tag, acknowledges, .. } = session.subscription(key).0;
+        let (frames, broker) = (Deliver::new(self.number, tag, link.terms.frame_max), session.broker());
         for delivery in batch.drain() {
             let annotated = session.annotated(&delivery);
             let message = annotated.as_ref().unwrap_or(delivery.message());
-            frame::method(link.out, self.number, MethodId::BASIC_DELIVER, |fields| {
-                fields.short(tag).u64(self.unacked.next_tag().0).u8(delivery.redelivered().into());
-                fields.short(message.exchange()).short(message.key())
-            });
-            frame::content(link.out, self.number, message, link.terms.frame_max, session.broker());
+            frames.write(link.out, self.unacked.next_tag(), delivery.redelivered(), message, broker);
             self.unacked.push(acknowledges.then(|| Sent { delivery, due }));
         }
         if !self.unacked.is_empty() {
@@ -69,7 +68,7 @@ impl Channel {
     }
 
     /// `basic.ack`, `basic.nack` and `basic.reject`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn on_settle(&mut self, id: MethodId, fields: &mut Reader<'_>, link: &mut Link<'_>) -> Result {
         let (tag, [first, second]) = (DeliveryTag(fields.u64()?), fields.bits()?);
         let refusal = |requeue| if requeue { Outcome::Requeued } else { Outcome::Rejected };
@@ -78,14 +77,20 @@ impl Channel {
             MethodId::BASIC_NACK => (first, refusal(second)),
             _ => (false, refusal(first)),
         };
-        let mut settle = |tag, sent: Sent| match &mut self.mode {
-            Mode::Transactional(transaction) => transaction.settled.push((tag, sent, outcome)),
-            _ => link.session.settle(sent.delivery, outcome),
-        };
-        match (multiple, tag) {
-            (false, _) => settle(tag, self.unacked.take(tag)?),
-            (true, DeliveryTag(0)) => self.unacked.take_all(settle),
-            (true, _) => self.unacked.take_up_to(tag, settle)?,
+        if multiple {
+            return self.settle_up_to(tag, outcome, link);
+        }
+        let sent = self.unacked.take(tag)?;
+        self.mode.settle(tag, sent, outcome, link);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn settle_up_to(&mut self, last: DeliveryTag, outcome: Outcome, link: &mut Link<'_>) -> Result {
+        let settle = |tag, sent| self.mode.settle(tag, sent, outcome, link);
+        match last {
+            DeliveryTag(0) => self.unacked.take_all(settle),
+            _ => self.unacked.take_up_to(last, settle)?,
         }
         Ok(())
     }
@@ -197,6 +202,16 @@ impl Channel {
         if let Some(key) = self.consumers.remove(tag) {
             self.replies.take_if(|(replies, _)| *replies == key);
             link.session.cancel(key);
+        }
+    }
+}
+
+impl Mode {
+    #[inline(always)]
+    fn settle(&mut self, tag: DeliveryTag, sent: Sent, outcome: Outcome, link: &mut Link<'_>) {
+        match self {
+            Self::Transactional(transaction) => transaction.settled.push((tag, sent, outcome)),
+            _ => link.session.settle(sent.delivery, outcome),
         }
     }
 }

@@ -32,13 +32,15 @@ pub struct Link<'a> {
     /// The bytes in half-received messages and open transactions.
     pub buffered: &'a mut u64,
     pub next_ack_check: &'a mut Timestamp,
+    /// The limit on a message's body.
+    pub max_body: u64,
     pub now: Timestamp,
 }
 
 /// What became of a frame.
 pub enum Step {
-    /// It joined the batch, with this many bytes of input. A whole message is taken at once.
-    Batched(usize),
+    /// It needs no reply.
+    Batched,
     /// The reply, if any, waits for the definitions that the method changed.
     Done,
     /// The reply waits for this.
@@ -98,25 +100,53 @@ impl Channel {
         matches!(id, MethodId::BASIC_PUBLISH | MethodId::BASIC_ACK | MethodId::BASIC_NACK | MethodId::BASIC_REJECT)
     }
 
-    /// `input` starts with `frame`.
+    /// Whether the next frame must be a method.
     #[inline]
-    pub fn on_frame(&mut self, frame: Frame<'_>, input: &[u8], link: &mut Link<'_>) -> Result<Step> {
-        let batched = Step::Batched(frame.size());
+    pub fn expects_method(&self) -> bool {
+        !self.closing && self.incoming.is_none()
+    }
+
+    /// Takes the batched method at the start of `input`, and all that follow it on this channel. `input` is moved on,
+    /// also past a frame that fails.
+    #[inline(never)]
+    pub fn take_run(&mut self, input: &mut &[u8], may_publish: bool, link: &mut Link<'_>) -> Result {
+        let mut rest = *input;
+        while let Some(frame) = Frame::whole(rest, link.terms.frame_max).filter(|frame| frame.channel == self.number)
+            && let Some(id) = frame.method_id()
+        {
+            let used = match id {
+                MethodId::BASIC_PUBLISH if !may_publish || link.session.throttled().is_some() => break,
+                MethodId::BASIC_PUBLISH => self.on_publish(frame, rest, link),
+                _ if Self::is_batched(id) => {
+                    self.on_settle(id, &mut Reader(&frame.payload[4..]), link).map(|()| frame.size())
+                }
+                _ => break,
+            };
+            match used {
+                Ok(used) => rest = &rest[used..],
+                Err(exception) => {
+                    *input = &rest[frame.size()..];
+                    return Err(exception.during(id));
+                }
+            }
+            if self.incoming.is_some() {
+                break;
+            }
+        }
+        *input = rest;
+        Ok(())
+    }
+
+    /// For all that [`Self::take_run`] does not take.
+    pub fn on_frame(&mut self, frame: Frame<'_>, link: &mut Link<'_>) -> Result<Step> {
         if self.closing {
             return Ok(self.while_closing(frame, link));
         }
         if self.incoming.is_some() {
-            return self.on_content(frame, link).map(|()| batched);
+            return self.on_content(frame, link).map(|()| Step::Batched);
         }
-        let Some(id) = frame.method_id() else { return Err(frame.unexpected()) };
-        let mut fields = Reader(&frame.payload[4..]);
-        match id {
-            MethodId::BASIC_PUBLISH => self.on_publish(frame, input, link).map(Step::Batched),
-            MethodId::BASIC_ACK | MethodId::BASIC_NACK | MethodId::BASIC_REJECT => {
-                self.on_settle(id, &mut fields, link).map(|()| batched)
-            }
-            _ => self.on_slow_method(id, &mut fields, link),
-        }
+        let id = frame.method_id().ok_or_else(|| frame.unexpected())?;
+        self.on_slow_method(id, &mut Reader(&frame.payload[4..]), link)
     }
 
     pub fn fail(&mut self, exception: &Exception, link: &mut Link<'_>) {
@@ -149,7 +179,6 @@ impl Channel {
         }
     }
 
-    #[inline(never)]
     fn on_slow_method(&mut self, id: MethodId, fields: &mut Reader<'_>, link: &mut Link<'_>) -> Result<Step> {
         match id {
             MethodId::CHANNEL_CLOSE => {
@@ -196,7 +225,7 @@ impl Channel {
             Some(MethodId::CHANNEL_CLOSE) => self.reply(link, MethodId::CHANNEL_CLOSE_OK),
             _ => {}
         }
-        Step::Batched(frame.size())
+        Step::Batched
     }
 
     fn release(&mut self, link: &mut Link<'_>) {

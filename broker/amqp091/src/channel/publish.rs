@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use pillarbox_core::{Codec, Envelope, Layout, Message, Parts, REPLY_PREFIX, Value};
+use pillarbox_core::{Codec, Envelope, Layout, Message, Parts, Properties, REPLY_PREFIX};
 
 use super::{Channel, Link, Mode};
-use crate::exception::{Result, exception};
+use crate::exception::{Exception, Result, exception};
 use crate::frame::{self, BASIC_CLASS, BEFORE_PROPERTIES, Frame, PREFIX};
 use crate::method::MethodId;
 use crate::properties::{Amqp091Codec, FORMAT, Summary};
@@ -13,7 +13,6 @@ use crate::wire::Reader;
 
 /// In the method's frame: the prefix, the method's id, a reserved field and the exchange's length.
 const EXCHANGE_START: usize = PREFIX + 4 + 2 + 1;
-const TEN_YEARS_MS: u64 = 315_360_000_000;
 
 /// A message whose frames are still arriving.
 pub(super) struct Incoming {
@@ -33,7 +32,7 @@ impl Incoming {
 
 impl Channel {
     /// Returns how much of `input` was used. A message whose three frames lie together is copied out once.
-    #[inline]
+    #[inline(always)]
     pub(super) fn on_publish(&mut self, frame: Frame<'_>, input: &[u8], link: &mut Link<'_>) -> Result<usize> {
         let mut fields = Reader(&frame.payload[4..]);
         let (_reserved, exchange, key, [mandatory, immediate]) =
@@ -99,13 +98,14 @@ impl Channel {
 
     /// Completes `layout` if the header and the whole body follow at `start`, and returns where the body and its frame
     /// end. Anything else, errors too, is left to [`Self::on_content`].
-    #[inline]
+    #[inline(always)]
     fn find_content(&self, input: &[u8], start: usize, layout: &mut Layout, link: &Link<'_>) -> Option<(usize, usize)> {
         let next = |at: usize, kind| {
-            let frame = Frame::parse(&input[at..], link.terms.frame_max).ok()??;
+            let frame = Frame::whole(&input[at..], link.terms.frame_max)?;
             (frame.kind == kind && frame.channel == self.number).then_some(frame)
         };
-        let header = next(start, frame::HEADER)?;
+        // The frame is sent on as it is, so its unused weight must be the zero that consumers expect.
+        let header = next(start, frame::HEADER).filter(|header| header.payload.get(2..4) == Some(&[0, 0]))?;
         let (body_size, properties) = read_header(header.payload, link).ok()?;
         let (properties_start, header_end) =
             (start + PREFIX + BEFORE_PROPERTIES - EXCHANGE_START, start + header.size());
@@ -119,7 +119,7 @@ impl Channel {
         Some((header_end + PREFIX + body_size, header_end + body.size()))
     }
 
-    #[inline]
+    #[inline(always)]
     fn publish(&mut self, bytes: &[u8], layout: &Layout, mandatory: bool, link: &mut Link<'_>) -> Result {
         let summary = Summary::of(&bytes[layout.properties.clone()])?;
         if let Some(claimed) = summary.user_id {
@@ -164,34 +164,14 @@ impl Channel {
             let missing = || exception!(PreconditionFailed, "fast reply consumer does not exist");
             *reply_to = self.replies.as_ref().ok_or_else(missing)?.1.as_bytes().into();
         }
-        let mut extra_keys = Vec::new();
-        if let Some(headers) = &mut properties.headers {
-            for (name, keys) in [("CC", headers.get("CC").cloned()), ("BCC", headers.remove("BCC"))] {
-                let keys = match keys {
-                    Some(Value::Array(keys)) => keys,
-                    None => continue,
-                    Some(_) => {
-                        return Err(exception!(
-                            PreconditionFailed,
-                            "invalid message: the header {name} must be an array"
-                        ));
-                    }
-                };
-                for key in keys.iter().filter_map(Value::as_bytes).filter(|key| key.len() <= 255) {
-                    extra_keys.push(key.len() as u8);
-                    extra_keys.extend_from_slice(key);
-                }
-            }
-        }
+        let extra_keys = properties.take_extra_keys()?;
         let parts = Parts { extra_keys: &extra_keys, properties: &Amqp091Codec.encode(&properties), ..message.parts() };
         Ok(Message::from_parts(message.envelope(), parts))
     }
 }
 
-/// A connection that buffered too much would be blocked for want of memory that only it can free.
 pub(super) fn check_buffered(link: &Link<'_>) -> Result {
-    let limits = link.session.broker().limits();
-    let most = (limits.memory / 4).max(limits.message_size + link.terms.frame_max as u64 * 2);
+    let most = link.session.broker().limits().most_buffered(link.terms.frame_max);
     if *link.buffered > most {
         let text = format!("open transactions and unfinished messages take more than {most} bytes");
         return Err(exception!(PreconditionFailed, "{text}").during(MethodId::BASIC_PUBLISH));
@@ -200,25 +180,28 @@ pub(super) fn check_buffered(link: &Link<'_>) -> Result {
 }
 
 /// Returns the body's size and the properties.
-#[inline]
+#[inline(always)]
 fn read_header<'a>(payload: &'a [u8], link: &Link<'_>) -> Result<(usize, &'a [u8])> {
     let mut fields = Reader(payload);
     let (class, _weight, size) = (fields.u16()?, fields.u16()?, fields.u64()?);
     if class != BASIC_CLASS {
         return Err(exception!(UnexpectedFrame, "expected a content header for class {BASIC_CLASS}, not {class}"));
     }
-    let limit = link.session.broker().limits().message_size;
-    if size > limit {
-        let too_large =
-            exception!(PreconditionFailed, "message size {size} is larger than configured max size {limit}");
-        return Err(too_large.during(MethodId::BASIC_PUBLISH));
+    if size > link.max_body {
+        return Err(too_large(size, link.max_body));
     }
     Ok((size as usize, fields.0))
 }
 
+#[cold]
+fn too_large(size: u64, limit: u64) -> Exception {
+    exception!(PreconditionFailed, "message size {size} is larger than configured max size {limit}")
+        .during(MethodId::BASIC_PUBLISH)
+}
+
 fn check_user_id(claimed: &[u8], link: &Link<'_>) -> Result {
     let user = link.session.user();
-    if claimed == user.name.as_bytes() || user.has_tag("impersonator") {
+    if user.may_send_as(claimed) {
         return Ok(());
     }
     let claimed = String::from_utf8_lossy(claimed);
@@ -230,9 +213,10 @@ fn check_user_id(claimed: &[u8], link: &Link<'_>) -> Result {
 }
 
 fn parse_expiration(text: &[u8]) -> Result<Duration> {
-    let millis = str::from_utf8(text).ok().and_then(|text| text.parse().ok()).filter(|&millis| millis <= TEN_YEARS_MS);
+    let most = Properties::MAX_EXPIRATION_MS;
+    let millis = str::from_utf8(text).ok().and_then(|text| text.parse().ok()).filter(|&millis| millis <= most);
     millis.map(Duration::from_millis).ok_or_else(|| {
         let text = String::from_utf8_lossy(text);
-        exception!(PreconditionFailed, "invalid expiration '{text}': it must be 0 to {TEN_YEARS_MS} milliseconds")
+        exception!(PreconditionFailed, "invalid expiration '{text}': it must be 0 to {most} milliseconds")
     })
 }

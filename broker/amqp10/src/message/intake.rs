@@ -6,8 +6,9 @@ use pillarbox_core::{Envelope, Layout, Message, Parts, Timestamp};
 
 use super::stored::{self, Header, MAX_METADATA, Shape};
 use super::{DEFAULT_PRIORITY, FORMAT};
+use crate::types::code::{DESCRIBED, SMALL_ULONG, WIDE};
 use crate::types::descriptor::*;
-use crate::types::{Fields, Item, Malformed, Reader};
+use crate::types::{Fields, Item, Malformed, Reader, Writer};
 
 #[derive(Default)]
 pub struct Sections<'a> {
@@ -26,6 +27,25 @@ pub struct Sections<'a> {
 impl<'a> Sections<'a> {
     #[inline(always)]
     pub fn parse(payload: &'a [u8]) -> Result<Self, Malformed> {
+        Self::plain(payload).map_or_else(|| Self::parse_any(payload), Ok)
+    }
+
+    /// One data section, after a header or nothing.
+    #[inline(always)]
+    fn plain(payload: &'a [u8]) -> Option<Self> {
+        let (mut reader, mut header) = (Reader(payload), Header::default());
+        if let Some(rest) = payload.strip_prefix(&[DESCRIBED, SMALL_ULONG, HEADER as u8]) {
+            reader.0 = rest;
+            header = read_header(reader.item().ok().filter(|list| list.code & WIDE == 0)?).ok()?;
+        }
+        let bare = reader.0;
+        reader.0 = bare.strip_prefix(&[DESCRIBED, SMALL_ULONG, DATA as u8])?;
+        let body_size = reader.item().ok()?.binary()?.len();
+        reader.0.is_empty().then(|| Self { header, bare, body_size, ..Self::default() })
+    }
+
+    #[inline(never)]
+    fn parse_any(payload: &'a [u8]) -> Result<Self, Malformed> {
         let (mut sections, mut reader, mut previous) = (Self::default(), Reader(payload), 0);
         let (mut data_sections, mut from_body, mut has_footer) = (0, 0, false);
         while !reader.0.is_empty() {
@@ -86,8 +106,11 @@ impl<'a> Sections<'a> {
         (reader.descriptor() == Ok(AMQP_VALUE)).then(|| reader.item().ok())?
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn user_id(&self) -> Option<&'a [u8]> {
+        if self.properties.left() < 2 {
+            return None;
+        }
         self.properties.items().nth(1).map(|item| item.bytes).filter(|name| !name.is_empty())
     }
 
@@ -102,11 +125,12 @@ impl<'a> Sections<'a> {
         scratch.extend_from_slice(exchange);
         scratch.extend_from_slice(key);
         let (start, annotated) = (scratch.len(), self.annotations.left() > 0);
-        stored::write_start(scratch, self.header, self.shape, |writer| {
-            if annotated {
-                stored::copy_annotations(writer, self.annotations.pairs());
-            }
-        });
+        if annotated {
+            let copy = |writer: &mut Writer<'_>| stored::copy_annotations(writer, self.annotations.pairs());
+            stored::write_start(scratch, self.header, self.shape, copy);
+        } else {
+            stored::write_header(scratch, self.header, self.shape);
+        }
         if self.shape == Shape::Scattered {
             self.gather(scratch);
         } else {
@@ -159,11 +183,6 @@ fn read_header(value: Item<'_>) -> Result<Header, Malformed> {
 
 #[cold]
 fn with_extra_keys(message: &Message, keys: Item<'_>) -> Message {
-    let mut extra_keys = Vec::new();
     let all = keys.list().or_else(|_| keys.array()).unwrap_or_default().items().map_while(Item::text);
-    for key in all.filter(|key| key.len() <= 255) {
-        extra_keys.push(key.len() as u8);
-        extra_keys.extend_from_slice(key);
-    }
-    Message::from_parts(message.envelope(), Parts { extra_keys: &extra_keys, ..message.parts() })
+    Message::from_parts(message.envelope(), Parts { extra_keys: &Parts::pack_keys(all), ..message.parts() })
 }

@@ -9,7 +9,7 @@ mod values;
 
 pub use codec::Amqp10Codec;
 pub use intake::Sections;
-pub use render::{Attempt, render};
+pub use render::{Attempt, Preamble, render};
 pub use stored::{MAX_METADATA, annotate};
 pub use values::to_table;
 

@@ -7,32 +7,74 @@ use super::{Amqp10Codec, FORMAT, Sections};
 use crate::types::descriptor::{DATA, HEADER, MESSAGE_ANNOTATIONS};
 use crate::types::{Malformed, Reader, Writer, code};
 
+/// A longer preamble is not worth the memory that keeping it takes.
+const MAX_PREAMBLE: usize = 1024;
+
 /// What the header says of earlier deliveries.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Attempt {
     pub is_first: bool,
     pub failures: u32,
 }
 
+/// The header and annotations that were written last. Most deliveries have the same as the one before.
+#[derive(Default)]
+pub struct Preamble {
+    bytes: Vec<u8>,
+    /// The start of the message that they were made from: its exchange, its key, and its stored header and annotations.
+    source: Vec<u8>,
+    /// Where in that the key and the header start.
+    made_for: (Attempt, usize, usize),
+}
+
 /// Adds the start of the payload to `head`, and returns the rest.
 #[inline(always)]
-pub fn render<'a>(message: &'a Message, attempt: Attempt, broker: &Broker, head: &mut Vec<u8>) -> &'a [u8] {
-    if message.format() == FORMAT {
-        render_stored(message, message.properties(), attempt, head)
-    } else {
-        render_converted(message, attempt, broker, head)
+pub fn render<'a>(
+    message: &'a Message,
+    attempt: Attempt,
+    broker: &Broker,
+    last: &mut Preamble,
+    head: &mut Vec<u8>,
+) -> &'a [u8] {
+    let (bytes, layout) = message.span();
+    let made_for = (attempt, layout.key.start, layout.properties.start);
+    let is_whole = message.format() == FORMAT && layout.exchange.start == 0;
+    match bytes.strip_prefix(&last.source[..]) {
+        // The bare message lies in one piece, as it came.
+        Some(bare) if is_whole && made_for == last.made_for && !last.source.is_empty() => {
+            head.extend_from_slice(&last.bytes);
+            bare
+        }
+        _ => render_anew(message, attempt, broker, last, head),
     }
 }
 
 #[inline(never)]
-fn render_converted<'a>(message: &'a Message, attempt: Attempt, broker: &Broker, head: &mut Vec<u8>) -> &'a [u8] {
-    render_stored(message, &Amqp10Codec.encode(&broker.properties(message)), attempt, head)
+fn render_anew<'a>(
+    message: &'a Message,
+    attempt: Attempt,
+    broker: &Broker,
+    last: &mut Preamble,
+    head: &mut Vec<u8>,
+) -> &'a [u8] {
+    let converted = (message.format() != FORMAT).then(|| Amqp10Codec.encode(&broker.properties(message)));
+    let stored = Stored::read(converted.as_deref().unwrap_or(message.properties()));
+    let stored = stored.unwrap_or(Stored { shape: Shape::Unframed, ..Stored::default() });
+    let (start, (bytes, layout)) = (head.len(), message.span());
+    write_preamble(message, &stored, attempt, &mut Writer::new(head));
+    let is_whole =
+        converted.is_none() && layout.exchange.start == 0 && matches!(stored.shape, Shape::Data | Shape::Encoded);
+    if is_whole && head.len() - start <= MAX_PREAMBLE {
+        head[start..].clone_into(&mut last.bytes);
+        bytes[..layout.properties.end - stored.bare.len()].clone_into(&mut last.source);
+        last.made_for = (attempt, layout.key.start, layout.properties.start);
+    }
+    write_bare(message, &stored, &mut Writer::new(head))
 }
 
 #[inline(always)]
-fn render_stored<'a>(message: &'a Message, stored: &[u8], attempt: Attempt, head: &mut Vec<u8>) -> &'a [u8] {
-    let stored = Stored::read(stored).unwrap_or(Stored { shape: Shape::Unframed, ..Stored::default() });
-    let (header, body, mut writer) = (stored.header, message.body(), Writer::new(head));
+fn write_preamble(message: &Message, stored: &Stored<'_>, attempt: Attempt, writer: &mut Writer<'_>) {
+    let header = stored.header;
     writer.small_composite(HEADER, |fields| {
         fields.boolean(header.durable).optional(header.priority, Writer::ubyte);
         fields.optional(header.time_to_live, Writer::uint).boolean(attempt.is_first);
@@ -42,9 +84,15 @@ fn render_stored<'a>(message: &'a Message, stored: &[u8], attempt: Attempt, head
         map.symbol(EXCHANGE_KEY).text(message.exchange()).symbol(ROUTING_KEY).text(message.key());
         if stored.annotation_count > 0 { map.encoded(stored.annotation_count, stored.annotations) } else { map }
     });
+}
+
+/// Returns what is still to write.
+#[inline(always)]
+fn write_bare<'a>(message: &'a Message, stored: &Stored<'_>, writer: &mut Writer<'_>) -> &'a [u8] {
+    let body = message.body();
     match stored.shape {
         Shape::Data => _ = writer.encoded(0, stored.bare),
-        Shape::Scattered => return scatter(stored.bare, body, &mut writer).unwrap_or_default(),
+        Shape::Scattered => return scatter(stored.bare, body, writer).unwrap_or_default(),
         // Another protocol's publisher may call any body encoded.
         Shape::Encoded if message.format() == FORMAT || Sections::are_a_body(body) => {
             writer.encoded(0, stored.bare);

@@ -90,10 +90,9 @@ impl<'a> Stored<'a> {
     }
 }
 
-/// Writes all that comes before the bare message.
+/// Writes all that comes before the bare message, for one with no annotations.
 #[inline(always)]
-pub fn write_start(out: &mut Vec<u8>, header: Header, shape: Shape, annotations: impl FnOnce(&mut Writer<'_>)) {
-    let flags_at = out.len();
+pub fn write_header(out: &mut Vec<u8>, header: Header, shape: Shape) {
     let flags = (u8::from(header.durable) * DURABLE)
         | (u8::from(header.priority.is_some()) * HAS_PRIORITY)
         | (u8::from(header.time_to_live.is_some()) * HAS_TIME_TO_LIVE);
@@ -101,6 +100,12 @@ pub fn write_start(out: &mut Vec<u8>, header: Header, shape: Shape, annotations:
     if let Some(millis) = header.time_to_live {
         out.extend_from_slice(&millis.to_be_bytes());
     }
+}
+
+/// The same for any message.
+pub fn write_start(out: &mut Vec<u8>, header: Header, shape: Shape, annotations: impl FnOnce(&mut Writer<'_>)) {
+    let flags_at = out.len();
+    write_header(out, header, shape);
     let start = out.len();
     let mut writer = Writer::new(out);
     annotations(writer.encoded(0, &[0; 8]));

@@ -123,7 +123,7 @@ impl Answers {
     #[cold]
     fn reject(&mut self, refused: &[u64]) {
         let full =
-            State::Rejected(fault!(ResourceLimitExceeded, "a queue is full, or a plug-in failed on the message"));
+            State::Rejected(fault!(ResourceLimitExceeded, "a queue is full, or an exchange failed on the message"));
         for run in self.runs.split_off(self.sealed) {
             if run.state != State::Accepted {
                 self.runs.push_back(run);

@@ -8,6 +8,7 @@ use super::Transactions;
 use crate::fault::{Result, fault};
 use crate::frame;
 use crate::handshake::Terms;
+use crate::message::Preamble;
 
 pub struct Context {
     pub core: pillarbox_core::Session,
@@ -27,8 +28,9 @@ pub struct Context {
     /// Numbers links, as handles are reused.
     pub(super) last_serial: u64,
     pub(super) links: usize,
-    /// Where a message is put together on its way in or out.
+    /// Where a message is put together on its way in.
     pub(super) scratch: Vec<u8>,
+    pub(super) preamble: Preamble,
 }
 
 impl Context {
@@ -47,6 +49,7 @@ impl Context {
             last_serial: 0,
             links: 0,
             scratch: Vec::new(),
+            preamble: Preamble::default(),
         }
     }
 
@@ -69,7 +72,7 @@ impl Context {
 
     pub fn rest(&mut self) {
         self.core.rest();
-        self.scratch = Vec::new();
+        (self.scratch, self.preamble) = Default::default();
     }
 
     /// Lets go of the room that one large message took.
@@ -79,10 +82,8 @@ impl Context {
         }
     }
 
-    /// A connection that buffered too much would be blocked for want of memory that only it can free.
     pub(super) fn check_buffered(&self) -> Result {
-        let limits = self.core.broker().limits();
-        let most = (limits.memory / 4).max(limits.message_size + frame::MAX_SIZE as u64 * 2);
+        let most = self.core.broker().limits().most_buffered(frame::MAX_SIZE);
         if self.buffered > most {
             return Err(fault!(
                 ResourceLimitExceeded,

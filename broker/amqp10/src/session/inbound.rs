@@ -323,7 +323,7 @@ fn relay<'a>(sections: &Sections<'_>, last: &'a mut Option<(String, bool, Addres
 
 fn check_user_id(claimed: &[u8], cx: &Context) -> Result {
     let user = cx.core.user();
-    if claimed == user.name.as_bytes() || user.has_tag("impersonator") {
+    if user.may_send_as(claimed) {
         return Ok(());
     }
     let claimed = String::from_utf8_lossy(claimed);

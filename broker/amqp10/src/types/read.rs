@@ -36,6 +36,10 @@ pub struct Fields<'a> {
 impl<'a> Reader<'a> {
     #[inline(always)]
     pub fn item(&mut self) -> Result<Item<'a>> {
+        if let [code @ (BINARY8 | LIST8), size, ref rest @ ..] = *self.0 {
+            self.0 = rest;
+            return Ok(Item { code, bytes: self.take(size.into())? });
+        }
         let code = self.byte()?;
         let size = if code == DESCRIBED { self.size_of_described()? } else { self.size_of(code)? };
         Ok(Item { code, bytes: self.take(size)? })
@@ -271,6 +275,7 @@ impl<'a> Item<'a> {
 }
 
 impl<'a> Fields<'a> {
+    #[inline(always)]
     pub fn left(&self) -> u32 {
         self.left
     }
@@ -316,7 +321,13 @@ impl<'a> Fields<'a> {
 
     #[inline(always)]
     pub fn number<T: TryFrom<u64>>(&mut self) -> Result<Option<T>> {
-        self.typed(|item| T::try_from(item.unsigned()?).ok())
+        let usual = match *self.usual() {
+            [UINT0, ..] => (1, 0),
+            [SMALL_UINT, number, ..] => (2, number.into()),
+            [UINT, n0, n1, n2, n3, ..] => (5, u32::from_be_bytes([n0, n1, n2, n3])),
+            _ => return self.typed(|item| T::try_from(item.unsigned()?).ok()),
+        };
+        T::try_from(self.pass(usual).into()).map(Some).map_err(|_| WRONG_TYPE)
     }
 
     /// A number that the standard calls mandatory.
@@ -328,7 +339,10 @@ impl<'a> Fields<'a> {
     /// Absent is false.
     #[inline(always)]
     pub fn flag(&mut self) -> Result<bool> {
-        Ok(self.typed(Item::boolean)?.unwrap_or(false))
+        match *self.usual() {
+            [code @ (TRUE | FALSE | NULL), ..] => Ok(self.pass((1, code == TRUE))),
+            _ => Ok(self.typed(Item::boolean)?.unwrap_or(false)),
+        }
     }
 
     pub fn text(&mut self) -> Result<Option<&'a str>> {
@@ -338,6 +352,18 @@ impl<'a> Fields<'a> {
     #[inline(always)]
     pub fn binary(&mut self) -> Result<Option<&'a [u8]>> {
         self.typed(Item::binary)
+    }
+
+    /// The next member from its format code on, so that the encodings in every transfer can be matched whole.
+    #[inline(always)]
+    fn usual(&self) -> &'a [u8] {
+        if self.left > 0 && self.shared.is_none() { self.reader.0 } else { &[] }
+    }
+
+    #[inline(always)]
+    fn pass<T>(&mut self, (size, value): (usize, T)) -> T {
+        (self.left, self.reader.0) = (self.left - 1, &self.reader.0[size..]);
+        value
     }
 
     #[inline(always)]

@@ -77,7 +77,7 @@ impl DeadLetter {
             Some(Value::Table(death)) => death,
             _ => self.new_death(&properties, &headers, now),
         };
-        death.set("count", Value::I64(death.get("count").and_then(Value::as_integer).unwrap_or(0) + 1));
+        death.set("count", Value::I64(death.get("count").and_then(Value::as_integer).unwrap_or(0).saturating_add(1)));
         history.insert(0, Value::Table(death.sorted()));
         headers.set(HISTORY, Value::Array(history.clone()));
 

@@ -2,7 +2,7 @@
 //!
 //! Forwarding copies a message. Mostly the copy replaces the original, but many queues may share one original, and
 //! their copies would not fit in memory together. Those wait here, uncopied. The journal still has them in their old
-//! queues, so a crash loses none.
+//! queues, so a crash loses none whose queue still exists.
 
 use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use super::DeadLetter;
 use crate::memory::Use;
 use crate::work::Work;
-use crate::{Broker, Timestamp};
+use crate::{Broker, Discard, Timestamp};
 
 const RESUMED_PER_TURN: usize = 1024;
 /// Full queues that all dead-letter into each other make a copy for every path through them, which has to end somewhere.
@@ -64,6 +64,8 @@ pub(crate) fn forward_all(broker: &Broker, work: &mut Work, copies: &mut Copies,
         let (letter, allowed) = (Letter { dead, is_shared, died_again }, broker.max_unwritten());
         let follows = line.by_queue.contains_key(&letter.dead.queue.id());
         let waits = match is_shared {
+            // A transaction's rejections must reach the journal with the rest of it. They were counted while held.
+            _ if letter.dead.reason == Discard::Rejected => false,
             true => follows || is_short || copies.of_shared >= allowed,
             // A long queue that expires from the disk must not pile up here.
             false => follows && line.unshared_bytes < allowed,
@@ -75,7 +77,7 @@ pub(crate) fn forward_all(broker: &Broker, work: &mut Work, copies: &mut Copies,
             due.push(letter);
         }
     }
-    broker.budget.adjust(0, Use::General, before, line.bytes);
+    broker.budget.adjust(Use::General, before, line.bytes);
     copies.multiplied = copies.multiplied.max(line.multiplied);
     drop(line);
     forward(due, broker, work, copies, now);
@@ -102,7 +104,7 @@ pub(crate) fn resume(broker: &Broker, now: Timestamp) -> bool {
     {
         due.push(letter);
     }
-    broker.budget.adjust(0, Use::General, before, line.bytes);
+    broker.budget.adjust(Use::General, before, line.bytes);
     let (mut work, mut copies) = (Work::default(), Copies { of_shared: 0, multiplied: line.multiplied });
     drop(line);
     forward(due, broker, &mut work, &mut copies, now);

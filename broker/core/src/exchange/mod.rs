@@ -10,12 +10,11 @@ mod matcher;
 mod plugin;
 mod spread;
 mod topic;
+mod traffic;
 
 use std::hash::{Hash, Hasher};
 use std::num::NonZeroU64;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
 
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +22,8 @@ pub(crate) use self::kinds::{ARGUMENTS, Keeps, Plugins};
 use self::matcher::Matcher;
 pub(crate) use self::matcher::Search;
 pub use self::plugin::Plugin;
+pub(crate) use self::traffic::Tally;
+use self::traffic::Traffic;
 use crate::error::refusal;
 use crate::ledger::Ledger;
 use crate::topology::map::SmallMap;
@@ -77,8 +78,7 @@ struct Fixed {
     id: u64,
     spec: ExchangeSpec,
     ledger: Option<Arc<Ledger>>,
-    received: AtomicU64,
-    routed: AtomicU64,
+    traffic: Traffic,
 }
 
 impl Exchange {
@@ -97,7 +97,7 @@ impl Exchange {
             return Err(refusal!(Precondition, "invalid arg '{argument}' for exchange '{name}': must be a string"));
         }
         let keeps = spec.keeps();
-        let fixed = Arc::new(Fixed { id, spec, ledger, received: 0.into(), routed: 0.into() });
+        let fixed = Arc::new(Fixed { id, spec, ledger, traffic: Traffic::default() });
         Ok(Self { fixed, policy, bindings: BindingSet::default(), matcher, keeps, version: 0 })
     }
 
@@ -141,12 +141,12 @@ impl Exchange {
 
     /// Messages that clients published here, and the copies of them that went to queues.
     pub fn traffic(&self) -> (u64, u64) {
-        (self.fixed.received.load(Relaxed), self.fixed.routed.load(Relaxed))
+        self.fixed.traffic.sum().into()
     }
 
-    pub(crate) fn add_traffic(&self, received: u64, routed: u64) {
-        self.fixed.received.fetch_add(received, Relaxed);
-        self.fixed.routed.fetch_add(routed, Relaxed);
+    /// For copies that no producer is sending.
+    pub(crate) fn add_routed(&self, copies: u64) {
+        self.fixed.traffic.add_routed(copies);
     }
 
     pub(crate) fn ledger(&self) -> Option<&Arc<Ledger>> {

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::Binding;
 use super::matcher::{Matcher, Search, Targets};
+use crate::same::same;
 use crate::selector::ShortBytes;
 use crate::topology::map::SmallMap;
 
@@ -32,7 +33,10 @@ struct Node {
 enum Child {
     Branch(Arc<Node>),
     /// One binding lies this way, so the rest of its pattern needs no nodes. That is most of a large trie.
-    Only(Arc<Binding>),
+    Only {
+        binding: Arc<Binding>,
+        rest_starts: u16,
+    },
 }
 
 type Nodes<'a> = SmallVec<[&'a Node; 8]>;
@@ -54,11 +58,46 @@ impl Matcher for Topic {
         self.root.remove(Words::new(&binding.key, self.has_trailing_wildcard), binding);
     }
 
-    /// Follows every possible path at once, a word at a time, so that many `#` cost no more than their number.
     fn route<'a>(&'a self, key: &[u8], search: &mut Search<'a, '_, '_>) {
+        self.walk(&self.root, Words::new(key, false), key, search);
+    }
+}
+
+impl Topic {
+    /// Up to the first `#`, a node is reached in one way only, and with one `rest` of the key.
+    fn walk<'a>(&self, node: &'a Node, mut rest: Words<'_>, key: &[u8], search: &mut Search<'a, '_, '_>) {
+        if let Some(many) = &node.many {
+            self.flood(many, rest, key, search);
+        }
+        let Some(word) = rest.next() else { return node.targets.add_to(search) };
+        if let Some(child) = node.literal.get(word) {
+            self.descend(child, rest, key, search);
+        }
+        if let Some(child) = &node.one {
+            self.descend(child, rest, key, search);
+        }
+    }
+
+    #[inline(always)]
+    fn descend<'a>(&self, child: &'a Child, rest: Words<'_>, key: &[u8], search: &mut Search<'a, '_, '_>) {
+        match child {
+            Child::Branch(child) => self.walk(child, rest, key, search),
+            Child::Only { binding, rest_starts } => {
+                let pattern = binding.key.get(usize::from(*rest_starts)..);
+                if matches(Words { rest: pattern, expands: self.has_trailing_wildcard }, rest) && search.passes(binding)
+                {
+                    search.found.push(binding);
+                }
+            }
+        }
+    }
+
+    /// Follows every possible path at once, a word at a time, so that many `#` cost no more than their number.
+    #[inline(never)]
+    fn flood<'a>(&self, many: &'a Node, rest: Words<'_>, key: &[u8], search: &mut Search<'a, '_, '_>) {
         let (mut current, mut next, mut candidates) = (&mut Nodes::new(), &mut Nodes::new(), Candidates::new());
-        self.root.enter(current);
-        for word in Words::new(key, false) {
+        many.enter(current);
+        for word in rest {
             for node in current.iter() {
                 if node.repeats {
                     next.push(node);
@@ -66,7 +105,7 @@ impl Matcher for Topic {
                 for child in [node.literal.get(word), node.one.as_ref()] {
                     match child {
                         Some(Child::Branch(child)) => child.enter(next),
-                        Some(Child::Only(binding)) => candidates.push(binding),
+                        Some(Child::Only { binding, .. }) => candidates.push(binding),
                         None => {}
                     }
                 }
@@ -103,22 +142,26 @@ impl Node {
 
     /// The first `depth` words of the pattern lead here.
     fn insert(&mut self, binding: &Arc<Binding>, depth: usize, has_trailing_wildcard: bool) {
-        let Some(word) = Words::new(&binding.key, has_trailing_wildcard).nth(depth) else {
-            return self.targets.insert(binding);
-        };
+        let mut words = Words::new(&binding.key, has_trailing_wildcard);
+        let Some(word) = words.nth(depth) else { return self.targets.insert(binding) };
         if word == b"#" {
             let many = Arc::make_mut(self.many.get_or_insert_default());
             many.repeats = true;
             return many.insert(binding, depth + 1, has_trailing_wildcard);
         }
         let Some(child) = (if word == b"*" { self.one.as_mut() } else { self.literal.get_mut(word) }) else {
-            let only = Child::Only(binding.clone());
-            return if word == b"*" { self.one = Some(only) } else { self.literal.insert(word.into(), only) };
+            let child = match words.rest {
+                // The `#` that a `>` stands for is not in the pattern's text.
+                Some(rest) if !binding.key.ends_with(rest) => Child::branch(binding, depth + 1, has_trailing_wildcard),
+                rest => {
+                    let rest_starts = rest.map_or(u16::MAX, |rest| (binding.key.len() - rest.len()) as u16);
+                    Child::Only { binding: binding.clone(), rest_starts }
+                }
+            };
+            return if word == b"*" { self.one = Some(child) } else { self.literal.insert(word.into(), child) };
         };
-        if let Child::Only(earlier) = child {
-            let mut branch = Self::default();
-            branch.insert(earlier, depth + 1, has_trailing_wildcard);
-            *child = Child::Branch(branch.into());
+        if let Child::Only { binding: earlier, .. } = child {
+            *child = Child::branch(earlier, depth + 1, has_trailing_wildcard);
         }
         if let Child::Branch(branch) = child {
             Arc::make_mut(branch).insert(binding, depth + 1, has_trailing_wildcard);
@@ -130,7 +173,7 @@ impl Node {
         let word = words.next();
         let emptied = |child: &mut Child| match child {
             Child::Branch(branch) => Arc::make_mut(branch).remove(words, binding),
-            Child::Only(only) => only == binding,
+            Child::Only { binding: only, .. } => only == binding,
         };
         match word {
             None => _ = self.targets.remove(binding),
@@ -143,6 +186,14 @@ impl Node {
             }
         }
         self.targets.is_empty() && self.literal.is_empty() && self.one.is_none() && self.many.is_none()
+    }
+}
+
+impl Child {
+    fn branch(binding: &Arc<Binding>, depth: usize, has_trailing_wildcard: bool) -> Self {
+        let mut node = Node::default();
+        node.insert(binding, depth, has_trailing_wildcard);
+        Self::Branch(node.into())
     }
 }
 
@@ -159,11 +210,15 @@ fn keep_each_once<'a, T: 'a>(list: &mut SmallVec<impl smallvec::Array<Item = &'a
 fn matches(mut pattern: Words<'_>, mut key: Words<'_>) -> bool {
     let mut after_last_many = None;
     loop {
+        // Every word matches itself, so what follows the last wildcard need not be split.
+        if pattern.rest.zip(key.rest).is_some_and(|(wanted, found)| same(wanted, found)) {
+            return true;
+        }
         match pattern.next() {
             Some(b"#") => after_last_many = Some((pattern, key)),
             wanted => match (wanted, key.next()) {
                 (None, None) => return true,
-                (Some(wanted), Some(word)) if wanted == b"*" || wanted == word => {}
+                (Some(wanted), Some(word)) if wanted == b"*" || same(wanted, word) => {}
                 _ => {
                     let Some(retry) = &mut after_last_many else { return false };
                     if retry.1.next().is_none() {

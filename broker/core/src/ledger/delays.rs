@@ -13,7 +13,7 @@ use crate::{
 };
 
 const HEADER: &str = "x-delay";
-const TEN_YEARS_MS: f64 = 315_360_000_000.0;
+const TEN_YEARS_MS: f64 = crate::Properties::MAX_EXPIRATION_MS as f64;
 /// What one visit reads, at most, unless one message is larger. Messages that are due may lie far apart.
 const RELEASED_PER_TURN: usize = 512;
 const SCANNED_PER_TURN: u64 = 8192;
@@ -160,7 +160,7 @@ impl Ledger {
             work.dispatch(routed, ADMITTED_ALWAYS);
         }
         removals.write(self.lane(DELAYS), work);
-        exchange.add_traffic(0, copies);
+        exchange.add_routed(copies);
         self.state.lock().delays.unroutable += unroutable;
         Ok(())
     }

@@ -187,7 +187,7 @@ pub(crate) fn replay(
             Destination::Queue(_) => binding.queue.iter().collect(),
             Destination::Exchange(name) => route(broker, vhost, vhost.find_exchange(name)?, &message).queues,
         };
-        exchange.add_traffic(0, queues.len() as u64);
+        exchange.add_routed(queues.len() as u64);
         work.send(message, queues, ADMITTED_ALWAYS);
     }
     let mut tickets = Tickets::default();

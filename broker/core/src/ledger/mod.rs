@@ -110,8 +110,8 @@ impl Ledger {
             last_values,
             ticket: Ticket::NONE,
             timer: Timestamp::NEVER,
-            for_delays: broker.reservation(id),
-            for_remembered: Reservation::new(broker.budget.clone(), id, Use::Remembered),
+            for_delays: broker.reservation(),
+            for_remembered: Reservation::new(broker.budget.clone(), Use::Remembered),
             closed: false,
         });
         let (vhost, name, durable) = (owner.vhost.clone(), owner.name.clone(), owner.durable);

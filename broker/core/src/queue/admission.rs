@@ -9,36 +9,21 @@ use crate::work::{ADMITTED_ALWAYS, Context};
 use crate::{Discard, LaneId};
 
 impl State {
-    /// Lets messages in one by one, as if each had come alone: a waiting consumer gets it before any limit applies.
+    /// Lets messages in as if each had come alone: a waiting consumer gets it before any limit applies.
     pub fn admit(&mut self, queue: &Arc<Queue>, entries: &mut Vec<Entry>, cx: &mut Context<'_>) {
         let turn = self.turn(cx);
-        let limited = self.settings.has_length_limit();
-        let refuses = limited && self.settings.overflow != Overflow::DropHead;
         let is_plain =
             self.settings.conflate_by.is_none() && !self.settings.faults.are_on() && !self.consumers.any_selective();
-        let mut backlog = self.ready().0 > 0;
-        for mut entry in entries.drain(..) {
-            if refuses && self.refuse(&entry, cx) {
+        if is_plain && !self.would_overflow(entries) {
+            return self.admit_together(queue, entries, turn, cx);
+        }
+        for entry in entries.drain(..) {
+            if self.refuse(&entry, cx) {
                 let dead_letters = self.settings.overflow == Overflow::RejectAndDeadLetter;
                 self.discard(queue, entry, Discard::Refused, dead_letters, cx);
-                continue;
-            }
-            self.counters.published += 1;
-            if !is_plain {
-                self.admit_copies(queue, entry, turn, cx);
-                continue;
-            }
-            entry.position = self.lane_mut(queue, &entry).new_position();
-            if !backlog && let Some(consumer) = self.consumers.next_with_room(turn.window) {
-                self.deal(consumer, entry, cx);
-            } else if entry.expires(self.settings.message_ttl) <= cx.now {
-                self.discard(queue, entry, Discard::Expired, true, cx);
             } else {
-                self.lane_mut(queue, &entry).push(entry, turn.paging);
-                backlog = true;
-                if limited {
-                    self.drop_excess(queue, cx);
-                }
+                self.counters.published += 1;
+                self.admit_copies(queue, entry, turn, cx);
             }
         }
     }
@@ -82,17 +67,45 @@ impl State {
         }
     }
 
+    fn would_overflow(&self, entries: &[Entry]) -> bool {
+        self.settings.has_length_limit() && {
+            let ((count, bytes), added) = (self.ready(), entries.iter().map(|entry| entry.message.size()));
+            self.settings.is_exceeded_by(count + entries.len() as u64, bytes + added.sum::<u64>())
+        }
+    }
+
     fn refuse(&self, entry: &Entry, cx: &mut Context<'_>) -> bool {
-        let (count, bytes) = self.ready();
-        let full = self.settings.is_exceeded_by(count + 1, bytes + entry.message.size());
-        let refused = full && entry.position != ADMITTED_ALWAYS;
+        let refused = self.settings.overflow != Overflow::DropHead
+            && entry.position != ADMITTED_ALWAYS
+            && self.would_overflow(std::slice::from_ref(entry));
         if refused {
             cx.effects.refused.push(entry.position);
         }
         refused
     }
 
-    #[inline(never)]
+    /// For a batch in which no message bears on another, and any consumer takes any.
+    fn admit_together(&mut self, queue: &Arc<Queue>, entries: &mut Vec<Entry>, turn: Turn<'_>, cx: &mut Context<'_>) {
+        self.counters.published += entries.len() as u64;
+        match &mut self.lanes[..] {
+            [only] => entries.iter_mut().for_each(|entry| entry.position = only.new_position()),
+            _ => entries.iter_mut().for_each(|entry| entry.position = self.lane_mut(queue, entry).new_position()),
+        }
+        let mut rest = entries.drain(..);
+        if self.ready().0 == 0 {
+            while let Some((consumer, count)) = self.consumers.next_for(rest.as_slice(), turn.window) {
+                self.deal(consumer, cx, |_, inbox| inbox.extend(rest.by_ref().take(count)));
+            }
+        }
+        for entry in rest {
+            if entry.expires(self.settings.message_ttl) <= cx.now {
+                self.discard(queue, entry, Discard::Expired, true, cx);
+            } else {
+                self.lane_mut(queue, &entry).push(entry, turn.paging);
+            }
+        }
+    }
+
     fn admit_copies(&mut self, queue: &Arc<Queue>, entry: Entry, turn: Turn<'_>, cx: &mut Context<'_>) {
         match self.settings.faults.copies(cx.broker) {
             0 => self.discard(queue, entry, Discard::Injected, false, cx),
@@ -105,14 +118,13 @@ impl State {
         }
     }
 
-    /// The loop of [`Self::admit`], with all that a plain queue can leave out.
     fn admit_one(&mut self, queue: &Arc<Queue>, mut entry: Entry, turn: Turn<'_>, cx: &mut Context<'_>) {
         entry.position = self.lane_mut(queue, &entry).new_position();
         let (takers, is_first) = (self.consumers.selecting(&entry.message, cx.broker), self.ready().0 == 0);
         if self.settings.faults.delay.is_none()
-            && let Some(consumer) = self.consumers.choose(&takers, is_first, turn.window)
+            && let Some(consumer) = self.consumers.choose(&entry, &takers, is_first, turn.window)
         {
-            return self.deal(consumer, entry, cx);
+            return self.deal(consumer, cx, |_, inbox| inbox.push(entry));
         }
         if entry.expires(self.settings.message_ttl) <= cx.now {
             return self.discard(queue, entry, Discard::Expired, true, cx);

@@ -94,16 +94,23 @@ impl SharedCredit {
         self.turn.fetch_add(1, SeqCst) as usize
     }
 
+    /// Returns how many of the `wanted` it grants.
     #[inline]
-    fn acquire(&self) -> bool {
+    fn acquire(&self, wanted: u32) -> u32 {
         let take = || {
             let limit = self.limit();
-            self.used.fetch_update(SeqCst, SeqCst, |used| (limit == 0 || used < limit).then_some(used + 1)).is_ok()
+            let grant = |used| if limit == 0 { wanted } else { wanted.min(limit.saturating_sub(used)) };
+            self.used
+                .fetch_update(SeqCst, SeqCst, |used| (grant(used) > 0).then(|| used + grant(used)))
+                .map_or(0, grant)
         };
-        // Try again after raising the flag, or a release just before it would go unnoticed.
-        take() || {
-            self.starved.store(true, SeqCst);
-            take()
+        match take() {
+            // Try again after raising the flag, or a release just before it would go unnoticed.
+            0 => {
+                self.starved.store(true, SeqCst);
+                take()
+            }
+            granted => granted,
         }
     }
 }
@@ -165,14 +172,25 @@ impl Consumer {
         self.inbox_footprint < window && self.credit > 0 && (prefetch == 0 || self.outstanding < prefetch)
     }
 
-    /// Counts one delivery, if there is room for it. An inbox holds about `window` bytes.
+    /// Counts as many deliveries from the start of `run` as there is room for. An inbox holds about `window` bytes.
     #[inline(always)]
-    pub fn charge(&mut self, window: u64) -> bool {
-        let has_room =
-            self.may_have_room(window) && self.options.shared_credit.as_ref().is_none_or(|credit| credit.acquire());
-        self.credit -= u64::from(has_room);
-        self.outstanding += u32::from(has_room && self.options.acknowledges);
-        has_room
+    pub fn charge(&mut self, run: &[Entry], window: u64) -> usize {
+        let ConsumerOptions { prefetch, acknowledges, .. } = self.options;
+        let by_prefetch =
+            if prefetch == 0 || !acknowledges { u32::MAX } else { prefetch.saturating_sub(self.outstanding) };
+        let (allowed, mut filled) = (self.credit.min(by_prefetch.into()) as usize, self.inbox_footprint);
+        let fits = |entry: &&Entry| {
+            let had_room = filled < window;
+            filled += entry.message.footprint();
+            had_room
+        };
+        let mut count = run[..run.len().min(allowed)].iter().take_while(fits).count() as u32;
+        if let (1.., Some(credit)) = (count, &self.options.shared_credit) {
+            count = credit.acquire(count);
+        }
+        self.credit -= u64::from(count);
+        self.outstanding += if acknowledges { count } else { 0 };
+        count as usize
     }
 
     pub fn details(&self, active: bool, window: u64) -> ConsumerDetails {

@@ -1,6 +1,6 @@
 //! A queue's consumers, and whose turn it is.
 //!
-//! The queue deals messages into each consumer's inbox, one at a time and in turn. The consumer's own task later
+//! The queue deals messages into each consumer's inbox, in turn. The consumer's own task later
 //! takes the whole inbox in one swap. So sharing is exact, and yet each side locks the queue once per batch.
 
 use std::cmp::Reverse;
@@ -9,10 +9,25 @@ use std::collections::{BTreeMap, VecDeque};
 use slab::Slab;
 use smallvec::SmallVec;
 
+use super::Entry;
 use super::consumer::{Consumer, ConsumerDetails};
 use crate::{Broker, Message, SelectorIndex};
 
 pub(crate) type ConsumerKey = usize;
+
+/// A consumer's place in a line. Keys are reused, so the serial number tells whether it is still that consumer's.
+#[derive(Clone, Copy)]
+struct Place {
+    key: ConsumerKey,
+    serial: u64,
+}
+
+impl Place {
+    #[inline(always)]
+    fn is_held(self, all: &Slab<Consumer>) -> bool {
+        all.get(self.key).is_some_and(|consumer| consumer.serial == self.serial)
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Consumers {
@@ -20,9 +35,9 @@ pub(super) struct Consumers {
     /// All but browsers, oldest first: the first is the single active consumer.
     by_age: BTreeMap<u64, ConsumerKey>,
     /// Consumers that may have room, by falling priority. One that has left stays here until it is met.
-    lines: Vec<(i64, VecDeque<(ConsumerKey, u64)>)>,
+    lines: Vec<(i64, VecDeque<Place>)>,
     /// The same for readers, which have no order of priority.
-    readers_in_line: VecDeque<(ConsumerKey, u64)>,
+    readers_in_line: VecDeque<Place>,
     readers: usize,
     /// Absent while no consumer is selective.
     selective: Option<Box<SelectorIndex<ConsumerKey>>>,
@@ -95,7 +110,7 @@ impl Consumers {
         }
         self.departed += 1;
         if self.departed > self.all.len() {
-            let stays = |&(key, serial): &(_, _)| self.all.get(key).is_some_and(|own: &Consumer| own.serial == serial);
+            let stays = |place: &Place| place.is_held(&self.all);
             self.readers_in_line.retain(stays);
             self.lines.retain_mut(|(_, line)| {
                 line.retain(stays);
@@ -116,28 +131,33 @@ impl Consumers {
         }
         let consumer = &mut self.all[key];
         consumer.in_line = true;
+        let place = Place { key, serial: consumer.serial };
         if consumer.is_reader() {
-            return self.readers_in_line.push_back((key, consumer.serial));
+            return self.readers_in_line.push_back(place);
         }
         let priority = consumer.options.priority;
         let level = self.lines.binary_search_by(|(own, _)| priority.cmp(own)).unwrap_or_else(|level| {
             self.lines.insert(level, (priority, VecDeque::new()));
             level
         });
-        self.lines[level].1.push_back((key, consumer.serial));
+        self.lines[level].1.push_back(place);
     }
 
-    /// Finds whose turn it is, and charges that consumer for one delivery. An inbox holds about `window` bytes.
+    /// Finds whose turn it is, and charges that consumer for the start of `run`: for one message, or if nobody else
+    /// waits for all that it has room for. An inbox holds about `window` bytes.
     #[inline(always)]
-    pub fn next_with_room(&mut self, window: u64) -> Option<ConsumerKey> {
+    pub fn next_for(&mut self, run: &[Entry], window: u64) -> Option<(ConsumerKey, usize)> {
+        let first = run.get(..1)?;
         for (_, line) in &mut self.lines {
-            while let Some(&(key, serial)) = line.front() {
-                if let Some(consumer) = self.all.get_mut(key).filter(|consumer| consumer.serial == serial) {
-                    if consumer.charge(window) {
-                        if line.len() > 1 {
-                            line.rotate_left(1);
+            while let Some(&place) = line.front() {
+                if place.is_held(&self.all) {
+                    let (consumer, is_alone) = (&mut self.all[place.key], line.len() == 1);
+                    if let count @ 1.. = consumer.charge(if is_alone { run } else { first }, window) {
+                        if !is_alone {
+                            line.pop_front();
+                            line.push_back(place);
                         }
-                        return Some(key);
+                        return Some((place.key, count));
                     }
                     consumer.in_line = false;
                 }
@@ -150,13 +170,10 @@ impl Consumers {
     /// Takes the next reader out of the line.
     #[inline]
     pub fn next_reader(&mut self) -> Option<ConsumerKey> {
-        while let Some((key, serial)) = self.readers_in_line.pop_front() {
-            if let Some(consumer) = self.all.get_mut(key).filter(|consumer| consumer.serial == serial) {
-                consumer.in_line = false;
-                return Some(key);
-            }
-        }
-        None
+        let Place { key, .. } =
+            std::iter::from_fn(|| self.readers_in_line.pop_front()).find(|own| own.is_held(&self.all))?;
+        self.all[key].in_line = false;
+        Some(key)
     }
 
     /// The selective consumers that match a message, in the order of their claim to it.
@@ -171,16 +188,23 @@ impl Consumers {
 
     /// Finds whose turn it is for a new message, among its selective `takers` and, if it is first in the queue, the
     /// consumers that take anything. That consumer is charged.
-    pub fn choose(&mut self, takers: &[ConsumerKey], is_first: bool, window: u64) -> Option<ConsumerKey> {
+    pub fn choose(
+        &mut self,
+        entry: &Entry,
+        takers: &[ConsumerKey],
+        is_first: bool,
+        window: u64,
+    ) -> Option<ConsumerKey> {
+        let run = std::slice::from_ref(entry);
         let mut plain = self.first_in_line().filter(|_| is_first).map(|key| self.claim(key));
         let selective = takers.iter().find_map(|&key| {
             let outranked = plain.take_if(|claim| *claim < self.claim(key));
-            outranked.and_then(|_| self.next_with_room(window)).or_else(|| {
+            outranked.and_then(|_| Some(self.next_for(run, window)?.0)).or_else(|| {
                 let is_free = self.is_active(key) && self.all[key].trails.iter().all(|trail| trail.is_at_end());
-                (is_free && self.all[key].charge(window)).then_some(key)
+                (is_free && self.all[key].charge(run, window) == 1).then_some(key)
             })
         });
-        let chosen = selective.or_else(|| plain.and_then(|_| self.next_with_room(window)))?;
+        let chosen = selective.or_else(|| plain.and_then(|_| Some(self.next_for(run, window)?.0)))?;
         self.last_serial += 1;
         self.all[chosen].last_turn = self.last_serial;
         Some(chosen)
@@ -202,8 +226,7 @@ impl Consumers {
     }
 
     fn first_in_line(&self) -> Option<ConsumerKey> {
-        let stays = |&&(key, serial): &&(_, _)| self.all.get(key).is_some_and(|own: &Consumer| own.serial == serial);
-        self.lines.iter().flat_map(|(_, line)| line).find(stays).map(|&(key, _)| key)
+        self.lines.iter().flat_map(|(_, line)| line).find(|place| place.is_held(&self.all)).map(|place| place.key)
     }
 
     fn oldest(&self) -> Option<ConsumerKey> {

@@ -216,7 +216,7 @@ impl Queue {
             state.counters.time_in_queue.record(now - batch[0].message.received(), batch.len());
         }
         if self.spec.is_stored() {
-            for entry in entries {
+            for entry in entries.iter().filter(|entry| entry.stored != 0) {
                 let lane = state.lane_mut(self, entry);
                 lane.delivered_up_to = lane.delivered_up_to.max(entry.stored);
             }

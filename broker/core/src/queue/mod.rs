@@ -117,10 +117,12 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
+    #[inline]
     pub fn new(message: Message, stored: StoredId) -> Self {
         Self { message, stored, position: 0, returns: 0, redelivered: false }
     }
 
+    #[inline]
     pub fn stored(&self) -> Option<StoredId> {
         (self.stored != 0).then_some(self.stored)
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::state::State;
 use super::{DeleteIf, Entry, Queue, Settings, Source};
 use crate::error::refusal;
-use crate::work::Context;
+use crate::work::{ADMITTED_ALWAYS, Context};
 use crate::{Change, Discard, Error, LaneId, Policy, QueueCounters, RecoveredLane, Timestamp};
 
 /// The memory that one call of [`Queue::shed`] frees, at most.
@@ -18,7 +18,13 @@ const IN_USE: Duration = Duration::from_secs(1);
 impl Queue {
     /// Drains `entries`. The receipts of those that the queue refuses go to the context.
     pub(crate) fn enqueue(self: &Arc<Self>, entries: &mut Vec<Entry>, cx: &mut Context<'_>) {
-        self.update(cx, |state, cx| if state.deleted { entries.clear() } else { state.admit(self, entries, cx) });
+        self.update(cx, |state, cx| {
+            if !state.deleted {
+                return state.admit(self, entries, cx);
+            }
+            let receipts = entries.drain(..).map(|entry| entry.position);
+            cx.effects.refused.extend(receipts.filter(|&receipt| state.sealed_empty && receipt != ADMITTED_ALWAYS));
+        });
     }
 
     /// Notes a declare, and returns the numbers of ready messages and of consumers.
@@ -50,6 +56,7 @@ impl Queue {
             return Err(refusal!(Precondition, "{self} in use"));
         }
         state.deleted |= conditions.empty || conditions.unused || conditions.expired;
+        state.sealed_empty |= conditions.empty;
         Ok(ready)
     }
 
@@ -63,7 +70,7 @@ impl Queue {
         state.lanes.iter_mut().for_each(|lane| drop(lane.clear(&*cx.broker.storage)));
         state.consumers.iter().for_each(|consumer| cx.effects.notify(&consumer.connection, consumer.subscription));
         state.getters.drain(..).for_each(Waker::wake);
-        state.report_footprint(self, 0, cx);
+        state.report_footprint(0, cx);
         cx.broker.chores.cancel_timer(self.id, state.timer);
     }
 

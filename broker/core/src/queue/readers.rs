@@ -85,14 +85,14 @@ impl State {
                     continue;
                 }
             };
-            if !consumer.charge(turn.window) {
+            if consumer.charge(std::slice::from_ref(found), turn.window) == 0 {
                 return Served::Rests;
             }
             let position = found.position;
             consumer.trails[index].pass(position);
             *looks -= 1;
             if let Some(entry) = if browses { Some(found.clone()) } else { lane.remove(position) } {
-                self.deal(key, entry, cx);
+                self.deal(key, cx, |_, inbox| inbox.push(entry));
             }
             return Served::Dealt;
         }

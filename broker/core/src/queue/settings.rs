@@ -8,7 +8,7 @@ use crate::error::refusal;
 use crate::{Error, Name, Policy, QueueSpec, Table, Text, Value};
 
 const HOUR_MS: i64 = 3_600_000;
-const TEN_YEARS_MS: i64 = 315_360_000_000;
+const TEN_YEARS_MS: i64 = crate::Properties::MAX_EXPIRATION_MS as i64;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Settings {

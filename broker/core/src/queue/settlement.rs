@@ -29,7 +29,7 @@ pub(crate) struct Settlement {
 }
 
 impl Settlement {
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, queue: &Queue, entry: Entry, outcome: Outcome) {
         match outcome {
             Outcome::Acknowledged => {

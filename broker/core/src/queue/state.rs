@@ -35,6 +35,8 @@ pub(super) struct State {
     pub reported_footprint: u64,
     pub counters: QueueCounters,
     pub deleted: bool,
+    /// Whoever deleted it was promised that no message would go with it.
+    pub sealed_empty: bool,
     /// The last declare, get, or loss of a consumer.
     pub last_used: Timestamp,
     pub newest: Newest,
@@ -69,6 +71,7 @@ impl State {
             reported_footprint: 0,
             counters: QueueCounters::default(),
             deleted: false,
+            sealed_empty: false,
             last_used: now,
             newest: Newest::default(),
             lost_when_told: 0,
@@ -84,6 +87,7 @@ impl State {
         self.lanes.iter().fold((0, 0), |(count, bytes), lane| (count + lane.count, bytes + lane.bytes))
     }
 
+    #[inline]
     pub fn lane_mut(&mut self, queue: &Queue, entry: &Entry) -> &mut Lane {
         &mut self.lanes[usize::from(queue.lane_of(&entry.message).priority)]
     }
@@ -171,7 +175,6 @@ impl State {
             self.timer = due;
         }
         self.report_footprint(
-            queue,
             self.inbox_footprint + self.newest.footprint + self.lanes.iter().map(|lane| lane.footprint).sum::<u64>(),
             cx,
         );
@@ -183,8 +186,8 @@ impl State {
         }
     }
 
-    pub fn report_footprint(&mut self, queue: &Queue, footprint: u64, cx: &Context<'_>) {
-        cx.broker.budget.adjust(queue.id, Use::General, self.reported_footprint, footprint);
+    pub fn report_footprint(&mut self, footprint: u64, cx: &Context<'_>) {
+        cx.broker.budget.adjust(Use::General, self.reported_footprint, footprint);
         self.reported_footprint = footprint;
     }
 
@@ -252,24 +255,29 @@ impl State {
     fn deal_backlog(&mut self, queue: &Arc<Queue>, window: u64, cx: &mut Context<'_>) {
         // A consumer is charged as it is chosen, so there must be a live message first.
         while self.skip_expired(queue, cx)
-            && let Some(consumer) = self.consumers.next_with_room(window)
-            && let Some(entry) = self.pop()
+            && let Some(lane) = self.lanes.iter().rposition(|lane| lane.count > 0)
         {
-            self.deal(consumer, entry, cx);
+            let (run, all_live) = self.lanes[lane].front_run(self.age(cx.now));
+            let run = if all_live && self.settings.faults.delay.is_none() { run } else { &run[..1] };
+            let Some((consumer, count)) = self.consumers.next_for(run, window) else { break };
+            self.deal(consumer, cx, |lanes, inbox| lanes[lane].move_front(count, inbox));
         }
     }
 
+    /// Has `fill` add to the inbox of a consumer what it has been charged for.
     #[inline(always)]
-    pub fn deal(&mut self, consumer: ConsumerKey, entry: Entry, cx: &mut Context<'_>) {
-        let consumer = self.consumers.get_mut(consumer);
-        if consumer.inbox.is_empty() {
+    pub fn deal(&mut self, key: ConsumerKey, cx: &mut Context<'_>, fill: impl FnOnce(&mut [Lane], &mut Vec<Entry>)) {
+        let consumer = self.consumers.get_mut(key);
+        let before = consumer.inbox.len();
+        if before == 0 {
             cx.effects.notify(&consumer.connection, consumer.subscription);
         }
-        let footprint = entry.message.footprint();
+        fill(&mut self.lanes, &mut consumer.inbox);
+        let dealt = &consumer.inbox[before..];
+        let footprint: u64 = dealt.iter().map(|entry| entry.message.footprint()).sum();
+        self.unacknowledged += if consumer.options.acknowledges { dealt.len() as u64 } else { 0 };
         consumer.inbox_footprint += footprint;
-        consumer.inbox.push(entry);
         self.inbox_footprint += footprint;
-        self.unacknowledged += u64::from(consumer.options.acknowledges);
     }
 
     fn next_expiry(&self) -> Timestamp {

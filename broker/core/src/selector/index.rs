@@ -42,6 +42,7 @@ impl<T: Clone + Eq + Hash> SelectorIndex<T> {
     #[inline]
     pub fn matching<'a>(&'a self, message: &MessageView<'_>, mut see: impl FnMut(&'a T)) {
         self.0.candidates(message, |name, selector| {
+            selector.warm();
             if selector.matches(message) {
                 see(name);
             }

@@ -6,10 +6,13 @@ use smallvec::SmallVec;
 
 use super::ShortBytes;
 use super::steps::{BYTES_PER_STEP, Steps};
+use crate::same::same;
 use crate::{Broker, Codec, Message, Properties, Text, Value};
 
-/// Up to this many headers need no allocation, and are searched one by one. More are sorted.
+/// Up to this many headers are searched one by one. More are sorted.
 const FEW_HEADERS: usize = 12;
+/// This many need no allocation. Room for more would cost every message a long copy.
+const INLINE_HEADERS: usize = 5;
 /// What JMS and AMQP 1.0 take for a message that states none.
 const DEFAULT_PRIORITY: i64 = 4;
 
@@ -63,7 +66,7 @@ pub struct MessageView<'a> {
     pub(crate) steps: Steps,
 }
 
-type Headers<'a> = SmallVec<[(&'a [u8], Scalar<'a>); FEW_HEADERS]>;
+type Headers<'a> = SmallVec<[(&'a [u8], Scalar<'a>); INLINE_HEADERS]>;
 
 impl Broker {
     #[inline]
@@ -86,7 +89,9 @@ impl<'a> MessageView<'a> {
     #[inline]
     pub fn header(&self, name: &[u8]) -> Option<Scalar<'_>> {
         match self.scanned() {
-            Some(few) if few.len() <= FEW_HEADERS => few.iter().find(|(own, _)| *own == name).map(|(_, value)| *value),
+            Some(few) if few.len() <= FEW_HEADERS => {
+                few.iter().find(|(own, _)| same(own, name)).map(|(_, value)| *value)
+            }
             Some(sorted) => sorted.binary_search_by_key(&name, |(own, _)| own).ok().map(|at| sorted[at].1),
             None => self.header_value(name).map(Scalar::from),
         }
@@ -163,7 +168,7 @@ impl<'a> MessageView<'a> {
         let mut headers = Headers::new();
         let Some(codec) = self.codec() else { return Some(headers) };
         codec.scan_headers(self.message.properties(), &mut |name, value| {
-            if headers.len() > FEW_HEADERS || headers.iter().all(|(own, _)| *own != name) {
+            if headers.len() > FEW_HEADERS || headers.iter().all(|(own, _)| !same(own, name)) {
                 headers.push((name, value));
             }
         })?;
@@ -205,7 +210,7 @@ impl Scalar<'_> {
     #[inline]
     pub(crate) fn equals(self, other: Scalar<'_>) -> bool {
         match (self, other) {
-            (Self::Bytes(a), Scalar::Bytes(b)) => a == b,
+            (Self::Bytes(a), Scalar::Bytes(b)) => same(a, b),
             (Self::Bool(a), Scalar::Bool(b)) => a == b,
             (Self::Integer(a), Scalar::Integer(b)) => a == b,
             _ => self.as_float().is_some_and(|number| other.as_float() == Some(number)),

@@ -6,8 +6,10 @@ use smallvec::SmallVec;
 
 use super::Session;
 use crate::error::refusal;
+use crate::exchange::Tally;
 use crate::ledger::Routed;
 use crate::routing::route;
+use crate::same::same;
 use crate::work::{Slot, Work};
 use crate::{Access, Envelope, Error, Exchange, Message, Parts, Pattern, Role};
 
@@ -31,8 +33,7 @@ struct Source {
     allowed_keys: Option<Pattern>,
     cache: Vec<CachedRoute>,
     last_used: usize,
-    received: u64,
-    routed: u64,
+    tally: Tally,
 }
 
 #[derive(Clone, Default)]
@@ -66,13 +67,13 @@ impl Prepared {
 /// A way that the cache cannot hold.
 enum Detour {
     ByLedgers(Box<Routed>),
-    PluginFailed,
+    RoutingFailed,
 }
 
 impl Session {
     /// Returns the number of queues that the message goes to. `receipt` comes back from [`Self::flush`] if one of
-    /// them refuses it, or if a plug-in fails on it: then the number is 0. An unroutable message is handed back.
-    #[inline]
+    /// them refuses it, or if an exchange fails on it: then the number is 0. An unroutable message is handed back.
+    #[inline(always)]
     pub fn publish(&mut self, message: Message, receipt: u64) -> Result<Result<usize, Message>, Error> {
         self.select_source(message.exchange())?;
         let source = &mut self.routes.sources[0];
@@ -83,8 +84,7 @@ impl Session {
         }
         let source = &mut self.routes.sources[0];
         let slots = &source.cache[source.last_used].slots;
-        source.received += 1;
-        source.routed += slots.len() as u64;
+        source.tally.add(slots.len());
         self.counters.received += 1;
         if slots.is_empty() {
             self.counters.unroutable += 1;
@@ -104,8 +104,7 @@ impl Session {
             return Err(exchange.failure());
         }
         let routed = Routed::new(message.clone(), found).check(&self.broker, &self.vhost, Some(&source.exchange));
-        source.received += 1;
-        source.routed += routed.queues.len() as u64;
+        source.tally.add(routed.queues.len());
         Ok(Prepared { message, routed })
     }
 
@@ -129,23 +128,30 @@ impl Session {
     #[inline(never)]
     fn take_detour(&mut self, detour: Detour, receipt: u64) -> Option<usize> {
         let source = &mut self.routes.sources[0];
-        source.received += 1;
         self.counters.received += 1;
         let Detour::ByLedgers(routed) = detour else {
+            source.tally.add(0);
             self.work.effects.refused.push(receipt);
             return Some(0);
         };
         let places = routed.places();
-        source.routed += routed.queues.len() as u64;
+        source.tally.add(routed.queues.len());
         self.counters.unroutable += u64::from(places == 0);
         self.work.dispatch(*routed, receipt);
         (places > 0).then_some(places)
     }
 
-    #[inline]
+    #[inline(always)]
     fn select_source(&mut self, name: &[u8]) -> Result<(), Error> {
-        match self.routes.sources.iter().position(|source| source.exchange.name().as_bytes() == name) {
-            Some(0) => {}
+        if self.routes.sources.first().is_some_and(|source| source.is_named(name)) {
+            return Ok(());
+        }
+        self.switch_source(name)
+    }
+
+    #[inline(never)]
+    fn switch_source(&mut self, name: &[u8]) -> Result<(), Error> {
+        match self.routes.sources.iter().position(|source| source.is_named(name)) {
             Some(index) => self.routes.sources.swap(0, index),
             None => self.add_source(&String::from_utf8_lossy(name))?,
         }
@@ -162,9 +168,9 @@ impl Session {
             return Err(refusal!(AccessRefused, "cannot publish to internal exchange '{name}' in vhost '{vhost}'"));
         }
         let allowed_keys = self.topic_pattern(Access::Write, &exchange);
-        let cache = vec![CachedRoute::default()];
+        let (cache, tally) = (vec![CachedRoute::default()], Tally::open(exchange.clone()));
         self.routes.sources.truncate(MAX_SOURCES - 1);
-        self.routes.sources.insert(0, Source { exchange, allowed_keys, cache, last_used: 0, received: 0, routed: 0 });
+        self.routes.sources.insert(0, Source { exchange, allowed_keys, cache, last_used: 0, tally });
         Ok(())
     }
 
@@ -187,7 +193,7 @@ impl Session {
         let (cached, found) =
             (&mut source.cache[source.last_used], route(&self.broker, &self.vhost, &source.exchange, message));
         if found.failed_at.is_some() {
-            return Ok(Some(Detour::PluginFailed));
+            return Ok(Some(Detour::RoutingFailed));
         }
         if self.work.has_staged() || (self.vhost.has_ledgers() && found.meets_a_ledger(&self.vhost, &source.exchange)) {
             let routed = Routed::new(message.clone(), found).check(&self.broker, &self.vhost, Some(&source.exchange));
@@ -223,15 +229,14 @@ impl Session {
 }
 
 impl CachedRoute {
-    #[inline]
+    #[inline(always)]
     fn holds(&self, key: &[u8]) -> bool {
-        self.valid && self.key == key
+        self.valid && same(&self.key, key)
     }
 }
 
 impl Routes {
     pub fn end_batch(&mut self, work: &mut Work) {
-        self.sources.iter_mut().for_each(Source::report);
         if work.slot_count() > MAX_SLOTS {
             self.clear(work);
         }
@@ -244,15 +249,8 @@ impl Routes {
 }
 
 impl Source {
-    fn report(&mut self) {
-        if self.received > 0 {
-            self.exchange.add_traffic(std::mem::take(&mut self.received), std::mem::take(&mut self.routed));
-        }
-    }
-}
-
-impl Drop for Source {
-    fn drop(&mut self) {
-        self.report();
+    #[inline(always)]
+    fn is_named(&self, name: &[u8]) -> bool {
+        same(self.exchange.name().as_bytes(), name)
     }
 }

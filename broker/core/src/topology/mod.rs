@@ -1,4 +1,4 @@
-//! Every definition, as one immutable snapshot that readers use with no lock.
+//! Every definition, as one snapshot that does not change while anyone holds it.
 
 mod access;
 mod draft;

@@ -116,7 +116,7 @@ impl Message {
         }
 
         let parts = Parts { exchange: exchange.as_bytes(), key: key.as_bytes(), body, ..Default::default() };
-        match node.broker.compose_new(parts, self.properties, node.clock.now())? {
+        match node.broker.compose_new(parts, properties.clone(), node.clock.now())? {
             message if message.properties().len() <= MAX_PROPERTIES => Ok(message),
             _ => invalid(format!("the headers take more than {MAX_PROPERTIES} bytes")),
         }

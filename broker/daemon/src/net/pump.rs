@@ -25,8 +25,10 @@ use super::listen::Seat;
 use super::log;
 use super::transport::Transport;
 
-/// Then other tasks get the thread. Few, so that consumers find a producer's messages still in the cache.
+/// After this many turns, or sooner if they have read this much, other tasks get the thread. Consumers then find a
+/// producer's messages in their inboxes, and still in the cache.
 const TURNS_PER_RUN: usize = 4;
+const INPUT_PER_RUN: usize = READ_BATCH / 2;
 /// A client that does not read is no longer read once this many bytes of replies wait behind a full batch.
 const MAX_BACKED_UP_REPLIES: usize = 1 << 20;
 const REST_AFTER: Duration = Duration::from_millis(1500);
@@ -138,7 +140,7 @@ impl<T: Transport> Pump<T> {
         };
         Self {
             status: protocol.status(),
-            memory: node.broker.reservation(connection.id()),
+            memory: node.broker.reservation(),
             connection,
             timer: Box::pin(tokio::time::sleep(LONGEST_SLEEP)),
             timer_due: Timestamp::NEVER,
@@ -197,7 +199,7 @@ impl<T: Transport> Pump<T> {
                     break;
                 }
             }
-            if again && turns >= most_turns {
+            if self.uncounted_in >= INPUT_PER_RUN || (again && turns >= most_turns) {
                 return Poll::Ready(Pause::Busy);
             }
             if !(self.receive(cx) || again) && self.poll_timer(cx, now).is_pending() {

@@ -114,6 +114,33 @@ impl Lane {
         Some(entry)
     }
 
+    /// Messages in memory at the front, and whether it is certain that none of them has expired.
+    #[inline(always)]
+    pub fn front_run(&self, age: Age) -> (&[Entry], bool) {
+        match self.pages.front().filter(|page| page.on_disk.is_none()) {
+            Some(page) => (page.entries.as_slices().0, page.due(age.queue_ttl) > age.now),
+            None => (&[], false),
+        }
+    }
+
+    /// Moves out so many messages of [`Self::front_run`].
+    #[inline(always)]
+    pub fn move_front(&mut self, count: usize, into: &mut Vec<Entry>) {
+        let Some(page) = self.pages.front_mut() else { return };
+        let start = into.len();
+        into.extend(std::iter::from_fn(|| page.entries.pop_front()).take(count));
+        let add =
+            |(bytes, footprint), entry: &Entry| (bytes + entry.message.size(), footprint + entry.message.footprint());
+        let (bytes, footprint) = into[start..].iter().fold((0, 0), add);
+        page.footprint -= footprint;
+        if page.entries.is_empty() {
+            self.pages.pop_front();
+        }
+        self.count -= count as u64;
+        self.bytes = self.bytes.saturating_sub(bytes);
+        self.footprint -= footprint;
+    }
+
     /// What [`Self::pop`] would give.
     #[inline(always)]
     pub fn first(&self) -> Option<&Entry> {

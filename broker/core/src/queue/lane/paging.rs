@@ -153,6 +153,8 @@ impl Lane {
 
     #[cold]
     pub(super) fn start_page(&mut self, entry: Entry, paging: Paging<'_>) {
+        // A page that follows a full one is likely to be filled as well.
+        let likely_count = self.pages.back().map_or(0, |full| full.entries.len());
         let over_share = paging.short_of_memory || (self.footprint > KEEP_IN_MEMORY && !paging.keeps_all);
         if over_share
             && self.pages.len() > paging.read_ahead()
@@ -160,7 +162,9 @@ impl Lane {
         {
             self.footprint -= full.evict(paging.spill_to);
         }
-        self.pages.push_back(Page::new([entry]));
+        let mut page = Page::new([entry]);
+        page.entries.reserve_exact(likely_count.saturating_sub(1));
+        self.pages.push_back(page);
     }
 }
 

@@ -1,17 +1,19 @@
 //! A client's connection as the broker sees it: where it came from, and a mailbox for its task.
 
+mod login;
+
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
-use std::task::{Poll, Waker};
+use std::task::Waker;
 
 use parking_lot::{Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 
-use crate::access::{Meter, Place, Share, Standing};
+use crate::access::{Place, Share};
 use crate::error::refusal;
-use crate::{Admission, Broker, ClientCounters, Error, Name, Password, SubscriptionKey, Table, Timestamp};
+use crate::{Admission, Broker, ClientCounters, Error, Name, SubscriptionKey, Table, Timestamp};
 
 pub type ConnectionId = u64;
 
@@ -191,87 +193,6 @@ impl Client {
     /// Why the broker wants this connection closed, if it does.
     pub fn close_requested(&self) -> Option<Error> {
         self.connection.mailbox.lock().close.take()
-    }
-
-    /// Checks a password, on another thread if that is slow. [`Self::poll_login`] gives the result.
-    pub fn start_login(&self, user: &[u8], password: &[u8]) {
-        let name: Name = String::from_utf8_lossy(user).into();
-        let known = self.broker.topology().user(&name).map(|user| user.password.clone());
-        let (guesses, limit) = (&self.broker.gate.guesses, self.broker.limits().failed_logins);
-        let guess = guesses.guess(self.connection.peer.address.ip(), &name, known.as_ref(), password);
-        let standing = guesses.standing(guess, limit);
-        if standing != Standing::New {
-            return self.connection.finish_login(name, Err(standing));
-        }
-        let surely_wrong = known.as_ref().is_some_and(Password::has_been_seen);
-        match known.as_ref().and_then(|known| known.verify_quickly(password)) {
-            Some(true) => return self.connection.finish_login(name, Ok(())),
-            Some(false) => {
-                guesses.note_wrong(guess);
-                return self.connection.finish_login(name, Err(Standing::KnownWrong));
-            }
-            // Counted before the slow hash, or many guesses at once would all be tried against the quick digest.
-            None if surely_wrong => guesses.note_wrong(guess),
-            None => {}
-        }
-        let (password, broker, waiting) = (password.to_vec(), self.broker.clone(), Arc::downgrade(&self.connection));
-        self.broker.offload(Box::new(move || {
-            let Some(connection) = waiting.upgrade() else { return };
-            let guesses = &broker.gate.guesses;
-            let verdict = match guesses.standing(guess, limit) {
-                Standing::LockedOut => Err(Standing::LockedOut),
-                Standing::KnownWrong if !surely_wrong => Err(Standing::KnownWrong),
-                _ if Password::verify_or_pretend(known.as_ref(), &password) => Ok(()),
-                _ => {
-                    guesses.note_wrong(guess);
-                    Err(Standing::KnownWrong)
-                }
-            };
-            connection.finish_login(name, verdict);
-        }));
-    }
-
-    /// Counts the connection as the user's, once, however many sessions it opens.
-    pub(crate) fn take_place(&self, user: &Name, now: Timestamp) -> Result<Meter, Error> {
-        let admission = self.connection.admission.get().cloned().transpose()?;
-        let (limits, mut held) = (self.broker.limits(), self.connection.place.lock());
-        let place = match held.take_if(|place| place.user() == user) {
-            Some(place) => place,
-            None => self.broker.gate.accounts.enter(user, limits, now)?,
-        };
-        admission.inspect(|admission| admission.logged_in());
-        Ok(held.insert(place).meter(limits, now))
-    }
-
-    pub fn poll_login(&self) -> Poll<Result<Name, Error>> {
-        self.connection.mailbox.lock().login.take().map_or(Poll::Pending, Poll::Ready)
-    }
-
-    /// Logs in a user whom a certificate or the listener vouches for.
-    pub fn login_as(&self, name: &Name) -> Result<Name, Error> {
-        match self.broker.topology().user(name) {
-            Some(user) => Ok(user.name.clone()),
-            None => {
-                self.connection.details().counters.failed_logins += 1;
-                Err(refusal!(AccessRefused, "login refused: there is no user '{name}'"))
-            }
-        }
-    }
-}
-
-impl Connection {
-    fn finish_login(&self, name: Name, verdict: Result<(), Standing>) {
-        self.details().counters.failed_logins += u64::from(verdict.is_err());
-        let result = match verdict {
-            Ok(()) => Ok(name),
-            Err(Standing::LockedOut) => {
-                let why = format_args!("too many failed logins from {}; try again in a minute", self.peer.address.ip());
-                Err(refusal!(AccessRefused, "login refused for user '{name}': {why}"))
-            }
-            Err(_) => Err(refusal!(AccessRefused, "login refused for user '{name}': wrong user name or password")),
-        };
-        self.mailbox.lock().login = Some(result);
-        self.wake();
     }
 }
 

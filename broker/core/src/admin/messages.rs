@@ -35,7 +35,7 @@ impl Broker {
                 bytes += entry.message.footprint();
                 found.push(Peeked {
                     place: Place::of(queue, &entry),
-                    redelivered: entry.redelivered,
+                    redelivered: entry.past.redelivered(),
                     message: entry.message,
                 });
             }

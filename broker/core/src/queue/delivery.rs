@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::consumer::Consumer;
 use super::state::State;
-use super::{ConsumerKey, ConsumerOptions, DeleteIf, Entry, Queue, Settlement};
+use super::{ConsumerKey, ConsumerOptions, DeleteIf, Entry, Past, Queue, Settlement};
 use crate::error::refusal;
 use crate::work::{Context, note_removal};
 use crate::{Change, Connection, Discard, Error, SubscriptionKey, Timestamp};
@@ -192,15 +192,16 @@ impl Queue {
             state.put_back(self, entry, cx);
         }
         for mut entry in std::mem::take(&mut settlement.requeued) {
-            (entry.returns, entry.redelivered) = (entry.returns.saturating_add(1), true);
+            let returns = entry.past.returns().saturating_add(1);
+            entry.past = Past::new(returns, true);
             match (state.settings.delivery_limit, entry.stored()) {
-                (Some(limit), _) if u64::from(entry.returns) > limit => {
+                (Some(limit), _) if u64::from(returns) > limit => {
                     state.discard(self, entry, Discard::DeliveryLimit, true, cx);
                     continue;
                 }
                 (Some(_), Some(id)) => {
                     let lane = self.lane_of(&entry.message);
-                    cx.effects.changes.push(Change::DeliveryCount { lane, id, count: entry.returns });
+                    cx.effects.changes.push(Change::DeliveryCount { lane, id, count: returns });
                 }
                 _ => {}
             }
@@ -210,7 +211,7 @@ impl Queue {
 
     fn count_deliveries(&self, state: &mut State, entries: &[Entry], now: Timestamp) {
         state.counters.delivered += entries.len() as u64;
-        state.counters.redelivered += entries.iter().filter(|entry| entry.redelivered).count() as u64;
+        state.counters.redelivered += entries.iter().filter(|entry| entry.past.redelivered()).count() as u64;
         // Messages of one batch arrived at the same reading of the clock.
         for batch in entries.chunk_by(|a, b| a.message.received() == b.message.received()) {
             state.counters.time_in_queue.record(now - batch[0].message.received(), batch.len());

@@ -111,15 +111,35 @@ pub(crate) struct Entry {
     pub stored: StoredId,
     /// On the way in, the publisher's receipt. From then on, its place in the order of its lane.
     pub position: u64,
+    pub past: Past,
+}
+
+/// What has happened to an entry. It is one word: `Option` would keep its tag in a `bool`, and then copy each delivery
+/// in odd pieces, which stalls the processor.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Past(u64);
+
+impl Past {
+    pub fn new(returns: u32, redelivered: bool) -> Self {
+        Self(u64::from(returns) << 1 | u64::from(redelivered))
+    }
+
     /// How often it has come back.
-    pub returns: u32,
-    pub redelivered: bool,
+    #[inline]
+    pub fn returns(self) -> u32 {
+        (self.0 >> 1) as u32
+    }
+
+    #[inline]
+    pub fn redelivered(self) -> bool {
+        self.0 & 1 != 0
+    }
 }
 
 impl Entry {
     #[inline]
     pub fn new(message: Message, stored: StoredId) -> Self {
-        Self { message, stored, position: 0, returns: 0, redelivered: false }
+        Self { message, stored, position: 0, past: Past::default() }
     }
 
     #[inline]

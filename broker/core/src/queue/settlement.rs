@@ -1,6 +1,6 @@
 //! What a consumer decided about a batch of deliveries, gathered without the queue's lock.
 
-use super::{Entry, Queue};
+use super::{Entry, Past, Queue};
 use crate::Change;
 use crate::work::note_removal;
 
@@ -37,7 +37,7 @@ impl Settlement {
                 note_removal(&mut self.removals, queue, &entry);
             }
             Outcome::Requeued => self.requeued.push(entry),
-            Outcome::Released => self.released.push(Entry { redelivered: true, ..entry }),
+            Outcome::Released => self.released.push(Entry { past: Past::new(entry.past.returns(), true), ..entry }),
             Outcome::Rejected => self.rejected.push(entry),
         }
     }

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::Entry;
 use super::id_runs::IdRuns;
+use super::{Entry, Past};
 use crate::{Message, SpillId, Storage, StorageError, StoredId};
 
 #[derive(Clone, PartialEq, Eq)]
@@ -15,12 +15,6 @@ pub(crate) struct Source {
     positions: IdRuns,
     /// How many neighbours share each past. Empty if none has been delivered.
     pasts: Box<[(u32, Past)]>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Past {
-    pub returns: u32,
-    pub redelivered: bool,
 }
 
 impl Source {
@@ -46,7 +40,7 @@ impl Source {
             ids: entries.iter().filter_map(Entry::stored).collect(),
             spill,
             positions: entries.iter().map(|entry| entry.position).collect(),
-            pasts: runs_of(entries.iter().map(|entry| Past { returns: entry.returns, redelivered: entry.redelivered })),
+            pasts: runs_of(entries.iter().map(|entry| entry.past)),
         })
     }
 
@@ -59,8 +53,8 @@ impl Source {
         let found = found.ok_or_else(|| StorageError("a stored message has an unknown layout".into()))?;
         let mut pasts = self.pasts.iter().flat_map(|&(count, past)| std::iter::repeat_n(past, count as usize));
         let complete = |(entry, position): (Option<Entry>, u64)| {
-            let Past { returns, redelivered } = pasts.next().unwrap_or_default();
-            Some(Entry { position, returns, redelivered, ..entry? })
+            let past = pasts.next().unwrap_or_default();
+            Some(Entry { position, past, ..entry? })
         };
         Ok(found.into_iter().zip(self.positions.iter()).filter_map(complete).collect())
     }

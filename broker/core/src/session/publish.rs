@@ -11,7 +11,7 @@ use crate::ledger::Routed;
 use crate::routing::route;
 use crate::same::same;
 use crate::work::{Slot, Work};
-use crate::{Access, Envelope, Error, Exchange, Message, Parts, Pattern, Role};
+use crate::{Access, Envelope, Error, Exchange, Message, Name, Parts, Pattern, Role};
 
 /// The exchanges that one connection keeps checked and at hand.
 const MAX_SOURCES: usize = 8;
@@ -29,6 +29,8 @@ pub(super) struct Routes {
 
 /// An exchange that this user may publish to.
 struct Source {
+    /// The exchange's, without the pointers to follow.
+    name: Name,
     exchange: Arc<Exchange>,
     allowed_keys: Option<Pattern>,
     cache: Vec<CachedRoute>,
@@ -170,7 +172,9 @@ impl Session {
         let allowed_keys = self.topic_pattern(Access::Write, &exchange);
         let (cache, tally) = (vec![CachedRoute::default()], Tally::open(exchange.clone()));
         self.routes.sources.truncate(MAX_SOURCES - 1);
-        self.routes.sources.insert(0, Source { exchange, allowed_keys, cache, last_used: 0, tally });
+        self.routes
+            .sources
+            .insert(0, Source { name: exchange.name().clone(), exchange, allowed_keys, cache, last_used: 0, tally });
         Ok(())
     }
 
@@ -251,6 +255,6 @@ impl Routes {
 impl Source {
     #[inline(always)]
     fn is_named(&self, name: &[u8]) -> bool {
-        same(self.exchange.name().as_bytes(), name)
+        same(self.name.as_bytes(), name)
     }
 }

@@ -8,8 +8,8 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 pub(super) use self::paging::{Age, Paging};
+use super::Past;
 use super::page::{self, Page};
-use super::source::Past;
 use super::{Entry, Source};
 use crate::{Change, LaneId, RecoveredLane, Storage, StoredId, Timestamp};
 
@@ -65,9 +65,8 @@ impl Lane {
         // Pages of large messages are shorter, so that reading one does not take too much memory.
         let mean_size = found.bytes / found.count.max(1);
         let per_page = (page::MAX_FOOTPRINT / mean_size.max(1)).clamp(1, page::MAX_COUNT as u64) as usize;
-        let past = |id| Past {
-            returns: found.delivery_counts.get(&id).copied().unwrap_or(0),
-            redelivered: !clean_stop || id <= found.delivered_up_to,
+        let past = |id| {
+            Past::new(found.delivery_counts.get(&id).copied().unwrap_or(0), !clean_stop || id <= found.delivered_up_to)
         };
         let (mut ids, mut last) = (Vec::with_capacity(per_page), 0);
         loop {

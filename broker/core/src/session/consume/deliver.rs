@@ -30,12 +30,12 @@ impl Delivery {
     }
 
     pub fn redelivered(&self) -> bool {
-        self.entry.redelivered
+        self.entry.past.redelivered()
     }
 
     /// How often it has come back, other than by [`Outcome::Released`].
     pub fn returns(&self) -> u32 {
-        self.entry.returns
+        self.entry.past.returns()
     }
 
     /// How many messages the queue has dropped since this consumer's last delivery. 0 unless it asked to be told.
@@ -150,7 +150,7 @@ impl Session {
     /// were missed.
     #[inline(always)]
     pub fn annotated(&self, delivery: &Delivery) -> Option<Message> {
-        if delivery.entry.returns == 0 && delivery.missed == 0 { None } else { self.with_counts(delivery) }
+        if delivery.entry.past.returns() == 0 && delivery.missed == 0 { None } else { self.with_counts(delivery) }
     }
 
     #[cold]

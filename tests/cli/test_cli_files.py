@@ -69,7 +69,7 @@ def test_an_import_leaves_out_the_default_password_of_guest(broker):
     for password, reply in (("guest", "ERROR"), ("changed", "LOGGED_IN")):
         digest = base64.b64encode(b"salt" + hashlib.sha256(b"salt" + password.encode()).digest()).decode()
         guest = {"name": "guest", "password_hash": digest, "tags": ["administrator"]}
-        file = {"users": [guest], "permissions": [permission("guest")]}
+        file = {"rabbit_version": "4.2.5", "users": [guest], "permissions": [permission("guest")]}
         said = broker.ctl("definitions", "import", "-", stdin=json.dumps(file))
         assert ("RabbitMQ's default" in said.stdout + said.stderr) == (password == "guest")
         with broker.text(login=False) as client:

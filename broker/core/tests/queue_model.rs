@@ -114,8 +114,12 @@ impl Run {
         assert!(got.len() <= matches.len() && has_all == is_drained);
         self.guest.session.set_credit(self.picker, 0);
         matches.into_iter().zip(got).for_each(|(place, delivery)| self.receive_at(place, delivery));
-        // Only a connection that holds much is ever kept waiting.
-        assert!(has_all || self.held.iter().map(|(_, expected, _)| expected.size).sum::<u64>() > 200_000);
+        assert!(has_all || self.holds_much());
+    }
+
+    /// Only such a connection is ever kept waiting.
+    fn holds_much(&self) -> bool {
+        self.held.iter().map(|(_, expected, _)| expected.size).sum::<u64>() > 200_000
     }
 
     fn browse(&mut self) {
@@ -164,7 +168,7 @@ impl Run {
             14..22 => self.consume(),
             22..26 => match self.guest.get(&mut self.test, "q") {
                 Some(delivery) => self.receive(delivery),
-                None => assert!(self.ready.is_empty()),
+                None => assert!(self.ready.is_empty() || self.holds_much()),
             },
             26..36 => self.settle(0.4),
             36..39 => self.restart(),

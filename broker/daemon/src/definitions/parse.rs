@@ -90,6 +90,9 @@ impl Parser {
         }
         self.section(&mut sections, "vhosts", Self::vhost);
         self.section(&mut sections, "users", Self::user);
+        if sections.contains_key("rabbit_version") {
+            self.drop_default_password();
+        }
         self.section(&mut sections, "permissions", Self::permission);
         self.section(&mut sections, "topic_permissions", Self::topic_permission);
         self.section(&mut sections, "policies", Self::policy);
@@ -175,26 +178,30 @@ impl Parser {
             }
             _ => (entry.hashing_algorithm.unwrap_or(HashAlgorithm::Sha256), entry.password_hash),
         };
-        let mut password = match (entry.password, hash) {
+        let password = match (entry.password, hash) {
             (Some(password), None) => Ok(GivenPassword::Plain(password)),
             (None, Some(hash)) => {
                 Password::from_hash(algorithm, hash.expose()).map(GivenPassword::Hashed).map_err(|error| error.text)
             }
             _ => Err("give either `password` or `password_hash`; an empty one allows only certificates".into()),
         };
-        if let Ok(GivenPassword::Hashed(hash)) = &mut password
-            && (entry.name == "guest" && algorithm != HashAlgorithm::Argon2id && hash.verify(b"guest"))
-        {
-            let why = "it is RabbitMQ's default, which is safe only on RabbitMQ's own host; set another to use guest";
-            self.found.skipped.add("the password of user 'guest'", why);
-            *hash = Password::none();
-        }
         // The user is kept even so, lest each of their permissions be named as a problem too.
         let password = password.unwrap_or_else(|cause| {
             self.found.problems.add(subject, cause);
             GivenPassword::Hashed(Password::none())
         });
         self.found.users.push(UserSpec { name: entry.name.into(), password, tags: entry.tags.0 });
+    }
+
+    /// RabbitMQ lets `guest` in only from its own host, so many an export still has that user's default password.
+    fn drop_default_password(&mut self) {
+        for user in self.found.users.iter_mut().filter(|user| &*user.name == "guest") {
+            if matches!(&user.password, GivenPassword::Hashed(hash) if hash.verify(b"guest")) {
+                let why = "it is RabbitMQ's default, and here it would work from any host; set another";
+                self.found.skipped.add("the password of user 'guest'", why);
+                user.password = GivenPassword::Hashed(Password::none());
+            }
+        }
     }
 
     fn permission(&mut self, entry: PermissionEntry) {

@@ -1,0 +1,64 @@
+"""Guards speed without a clock: callgrind counts what the daemon does for each message."""
+
+import json
+import re
+import subprocess
+from collections import Counter
+
+import pytest
+from support.broker import Broker
+from support.system import program
+
+MESSAGES = 20_000
+# Above the difference between builds and between runs. A faster message path should lower the figures below.
+ALLOWANCE = 1.3
+ALLOCATOR = re.compile(r"mi_(malloc|zalloc|calloc|realloc)(_aligned)?$")
+
+ACKNOWLEDGED = "--confirms 1000 --prefetch 1000"
+# For each delivery: the scheme, the load, instructions and allocations.
+COSTS = {
+    "stream": ("amqp", "", 1, 1),
+    "acknowledged": ("amqp", ACKNOWLEDGED, 1, 1),
+    "durable": ("amqp", f"{ACKNOWLEDGED} --persistent", 1, 1),
+    "fan-out": ("amqp", "--queues 10", 1, 1),
+    "topic": ("amqp", "--patterns 100 --keys 20000", 1, 1),
+    "headers": ("amqp", "--headers 100", 1, 1),
+    "selectors": ("amqp", "--selectors 100", 1, 1),
+    "amqp10": ("amqp10", ACKNOWLEDGED, 1, 1),
+    "text": ("text", "--confirms 1000", 1, 1),
+}
+
+
+@pytest.fixture(scope="module")
+def counted(tmp_path_factory):
+    """No TLS, as the cipher's instructions depend on the processor. Each dump starts the counts afresh."""
+    directory = tmp_path_factory.mktemp("cost")
+    callgrind = ["valgrind", "--tool=callgrind", "--compress-strings=no", f"--callgrind-out-file={directory}/calls"]
+    with Broker(directory, config='sandbox = "off"', wrapper=callgrind) as broker:
+        yield broker
+
+
+def count(broker, scheme, load, messages):
+    url = broker.url().replace("amqp", scheme, 1).removesuffix("/%2F")
+    command = [program("pillarbox-perf"), "--json", "run", "--url", url, "--messages", str(messages), *load.split()]
+    deliveries = json.loads(subprocess.check_output(command, timeout=120))["count"]
+    subprocess.run(["callgrind_control", "--dump", str(broker.pid)], check=True, capture_output=True, timeout=60)
+    [dump] = broker.directory.glob("calls.*")
+    text = dump.read_text(errors="replace")
+    dump.unlink()
+    counts = Counter(deliveries=deliveries, instructions=int(re.search(r"^totals: (\d+)", text, re.M)[1]))
+    for callee, calls in re.findall(r"^cfn=(.*)\ncalls=(\d+)", text, re.M):
+        counts["allocations"] += int(calls) * bool(ALLOCATOR.match(callee))
+    return counts
+
+
+@pytest.mark.parametrize("name", COSTS)
+def test_a_message_costs_about_what_it_did(counted, name):
+    scheme, load, instructions, allocations = COSTS[name]
+    count(counted, scheme, load, 100)
+    # The difference of two runs leaves out connecting and declaring.
+    short, long = (count(counted, scheme, load, messages) for messages in (MESSAGES, 3 * MESSAGES))
+    each = {what: (long[what] - short[what]) / (long["deliveries"] - short["deliveries"]) for what in long}
+    print(each)
+    assert instructions / 2 < each["instructions"] < instructions * ALLOWANCE
+    assert allocations / 2 < each["allocations"] < allocations * ALLOWANCE

@@ -10,22 +10,22 @@ from support.broker import Broker
 from support.system import program
 
 MESSAGES = 20_000
-# Above the difference between builds and between runs. A faster message path should lower the figures below.
+# Above the difference between compilers and between runs. A faster message path should lower the figures below.
 ALLOWANCE = 1.3
-ALLOCATOR = re.compile(r"mi_(malloc|zalloc|calloc|realloc)(_aligned)?$")
+ALLOCATOR = re.compile(r"_?mi_")
 
 ACKNOWLEDGED = "--confirms 1000 --prefetch 1000"
 # For each delivery: the scheme, the load, instructions and allocations.
 COSTS = {
-    "stream": ("amqp", "", 1, 1),
-    "acknowledged": ("amqp", ACKNOWLEDGED, 1, 1),
-    "durable": ("amqp", f"{ACKNOWLEDGED} --persistent", 1, 1),
-    "fan-out": ("amqp", "--queues 10", 1, 1),
-    "topic": ("amqp", "--patterns 100 --keys 20000", 1, 1),
-    "headers": ("amqp", "--headers 100", 1, 1),
-    "selectors": ("amqp", "--selectors 100", 1, 1),
-    "amqp10": ("amqp10", ACKNOWLEDGED, 1, 1),
-    "text": ("text", "--confirms 1000", 1, 1),
+    "stream": ("amqp", "", 820, 1),
+    "acknowledged": ("amqp", ACKNOWLEDGED, 1000, 1),
+    "durable": ("amqp", f"{ACKNOWLEDGED} --persistent", 2230, 1),
+    "fan-out": ("amqp", "--queues 10", 400, 0.1),
+    "topic": ("amqp", "--patterns 100 --keys 20000", 1870, 1),
+    "headers": ("amqp", "--headers 100", 3330, 1),
+    "selectors": ("amqp", "--selectors 100", 3130, 1),
+    "amqp10": ("amqp10", ACKNOWLEDGED, 2360, 1),
+    "text": ("text", "--confirms 1000", 2830, 1),
 }
 
 
@@ -47,8 +47,9 @@ def count(broker, scheme, load, messages):
     text = dump.read_text(errors="replace")
     dump.unlink()
     counts = Counter(deliveries=deliveries, instructions=int(re.search(r"^totals: (\d+)", text, re.M)[1]))
-    for callee, calls in re.findall(r"^cfn=(.*)\ncalls=(\d+)", text, re.M):
-        counts["allocations"] += int(calls) * bool(ALLOCATOR.match(callee))
+    for function in text.split("\nfn=")[1:]:
+        if not ALLOCATOR.match(function):
+            counts["allocations"] += sum(map(int, re.findall(r"^cfn=mi_\w*alloc.*\ncalls=(\d+)", function, re.M)))
     return counts
 
 

@@ -1,6 +1,7 @@
 """Installs a package of conda-forge into a directory, on a host that has no conda: PREFIX SPEC."""
 
 import asyncio
+import os
 import sys
 
 from rattler import VirtualPackage, install, solve
@@ -12,3 +13,5 @@ async def main(prefix: str, spec: str) -> None:
 
 
 asyncio.run(main(*sys.argv[1:]))
+# One of rattler's threads may still touch the interpreter while that shuts down, which crashes it.
+os._exit(0)

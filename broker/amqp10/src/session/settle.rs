@@ -11,7 +11,7 @@ use super::{Context, Kind, Session};
 use crate::fault::{Result, fault};
 use crate::message::annotate;
 use crate::types::descriptor::*;
-use crate::types::{Fields, Item};
+use crate::types::{Fields, Item, code};
 
 /// Looking for overdue deliveries reads all of them, so it is done at most this often.
 const ACK_CHECK_INTERVAL: Duration = Duration::from_millis(500);
@@ -74,6 +74,7 @@ impl<'a> Verdict<'a> {
 }
 
 impl Session {
+    #[inline(always)]
     pub fn on_disposition(&mut self, mut fields: Fields<'_>, cx: &mut Context) -> Result {
         let (from_receiver, first): (_, u32) = (fields.flag()?, fields.required()?);
         let (last, settled) = (fields.number()?.unwrap_or(first), fields.flag()?);
@@ -81,7 +82,22 @@ impl Session {
         if !from_receiver {
             return Ok(());
         }
-        let verdict = Verdict::read(fields.item()?)?;
+        // Most receivers accept each delivery by itself.
+        if first == last
+            && settled
+            && fields.usual().starts_with(&[code::DESCRIBED, code::SMALL_ULONG, ACCEPTED as u8, code::LIST0])
+            && let Some(tag) = self.tags(first, last).next()
+            && let Ok(sent) = self.unsettled.take(DeliveryTag(tag))
+        {
+            cx.core.settle(sent.delivery, Outcome::Acknowledged);
+            return Ok(());
+        }
+        self.settle_range((first, last), settled, fields.item()?, cx)
+    }
+
+    #[inline(never)]
+    fn settle_range(&mut self, (first, last): (u32, u32), settled: bool, state: Item<'_>, cx: &mut Context) -> Result {
+        let verdict = Verdict::read(state)?;
         if verdict.outcome.is_none() && !settled {
             return Ok(());
         }
@@ -164,7 +180,7 @@ impl Session {
     }
 
     /// The tags of those ids in the range that have been used. Ids are serial numbers, so they wrap.
-    #[inline]
+    #[inline(always)]
     fn tags(&self, first: u32, last: u32) -> std::ops::Range<u64> {
         let next = self.unsettled.next_tag().0;
         let start = next as i64 - i64::from(next_id(&self.unsettled).wrapping_sub(first) as i32);

@@ -17,8 +17,8 @@ use crate::broker::Broker;
 use crate::state::StateDir;
 
 const PERIOD: Duration = Duration::from_secs(1);
-/// What a refresh costs the broker decides how long it is kept: each of these is about 200 times that cost.
-const LIFETIME_PER_QUEUE_SEEN: Duration = Duration::from_micros(50);
+/// What a refresh costs the broker decides how long it is kept: each of these is over 100 times that cost.
+const LIFETIME_PER_QUEUE_SEEN: Duration = Duration::from_micros(100);
 const LIFETIME_PER_ROW_SENT: Duration = Duration::from_micros(300);
 
 pub struct Figures {

@@ -69,11 +69,20 @@ def test_an_import_leaves_out_the_default_password_of_guest(broker):
     for password, reply in (("guest", "ERROR"), ("changed", "LOGGED_IN")):
         digest = base64.b64encode(b"salt" + hashlib.sha256(b"salt" + password.encode()).digest()).decode()
         guest = {"name": "guest", "password_hash": digest, "tags": ["administrator"]}
-        file = {"rabbit_version": "4.2.5", "users": [guest], "permissions": [permission("guest")]}
+        file = {"rabbitmq_version": "4.2.5", "users": [guest], "permissions": [permission("guest")]}
         said = broker.ctl("definitions", "import", "-", stdin=json.dumps(file))
         assert ("RabbitMQ's default" in said.stdout + said.stderr) == (password == "guest")
         with broker.text(login=False) as client:
             assert client.command(f"LOGIN guest {password}").startswith(reply)
+
+
+def test_bindings_of_queues_that_rabbitmq_left_out_of_its_export_are_skipped(broker):
+    bindings = [{"source": "amq.topic", "destination": queue, "routing_key": "k"} for queue in ("kept", "pidbox")]
+    file = {"queues": [{"name": "kept"}], "bindings": bindings}
+    assert "no queue 'pidbox'" in broker.ctl("definitions", "import", "-", stdin=json.dumps(file), check=False).stderr
+    said = broker.ctl("definitions", "import", "-", stdin=json.dumps({"rabbitmq_version": "4.2.5", **file}))
+    assert "skipped the bindings of queue 'pidbox'" in said.stderr
+    assert "amq.topic" in broker.ctl("binding", "list", "--destination", "kept").stdout
 
 
 def test_a_start_keeps_what_the_file_made_before(make_broker):

@@ -37,8 +37,8 @@ const METADATA: [&str; 4] = ["cluster_name", "cluster_tags", "internal_cluster_i
 
 /// Whatever is wrong with the text is in the result's [problems](Definitions::problems).
 pub fn parse(text: &str) -> Definitions {
-    let mut parser =
-        Parser { found: Definitions::default(), home: "/".into(), names: HashSet::new(), left_out: <_>::default() };
+    let (found, names, left_out, rabbitmq_queues) = Default::default();
+    let mut parser = Parser { found, home: "/".into(), names, left_out, rabbitmq_queues };
     match serde_json::from_str(text.strip_prefix('\u{feff}').unwrap_or(text)) {
         Ok(Sections(sections)) => parser.file(sections),
         Err(error) => parser.found.problems.add("not a definitions file", error),
@@ -80,6 +80,8 @@ struct Parser {
     names: HashSet<Name>,
     /// Queues that were skipped, by vhost. Their bindings are skipped too.
     left_out: HashSet<(Name, Name)>,
+    /// The queues in the file, if RabbitMQ wrote it. That leaves out transient queues, but not their bindings.
+    rabbitmq_queues: Option<HashSet<(Name, Name)>>,
 }
 
 impl Parser {
@@ -88,9 +90,10 @@ impl Parser {
         if let Some(Ok(home)) = home {
             self.home = home.into();
         }
+        self.rabbitmq_queues = sections.contains_key("rabbitmq_version").then(HashSet::new);
         self.section(&mut sections, "vhosts", Self::vhost);
         self.section(&mut sections, "users", Self::user);
-        if sections.contains_key("rabbit_version") {
+        if self.rabbitmq_queues.is_some() {
             self.drop_default_password();
         }
         self.section(&mut sections, "permissions", Self::permission);
@@ -263,6 +266,7 @@ impl Parser {
 
     fn queue(&mut self, entry: QueueEntry) {
         let (vhost, name) = (self.vhost_of(entry.vhost), self.intern(&entry.name));
+        self.rabbitmq_queues.iter_mut().for_each(|listed| _ = listed.insert((vhost.clone(), name.clone())));
         if name.starts_with("amq.") {
             self.found.skipped.add(subject("queue", &name, &vhost), "its name was made by a broker, for one client");
             self.left_out.insert((vhost, name));
@@ -290,8 +294,15 @@ impl Parser {
         let vhost = self.vhost_of(entry.vhost);
         let (source, to) = (self.intern(&entry.source), self.intern(&entry.destination));
         let is_implicit = source.is_empty() && *to == *entry.routing_key;
+        let queue = (vhost.clone(), to.clone());
         let destination = match entry.destination_type {
-            DestinationType::Queue if is_implicit || self.left_out.contains(&(vhost.clone(), to.clone())) => return,
+            DestinationType::Queue if is_implicit || self.left_out.contains(&queue) => return,
+            DestinationType::Queue if self.rabbitmq_queues.as_ref().is_some_and(|listed| !listed.contains(&queue)) => {
+                let why = "RabbitMQ exported no such queue, so it was a client's temporary one";
+                self.found.skipped.add(subject("the bindings of queue", &to, &vhost), why);
+                self.left_out.insert(queue);
+                return;
+            }
             DestinationType::Queue => Destination::Queue(to),
             DestinationType::Exchange => Destination::Exchange(to),
         };

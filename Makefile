@@ -48,6 +48,9 @@ bench: build ## Measure the broker beside its peers
 	bench/run
 	@scripts/setup test
 	bench/replication
+	bench/market-day
+	bench/disturbed
+	bench/workers
 
 fuzz: ## Run every fuzz target for ten minutes, guided by coverage
 	@scripts/setup fuzz

@@ -1,5 +1,5 @@
 # Thin entry points. Each installs what it lacks, and says so first.
-export PATH := $(PATH):$(HOME)/.cargo/bin:/usr/sbin:/sbin
+export PATH := $(CURDIR)/.tools/node/bin:$(PATH):$(HOME)/.cargo/bin:/usr/sbin:/sbin
 
 .PHONY: help run start stop build image package test test-appliance lint bench fuzz
 .NOTPARALLEL:

@@ -53,16 +53,17 @@ def running(command: Sequence[object]) -> Iterator[subprocess.Popen[bytes]]:
             process.kill()
 
 
+def cpu_ticks(pid: int) -> int:
+    """User and system time, in hundredths of a second."""
+    return sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]))
+
+
 def wait_for_rest(pid: int) -> None:
     """Gives a process up to 5 s to finish its background work, which would be charged to the next measurement."""
-
-    def ticks() -> int:
-        return sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]))
-
     for _ in range(50):
-        before = ticks()
+        before = cpu_ticks(pid)
         time.sleep(0.1)
-        if ticks() - before <= 1:
+        if cpu_ticks(pid) - before <= 1:
             return
 
 

@@ -50,6 +50,8 @@ def test_a_single_broker_becomes_a_group_and_goes_back(make_member, tmp_path):
         b.tls_context().wrap_socket(plain, server_hostname="192.0.2.9").close()
 
     b.ctl("cluster", "set", "--require-standby", "true")
+    # A kill may undo the last acknowledgements, but none that came before a confirmed message.
+    send(b, [10])
     for member in (a, b, c):
         member.kill()
     leader = whole([member.start() for member in (a, b, c)])
@@ -65,10 +67,10 @@ def test_a_single_broker_becomes_a_group_and_goes_back(make_member, tmp_path):
     wait_until(lambda: a.cluster()["role"] == "removed")
     a.ctl("--yes", "cluster", "leave")
     assert a.ctl_json("queue", "list") == [] and a.admin_password != b.admin_password
-    send(b, [10])
+    send(b, [11])
     b.ctl("cluster", "leave")
     assert "single broker" in b.ctl("cluster", "status").stdout
-    assert numbers(b.restart(kill=True), certificate=certificate) == list(range(2, 11))
+    assert numbers(b.restart(kill=True), certificate=certificate) == list(range(2, 12))
 
 
 def test_a_token_works_once_and_a_mistake_costs_nothing(make_member):

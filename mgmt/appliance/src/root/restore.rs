@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::{Report, lock_disks};
 use crate::host;
@@ -20,21 +20,27 @@ pub fn restore(backup: impl Read, report: &Report) -> Result<()> {
     ensure!(!Path::new(STANDING).exists(), "this box is in a group: take it out first, with `pillarctl cluster leave`");
     // A power cut may have left one.
     as_broker("rm", ["-rf", STAGE])?;
-    let outcome = unpack_and_switch(backup, report);
-    outcome.and(as_broker("rm", ["-rf", STAGE]))
+    let unpacked = unpack(backup, report);
+    // If a switch fails, either place may hold the old data, so neither is deleted.
+    let broke_off = || format!("the restore broke off, with the old data in {JOURNAL} or in {STAGED_JOURNAL}");
+    let is_refused = unpacked.is_ok() && !switch().with_context(broke_off)?;
+    if is_refused {
+        switch().with_context(broke_off)?;
+    }
+    let cleared = as_broker("rm", ["-rf", STAGE]);
+    ensure!(
+        !is_refused,
+        "the broker does not start on the backup, and has its old data back: `journalctl -u pillarbox` says why"
+    );
+    unpacked.and(cleared)
 }
 
 /// The broker serves on until the whole backup has come and has been checked.
-fn unpack_and_switch(backup: impl Read, report: &Report) -> Result<()> {
+fn unpack(backup: impl Read, report: &Report) -> Result<()> {
     let mut unpack = host::as_broker("pillarbox")?;
     report.note(host::run_with_input(unpack.args(["store", "restore", "-", STAGE]), backup)?.trim());
     report.note("Restarting the broker.");
-    as_broker("mkdir", ["-p", JOURNAL])?;
-    if switch()? {
-        return Ok(());
-    }
-    switch()?;
-    bail!("the broker does not start on the backup, and has its old data back: `journalctl -u pillarbox` says why")
+    as_broker("mkdir", ["-p", JOURNAL])
 }
 
 /// The two journals change places in one step, so a power cut leaves one of them whole. Returns whether it started.

@@ -112,7 +112,8 @@ impl Steward {
 
     fn report(&self, metrics: &Metrics) -> Report {
         let (shared, goal) = (&self.life.shared, self.commits.back().copied().unwrap_or(0).max(1));
-        let paired = shared.term.lock().as_ref().filter(|term| term.holds()).map(|term| term.is_paired());
+        let term = shared.term.lock().clone().filter(|term| term.holds());
+        let (paired, serves) = (term.as_ref().map(|term| term.is_paired()), term.is_some_and(|term| term.serves()));
         let (mut board, slots) = (shared.board.lock(), self.life.log.slots.lock());
         let members = metrics.membership_config.nodes().map(|(name, seat)| {
             let (own, notes) = (*name == metrics.id, board.peer(name));
@@ -132,7 +133,7 @@ impl Steward {
         });
         let members: Vec<_> = members.collect();
         let copies = members.iter().filter(|member| member.in_step && !member.seat.witness).count() as u64;
-        Report { copies: if paired == Some(true) { copies.max(2) } else { copies }, members }
+        Report { copies: if paired == Some(true) { copies.max(2) } else { copies }, serves, members }
     }
 
     /// Gives a vote to those who have caught up, and ends a change of voters that an earlier leader began.
@@ -215,8 +216,12 @@ impl Steward {
             let (seat, voter) = (shared.setup.locate(name, seat), is_voter(metrics, name));
             MemberView { name: name.clone(), seat, voter, reachable: trouble.is_none(), trouble, ..Default::default() }
         });
+        if own_report.is_some() {
+            // What an earlier leader said must not pass for the next one's word.
+            board.report = Report::default();
+        }
         let told = (heard && !board.report.members.is_empty()).then(|| board.report.clone());
-        let report = own_report.or(told).unwrap_or_else(|| Report { copies: 0, members: listed.collect() });
+        let report = own_report.or(told).unwrap_or_else(|| Report { members: listed.collect(), ..Report::default() });
 
         let is_witness = |name: &String| metrics.membership_config.get_node(name).is_some_and(|seat| seat.witness);
         let detail = match &leader {

@@ -34,6 +34,7 @@ pub struct Term {
     pub proposals: Proposals,
     valid_until: Mutex<Instant>,
     paired: AtomicBool,
+    serves: AtomicBool,
     standby_disk_low: AtomicBool,
 }
 
@@ -45,6 +46,15 @@ impl Term {
 
     pub fn standby_disk_low(&self) -> bool {
         self.standby_disk_low.load(Relaxed)
+    }
+
+    /// Lets the other members know that the client ports are open.
+    pub fn begin_serving(&self) {
+        self.serves.store(true, Relaxed);
+    }
+
+    pub(crate) fn serves(&self) -> bool {
+        self.serves.load(Relaxed)
     }
 
     pub(crate) fn is_paired(&self) -> bool {
@@ -74,6 +84,7 @@ impl Life {
             proposals: Proposals::new(self.shared.journal.next_id()),
             valid_until: Mutex::new(began),
             paired: AtomicBool::new(false),
+            serves: AtomicBool::new(false),
             standby_disk_low: AtomicBool::new(false),
         });
         let mut run = Run { life: self.clone(), term: term.clone(), number, copies: Copies::default(), linger: true };

@@ -42,6 +42,8 @@ pub enum State {
 pub struct Report {
     /// How many members keep what is confirmed. A witness does not count.
     pub copies: u64,
+    /// Whether the leader has opened its client ports.
+    pub serves: bool,
     pub members: Vec<MemberView>,
 }
 

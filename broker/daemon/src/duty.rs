@@ -157,7 +157,8 @@ impl Duty {
         match (started, term.proposals.check_running()) {
             (Ok(()), _) => {
                 info!("this member now serves clients");
-                (*group.term.lock(), self.next_sharing) = (Some(term), Instant::now());
+                (*group.term.lock(), self.next_sharing) = (Some(term.clone()), Instant::now());
+                term.begin_serving();
             }
             // Such as a port that is taken. Leaving lets another member serve.
             (Err(error), Ok(())) if group.journal.replica().is_ok_and(|it| !it.pressure().failed) => return Err(error),

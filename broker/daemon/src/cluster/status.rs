@@ -43,6 +43,7 @@ impl Group {
             term: view.term,
             failovers: view.failovers,
             copies: if active.is_some() { view.report.copies.max(1) } else { 0 },
+            active_is_ready: serving || (active.is_some() && view.report.serves),
             require_standby: view.settings.require_standby,
             floating_address: view.settings.floating_address,
             active,

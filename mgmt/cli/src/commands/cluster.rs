@@ -117,7 +117,7 @@ impl Command {
             Self::Join { place, witness, token_stdin } => join(cx, place.into(), witness, token_stdin),
             Self::Switchover { name } => {
                 let heir = cx.call(&SwitchOver { to: name })?;
-                let group = wait_for(cx, "find its new active", |group| group.active.is_some() && group.copies > 1)?;
+                let group = wait_for(cx, "find its new active", |group| group.active_is_ready && group.copies > 1)?;
                 cx.report(&group, format_args!("{heir} is now the active."))
             }
             Self::Remove { name } => {

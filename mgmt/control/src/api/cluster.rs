@@ -21,6 +21,8 @@ pub struct ClusterStatus {
     pub detail: Option<String>,
     /// The member that serves clients.
     pub active: Option<String>,
+    /// Whether the active has read its journal and opened its client ports.
+    pub active_is_ready: bool,
     pub term: u64,
     /// How often this process has seen another member become the active.
     pub failovers: u64,

@@ -43,7 +43,14 @@ def test_a_stuck_queue_is_found_and_mended_and_its_dead_letters_replayed(console
         expect(body).to_contain_text("00000000 7b 22 69 6e")
         console.button("Text").click()
         expect(body).to_have_text(POISON)
-        console.button("Next").click()
+        held = []
+        page.route("**/messages?*", lambda route: held.append(route), times=1)
+        for _ in range(2):
+            console.button("Next").click()
+        expect(page.get_by_label("Choose message 1", exact=True)).to_be_visible()
+        wait_until(lambda: page.evaluate("true") and held, "the request for the next page")
+        held[0].continue_()
+        expect(page.get_by_label("Choose message 26", exact=True)).to_be_visible()
         expect(body).to_contain_text("INV-20442")
         console.button("Previous").click()
         assert api.payloads("invoices") == before

@@ -4,6 +4,8 @@ import { events, read, type Refusal } from "./api";
 export interface Reading<T> {
   value?: T;
   error?: Refusal;
+  /** Where the value came from. It lags behind a change of the address. */
+  address?: string;
 }
 
 /**
@@ -19,7 +21,7 @@ export function useRead<T>(address: string | null, seconds = 3, body?: unknown):
       const turn = ++newest;
       clearTimeout(timer);
       const outcome: Reading<T> = await read<T>(address, body).then(
-        (value) => ({ value }),
+        (value) => ({ value, address }),
         (error: Refusal) => ({ error }),
       );
       if (turn !== newest) return;

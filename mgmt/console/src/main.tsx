@@ -1,7 +1,7 @@
 // The frame around every page, and the choice of page by the address's fragment.
 
 import { render, type ComponentChildren as Children } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { currentSession, events, isAdministrator, isMonitor, logOut, resume, type Refusal } from "./api";
 import { useEvent, useRead } from "./hooks";
 import { Certificates } from "./pages/certificates";
@@ -76,7 +76,8 @@ function Frame({ user }: { user: string }) {
   // A user who may not see the status is still told when this broker does not serve.
   const { value: status, error: trouble } = useRead<Status>(isMonitor() ? "pillarbox/status" : "health/checks/is-in-service");
   const passive = passiveGroup(status);
-  useEffect(() => {
+  // Before the page is shown, or it would take the focus from someone who has begun to type.
+  useLayoutEffect(() => {
     setOpen(false);
     main.current?.focus({ preventScroll: true });
     scrollTo(0, 0);

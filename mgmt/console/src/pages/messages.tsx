@@ -1,6 +1,6 @@
 // The message browser. Reading consumes nothing, and leaves the order as it is.
 
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { change, download, noteChange, path, read } from "../api";
 import { bytes, count, duration, hexDump, indentJson, plural, text } from "../format";
 import { useRead } from "../hooks";
@@ -30,16 +30,20 @@ function lastDeath(message: Message): Death | undefined {
 export function Messages({ queue }: { queue: Queue }) {
   const address = path`pillarbox/queues/${queue.vhost}/${queue.name}`;
   // The last id of each page before this one.
-  const [trail, setTrail] = useState<string[]>([]);
+  const [wantedTrail, setTrail] = useState<string[]>([]);
   const [round, setRound] = useState(0);
   const [ticked, setTicked] = useState<string[]>([]);
   const [openId, setOpenId] = useState<string>();
-  const reading = useRead<Message[]>(`${address}/messages?count=${PAGE_SIZE}&after=${trail.at(-1) ?? ""}&round=${round}`, 0);
+  const wanted = `${address}/messages?count=${PAGE_SIZE}&after=${wantedTrail.at(-1) ?? ""}&round=${round}`;
+  const reading = useRead<Message[]>(wanted, 0);
+  // Until the wanted page has come, the rows keep their numbers, and the buttons count from them.
+  const shownTrail = useRef(wantedTrail);
+  const trail = reading.value && reading.address !== wanted ? shownTrail.current : (shownTrail.current = wantedTrail);
   const messages = reading.value ?? [];
   const open = messages.find((message) => message.id === openId) ?? messages[0];
   const chosen = messages.filter((message) => ticked.includes(message.id));
   const ids = chosen.map((message) => message.id);
-  useEffect(() => setTicked([]), [trail]);
+  useEffect(() => setTicked([]), [wantedTrail]);
 
   const take = (action: string, done: string, to?: string) =>
     change<Taken>("POST", `${address}/${action}`, { ids, to }).then((taken) => report(done, taken));

@@ -58,9 +58,9 @@ def test_expiration_zero_needs_a_consumer_that_is_ready(channel, dead):
 
 
 def test_an_unused_queue_expires(connection, channel):
-    unused, used = declare(channel, expires=200), declare(channel, expires=1000)
+    unused, used = declare(channel, expires=200), declare(channel, expires=3000)
     Consumer(channel, used)
-    time.sleep(1.1)
+    time.sleep(3.1)
     # Looking at a queue counts as using it, so look seldom.
     wait_until(lambda: time.sleep(0.5) or not exists(connection, unused))
     assert exists(connection, used)

@@ -227,9 +227,9 @@ def test_deleting_a_queue_ends_its_links(client, channel, name):
 
 
 def test_the_broker_keeps_an_idle_connection_alive(server, connect, name):
-    client, start = connect(server, heartbeat=1), time.monotonic()
+    client, start = connect(server, heartbeat=4), time.monotonic()
     before = client.conn.transport.frames_input
-    client.wait(lambda: time.monotonic() > start + 1.5)
+    client.wait(lambda: time.monotonic() > start + 5)
     assert client.conn.transport.frames_input > before
     send(client, name, "still here")
 

@@ -10,7 +10,6 @@ NODE = Path(__file__).parent / "node"
 
 
 def test_amqplib(tls_server):
-    subprocess.run(["npm", "ci", "--prefer-offline", "--no-audit", "--no-fund"], cwd=NODE, check=True)
     # TLS names the server by host name, never by address.
     urls = {f"{role.upper()}_URL": tls_server.url(role).replace("127.0.0.1", "localhost") for role in ROLES}
     env = os.environ | urls | {"NODE_EXTRA_CA_CERTS": str(tls_server.ca)}

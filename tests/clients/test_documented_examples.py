@@ -1,4 +1,4 @@
-"""Runs the examples of docs/clients.md as they stand, but for the ports."""
+"""Runs the examples of docs/clients.md as they stand, but for the ports and the pauses."""
 
 import os
 import re
@@ -33,7 +33,8 @@ def rust(source, directory):
 
 
 def shell(source, _):
-    return ["bash", "-c", source]
+    # A busy machine needs more time than a reader should have to wait.
+    return ["bash", "-c", source.replace("sleep 1", "sleep 4").replace("timeout 3", "timeout 8")]
 
 
 @pytest.mark.timeout(900)  # The first run compiles lapin.

@@ -100,6 +100,8 @@ def test_a_token_works_once_and_a_mistake_costs_nothing(make_member):
     # A member that lost its disk comes back under its name.
     join(c, a.ctl("cluster", "invite").stdout)
     whole([a, b, c])
+    # It changes nothing, but waits for the change of voters to end.
+    a.ctl("cluster", "set", "--require-standby", "false")
     b.wipe()
     wait_until(lambda: "group_incomplete" in a.alarms())
     join(b.start(), a.ctl("cluster", "invite").stdout)

@@ -250,14 +250,14 @@ def test_a_standbys_agent_shows_role_lag_and_failovers(make_group, make_agent, t
         agent = make_agent(standby, snmp=f'[[snmp.target]]\naddress = "{traps}"\ncommunity = "traps"\n')
         receiver.wait_for("pbxBrokerUp")
         assert [agent.fetch(path, login=None).status for path in ("/healthz", "/readyz")] == [200, 503]
-        wait_until(lambda: "pillarbox_cluster_copies 2" in agent.fetch("/metrics").text)
-        metrics = agent.fetch("/metrics").text
-        assert 'pillarbox_cluster_role{role="standby"} 1' in metrics
-        assert f'pillarbox_cluster_member_lag_bytes{{member="{standby.name}"}} 0' in metrics
+        # A standby shows the active's last report, which may be from the group's first moments.
+        lag = f'pillarbox_cluster_member_lag_bytes{{member="{standby.name}"}} 0'
+        metrics = {"pillarbox_cluster_copies 2", 'pillarbox_cluster_role{role="standby"} 1', lag}
+        wait_until(lambda: metrics <= set(agent.fetch("/metrics").text.splitlines()))
         assert agent.fetch("/metrics", login=("app", "wrong")).status == 401
-        rows = {row["Name"]: (row["Role"], row["InStep"], row["Lag"]) for row in agent.manager.table("pbxMemberTable")}
-        roles = {leader.name: "active", standby.name: "standby", "c": "witness"}
-        assert {name: row[:2] for name, row in rows.items()} == {name: (role, "true") for name, role in roles.items()}
+        rows = {(leader.name, "active", "true"), (standby.name, "standby", "true"), ("c", "witness", "true")}
+        table = agent.manager.table
+        wait_until(lambda: {(row["Name"], row["Role"], row["InStep"]) for row in table("pbxMemberTable")} == rows)
         assert "Wrong Type" not in agent.manager.run("snmpbulkwalk", "pbxCluster").stdout
 
         leader.kill()

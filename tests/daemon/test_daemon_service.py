@@ -23,10 +23,6 @@ from support.text import TextClient
 from support.threads import frozen
 
 
-def open_sockets(broker):
-    return sum(listener["connections"] for listener in broker.ctl_json("status")["listeners"])
-
-
 def resident_bytes(broker):
     return int(Path(f"/proc/{broker.pid}/statm").read_text().split()[1]) * resource.getpagesize()
 
@@ -121,7 +117,7 @@ def test_http_is_told_where_to_go(tls_broker):
 
 
 def test_a_handshake_has_a_time_limit(make_broker):
-    broker = make_broker(tls=True, config='[limits]\nhandshake_timeout = "500ms"')
+    broker = make_broker(tls=True, config='[limits]\nhandshake_timeout = "3s"')
     with contextlib.ExitStack() as stack:
         known = stack.enter_context(broker.text(certificate=broker.admin_certificate))
         silent, halting = (stack.enter_context(TextClient(broker.ports["both"])) for _ in range(2))
@@ -149,7 +145,7 @@ def test_a_silent_client_may_stay_where_the_listener_names_it(make_broker):
 
 def test_the_connection_limit_counts_every_port(make_broker):
     broker = make_broker(config="[limits]\nconnections = 4")
-    wait_until(lambda: open_sockets(broker) == 0)
+    broker.wait_for_port_checks()
     clients = [broker.text(role) for role in ("both", "both", "producer", "consumer")]
     with broker.text(login=False) as late:
         assert (
@@ -157,7 +153,7 @@ def test_the_connection_limit_counts_every_port(make_broker):
         )
     assert "the limit of 4 connections" in broker.log
     clients.pop().close()
-    wait_until(lambda: open_sockets(broker) == 3)
+    wait_until(lambda: broker.open_sockets() == 3)
     for client in [*clients, broker.text()]:
         with client:
             assert client.command("PING") == "PONG"

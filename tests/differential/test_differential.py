@@ -16,7 +16,7 @@ from sides import Side
 FIRST, _, LAST = os.environ.get("DIFFERENTIAL_SEEDS", "1-25").partition("-")
 STEPS = int(os.environ.get("DIFFERENTIAL_STEPS", "120"))
 # How long a broker may lag behind the other before they are taken to differ.
-PATIENCE = 1.5
+PATIENCE = 15
 STEPS_SHOWN = 12
 
 

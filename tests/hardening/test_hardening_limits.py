@@ -27,14 +27,10 @@ def stack():
 def limited(make_broker):
     def start(limits, **options):
         broker = make_broker(config=f"[limits]\n{limits}", definitions=SECOND_USER, **options)
-        wait_until(lambda: open_sockets(broker) == 0, "the port checks to end")
+        broker.wait_for_port_checks()
         return broker
 
     return start
-
-
-def open_sockets(broker):
-    return sum(listener["connections"] for listener in broker.ctl_json("status")["listeners"])
 
 
 def ask(broker, line=f"LOGIN app {PASSWORD}", address=HOST):
@@ -76,7 +72,7 @@ def test_a_limit_on_connections(limited, stack, key, words, tls):
     with broker.text(login=False) as late:
         assert words in late.command(f"LOGIN app {PASSWORD}")
     first.close()
-    wait_until(lambda: open_sockets(broker) == 1)
+    wait_until(lambda: broker.open_sockets() == 1)
     broker.text().close()
 
 

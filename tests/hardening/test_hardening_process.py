@@ -16,7 +16,7 @@ from support.broker import Broker
 from support.definitions import PASSWORD
 from support.system import ROOT, accepts, program, wait_until
 from support.text import TextClient
-from support.threads import frozen
+from support.threads import frozen, threads
 
 
 @pytest.fixture
@@ -30,16 +30,6 @@ def make_agent(tmp_path):
     yield make
     for agent in agents:
         agent.kill()
-
-
-def threads(pid):
-    """The fields of each thread's status, with its niceness."""
-    for task in Path(f"/proc/{pid}/task").iterdir():
-        try:
-            fields = dict(map(str.strip, line.split(":", 1)) for line in (task / "status").read_text().splitlines())
-            yield fields | {"Nice": os.getpriority(os.PRIO_PROCESS, int(task.name))}
-        except (FileNotFoundError, ProcessLookupError):
-            continue
 
 
 def filters(pid):

@@ -52,8 +52,9 @@ class Proxy:
             except OSError:
                 return _end(client)
             self._sockets += [client, server]
+            for own in (client, server):
+                own.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         for source, sink in ((client, server), (server, client)):
-            sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             threading.Thread(target=self._copy, args=(source, sink, source is server), daemon=True).start()
 
     def _copy(self, source, sink, counts):

@@ -25,8 +25,8 @@ def test_an_edge_keeps_accepting_while_its_link_is_down_and_says_so(make_broker,
 
     doctor = edge.ctl("--json", "doctor", "--watch", "0.2", check=False)
     assert doctor.returncode == 1 and "link_down" in [finding["check"] for finding in json.loads(doctor.stdout)]
-    proxy.mend()
     edge.ctl("link", "restart", "up")
+    proxy.mend()
     wait_for(edge, "up", state="running", forwarded=30)
     assert drain(open_channel(core), "all") == BODIES
 

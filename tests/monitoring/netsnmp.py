@@ -64,7 +64,12 @@ def mib_path():
             subprocess.run(["dpkg-deb", "-x", *Path(scratch).glob("*.deb"), scratch], check=True)
             (found,) = Path(scratch).glob("usr/lib/erlang/lib/snmp-*/mibs")
             (found / "STANDARD-MIB.mib").unlink()  # SNMPv2-MIB's objects again, under other names
-            found.rename(standard)
+            try:
+                found.rename(standard)
+            except OSError:
+                # Another of pytest's workers may have been quicker.
+                if not standard.exists():
+                    raise
     return f"{MIB.parent}:{standard}:/usr/share/snmp/mibs"
 
 

@@ -7,7 +7,7 @@ import time
 import pytest
 from monitoring.netsnmp import EVERY_USER, USER, Receiver
 from monitoring.traffic import HOSTILE, channel, fill, make_certificate
-from support.system import HOST, free_port
+from support.system import HOST, free_port, wait_until
 
 # Net-SNMP has no IF-MIB here to name these from.
 LINK_DOWN, LINK_UP = "snmpTraps.3", "snmpTraps.4"
@@ -31,6 +31,10 @@ def receiver(tmp_path):
         yield running
 
 
+def senders(receiver, name):
+    return {notification.security for notification in receiver.received(name)}
+
+
 @pytest.mark.parametrize("kind", ["TRAP2", "INFORM"])
 def test_every_algorithm_notifies(make_agent, tmp_path, kind):
     targets = {new_address(): user for user in [*EVERY_USER, None]}
@@ -42,12 +46,11 @@ def test_every_algorithm_notifies(make_agent, tmp_path, kind):
 
     with Receiver(tmp_path, targets, EVERY_USER, None if inform else engine_id) as receiver:
         agent.start()
-        # The second is sent only once the first is acknowledged.
-        receiver.wait_for("pbxBrokerDown", len(targets))
         expected = {f"{kind}, SNMP v3, user {user.name}, context " for user in EVERY_USER}
         expected.add(f"{kind}, SNMP v2c, community traps")
-        for name in ("coldStart", "pbxBrokerDown"):
-            assert {notification.security for notification in receiver.received(name)} == expected
+        # The second is sent only once the first is acknowledged.
+        wait_until(lambda: senders(receiver, "pbxBrokerDown") >= expected, "every target's notifications", 30)
+        assert senders(receiver, "coldStart") == senders(receiver, "pbxBrokerDown") == expected
 
 
 def test_an_inform_is_repeated_until_the_receiver_is_there_and_no_longer(make_agent, tmp_path):
@@ -55,9 +58,12 @@ def test_an_inform_is_repeated_until_the_receiver_is_there_and_no_longer(make_ag
     make_agent(snmp="".join(target(address, user, inform=True) for address, user in targets.items()))
     time.sleep(0.5)
     with Receiver(tmp_path, targets, [USER]) as receiver:
-        receiver.wait_for("pbxBrokerDown", 2)
-        time.sleep(1.5)
-        assert len(receiver.received("pbxBrokerDown")) == 2
+        wait_until(lambda: len(senders(receiver, "pbxBrokerDown")) == 2, "both informs", 30)
+        # A repeat may have crossed the acknowledgement.
+        time.sleep(1)
+        count = len(receiver.received("pbxBrokerDown"))
+        time.sleep(2.5)
+        assert len(receiver.received("pbxBrokerDown")) == count
 
 
 def test_a_link_going_down_and_up(make_agent, tmp_path):

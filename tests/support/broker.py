@@ -87,6 +87,18 @@ class Broker:
             raise
         return self
 
+    def open_sockets(self) -> int:
+        return sum(listener["connections"] for listener in self.ctl_json("status")["listeners"])
+
+    def wait_for_port_checks(self) -> None:
+        """Until the connections with which `start` tried the ports have come and gone."""
+
+        def ended() -> bool:
+            listeners = self.ctl_json("status")["listeners"]
+            return all(own["accepted"] + own["refused"] and not own["connections"] for own in listeners)
+
+        wait_until(ended, "the port checks to end")
+
     def stop(self, timeout: float = 30) -> int:
         """Sends SIGTERM, and returns the exit status."""
         assert self.process, "the broker was never started"

@@ -1,6 +1,7 @@
 """Runs the members of a group."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -38,6 +39,9 @@ class Member(Broker):
     def signal(self, number: signal.Signals) -> None:
         assert self.process, "the member was never started"
         self.process.send_signal(number)
+        if number == signal.SIGSTOP:
+            # Its threads run on until one of them has seen the signal.
+            os.waitpid(self.process.pid, os.WUNTRACED)
 
     def wipe(self) -> None:
         self.kill()

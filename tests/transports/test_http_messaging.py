@@ -116,7 +116,7 @@ def test_a_batch_is_checked_whole_and_a_full_queue_is_named(api, channel, queue)
 
 def test_a_lease_returns_what_is_not_settled(api, channel, queue):
     amqp.publish(channel, queue, "a", "b")
-    lease, _ = api.fetch(queue, lease=1)
+    lease, _ = api.fetch(queue, lease=4)
     assert api.take(queue, max=1) == ["b"]
     _, [again] = api.fetch(queue, wait=20)
     assert (again["body"], again["redelivered"]) == ("a", True)

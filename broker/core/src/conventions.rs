@@ -49,9 +49,14 @@ impl Properties {
         fields.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect()
     }
 
-    /// `None` also if `expiration` is not a number of milliseconds within the limit.
+    /// `None` also if `expiration` is not valid.
     pub fn time_to_live(&self) -> Option<Duration> {
-        let millis = self.expiration.as_ref()?.lossy().parse().ok()?;
+        Self::parse_expiration(self.expiration.as_ref()?)
+    }
+
+    /// `None` unless it is a number of milliseconds within the limit.
+    pub fn parse_expiration(text: &[u8]) -> Option<Duration> {
+        let millis = str::from_utf8(text).ok()?.parse().ok()?;
         (millis <= Self::MAX_EXPIRATION_MS).then(|| Duration::from_millis(millis))
     }
 

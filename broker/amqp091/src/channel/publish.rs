@@ -213,10 +213,8 @@ fn check_user_id(claimed: &[u8], link: &Link<'_>) -> Result {
 }
 
 fn parse_expiration(text: &[u8]) -> Result<Duration> {
-    let most = Properties::MAX_EXPIRATION_MS;
-    let millis = str::from_utf8(text).ok().and_then(|text| text.parse().ok()).filter(|&millis| millis <= most);
-    millis.map(Duration::from_millis).ok_or_else(|| {
-        let text = String::from_utf8_lossy(text);
+    Properties::parse_expiration(text).ok_or_else(|| {
+        let (text, most) = (String::from_utf8_lossy(text), Properties::MAX_EXPIRATION_MS);
         exception!(PreconditionFailed, "invalid expiration '{text}': it must be 0 to {most} milliseconds")
     })
 }

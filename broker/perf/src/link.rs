@@ -90,6 +90,13 @@ impl Link {
 
     /// Reads once. Returns false when nothing came within a moment.
     pub fn receive(&mut self) -> Result<bool> {
+        // The handshake's last read may have brought data too.
+        if let Some(tls) = &mut self.tls
+            && !tls.wants_read()
+            && take_plaintext(tls, &mut self.input)? > 0
+        {
+            return Ok(true);
+        }
         let room = if self.tls.is_some() {
             self.encrypted.resize(self.read_size, 0);
             &mut self.encrypted
@@ -138,9 +145,14 @@ fn encrypt(tls: &mut rustls::Connection, plain: &[u8], socket: &mut TcpStream) -
 fn decrypt(tls: &mut rustls::Connection, mut wire: &[u8], input: &mut Input) -> Result<()> {
     // It takes nothing more after the peer's close_notify.
     while !wire.is_empty() && tls.read_tls(&mut wire)? > 0 {
-        let ready = tls.process_new_packets()?.plaintext_bytes_to_read();
-        tls.reader().read_exact(input.room(ready))?;
-        input.end += ready;
+        take_plaintext(tls, input)?;
     }
     Ok(())
+}
+
+fn take_plaintext(tls: &mut rustls::Connection, input: &mut Input) -> Result<usize> {
+    let ready = tls.process_new_packets()?.plaintext_bytes_to_read();
+    tls.reader().read_exact(input.room(ready))?;
+    input.end += ready;
+    Ok(ready)
 }

@@ -133,6 +133,7 @@ fn workers() -> std::io::Result<Runtime> {
     tokio::runtime::Builder::new_multi_thread()
         .enable_all()
         .thread_name("connections")
+        .event_interval(net::EVENT_INTERVAL)
         .max_blocking_threads(PASSWORD_THREADS)
         .thread_keep_alive(Duration::from_secs(1))
         .build()

@@ -39,10 +39,7 @@ impl HeavyLine {
 
     /// Keep the place for one run.
     pub async fn wait(&self) -> Option<SemaphorePermit<'_>> {
-        let place = self.places.acquire().await.ok();
-        // The thread now runs what else is waiting and looks for ready sockets. Other heavy tasks find no place.
-        tokio::task::yield_now().await;
-        place
+        self.places.acquire().await.ok()
     }
 }
 

@@ -18,6 +18,7 @@ mod sctp;
 mod seat;
 mod tls;
 mod transport;
+mod waiting;
 mod websocket;
 
 pub use bridge::{BridgeOptions, bridge};
@@ -25,6 +26,7 @@ pub use handshakes::give_way;
 pub(crate) use heavy::HeavyLine;
 pub use leases::keep_leases;
 pub use ports::Ports;
+pub(crate) use waiting::EVENT_INTERVAL;
 
 /// What clients are told on SIGTERM.
 pub const SHUTDOWN_REASON: &str = "the broker is shutting down";

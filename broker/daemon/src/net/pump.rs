@@ -24,6 +24,7 @@ use super::heavy::HEAVY_RUN;
 use super::listen::Seat;
 use super::log;
 use super::transport::Transport;
+use super::waiting::Waiter;
 
 /// After this many turns, or sooner if they have read this much, other tasks get the thread. Consumers then find a
 /// producer's messages in their inboxes, and still in the cache.
@@ -47,21 +48,26 @@ pub fn run<T: Transport>(
     let start: Box<dyn FnOnce(Waker) -> Box<Pump<T>> + Send> =
         Box::new(move |waker| Box::new(Pump::new(link, seat, peer, speech, opened, waker)));
     async move {
-        let mut pump = start(poll_fn(|cx| Poll::Ready(cx.waker().clone())).await);
+        let waiter = Waiter::new(poll_fn(|cx| Poll::Ready(cx.waker().clone())).await);
+        let waker = Waker::from(waiter.clone());
+        let mut pump = start(waker.clone());
         let node = pump.driven.seat.node.clone();
         let (mut heavy, mut place) = (None, None);
         loop {
+            waiter.begin_run();
             // The pump bounds its own runs, and counts on each `Pending` being a real one.
-            let pause = unconstrained(poll_fn(|cx| Poll::Ready(pump.poll_run(cx)))).await;
+            let pause = unconstrained(poll_fn(|_| Poll::Ready(pump.poll_run(&mut Context::from_waker(&waker))))).await;
             drop(place.take());
             heavy = pump.is_heavy.then(|| heavy.unwrap_or_else(|| node.heavy_line.join()));
             match pause {
                 Poll::Ready(Pause::Finished) => break,
-                Poll::Ready(Pause::Busy) => tokio::task::yield_now().await,
+                Poll::Ready(Pause::Busy) => waiter.let_others_run().await,
                 Poll::Pending => next_wake().await,
             }
             if pump.is_heavy && node.heavy_line.is_crowded() {
                 place = node.heavy_line.wait().await;
+                // Quiet connections go first. Other heavy ones find no place.
+                waiter.let_others_run().await;
             }
         }
         drop(heavy);

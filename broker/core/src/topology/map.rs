@@ -3,17 +3,19 @@
 use std::borrow::Borrow;
 use std::hash::Hash;
 
+use super::shallow_map::ShallowMap;
+
 pub(crate) type Map<K, V> = imbl::GenericHashMap<K, V, ahash::RandomState, imbl::shared_ptr::DefaultSharedPtr>;
 
 const FEW: usize = 8;
 
-/// A list while it is short. Most maps in a trie hold one entry, and a node of [`Map`] has room for dozens.
+/// A list while it is short. Most maps in a trie hold one entry.
 #[derive(Clone)]
 pub(crate) enum SmallMap<K, V> {
     /// In place, which saves an allocation and a cache miss.
     One((K, V)),
     Few(Vec<(K, V)>),
-    Many(Box<Map<K, V>>),
+    Many(Box<ShallowMap<K, V>>),
 }
 
 impl<K, V> Default for SmallMap<K, V> {
@@ -70,6 +72,7 @@ impl<K: Clone + Eq + Hash, V: Clone> SmallMap<K, V> {
 
     /// The key must be new.
     pub fn insert(&mut self, key: K, value: V) {
+        debug_assert!(self.get(&key).is_none());
         match self {
             Self::Few(list) if list.is_empty() => *self = Self::One((key, value)),
             Self::One(first) => *self = Self::Few(vec![first.clone(), (key, value)]),
@@ -77,8 +80,12 @@ impl<K: Clone + Eq + Hash, V: Clone> SmallMap<K, V> {
                 list.reserve_exact(1);
                 list.push((key, value));
             }
-            Self::Few(list) => *self = Self::Many(Box::new(list.drain(..).chain([(key, value)]).collect())),
-            Self::Many(map) => drop(map.insert(key, value)),
+            Self::Few(list) => {
+                let mut map = Box::<ShallowMap<K, V>>::default();
+                list.drain(..).chain([(key, value)]).for_each(|(key, value)| map.insert(key, value));
+                *self = Self::Many(map);
+            }
+            Self::Many(map) => map.insert(key, value),
         }
     }
 
@@ -94,7 +101,7 @@ impl<K: Clone + Eq + Hash, V: Clone> SmallMap<K, V> {
                 Some(removed)
             }
             Self::Few(list) => Some(list.remove(list.iter().position(|(own, _)| own.borrow() == key)?).0),
-            Self::Many(map) => Some(map.remove_with_key(key)?.0),
+            Self::Many(map) => map.remove(key),
         }
     }
 

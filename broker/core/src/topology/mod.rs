@@ -11,6 +11,7 @@ mod parameters;
 mod plugins;
 mod published;
 mod records;
+mod shallow_map;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

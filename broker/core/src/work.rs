@@ -1,6 +1,7 @@
 //! A batch of work on queues, and what follows from it once their locks are released.
 
 use std::collections::VecDeque;
+use std::iter::once_with;
 use std::sync::Arc;
 
 use ahash::AHashMap;
@@ -234,9 +235,9 @@ impl Work {
         if outbox.entries.is_empty() {
             self.filled.push(slot);
         }
-        outbox
-            .entries
-            .push(Entry { position: receipt, ..Entry::new(message, if outbox.is_stored { rank } else { 0 }) });
+        let stored = if outbox.is_stored { rank } else { 0 };
+        // Unlike `push`, this builds the entry in its place. Copying one that was just written stalls the processor.
+        outbox.entries.extend(once_with(|| Entry { position: receipt, ..Entry::new(message, stored) }));
     }
 }
 

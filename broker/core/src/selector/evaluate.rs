@@ -19,9 +19,10 @@ pub(super) fn truth(nodes: &[Node], id: NodeId, message: &MessageView<'_>) -> Op
         result
     };
     match &nodes[usize::from(id)] {
-        Node::Compare(how, left, right) => match (known(left)?, known(right)?) {
+        Node::Compare(how, left, right) => match (&value(nodes, *left, message), &value(nodes, *right, message)) {
+            (Scalar::Null, _) | (_, Scalar::Null) => None,
             (Scalar::Bytes(a), Scalar::Bytes(b)) if !message.steps.take(a.len().min(b.len()) / BYTES_PER_STEP) => None,
-            (left, right) => Some(compare(*how, left, right)),
+            (left, right) => Some(compare(*how, *left, *right)),
         },
         Node::And(operands) => chain(operands, false),
         Node::Or(operands) => chain(operands, true),

@@ -78,7 +78,7 @@ impl Selector {
     /// Asks for its first cache lines all at once. Evaluation would wait for each in turn.
     #[inline]
     fn warm(&self) {
-        self.nodes().iter().step_by(2).take(8).for_each(|node| _ = std::hint::black_box(std::mem::discriminant(node)));
+        self.nodes().iter().take(16).for_each(|node| _ = std::hint::black_box(std::mem::discriminant(node)));
     }
 
     /// The most that a message with properties of this length can cost.

@@ -86,12 +86,19 @@ impl<'a> MessageView<'a> {
     }
 
     /// Where a name repeats, the first counts.
-    #[inline]
+    #[inline(always)]
     pub fn header(&self, name: &[u8]) -> Option<Scalar<'_>> {
         match self.scanned() {
             Some(few) if few.len() <= FEW_HEADERS => {
                 few.iter().find(|(own, _)| same(own, name)).map(|(_, value)| *value)
             }
+            _ => self.header_among_many(name),
+        }
+    }
+
+    #[inline(never)]
+    fn header_among_many(&self, name: &[u8]) -> Option<Scalar<'_>> {
+        match self.scanned() {
             Some(sorted) => sorted.binary_search_by_key(&name, |(own, _)| own).ok().map(|at| sorted[at].1),
             None => self.header_value(name).map(Scalar::from),
         }
@@ -130,7 +137,7 @@ impl<'a> MessageView<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn field(&self, field: &Field) -> Scalar<'_> {
         match field {
             Field::Header(name) => self.header(name).unwrap_or(Scalar::Null),

@@ -220,6 +220,7 @@ impl Steward {
             // What an earlier leader said must not pass for the next one's word.
             board.report = Report::default();
         }
+        board.report.serves &= leader.is_none() || board.reporter == leader;
         let told = (heard && !board.report.members.is_empty()).then(|| board.report.clone());
         let report = own_report.or(told).unwrap_or_else(|| Report { members: listed.collect(), ..Report::default() });
 

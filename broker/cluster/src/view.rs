@@ -84,6 +84,7 @@ pub(crate) struct Board {
     /// When a leader was last heard from, and what it said.
     pub heard: Option<Instant>,
     pub report: Report,
+    pub reporter: Option<String>,
     pub keep_after: u64,
     /// What a novice must have before it votes, and whether it has.
     pub goal: Option<Id>,

@@ -122,7 +122,7 @@ impl Session {
                 if !ballot.won || ballot.member != self.peer {
                     return now(Reply::Busy);
                 }
-                board.report = report;
+                (board.report, board.reporter) = (report, Some(self.peer.clone()));
                 clients.into_iter().for_each(|clients| board.former_clients = clients);
                 now(Reply::Done)
             }

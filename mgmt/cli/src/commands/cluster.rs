@@ -17,6 +17,8 @@ use crate::units::{bytes, count, counted, span};
 const POLL: Duration = Duration::from_millis(100);
 /// How long a command waits for the group, while nothing moves.
 const PATIENCE: Duration = Duration::from_secs(60);
+/// A new active first reads its journal, which takes longer the more it holds.
+const LONGEST_START: Duration = Duration::from_secs(600);
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -187,19 +189,23 @@ fn own(group: &ClusterStatus) -> Option<&MemberStatus> {
 /// Shows the progress of a whole copy, if this member gets one.
 fn wait_for(cx: &mut Context, what: &str, done: impl Fn(&ClusterStatus) -> bool) -> Result<ClusterStatus> {
     let style = ProgressStyle::with_template("Copying {wide_bar} {bytes}/{total_bytes}, {eta} left")?;
-    let (mut bar, mut moved) = (None, Instant::now());
+    let began = Instant::now();
+    let (mut bar, mut moved) = (None, began);
     loop {
         let group = group(cx)?;
         if done(&group) {
             return Ok(group);
         }
-        if own(&group).is_some_and(|own| own.copy.is_some() || (own.reachable && own.lag_bytes > 0)) {
+        let is_catching_up = own(&group).is_some_and(|own| own.copy.is_some() || (own.reachable && own.lag_bytes > 0));
+        let is_starting = group.active.is_some() && !group.active_is_ready;
+        if is_catching_up || (is_starting && began.elapsed() < LONGEST_START) {
             moved = Instant::now();
         }
         if let Some((copied, total)) = own(&group).and_then(|own| own.copy) {
             bar.get_or_insert_with(|| ProgressBar::new(total).with_style(style.clone())).set_position(copied);
         }
-        let cause = group.detail.as_deref().unwrap_or("see `pillarctl cluster status` on the active");
+        let starting = is_starting.then_some("a member has the lead, but does not serve yet");
+        let cause = group.detail.as_deref().or(starting).unwrap_or("see `pillarctl cluster status` on the active");
         let is_hopeful = moved.elapsed() < PATIENCE && group.role != MemberRole::Failed;
         ensure!(is_hopeful, "this member has yet to {what}: {cause}");
         sleep(POLL);

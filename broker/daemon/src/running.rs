@@ -134,6 +134,7 @@ fn workers() -> std::io::Result<Runtime> {
         .enable_all()
         .thread_name("connections")
         .event_interval(net::EVENT_INTERVAL)
+        .global_queue_interval(net::GLOBAL_QUEUE_INTERVAL)
         .max_blocking_threads(PASSWORD_THREADS)
         .thread_keep_alive(Duration::from_secs(1))
         .build()

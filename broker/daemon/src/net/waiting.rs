@@ -14,13 +14,17 @@ use tokio::task::coop;
 
 /// At every second task a worker polls the sockets and resumes those that yielded. So one yield lets one task pass.
 pub const EVENT_INTERVAL: u32 = 2;
+/// At every third task it looks for those that other threads woke. Its own guess is too rare when connections are busy.
+pub const GLOBAL_QUEUE_INTERVAL: u32 = 3;
+/// More than tokio gives a task for one poll.
+const WHOLE_BUDGET: usize = 256;
 /// A busy connection goes on after this many others. With more, each of a producer's many consumers gets a tiny batch.
 const MOST_PASSING: usize = 16;
 
 thread_local! {
     /// The connections that were woken here, and so are in this worker's queue unless another has stolen them.
     static WAITING: Cell<usize> = const { Cell::new(0) };
-    static HAS_RUN: Cell<bool> = const { Cell::new(false) };
+    static RUNS: Cell<u64> = const { Cell::new(0) };
 }
 
 /// Stands between a connection's task and all that wakes it.
@@ -49,21 +53,22 @@ impl Waiter {
 
     pub fn begin_run(&self) {
         self.stop_waiting();
-        HAS_RUN.set(true);
+        RUNS.set(RUNS.get() + 1);
     }
 
     pub async fn let_others_run(&self) {
+        let mut was_empty = false;
         for _ in 0..MOST_PASSING {
-            HAS_RUN.set(false);
-            // With no budget left, a consumer that was just woken joins the queue, and fills the gap between polls.
-            while coop::has_budget_remaining() {
-                coop::consume_budget().await;
-            }
+            let runs = RUNS.get();
+            spend_budget().await;
             tokio::task::yield_now().await;
             self.stop_waiting();
-            if !HAS_RUN.get() || WAITING.get() == 0 {
+            // One empty pass may have gone to another kind of task. After two, those counted were stolen.
+            let is_empty = RUNS.get() == runs;
+            if WAITING.get() == 0 || (is_empty && was_empty) {
                 return WAITING.set(0);
             }
+            was_empty = is_empty;
         }
     }
 
@@ -71,6 +76,13 @@ impl Waiter {
         if self.is_counted.swap(false, Relaxed) {
             WAITING.set(WAITING.get().saturating_sub(1));
         }
+    }
+}
+
+/// With no budget left, a consumer that was just woken joins the queue, and fills the gap between polls.
+async fn spend_budget() {
+    for _ in (0..WHOLE_BUDGET).take_while(|_| coop::has_budget_remaining()) {
+        coop::consume_budget().await;
     }
 }
 
@@ -89,7 +101,7 @@ mod tests {
     }
 
     /// How many of the connections that a busy one wakes have run when it goes on.
-    fn passed(others: usize) -> usize {
+    fn passed(others: usize, is_alone: bool) -> usize {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
         let runtime = builder.worker_threads(1).event_interval(EVENT_INTERVAL).build().unwrap();
         let (bell, runs) = (Arc::new(Notify::new()), Arc::new(Mutex::new(0)));
@@ -108,6 +120,15 @@ mod tests {
         (0..others).for_each(|_| sleepers.blocking_recv().unwrap());
         let busy = runtime.spawn(async move {
             let waiter = own_waiter().await;
+            if !is_alone {
+                tokio::spawn(async {
+                    let rival = own_waiter().await;
+                    loop {
+                        rival.begin_run();
+                        rival.let_others_run().await;
+                    }
+                });
+            }
             // From here on it runs straight after a poll, as in a stream.
             waiter.let_others_run().await;
             bell.notify_waiters();
@@ -119,6 +140,11 @@ mod tests {
 
     #[test]
     fn a_busy_connection_lets_those_that_wait_pass_up_to_a_limit() {
-        assert_eq!([0, 1, 5, 100].map(passed), [0, 1, 5, MOST_PASSING]);
+        assert_eq!([0, 1, 5, 100].map(|others| passed(others, true)), [0, 1, 5, MOST_PASSING]);
+    }
+
+    #[test]
+    fn a_second_busy_connection_does_not_cut_that_short() {
+        assert_eq!([0, 1, 5].map(|others| passed(others, false)), [0, 1, 5]);
     }
 }

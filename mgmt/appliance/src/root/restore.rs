@@ -3,8 +3,9 @@
 use std::ffi::OsStr;
 use std::io::Read;
 use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Error, Result, ensure};
 
 use super::{Report, lock_disks};
 use crate::host;
@@ -21,11 +22,9 @@ pub fn restore(backup: impl Read, report: &Report) -> Result<()> {
     // A power cut may have left one.
     as_broker("rm", ["-rf", STAGE])?;
     let unpacked = unpack(backup, report);
-    // If a switch fails, either place may hold the old data, so neither is deleted.
-    let broke_off = || format!("the restore broke off, with the old data in {JOURNAL} or in {STAGED_JOURNAL}");
-    let is_refused = unpacked.is_ok() && !switch().with_context(broke_off)?;
+    let is_refused = unpacked.is_ok() && !switch().map_err(keep_stage)?;
     if is_refused {
-        switch().with_context(broke_off)?;
+        switch().map_err(keep_stage)?;
     }
     let cleared = as_broker("rm", ["-rf", STAGE]);
     ensure!(
@@ -33,6 +32,13 @@ pub fn restore(backup: impl Read, report: &Report) -> Result<()> {
         "the broker does not start on the backup, and has its old data back: `journalctl -u pillarbox` says why"
     );
     unpacked.and(cleared)
+}
+
+/// After a failed switch either place may hold the old data, so the stage moves out of the next restore's way.
+fn keep_stage(error: Error) -> Error {
+    let aside = format!("{STAGE}-{}", SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs());
+    let kept = as_broker("mv", ["--no-target-directory", STAGE, &aside]).map_or(STAGE, |()| &aside);
+    error.context(format!("the restore broke off, with the old data in {JOURNAL} or in {kept}/journal"))
 }
 
 /// The broker serves on until the whole backup has come and has been checked.

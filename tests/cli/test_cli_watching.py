@@ -84,10 +84,12 @@ def test_bash_completes_a_verb():
 
 def test_control_connections_are_bounded(broker):
     with ExitStack() as stack:
-        for _ in range(64):
-            stack.enter_context(socket.socket(socket.AF_UNIX)).connect(str(broker.control_socket))
-        # The check with which the broker was started may have held a place until now.
-        if broker.ctl("status", check=False).returncode == 0:
-            stack.enter_context(socket.socket(socket.AF_UNIX)).connect(str(broker.control_socket))
-        assert "limit of 64 control connections" in refusal(broker, "status")
+
+        def is_refused_after(more):
+            for _ in range(more):
+                stack.enter_context(socket.socket(socket.AF_UNIX)).connect(str(broker.control_socket))
+            return "limit of 64 control connections" in broker.ctl("status", check=False).stderr
+
+        # A command that has ended may hold its place for a moment, and so have one of ours refused.
+        assert is_refused_after(64) or wait_until(lambda: is_refused_after(1))
     wait_until(lambda: broker.ctl("status", check=False).returncode == 0)

@@ -1,7 +1,9 @@
 """What exchanges, queues and links remember goes with the lead."""
 
+from links.sites import federate, open_channel, set_link, subscribe, wait_for
 from support.group import active
 from support.pika_helpers import connect, drain, get, publish
+from support.system import ROOT
 
 HOUR = 3_600_000
 
@@ -36,3 +38,23 @@ def test_windows_delays_last_values_and_shovels_survive_a_failover(make_group):
         channel.queue_bind("dear", "last", "#", {"x-selector": "price > 10"})
         assert get(channel, "to").body == b"moved"
         assert [drain(channel, queue) for queue in ("once", "prices", "dear")] == [["original"], ["new"], ["b"]]
+
+
+def test_plugins_and_federation_survive_a_failover(make_group, make_broker):
+    upstream, group = make_broker(), make_group(definitions=federate("amq.topic"))
+    first = group.start()
+    first.ctl("plugin", "add", "x-range", ROOT / "examples/plugins/range.wat")
+    channel = open_channel(first)
+    channel.exchange_declare("ranges", "x-range", durable=True)
+    subscribe(channel, "low", "ranges", "0-9")
+    subscribe(channel, "prices", "amq.topic", "price.*")
+    set_link(first, "upstream", "up", uri=upstream.url("consumer"))
+    wait_for(first, "up", state="running", bindings=1)
+    first.kill()
+    publish(open_channel(upstream), "price.x", "during the failover", exchange="amq.topic", delivery_mode=2)
+
+    channel = open_channel(active([group.other(first)]))
+    assert get(channel, "prices").body == b"during the failover"
+    for number in ("7", "70"):
+        publish(channel, f"order.{number}", number, exchange="ranges")
+    assert drain(channel, "low") == ["7"]

@@ -5,7 +5,9 @@ import ssl
 import subprocess
 
 import pytest
+from api.api_client import PEOPLE, Api
 from hardening_pki import Pki, served_name
+from monitoring.agent import Agent
 from support.amqp import RawConnection
 from support.system import HOST, program, wait_until
 
@@ -112,6 +114,26 @@ def test_install_takes_one_file_in_any_order_and_shape(shared, pki, shape):
     pki["all"].write_bytes(SHAPES[shape]("".join(pki[part].read_text() for part in parts)))
     shared.ctl("cert", "install", pki["all"])
     assert served_name(shared, pki["root.pem"]) == shape
+
+
+def test_the_api_installs_and_removes_a_certificate(make_broker, pki):
+    broker = make_broker(tls=True, definitions=PEOPLE)
+    own, path = served_name(broker, broker.ca), "pillarbox/certificates/server"
+    (certificate, key), (_, other_key) = pki.issue("company", "server"), pki.issue("other", "server")
+    chain = certificate.read_text() + pki["intermediate.pem"].read_text()
+    agent = Agent(pki["agent"], broker, users=()).start()
+    try:
+        api = Api(agent.http_port, broker.url())
+        assert api.send("PUT", path, {"pem": chain + key.read_text()}, user="monitoring").status_code == 401
+        refused = api.send("PUT", path, {"pem": chain + other_key.read_text()})
+        assert refused.status_code == 400 and "is not the key of any certificate" in refused.text
+        assert served_name(broker, broker.ca) == own
+        api.do("PUT", path, {"pem": chain + key.read_text()})
+        assert served_name(broker, pki["root.pem"]) == "company"
+        api.do("DELETE", path)
+        assert served_name(broker, broker.ca) == own
+    finally:
+        agent.kill()
 
 
 def test_install_refuses_with_the_reason_and_keeps_what_it_had(shared, pki):

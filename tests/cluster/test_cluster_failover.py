@@ -253,7 +253,8 @@ def test_a_standbys_agent_shows_role_lag_and_failovers(make_group, make_agent, t
         # A standby shows the active's last report, which may be from the group's first moments.
         lag = f'pillarbox_cluster_member_lag_bytes{{member="{standby.name}"}} 0'
         metrics = {"pillarbox_cluster_copies 2", 'pillarbox_cluster_role{role="standby"} 1', lag}
-        wait_until(lambda: metrics <= set(agent.fetch("/metrics").text.splitlines()))
+        # Until the standby has read the users, each poll is a failed login, and 20 would lock us out.
+        wait_until(lambda: metrics <= set(agent.fetch("/metrics").text.splitlines()), pause=1)
         assert agent.fetch("/metrics", login=("app", "wrong")).status == 401
         rows = {(leader.name, "active", "true"), (standby.name, "standby", "true"), ("c", "witness", "true")}
         table = agent.manager.table

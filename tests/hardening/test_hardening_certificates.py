@@ -121,7 +121,7 @@ def test_the_api_installs_and_removes_a_certificate(make_broker, pki):
     own, path = served_name(broker, broker.ca), "pillarbox/certificates/server"
     (certificate, key), (_, other_key) = pki.issue("company", "server"), pki.issue("other", "server")
     chain = certificate.read_text() + pki["intermediate.pem"].read_text()
-    agent = Agent(pki["agent"], broker, users=()).start()
+    agent = Agent(pki["agent"], broker, users=(), tls=False).start()
     try:
         api = Api(agent.http_port, broker.url())
         assert api.send("PUT", path, {"pem": chain + key.read_text()}, user="monitoring").status_code == 401

@@ -46,11 +46,11 @@ def accepts(port: int) -> bool:
     return True
 
 
-def wait_until(condition: Callable[[], T], what: str = "the condition", timeout: float = 15) -> T:
+def wait_until(condition: Callable[[], T], what: str = "the condition", timeout: float = 15, pause: float = 0.01) -> T:
     """Polls until `condition` gives something true, and returns that."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited {timeout} s for {what}")
-        time.sleep(0.01)
+        time.sleep(pause)
     return value

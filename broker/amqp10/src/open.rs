@@ -140,6 +140,9 @@ impl Open {
                 *input = &input[frame.size..];
                 continue;
             }
+            if self.take_plain_frames(frame.channel, blocked.is_none(), input) {
+                continue;
+            }
             let mut payload = Reader(frame.body);
             let (performative, fields) = payload.composite()?;
             if performative == TRANSFER {
@@ -164,6 +167,20 @@ impl Open {
             }
         }
         Ok(Progress::Continues)
+    }
+
+    /// Returns whether there were any. The frame that makes a session active is never among them.
+    fn take_plain_frames(&mut self, channel: u16, may_publish: bool, input: &mut &[u8]) -> bool {
+        let before = input.len();
+        if let Some(Some(session)) = self.sessions.get_mut(usize::from(channel))
+            && session.active
+        {
+            *input = session.take_acceptances(input, &mut self.cx);
+            if may_publish {
+                *input = session.take_transfers(input, &mut self.cx);
+            }
+        }
+        input.len() < before
     }
 
     #[cold]
@@ -201,7 +218,6 @@ impl Open {
         matches!(self.sessions.get(usize::from(channel)), Some(Some(session)) if !session.answers.is_empty())
     }
 
-    #[inline(always)]
     fn on_batched_frame(
         &mut self,
         channel: u16,

@@ -25,14 +25,13 @@ pub struct Sections<'a> {
 }
 
 impl<'a> Sections<'a> {
-    #[inline(always)]
     pub fn parse(payload: &'a [u8]) -> Result<Self, Malformed> {
         Self::plain(payload).map_or_else(|| Self::parse_any(payload), Ok)
     }
 
     /// One data section, after a header or nothing.
     #[inline(always)]
-    fn plain(payload: &'a [u8]) -> Option<Self> {
+    pub fn plain(payload: &'a [u8]) -> Option<Self> {
         let (mut reader, mut header) = (Reader(payload), Header::default());
         if let Some(rest) = payload.strip_prefix(&[DESCRIBED, SMALL_ULONG, HEADER as u8]) {
             reader.0 = rest;

@@ -96,7 +96,8 @@ pub fn write_header(out: &mut Vec<u8>, header: Header, shape: Shape) {
     let flags = (u8::from(header.durable) * DURABLE)
         | (u8::from(header.priority.is_some()) * HAS_PRIORITY)
         | (u8::from(header.time_to_live.is_some()) * HAS_TIME_TO_LIVE);
-    out.extend_from_slice(&[flags | (shape as u8) << 6, header.priority.unwrap_or(0)]);
+    out.push(flags | (shape as u8) << 6);
+    out.push(header.priority.unwrap_or(0));
     if let Some(millis) = header.time_to_live {
         out.extend_from_slice(&millis.to_be_bytes());
     }

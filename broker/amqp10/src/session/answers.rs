@@ -64,15 +64,20 @@ impl Answers {
         u64::from(self.channel) << 32 | u64::from(id)
     }
 
+    /// The same as [`Self::add`], without a [`State`] to build and compare.
     #[inline(always)]
+    pub fn accept(&mut self, id: u32, settled: bool) {
+        let is_open = self.runs.len() > self.sealed;
+        match self.runs.back_mut() {
+            Some(run @ Run { state: State::Accepted, .. }) if is_open && run.leads_to(id, settled) => run.last = id,
+            _ => self.add(id, id, State::Accepted, settled),
+        }
+    }
+
     pub fn add(&mut self, first: u32, last: u32, state: State, settled: bool) {
         let is_open = self.runs.len() > self.sealed;
         match self.runs.back_mut() {
-            Some(run)
-                if is_open && run.last.wrapping_add(1) == first && run.settled == settled && run.state == state =>
-            {
-                run.last = last;
-            }
+            Some(run) if is_open && run.leads_to(first, settled) && run.state == state => run.last = last,
             _ => self.runs.push_back(Run { first, last, state, settled, ticket: Ticket::NONE }),
         }
     }
@@ -138,12 +143,21 @@ impl Answers {
 }
 
 impl Run {
+    #[inline(always)]
+    fn leads_to(&self, id: u32, settled: bool) -> bool {
+        self.last.wrapping_add(1) == id && self.settled == settled
+    }
+
     fn len(&self) -> u64 {
         u64::from(self.last.wrapping_sub(self.first)) + 1
     }
 }
 
 impl State {
+    pub fn of_publish(is_accepted: bool) -> Self {
+        if is_accepted { Self::Accepted } else { Self::Released }
+    }
+
     fn write<'w, 'b>(&self, writer: &'w mut Writer<'b>) -> &'w mut Writer<'b> {
         match self {
             Self::Accepted | Self::Committed => writer.small_composite(ACCEPTED, |fields| fields),

@@ -5,6 +5,7 @@ mod attach;
 mod context;
 mod inbound;
 mod outbound;
+mod plain;
 mod settle;
 mod transaction;
 

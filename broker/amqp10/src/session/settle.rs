@@ -6,12 +6,13 @@ use pillarbox_core::{Delivery, DeliveryTag, Outcome, Timestamp};
 
 use super::answers::State;
 use super::outbound::next_id;
+use super::plain::PlainAcceptance;
 use super::transaction::{self, Held, TransactionId};
 use super::{Context, Kind, Session};
 use crate::fault::{Result, fault};
 use crate::message::annotate;
 use crate::types::descriptor::*;
-use crate::types::{Fields, Item, code};
+use crate::types::{Fields, Item};
 
 /// Looking for overdue deliveries reads all of them, so it is done at most this often.
 const ACK_CHECK_INTERVAL: Duration = Duration::from_millis(500);
@@ -40,7 +41,6 @@ pub struct Verdict<'a> {
 }
 
 impl<'a> Verdict<'a> {
-    #[inline(always)]
     pub fn read(mut state: Item<'a>) -> Result<Self> {
         let mut verdict = Self::default();
         while !state.is_null() {
@@ -74,7 +74,21 @@ impl<'a> Verdict<'a> {
 }
 
 impl Session {
-    #[inline(always)]
+    /// Takes the plain acceptances that `input` starts with, and returns what is left.
+    #[inline(never)]
+    pub fn take_acceptances<'a>(&mut self, mut input: &'a [u8], cx: &mut Context) -> &'a [u8] {
+        let (next_tag, next_id) = (self.unsettled.next_tag().0, next_id(&self.unsettled));
+        while let Some(PlainAcceptance { id, rest }) = PlainAcceptance::read(input, self.channel)
+            && let age @ 1.. = next_id.wrapping_sub(id) as i32
+            && let Some(tag) = next_tag.checked_sub(age as u64)
+            && let Ok(sent) = self.unsettled.take(DeliveryTag(tag))
+        {
+            cx.core.settle(sent.delivery, Outcome::Acknowledged);
+            input = rest;
+        }
+        input
+    }
+
     pub fn on_disposition(&mut self, mut fields: Fields<'_>, cx: &mut Context) -> Result {
         let (from_receiver, first): (_, u32) = (fields.flag()?, fields.required()?);
         let (last, settled) = (fields.number()?.unwrap_or(first), fields.flag()?);
@@ -82,22 +96,7 @@ impl Session {
         if !from_receiver {
             return Ok(());
         }
-        // Most receivers accept each delivery by itself.
-        if first == last
-            && settled
-            && fields.usual().starts_with(&[code::DESCRIBED, code::SMALL_ULONG, ACCEPTED as u8, code::LIST0])
-            && let Some(tag) = self.tags(first, last).next()
-            && let Ok(sent) = self.unsettled.take(DeliveryTag(tag))
-        {
-            cx.core.settle(sent.delivery, Outcome::Acknowledged);
-            return Ok(());
-        }
-        self.settle_range((first, last), settled, fields.item()?, cx)
-    }
-
-    #[inline(never)]
-    fn settle_range(&mut self, (first, last): (u32, u32), settled: bool, state: Item<'_>, cx: &mut Context) -> Result {
-        let verdict = Verdict::read(state)?;
+        let verdict = Verdict::read(fields.item()?)?;
         if verdict.outcome.is_none() && !settled {
             return Ok(());
         }
@@ -180,7 +179,6 @@ impl Session {
     }
 
     /// The tags of those ids in the range that have been used. Ids are serial numbers, so they wrap.
-    #[inline(always)]
     fn tags(&self, first: u32, last: u32) -> std::ops::Range<u64> {
         let next = self.unsettled.next_tag().0;
         let start = next as i64 - i64::from(next_id(&self.unsettled).wrapping_sub(first) as i32);

@@ -356,7 +356,7 @@ impl<'a> Fields<'a> {
 
     /// The next member from its format code on, so that the encodings in every transfer can be matched whole.
     #[inline(always)]
-    pub fn usual(&self) -> &'a [u8] {
+    fn usual(&self) -> &'a [u8] {
         if self.left > 0 && self.shared.is_none() { self.reader.0 } else { &[] }
     }
 

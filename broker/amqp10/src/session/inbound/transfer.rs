@@ -1,50 +1,23 @@
-//! Links on which the client sends: their credit, and their transfers.
+//! From a client's transfer frames to a published message and its outcome.
 
-use std::time::Duration;
-
-use pillarbox_core::Timestamp;
-
-use super::answers::{NO_RECEIPT, State};
-use super::transaction::{self, Request, TransactionId, Transactions};
-use super::{Context, Kind, LinkState, Session, find};
+use super::{Inbound, Target};
 use crate::address::Address;
 use crate::fault::{Result, fault};
 use crate::frame;
 use crate::message::Sections;
+use crate::session::answers::{NO_RECEIPT, State};
+use crate::session::plain::PlainTransfer;
+use crate::session::transaction::{self, Request, TransactionId, Transactions};
+use crate::session::{Context, Kind, Link, Session, find};
 use crate::types::descriptor::TRANSACTIONAL_STATE;
 use crate::types::{Fields, Item};
 
-/// Enough that a fast sender never waits for more. The memory alarm, not this, bounds what it costs.
-const CREDIT: u32 = 1 << 16;
-/// A link without credit looks for room after the first of these, and then ever less often.
-const CREDIT_CHECKS: (Duration, Duration) = (Duration::from_millis(1), Duration::from_millis(50));
 /// JMS names the kind of a message's destination in this annotation. These are its topics.
 const JMS_DESTINATION: (&str, [i64; 2]) = ("x-opt-jms-dest", [1, 3]);
 
-pub enum Target {
-    Fixed(Address),
-    /// A node that the link made. Its owner may have no right to send to it, so its room is not asked for.
-    Dynamic(Address),
-    /// The anonymous relay: each message gives its own address. The last one is kept, with its text.
-    Relay(Option<(String, bool, Address)>),
-    Coordinator,
-}
-
-pub struct Inbound {
-    target: Target,
-    /// The receiver settles only after the sender has.
-    settles_second: bool,
-    delivery_count: u32,
-    credit: u32,
-    /// Credit that was taken back may have been used already, so only a sender past this is at fault.
-    tolerance: u32,
-    starved_since: Option<Timestamp>,
-    unfinished: Option<Box<(Transfer, Vec<u8>)>>,
-}
-
 /// What the frames of one delivery say.
 #[derive(Clone, Copy)]
-struct Transfer {
+pub struct Transfer {
     id: u32,
     format: u32,
     settled: bool,
@@ -55,10 +28,8 @@ struct Transfer {
 }
 
 impl Session {
-    #[inline(always)]
     pub fn on_transfer(&mut self, mut fields: Fields<'_>, payload: &[u8], cx: &mut Context) -> Result {
-        self.next_incoming_id = self.next_incoming_id.wrapping_add(1);
-        self.window_used = self.window_used.saturating_add(1);
+        self.count_transfers(1);
         let (handle, id, _tag) = (fields.required()?, fields.number()?, fields.item()?);
         let (format, settled, more) = (fields.number()?.unwrap_or(0), fields.flag()?, fields.flag()?);
         let link = find(&mut self.links, handle)?;
@@ -119,20 +90,46 @@ impl Session {
                 let request = Request { channel: self.channel, link: link.serial, delivery, settles };
                 Transactions::control(payload, request, cx).transpose()
             }
-            _ => Some(own.publish(transfer, payload, receipt, cx)),
+            _ => Some(own.publish(transfer, payload, receipt, cx).map(State::of_publish)),
         };
         if payload.len() > frame::MAX_SIZE {
             cx.trim_scratch();
         }
-        match state {
-            Some(Ok(State::Accepted)) if transfer.settled => {}
-            Some(Ok(State::Accepted)) if transfer.transaction.is_none() => {
-                self.answers.add(transfer.id, transfer.id, State::Accepted, !transfer.settles_second)
-            }
-            Some(state) => self.answer_otherwise(handle, transfer, state, cx),
-            None => {}
-        }
+        state.into_iter().for_each(|state| self.answer(handle, transfer, state, cx));
         Ok(())
+    }
+
+    /// Takes the plain transfers for one link that `input` starts with, and returns what is left.
+    #[inline(never)]
+    pub fn take_transfers<'a>(&mut self, mut input: &'a [u8], cx: &mut Context) -> &'a [u8] {
+        let Some(PlainTransfer { handle, .. }) = PlainTransfer::read(input, self.channel) else { return input };
+        let Ok(Link { kind: Kind::Inbound(own), is_tended: true, .. }) = find(&mut self.links, handle) else {
+            return input;
+        };
+        if own.unfinished.is_some() || own.is_coordinator() {
+            return input;
+        }
+        let (mut count, mut unusual, settles_second) = (0, None, own.settles_second);
+        while count < own.tolerance
+            && cx.core.throttled().is_none()
+            && let Some(PlainTransfer { id, settled, payload, rest, .. }) =
+                PlainTransfer::read(input, self.channel).filter(|next| next.handle == handle)
+        {
+            (input, count) = (rest, count + 1);
+            let transfer = Transfer { id, format: 0, settled, settles_second, transaction: None, resumes: false };
+            match own.publish(transfer, payload, if settled { NO_RECEIPT } else { self.answers.receipt(id) }, cx) {
+                Ok(true) if settled => {}
+                Ok(true) => self.answers.accept(id, !settles_second),
+                outcome => {
+                    unusual = Some((transfer, outcome.map(State::of_publish)));
+                    break;
+                }
+            }
+        }
+        own.use_credit(count);
+        self.count_transfers(count);
+        unusual.into_iter().for_each(|(transfer, state)| self.answer(handle, transfer, state, cx));
+        input
     }
 
     /// Whether a transfer belongs to a message that has begun, or may end a transaction: both can free memory.
@@ -143,8 +140,12 @@ impl Session {
         )
     }
 
-    #[inline(never)]
-    fn answer_otherwise(&mut self, handle: u32, transfer: Transfer, state: Result<State>, cx: &mut Context) {
+    fn count_transfers(&mut self, count: u32) {
+        self.next_incoming_id = self.next_incoming_id.wrapping_add(count);
+        self.window_used = self.window_used.saturating_add(count);
+    }
+
+    fn answer(&mut self, handle: u32, transfer: Transfer, state: Result<State>, cx: &mut Context) {
         let mut state = state.unwrap_or_else(State::Rejected);
         if let (State::Rejected(fault), Some(id)) = (&state, transfer.transaction) {
             cx.transactions.doom(id, fault);
@@ -185,67 +186,6 @@ impl Transfer {
 }
 
 impl Inbound {
-    pub fn new(target: Target, delivery_count: u32, settles_second: bool) -> Self {
-        Self { target, settles_second, delivery_count, credit: 0, tolerance: 0, starved_since: None, unfinished: None }
-    }
-
-    pub fn is_coordinator(&self) -> bool {
-        matches!(self.target, Target::Coordinator)
-    }
-
-    pub fn is_starved(&self) -> bool {
-        self.credit == 0
-    }
-
-    pub fn buffered(&self) -> u64 {
-        self.unfinished.as_ref().map_or(0, |unfinished| unfinished.1.len() as u64)
-    }
-
-    pub(super) fn state(&self, handle: u32) -> LinkState {
-        LinkState { handle, delivery_count: self.delivery_count, credit: self.credit, available: None, drain: false }
-    }
-
-    /// A sender may give up credit by moving its count on.
-    pub fn on_flow(&mut self, delivery_count: Option<u32>) {
-        let skipped = delivery_count.map_or(0, |count| count.wrapping_sub(self.delivery_count));
-        if skipped <= self.credit {
-            self.use_credit(skipped);
-        }
-    }
-
-    /// Matches the credit to the room in the target. Returns what to tell the sender, if anything.
-    pub(super) fn review_credit(&mut self, handle: u32, cx: &mut Context) -> Result<Option<LinkState>> {
-        let room = match &self.target {
-            // A commit may be what frees memory.
-            Target::Coordinator => u64::MAX,
-            _ if cx.alarmed => 0,
-            Target::Relay(_) | Target::Dynamic(_) => u64::MAX,
-            Target::Fixed(address) => {
-                let (exchange, key) = address.route();
-                cx.core.room(exchange.as_bytes(), key.as_bytes())?
-            }
-        };
-        let wanted = room.min(CREDIT.into()) as u32;
-        let is_news = wanted < self.credit || (wanted > self.credit && self.credit <= wanted / 2);
-        if is_news {
-            self.credit = wanted;
-        }
-        if self.credit > 0 {
-            (self.tolerance, self.starved_since) = (2 * CREDIT, None);
-        } else {
-            let waited = cx.now - *self.starved_since.get_or_insert(cx.now);
-            cx.next_credit_check = cx.next_credit_check.min(cx.now + waited.clamp(CREDIT_CHECKS.0, CREDIT_CHECKS.1));
-        }
-        Ok(is_news.then(|| self.state(handle)))
-    }
-
-    #[inline(always)]
-    fn use_credit(&mut self, count: u32) {
-        self.delivery_count = self.delivery_count.wrapping_add(count);
-        self.credit = self.credit.saturating_sub(count);
-        self.tolerance = self.tolerance.saturating_sub(count);
-    }
-
     /// Takes one frame of several. Returns the delivery once it is whole.
     fn gather(
         &mut self,
@@ -276,12 +216,32 @@ impl Inbound {
         Ok(self.unfinished.take().filter(|_| !aborted).map(|whole| *whole))
     }
 
+    /// Returns whether the message is accepted.
     #[inline(always)]
-    fn publish(&mut self, transfer: Transfer, payload: &[u8], receipt: u64, cx: &mut Context) -> Result<State> {
+    fn publish(&mut self, transfer: Transfer, payload: &[u8], receipt: u64, cx: &mut Context) -> Result<bool> {
         if transfer.format != 0 {
             return Err(fault!(NotImplemented, "message-format {:#x} is not supported", transfer.format));
         }
-        let sections = Sections::parse(payload)?;
+        // The first call is compiled for a message that has no other sections, and is far shorter for it.
+        match Sections::plain(payload) {
+            Some(plain) => self.publish_sections(transfer, &plain, receipt, cx),
+            None => self.publish_any(transfer, payload, receipt, cx),
+        }
+    }
+
+    #[inline(never)]
+    fn publish_any(&mut self, transfer: Transfer, payload: &[u8], receipt: u64, cx: &mut Context) -> Result<bool> {
+        self.publish_sections(transfer, &Sections::parse(payload)?, receipt, cx)
+    }
+
+    #[inline(always)]
+    fn publish_sections(
+        &mut self,
+        transfer: Transfer,
+        sections: &Sections<'_>,
+        receipt: u64,
+        cx: &mut Context,
+    ) -> Result<bool> {
         let (size, limit) = (sections.body_size as u64, cx.core.broker().limits().message_size);
         if size > limit {
             return Err(fault!(MessageSizeExceeded, "message size {size} is larger than configured max size {limit}"));
@@ -291,7 +251,7 @@ impl Inbound {
         }
         let address = match &mut self.target {
             Target::Fixed(address) | Target::Dynamic(address) => &*address,
-            Target::Relay(last) => relay(&sections, last)?,
+            Target::Relay(last) => relay(sections, last)?,
             Target::Coordinator => return Err(fault!(NotAllowed, "a coordinator takes no messages")),
         };
         let (exchange, key) = address.route();
@@ -300,7 +260,7 @@ impl Inbound {
             None => cx.core.publish(message, receipt)?.is_ok(),
             Some(id) => Transactions::add_message(id, message, cx)?,
         };
-        Ok(if routed || matches!(address, Address::Topic(_)) { State::Accepted } else { State::Released })
+        Ok(routed || matches!(address, Address::Topic(_)))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The frames of `basic.deliver`.
 
-use pillarbox_core::{Broker, DeliveryTag, Message};
+use pillarbox_core::{Broker, Deliveries, DeliveryTag, Message, Session};
 
 use crate::frame::{self, BEFORE_PROPERTIES, END, METHOD, OVERHEAD, PREFIX};
 use crate::method::MethodId;
@@ -34,6 +34,14 @@ impl Deliver {
         start[BEFORE_CONSUMER_TAG - 1] = tag.len() as u8;
         start[BEFORE_CONSUMER_TAG..][..tag.len()].copy_from_slice(tag);
         Self { start, start_len: BEFORE_CONSUMER_TAG + tag.len() + AFTER_CONSUMER_TAG, channel, frame_max }
+    }
+
+    #[inline(never)]
+    pub fn write_all(&self, out: &mut Vec<u8>, mut tag: DeliveryTag, batch: &Deliveries, session: &Session) {
+        session.show(batch, |message, redelivered| {
+            self.write(out, tag, redelivered, message, session.broker());
+            tag.0 += 1;
+        });
     }
 
     /// A message that came in one piece has kept its frames, and they go out as they are.
@@ -89,6 +97,12 @@ fn append_start(out: &mut Vec<u8>, bytes: &[u8], len: usize) {
             out.extend_from_slice(more);
             out.truncate(out.len() - USUAL_START + len);
         }
-        _ => out.extend_from_slice(&bytes[..len]),
+        _ => append_unusual(out, &bytes[..len]),
     }
+}
+
+/// Apart, or the compiler merges both copies into one of variable size.
+#[inline(never)]
+fn append_unusual(out: &mut Vec<u8>, bytes: &[u8]) {
+    out.extend_from_slice(bytes);
 }

@@ -30,12 +30,16 @@ impl Channel {
     pub fn deliver(&mut self, batch: &mut Deliveries, link: &mut Link<'_>) -> Result {
         let (key, due, session) = (batch.subscription, batch.ack_deadline, &*link.session);
         let ConsumerOptions { tag, acknowledges, .. } = session.subscription(key).0;
-        let (frames, broker) = (Deliver::new(self.number, tag, link.terms.frame_max), session.broker());
-        for delivery in batch.drain() {
-            let annotated = session.annotated(&delivery);
-            let message = annotated.as_ref().unwrap_or(delivery.message());
-            frames.write(link.out, self.unacked.next_tag(), delivery.redelivered(), message, broker);
-            self.unacked.push(acknowledges.then(|| Sent { delivery, due }));
+        Deliver::new(self.number, tag, link.terms.frame_max).write_all(
+            link.out,
+            self.unacked.next_tag(),
+            batch,
+            session,
+        );
+        // Letting go of a message waits for all stores before it, so it is not done between the writes.
+        match acknowledges {
+            true => batch.drain().for_each(|delivery| self.unacked.push(Some(Sent { delivery, due }))),
+            false => batch.drain().for_each(|_| self.unacked.push(None)),
         }
         if !self.unacked.is_empty() {
             *link.next_ack_check = due.min(*link.next_ack_check);

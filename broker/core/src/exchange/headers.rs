@@ -116,6 +116,7 @@ impl Matcher for Headers {
         search.by_key_alone = false;
         let message = search.message;
         self.0.candidates(message, |binding, rule| {
+            binding.warm();
             if rule.matches(message) && search.passes(binding) {
                 search.found.push(binding);
             }

@@ -102,7 +102,7 @@ impl Targets {
         self.plain.for_each(|binding, ()| search.found.push(binding));
         if let Some(index) = &self.selective {
             search.by_key_alone = false;
-            index.matching(search.message, |binding| search.found.push(binding));
+            index.matching_warm(search.message, |binding| binding.warm(), |binding| search.found.push(binding));
             search.check_steps();
         }
     }

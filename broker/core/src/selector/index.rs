@@ -40,8 +40,20 @@ impl<T: Clone + Eq + Hash> SelectorIndex<T> {
 
     /// Shows the name of each selector that the message matches, once.
     #[inline]
-    pub fn matching<'a>(&'a self, message: &MessageView<'_>, mut see: impl FnMut(&'a T)) {
+    pub fn matching<'a>(&'a self, message: &MessageView<'_>, see: impl FnMut(&'a T)) {
+        self.matching_warm(message, |_| {}, see);
+    }
+
+    /// The same, and `warm` is told of a name before its selector runs.
+    #[inline]
+    pub(crate) fn matching_warm<'a>(
+        &'a self,
+        message: &MessageView<'_>,
+        warm: impl Fn(&T),
+        mut see: impl FnMut(&'a T),
+    ) {
         self.0.candidates(message, |name, selector| {
+            warm(name);
             selector.warm();
             if selector.matches(message) {
                 see(name);

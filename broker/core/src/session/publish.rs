@@ -183,7 +183,9 @@ impl Session {
         let source = &mut self.routes.sources[0];
         // A connection that only ever uses one key never pays for the whole cache.
         if source.cache.len() > 1 || source.cache[0].valid {
-            source.cache.resize_with(CACHED_KEYS, CachedRoute::default);
+            if source.cache.len() < CACHED_KEYS {
+                source.cache.resize_with(CACHED_KEYS, CachedRoute::default);
+            }
             source.last_used = self.routes.hasher.hash_one(message.key()) as usize % CACHED_KEYS;
             if !message.has_extra_keys()
                 && source.cache[source.last_used].holds(message.key())
@@ -204,14 +206,22 @@ impl Session {
             return Ok(Some(Detour::ByLedgers(routed.into())));
         }
         cached.valid = found.by_key_alone;
-        message.key().clone_into(&mut cached.key);
+        if cached.valid {
+            message.key().clone_into(&mut cached.key);
+        }
         cached.slots.clear();
         found.queues.iter().for_each(|queue| cached.slots.push(self.work.slot_for(queue)));
         Ok(None)
     }
 
-    #[inline]
+    #[inline(always)]
     fn check_keys(&self, message: &Message) -> Result<(), Error> {
+        let is_free = !message.has_extra_keys() && self.routes.sources[0].allowed_keys.is_none();
+        if is_free { Ok(()) } else { self.check_each_key(message) }
+    }
+
+    #[inline(never)]
+    fn check_each_key(&self, message: &Message) -> Result<(), Error> {
         if message.has_extra_keys() && message.keys().nth(Message::MAX_EXTRA_KEYS + 1).is_some() {
             return Err(refusal!(
                 Precondition,

@@ -146,11 +146,29 @@ impl Session {
         Poll::Ready(Ok(Some(Fetched { delivery, remaining, ack_deadline })))
     }
 
+    /// Shows each message of a batch as it is to be sent, and whether it is redelivered.
+    #[inline(always)]
+    pub fn show(&self, batch: &Deliveries, mut see: impl FnMut(&Message, bool)) {
+        let mut missed = batch.missed;
+        for entry in &batch.entries {
+            let annotated = self.annotate(entry, batch.subscription, missed);
+            see(annotated.as_ref().unwrap_or(&entry.message), entry.past.redelivered());
+            missed &= REPORTS_ARRIVAL;
+        }
+    }
+
     /// The message to send in place of the delivery's own, if headers must say how often it came back or how many
     /// were missed.
-    #[inline(always)]
     pub fn annotated(&self, delivery: &Delivery) -> Option<Message> {
-        if delivery.entry.past.returns() == 0 && delivery.missed == 0 { None } else { self.with_counts(delivery) }
+        self.annotate(&delivery.entry, delivery.subscription, delivery.missed)
+    }
+
+    #[inline(always)]
+    fn annotate(&self, entry: &Entry, subscription: SubscriptionKey, missed: u32) -> Option<Message> {
+        if entry.past.returns() == 0 && missed == 0 {
+            return None;
+        }
+        self.with_counts(&Delivery { entry: entry.clone(), subscription, missed })
     }
 
     #[cold]

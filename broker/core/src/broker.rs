@@ -179,6 +179,11 @@ impl Broker {
         Reservation::new(self.budget.clone(), Use::General)
     }
 
+    /// Whether queues have to spill.
+    pub fn is_short_of_memory(&self) -> bool {
+        self.budget.is_spilling()
+    }
+
     pub fn blocked(&self) -> Option<Blocked> {
         let pressure = self.storage.pressure();
         if pressure.failed {

@@ -11,7 +11,7 @@ use tokio::time::{Instant, Interval, MissedTickBehavior};
 use tracing::{debug, info, warn};
 
 use crate::process::Process;
-use crate::{reload, tls};
+use crate::{allocator, reload, tls};
 
 const ALARM_PERIOD: Duration = Duration::from_secs(1);
 const REPORT_PERIOD: Duration = Duration::from_secs(5);
@@ -37,6 +37,7 @@ impl Signals {
 
 /// Returns when the broker is asked to stop. It blocks at times, so it must have a thread of its own.
 pub async fn supervise(process: &Process, signals: &mut Signals) {
+    allocator::take_charge();
     let watchdog = sd_notify::watchdog_enabled();
     let has_manager = std::env::var_os("NOTIFY_SOCKET").is_some();
     let mut reports = every(watchdog.map_or(REPORT_PERIOD, |limit| (limit / 4).min(REPORT_PERIOD)));
@@ -58,8 +59,7 @@ pub async fn supervise(process: &Process, signals: &mut Signals) {
             _ = alarm_checks.tick() => {
                 process.node().inspect(|node| node.broker.review_logins(node.clock.now()));
                 alarms = log_changes(alarms, process.node().map(|node| node.broker.alarms()).unwrap_or_default());
-                // By itself the allocator returns memory only while it is in use, so not once a backlog has gone.
-                mimalloc::collect(false);
+                allocator::tidy(process.node().is_some_and(|node| node.broker.is_short_of_memory()));
             }
             _ = reports.tick(), if has_manager => {
                 // This needs a free worker and, for a moment, every queue's lock: a broker that hangs stops here.

@@ -25,6 +25,7 @@ use super::listen::Seat;
 use super::log;
 use super::transport::Transport;
 use super::waiting::Waiter;
+use crate::allocator;
 
 /// After this many turns, or sooner if they have read this much, other tasks get the thread. Consumers then find a
 /// producer's messages in their inboxes, and still in the cache.
@@ -58,6 +59,9 @@ pub fn run<T: Transport>(
             // The pump bounds its own runs, and counts on each `Pending` being a real one.
             let pause = unconstrained(poll_fn(|_| Poll::Ready(pump.poll_run(&mut Context::from_waker(&waker))))).await;
             drop(place.take());
+            if node.broker.is_short_of_memory() {
+                allocator::keep_nothing();
+            }
             heavy = pump.is_heavy.then(|| heavy.unwrap_or_else(|| node.heavy_line.join()));
             match pause {
                 Poll::Ready(Pause::Finished) => break,

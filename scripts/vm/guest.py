@@ -159,6 +159,12 @@ class Guest:
                 print("The guest has lost its timer: resetting it", file=sys.stderr)
                 self.qmp("system_reset")
                 handled, deadline = len(console), time.monotonic() + timeout
+            # On a busy host the emulator itself may abort during a boot. To the guest that is a power cut.
+            if not since and not self.pid() and "iotlb_to_section" in (self.directory / "qemu.log").read_text():
+                print("QEMU's emulator has crashed: starting it again", file=sys.stderr)
+                self.cut_power()
+                self.start()
+                handled = 0
             self._check_progress(deadline, f"show `{pattern}` on its console")
             time.sleep(0.25)
 

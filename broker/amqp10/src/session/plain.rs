@@ -21,10 +21,18 @@ pub struct PlainAcceptance<'a> {
     pub rest: &'a [u8],
 }
 
+/// A frame's number of fields, their bytes and its payload, and the input after it.
+struct Pieces<'a> {
+    count: u8,
+    fields: &'a [u8],
+    payload: &'a [u8],
+    rest: &'a [u8],
+}
+
 impl<'a> PlainTransfer<'a> {
     #[inline(always)]
     pub fn read(input: &'a [u8], channel: u16) -> Option<Self> {
-        let (count, fields, payload, rest) = split(input, channel, TRANSFER)?;
+        let Pieces { count, fields, payload, rest } = split(input, channel, TRANSFER)?;
         let (handle, fields) = uint(fields)?;
         let (id, &[BINARY8, tag_size, ref fields @ ..]) = uint(fields)? else { return None };
         let (0, flags) = uint(fields.get(tag_size.into()..)?)? else { return None };
@@ -40,7 +48,9 @@ impl<'a> PlainTransfer<'a> {
 impl<'a> PlainAcceptance<'a> {
     #[inline(always)]
     pub fn read(input: &'a [u8], channel: u16) -> Option<Self> {
-        let (5.., [TRUE, fields @ ..], _, rest) = split(input, channel, DISPOSITION)? else { return None };
+        let Pieces { count: 5.., fields: [TRUE, fields @ ..], rest, .. } = split(input, channel, DISPOSITION)? else {
+            return None;
+        };
         let (id, fields) = uint(fields)?;
         let (last, fields) = if let [NULL, fields @ ..] = fields { (id, fields) } else { uint(fields)? };
         let accepts = fields.starts_with(&[TRUE, DESCRIBED, SMALL_ULONG, ACCEPTED as u8, LIST0]);
@@ -48,9 +58,8 @@ impl<'a> PlainAcceptance<'a> {
     }
 }
 
-/// The first frame's number of fields, their bytes and its payload, and the input after it.
 #[inline(always)]
-fn split(input: &[u8], channel: u16, performative: u64) -> Option<(u8, &[u8], &[u8], &[u8])> {
+fn split(input: &[u8], channel: u16, performative: u64) -> Option<Pieces<'_>> {
     let size = u32::from_be_bytes(*input.first_chunk()?) as usize;
     let (whole, rest) = input.split_at_checked(size).filter(|_| size <= frame::MAX_SIZE)?;
     let [_, _, _, _, 2, frame::AMQP, c0, c1, DESCRIBED, SMALL_ULONG, code, ref list @ ..] = *whole else { return None };
@@ -63,7 +72,7 @@ fn split(input: &[u8], channel: u16, performative: u64) -> Option<(u8, &[u8], &[
         _ => return None,
     };
     let ([count, fields @ ..], payload) = list.split_at_checked(size)? else { return None };
-    Some((*count, fields, payload, rest))
+    Some(Pieces { count: *count, fields, payload, rest })
 }
 
 #[inline(always)]

@@ -18,14 +18,14 @@ ACKNOWLEDGED = "--confirms 1000 --prefetch 1000"
 # For each delivery: the scheme, the load, instructions and allocations.
 COSTS = {
     "stream": ("amqp", "", 790, 1),
-    "acknowledged": ("amqp", ACKNOWLEDGED, 1080, 1),
+    "acknowledged": ("amqp", ACKNOWLEDGED, 1000, 1),
     "durable": ("amqp", f"{ACKNOWLEDGED} --persistent", 2230, 1),
     "fan-out": ("amqp", "--queues 10", 370, 0.1),
     "topic": ("amqp", "--patterns 100 --keys 20000", 1790, 1),
     "headers": ("amqp", "--headers 100", 3270, 1),
     "selectors": ("amqp", "--selectors 100", 2940, 1),
     "amqp10": ("amqp10", ACKNOWLEDGED, 1550, 1),
-    "text": ("text", "--confirms 1000", 3000, 1),
+    "text": ("text", "--confirms 1000", 2830, 1),
 }
 
 

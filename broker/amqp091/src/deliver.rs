@@ -46,7 +46,7 @@ impl Deliver {
 
     /// A message that came in one piece has kept its frames, and they go out as they are.
     #[inline(always)]
-    pub fn write(&self, out: &mut Vec<u8>, tag: DeliveryTag, redelivered: bool, message: &Message, broker: &Broker) {
+    fn write(&self, out: &mut Vec<u8>, tag: DeliveryTag, redelivered: bool, message: &Message, broker: &Broker) {
         let (bytes, layout) = message.span();
         let names_len = layout.exchange.len() + 1 + layout.key.len();
         self.write_start(out, tag, redelivered, layout.exchange.len(), names_len);

@@ -25,10 +25,6 @@ pub struct Sections<'a> {
 }
 
 impl<'a> Sections<'a> {
-    pub fn parse(payload: &'a [u8]) -> Result<Self, Malformed> {
-        Self::plain(payload).map_or_else(|| Self::parse_any(payload), Ok)
-    }
-
     /// One data section, after a header or nothing.
     #[inline(always)]
     pub fn plain(payload: &'a [u8]) -> Option<Self> {
@@ -44,7 +40,7 @@ impl<'a> Sections<'a> {
     }
 
     #[inline(never)]
-    fn parse_any(payload: &'a [u8]) -> Result<Self, Malformed> {
+    pub fn parse(payload: &'a [u8]) -> Result<Self, Malformed> {
         let (mut sections, mut reader, mut previous) = (Self::default(), Reader(payload), 0);
         let (mut data_sections, mut from_body, mut has_footer) = (0, 0, false);
         while !reader.0.is_empty() {

@@ -168,26 +168,27 @@ impl Session {
         if entry.past.returns() == 0 && missed == 0 {
             return None;
         }
-        self.with_counts(&Delivery { entry: entry.clone(), subscription, missed })
+        self.with_counts(entry, subscription, missed)
     }
 
     #[cold]
-    fn with_counts(&self, delivery: &Delivery) -> Option<Message> {
-        let returns = if self.subscription(delivery.subscription).1.counts_returns() { delivery.returns() } else { 0 };
-        if returns == 0 && delivery.missed == 0 {
+    fn with_counts(&self, entry: &Entry, subscription: SubscriptionKey, missed: u32) -> Option<Message> {
+        let returns = if self.subscription(subscription).1.counts_returns() { entry.past.returns() } else { 0 };
+        if returns == 0 && missed == 0 {
             return None;
         }
-        let mut properties = self.broker.properties(delivery.message());
-        for (name, count) in [("x-delivery-count", returns), ("x-missed", delivery.missed())] {
+        let message = &entry.message;
+        let mut properties = self.broker.properties(message);
+        for (name, count) in [("x-delivery-count", returns), ("x-missed", missed & !REPORTS_ARRIVAL)] {
             if count > 0 {
                 properties.headers.get_or_insert_default().set(name, Value::I64(count.into()));
             }
         }
-        if delivery.missed & REPORTS_ARRIVAL != 0 {
-            let micros = Value::I64(delivery.message().received().as_micros() as i64);
+        if missed & REPORTS_ARRIVAL != 0 {
+            let micros = Value::I64(message.received().as_micros() as i64);
             properties.headers.get_or_insert_default().set(ARRIVAL_HEADER, micros);
         }
-        Some(self.broker.compose(delivery.message().envelope(), delivery.message().parts(), &properties))
+        Some(self.broker.compose(message.envelope(), message.parts(), &properties))
     }
 
     /// Changes a held message for as long as it stays in memory. Its body and priority must stay as they are.

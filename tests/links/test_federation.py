@@ -237,3 +237,16 @@ def test_a_work_queue_is_shared_only_with_idle_consumers(make_broker):
     local = Consumer(at_a, "jobs", auto_ack=True)
     publish(at_a, "jobs", *jobs)
     assert local.wait(40) == jobs and len(worker.poll()) == 40
+
+
+def test_a_job_that_comes_back_from_another_site_is_no_duplicate(make_broker):
+    a, b = (make_broker(definitions=federate("jobs", "queues")) for _ in range(2))
+    at_a, at_b = open_channel(a), open_channel(b)
+    for site, channel, other in ((a, at_a, b), (b, at_b, a)):
+        channel.queue_declare("jobs", durable=True, arguments={"x-deduplication-window": 600_000})
+        set_link(site, "upstream", "other", uri=other.url("consumer"))
+        wait_for(site, "other", state="running")
+    publish(at_a, "jobs", "job", message_id="1")
+    assert Consumer(at_b, "jobs").wait(1) == ["job"]
+    at_b.connection.close()
+    assert Consumer(at_a, "jobs").wait(1) == ["job"]

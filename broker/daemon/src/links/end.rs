@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Error, Result, anyhow};
 use pillarbox_amqp091::client::{Answer, Event, Request};
 use pillarbox_control::api::{LinkEnd, LinkStatus};
-use pillarbox_core::{Message, QueueSpec};
+use pillarbox_core::{Message, Parts, QueueSpec, Table, Value};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
 
@@ -39,8 +39,22 @@ pub enum Reach {
     Bindings,
     /// The queue that its key names. The link fails if that has gone.
     Queue,
+    /// The same, for a message that may have been in that queue before. This broker never takes it for a duplicate.
+    QueueAgain,
     /// Only the queues of federation links. For this broker alone.
     Downstream,
+}
+
+impl Reach {
+    pub fn is_one_queue(self) -> bool {
+        matches!(self, Self::Queue | Self::QueueAgain)
+    }
+}
+
+/// The keys in the header `CC`, any of which may be why the message came.
+pub fn copied_keys(headers: &Table) -> Vec<u8> {
+    let Some(Value::Array(keys)) = headers.get("CC") else { return Vec::new() };
+    Parts::pack_keys(keys.iter().filter_map(Value::as_bytes).take(Message::MAX_EXTRA_KEYS))
 }
 
 /// Dropping it, and each clone of its `requests`, closes it in good order.

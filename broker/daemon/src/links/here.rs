@@ -1,7 +1,6 @@
 //! The end of a link that is in this broker.
 
 use std::collections::VecDeque;
-
 use std::pin::Pin;
 use std::sync::Arc;
 
@@ -25,7 +24,6 @@ pub struct Here {
     node: Arc<Node>,
     client: LocalClient,
     subscription: Option<SubscriptionKey>,
-
     published: u64,
     /// Confirms and answers that wait for the disk, oldest first.
     unsynced: VecDeque<Synced>,
@@ -91,12 +89,16 @@ impl Here {
     async fn publish(&mut self, run: &[Outgoing]) -> Result<()> {
         let messages: Vec<Message> = run.iter().map(|outgoing| outgoing.message.clone()).collect();
         let (reach, first) = (run[0].reach, self.published + 1);
-        let is_a_links: fn(&Queue) -> bool = |queue| queue.name().starts_with(federation::PREFIX);
-        let sent = self.client.publish(&messages, (reach == Reach::Downstream).then_some(is_a_links)).await?;
+        let only: Option<fn(&Queue) -> bool> = match reach {
+            Reach::Bindings | Reach::Queue => None,
+            Reach::QueueAgain => Some(|_| true),
+            Reach::Downstream => Some(|queue| queue.name().starts_with(federation::PREFIX)),
+        };
+        let sent = self.client.publish(&messages, only).await?;
         self.published += run.len() as u64;
         self.unsynced.push_back(Box::pin(async move {
             let placed = sent.confirmed().await?;
-            ensure!(reach != Reach::Queue || placed.iter().all(|own| own.queues > 0), "the queue has gone");
+            ensure!(!reach.is_one_queue() || placed.iter().all(|own| own.queues > 0), "the queue has gone");
             let confirm = |(accepted, number)| Event::Confirmed { number, and_older: false, accepted };
             Ok(placed.iter().map(|own| own.refused == 0).zip(first..).map(confirm).collect())
         }));

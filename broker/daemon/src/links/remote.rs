@@ -10,7 +10,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt, ReadHalf, WriteHalf};
 use tokio::time::{sleep_until, timeout};
 
 use super::compression::{GREETING, pack, unpack};
-use super::end::{Command, Reach, Relay, Turn};
+use super::end::{Command, Relay, Turn};
 use super::uri::Remote;
 use crate::dial::{self, Stream, TlsClient};
 use crate::node::Node;
@@ -130,7 +130,7 @@ impl Connection {
             Command::Request(request, _) => self.client.request(&request),
             Command::Acknowledge(tags) => tags.into_iter().for_each(|tag| self.client.acknowledge(tag)),
             Command::Publish(batch) => batch.iter().for_each(|outgoing| {
-                self.client.publish(&outgoing.message, outgoing.reach == Reach::Queue, &self.node.broker);
+                self.client.publish(&outgoing.message, outgoing.reach.is_one_queue(), &self.node.broker);
             }),
         }
     }

@@ -7,7 +7,7 @@ use pillarbox_amqp091::client::Request;
 use pillarbox_control::api::{LinkEnd, LinkKind, LinkState, LinkStatus};
 use pillarbox_core::{Envelope, Message, Name, Parts, Properties, QueueSpec, Table, Topology, Value};
 
-use super::end::{End, Outgoing, Reach, Requests, site};
+use super::end::{End, Outgoing, Reach, Requests, copied_keys, site};
 use super::pump::{Pump, Verdict};
 use super::registry::Link;
 use super::settings::{DeleteAfter, Place, Shovel};
@@ -113,7 +113,10 @@ fn durable(name: &Name, place: &Place) -> QueueSpec {
 /// The properties stay as the bytes that came, unless the shovel is set to change them.
 fn readdress(link: &Link, shovel: &Shovel, route: &Table, message: &Message) -> Outgoing {
     let (Place { queue, exchange, key, .. }, node) = (&shovel.destination, &link.node);
+    let copied = (queue.is_none() && key.is_none()).then(|| node.broker.properties(message).headers).flatten();
+    let extra_keys = &copied.as_ref().map(copied_keys).unwrap_or_default();
     let (exchange, key, reach) = match queue {
+        Some(queue) if message.envelope().dead_lettered => (&b""[..], queue.as_bytes(), Reach::QueueAgain),
         Some(queue) => (&b""[..], queue.as_bytes(), Reach::Queue),
         None => (
             exchange.as_deref().map_or(message.exchange(), str::as_bytes),
@@ -121,7 +124,7 @@ fn readdress(link: &Link, shovel: &Shovel, route: &Table, message: &Message) -> 
             Reach::Bindings,
         ),
     };
-    let parts = Parts { exchange, key, extra_keys: &[], ..message.parts() };
+    let parts = Parts { exchange, key, extra_keys, ..message.parts() };
     let mut envelope = Envelope { received: node.clock.now(), dead_lettered: false, ..message.envelope() };
     if !shovel.adds_forward_headers && !shovel.adds_timestamp && shovel.properties.is_empty() {
         return Outgoing { message: Message::from_parts(envelope, parts), reach };

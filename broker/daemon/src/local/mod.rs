@@ -89,7 +89,7 @@ impl LocalClient {
     }
 
     /// Waits while producers are blocked. An error means that none of the messages was published.
-    /// With `only`, they go to no other queues than those that it picks.
+    /// With `only`, they go to no other queues than those that it picks, and none is taken for a duplicate.
     pub async fn publish(
         &mut self,
         messages: &[Message],

@@ -17,7 +17,7 @@ use super::copies::{Arrival, Copies};
 use super::demand::demand;
 use super::trail::Trail;
 use super::{Changes, PREFIX, Plan, here, wanted};
-use crate::links::end::{End, Outgoing, Reach, site};
+use crate::links::end::{End, Outgoing, Reach, copied_keys, site};
 use crate::links::pump::{Pump, Verdict};
 use crate::links::tap::{self, CleanUp, Filter, Tap, fingerprint};
 
@@ -157,10 +157,4 @@ impl Crossing<'_> {
         let path = BuildHasherDefault::<DefaultHasher>::new().hash_one((&trail.path, &self.plan.key.name));
         copies.note(id, path as u32, trail.hops as u8)
     }
-}
-
-/// The keys in the header `CC`, any of which may be why the message came.
-fn copied_keys(headers: &Table) -> Vec<u8> {
-    let Some(Value::Array(keys)) = headers.get("CC") else { return Vec::new() };
-    Parts::pack_keys(keys.iter().filter_map(Value::as_bytes).take(Message::MAX_EXTRA_KEYS))
 }

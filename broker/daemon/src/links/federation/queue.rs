@@ -69,5 +69,5 @@ fn readdress(Plan { link, target, upstream, .. }: &Plan, message: &Message) -> V
         Some(_) => link.node.broker.compose(envelope, parts, &properties),
         None => Message::from_parts(envelope, parts),
     };
-    Verdict::Forward(Outgoing { message, reach: Reach::Queue })
+    Verdict::Forward(Outgoing { message, reach: Reach::QueueAgain })
 }

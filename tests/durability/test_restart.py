@@ -82,6 +82,17 @@ def test_a_clean_stop_remembers_what_was_acknowledged_and_delivered(broker):
     assert found == [(b"held", True), (b"fresh", False)]
 
 
+def test_a_stop_takes_a_durable_auto_delete_queue_only_if_it_is_empty(broker):
+    with RawConnection(broker).open() as client:
+        for queue in ("backlog", "empty"):
+            client.call(1, "queue.declare", queue=queue, durable=True, auto_delete=True)
+        publish_confirmed(client, "backlog", (b"a", PERSISTENT), (b"b", PERSISTENT))
+        for queue in ("empty", "backlog"):
+            client.call(1, "basic.consume", queue=queue)
+        broker.restart()
+    assert [(queue["name"], queue["ready"]) for queue in broker.ctl_json("queue", "list")] == [("backlog", 2)]
+
+
 def test_what_may_have_been_delivered_before_a_crash_stays_marked(broker):
     with RawConnection(broker).open() as client:
         client.call(1, "queue.declare", queue="q", durable=True)

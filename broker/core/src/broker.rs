@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::task::Waker;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
@@ -88,6 +89,7 @@ pub struct Broker {
     pub(crate) parameter_watcher: Mutex<Option<Waker>>,
     pub(crate) definitions_watcher: Mutex<Option<Waker>>,
     random: Mutex<StdRng>,
+    stopping: AtomicBool,
 }
 
 #[derive(Default)]
@@ -117,6 +119,7 @@ impl Broker {
             parameter_watcher: Mutex::default(),
             definitions_watcher: Mutex::default(),
             random: Mutex::new(StdRng::from_seed(host.seed)),
+            stopping: AtomicBool::new(false),
         });
         recovery::recover(&broker, recovered, now)?;
         Ok(broker)
@@ -166,6 +169,15 @@ impl Broker {
 
     pub fn close_connections(&self, reason: &str) {
         self.connections().iter().for_each(|connection| connection.close(reason));
+    }
+
+    /// Call it before ending connections for a stop. Their consumers have not chosen to go, so no backlog goes too.
+    pub fn begin_stopping(&self) {
+        self.stopping.store(true, Relaxed);
+    }
+
+    pub(crate) fn is_stopping(&self) -> bool {
+        self.stopping.load(Relaxed)
     }
 
     /// Records which messages were never delivered. Call it after the last connection has gone, and then close

@@ -84,6 +84,7 @@ impl Running {
     pub fn stop_within(self, reason: &str, goodbye_time: Duration) -> Result<()> {
         self.node.ports.stop();
         self.node.set_serving(false);
+        self.node.broker.begin_stopping();
         self.node.broker.close_connections(reason);
         let began = Instant::now();
         while self.node.ports.open_sockets() > 0 && began.elapsed() < goodbye_time {
@@ -96,6 +97,7 @@ impl Running {
     pub fn halt(self) -> Result<()> {
         let Self { node, chores, workers, .. } = self;
         node.set_serving(false);
+        node.broker.begin_stopping();
         drop(workers);
         drop(chores);
         node.broker.stop(node.clock.now());

@@ -144,7 +144,8 @@ impl Queue {
             state.last_used = cx.now;
             self.apply(state, settlement, cx);
             if self.spec.auto_delete && state.consumers.is_empty() && !state.deleted && !browsed {
-                cx.effects.to_delete.push((self.clone(), DeleteIf { unused: true, ..DeleteIf::default() }));
+                let empty = self.spec.is_stored() && cx.broker.is_stopping();
+                cx.effects.to_delete.push((self.clone(), DeleteIf { unused: true, empty, expired: false }));
             }
             charged
         })

@@ -102,6 +102,23 @@ fn a_duplicate_is_confirmed_only_once_the_original_is_safe() {
 }
 
 #[test]
+fn a_duplicate_of_a_recovered_message_waits_for_an_append_that_counts_as_a_message() {
+    let (mut test, mut guest) = start("fanout", &[(WINDOW, Value::I32(1000))]);
+    guest.bound_queue("q", &[], "");
+    guest.send(&test, "", 1, true, 0);
+    guest.flush();
+    guest = crash(&mut test);
+    let records = stored_records(&test);
+    let appends = test.storage.disk().log.len();
+    for _ in 0..2 {
+        guest.send(&test, "", 1, true, 0);
+        assert_eq!(guest.session.flush(&mut Vec::new()).messages, Ticket(appends as u64 + 1));
+    }
+    assert!(matches!(test.storage.disk().log[appends][..], [Change::Add { .. }]));
+    assert_eq!((stored_records(&test), guest.drain(&mut test, "q")), (records, vec![1]));
+}
+
+#[test]
 fn what_was_refused_or_unroutable_may_be_sent_again() {
     let full = [("x-max-length", Value::I32(1)), ("x-overflow", Value::text("reject-publish"))];
     let (mut test, mut guest) = start("direct", &[(WINDOW, Value::I32(1000))]);

@@ -9,11 +9,11 @@ use ahash::AHashSet;
 use parking_lot::MutexGuard;
 use smallvec::SmallVec;
 
-use super::window::{Fingerprint, fingerprint};
-use super::{DELAYS, LAST_VALUES, Ledger, State, WINDOW};
+use super::window::{Fingerprint, RECORD_SIZE, fingerprint, record};
+use super::{DELAYS, LAST_VALUES, Ledger, Removals, State, WINDOW};
 use crate::routing::{Route, route};
 use crate::work::Work;
-use crate::{Broker, Exchange, Message, Queue, Tickets, Timestamp, Topology, Vhost};
+use crate::{Broker, Exchange, LaneId, Message, Queue, Ticket, Tickets, Timestamp, Topology, Vhost};
 
 /// A message and everywhere that it goes, free of the snapshot that said so.
 pub(crate) struct Routed {
@@ -113,10 +113,14 @@ pub(crate) fn apply(
         state.window.iter_mut().for_each(|window| window.write(ledger.lane(WINDOW), work));
         state.last_values.iter_mut().for_each(|values| values.write_fresh(ledger.lane(LAST_VALUES), work));
     }
+    let marker = batch.write_marker(work);
     let mut refusals = AHashSet::new();
     let before_first_id = work.deliver(broker, now, tickets, |queue, receipts| {
         refusals.extend(receipts.iter().flat_map(|&receipt| [(None, receipt), (Some(queue.id()), receipt)]));
     });
+    if let Some((lane, rank)) = marker {
+        Removals { ids: vec![before_first_id + rank], bytes: RECORD_SIZE }.write(lane, work);
+    }
     batch.settle(before_first_id, &refusals, work, tickets);
 }
 
@@ -184,6 +188,15 @@ impl Batch<'_> {
             }
             _ => {}
         }
+    }
+
+    /// An original from before the start has no ticket, and may still lack a standby's copy. So its duplicate waits
+    /// for a blank record, which is safe only once all before it are. Returns that record's lane and rank.
+    fn write_marker(&self, work: &mut Work) -> Option<(LaneId, u64)> {
+        let mut places = self.suppressed.iter().map(|verdict| verdict.ledger);
+        let place = places.find(|&place| self.ledgers[place].durable && self.states[place].ticket == Ticket::NONE)?;
+        let lane = self.ledgers[place].lane(WINDOW);
+        Some((lane, work.add_record(record(&Fingerprint::default(), self.now), lane)))
     }
 
     /// `refusals` holds each refused receipt with its queue's id, and with `None`.

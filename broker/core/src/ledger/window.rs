@@ -22,7 +22,7 @@ const BYTES_PER_ID: u64 = 80;
 
 /// Half the SHA-256 of an id, so that a long id costs no more, and nobody can make one pass for another.
 pub(super) type Fingerprint = [u8; 16];
-const RECORD_SIZE: u64 = size_of::<Fingerprint>() as u64;
+pub(super) const RECORD_SIZE: u64 = size_of::<Fingerprint>() as u64;
 
 pub(super) struct Window {
     span: Duration,
@@ -51,6 +51,10 @@ pub(super) fn fingerprint(message: &MessageView<'_>) -> Option<Fingerprint> {
         _ => return None,
     };
     digest.first_chunk().copied()
+}
+
+pub(super) fn record(id: &Fingerprint, seen: Timestamp) -> Message {
+    Message::from_parts(Envelope { received: seen, ..Envelope::default() }, Parts { body: id, ..Parts::default() })
 }
 
 impl Window {
@@ -87,9 +91,7 @@ impl Window {
 
     pub fn write(&mut self, lane: LaneId, work: &mut Work) {
         for seen in self.order.range_mut(self.settled..).filter(|seen| seen.stored != 0) {
-            let envelope = Envelope { received: seen.at, ..Envelope::default() };
-            let record = Message::from_parts(envelope, Parts { body: &seen.id, ..Parts::default() });
-            seen.stored = work.add_record(record, lane);
+            seen.stored = work.add_record(record(&seen.id, seen.at), lane);
         }
     }
 

@@ -73,6 +73,16 @@ class Pki:
         """As `openssl ca` does, it writes a description of the certificate before the PEM."""
         self._as(by, f"-batch -extensions {kind} -in {name}.csr -out {name}.pem {options}")
 
+    def issue_version_1(self, name):
+        """OpenSSL makes one by default before 3.2, and after that only when asked."""
+        self.issue(name, "server")
+        usage = subprocess.run(["openssl", "req", "-help"], capture_output=True, text=True).stderr
+        if "-x509v1" in usage:
+            self.openssl(f"req -x509v1 -config /dev/null -in {name}.csr -key {name}.key -out {name}.pem")
+        else:
+            self.openssl(f"x509 -req -in {name}.csr -signkey {name}.key -out {name}.pem")
+        return self[f"{name}.pem"], self[f"{name}.key"]
+
     def revoke(self, name, by):
         self._as(by, f"-revoke {name}.pem")
         return self.revocation_list(by)

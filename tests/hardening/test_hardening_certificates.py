@@ -153,6 +153,7 @@ def test_install_refuses_with_the_reason_and_keeps_what_it_had(shared, pki):
             "not valid before",
         ),
         (pki.issue("client", "client"), "not for servers"),
+        (pki.issue_version_1("ancient"), "older than X.509 v3"),
         (pki.issue("weak", "server", key="weak"), "RSA of 2048"),
         ([other[0], pki["locked.key"]], "has a passphrase"),
         ([other[0]], "no key was given"),

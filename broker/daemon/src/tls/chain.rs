@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, anyhow, ensure};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::sign::CertifiedKey;
 
 use super::pem::{Block, Bundle, Certificate, joined};
 use crate::clock::wall_time;
@@ -48,7 +49,7 @@ impl Chain {
         Ok(Self { certificates: chain, linked, key: Block { text: key.text.clone(), der: key.der.clone_key() } })
     }
 
-    /// Refuses what clients would refuse now.
+    /// Refuses what cannot be served, and what clients would refuse now.
     pub fn check_usable(&self) -> Result<()> {
         let now = wall_time().as_secs() as i64;
         for certificate in self.certificates[..self.linked].iter().map(Certificate::parsed) {
@@ -61,6 +62,10 @@ impl Chain {
         let usage = own.extended_key_usage().ok().flatten();
         let serves = usage.is_none_or(|usage| usage.value.server_auth || usage.value.any);
         ensure!(serves, "the certificate of '{}' is not for servers: it lacks serverAuth", own.subject());
+        let advice = "sign it again with its names in subjectAltName";
+        ensure!(own.version().0 >= 2, "the certificate of '{}' is older than X.509 v3: {advice}", own.subject());
+        CertifiedKey::from_der(self.ders(), self.key.der.clone_key(), &super::provider())
+            .with_context(|| format!("cannot serve the certificate of '{}'", own.subject()))?;
         Ok(())
     }
 

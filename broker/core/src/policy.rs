@@ -41,9 +41,9 @@ impl Policy {
                 | "federation-upstream"
                 | "federation-upstream-set"
                 | "federation-upstream-pattern") => match value.as_str() {
-                    None => return Err(invalid(format!("'{key}' must be a string"))),
                     Some(pattern) if key.ends_with("-pattern") => drop(Pattern::new(pattern)?),
-                    Some(_) => {}
+                    Some(name) if name.len() <= 255 => {}
+                    _ => return Err(invalid(format!("'{key}' must be a string of at most 255 bytes"))),
                 },
                 key => Settings::check_policy_key(key, value).map_err(|why| invalid(format!("'{key}' {why}")))?,
             }

@@ -260,3 +260,23 @@ fn consumers_and_channels_share_a_quarter_of_the_memory_and_a_modest_client_alwa
     let selector = Selector::compile(&format!("a = '{}'", "x".repeat(986))).ok();
     assert_eq!(fill(&mut greedy, ConsumerOptions { selector, ..Default::default() }).len(), 32);
 }
+
+#[test]
+fn policies_are_limited_in_all_vhosts_together() {
+    let test = broker();
+    let (pattern, definition) = (Pattern::new("^q$").unwrap(), Table::from_iter([("max-length", Value::I64(1))]));
+    let put = |draft: &mut Draft<'_>, vhost: &Name, number: u32, priority: i64| {
+        let (name, pattern, definition) = (number.to_string().as_str().into(), pattern.clone(), definition.clone());
+        draft.put_policy(vhost, Policy { name, pattern, apply_to: PolicyTarget::Queues, priority, definition })
+    };
+    for vhost in (0..100).map(|number| Name::from(number.to_string().as_str())) {
+        let fill = |draft: &mut Draft<'_>| {
+            draft.put_vhost(VhostSpec { name: vhost.clone(), ..VhostSpec::default() })?;
+            (0..100).try_for_each(|number| put(draft, &vhost, number, 0))
+        };
+        test.broker.edit(test.now, fill).unwrap();
+    }
+    let refusal = test.broker.edit(test.now, |draft| put(draft, &"/".into(), 0, 0)).unwrap_err();
+    assert!(refusal.to_string().contains("limit of 10000 policies"), "{refusal}");
+    test.broker.edit(test.now, |draft| put(draft, &"0".into(), 0, 1)).expect("one that exists can still change");
+}

@@ -11,6 +11,7 @@ use crate::{Error, Exchange, ExchangeSpec, Name, Policy, PolicyTarget, User};
 
 /// A vhost keeps the ids after its own for its standard exchanges, with room for more of them.
 const IDS_PER_VHOST: u64 = 16;
+const MAX_POLICIES: usize = 10_000;
 
 impl Draft<'_> {
     /// Makes a vhost, or changes the description and tags of one that exists.
@@ -77,8 +78,13 @@ impl Draft<'_> {
             check_name("policy", &policy.name)?;
             policy.check()?;
         }
-        if self.topology().vhost(vhost)?.policies.get(&policy.name).is_some_and(|old| **old == policy) {
-            return Ok(());
+        match self.topology().vhost(vhost)?.policies.get(&policy.name) {
+            Some(old) if **old == policy => return Ok(()),
+            Some(_) => {}
+            None => {
+                let count = self.topology().vhosts.values().map(|vhost| vhost.policies.len()).sum();
+                self.check_room("policies", count, MAX_POLICIES)?;
+            }
         }
         self.store(&Record::Policy { vhost: vhost.clone(), policy: policy.clone() });
         Arc::make_mut(&mut self.vhost_mut(vhost)?.policies).insert(policy.name.clone(), Arc::new(policy));

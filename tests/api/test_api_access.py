@@ -1,6 +1,9 @@
 """Sessions, passes, and the appliance's root helper."""
 
+import base64
+import contextlib
 import json
+import select
 import socket
 import subprocess
 import threading
@@ -65,6 +68,22 @@ def test_logins_need_a_tag_and_are_throttled(api, agent):
     assert [log_in(api.url, password="wrong-guess")[1].status_code for _ in range(21)] == [401] * 20 + [429]
     assert log_in(api.url)[1].status_code == 429
     assert "wrong-guess" not in agent.log
+
+
+def test_slow_uploads_hold_up_only_their_own_user(api):
+    login = base64.b64encode(f"management:{PASSWORD}".encode()).decode()
+    head = f"PUT /api/queues/%2F/q HTTP/1.1\r\nHost: x\r\nAuthorization: Basic {login}\r\nContent-Length: 2\r\n"
+    with contextlib.ExitStack() as stack:
+        uploads = [stack.enter_context(socket.create_connection((HOST, api.port))) for _ in range(20)]
+        for upload in uploads:
+            upload.sendall(f"{head}Expect: 100-continue\r\n\r\n".encode())
+
+        def have_a_turn():
+            return len(select.select(uploads, [], [], 0)[0])
+
+        wait_until(lambda: have_a_turn() >= 8)
+        api.do("PUT", "queues/%2F/own", {})
+        assert have_a_turn() == 8
 
 
 def test_a_change_to_a_user_counts_at_once(api):

@@ -6,6 +6,7 @@ from functools import partial
 
 from api.api_client import Api, getting, message
 from monitoring.agent import Agent
+from monitoring.traffic import channel
 from support.system import wait_until
 
 
@@ -97,12 +98,50 @@ def test_large_and_bad_input(api):
         ("POST", publish, message("q", priority=256), "priority"),
         ("POST", publish, message("q", headers={"h" * 256: 1}), "headers"),
         ("POST", publish, [], "JSON object"),
+        ("PUT", "policies/%2F/p", {"pattern": "x", "definition": {"alternate-exchange": "x" * 256}}, "255 bytes"),
+        ("POST", "definitions/other", {"queus": [{"name": "q"}]}, "did you mean 'queues'"),
+        ("POST", "definitions/other", {"limits": {"max-queues": 1}}, "vhost 'other'"),
         ("GET", "queues?name=(&use_regex=true", None, "pattern"),
         ("GET", "queues/%FF", None, "UTF-8"),
         ("GET", "pillarbox/queues/%2F/q/messages?after=x", None, "not the id"),
     ]:
         reply = api.send(method, path, body)
         assert reply.status_code == 400 and cause in reply.json()["reason"], reply.text
+    many = [0] * 200_000
+    for path, body in [(publish, message("q", headers={"a": many})), (publish, message("q", many))]:
+        reply = api.send("POST", path, body)
+        assert reply.status_code == 413 and "apart from a payload" in reply.json()["reason"]
+
+
+def test_an_import_into_a_vhost_leaves_the_rest_of_the_broker_alone(api):
+    temporary = {"source": "amq.topic", "destination": "gone", "routing_key": "k"}
+    file = {"rabbitmq_version": "4.2.0", "vhosts": [{"name": "third"}], "bindings": [temporary]}
+    api.do("POST", "definitions/other", {**file, "queues": [{"vhost": "third", "name": "q"}]})
+    assert [(queue["vhost"], queue["name"]) for queue in api.get("queues")] == [("other", "q")]
+    assert api.send("GET", "vhosts/third").status_code == 404
+
+
+def test_a_get_takes_no_more_than_its_reply_can_hold(make_broker, tmp_path):
+    broker = make_broker(config='[limits]\nmessage_size = "40MiB"')
+    agent = Agent(tmp_path, broker, users=())
+    try:
+        api = Api(agent.start().http_port, broker.url())
+        # JSON spells each of these bytes with six.
+        sizes = [15 << 20] * 3 + [33 << 20]
+        with channel(broker) as producer:
+            producer.queue_declare("q")
+            producer.confirm_delivery()
+            for size in sizes:
+                producer.basic_publish("", "q", bytes(size))
+        take, taken = {**getting(ackmode="ack_requeue_false"), "encoding": "base64"}, []
+        while (reply := api.send("POST", "queues/%2F/q/get", take)).ok and reply.json():
+            taken += reply.json()
+        assert reply.status_code == 400 and "truncate it" in reply.json()["reason"]
+        taken += api.do("POST", "queues/%2F/q/get", {**take, "truncate": 10})
+        assert [(got["payload_bytes"], got["redelivered"]) for got in taken[:3]] == [(sizes[0], False)] * 3
+        assert [got["payload_bytes"] for got in taken] == sizes
+    finally:
+        agent.kill()
 
 
 def test_definitions_can_be_uploaded_as_a_form(api):

@@ -126,9 +126,9 @@ def test_https_says_that_the_broker_is_down(tls_broker, make_agent):
 
 def test_its_own_certificate_is_served_and_renewed(make_agent, tmp_path):
     def bundle(name):
-        """The key and the certificate in one file, as Windows would save it."""
+        """The key and the certificate as Windows would save them, joined into one file."""
         certificate, key = make_certificate(tmp_path, name)
-        text = "\ufeff" + key.read_text() + "\n" + certificate.read_text()
+        text = "\ufeff" + key.read_text() + "\n\ufeff" + certificate.read_text()
         (tmp_path / "bundle.pem").write_text(text, newline="\r\n")
         return ssl.create_default_context(cafile=certificate)
 

@@ -3,9 +3,9 @@
 use std::task::{Poll, Waker};
 use std::time::{Duration, Instant};
 
-use pillarbox_control::Caller;
 use pillarbox_control::api::*;
-use pillarbox_core::{Access, Blocked, DeleteIf, Error, ErrorKind, Outcome, Session as ClientSession};
+use pillarbox_control::{Caller, frame};
+use pillarbox_core::{Access, Blocked, DeleteIf, Error, ErrorKind, Fetched, Outcome, Session as ClientSession};
 
 use super::messages::{self, Describer};
 use super::topology::{binding_name, binding_spec, exchange_spec, existing_binding, queue_spec};
@@ -15,6 +15,8 @@ use crate::local;
 /// How long a publish waits for the disk to catch up, and a get for messages to be read from it.
 const PATIENCE: Duration = Duration::from_secs(10);
 const MAX_GET: usize = 10_000;
+/// In bytes of JSON. It leaves room in the reply for the messages before it.
+const MAX_GOT_MESSAGE: usize = frame::MAX_LENGTH - 2 * MAX_PEEK_BYTES;
 
 pub fn routes(routes: Routes) -> Routes {
     routes
@@ -134,31 +136,36 @@ fn publish(session: &Session, _: &Caller, AsUser { user, request }: AsUser<Publi
 fn get(session: &Session, caller: &Caller, AsUser { user, request }: AsUser<GetMessages>) -> Reply<Vec<MessageInfo>> {
     let GetMessages { vhost, queue, count, max_bytes, then } = request;
     let messages = act(session, &user, &vhost, |client| {
-        let (mut held, mut bytes, mut failure) = (Vec::new(), 0, None);
+        // What is acknowledged is gone, so no body may be cut for want of room.
+        let mut describer = Describer { session, max_bytes, room: usize::MAX };
+        let (mut held, mut messages, mut bytes, mut failure) = (Vec::new(), Vec::new(), 0, None);
         while held.len() < count.min(MAX_GET) && bytes < MAX_PEEK_BYTES {
             let fetched = patiently(|| client.get(&queue)).unwrap_or_else(|error| {
                 failure = Some(error);
                 None
             });
-            let Some(fetched) = fetched else { break };
-            bytes += fetched.delivery.message().footprint() as usize;
-            held.push(fetched);
+            let Some(Fetched { delivery, remaining, .. }) = fetched else { break };
+            let annotated = client.annotated(&delivery);
+            let info = describer.describe(annotated.as_ref().unwrap_or(delivery.message()), delivery.redelivered());
+            let length = serde_json::to_vec(&info).map_or(usize::MAX, |json| json.len());
+            // A reply that could not be sent would lose what it had acknowledged.
+            if length > MAX_GOT_MESSAGE {
+                client.settle(delivery, Outcome::Released);
+                let cause = format!("the next message takes over {MAX_GOT_MESSAGE} bytes as JSON: truncate it");
+                failure = held.is_empty().then(|| Error::new(ErrorKind::TooLarge, cause));
+                break;
+            }
+            bytes += length.max(delivery.message().footprint() as usize);
+            messages.push(MessageInfo { remaining, ..info });
+            held.push(delivery);
         }
-        // What is acknowledged is gone, so no body may be cut for want of room.
-        let mut describer = Describer { session, max_bytes, room: usize::MAX };
         let outcome = match then {
             _ if failure.is_some() => Outcome::Released,
             Settle::Acknowledge => Outcome::Acknowledged,
             Settle::Requeue => Outcome::Requeued,
             Settle::Reject => Outcome::Rejected,
         };
-        let mut messages = Vec::new();
-        for fetched in held {
-            let (annotated, delivery) = (client.annotated(&fetched.delivery), &fetched.delivery);
-            let info = describer.describe(annotated.as_ref().unwrap_or(delivery.message()), delivery.redelivered());
-            messages.push(MessageInfo { remaining: fetched.remaining, ..info });
-            client.settle(fetched.delivery, outcome);
-        }
+        held.into_iter().for_each(|delivery| client.settle(delivery, outcome));
         failure.map_or(Ok(messages), Err)
     })?;
     if !messages.is_empty() {

@@ -107,6 +107,7 @@ impl Identity {
 }
 
 fn read(certificate: &Path, key: &Path) -> anyhow::Result<TlsIdentity> {
-    let text = pillarbox_control::config::read;
+    // Files that were joined with `cat` may have a byte order mark in the middle.
+    let text = |path| pillarbox_control::config::read(path).map(|text| text.replace('\u{feff}', ""));
     Ok(TlsIdentity { certificate_chain: text(certificate)?, key: text(key)?.into() })
 }

@@ -10,6 +10,9 @@ use crate::http::reply::{Refusal, Reply, json_text, no_content, ok};
 
 /// The sections of one vhost's file. Its entries do not name the vhost, so that it can be imported into another.
 const OF_A_VHOST: [&str; 6] = ["parameters", "pillarbox_parameters", "policies", "queues", "exchanges", "bindings"];
+/// An import into one vhost passes over these, as RabbitMQ's does.
+const OF_THE_BROKER: [&str; 6] =
+    ["vhosts", "users", "permissions", "topic_permissions", "global_parameters", "pillarbox_plugins"];
 
 pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
     let work = match method {
@@ -43,7 +46,9 @@ fn import(call: &Call, vhost: Option<&str>) -> Reply {
     let mut text = uploaded_file(body).unwrap_or(body).to_owned();
     if let Some(vhost) = vhost {
         let Fields(mut file) = Fields::parse(text.as_bytes())?;
-        file.retain(|name, _| OF_A_VHOST.contains(&name.as_str()));
+        // An unknown section stays, for the broker to judge.
+        file.retain(|name, _| !OF_THE_BROKER.contains(&name.as_str()));
+        file.insert("original_vhost_name".into(), vhost.into());
         for entry in file.values_mut().filter_map(Json::as_array_mut).flatten().filter_map(Json::as_object_mut) {
             entry.insert("vhost".into(), vhost.into());
         }

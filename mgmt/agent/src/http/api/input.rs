@@ -2,12 +2,16 @@
 
 use std::borrow::Cow;
 
+use axum::http::StatusCode;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use pillarbox_control::api::Arguments;
+use serde::Deserialize;
 use serde_json::Value as Json;
+use serde_json::value::RawValue;
 
 use crate::http::reply::{Refusal, Reply};
 
+const MAX_FIELDS: usize = 256 << 10;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 #[derive(Debug, PartialEq, Eq)]
@@ -64,8 +68,25 @@ pub fn uploaded_file(body: &str) -> Option<&str> {
 pub(super) struct Fields(pub Arguments);
 
 impl Fields {
+    /// Parsed, a list of small values takes sixteen times its length. So only a string `payload` may be long.
+    pub fn parse_bounded(body: &[u8]) -> Reply<Self> {
+        #[derive(Deserialize)]
+        struct Payload<'a> {
+            #[serde(borrow)]
+            payload: &'a RawValue,
+        }
+        let payload_length = || match serde_json::from_slice(without_mark(body)) {
+            Ok(Payload { payload }) if payload.get().starts_with('"') => payload.get().len(),
+            _ => 0,
+        };
+        if body.len() > MAX_FIELDS && body.len() - payload_length() > MAX_FIELDS {
+            return Err(too_large(format!("apart from a payload, the body is over the limit of {MAX_FIELDS} bytes")));
+        }
+        Self::parse(body)
+    }
+
     pub fn parse(body: &[u8]) -> Reply<Self> {
-        let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii();
+        let body = without_mark(body).trim_ascii();
         match serde_json::from_slice(if body.is_empty() { b"{}" } else { body }) {
             Ok(Json::Object(fields)) => Ok(Self(fields)),
             Ok(_) => Err(Refusal::bad("the body must be a JSON object")),
@@ -112,6 +133,14 @@ impl Fields {
         let given = self.0.get(name).filter(|value| !value.is_null());
         given.map(|value| convert(value).ok_or_else(|| Refusal::bad(format!("{name} must be {kind}")))).transpose()
     }
+}
+
+fn without_mark(body: &[u8]) -> &[u8] {
+    body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body)
+}
+
+pub(super) fn too_large(reason: String) -> Refusal {
+    Refusal(StatusCode::PAYLOAD_TOO_LARGE, "too_large", reason.into())
 }
 
 pub(super) fn missing(name: &str) -> Refusal {

@@ -17,6 +17,7 @@ mod parameters;
 mod policies;
 mod queues;
 pub mod system;
+mod turns;
 
 use std::cell::RefCell;
 use std::time::Duration;
@@ -29,9 +30,9 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use pillarbox_control::api::{AsUser, ListVhostsBriefly, Listing, RenewLogin, Selection, VhostInfo};
 use pillarbox_control::{Client, Request as ControlRequest};
 use serde_json::{Value as Json, json};
-use tokio::sync::Semaphore;
 
-use self::input::{Fields, Target};
+use self::input::{Fields, Target, too_large};
+pub use self::turns::Turns;
 use super::reply::{FAULT, NOT_FOUND, Refusal, Reply};
 use super::routes::Shared;
 use super::viewer::{Viewer, unauthorized};
@@ -41,19 +42,6 @@ const MAX_BODY: usize = 32 << 20;
 const BODY_TIME: Duration = Duration::from_secs(60);
 /// An import of definitions, or a sync on a slow disk, may take this long.
 const PATIENCE: Duration = Duration::from_secs(60);
-
-/// Each request takes a thread, and a connection to the broker. Changes wait apart, so that reading never waits
-/// for an upload or a disk.
-pub struct Turns {
-    reading: Semaphore,
-    changing: Semaphore,
-}
-
-impl Default for Turns {
-    fn default() -> Self {
-        Self { reading: Semaphore::new(8), changing: Semaphore::new(16) }
-    }
-}
 
 /// One request, on a thread where it may block.
 struct Call {
@@ -76,7 +64,7 @@ pub(super) async fn handle(State(shared): State<Shared>, request: Request) -> Re
     }
     // In a task of its own, so that a client that hangs up does not give back a turn that is still in use.
     let task = runtime.spawn(async move {
-        let _turn = if reads { &turns.reading } else { &turns.changing }.acquire().await;
+        let _turn = if reads { turns.to_read().await } else { turns.to_change(&viewer.0.user).await };
         let body = if reads { Bytes::new() } else { read_body(body, MAX_BODY).await? };
         let call = Call { shared, viewer, target, head, body, client: RefCell::default() };
         tokio::task::spawn_blocking(move || call.answer()).await.unwrap_or(Err(FAULT))
@@ -88,8 +76,7 @@ pub(super) async fn read_body(body: Body, limit: usize) -> Reply<Bytes> {
     match tokio::time::timeout(BODY_TIME, Limited::new(body, limit).collect()).await {
         Ok(Ok(body)) => Ok(body.to_bytes()),
         Ok(Err(error)) if error.is::<LengthLimitError>() => {
-            let reason = format!("the body is over the limit of {limit} bytes");
-            Err(Refusal(StatusCode::PAYLOAD_TOO_LARGE, "too_large", reason.into()))
+            Err(too_large(format!("the body is over the limit of {limit} bytes")))
         }
         _ => Err(Refusal::bad("the body did not arrive whole within a minute")),
     }
@@ -192,7 +179,7 @@ impl Call {
     }
 
     fn fields(&self) -> Reply<Fields> {
-        Fields::parse(&self.body)
+        Fields::parse_bounded(&self.body)
     }
 
     /// Checks that a vhost exists, and that the user may look into it.

@@ -135,6 +135,53 @@ def test_things_are_made_and_destroyed_and_names_stay_text(console, api):
     console.picture("links")
 
 
+def test_nothing_is_replaced_unasked_and_no_failure_goes_unseen(console, api):
+    page, dialog = console.page, console.page.get_by_role("dialog")
+    api.do("PUT", "policies/%2F/taken", {"pattern": "^none$", "definition": {"max-length": 1}})
+    api.do("PUT", "vhosts/taken", {"description": "kept"})
+    api.do("PUT", "parameters/federation-upstream/%2F/taken", {"value": {"uri": "amqp:///kept"}})
+    before = api.get("definitions")
+    console.log_in()
+    for section, opener, fields in [
+        ("Policies", "New policy", {"Pattern": "x", "Definition": '{"max-length": 5}'}),
+        ("Links", "New upstream", {"Broker": "amqp:///other"}),
+        ("Users", "New user", {}),
+        ("Vhosts", "New vhost", {}),
+    ]:
+        console.go(section)
+        console.button(opener).click()
+        for label, value in {**fields, "Name": "app" if section == "Users" else "taken"}.items():
+            dialog.get_by_label(label, exact=True).fill(value)
+        page.keyboard.press("Enter")
+        expect(dialog).to_contain_text("exists already")
+        page.keyboard.press("Escape")
+    assert api.get("definitions") == before
+
+    held = []
+    page.route("**/api/vhosts/x*", lambda route: held.append(route), times=1)
+    console.button("New vhost").click()
+    dialog.get_by_label("Name").fill("x" * 256)
+    page.keyboard.press("Enter")
+    console.button("Hide").click()
+    wait_until(lambda: page.evaluate("true") and held, "the request")
+    held[0].continue_()
+    console.see("Create vhost failed: The name of a vhost must be")
+
+
+def test_large_messages_and_long_numbers_are_all_shown(console, api):
+    api.do("PUT", "queues/%2F/large", {})
+    for _ in range(5):
+        api.publish("large", "x" * (15 << 20), headers={"id": 2**53 + 1})
+    console.log_in()
+    console.go("Queues")
+    console.link("large").click()
+    console.link("Messages").click()
+    expect(console.page.get_by_role("article")).to_contain_text(str(2**53 + 1))
+    console.button("Next").click()
+    expect(console.page.get_by_label("Choose message 5", exact=True)).to_be_visible()
+    expect(console.button("Next")).to_be_disabled()
+
+
 def test_every_page_fits_a_phone_in_the_dark(console):
     page = console.page
     page.set_viewport_size({"width": 375, "height": 760})

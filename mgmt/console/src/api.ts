@@ -1,5 +1,7 @@
 // Requests to the agent, and the session that they are made in.
 
+import { parseExactly } from "./format";
+
 export interface Session {
   user: string;
   tags: string[];
@@ -54,7 +56,7 @@ async function send(method: string, address: string, body?: unknown): Promise<Re
 }
 
 async function request<T>(method: string, address: string, body?: unknown): Promise<T> {
-  return JSON.parse((await (await send(method, address, body)).text()) || "null");
+  return parseExactly((await (await send(method, address, body)).text()) || "null") as T;
 }
 
 export const readFile = async (address: string) => (await send("GET", `api/${address}`)).blob();
@@ -65,6 +67,12 @@ export function read<T>(address: string, body?: unknown): Promise<T> {
 
 export function change<T>(method: "PUT" | "POST" | "DELETE", address: string, body?: unknown): Promise<T> {
   return request<T>(method, `api/${address}`, body).finally(noteChange);
+}
+
+/** A PUT alone would replace what has that name already. */
+export async function create(noun: string, name: string, address: string, body: unknown) {
+  if (await read(address).catch(() => null)) throw new Error(`The ${noun} ${name} exists already`);
+  await change("PUT", address, body);
 }
 
 export async function resume() {

@@ -12,6 +12,15 @@ export const sentence = (phrase: string) => `${phrase.charAt(0).toUpperCase()}${
 export const date = (seconds: number) => new Date(seconds * 1000).toLocaleDateString("en-GB", { dateStyle: "medium" });
 export const text = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
 
+/** Where the browser can, a whole number that is too long for a float keeps its digits, to be shown or sent on. */
+export function parseExactly(source: string): unknown {
+  const { rawJSON } = JSON as { rawJSON?: (digits: string) => unknown };
+  if (!rawJSON || !/\d{16}/.test(source)) return JSON.parse(source);
+  return JSON.parse(source, (_, value: unknown, { source = "" }: { source?: string } = {}) =>
+    /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? rawJSON(source) : value,
+  );
+}
+
 function scaled(value: number, units: [name: string, size: number][]): string {
   const [name, size] = units.findLast(([, size]) => value >= size) ?? units[0]!;
   const amount = value / size;

@@ -1,6 +1,6 @@
 // Shovels and federation, and the parameters that set up those and push subscriptions.
 
-import { change, isAdministrator, path } from "../api";
+import { change, create, isAdministrator, path } from "../api";
 import { count, words } from "../format";
 import { useRead, useVhosts } from "../hooks";
 import type { Fields, Link, LinkEnd } from "../types";
@@ -48,7 +48,7 @@ export function Links() {
       fields: [{ name: "name", label: "Name" }, vhostField(vhosts), ...fields, jsonField("settings", "More settings", "Any other fields of the parameter, in JSON")],
       async submit({ text, json }: Answers) {
         const value = { ...Object.fromEntries(fields.map(({ name }) => [name, text(name)])), ...json("settings") };
-        await change("PUT", path`parameters/${component}/${text("vhost")}/${text("name")}`, { value });
+        await create(noun, text("name"), path`parameters/${component}/${text("vhost")}/${text("name")}`, { value });
         return `Created ${noun} ${text("name")}`;
       },
     });

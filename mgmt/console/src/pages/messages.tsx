@@ -10,6 +10,12 @@ import { Badge, Button, Card, Choice, Empty, Facts, Loaded, exchangeTitle } from
 
 const PAGE_SIZE = 25;
 
+/** The last message of an earlier page. A page of large messages is shorter than the others. */
+interface PageEnd {
+  id: string;
+  number: number;
+}
+
 interface Taken {
   done: number;
   gone: number;
@@ -29,17 +35,17 @@ function lastDeath(message: Message): Death | undefined {
 
 export function Messages({ queue }: { queue: Queue }) {
   const address = path`pillarbox/queues/${queue.vhost}/${queue.name}`;
-  // The last id of each page before this one.
-  const [wantedTrail, setTrail] = useState<string[]>([]);
+  const [wantedTrail, setTrail] = useState<PageEnd[]>([]);
   const [round, setRound] = useState(0);
   const [ticked, setTicked] = useState<string[]>([]);
   const [openId, setOpenId] = useState<string>();
-  const wanted = `${address}/messages?count=${PAGE_SIZE}&after=${wantedTrail.at(-1) ?? ""}&round=${round}`;
+  const wanted = `${address}/messages?count=${PAGE_SIZE}&after=${wantedTrail.at(-1)?.id ?? ""}&round=${round}`;
   const reading = useRead<Message[]>(wanted, 0);
   // Until the wanted page has come, the rows keep their numbers, and the buttons count from them.
   const shownTrail = useRef(wantedTrail);
   const trail = reading.value && reading.address !== wanted ? shownTrail.current : (shownTrail.current = wantedTrail);
   const messages = reading.value ?? [];
+  const before = trail.at(-1)?.number ?? 0;
   const open = messages.find((message) => message.id === openId) ?? messages[0];
   const chosen = messages.filter((message) => ticked.includes(message.id));
   const ids = chosen.map((message) => message.id);
@@ -89,7 +95,7 @@ export function Messages({ queue }: { queue: Queue }) {
           <div class="browser">
             <ol aria-label="Messages">
               {messages.map((message, index) => {
-                const number = trail.length * PAGE_SIZE + index + 1;
+                const number = before + index + 1;
                 const tick = (on: boolean) => setTicked(on ? [...ids, message.id] : ids.filter((id) => id !== message.id));
                 return (
                   <li key={message.id} class={message === open ? "open" : ""}>
@@ -108,15 +114,15 @@ export function Messages({ queue }: { queue: Queue }) {
                 );
               })}
             </ol>
-            <Detail key={open.id} message={open} save={() => save(address, open, messages[messages.indexOf(open) - 1]?.id ?? trail.at(-1))} />
+            <Detail key={open.id} message={open} save={() => save(address, open, messages[messages.indexOf(open) - 1]?.id ?? trail.at(-1)?.id)} />
           </div>
         )}
       </Loaded>
       <footer class="toolbar">
         <span class="faint">Browsing consumes nothing, and keeps the order.</span>
         <Button disabled={!trail.length} onClick={() => setTrail(trail.slice(0, -1))}>Previous</Button>
-        <Button disabled={!open || trail.length * PAGE_SIZE + messages.length >= queue.messages_ready}
-          onClick={() => setTrail([...trail, messages.at(-1)!.id])}>
+        <Button disabled={!open || before + messages.length >= queue.messages_ready}
+          onClick={() => setTrail([...trail, { id: messages.at(-1)!.id, number: before + messages.length }])}>
           Next
         </Button>
       </footer>

@@ -1,4 +1,4 @@
-import { change, hasTag, path } from "../api";
+import { change, create, hasTag, path } from "../api";
 import { useVhosts } from "../hooks";
 import type { Fields } from "../types";
 import { ask, jsonField, vhostField } from "../ui/dialog";
@@ -56,7 +56,8 @@ function put(vhosts: string[], old?: Policy) {
     ],
     async submit({ text, json }) {
       const body = { pattern: text("pattern"), "apply-to": text("apply-to"), priority: text("priority"), definition: json("definition") };
-      await change("PUT", path`policies/${text("vhost")}/${old?.name ?? text("name")}`, body);
+      const address = path`policies/${text("vhost")}/${old?.name ?? text("name")}`;
+      await (old ? change("PUT", address, body) : create("policy", text("name"), address, body));
       return "Saved the policy";
     },
   });

@@ -1,4 +1,4 @@
-import { change, currentSession, path, read } from "../api";
+import { change, create, currentSession, path } from "../api";
 import { words } from "../format";
 import { useRead, useVhosts } from "../hooks";
 import { ask, vhostField, type Field } from "../ui/dialog";
@@ -36,9 +36,7 @@ export function Users() {
       ],
       async submit({ text }) {
         const address = path`users/${text("name")}`;
-        // A PUT would replace the password of the one who has that name.
-        if (await read(address).catch(() => null)) throw new Error(`There is already a user named ${text("name")}`);
-        await change("PUT", address, { password: text("password"), tags: text("tags") });
+        await create("user", text("name"), address, { password: text("password"), tags: text("tags") });
         location.hash = `#/${address}`;
         return `Created user ${text("name")}`;
       },

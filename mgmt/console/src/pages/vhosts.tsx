@@ -1,4 +1,4 @@
-import { change, path } from "../api";
+import { change, create, path } from "../api";
 import { count, plural } from "../format";
 import type { Backlog, Traffic } from "../types";
 import { ask } from "../ui/dialog";
@@ -34,7 +34,10 @@ function add() {
     title: "New vhost",
     action: "Create vhost",
     fields: [{ name: "name", label: "Name" }, { name: "description", label: "Description", optional: true }],
-    submit: ({ text }) => change("PUT", path`vhosts/${text("name")}`, { description: text("description") }).then(() => `Created vhost ${text("name")}`),
+    async submit({ text }) {
+      await create("vhost", text("name"), path`vhosts/${text("name")}`, { description: text("description") });
+      return `Created vhost ${text("name")}`;
+    },
   });
 }
 

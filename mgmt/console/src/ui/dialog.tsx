@@ -1,6 +1,7 @@
 // Forms and confirmations, one at a time, and the short note that follows one.
 
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { parseExactly } from "../format";
 import { useEvent } from "../hooks";
 import type { Fields } from "../types";
 import { Button, Notice } from "./parts";
@@ -26,7 +27,7 @@ export class Answers {
 
 export function parseFields(source: string, what: string): Fields {
   try {
-    const parsed: unknown = JSON.parse(source.trim() || "{}");
+    const parsed = parseExactly(source.trim() || "{}");
     if (parsed instanceof Object && !Array.isArray(parsed)) return parsed as Fields;
   } catch {
     // The same advice serves for both.
@@ -44,6 +45,9 @@ export interface Question {
   submit: (answers: Answers) => Promise<string>;
 }
 
+/** Whoever hid a dialog may be looking elsewhere when its action fails. */
+const FAILURE_MS = 60_000;
+
 const changes = new EventTarget();
 const shown: { question?: Question; note?: string; timer?: number } = {};
 
@@ -54,9 +58,9 @@ function show(next: typeof shown) {
 
 export const ask = (question: Question) => show({ question });
 
-export function tell(note: string) {
+export function tell(note: string, milliseconds = 6000) {
   clearTimeout(shown.timer);
-  show({ note, timer: setTimeout(() => show({ note: undefined }), 6000) });
+  show({ note, timer: setTimeout(() => show({ note: undefined }), milliseconds) });
 }
 
 export const vhostField = (vhosts: string[]): Field => ({ name: "vhost", label: "Vhost", options: vhosts });
@@ -86,7 +90,9 @@ function Dialog({ question }: { question: Question }) {
       tell(await question.submit(new Answers(new FormData(form))));
       element.current?.close();
     } catch (error) {
-      setState({ error: (error as Error).message });
+      const { message } = error as Error;
+      if (element.current?.open) setState({ error: message });
+      else tell(`${question.action} failed: ${message}`, FAILURE_MS);
     }
   };
   const closed = () => shown.question === question && show({ question: undefined });

@@ -19,6 +19,7 @@ mod memory;
 mod message;
 mod placed;
 mod policy;
+mod prefetch;
 mod preview;
 mod properties;
 mod protocol;

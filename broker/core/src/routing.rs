@@ -22,12 +22,17 @@ pub(crate) struct Route<'a> {
 
 #[inline(always)]
 pub(crate) fn route<'a>(broker: &Broker, vhost: &'a Vhost, first: &'a Exchange, message: &Message) -> Route<'a> {
-    let by_key_alone = !message.has_extra_keys();
+    route_view(vhost, first, &broker.view(message))
+}
+
+#[inline(always)]
+pub(crate) fn route_view<'a>(vhost: &'a Vhost, first: &'a Exchange, view: &MessageView<'_>) -> Route<'a> {
+    let by_key_alone = !view.message().has_extra_keys();
     let mut route = Route { queues: SmallVec::new(), stops: Vec::new(), by_key_alone, failed_at: None };
-    let (view, mut onward) = (broker.view(message), Vec::new());
-    route.visit(vhost, first, &view, &mut onward);
+    let mut onward = Vec::new();
+    route.visit(vhost, first, view, &mut onward);
     if !onward.is_empty() {
-        route.visit_onward(vhost, first, &view, onward);
+        route.visit_onward(vhost, first, view, onward);
     }
     if route.queues.len() > 1 {
         route.queues.sort_unstable_by_key(|queue| queue.id());

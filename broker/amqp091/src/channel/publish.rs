@@ -142,16 +142,21 @@ impl Channel {
             Mode::Confirming(confirms) => confirms.next_receipt(self.number),
             Mode::Transactional(transaction) => return transaction.add(message, mandatory, link),
         };
-        let published = link.session.publish(message, receipt);
-        match published {
-            Ok(Err(unroutable)) if mandatory => self.send_return(&unroutable, link),
-            Ok(_) => {}
-            Err(refusal) => {
-                if let Mode::Confirming(confirms) = &mut self.mode {
-                    confirms.withdraw_receipt();
-                }
-                return Err(refusal.into());
-            }
+        let published = if mandatory {
+            self.publish_or_return(message, receipt, link)
+        } else {
+            link.session.post(message, receipt).map_err(Exception::from)
+        };
+        if let (Err(_), Mode::Confirming(confirms)) = (&published, &mut self.mode) {
+            confirms.withdraw_receipt();
+        }
+        published
+    }
+
+    #[inline(never)]
+    fn publish_or_return(&self, message: Message, receipt: u64, link: &mut Link<'_>) -> Result {
+        if let Err(unroutable) = link.session.publish(message, receipt)? {
+            self.send_return(&unroutable, link);
         }
         Ok(())
     }

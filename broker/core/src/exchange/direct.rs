@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::Binding;
 use super::matcher::{Matcher, Search, Targets};
-use crate::topology::map::SmallMap;
+use crate::MessageView;
+use crate::prefetch::prefetch;
+use crate::topology::map::{SmallMap, fetch_together};
 
 #[derive(Clone, Default)]
 pub(super) struct Direct(pub SmallMap<Arc<[u8]>, Targets>);
@@ -24,6 +26,14 @@ impl Matcher for Direct {
     fn route<'a>(&'a self, key: &[u8], search: &mut Search<'a, '_, '_>) {
         if let Some(targets) = self.0.get(key) {
             targets.add_to(search);
+        }
+    }
+
+    fn prefetch(&self, messages: &[MessageView<'_>]) {
+        let mut probes = Vec::from_iter(messages.iter().filter_map(|view| self.0.probe(view.message().key())));
+        for (key, targets) in fetch_together(&mut probes) {
+            prefetch(&**key);
+            targets.prefetch_plain();
         }
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Binding;
 use super::matcher::{Matcher, Search, Targets};
+use crate::MessageView;
 
 #[derive(Clone, Default)]
 pub(super) struct Fanout(Targets);
@@ -20,5 +21,9 @@ impl Matcher for Fanout {
 
     fn route<'a>(&'a self, _: &[u8], search: &mut Search<'a, '_, '_>) {
         self.0.add_to(search);
+    }
+
+    fn prefetch(&self, messages: &[MessageView<'_>]) {
+        self.0.prefetch_selective(messages);
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Binding;
 use super::matcher::{Matcher, Search};
+use crate::prefetch::prefetch;
 use crate::selector::{Field, FieldIndex, Requirement, ShortBytes};
 use crate::{MessageView, Scalar, Selector, Value};
 
@@ -116,11 +117,18 @@ impl Matcher for Headers {
         search.by_key_alone = false;
         let message = search.message;
         self.0.candidates(message, |binding, rule| {
-            binding.warm();
+            prefetch(&**binding);
             if rule.matches(message) && search.passes(binding) {
                 search.found.push(binding);
             }
         });
         search.check_steps();
+    }
+
+    fn prefetch(&self, messages: &[MessageView<'_>]) {
+        self.0.prefetch(messages, |binding, rule| {
+            prefetch(&**binding);
+            prefetch(&*rule.tests);
+        });
     }
 }

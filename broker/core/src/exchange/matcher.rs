@@ -5,6 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{Binding, BindingSet};
+use crate::prefetch::prefetch;
 use crate::{MessageView, SelectorIndex};
 
 /// Finds the bindings that a message matches.
@@ -18,6 +19,9 @@ pub(crate) trait Matcher: CloneMatcher + Send + Sync {
 
     /// Called for each of the message's keys. Finding a binding twice does no harm.
     fn route<'a>(&'a self, key: &[u8], search: &mut Search<'a, '_, '_>);
+
+    /// Asks for the memory that routing these messages will read. It is called only when there are many bindings.
+    fn prefetch(&self, _messages: &[MessageView<'_>]) {}
 }
 
 pub(crate) trait CloneMatcher {
@@ -98,11 +102,20 @@ impl Targets {
     }
 
     #[inline]
+    pub fn prefetch_plain(&self) {
+        self.plain.only().inspect(|(binding, ())| prefetch(&**binding));
+    }
+
+    pub fn prefetch_selective(&self, messages: &[MessageView<'_>]) {
+        self.selective.iter().for_each(|index| index.prefetch(messages, |binding| prefetch(&**binding)));
+    }
+
+    #[inline]
     pub fn add_to<'a>(&'a self, search: &mut Search<'a, '_, '_>) {
         self.plain.for_each(|binding, ()| search.found.push(binding));
         if let Some(index) = &self.selective {
             search.by_key_alone = false;
-            index.matching_warm(search.message, |binding| binding.warm(), |binding| search.found.push(binding));
+            index.matching_prefetched(search.message, |binding| prefetch(&**binding), |found| search.found.push(found));
             search.check_steps();
         }
     }

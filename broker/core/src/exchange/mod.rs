@@ -192,12 +192,6 @@ pub struct Binding {
 }
 
 impl Binding {
-    /// Asks for its memory now, so that the wait overlaps with that for its rule.
-    #[inline(always)]
-    fn warm(&self) {
-        std::hint::black_box((self.queue.is_some(), self.selector.is_some()));
-    }
-
     fn identity(&self) -> impl Eq + Hash {
         (&self.key, &self.destination, &self.source, &self.arguments)
     }

@@ -7,9 +7,11 @@ use smallvec::SmallVec;
 
 use super::Binding;
 use super::matcher::{Matcher, Search, Targets};
+use crate::MessageView;
+use crate::prefetch::prefetch;
 use crate::same::same;
 use crate::selector::ShortBytes;
-use crate::topology::map::SmallMap;
+use crate::topology::map::{Probe, SmallMap, fetch_together};
 
 #[derive(Clone, Default)]
 pub(super) struct Topic {
@@ -60,6 +62,22 @@ impl Matcher for Topic {
 
     fn route<'a>(&'a self, key: &[u8], search: &mut Search<'a, '_, '_>) {
         self.walk(&self.root, Words::new(key, false), key, search);
+    }
+
+    fn prefetch(&self, messages: &[MessageView<'_>]) {
+        let mut probes = Vec::with_capacity(messages.len());
+        probes.extend(messages.iter().filter_map(|view| self.root.first_probe(view.message().key())));
+        let mut bindings = Vec::with_capacity(messages.len());
+        for (_, child) in fetch_together(&mut probes) {
+            match child {
+                Child::Branch(node) => prefetch(&**node),
+                Child::Only { binding, .. } => {
+                    prefetch(&**binding);
+                    bindings.push(binding);
+                }
+            }
+        }
+        bindings.iter().for_each(|binding| prefetch(&binding.key[..]));
     }
 }
 
@@ -138,6 +156,20 @@ impl Node {
             node = many;
             nodes.push(node);
         }
+    }
+
+    /// Follows a key to the first node with many children, which is where a large trie leaves the cache.
+    #[inline]
+    fn first_probe(&self, key: &[u8]) -> Option<Probe<'_, ShortBytes, Child>> {
+        let mut node = self;
+        for word in Words::new(key, false) {
+            if let Some(probe) = node.literal.probe(word) {
+                return Some(probe);
+            }
+            let Child::Branch(next) = node.literal.get(word).or(node.one.as_ref())? else { return None };
+            node = next;
+        }
+        None
     }
 
     /// The first `depth` words of the pattern lead here.

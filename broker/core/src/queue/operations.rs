@@ -27,6 +27,10 @@ impl Queue {
         });
     }
 
+    pub(crate) fn was_deleted_as_empty(&self) -> bool {
+        self.state.lock().sealed_empty
+    }
+
     /// Notes a declare, and returns the numbers of ready messages and of consumers.
     pub(crate) fn touch(self: &Arc<Self>, cx: &mut Context<'_>) -> (u64, usize) {
         let mut state = self.state.lock();

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::evaluate::literal;
 use super::{Comparison, Field, MessageView, Node, NodeId, Property, Scalar, Selector};
-use crate::topology::map::SmallMap;
+use crate::topology::map::{SmallMap, fetch_together};
 
 /// With more header names than this in an index, it is quicker to go through a message's own.
 const FEW_NAMES: usize = 4;
@@ -41,23 +41,31 @@ impl<T: Clone + Eq + Hash> SelectorIndex<T> {
     /// Shows the name of each selector that the message matches, once.
     #[inline]
     pub fn matching<'a>(&'a self, message: &MessageView<'_>, see: impl FnMut(&'a T)) {
-        self.matching_warm(message, |_| {}, see);
+        self.matching_prefetched(message, |_| {}, see);
     }
 
-    /// The same, and `warm` is told of a name before its selector runs.
+    /// The same, and `prefetch` is told of a name before its selector runs.
     #[inline]
-    pub(crate) fn matching_warm<'a>(
+    pub(crate) fn matching_prefetched<'a>(
         &'a self,
         message: &MessageView<'_>,
-        warm: impl Fn(&T),
+        prefetch: impl Fn(&T),
         mut see: impl FnMut(&'a T),
     ) {
         self.0.candidates(message, |name, selector| {
-            warm(name);
-            selector.warm();
+            prefetch(name);
+            selector.prefetch();
             if selector.matches(message) {
                 see(name);
             }
+        });
+    }
+
+    /// Prefetches the selectors that these messages will meet, and tells `prefetch` their names.
+    pub(crate) fn prefetch(&self, messages: &[MessageView<'_>], prefetch: impl Fn(&T)) {
+        self.0.prefetch(messages, |name, selector| {
+            prefetch(name);
+            selector.prefetch();
         });
     }
 }
@@ -146,14 +154,30 @@ impl<K: Clone + Eq + Hash, V: Clone> FieldIndex<K, V> {
             !message.steps.are_spent()
         };
         self.unfiled.all(&mut see);
-        let mut look_up = |digest: u64| _ = self.filed.get(&digest).map(|found| found.all(&mut see));
-        self.properties.for_each(|which, _| look_up(digest(which, message.property(*which))));
+        self.each_digest(message, |digest| _ = self.filed.get(&digest).map(|found| found.all(&mut see)));
+    }
+
+    /// Prefetches the entries for these messages, and shows them to `prefetch` for what they point to.
+    #[inline]
+    pub fn prefetch(&self, messages: &[MessageView<'_>], prefetch: impl Fn(&K, &V)) {
+        let mut probes = Vec::with_capacity(messages.len());
+        for message in messages {
+            self.each_digest(message, |digest| probes.extend(self.filed.probe(&digest)));
+        }
+        let entries = fetch_together(&mut probes).filter_map(|(_, found)| found.only());
+        entries.for_each(|(key, value)| prefetch(key, value));
+    }
+
+    /// Shows each digest under which an entry for this message may be filed.
+    #[inline(always)]
+    fn each_digest(&self, message: &MessageView<'_>, mut see: impl FnMut(u64)) {
+        self.properties.for_each(|which, _| see(digest(which, message.property(*which))));
         if self.headers.len() > FEW_NAMES {
-            return message.each_header(|name, value| look_up(digest(name, value)));
+            return message.each_header(|name, value| see(digest(name, value)));
         }
         self.headers.for_each(|name, _| {
             if let Some(value) = message.header(name) {
-                look_up(digest(&name[..], value));
+                see(digest(&name[..], value));
             }
         });
     }

@@ -18,6 +18,7 @@ pub(crate) use self::index::{FieldIndex, Requirement};
 pub(crate) use self::view::Field;
 pub use self::view::{MessageView, Property, Scalar};
 use crate::error::refusal;
+use crate::prefetch::prefetch_bytes;
 use crate::{Error, Table};
 
 /// A compiled selector. Clones share it.
@@ -75,10 +76,10 @@ impl Selector {
             && !message.steps.are_spent()
     }
 
-    /// Asks for its first cache lines all at once. Evaluation would wait for each in turn.
+    /// Its length is not asked for, as reading that is the very wait to be avoided.
     #[inline]
-    fn warm(&self) {
-        self.nodes().iter().take(16).for_each(|node| _ = std::hint::black_box(std::mem::discriminant(node)));
+    fn prefetch(&self) {
+        prefetch_bytes(self.0.heap_ptr().cast(), usize::MAX);
     }
 
     /// The most that a message with properties of this length can cost.

@@ -4,6 +4,8 @@ mod consume;
 mod declare;
 mod own;
 mod publish;
+mod route_cache;
+mod sender;
 
 use std::sync::Arc;
 use std::task::Poll;
@@ -193,6 +195,7 @@ impl Session {
     }
 
     fn run(&mut self) {
+        self.send_group();
         let tickets = self.work.run(&self.broker, self.now);
         self.tickets.messages = self.tickets.messages.max(tickets.messages);
         self.tickets.everything = self.tickets.everything.max(tickets.everything);

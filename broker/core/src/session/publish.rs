@@ -1,30 +1,33 @@
-//! Publishing, behind a small cache from exchange and key to queues.
+//! Publishing: what a user may send to which exchange, and when it is routed.
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
 use super::Session;
+use super::route_cache::RouteCache;
+use super::sender::{Sender, Sent};
 use crate::error::refusal;
 use crate::exchange::Tally;
 use crate::ledger::Routed;
 use crate::routing::route;
 use crate::same::same;
-use crate::work::{Slot, Work};
+use crate::work::Work;
 use crate::{Access, Envelope, Error, Exchange, Message, Name, Parts, Pattern, Role};
 
 /// The exchanges that one connection keeps checked and at hand.
 const MAX_SOURCES: usize = 8;
-/// The keys cached for each of them. A new key replaces the one in its place, so a miss costs no allocation.
-const CACHED_KEYS: usize = 64;
 /// A connection that has reached more queues than this starts afresh after the batch.
 const MAX_SLOTS: usize = 4096;
+/// This many bindings do not stay in the processor's cache, so routing in groups pays.
+const MANY_BINDINGS: usize = 4096;
+/// About as many waits for memory as a processor can overlap.
+const GROUP: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Routes {
     /// The one used last is first.
     sources: Vec<Source>,
-    hasher: ahash::RandomState,
+    /// Checked messages for the first source that are still to be routed, with their receipts. None may be overtaken.
+    group: Vec<(Message, u64)>,
 }
 
 /// An exchange that this user may publish to.
@@ -32,17 +35,10 @@ struct Source {
     /// The exchange's, without the pointers to follow.
     name: Name,
     exchange: Arc<Exchange>,
+    has_many_bindings: bool,
     allowed_keys: Option<Pattern>,
-    cache: Vec<CachedRoute>,
-    last_used: usize,
+    cache: RouteCache,
     tally: Tally,
-}
-
-#[derive(Clone, Default)]
-struct CachedRoute {
-    valid: bool,
-    key: Vec<u8>,
-    slots: SmallVec<[Slot; 4]>,
 }
 
 /// A routed message that waits for its transaction to commit.
@@ -57,6 +53,11 @@ impl Prepared {
         self.routed.keep_to(wanted);
     }
 
+    /// Whether one of its queues has been deleted since, by someone who was told that it held nothing.
+    pub fn has_lost_a_queue(&self) -> bool {
+        self.routed.queues.iter().any(|queue| queue.was_deleted_as_empty())
+    }
+
     pub fn queue_count(&self) -> usize {
         self.routed.places()
     }
@@ -66,34 +67,27 @@ impl Prepared {
     }
 }
 
-/// A way that the cache cannot hold.
-enum Detour {
-    ByLedgers(Box<Routed>),
-    RoutingFailed,
-}
-
 impl Session {
     /// Returns the number of queues that the message goes to. `receipt` comes back from [`Self::flush`] if one of
     /// them refuses it, or if an exchange fails on it: then the number is 0. An unroutable message is handed back.
     #[inline(always)]
     pub fn publish(&mut self, message: Message, receipt: u64) -> Result<Result<usize, Message>, Error> {
         self.select_source(message.exchange())?;
-        let source = &mut self.routes.sources[0];
-        if (message.has_extra_keys() || !source.cache[source.last_used].holds(message.key()) || self.work.has_staged())
-            && let Some(detour) = self.look_up(&message)?
-        {
-            return Ok(self.take_detour(detour, receipt).ok_or(message));
+        if self.is_cached(&message) { Ok(self.send_cached(message, receipt)) } else { self.look_up(message, receipt) }
+    }
+
+    /// [`Self::publish`] for a client that does not ask where its message goes, so that routing can wait for more.
+    #[inline(always)]
+    pub fn post(&mut self, message: Message, receipt: u64) -> Result<(), Error> {
+        self.select_source(message.exchange())?;
+        if self.is_cached(&message) {
+            self.send_cached(message, receipt).ok();
+            Ok(())
+        } else if self.routes.sources[0].has_many_bindings {
+            self.add_to_group(message, receipt)
+        } else {
+            self.look_up(message, receipt).map(drop)
         }
-        let source = &mut self.routes.sources[0];
-        let slots = &source.cache[source.last_used].slots;
-        source.tally.add(slots.len());
-        self.counters.received += 1;
-        if slots.is_empty() {
-            self.counters.unroutable += 1;
-            return Ok(Err(message));
-        }
-        self.work.send_to_slots(message, slots, receipt);
-        Ok(Ok(slots.len()))
     }
 
     /// Checks and routes a message now, so that nothing can go wrong when it is committed.
@@ -121,26 +115,71 @@ impl Session {
 
     /// All that is committed and settled between two flushes is atomic on disk.
     pub fn commit(&mut self, prepared: Prepared, receipt: u64) {
+        self.send_group();
         self.counters.received += 1;
         self.counters.unroutable += u64::from(!prepared.is_routed());
         self.work.dispatch(prepared.routed, receipt);
     }
 
-    /// `None` if the message is unroutable.
-    #[inline(never)]
-    fn take_detour(&mut self, detour: Detour, receipt: u64) -> Option<usize> {
-        let source = &mut self.routes.sources[0];
+    #[inline(always)]
+    pub(super) fn send_group(&mut self) {
+        if !self.routes.group.is_empty() {
+            let mut group = std::mem::take(&mut self.routes.group);
+            self.sender().send_group(&mut group);
+            self.routes.group = group;
+        }
+    }
+
+    /// Whether the cache's current entry says where the message goes, and no earlier one is being held back.
+    #[inline(always)]
+    fn is_cached(&self, message: &Message) -> bool {
+        !message.has_extra_keys()
+            && self.routes.sources[0].cache.holds(message.key())
+            && !self.work.has_staged()
+            && self.routes.group.is_empty()
+    }
+
+    #[inline(always)]
+    fn send_cached(&mut self, message: Message, receipt: u64) -> Sent {
         self.counters.received += 1;
-        let Detour::ByLedgers(routed) = detour else {
-            source.tally.add(0);
-            self.work.effects.refused.push(receipt);
-            return Some(0);
-        };
-        let places = routed.places();
-        source.tally.add(routed.queues.len());
-        self.counters.unroutable += u64::from(places == 0);
-        self.work.dispatch(*routed, receipt);
-        (places > 0).then_some(places)
+        self.sender().send_cached(message, receipt)
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, message: Message, receipt: u64) -> Result<Sent, Error> {
+        self.send_group();
+        self.routes.sources[0].cache.seek(message.key());
+        if self.is_cached(&message) {
+            return Ok(self.send_cached(message, receipt));
+        }
+        self.check_keys(&message)?;
+        self.counters.received += 1;
+        Ok(self.sender().route_and_send(message, receipt))
+    }
+
+    #[inline(never)]
+    fn add_to_group(&mut self, message: Message, receipt: u64) -> Result<(), Error> {
+        if self.routes.group.is_empty() {
+            self.routes.sources[0].cache.seek(message.key());
+            if self.is_cached(&message) {
+                self.send_cached(message, receipt).ok();
+                return Ok(());
+            }
+        }
+        self.check_keys(&message)?;
+        self.counters.received += 1;
+        self.routes.group.push((message, receipt));
+        if self.routes.group.len() == GROUP {
+            self.send_group();
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn sender(&mut self) -> Sender<'_> {
+        let Self { broker, vhost, work, counters, routes, .. } = self;
+        let Source { exchange, cache, tally, .. } = &mut routes.sources[0];
+        Sender { broker, vhost, exchange, cache, tally, work, counters }
     }
 
     #[inline(always)]
@@ -153,6 +192,7 @@ impl Session {
 
     #[inline(never)]
     fn switch_source(&mut self, name: &[u8]) -> Result<(), Error> {
+        self.send_group();
         match self.routes.sources.iter().position(|source| source.is_named(name)) {
             Some(index) => self.routes.sources.swap(0, index),
             None => self.add_source(&String::from_utf8_lossy(name))?,
@@ -169,49 +209,17 @@ impl Session {
             let vhost = self.vhost.name();
             return Err(refusal!(AccessRefused, "cannot publish to internal exchange '{name}' in vhost '{vhost}'"));
         }
-        let allowed_keys = self.topic_pattern(Access::Write, &exchange);
-        let (cache, tally) = (vec![CachedRoute::default()], Tally::open(exchange.clone()));
+        let source = Source {
+            name: exchange.name().clone(),
+            has_many_bindings: exchange.binding_count() >= MANY_BINDINGS,
+            allowed_keys: self.topic_pattern(Access::Write, &exchange),
+            cache: RouteCache::new(),
+            tally: Tally::open(exchange.clone()),
+            exchange,
+        };
         self.routes.sources.truncate(MAX_SOURCES - 1);
-        self.routes
-            .sources
-            .insert(0, Source { name: exchange.name().clone(), exchange, allowed_keys, cache, last_used: 0, tally });
+        self.routes.sources.insert(0, source);
         Ok(())
-    }
-
-    /// Makes the source's `last_used` entry hold this message's route, unless it takes a detour.
-    fn look_up(&mut self, message: &Message) -> Result<Option<Detour>, Error> {
-        let source = &mut self.routes.sources[0];
-        // A connection that only ever uses one key never pays for the whole cache.
-        if source.cache.len() > 1 || source.cache[0].valid {
-            if source.cache.len() < CACHED_KEYS {
-                source.cache.resize_with(CACHED_KEYS, CachedRoute::default);
-            }
-            source.last_used = self.routes.hasher.hash_one(message.key()) as usize % CACHED_KEYS;
-            if !message.has_extra_keys()
-                && source.cache[source.last_used].holds(message.key())
-                && !self.work.has_staged()
-            {
-                return Ok(None);
-            }
-        }
-        self.check_keys(message)?;
-        let source = &mut self.routes.sources[0];
-        let (cached, found) =
-            (&mut source.cache[source.last_used], route(&self.broker, &self.vhost, &source.exchange, message));
-        if found.failed_at.is_some() {
-            return Ok(Some(Detour::RoutingFailed));
-        }
-        if self.work.has_staged() || (self.vhost.has_ledgers() && found.meets_a_ledger(&self.vhost, &source.exchange)) {
-            let routed = Routed::new(message.clone(), found).check(&self.broker, &self.vhost, Some(&source.exchange));
-            return Ok(Some(Detour::ByLedgers(routed.into())));
-        }
-        cached.valid = found.by_key_alone;
-        if cached.valid {
-            message.key().clone_into(&mut cached.key);
-        }
-        cached.slots.clear();
-        found.queues.iter().for_each(|queue| cached.slots.push(self.work.slot_for(queue)));
-        Ok(None)
     }
 
     #[inline(always)]
@@ -242,13 +250,6 @@ impl Session {
     }
 }
 
-impl CachedRoute {
-    #[inline(always)]
-    fn holds(&self, key: &[u8]) -> bool {
-        self.valid && same(&self.key, key)
-    }
-}
-
 impl Routes {
     pub fn end_batch(&mut self, work: &mut Work) {
         if work.slot_count() > MAX_SLOTS {
@@ -257,7 +258,8 @@ impl Routes {
     }
 
     pub fn clear(&mut self, work: &mut Work) {
-        self.sources = Vec::new();
+        debug_assert!(self.group.is_empty());
+        *self = Self::default();
         work.forget_slots();
     }
 }

@@ -4,6 +4,7 @@ use std::borrow::Borrow;
 use std::hash::Hash;
 
 use super::shallow_map::ShallowMap;
+pub(crate) use super::shallow_map::{Probe, fetch_together};
 
 pub(crate) type Map<K, V> = imbl::GenericHashMap<K, V, ahash::RandomState, imbl::shared_ptr::DefaultSharedPtr>;
 
@@ -47,6 +48,21 @@ impl<K: Clone + Eq + Hash, V: Clone> SmallMap<K, V> {
             Self::Few(list) => list.iter().find(|(own, _)| own.borrow() == key).map(|(_, value)| value),
             Self::Many(map) => map.get(key),
         }
+    }
+
+    /// `None` if the map is too small to be worth it.
+    #[inline]
+    pub fn probe<Q: Hash + ?Sized>(&self, key: &Q) -> Option<Probe<'_, K, V>>
+    where
+        K: Borrow<Q>,
+    {
+        if let Self::Many(map) = self { Some(map.probe(key)) } else { None }
+    }
+
+    /// The entry, if it lies in place.
+    #[inline]
+    pub fn only(&self) -> Option<&(K, V)> {
+        if let Self::One(entry) = self { Some(entry) } else { None }
     }
 
     pub fn get_mut<Q: Eq + Hash + ?Sized>(&mut self, key: &Q) -> Option<&mut V>

@@ -8,6 +8,8 @@ use std::borrow::Borrow;
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
+use crate::prefetch::prefetch;
+
 const BRANCH_BITS: u32 = 5;
 /// A full leaf of this size becomes a branch. A change to a shared map copies one leaf.
 const MAX_SLOTS: usize = 128;
@@ -36,6 +38,12 @@ struct Entry<K, V> {
     hash: u64,
     key: K,
     value: V,
+}
+
+/// A look-up that has only begun. [`fetch_together`] takes many to their end.
+pub(crate) struct Probe<'a, K, V> {
+    hash: u64,
+    node: &'a Node<K, V>,
 }
 
 impl<K, V, S: Default> Default for ShallowMap<K, V, S> {
@@ -67,6 +75,14 @@ impl<K: Clone + Eq + Hash, V: Clone, S: BuildHasher> ShallowMap<K, V, S> {
                 Node::Leaf { slots, .. } => return Some(&slots[find(slots, hash, key)?].as_ref()?.value),
             }
         }
+    }
+
+    #[inline]
+    pub fn probe<Q: Hash + ?Sized>(&self, key: &Q) -> Probe<'_, K, V>
+    where
+        K: Borrow<Q>,
+    {
+        Probe { hash: self.hasher.hash_one(key), node: &self.root }
     }
 
     pub fn get_mut<Q: Eq + Hash + ?Sized>(&mut self, key: &Q) -> Option<&mut V>
@@ -124,7 +140,7 @@ impl<K: Clone + Eq, V: Clone> Node<K, V> {
                 Arc::make_mut(children)[child(entry.hash, shift)].insert(entry, shift + BRANCH_BITS)
             }
             Self::Leaf { slots, count } if *count < slots.len() / 4 * 3 => {
-                let free = probes(entry.hash, slots.len()).find(|&at| slots[at].is_none());
+                let free = slot_order(entry.hash, slots.len()).find(|&at| slots[at].is_none());
                 Arc::make_mut(slots)[free.expect("a quarter of the slots are free")] = Some(entry);
                 *count += 1;
             }
@@ -176,6 +192,31 @@ impl<K: Clone + Eq, V: Clone> Node<K, V> {
     }
 }
 
+/// Takes all the probes down one level at a time, so that they wait for memory together.
+///
+/// Only hashes are compared, so what is found is fit only to be prefetched in its turn.
+#[inline]
+pub(crate) fn fetch_together<'a, K, V>(probes: &mut [Probe<'a, K, V>]) -> impl Iterator<Item = (&'a K, &'a V)> {
+    let (mut shift, mut went_down) = (0, true);
+    while std::mem::take(&mut went_down) {
+        for Probe { hash, node } in probes.iter_mut() {
+            match node {
+                Node::Branch(children) => {
+                    (*node, went_down) = (&children[child(*hash, shift)], true);
+                    prefetch(*node);
+                }
+                Node::Leaf { slots, .. } => slot_order(*hash, slots.len()).take(2).for_each(|at| prefetch(&slots[at])),
+            }
+        }
+        shift += BRANCH_BITS;
+    }
+    probes.iter().filter_map(|&Probe { hash, node }| {
+        let Node::Leaf { slots, .. } = node else { return None };
+        let mut run = slot_order(hash, slots.len()).map_while(|at| slots[at].as_ref());
+        run.find(|entry| entry.hash == hash).map(|entry| (&entry.key, &entry.value))
+    })
+}
+
 #[inline]
 fn child(hash: u64, shift: u32) -> usize {
     (hash >> shift) as usize % (1 << BRANCH_BITS)
@@ -183,13 +224,13 @@ fn child(hash: u64, shift: u32) -> usize {
 
 /// Every slot of a leaf, from the one in which this hash belongs.
 #[inline]
-fn probes(hash: u64, slots: usize) -> impl Iterator<Item = usize> {
+fn slot_order(hash: u64, slots: usize) -> impl Iterator<Item = usize> {
     (0..slots).map(move |step| ((hash >> SLOT_SHIFT) as usize + step) & (slots - 1))
 }
 
 #[inline]
 fn find<K: Borrow<Q>, V, Q: Eq + ?Sized>(slots: &[Option<Entry<K, V>>], hash: u64, key: &Q) -> Option<usize> {
-    let mut run = probes(hash, slots.len()).map_while(|at| Some((at, slots[at].as_ref()?)));
+    let mut run = slot_order(hash, slots.len()).map_while(|at| Some((at, slots[at].as_ref()?)));
     run.find(|(_, entry)| entry.hash == hash && entry.key.borrow() == key).map(|(at, _)| at)
 }
 
@@ -255,6 +296,9 @@ mod tests {
         for (map, model) in &snapshots {
             assert_eq!((map.len(), map.iter().count()), (model.len(), model.len()));
             assert!(map.iter().all(|(key, value)| model[key] == *value && map.get(key) == Some(value)));
+            let mut probes = Vec::from_iter(model.keys().map(|key| map.probe(key)));
+            let fetched = Vec::from_iter(fetch_together(&mut probes));
+            assert!(fetched.len() == model.len() && (MASK != u64::MAX || fetched.into_iter().eq(model)));
         }
         model.keys().for_each(|key| assert_eq!(map.remove(key), Some(*key)));
         assert!(matches!(map.root, Node::Leaf { slots, .. } if slots.is_empty()), "an empty map keeps memory");

@@ -1,0 +1,80 @@
+//! Putting a session's messages for one exchange into the outboxes of their queues.
+
+use super::route_cache::RouteCache;
+use crate::exchange::Tally;
+use crate::ledger::Routed;
+use crate::routing::{Route, route, route_view};
+use crate::work::Work;
+use crate::{Broker, ClientCounters, Exchange, Message, Vhost};
+
+/// The number of places that a message went to, or the message if there is none.
+pub(super) type Sent = Result<usize, Message>;
+
+/// The parts of a session that this takes. They are borrowed apart, because a route borrows from the first three.
+pub(super) struct Sender<'a> {
+    pub broker: &'a Broker,
+    pub vhost: &'a Vhost,
+    pub exchange: &'a Exchange,
+    pub cache: &'a mut RouteCache,
+    pub tally: &'a mut Tally,
+    pub work: &'a mut Work,
+    pub counters: &'a mut ClientCounters,
+}
+
+impl Sender<'_> {
+    /// By the cache's current entry.
+    #[inline(always)]
+    pub fn send_cached(&mut self, message: Message, receipt: u64) -> Sent {
+        let slots = self.cache.slots();
+        self.tally.add(slots.len());
+        if slots.is_empty() {
+            self.counters.unroutable += 1;
+            return Err(message);
+        }
+        self.work.send_to_slots(message, slots, receipt);
+        Ok(slots.len())
+    }
+
+    /// The cache must be at this message's key.
+    #[inline(always)]
+    pub fn route_and_send(&mut self, message: Message, receipt: u64) -> Sent {
+        let found = route(self.broker, self.vhost, self.exchange, &message);
+        self.send(message, found, receipt)
+    }
+
+    /// Empties the group. Its messages wait for the exchange's memory together, not each in its turn.
+    pub fn send_group(&mut self, group: &mut Vec<(Message, u64)>) {
+        let views = Vec::from_iter(group.iter().map(|(message, _)| self.broker.view(message)));
+        self.exchange.matcher.prefetch(&views);
+        let routes = Vec::from_iter(views.iter().map(|view| route_view(self.vhost, self.exchange, view)));
+        drop(views);
+        for ((message, receipt), found) in group.drain(..).zip(routes) {
+            self.cache.seek(message.key());
+            self.send(message, found, receipt).ok();
+        }
+    }
+
+    #[inline(always)]
+    fn send(&mut self, message: Message, found: Route<'_>, receipt: u64) -> Sent {
+        if found.failed_at.is_some() {
+            self.tally.add(0);
+            self.work.effects.refused.push(receipt);
+            return Ok(0);
+        }
+        if self.work.has_staged() || (self.vhost.has_ledgers() && found.meets_a_ledger(self.vhost, self.exchange)) {
+            return self.send_by_ledgers(message, found, receipt);
+        }
+        self.cache.fill(message.key(), &found, self.work);
+        self.send_cached(message, receipt)
+    }
+
+    #[inline(never)]
+    fn send_by_ledgers(&mut self, message: Message, found: Route<'_>, receipt: u64) -> Sent {
+        let routed = Routed::new(message.clone(), found).check(self.broker, self.vhost, Some(self.exchange));
+        let places = routed.places();
+        self.tally.add(routed.queues.len());
+        self.counters.unroutable += u64::from(places == 0);
+        self.work.dispatch(routed, receipt);
+        if places > 0 { Ok(places) } else { Err(message) }
+    }
+}

@@ -8,7 +8,7 @@ use pillarbox_amqp10::frame::{AMQP_HEADER, EMPTY, SASL_HEADER};
 use pillarbox_amqp10::types::Reader;
 use pillarbox_amqp10::types::descriptor::*;
 use pillarbox_core::testing::{TestBroker, Wire};
-use pillarbox_core::{Protocol, Role, Ticket};
+use pillarbox_core::{DeleteIf, Protocol, Role, Session, Ticket};
 
 const LARGE: u32 = 1 << 20;
 
@@ -121,6 +121,39 @@ fn a_commit_is_one_append_and_is_answered_once_synced() {
     test.storage.disk().synced_up_to = None;
     assert_eq!(outcome(&peer.send(&test, &[])[0]), (3, 3, ACCEPTED));
     assert!(peer.send(&test, &[transfer(2, 4, &discharge(1, false))])[0].says("amqp:transaction:unknown-id"));
+}
+
+/// It has posted one message to `q` in transaction 1, and its coordinator is on link 2.
+fn in_a_transaction(test: &TestBroker) -> Peer {
+    let mut peer = sender(test, "q");
+    let posted = frame(TRANSFER, |fields| in_transaction(fields.uint(0).uint(1).binary(b"t").uint(0).nulls(3), 1));
+    peer.send(test, &[attach_coordinator(2)]);
+    peer.send(test, &[transfer(2, 0, &declare()), with_payload(posted, &data(b"posted"))]);
+    peer
+}
+
+#[test]
+fn a_transaction_cannot_accept_a_delivery_that_was_taken_back() {
+    let mut test = broker();
+    let mut peer = in_a_transaction(&test);
+    peer.send(&test, &[transfer(0, 2, &data(b"held")), attach(1, true, "q"), flow(1, (0, 0), 9, 1, false)]);
+    while peer.send(&test, &[EMPTY.to_vec()]).is_empty() {
+        test.advance(50_000);
+    }
+    let retired = frame(DISPOSITION, |fields| in_transaction(fields.boolean(true).uint(0).null().boolean(true), 1));
+    let replies = peer.send(&test, &[retired, transfer(2, 3, &discharge(1, false))]);
+    assert!(replies[0].says("gone back to its queue"));
+    assert_eq!(test.broker.topology().vhost("/").unwrap().queue("q").unwrap().stats(test.now).ready, 1);
+}
+
+#[test]
+fn a_transaction_cannot_commit_to_a_queue_that_was_deleted_as_empty() {
+    let test = broker();
+    let mut peer = in_a_transaction(&test);
+    let mut other = Session::open(&test.connect(Role::Both), &"guest".into(), "/", test.now).unwrap();
+    other.delete_queue("q", DeleteIf { empty: true, ..DeleteIf::default() }).unwrap();
+    let replies = peer.send(&test, &[transfer(2, 2, &discharge(1, false))]);
+    assert!(replies.iter().any(|reply| reply.says("amqp:transaction:rollback") && reply.says("deleted as empty")));
 }
 
 #[test]

@@ -128,6 +128,9 @@ impl Session {
             self.take_where(|sent| tags.contains(&sent.tag.0), &mut settle);
         }
         if missing > 0 {
+            if let Some(id) = verdict.transaction.filter(|_| tags.start <= self.last_taken_back) {
+                cx.transactions.doom(id, &fault!(IllegalState, "a delivery had gone back to its queue"));
+            }
             let held = if settled { cx.transactions.note_settled(channel, &tags) } else { 0 };
             cx.slow_steps += ((missing.min(present) + held) / MISSES_PER_STEP) as usize;
         }
@@ -170,7 +173,15 @@ impl Session {
     }
 
     pub(super) fn requeue_unsettled(&mut self, serial: u64, cx: &mut Context) {
-        self.take_where(|sent| sent.link == serial, |sent| sent.requeue(cx));
+        let mut last = self.last_taken_back;
+        self.take_where(
+            |sent| sent.link == serial,
+            |sent| {
+                last = last.max(sent.tag.0);
+                sent.requeue(cx);
+            },
+        );
+        self.last_taken_back = last;
     }
 
     fn take_where(&mut self, wanted: impl Fn(&Sent) -> bool, each: impl FnMut(Sent)) {

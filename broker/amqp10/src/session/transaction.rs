@@ -103,9 +103,14 @@ impl Transactions {
     /// Commits or rolls back. Returns the channels that it touched.
     pub fn discharge(sessions: &mut [Option<Box<Session>>], cx: &mut Context) -> BTreeSet<u16> {
         let mut touched = BTreeSet::new();
-        let Some(Discharge { transaction, fail, request }) = cx.transactions.discharge.take() else { return touched };
+        let Some(Discharge { mut transaction, fail, request }) = cx.transactions.discharge.take() else {
+            return touched;
+        };
         cx.buffered -= transaction.buffered;
         cx.slow_steps += transaction.held.len() / 16;
+        if transaction.messages.iter().any(Prepared::has_lost_a_queue) {
+            transaction.failure.get_or_insert_with(|| fault!(ResourceDeleted, "a queue was deleted as empty"));
+        }
         let commits = !fail && transaction.failure.is_none();
         // A full queue gave no credit for these, or took it back too late. It may not take only some of them.
         for prepared in transaction.messages.into_iter().filter(|_| commits) {

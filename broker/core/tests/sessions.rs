@@ -205,3 +205,19 @@ fn every_operation_needs_its_role_and_its_permission() {
         }
     }
 }
+
+#[test]
+fn a_stop_spares_an_auto_delete_queue_whose_message_another_client_holds() {
+    let mut test = broker();
+    let mut holder = Guest::new(&test);
+    let spec = QueueSpec { name: "q".into(), durable: true, auto_delete: true, ..QueueSpec::default() };
+    holder.session.declare_queue(spec).unwrap();
+    holder.publish(&test, "q", persistent(0..1));
+    let held = holder.get(&mut test, "q");
+    let mut consumer = Guest::new(&test);
+    consumer.subscribe("q", 1);
+    test.broker.begin_stopping();
+    consumer.session.close(test.now);
+    holder.settle(held, Outcome::Requeued);
+    assert_eq!(stats(&test, "q").ready, 1);
+}

@@ -143,9 +143,11 @@ impl Queue {
             let browsed = state.consumers.remove(key).options.browse;
             state.last_used = cx.now;
             self.apply(state, settlement, cx);
-            if self.spec.auto_delete && state.consumers.is_empty() && !state.deleted && !browsed {
-                let empty = self.spec.is_stored() && cx.broker.is_stopping();
-                cx.effects.to_delete.push((self.clone(), DeleteIf { unused: true, empty, expired: false }));
+            let is_abandoned = self.spec.auto_delete && state.consumers.is_empty() && !state.deleted && !browsed;
+            let keeps_backlog = self.spec.is_stored() && cx.broker.is_stopping();
+            if is_abandoned && !(keeps_backlog && state.unacknowledged > 0) {
+                let conditions = DeleteIf { unused: true, empty: keeps_backlog, expired: false };
+                cx.effects.to_delete.push((self.clone(), conditions));
             }
             charged
         })

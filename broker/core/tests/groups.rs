@@ -54,7 +54,7 @@ fn posting_mixes_with_every_other_way_to_publish() {
         match random.random_range(0..100) {
             0..3 => kind = KINDS[random.random_range(0..KINDS.len())],
             3..30 => {}
-            30..50 => target = random.random_range(0..4),
+            30..33 => target = random.random_range(0..4),
             _ => target = random.random_range(0..BINDINGS + 400),
         }
         let (message, is_routed) = (message(&test, kind, target, number), target < BINDINGS);
@@ -82,4 +82,25 @@ fn posting_mixes_with_every_other_way_to_publish() {
     for (queue, expected) in QUEUES.into_iter().zip(expected) {
         assert_eq!(numbers(&Vec::from_iter(std::iter::from_fn(|| guest.get(&mut test, queue)))), expected);
     }
+}
+
+#[test]
+fn a_group_forms_only_when_keys_do_not_repeat() {
+    let test = broker();
+    let mut guest = Guest::new(&test);
+    QUEUES.into_iter().for_each(|queue| guest.declare(queue, &[]));
+    bind_many(&mut guest, "direct");
+    // None has a binding, so each is counted as soon as it is routed.
+    let mut held_back = |keys: u64| {
+        guest.session.begin(test.now).unwrap();
+        *guest.session.counters() = ClientCounters::default();
+        for number in 0..20 {
+            guest.session.post(message(&test, "direct", BINDINGS + number % keys, number), number).unwrap();
+        }
+        20 - guest.session.counters().unroutable
+    };
+    assert_eq!(held_back(1), 0);
+    assert!(held_back(20) > 0);
+    guest.session.flush(&mut Vec::new());
+    assert_eq!(guest.session.counters().unroutable, 20);
 }

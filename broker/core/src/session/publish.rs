@@ -36,6 +36,7 @@ struct Source {
     name: Name,
     exchange: Arc<Exchange>,
     has_many_bindings: bool,
+    misses_in_a_row: usize,
     allowed_keys: Option<Pattern>,
     cache: RouteCache,
     tally: Tally,
@@ -83,7 +84,7 @@ impl Session {
         if self.is_cached(&message) {
             self.send_cached(message, receipt).ok();
             Ok(())
-        } else if self.routes.sources[0].has_many_bindings {
+        } else if self.routes.sources[0].routes_in_groups() {
             self.add_to_group(message, receipt)
         } else {
             self.look_up(message, receipt).map(drop)
@@ -140,6 +141,15 @@ impl Session {
     }
 
     #[inline(always)]
+    fn seek_in_cache(&mut self, message: &Message) -> bool {
+        self.routes.sources[0].cache.seek(message.key());
+        let is_cached = self.is_cached(message);
+        let misses = &mut self.routes.sources[0].misses_in_a_row;
+        *misses = if is_cached { 0 } else { *misses + 1 };
+        is_cached
+    }
+
+    #[inline(always)]
     fn send_cached(&mut self, message: Message, receipt: u64) -> Sent {
         self.counters.received += 1;
         self.sender().send_cached(message, receipt)
@@ -148,8 +158,7 @@ impl Session {
     #[inline(never)]
     fn look_up(&mut self, message: Message, receipt: u64) -> Result<Sent, Error> {
         self.send_group();
-        self.routes.sources[0].cache.seek(message.key());
-        if self.is_cached(&message) {
+        if self.seek_in_cache(&message) {
             return Ok(self.send_cached(message, receipt));
         }
         self.check_keys(&message)?;
@@ -159,12 +168,9 @@ impl Session {
 
     #[inline(never)]
     fn add_to_group(&mut self, message: Message, receipt: u64) -> Result<(), Error> {
-        if self.routes.group.is_empty() {
-            self.routes.sources[0].cache.seek(message.key());
-            if self.is_cached(&message) {
-                self.send_cached(message, receipt).ok();
-                return Ok(());
-            }
+        if self.routes.group.is_empty() && self.seek_in_cache(&message) {
+            self.send_cached(message, receipt).ok();
+            return Ok(());
         }
         self.check_keys(&message)?;
         self.counters.received += 1;
@@ -212,6 +218,7 @@ impl Session {
         let source = Source {
             name: exchange.name().clone(),
             has_many_bindings: exchange.binding_count() >= MANY_BINDINGS,
+            misses_in_a_row: 0,
             allowed_keys: self.topic_pattern(Access::Write, &exchange),
             cache: RouteCache::new(),
             tally: Tally::open(exchange.clone()),
@@ -265,6 +272,12 @@ impl Routes {
 }
 
 impl Source {
+    /// A group goes past the cache, so it is only for traffic that the cache does not serve.
+    #[inline(always)]
+    fn routes_in_groups(&self) -> bool {
+        self.has_many_bindings && self.misses_in_a_row >= GROUP
+    }
+
     #[inline(always)]
     fn is_named(&self, name: &[u8]) -> bool {
         same(self.name.as_bytes(), name)

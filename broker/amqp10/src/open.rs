@@ -280,6 +280,7 @@ impl Open {
         }
         // An earlier session on this channel may still be listed.
         self.active.retain(|&own| own != channel);
+        Transactions::forget_channel(channel, &mut self.cx);
         self.sessions[index] = Some(Box::new(Session::begin(channel, self.cx.core.claim_channel()?, fields, out)?));
         self.session(channel).map(drop)
     }

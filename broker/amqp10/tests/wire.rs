@@ -132,16 +132,47 @@ fn in_a_transaction(test: &TestBroker) -> Peer {
     peer
 }
 
+fn accept_in(transaction: u64, delivery: u32, settled: bool) -> Vec<u8> {
+    frame(DISPOSITION, |fields| {
+        in_transaction(fields.boolean(true).uint(delivery).null().boolean(settled), transaction)
+    })
+}
+
+#[test]
+fn a_transaction_cannot_accept_what_an_abandoned_one_gave_back() {
+    let test = broker();
+    let mut peer = in_a_transaction(&test);
+    peer.send(&test, &[transfer(0, 2, &data(b"held")), attach(1, true, "q"), flow(1, (0, 0), 9, 1, false)]);
+    peer.send(&test, &[accept_in(1, 0, false), detach(2, true), attach_coordinator(3)]);
+    peer.send(&test, &[transfer(3, 3, &declare())]);
+    let replies = peer.send(&test, &[accept_in(2, 0, true), transfer(3, 4, &discharge(2, false))]);
+    assert!(replies[0].says("gone back to its queue"));
+}
+
+#[test]
+fn a_transaction_keeps_its_delivery_when_another_link_ends() {
+    let test = broker();
+    let mut peer = in_a_transaction(&test);
+    peer.send(&test, &[transfer(0, 2, &data(b"a")), transfer(0, 3, &data(b"b"))]);
+    peer.send(&test, &[attach(1, true, "q"), flow(1, (0, 0), 9, 1, false)]);
+    peer.send(&test, &[attach(3, true, "q"), flow(3, (1, 0), 9, 1, false)]);
+    peer.send(&test, &[accept_in(1, 0, false), detach(3, true)]);
+    let replies = peer.send(&test, &[accept_in(1, 0, true), transfer(2, 4, &discharge(1, false))]);
+    assert_eq!(outcome(&replies[0]), (4, 4, ACCEPTED));
+    assert_eq!(test.broker.topology().vhost("/").unwrap().queue("q").unwrap().stats(test.now).ready, 2);
+}
+
 #[test]
 fn a_transaction_cannot_accept_a_delivery_that_was_taken_back() {
     let mut test = broker();
     let mut peer = in_a_transaction(&test);
     peer.send(&test, &[transfer(0, 2, &data(b"held")), attach(1, true, "q"), flow(1, (0, 0), 9, 1, false)]);
-    while peer.send(&test, &[EMPTY.to_vec()]).is_empty() {
+    let times_out = (0..100).any(|_| {
         test.advance(50_000);
-    }
-    let retired = frame(DISPOSITION, |fields| in_transaction(fields.boolean(true).uint(0).null().boolean(true), 1));
-    let replies = peer.send(&test, &[retired, transfer(2, 3, &discharge(1, false))]);
+        !peer.send(&test, &[EMPTY.to_vec()]).is_empty()
+    });
+    assert!(times_out);
+    let replies = peer.send(&test, &[accept_in(1, 0, true), transfer(2, 3, &discharge(1, false))]);
     assert!(replies[0].says("gone back to its queue"));
     assert_eq!(test.broker.topology().vhost("/").unwrap().queue("q").unwrap().stats(test.now).ready, 1);
 }

@@ -41,8 +41,6 @@ pub struct Session {
     window_used: u32,
     outgoing: Window,
     unsettled: Unacked<Sent>,
-    /// The highest tag of a delivery that went back to its queue because its link ended.
-    last_taken_back: u64,
     pub answers: Answers,
     /// Links that may need credit, or that drain.
     tended: Vec<u32>,
@@ -95,7 +93,6 @@ impl Session {
             window_used: 0,
             outgoing: Window::new(window),
             unsettled: Unacked::default(),
-            last_taken_back: 0,
             answers: Answers::new(channel),
             tended: Vec::new(),
             consumers: 0,

@@ -128,10 +128,13 @@ impl Session {
             self.take_where(|sent| tags.contains(&sent.tag.0), &mut settle);
         }
         if missing > 0 {
-            if let Some(id) = verdict.transaction.filter(|_| tags.start <= self.last_taken_back) {
+            if let Some(id) = verdict.transaction.filter(|_| cx.transactions.may_have_lost(channel, &tags)) {
                 cx.transactions.doom(id, &fault!(IllegalState, "a delivery had gone back to its queue"));
             }
-            let held = if settled { cx.transactions.note_settled(channel, &tags) } else { 0 };
+            if settled {
+                cx.transactions.note_settled(channel, &tags);
+            }
+            let held = cx.transactions.held_count();
             cx.slow_steps += ((missing.min(present) + held) / MISSES_PER_STEP) as usize;
         }
         if let (false, None, Some((_, descriptor))) = (settled, verdict.transaction, verdict.outcome) {
@@ -173,15 +176,8 @@ impl Session {
     }
 
     pub(super) fn requeue_unsettled(&mut self, serial: u64, cx: &mut Context) {
-        let mut last = self.last_taken_back;
-        self.take_where(
-            |sent| sent.link == serial,
-            |sent| {
-                last = last.max(sent.tag.0);
-                sent.requeue(cx);
-            },
-        );
-        self.last_taken_back = last;
+        let channel = self.channel;
+        self.take_where(|sent| sent.link == serial, |sent| super::Transactions::take_back(channel, sent, cx));
     }
 
     fn take_where(&mut self, wanted: impl Fn(&Sent) -> bool, each: impl FnMut(Sent)) {

@@ -21,6 +21,8 @@ pub type TransactionId = u64;
 pub struct Transactions {
     open: BTreeMap<TransactionId, Transaction>,
     last_id: TransactionId,
+    /// For each channel, the highest tag of a delivery that went back to its queue while its client could settle it.
+    last_taken_back: BTreeMap<u16, u64>,
     /// Left for the connection, which can reach every session.
     pub(super) discharge: Option<Discharge>,
 }
@@ -45,6 +47,12 @@ pub struct Held {
     pub settled: bool,
 }
 
+impl Held {
+    fn give_up(self, cx: &mut Context) {
+        if self.settled { self.sent.requeue(cx) } else { Transactions::take_back(self.channel, self.sent, cx) }
+    }
+}
+
 /// Where a request to the coordinator came from.
 #[derive(Clone, Copy)]
 pub struct Request {
@@ -67,7 +75,7 @@ impl Transaction {
 
     fn abandon(self, cx: &mut Context) {
         cx.buffered -= self.buffered;
-        self.held.into_iter().for_each(|held| held.sent.requeue(cx));
+        self.held.into_iter().for_each(|held| held.give_up(cx));
     }
 }
 
@@ -127,7 +135,7 @@ impl Transactions {
                     cx.core.settle(sent.delivery, outcome);
                 }
                 (false, Some(session)) => session.unsettled.restore(sent.tag, sent),
-                (false, None) => sent.requeue(cx),
+                (false, None) => Held { channel, sent, outcome, descriptor, settled }.give_up(cx),
             }
         }
         let state = match transaction.failure.filter(|_| !fail) {
@@ -173,12 +181,35 @@ impl Transactions {
         all.filter(move |held| held.channel == channel).map(|held| &held.sent)
     }
 
-    /// For deliveries that the client settles after it gave their outcome. Returns how many it looked at.
-    pub fn note_settled(&mut self, channel: u16, tags: &Range<u64>) -> u64 {
+    /// For deliveries that the client settles after it gave their outcome.
+    pub fn note_settled(&mut self, channel: u16, tags: &Range<u64>) {
         for held in self.open.values_mut().flat_map(|transaction| &mut transaction.held) {
             held.settled |= held.channel == channel && tags.contains(&held.sent.tag.0);
         }
+    }
+
+    pub fn held_count(&self) -> u64 {
         self.open.values().map(|transaction| transaction.held.len() as u64).sum()
+    }
+
+    /// Returns a delivery to its queue, and remembers that no transaction can settle it any more.
+    pub fn take_back(channel: u16, sent: Sent, cx: &mut Context) {
+        let last = cx.transactions.last_taken_back.entry(channel).or_default();
+        *last = sent.tag.0.max(*last);
+        sent.requeue(cx);
+    }
+
+    /// Whether one of these may have been taken back. One that was settled long ago looks the same.
+    pub fn may_have_lost(&self, channel: u16, tags: &Range<u64>) -> bool {
+        let Some(last) = self.last_taken_back.get(&channel) else { return false };
+        let doubtful = tags.start..tags.end.min(last + 1);
+        let held = self.held(channel).filter(|sent| doubtful.contains(&sent.tag.0)).count() as u64;
+        held < doubtful.end.saturating_sub(doubtful.start)
+    }
+
+    /// For a new session, whose tags start again.
+    pub fn forget_channel(channel: u16, cx: &mut Context) {
+        cx.transactions.last_taken_back.remove(&channel);
     }
 
     /// Returns one link's deliveries to their queue, and dooms the transactions that held them.
@@ -187,10 +218,10 @@ impl Transactions {
         for transaction in cx.transactions.open.values_mut() {
             for held in transaction.held.extract_if(.., |held| held.sent.link == link) {
                 transaction.failure.get_or_insert_with(|| cause.clone());
-                taken.push(held.sent);
+                taken.push(held);
             }
         }
-        taken.into_iter().for_each(|sent| sent.requeue(cx));
+        taken.into_iter().for_each(|held| held.give_up(cx));
     }
 
     /// Rolls back what a coordinator's link leaves open.

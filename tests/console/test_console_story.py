@@ -155,6 +155,12 @@ def test_nothing_is_replaced_unasked_and_no_failure_goes_unseen(console, api):
         page.keyboard.press("Enter")
         expect(dialog).to_contain_text("exists already")
         page.keyboard.press("Escape")
+    page.route("**/api/vhosts/taken", lambda route: route.abort(), times=1)
+    console.button("New vhost").click()
+    dialog.get_by_label("Name").fill("taken")
+    page.keyboard.press("Enter")
+    expect(dialog).to_contain_text("Cannot reach")
+    page.keyboard.press("Escape")
     assert api.get("definitions") == before
 
     held = []
@@ -180,6 +186,9 @@ def test_large_messages_and_long_numbers_are_all_shown(console, api):
     console.button("Next").click()
     expect(console.page.get_by_label("Choose message 5", exact=True)).to_be_visible()
     expect(console.button("Next")).to_be_disabled()
+    api.do("PUT", "policies/%2F/first", {"pattern": "^none$", "priority": 2**63 - 1, "definition": {"max-length": 1}})
+    console.go("Policies")
+    console.see(str(2**63 - 1))
 
 
 def test_every_page_fits_a_phone_in_the_dark(console):

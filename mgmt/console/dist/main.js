@@ -22,19 +22,19 @@ LIABILITY, WHETHER IN AN ACTION OF CONTRACT, TORT OR OTHERWISE, ARISING FROM,
 OUT OF OR IN CONNECTION WITH THE SOFTWARE OR THE USE OR OTHER DEALINGS IN THE
 SOFTWARE.
 */
-var R,Ut,co,be,yt,Ye,Ht,We,Qt,kt,vt,uo,De=Symbol.for("pv"),Xe={},et=[],mo=/^m(i|n|o|s|text|space)$/,jt=Array.isArray,Vt=et.slice,Ce=Object.assign;function we(e){
-e&&e.parentNode&&e.remove()}function Je(e,t,o,s,r){var i={type:e,props:t,key:o,ref:s,__k:null,__:null,__b:0,__e:null,__c:null,constructor:De,__v:r||++Ut,__i:-1,__u:0};return!r&&R.vnode&&R.
+var R,Ut,co,be,yt,Ye,Ht,We,Qt,kt,vt,uo,Re=Symbol.for("pv"),Xe={},et=[],mo=/^m(i|n|o|s|text|space)$/,jt=Array.isArray,Vt=et.slice,Ce=Object.assign;function we(e){
+e&&e.parentNode&&e.remove()}function Je(e,t,o,s,r){var i={type:e,props:t,key:o,ref:s,__k:null,__:null,__b:0,__e:null,__c:null,constructor:Re,__v:r||++Ut,__i:-1,__u:0};return!r&&R.vnode&&R.
 vnode(i),i}function _(e){return e.children}function Ke(e,t){this.props=e,this.context=t,this.__g=0}function $e(e,t){if(t!=null){for(var o;t<e.__k.length;t++)if((o=e.__k[t])&&
 o.__e)return o.__e;if(typeof e.type!="function"||e.props.__P)return null}return e.__&&$e(e.__,e.__i+1)}function qt(e){(8&e.__g||(e.__g|=8,be.push(e),Ye++))&&yt==
 R.debounceRendering||((yt=R.debounceRendering)||queueMicrotask)(zt)}function zt(){try{for(var e,t,o,s,r,i,a,l=1;be.length;)if(R.__k&&R.__k(),be.length>l&&be.sort(
-Ht),e=be.shift(),l=be.length,e&&8&e.__g&&(r=e.__P)&&(s=(t=e.__v).__e,i=[],a=[],(o=Ce({constructor:De},t)).__v=t.__v+1,R.vnode&&R.vnode(o),xt(r,o,t,e.__n,r.namespaceURI,
+Ht),e=be.shift(),l=be.length,e&&8&e.__g&&(r=e.__P)&&(s=(t=e.__v).__e,i=[],a=[],(o=Ce({constructor:Re},t)).__v=t.__v+1,R.vnode&&R.vnode(o),xt(r,o,t,e.__n,r.namespaceURI,
 32&t.__u?[s]:null,i,s||$e(t),32&t.__u,a),o.__v=t.__v,o.__.__k[o.__i]=o,Kt(i,o,a),t.__=t.__e=null,o.__e!=s))for(;(o=o.__)&&o.__c&&!o.props.__P;)o.__e=null,o.__k.
 some(function(m){return m&&(o.__e=m.__e)})}finally{(Ye=be.length)&&(yt||queueMicrotask)(zt)}}function Gt(e,t,o,s,r,i,a,l,m,p,u){var d,h,c,g,M,y,k,$=s.__k||et;for(jt(
 t)||(t=[t]),m=po(o,t,$,m,y=t.length),d=0;d<y;d++)(c=o.__k[d])!=null&&(h=~c.__i&&$[c.__i]||Xe,c.__i=d,k=xt(e,c,h,r,i,a,l,m,p,u),g=c.__e,(h.ref!=c.ref||8&h.__u)&&
 (h.ref&&wt(h.ref,null,c,h),c.ref&&u.push(c.ref,c.__c||g,c)),M=M||g,!(4&c.__u)||c.__v&&m&&m==h.__e&&typeof c.type=="function"?typeof c.type=="function"&&k!==void 0?
 m=k:g&&(m=g.nextSibling):m=Wt(c,m,e,!h.__v),h.__&&(h.__=h.__e=null),c.__u&=-21);return o.__e=M,m}function po(e,t,o,s,r){var i,a,l,m,p,u,d,h,c,g=o.length,M=g,y=0,
 k=0,$=e.__k=Array(r);for(i=0;i<r;i++)(a=t[i])!=null&&typeof a!="boolean"&&typeof a!="function"?(typeof a!="object"||a.constructor===String?a=$[i]=Je(null,a):jt(
-a)?a=$[i]=Je(_,{children:a}):a.constructor===De&&a.__b?a=$[i]=Je(a.type,a.props,a.key,a.ref,a.__v):$[i]=a,m=i+y,a.__=e,a.__b=e.__b+1,l=null,~(p=a.__i=ho(a,o,m,M))&&
+a)?a=$[i]=Je(_,{children:a}):a.constructor===Re&&a.__b?a=$[i]=Je(a.type,a.props,a.key,a.ref,a.__v):$[i]=a,m=i+y,a.__=e,a.__b=e.__b+1,l=null,~(p=a.__i=ho(a,o,m,M))&&
 (M--,(l=o[p])&&(l.__u|=2)),l&&l.__v?(a.__u|=16,p==m-1?y--:p==m+1?y++:p!=m&&(p>m?y--:y++,k=1)):(~p||(r>g?y--:r<g&&y++),typeof a.type!="function"&&(a.__u|=4))):$[i]=
 null;if(k){for(u=[],d=[],i=0;i<r;i++)if((a=$[i])&&16&a.__u){for(y=0,h=u.length;y<h;)u[c=y+h>>1]<a.__i?y=c+1:h=c;u[y]=a.__i,d[i]=y+1}for(y=u.length;i--;)d[i]&&(d[i]==
 y?y--:$[i].__u|=4)}if(M)for(i=0;i<g;i++)!(l=o[i])||2&l.__u||(l.__e==s&&(s=$e(l)),Ct(l,l));return s}function Wt(e,t,o,s){var r,i,a,l,m;if(typeof e.type=="functio\
@@ -49,7 +49,7 @@ o?e.addEventListener(t,a,i):e.removeEventListener(t,a,i));else{if(r=="http://www
 "width"&&t!="height"&&t!="href"&&t!="list"&&t!="form"&&t!="tabIndex"&&t!="download"&&t!="rowSpan"&&t!="colSpan"&&t!="role"&&t!="popover"&&t in e)try{return void(e[t]=
 o??"")}catch{}if(typeof o=="function")return;o==null||o===!1&&t[4]!="-"?e.removeAttribute(t):e.setAttribute(t,t=="popover"&&o==1?"":o)}}function fo(e){return function(t){
 var o=this.__e;if(o){if(o=o[e],t[We]==null)t[We]=kt++;else if(t[We]<this.__a[e])return;return o(R.event?R.event(t):t)}}}function xt(e,t,o,s,r,i,a,l,m,p){var u,d,
-h,c,g,M,y,k,$,f,w,G,ie,b,L,I,j,W,H=t.type;if(t.constructor!==De)return null;128&o.__u&&(m=32&o.__u,u=o.__c.__z)&&(t.__u|=m,d=i=[],u.nodeType==8?l=Ze(u,i):i.push(
+h,c,g,M,y,k,$,f,w,G,ie,b,L,I,j,W,H=t.type;if(t.constructor!==Re)return null;128&o.__u&&(m=32&o.__u,u=o.__c.__z)&&(t.__u|=m,d=i=[],u.nodeType==8?l=Ze(u,i):i.push(
 u),l=i[0]||l),(u=R.__b)&&u(t);e:if(typeof H=="function"){h=a.length;try{if(k=t.props,$=(u=H.prototype)&&u.render,f=(u=H.contextType)&&s[u.__c],w=u?f?f.props.value:
 u.__:s,(c=o.__c)?(t.__c=c,2&c.__g&&(c.__g|=1)):($?t.__c=c=new H(k,w):(t.__c=c=new Ke(k,w),c.constructor=H,c.render=_o),f&&f.sub(c),c.state||(c.state={}),c.__n=s,
 c.__g|=8,c.__h=[],c.__k=[]),$&&(c.__s||(c.__s=c.state),H.getDerivedStateFromProps&&(c.__s==c.state&&(c.__s=Ce({},c.__s)),Ce(c.__s,H.getDerivedStateFromProps(k,c.
@@ -84,43 +84,44 @@ R.__e(l,t)}s.__P=s.__n=null}if(s=e.__k)for(a=0;a<s.length;a++)s[a]&&Ct(s[a],t,ty
 t.nodeType==9&&(t=t.documentElement),s=(o=e&&32&e.__u)?null:t.__k,t.__k=Je(_,{children:[e]}),r=[],i=[],xt(t,t.__k,s||Xe,Xe,t.namespaceURI,s?null:t.firstChild?Vt.
 call(t.childNodes):null,r,s?s.__e:t.firstChild,o,i),Kt(r,t.__k,i),t.__k.props.children=null}R={__e:function(e,t,o,s){for(var r,i,a;t=t.__;)if((r=t.__c)&&(t=r.__v)&&!(1&r.__g)){r.__g|=4;try{if((a=(i=r.constructor)&&i.getDerivedStateFromError)&&r.setState(
 i.getDerivedStateFromError(e)),r.componentDidCatch&&(r.componentDidCatch(e,s||{}),a=1),a&&8&r.__g)return void(r.__g|=2)}catch(l){e=l}}throw Ye=0,e}},Ut=0,co=function(e){
-return e!=null&&e.constructor===De},Ke.prototype.setState=function(e,t){var o=this.__s;o&&o!=this.state||(o=this.__s=Ce({},this.state)),typeof e=="function"&&(e=
+return e!=null&&e.constructor===Re},Ke.prototype.setState=function(e,t){var o=this.__s;o&&o!=this.state||(o=this.__s=Ce({},this.state)),typeof e=="function"&&(e=
 e(Ce({},o),this.props)),e&&(Ce(o,e),this.__v&&(t&&this.__k.push(t),qt(this)))},Ke.prototype.forceUpdate=function(e){this.__v&&(this.__g|=4,e&&this.__h.push(e),qt(
 this))},Ke.prototype.render=_,be=[],Ye=0,Ht=function(e,t){return e.__v.__b-t.__v.__b},We=Symbol(),Qt=/(PointerCapture)$|Capture$/i,kt=0,vt={},uo=0;var rn,ee,Yt,$t=Object.is,tt=0,an=[],nt=[],V=R,Xt=V.__r,en=V.diffed,tn=V.__c,nn=V.unmount;function ot(e){var t=rn++;V.__h&&V.__h(ee,t,tt||e),tt=0;var o=ee.__H||
 (ee.__H={__:[],__h:[]});return o.__[t]||(o.__[t]={})}function A(e){return tt=1,bo(cn,e)}function bo(e,t,o){var s,r=ot(2);return r.t=e,r.__c||(r.__=[o?o(t):cn(void 0,
 t),function(i){var a=(r.__N||r.__)[0],l=r.t(a,i);$t(a,l)||(r.__N=[l,r.__[1]],r.__c.setState({}))}],r.__c=ee,ee.__f||(ee.__f=!0,ee.shouldComponentUpdate=(s=ee.shouldComponentUpdate,
 function(i,a,l){var m=this.__H;if(!m)return!0;var p=!1,u=this.props!=i;if(m.__.some(function(h){h.__N&&(p=!0,$t(h.__[0],h.__N[0])||(u=!0))}),s){var d=s.call(this,
 i,a,l);return p?d||u:d}return!p||u}))),r.__}function te(e,t){var o=ot(3);!V.__s&&St(o.__H,t)&&(o.__P=!0,o.__=e,o.u=t,ee.__H.__h.push(o))}function ye(e,t){var o=ot(
-4);!V.__s&&St(o.__H,t)&&(o.__P=!1,o.__=e,o.u=t,ee.__h.push(o))}function me(e){return tt=5,yo(function(){return{current:e}},[])}function yo(e,t){var o=ot(7);return St(o.__H,t)&&(o.__=e(),o.__H=t),o.__}function ln(e){for(var t,o=[],s=function(){try{Re(t)}catch(r){e?V.__e(r,{__:(t=t.__P)&&t.__v}):(t.__c=function(){throw r},o.push(t))}};t=nt.shift();)s();nt=o}function vo(){
-var e;do for(ln(1);e=an.shift();){var t=e.__H;if(e.__P&&t)try{t.__h.some(Re),t.__h.some(Tt),t.__h=[]}catch(o){t.__h=[],V.__e(o,e.__v)}}while(nt.length)}V.__k=ln,
-V.__r=function(e){Xt&&Xt(e);var t=e.__c,o=t.__H;o&&(ee==t?t.__h=[]:(o.__h.some(Re),o.__h.some(Tt)),o.__h=[],o.__.some(function(s){s.__N&&(s.__=s.__N),s.u=s.__N=
+4);!V.__s&&St(o.__H,t)&&(o.__P=!1,o.__=e,o.u=t,ee.__h.push(o))}function me(e){return tt=5,yo(function(){return{current:e}},[])}function yo(e,t){var o=ot(7);return St(o.__H,t)&&(o.__=e(),o.__H=t),o.__}function ln(e){for(var t,o=[],s=function(){try{Ae(t)}catch(r){e?V.__e(r,{__:(t=t.__P)&&t.__v}):(t.__c=function(){throw r},o.push(t))}};t=nt.shift();)s();nt=o}function vo(){
+var e;do for(ln(1);e=an.shift();){var t=e.__H;if(e.__P&&t)try{t.__h.some(Ae),t.__h.some(Tt),t.__h=[]}catch(o){t.__h=[],V.__e(o,e.__v)}}while(nt.length)}V.__k=ln,
+V.__r=function(e){Xt&&Xt(e);var t=e.__c,o=t.__H;o&&(ee==t?t.__h=[]:(o.__h.some(Ae),o.__h.some(Tt)),o.__h=[],o.__.some(function(s){s.__N&&(s.__=s.__N),s.u=s.__N=
 void 0})),ee=t,rn=0},V.diffed=function(e){en&&en(e);var t=e.__c;t&&t.__H&&(t.__H.__h.length&&sn(an.push(t)),t.__H.__.some(function(o){o.u&&(o.__H=o.u)})),ee=null},
-V.__c=function(e,t){t.some(function(o){try{o.__h.some(Re),o.__h=o.__h.filter(function(s){return!s.__||Tt(s)})}catch(s){o.__h=[function(){throw s}]}}),tn&&tn(e,t)},
+V.__c=function(e,t){t.some(function(o){try{o.__h.some(Ae),o.__h=o.__h.filter(function(s){return!s.__||Tt(s)})}catch(s){o.__h=[function(){throw s}]}}),tn&&tn(e,t)},
 V.unmount=function(e){nn&&nn(e);var t,o,s=e.__c;s&&s.__H&&(s.__H.__.some(function(r){try{if(r.__P&&r.__c){if(o===void 0){for(o=e.__;o&&(!o.__c||!o.__c.__P);)o=o.
-__;o=o&&o.__c}r.__P=o,sn(nt.push(r))}else Re(r)}catch(i){t=i}}),s.__H=void 0,t&&V.__e(t,s.__v))};var on=typeof requestAnimationFrame=="function";function ko(e){
+__;o=o&&o.__c}r.__P=o,sn(nt.push(r))}else Ae(r)}catch(i){t=i}}),s.__H=void 0,t&&V.__e(t,s.__v))};var on=typeof requestAnimationFrame=="function";function ko(e){
 var t=function(){clearTimeout(o),on&&cancelAnimationFrame(s),setTimeout(e)},o=setTimeout(t,35),s=on&&requestAnimationFrame(t)}function sn(e){e!=1&&Yt==V.requestAnimationFrame||
-((Yt=V.requestAnimationFrame)||ko)(vo)}function Re(e){var t=e.__c;typeof t=="function"&&(e.__c=void 0,t())}function Tt(e){e.__c=e.__()}function St(e,t){return!e||
+((Yt=V.requestAnimationFrame)||ko)(vo)}function Ae(e){var t=e.__c;typeof t=="function"&&(e.__c=void 0,t())}function Tt(e){e.__c=e.__()}function St(e,t){return!e||
 e.length!=t.length||t.some(function(o,s){return!$t(o,e[s])})}function cn(e,t){return typeof t=="function"?t(e):t}var xo=new Intl.NumberFormat("en"),wo=new Intl.NumberFormat("en",{notation:"compact",maximumSignificantDigits:3}),x=e=>xo.format(Math.round(e)),Te=e=>wo.format(
 e<10?Math.round(e*10)/10:Math.round(e)),le=e=>`${Te(e)}/s`,z=(e,t)=>`${x(e)} ${t}${e===1?"":"s"}`,K=e=>e.charAt(0).toUpperCase()+e.slice(1).replaceAll("_"," "),
 un=e=>`${e.charAt(0).toUpperCase()}${e.slice(1)}.`,Et=e=>new Date(e*1e3).toLocaleDateString("en-GB",{dateStyle:"medium"}),ne=e=>typeof e=="string"?e:JSON.stringify(
-e);function st(e){let{rawJSON:t}=JSON;return!t||!/\d{16}/.test(e)?JSON.parse(e):JSON.parse(e,(o,s,{source:r=""}={})=>/^-?\d+$/.test(r)&&!Number.isSafeInteger(s)?
-t(r):s)}function dn(e,t){let[o,s]=t.findLast(([,i])=>e>=i)??t[0],r=e/s;return`${r<10?Math.round(r*10)/10:Math.round(r)} ${o}`}function U(e){return dn(e,["B","Ki\
-B","MiB","GiB","TiB"].map((t,o)=>[t,1024**o]))}function oe(e){return e===0?"0 s":dn(e,[["\xB5s",1e-6],["ms",.001],["s",1],["min",60],["h",3600],["days",86400]])}
-function mn(e){let t=[];for(let o=0;o<e.length;o+=16){let s=[...e.subarray(o,o+16)],r=s.map(a=>a.toString(16).padStart(2,"0")).join(" "),i=s.map(a=>a>=32&&a<127?
-String.fromCharCode(a):".").join("");t.push(`${o.toString(16).padStart(8,"0")}  ${r.padEnd(47)}  ${i}`)}return t.join(`
+e);function st(e){let{rawJSON:t}=JSON;if(!t||!/\d{16}/.test(e))return JSON.parse(e);let o=s=>({toJSON:()=>t(s),toString:()=>s,valueOf:()=>Number(s)});return JSON.
+parse(e,(s,r,{source:i=""}={})=>/^-?\d+$/.test(i)&&!Number.isSafeInteger(r)?o(i):r)}function dn(e,t){let[o,s]=t.findLast(([,i])=>e>=i)??t[0],r=e/s;return`${r<10?
+Math.round(r*10)/10:Math.round(r)} ${o}`}function U(e){return dn(e,["B","KiB","MiB","GiB","TiB"].map((t,o)=>[t,1024**o]))}function oe(e){return e===0?"0 s":dn(e,
+[["\xB5s",1e-6],["ms",.001],["s",1],["min",60],["h",3600],["days",86400]])}function mn(e){let t=[];for(let o=0;o<e.length;o+=16){let s=[...e.subarray(o,o+16)],r=s.
+map(a=>a.toString(16).padStart(2,"0")).join(" "),i=s.map(a=>a>=32&&a<127?String.fromCharCode(a):".").join("");t.push(`${o.toString(16).padStart(8,"0")}  ${r.padEnd(
+47)}  ${i}`)}return t.join(`
 `)}function pn(e){try{JSON.parse(e)}catch{return null}let t=0,o=()=>`
 `+"  ".repeat(Math.min(t,40));return e.replace(/"(?:[^"\\]|\\.)*"|[[{]\s*[\]}]|[[\]{},:]|\s+/g,s=>s==="{"||s==="["?(t++,s+o()):s==="}"||s==="]"?(t--,o()+s):s===
-","?s+o():s===":"?": ":s.startsWith('"')?s:s.replace(/\s+/,""))}var Ae=class extends Error{constructor(o,s,r){super(r.charAt(0).toUpperCase()+r.slice(1));this.status=o;this.word=s}status;word},Oe=null,Se=new EventTarget,Pt=()=>Se.
+","?s+o():s===":"?": ":s.startsWith('"')?s:s.replace(/\s+/,""))}var Ne=class extends Error{constructor(o,s,r){super(r.charAt(0).toUpperCase()+r.slice(1));this.status=o;this.word=s}status;word},Oe=null,Se=new EventTarget,Pt=()=>Se.
 dispatchEvent(new Event("change")),rt=()=>Oe,it=(...e)=>e.some(t=>Oe?.tags.includes(t)),ce=()=>it("administrator"),ue=()=>it("administrator","monitoring");function at(e){
 Oe=e,Se.dispatchEvent(new Event("session"))}function C(e,...t){return String.raw({raw:e},...t.map(encodeURIComponent))}async function hn(e,t,o){if(/\/\.\.?(\/|\?|$)/.
-test(t))throw new Ae(0,"bad_name","a browser cannot ask for something named . or ..: use pillarctl");let s=o instanceof Blob?o:JSON.stringify(o),r={"x-csrf-toke\
-n":Oe?.token??"none"},i=await fetch(t,{method:e,headers:r,body:s}).catch(()=>{throw new Ae(0,"unreachable","cannot reach the management agent")});if(i.ok)return i;
-let a=await i.json().catch(()=>null);throw Oe&&a?.error==="not_authorized"&&at(null),new Ae(i.status,a?.error??"",a?.reason??`the agent answered ${i.status}`)}async function Ie(e,t,o){
+test(t))throw new Ne(0,"bad_name","a browser cannot ask for something named . or ..: use pillarctl");let s=o instanceof Blob?o:JSON.stringify(o),r={"x-csrf-toke\
+n":Oe?.token??"none"},i=await fetch(t,{method:e,headers:r,body:s}).catch(()=>{throw new Ne(0,"unreachable","cannot reach the management agent")});if(i.ok)return i;
+let a=await i.json().catch(()=>null);throw Oe&&a?.error==="not_authorized"&&at(null),new Ne(i.status,a?.error??"",a?.reason??`the agent answered ${i.status}`)}async function Ie(e,t,o){
 return st(await(await hn(e,t,o)).text()||"null")}var fn=async e=>(await hn("GET",`api/${e}`)).blob();function Ee(e,t){return Ie(t===void 0?"GET":"POST",`api/${e}`,
-t)}function P(e,t,o){return Ie(e,`api/${t}`,o).finally(Pt)}async function ve(e,t,o,s){if(await Ee(o).catch(()=>null))throw new Error(`The ${e} ${t} exists alrea\
-dy`);await P("PUT",o,s)}async function gn(){at(await Ie("GET","console/session").catch(()=>null))}async function _n(e,t){at(await Ie("POST","console/session",{user:e,
-password:t}))}async function bn(){await Ie("DELETE","console/session"),at(null)}function Ne(e,t){let o=URL.createObjectURL(new Blob([t],{type:"application/octet\
--stream"}));Object.assign(document.createElement("a"),{href:o,download:e}).click(),setTimeout(()=>URL.revokeObjectURL(o),6e4)}function N(e,t=3,o){let[s,r]=A({});return te(()=>{if(e===null)return r({});let[i,a]=[0,0],l=async()=>{let p=++a;clearTimeout(i);let u=await Ee(e,o).then(h=>({value:h,
+t)}function P(e,t,o){return Ie(e,`api/${t}`,o).finally(Pt)}async function ve(e,t,o,s){let r=i=>i instanceof Ne&&i.status===404?null:Promise.reject(i);if(await Ee(
+o).catch(r))throw new Error(`The ${e} ${t} exists already`);await P("PUT",o,s)}async function gn(){at(await Ie("GET","console/session").catch(()=>null))}async function _n(e,t){
+at(await Ie("POST","console/session",{user:e,password:t}))}async function bn(){await Ie("DELETE","console/session"),at(null)}function Me(e,t){let o=URL.createObjectURL(
+new Blob([t],{type:"application/octet-stream"}));Object.assign(document.createElement("a"),{href:o,download:e}).click(),setTimeout(()=>URL.revokeObjectURL(o),6e4)}function N(e,t=3,o){let[s,r]=A({});return te(()=>{if(e===null)return r({});let[i,a]=[0,0],l=async()=>{let p=++a;clearTimeout(i);let u=await Ee(e,o).then(h=>({value:h,
 address:e}),h=>({error:h}));if(p!==a)return;let d=u.error&&(u.error.status===0||u.error.status>=500);r(h=>d?{...h,...u}:u),!document.hidden&&(t>0||d)&&(i=setTimeout(
 l,(t||3)*1e3))},m=()=>{document.hidden||t===0||l()};return l(),Se.addEventListener("change",l),document.addEventListener("visibilitychange",m),()=>{a=NaN,clearTimeout(
 i),Se.removeEventListener("change",l),document.removeEventListener("visibilitychange",m)}},[e,t,JSON.stringify(o)]),s}function qe(e){let[t,o]=A(e);return te(()=>{
@@ -190,21 +191,21 @@ empty:n(T,{icon:"certificates",title:"The broker has no certificate"})})}),n(E,{
  a certificate"}),children:n(Y,{columns:Bo,rows:o,empty:n(T,{icon:"certificates",title:"None issued yet",children:"A client with a certificate needs no password\
 ."})})})]})})})}function Lo(){S({title:"Issue a client certificate",text:"You get one file with the certificate, its key and the authority's certificate. The br\
 oker keeps no copy of the key.",action:"Issue and download",fields:[{name:"user",label:"User"},{name:"days",label:"Days",kind:"number",value:"365"}],async submit({
-text:e}){let t={user:e("user"),days:e("days")},{certificate:o,key:s,ca:r}=await P("POST",`${mt}/clients`,t);return Ne(`${t.user}.pem`,[o,s,r].join("")),`Issued \
+text:e}){let t={user:e("user"),days:e("days")},{certificate:o,key:s,ca:r}=await P("POST",`${mt}/clients`,t);return Me(`${t.user}.pem`,[o,s,r].join("")),`Issued \
 a certificate for ${t.user}`}})}function Do(){S({title:"Install a server certificate",text:"It replaces the present one for new connections, so clients must tru\
 st its authority.",action:"Install",fields:[{name:"pem",label:"The chain and the key, in PEM",kind:"lines"}],submit:({text:e})=>P("PUT",`${mt}/server`,{pem:e("p\
 em")}).then(()=>"Installed the certificate")})}function Ro({serial:e,user:t}){S({title:`Revoke this certificate of ${t}?`,text:"Connections that showed it are c\
-losed, and it is refused for good.",action:"Revoke",destroys:!0,submit:()=>P("DELETE",mt+C`/clients/${e}`).then(()=>"Revoked the certificate")})}var[pt,Me,wn,Cn,$n]=[168,62,16,8,26],Ao=[5,15,30,60,120,300,600,900,1800,3600,7200,14400,21600,43200],Oo=150;function X({title:e,series:t,lines:o,format:s,span:r,
+losed, and it is refused for good.",action:"Revoke",destroys:!0,submit:()=>P("DELETE",mt+C`/clients/${e}`).then(()=>"Revoked the certificate")})}var[pt,Be,wn,Cn,$n]=[168,62,16,8,26],Ao=[5,15,30,60,120,300,600,900,1800,3600,7200,14400,21600,43200],Oo=150;function X({title:e,series:t,lines:o,format:s,span:r,
 note:i}){let a=me(null),[l,m]=A(400),[p,u]=A();ye(()=>{let b=new ResizeObserver(()=>m(a.current?.clientWidth??400));return b.observe(a.current),()=>b.disconnect()},
 []);let d=o.map(([b])=>t?.names.indexOf(b)??-1),h=(t?.points??[]).map(([b,L])=>({time:b,values:d.map(I=>L[I]??null)})),c=h.at(-1)?.time??t?.now??0,g=Math.min(c-
-10,Math.max(c-r,h[0]?.time??c)),M=Io(Math.max(0,...h.flatMap(({values:b})=>b.map(L=>L??0))),s===U),y=b=>Me+(b-g)/(c-g)*(l-Me-wn),k=b=>pt-$n-b/M*(pt-Cn-$n),$=b=>Math.
+10,Math.max(c-r,h[0]?.time??c)),M=Io(Math.max(0,...h.flatMap(({values:b})=>b.map(L=>L??0))),s===U),y=b=>Be+(b-g)/(c-g)*(l-Be-wn),k=b=>pt-$n-b/M*(pt-Cn-$n),$=b=>Math.
 abs(y(b)-(p??l)),f=h.toSorted((b,L)=>$(b.time)-$(L.time))[0],w=b=>{let L=[];return h.forEach(({time:I,values:j},W)=>{let[H,J]=[j[b],h[W-1]];if(H==null||I<g)return;
-(!(J?.values[b]!=null&&I-J.time<=Math.max(Oo,r/50))||L.length===0)&&L.push([]),L.at(-1).push([y(I),k(H)])}),L},G=Ao.find(b=>y(g+b)-Me>84)??43200,ie=[];for(let b=Math.
+(!(J?.values[b]!=null&&I-J.time<=Math.max(Oo,r/50))||L.length===0)&&L.push([]),L.at(-1).push([y(I),k(H)])}),L},G=Ao.find(b=>y(g+b)-Be>84)??43200,ie=[];for(let b=Math.
 ceil(g/G)*G;y(b)<l-28;b+=G)ie.push(b);return n("section",{class:"card chart","aria-label":e,children:[n("header",{children:[n("h2",{children:e}),n("span",{class:"\
 faint",children:p!==void 0&&f?Tn(f.time,!0):i})]}),n("ul",{class:"legend",children:o.map(([,b],L)=>{let I=f?.values[L];return n("li",{class:`line-${L}`,children:[
 b," ",n("b",{children:I==null?"\u2014":s(I)})]})})}),n("div",{ref:a,onPointerLeave:()=>u(void 0),onPointerMove:b=>u(b.clientX-b.currentTarget.getBoundingClientRect().
-left),children:n("svg",{width:l,height:pt,"aria-hidden":"true",children:[[0,M/2,M].map(b=>n(_,{children:[n("path",{class:"grid",d:`M${Me} ${k(b)}H${l-wn}`}),n("\
-text",{x:Me-8,y:k(b)+4,"text-anchor":"end",children:s(b)})]})),h.length<2?n("text",{x:(l+Me)/2,y:k(M*.72),"text-anchor":"middle",children:t?"Collecting figures\u2026":
+left),children:n("svg",{width:l,height:pt,"aria-hidden":"true",children:[[0,M/2,M].map(b=>n(_,{children:[n("path",{class:"grid",d:`M${Be} ${k(b)}H${l-wn}`}),n("\
+text",{x:Be-8,y:k(b)+4,"text-anchor":"end",children:s(b)})]})),h.length<2?n("text",{x:(l+Be)/2,y:k(M*.72),"text-anchor":"middle",children:t?"Collecting figures\u2026":
 "No figures yet"}):ie.map(b=>n("text",{x:y(b),y:pt-8,"text-anchor":"middle",children:Tn(b,G<60)})),o.map((b,L)=>n("g",{class:`line-${L}`,children:w(L).map(I=>n(
 _,{children:[L===0&&n("path",{class:"area",d:`M${I[0][0]} ${k(0)}L${I.join(" ")}V${k(0)}z`}),n("path",{class:"stroke",d:`M${I[0]}L${I.join(" ")}`})]}))})).reverse(),
 p!==void 0&&f&&n("path",{class:"cursor",d:`M${y(f.time)} ${Cn}V${k(0)}`})]})})]})}function Tn(e,t){return new Date(e*1e3).toLocaleTimeString("en-GB",{timeStyle:t?
@@ -336,47 +337,47 @@ thing in ",r,"."]})}let s=e?.links.filter(r=>r.state==="down").length;return s?n
 See why"})}):n(q,{tone:"good",title:"Healthy.",children:e?"No alarms, and no queue is stuck.":"None of your queues is stuck."})}function Vn(){let e=Z(),t=it("administrator","policymaker"),o=r=>t&&n(_,{children:[n(v,{kind:"quiet",onClick:()=>jn([r.vhost],r),children:"Edit"}),n(v,{kind:"qu\
 iet",onClick:()=>os(r),children:"Delete"})]}),s=[{title:"Policy",sort:"name",cell:r=>n("span",{class:"name",children:r.name})},...je(e.length>1),{title:"Pattern",
 cell:r=>n("code",{children:r.pattern})},{title:"Applies to",kind:"extra",cell:r=>r["apply-to"]},{title:"Definition",kind:"extra",cell:r=>n(re,{of:r.definition})},
-{title:"Priority",sort:"priority",kind:"number extra",cell:r=>r.priority},{title:"Actions",kind:"buttons",cell:o}];return n(D,{title:"Policies",about:"Settings \
-that reach queues and exchanges by name. The match with the highest priority applies.",actions:t&&n(v,{kind:"primary",disabled:!e.length,onClick:()=>jn(e),children:"\
-New policy"}),children:n(E,{children:n(Q,{address:"policies",search:"policies",vhosts:e,columns:s,empty:n(T,{icon:"policies",title:"No policies yet",children:"O\
-ne can give many queues a length limit or a dead-letter exchange."})})})})}function jn(e,t){S({title:t?`Edit ${t.name}`:"New policy",text:"It applies at once. A\
- limit on length or age discards the messages that are over it.",action:"Save",fields:[...t?[]:[{name:"name",label:"Name"}],fe(e),{name:"pattern",label:"Pattern",
-value:t?.pattern,hint:"A regular expression, such as ^orders\\."},{name:"apply-to",label:"Applies to",value:t?.["apply-to"],options:["queues","exchanges","all",
-"classic_queues","quorum_queues"]},{name:"priority",label:"Priority",kind:"number",value:`${t?.priority??0}`},ae("definition","Definition",'Such as {"max-length\
-": 10000, "dead-letter-exchange": "dead"}',t?.definition)],async submit({text:o,json:s}){let r={pattern:o("pattern"),"apply-to":o("apply-to"),priority:o("priori\
-ty"),definition:s("definition")},i=C`policies/${o("vhost")}/${t?.name??o("name")}`;return await(t?P("PUT",i,r):ve("policy",o("name"),i,r)),"Saved the policy"}})}
+{title:"Priority",sort:"priority",kind:"number extra",cell:r=>`${r.priority}`},{title:"Actions",kind:"buttons",cell:o}];return n(D,{title:"Policies",about:"Sett\
+ings that reach queues and exchanges by name. The match with the highest priority applies.",actions:t&&n(v,{kind:"primary",disabled:!e.length,onClick:()=>jn(e),
+children:"New policy"}),children:n(E,{children:n(Q,{address:"policies",search:"policies",vhosts:e,columns:s,empty:n(T,{icon:"policies",title:"No policies yet",children:"\
+One can give many queues a length limit or a dead-letter exchange."})})})})}function jn(e,t){S({title:t?`Edit ${t.name}`:"New policy",text:"It applies at once. \
+A limit on length or age discards the messages that are over it.",action:"Save",fields:[...t?[]:[{name:"name",label:"Name"}],fe(e),{name:"pattern",label:"Patter\
+n",value:t?.pattern,hint:"A regular expression, such as ^orders\\."},{name:"apply-to",label:"Applies to",value:t?.["apply-to"],options:["queues","exchanges","al\
+l","classic_queues","quorum_queues"]},{name:"priority",label:"Priority",kind:"number",value:`${t?.priority??0}`},ae("definition","Definition",'Such as {"max-len\
+gth": 10000, "dead-letter-exchange": "dead"}',t?.definition)],async submit({text:o,json:s}){let r={pattern:o("pattern"),"apply-to":o("apply-to"),priority:o("pri\
+ority"),definition:s("definition")},i=C`policies/${o("vhost")}/${t?.name??o("name")}`;return await(t?P("PUT",i,r):ve("policy",o("name"),i,r)),"Saved the policy"}})}
 function os({vhost:e,name:t}){S({title:`Delete policy ${t}?`,text:"What it matches goes back to its own arguments, or to the next policy.",action:"Delete",destroys:!0,
-submit:()=>P("DELETE",C`policies/${e}/${t}`).then(()=>`Deleted policy ${t}`)})}var ss=25;function Be(e){let t=e.properties.headers?.["x-death"];return Array.isArray(t)&&t[0]instanceof Object?t[0]:void 0}function zn({queue:e}){let t=C`pillarbox/queues/${e.
+submit:()=>P("DELETE",C`policies/${e}/${t}`).then(()=>`Deleted policy ${t}`)})}var ss=25;function Le(e){let t=e.properties.headers?.["x-death"];return Array.isArray(t)&&t[0]instanceof Object?t[0]:void 0}function zn({queue:e}){let t=C`pillarbox/queues/${e.
 vhost}/${e.name}`,[o,s]=A([]),[r,i]=A(0),[a,l]=A([]),[m,p]=A(),u=`${t}/messages?count=${ss}&after=${o.at(-1)?.id??""}&round=${r}`,d=N(u,0),h=me(o),c=d.value&&d.
 address!==u?h.current:h.current=o,g=d.value??[],M=c.at(-1)?.number??0,y=g.find(b=>b.id===m)??g[0],k=g.filter(b=>a.includes(b.id)),$=k.map(b=>b.id);te(()=>l([]),
 [o]);let f=(b,L,I)=>P("POST",`${t}/${b}`,{ids:$,to:I}).then(j=>Wn(L,j)),w=z($.length,"message"),G="Each goes to the back of the queue in which it last died.",ie=n(
-_,{children:[n(v,{disabled:!k.length||!k.every(Be),onClick:()=>S({title:`Replay ${w}?`,text:G,action:"Replay",submit:()=>f("replay","Replayed")}),children:"Repl\
+_,{children:[n(v,{disabled:!k.length||!k.every(Le),onClick:()=>S({title:`Replay ${w}?`,text:G,action:"Replay",submit:()=>f("replay","Replayed")}),children:"Repl\
 ay"}),n(v,{disabled:!k.length,onClick:()=>S({title:`Move ${w}`,fields:[{name:"to",label:"To queue"}],action:"Move",submit:({text:b})=>f("move","Moved",b("to"))}),
 children:"Move"}),n(v,{kind:"danger",disabled:!k.length,onClick:()=>S({title:`Delete ${w}?`,text:"This cannot be undone.",action:"Delete",destroys:!0,submit:()=>f(
-"delete","Deleted")}),children:"Delete"}),g.some(Be)&&n(v,{kind:"primary",onClick:()=>S({title:"Replay all dead letters?",text:`${e.name} holds ${z(e.messages_ready,
+"delete","Deleted")}),children:"Delete"}),g.some(Le)&&n(v,{kind:"primary",onClick:()=>S({title:"Replay all dead letters?",text:`${e.name} holds ${z(e.messages_ready,
 "message")}. ${G}`,action:"Replay",submit:()=>as(t,e.messages_ready)}),children:"Replay all"})]});return n(E,{children:[n("div",{class:"toolbar",children:[n("la\
 bel",{class:"check",children:[n("input",{type:"checkbox","aria-label":"Choose all on this page",checked:k.length>0&&k.length===g.length,onChange:b=>l(b.currentTarget.
 checked?g.map(L=>L.id):[])}),k.length?`${k.length} chosen`:`${x(e.messages_ready)} ready`]}),n(v,{kind:"quiet",onClick:()=>i(r+1),children:"Refresh"}),n("div",{
 class:"actions",children:ie})]}),n(O,{from:d,children:()=>y?n("div",{class:"browser",children:[n("ol",{"aria-label":"Messages",children:g.map((b,L)=>{let I=M+L+
 1,j=W=>l(W?[...$,b.id]:$.filter(H=>H!==b.id));return n("li",{class:b===y?"open":"",children:[n("input",{type:"checkbox","aria-label":`Choose message ${I}`,checked:$.
 includes(b.id),onChange:W=>j(W.currentTarget.checked)}),n("button",{type:"button","aria-pressed":b===y,onClick:()=>p(b.id),children:[n("span",{children:[n("span",
-{class:"faint",children:I})," ",n("b",{children:b.routing_key||"(no key)"}),b.redelivered&&n(B,{tone:"warn",children:"Redelivered"}),Be(b)&&n(B,{tone:"bad",children:ne(
-Be(b)?.reason)}),n("small",{children:oe(b.age_ms/1e3)})]}),n("samp",{children:b.payload_encoding==="string"?b.payload.slice(0,120)||"(empty)":`${U(b.payload_bytes)}\
+{class:"faint",children:I})," ",n("b",{children:b.routing_key||"(no key)"}),b.redelivered&&n(B,{tone:"warn",children:"Redelivered"}),Le(b)&&n(B,{tone:"bad",children:ne(
+Le(b)?.reason)}),n("small",{children:oe(b.age_ms/1e3)})]}),n("samp",{children:b.payload_encoding==="string"?b.payload.slice(0,120)||"(empty)":`${U(b.payload_bytes)}\
  of binary`})]})]},b.id)})}),n(rs,{message:y,save:()=>is(t,y,g[g.indexOf(y)-1]?.id??c.at(-1)?.id)},y.id)]}):n(T,{title:c.length?"No more messages":"No message i\
 s waiting",children:"Those that a consumer holds show here once it returns them."})}),n("footer",{class:"toolbar",children:[n("span",{class:"faint",children:"Br\
 owsing consumes nothing, and keeps the order."}),n(v,{disabled:!c.length,onClick:()=>s(c.slice(0,-1)),children:"Previous"}),n(v,{disabled:!y||M+g.length>=e.messages_ready,
 onClick:()=>s([...c,{id:g.at(-1).id,number:M+g.length}]),children:"Next"})]})]})}function Gn({payload:e,payload_encoding:t}){return t==="string"?new TextEncoder().
 encode(e):Uint8Array.from(atob(e),o=>o.charCodeAt(0))}function rs({message:e,save:t}){let o=Gn(e),s=e.payload_encoding==="string"?pn(e.payload):null,[r,i]=A(s?"\
-json":e.payload_encoding==="string"?"text":"hex"),{headers:a={},...l}=e.properties,m=u=>Object.entries(u).map(([d,h])=>[d,ne(h)]),p=Be(e);return n("article",{"a\
+json":e.payload_encoding==="string"?"text":"hex"),{headers:a={},...l}=e.properties,m=u=>Object.entries(u).map(([d,h])=>[d,ne(h)]),p=Le(e);return n("article",{"a\
 ria-label":"Message",children:[n("div",{class:"actions",children:[n(ut,{label:"Show the body as",options:[["text","Text"],["json","JSON"],["hex","Hex"]],value:r,
 onChange:i}),n("span",{class:"faint",children:[o.length<e.payload_bytes&&`first ${U(o.length)} of `,U(e.payload_bytes)]}),n(v,{kind:"quiet",onClick:t,children:"\
 Download"})]}),n("pre",{class:r,tabIndex:0,"aria-label":"Body",children:r==="hex"?mn(o):r==="text"?new TextDecoder().decode(o):s??n("span",{class:"faint",children:"\
 This is not valid JSON."})}),n("h3",{children:"Delivery"}),n(se,{of:[["exchange",_e(e.exchange)],["routing key",e.routing_key],...p?m({"died in":`${ne(p.queue)}\
  (${ne(p.reason)}, ${ne(p.count)}\xD7)`}):[],...m(l)]}),Object.keys(a).length>0&&n(_,{children:[n("h3",{children:"Headers"}),n(se,{of:m(a)})]})]})}async function is(e,t,o=""){
-let s=await Ee(`${e}/messages?count=1&after=${o}&truncate=${t.payload_bytes}`).catch(()=>[]);s[0]?.id===t.id?Ne("message.bin",Gn(s[0])):xe("The queue has change\
+let s=await Ee(`${e}/messages?count=1&after=${o}&truncate=${t.payload_bytes}`).catch(()=>[]);s[0]?.id===t.id?Me("message.bin",Gn(s[0])):xe("The queue has change\
 d: refresh, and try again")}function Wn(e,t){let o=`${e} ${z(t.done,"message")}${t.gone?`; ${x(t.gone)} had already left the queue`:""}`;if(t.problems.length)throw new Error(
 `${o}. ${x(t.problems.length)} stayed: ${t.problems[0]}`);return o}async function as(e,t){let o={done:0,gone:0,problems:[]};for(let[s,r]=[0,""];s<t;){let i=await Ee(
-`${e}/messages?count=${Math.min(100,t-s)}&truncate=0&after=${r}`);if(i.length===0)break;let a=await Ee(`${e}/replay`,{ids:i.filter(Be).map(l=>l.id)});[o.done,o.
+`${e}/messages?count=${Math.min(100,t-s)}&truncate=0&after=${r}`);if(i.length===0)break;let a=await Ee(`${e}/replay`,{ids:i.filter(Le).map(l=>l.id)});[o.done,o.
 gone,s,r]=[o.done+a.done,o.gone+a.gone,s+i.length,i.at(-1).id],o.problems.push(...a.problems)}return Pt(),Wn("Replayed",o)}var ls=[["","Summary"],["messages","Messages"],["bindings","Bindings"]];function Jn({vhost:e,name:t,tab:o=""}){let s=C`queues/${e}/${t}`,r=N(s,2),i=r.value,a=i&&
 n(_,{children:[n(Bt,{queue:i}),n(ge,{of:{[`vhost ${e}`]:!0,durable:i.durable,exclusive:i.exclusive,"auto-delete":i.auto_delete}})]});return n(D,{title:t,parent:"\
 Queues",about:a,actions:i&&n(_,{children:[n(v,{onClick:()=>Rt(e,"",t),children:"Publish"}),n(v,{kind:"danger",onClick:()=>ds(i),children:"Purge"}),n(v,{kind:"da\
@@ -395,13 +396,13 @@ format:Te,lines:[["ready","Ready"],["unacknowledged","Unacknowledged"]]})]}),n(E
 a)}`).join(" \xB7 ")||null]]})})]})}function ds({vhost:e,name:t,messages_ready:o}){S({title:`Purge ${t}?`,text:`This discards every ready message, of which ther\
 e are ${x(o)} now. It cannot be undone.`,action:"Purge",destroys:!0,submit:()=>P("DELETE",C`queues/${e}/${t}/contents`).then(()=>`Purged ${t}`)})}function ms({vhost:e,
 name:t,messages:o}){S({title:`Delete ${t}?`,text:`The queue goes with its ${z(o,"message")} and its bindings, and its consumers are cancelled. It cannot be undo\
-ne.`,action:"Delete",destroys:!0,async submit(){return await P("DELETE",C`queues/${e}/${t}`),location.hash="#/queues",`Deleted queue ${t}`}})}var[gt,Le]=[176,44],[ps,Ot,ft]=[416,58,24];function Kn(e){let t=new Map,o=(d,h)=>{let c=`${h} ${d}`;return t.get(c)??t.set(c,{name:d,isQueue:h,x:0,y:0}).get(c)},
+ne.`,action:"Delete",destroys:!0,async submit(){return await P("DELETE",C`queues/${e}/${t}`),location.hash="#/queues",`Deleted queue ${t}`}})}var[gt,De]=[176,44],[ps,Ot,ft]=[416,58,24];function Kn(e){let t=new Map,o=(d,h)=>{let c=`${h} ${d}`;return t.get(c)??t.set(c,{name:d,isQueue:h,x:0,y:0}).get(c)},
 s=[];for(let d of e.toSorted((h,c)=>h.from.localeCompare(c.from)||h.to.localeCompare(c.to))){let[h,c]=[o(d.from,!1),o(d.to,d.toQueue)];s.some(g=>g.from===h&&g.to===
 c)||s.push({from:h,to:c,labels:[]}),d.label&&s.find(g=>g.from===h&&g.to===c)?.labels.push(d.label)}let r=[...t.values()],i=new Set,a=ft,l=(d,h)=>{let c=s.filter(
 g=>g.from===d&&g.to!==d&&!i.has(g.to)).map(g=>g.to);[d,...c].forEach(g=>i.add(g)),c.forEach(g=>l(g,h+1)),d.x=ft+h*ps,d.y=c.length?(c[0].y+c.at(-1).y)/2:(a+=Ot)-
 Ot},m=r.filter(d=>!s.some(h=>h.to===d)),p=d=>_t([d],s,"from","to").size,u=m.map(d=>({root:d,size:p(d)})).sort((d,h)=>h.size-d.size);for(let d of[...u.map(({root:h})=>h),
 ...r.filter(h=>!h.isQueue)])i.has(d)||(l(d,0),a+=ft);return r.sort((d,h)=>d.y-h.y||d.x-h.x),{nodes:r,edges:s,width:Math.max(...r.map(({x:d})=>d))+gt+ft,height:a-
-(Ot-Le)}}function _t(e,t,o,s){let r=new Set(e);for(let i of r)t.forEach(a=>a[o]===i&&r.add(a[s]));return r}var Yn=500,It=`page=1&page_size=${Yn}`;function Xn({firstVhost:e,firstExchange:t}){let o=Z(),[s,r]=A(e),i=s??o[0],a=o.map(l=>[l,l]);return n(D,{title:"Routing",
+(Ot-De)}}function _t(e,t,o,s){let r=new Set(e);for(let i of r)t.forEach(a=>a[o]===i&&r.add(a[s]));return r}var Yn=500,It=`page=1&page_size=${Yn}`;function Xn({firstVhost:e,firstExchange:t}){let o=Z(),[s,r]=A(e),i=s??o[0],a=o.map(l=>[l,l]);return n(D,{title:"Routing",
 about:"Type a key to see which queues a message would reach. Nothing is sent.",actions:o.length>1&&n(Fe,{label:"Vhost",options:a,value:i??"",onChange:r}),children:i!==
 void 0&&n(hs,{vhost:i,first:i===e?t:void 0},i)})}function hs({vhost:e,first:t}){let o=N(C`exchanges/${e}?`+`${It}&sort=bindings&sort_reverse=true`,10).value?.items??
 [],[s,r]=A(t),[i,a]=A(),[l,m]=A(""),p=s??o[0]?.name,u=N(C`bindings/${e}?`+`${It}&declared=true`,10),d=p===""||(u.value?.total_count??0)>Yn,h=N(d&&p!==void 0?`${Pe(
@@ -419,11 +420,11 @@ routing_key:f,arguments:w})=>[f,...Object.entries(w).map(([G,ie])=>`${G}=${ne(ie
 ange"]=="string"),{nodes:m,edges:p,width:u,height:d}=Kn([...t.map(f=>({from:f.source,to:f.destination,toQueue:f.destination_type==="queue",label:a(f)})),...l.map(
 f=>({from:f.name,to:ne(f.arguments["alternate-exchange"]),toQueue:!1,label:"otherwise"}))]),h=m.filter(f=>f.isQueue&&r?.includes(f.name)),c=_t(m.filter(f=>!f.isQueue&&
 f.name===s),p,"from","to"),g=_t(h,p,"to","from"),M=f=>h.includes(f)||c.has(f)&&g.has(f),y=f=>f?"lit":r?"dim":"",k=({from:f,to:w,labels:G})=>{let[ie,b,L,I]=[f.x+
-gt,f.y+Le/2,w.x,w.y+Le/2],j=ie+56,W=p.filter(H=>H.to===w&&H.labels.length).findIndex(H=>H.from===f);return n("g",{class:`edge ${y(M(f)&&M(w))}`,children:[n("tit\
+gt,f.y+De/2,w.x,w.y+De/2],j=ie+56,W=p.filter(H=>H.to===w&&H.labels.length).findIndex(H=>H.from===f);return n("g",{class:`edge ${y(M(f)&&M(w))}`,children:[n("tit\
 le",{children:G.join(`
 `)}),n("path",{d:`M${ie} ${b}C${j} ${b} ${j-20} ${I} ${j+36} ${I}H${L}m-6 -4l6 4-6 4`}),W<2&&n("text",{x:L-14,y:I+(W>0?16:-7),"text-anchor":"end",children:Zn(G.
 join(", "),20)})]})},$=f=>n("a",{class:`node ${y(M(f))} ${!f.isQueue&&f.name===s?"source":""}`,href:f.isQueue?C`#/queues/${e}/${f.name}`:"#/routing",onClick:w=>f.
-isQueue||(w.preventDefault(),i(f.name)),children:[n("title",{children:_e(f.name)}),n("rect",{x:f.x,y:f.y,width:gt,height:Le,rx:f.isQueue?6:Le/2}),n("text",{x:f.
+isQueue||(w.preventDefault(),i(f.name)),children:[n("title",{children:_e(f.name)}),n("rect",{x:f.x,y:f.y,width:gt,height:De,rx:f.isQueue?6:De/2}),n("text",{x:f.
 x+18,y:f.y+19,children:Zn(_e(f.name),20)}),n("text",{x:f.x+18,y:f.y+34,class:"kind",children:f.isQueue?"queue":`${o.find(w=>w.name===f.name)?.type??""} exchange`})]});
 return n("div",{class:"scroll graph",children:n("svg",{width:u,height:d,role:"group","aria-label":"Exchanges, bindings and queues",children:[p.toSorted((f,w)=>+M(
 f.to)-+M(w.to)).map(k),m.map($)]})})}var _s=[{title:"Address",cell:e=>n("code",{children:e.address})},{title:"Role",cell:e=>e.role},{title:"Transport",cell:e=>e.tls?n(B,{tone:"good",children:"TLS"}):
@@ -440,7 +441,7 @@ S({title:"Install an update",text:"The signature is checked, the idle slot is wr
 n does not come up healthy, this one comes back.",action:"Install and reboot",destroys:!0,fields:[{name:"bundle",label:"A pillarbox.update file",kind:"file"}],submit:({
 file:e})=>P("POST","pillarbox/system/update",e("bundle")).then(to)})}function ys(){S({title:"Roll back?",text:"The appliance reboots into the version before the\
  last update, which cuts off every client.",action:"Roll back and reboot",destroys:!0,submit:()=>P("POST","pillarbox/system/rollback").then(to)})}function vs(){
-fn("definitions").then(e=>Ne("definitions.json",e),e=>xe(e.message))}function ks(){S({title:"Import definitions",text:"The file applies whole or not at all. It \
+fn("definitions").then(e=>Me("definitions.json",e),e=>xe(e.message))}function ks(){S({title:"Import definitions",text:"The file applies whole or not at all. It \
 replaces the users, permissions and policies that it names.",action:"Import",fields:[{name:"file",label:"An export of Pillarbox or RabbitMQ",kind:"file"}],submit:({
 file:e})=>P("POST","definitions",e("file")).then(()=>"Imported the definitions")})}var oo="With commas: administrator, monitoring, policymaker or management. Applications need none.",so=e=>e.tags.length?n(ge,{of:Object.fromEntries(e.tags.map(t=>[
 t,!0]))}):n(F,{});function ro(){let e=N("permissions").value??[],t=r=>e.filter(i=>i.user===r.name).map(i=>i.vhost).join(", ");return n(D,{title:"Users",actions:n(

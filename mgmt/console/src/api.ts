@@ -71,7 +71,8 @@ export function change<T>(method: "PUT" | "POST" | "DELETE", address: string, bo
 
 /** A PUT alone would replace what has that name already. */
 export async function create(noun: string, name: string, address: string, body: unknown) {
-  if (await read(address).catch(() => null)) throw new Error(`The ${noun} ${name} exists already`);
+  const unlessMissing = (error: unknown) => (error instanceof Refusal && error.status === 404 ? null : Promise.reject(error));
+  if (await read(address).catch(unlessMissing)) throw new Error(`The ${noun} ${name} exists already`);
   await change("PUT", address, body);
 }
 

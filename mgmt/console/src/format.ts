@@ -16,8 +16,9 @@ export const text = (value: unknown) => (typeof value === "string" ? value : JSO
 export function parseExactly(source: string): unknown {
   const { rawJSON } = JSON as { rawJSON?: (digits: string) => unknown };
   if (!rawJSON || !/\d{16}/.test(source)) return JSON.parse(source);
+  const exact = (digits: string) => ({ toJSON: () => rawJSON(digits), toString: () => digits, valueOf: () => Number(digits) });
   return JSON.parse(source, (_, value: unknown, { source = "" }: { source?: string } = {}) =>
-    /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? rawJSON(source) : value,
+    /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? exact(source) : value,
   );
 }
 

@@ -27,7 +27,7 @@ export function Policies() {
     { title: "Pattern", cell: (policy) => <code>{policy.pattern}</code> },
     { title: "Applies to", kind: "extra", cell: (policy) => policy["apply-to"] },
     { title: "Definition", kind: "extra", cell: (policy) => <Pairs of={policy.definition} /> },
-    { title: "Priority", sort: "priority", kind: "number extra", cell: (policy) => policy.priority },
+    { title: "Priority", sort: "priority", kind: "number extra", cell: (policy) => `${policy.priority}` },
     { title: "Actions", kind: "buttons", cell: buttons },
   ];
   return (

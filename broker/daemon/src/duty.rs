@@ -14,7 +14,7 @@ use crate::cluster::credentials::{self, Credentials};
 use crate::cluster::settled::{self, Papers, Settled};
 use crate::cluster::{self, Group, Membership, join};
 use crate::config::check_floating;
-use crate::definitions::Definitions;
+use crate::definitions::DefinitionsFile;
 use crate::node::Node;
 use crate::process::Process;
 use crate::running::{FirstUser, Plan, Running};
@@ -43,8 +43,7 @@ pub(crate) enum Order {
 
 pub(crate) struct Duty {
     process: Arc<Process>,
-    /// Applied when this process first serves.
-    definitions: Option<Definitions>,
+    definitions: Option<DefinitionsFile>,
     first_user: FirstUser,
     running: Option<Running>,
     /// As the journal has them.
@@ -54,7 +53,7 @@ pub(crate) struct Duty {
 
 impl Duty {
     /// Returns once a single broker serves, or a member has opened its journal.
-    pub fn begin(process: Arc<Process>, definitions: Option<Definitions>, first_user: FirstUser) -> Result<Self> {
+    pub fn begin(process: Arc<Process>, definitions: Option<DefinitionsFile>, first_user: FirstUser) -> Result<Self> {
         let (running, credentials, next_sharing) = (None, None, Instant::now());
         let mut duty = Self { process, definitions, first_user, running, credentials, next_sharing };
         duty.take_up()?;
@@ -113,9 +112,10 @@ impl Duty {
     }
 
     fn start(&mut self, stores: Stores, recovered: pillarbox_core::Recovered) -> Result<()> {
-        let (config, definitions) = (&self.process.config, self.definitions.as_ref());
-        let running = Running::start(&Plan { config, definitions, first_user: self.first_user }, stores, recovered)?;
-        self.definitions = None;
+        let (group, file) = (self.process.group(), self.definitions.as_ref());
+        let member = group.as_ref().map(|group| group.member.setup().name.as_str());
+        let plan = Plan { config: &self.process.config, file, definitions: None, member, first_user: self.first_user };
+        let running = Running::start(&plan, stores, recovered)?;
         mimalloc::collect(true);
         self.process.set_running(Some(self.running.insert(running)));
         Ok(())

@@ -15,7 +15,7 @@ use tracing::info;
 use crate::chores::Chores;
 use crate::clock::Clock;
 use crate::config::Config;
-use crate::definitions::{self, Definitions};
+use crate::definitions::{self, Definitions, DefinitionsFile};
 use crate::node::Node;
 use crate::storage::Stores;
 use crate::tls::Identity;
@@ -29,7 +29,12 @@ const PASSWORD_THREADS: usize = 2;
 /// What a node is started from.
 pub struct Plan<'a> {
     pub config: &'a Config,
+    /// What has changed in it is applied.
+    pub file: Option<&'a DefinitionsFile>,
+    /// Applied whole, after the file.
     pub definitions: Option<&'a Definitions>,
+    /// The broker's name in its cluster, if it has one.
+    pub member: Option<&'a str>,
     pub first_user: FirstUser,
 }
 
@@ -162,9 +167,9 @@ fn open(plan: &Plan<'_>, stores: Arc<Stores>, recovered: Recovered, workers: &Ha
         if is_new {
             first_start::create_default_vhost(&broker, clock.now())?;
         }
-        if let Some((definitions, path)) = plan.definitions.zip(config.definitions.as_ref()) {
-            let applied = definitions::apply(&broker, definitions, clock.now());
-            applied.with_context(|| format!("cannot apply {}", path.display()))?;
+        definitions::apply_changes(&broker, plan.file, plan.member.unwrap_or_default(), clock.now());
+        if let Some(definitions) = plan.definitions {
+            definitions::apply(&broker, definitions, clock.now())?;
         }
         match plan.first_user {
             FirstUser::Guest => first_start::create_guest(&broker, clock.now())?,

@@ -5,10 +5,10 @@ use std::sync::{Arc, mpsc};
 use anyhow::{Context, Result};
 use sd_notify::NotifyState;
 use tokio::sync::oneshot;
-use tracing::info;
+use tracing::{info, warn};
 
 use crate::config::Config;
-use crate::definitions::{self, Definitions};
+use crate::definitions::{self, DefinitionsFile};
 use crate::duty::{Duty, Order};
 
 use crate::process::Process;
@@ -20,7 +20,7 @@ use crate::{cluster, control, files};
 /// A config whose files have all been read once.
 pub struct Checked {
     config: Config,
-    definitions: Option<Definitions>,
+    definitions: Option<DefinitionsFile>,
 }
 
 impl Checked {
@@ -28,7 +28,7 @@ impl Checked {
     pub fn new(config: Config) -> Result<Self> {
         Identity::check(&config)?;
         cluster::check(&config)?;
-        let definitions = config.definitions.as_deref().map(definitions::load).transpose()?;
+        let definitions = config.definitions.as_deref().map(DefinitionsFile::load).transpose()?;
         Ok(Self { config, definitions })
     }
 
@@ -38,8 +38,11 @@ impl Checked {
 }
 
 /// Runs a broker until SIGTERM or SIGINT. `ready` is called once a single broker serves, or a member has started.
-pub fn serve(Checked { config, definitions }: Checked, first_user: FirstUser, ready: impl FnOnce()) -> Result<()> {
+pub fn serve(Checked { config, mut definitions }: Checked, first_user: FirstUser, ready: impl FnOnce()) -> Result<()> {
     files::create_dir(&config.data_dir)?;
+    if let Err(error) = definitions::check_baseline(definitions.as_mut(), &config.data_dir) {
+        warn!("cannot tell whether the definitions file predates the upgrade: {error:#}");
+    }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().context("cannot start")?;
     let mut signals = runtime.block_on(async { Signals::catch() }).context("cannot catch signals")?;
     let (orders, ordered) = mpsc::channel();

@@ -27,6 +27,7 @@ pub fn routes(routes: Routes) -> Routes {
             audit(caller, "exported the definitions");
             Ok(definitions::export(&session.broker().topology()).into())
         })
+        .on(|session, _, ListDefinitionsConflicts {}| Ok(definitions::conflicts(&session.broker().topology())))
         .on(start_backup)
         .on(read_backup)
 }
@@ -38,7 +39,8 @@ fn import(
 ) -> Reply<ImportReport> {
     let file = definitions::parse(text.expose());
     drop(text);
-    let mut report = ImportReport { summary: file.summary(), skipped: file.skipped(), ..ImportReport::default() };
+    let skipped = file.skipped(&session.broker().topology());
+    let mut report = ImportReport { summary: file.summary(), skipped, ..ImportReport::default() };
     match definitions::import(session.broker(), &file, if dry_run { Mode::DryRun } else { Mode::Apply }, session.now())
     {
         Err(problems) => report.problems = problems.lines(),

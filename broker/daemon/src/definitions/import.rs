@@ -1,11 +1,11 @@
 //! Makes definitions part of the broker, in one edit.
 
-use std::collections::HashSet;
-use std::collections::btree_map::{BTreeMap, Entry};
+use std::collections::{BTreeMap, HashSet, btree_map};
 
-use pillarbox_core::{Broker, Destination, Draft, Error, ErrorKind, Name, Password, Ticket, Timestamp, Topology, User};
+use pillarbox_core::{Broker, Draft, Error, ErrorKind, Name, Password, Ticket, Timestamp, Topology, User};
 
-use super::{Definitions, GivenPassword, Grant, Remarks, UserSpec, subject};
+use super::entry::Entry;
+use super::{Definitions, GivenPassword, Grant, Remarks, UserSpec};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -13,27 +13,127 @@ pub enum Mode {
     DryRun,
 }
 
+/// Why an edit changed nothing.
+#[derive(Default)]
+pub(super) struct Refused {
+    /// Positions among the entries that were given. None, if the edit failed as a whole.
+    pub entries: HashSet<usize>,
+    pub problems: Remarks,
+}
+
 /// Fails with every problem, and has then changed nothing.
 pub fn import(broker: &Broker, definitions: &Definitions, mode: Mode, now: Timestamp) -> Result<Ticket, Remarks> {
+    let entries = definitions.entries(&broker.topology());
+    let keep = mode == Mode::Apply && definitions.problems.is_empty();
     let mut problems = definitions.problems.clone();
+    match put_all(broker, &entries, now, |_| keep) {
+        Ok(ticket) if problems.is_empty() => return Ok(ticket),
+        Ok(_) => {}
+        Err(refused) => problems.append(refused.problems),
+    }
+    Err(problems)
+}
+
+/// Applies all of the entries or none. `finish` may add to the edit, and says whether to keep it.
+pub(super) fn put_all(
+    broker: &Broker,
+    entries: &[Entry<'_>],
+    now: Timestamp,
+    finish: impl FnOnce(&mut Draft<'_>) -> bool,
+) -> Result<Ticket, Refused> {
     // Hashing is slow, and no client can declare anything during the edit.
-    let hash = |user: &UserSpec| {
-        let password = password_of(broker, user).map_err(|error| problems.add(user_subject(&user.name), error));
-        password.unwrap_or_else(|()| Password::none())
+    let hash = |(index, entry): (usize, &Entry<'_>)| match entry {
+        Entry::User(user) => Some((index, password_of(broker, user))),
+        _ => None,
     };
-    let passwords = definitions.users.iter().map(hash).collect();
+    let passwords = entries.iter().enumerate().filter_map(hash).collect();
+    let (mut refused, mut is_discarded) = (Refused::default(), false);
     let edited = broker.edit(now, |draft| {
-        for vhost in &definitions.vhosts {
-            if let Err(error) = draft.put_vhost(vhost.clone()) {
-                problems.add(format_args!("vhost '{}'", vhost.name), error);
+        refused = Importer { draft, passwords, users: BTreeMap::new() }.run(entries);
+        is_discarded = !refused.entries.is_empty() || !finish(draft);
+        if is_discarded { Err(Error::new(ErrorKind::Precondition, "the draft is thrown away")) } else { Ok(()) }
+    });
+    match edited {
+        Ok(((), ticket)) => return Ok(ticket),
+        Err(error) if !is_discarded => refused.problems.add("the file as a whole", error),
+        Err(_) if refused.entries.is_empty() => return Ok(Ticket::NONE),
+        Err(_) => {}
+    }
+    Err(refused)
+}
+
+struct Importer<'a, 'd> {
+    draft: &'a mut Draft<'d>,
+    /// By the position of the user's entry.
+    passwords: BTreeMap<usize, Result<Password, Error>>,
+    /// A user is one record with their permissions, so each is built whole and written once, if at all. Beside it
+    /// is the position of the entry that began it.
+    users: BTreeMap<Name, (usize, User)>,
+}
+
+impl Importer<'_, '_> {
+    fn run(mut self, entries: &[Entry<'_>]) -> Refused {
+        let (mut refused, mut missing) = (Refused::default(), HashSet::new());
+        let mut refuse = |index: usize, error: Error| {
+            let entry = entries[index];
+            refused.entries.insert(index);
+            // What belongs to something that was refused is not a problem of its own.
+            if !entry.owners().any(|owner| missing.contains(&owner)) {
+                refused.problems.add(entry, error);
+            }
+            missing.extend(entry.defines());
+        };
+        for (index, &entry) in entries.iter().enumerate() {
+            self.put(index, entry).unwrap_or_else(|error| refuse(index, error));
+        }
+        for (name, (index, user)) in self.users {
+            if !self.draft.topology().user(&name).is_some_and(|old| is_same(old, &user)) {
+                self.draft.put_user(user).unwrap_or_else(|error| refuse(index, error));
             }
         }
-        put_users(draft, definitions, passwords, &mut problems);
-        put_entities(draft, definitions, &mut problems);
-        let keep = problems.is_empty() && mode == Mode::Apply;
-        if keep { Ok(()) } else { Err(Error::new(ErrorKind::Precondition, "the draft is thrown away")) }
-    });
-    if problems.is_empty() { Ok(edited.map_or(Ticket::NONE, |((), ticket)| ticket)) } else { Err(problems) }
+        refused
+    }
+
+    fn put(&mut self, index: usize, entry: Entry<'_>) -> Result<(), Error> {
+        match entry {
+            Entry::Vhost(spec) => self.draft.put_vhost(spec.clone())?,
+            Entry::User(UserSpec { name, tags, .. }) => {
+                let password = self.passwords.remove(&index).expect("each user's password was hashed")?;
+                let old = self.draft.topology().user(name);
+                let rights = old.map(|old| (old.permissions.clone(), old.topic_permissions.clone()));
+                let (permissions, topic_permissions) = rights.unwrap_or_default();
+                let user = User { name: name.clone(), password, tags: tags.clone(), permissions, topic_permissions };
+                self.users.insert(name.clone(), (index, user));
+            }
+            Entry::Permissions(grant) => {
+                self.holder(index, grant)?.permissions.insert(grant.vhost.clone(), grant.rights.clone());
+            }
+            Entry::TopicPermissions(grant) => {
+                let exchanges = self.holder(index, grant)?.topic_permissions.entry(grant.vhost.clone());
+                exchanges.or_default().extend([grant.rights.clone()]);
+            }
+            Entry::Policy(vhost, policy) => self.draft.put_policy(vhost, policy.clone())?,
+            Entry::Parameter(key, value) => self.draft.put_vhost_parameter(key, value.clone())?,
+            Entry::Plugin(plugin) => self.draft.put_plugin(plugin.clone())?,
+            Entry::Exchange(vhost, spec) => self.draft.declare_exchange(vhost, spec.clone())?,
+            Entry::Queue(vhost, spec) => drop(self.draft.declare_queue(vhost, spec.clone(), None)?),
+            Entry::Binding(vhost, spec) => self.draft.bind(vhost, spec.clone())?,
+        }
+        Ok(())
+    }
+
+    fn holder<T>(&mut self, index: usize, grant: &Grant<T>) -> Result<&mut User, Error> {
+        let topology: &Topology = self.draft.topology();
+        topology.vhost(&grant.vhost)?;
+        match self.users.entry(grant.user.clone()) {
+            btree_map::Entry::Occupied(known) => Ok(&mut known.into_mut().1),
+            btree_map::Entry::Vacant(place) => {
+                let missing = || Error::new(ErrorKind::NotFound, format!("no user '{}'", grant.user));
+                let existing = topology.user(&grant.user).ok_or_else(missing)?;
+                Ok(&mut place.insert((index, User::clone(existing))).1)
+            }
+        }
+    }
 }
 
 /// A password that is right already keeps its hash, so that the user's record stays as it is.
@@ -48,97 +148,8 @@ fn password_of(broker: &Broker, user: &UserSpec) -> Result<Password, Error> {
     }
 }
 
-/// A user is one record with their permissions, so each is built whole and written once, if at all.
-fn put_users(draft: &mut Draft<'_>, definitions: &Definitions, passwords: Vec<Password>, problems: &mut Remarks) {
-    let mut users = BTreeMap::new();
-    for (UserSpec { name, tags, .. }, password) in definitions.users.iter().zip(passwords) {
-        let rights = draft.topology().user(name).map(|old| (old.permissions.clone(), old.topic_permissions.clone()));
-        let (permissions, topic_permissions) = rights.unwrap_or_default();
-        let user = User { name: name.clone(), password, tags: tags.clone(), permissions, topic_permissions };
-        users.insert(name.clone(), user);
-    }
-    for grant in &definitions.permissions {
-        match holder(draft.topology(), &mut users, grant) {
-            Ok(user) => drop(user.permissions.insert(grant.vhost.clone(), grant.rights.clone())),
-            Err(cause) => problems.add(subject("the permissions of", &grant.user, &grant.vhost), cause),
-        }
-    }
-    for grant in &definitions.topic_permissions {
-        match holder(draft.topology(), &mut users, grant) {
-            Ok(user) => user.topic_permissions.entry(grant.vhost.clone()).or_default().extend([grant.rights.clone()]),
-            Err(cause) => problems.add(subject("the topic permissions of", &grant.user, &grant.vhost), cause),
-        }
-    }
-    for (name, user) in users {
-        if !draft.topology().user(&name).is_some_and(|old| is_same(old, &user))
-            && let Err(error) = draft.put_user(user)
-        {
-            problems.add(user_subject(&name), error);
-        }
-    }
-}
-
-fn holder<'a, T>(
-    topology: &Topology,
-    users: &'a mut BTreeMap<Name, User>,
-    grant: &Grant<T>,
-) -> Result<&'a mut User, String> {
-    topology.vhost(&grant.vhost).map_err(|error| error.text)?;
-    match users.entry(grant.user.clone()) {
-        Entry::Occupied(known) => Ok(known.into_mut()),
-        Entry::Vacant(place) => {
-            let existing = topology.user(&grant.user).ok_or_else(|| format!("no user '{}'", grant.user))?;
-            Ok(place.insert(User::clone(existing)))
-        }
-    }
-}
-
 fn is_same(old: &User, new: &User) -> bool {
     (old.password.algorithm(), old.password.hash()) == (new.password.algorithm(), new.password.hash())
         && (&old.tags, &old.permissions, &old.topic_permissions)
             == (&new.tags, &new.permissions, &new.topic_permissions)
-}
-
-fn put_entities(draft: &mut Draft<'_>, definitions: &Definitions, problems: &mut Remarks) {
-    for (vhost, policy) in &definitions.policies {
-        if let Err(error) = draft.put_policy(vhost, policy.clone()) {
-            problems.add(subject("policy", &policy.name, vhost), error);
-        }
-    }
-    for (key, value) in &definitions.parameters {
-        if let Err(error) = draft.put_vhost_parameter(key, value.clone()) {
-            problems.add(super::parameter_subject(key), error);
-        }
-    }
-    for plugin in &definitions.plugins {
-        if let Err(error) = draft.put_plugin(plugin.clone()) {
-            problems.add(format_args!("plug-in '{}'", plugin.name()), error);
-        }
-    }
-    // A binding of something that was refused is not a problem of its own.
-    let mut refused = HashSet::new();
-    for (vhost, spec) in &definitions.exchanges {
-        if let Err(error) = draft.declare_exchange(vhost, spec.clone()) {
-            problems.add(subject("exchange", &spec.name, vhost), error);
-            refused.insert((vhost, Destination::Exchange(spec.name.clone())));
-        }
-    }
-    for (vhost, spec) in &definitions.queues {
-        if let Err(error) = draft.declare_queue(vhost, spec.clone(), None) {
-            problems.add(subject("queue", &spec.name, vhost), error);
-            refused.insert((vhost, Destination::Queue(spec.name.clone())));
-        }
-    }
-    for (vhost, spec) in &definitions.bindings {
-        let Err(error) = draft.bind(vhost, spec.clone()) else { continue };
-        let ends = [Destination::Exchange(spec.source.clone()), spec.destination.clone()];
-        if !ends.into_iter().any(|end| refused.contains(&(vhost, end))) {
-            let (Destination::Queue(to) | Destination::Exchange(to)) = &spec.destination;
-            problems.add(format_args!("the binding from '{}' to '{to}' in vhost '{vhost}'", spec.source), error);
-        }
-    }
-}
-
-fn user_subject(name: &str) -> String {
-    format!("user '{name}'")
 }

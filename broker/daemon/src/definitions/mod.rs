@@ -1,29 +1,33 @@
 //! Definitions files, in the format that RabbitMQ exports.
 //!
 //! A file adds to what the broker has, and replaces the users, permissions and policies that it names. It applies
-//! whole or not at all, and every reason for a refusal is given at once.
+//! whole or not at all, and every reason for a refusal is given at once. The file that the config names differs: see
+//! [`startup`].
 
+mod entry;
 mod export;
 mod format;
+mod history;
 mod import;
 mod parse;
+mod startup;
 
+use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
-use std::io::Read;
-use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, anyhow, ensure};
-use pillarbox_control::api::MAX_DEFINITIONS_LENGTH;
+use anyhow::anyhow;
 use pillarbox_control::{Escaped, Secret};
 use pillarbox_core::{
     BindingSpec, Broker, ExchangeSpec, Name, ParameterKey, Password, Permissions, Plugin, Policy, QueueSpec, Ticket,
-    Timestamp, TopicPermissions, VhostSpec,
+    Timestamp, TopicPermissions, Topology, VhostSpec,
 };
 
+use self::entry::Owner;
 pub use self::export::export;
 pub(crate) use self::import::{Mode, import};
 pub use self::parse::parse;
+pub(crate) use self::startup::{DefinitionsFile, apply_changes, check_baseline, conflicts};
 
 /// What a file asks for.
 #[derive(Debug, Default)]
@@ -38,6 +42,9 @@ pub struct Definitions {
     exchanges: Vec<(Name, ExchangeSpec)>,
     queues: Vec<(Name, QueueSpec)>,
     bindings: Vec<(Name, BindingSpec)>,
+    /// By vhost and queue. RabbitMQ exports the bindings of transient queues but not the queues, so these apply only
+    /// where the broker has the queue.
+    bindings_of_unlisted: BTreeMap<(Name, Name), Vec<BindingSpec>>,
     parameters: Vec<(ParameterKey, serde_json::Value)>,
     /// What no broker of this version could honour. An import adds what this one cannot.
     problems: Remarks,
@@ -64,26 +71,9 @@ struct Grant<T> {
     rights: T,
 }
 
-/// Reads a file, and fails if it holds anything that cannot be honoured.
-pub fn load(path: &Path) -> anyhow::Result<Definitions> {
-    let read = || {
-        let mut bytes = Vec::new();
-        let file = std::fs::File::open(path);
-        file.and_then(|file| file.take(MAX_DEFINITIONS_LENGTH + 1).read_to_end(&mut bytes))
-            .context("cannot read it")?;
-        let limit = MAX_DEFINITIONS_LENGTH;
-        ensure!(bytes.len() as u64 <= limit, "it is longer than the limit of {limit} bytes");
-        let definitions = parse(str::from_utf8(&bytes).context("it is not UTF-8 text")?);
-        if definitions.problems.is_empty() { Ok(definitions) } else { Err(refusal(&definitions.problems)) }
-    };
-    read().with_context(|| Escaped(path.display()).to_string())
-}
-
-/// Applies definitions at start. It writes nothing to the journal if the broker already has them.
+/// Imports all of them, and logs what is skipped. It writes nothing to the journal if the broker already has them.
 pub fn apply(broker: &Broker, definitions: &Definitions, now: Timestamp) -> anyhow::Result<Ticket> {
-    for skipped in definitions.skipped() {
-        tracing::warn!("definitions: skipped {}", Escaped(skipped));
-    }
+    log_skipped(definitions, &broker.topology());
     import(broker, definitions, Mode::Apply, now).map_err(|problems| refusal(&problems))
 }
 
@@ -99,7 +89,11 @@ impl Definitions {
             (self.plugins.len(), "plug-in", "plug-ins"),
             (self.exchanges.len(), "exchange", "exchanges"),
             (self.queues.len(), "queue", "queues"),
-            (self.bindings.len(), "binding", "bindings"),
+            (
+                self.bindings.len() + self.bindings_of_unlisted.values().map(Vec::len).sum::<usize>(),
+                "binding",
+                "bindings",
+            ),
             (self.parameters.len(), "parameter", "parameters"),
         ];
         let present = counts.into_iter().filter(|(count, ..)| *count > 0);
@@ -111,8 +105,16 @@ impl Definitions {
         self.problems.lines()
     }
 
-    pub fn skipped(&self) -> Vec<String> {
-        self.skipped.lines()
+    /// What a broker with these definitions passes over.
+    pub fn skipped(&self, topology: &Topology) -> Vec<String> {
+        let mut skipped = self.skipped.clone();
+        for (vhost, name) in self.bindings_of_unlisted.keys() {
+            if !(Owner::Queue { vhost, name }).exists(topology) {
+                let why = "neither RabbitMQ's export nor this broker has the queue, so it was a client's temporary one";
+                skipped.add(subject("the bindings of queue", name, vhost), why);
+            }
+        }
+        skipped.lines()
     }
 }
 
@@ -136,12 +138,24 @@ impl Remarks {
         }
     }
 
+    fn append(&mut self, other: Self) {
+        self.kept.extend(other.kept);
+        self.more += other.more + self.kept.len().saturating_sub(Self::MOST);
+        self.kept.truncate(Self::MOST);
+    }
+
     fn is_empty(&self) -> bool {
         self.kept.is_empty()
     }
 
     pub fn lines(&self) -> Vec<String> {
         self.kept.iter().cloned().chain((self.more > 0).then(|| format!("and {} more", self.more))).collect()
+    }
+}
+
+fn log_skipped(definitions: &Definitions, topology: &Topology) {
+    for skipped in definitions.skipped(topology) {
+        tracing::warn!("definitions: skipped {}", Escaped(skipped));
     }
 }
 

@@ -297,17 +297,18 @@ impl Parser {
         let queue = (vhost.clone(), to.clone());
         let destination = match entry.destination_type {
             DestinationType::Queue if is_implicit || self.left_out.contains(&queue) => return,
-            DestinationType::Queue if self.rabbitmq_queues.as_ref().is_some_and(|listed| !listed.contains(&queue)) => {
-                let why = "RabbitMQ exported no such queue, so it was a client's temporary one";
-                self.found.skipped.add(subject("the bindings of queue", &to, &vhost), why);
-                self.left_out.insert(queue);
-                return;
-            }
             DestinationType::Queue => Destination::Queue(to),
             DestinationType::Exchange => Destination::Exchange(to),
         };
         let (key, arguments) = (entry.routing_key.as_str().into(), Table::from_json(&entry.arguments));
-        self.found.bindings.push((vhost, BindingSpec { source, destination, key, arguments }));
+        let spec = BindingSpec { source, destination, key, arguments };
+        let is_unlisted = self.rabbitmq_queues.as_ref().is_some_and(|listed| !listed.contains(&queue));
+        match spec.destination {
+            Destination::Queue(_) if is_unlisted => {
+                self.found.bindings_of_unlisted.entry(queue).or_default().push(spec)
+            }
+            _ => self.found.bindings.push((vhost, spec)),
+        }
     }
 
     fn parameter(&mut self, entry: ParameterEntry) {

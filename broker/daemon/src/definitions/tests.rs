@@ -146,6 +146,54 @@ fn the_export_of_one_vhost_goes_to_that_vhost() {
 }
 
 #[test]
+fn an_export_binds_the_queues_that_the_broker_has_and_skips_the_others() {
+    let test = broker();
+    import_text(&test, r#"{"queues": [{"name": "earlier"}]}"#).unwrap();
+    let bindings = ["earlier", "temporary"].map(|queue| json!({"source": "amq.direct", "destination": queue}));
+    let text = json!({"rabbitmq_version": "4.2.5", "bindings": bindings}).to_string();
+    import_text(&test, &text).unwrap();
+    let topology = test.broker.topology();
+    assert_eq!(topology.vhost("/").unwrap().bindings_to(&Destination::Queue("earlier".into())).count(), 1);
+    assert!(matches!(&parse(&text).skipped(&topology)[..], [only] if only.contains("'temporary'")));
+}
+
+#[test]
+fn a_standby_brings_no_file_from_before_its_upgrade() {
+    let (test, directory) = (broker(), tempfile::tempdir().unwrap());
+    apply_changes(&test.broker, None, "a", test.now);
+    let start = |member: &str, was_upgraded: bool, queue: &str| {
+        let data_dir = directory.path().join(member);
+        std::fs::create_dir_all(data_dir.join(if was_upgraded { "journal" } else { "" })).unwrap();
+        std::fs::write(data_dir.join("file"), json!({"queues": [{"name": queue}]}).to_string()).unwrap();
+        let mut file = DefinitionsFile::load(&data_dir.join("file")).unwrap();
+        check_baseline(Some(&mut file), &data_dir).unwrap();
+        file
+    };
+    let is_applied = |member, file: DefinitionsFile, queue| {
+        apply_changes(&test.broker, Some(&file), member, test.now);
+        test.broker.topology().vhost("/").unwrap().queue(queue).is_ok()
+    };
+    assert!(!is_applied("b", start("b", true, "old"), "old"));
+    start("c", true, "old");
+    assert!(is_applied("c", start("c", true, "changed since"), "changed since"));
+    assert!(is_applied("d", start("d", false, "new member"), "new member"));
+}
+
+/// Other digests would have the next release apply every file again.
+#[test]
+fn the_digests_of_entries_never_change() {
+    let mut file = example();
+    file["parameters"] = json!([{"component": "federation-upstream", "name": "u", "value": {"uri": "amqp://far"}}]);
+    let (file, mut history) = (parse(&file.to_string()), history::History::new([7; 16]));
+    let digests = Vec::from_iter(file.entries(&broker().broker.topology()).into_iter().map(|it| history.digest(it)));
+    let member = history.member("");
+    history.record(member, digests.into_iter().map(|digest| (digest, true)));
+    let stored = "CwyWJZaLjQ0BAAAAAQAdvVOiBzpfYgEAAAABADtdeZowG8mIAQAAAAEAPg57x8oMGMABAAAAAQBm/coGMkSMIAEAAAABAJYZ\
+        nyiIou+wAQAAAAEAp0rVIROq3+ABAAAAAQDDhlliqXeJmwEAAAABAOyiuVMsoPznAQAAAAEA+4oIqdXUDMEBAAAAAQA=";
+    assert_eq!(json!(history)["entries"], stored);
+}
+
+#[test]
 fn problems_past_the_limit_are_counted() {
     let problems = parse(&json!({"queues": vec![0; Remarks::MOST + 7]}).to_string()).problems();
     assert_eq!(problems[Remarks::MOST..], ["and 7 more"]);

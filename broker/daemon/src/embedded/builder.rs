@@ -10,6 +10,7 @@ use serde_json::{Value as Json, json};
 
 use super::{Broker, Error, ErrorKind, VHOST, outside_any_runtime};
 use crate::config::{Config, ListenerConfig};
+use crate::definitions::DefinitionsFile;
 use crate::running::{FirstUser, Plan, Running};
 use crate::storage::Stores;
 use crate::{definitions, files};
@@ -77,24 +78,18 @@ impl Builder {
         let is_temporary = self.data_dir.is_none() && self.config_file.is_none();
         let temporary = is_temporary.then(|| tempfile::Builder::new().prefix("pillarbox-").tempdir()).transpose();
         let temporary = temporary.context("cannot make a temporary directory")?;
-        let mut config = self.config(temporary.as_ref().map(|dir| dir.path().into()))?;
+        let config = self.config(temporary.as_ref().map(|dir| dir.path().into()))?;
         let own = definitions::parse(&self.definitions(is_temporary).to_string());
         ensure!(own.problems().is_empty(), "{}", own.problems().join("; "));
-        let from_file = config.definitions.as_deref().map(definitions::load).transpose()?;
-        // Users must be there before the ports open. The name is only for an error.
-        config.definitions.get_or_insert_with(|| "the builder's settings".into());
-        let definitions = Some(from_file.as_ref().unwrap_or(&own));
+        let file = config.definitions.as_deref().map(DefinitionsFile::load).transpose()?;
 
         files::create_dir(&config.data_dir)?;
         let (stores, recovered) = Stores::open(&config)?;
-        let running =
-            Running::start(&Plan { config: &config, definitions, first_user: FirstUser::Nobody }, stores, recovered)?;
+        let (file, definitions) = (file.as_ref(), Some(&own));
+        let plan = Plan { config: &config, file, definitions, member: None, first_user: FirstUser::Nobody };
+        let running = Running::start(&plan, stores, recovered)?;
         let (node, workers, (publisher, stopping)) = (running.node().clone(), running.workers(), Default::default());
-        let broker = Broker { node, workers, publisher, stopping, running: Some(running), temporary };
-        if from_file.is_some() {
-            definitions::apply(&broker.node.broker, &own, broker.node.clock.now())?;
-        }
-        Ok(broker)
+        Ok(Broker { node, workers, publisher, stopping, running: Some(running), temporary })
     }
 
     fn config(&self, temporary: Option<PathBuf>) -> anyhow::Result<Config> {

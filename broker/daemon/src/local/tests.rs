@@ -12,7 +12,7 @@ fn with_node(test: impl AsyncFnOnce(&Node)) {
     let mut config = Config::new(directory.path().into());
     config.listeners.clear();
     let (stores, recovered) = Stores::open(&config).unwrap();
-    let plan = Plan { config: &config, definitions: None, first_user: FirstUser::Guest };
+    let plan = Plan { config: &config, file: None, definitions: None, member: None, first_user: FirstUser::Guest };
     let running = Running::start(&plan, stores, recovered).unwrap();
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(test(running.node()));
     running.stop("the test is over").unwrap();

@@ -1,6 +1,7 @@
 //! `pillarctl doctor`: watches the broker for a moment, and says in plain words what is wrong.
 
 mod broker;
+mod definitions;
 mod links;
 mod queues;
 
@@ -59,6 +60,7 @@ struct Evidence {
     connections: Vec<ConnectionInfo>,
     exchanges: Vec<ExchangeInfo>,
     policies: Vec<PolicyInfo>,
+    definitions_conflicts: Vec<String>,
 }
 
 impl Evidence {
@@ -72,6 +74,7 @@ impl Evidence {
             connections: cx.list(Selection::default(), ListConnections)?,
             exchanges: cx.list(Selection::default(), ListExchanges)?,
             policies: cx.call(&ListPolicies {})?,
+            definitions_conflicts: cx.call(&ListDefinitionsConflicts {})?,
         })
     }
 
@@ -83,6 +86,7 @@ impl Evidence {
         let mut findings = broker::examine(self);
         findings.extend(queues::examine(self));
         findings.extend(self.after.status.links.iter().filter_map(links::examine));
+        findings.extend(self.definitions_conflicts.iter().map(|conflict| definitions::examine(conflict)));
         findings.sort_by_key(|finding| finding.severity);
         findings
     }

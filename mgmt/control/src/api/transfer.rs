@@ -35,6 +35,11 @@ pub struct ImportReport {
 pub struct ExportDefinitions {}
 request!(ExportDefinitions, "definitions.export", Admin => Secret);
 
+/// What the broker could not apply from the file that its config names. The sentences quote users' text.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ListDefinitionsConflicts {}
+request!(ListDefinitionsConflicts, "definitions.conflicts", Monitor => Vec<String>);
+
 /// Begins a backup, which belongs to this connection and is given up if that closes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StartBackup {}

@@ -1,0 +1,130 @@
+//! The entries of a file, of whatever kind, in the order in which they can be applied.
+
+use std::fmt;
+use std::sync::Arc;
+
+use pillarbox_core::{
+    BindingSpec, Destination, ExchangeSpec, Name, ParameterKey, Permissions, Plugin, Policy, QueueSpec,
+    TopicPermissions, Topology, VhostSpec,
+};
+
+use super::{Definitions, Grant, UserSpec, parameter_subject, subject};
+
+#[derive(Clone, Copy)]
+pub enum Entry<'a> {
+    Vhost(&'a VhostSpec),
+    User(&'a UserSpec),
+    Permissions(&'a Grant<Permissions>),
+    TopicPermissions(&'a Grant<(Name, TopicPermissions)>),
+    Policy(&'a Name, &'a Policy),
+    Parameter(&'a ParameterKey, &'a serde_json::Value),
+    Plugin(&'a Arc<Plugin>),
+    Exchange(&'a Name, &'a ExchangeSpec),
+    Queue(&'a Name, &'a QueueSpec),
+    Binding(&'a Name, &'a BindingSpec),
+}
+
+/// Something that other entries need, and that takes them along when it is deleted.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Owner<'a> {
+    Vhost(&'a str),
+    User(&'a str),
+    Exchange { vhost: &'a str, name: &'a str },
+    Queue { vhost: &'a str, name: &'a str },
+}
+
+impl Definitions {
+    /// Each needs only those before it. Bindings that have no queue either here or in `topology` are left out.
+    pub(super) fn entries<'a>(&'a self, topology: &Topology) -> Vec<Entry<'a>> {
+        let mut entries = Vec::from_iter(self.vhosts.iter().map(Entry::Vhost));
+        entries.extend(self.users.iter().map(Entry::User));
+        entries.extend(self.permissions.iter().map(Entry::Permissions));
+        entries.extend(self.topic_permissions.iter().map(Entry::TopicPermissions));
+        entries.extend(self.policies.iter().map(|(vhost, policy)| Entry::Policy(vhost, policy)));
+        entries.extend(self.parameters.iter().map(|(key, value)| Entry::Parameter(key, value)));
+        entries.extend(self.plugins.iter().map(Entry::Plugin));
+        entries.extend(self.exchanges.iter().map(|(vhost, spec)| Entry::Exchange(vhost, spec)));
+        entries.extend(self.queues.iter().map(|(vhost, spec)| Entry::Queue(vhost, spec)));
+        entries.extend(self.bindings.iter().map(|(vhost, spec)| Entry::Binding(vhost, spec)));
+        for ((vhost, name), bindings) in &self.bindings_of_unlisted {
+            if (Owner::Queue { vhost, name }).exists(topology) {
+                entries.extend(bindings.iter().map(|spec| Entry::Binding(vhost, spec)));
+            }
+        }
+        entries
+    }
+}
+
+impl<'a> Entry<'a> {
+    pub fn defines(self) -> Option<Owner<'a>> {
+        match self {
+            Self::Vhost(spec) => Some(Owner::Vhost(&spec.name)),
+            Self::User(spec) => Some(Owner::User(&spec.name)),
+            Self::Exchange(vhost, spec) => Some(Owner::Exchange { vhost, name: &spec.name }),
+            Self::Queue(vhost, spec) => Some(Owner::Queue { vhost, name: &spec.name }),
+            _ => None,
+        }
+    }
+
+    pub fn owners(self) -> impl Iterator<Item = Owner<'a>> {
+        let owners = match self {
+            Self::Vhost(_) | Self::User(_) | Self::Plugin(_) => [None; 2],
+            Self::Permissions(Grant { user, vhost, .. }) | Self::TopicPermissions(Grant { user, vhost, .. }) => {
+                [Some(Owner::User(user)), Some(Owner::Vhost(vhost))]
+            }
+            Self::Policy(vhost, _)
+            | Self::Parameter(ParameterKey { vhost, .. }, _)
+            | Self::Exchange(vhost, _)
+            | Self::Queue(vhost, _) => [Some(Owner::Vhost(vhost)), None],
+            Self::Binding(vhost, spec) => {
+                let destination = match &spec.destination {
+                    Destination::Queue(name) => Owner::Queue { vhost, name },
+                    Destination::Exchange(name) => Owner::Exchange { vhost, name },
+                };
+                [Some(Owner::Exchange { vhost, name: &spec.source }), Some(destination)]
+            }
+        };
+        owners.into_iter().flatten()
+    }
+
+    /// Whether a restart forgets it.
+    pub fn is_transient(self) -> bool {
+        match self {
+            Self::Exchange(_, spec) => !spec.durable,
+            Self::Queue(_, spec) => !spec.is_stored(),
+            _ => false,
+        }
+    }
+}
+
+/// How a remark names it.
+impl fmt::Display for Entry<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&match self {
+            Self::Vhost(spec) => format!("vhost '{}'", spec.name),
+            Self::User(spec) => format!("user '{}'", spec.name),
+            Self::Permissions(grant) => subject("the permissions of", &grant.user, &grant.vhost),
+            Self::TopicPermissions(grant) => subject("the topic permissions of", &grant.user, &grant.vhost),
+            Self::Policy(vhost, policy) => subject("policy", &policy.name, vhost),
+            Self::Parameter(key, _) => parameter_subject(key),
+            Self::Plugin(plugin) => format!("plug-in '{}'", plugin.name()),
+            Self::Exchange(vhost, spec) => subject("exchange", &spec.name, vhost),
+            Self::Queue(vhost, spec) => subject("queue", &spec.name, vhost),
+            Self::Binding(vhost, BindingSpec { source, destination, .. }) => {
+                let (Destination::Queue(to) | Destination::Exchange(to)) = destination;
+                format!("the binding from '{source}' to '{to}' in vhost '{vhost}'")
+            }
+        })
+    }
+}
+
+impl Owner<'_> {
+    pub fn exists(self, topology: &Topology) -> bool {
+        match self {
+            Self::Vhost(name) => topology.vhost(name).is_ok(),
+            Self::User(name) => topology.user(name).is_some(),
+            Self::Exchange { vhost, name } => topology.vhost(vhost).is_ok_and(|vhost| vhost.exchange(name).is_ok()),
+            Self::Queue { vhost, name } => topology.vhost(vhost).is_ok_and(|vhost| vhost.queue(name).is_ok()),
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! The file that the config names. Each time a broker begins to serve, it applies what has changed in that file.
+
+use std::collections::HashSet;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use pillarbox_control::Escaped;
+use pillarbox_control::api::MAX_DEFINITIONS_LENGTH;
+use pillarbox_core::{Broker, Draft, HashAlgorithm, Password, Timestamp, Topology};
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+use sha2::{Digest as _, Sha256};
+use tracing::warn;
+
+use super::entry::Entry;
+use super::history::{Digest, History};
+use super::import::put_all;
+use super::{Definitions, Remarks, log_skipped, parse, refusal};
+use crate::config::JOURNAL_DIR;
+use crate::files;
+
+// Names of parameters, and part of the stored format.
+const HISTORY: &str = "definitions_file_history";
+const CONFLICTS: &str = "definitions_file_conflicts";
+/// In the data directory: a hash of the file as it was before this broker kept a history, or nothing.
+const BASELINE_FILE: &str = "definitions-baseline";
+
+pub struct DefinitionsFile {
+    definitions: Definitions,
+    text_hash: [u8; 32],
+    /// It has not changed since this broker ran without a history.
+    is_baseline: bool,
+}
+
+/// An entry of the file, and what this start does with it.
+struct Step<'a> {
+    entry: Entry<'a>,
+    digest: Digest,
+    /// It counts as applied from now on.
+    is_change: bool,
+    is_due: bool,
+}
+
+impl DefinitionsFile {
+    /// Fails if it holds anything that no broker could honour.
+    pub fn load(path: &Path) -> Result<Self> {
+        let read = || {
+            let mut bytes = Vec::new();
+            let file = std::fs::File::open(path);
+            file.and_then(|file| file.take(MAX_DEFINITIONS_LENGTH + 1).read_to_end(&mut bytes))
+                .context("cannot read it")?;
+            let limit = MAX_DEFINITIONS_LENGTH;
+            ensure!(bytes.len() as u64 <= limit, "it is longer than the limit of {limit} bytes");
+            let definitions = parse(str::from_utf8(&bytes).context("it is not UTF-8 text")?);
+            ensure!(definitions.problems.is_empty(), refusal(&definitions.problems));
+            Ok(Self { definitions, text_hash: Sha256::digest(&bytes).into(), is_baseline: false })
+        };
+        read().with_context(|| Escaped(path.display()).to_string())
+    }
+}
+
+/// A standby cannot write to the journal, and may first serve long after its upgrade. So it notes in its own
+/// directory which file it had then. Call this before the journal is opened.
+pub fn check_baseline(file: Option<&mut DefinitionsFile>, data_dir: &Path) -> Result<()> {
+    let path = data_dir.join(BASELINE_FILE);
+    if !path.try_exists()? {
+        let old = file.as_ref().filter(|_| data_dir.join(JOURNAL_DIR).exists());
+        // The hash is a slow one, as the file may hold passwords.
+        let hash = old.map_or(Ok(Password::none()), |file| Password::new(&file.text_hash, rand::random()))?;
+        files::write(&path, hash.hash())?;
+    }
+    if let Some(file) = file {
+        let baseline = Password::from_hash(HashAlgorithm::Argon2id, files::read(&path)?.trim())?;
+        file.is_baseline = baseline.verify(&file.text_hash);
+    }
+    Ok(())
+}
+
+/// Applies each change that can be applied. The others are logged, kept for [`conflicts`], and tried again next time.
+/// `member` is empty for a single broker.
+pub fn apply_changes(broker: &Broker, file: Option<&DefinitionsFile>, member: &str, now: Timestamp) {
+    let topology = broker.topology();
+    let stored = topology.parameter(HISTORY).and_then(|stored| History::deserialize(stored).ok());
+    // A site is named at the end of its first start. So this one has run without a history, and applied its file.
+    let is_upgrade = stored.is_none() && topology.site().is_some();
+    let mut history = stored.unwrap_or_else(|| History::new(broker.random_bytes()));
+    let Some(file) = file else {
+        let kept = put_all(broker, &[], now, |draft| store(draft, &history, &Remarks::default()));
+        return kept.map_or_else(|refused| log(&refused.problems), drop);
+    };
+    let is_old = is_upgrade || (file.is_baseline && !history.knows(member));
+    if is_old {
+        warn!("definitions: the file counts as applied, since it predates the upgrade. Import it if it was changed");
+    }
+    log_skipped(&file.definitions, &topology);
+    let own = history.member(member);
+    let step = |entry| {
+        let digest = history.digest(entry);
+        let is_due = !is_old && history.is_change(own, digest);
+        Step { entry, digest, is_change: is_due || is_upgrade, is_due }
+    };
+    let mut steps = Vec::from_iter(file.definitions.entries(&topology).into_iter().map(step));
+    add_what_is_missing(&mut steps, &topology);
+    drop(topology);
+
+    // A refused entry may leave the draft half changed, so the edit is made again without it.
+    let mut conflicts = Remarks::default();
+    loop {
+        let due = Vec::from_iter(steps.iter().filter(|step| step.is_due).map(|step| step.entry));
+        let edited = put_all(broker, &due, now, |draft| {
+            history.record(own, steps.iter().map(|step| (step.digest, step.is_change)));
+            if let Some(other) = history.member_ahead_of(own) {
+                let whose = if other.is_empty() { "the single broker".into() } else { format!("member {other}") };
+                conflicts.add("the file", format_args!("it is older than that of {whose}, whose changes stay"));
+            }
+            store(draft, &history, &conflicts)
+        });
+        let Err(refused) = edited else { break };
+        conflicts.append(refused.problems);
+        if refused.entries.is_empty() {
+            break;
+        }
+        let mut positions = 0..;
+        steps.retain_mut(|step| {
+            let is_refused = step.is_due && positions.next().is_some_and(|at| refused.entries.contains(&at));
+            step.is_due &= !is_refused;
+            !(is_refused && step.is_change)
+        });
+    }
+    log(&conflicts);
+}
+
+/// What the broker that now serves could not apply from its file.
+pub fn conflicts(topology: &Topology) -> Vec<String> {
+    topology.parameter(CONFLICTS).and_then(|stored| Vec::deserialize(stored).ok()).unwrap_or_default()
+}
+
+/// Besides changes, what a restart forgets is due. So is all that belongs to something that is made anew.
+fn add_what_is_missing(steps: &mut [Step<'_>], topology: &Topology) {
+    let mut made = HashSet::new();
+    for Step { entry, is_due, .. } in steps {
+        *is_due |= entry.is_transient() || entry.owners().any(|owner| made.contains(&owner));
+        made.extend(entry.defines().filter(|owner| *is_due && !owner.exists(topology)));
+    }
+}
+
+/// Writes nothing that is stored already.
+fn store(draft: &mut Draft<'_>, history: &History, conflicts: &Remarks) -> bool {
+    let conflicts = (!conflicts.is_empty()).then(|| Json::from(conflicts.lines()));
+    for (name, value) in [(HISTORY, Some(json!(history))), (CONFLICTS, conflicts)] {
+        if draft.topology().parameter(name) != value.as_ref() {
+            draft.set_parameter(name, value);
+        }
+    }
+    true
+}
+
+fn log(conflicts: &Remarks) {
+    for conflict in conflicts.lines() {
+        warn!("definitions: did not apply {}", Escaped(conflict));
+    }
+}

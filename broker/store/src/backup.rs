@@ -9,6 +9,7 @@ use crate::checkpoint::{self, CHECKPOINT, CHECKPOINT_COPY, Ledger};
 use crate::disk::{Access, Directory, Disk};
 use crate::error::Error;
 use crate::header::{BadHeader, FileHeader, FileKind, HEADER_LEN, Name};
+use crate::redact;
 use crate::segment::{Position, Segment};
 use crate::shared::Shared;
 use crate::verify::{Contents, verify_on};
@@ -72,6 +73,7 @@ impl Shared {
         Ok(Moment { checkpoint, ledger, catalog, end })
     }
 
+    /// With `last` it is a copy for another member, which alone holds the [`redact::SECRET_KEY`].
     pub fn backup(
         &self,
         last: Option<u64>,
@@ -82,7 +84,11 @@ impl Shared {
             return Err(Error::Scratch);
         }
         let disk = &*self.disk;
-        let Moment { checkpoint, catalog, end, .. } = self.moment(last)?;
+        let Moment { mut checkpoint, catalog, end, .. } = self.moment(last)?;
+        let is_for_member = last.is_some();
+        if !is_for_member {
+            checkpoint = redact::checkpoint(checkpoint).map_err(|bad| bad.in_file(disk, CHECKPOINT))?;
+        }
         let last = Name::journal(end.segment);
         let segments: Vec<_> = catalog
             .into_iter()
@@ -106,7 +112,15 @@ impl Shared {
             send(&entry(segment.name(), len))?;
             send(&segment.header.encode())?;
             // Frame by frame, so that damage shows now and not on the day of the restore.
-            segment.scan(disk, HEADER_LEN as u64..len, |frame| send(frame.bytes))?;
+            segment.scan(disk, HEADER_LEN as u64..len, |frame| {
+                if is_for_member {
+                    return send(frame.bytes);
+                }
+                send(
+                    &redact::frame(frame, segment.header.salt)
+                        .map_err(|bad| segment.damage(disk, frame.offset, bad))?,
+                )
+            })?;
         }
         send(&entry(Name { kind: FileKind::Checkpoint, number: 0 }, checkpoint.len() as u64))?;
         send(&checkpoint)?;

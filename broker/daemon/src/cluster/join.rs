@@ -92,7 +92,7 @@ async fn welcome(group: &Group, Application { secret, name, seat }: Application)
         let address = check_name(&name).and_then(|()| member_address(&seat.address)).map_err(|cause| anyhow!(cause))?;
         let config = group.keys.config.latest();
         let papers = Papers::issue(&config, &name, seat.witness)?;
-        let credentials = (!seat.witness).then(|| Credentials::read(&config)).transpose()?;
+        let credentials = (!seat.witness).then(|| Credentials::read_with_password(&config)).transpose()?;
         let members = group.member.add(&name, Seat { address, ..seat }).await.map_err(|cause| anyhow!(cause))?;
         tracing::info!("member {name} has joined with a token");
         Ok(Welcome { members, papers, credentials })

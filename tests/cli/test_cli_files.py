@@ -1,7 +1,5 @@
 """Definitions files and backups."""
 
-import base64
-import hashlib
 import json
 import os
 import shutil
@@ -9,7 +7,7 @@ import stat
 import subprocess
 
 from cli_terminal import refusal
-from support.definitions import PASSWORD, RESTRICTED, permission, standard
+from support.definitions import PASSWORD, RESTRICTED, standard
 from support.pika_helpers import Consumer, connect, drain, publish
 from support.system import program
 
@@ -63,17 +61,6 @@ def test_what_cannot_be_honoured_is_named_and_nothing_is_imported(broker):
     broker.definitions_file.write_text(text)
     check = subprocess.run([program("pillarbox"), "check", "--config", broker.config_file], capture_output=True)
     assert check.returncode == 2 and all(word in check.stderr for word in (b"streams", b"src-uri", b"ha-mode"))
-
-
-def test_an_import_leaves_out_the_default_password_of_guest(broker):
-    for password, reply in (("guest", "ERROR"), ("changed", "LOGGED_IN")):
-        digest = base64.b64encode(b"salt" + hashlib.sha256(b"salt" + password.encode()).digest()).decode()
-        guest = {"name": "guest", "password_hash": digest, "tags": ["administrator"]}
-        file = {"rabbitmq_version": "4.2.5", "users": [guest], "permissions": [permission("guest")]}
-        said = broker.ctl("definitions", "import", "-", stdin=json.dumps(file))
-        assert ("RabbitMQ's default" in said.stdout + said.stderr) == (password == "guest")
-        with broker.text(login=False) as client:
-            assert client.command(f"LOGIN guest {password}").startswith(reply)
 
 
 def test_bindings_of_queues_that_rabbitmq_left_out_of_its_export_are_skipped(broker):

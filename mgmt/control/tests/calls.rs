@@ -53,7 +53,7 @@ fn each_level_of_access_includes_only_those_below() {
     for access in [Access::Monitor, Access::Agent, Access::Admin] {
         let (_folder, path) = server(access);
         let mut client = Client::connect(&path, PATIENCE).unwrap();
-        match client.call(&CheckLogin { user: "u".into(), password: "p".into() }) {
+        match client.call(&CheckLogin { user: "u".into(), password: "p".into(), address: None }) {
             outcome if access == Access::Monitor => assert_eq!(refusal(outcome), FailureKind::Denied),
             outcome => assert_eq!(outcome.unwrap(), None),
         }

@@ -1,7 +1,7 @@
 //! The limit on failed logins. It counts different guesses, so that a client which keeps sending one stale password
 //! does not lock out the others at its address.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::net::IpAddr;
 use std::time::Duration;
@@ -23,7 +23,8 @@ pub(crate) struct Guesses {
 #[derive(Default)]
 struct Period {
     ends: Timestamp,
-    wrong: HashMap<IpAddr, HashSet<u64>>,
+    /// Each with whether its refusal has taken the time of a slow hash.
+    wrong: HashMap<IpAddr, HashMap<u64, bool>>,
 }
 
 /// One attempt, as a keyed digest.
@@ -50,15 +51,24 @@ impl Guesses {
     pub fn standing(&self, guess: Guess, limit: usize) -> Standing {
         match self.period.lock().wrong.get(&guess.address) {
             Some(wrong) if wrong.len() >= limit => Standing::LockedOut,
-            Some(wrong) if wrong.contains(&guess.digest) => Standing::KnownWrong,
+            Some(wrong) if wrong.get(&guess.digest) == Some(&true) => Standing::KnownWrong,
             _ => Standing::New,
         }
     }
 
+    /// Counts it against the limit. A repeat is not refused at once yet, as that would show how soon this was known.
+    pub fn count_wrong(&self, guess: Guess) {
+        self.insert(guess, false);
+    }
+
     pub fn note_wrong(&self, guess: Guess) {
+        self.insert(guess, true);
+    }
+
+    fn insert(&self, guess: Guess, is_refused: bool) {
         let wrong = &mut self.period.lock().wrong;
         if wrong.len() < MAX_ADDRESSES || wrong.contains_key(&guess.address) {
-            wrong.entry(guess.address).or_default().insert(guess.digest);
+            *wrong.entry(guess.address).or_default().entry(guess.digest).or_default() |= is_refused;
         }
     }
 

@@ -17,6 +17,7 @@ pub use self::claim::Claim;
 pub use self::gate::Admission;
 pub(crate) use self::gate::Gate;
 pub(crate) use self::guesses::Standing;
+use self::password::GUEST;
 pub use self::password::{HashAlgorithm, Password};
 pub use self::pattern::Pattern;
 pub(crate) use self::share::Share;
@@ -36,6 +37,11 @@ pub struct User {
 impl User {
     pub fn has_tag(&self, tag: &str) -> bool {
         self.tags.iter().any(|own| own == tag)
+    }
+
+    /// May take a slow hash.
+    pub(crate) fn has_default_password(&self) -> bool {
+        &*self.name == GUEST && self.password.verify(GUEST.as_bytes())
     }
 
     pub fn may(&self, access: Access, vhost: &str, resource: &str) -> bool {

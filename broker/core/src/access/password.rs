@@ -1,10 +1,11 @@
 //! Password hashes: Argon2id for new passwords, and RabbitMQ's salted hashes for imported ones.
 
+use std::net::IpAddr;
 use std::sync::{Arc, OnceLock};
 
-use argon2::Argon2;
 use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
+use argon2::{Argon2, Params};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256, Sha512};
@@ -13,6 +14,8 @@ use subtle::ConstantTimeEq;
 use crate::Error;
 use crate::error::refusal;
 
+/// RabbitMQ's default user, and that user's default password.
+pub(super) const GUEST: &str = "guest";
 const RABBITMQ_SALT: usize = 4;
 /// An imported Argon2 hash names its own cost. These bound what one login can take: KiB of memory, and passes.
 const MAX_ARGON2_COST: (u32, u32) = (256 << 10, 16);
@@ -60,9 +63,7 @@ impl Password {
     pub fn from_hash(algorithm: HashAlgorithm, hash: &str) -> Result<Self, Error> {
         let well_formed = match algorithm.digest(b"", b"") {
             Some(digest) => BASE64_STANDARD.decode(hash).is_ok_and(|raw| raw.len() == RABBITMQ_SALT + digest.len()),
-            None => PasswordHash::new(hash)
-                .ok()
-                .and_then(|hash| argon2::Params::try_from(&hash).ok())
+            None => argon2_cost(hash)
                 .is_some_and(|cost| cost.m_cost() <= MAX_ARGON2_COST.0 && cost.t_cost() <= MAX_ARGON2_COST.1),
         };
         if !well_formed && !hash.is_empty() {
@@ -91,15 +92,29 @@ impl Password {
         })
     }
 
-    /// For a user who does not exist it takes as long as a wrong guess, so that timing gives no names away.
-    pub fn verify_or_pretend(known: Option<&Self>, password: &[u8]) -> bool {
-        match known {
-            Some(known) => known.verify(password),
-            None => {
-                std::hint::black_box(Self::new(password, [0; 16])).ok();
-                false
-            }
+    /// Everybody knows the default login, so it works only from loopback. The answer does not tell whether it is right.
+    pub fn check_address(user: &str, password: &[u8], from: Option<IpAddr>) -> Result<(), Error> {
+        if (user, password) == (GUEST, GUEST.as_bytes()) && !from.is_some_and(|from| from.to_canonical().is_loopback())
+        {
+            let why = "the default password works only from loopback";
+            return Err(refusal!(AccessRefused, "login refused for user '{GUEST}': {why}"));
         }
+        Ok(())
+    }
+
+    /// Every refusal costs as much as a wrong guess at a new password, so that its time gives no name away: also for a
+    /// user who does not exist, or has a quicker hash or none.
+    pub fn verify_or_pretend(known: Option<&Self>, password: &[u8]) -> bool {
+        if known.is_some_and(|known| known.verify(password)) {
+            return true;
+        }
+        let spent = known.filter(|_| !password.is_empty()).and_then(|known| argon2_cost(&known.hash));
+        let spent_kib = spent.map_or(0, |cost| cost.m_cost().saturating_mul(cost.t_cost()) / Params::DEFAULT_T_COST);
+        let owed_kib = Params::DEFAULT_M_COST.saturating_sub(spent_kib);
+        if let Ok(cost) = Params::new(owed_kib, Params::DEFAULT_T_COST, Params::DEFAULT_P_COST, None) {
+            std::hint::black_box(Argon2::from(cost).hash_password_with_salt(password, &[0; 16])).ok();
+        }
+        false
     }
 
     /// `None` if only the slow hash can tell. A wrong guess at a slow hash always pays in full.
@@ -123,6 +138,10 @@ impl Password {
     fn quick_digest(&self, password: &[u8]) -> [u8; 32] {
         Sha256::new().chain_update(&self.hash).chain_update(password).finalize().into()
     }
+}
+
+fn argon2_cost(hash: &str) -> Option<Params> {
+    Params::try_from(&PasswordHash::new(hash).ok()?).ok()
 }
 
 impl HashAlgorithm {

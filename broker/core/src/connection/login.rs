@@ -12,6 +12,9 @@ impl Client {
     /// Checks a password, on another thread if that is slow. [`Self::poll_login`] gives the result.
     pub fn start_login(&self, user: &[u8], password: &[u8]) {
         let name: Name = String::from_utf8_lossy(user).into();
+        if let Err(refusal) = Password::check_address(&name, password, Some(self.connection.peer.address.ip())) {
+            return self.connection.post_login(Err(refusal));
+        }
         let known = self.broker.topology().user(&name).map(|user| user.password.clone());
         let (guesses, limit) = (&self.broker.gate.guesses, self.broker.limits().failed_logins);
         let guess = guesses.guess(self.connection.peer.address.ip(), &name, known.as_ref(), password);
@@ -19,24 +22,22 @@ impl Client {
         if standing != Standing::New {
             return self.connection.finish_login(name, Err(standing));
         }
-        let surely_wrong = known.as_ref().is_some_and(Password::has_been_seen);
-        match known.as_ref().and_then(|known| known.verify_quickly(password)) {
-            Some(true) => return self.connection.finish_login(name, Ok(())),
-            Some(false) => {
-                guesses.note_wrong(guess);
-                return self.connection.finish_login(name, Err(Standing::KnownWrong));
-            }
+        let surely_wrong = match known.as_ref().map(|known| (known.verify_quickly(password), known)) {
+            Some((Some(true), _)) => return self.connection.finish_login(name, Ok(())),
+            Some((None, known)) => known.has_been_seen(),
+            Some((Some(false), _)) | None => true,
+        };
+        if surely_wrong {
             // Counted before the slow hash, or many guesses at once would all be tried against the quick digest.
-            None if surely_wrong => guesses.note_wrong(guess),
-            None => {}
+            guesses.count_wrong(guess);
         }
         let (password, broker, waiting) = (password.to_vec(), self.broker.clone(), Arc::downgrade(&self.connection));
         self.broker.offload(Box::new(move || {
             let Some(connection) = waiting.upgrade() else { return };
             let guesses = &broker.gate.guesses;
             let verdict = match guesses.standing(guess, limit) {
-                Standing::LockedOut => Err(Standing::LockedOut),
-                Standing::KnownWrong if !surely_wrong => Err(Standing::KnownWrong),
+                Standing::LockedOut if !surely_wrong => Err(Standing::LockedOut),
+                Standing::KnownWrong => Err(Standing::KnownWrong),
                 _ if Password::verify_or_pretend(known.as_ref(), &password) => Ok(()),
                 _ => {
                     guesses.note_wrong(guess);
@@ -77,7 +78,6 @@ impl Client {
 
 impl Connection {
     fn finish_login(&self, name: Name, verdict: Result<(), Standing>) {
-        self.details().counters.failed_logins += u64::from(verdict.is_err());
         let result = match verdict {
             Ok(()) => Ok(name),
             Err(Standing::LockedOut) => {
@@ -86,6 +86,11 @@ impl Connection {
             }
             Err(_) => Err(refusal!(AccessRefused, "login refused for user '{name}': wrong user name or password")),
         };
+        self.post_login(result);
+    }
+
+    fn post_login(&self, result: Result<Name, Error>) {
+        self.details().counters.failed_logins += u64::from(result.is_err());
         self.mailbox.lock().login = Some(result);
         self.wake();
     }

@@ -5,7 +5,7 @@ use pillarbox_control::api::*;
 use pillarbox_control::{Caller, Failure, FailureKind};
 use pillarbox_core::{Error, ErrorKind, Password, Topology};
 
-use super::{Reply, Routes, Session, audit, failure};
+use super::{Reply, Routes, Session, audit, failure, invalid};
 
 /// The name of the parameter that holds the SNMP settings. It is part of the stored format.
 const SNMP: &str = "snmp";
@@ -24,10 +24,11 @@ pub fn routes(routes: Routes) -> Routes {
 fn check_login(session: &Session, _: &Caller, login: CheckLogin) -> Reply<Option<Login>> {
     /// A slow hash takes tens of megabytes, so a flood of logins takes turns.
     static HASHING: Mutex<()> = Mutex::new(());
+    let password = login.password.expose().as_bytes();
+    Password::check_address(&login.user, password, login.address).map_err(|error| invalid(error.text))?;
     let user = session.broker().topology().user(&login.user).cloned();
     let _turn = HASHING.lock();
-    let right =
-        Password::verify_or_pretend(user.as_ref().map(|user| &user.password), login.password.expose().as_bytes());
+    let right = Password::verify_or_pretend(user.as_ref().map(|user| &user.password), password);
     Ok(user.filter(|_| right).map(|user| super::passes::issue(session, &user)))
 }
 

@@ -93,9 +93,6 @@ impl Parser {
         self.rabbitmq_queues = sections.contains_key("rabbitmq_version").then(HashSet::new);
         self.section(&mut sections, "vhosts", Self::vhost);
         self.section(&mut sections, "users", Self::user);
-        if self.rabbitmq_queues.is_some() {
-            self.drop_default_password();
-        }
         self.section(&mut sections, "permissions", Self::permission);
         self.section(&mut sections, "topic_permissions", Self::topic_permission);
         self.section(&mut sections, "policies", Self::policy);
@@ -194,17 +191,6 @@ impl Parser {
             GivenPassword::Hashed(Password::none())
         });
         self.found.users.push(UserSpec { name: entry.name.into(), password, tags: entry.tags.0 });
-    }
-
-    /// RabbitMQ lets `guest` in only from its own host, so many an export still has that user's default password.
-    fn drop_default_password(&mut self) {
-        for user in self.found.users.iter_mut().filter(|user| &*user.name == "guest") {
-            if matches!(&user.password, GivenPassword::Hashed(hash) if hash.verify(b"guest")) {
-                let why = "it is RabbitMQ's default, and here it would work from any host; set another";
-                self.found.skipped.add("the password of user 'guest'", why);
-                user.password = GivenPassword::Hashed(Password::none());
-            }
-        }
     }
 
     fn permission(&mut self, entry: PermissionEntry) {

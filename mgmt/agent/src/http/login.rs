@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use base64::Engine;
 use parking_lot::Mutex;
-use pillarbox_control::Escaped;
 use pillarbox_control::api::{CheckLogin, Login};
+use pillarbox_control::{CallError, Escaped, Failure, FailureKind};
 use sha2::{Digest, Sha256};
 use tokio::sync::Semaphore;
 use tracing::warn;
@@ -34,6 +34,8 @@ pub fn parse_basic(header: &[u8]) -> Option<(String, String)> {
 
 pub(super) enum Rejection {
     Wrong,
+    /// With the broker's reason.
+    Denied(String),
     TooManyFailures,
     BrokerDown,
 }
@@ -57,7 +59,9 @@ impl Logins {
     }
 
     pub async fn check(self: &Arc<Self>, peer: IpAddr, user: String, password: String) -> Result<Login, Rejection> {
+        // What was good from loopback may not be from elsewhere.
         let key = Sha256::new_with_prefix(self.salt)
+            .chain_update([peer.to_canonical().is_loopback().into()])
             .chain_update(format!("{}:{user}:{password}", user.len()))
             .finalize()
             .into();
@@ -69,7 +73,7 @@ impl Logins {
         // On a thread, which finishes and counts a failure even if the client hangs up.
         let check = tokio::task::spawn_blocking(move || {
             let _turn = turn;
-            let request = CheckLogin { user, password: password.into() };
+            let request = CheckLogin { user, password: password.into(), address: Some(peer) };
             logins.recall(peer, &key).unwrap_or_else(|| logins.ask(peer, key, &request))
         });
         check.await.unwrap_or(Err(Rejection::BrokerDown))
@@ -100,18 +104,20 @@ impl Logins {
                 Rejection::BrokerDown
             });
         }
-        let verdict =
-            self.broker.connect(2 * PATIENCE).and_then(|mut client| client.call(request)).map_err(|error| {
+        let verdict = match self.broker.connect(2 * PATIENCE).and_then(|mut client| client.call(request)) {
+            Ok(login) => login.ok_or(Rejection::Wrong),
+            Err(CallError::Refused(Failure { kind: FailureKind::Invalid, message })) => Err(Rejection::Denied(message)),
+            Err(error) => {
                 warn!("cannot check an HTTP login: {}", Escaped(error));
-                Rejection::BrokerDown
-            })?;
+                return Err(Rejection::BrokerDown);
+            }
+        };
         let mut good = self.good.lock();
-        let Some(login) = verdict else {
+        let login = verdict.inspect_err(|_| {
             good.remove(&key);
             self.failures.count(peer);
             warn!("refused the HTTP login of `{:.64}` from {peer}", Escaped(&request.user));
-            return Err(Rejection::Wrong);
-        };
+        })?;
         if good.len() >= REMEMBERED {
             good.clear();
         }

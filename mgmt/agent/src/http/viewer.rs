@@ -1,5 +1,6 @@
 //! Who is asking: a user with a password, or a browser with a session.
 
+use std::borrow::Cow;
 use std::net::IpAddr;
 
 use axum::extract::FromRequestParts;
@@ -20,6 +21,7 @@ impl Viewer {
     pub async fn log_in(shared: &Shared, peer: IpAddr, user: String, password: String) -> Reply<Self> {
         shared.logins.check(peer, user, password).await.map(Self).map_err(|rejection| match rejection {
             Rejection::Wrong => unauthorized("wrong user or password"),
+            Rejection::Denied(reason) => unauthorized(reason),
             Rejection::TooManyFailures => {
                 let reason = "too many failed logins: wait a minute";
                 Refusal(StatusCode::TOO_MANY_REQUESTS, "too_many_failures", reason.into())
@@ -101,6 +103,6 @@ pub fn refuse_other_sites(headers: &HeaderMap) -> Reply<()> {
     is_ours.then_some(()).ok_or(Refusal::forbidden("a page of another site may not change anything"))
 }
 
-pub fn unauthorized(reason: &'static str) -> Refusal {
+pub fn unauthorized(reason: impl Into<Cow<'static, str>>) -> Refusal {
     Refusal(StatusCode::UNAUTHORIZED, "not_authorized", reason.into())
 }

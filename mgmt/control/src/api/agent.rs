@@ -1,14 +1,19 @@
 //! What the agent needs in order to serve HTTPS.
 
+use std::net::IpAddr;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Secret, request};
 
 /// Checks a user's password. The reply is `None` for an unknown user and for a wrong password alike.
+/// It fails with `Invalid` for a login that may not come from that address.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CheckLogin {
     pub user: String,
     pub password: Secret,
+    /// The client's.
+    pub address: Option<IpAddr>,
 }
 request!(CheckLogin, "login.check", Agent => Option<Login>);
 

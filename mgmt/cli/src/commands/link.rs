@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, Subcommand};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use pillarbox_control::api::*;
 use serde_json::{Map, Value as Json, json};
 
@@ -69,8 +70,8 @@ impl Command {
                 all.retain(|Setting(own)| selection.matches(&own.vhost, &own.name));
                 cx.show_table(&all)
             }
-            Self::Shovel(Fields { link, fields }) => put(cx, SHOVEL, link, read(&fields)?),
-            Self::Upstream(Fields { link, fields }) => put(cx, FEDERATION_UPSTREAM, link, read(&fields)?),
+            Self::Shovel(given) => given.put(cx, SHOVEL),
+            Self::Upstream(given) => given.put(cx, FEDERATION_UPSTREAM),
             Self::UpstreamSet { set, upstreams } => {
                 put(cx, FEDERATION_UPSTREAM_SET, set, upstreams.iter().map(|name| json!({"upstream": name})).collect())
             }
@@ -80,6 +81,21 @@ impl Command {
             }
             Self::Delete { link, kind } => delete(cx, link, kind),
         }
+    }
+}
+
+impl Fields {
+    fn put(self, cx: &mut Context, kind: &str) -> Result<()> {
+        let value = read(&self.fields, &self.link.vhost)?;
+        put(cx, kind, self.link, value)
+    }
+}
+
+/// To the broker, as to RabbitMQ, a bare `amqp://` is the vhost `/`. Whoever types it means the link's own.
+fn in_vhost(uri: &str, vhost: &str) -> String {
+    match uri {
+        "amqp://" if vhost != "/" => format!("amqp:///{}", utf8_percent_encode(vhost, NON_ALPHANUMERIC)),
+        _ => uri.into(),
     }
 }
 
@@ -107,7 +123,7 @@ fn delete(cx: &mut Context, Named { name, vhost }: Named, kind: Option<String>) 
     cx.change(&DeleteParameter { component, vhost, name }, done)
 }
 
-fn read(fields: &[String]) -> Result<Json> {
+fn read(fields: &[String], vhost: &str) -> Result<Json> {
     let is_uri = |key: &str| key.ends_with("uri");
     let wanted = fields.iter().filter(|field| field.strip_suffix("=-").is_some_and(is_uri)).count();
     let mut lines = if wanted > 0 { prompt::secrets_from_stdin(wanted)? } else { Vec::new() }.into_iter();
@@ -120,7 +136,11 @@ fn read(fields: &[String]) -> Result<Json> {
             let has_password = text.rsplit_once('@').is_some_and(|(before, _)| before.matches(':').count() > 1);
             ensure!(!has_password, "others could see the password: write {key}=- and give the URI on standard input");
             let line = (text == "-").then(|| lines.next()).flatten();
-            line.as_ref().map_or(text, |line| line.expose()).split_whitespace().collect()
+            line.as_ref()
+                .map_or(text, |line| line.expose())
+                .split_whitespace()
+                .map(|uri| in_vhost(uri, vhost))
+                .collect()
         } else if NAMES.iter().any(|name| key.ends_with(name)) {
             text.into()
         } else {

@@ -17,9 +17,14 @@ interface Parameter {
 }
 
 const TONES: Record<Link["state"], Tone> = { starting: "plain", running: "good", blocked: "warn", down: "bad" };
-const URI_HINT = "amqp:// is this broker. Another is amqps://user:password@host:port/vhost.";
+const URI_HINT = "amqp:// is the vhost chosen above, on this broker. Another is amqps://user:password@host:port/vhost.";
 
-const end = ({ uri, queue, exchange }: LinkEnd) => <>{queue ?? exchange}<small>{/^\w+:\/\/[^/]/.test(uri) ? uri : "this broker"}</small></>;
+const HERE = "amqp:///";
+
+/** To the broker, as to RabbitMQ, a URI with neither host nor vhost is the vhost `/`. In a form it is the chosen one. */
+const inVhost = (uri: string, vhost: string) => (/^amqps?:\/\/\/?$/i.test(uri.trim()) ? HERE + encodeURIComponent(vhost) : uri);
+const place = (uri: string) => (uri.startsWith(HERE) ? `this broker, vhost ${decodeURIComponent(uri.slice(HERE.length))}` : uri);
+const end = ({ uri, queue, exchange }: LinkEnd) => <>{queue ?? exchange}<small>{place(uri)}</small></>;
 
 const LINKS: Column<Link>[] = [
   { title: "Link", cell: ({ name, kind }) => <><span class="name">{name}</span><small>{kind === "shovel" ? kind : `federated ${kind}`}</small></> },
@@ -47,7 +52,8 @@ export function Links() {
       action: "Create",
       fields: [{ name: "name", label: "Name" }, vhostField(vhosts), ...fields, jsonField("settings", "More settings", "Any other fields of the parameter, in JSON")],
       async submit({ text, json }: Answers) {
-        const value = { ...Object.fromEntries(fields.map(({ name }) => [name, text(name)])), ...json("settings") };
+        const given = (name: string) => (name.endsWith("uri") ? inVhost(text(name), text("vhost")) : text(name));
+        const value = { ...Object.fromEntries(fields.map(({ name }) => [name, given(name)])), ...json("settings") };
         await create(noun, text("name"), path`parameters/${component}/${text("vhost")}/${text("name")}`, { value });
         return `Created ${noun} ${text("name")}`;
       },

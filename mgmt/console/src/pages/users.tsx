@@ -1,4 +1,4 @@
-import { change, create, currentSession, path } from "../api";
+import { change, create, currentSession, path, read } from "../api";
 import { words } from "../format";
 import { useRead, useVhosts } from "../hooks";
 import { ask, vhostField, type Field } from "../ui/dialog";
@@ -64,7 +64,7 @@ export function UserPage({ name }: { name: string }) {
   const remove = () =>
     ask({
       title: `Delete ${name}?`,
-      text: `The user's connections are closed at once.${name === currentSession()?.user ? " This is you: you will be logged out." : ""}`,
+      text: `The user's connections are closed at once, and their certificates stop working.${name === currentSession()?.user ? " This is you: you will be logged out." : ""}`,
       action: "Delete",
       destroys: true,
       async submit() {
@@ -86,9 +86,10 @@ function Grants({ user, isTopic }: { user: string; isTopic: boolean }) {
   const vhosts = useVhosts();
   const [kind, noun] = isTopic ? ["topic-permissions", "topic permission"] : ["permissions", "permission"];
   const parts = [isTopic ? "exchange" : "configure", "write", "read"] as const;
+  const listed = path`users/${user}/${kind}`;
   const set = (old?: Grant) =>
     ask({
-      title: `Set a ${noun}`,
+      title: old ? `Edit this ${noun}` : `Add a ${noun}`,
       text: `Patterns are regular expressions for ${isTopic ? "routing keys" : "the names of queues and exchanges"}. An empty one allows nothing.`,
       action: "Save",
       fields: [
@@ -96,6 +97,11 @@ function Grants({ user, isTopic }: { user: string; isTopic: boolean }) {
         ...parts.map((name): Field => ({ name, label: words(name), optional: name !== "exchange", value: old?.[name] ?? (name === "exchange" ? "amq.topic" : ".*") })),
       ],
       async submit({ text }) {
+        const isSame = (grant: Grant) => grant.vhost === text("vhost") && (!isTopic || grant.exchange === text("exchange"));
+        // A PUT alone would replace it.
+        if (!(old && isSame(old)) && (await read<Grant[]>(listed)).some(isSame)) {
+          throw new Error(`A ${noun} for ${isTopic ? `${text("exchange")} in ` : ""}vhost ${text("vhost")} exists already: edit that one`);
+        }
         await change("PUT", path`${kind}/${text("vhost")}/${user}`, Object.fromEntries(parts.map((name) => [name, text(name)])));
         return `Saved the ${noun}`;
       },
@@ -116,7 +122,7 @@ function Grants({ user, isTopic }: { user: string; isTopic: boolean }) {
   const empty = isTopic ? "Any routing key is allowed" : "This user cannot connect to any vhost yet";
   return (
     <Card title={words(`${noun}s`)} actions={<Button disabled={!vhosts.length} onClick={() => set()}>Add {noun}</Button>}>
-      <Listing address={path`users/${user}/${kind}`} columns={columns} empty={<Empty icon="certificates" title={empty} />} />
+      <Listing address={listed} columns={columns} empty={<Empty icon="certificates" title={empty} />} />
     </Card>
   );
 }

@@ -95,6 +95,21 @@ class Pki:
         self.openssl(f"ca -config ca.cnf -cert {authority}.pem -keyfile {authority}.key {command}")
 
 
+def issue(broker, folder, name="app"):
+    broker.ctl("cert", "issue", name, folder)
+    certificate = folder / "client.pem", folder / "client.key"
+    serial = subprocess.check_output(["openssl", "x509", "-noout", "-serial", "-in", certificate[0]], text=True)
+    return certificate, serial.strip().removeprefix("serial=")
+
+
+def logs_in(broker, certificate):
+    try:
+        with broker.text(certificate=certificate) as client:
+            return client.command("CREATE_QUEUE q") == "QUEUE_CREATED"
+    except ssl.SSLError as error:
+        return error.reason
+
+
 def served_name(broker, trusted):
     """The common name that the broker serves, checked against this authority alone."""
     context = ssl.create_default_context(cafile=trusted)

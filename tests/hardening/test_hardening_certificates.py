@@ -6,35 +6,15 @@ import subprocess
 
 import pytest
 from api.api_client import PEOPLE, Api
-from hardening_pki import Pki, served_name
+from hardening_pki import issue, logs_in, served_name
 from monitoring.agent import Agent
 from support.amqp import RawConnection
 from support.system import HOST, program, wait_until
 
 
-@pytest.fixture
-def pki(tmp_path):
-    return Pki(tmp_path)
-
-
 @pytest.fixture(scope="module")
 def shared(make_shared_broker):
     return make_shared_broker(tls=True)
-
-
-def issue(broker, folder, name="app"):
-    broker.ctl("cert", "issue", name, folder)
-    certificate = folder / "client.pem", folder / "client.key"
-    serial = subprocess.check_output(["openssl", "x509", "-noout", "-serial", "-in", certificate[0]], text=True)
-    return certificate, serial.strip().removeprefix("serial=")
-
-
-def logs_in(broker, certificate):
-    try:
-        with broker.text(certificate=certificate) as client:
-            return client.command("CREATE_QUEUE q") == "QUEUE_CREATED"
-    except ssl.SSLError as error:
-        return error.reason
 
 
 def test_revoking_closes_only_that_certificate_s_connections_and_lasts(tls_broker, tmp_path):

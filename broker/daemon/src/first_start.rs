@@ -1,7 +1,7 @@
 //! The vhost and the user that a new broker begins with.
 
 use anyhow::{Result, ensure};
-use pillarbox_core::{Broker, Password, Permissions, Timestamp, User, VhostSpec};
+use pillarbox_core::{Broker, Password, Permissions, Timestamp, Topology, User, VhostSpec};
 use rand::distr::{Alphanumeric, SampleString};
 use tracing::info;
 
@@ -22,7 +22,7 @@ pub fn create_default_vhost(broker: &Broker, now: Timestamp) -> Result<()> {
 /// Makes `admin` once in the life of a data directory, unless the definitions already did.
 pub fn create_admin(broker: &Broker, config: &Config, now: Timestamp) -> Result<()> {
     let topology = broker.topology();
-    if topology.parameter(ADMIN_CREATED).is_some() {
+    if has_made_admin(&topology) {
         return Ok(());
     }
     let mut admin = None;
@@ -42,6 +42,10 @@ pub fn create_admin(broker: &Broker, config: &Config, now: Timestamp) -> Result<
         admin.map_or(Ok(()), |admin| draft.put_user(admin))
     })?;
     Ok(())
+}
+
+pub fn has_made_admin(topology: &Topology) -> bool {
+    topology.parameter(ADMIN_CREATED).is_some()
 }
 
 pub fn create_guest(broker: &Broker, now: Timestamp) -> Result<()> {

@@ -18,7 +18,7 @@ use crate::config::Config;
 use crate::definitions::{self, Definitions, DefinitionsFile};
 use crate::node::Node;
 use crate::storage::Stores;
-use crate::tls::Identity;
+use crate::tls::{Identity, deleted_users};
 use crate::{first_start, net};
 
 /// How long clients get to answer the broker's goodbye.
@@ -163,6 +163,7 @@ fn open(plan: &Plan<'_>, stores: Arc<Stores>, recovered: Recovered, workers: &Ha
     let broker = Broker::new(host, recovered, clock.now()).context("cannot use the stored definitions")?;
 
     let complete = || {
+        deleted_users::record_missing(&broker, config, clock.now())?;
         let identity = Identity::prepare(config)?;
         if is_new {
             first_start::create_default_vhost(&broker, clock.now())?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::draft::check_name;
 use super::records::{self, Record};
-use super::{Draft, Vhost, VhostSpec};
+use super::{Draft, Topology, Vhost, VhostSpec};
 use crate::error::refusal;
 use crate::exchange::STANDARD;
 use crate::{Error, Exchange, ExchangeSpec, Name, Policy, PolicyTarget, User};
@@ -73,6 +73,19 @@ impl Draft<'_> {
         Ok(())
     }
 
+    /// Refuses the changes so far if they lock the administrators out of the console and the API.
+    pub fn require_administrator(&self) -> Result<(), Error> {
+        if self.changed_users.is_empty() {
+            return Ok(());
+        }
+        let left = administrators_reach(self.topology());
+        if left != Reach::Anywhere && left < administrators_reach(&self.broker.topology()) {
+            let what = "this would lock out the last administrator";
+            return Err(refusal!(Locked, "{what}: first give another user the tag 'administrator' and a password"));
+        }
+        Ok(())
+    }
+
     pub fn put_policy(&mut self, vhost: &Name, policy: Policy) -> Result<(), Error> {
         if !self.replaying {
             check_name("policy", &policy.name)?;
@@ -126,6 +139,24 @@ impl Draft<'_> {
         }
         self.policies_changed_in.insert(name.clone());
         Ok(())
+    }
+}
+
+/// From where somebody can log in.
+#[derive(PartialEq, PartialOrd)]
+enum Reach {
+    Nowhere,
+    Loopback,
+    Anywhere,
+}
+
+fn administrators_reach(topology: &Topology) -> Reach {
+    let mut administrators =
+        topology.users().filter(|user| user.has_tag("administrator") && !user.password.hash().is_empty());
+    match (administrators.next(), administrators.next()) {
+        (None, _) => Reach::Nowhere,
+        (Some(only), None) if only.has_default_password() => Reach::Loopback,
+        _ => Reach::Anywhere,
     }
 }
 

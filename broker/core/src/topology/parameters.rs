@@ -51,7 +51,9 @@ impl Draft<'_> {
         match self.topology().parameter(&key.stored()) {
             Some(old) if *old == value => return Ok(()),
             Some(_) => {}
-            None => self.check_room("parameters", self.topology().parameters.len(), MAX_PARAMETERS)?,
+            None if self.topology().parameters.len() < MAX_PARAMETERS => {}
+            // The broker's own, such as the records of certificates, do not count.
+            None => self.check_room("parameters", self.topology().vhost_parameters().count(), MAX_PARAMETERS)?,
         }
         self.set_parameter(&key.stored(), Some(value));
         Ok(())

@@ -3,7 +3,6 @@
 //! Both ends must show a certificate that is good for a server, so one that is only for clients never passes. The
 //! common name then says which member it is.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -24,7 +23,7 @@ use sha2::{Digest, Sha256};
 
 use super::settled;
 use crate::config::Config;
-use crate::tls::{Bundle, Chain, common_name, provider};
+use crate::tls::{Bundle, Chain, Trust, common_name, parse, provider};
 
 /// The one thing that may be spoken without a certificate.
 pub const JOIN_PROTOCOL: &[u8] = b"pillarbox-join";
@@ -33,7 +32,7 @@ const LIFETIME: Duration = Duration::from_secs(5);
 
 pub type Fingerprint = [u8; 32];
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Source {
     Config,
     Settled,
@@ -73,24 +72,22 @@ impl Keys {
 }
 
 fn load(config: &Config, source: Source, name: &str) -> Result<Loaded> {
-    let [certificate, key, authority]: [PathBuf; 3] = match source {
+    let (certificate, key, trust) = match source {
         Source::Settled => {
-            [settled::MEMBER, settled::MEMBER, settled::AUTHORITY].map(|it| settled::dir(config).join(it))
+            let (member, mut trust) = (settled::dir(config).join(settled::MEMBER), Trust::default());
+            trust.add_authorities(&settled::dir(config).join(settled::AUTHORITY))?;
+            (member.clone(), member, trust)
         }
         Source::Config => {
-            let (own, authority) = config.tls.server.clone().zip(config.tls.client_ca.clone()).context("no [tls]")?;
-            [own.certificate, own.key, authority]
+            let (own, _) = config.tls.server.clone().zip(config.tls.client_ca.as_ref()).context("no [tls]")?;
+            (own.certificate, own.key, Trust::configured(&config.tls)?)
         }
     };
     let own = Chain::assemble(&Bundle::read(&certificate)?, &Bundle::read(&key)?)?;
     let (chain, key) = (own.ders(), own.key);
     let is_named = common_name(&chain[0]).is_some_and(|own| own == name);
     ensure!(is_named, "the common name in {} must be the member's name, {name}", certificate.display());
-    let mut roots = RootCertStore::empty();
-    for root in Bundle::read(&authority)?.some_certificates()? {
-        roots.add(root.der.clone()).with_context(|| format!("cannot use {} as a CA", authority.display()))?;
-    }
-    let judge = Arc::new(Judge::Authority { roots, lets_join: source == Source::Settled });
+    let judge = Arc::new(Judge::Authority { roots: trust.roots()?, trust, source });
     let mut server = ServerConfig::builder_with_provider(provider())
         .with_protocol_versions(&[&TLS13])?
         .with_client_cert_verifier(judge.clone())
@@ -120,7 +117,7 @@ pub fn peer_name(connection: &CommonState) -> Option<String> {
 
 #[derive(Debug)]
 enum Judge {
-    Authority { roots: RootCertStore, lets_join: bool },
+    Authority { roots: RootCertStore, trust: Trust, source: Source },
     Fingerprint(Fingerprint),
 }
 
@@ -130,7 +127,15 @@ type Signed = Result<HandshakeSignatureValid, Error>;
 impl Judge {
     fn verify(&self, own: &Der<'_>, issuers: &[Der<'_>], now: UnixTime) -> Result<(), Error> {
         match self {
-            Self::Authority { roots, .. } => {
+            Self::Authority { roots, trust, source } => {
+                let chain: Vec<_> = [own].into_iter().chain(issuers).filter_map(parse).collect();
+                if chain.iter().any(|link| trust.lists(link)) {
+                    return Err(CertificateError::Revoked.into());
+                }
+                // What the cluster issued lasts as long as the cluster, so no member's clock can part it from the rest.
+                let end = chain.first().filter(|_| *source == Source::Settled).map(|own| own.validity().not_after);
+                let now = end
+                    .map_or(now, |end| UnixTime::since_unix_epoch(Duration::from_secs(end.timestamp().max(0) as u64)));
                 let own = ParsedCertificate::try_from(own)?;
                 verify_server_cert_signed_by_trust_anchor(&own, roots, issuers, now, algorithms().all)
             }
@@ -187,7 +192,7 @@ impl ClientCertVerifier for Judge {
     }
 
     fn client_auth_mandatory(&self) -> bool {
-        !matches!(self, Self::Authority { lets_join: true, .. })
+        !matches!(self, Self::Authority { source: Source::Settled, .. })
     }
 
     fn root_hint_subjects(&self) -> &[DistinguishedName] {

@@ -4,20 +4,20 @@ use std::path::Path;
 
 use pillarbox_control::api::*;
 use pillarbox_control::{Caller, Failure, FailureKind};
-use pillarbox_core::Topology;
+use pillarbox_core::{Draft, Error};
 
 use super::{Reply, Routes, Session, audit, failure, invalid, not_found};
 use crate::clock::wall_time;
 use crate::config::Config;
-use crate::tls::{Authority, Bundle, Issued, installed, register};
+use crate::tls::{Authority, Bundle, Issued, deleted_users, installed, register};
 use crate::{files, reload};
 
 const MAX_DAYS: u32 = 3650;
-/// How long an expired certificate stays in the list. It covers a clock that was wrong for a while.
+/// How long an expired certificate stays in the list. A revoked one stays for good, as the clock may be wrong.
 const KEPT_SECONDS: u64 = 90 * 86_400;
 
 pub fn routes(routes: Routes) -> Routes {
-    let routes = routes.on(admin_credentials).on(issue).on(list).on(revoke);
+    let routes = routes.on(admin_credentials).on(issue).on(list).on(revoke).on(readmit);
     routes.on(request).on(install).on(trust).on(reload_certificates).on(reload_config)
 }
 
@@ -48,10 +48,14 @@ fn issue(session: &Session, caller: &Caller, IssueCertificate { user, days }: Is
     let Issued { certificate, key } = issued.map_err(internal)?;
     let entry = Bundle::parse("the certificate", &certificate).and_then(|new| register::describe(&new));
     let entry = entry.map_err(internal)?;
-    let is_stale = |old: &ClientCertificate| old.expires_at.is_some_and(|end| end + KEPT_SECONDS < now());
-    let stale: Vec<_> = register::entries(&session.broker().topology()).filter(is_stale).collect();
+    let is_stale = |old: &ClientCertificate| {
+        old.revoked_at.is_none() && old.expires_at.is_some_and(|end| end + KEPT_SECONDS < now())
+    };
     let what = format_args!("issued a certificate for user '{user}', good for {days} days, serial {}", entry.serial);
     session.edit(caller, what, |draft| {
+        // A deletion since the first look would not have revoked this one.
+        require_user(draft, &user)?;
+        let stale: Vec<_> = register::entries(draft.topology()).filter(is_stale).collect();
         stale.iter().for_each(|old| register::remove(draft, &old.serial));
         register::put(draft, &entry);
         Ok(())
@@ -60,12 +64,14 @@ fn issue(session: &Session, caller: &Caller, IssueCertificate { user, days }: Is
 }
 
 fn list(session: &Session, _: &Caller, _: ListCertificates) -> Reply<Vec<ClientCertificate>> {
-    Ok(known(&session.broker().topology(), &session.node.config))
+    let mut all = register::known(&session.broker().topology(), &session.node.config);
+    all.sort_by(|a, b| (&a.user, a.expires_at, &a.serial).cmp(&(&b.user, b.expires_at, &b.serial)));
+    Ok(all)
 }
 
 fn revoke(session: &Session, caller: &Caller, request: RevokeCertificates) -> Reply<Revoked> {
     let node = &session.node;
-    let mut chosen = known(&session.broker().topology(), &node.config);
+    let mut chosen = register::known(&session.broker().topology(), &node.config);
     match request {
         RevokeCertificates::User(user) => {
             chosen.retain(|entry| entry.user.as_ref() == Some(&user));
@@ -89,14 +95,36 @@ fn revoke(session: &Session, caller: &Caller, request: RevokeCertificates) -> Re
         chosen.iter().for_each(|entry| register::put(draft, entry));
         Ok(())
     });
+    let connections_closed = enforce_revocations(session, saved)?;
+    let authorities = node.identity().revocations.authorities_with(&serials);
+    Ok(Revoked { certificates: chosen, connections_closed, authorities })
+}
+
+/// Follows an edit that may have revoked certificates. Returns how many connections it closed.
+pub fn enforce_revocations(session: &Session, saved: Reply<()>) -> Reply<u64> {
     // It is in force even if the disk has failed.
-    let connections_closed = node.close_revoked() as u64;
+    let connections_closed = session.node.close_revoked() as u64;
     saved?;
-    if admin_certificate(&node.config).is_some_and(|admin| serials.contains(&admin.serial.as_str())) {
-        // The reload makes another.
-        reload::certificates(node, |config| files::remove(&config.tls_dir().join("admin.pem"))).map_err(internal)?;
+    let topology = session.broker().topology();
+    if register::is_admin_revoked(&topology, &session.node.config) {
+        reload::certificates(&session.node, |config| register::discard_revoked_admin(&topology, config))
+            .map_err(internal)?;
     }
-    Ok(Revoked { certificates: chosen, connections_closed })
+    Ok(connections_closed)
+}
+
+fn readmit(session: &Session, caller: &Caller, ReadmitCertificates { user }: ReadmitCertificates) -> Reply<()> {
+    session.edit(caller, format_args!("readmitted the earlier certificates of user '{user}'"), |draft| {
+        require_user(draft, &user)?;
+        let never = || not_found(format!("no certificates of an earlier user '{user}' are shut out"));
+        deleted_users::deleted_at(draft.topology(), &user).ok_or_else(never)?;
+        deleted_users::forget(draft, &user);
+        Ok(())
+    })
+}
+
+fn require_user(draft: &Draft<'_>, user: &str) -> Result<(), Error> {
+    draft.topology().user(user).map(drop).ok_or_else(|| not_found(format!("no user '{user}'")))
 }
 
 fn request(session: &Session, caller: &Caller, request: RequestCertificate) -> Reply<SigningRequest> {
@@ -152,19 +180,6 @@ fn refuse_configured(config: &Config) -> anyhow::Result<()> {
     let cure = "replace those files and run `pillarctl cert reload`, or take them out of the config";
     anyhow::ensure!(config.tls.server.is_none(), "the config names the server's certificate: {cure}");
     Ok(())
-}
-
-/// The register, and the certificate that the first start made.
-fn known(topology: &Topology, config: &Config) -> Vec<ClientCertificate> {
-    let mut all: Vec<_> = register::entries(topology).collect();
-    let admin = admin_certificate(config).filter(|admin| all.iter().all(|entry| entry.serial != admin.serial));
-    all.extend(admin);
-    all.sort_by(|a, b| (&a.user, a.expires_at, &a.serial).cmp(&(&b.user, b.expires_at, &b.serial)));
-    all
-}
-
-fn admin_certificate(config: &Config) -> Option<ClientCertificate> {
-    register::describe(&Bundle::read(&config.tls_dir().join("admin.pem")).ok()?).ok()
 }
 
 /// What a client should trust: the broker's authority, and the root of an installed chain.

@@ -106,7 +106,7 @@ fn alarms(node: &Node, status: &Status, stores: [Stats; 2]) -> Vec<Alarm> {
     let failure =
         || stores.into_iter().find_map(|stats| stats.failure).unwrap_or_else(|| "the store has failed".into());
     let expiry = status.certificates.iter().min_by_key(|certificate| certificate.expires_at).and_then(|first| {
-        match first.expires_at.checked_sub(node.clock.now().as_secs()).map(|left| left / DAY) {
+        match first.expires_at.checked_sub(crate::clock::wall_time().as_secs()).map(|left| left / DAY) {
             None => Some(format!("the {} certificate has expired", first.name)),
             Some(CERTIFICATE_ALARM_DAYS..) => None,
             Some(days) => Some(format!("the {} certificate expires in {days} days", first.name)),
@@ -118,7 +118,7 @@ fn alarms(node: &Node, status: &Status, stores: [Stats; 2]) -> Vec<Alarm> {
         (AlarmKind::Memory, raised.memory.then(used)),
         (AlarmKind::Disk, raised.disk.then(free)),
         (AlarmKind::StoreFailed, raised.store_failed.then(failure)),
-        (AlarmKind::CertificateExpiry, expiry),
+        (AlarmKind::CertificateExpiry, node.identity().not_valid_yet().or(expiry)),
         (AlarmKind::Faults, faults),
     ];
     details.into_iter().filter_map(|(kind, detail)| Some(Alarm { kind, detail: detail? })).collect()

@@ -4,7 +4,8 @@ use pillarbox_control::Caller;
 use pillarbox_control::api::*;
 use pillarbox_core::{Draft, Error, ErrorKind, HashAlgorithm, Password, Pattern, Permissions, TopicPermissions, User};
 
-use super::{Reply, Routes, Session, failure, invalid, not_found};
+use super::{Reply, Routes, Session, certificates, failure, invalid, not_found};
+use crate::tls::deleted_users;
 
 const ALGORITHMS: [(&str, HashAlgorithm); 4] = [
     ("argon2id", HashAlgorithm::Argon2id),
@@ -18,9 +19,7 @@ pub fn routes(routes: Routes) -> Routes {
         .on(|session, _, ListUsers {}| Ok(session.broker().topology().users().map(|user| describe(user)).collect()))
         .on(add_user)
         .on(change_user)
-        .on(|session, caller, RemoveUser { name }| {
-            session.edit(caller, format_args!("deleted user '{name}'"), |draft| draft.delete_user(&name))
-        })
+        .on(remove_user)
         .on(put_permission)
         .on(delete_permission)
         .on(put_topic_permission)
@@ -71,6 +70,7 @@ fn hash(session: &Session, password: NewPassword) -> Reply<Password> {
 
 fn add_user(session: &Session, caller: &Caller, AddUser { name, password, tags }: AddUser) -> Reply<()> {
     let password = hash(session, password)?;
+    deleted_users::wait_for_next_second(&session.broker().topology(), &name);
     session.edit(caller, format!("added user '{name}' with tags [{}]", tags.join(", ")), |draft| {
         if draft.topology().user(&name).is_some() {
             return Err(Error::new(ErrorKind::Locked, format!("user '{name}' exists already")));
@@ -80,7 +80,8 @@ fn add_user(session: &Session, caller: &Caller, AddUser { name, password, tags }
     })
 }
 
-fn change_user(session: &Session, caller: &Caller, ChangeUser { name, password, tags }: ChangeUser) -> Reply<()> {
+fn change_user(session: &Session, caller: &Caller, request: ChangeUser) -> Reply<()> {
+    let ChangeUser { name, password, tags, force } = request;
     let password = password.map(|password| hash(session, password)).transpose()?;
     let what = format!(
         "changed user '{name}':{}{}",
@@ -91,8 +92,18 @@ fn change_user(session: &Session, caller: &Caller, ChangeUser { name, password, 
         draft.update_user(&name, |user| {
             user.password = password.unwrap_or_else(|| user.password.clone());
             user.tags = tags.unwrap_or_else(|| user.tags.clone());
-        })
+        })?;
+        if force { Ok(()) } else { draft.require_administrator() }
     })
+}
+
+fn remove_user(session: &Session, caller: &Caller, RemoveUser { name, force }: RemoveUser) -> Reply<()> {
+    let saved = session.edit(caller, format_args!("deleted user '{name}'"), |draft| {
+        draft.delete_user(&name)?;
+        deleted_users::record(draft, &name, &session.node.config);
+        if force { Ok(()) } else { draft.require_administrator() }
+    });
+    certificates::enforce_revocations(session, saved).map(drop)
 }
 
 fn put_permission(session: &Session, caller: &Caller, PutPermission(new): PutPermission) -> Reply<()> {

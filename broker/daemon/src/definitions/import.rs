@@ -11,6 +11,8 @@ use super::{Definitions, GivenPassword, Grant, Remarks, UserSpec};
 pub enum Mode {
     Apply,
     DryRun,
+    /// Applies it even if that locks out the last administrator.
+    Force,
 }
 
 /// Why an edit changed nothing.
@@ -24,9 +26,14 @@ pub(super) struct Refused {
 /// Fails with every problem, and has then changed nothing.
 pub fn import(broker: &Broker, definitions: &Definitions, mode: Mode, now: Timestamp) -> Result<Ticket, Remarks> {
     let entries = definitions.entries(&broker.topology());
-    let keep = mode == Mode::Apply && definitions.problems.is_empty();
     let mut problems = definitions.problems.clone();
-    match put_all(broker, &entries, now, |_| keep) {
+    let outcome = put_all(broker, &entries, now, |draft| {
+        if mode != Mode::Force {
+            draft.require_administrator().unwrap_or_else(|error| problems.add("the users", error));
+        }
+        mode != Mode::DryRun && problems.is_empty()
+    });
+    match outcome {
         Ok(ticket) if problems.is_empty() => return Ok(ticket),
         Ok(_) => {}
         Err(refused) => problems.append(refused.problems),

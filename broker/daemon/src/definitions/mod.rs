@@ -74,7 +74,7 @@ struct Grant<T> {
 /// Imports all of them, and logs what is skipped. It writes nothing to the journal if the broker already has them.
 pub fn apply(broker: &Broker, definitions: &Definitions, now: Timestamp) -> anyhow::Result<Ticket> {
     log_skipped(definitions, &broker.topology());
-    import(broker, definitions, Mode::Apply, now).map_err(|problems| refusal(&problems))
+    import(broker, definitions, Mode::Force, now).map_err(|problems| refusal(&problems))
 }
 
 impl Definitions {

@@ -67,8 +67,8 @@ impl Seat {
     pub fn accept_certificate(&mut self, chain: &[CertificateDer<'_>]) -> Result<Option<Name>, &'static str> {
         let Some(own) = chain.first() else { return Ok(None) };
         let shown = Shown::new(chain);
-        if self.node.identity().revocations.cover(&shown) {
-            return Err(tls::REVOKED);
+        if let Some(why) = self.node.identity().revocations.refusal(&shown) {
+            return Err(why);
         }
         if tls::has_expired(own) {
             return Err("the client certificate has expired");
@@ -85,8 +85,8 @@ impl Seat {
         if let Some(shown) = &self.certificates {
             self.node.holders.add(*self.holder.get_or_init(|| connection.id()), shown.clone());
             // A revocation since the handshake did not find it among the holders.
-            if self.node.identity().revocations.cover(shown) {
-                connection.close(tls::REVOKED);
+            if let Some(why) = self.node.identity().revocations.refusal(shown) {
+                connection.close(why);
             }
         }
         if !self.node.is_serving() {

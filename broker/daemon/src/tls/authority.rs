@@ -12,7 +12,11 @@ use time::{Duration, OffsetDateTime};
 use super::own::files_of;
 use crate::files;
 
+/// How the name of each starts.
+pub(super) const CA_NAME: &str = "Pillarbox CA";
 const CA_DAYS: u32 = 20 * 365;
+/// The start of 2026. A clock that shows less has not been set.
+const EARLIEST_RIGHT_TIME: Duration = Duration::seconds(1_767_225_600);
 
 pub struct Authority(Issuer<'static, KeyPair>);
 
@@ -34,12 +38,23 @@ impl Authority {
 
     /// A certificate that logs in as `user`.
     pub fn issue_client(&self, user: &str, days: u32) -> Result<Issued> {
-        let params = params(user, Vec::new(), days)?;
-        self.issue(params, ExtendedKeyUsagePurpose::ClientAuth, &KeyPair::generate()?)
+        self.issue(params(user, Vec::new(), days)?, ExtendedKeyUsagePurpose::ClientAuth, &KeyPair::generate()?)
     }
 
+    /// It keeps the serial number, so that one revocation covers the old copies too.
+    pub(super) fn renew_client(&self, user: &str, days: u32, serial: &[u8], key: &KeyPair) -> Result<Issued> {
+        let mut params = params(user, Vec::new(), days)?;
+        params.serial_number = Some(SerialNumber::from_slice(serial));
+        self.issue(params, ExtendedKeyUsagePurpose::ClientAuth, key)
+    }
+
+    /// Clients limit the span of a server's certificate, so this one alone goes by the clock.
     pub(super) fn issue_server(&self, names: Vec<String>, days: u32, key: &KeyPair) -> Result<Issued> {
-        self.issue(params("Pillarbox broker", names, days)?, ExtendedKeyUsagePurpose::ServerAuth, key)
+        let (mut params, now) = (params("Pillarbox broker", names, days)?, OffsetDateTime::now_utc());
+        // A new machine's clock may be in the wrong time zone.
+        params.not_before = (now - Duration::DAY).max(OffsetDateTime::UNIX_EPOCH);
+        params.not_after = after(now, days)?;
+        self.issue(params, ExtendedKeyUsagePurpose::ServerAuth, key)
     }
 
     /// For a member of a group, which shows it at both ends of a connection.
@@ -49,11 +64,15 @@ impl Authority {
 
     pub(crate) fn generate() -> Result<Issued> {
         // Two brokers' authorities must differ in name, or a client that trusts both may try the wrong one.
-        let mut params = params(&format!("Pillarbox CA {:08x}", rand::random::<u32>()), Vec::new(), CA_DAYS)?;
+        Self::sign_itself(&format!("{CA_NAME} {:08x}", rand::random::<u32>()), &KeyPair::generate()?)
+    }
+
+    /// With the name and key of an earlier one it is the same authority: either certificate verifies all that it issues.
+    pub(super) fn sign_itself(name: &str, key: &KeyPair) -> Result<Issued> {
+        let mut params = params(name, Vec::new(), CA_DAYS)?;
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
-        let key = KeyPair::generate()?;
-        Ok(Issued { certificate: params.self_signed(&key)?.pem(), key: key.serialize_pem() })
+        Ok(Issued { certificate: params.self_signed(key)?.pem(), key: key.serialize_pem() })
     }
 
     fn issue(&self, mut params: CertificateParams, usage: ExtendedKeyUsagePurpose, key: &KeyPair) -> Result<Issued> {
@@ -70,9 +89,12 @@ fn params(common_name: &str, names: Vec<String>, days: u32) -> Result<Certificat
     params.distinguished_name = DistinguishedName::new();
     params.distinguished_name.push(DnType::CommonName, common_name);
     params.serial_number = Some(SerialNumber::from_slice(&rand::random::<[u8; 16]>()));
-    let now = OffsetDateTime::now_utc();
-    // A new machine's clock may be in the wrong time zone.
-    params.not_before = now - Duration::DAY;
-    params.not_after = now.checked_add(Duration::days(days.into())).context("the certificate would last too long")?;
+    // It leaves the machine, so it must still be valid once a clock that is ahead or behind has been corrected.
+    params.not_before = OffsetDateTime::UNIX_EPOCH;
+    params.not_after = after(OffsetDateTime::now_utc().max(OffsetDateTime::UNIX_EPOCH + EARLIEST_RIGHT_TIME), days)?;
     Ok(params)
+}
+
+fn after(start: OffsetDateTime, days: u32) -> Result<OffsetDateTime> {
+    start.checked_add(Duration::days(days.into())).context("the certificate would last too long")
 }

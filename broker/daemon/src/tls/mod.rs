@@ -2,31 +2,34 @@
 
 mod authority;
 mod chain;
+pub(crate) mod deleted_users;
 pub(crate) mod installed;
 mod own;
 mod pem;
 pub(crate) mod register;
 mod revocation;
+mod trust;
 
-use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use pillarbox_control::Secret;
 use pillarbox_control::api::CertificateStatus;
+use rustls::ServerConfig;
 use rustls::crypto::aws_lc_rs::{self, Ticketer};
 use rustls::pki_types::CertificateDer;
 use rustls::server::WebPkiClientVerifier;
 use rustls::server::danger::ClientCertVerifier;
-use rustls::{RootCertStore, ServerConfig};
-use x509_parser::prelude::{FromDer, X509Certificate};
+use x509_parser::prelude::{ASN1Time, X509Certificate};
 
 pub use self::authority::{Authority, Issued};
 pub use self::chain::Chain;
 pub use self::pem::Bundle;
+pub(crate) use self::pem::parse;
 use self::pem::{Certificate, joined};
-pub(crate) use self::revocation::{Holders, REVOKED, Revocations, Shown};
-use crate::config::{CertificateFiles, Config, TlsConfig};
+pub(crate) use self::revocation::{Holders, Revocations, Shown};
+pub(crate) use self::trust::Trust;
+use crate::config::{CertificateFiles, Config};
 
 /// What the broker shows to clients, and whom it trusts.
 pub struct Identity {
@@ -40,6 +43,8 @@ pub struct Identity {
     pub(crate) server: Arc<ServerConfig>,
     pub(crate) revocations: Arc<Revocations>,
     chain: Chain,
+    /// From when the server's whole chain is valid, and from when any authority is.
+    valid_from: Vec<(&'static str, ASN1Time)>,
 }
 
 impl Identity {
@@ -64,7 +69,7 @@ impl Identity {
         if trusted.try_exists()? {
             trust.add(&Bundle::read(&trusted)?)?;
         }
-        Self::new(chain, trust, tls.require_client_certificates)
+        Self::new(chain, trust, config)
     }
 
     /// Reads the operator's files, and writes nothing.
@@ -83,15 +88,21 @@ impl Identity {
         self.chain.root().map_or("", |root| &root.text)
     }
 
-    fn new(chain: Chain, trust: Trust, required: bool) -> Result<Self> {
-        let Trust { authorities, roots, revocations } = trust;
-        let revocations = Arc::new(revocations);
-        let verifier: Arc<dyn ClientCertVerifier> = if authorities.is_empty() {
-            WebPkiClientVerifier::no_client_auth()
-        } else {
-            let builder = WebPkiClientVerifier::builder_with_provider(roots.into(), provider());
-            let trust = if required { builder } else { builder.allow_unauthenticated() }.build()?;
-            Arc::new(revocation::Verifier { trust, revocations: revocations.clone() })
+    /// What is wrong if the clock is behind the certificates that are in use, or was ahead where they were made.
+    pub(crate) fn not_valid_yet(&self) -> Option<String> {
+        let now = crate::clock::wall_time().as_secs() as i64;
+        let (name, from) = self.valid_from.iter().find(|(_, from)| from.timestamp() > now)?;
+        Some(format!("the {name} certificate is not valid before {from}"))
+    }
+
+    fn new(chain: Chain, trust: Trust, config: &Config) -> Result<Self> {
+        let authorities = trust.authorities.clone();
+        let trusted = trust::verifier(&authorities, config.tls.require_client_certificates)?;
+        let admin_serial = register::admin_certificate(config).map(|admin| admin.serial);
+        let revocations = Arc::new(Revocations::new(trust, admin_serial)?);
+        let verifier: Arc<dyn ClientCertVerifier> = match trusted {
+            Some(trust) => Arc::new(revocation::Verifier { trust, revocations: revocations.clone() }),
+            None => WebPkiClientVerifier::no_client_auth(),
         };
 
         let mut config = ServerConfig::builder_with_provider(provider())
@@ -102,7 +113,11 @@ impl Identity {
         config.ticketer = Ticketer::new()?;
         config.send_tls13_tickets = 1;
         let statuses = [first_to_expire("server", &chain.certificates), first_to_expire("ca", &authorities)];
+        let start = |certificate: &Certificate| certificate.parsed().validity().not_before;
+        let valid_from =
+            [("server", chain.certificates.iter().map(start).max()), ("ca", authorities.iter().map(start).min())];
         Ok(Self {
+            valid_from: valid_from.into_iter().filter_map(|(name, from)| Some((name, from?))).collect(),
             certificate_chain: joined(&chain.certificates),
             key: chain.key.text.clone().into(),
 
@@ -114,9 +129,9 @@ impl Identity {
     }
 }
 
-/// Whether the certificate that the broker made has the wrong names, or nears its end.
+/// Whether a certificate that the broker made has the wrong names, is not valid yet, or nears its end.
 pub(crate) fn needs_renewal(config: &Config) -> bool {
-    config.tls.server.is_none() && !own::server_fits(&config.tls_dir(), &extra_names(config))
+    config.tls.server.is_none() && !own::all_fit(&config.tls_dir(), &extra_names(config))
 }
 
 fn extra_names(config: &Config) -> Vec<String> {
@@ -125,59 +140,22 @@ fn extra_names(config: &Config) -> Vec<String> {
 
 /// The user whom a client's certificate names.
 pub(crate) fn common_name(certificate: &CertificateDer<'_>) -> Option<String> {
-    let (_, parsed) = X509Certificate::from_der(certificate).ok()?;
+    name_in(&parse(certificate)?).map(Into::into)
+}
+
+fn name_in<'a>(certificate: &'a X509Certificate<'_>) -> Option<&'a str> {
     // The last is the most specific.
-    Some(parsed.subject().iter_common_name().last()?.as_str().ok()?.to_owned())
+    certificate.subject().iter_common_name().last()?.as_str().ok()
 }
 
 /// A resumed session brings its certificate back unchecked.
 pub(crate) fn has_expired(certificate: &CertificateDer<'_>) -> bool {
     let now = crate::clock::wall_time().as_secs() as i64;
-    X509Certificate::from_der(certificate).is_ok_and(|(_, parsed)| parsed.validity().not_after.timestamp() < now)
+    parse(certificate).is_some_and(|parsed| parsed.validity().not_after.timestamp() < now)
 }
 
 pub(crate) fn provider() -> Arc<rustls::crypto::CryptoProvider> {
     aws_lc_rs::default_provider().into()
-}
-
-/// Which client certificates are accepted.
-struct Trust {
-    authorities: Vec<Certificate>,
-    roots: RootCertStore,
-    revocations: Revocations,
-}
-
-impl Default for Trust {
-    fn default() -> Self {
-        Self { authorities: Vec::new(), roots: RootCertStore::empty(), revocations: Revocations::default() }
-    }
-}
-
-impl Trust {
-    fn configured(tls: &TlsConfig) -> Result<Self> {
-        let mut trust = Self::default();
-        tls.client_ca.iter().try_for_each(|path| trust.add_authorities(path))?;
-        if let Some(path) = &tls.crl {
-            let lists = Bundle::read(path)?;
-            ensure!(!lists.revocation_lists.is_empty(), "{} holds no revocation list in PEM format", lists.origin);
-            trust.revocations.add_lists(&lists)?;
-        }
-        Ok(trust)
-    }
-
-    fn add_authorities(&mut self, path: &Path) -> Result<()> {
-        let bundle = Bundle::read(path)?;
-        bundle.some_certificates()?;
-        self.add(&bundle)
-    }
-
-    fn add(&mut self, bundle: &Bundle) -> Result<()> {
-        for certificate in &bundle.certificates {
-            self.roots.add(certificate.der.clone()).with_context(|| format!("cannot use {} as a CA", bundle.origin))?;
-            self.authorities.push(certificate.clone());
-        }
-        self.revocations.add_lists(bundle)
-    }
 }
 
 fn first_to_expire(name: &str, certificates: &[Certificate]) -> Option<CertificateStatus> {

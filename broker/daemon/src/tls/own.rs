@@ -9,10 +9,11 @@ use nix::net::if_::InterfaceFlags;
 use rcgen::{KeyPair, PublicKeyData};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, DnsName};
-use tracing::info;
-use x509_parser::prelude::{FromDer, GeneralName, X509Certificate};
+use tracing::{info, warn};
+use x509_parser::prelude::{GeneralName, X509Certificate};
 
-use super::{Authority, Issued};
+use super::authority::CA_NAME;
+use super::{Authority, Issued, name_in, parse};
 use crate::clock::wall_time;
 use crate::config::CertificateFiles;
 use crate::files;
@@ -28,7 +29,7 @@ pub fn files_of(dir: &Path, name: &str) -> CertificateFiles {
     CertificateFiles { certificate: dir.join(format!("{name}.pem")), key: dir.join(format!("{name}.key")) }
 }
 
-/// Makes what is missing in `dir`, and issues the server's certificate again if it no longer fits.
+/// Makes what is missing in `dir`, and issues again what no longer fits.
 pub fn ensure(dir: &Path, extra_names: &[String]) -> Result<()> {
     files::create_dir(dir)?;
     let [ca, server, admin] = ["ca", "server", ADMIN].map(|name| files_of(dir, name));
@@ -39,6 +40,14 @@ pub fn ensure(dir: &Path, extra_names: &[String]) -> Result<()> {
         }
         save(&ca, &Authority::generate()?)?;
         info!("made a certificate authority: clients should trust {}", ca.certificate.display());
+    }
+    if let Some(old) = due_for_renewal(&ca) {
+        save(&ca, &Authority::sign_itself(&old.name, &old.key)?)?;
+        warn!("renewed {}, whose dates did not fit the clock: give it to clients again", ca.certificate.display());
+    }
+    if let Some(old) = due_for_renewal(&admin) {
+        save(&admin, &Authority::open(dir)?.renew_client(&old.name, ADMIN_DAYS, &old.serial, &old.key)?)?;
+        warn!("renewed {}, whose dates did not fit the clock", admin.certificate.display());
     }
     if !admin.certificate.try_exists()? {
         save(&admin, &Authority::open(dir)?.issue_client(ADMIN, ADMIN_DAYS)?)?;
@@ -53,7 +62,11 @@ pub fn ensure(dir: &Path, extra_names: &[String]) -> Result<()> {
     Ok(())
 }
 
-pub fn server_fits(dir: &Path, extra_names: &[String]) -> bool {
+pub fn all_fit(dir: &Path, extra_names: &[String]) -> bool {
+    server_fits(dir, extra_names) && ["ca", ADMIN].iter().all(|name| due_for_renewal(&files_of(dir, name)).is_none())
+}
+
+fn server_fits(dir: &Path, extra_names: &[String]) -> bool {
     let server = files_of(dir, "server");
     read_key(&server.key).and_then(|key| lasting_names(&server.certificate, &key)) == Some(wanted_names(extra_names))
 }
@@ -64,6 +77,37 @@ pub fn public_names(extra: &[String]) -> Vec<String> {
     let mut names = Vec::from_iter(wanted_names(extra).into_iter().filter(|name| !is_local(name)));
     names.sort_by_key(|name| (name.parse::<IpAddr>().is_ok(), !extra.iter().any(|own| own.eq_ignore_ascii_case(name))));
     names
+}
+
+/// What a renewed certificate keeps.
+struct Renewal {
+    name: String,
+    serial: Vec<u8>,
+    key: KeyPair,
+}
+
+/// Only for a certificate from the broker's own authority, whose key is still beside it.
+fn due_for_renewal(files: &CertificateFiles) -> Option<Renewal> {
+    let (der, key) = (read_certificate(&files.certificate)?, read_key(&files.key)?);
+    let certificate = parse(&der)?;
+    let is_ours = certificate.issuer().iter_common_name().next()?.as_str().ok()?.starts_with(CA_NAME);
+    let (name, serial) = (name_in(&certificate)?.into(), certificate.raw_serial().into());
+    (is_ours && is_for(&certificate, &key) && !lasts(&certificate)).then_some(Renewal { name, serial, key })
+}
+
+/// Whether it is valid now and for a good while.
+fn lasts(certificate: &X509Certificate<'_>) -> bool {
+    let validity = certificate.validity();
+    let good = validity.not_before.timestamp()..validity.not_after.timestamp() - RENEW_SECONDS;
+    good.contains(&(wall_time().as_secs() as i64))
+}
+
+fn is_for(certificate: &X509Certificate<'_>, key: &KeyPair) -> bool {
+    certificate.public_key().raw == key.subject_public_key_info()
+}
+
+fn read_certificate(path: &Path) -> Option<CertificateDer<'static>> {
+    CertificateDer::from_pem_slice(files::read(path).ok()?.as_bytes()).ok()
 }
 
 fn read_key(path: &Path) -> Option<KeyPair> {
@@ -93,14 +137,8 @@ fn wanted_names(extra: &[String]) -> BTreeSet<String> {
 
 /// The names in a certificate, if it is for this key, and is valid now and for a good while.
 fn lasting_names(path: &Path, key: &KeyPair) -> Option<BTreeSet<String>> {
-    let der = CertificateDer::from_pem_slice(files::read(path).ok()?.as_bytes()).ok()?;
-    let (_, certificate) = X509Certificate::from_der(&der).ok()?;
-    let validity = certificate.validity();
-    let good = validity.not_before.timestamp()..validity.not_after.timestamp() - RENEW_SECONDS;
-    if !good.contains(&(wall_time().as_secs() as i64)) || certificate.public_key().raw != key.subject_public_key_info()
-    {
-        return None;
-    }
+    let der = read_certificate(path)?;
+    let certificate = parse(&der).filter(|certificate| lasts(certificate) && is_for(certificate, key))?;
     let names = certificate.subject_alternative_name().ok()??.value.general_names.iter().map(|name| match *name {
         GeneralName::DNSName(name) => Some(name.to_owned()),
         GeneralName::IPAddress(bytes) => {

@@ -86,8 +86,12 @@ impl Bundle {
 
 impl Certificate {
     pub fn parsed(&self) -> X509Certificate<'_> {
-        X509Certificate::from_der(&self.der).expect("it was parsed when it was read").1
+        parse(&self.der).expect("it was parsed when it was read")
     }
+}
+
+pub fn parse<'a>(der: &'a CertificateDer<'_>) -> Option<X509Certificate<'a>> {
+    X509Certificate::from_der(der).ok().map(|(_, parsed)| parsed)
 }
 
 pub fn joined<'a, T: 'a>(blocks: impl IntoIterator<Item = &'a Block<T>>) -> String {

@@ -7,6 +7,10 @@ use pillarbox_core::{Draft, Topology};
 use serde::Deserialize;
 
 use super::pem::Bundle;
+use crate::config::Config;
+use crate::files;
+
+const ADMIN_FILE: &str = "admin.pem";
 
 /// The serial number follows. This and the serde form of [`ClientCertificate`] are part of the stored format.
 const PREFIX: &str = "certificate/";
@@ -39,6 +43,29 @@ pub fn describe(bundle: &Bundle) -> Result<ClientCertificate> {
 
 pub fn entries(topology: &Topology) -> impl Iterator<Item = ClientCertificate> {
     topology.parameters_under(PREFIX).filter_map(|stored| ClientCertificate::deserialize(stored).ok())
+}
+
+/// The register, and the certificate that the first start made.
+pub fn known(topology: &Topology, config: &Config) -> Vec<ClientCertificate> {
+    let admin = admin_certificate(config).filter(|admin| !is_listed(topology, &admin.serial));
+    entries(topology).chain(admin).collect()
+}
+
+pub fn admin_certificate(config: &Config) -> Option<ClientCertificate> {
+    describe(&Bundle::read(&config.tls_dir().join(ADMIN_FILE)).ok()?).ok()
+}
+
+pub fn is_admin_revoked(topology: &Topology, config: &Config) -> bool {
+    admin_certificate(config).is_some_and(|admin| is_revoked(topology, &admin.serial))
+}
+
+/// The next reading of the TLS files then makes another.
+pub fn discard_revoked_admin(topology: &Topology, config: &Config) -> Result<()> {
+    if is_admin_revoked(topology, config) { files::remove(&config.tls_dir().join(ADMIN_FILE)) } else { Ok(()) }
+}
+
+pub fn is_listed(topology: &Topology, serial: &str) -> bool {
+    topology.parameter(&format!("{PREFIX}{serial}")).is_some()
 }
 
 pub fn is_revoked(topology: &Topology, serial: &str) -> bool {

@@ -1,71 +1,106 @@
 //! Refusing revoked client certificates: in the handshake, after a resumed one, and on open connections.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::{Arc, OnceLock, Weak};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use parking_lot::Mutex;
-use pillarbox_core::{Broker, ConnectionId};
+use pillarbox_core::{Broker, ConnectionId, Topology};
 use rustls::client::danger::HandshakeSignatureValid;
 use rustls::pki_types::{CertificateDer, UnixTime};
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
 use rustls::{CertificateError, DigitallySignedStruct, DistinguishedName, SignatureScheme};
-use x509_parser::prelude::{CertificateRevocationList, FromDer, X509Certificate};
+use x509_parser::prelude::X509Certificate;
 
-use super::pem::Bundle;
-use super::register;
+use super::pem::{Certificate, parse};
+use super::trust::{Trust, verifier};
+use super::{deleted_users, register};
 
-pub const REVOKED: &str = "the client certificate has been revoked";
+const REVOKED: &str = "the client certificate has been revoked";
+const OF_DELETED_USER: &str = "the client certificate was made for a user who has since been deleted: \
+    issue a new one, or run `pillarctl cert readmit`";
 
-/// What names a certificate.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Id {
-    issuer: Box<[u8]>,
-    serial: String,
+/// The certificates that a client showed, its own first, and when.
+#[derive(Clone)]
+pub struct Shown {
+    chain: Arc<[CertificateDer<'static>]>,
+    at: UnixTime,
 }
 
-/// The certificates that a client showed, its own first.
-#[derive(Clone)]
-pub struct Shown(Box<[Id]>);
-
 impl Shown {
-    pub fn new<'a>(chain: impl IntoIterator<Item = &'a CertificateDer<'a>>) -> Self {
-        let parsed = chain.into_iter().filter_map(|der| X509Certificate::from_der(der).ok());
-        let id = |(_, certificate): (_, X509Certificate<'_>)| Id {
-            issuer: certificate.issuer().as_raw().into(),
-            serial: register::serial(certificate.raw_serial()),
-        };
-        Self(parsed.map(id).collect())
+    pub fn new(chain: &[CertificateDer<'_>]) -> Self {
+        Self { chain: chain.iter().map(|der| der.clone().into_owned()).collect(), at: UnixTime::now() }
     }
 }
 
 /// The operator's lists, and the broker's register.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Revocations {
-    listed: HashSet<Id>,
+    trust: Trust,
+    /// The names of the trusted authorities that the lists revoke.
+    revoked_authorities: Vec<Box<[u8]>>,
+    /// Knows only the other authorities. `None` if there are none.
+    remaining: Option<Arc<dyn ClientCertVerifier>>,
+    /// That of the certificate which the broker keeps for `admin`, outside the register.
+    admin_serial: Option<String>,
     broker: OnceLock<Weak<Broker>>,
 }
 
 impl Revocations {
-    /// A list is believed because of where it came from, and still counts after its date for the next one.
-    pub fn add_lists(&mut self, bundle: &Bundle) -> Result<()> {
-        for list in &bundle.revocation_lists {
-            let (_, list) = CertificateRevocationList::from_der(&list.der)
-                .map_err(|_| anyhow!("{} holds a revocation list that is not valid X.509", bundle.origin))?;
-            let serials = list.iter_revoked_certificates().map(|entry| register::serial(entry.raw_serial()));
-            self.listed.extend(serials.map(|serial| Id { issuer: list.issuer().as_raw().into(), serial }));
-        }
-        Ok(())
+    pub(super) fn new(trust: Trust, admin_serial: Option<String>) -> Result<Self> {
+        let (revoked, remaining) = trust.split_revoked();
+        let revoked_authorities = revoked.iter().map(|ca| ca.parsed().subject().as_raw().into()).collect();
+        let remaining = verifier(remaining, true)?;
+        Ok(Self { trust, revoked_authorities, remaining, admin_serial, broker: OnceLock::new() })
     }
 
     pub fn follow(&self, broker: &Arc<Broker>) {
         self.broker.get_or_init(|| Arc::downgrade(broker));
     }
 
-    pub fn cover(&self, Shown(chain): &Shown) -> bool {
-        let registered = self.broker.get().and_then(Weak::upgrade).zip(chain.first());
-        registered.is_some_and(|(broker, own)| register::is_revoked(&broker.topology(), &own.serial))
-            || chain.iter().any(|id| self.listed.contains(id))
+    /// Why a chain that has been verified does not count, if it does not.
+    pub fn refusal(&self, Shown { chain, at }: &Shown) -> Option<&'static str> {
+        let (own, issuers) = chain.split_first()?;
+        if self.cover(own, issuers, *at) {
+            return Some(REVOKED);
+        }
+        self.outlived_its_user(&parse(own)?, &*self.topology()?).then_some(OF_DELETED_USER)
+    }
+
+    /// The subjects of the trusted authorities that have one of these serial numbers.
+    pub fn authorities_with(&self, serials: &[&str]) -> Vec<String> {
+        let all = self.trust.authorities.iter().map(Certificate::parsed);
+        let found = all.filter(|ca| serials.contains(&register::serial(ca.raw_serial()).as_str()));
+        found.map(|ca| ca.subject().to_string()).collect()
+    }
+
+    fn cover(&self, own: &CertificateDer<'_>, issuers: &[CertificateDer<'_>], at: UnixTime) -> bool {
+        let chain: Vec<_> = [own].into_iter().chain(issuers).filter_map(parse).collect();
+        let is_registered = |(topology, own): (Arc<Topology>, &X509Certificate<'_>)| {
+            register::is_revoked(&topology, &register::serial(own.raw_serial()))
+        };
+        // A client need not show a trusted authority. Another may have the same name, so only signatures can tell.
+        let names_revoked_issuer =
+            |link: &X509Certificate<'_>| self.revoked_authorities.iter().any(|name| **name == *link.issuer().as_raw());
+        let is_otherwise_trusted =
+            || self.remaining.as_ref().is_some_and(|others| others.verify_client_cert(own, issuers, at).is_ok());
+        self.topology().zip(chain.first()).is_some_and(is_registered)
+            || chain.iter().any(|link| self.trust.lists(link))
+            || (chain.iter().any(names_revoked_issuer) && !is_otherwise_trusted())
+    }
+
+    /// The dates of the broker's own certificates say nothing, but a deletion revokes those.
+    fn outlived_its_user(&self, own: &X509Certificate<'_>, topology: &Topology) -> bool {
+        let Some(deleted) = super::name_in(own).and_then(|user| deleted_users::deleted_at(topology, user)) else {
+            return false;
+        };
+        let serial = register::serial(own.raw_serial());
+        let is_ours = register::is_listed(topology, &serial) || self.admin_serial == Some(serial);
+        !is_ours && own.validity().not_before.timestamp() <= deleted as i64
+    }
+
+    fn topology(&self) -> Option<Arc<Topology>> {
+        Some(self.broker.get()?.upgrade()?.topology())
     }
 }
 
@@ -85,9 +120,9 @@ impl Holders {
     /// Returns how many it closed.
     pub fn close_revoked(&self, broker: &Broker, revocations: &Revocations) -> usize {
         // A copy, so that no connection waits for the search.
-        let mut holders = self.0.lock().clone();
-        holders.retain(|_, shown| revocations.cover(shown));
-        holders.keys().filter_map(|&id| broker.connection(id)).inspect(|connection| connection.close(REVOKED)).count()
+        let holders = self.0.lock().clone();
+        let refused = holders.iter().filter_map(|(&id, shown)| revocations.refusal(shown).zip(broker.connection(id)));
+        refused.inspect(|(why, connection)| connection.close(why)).count()
     }
 }
 
@@ -108,8 +143,7 @@ impl ClientCertVerifier for Verifier {
         now: UnixTime,
     ) -> Verdict<ClientCertVerified> {
         let verified = self.trust.verify_client_cert(own, issuers, now)?;
-        let revoked = self.revocations.cover(&Shown::new([own].into_iter().chain(issuers)));
-        if revoked { Err(CertificateError::Revoked.into()) } else { Ok(verified) }
+        if self.revocations.cover(own, issuers, now) { Err(CertificateError::Revoked.into()) } else { Ok(verified) }
     }
 
     fn client_auth_mandatory(&self) -> bool {

@@ -44,6 +44,8 @@ pub enum Command {
         #[arg(long, conflicts_with = "user")]
         unlisted: bool,
     },
+    /// Accept again what your own authority issued for a user who was deleted and then added again
+    Readmit { user: String },
     /// Print a signing request for a server certificate. Its key stays with the broker
     Request {
         /// Host names and addresses [default: the machine's]
@@ -87,6 +89,11 @@ impl Command {
                 cx.confirm(format_args!("revoke certificate {serial}"))?;
                 revoke(cx, &RevokeCertificates::Serial { serial, unlisted })
             }
+            Self::Readmit { user } => {
+                cx.confirm(format_args!("let the certificates of an earlier user '{user}' log in as today's"))?;
+                let done = format!("Readmitted the certificates of '{user}', but for those that are revoked.");
+                cx.change(&ReadmitCertificates { user }, done)
+            }
             Self::Request { names, rsa } => {
                 cx.call(&RequestCertificate { names, rsa }).and_then(|made| cx.show(&made, || made.pem.clone()))
             }
@@ -115,7 +122,14 @@ fn revoke(cx: &mut Context, request: &RevokeCertificates) -> Result<()> {
     let revoked = cx.call(request)?;
     let certificates = counted(revoked.certificates.len() as u64, "certificate");
     let connections = counted(revoked.connections_closed, "connection");
-    cx.report(&revoked, format_args!("Revoked {certificates}, and closed {connections}."))
+    let mut report = format!("Revoked {certificates}, and closed {connections}.");
+    for subject in &revoked.authorities {
+        report += &format!(
+            " The authority '{subject}' has that serial number too, and its clients still log in: to revoke it, \
+             give its issuer's revocation list to `pillarctl cert trust`."
+        );
+    }
+    cx.report(&revoked, report)
 }
 
 impl Pem {

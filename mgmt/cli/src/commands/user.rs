@@ -3,6 +3,7 @@
 use anyhow::{Context as _, Result};
 use clap::{Args, Subcommand};
 use pillarbox_control::api::*;
+use pillarbox_control::{CallError, FailureKind, Request};
 
 use super::words;
 use crate::context::Context;
@@ -37,7 +38,7 @@ pub enum Command {
         #[arg(value_delimiter = ',')]
         tags: Vec<String>,
     },
-    /// Delete a user, and close their connections
+    /// Delete a user, revoke their certificates, and close their connections
     Delete { name: String },
 }
 
@@ -85,19 +86,35 @@ impl Command {
             }
             Self::SetPassword { name, password } => {
                 let done = format!("Changed the password of '{}'.", find(cx, &name)?.name);
-                cx.change(&ChangeUser { name, password: Some(password.read()?), tags: None }, done)
+                let password = Some(password.read()?);
+                change(
+                    cx,
+                    |force| ChangeUser { name: name.clone(), password: password.clone(), tags: None, force },
+                    &done,
+                )
             }
             Self::SetTags { name, tags } => {
                 let done = format!("Changed the tags of '{name}'.");
-                cx.change(&ChangeUser { name, password: None, tags: Some(words(tags)) }, done)
+                let tags = Some(words(tags));
+                change(cx, |force| ChangeUser { name: name.clone(), password: None, tags: tags.clone(), force }, &done)
             }
             Self::Delete { name } => {
                 find(cx, &name)?;
-                cx.confirm(format_args!("delete user '{name}' and close their connections"))?;
-                cx.change(&RemoveUser { name: name.clone() }, format_args!("Deleted user '{name}'."))
+                cx.confirm(format_args!("delete user '{name}' with their certificates, and close their connections"))?;
+                change(cx, |force| RemoveUser { name: name.clone(), force }, &format!("Deleted user '{name}'."))
             }
         }
     }
+}
+
+/// Whoever runs this can make an administrator again, so locking out the last one needs only their agreement.
+fn change<R: Request<Reply = ()>>(cx: &mut Context, request: impl Fn(bool) -> R, done: &str) -> Result<()> {
+    let Err(error) = cx.change(&request(false), done) else { return Ok(()) };
+    if !matches!(error.downcast_ref(), Some(CallError::Refused(failure)) if failure.kind == FailureKind::Conflict) {
+        return Err(error);
+    }
+    cx.confirm("lock the last administrator out of the console and the API")?;
+    cx.change(&request(true), done)
 }
 
 /// Every user, sorted.

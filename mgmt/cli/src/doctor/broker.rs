@@ -46,10 +46,11 @@ fn alarm(Alarm { kind, detail }: &Alarm, blocked: u64) -> Finding {
             format!("The store has failed, so nothing more is confirmed: {detail}."),
             "Look for disk errors with `journalctl -k`. Once the disk is sound, restart the broker.",
         ),
-        AlarmKind::CertificateExpiry => (if detail.ends_with("expired") { Problem } else { Warning }).finding(
+        AlarmKind::CertificateExpiry => (if detail.contains("expires in") { Warning } else { Problem }).finding(
             "certificate_expiry",
             format!("Clients cannot use TLS without a valid certificate, and {detail}."),
-            "Put a new certificate in place of the file that the config names, and run `pillarctl cert reload`.",
+            "Check this machine's clock. If it is right, put a new certificate in place of the file that the config \
+             names, and run `pillarctl cert reload`.",
         ),
         AlarmKind::Faults => Warning.finding(
             "faults",

@@ -81,7 +81,16 @@ request!(RevokeCertificates, "cert.revoke", Admin => Revoked);
 pub struct Revoked {
     pub certificates: Vec<ClientCertificate>,
     pub connections_closed: u64,
+    /// The subjects of trusted authorities that have one of those serial numbers. They are not revoked.
+    pub authorities: Vec<String>,
 }
+
+/// Lets the certificates that another authority made for a deleted user log in as today's user of that name.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ReadmitCertificates {
+    pub user: String,
+}
+request!(ReadmitCertificates, "cert.readmit", Admin => ());
 
 /// Makes a signing request for a server certificate. The key stays with the broker.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -47,12 +47,19 @@ pub struct ChangeUser {
     pub name: String,
     pub password: Option<NewPassword>,
     pub tags: Option<Vec<String>>,
+    /// Without it, the call fails with `Conflict` if it would lock out the last administrator.
+    #[serde(default)]
+    pub force: bool,
 }
 request!(ChangeUser, "user.change", Admin => ());
 
+/// The user's certificates stop working too.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RemoveUser {
     pub name: String,
+    /// Without it, the call fails with `Conflict` if it would lock out the last administrator.
+    #[serde(default)]
+    pub force: bool,
 }
 request!(RemoveUser, "user.delete", Admin => ());
 

@@ -36,7 +36,7 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
         ("POST", ["users", "bulk-delete"]) => delete_users(call),
         ("GET", ["users", name]) => user(call, name).and_then(|user| call.reply_one(render_user(&user))),
         ("PUT", ["users", name]) => put_user(call, name),
-        ("DELETE", ["users", name]) => call.order(&RemoveUser { name: (*name).into() }).map(no_content),
+        ("DELETE", ["users", name]) => call.order(&RemoveUser { name: (*name).into(), force: false }).map(no_content),
         ("GET", [kind @ ("permissions" | "topic-permissions")]) => listed(call, kind, None, None),
         ("GET", ["vhosts", vhost, kind @ ("permissions" | "topic-permissions")]) => {
             call.enter(vhost).and_then(|()| listed(call, kind, Some(vhost), None))
@@ -119,7 +119,9 @@ fn put_user(call: &Call, name: &str) -> Reply {
     let fields = call.fields()?;
     let (password, tags) = (password(&fields)?, fields.words("tags")?.ok_or_else(|| missing("tags"))?);
     match user(call, name) {
-        Ok(_) => call.order(&ChangeUser { name: name.into(), password, tags: Some(tags) }).map(no_content),
+        Ok(_) => {
+            call.order(&ChangeUser { name: name.into(), password, tags: Some(tags), force: false }).map(no_content)
+        }
         Err(refusal) if refusal.is_not_found() => {
             let password = password.unwrap_or(NewPassword::None);
             call.order(&AddUser { name: name.into(), password, tags }).map(|()| created_if(true))
@@ -145,7 +147,7 @@ fn password(fields: &Fields) -> Reply<Option<NewPassword>> {
 
 fn delete_users(call: &Call) -> Reply {
     for name in call.fields()?.words("users")?.ok_or_else(|| missing("users"))? {
-        call.order(&RemoveUser { name })
+        call.order(&RemoveUser { name, force: false })
             .or_else(|refusal| if refusal.is_not_found() { Ok(()) } else { Err(refusal) })?;
     }
     Ok(no_content(()))

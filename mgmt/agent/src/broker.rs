@@ -124,6 +124,10 @@ impl Broker {
 
     fn list<T, R: Listing<T>>(&self, list: &List<T>, request: fn(Selection) -> R) -> Rows<T> {
         let status = self.status()?;
+        if status.is_passive() {
+            // Its metrics are those of this machine, which runs no queues.
+            return Some(Arc::default());
+        }
         let run = status.started_at;
         let mut list = list.lock();
         if let Some((_, latest)) = list.as_ref().filter(|(from, latest)| *from == run && latest.is_fresh()) {

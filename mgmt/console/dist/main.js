@@ -310,8 +310,8 @@ children:"New shovel"})]});return n(R,{title:"Links",about:"Shovels and federati
 O,{from:t,children:a=>n(Y,{columns:Yo,rows:a,empty:n(T,{icon:"links",title:"No links yet"})})})}),ce()&&n(E,{title:"Parameters",children:n(Q,{address:"parameter\
 s",columns:Xo,empty:n(T,{icon:"policies",title:"No shovels, upstreams or push subscriptions"})})})]})}function es({vhost:e,name:t}){S({title:`Reconnect ${t}?`,text:"\
 Messages that are on their way may be sent twice.",action:"Reconnect",submit:()=>P("DELETE",C`shovels/vhost/${e}/${t}/restart`).then(()=>`Reconnecting ${t}`)})}
-function ts({component:e,vhost:t,name:o}){S({title:`Delete ${o}?`,text:"Messages stop flowing through it.",action:"Delete",destroys:!0,submit:()=>P("DELETE",C`parameters/${e}/${t}/${o}`).
-then(()=>`Deleted ${o}`)})}function Qn(){let[e,t]=A({}),o=me(null);te(()=>{document.title="Log in \xB7 Pillarbox",document.activeElement===document.body&&o.current?.focus()},[]);let s=r=>{
+function ts({component:e,vhost:t,name:o}){S({title:`Delete ${o}?`,text:"Messages stop flowing through it. What it has collected from an exchange, and not yet pa\
+ssed on, is deleted.",action:"Delete",destroys:!0,submit:()=>P("DELETE",C`parameters/${e}/${t}/${o}`).then(()=>`Deleted ${o}`)})}function Qn(){let[e,t]=A({}),o=me(null);te(()=>{document.title="Log in \xB7 Pillarbox",document.activeElement===document.body&&o.current?.focus()},[]);let s=r=>{
 let i=new He(new FormData(r));t({busy:!0}),bn(i.text("user"),i.text("password")).catch(a=>t({error:a.message}))};return n("main",{class:"login",children:n("form",
 {class:"card",onSubmit:r=>(r.preventDefault(),e.busy||s(r.currentTarget)),children:[n("img",{src:"console/icon.svg",alt:""}),n("h1",{children:"Log in to Pillarb\
 ox"}),n("p",{children:location.host}),n("label",{class:"field",children:["User",n("input",{ref:o,name:"user",autocomplete:"username",autocapitalize:"off",required:!0})]}),
@@ -322,7 +322,7 @@ as the store has failed"],no_active:["bad","Nobody serves clients"],one_copy:["w
 hole"]};function jn(){let[e,t]=A(600),o=N("overview",2),s=N(ue()?"pillarbox/status":null,2).value,r=N(ue()?`pillarbox/history?seconds=${e}`:null,2).value,i=N(os),
 a=(i.value?.items??[]).filter(d=>d.messages_ready>0),l=a.filter(Qe),m=o.value&&`${o.value.cluster_name} \xB7 version ${o.value.product_version}`,h=ze(s),u={series:r,
 span:e};return n(R,{title:"Overview",about:m&&m+(s?` \xB7 up ${oe(s.uptime_seconds)}`:""),actions:ue()&&n(ut,{label:"Span of the charts",options:ns,value:e,onChange:t}),
-children:[n(O,{from:o,children:({message_stats:d,queue_totals:p,object_totals:c})=>n(_,{children:[!o.error&&i.value&&n(rs,{status:s,stuck:l}),h?n(ht,{cluster:h}):
+children:[n(O,{from:o,children:({message_stats:d,queue_totals:p,object_totals:c})=>n(_,{children:[!o.error&&(h||i.value)&&n(rs,{status:s,stuck:l}),h?n(ht,{cluster:h}):
 n(ct,{of:[["Published",Se(d.publish_details.rate),"/s"],["Delivered",Se(d.deliver_get_details.rate),"/s"],["Ready",x(p.messages_ready)],["Queues",x(c.queues)],[
 "Connections",x(c.connections)],["Consumers",x(c.consumers)]]})]})}),ue()&&!h&&n("div",{class:"columns",children:[n(X,{title:"Rates",...u,format:le,lines:[["pub\
 lished","Published"],["delivered","Delivered"],["acknowledged","Acknowledged"]]}),n(X,{title:"Backlog",...u,format:Se,lines:[["ready","Ready"],["unacknowledged",
@@ -469,14 +469,15 @@ exchange",value:d?.[p]??(p==="exchange"?"amq.topic":".*")}))],async submit({text
 _,{children:[n(v,{kind:"quiet",onClick:()=>l(d),children:"Edit"}),n(v,{kind:"quiet",onClick:()=>m(d),children:"Remove"})]})}],u=t?"Any routing key is allowed":"\
 This user cannot connect to any vhost yet";return n(E,{title:K(`${r}s`),actions:n(v,{disabled:!o.length,onClick:()=>l(),children:["Add ",r]}),children:n(Q,{address:a,
 columns:h,empty:n(T,{icon:"certificates",title:u})})})}var $s=[{title:"Vhost",sort:"name",cell:e=>n("span",{class:"name",children:e.name})},{title:"Description",kind:"extra",cell:e=>e.description||n(F,{})},{title:"M\
-essages",sort:"messages",kind:"number",cell:e=>x(e.messages)},{title:"In",kind:"number extra",cell:e=>de(e.message_stats.publish_details)},{title:"Out",kind:"nu\
-mber extra",cell:e=>de(e.message_stats.deliver_get_details)},{title:"Actions",kind:"buttons",cell:e=>n(v,{kind:"quiet",onClick:()=>Ss(e),children:"Delete"})}];function lo(){
-return n(R,{title:"Vhosts",about:"Each has its own queues, exchanges and permissions.",actions:n(v,{kind:"primary",onClick:Ts,children:"New vhost"}),children:n(
-E,{children:n(Q,{address:"vhosts",search:"vhosts",columns:$s,empty:n(T,{icon:"vhosts",title:"No vhosts"})})})})}function Ts(){S({title:"New vhost",action:"Creat\
-e vhost",fields:[{name:"name",label:"Name"},{name:"description",label:"Description",optional:!0}],async submit({text:e}){return await ke("vhost",e("name"),C`vhosts/${e(
-"name")}`,{description:e("description")}),`Created vhost ${e("name")}`}})}function Ss({name:e,messages:t}){S({title:`Delete vhost ${e}?`,text:`All its queues, e\
-xchanges and policies go, with ${z(t,"message")}. It cannot be undone.`,fields:[{name:"name",label:"Type its name to go ahead"}],action:"Delete",destroys:!0,async submit({
-text:o}){if(o("name")!==e)throw new Error("That is not its name");return await P("DELETE",C`vhosts/${e}`),`Deleted vhost ${e}`}})}var co=[{name:"overview",title:"Overview",onStandby:!0,page:()=>n(jn,{})},{name:"queues",title:"Queues",heading:"Messaging",page:(e,t,o)=>t?n(Kn,{vhost:e,name:t,
+essages",sort:"messages",kind:"number",cell:e=>e.message_stats&&x(e.messages)},{title:"In",kind:"number extra",cell:e=>e.message_stats&&de(e.message_stats.publish_details)},
+{title:"Out",kind:"number extra",cell:e=>e.message_stats&&de(e.message_stats.deliver_get_details)},{title:"Actions",kind:"buttons",cell:e=>n(v,{kind:"quiet",onClick:()=>Ss(
+e),children:"Delete"})}];function lo(){return n(R,{title:"Vhosts",about:"Each has its own queues, exchanges and permissions.",actions:n(v,{kind:"primary",onClick:Ts,
+children:"New vhost"}),children:n(E,{children:n(Q,{address:"vhosts",search:"vhosts",columns:$s,empty:n(T,{icon:"vhosts",title:"No vhosts"})})})})}function Ts(){
+S({title:"New vhost",action:"Create vhost",fields:[{name:"name",label:"Name"},{name:"description",label:"Description",optional:!0}],async submit({text:e}){return await ke(
+"vhost",e("name"),C`vhosts/${e("name")}`,{description:e("description")}),`Created vhost ${e("name")}`}})}function Ss({name:e,messages:t}){S({title:`Delete vhost\
+ ${e}?`,text:`All its queues, exchanges and policies go, with ${z(t,"message")}. It cannot be undone.`,fields:[{name:"name",label:"Type its name to go ahead"}],
+action:"Delete",destroys:!0,async submit({text:o}){if(o("name")!==e)throw new Error("That is not its name");return await P("DELETE",C`vhosts/${e}`),`Deleted vho\
+st ${e}`}})}var co=[{name:"overview",title:"Overview",onStandby:!0,page:()=>n(jn,{})},{name:"queues",title:"Queues",heading:"Messaging",page:(e,t,o)=>t?n(Kn,{vhost:e,name:t,
 tab:o}):n(En,{})},{name:"exchanges",title:"Exchanges",page:(e,t)=>t?n(In,{vhost:e,name:t}):n(On,{})},{name:"routing",title:"Routing",page:(e,t)=>n(eo,{firstVhost:e,
 firstExchange:t})},{name:"connections",title:"Connections",page:e=>e?n(Ln,{name:e}):n(Mn,{})},{name:"consumers",title:"Consumers",page:()=>n(Bn,{})},{name:"poli\
 cies",title:"Policies",heading:"Administration",page:()=>n(zn,{})},{name:"users",title:"Users",allowed:ce,page:e=>e?n(ao,{name:e}):n(io,{})},{name:"vhosts",title:"\

@@ -13,7 +13,8 @@ use crate::process::Process;
 
 const CLUSTER_CALLS: &str = "cluster.";
 /// What else a member that does not serve answers: all that the agent needs, and what concerns this machine alone.
-const STANDBY_CALLS: [&str; 14] = [
+/// It runs no queues, and an empty list of them would be untrue.
+const STANDBY_CALLS: [&str; 10] = [
     GetStatus::OP,
     CheckLogin::OP,
     RenewLogin::OP,
@@ -22,10 +23,6 @@ const STANDBY_CALLS: [&str; 14] = [
     ShowSnmpSettings::OP,
     ListVhosts::OP,
     ListVhostsBriefly::OP,
-    ListQueueChanges::OP,
-    ListQueues::OP,
-    ListExchanges::OP,
-    ListConnections::OP,
     GetAdminCredentials::OP,
     ReloadConfig::OP,
 ];

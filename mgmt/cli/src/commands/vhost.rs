@@ -33,7 +33,11 @@ impl Command {
             Self::List => {
                 let mut vhosts = cx.list(Selection::default(), ListVhosts)?;
                 vhosts.sort_by(|a, b| a.name.cmp(&b.name));
-                cx.show_table(&vhosts)
+                if cx.call(&GetCluster {})?.is_none_or(|cluster| cluster.role == MemberRole::Active) {
+                    return cx.show_table(&vhosts);
+                }
+                let named = |VhostInfo { name, description, tags, .. }| Named { name, description, tags };
+                cx.show_table(&Vec::from_iter(vhosts.into_iter().map(named)))
             }
             Self::Add { name, description, tags } => {
                 let done = format!("Set vhost '{name}'. Let users in with `pillarctl permission set`.");
@@ -50,6 +54,22 @@ impl Command {
                 cx.change(&DeleteVhost { name: name.clone() }, format_args!("Deleted vhost '{name}'."))
             }
         }
+    }
+}
+
+/// What a standby knows of a vhost. Only the active has its figures.
+#[derive(serde::Serialize)]
+struct Named {
+    name: String,
+    description: String,
+    tags: Vec<String>,
+}
+
+impl Row for Named {
+    const COLUMNS: &[&str] = &["NAME"];
+
+    fn cells(&self) -> Vec<String> {
+        cells![self.name]
     }
 }
 

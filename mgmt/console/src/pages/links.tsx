@@ -96,7 +96,7 @@ function restart({ vhost, name }: Link) {
 function remove({ component, vhost, name }: Parameter) {
   ask({
     title: `Delete ${name}?`,
-    text: "Messages stop flowing through it.",
+    text: "Messages stop flowing through it. What it has collected from an exchange, and not yet passed on, is deleted.",
     action: "Delete",
     destroys: true,
     submit: () => change("DELETE", path`parameters/${component}/${vhost}/${name}`).then(() => `Deleted ${name}`),

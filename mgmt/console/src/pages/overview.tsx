@@ -37,7 +37,7 @@ export function OverviewPage() {
       <Loaded from={overview}>
         {({ message_stats: traffic, queue_totals: backlog, object_totals: totals }) => (
           <>
-            {!overview.error && oldest.value && <Health status={status} stuck={stuck} />}
+            {!overview.error && (passive || oldest.value) && <Health status={status} stuck={stuck} />}
             {passive ? <NotActive cluster={passive} /> : <Stats of={[
               ["Published", short(traffic.publish_details.rate), "/s"],
               ["Delivered", short(traffic.deliver_get_details.rate), "/s"],

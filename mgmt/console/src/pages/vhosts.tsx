@@ -9,15 +9,16 @@ import { rateCell } from "./queues";
 interface Vhost extends Backlog {
   name: string;
   description: string;
-  message_stats: Traffic;
+  /** A standby has no figures. */
+  message_stats?: Traffic;
 }
 
 const COLUMNS: Column<Vhost>[] = [
   { title: "Vhost", sort: "name", cell: (vhost) => <span class="name">{vhost.name}</span> },
   { title: "Description", kind: "extra", cell: (vhost) => vhost.description || <None /> },
-  { title: "Messages", sort: "messages", kind: "number", cell: (vhost) => count(vhost.messages) },
-  { title: "In", kind: "number extra", cell: (vhost) => rateCell(vhost.message_stats.publish_details) },
-  { title: "Out", kind: "number extra", cell: (vhost) => rateCell(vhost.message_stats.deliver_get_details) },
+  { title: "Messages", sort: "messages", kind: "number", cell: (vhost) => vhost.message_stats && count(vhost.messages) },
+  { title: "In", kind: "number extra", cell: (vhost) => vhost.message_stats && rateCell(vhost.message_stats.publish_details) },
+  { title: "Out", kind: "number extra", cell: (vhost) => vhost.message_stats && rateCell(vhost.message_stats.deliver_get_details) },
   { title: "Actions", kind: "buttons", cell: (vhost) => <Button kind="quiet" onClick={() => remove(vhost)}>Delete</Button> },
 ];
 

@@ -34,6 +34,13 @@ pub struct ClusterStatus {
     pub members: Vec<MemberStatus>,
 }
 
+impl super::Status {
+    /// Whether it is from a member other than the active, which has no queues or clients to tell of.
+    pub fn is_passive(&self) -> bool {
+        self.cluster.as_ref().is_some_and(|cluster| cluster.role != MemberRole::Active)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct MemberStatus {

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 
 use super::Call;
 use super::input::{Fields, missing};
-use super::overview::node_name;
+use super::overview::{node_name, status};
 use super::queues::Sums;
 use crate::http::reply::{NOT_FOUND, Refusal, Reply, created_if, no_content};
 
@@ -64,11 +64,13 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
 
 fn vhosts(call: &Call, name: Option<&str>) -> Reply<Vec<Json>> {
     let mut sums = HashMap::<_, Sums>::new();
-    let queues = call.shared.figures.queues.rows()?;
+    // A standby knows the vhosts, but not their figures.
+    let has_figures = !status(call)?.is_passive();
+    let queues = if has_figures { call.shared.figures.queues.rows()? } else { Vec::new() };
     queues.iter().for_each(|row| sums.entry(row.info.vhost.as_str()).or_default().add(row));
     let render = |vhost: VhostInfo| {
         let sums = sums.remove(vhost.name.as_str()).unwrap_or_default();
-        sums.add_totals_to(json!({
+        let mut shown = json!({
             "name": vhost.name,
             "description": vhost.description,
             "tags": vhost.tags,
@@ -77,8 +79,12 @@ fn vhosts(call: &Call, name: Option<&str>) -> Reply<Vec<Json>> {
             "tracing": false,
             "protected_from_deletion": false,
             "cluster_state": { node_name(): "running" },
-            "message_stats": sums.message_stats(),
-        }))
+        });
+        if !has_figures {
+            return shown;
+        }
+        shown["message_stats"] = sums.message_stats();
+        sums.add_totals_to(shown)
     };
     let found = call.list(Selection { name: name.map(Into::into), ..Selection::default() }, ListVhostsBriefly)?;
     Ok(found.into_iter().filter(|vhost| call.viewer.sees(&vhost.name)).map(render).collect())

@@ -68,12 +68,33 @@ fn check(status: &Status, check: &[&str]) -> Reply<(Option<&'static str>, Json)>
                 false => (Some("No active listener"), json!({ "missing": missing, "protocols": active })),
             }
         }
-        [
-            "virtual-hosts" | "is-in-service" | "ready-to-serve-clients" | "node-is-quorum-critical" | "metadata-store",
-            ..,
-        ] => (out_of_service(status), json!({})),
+        ["node-is-quorum-critical"] => {
+            (status.cluster.as_ref().map_or_else(|| out_of_service(status), quorum_risk), json!({}))
+        }
+        ["virtual-hosts" | "is-in-service" | "ready-to-serve-clients" | "metadata-store", ..] => {
+            (out_of_service(status), json!({}))
+        }
         _ => return Err(NOT_FOUND),
     })
+}
+
+/// Why the cluster would not serve clients if this member were stopped now.
+fn quorum_risk(cluster: &ClusterStatus) -> Option<&'static str> {
+    let voters = || cluster.members.iter().filter(|member| member.voter);
+    let others = || voters().filter(|member| member.in_step && member.name != cluster.name);
+    let brokers = others().filter(|member| member.role != MemberRole::Witness).count();
+    if cluster.active.is_none() {
+        Some("the cluster has no active")
+    } else if cluster.members.len() == 1 {
+        // As in RabbitMQ: a lone broker has nothing to wait for.
+        None
+    } else if others().count() <= voters().count() / 2 {
+        Some("the cluster would lose its majority without this member")
+    } else if brokers <= usize::from(cluster.require_standby) {
+        Some("too few brokers would be left to confirm messages without this member")
+    } else {
+        None
+    }
 }
 
 /// Every port speaks both versions of AMQP.

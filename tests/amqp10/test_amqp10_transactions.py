@@ -1,8 +1,11 @@
 """Local transactions, with Qpid Proton's own controller."""
 
+import pytest
 from proton_client import bodies, fetch, link_error, proton, receiver, send, settle, sync
+from support.definitions import PASSWORD, permission, user
 
 Message = proton.Message
+ROLLBACK = "amqp:transaction:rollback"
 
 
 class Transaction(proton.handlers.TransactionHandler):
@@ -98,3 +101,43 @@ def test_a_message_that_ends_its_link_fails_the_commit(client, name):
     with link_error("amqp:link:message-size-exceeded"):
         client.wait(lambda: False)
     assert (transaction.commit(), bodies(client, name)) == ("amqp:transaction:rollback", [])
+
+
+def relay_in_transaction(client, *addresses):
+    relay, transaction = client.create_sender(None), Transaction(client)
+    client.wait(lambda: relay.credit)
+    for to in addresses:
+        transaction.own.send(relay.link, Message("m", address=to, durable=True))
+    sync(client)
+    return transaction.commit()
+
+
+def test_the_relay_makes_a_missing_queue_as_a_link_would(broker, connect):
+    assert relay_in_transaction(connect(broker), "new", "new", "other") == "committed"
+    client = connect(broker.restart(kill=True))
+    assert (bodies(client, "/queues/new"), bodies(client, "/queues/other")) == (["m", "m"], ["m"])
+
+
+@pytest.mark.parametrize("missing", ["/queues/nowhere", "amq.gen-gone"])
+def test_a_queue_that_cannot_be_made_fails_the_commit(client, declare, missing):
+    address = declare()
+    assert (relay_in_transaction(client, address, missing), bodies(client, address)) == (ROLLBACK, [])
+
+
+def test_the_relay_makes_no_queue_that_the_user_may_not(make_broker, connect):
+    rights = [permission("writer", configure="^$"), permission("maker", write="^$")]
+    users = [user(own["user"], PASSWORD) for own in rights]
+    broker = make_broker(definitions={"users": users, "permissions": rights})
+    for own in users:
+        assert relay_in_transaction(connect(broker, user=own["name"]), "new") == ROLLBACK
+    assert broker.ctl_json("queue", "list") == []
+
+
+def test_a_queue_that_went_after_the_attach_fails_the_commit(client, channel, name):
+    sender, transaction = client.create_sender(name), Transaction(client)
+    client.wait(lambda: sender.credit)
+    channel.queue_delete(name)
+    transaction.own.send(sender.link, Message("m"))
+    with link_error("amqp:resource-deleted"):
+        client.wait(lambda: False)
+    assert transaction.commit() == ROLLBACK

@@ -5,7 +5,7 @@ use pillarbox_core::{Blocked, Client, Deliveries, OUTPUT_BATCH, Reservation, Sta
 use crate::fault::{Result, fault};
 use crate::frame::{self, Frame};
 use crate::handshake::Terms;
-use crate::session::{Context, Session, Transactions};
+use crate::session::{Context, Session, Transactions, doom_transaction_of};
 use crate::types::descriptor::*;
 use crate::types::{Fields, Malformed, Reader};
 
@@ -228,11 +228,14 @@ impl Open {
     ) -> Result {
         let (session, cx) = self.session(channel)?;
         let handled = match performative {
-            _ if session.is_ending() => return Ok(()),
+            _ if session.is_ending() => {
+                Err(fault!(UnattachedHandle, "some of its work came on a session that had ended"))
+            }
             TRANSFER => session.on_transfer(fields, payload, cx),
             _ => session.on_disposition(fields, cx),
         };
         if let Err(fault) = handled {
+            doom_transaction_of(performative, fields, &fault, cx);
             session.fail(fault, cx, out)?;
         }
         if self.cx.has_discharge() {

@@ -187,6 +187,52 @@ fn a_transaction_cannot_commit_to_a_queue_that_was_deleted_as_empty() {
     assert!(replies.iter().any(|reply| reply.says("amqp:transaction:rollback") && reply.says("deleted as empty")));
 }
 
+fn on_channel_1(mut frame: Vec<u8>) -> Vec<u8> {
+    frame[7] = 1;
+    frame
+}
+
+fn post_on(handle: u32, more: bool) -> Vec<u8> {
+    let posted = frame(TRANSFER, |fields| {
+        in_transaction(fields.uint(handle).uint(0).binary(b"t").uint(0).null().boolean(more).null(), 1)
+    });
+    with_payload(posted, &data(b"posted"))
+}
+
+#[test]
+fn a_transaction_that_lost_work_on_another_session_does_not_commit() {
+    let ends_the_session = || transfer(9, 0, &data(b"no such link"));
+    for (case, frames) in [
+        ("a transfer after the end", vec![ends_the_session(), post_on(0, false)]),
+        ("an acceptance after the end", vec![ends_the_session(), accept_in(1, 0, true)]),
+        ("the transfer that ends it", vec![post_on(9, false)]),
+        ("half a message before the end", vec![post_on(0, true), ends_the_session()]),
+    ] {
+        let test = broker();
+        let mut peer = in_a_transaction(&test);
+        peer.send(&test, &[begin(WIDE_WINDOW), attach(0, false, "q")].map(on_channel_1));
+        peer.send(&test, &Vec::from_iter(frames.into_iter().map(on_channel_1)));
+        let replies = peer.send(&test, &[transfer(2, 2, &discharge(1, false))]);
+        assert!(replies.iter().any(|reply| reply.says("amqp:transaction:rollback")), "{case}");
+        assert_eq!(test.broker.topology().vhost("/").unwrap().queue("q").unwrap().stats(test.now).ready, 0, "{case}");
+    }
+}
+
+#[test]
+fn a_closed_window_keeps_no_message_past_the_timeout() {
+    let mut test = broker();
+    let mut peer = sender(&test, "q");
+    peer.send(&test, &[transfer(0, 0, &data(b"a")), attach(1, true, "q"), flow(1, (0, 0), 0, 1, false)]);
+    let queue = test.broker.topology().vhost("/").unwrap().queue("q").unwrap().clone();
+    assert_eq!(queue.stats(test.now).ready, 0);
+    for _ in 0..40 {
+        test.advance(50_000);
+        assert!(peer.send(&test, &[EMPTY.to_vec()]).is_empty());
+    }
+    assert_eq!(queue.stats(test.now).ready, 1);
+    assert_eq!(performatives(&peer.send(&test, &[flow(1, (0, 0), 9, 1, false)])), [TRANSFER]);
+}
+
 #[test]
 fn deliveries_wait_for_the_session_window_frame_by_frame() {
     let (test, body) = (broker(), data(&[7; 1500]));

@@ -77,6 +77,11 @@ impl TextProtocol {
         if self.resume(now) {
             self.read(input, now);
         }
+        if let Some(worker) = self.worker.as_mut().filter(|worker| now >= worker.next_ack_check && self.fault.is_none())
+            && let Err(overdue) = worker.check_acks(now)
+        {
+            self.refuse(&overdue);
+        }
         self.flush();
         self.release_replies(out)?;
         if let Some(worker) = &mut self.worker {
@@ -330,7 +335,8 @@ impl Protocol for TextProtocol {
     fn status(&self) -> Status {
         let session = self.worker.as_ref().map(|worker| &worker.session);
         let retry = if let Some(Stall::Blocked { retry }) = self.stall { retry } else { Timestamp::NEVER };
-        let deadline = self.silence_deadline().min(retry).min(session.map_or(Timestamp::NEVER, Session::deadline));
+        let of_worker = self.worker.as_ref().map(|worker| worker.next_ack_check.min(worker.session.deadline()));
+        let deadline = self.silence_deadline().min(retry).min(of_worker.unwrap_or(Timestamp::NEVER));
         let live = self.fault.is_none();
         Status {
             wants_input: live && self.stall.is_none(),

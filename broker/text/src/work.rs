@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use pillarbox_core::{
     BindingSpec, ConsumerOptions, DeleteIf, Deliveries, Delivery, DeliveryTag, Destination, Ending, Envelope, Layout,
-    Message, Name, OUTPUT_BATCH, Outcome, Parts, Properties, Selector, Session, SharedCredit, SubscriptionKey,
+    Limits, Message, Name, OUTPUT_BATCH, Outcome, Parts, Properties, Selector, Session, SharedCredit, SubscriptionKey,
     TEXT_EXCHANGE, Timestamp, Unacked, Value,
 };
 
@@ -25,7 +25,9 @@ pub struct Worker {
     subscriptions: BTreeMap<Name, (SubscriptionKey, Notices)>,
     private_queue: Option<Name>,
     credit: Arc<SharedCredit>,
-    unacked: Unacked<Delivery>,
+    /// Each with the time by which it must be settled.
+    unacked: Unacked<(Delivery, Timestamp)>,
+    pub next_ack_check: Timestamp,
     batch: Deliveries,
 }
 
@@ -42,6 +44,7 @@ impl Worker {
             private_queue: None,
             credit,
             unacked: Unacked::default(),
+            next_ack_check: Timestamp::NEVER,
             batch: Deliveries::default(),
         }
     }
@@ -134,18 +137,31 @@ impl Worker {
         while out.len() < OUTPUT_BATCH && self.session.collect(&mut self.batch) {
             let queue = self.session.subscription(self.batch.subscription).1.name().clone();
             let notices = self.subscriptions.get(&queue).map(|own| own.1).filter(|own| *own != Notices::default());
+            let due = self.batch.ack_deadline;
+            self.next_ack_check = self.next_ack_check.min(due);
             for delivery in self.batch.drain() {
                 if let Some(wanted) = notices {
                     write_notices(out, wanted, &queue, self.unacked.next_tag(), &delivery, self.session.broker());
                 }
                 write_delivery(out, &queue, self.unacked.next_tag(), delivery.message(), now);
-                self.unacked.push(Some(delivery));
+                self.unacked.push(Some((delivery, due)));
             }
             if let Some(Ending::QueueDeleted | Ending::Revoked(_)) = self.batch.ending.take() {
                 self.unsubscribe(&queue);
                 out.extend_from_slice(format!("UNSUBSCRIBED {queue}\r\n").as_bytes());
             }
         }
+    }
+
+    /// Fails if a delivery has waited too long.
+    #[cold]
+    pub fn check_acks(&mut self, now: Timestamp) -> Result<(), Refusal> {
+        let due = self.unacked.iter().map(|(_, due)| *due).min().unwrap_or(Timestamp::NEVER);
+        self.next_ack_check = due.max(now + Limits::ACK_CHECK_INTERVAL);
+        if due <= now {
+            return Err(Refusal::new("UNAVAILABLE", "closing: the acknowledgement of a delivery timed out").fatal());
+        }
+        Ok(())
     }
 
     pub fn rest(&mut self) {
@@ -155,13 +171,13 @@ impl Worker {
     }
 
     pub fn close(mut self, now: Timestamp) {
-        self.unacked.take_all(|_, delivery| self.session.settle(delivery, Outcome::Requeued));
+        self.unacked.take_all(|_, (delivery, _)| self.session.settle(delivery, Outcome::Requeued));
         self.session.close(now);
     }
 
     fn settle(&mut self, id: u64, outcome: Outcome) -> Result<(), Refusal> {
         let unknown = |_| Refusal::new("NOT_FOUND", format!("no unacknowledged message has the id {id}"));
-        self.session.settle(self.unacked.take(DeliveryTag(id)).map_err(unknown)?, outcome);
+        self.session.settle(self.unacked.take(DeliveryTag(id)).map_err(unknown)?.0, outcome);
         Ok(())
     }
 

@@ -1,11 +1,10 @@
 //! The consuming half of class `basic`.
 
 use std::task::Poll;
-use std::time::Duration;
 
 use pillarbox_core::{
-    ConsumerOptions, Deliveries, Delivery, DeliveryTag, Ending, Outcome, REPLY_PREFIX, Selector, SubscriptionKey,
-    Table, Text, Timestamp, Value,
+    ConsumerOptions, Deliveries, Delivery, DeliveryTag, Ending, Limits, Outcome, REPLY_PREFIX, Selector,
+    SubscriptionKey, Table, Text, Timestamp, Value,
 };
 
 use super::{Channel, Link, Mode, Step};
@@ -15,8 +14,6 @@ use crate::frame;
 use crate::method::MethodId;
 use crate::wire::Reader;
 
-/// Looking for overdue deliveries reads all of them, so it is done at most this often.
-const ACK_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 /// A consumer that set one of these would get other messages than it expects.
 const UNIMPLEMENTED_ARGUMENTS: [&str; 3] = ["x-stream-offset", "x-stream-filter", "x-stream-match-unfiltered"];
 
@@ -67,7 +64,7 @@ impl Channel {
             Some(due) if due <= now => {
                 Err(exception!(PreconditionFailed, "delivery acknowledgement on channel {} timed out", self.number))
             }
-            due => Ok(due.unwrap_or(Timestamp::NEVER).max(now + ACK_CHECK_INTERVAL)),
+            due => Ok(due.unwrap_or(Timestamp::NEVER).max(now + Limits::ACK_CHECK_INTERVAL)),
         }
     }
 

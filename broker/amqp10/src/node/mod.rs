@@ -86,7 +86,7 @@ fn resolve(terminus: &mut Terminus<'_>, lifetime: &mut Lifetime, core: &mut Sess
     terminus.address.as_ref().map(|text| Address::parse(text, terminus.is_topic())).transpose()
 }
 
-fn find_or_declare(address: &Address, core: &mut Session) -> Result {
+pub fn find_or_declare(address: &Address, core: &mut Session) -> Result {
     let Some(name) = address.queue() else { return Ok(()) };
     match core.find_queue(name) {
         Err(missing) if missing.kind == ErrorKind::NotFound => {

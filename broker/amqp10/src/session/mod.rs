@@ -20,7 +20,7 @@ pub use self::transaction::Transactions;
 use crate::fault::{Fault, Result, fault};
 use crate::frame;
 use crate::node::Lifetime;
-use crate::types::descriptor::{BEGIN, END, FLOW};
+use crate::types::descriptor::{BEGIN, END, FLOW, TRANSACTIONAL_STATE, TRANSFER};
 use crate::types::{Fields, Writer};
 
 const HANDLE_MAX: u32 = 1023;
@@ -247,6 +247,7 @@ impl Session {
             Kind::Detached => {}
             Kind::Inbound(own) => {
                 cx.buffered -= own.buffered();
+                own.doom_unfinished(None, cx);
                 if own.is_coordinator() {
                     Transactions::abandon(serial, cx);
                 }
@@ -262,6 +263,17 @@ impl Session {
             }
         }
         lifetime.end(closed, &mut cx.core)
+    }
+}
+
+/// For a transfer or a disposition that is dropped: the transaction that it names must not commit without it.
+#[cold]
+pub fn doom_transaction_of(performative: u64, mut fields: Fields<'_>, cause: &Fault, cx: &mut Context) {
+    let state = fields.skip(if performative == TRANSFER { 7 } else { 4 }).and_then(|rest| rest.item());
+    if let Ok((TRANSACTIONAL_STATE, mut state)) = state.and_then(|state| state.composite())
+        && let Ok(id) = transaction::read_id(&mut state)
+    {
+        cx.transactions.doom(id, cause);
     }
 }
 

@@ -113,6 +113,7 @@ impl Session {
             if !may_send || fault.is_some() {
                 link.waiting.push_back((delivery, due));
                 link.waiting.extend(&mut *deliveries);
+                cx.next_ack_check = cx.next_ack_check.min(due);
                 self.outgoing.enlist(handle, link);
                 cx.core.set_credit(link.subscription, 0);
                 break;
@@ -171,6 +172,15 @@ impl Outbound {
         let ready = cx.core.subscription(self.subscription).1.stats(cx.now).ready + self.waiting.len() as u64;
         let available = Some(u32::try_from(ready).unwrap_or(u32::MAX));
         LinkState { handle, delivery_count: self.delivery_count, credit: self.credit, available, drain: self.drain }
+    }
+
+    /// A client that keeps its window closed must not keep messages from others for ever.
+    pub fn give_back_overdue(&mut self, cx: &mut Context) {
+        match self.waiting.front().filter(|_| !self.terms.browses) {
+            Some(&(_, due)) if due <= cx.now => self.give_back(cx),
+            Some(&(_, due)) => cx.next_ack_check = cx.next_ack_check.min(due),
+            None => {}
+        }
     }
 
     /// Returns to the queue what the client never saw.

@@ -1,8 +1,6 @@
 //! The client's outcomes for the broker's deliveries.
 
-use std::time::Duration;
-
-use pillarbox_core::{Delivery, DeliveryTag, Outcome, Timestamp};
+use pillarbox_core::{Delivery, DeliveryTag, Limits, Outcome, Timestamp};
 
 use super::answers::State;
 use super::outbound::next_id;
@@ -14,8 +12,6 @@ use crate::message::annotate;
 use crate::types::descriptor::*;
 use crate::types::{Fields, Item};
 
-/// Looking for overdue deliveries reads all of them, so it is done at most this often.
-const ACK_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 /// Looking at this many deliveries that are not there counts as one slow step of the turn.
 const MISSES_PER_STEP: u64 = 1024;
 /// The bytes of annotations that one disposition may add to all its messages together.
@@ -154,10 +150,15 @@ impl Session {
     }
 
     pub fn detach_overdue_links(&mut self, cx: &mut Context) {
+        for link in self.links.iter_mut().flatten() {
+            if let Kind::Outbound(own) = &mut link.kind {
+                own.give_back_overdue(cx);
+            }
+        }
         let due = |sent: &Sent| (sent.due, sent.link);
         while let Some((due, serial)) = self.unsettled.iter().chain(cx.transactions.held(self.channel)).map(due).min() {
             if due > cx.now {
-                cx.next_ack_check = cx.next_ack_check.min(due.max(cx.now + ACK_CHECK_INTERVAL));
+                cx.next_ack_check = cx.next_ack_check.min(due.max(cx.now + Limits::ACK_CHECK_INTERVAL));
                 return;
             }
             let fault = fault!(PreconditionFailed, "a delivery was not settled in time");

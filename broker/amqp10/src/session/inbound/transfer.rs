@@ -1,15 +1,18 @@
 //! From a client's transfer frames to a published message and its outcome.
 
+use pillarbox_core::Message;
+
 use super::{Inbound, Target};
 use crate::address::Address;
 use crate::fault::{Result, fault};
 use crate::frame;
 use crate::message::Sections;
+use crate::node::find_or_declare;
 use crate::session::answers::{NO_RECEIPT, State};
 use crate::session::plain::PlainTransfer;
 use crate::session::transaction::{self, Request, TransactionId, Transactions};
-use crate::session::{Context, Kind, Link, Session, find};
-use crate::types::descriptor::TRANSACTIONAL_STATE;
+use crate::session::{Context, Kind, Link, Session, doom_transaction_of, find};
+use crate::types::descriptor::{TRANSACTIONAL_STATE, TRANSFER};
 use crate::types::{Fields, Item};
 
 /// JMS names the kind of a message's destination in this annotation. These are its topics.
@@ -30,16 +33,19 @@ pub struct Transfer {
 impl Session {
     pub fn on_transfer(&mut self, mut fields: Fields<'_>, payload: &[u8], cx: &mut Context) -> Result {
         self.count_transfers(1);
+        let all_fields = fields;
         let (handle, id, _tag) = (fields.required()?, fields.number()?, fields.item()?);
         let (format, settled, more) = (fields.number()?.unwrap_or(0), fields.flag()?, fields.flag()?);
         let link = find(&mut self.links, handle)?;
         let own = match &mut link.kind {
             Kind::Inbound(own) => own,
             Kind::Detached => {
-                if let Ok((TRANSACTIONAL_STATE, mut state)) = fields.skip(1)?.item()?.composite() {
-                    let cause = fault!(IllegalState, "a message came on a link that had ended");
-                    cx.transactions.doom(transaction::read_id(&mut state)?, &cause);
-                }
+                doom_transaction_of(
+                    TRANSFER,
+                    all_fields,
+                    &fault!(IllegalState, "a message came on a link that had ended"),
+                    cx,
+                );
                 return Ok(());
             }
             Kind::Outbound(_) => {
@@ -81,6 +87,8 @@ impl Session {
             payload
         };
         if transfer.resumes {
+            let cause = fault!(NotImplemented, "a delivery cannot be resumed");
+            transfer.transaction.into_iter().for_each(|id| cx.transactions.doom(id, &cause));
             return Ok(());
         }
         let receipt = if transfer.settled { NO_RECEIPT } else { self.answers.receipt(transfer.id) };
@@ -186,6 +194,14 @@ impl Transfer {
 }
 
 impl Inbound {
+    /// For a half-received message that the commit would leave out.
+    pub fn doom_unfinished(&self, only: Option<TransactionId>, cx: &mut Context) {
+        let transaction = self.unfinished.as_ref().and_then(|unfinished| unfinished.0.transaction);
+        if let Some(id) = transaction.filter(|id| only.is_none_or(|only| only == *id)) {
+            cx.transactions.doom(id, &fault!(IllegalState, "one of its messages did not arrive whole"));
+        }
+    }
+
     /// Takes one frame of several. Returns the delivery once it is whole.
     fn gather(
         &mut self,
@@ -249,6 +265,7 @@ impl Inbound {
         if let Some(claimed) = sections.user_id() {
             check_user_id(claimed, cx)?;
         }
+        let is_relayed = matches!(self.target, Target::Relay(_));
         let address = match &mut self.target {
             Target::Fixed(address) | Target::Dynamic(address) => &*address,
             Target::Relay(last) => relay(sections, last)?,
@@ -258,10 +275,29 @@ impl Inbound {
         let message = sections.to_message((exchange.as_bytes(), key.as_bytes()), &mut cx.scratch, cx.now);
         let routed = match transfer.transaction {
             None => cx.core.publish(message, receipt)?.is_ok(),
-            Some(id) => Transactions::add_message(id, message, cx)?,
+            Some(id) => post(id, message, (address, is_relayed), cx)?,
         };
         Ok(routed || matches!(address, Address::Topic(_)))
     }
+}
+
+/// Adds a message to a transaction, and returns whether it has a queue to go to. Senders take a commit to mean that
+/// a queue that they named has the message, so the relay makes one as a link would, and otherwise the commit fails.
+#[inline(never)]
+fn post(id: TransactionId, message: Message, (to, is_relayed): (&Address, bool), cx: &mut Context) -> Result<bool> {
+    let Some(queue) = to.queue() else { return Transactions::add_message(id, message, cx) };
+    if is_relayed && cx.core.vhost().queue(queue).is_err() {
+        // Neither an unknown transaction nor a user who may not send makes a queue.
+        cx.transactions.get(id)?;
+        cx.core.room(b"", queue.as_bytes())?;
+        cx.slow_steps += 1;
+        find_or_declare(to, &mut cx.core)?;
+    }
+    let is_routed = Transactions::add_message(id, message, cx)?;
+    if !is_routed {
+        cx.transactions.doom(id, &fault!(ResourceDeleted, "queue '{queue}' was deleted"));
+    }
+    Ok(is_routed)
 }
 
 /// The limit on a body, with room for the other sections.

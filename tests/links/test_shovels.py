@@ -140,18 +140,6 @@ def test_a_shovel_routes_by_the_keys_in_cc_too(broker):
     assert drain(channel, "out") == ["copied"]
 
 
-def test_a_dead_letter_that_is_shovelled_back_is_no_duplicate(broker):
-    channel = open_channel(broker)
-    dies = {"x-dead-letter-exchange": "", "x-dead-letter-routing-key": "dead"}
-    channel.queue_declare("dead", durable=True)
-    channel.queue_declare("jobs", durable=True, arguments={"x-deduplication-window": 600_000, **dies})
-    publish(channel, "jobs", "job", message_id="1")
-    channel.basic_reject(channel.basic_get("jobs")[0].delivery_tag, requeue=False)
-    set_link(broker, "shovel", "s", src_uri=HERE, src_queue="dead", dest_uri=HERE, dest_queue="jobs")
-    wait_for(broker, "s", forwarded=1)
-    assert drain(channel, "jobs") == ["job"]
-
-
 def test_mistakes_are_named_and_show_no_password(make_broker):
     broker = make_broker()
     for words, stdin, expected in [

@@ -111,6 +111,19 @@ def test_with_nowhere_to_dead_letter_nothing_is_dropped_unless_asked(site, chann
     wait_until(lambda: status(site, queue)["given_up"] == 1)
 
 
+@pytest.mark.parametrize("exchange", ["missing", "amq.direct"])
+def test_a_dead_letter_exchange_that_leads_nowhere_drops_nothing(site, channel, queue, hook, exchange):
+    source = amqp.declare(channel, f"{queue}-source", dead_letter_exchange=exchange)
+    hook.answer = lambda _: 503
+    site.ctl("push", "set", queue, source, hook.url, "--attempts", 1, *QUICK)
+    amqp.publish(channel, source, "kept")
+    hook.next(3)
+    assert status(site, queue)["given_up"] == 0
+    channel.exchange_declare(exchange, "direct", durable=True)
+    channel.queue_bind(queue, exchange, source)
+    assert amqp.get(channel, queue).body == b"kept"
+
+
 def test_posts_overlap_and_a_slow_one_is_tried_again(site, channel, queue, hook):
     together = threading.Barrier(3)
     hook.answer = lambda _: (together.wait(20), 200)[1]

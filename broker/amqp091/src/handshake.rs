@@ -36,6 +36,8 @@ pub struct Terms {
     pub hears_cancels: bool,
     pub hears_blocks: bool,
     pub hears_login_failures: bool,
+    /// The client is another Pillarbox's link.
+    pub forwards: bool,
     /// Kombu, under Celery, raises its prefetch while it consumes, and stalls if running consumers do not follow. It
     /// asks for that only of a broker named RabbitMQ 3, so its library's name must stand in for the request.
     pub prefetch_reaches_running_consumers: bool,
@@ -50,6 +52,7 @@ impl Default for Terms {
             hears_cancels: false,
             hears_blocks: false,
             hears_login_failures: false,
+            forwards: false,
             prefetch_reaches_running_consumers: false,
         }
     }
@@ -169,6 +172,7 @@ impl Terms {
         self.hears_cancels = can("consumer_cancel_notify");
         self.hears_blocks = can("connection.blocked");
         self.hears_login_failures = can("authentication_failure_close");
+        self.forwards = can(crate::client::FORWARDS);
         self.prefetch_reaches_running_consumers = client.get("product").and_then(Value::as_str) == Some("py-amqp");
     }
 

@@ -28,11 +28,14 @@ fn hear(bytes: &[u8], piece: usize) -> (Vec<Message>, bool) {
     let (mut client, mut events, mut input) = (Client::new(login, Timestamp::EPOCH), Vec::new(), Vec::new());
     client.request(&Request::Consume { queue: "q".into(), prefetch: 1, arguments: Table::default() });
     client.request(&Request::FindQueue("q".into()));
+    let test = pillarbox_core::testing::TestBroker::new(&pillarbox_amqp091::Amqp091Codec, Default::default());
+    client.publish(&Message::from_parts(Default::default(), Default::default()), &test.broker);
     let survived = bytes.chunks(piece).all(|chunk| {
         input.extend_from_slice(chunk);
         client.receive(&input, &mut events, Timestamp::EPOCH).map(|used| drop(input.drain(..used))).is_ok()
     });
-    let delivered = |event| if let Event::Delivered(_, message) = event { Some(message) } else { None };
+    let delivered =
+        |event| if let Event::Delivered(_, message) | Event::Returned(message) = event { Some(message) } else { None };
     (events.into_iter().filter_map(delivered).collect(), survived)
 }
 

@@ -1,7 +1,8 @@
-//! Where a message would go, for a picture of the routing.
+//! Where a message would go, without sending it.
 
+use crate::queue::Settings;
 use crate::routing::route;
-use crate::{Broker, Error, Message, Name};
+use crate::{Broker, Error, Message, Name, Parts, Session};
 
 impl Broker {
     /// The queues that `message` would reach. Nothing is sent or counted.
@@ -11,5 +12,32 @@ impl Broker {
         let exchange = vhost.exchange(&String::from_utf8_lossy(message.exchange()))?;
         let found = route(self, vhost, exchange, message);
         Ok(found.queues.iter().filter(|queue| !queue.is_hidden()).map(|queue| queue.name().clone()).collect())
+    }
+
+    /// False if rejecting this message of the queue would surely drop it, for want of an exchange or a binding.
+    pub fn can_dead_letter(&self, vhost: &str, queue: &str, message: &Message) -> bool {
+        let topology = self.topology();
+        let may_arrive = || {
+            let vhost = topology.vhost(vhost).ok()?;
+            let queue = vhost.find_queue(queue)?;
+            let target = Settings::resolve(&queue.spec().arguments, vhost.policy_of(queue).as_deref()).dead_letter?;
+            let mut parts = message.parts();
+            if let Some(key) = &target.key {
+                (parts.key, parts.extra_keys) = (key, &[]);
+            }
+            let dead = Message::from_parts(message.envelope(), Parts { body: &[], ..parts });
+            let found = route(self, vhost, vhost.find_exchange(&target.exchange)?, &dead);
+            // A binding may select by the headers that a dead letter gains.
+            Some(!found.queues.is_empty() || !found.by_key_alone)
+        };
+        may_arrive().unwrap_or(false)
+    }
+}
+
+impl Session {
+    /// Whether an exchange keeps `message` for queues that are yet to be bound.
+    pub fn is_kept(&self, message: &Message) -> bool {
+        let exchange = str::from_utf8(message.exchange()).ok().and_then(|name| self.vhost().find_exchange(name));
+        exchange.is_some_and(|exchange| !route(self.broker(), self.vhost(), exchange, message).stops.is_empty())
     }
 }

@@ -29,6 +29,18 @@ fn a_restart_keeps_what_was_confirmed_and_not_acknowledged() {
     assert!(back[0].is_redelivered());
 }
 
+#[test]
+fn a_consumer_is_held_to_the_acknowledgement_timeout() {
+    let broker = Broker::temporary().unwrap();
+    broker.define(json!({"queues": [{"name": "q", "arguments": {"x-consumer-timeout": 100}}]})).wait().unwrap();
+    broker.publish(Message::to_queue("q", "job")).wait().unwrap();
+    let mut slow = broker.consume("q", 1).wait().unwrap();
+    let _held = slow.receive().wait().unwrap();
+    let again = broker.consume("q", 1).wait().unwrap().receive().wait_timeout(Duration::from_secs(20)).unwrap();
+    assert!(again.is_redelivered());
+    assert_eq!(slow.receive().wait().err().map(|error| error.kind()), Some(ErrorKind::TimedOut));
+}
+
 #[tokio::test]
 async fn it_works_inside_the_callers_runtime() {
     let broker = Broker::temporary().unwrap();

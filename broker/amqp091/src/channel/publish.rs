@@ -155,8 +155,17 @@ impl Channel {
 
     #[inline(never)]
     fn publish_or_return(&self, message: Message, receipt: u64, link: &mut Link<'_>) -> Result {
-        if let Err(unroutable) = link.session.publish(message, receipt)? {
-            self.send_return(&unroutable, link);
+        let forwards = link.terms.forwards;
+        let unroutable = if forwards && link.session.broker().view(&message).has_died() {
+            let prepared = link.session.prepare_forwarded(message)?;
+            let unroutable = (!prepared.is_routed()).then(|| prepared.message.clone());
+            link.session.commit(prepared, receipt);
+            unroutable
+        } else {
+            link.session.publish(message, receipt)?.err()
+        };
+        if let Some(message) = unroutable.filter(|message| !(forwards && link.session.is_kept(message))) {
+            self.send_return(&message, link);
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! A delivery whose frames are arriving.
+//! A delivered or returned message whose frames are arriving.
 
 use std::time::Duration;
 
@@ -10,7 +10,8 @@ use crate::properties::{FORMAT, Summary};
 use crate::wire::{Malformed, Reader};
 
 pub(super) struct Incoming {
-    tag: u64,
+    /// A returned message has none.
+    tag: Option<u64>,
     /// The exchange, the key, the properties and the body so far. It grows only as bytes come.
     bytes: Vec<u8>,
     layout: Layout,
@@ -20,8 +21,18 @@ pub(super) struct Incoming {
 
 impl Incoming {
     /// From the fields of `basic.deliver`.
-    pub fn begin(mut fields: Reader<'_>) -> Result<Self, Malformed> {
+    pub fn delivered(mut fields: Reader<'_>) -> Result<Self, Malformed> {
         let (_consumer, tag, _redelivered) = (fields.short()?, fields.u64()?, fields.u8()?);
+        Self::begin(Some(tag), fields)
+    }
+
+    /// From the fields of `basic.return`.
+    pub fn returned(mut fields: Reader<'_>) -> Result<Self, Malformed> {
+        let (_code, _text) = (fields.u16()?, fields.short()?);
+        Self::begin(None, fields)
+    }
+
+    fn begin(tag: Option<u64>, mut fields: Reader<'_>) -> Result<Self, Malformed> {
         let (exchange, key) = (fields.short()?, fields.short()?);
         let bytes = [exchange, key].concat();
         let layout =
@@ -29,7 +40,7 @@ impl Incoming {
         Ok(Self { tag, bytes, layout, whole: None })
     }
 
-    /// Gives the delivery if this frame was its last.
+    /// Gives the message if this frame was its last.
     pub fn add(&mut self, frame: Frame<'_>, max_size: u64, now: Timestamp) -> Result<Option<Event>, Failure> {
         match (frame.kind, self.whole) {
             (frame::HEADER, None) => self.add_header(Reader(frame.payload), max_size)?,
@@ -51,7 +62,11 @@ impl Incoming {
             persistent: summary.persistent,
             dead_lettered: false,
         };
-        Ok(Some(Event::Delivered(self.tag, Message::from_span(envelope, &self.bytes, &self.layout))))
+        let message = Message::from_span(envelope, &self.bytes, &self.layout);
+        Ok(Some(match self.tag {
+            Some(tag) => Event::Delivered(tag, message),
+            None => Event::Returned(message),
+        }))
     }
 
     fn add_header(&mut self, mut fields: Reader<'_>, max_size: u64) -> Result<(), Failure> {

@@ -19,8 +19,10 @@ const CHANNEL: u16 = 1;
 const MIN_FRAME_MAX: usize = 4096;
 const FRAME_MAX: usize = 128 << 10;
 const NOT_FOUND: u16 = 404;
-const CAPABILITIES: [&str; 4] =
-    ["authentication_failure_close", "basic.nack", "connection.blocked", "consumer_cancel_notify"];
+/// The capability by which a link tells a Pillarbox that its messages are forwarded ones.
+pub(crate) const FORWARDS: &str = "pillarbox.forwards";
+const CAPABILITIES: [&str; 5] =
+    ["authentication_failure_close", "basic.nack", "connection.blocked", "consumer_cancel_notify", FORWARDS];
 
 /// It has no `Debug`, since it holds a password.
 #[derive(Clone)]
@@ -40,6 +42,8 @@ pub enum Event {
     /// To the oldest request that has had none.
     Answered(Answer),
     Delivered(u64, Message),
+    /// No queue took it. Its confirm follows.
+    Returned(Message),
     /// Messages are numbered from 1, in the order published.
     Confirmed {
         number: u64,
@@ -155,13 +159,13 @@ impl Client {
         self.awaited.push_back((request.write(&mut self.output), only_asks));
     }
 
-    /// If it is `mandatory` and no queue takes it, the connection fails before the message is confirmed.
-    pub fn publish(&mut self, message: &Message, mandatory: bool, broker: &Broker) {
+    /// It is mandatory, so it comes back if no queue takes it.
+    pub fn publish(&mut self, message: &Message, broker: &Broker) {
         if !std::mem::replace(&mut self.confirming, true) {
             frame::method(&mut self.output, CHANNEL, MethodId::CONFIRM_SELECT, |fields| fields.u8(0));
         }
         frame::method(&mut self.output, CHANNEL, MethodId::BASIC_PUBLISH, |fields| {
-            fields.u16(0).short(message.exchange()).short(message.key()).u8(mandatory.into())
+            fields.u16(0).short(message.exchange()).short(message.key()).u8(1)
         });
         frame::content(&mut self.output, CHANNEL, message, self.frame_max, broker);
     }
@@ -214,13 +218,13 @@ impl Client {
 
     fn on_channel(&mut self, id: MethodId, mut fields: Reader<'_>, events: &mut Vec<Event>) -> Result<(), Failure> {
         match id {
-            MethodId::BASIC_DELIVER if self.consuming => self.incoming = Some(Incoming::begin(fields)?),
+            MethodId::BASIC_DELIVER if self.consuming => self.incoming = Some(Incoming::delivered(fields)?),
             MethodId::BASIC_ACK | MethodId::BASIC_NACK if self.confirming => {
                 let (number, [and_older]) = (fields.u64()?, fields.bits()?);
                 events.push(Event::Confirmed { number, and_older, accepted: id == MethodId::BASIC_ACK });
             }
             MethodId::CHANNEL_OPEN_OK | MethodId::BASIC_QOS_OK | MethodId::CONFIRM_SELECT_OK => {}
-            MethodId::BASIC_RETURN => return Err(Failure("the queue has gone".into())),
+            MethodId::BASIC_RETURN if self.confirming => self.incoming = Some(Incoming::returned(fields)?),
             MethodId::BASIC_CANCEL => return Err(Failure("the server ended the subscription to the queue".into())),
             MethodId::CHANNEL_CLOSE => {
                 let (code, text) = (fields.u16()?, fields.short()?);

@@ -81,6 +81,11 @@ impl<'a> MessageView<'a> {
         Self { message, codecs, scanned: OnceCell::new(), decoded: OnceCell::new(), steps: Steps::default() }
     }
 
+    /// Whether it has been a dead letter, by its own account.
+    pub fn has_died(&self) -> bool {
+        self.header(b"x-death").is_some()
+    }
+
     pub fn message(&self) -> &'a Message {
         self.message
     }

@@ -1,8 +1,9 @@
 //! Consuming inside the process.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use pillarbox_core::{ConsumerOptions, DeliveryTag, Outcome, SubscriptionKey};
+use pillarbox_core::{ConsumerOptions, DeliveryTag, Limits, Outcome, SubscriptionKey, Timestamp};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::watch;
 
@@ -12,7 +13,8 @@ use crate::node::Node;
 
 type Settlement = (DeliveryTag, Outcome);
 
-/// Dropping it gives back the messages that it has not yet handed out.
+/// Dropping it gives back the messages that it has not yet handed out. If one of its messages is not answered within
+/// the queue's acknowledgement timeout, they all go back, and it fails with [`ErrorKind::TimedOut`].
 pub struct Consumer {
     /// The prefetch bounds it.
     deliveries: UnboundedReceiver<Result<Delivery, Error>>,
@@ -60,7 +62,7 @@ impl Consumer {
         };
         let subscription = client.subscribe(queue, options)?;
         tokio::spawn(async move {
-            let mut feed = Feed { node, client, subscription, stopping };
+            let mut feed = Feed { node, client, subscription, due: BTreeMap::new(), stopping };
             if let Err(error) = feed.run(&outbox).await {
                 let _ = outbox.send(Err(error));
             }
@@ -106,6 +108,8 @@ struct Feed {
     node: Arc<Node>,
     client: LocalClient,
     subscription: SubscriptionKey,
+    /// When each unanswered delivery must be settled.
+    due: BTreeMap<DeliveryTag, Timestamp>,
     stopping: watch::Receiver<()>,
 }
 
@@ -114,6 +118,8 @@ impl Feed {
     async fn run(&mut self, outbox: &UnboundedSender<Result<Delivery, Error>>) -> Result<(), Error> {
         let (settlements, mut settled) = unbounded_channel();
         let (mut settlements, mut batch) = (Some(settlements), Vec::new());
+        let mut checks = tokio::time::interval(Limits::ACK_CHECK_INTERVAL);
+        checks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
         loop {
             tokio::select! {
                 biased;
@@ -128,8 +134,10 @@ impl Feed {
                     0 => return Ok(()),
                     _ => self.settle(&mut batch)?,
                 },
+                _ = checks.tick(), if !self.due.is_empty() => self.check_acks()?,
                 event = self.client.next(), if settlements.is_some() => match (event?, settlements.clone()) {
-                    (Event::Message(Received { tag, message, redelivered, .. }), Some(settlements)) => {
+                    (Event::Message(Received { tag, message, redelivered, due }), Some(settlements)) => {
+                        self.due.insert(tag, due);
                         let (message, outcome) = (Message::from_core(&message, &self.node), Outcome::Released);
                         let _ = outbox.send(Ok(Delivery { message, redelivered, tag, outcome, settlements }));
                     }
@@ -139,7 +147,21 @@ impl Feed {
         }
     }
 
+    /// Only those that are overdue count against a delivery limit.
+    fn check_acks(&mut self) -> Result<(), Error> {
+        let now = self.node.clock.now();
+        let overdue = self.due.iter().filter(|(_, due)| **due <= now);
+        let mut overdue = Vec::from_iter(overdue.map(|(tag, _)| (*tag, Outcome::Requeued)));
+        if overdue.is_empty() {
+            return Ok(());
+        }
+        self.client.cancel(self.subscription)?;
+        self.settle(&mut overdue)?;
+        Err(Error::new(ErrorKind::TimedOut, "the acknowledgement of a delivery timed out"))
+    }
+
     fn settle(&mut self, batch: &mut Vec<Settlement>) -> Result<(), Error> {
+        batch.iter().for_each(|(tag, _)| _ = self.due.remove(tag));
         for run in std::mem::take(batch).chunk_by(|a, b| a.1 == b.1) {
             drop(self.client.settle(&Vec::from_iter(run.iter().map(|(tag, _)| *tag)), run[0].1)?);
         }

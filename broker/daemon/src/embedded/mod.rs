@@ -107,7 +107,7 @@ impl Broker {
         self.run(async move {
             let (messages, mut slot) = (messages?, publisher.lock().await);
             let mut client = slot.take().map_or_else(|| open(&node), Ok)?;
-            let sent = client.publish(&messages, None).await?;
+            let sent = client.publish(&messages).await?;
             *slot = Some(client);
             drop(slot);
             for (placed, message) in sent.confirmed().await?.into_iter().zip(&messages) {

@@ -35,11 +35,11 @@ pub struct Outgoing {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reach {
-    /// Whatever its exchange routes it to, which may be nothing.
+    /// Whatever its exchange routes it to. If that is nothing, it comes back.
     Bindings,
     /// The queue that its key names. The link fails if that has gone.
     Queue,
-    /// The same, for a message that may have been in that queue before. This broker never takes it for a duplicate.
+    /// The same, for a message that may have been in that queue before, and is no duplicate. For this broker alone.
     QueueAgain,
     /// Only the queues of federation links. For this broker alone.
     Downstream,

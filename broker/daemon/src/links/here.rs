@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::pin::Pin;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use pillarbox_amqp091::client::{Answer, CONSUMER_TAG, Event, Request};
 use pillarbox_core::{
     ARRIVAL_ARGUMENT, ConsumerOptions, DeleteIf, DeliveryTag, Error, ErrorKind, Message, Outcome, Queue, Selector,
@@ -94,13 +94,16 @@ impl Here {
             Reach::QueueAgain => Some(|_| true),
             Reach::Downstream => Some(|queue| queue.name().starts_with(federation::PREFIX)),
         };
-        let sent = self.client.publish(&messages, only).await?;
+        let sent = self.client.forward(&messages, only).await?;
         self.published += run.len() as u64;
         self.unsynced.push_back(Box::pin(async move {
-            let placed = sent.confirmed().await?;
-            ensure!(!reach.is_one_queue() || placed.iter().all(|own| own.queues > 0), "the queue has gone");
-            let confirm = |(accepted, number)| Event::Confirmed { number, and_older: false, accepted };
-            Ok(placed.iter().map(|own| own.refused == 0).zip(first..).map(confirm).collect())
+            let mut events = Vec::with_capacity(messages.len());
+            for ((placed, message), number) in sent.confirmed().await?.into_iter().zip(messages).zip(first..) {
+                events.extend(placed.is_none().then_some(Event::Returned(message)));
+                let accepted = placed.is_none_or(|placed| placed.refused == 0);
+                events.push(Event::Confirmed { number, and_older: false, accepted });
+            }
+            Ok(events)
         }));
         Ok(())
     }

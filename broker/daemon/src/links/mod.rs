@@ -12,6 +12,7 @@ mod remote;
 mod settings;
 mod shovel;
 mod tap;
+mod unrouted;
 mod uri;
 
 use pillarbox_control::api::{FEDERATION_UPSTREAM, FEDERATION_UPSTREAM_SET, SHOVEL};

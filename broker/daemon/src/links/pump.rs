@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use pillarbox_amqp091::client::Event;
 use pillarbox_control::api::LinkState;
 use pillarbox_core::{DeliveryTag, Message, Unacked};
@@ -11,6 +11,7 @@ use tokio::time::{Instant, sleep_until};
 
 use super::end::{Command, End, Outgoing};
 use super::registry::Link;
+use super::unrouted::{self, Returns, Unrouted};
 
 /// No more is taken from the source while this much waits for a confirm, whatever the prefetch.
 const MAX_UNCONFIRMED_BYTES: u64 = 8 << 20;
@@ -25,6 +26,14 @@ pub enum Verdict {
     Leave,
 }
 
+/// What becomes of a message that no queue at the destination takes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unroutable {
+    Keep,
+    /// It counts as skipped.
+    Drop,
+}
+
 pub struct Pump<'a> {
     pub source: End,
     destination: End,
@@ -37,6 +46,9 @@ pub struct Pump<'a> {
     refused: BTreeMap<u64, Outgoing>,
     retry: Retry,
     blocked: Option<String>,
+    unroutable: Unroutable,
+    returns: Returns,
+    unrouted: Unrouted,
 }
 
 /// After a refusal one message is tried, later and later. Each success doubles the number.
@@ -47,7 +59,7 @@ struct Retry {
 }
 
 impl<'a> Pump<'a> {
-    pub fn new(link: &'a Link, source: End, destination: End) -> Self {
+    pub fn new(link: &'a Link, source: End, destination: End, unroutable: Unroutable) -> Self {
         let retry = Retry { at: Instant::now(), pause: FIRST_PAUSE, count: 1 };
         let (unconfirmed, to_acknowledge, refused) = Default::default();
         Self {
@@ -60,17 +72,22 @@ impl<'a> Pump<'a> {
             refused,
             retry,
             blocked: None,
+            unroutable,
+            returns: Returns::default(),
+            unrouted: Unrouted::new(),
         }
     }
 
     /// Whether all that it has taken has been confirmed.
     pub fn is_idle(&self) -> bool {
-        self.unconfirmed.is_empty() && self.refused.is_empty()
+        self.unconfirmed.is_empty() && self.refused.is_empty() && self.unrouted.waiting() == 0
     }
 
     /// Deals with one batch from either end. Call [`Self::acknowledge`] after it. It may be cancelled.
     pub async fn step(&mut self, judge: impl FnMut(Message) -> Verdict) -> Result<()> {
-        let has_room = self.refused.is_empty() && self.unconfirmed_bytes < MAX_UNCONFIRMED_BYTES;
+        let has_room =
+            self.refused.is_empty() && self.unconfirmed_bytes + self.unrouted.bytes() < MAX_UNCONFIRMED_BYTES;
+        let reroute_at = self.unrouted.retry_at();
         let may_retry = !self.refused.is_empty() && self.unconfirmed.is_empty();
         tokio::select! {
             events = self.source.events(has_room) => self.take(events?, judge),
@@ -80,13 +97,18 @@ impl<'a> Pump<'a> {
                 self.retry.count = self.retry.count.saturating_mul(2);
                 self.send(again);
             }
+            () = async { sleep_until(reroute_at.unwrap_or_else(Instant::now)).await }, if reroute_at.is_some() => {
+                let again = self.unrouted.retry();
+                self.send(again);
+            }
         }
-        self.link.status().unconfirmed = (self.unconfirmed.len() + self.refused.len()) as u64;
+        self.link.status().unconfirmed = (self.unconfirmed.len() + self.refused.len() + self.unrouted.waiting()) as u64;
         Ok(())
     }
 
     pub fn acknowledge(&mut self) {
-        if !self.to_acknowledge.is_empty() {
+        // Should a return match nothing, one of these may be the message that came back.
+        if !self.to_acknowledge.is_empty() && self.returns.is_empty() {
             self.source.requests.send(Command::Acknowledge(std::mem::take(&mut self.to_acknowledge)));
         }
     }
@@ -114,7 +136,7 @@ impl<'a> Pump<'a> {
     }
 
     fn hear(&mut self, events: Vec<Event>) -> Result<()> {
-        let (mut count, mut bytes, mut was_refused) = (0, 0, false);
+        let (mut count, mut bytes, mut dropped, mut was_refused, mut has_lost_queue) = (0, 0, 0, false, false);
         let was_held_up = self.blocked.is_some() || self.link.status().state == LinkState::Blocked;
         for event in events {
             let (number, and_older, accepted) = match event {
@@ -123,10 +145,24 @@ impl<'a> Pump<'a> {
                     self.blocked = why;
                     continue;
                 }
+                Event::Returned(message) => {
+                    ensure!(self.returns.len() < self.unconfirmed.len(), "the destination returned more than it got");
+                    self.returns.add(message);
+                    continue;
+                }
                 _ => continue,
             };
             let mut settle = |_, (tag, outgoing): (u64, Outgoing)| {
                 self.unconfirmed_bytes -= outgoing.message.footprint();
+                if self.returns.take(&outgoing.message, &self.link.node.broker) {
+                    has_lost_queue |= outgoing.reach.is_one_queue();
+                    if self.unroutable == Unroutable::Keep {
+                        return self.unrouted.hold(tag, outgoing);
+                    }
+                    dropped += 1;
+                    return self.to_acknowledge.push(tag);
+                }
+                self.unrouted.release(tag);
                 if accepted {
                     (count, bytes) = (count + 1, bytes + outgoing.message.size());
                     self.to_acknowledge.push(tag);
@@ -145,7 +181,16 @@ impl<'a> Pump<'a> {
             };
             known.context("the destination confirmed a message that it was not sent")?;
         }
+        ensure!(!has_lost_queue, "the queue has gone");
+        if let Some(unmatched) = self.returns.first().filter(|_| self.unconfirmed.is_empty()) {
+            // The destination has changed it.
+            if self.unroutable == Unroutable::Keep {
+                bail!(unrouted::describe(unmatched));
+            }
+            self.returns = Returns::default();
+        }
         let mut status = self.link.status();
+        status.skipped += dropped;
         (status.forwarded, status.forwarded_bytes) = (status.forwarded + count, status.forwarded_bytes + bytes);
         drop(status);
         self.follow_pressure(count > 0, was_refused, was_held_up);
@@ -162,7 +207,7 @@ impl<'a> Pump<'a> {
             Some(why) => Some(format!("the destination holds up producers: {why}")),
             // A queue that is only kept full by a slow reader is not worth a line in the log.
             None if was_refused && pause > LONGEST_PAUSE / 4 => Some("a queue at the destination is full".into()),
-            None => None,
+            None => self.unrouted.first().map(unrouted::describe),
         };
         if problem.is_some() {
             self.link.set_state(LinkState::Blocked, problem);

@@ -130,7 +130,7 @@ impl Connection {
             Command::Request(request, _) => self.client.request(&request),
             Command::Acknowledge(tags) => tags.into_iter().for_each(|tag| self.client.acknowledge(tag)),
             Command::Publish(batch) => batch.iter().for_each(|outgoing| {
-                self.client.publish(&outgoing.message, outgoing.reach.is_one_queue(), &self.node.broker);
+                self.client.publish(&outgoing.message, &self.node.broker);
             }),
         }
     }

@@ -6,6 +6,7 @@ use pillarbox_control::config::nearest;
 use pillarbox_core::{Name, Properties, Table, Value};
 use serde_json::{Map, Value as Json};
 
+use super::pump::Unroutable;
 use super::uri::Uri;
 
 pub const MAX_HOPS: u64 = 16;
@@ -22,6 +23,7 @@ pub struct Shovel {
     pub consumer_arguments: Table,
     pub prefetch: u16,
     pub delete_after: DeleteAfter,
+    pub unroutable: Unroutable,
     pub adds_forward_headers: bool,
     pub adds_timestamp: bool,
     /// Properties to overwrite.
@@ -75,6 +77,12 @@ impl Shovel {
                 DeleteAfter::Count(count.as_u64().ok_or("'src-delete-after' must be never, queue-length or a number")?)
             }
         };
+        // A shovel from an exchange is one more subscriber, and what nobody wants from it is nobody's loss.
+        let unroutable = match fields.choice("dest-unroutable", &["keep", "drop"])? {
+            Some("drop") => Unroutable::Drop,
+            None if fields.name("src-queue")?.is_none() => Unroutable::Drop,
+            _ => Unroutable::Keep,
+        };
         let shovel = Self {
             source_uris: fields.uris("src-uri")?,
             source: fields.place([
@@ -95,6 +103,7 @@ impl Shovel {
             consumer_arguments: fields.table(&["src-consumer-args"])?,
             prefetch: fields.prefetch(&["src-prefetch-count", "prefetch-count"])?,
             delete_after,
+            unroutable,
             adds_forward_headers: fields.flag(&["dest-add-forward-headers", "add-forward-headers"])?,
             adds_timestamp: fields.flag(&["dest-add-timestamp-header"])?,
             properties: fields.table(&["dest-publish-properties", "publish-properties"])?,

@@ -11,7 +11,7 @@ use super::end::{End, Outgoing, Reach, Requests, copied_keys, site};
 use super::pump::{Pump, Verdict};
 use super::registry::Link;
 use super::settings::{DeleteAfter, Place, Shovel};
-use super::tap::{self, CleanUp, Tap};
+use super::tap::{self, CleanUp, Filter, Tap};
 use super::uri::Uri;
 use crate::workers::Job;
 
@@ -56,7 +56,7 @@ pub async fn run(job: Job) -> Result<()> {
 async fn attempt(link: &Link, shovel: &Shovel, queue: &Name) -> Result<()> {
     // The source comes first, so that messages collect there while the destination is away.
     let source = End::open(link, &shovel.source_uris, |status| &mut status.source).await?;
-    let ready = prepare_source(&source.requests, &shovel.source, queue).await?;
+    let (ready, tap) = prepare_source(&source.requests, &shovel.source, queue).await?;
     let destination = End::open(link, &shovel.destination_uris, |status| &mut status.destination).await?;
     if let Some(name) = &shovel.destination.queue {
         destination.requests.ensure_queue(durable(name, &shovel.destination), !shovel.destination.predeclared).await?;
@@ -71,33 +71,52 @@ async fn attempt(link: &Link, shovel: &Shovel, queue: &Name) -> Result<()> {
     let (prefetch, arguments) = (left.clamp(1, shovel.prefetch.into()) as u16, shovel.consumer_arguments.clone());
     source.requests.ask(Request::Consume { queue: queue.clone(), prefetch, arguments }).await?;
     link.set_state(LinkState::Running, None);
-    let (mut pump, route) = (Pump::new(link, source, destination), route_header(&link.status()));
-    while left > 0 || !pump.is_idle() {
-        pump.step(|message| match left.checked_sub(1) {
-            Some(fewer) => {
-                left = fewer;
-                Verdict::Forward(readdress(link, shovel, &route, &message))
-            }
-            None => Verdict::Leave,
-        })
-        .await?;
-        pump.acknowledge();
+    let (mut pump, route) = (Pump::new(link, source, destination, shovel.unroutable), route_header(&link.status()));
+    let pumping = async {
+        while left > 0 || !pump.is_idle() {
+            pump.step(|message| match left.checked_sub(1) {
+                Some(fewer) => {
+                    left = fewer;
+                    Verdict::Forward(readdress(link, shovel, &route, &message))
+                }
+                None => Verdict::Leave,
+            })
+            .await?;
+            pump.acknowledge();
+        }
+        anyhow::Ok(())
+    };
+    tokio::select! {
+        done = pumping => done?,
+        failure = keep_bound(tap, filter(&shovel.source)) => failure?,
     }
     // A quorum queue of RabbitMQ gathers acknowledgements, and a close without a cancel loses the last ones.
     pump.source.requests.tell(Request::Cancel);
     pump.source.close().await
 }
 
-/// Returns how many messages are waiting.
-async fn prepare_source(requests: &Requests, place: &Place, queue: &Name) -> Result<u64> {
+/// Ends only with an error.
+async fn keep_bound(tap: Option<Tap>, filter: Filter) -> Result<()> {
+    let Some(tap) = tap else { return std::future::pending().await };
+    loop {
+        tokio::time::sleep(tap::renewal_period(1)).await;
+        tap.change(vec![&filter], Vec::new()).await?;
+    }
+}
+
+fn filter(place: &Place) -> Filter {
+    (place.key.as_deref().unwrap_or_default().into(), Table::default())
+}
+
+/// Returns how many messages are waiting, and the tap if the source is an exchange.
+async fn prepare_source(requests: &Requests, place: &Place, queue: &Name) -> Result<(u64, Option<Tap>)> {
     let Some(exchange) = &place.exchange else {
-        return requests.ensure_queue(durable(queue, place), !place.predeclared).await;
+        return Ok((requests.ensure_queue(durable(queue, place), !place.predeclared).await?, None));
     };
     require_exchange(requests, place).await?;
     let tap = Tap::open(requests, exchange, durable(queue, place), Table::default()).await?;
-    let filter = (place.key.as_deref().unwrap_or_default().into(), Table::default());
-    tap.start_with([filter].iter()).await?;
-    Ok(tap.ready)
+    tap.start_with([filter(place)].iter()).await?;
+    Ok((tap.ready, Some(tap)))
 }
 
 async fn require_exchange(requests: &Requests, place: &Place) -> Result<()> {
@@ -116,7 +135,6 @@ fn readdress(link: &Link, shovel: &Shovel, route: &Table, message: &Message) -> 
     let copied = (queue.is_none() && key.is_none()).then(|| node.broker.properties(message).headers).flatten();
     let extra_keys = &copied.as_ref().map(copied_keys).unwrap_or_default();
     let (exchange, key, reach) = match queue {
-        Some(queue) if message.envelope().dead_lettered => (&b""[..], queue.as_bytes(), Reach::QueueAgain),
         Some(queue) => (&b""[..], queue.as_bytes(), Reach::Queue),
         None => (
             exchange.as_deref().map_or(message.exchange(), str::as_bytes),

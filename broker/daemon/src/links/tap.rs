@@ -4,6 +4,7 @@
 //! exchange in front of the queue, and deleting that removes them all. A spare one covers the gap.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use pillarbox_amqp091::client::Request;
@@ -13,6 +14,10 @@ use sha2::{Digest, Sha256};
 use super::end::{End, Requests};
 use super::uri::Uri;
 use crate::node::Node;
+
+/// How long the source of a removed link may be out of reach, and how far apart the attempts to reach it may be.
+const CLEAN_UP_TIME: Duration = Duration::from_secs(7 * 86_400);
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
 /// A binding's key and arguments.
 pub type Filter = (Text, Table);
@@ -79,6 +84,11 @@ impl Tap {
     }
 }
 
+/// How often to make a tap's bindings again. They go with their exchange, and AMQP tells nobody when that is deleted.
+pub fn renewal_period(bindings: usize) -> Duration {
+    Duration::from_secs(2) + Duration::from_millis(10).saturating_mul(bindings.try_into().unwrap_or(u32::MAX))
+}
+
 /// A name for a tap: `what` is for people, and `owner` tells it from every other link's.
 pub fn name(prefix: &str, what: &str, owner: &[&str]) -> Name {
     format!("{prefix}{} -> {}", &what[..what.floor_char_boundary(200)], fingerprint(owner)).into()
@@ -90,7 +100,7 @@ pub fn fingerprint(names: &[&str]) -> String {
     names.iter().fold(Sha256::new(), add).finalize()[..6].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// When it is dropped, it deletes the tap of a link that has been removed. It tries once.
+/// When it is dropped, it deletes the tap of a link that has been removed. Left there, that would collect for ever.
 pub struct CleanUp {
     pub node: Arc<Node>,
     pub uris: Vec<Uri>,
@@ -106,16 +116,23 @@ impl Drop for CleanUp {
         }
         let (uris, queue) = (std::mem::take(&mut self.uris), self.queue.clone());
         tokio::spawn(async move {
-            for uri in &uris {
-                let Ok(end) = End::open_one(&node, uri, "removing a link").await else { continue };
-                if is_wanted(&node.broker.topology())
-                    || end.requests.ask(Request::DeleteQueue(queue.clone())).await.is_ok()
-                {
-                    return;
+            let (began, mut pause) = (Instant::now(), None);
+            while began.elapsed() < CLEAN_UP_TIME && !is_wanted(&node.broker.topology()) {
+                for uri in &uris {
+                    let Ok(end) = End::open_one(&node, uri, "removing a link").await else { continue };
+                    if is_wanted(&node.broker.topology())
+                        || end.requests.ask(Request::DeleteQueue(queue.clone())).await.is_ok()
+                    {
+                        return;
+                    }
                 }
+                if pause.is_none() {
+                    let queue = pillarbox_control::Escaped(&queue);
+                    tracing::warn!("a removed link has left the queue '{queue}' at its source, and will try again");
+                }
+                let next = pause.map_or(Duration::from_secs(1), |last: Duration| (last * 2).min(LONGEST_PAUSE));
+                tokio::time::sleep(*pause.insert(next)).await;
             }
-            let queue = pillarbox_control::Escaped(&queue);
-            tracing::warn!("a removed link has left the queue '{queue}' at its source: delete it there");
         });
     }
 }

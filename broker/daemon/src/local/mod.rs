@@ -43,6 +43,8 @@ pub struct Received {
     pub tag: DeliveryTag,
     pub message: Message,
     pub redelivered: bool,
+    /// When its queue wants it settled. It is for the caller to keep to that.
+    pub due: Timestamp,
 }
 
 /// A result that holds once the disk has it. It does not borrow the client, so more can be done meanwhile.
@@ -89,12 +91,41 @@ impl LocalClient {
     }
 
     /// Waits while producers are blocked. An error means that none of the messages was published.
-    /// With `only`, they go to no other queues than those that it picks, and none is taken for a duplicate.
-    pub async fn publish(
+    pub async fn publish(&mut self, messages: &[Message]) -> Result<Unconfirmed<Vec<Placed>>, Error> {
+        self.commit_when_allowed(|session| {
+            let prepared = messages.iter().map(|own| session.prepare(own.clone())).collect::<Result<_, _>>()?;
+            Ok(session.commit_all(prepared))
+        })
+        .await
+    }
+
+    /// The same for a link, which gets `None` for each message that it must take back as nothing took it. With
+    /// `only`, they go to no other queues than those that it picks, and none is taken for a duplicate.
+    pub async fn forward(
         &mut self,
         messages: &[Message],
         only: Option<fn(&Queue) -> bool>,
-    ) -> Result<Unconfirmed<Vec<Placed>>, Error> {
+    ) -> Result<Unconfirmed<Vec<Option<Placed>>>, Error> {
+        self.commit_when_allowed(|session| {
+            let mut prepared: Vec<_> =
+                messages.iter().map(|own| session.prepare_forwarded(own.clone())).collect::<Result<_, _>>()?;
+            if let Some(wanted) = only {
+                prepared.iter_mut().for_each(|message| message.keep_to(wanted));
+            }
+            let (placed, ticket) = session.commit_all(prepared);
+            let taken =
+                |(placed, message): (Placed, _)| (placed.queues > 0 || session.is_kept(message)).then_some(placed);
+            let taken = Vec::from_iter(placed.into_iter().zip(messages).map(taken));
+            session.counters().returned += taken.iter().filter(|placed| placed.is_none()).count() as u64;
+            Ok((taken, ticket))
+        })
+        .await
+    }
+
+    async fn commit_when_allowed<T>(
+        &mut self,
+        commit: impl FnOnce(&mut Session) -> Result<(T, Ticket), Error>,
+    ) -> Result<Unconfirmed<T>, Error> {
         while let Some(why) =
             self.with_session(|session| Ok(session.broker().blocked().or(session.throttled())))?.result
         {
@@ -103,15 +134,7 @@ impl LocalClient {
             }
             tokio::time::sleep_until(self.clock.instant(why.retry_at(self.clock.now()))).await;
         }
-        let published = self.with_session(|session| {
-            let mut prepared: Vec<_> =
-                messages.iter().map(|own| session.prepare(own.clone())).collect::<Result<_, _>>()?;
-            if let Some(wanted) = only {
-                prepared.iter_mut().for_each(|message| message.keep_to(wanted));
-            }
-            Ok(session.commit_all(prepared))
-        })?;
-        let Unconfirmed { result: (result, ticket), storage, .. } = published;
+        let Unconfirmed { result: (result, ticket), storage, .. } = self.with_session(commit)?;
         Ok(Unconfirmed { result, ticket, storage })
     }
 
@@ -197,13 +220,13 @@ fn collect(session: &mut Session, unacked: &mut Unacked<Delivery>) -> Result<(Ve
     let (mut events, mut batch) = (VecDeque::new(), Deliveries::default());
     session.check_mailbox();
     while events.is_empty() && session.collect(&mut batch) {
-        let key = batch.subscription;
+        let (key, due) = (batch.subscription, batch.ack_deadline);
         let acknowledges = session.subscription(key).0.acknowledges;
         for delivery in batch.drain() {
             let message = session.annotated(&delivery).unwrap_or_else(|| delivery.message().clone());
             let (tag, redelivered) = (unacked.next_tag(), delivery.redelivered());
             unacked.push(acknowledges.then_some(delivery));
-            events.push_back(Event::Message(Received { tag, message, redelivered }));
+            events.push_back(Event::Message(Received { tag, message, redelivered, due }));
         }
         if batch.ending.take().is_some() {
             session.cancel(key);

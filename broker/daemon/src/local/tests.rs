@@ -52,9 +52,9 @@ fn what_a_dropped_client_held_goes_back() {
         let mut producer = producer(node, Table::default()).await;
         let mut first_consumer = consumer(node);
 
-        let refused = producer.publish(&[message("", "never"), message("missing", "")], None).await;
+        let refused = producer.publish(&[message("", "never"), message("missing", "")]).await;
         assert_eq!(refused.err().map(|error| error.kind), Some(ErrorKind::NotFound));
-        let publish = async { producer.publish(&[message("", "a"), message("", "b")], None).await?.confirmed().await };
+        let publish = async { producer.publish(&[message("", "a"), message("", "b")]).await?.confirmed().await };
         let (first, placed) = tokio::join!(receive(&mut first_consumer), publish);
         assert_eq!(placed, Ok(vec![Placed { queues: 1, refused: 0 }; 2]));
         assert_eq!(first.message.body(), b"a");
@@ -71,7 +71,7 @@ fn what_a_dropped_client_held_goes_back() {
 fn a_dropped_client_uses_up_no_delivery_limit() {
     with_node(async |node| {
         let mut producer = producer(node, Table::from_iter([("x-delivery-limit", Value::I32(0))])).await;
-        producer.publish(&[message("", "a")], None).await.unwrap().confirmed().await.unwrap();
+        producer.publish(&[message("", "a")]).await.unwrap().confirmed().await.unwrap();
         for _ in 0..3 {
             assert_eq!(receive(&mut consumer(node)).await.message.body(), b"a");
             assert_eq!(ready(node), 1);

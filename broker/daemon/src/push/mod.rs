@@ -110,7 +110,7 @@ impl Pusher {
             };
             self.job.status().failures += 1;
             self.job.report(format!("{}: {problem}", self.target.url));
-            if attempt >= self.settings.attempts && (self.settings.discard || self.can_dead_letter()) {
+            if attempt >= self.settings.attempts && (self.settings.discard || self.can_dead_letter(&received)) {
                 self.job.status().given_up += 1;
                 return (received.tag, Outcome::Rejected);
             }
@@ -142,10 +142,8 @@ impl Pusher {
         }
     }
 
-    fn can_dead_letter(&self) -> bool {
-        let topology = self.job.node.broker.topology();
-        let queue = topology.vhost(&self.job.key.vhost).and_then(|vhost| vhost.queue(&self.settings.queue));
-        queue.is_ok_and(|queue| queue.has_dead_letter_exchange())
+    fn can_dead_letter(&self, received: &Received) -> bool {
+        self.job.node.broker.can_dead_letter(&self.job.key.vhost, &self.settings.queue, &received.message)
     }
 }
 

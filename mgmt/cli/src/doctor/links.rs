@@ -14,9 +14,10 @@ pub fn examine(link: &LinkStatus) -> Option<Finding> {
             "Messages wait at its source, and it keeps trying. Check the other broker and the way to it, and the URI \
             in `pillarctl link settings`.",
         ),
-        LinkState::Blocked => {
-            ("link_blocked", "Messages wait at its source. Consume the destination's backlog, or give it more room.")
-        }
+        LinkState::Blocked => (
+            "link_blocked",
+            "Messages wait at its source. Consume the destination's backlog, give it more room, or bind a queue there.",
+        ),
     };
     let (title, vhost, state) = (link.title(), &link.vhost, link.state.name());
     let (time, cause) = (span(now().saturating_sub(link.since)), link.problem.as_deref().unwrap_or_default());

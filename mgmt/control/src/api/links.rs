@@ -42,7 +42,7 @@ pub struct LinkStatus {
     pub forwarded: u64,
     /// The bodies of those.
     pub forwarded_bytes: u64,
-    /// Not passed on, since they had been here before or had made too many hops.
+    /// Not passed on, since they had been here before, had made too many hops, or were dropped as unroutable.
     pub skipped: u64,
     /// Waiting for the destination's confirm.
     pub unconfirmed: u64,

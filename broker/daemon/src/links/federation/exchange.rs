@@ -18,7 +18,7 @@ use super::demand::demand;
 use super::trail::Trail;
 use super::{Changes, PREFIX, Plan, here, wanted};
 use crate::links::end::{End, Outgoing, Reach, copied_keys, site};
-use crate::links::pump::{Pump, Verdict};
+use crate::links::pump::{Pump, Unroutable, Verdict};
 use crate::links::tap::{self, CleanUp, Filter, Tap, fingerprint};
 
 /// One connection of a link.
@@ -85,7 +85,8 @@ async fn attempt(plan: &Plan, queue: &QueueSpec, copies: &Mutex<Copies>) -> Resu
     let arguments = Table::from_iter([(ARRIVAL_ARGUMENT, Value::Bool(true))]);
     requests.ask(Request::Consume { queue: queue.name.clone(), prefetch: upstream.prefetch, arguments }).await?;
 
-    let mut pump = Pump::new(link, source, destination);
+    // What no binding here matches was not asked for, or is no longer wanted.
+    let mut pump = Pump::new(link, source, destination, Unroutable::Drop);
     let pumping = async {
         loop {
             pump.step(|message| crossing.judge(&message)).await?;
@@ -110,9 +111,14 @@ impl Crossing<'_> {
         tap.start_with(bound.iter()).await?;
         link.status().bindings = bound.len() as u64;
         link.set_state(LinkState::Running, None);
-        let mut last_look = Default::default();
+        let (mut last_look, mut renewed) = (Default::default(), tokio::time::Instant::now());
         loop {
-            changes.next(std::mem::take(&mut last_look)).await;
+            let renewal = renewed + tap::renewal_period(bound.len());
+            let _ = tokio::time::timeout_at(renewal, changes.next(std::mem::take(&mut last_look))).await;
+            if tokio::time::Instant::now() >= renewal {
+                tap.change(bound.iter().collect(), Vec::new()).await?;
+                renewed = tokio::time::Instant::now();
+            }
             let (began, newer) = (Instant::now(), current(self.plan)?);
             if !Arc::ptr_eq(&newer, &exchange) {
                 let wanted = self.demand(&newer);

@@ -9,7 +9,7 @@ use pillarbox_core::{Envelope, Message, Parts, Queue, QueueSpec, Table, Timestam
 
 use super::{Plan, here};
 use crate::links::end::{End, Outgoing, Reach};
-use crate::links::pump::{Pump, Verdict};
+use crate::links::pump::{Pump, Unroutable, Verdict};
 
 // The link looks at the queue from outside, so that consumers pay nothing for it: often after a message, then less so.
 const FIRST_LOOK: Duration = Duration::from_millis(1);
@@ -28,7 +28,7 @@ async fn attempt(plan: &Plan) -> Result<()> {
     source.requests.ensure_queue(spec, true).await?;
     link.set_state(LinkState::Running, None);
 
-    let (mut pump, mut window, mut look) = (Pump::new(link, source, destination), 0, FIRST_LOOK);
+    let (mut pump, mut window, mut look) = (Pump::new(link, source, destination, Unroutable::Keep), 0, FIRST_LOOK);
     loop {
         let room = room(&queue, link.node.clock.now()).min(upstream.prefetch.into());
         // The window follows only large changes, since each costs the upstream two requests.

@@ -11,7 +11,7 @@ const LINK: &[Metric<LinkStatus>] = &[
     ("pillarbox_link_blocked", "Whether the destination takes nothing for now.", |l| (l.state == LinkState::Blocked).into()),
     ("pillarbox_link_messages_forwarded_total", "Messages that the destination has confirmed.", |l| l.forwarded),
     ("pillarbox_link_forwarded_bytes_total", "Size of those messages.", |l| l.forwarded_bytes),
-    ("pillarbox_link_messages_skipped_total", "Messages that had been here before, or had made too many hops.", |l| l.skipped),
+    ("pillarbox_link_messages_skipped_total", "Messages that had been here before, had made too many hops, or were dropped as unroutable.", |l| l.skipped),
     ("pillarbox_link_messages_unconfirmed", "Messages that wait for the destination's confirm.", |l| l.unconfirmed),
     ("pillarbox_link_bindings", "Bindings made upstream.", |l| l.bindings),
     ("pillarbox_link_failures_total", "Lost connections and failed attempts.", |l| l.failures),

@@ -86,6 +86,15 @@ impl Ledger {
         out
     }
 
+    /// About the length of [`Self::encode`], and rather more than less.
+    pub fn estimate_size(&self, catalog: &[Arc<Segment>]) -> u64 {
+        let State { definitions, queues, lanes, .. } = &self.state;
+        let definitions = definitions.iter().map(|(key, value)| key.len() + value.len() + 8);
+        let lanes = lanes.values().map(|lane| lane.ids.serialized_size() + 12 * lane.delivery_counts.len() + 32);
+        let segments = catalog.iter().map(|segment| 6 * segment.extent.read().index.len() + 2 * HEADER_LEN);
+        (definitions.chain(lanes).chain(segments).sum::<usize>() + 8 * queues.len() + 2 * HEADER_LEN) as u64
+    }
+
     /// Parses a checkpoint file into the ledger and the segments that it covers.
     pub fn decode(bytes: &[u8]) -> Result<(Self, Vec<Segment>), BadHeader> {
         if FileHeader::decode(bytes)?.name.kind != FileKind::Checkpoint {

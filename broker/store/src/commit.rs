@@ -200,12 +200,17 @@ impl Committer {
         let len = len as u64;
         (self.len, self.next_id, self.unmarked_since) = (self.len + len, batch.next_id, None);
         self.shared.publish_written(batch.next_id);
+        let may_be_low = self.shared.space.count_written(len);
         self.shared.unwritten_bytes.fetch_sub(len, Relaxed);
         self.shared.stats.lock().bytes_written += len;
         self.bytes_since_space_check += len;
-        if self.bytes_since_space_check >= SPACE_CHECK_BYTES {
+        if may_be_low || self.bytes_since_space_check >= SPACE_CHECK_BYTES {
             self.bytes_since_space_check = 0;
             self.shared.check_free_space()?;
+            // Only the keeper knows how much the next checkpoint has grown.
+            if self.shared.space.is_tight_for(0) {
+                self.shared.wake_keeper.notify_one();
+            }
         }
         Ok(())
     }

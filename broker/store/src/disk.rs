@@ -1,11 +1,16 @@
 //! The few file operations that the store uses, behind traits so that tests can cut the power.
 
+mod reserve;
+mod space;
+
 use std::fs::{self, DirBuilder, OpenOptions, TryLockError};
 use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
+pub(crate) use self::reserve::Reserve;
+pub(crate) use self::space::Space;
 use crate::error::{Damage, Error};
 
 /// One flat directory, held by this process alone.
@@ -52,6 +57,8 @@ pub(crate) trait File: Send {
     /// Fills all of `buffer`.
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> Result<(), Error>;
     fn write_at(&self, bytes: &[u8], offset: u64) -> Result<(), Error>;
+    /// Grows the file to `size`, and takes the room for that from the disk.
+    fn allocate(&self, size: u64) -> Result<(), Error>;
     fn truncate(&self, size: u64) -> Result<(), Error>;
     /// Makes contents and size durable. After a failure, unsynced writes may be readable and yet never reach the disk.
     fn sync(&self) -> Result<(), Error>;
@@ -160,6 +167,11 @@ impl File for RealFile {
 
     fn write_at(&self, bytes: &[u8], offset: u64) -> Result<(), Error> {
         self.handle.write_all_at(bytes, offset).map_err(failed("write", &self.path))
+    }
+
+    fn allocate(&self, size: u64) -> Result<(), Error> {
+        let allocated = nix::fcntl::posix_fallocate(&self.handle, 0, size as i64).map_err(io::Error::from);
+        allocated.map_err(failed("allocate", &self.path))
     }
 
     fn truncate(&self, size: u64) -> Result<(), Error> {

@@ -33,8 +33,9 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn is_io(&self, kind: io::ErrorKind) -> bool {
-        matches!(self, Self::Io { cause, .. } if cause.kind() == kind)
+    pub(crate) fn is_disk_full(&self) -> bool {
+        use io::ErrorKind::{QuotaExceeded, StorageFull};
+        matches!(self, Self::Io { cause, .. } if matches!(cause.kind(), StorageFull | QuotaExceeded))
     }
 }
 

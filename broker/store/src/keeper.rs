@@ -3,7 +3,6 @@
 //! It owns the state machine and reads the journal back from the page cache, so the commit thread never waits for it.
 
 use std::collections::BTreeSet;
-use std::io::ErrorKind;
 use std::mem;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -37,6 +36,8 @@ pub(crate) struct Keeper {
     /// Journal bytes applied since the last checkpoint, and the size of that checkpoint.
     replay_bytes: u64,
     checkpoint_size: u64,
+    /// About how large one would be now.
+    next_checkpoint_size: u64,
     /// Out of the catalog, but perhaps still being read.
     retired: Vec<Arc<Segment>>,
     /// The last survey found nothing to do, and nothing has happened since.
@@ -64,6 +65,7 @@ impl Keeper {
             keep,
             replay_bytes,
             checkpoint_size,
+            next_checkpoint_size: checkpoint_size,
             retired: Vec::new(),
             settled: false,
             was_low: false,
@@ -72,6 +74,7 @@ impl Keeper {
             last_write: None,
         };
         keeper.survey();
+        keeper.foresee_checkpoint();
         keeper.report_size();
         keeper
     }
@@ -96,18 +99,22 @@ impl Keeper {
 
     /// Takes one turn. Returns whether there may be more to do at once.
     pub fn step(&mut self, now: Instant) -> Result<bool, Error> {
-        self.shared.check_free_space()?;
         if self.follow()? > 0 {
             (self.settled, self.last_write) = (false, Some(now));
+            self.foresee_checkpoint();
         }
+        self.shared.reserve.refill(self.shared.check_free_space()?);
         let low = self.shared.pressure().disk_low;
         self.settled &= low == mem::replace(&mut self.was_low, low);
         let mut busy = false;
         if !self.settled {
             match self.reclaim(low) {
-                Ok(more) => (busy, self.settled, self.was_full) = (more, !more, false),
+                Ok(more) => {
+                    let owes_copy = !low && self.shared.reserve.lacks_copy();
+                    (busy, self.settled, self.was_full) = (more, !more && !owes_copy, false);
+                }
                 // Nothing that a confirm rests on was being written, so this can wait for room.
-                Err(error) if error.is_io(ErrorKind::StorageFull) || error.is_io(ErrorKind::QuotaExceeded) => {
+                Err(error) if error.is_disk_full() => {
                     if !mem::replace(&mut self.was_full, true) {
                         tracing::warn!("checkpoints and compaction wait for room: {error}");
                     }
@@ -128,8 +135,20 @@ impl Keeper {
     pub fn finish(&mut self) -> Result<(), Error> {
         self.follow()?;
         let dead = self.survey().dead;
-        self.checkpoint(dead, None)?;
-        self.release(0)
+        match self.checkpoint(dead, None) {
+            // The next start replays a little more.
+            Err(error) if error.is_disk_full() => Ok(()),
+            written => written.and_then(|()| self.release(0)),
+        }
+    }
+
+    /// Has room kept for it, since nothing can be freed without one. Counting takes time, so only when that matters.
+    fn foresee_checkpoint(&mut self) {
+        let Shared { space, options, catalog, .. } = &*self.shared;
+        if !options.scratch && space.is_tight_for(self.checkpoint_size + self.replay_bytes) {
+            self.next_checkpoint_size = self.ledger.estimate_size(&catalog.read().clone());
+        }
+        space.set_checkpoint_size(self.next_checkpoint_size);
     }
 
     fn follow(&mut self) -> Result<u64, Error> {
@@ -160,7 +179,9 @@ impl Keeper {
             if !self.ledger.covers(segment.name()) {
                 let worthwhile = segment.size() >= self.shared.options.segment_bytes / 32;
                 let used = segment.len() > HEADER_LEN as u64;
-                self.open_segment_is_spent = live == 0 && worthwhile && used;
+                // On a low disk nothing more may come to seal it, and only then can it be compacted.
+                let is_spent = live == 0 || (self.was_low && usage.estimate(live) < segment.len() / 2);
+                self.open_segment_is_spent = is_spent && worthwhile && used;
             } else if live == 0 {
                 survey.dead.push(segment.clone());
             } else {
@@ -184,13 +205,15 @@ impl Keeper {
         let freed: u64 = dead.iter().map(|segment| segment.size()).sum();
         let frees_enough = freed > 0 && (low || freed >= self.checkpoint_size);
         let replay_is_long = self.replay_bytes >= options.checkpoint_bytes.max(2 * self.checkpoint_size);
-        if frees_enough || (replay_is_long && !options.scratch) {
+        let has_shrunk = self.next_checkpoint_size < self.checkpoint_size / 2;
+        let owes_copy = !low && self.shared.reserve.lacks_copy();
+        if frees_enough || ((replay_is_long || has_shrunk || owes_copy) && !options.scratch) {
             // This comes first, because compaction may need the room.
             self.checkpoint(mem::take(&mut dead), None)?;
             self.release(if low { 0 } else { MAX_SPARES })?;
         }
         // Compaction must not take the last of the room from the journal.
-        let room = (self.shared.stats.lock().free_bytes / 2).saturating_sub(self.checkpoint_size);
+        let room = (self.shared.stats.lock().free_bytes / 2).saturating_sub(self.next_checkpoint_size);
         let plan = plan(&candidates, segment_bytes, slack, room);
         match &plan {
             Some(Plan::Measure(index)) => self.measure(&held[*index], &live)?,
@@ -277,10 +300,10 @@ impl Keeper {
             let mut catalog = self.shared.catalog.read().clone();
             edit(&mut catalog);
             let bytes = self.ledger.encode(&catalog);
-            let (disk, files) = (&*self.shared.disk, [CHECKPOINT, CHECKPOINT_COPY]);
-            checkpoint::stage(disk, &files, &bytes)?;
-            checkpoint::activate(disk, &files).inspect_err(|error| self.shared.fail(error))?;
+            self.write_checkpoint(&bytes, !gone.is_empty())?;
             (self.replay_bytes, self.checkpoint_size) = (0, bytes.len() as u64);
+            self.next_checkpoint_size = self.checkpoint_size;
+            self.shared.space.set_checkpoint_size(self.checkpoint_size);
             let mut stats = self.shared.stats.lock();
             stats.checkpoints += 1;
             stats.bytes_written += 2 * self.checkpoint_size;
@@ -289,6 +312,30 @@ impl Keeper {
         for segment in gone {
             self.ledger.usage.remove(&segment.name());
             self.retired.push(segment);
+        }
+        Ok(())
+    }
+
+    /// One that `frees` segments is worth the reserve, and even its copy.
+    fn write_checkpoint(&self, bytes: &[u8], frees: bool) -> Result<(), Error> {
+        let Shared { disk, reserve, .. } = &*self.shared;
+        let (size, free) = (bytes.len() as u64, disk.free_bytes()?);
+        let is_worth_all = frees || size < self.checkpoint_size / 2;
+        let room = if is_worth_all { free + reserve.held() } else { free };
+        let files: &[&str] = if room / 2 >= size + size / 4 && !(self.was_full && is_worth_all) {
+            &[CHECKPOINT, CHECKPOINT_COPY]
+        } else if is_worth_all && room + if reserve.lacks_copy() { 0 } else { self.checkpoint_size } >= size {
+            // An old copy would name segments that are gone.
+            reserve.give_up_copy();
+            &[CHECKPOINT]
+        } else {
+            let (path, cause) = (disk.root().join(CHECKPOINT), std::io::ErrorKind::StorageFull.into());
+            return Err(Error::Io { action: "write", path, cause });
+        };
+        checkpoint::stage(&**disk, files, bytes)?;
+        checkpoint::activate(&**disk, files).inspect_err(|error| self.shared.fail(error))?;
+        if files.contains(&CHECKPOINT_COPY) {
+            reserve.note_new_copy();
         }
         Ok(())
     }

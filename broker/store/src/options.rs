@@ -4,8 +4,10 @@
 #[derive(Clone, Debug)]
 pub struct Options {
     /// [`Pressure::disk_low`](crate::Pressure::disk_low) is set below this much free space, and cleared at a quarter
-    /// more. Leave room for a segment, two checkpoints and whatever producers have in flight.
+    /// more. The room that the next checkpoint needs does not count as free.
     pub min_free_bytes: u64,
+    /// The size of a file that gives its room to the store when something else has filled the disk.
+    pub reserve_bytes: u64,
     /// Makes a store for data that need not outlive the process: wiped at open, never synced.
     pub scratch: bool,
     /// The size at which a segment is sealed. Values under 256 count as 256.
@@ -20,6 +22,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             min_free_bytes: 256 << 20,
+            reserve_bytes: 0,
             scratch: false,
             segment_bytes: 32 << 20,
             checkpoint_bytes: 64 << 20,

@@ -1,6 +1,6 @@
 //! Records: what the body of a frame holds. [`Changes`](crate::Changes) writes them.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use crate::ID_LIMIT;
 use crate::error::Malformed;
@@ -26,7 +26,22 @@ pub struct Lane {
     pub priority: u8,
 }
 
+/// The lanes of [`Lane::referring_to`]. No queue may have one of their numbers.
+pub(crate) const REFERENCES: Range<Lane> = Lane::referring_to(0)..Lane::referring_to(ID_LIMIT);
+
 impl Lane {
+    /// The lane for messages that need the payload of the message `id`. It is never created, and nothing is removed
+    /// from it: `id` stays readable for as long as one of them is in any other lane. `id` must still be live when one
+    /// is added.
+    pub const fn referring_to(id: u64) -> Self {
+        Self { queue: ID_LIMIT + id, priority: 0 }
+    }
+
+    /// The inverse of [`Self::referring_to`].
+    pub(crate) fn referent(self) -> Option<u64> {
+        REFERENCES.contains(&self).then(|| self.queue - ID_LIMIT)
+    }
+
     pub(crate) fn encode(self, out: &mut Vec<u8>) {
         put_number(out, self.queue);
         out.push(self.priority);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::ID_LIMIT;
 use crate::checkpoint::{self, CHECKPOINT, CHECKPOINT_COPY, Ledger, TEMPORARY};
 use crate::commit::Committer;
-use crate::disk::{Access, Disk, File};
+use crate::disk::{Access, Disk, File, Reserve, Space};
 use crate::error::{Error, Failed};
 use crate::frame::FrameKind;
 use crate::header::{FileHeader, Name};
@@ -51,6 +51,22 @@ pub(crate) fn open_replica(disk: Arc<dyn Disk>, options: Options, keep: Keep) ->
     Ok((resume(disk, options, found, Start { catalog, end, mark, replay_bytes: 0, tail, keep })?, outline))
 }
 
+pub(crate) fn make_room(disk: Arc<dyn Disk>, options: &Options) -> Result<(), Error> {
+    if options.scratch {
+        return discard(&*disk);
+    }
+    let reserve = Reserve::open(disk.clone(), options.reserve_bytes);
+    if !reserve.is_needed()? {
+        return Ok(());
+    }
+    let Some(mut found) = Inspection::of(&*disk, 0)?.filter(|found| found.damage.is_empty()) else { return Ok(()) };
+    let (end, catalog) = (found.end(), Vec::from_iter(found.segments.drain(..).map(Arc::new)));
+    clear_leftovers(&*disk, &catalog)?;
+    let file = disk.open(&Name::journal(end.segment).to_string(), Access::Write)?;
+    settle_tail(&*file, &found, end.offset)?;
+    reserve.make_room()
+}
+
 /// Where a store goes on from.
 struct Start {
     catalog: Vec<Arc<Segment>>,
@@ -80,23 +96,26 @@ fn resume(disk: Arc<dyn Disk>, mut options: Options, found: Inspection, start: S
 
     // Up to here an existing store is untouched.
     let last = catalog.last().expect("a store without damage has a journal segment").clone();
-    let file = disk.open(&last.name().to_string(), Access::Write)?;
+    let reserve = Reserve::open(disk.clone(), options.reserve_bytes);
+    let file = reserve.backing().open(&last.name().to_string(), Access::Write)?;
     if !options.scratch {
-        clear_leftovers(&*disk, &found, &catalog)?;
-        if let Some(torn) = &found.torn {
-            tracing::warn!("{torn}, left by a crash: cutting it off");
-        }
-        settle_tail(&*file, found.proven_len, end.offset)?;
+        clear_leftovers(&*disk, &catalog)?;
+        settle_tail(&*file, &found, end.offset)?;
         last.extent.write().size = end.offset;
+        mend_copy(&*disk, &found, &reserve)?;
     }
-    let shared = Arc::new(Shared::new(disk, options, catalog, end, mark.next_id));
+    reserve.refill(disk.free_bytes()?);
+    reserve.make_room()?;
+    let space =
+        Space::new(options.min_free_bytes, disk.free_bytes()?.saturating_sub(2 * found.checkpoint.len() as u64));
+    let shared = Arc::new(Shared::new(reserve, space, options, catalog, end, mark.next_id));
     *shared.tail.lock() = tail;
     let mut committer = Committer::new(shared.clone(), last, file, mark);
     // From now on the store is not clean, and the skipped ids stay skipped.
     committer.mark(FrameKind::Mark)?;
     committer.sync()?;
-    shared.check_free_space()?;
     let keeper = Keeper::new(shared.clone(), found.ledger, keep, replay_bytes, found.checkpoint.len() as u64);
+    shared.check_free_space()?;
     Ok(Parts { shared, committer, keeper })
 }
 
@@ -124,14 +143,19 @@ fn find_or_create(disk: &dyn Disk, options: &Options) -> Result<Inspection, Erro
 }
 
 fn wipe(disk: &dyn Disk) -> Result<Inspection, Error> {
+    discard(disk)?;
+    let (header, _) = first_segment(disk, 1)?;
+    Ok(Inspection { segments: vec![Segment::new(header, Extent::default())], ..Inspection::default() })
+}
+
+/// Removes the segments of a scratch store.
+fn discard(disk: &dyn Disk) -> Result<(), Error> {
     let files = disk.list()?;
     // A mixed-up path must not cost a durable store.
     if files.iter().any(|name| name.starts_with(CHECKPOINT)) {
         return Err(Error::NotEmpty(disk.root().to_owned()));
     }
-    files.iter().filter(|name| is_disposable(name)).try_for_each(|name| disk.remove(name))?;
-    let (header, _) = first_segment(disk, 1)?;
-    Ok(Inspection { segments: vec![Segment::new(header, Extent::default())], ..Inspection::default() })
+    files.iter().filter(|name| is_disposable(name)).try_for_each(|name| disk.remove(name))
 }
 
 fn is_disposable(name: &str) -> bool {
@@ -140,15 +164,9 @@ fn is_disposable(name: &str) -> bool {
 }
 
 /// Removes the files that the checkpoint has no use for.
-fn clear_leftovers(disk: &dyn Disk, found: &Inspection, catalog: &[Arc<Segment>]) -> Result<(), Error> {
+fn clear_leftovers(disk: &dyn Disk, catalog: &[Arc<Segment>]) -> Result<(), Error> {
     // What was just read may be a rename that a killed process had not synced.
     disk.sync_names()?;
-    if let Some(damage) = &found.bad_copy {
-        tracing::warn!("{damage}: writing it anew");
-    }
-    if !found.copy_is_current {
-        checkpoint::install(disk, &[CHECKPOINT_COPY], &found.checkpoint)?;
-    }
     let needed: BTreeSet<String> = catalog.iter().map(|segment| segment.name().to_string()).collect();
     disk.list()?
         .iter()
@@ -156,12 +174,29 @@ fn clear_leftovers(disk: &dyn Disk, found: &Inspection, catalog: &[Arc<Segment>]
         .try_for_each(|name| disk.remove(name))
 }
 
+/// On a full disk that is left to the keeper.
+fn mend_copy(disk: &dyn Disk, found: &Inspection, reserve: &Reserve) -> Result<(), Error> {
+    if let Some(damage) = &found.bad_copy {
+        tracing::warn!("{damage}: writing it anew");
+    }
+    if !found.copy_is_current {
+        match checkpoint::install(disk, &[CHECKPOINT_COPY], &found.checkpoint) {
+            Err(error) if error.is_disk_full() => _ = reserve.give_up_copy(),
+            installed => installed?,
+        }
+    }
+    Ok(())
+}
+
 /// Cuts the last segment at `len`, and makes sure that all before it is on disk.
-fn settle_tail(file: &dyn File, proven_len: u64, len: u64) -> Result<(), Error> {
+fn settle_tail(file: &dyn File, found: &Inspection, len: u64) -> Result<(), Error> {
+    if let Some(torn) = &found.torn {
+        tracing::warn!("{torn}, left by a crash: cutting it off");
+    }
     file.truncate(len)?;
     // After a failed sync the page cache can hold bytes that no later sync writes, unless they are written again.
     let mut chunk = Vec::new();
-    for offset in (proven_len..len).step_by(REWRITE_CHUNK as usize) {
+    for offset in (found.proven_len..len).step_by(REWRITE_CHUNK as usize) {
         chunk.resize(REWRITE_CHUNK.min(len - offset) as usize, 0);
         file.read_at(&mut chunk, offset)?;
         file.write_at(&chunk, offset)?;

@@ -127,6 +127,11 @@ impl Replica {
         self.shared().backup(last, out, &mut progress)
     }
 
+    /// On a full disk, frees a few blocks for a small file.
+    pub fn make_room(&self) -> Result<(), Error> {
+        self.shared().reserve.make_room()
+    }
+
     pub fn pressure(&self) -> Pressure {
         self.store.pressure()
     }

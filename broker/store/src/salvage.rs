@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use roaring::RoaringTreemap;
+use roaring::{MultiOps, RoaringTreemap};
 
 use crate::checkpoint::Ledger;
 use crate::disk::{Directory, Disk};
@@ -114,8 +114,10 @@ fn copy(from: &dyn Disk, mut found: Inspection, to: &dyn Disk) -> Result<Salvage
     }
     packs.extend(writer.map(|last| finish(last, &mut ledger)).transpose()?);
 
+    let orphans = ledger.state.references().filter(|(id, _)| !saved.contains(*id));
+    saved -= orphans.map(|(_, referrers)| referrers).union();
     let mut missing = BTreeMap::<u64, RoaringTreemap>::new();
-    for lane in ledger.state.lanes.values_mut() {
+    for lane in ledger.state.lanes.values_mut().filter(|lane| lane.lane.referent().is_none()) {
         let lost = &lane.ids - &saved;
         if !lost.is_empty() {
             lane.ids -= &lost;

@@ -1,7 +1,7 @@
 //! What callers, the commit thread and the keeper have in common.
 
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 use std::task::{Poll, Waker};
 use std::time::Duration;
@@ -9,7 +9,7 @@ use std::time::Duration;
 use parking_lot::{Condvar, Mutex, RwLock};
 
 use crate::changes::Changes;
-use crate::disk::{Disk, File};
+use crate::disk::{Disk, File, Reserve, Space};
 use crate::error::{Error, Failed};
 use crate::options::Options;
 use crate::pending::{Appended, Pending, Stop};
@@ -20,6 +20,8 @@ use crate::waiters::Waiters;
 
 pub(crate) struct Shared {
     pub disk: Arc<dyn Disk>,
+    pub reserve: Arc<Reserve>,
+    pub space: Space,
     pub options: Options,
     pub pending: Mutex<Pending>,
     pub wake_committer: Condvar,
@@ -42,17 +44,25 @@ pub(crate) struct Shared {
     written_id: Mutex<u64>,
     wake_readers: Condvar,
     waiters: Waiters,
-    disk_low: AtomicBool,
     failure: OnceLock<Failed>,
     closed: OnceLock<Failed>,
 }
 
 impl Shared {
-    pub fn new(disk: Arc<dyn Disk>, options: Options, catalog: Vec<Arc<Segment>>, end: Position, next_id: u64) -> Self {
+    pub fn new(
+        reserve: Arc<Reserve>,
+        space: Space,
+        options: Options,
+        catalog: Vec<Arc<Segment>>,
+        end: Position,
+        next_id: u64,
+    ) -> Self {
         let mut pending = Pending::default();
         pending.next_id = next_id;
         Self {
-            disk,
+            disk: reserve.backing(),
+            reserve,
+            space,
             options,
             pending: Mutex::new(pending),
             wake_committer: Condvar::new(),
@@ -68,7 +78,6 @@ impl Shared {
             written_id: Mutex::new(next_id),
             wake_readers: Condvar::new(),
             waiters: Waiters::default(),
-            disk_low: AtomicBool::new(false),
             failure: OnceLock::new(),
             closed: OnceLock::new(),
         }
@@ -191,29 +200,24 @@ impl Shared {
     }
 
     pub fn pressure(&self) -> Pressure {
-        Pressure {
-            disk_low: self.disk_low.load(Relaxed),
-            unwritten_bytes: self.unwritten_bytes.load(Relaxed),
-            failed: self.failure.get().is_some(),
-        }
+        let (unwritten_bytes, failed) = (self.unwritten_bytes.load(Relaxed), self.failure.get().is_some());
+        Pressure { unwritten_bytes, failed, ..self.space.pressure().after(unwritten_bytes) }
     }
 
-    pub fn check_free_space(&self) -> Result<(), Error> {
+    /// Returns the free bytes.
+    pub fn check_free_space(&self) -> Result<u64, Error> {
         let free_bytes = self.disk.free_bytes()?;
-        let floor = self.options.min_free_bytes;
         let mut stats = self.stats.lock();
         stats.free_bytes = free_bytes;
-        let was_low = self.disk_low.load(Relaxed);
-        let low = free_bytes < if was_low { floor.saturating_add(floor / 4) } else { floor };
-        self.disk_low.store(low, Relaxed);
+        let news = self.space.update(free_bytes);
         drop(stats);
         let directory = self.disk.root().display();
-        match (was_low, low) {
-            (false, true) => tracing::warn!(%directory, free_bytes, "the disk is nearly full"),
-            (true, false) => tracing::info!(%directory, free_bytes, "the disk has room again"),
-            _ => {}
+        match news {
+            Some(true) => tracing::warn!(%directory, free_bytes, "the disk is nearly full"),
+            Some(false) => tracing::info!(%directory, free_bytes, "the disk has room again"),
+            None => {}
         }
-        Ok(())
+        Ok(free_bytes)
     }
 
     /// Syncs a file, unless nothing in this store is meant to last.

@@ -7,7 +7,7 @@ use roaring::{MultiOps, RoaringTreemap};
 
 use crate::error::Malformed;
 use crate::frame::{FrameHeader, FrameKind};
-use crate::record::{Lane, Record, Records, Runs, Target};
+use crate::record::{Lane, REFERENCES, Record, Records, Runs, Target};
 use crate::usage::Usage;
 
 /// Up to this length a run goes in and out of a bitmap id by id, which is faster than as a range.
@@ -128,13 +128,26 @@ impl State {
         Ok(())
     }
 
-    /// The ids that some lane holds.
+    /// The ids that some queue holds, and those that they refer to.
     pub fn live(&self) -> RoaringTreemap {
-        self.lanes.values().map(|lane| &lane.ids).union()
+        let mut live = self.queued();
+        let needed = self.references().filter(|(_, referrers)| !referrers.is_disjoint(&live));
+        let needed: Vec<_> = needed.map(|(id, _)| id).collect();
+        live.extend(needed);
+        live
+    }
+
+    /// Each id that messages have referred to, with their ids.
+    pub fn references(&self) -> impl Iterator<Item = (u64, &RoaringTreemap)> {
+        self.lanes.range(REFERENCES).filter_map(|(lane, held)| Some((lane.referent()?, &held.ids)))
     }
 
     /// Forgets lanes with nothing to tell, and gives each bitmap its smallest form.
     pub fn tidy(&mut self) {
+        if self.references().next().is_some() {
+            let queued = self.queued();
+            self.lanes.range_mut(REFERENCES).for_each(|(_, referrers)| referrers.ids &= &queued);
+        }
         self.lanes.retain(|_, lane| {
             lane.ids.optimize();
             !lane.ids.is_empty() || lane.delivered != 0
@@ -147,8 +160,16 @@ impl State {
             definitions: self.definitions.clone(),
             clean: self.clean,
             queues: self.queues.iter().copied().collect(),
-            lanes: self.lanes.values().cloned().collect(),
+            lanes: self.lanes_of_queues().cloned().collect(),
         }
+    }
+
+    fn lanes_of_queues(&self) -> impl Iterator<Item = &RecoveredLane> {
+        self.lanes.values().filter(|held| held.lane.referent().is_none())
+    }
+
+    fn queued(&self) -> RoaringTreemap {
+        self.lanes_of_queues().map(|lane| &lane.ids).union()
     }
 
     fn add(
@@ -172,7 +193,7 @@ impl State {
     }
 
     fn lane(&mut self, lane: Lane) -> Option<&mut RecoveredLane> {
-        let known = self.queues.contains(&lane.queue);
+        let known = lane.referent().is_some() || self.queues.contains(&lane.queue);
         known.then(|| self.lanes.entry(lane).or_insert_with(|| RecoveredLane::empty(lane)))
     }
 

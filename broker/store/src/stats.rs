@@ -7,12 +7,31 @@ pub const SYNC_BUCKET_MICROS: [u64; 12] =
     [100, 250, 500, 1_000, 2_500, 5_000, 10_000, 25_000, 50_000, 100_000, 250_000, 1_000_000];
 
 /// The reasons to hold producers back.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pressure {
     pub disk_low: bool,
+    /// The bytes that can be appended before the disk is low.
+    pub until_low: u64,
+    /// The bytes that can be appended before the reserve is reached. Past that, append only what frees room.
+    pub room: u64,
     /// Appended, and still only in memory. The store sets no limit on this: the caller must.
     pub unwritten_bytes: u64,
     pub failed: bool,
+}
+
+impl Default for Pressure {
+    fn default() -> Self {
+        Self { disk_low: false, until_low: u64::MAX, room: u64::MAX, unwritten_bytes: 0, failed: false }
+    }
+}
+
+impl Pressure {
+    /// As it will be once so many more bytes are on the disk.
+    #[inline]
+    pub fn after(self, bytes: u64) -> Self {
+        let (until_low, room) = (self.until_low.saturating_sub(bytes), self.room.saturating_sub(bytes));
+        Self { disk_low: self.disk_low || bytes > self.until_low, until_low, room, ..self }
+    }
 }
 
 /// Sizes, which lag by about a second, and counts since the store was opened.

@@ -37,6 +37,16 @@ impl Store {
         Self::open_on(Arc::new(Directory::create(dir.as_ref())?), options)
     }
 
+    /// If the disk is full, frees what the store in `dir` can spare, so that a start can write its small files.
+    /// That is all of a `scratch` store. A directory that is missing, or holds a damaged store, is left alone.
+    pub fn make_room(dir: impl AsRef<Path>, options: &Options) -> Result<(), Error> {
+        if dir.as_ref().is_dir() {
+            recover::make_room(Arc::new(Directory::lock(dir.as_ref())?), options)
+        } else {
+            Ok(())
+        }
+    }
+
     pub(crate) fn open_on(disk: Arc<dyn Disk>, options: Options) -> Result<(Self, Recovered), Error> {
         let (parts, recovered) = recover::open(disk, options)?;
         Ok((Self::start(parts)?, recovered))

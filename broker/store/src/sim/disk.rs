@@ -309,6 +309,10 @@ impl File for FakeFile {
         }
     }
 
+    fn allocate(&self, size: u64) -> Result<(), Error> {
+        self.write_at(&vec![0; size as usize], 0)
+    }
+
     fn truncate(&self, size: u64) -> Result<(), Error> {
         let inode = &mut self.disk.operate(&self.name)?.inodes[self.inode];
         inode.cached.resize(size as usize, 0);

@@ -108,6 +108,59 @@ fn a_nearly_full_disk_is_reported_and_can_be_drained() {
 }
 
 #[test]
+fn a_store_on_a_disk_with_no_free_byte_opens_and_frees_room() {
+    for reserve_bytes in [0, 256 << 10] {
+        let disk = FakeDisk::new(1);
+        let options = Options { min_free_bytes: 200_000, reserve_bytes, segment_bytes: 4000, ..Options::default() };
+        let open = || Store::open_on(Arc::new(disk.clone()), options.clone()).unwrap().0;
+        let (store, mut ids) = (open(), Vec::new());
+        for _ in 0..100 {
+            let appended = publish(&store, 3000);
+            store.wait_synced(appended.ticket).unwrap();
+            ids.push(appended.first_message);
+        }
+        store.close().unwrap();
+        let used = disk.machine().used();
+        disk.machine().capacity = used;
+
+        let (store, mut changes) = (open(), Changes::default());
+        assert_eq!((store.pressure().disk_low, store.pressure().room), (true, 0));
+        changes.remove(LANE, ids, 0);
+        store.wait_synced(store.append(&mut changes).ticket).unwrap();
+        wait_until("there was room again", || !store.pressure().disk_low);
+        store.close().unwrap();
+        assert!(crate::verify::verify_on(&disk).unwrap().is_ok());
+    }
+}
+
+#[test]
+fn a_message_is_kept_for_as_long_as_another_refers_to_it() {
+    let disk = FakeDisk::new(1);
+    let options = Options { segment_bytes: 4000, ..Options::default() };
+    let open = || Store::open_on(Arc::new(disk.clone()), options.clone()).unwrap();
+    let is_there = |store: &Store, id| {
+        let mut found = false;
+        store.read(&[id], &mut |_, _| found = true).map(|()| found).unwrap()
+    };
+    let ((store, _), mut changes) = (open(), Changes::default());
+    let body = publish(&store, 5000);
+    store.wait_synced(body.ticket).unwrap();
+    changes.remove(LANE, [body.first_message], 1);
+    (0..2).for_each(|_| changes.message(&[LANE, crate::Lane::referring_to(body.first_message)], 1, false, &[b"ref"]));
+    let first = store.append(&mut changes).first_message;
+    store.close().unwrap();
+
+    for referrer in [first, first + 1] {
+        let (store, recovered) = open();
+        assert_eq!((is_there(&store, body.first_message), recovered.lanes.len()), (true, 1));
+        changes.remove(LANE, [referrer], 1);
+        store.append(&mut changes);
+        store.close().unwrap();
+    }
+    assert!(!is_there(&open().0, body.first_message));
+}
+
+#[test]
 fn a_scratch_store_never_syncs() {
     let disk = FakeDisk::new(1);
     disk.machine().fault = Some((0, Fault::FailedSync));

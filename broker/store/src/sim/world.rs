@@ -61,6 +61,7 @@ impl World {
         disk.machine().ignored = ignored;
         let options = Options {
             min_free_bytes: 2000,
+            reserve_bytes: 0,
             scratch: false,
             segment_bytes: rng.u64(256..2500),
             checkpoint_bytes: rng.u64(200..6000),

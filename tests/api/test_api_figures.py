@@ -77,6 +77,25 @@ def test_chosen_messages_are_replayed_moved_and_deleted_for_good(api, broker):
     assert [api.payloads(queue) for queue in ("work", "kept", "dead")] == [["d"], ["c"], ["a", "alive"]]
 
 
+def test_a_replay_or_move_leaves_what_the_other_queue_would_not_keep(api):
+    arguments = {"x-max-length": 2, "x-dead-letter-exchange": "", "x-dead-letter-routing-key": "dead"}
+    api.do("PUT", "queues/%2F/work", {"durable": True, "arguments": arguments})
+    api.do("PUT", "queues/%2F/dead", {"durable": True})
+    api.do("PUT", "queues/%2F/transient", {"durable": False})
+    for payload in "abcd":
+        api.publish("work", payload, delivery_mode=2)
+    api.do("POST", "queues/%2F/work/get", getting(count=1, ackmode="ack_requeue_false"))
+    dead = "pillarbox/queues/%2F/dead"
+    ids = [found["id"] for found in api.get(f"{dead}/messages")]
+    replayed = api.do("POST", f"{dead}/replay", {"ids": ids})
+    assert replayed == {"done": 1, "gone": 0, "problems": ["queue 'work' in vhost '/' is full"]}
+    move = {"ids": ids[1:], "to": "transient"}
+    asked = api.do("POST", f"{dead}/move", move)
+    assert (asked["done"], asked["need_consent"]) == (0, ids[1:])
+    assert api.do("POST", f"{dead}/move", move | {"allow_transient": True})["done"] == 1
+    assert [api.payloads(queue) for queue in ("work", "transient", "dead")] == [["d", "a"], ["b"], []]
+
+
 def test_a_preview_names_the_queues_that_a_publish_reaches(api):
     for number, key in enumerate(["a.*", "#.b", "c"]):
         api.do("PUT", f"queues/%2F/q{number}")

@@ -125,6 +125,41 @@ def test_moved_messages_keep_their_order_across_a_crash(broker):
     assert Consumer(channel, "jobs").wait(1300) == bodies and ready(channel, "dead") == 0
 
 
+@pytest.mark.parametrize(
+    "limit", [{"max_length": 3}, {"max_length_bytes": 3}, {"max_length": 3, "overflow": "reject-publish"}]
+)
+def test_a_move_takes_what_fits_and_leaves_the_rest_as_it_was(broker, channel, limit):
+    declare(channel, "from")
+    declare(channel, "to", **limit)
+    publish(channel, "to", "x")
+    publish(channel, "from", *"0123456789")
+    assert ready(channel, "from") == 10
+    result = broker.ctl("queue", "move", "from", "to", check=False)
+    assert (result.returncode, result.stdout) == (1, "Moved 2 messages.\n")
+    assert "8 messages stayed in 'from': queue 'to' in vhost '/' is full" in result.stderr
+    [first] = broker.ctl_json("queue", "peek", "from")
+    assert "is full" in broker.ctl("queue", "take", "from", first["id"], "--to", "to", check=False).stderr
+    assert not get(channel, "from", True).method.redelivered
+    assert (drain(channel, "to"), drain(channel, "from")) == (list("x01"), list("3456789"))
+
+
+def test_persistent_messages_go_to_a_transient_queue_only_after_a_yes(broker, channel):
+    channel.queue_declare("from", durable=True)
+    declare(channel, "to")
+    publish(channel, "from", "a")
+    publish(channel, "from", *"bcd", delivery_mode=2)
+    assert ready(channel, "from") == 4
+    result = broker.ctl("queue", "move", "from", "to", check=False)
+    assert (result.returncode, "--yes" in result.stderr, drain(channel, "to")) == (1, True, ["a"])
+    take = ["queue", "take", "from", broker.ctl_json("queue", "peek", "from")[0]["id"], "--to", "to"]
+    assert "--yes" in broker.ctl(*take, check=False).stderr
+    assert broker.ctl_json(*take, "--yes") == {"done": 1, "gone": 0, "problems": []}
+    with Terminal(broker, "queue", "move", "from", "to") as terminal:
+        terminal.expect("where a restart loses them? [y/N]")
+        terminal.type("y\n")
+        assert (terminal.wait(), drain(channel, "to")) == (0, list("bcd"))
+
+
 def test_nothing_is_destroyed_without_a_yes(broker, channel):
     declare(channel, "jobs")
     publish(channel, "jobs", "a", "b")

@@ -83,6 +83,28 @@ def test_a_stuck_queue_is_found_and_mended_and_its_dead_letters_replayed(console
         console.see("Healthy.")
 
 
+def test_a_move_asks_before_it_makes_messages_transient_and_says_what_did_not_fit(console, api):
+    api.do("PUT", "queues/%2F/from", {"durable": True})
+    api.do("PUT", "queues/%2F/small", {"durable": False, "arguments": {"x-max-length": 1}})
+    for payload in "abc":
+        api.publish("from", payload, delivery_mode=2)
+    page, dialog = console.page, console.page.get_by_role("dialog")
+    console.log_in()
+    console.go("Queues")
+    console.link("from").click()
+    console.link("Messages").click()
+    page.get_by_label("Choose message 3", exact=True).wait_for()
+    page.get_by_label("Choose all on this page").check()
+    console.button("Move").click()
+    dialog.get_by_label("To queue").fill("small")
+    dialog.get_by_role("button", name="Move", exact=True).click()
+    console.see("Put 3 persistent messages in a queue that is not durable?")
+    assert api.payloads("small") == []
+    console.button("Go ahead").click()
+    console.see("Moved 1 message. 2 stayed: queue 'small' in vhost '/' is full")
+    assert (api.payloads("small"), api.payloads("from")) == (["a"], ["b", "c"])
+
+
 def test_typing_a_key_lights_the_queues_that_it_reaches(console):
     page = console.page
     console.log_in()

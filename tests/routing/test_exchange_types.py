@@ -2,12 +2,13 @@
 
 import time
 from collections import Counter
+from contextlib import nullcontext
 
 import pika
 import pytest
 from pika.exceptions import UnroutableError
 from routing.routes import bound, exchange, remembered, send
-from support.pika_helpers import channel_error, declare, drain, get, publish, ready
+from support.pika_helpers import channel_error, connect, declare, drain, get, publish, ready
 from support.system import wait_until
 
 HOUR = 3_600_000
@@ -181,3 +182,43 @@ def test_an_idle_window_empties(broker, channel):
     wait_until(lambda: remembered(broker, "queue", queue)["message_ids"] == 0, "the id to be forgotten")
     publish(channel, queue, "second", message_id="1")
     assert drain(channel, queue) == ["first", "second"]
+
+
+@pytest.mark.parametrize("transacted", [True, False])
+def test_a_refusal_by_a_full_queue_frees_only_the_id_that_was_refused(broker, transacted):
+    connection = connect(broker)
+    reader = connection.channel()
+    queue = declare(reader, deduplication_window=HOUR, max_length=2, overflow="reject-publish")
+
+    def send_three():
+        channel = connection.channel()
+        if transacted:
+            channel.tx_select()
+        for name in "abc":
+            # Unlike the blocking call, this lets all three leave in one write.
+            channel._impl.basic_publish("", queue, name.encode(), pika.BasicProperties(message_id=name))
+        return channel.tx_commit() if transacted else ready(channel, queue)
+
+    with channel_error(406, "partial tx") if transacted else nullcontext():
+        send_three()
+    assert drain(reader, queue) == ["a", "b"]
+    send_three()
+    assert drain(reader, queue) == ["c"]
+
+
+def test_a_retry_after_a_refusal_goes_only_to_the_queue_that_refused(broker):
+    channel = connect(broker).channel()
+    channel.confirm_delivery()
+    channel.exchange_declare("x", "fanout", durable=True, arguments={"x-deduplication-window": HOUR})
+    for queue, limit in (("small", 1), ("large", 9)):
+        channel.queue_declare(queue, durable=True, arguments={"x-max-length": limit, "x-overflow": "reject-publish"})
+        channel.queue_bind(queue, "x")
+    publish(channel, "", "a", exchange="x", message_id="a", delivery_mode=2)
+    for _ in range(2):
+        with pytest.raises(pika.exceptions.NackError):
+            publish(channel, "", "b", exchange="x", message_id="b", delivery_mode=2)
+    channel = connect(broker.restart()).channel()
+    channel.confirm_delivery()
+    assert drain(channel, "small") == ["a"]
+    publish(channel, "", "b", "b", exchange="x", message_id="b", delivery_mode=2)
+    assert (drain(channel, "small"), drain(channel, "large")) == (["b"], ["a", "b"])

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::task::Waker;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
@@ -16,6 +16,7 @@ use crate::chores::Chores;
 use crate::dead_letter::Postponed;
 use crate::limits::CurrentLimits;
 use crate::memory::{Budget, Use};
+use crate::shared_body::SharedBodies;
 use crate::topology::Published;
 use crate::work::{Context, Work};
 use crate::{
@@ -78,6 +79,15 @@ pub struct Broker {
     pub(crate) budget: Arc<Budget>,
     /// The sum of every [`crate::Claim`].
     pub(crate) claimed: Arc<AtomicU64>,
+    pub(crate) bodies: Arc<SharedBodies>,
+    /// The sum of every [`crate::disk_room::DiskGrant`].
+    pub(crate) disk_granted: Arc<AtomicU64>,
+    /// The bytes of definitions that were stored though there was no room.
+    pub(crate) reserve_taken: AtomicU64,
+    /// Read during an append that refers to a queue's messages, so that the journal does not drop the queue first.
+    pub(crate) dropping: RwLock<()>,
+    /// Held through each step of a move, so that two do not count on the same room in a queue.
+    pub(crate) moving: Mutex<()>,
     pub(crate) chores: Chores,
     pub(crate) postponed: Postponed,
     pub(crate) topology: Published,
@@ -102,14 +112,20 @@ pub(crate) struct Connections {
 impl Broker {
     pub fn new(host: Host, recovered: Recovered, now: Timestamp) -> Result<Arc<Self>, Error> {
         assert!(!host.codecs.is_empty(), "a broker needs a codec");
+        let budget = Arc::new(Budget::new(host.limits.memory));
         let broker = Arc::new(Self {
-            budget: Arc::new(Budget::new(host.limits.memory)),
+            bodies: SharedBodies::new(host.storage.clone(), budget.clone()),
+            budget,
             limits: CurrentLimits::new(host.limits),
             gate: Gate::default(),
             storage: host.storage,
             codecs: host.codecs,
             offload: host.offload,
             claimed: Arc::default(),
+            disk_granted: Arc::default(),
+            reserve_taken: AtomicU64::new(0),
+            dropping: RwLock::default(),
+            moving: Mutex::default(),
             chores: Chores::default(),
             postponed: Postponed::default(),
             topology: Published::default(),
@@ -227,6 +243,22 @@ impl Broker {
         Message::from_parts(envelope, Parts { properties: &encoded, ..parts })
     }
 
+    /// [`Self::compose`] for a message with the body of `old`, which is not copied if it is shared.
+    pub(crate) fn revise(
+        &self,
+        old: &Message,
+        envelope: Envelope,
+        parts: Parts<'_>,
+        properties: &Properties,
+    ) -> Message {
+        match old.shared_body() {
+            None => self.compose(envelope, parts, properties),
+            Some(body) => {
+                self.compose(envelope, Parts { body: &[], ..parts }, properties).with_shared_body(body.clone())
+            }
+        }
+    }
+
     pub fn random_bytes(&self) -> [u8; 16] {
         self.random.lock().random()
     }
@@ -291,6 +323,9 @@ impl Broker {
         let mut last_ticket = self.editing.lock();
         let mut draft = Draft::new(self, now, is_one_step);
         let result = change(&mut draft)?;
+        if !is_one_step {
+            draft.check_disk_use()?;
+        }
         let mut work = Work::default();
         let ticket = draft.commit(&mut last_ticket, &mut work);
         drop(last_ticket);

@@ -122,7 +122,7 @@ impl Broker {
     }
 
     fn read_page(&self, read: Read, now: Timestamp) {
-        match read.source.read(&*self.storage) {
+        match read.source.read(self) {
             Ok(entries) => drop(self.with_work(now, |cx| read.queue.install(read.lane, &read.source, entries, cx))),
             Err(_) if read.queue.is_deleted() => {}
             Err(error) => {

@@ -1,5 +1,7 @@
 //! The memory budget: who holds how much, and what must give way.
 
+use std::iter::Sum;
+use std::ops::{AddAssign, SubAssign};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicUsize};
@@ -37,8 +39,8 @@ pub(crate) struct Budget {
 #[derive(Default)]
 #[repr(align(128))]
 struct Stripe {
-    bytes: [AtomicI64; 3],
-    when_reviewed: [AtomicI64; 3],
+    bytes: [AtomicI64; 5],
+    when_reviewed: [AtomicI64; 5],
 }
 
 #[derive(Clone, Copy)]
@@ -48,6 +50,48 @@ pub(crate) enum Use {
     Unacknowledged,
     /// The ids and last values in ledgers.
     Remembered,
+    /// Each once, however many queues and clients hold it.
+    SharedBodies,
+    /// The shared bodies of unacknowledged deliveries, once for each delivery. It is no part of what is used.
+    SharedUnacknowledged,
+}
+
+/// The memory that some messages take.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Footprint {
+    /// What their holder counts against the budget.
+    pub own: u64,
+    /// Their shared bodies, which count for themselves.
+    pub shared: u64,
+}
+
+impl Footprint {
+    /// What they would take alone. It bounds a page or an inbox.
+    #[inline(always)]
+    pub fn total(self) -> u64 {
+        self.own + self.shared
+    }
+}
+
+impl AddAssign for Footprint {
+    #[inline(always)]
+    fn add_assign(&mut self, more: Self) {
+        (self.own, self.shared) = (self.own + more.own, self.shared + more.shared);
+    }
+}
+
+impl SubAssign for Footprint {
+    #[inline(always)]
+    fn sub_assign(&mut self, less: Self) {
+        (self.own, self.shared) = (self.own - less.own, self.shared - less.shared);
+    }
+}
+
+impl Sum for Footprint {
+    #[inline(always)]
+    fn sum<I: Iterator<Item = Self>>(each: I) -> Self {
+        each.fold(Self::default(), |sum, one| Self { own: sum.own + one.own, shared: sum.shared + one.shared })
+    }
 }
 
 impl Budget {
@@ -71,16 +115,20 @@ impl Budget {
     }
 
     pub fn used(&self) -> u64 {
-        self.sum(Use::General) + self.sum(Use::Unacknowledged) + self.remembered()
+        self.sum(Use::General) + self.sum(Use::Unacknowledged) + self.remembered() + self.shared_bodies()
+    }
+
+    pub fn shared_bodies(&self) -> u64 {
+        self.sum(Use::SharedBodies)
     }
 
     pub fn remembered(&self) -> u64 {
         self.sum(Use::Remembered)
     }
 
-    /// Whether an alarm would clear if these bytes were freed.
-    pub fn has_room_apart_from(&self, bytes: u64) -> bool {
-        self.used().saturating_sub(bytes) <= self.limit / 100 * UNBLOCK_BELOW
+    /// Whether an alarm would clear if these messages were freed.
+    pub fn has_room_apart_from(&self, messages: Footprint) -> bool {
+        self.used().saturating_sub(self.at_most(messages)) <= self.limit / 100 * UNBLOCK_BELOW
     }
 
     /// Pages may be read that nobody waits for.
@@ -106,17 +154,23 @@ impl Budget {
     pub fn review(&self) {
         let share = |percent| self.limit / 100 * percent;
         let used = self.used();
+        let held = Footprint { own: self.sum(Use::Unacknowledged), shared: self.sum(Use::SharedUnacknowledged) };
         let block_from = if self.is_exhausted() { UNBLOCK_BELOW } else { BLOCK_FROM };
         for (flag, raised) in [
             (&self.spilling, used > share(SPILL_FROM)),
             (&self.exhausted, used > share(block_from)),
-            (&self.hoarded, self.sum(Use::Unacknowledged) > share(HOARD_FROM)),
+            (&self.hoarded, self.at_most(held) > share(HOARD_FROM)),
         ] {
             // Every batch reads these flags, so write only a change.
             if flag.load(Relaxed) != raised {
                 flag.store(raised, Relaxed);
             }
         }
+    }
+
+    /// The most of the budget that these messages can account for.
+    fn at_most(&self, messages: Footprint) -> u64 {
+        messages.own + messages.shared.min(self.shared_bodies())
     }
 
     fn sum(&self, kind: Use) -> u64 {

@@ -1,10 +1,13 @@
 //! A message: one reference-counted allocation that never changes.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 use triomphe::ThinArc;
 
+use crate::memory::Footprint;
+use crate::shared_body::SharedBody;
 use crate::{Format, Timestamp};
 
 #[derive(Clone)]
@@ -42,9 +45,20 @@ pub struct Layout {
     pub body_start: usize,
 }
 
+/// A message as it was read from disk.
+pub(crate) enum Record {
+    Whole(Message),
+    /// Whole too, and others may hold or refer to its body.
+    Shared(Message),
+    /// The id of the record that has its body, and all the rest.
+    Referring(u64, Message),
+}
+
 struct Head {
     received: Timestamp,
     expires: Timestamp,
+    /// With one, the message's own bytes end where the body would start.
+    shared_body: Option<Arc<SharedBody>>,
     extra_keys_end: u32,
     exchange_start: u32,
     key_start: u32,
@@ -60,11 +74,14 @@ struct Head {
 }
 
 /// The reference count, the length, the queue's entry and the allocator's rounding.
-const OVERHEAD: usize = size_of::<Head>() + 64;
+const OVERHEAD: usize = size_of::<Head>() + 56;
 
 const RECORD_HEAD: usize = 29;
 const PERSISTENT: u8 = 1;
 const DEAD_LETTERED: u8 = 2;
+const SHARED: u8 = 4;
+/// In place of the flags.
+const REFERRING: u8 = 128;
 
 impl Message {
     /// Each is routed as the routing key is, so each costs as much.
@@ -73,15 +90,16 @@ impl Message {
     /// Takes a message out of a read buffer in one copy, with whatever framing lies between its pieces.
     #[inline]
     pub fn from_span(envelope: Envelope, bytes: &[u8], layout: &Layout) -> Self {
-        Self::with_extra_keys(envelope, bytes, 0, layout)
+        Self::with_extra_keys(envelope, bytes, 0, layout, None)
     }
 
     pub fn from_parts(envelope: Envelope, parts: Parts<'_>) -> Self {
         let pieces = parts.in_order();
-        Self::from_packed(envelope, &pieces.concat(), pieces.map(<[u8]>::len))
+        Self::from_packed(envelope, &pieces.concat(), pieces.map(<[u8]>::len), None)
     }
 
-    /// What [`Self::from_span`] was given. In any other message the pieces lie side by side.
+    /// What [`Self::from_span`] was given. In any other message the pieces lie side by side, and a shared body is
+    /// not among them.
     #[inline]
     pub fn span(&self) -> (&[u8], Layout) {
         let head = self.head();
@@ -115,7 +133,15 @@ impl Message {
 
     #[inline(always)]
     pub fn body(&self) -> &[u8] {
-        &self.0.slice[self.head().body_start as usize..]
+        match self.shared_body() {
+            None => &self.0.slice[self.head().body_start as usize..],
+            Some(shared) => shared.bytes(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn has_shared_body(&self) -> bool {
+        self.head().shared_body.is_some()
     }
 
     #[inline(always)]
@@ -165,27 +191,26 @@ impl Message {
     /// The bytes of memory that the message takes while it is in a queue.
     #[inline]
     pub fn footprint(&self) -> u64 {
-        (self.0.slice.len() + OVERHEAD) as u64
+        self.memory().total()
     }
 
     /// The size of the body, which is what length limits count.
     #[inline]
     pub fn size(&self) -> u64 {
-        (self.0.slice.len() - self.head().body_start as usize) as u64
+        (self.0.slice.len() - self.head().body_start as usize) as u64 + self.memory().shared
     }
 
     /// Lends the stored form, in pieces. `docs/storage.md` gives the layout.
     #[inline]
     pub fn with_record<T>(&self, take: impl FnOnce(&[&[u8]]) -> T) -> T {
-        let (head, parts) = (self.head(), self.parts());
-        let flags = (u8::from(head.persistent) * PERSISTENT) | (u8::from(head.dead_lettered) * DEAD_LETTERED);
-        let mut fixed = [0; RECORD_HEAD];
-        fixed[..5].copy_from_slice(&[flags, head.format.0, head.priority, head.exchange_len, head.key_len]);
-        fixed[5..13].copy_from_slice(&head.received.as_micros().to_le_bytes());
-        fixed[13..21].copy_from_slice(&head.expires.as_micros().to_le_bytes());
-        fixed[21..25].copy_from_slice(&head.extra_keys_end.to_le_bytes());
-        fixed[25..].copy_from_slice(&(head.properties_end - head.properties_start).to_le_bytes());
+        let (fixed, parts) = (self.record_head(), self.parts());
         take(&[&fixed, parts.extra_keys, parts.exchange, parts.key, parts.properties, parts.body])
+    }
+
+    /// The same for a form that leaves the body to the record `body_in`.
+    pub fn with_referring_record<T>(&self, body_in: u64, take: impl FnOnce(&[&[u8]]) -> T) -> T {
+        let (fixed, Parts { extra_keys, exchange, key, properties, .. }) = (self.record_head(), self.parts());
+        take(&[&[REFERRING], &body_in.to_le_bytes(), &fixed, extra_keys, exchange, key, properties])
     }
 
     /// Reads what [`Self::with_record`] gave.
@@ -207,7 +232,32 @@ impl Message {
             persistent: flags & PERSISTENT != 0,
             dead_lettered: flags & DEAD_LETTERED != 0,
         };
-        Some(Self::from_packed(envelope, packed, [extra_keys, exchange, key, properties, body]))
+        Some(Self::from_packed(envelope, packed, [extra_keys, exchange, key, properties, body], None))
+    }
+
+    /// A message like this one, but for its body.
+    pub(crate) fn with_shared_body(&self, body: Arc<SharedBody>) -> Self {
+        Self::around(self.envelope(), self.parts(), body)
+    }
+
+    /// The same message in another envelope. A shared body stays shared.
+    pub(crate) fn with_envelope(&self, envelope: Envelope) -> Self {
+        match self.shared_body() {
+            None => Self::from_parts(envelope, self.parts()),
+            Some(body) => Self::around(envelope, self.parts(), body.clone()),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn shared_body(&self) -> Option<&Arc<SharedBody>> {
+        self.head().shared_body.as_ref()
+    }
+
+    /// [`Self::footprint`], in its two parts.
+    #[inline(always)]
+    pub(crate) fn memory(&self) -> Footprint {
+        let shared = self.shared_body().map_or(0, |body| body.size);
+        Footprint { own: (self.0.slice.len() + OVERHEAD) as u64, shared }
     }
 
     /// Whether its memory stays in use when this is dropped.
@@ -237,20 +287,52 @@ impl Message {
         }))
     }
 
-    fn from_packed(envelope: Envelope, bytes: &[u8], [extra_keys, exchange, key, properties, _]: [usize; 5]) -> Self {
+    #[inline(always)]
+    fn record_head(&self) -> [u8; RECORD_HEAD] {
+        let head = self.head();
+        let flags = (u8::from(head.persistent) * PERSISTENT)
+            | (u8::from(head.dead_lettered) * DEAD_LETTERED)
+            | (u8::from(self.has_shared_body()) * SHARED);
+        let mut fixed = [0; RECORD_HEAD];
+        fixed[..5].copy_from_slice(&[flags, head.format.0, head.priority, head.exchange_len, head.key_len]);
+        fixed[5..13].copy_from_slice(&head.received.as_micros().to_le_bytes());
+        fixed[13..21].copy_from_slice(&head.expires.as_micros().to_le_bytes());
+        fixed[21..25].copy_from_slice(&head.extra_keys_end.to_le_bytes());
+        fixed[25..].copy_from_slice(&(head.properties_end - head.properties_start).to_le_bytes());
+        fixed
+    }
+
+    fn around(envelope: Envelope, parts: Parts<'_>, body: Arc<SharedBody>) -> Self {
+        let pieces = Parts { body: &[], ..parts }.in_order();
+        Self::from_packed(envelope, &pieces.concat(), pieces.map(<[u8]>::len), Some(body))
+    }
+
+    fn from_packed(
+        envelope: Envelope,
+        bytes: &[u8],
+        [extra_keys, exchange, key, properties, _]: [usize; 5],
+        shared_body: Option<Arc<SharedBody>>,
+    ) -> Self {
         let exchange = extra_keys..extra_keys + exchange;
         let key = exchange.end..exchange.end + key;
         let properties = key.end..key.end + properties;
         let layout = Layout { exchange, key, body_start: properties.end, properties };
-        Self::with_extra_keys(envelope, bytes, extra_keys, &layout)
+        Self::with_extra_keys(envelope, bytes, extra_keys, &layout, shared_body)
     }
 
     #[inline(always)]
-    fn with_extra_keys(envelope: Envelope, bytes: &[u8], extra_keys_end: usize, layout: &Layout) -> Self {
+    fn with_extra_keys(
+        envelope: Envelope,
+        bytes: &[u8],
+        extra_keys_end: usize,
+        layout: &Layout,
+        shared_body: Option<Arc<SharedBody>>,
+    ) -> Self {
         debug_assert!(layout.exchange.len() <= 255 && layout.key.len() <= 255 && layout.body_start <= bytes.len());
         let head = Head {
             received: envelope.received,
             expires: envelope.received.after(envelope.time_to_live),
+            shared_body,
             extra_keys_end: extra_keys_end as u32,
             exchange_start: layout.exchange.start as u32,
             key_start: layout.key.start as u32,
@@ -270,6 +352,19 @@ impl Message {
     #[inline]
     fn head(&self) -> &Head {
         &self.0.header.header
+    }
+}
+
+impl Record {
+    pub fn parse(bytes: &[u8]) -> Option<Self> {
+        match *bytes.first()? {
+            REFERRING => {
+                let (body_in, head) = bytes[1..].split_first_chunk()?;
+                Some(Self::Referring(u64::from_le_bytes(*body_in), Message::from_record(head)?))
+            }
+            flags if flags & SHARED != 0 => Message::from_record(bytes).map(Self::Shared),
+            _ => Message::from_record(bytes).map(Self::Whole),
+        }
     }
 }
 
@@ -307,5 +402,10 @@ mod tests {
         assert_eq!((read.envelope(), read.parts()), (envelope, parts));
         assert_eq!(read.keys().collect::<Vec<_>>(), [&b"k"[..], b"cc"]);
         assert!(Message::from_record(&stored[..RECORD_HEAD + 7]).is_none());
+
+        let referring = [b"\x80\x05\0\0\0\0\0\0\0", &stored[..stored.len() - 4]].concat();
+        assert_eq!(read.with_referring_record(5, |pieces| pieces.concat()), referring);
+        assert!(matches!(Record::parse(&referring), Some(Record::Referring(5, head)) if head.key() == b"k"));
+        assert!(matches!(Record::parse(&[b"\x07", &stored[1..]].concat()), Some(Record::Shared(_))));
     }
 }

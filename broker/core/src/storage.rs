@@ -9,7 +9,7 @@ use crate::Message;
 /// Names a message in the journal. Ids start at 1 and rise.
 pub type StoredId = u64;
 
-/// Names a page of messages that was spilled to make room in memory.
+/// Names a page of messages, or a shared body, that was spilled to make room in memory.
 pub type SpillId = u64;
 
 pub trait Storage: Send + Sync {
@@ -25,8 +25,8 @@ pub trait Storage: Send + Sync {
     /// Keeps bytes until they are released or the broker stops, without waiting for the disk.
     fn spill(&self, bytes: &[u8]) -> SpillId;
 
-    /// `None` once released. It blocks.
-    fn read_spilled(&self, id: SpillId) -> Result<Option<Vec<u8>>, StorageError>;
+    /// As [`Self::read`]. What has been released may be missing.
+    fn read_spilled(&self, ids: &[SpillId], found: &mut dyn FnMut(SpillId, &[u8])) -> Result<(), StorageError>;
 
     fn release_spilled(&self, id: SpillId, len: u32);
 
@@ -50,6 +50,8 @@ pub enum Change {
     Add {
         message: Message,
         lanes: SmallVec<[LaneId; 1]>,
+        /// A message with the same body, which was live before this append. It must stay readable while this one is.
+        body_in: Option<StoredId>,
     },
     /// `bytes` is the sum of the messages' sizes.
     Remove {
@@ -92,17 +94,31 @@ impl Ticket {
     pub const NONE: Self = Self(0);
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Pressure {
     pub disk_low: bool,
+    /// The bytes that can be added before the reserve is reached. It outlasts the alarm by a little.
+    pub room: u64,
     /// Appended or spilled, and still only in memory.
     pub unwritten_bytes: u64,
     pub failed: bool,
 }
 
+impl Default for Pressure {
+    fn default() -> Self {
+        Self { disk_low: false, room: u64::MAX, unwritten_bytes: 0, failed: false }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct StorageError(pub String);
+
+impl StorageError {
+    pub(crate) fn unknown_layout() -> Self {
+        Self("a stored message has an unknown layout".into())
+    }
+}
 
 impl From<StorageError> for crate::Error {
     fn from(error: StorageError) -> Self {

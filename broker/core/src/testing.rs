@@ -7,9 +7,9 @@ use std::task::{Poll, Waker};
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::{
-    Appended, Broker, Change, Client, Codec, Endpoint, Format, HashAlgorithm, Host, LaneId, Limits, Offload, Password,
-    Peer, Permissions, Pressure, Properties, Protocol, Recovered, RecoveredLane, Role, SpillId, Storage, StorageError,
-    StoredId, Ticket, Timestamp, User, VhostSpec,
+    Appended, Broker, Change, Client, Codec, Endpoint, Format, HashAlgorithm, Host, LaneId, Limits, Message, Offload,
+    Password, Peer, Permissions, Pressure, Properties, Protocol, Recovered, RecoveredLane, Role, SpillId, Storage,
+    StorageError, StoredId, Ticket, Timestamp, User, VhostSpec,
 };
 
 /// A journal that syncs when it is told to.
@@ -24,8 +24,9 @@ pub struct FakeDisk {
     /// Every append, in order: the first has ticket 1.
     pub log: Vec<Vec<Change>>,
     pub spilled: BTreeMap<SpillId, Vec<u8>>,
-    records: Vec<Vec<u8>>,
+    pub records: Vec<Vec<u8>>,
     last_spill: SpillId,
+    last_wiped: SpillId,
 }
 
 impl FakeStorage {
@@ -44,7 +45,7 @@ impl FakeStorage {
                 Change::Forget { key } => drop(definitions.remove(&key)),
                 Change::CreateQueue(_) => {}
                 Change::DropQueue(queue) => lanes.retain(|lane, _| lane.queue != queue),
-                Change::Add { message, lanes: into } => {
+                Change::Add { message, lanes: into, .. } => {
                     last_id += 1;
                     for lane in into {
                         lanes.entry(lane).or_default().insert(last_id, message.size());
@@ -77,12 +78,20 @@ impl Storage for FakeStorage {
     fn append(&self, changes: &[Change]) -> Appended {
         let mut disk = self.disk();
         let first_message = disk.records.len() as u64 + 1;
-        for change in changes {
-            if let Change::Add { message, .. } = change {
-                disk.records.push(message.with_record(|pieces| pieces.concat()));
+        let mut changes = changes.to_vec();
+        for change in &mut changes {
+            if let Change::Add { message, body_in, .. } = change {
+                disk.records.push(match *body_in {
+                    None => message.with_record(|pieces| pieces.concat()),
+                    Some(id) => message.with_referring_record(id, |pieces| pieces.concat()),
+                });
+                if message.has_shared_body() {
+                    // Or the log would keep it in the broker's memory.
+                    *message = Message::from_parts(message.envelope(), message.parts());
+                }
             }
         }
-        disk.log.push(changes.to_vec());
+        disk.log.push(changes);
         Appended { first_message, ticket: Ticket(disk.log.len() as u64) }
     }
 
@@ -110,12 +119,17 @@ impl Storage for FakeStorage {
         disk.last_spill
     }
 
-    fn read_spilled(&self, id: SpillId) -> Result<Option<Vec<u8>>, StorageError> {
-        Ok(self.disk().spilled.get(&id).cloned())
+    fn read_spilled(&self, ids: &[SpillId], found: &mut dyn FnMut(SpillId, &[u8])) -> Result<(), StorageError> {
+        let disk = self.disk();
+        ids.iter().filter_map(|id| disk.spilled.get_key_value(id)).for_each(|(id, bytes)| found(*id, bytes));
+        Ok(())
     }
 
     fn release_spilled(&self, id: SpillId, len: u32) {
-        assert_eq!(self.disk().spilled.remove(&id).map(|bytes| bytes.len()), Some(len as usize));
+        let mut disk = self.disk();
+        if id > disk.last_wiped {
+            assert_eq!(disk.spilled.remove(&id).map(|bytes| bytes.len()), Some(len as usize));
+        }
     }
 
     fn pressure(&self) -> Pressure {
@@ -178,7 +192,9 @@ impl TestBroker {
         if clean_stop {
             self.broker.stop(self.now);
         }
-        self.storage.disk().spilled.clear();
+        let mut disk = self.storage.disk();
+        (disk.spilled, disk.last_wiped) = (BTreeMap::new(), disk.last_spill);
+        drop(disk);
         self.broker = start(self.codec, self.broker.limits().clone(), &self.storage, clean_stop, self.now);
     }
 
@@ -229,7 +245,10 @@ impl TestBroker {
         assert_eq!((totals.consumers, totals.unacknowledged, totals.connections), (0, 0, 0));
         let topology = self.broker.topology();
         assert!(topology.queues().all(|queue| queue.owner().is_none()));
-        assert_eq!(totals.memory_used, topology.queues().map(|queue| queue.stats(self.now).memory_bytes).sum::<u64>());
+        let in_queues: u64 = topology.queues().map(|queue| queue.stats(self.now).memory_bytes).sum();
+        let shared = if totals.ready > 0 { self.broker.budget.shared_bodies() } else { 0 };
+        assert_eq!(totals.memory_used, in_queues + shared);
+        assert_eq!(self.broker.disk_granted.load(std::sync::atomic::Ordering::Relaxed), 0);
         self.storage.recovered(true);
     }
 }

@@ -8,11 +8,13 @@ use ahash::AHashMap;
 use smallvec::SmallVec;
 
 use crate::dead_letter::{self, Copies, DeadLetter};
+use crate::disk_room::DiskGrant;
 use crate::ledger::{self, Routed};
 use crate::queue::Entry;
+use crate::shared_body::{SharedBodies, SharedBody};
 use crate::{
-    Broker, Change, Connection, ConnectionId, DeleteIf, LaneId, Message, Queue, StoredId, SubscriptionKey, Ticket,
-    Timestamp,
+    Appended, Broker, Change, Connection, ConnectionId, DeleteIf, LaneId, Message, Queue, StoredId, SubscriptionKey,
+    Ticket, Timestamp,
 };
 
 /// The receipt of a message that has no publisher to be refused to, such as a dead letter.
@@ -33,6 +35,21 @@ pub(crate) struct Work {
     staged: Vec<(Routed, u64)>,
     /// The messages among `effects.changes`. Until they are appended, entries hold their rank here, from 1.
     additions: u64,
+    /// Whether any of them has a shared body.
+    adds_shared_bodies: bool,
+    /// Shared bodies that the next append need not write, by their address.
+    stored_bodies: AHashMap<usize, StoredBody>,
+    /// For the next append.
+    pub disk_grant: DiskGrant,
+    /// The part of it that dead letters may still take.
+    pub granted_ahead: u64,
+}
+
+/// A body that the journal has in `record`, for the sake of a message in `queue`.
+struct StoredBody {
+    record: StoredId,
+    queue: Arc<Queue>,
+    _body: Arc<SharedBody>,
 }
 
 /// Messages on their way to one queue.
@@ -121,29 +138,51 @@ impl Work {
         !self.staged.is_empty()
     }
 
-    pub fn dispatch(&mut self, routed: Routed, receipt: u64) {
+    pub fn dispatch(&mut self, broker: &Broker, routed: Routed, receipt: u64) {
         if self.has_staged() || routed.meets_a_ledger() {
             self.staged.push((routed, receipt));
         } else {
-            self.send(routed.message, &routed.queues, receipt);
+            self.send(broker, routed.message, &routed.queues, receipt);
         }
     }
 
     /// Adds a ledger's record to the next append, and returns its rank there.
     pub fn add_record(&mut self, message: Message, lane: LaneId) -> u64 {
-        self.effects.changes.push(Change::Add { message, lanes: [lane].into() });
-        self.additions += 1;
-        self.additions
+        self.add(message, [lane].into())
     }
 
-    pub fn send<'q>(&mut self, message: Message, queues: impl IntoIterator<Item = &'q Arc<Queue>>, receipt: u64) {
+    /// Lets the next append refer to the shared body of a message that leaves its queue in that append.
+    pub fn reuse_body(&mut self, queue: &Arc<Queue>, entry: &Entry) {
+        if let Some((body, record)) = entry.message.shared_body().zip(entry.body_record()) {
+            let stored = StoredBody { record, queue: queue.clone(), _body: body.clone() };
+            self.stored_bodies.insert(Arc::as_ptr(body).addr(), stored);
+        }
+    }
+
+    /// Has the messages in the outboxes carry other receipts. [`ADMITTED_ALWAYS`] is shown too.
+    pub fn replace_receipts(&mut self, mut replace: impl FnMut(u64) -> u64) {
+        for &slot in &self.filled {
+            self.outboxes[slot as usize].entries.iter_mut().for_each(|entry| entry.position = replace(entry.position));
+        }
+    }
+
+    pub fn send<'q>(
+        &mut self,
+        broker: &Broker,
+        message: Message,
+        queues: impl IntoIterator<Item = &'q Arc<Queue>>,
+        receipt: u64,
+    ) {
         let slots: SmallVec<[Slot; 4]> = queues.into_iter().map(|queue| self.slot_for(queue)).collect();
-        self.send_to_slots(message, &slots, receipt);
+        self.send_to_slots(broker, message, &slots, receipt);
     }
 
     #[inline(always)]
-    pub fn send_to_slots(&mut self, message: Message, slots: &[Slot], receipt: u64) {
+    pub fn send_to_slots(&mut self, broker: &Broker, mut message: Message, slots: &[Slot], receipt: u64) {
         let Some((&last, others)) = slots.split_last() else { return };
+        if !others.is_empty() && SharedBodies::is_worth_sharing(&message, others.len()) {
+            message = broker.bodies.share(message);
+        }
         let rank = if message.is_persistent() { self.journal(&message, slots) } else { 0 };
         for &slot in others {
             self.put(slot, message.clone(), rank, receipt);
@@ -168,12 +207,15 @@ impl Work {
                 ledger::apply(std::mem::take(&mut self.staged), broker, self, now, &mut tickets);
             }
         }
+        self.release_grant();
         for (connection, subscription) in self.effects.notices.drain(..) {
             connection.notify(subscription);
         }
         for (queue, conditions) in self.effects.to_delete.drain(..) {
-            // An error means that the queue came into use again meanwhile.
-            broker.delete_this_queue(&queue, conditions, now).ok();
+            // It has come into use again meanwhile, or its dead letters wait.
+            if broker.delete_this_queue(&queue, conditions, now).is_err() {
+                dead_letter::delete_later(broker, queue, conditions, now);
+            }
         }
         tickets
     }
@@ -205,14 +247,45 @@ impl Work {
         if self.effects.changes.is_empty() {
             return 0;
         }
-        let appended = broker.storage.append(&self.effects.changes);
+        let appended = match std::mem::take(&mut self.adds_shared_bodies) {
+            false => broker.storage.append(&self.effects.changes),
+            true => self.append_shared_bodies(broker),
+        };
         self.effects.changes.clear();
+        self.stored_bodies.clear();
+        self.release_grant();
         tickets.everything = appended.ticket;
         if std::mem::take(&mut self.additions) == 0 {
             return 0;
         }
         tickets.messages = appended.ticket;
         appended.first_message - 1
+    }
+
+    #[inline(never)]
+    fn append_shared_bodies(&mut self, broker: &Broker) -> Appended {
+        let dropping = (!self.stored_bodies.is_empty()).then(|| broker.dropping.read());
+        for change in &mut self.effects.changes {
+            if let Change::Add { message, body_in, .. } = change {
+                let stored = message.shared_body().and_then(|body| self.stored_bodies.get(&Arc::as_ptr(body).addr()));
+                *body_in = stored.filter(|stored| !stored.queue.is_dropped()).map(|stored| stored.record);
+            }
+        }
+        let appended = broker.storage.append(&self.effects.changes);
+        drop(dropping);
+        let additions = self.effects.changes.iter().filter(|change| matches!(change, Change::Add { .. }));
+        for (change, id) in additions.zip(appended.first_message..) {
+            if let Change::Add { message, body_in: None, .. } = change {
+                message.shared_body().inspect(|body| body.note_record(id));
+            }
+        }
+        appended
+    }
+
+    #[inline]
+    fn release_grant(&mut self) {
+        self.disk_grant.release();
+        self.granted_ahead = 0;
     }
 
     /// Returns the message's rank among the additions, or 0 if none of the queues is stored.
@@ -224,7 +297,13 @@ impl Work {
         if lanes.is_empty() {
             return 0;
         }
-        self.effects.changes.push(Change::Add { message: message.clone(), lanes });
+        self.add(message.clone(), lanes)
+    }
+
+    #[inline(always)]
+    fn add(&mut self, message: Message, lanes: SmallVec<[LaneId; 1]>) -> u64 {
+        self.adds_shared_bodies |= message.has_shared_body();
+        self.effects.changes.push(Change::Add { message, lanes, body_in: None });
         self.additions += 1;
         self.additions
     }

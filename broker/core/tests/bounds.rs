@@ -37,6 +37,13 @@ fn publish(guest: &mut Guest, test: &TestBroker, message: Message) -> Vec<u64> {
     guest.flush()
 }
 
+/// Unlike a body, headers are copied for each dead letter.
+fn with_large_headers(test: &TestBroker, exchange: &str, size: usize, persistent: bool) -> Message {
+    let plain = message(test, exchange, 0, 0, persistent);
+    let headers = Some(Table::from_iter([("a", Value::text(&*"x".repeat(size)))]));
+    test.broker.compose(plain.envelope(), plain.parts(), &Properties { headers, ..Default::default() })
+}
+
 #[test]
 fn a_large_message_that_dies_in_many_queues_is_copied_only_as_there_is_room() {
     const SIZE: usize = 100_000;
@@ -47,7 +54,7 @@ fn a_large_message_that_dies_in_many_queues_is_copied_only_as_there_is_room() {
         fan_out(&mut guest, "amq.fanout", "q", 100, &dies(how, after, "amq.direct"));
         // Nothing can spill, so every copy stays in memory.
         test.storage.disk().pressure.disk_low = true;
-        publish(&mut guest, &test, message(&test, "amq.fanout", 0, SIZE, false));
+        publish(&mut guest, &test, with_large_headers(&test, "amq.fanout", SIZE, false));
         (0..100).for_each(|_| test.advance(50));
         let copied = stats(&test, "dead0").memory_bytes;
         assert!((MEMORY / 2..MEMORY * 3 / 4).contains(&copied), "{how}: {copied}");
@@ -71,7 +78,7 @@ fn dead_letters_that_wait_keep_their_order_and_survive_a_crash() {
         let mut guest = Guest::new(&test);
         fan_out(&mut guest, "amq.direct", "dead", 1, &[]);
         fan_out(&mut guest, "amq.fanout", "q", 10, &dies("x-max-length", 0, "amq.direct"));
-        publish(&mut guest, &test, message(&test, "amq.fanout", 0, 100_000, true));
+        publish(&mut guest, &test, with_large_headers(&test, "amq.fanout", 100_000, true));
         bind(&mut guest, "amq.topic", "q9", Table::default());
         let waiting = 10 - stats(&test, "dead0").ready;
         assert_eq!(waiting, 7);
@@ -85,6 +92,109 @@ fn dead_letters_that_wait_keep_their_order_and_survive_a_crash() {
         let found = numbers(&Vec::from_iter(std::iter::from_fn(|| guest.get(&mut test, "dead0"))));
         assert_eq!(found, [&[0; 10][..], if crashes { &[] } else { &[1] }].concat());
     }
+}
+
+#[test]
+fn no_dead_letter_overtakes_those_of_its_queue_however_many_follow() {
+    let mut test = broker_with_memory(MEMORY);
+    let mut guest = Guest::new(&test);
+    fan_out(&mut guest, "amq.direct", "dead", 1, &[]);
+    fan_out(&mut guest, "amq.fanout", "q", 10, &dies("x-max-length", 0, "amq.direct"));
+    publish(&mut guest, &test, with_large_headers(&test, "amq.fanout", 100_000, false));
+    bind(&mut guest, "amq.topic", "q8", Table::default());
+    (1..=5).for_each(|number| _ = publish(&mut guest, &test, message(&test, "amq.topic", number, 100_000, false)));
+    (0..20).for_each(|_| test.advance(50));
+    let letters = Vec::from_iter(std::iter::from_fn(|| guest.get(&mut test, "dead0")));
+    let is_own = |letter: &&Delivery| {
+        let headers = test.broker.properties(letter.message()).headers.unwrap();
+        headers.get("x-last-death-queue").and_then(Value::as_str) == Some("q8")
+    };
+    let own = letters.iter().filter(is_own).map(|letter| number_of(letter.message()));
+    assert_eq!(Vec::from_iter(own), [0, 1, 2, 3, 4, 5]);
+}
+
+#[test]
+fn dead_letters_that_wait_outlive_their_queue_and_a_crash() {
+    let mut test = broker_with_memory(MEMORY);
+    let mut guest = Guest::new(&test);
+    fan_out(&mut guest, "amq.direct", "dead", 1, &[]);
+    fan_out(&mut guest, "amq.fanout", "q", 10, &dies("x-max-length", 0, "amq.direct"));
+    publish(&mut guest, &test, with_large_headers(&test, "amq.fanout", 100_000, true));
+    assert!(stats(&test, "dead0").ready < 10);
+    (0..10).for_each(|number| _ = guest.session.delete_queue(&format!("q{number}"), DeleteIf::default()).unwrap());
+    test.restart(false);
+    assert_eq!(stats(&test, "dead0").ready, 10);
+}
+
+#[test]
+fn an_auto_delete_queue_stays_until_its_dead_letters_have_room_on_disk() {
+    let mut test = broker();
+    let mut guest = Guest::new(&test);
+    fan_out(&mut guest, "amq.direct", "dead", 1, &[]);
+    let arguments = Table::from_iter([("x-dead-letter-exchange", Value::text("amq.direct"))]);
+    let spec = QueueSpec { name: "q".into(), durable: true, auto_delete: true, arguments, ..Default::default() };
+    guest.session.declare_queue(spec).unwrap();
+    bind(&mut guest, "amq.fanout", "q", Table::default());
+    (0..3).for_each(|number| _ = publish(&mut guest, &test, message(&test, "amq.fanout", number, 100_000, true)));
+    let consumer = guest.subscribe("q", 0);
+    let held = guest.collect(&mut test);
+    test.storage.disk().pressure.room = 0;
+    guest.settle(held, Outcome::Rejected);
+    guest.session.cancel(consumer);
+    test.advance(1000);
+    assert_eq!((stats(&test, "q").ready, stats(&test, "dead0").ready), (0, 0));
+    assert!(test.broker.totals(test.now).memory_used < 10_000);
+
+    test.storage.disk().pressure.room = 150_000;
+    (0..5).for_each(|_| test.advance(100));
+    assert!(test.broker.topology().vhost("/").unwrap().queue("q").is_err());
+    assert_eq!(numbers(&Vec::from_iter(std::iter::from_fn(|| guest.get(&mut test, "dead0")))), [0, 1, 2]);
+}
+
+#[test]
+fn a_transaction_with_no_room_for_its_dead_letters_is_refused_and_one_that_only_frees_room_is_not() {
+    let mut test = broker();
+    let mut guest = Guest::new(&test);
+    fan_out(&mut guest, "amq.fanout", "forwards", 1, &dies("x-max-length", 9, "amq.direct"));
+    fan_out(&mut guest, "amq.fanout", "drops", 1, &[]);
+    publish(&mut guest, &test, message(&test, "amq.fanout", 0, 0, true));
+    test.storage.disk().pressure.room = 0;
+    let fits = ["forwards0", "drops0"].map(|queue| {
+        let held = guest.get(&mut test, queue).unwrap();
+        guest.session.reserve_for_commit([], [&held]).is_ok()
+    });
+    assert_eq!(fits, [false, true]);
+}
+
+#[test]
+fn a_shared_body_is_journaled_once_through_deaths_restarts_and_spills() {
+    const SIZE: usize = 100_000;
+    let mut test = broker_with_memory(MEMORY);
+    let mut guest = Guest::new(&test);
+    fan_out(&mut guest, "amq.topic", "dead", 1, &[]);
+    fan_out(&mut guest, "amq.direct", "retry", 1, &dies("x-message-ttl", 100, "amq.topic"));
+    fan_out(&mut guest, "amq.fanout", "q", 10, &dies("x-message-ttl", 100, "amq.direct"));
+    for number in 0..60 {
+        publish(&mut guest, &test, message(&test, "amq.fanout", number / 2, SIZE, number % 2 == 0));
+        // So that pages hold both kinds when they spill.
+        test.broker.run_chores(test.now, std::task::Waker::noop());
+    }
+    (0..30).for_each(|_| test.advance(50));
+    assert_eq!(stats(&test, "dead0").ready, 600);
+    let bytes = |all: Vec<&Vec<u8>>| all.iter().map(|bytes| bytes.len()).sum::<usize>();
+    assert!(bytes(test.storage.disk().spilled.values().collect()) < 35 * SIZE);
+    test.restart(false);
+    let mut guest = Guest::new(&test);
+    let mut found = Vec::new();
+    while let Some(delivery) = guest.get(&mut test, "dead0") {
+        found.push((number_of(delivery.message()), delivery.message().body().len()));
+        guest.settle([delivery], Outcome::Acknowledged);
+    }
+    found.sort_unstable();
+    assert_eq!(found, Vec::from_iter((0..300).map(|number| (number / 10, SIZE + 8))));
+    assert!(bytes(test.storage.disk().records.iter().collect()) < 40 * SIZE);
+    drop(guest);
+    test.assert_nothing_is_held();
 }
 
 #[test]
@@ -144,7 +254,7 @@ fn a_rejection_reaches_the_journal_with_its_batch_even_behind_letters_that_wait(
     let mut guest = Guest::new(&test);
     fan_out(&mut guest, "amq.direct", "dead", 1, &[]);
     fan_out(&mut guest, "amq.fanout", "q", 11, &dies("x-max-length", 1, "amq.direct"));
-    publish(&mut guest, &test, message(&test, "amq.fanout", 0, 100_000, true));
+    publish(&mut guest, &test, with_large_headers(&test, "amq.fanout", 100_000, true));
     let held: Vec<_> = (0..10).filter_map(|number| guest.get(&mut test, &format!("q{number}"))).collect();
     guest.settle(held, Outcome::Rejected);
     assert_eq!(stats(&test, "dead0").ready, 10);

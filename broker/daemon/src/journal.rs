@@ -63,9 +63,11 @@ impl Journal {
         match self {
             Self::Own(store) => store.pressure(),
             Self::Shared(term, replica) => {
+                let unwritten_bytes = term.proposals.unconfirmed_bytes();
                 let own = replica.pressure();
+                let own = own.after(unwritten_bytes.saturating_sub(own.unwritten_bytes));
                 let disk_low = own.disk_low || term.standby_disk_low();
-                Pressure { disk_low, unwritten_bytes: term.proposals.unconfirmed_bytes(), ..own }
+                Pressure { disk_low, unwritten_bytes, ..own }
             }
             Self::Idle(journal) => journal.as_ref().map(pillarbox_cluster::Journal::pressure).unwrap_or_default(),
         }

@@ -40,6 +40,7 @@ impl Checked {
 /// Runs a broker until SIGTERM or SIGINT. `ready` is called once a single broker serves, or a member has started.
 pub fn serve(Checked { config, mut definitions }: Checked, first_user: FirstUser, ready: impl FnOnce()) -> Result<()> {
     files::create_dir(&config.data_dir)?;
+    crate::storage::make_room(&config);
     if let Err(error) = definitions::check_baseline(definitions.as_mut(), &config.data_dir) {
         warn!("cannot tell whether the definitions file predates the upgrade: {error:#}");
     }

@@ -17,7 +17,11 @@ use crate::cluster::credentials::{self, Credentials};
 use crate::config::{Config, JOURNAL_DIR, SPILL_DIR};
 use crate::journal::Journal;
 
-/// Each spilled page is one message in this lane of the scratch store.
+/// The bounds on a store's reserve file. The most holds the acknowledgements that free a segment, each in its own batch.
+const LEAST_RESERVE: u64 = 256 << 10;
+const MOST_RESERVE: u64 = 16 << 20;
+const LEAST_SEGMENT: u64 = 2 << 20;
+/// Each spilled page or body is one message in this lane of the scratch store.
 const PAGES: Lane = Lane { queue: 1, priority: 0 };
 
 thread_local! {
@@ -49,6 +53,7 @@ impl Stores {
         term: Arc<Term>,
     ) -> anyhow::Result<(Self, Recovered, Option<Credentials>)> {
         let replica = journal.replica()?;
+        replica.make_room()?;
         let mut found = replica.recover()?;
         let stores = Self::with_spill(config, Journal::Shared(term, replica))?;
         let credentials = take_group_keys(&mut found).remove(credentials::KEY);
@@ -62,7 +67,7 @@ impl Stores {
     }
 
     fn with_spill(config: &Config, journal: Journal) -> Result<Self, Error> {
-        let (spill, _) = Store::open(config.data_dir.join(SPILL_DIR), Options { scratch: true, ..options(config) })?;
+        let (spill, _) = Store::open(config.data_dir.join(SPILL_DIR), scratch_options(config))?;
         let spill = Journal::Own(spill);
         encode_into(&spill, |changes, _| changes.create_queue(PAGES.queue));
         Ok(Self { journal, spill })
@@ -107,10 +112,8 @@ impl Storage for Stores {
             .first_message
     }
 
-    fn read_spilled(&self, id: SpillId) -> Result<Option<Vec<u8>>, StorageError> {
-        let mut page = None;
-        let read = self.spill.read(&[id], &mut |_, bytes| page = Some(bytes.to_vec()));
-        read.map(|()| page).map_err(|error| StorageError(error.to_string()))
+    fn read_spilled(&self, ids: &[SpillId], found: &mut dyn FnMut(SpillId, &[u8])) -> Result<(), StorageError> {
+        self.spill.read(ids, found).map_err(|error| StorageError(error.to_string()))
     }
 
     fn release_spilled(&self, id: SpillId, len: u32) {
@@ -119,8 +122,11 @@ impl Storage for Stores {
 
     fn pressure(&self) -> Pressure {
         let (journal, spill) = (self.journal.pressure(), self.spill.pressure());
+        // They share a disk, and each knows at once only of its own writes.
+        let (journal, spill) = (journal.after(spill.unwritten_bytes), spill.after(journal.unwritten_bytes));
         Pressure {
             disk_low: journal.disk_low || spill.disk_low,
+            room: journal.room.min(spill.room),
             unwritten_bytes: journal.unwritten_bytes + spill.unwritten_bytes,
             failed: journal.failed || spill.failed,
         }
@@ -128,7 +134,22 @@ impl Storage for Stores {
 }
 
 pub(crate) fn options(config: &Config) -> Options {
-    Options { min_free_bytes: config.min_free_disk, ..Options::default() }
+    let reserve_bytes = (config.min_free_disk / 16).clamp(LEAST_RESERVE, MOST_RESERVE);
+    // Room is freed a segment at a time, so several must fit in what the alarm leaves.
+    let segment_bytes = (config.min_free_disk / 8).clamp(LEAST_SEGMENT, Options::default().segment_bytes);
+    Options { min_free_bytes: config.min_free_disk, reserve_bytes, segment_bytes, ..Options::default() }
+}
+
+fn scratch_options(config: &Config) -> Options {
+    Options { scratch: true, reserve_bytes: LEAST_RESERVE, ..options(config) }
+}
+
+/// Call it before a start writes anything, as the disk may be full.
+pub(crate) fn make_room(config: &Config) {
+    for (dir, options) in [(SPILL_DIR, scratch_options(config)), (JOURNAL_DIR, options(config))] {
+        // Opening the store meets the same error, and knows what to advise.
+        let _ = Store::make_room(config.data_dir.join(dir), &options);
+    }
 }
 
 /// Takes out the definitions that are not the model's.
@@ -177,12 +198,19 @@ fn encode(change: &Change, encoded: &mut Changes, scratch: &mut Vec<Lane>) {
         Change::Forget { key } => encoded.delete(key),
         Change::CreateQueue(queue) => encoded.create_queue(*queue),
         Change::DropQueue(queue) => encoded.drop_queue(*queue),
-        Change::Add { message, lanes } => {
+        Change::Add { message, lanes, body_in } => {
             scratch.clear();
             scratch.extend(lanes.iter().map(stored));
             let expires = message.expires() != Timestamp::NEVER;
             // The config keeps a message's size far below 4 GiB.
-            message.with_record(|parts| encoded.message(scratch, message.size() as u32, expires, parts));
+            let weight = message.size() as u32;
+            match *body_in {
+                None => message.with_record(|parts| encoded.message(scratch, weight, expires, parts)),
+                Some(id) => {
+                    scratch.push(Lane::referring_to(id));
+                    message.with_referring_record(id, |parts| encoded.message(scratch, weight, expires, parts));
+                }
+            }
         }
         Change::Remove { lane, ids, bytes } => encoded.remove(stored(lane), ids.iter().copied(), *bytes),
         Change::Delivered { lane, up_to } => encoded.delivered(stored(lane), *up_to),

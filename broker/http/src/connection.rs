@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
-use pillarbox_core::{Client, Name, OUTPUT_BATCH, Protocol, Reservation, Session, Status, Timestamp};
+use pillarbox_core::{Blocked, Client, Name, OUTPUT_BATCH, Protocol, Reservation, Session, Status, Timestamp};
 
 use crate::Site;
 use crate::body::Body;
@@ -190,7 +190,9 @@ impl Http {
     ) -> Result<Step, Refusal> {
         self.unread = None;
         let blocked = if request.body.is_empty() { None } else { self.client.blocked(now) };
-        self.paused_until = blocked.filter(|why| !self.client.may_finish(*why, now)).map(|why| why.retry_at(now));
+        self.paused_until = blocked
+            .filter(|why| *why == Blocked::Memory && !self.client.may_finish(*why, now))
+            .map(|why| why.retry_at(now));
         if self.paused_until.is_some() {
             self.since = now;
             return Ok(Step::Wait(State::Reading(request)));

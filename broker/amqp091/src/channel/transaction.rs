@@ -47,6 +47,11 @@ impl Channel {
 
     /// Returns what the reply must wait for.
     pub(super) fn commit(&mut self, link: &mut Link<'_>) -> Result<Ticket> {
+        if let Mode::Transactional(Transaction { messages, settled, .. }) = &self.mode {
+            let rejected = settled.iter().filter(|(.., outcome)| *outcome == Outcome::Rejected);
+            let messages = messages.iter().map(|(prepared, _)| prepared);
+            link.session.reserve_for_commit(messages, rejected.map(|(_, sent, _)| &sent.delivery))?;
+        }
         let transaction = self.take_transaction(link)?;
         for (prepared, mandatory) in transaction.messages {
             if mandatory && !prepared.is_routed() {

@@ -38,7 +38,7 @@ pub fn render<'a>(
 ) -> &'a [u8] {
     let (bytes, layout) = message.span();
     let made_for = (attempt, layout.key.start, layout.properties.start);
-    let is_whole = message.format() == FORMAT && layout.exchange.start == 0;
+    let is_whole = message.format() == FORMAT && layout.exchange.start == 0 && !message.has_shared_body();
     match bytes.strip_prefix(&last.source[..]) {
         // The bare message lies in one piece, as it came.
         Some(bare) if is_whole && made_for == last.made_for && !last.source.is_empty() => {

@@ -119,6 +119,14 @@ impl Transactions {
         if transaction.messages.iter().any(Prepared::has_lost_a_queue) {
             transaction.failure.get_or_insert_with(|| fault!(ResourceDeleted, "a queue was deleted as empty"));
         }
+        let rejected = transaction.held.iter().filter(|held| held.outcome == Outcome::Rejected);
+        if !fail
+            && transaction.failure.is_none()
+            && let Err(error) =
+                cx.core.reserve_for_commit(&transaction.messages, rejected.map(|held| &held.sent.delivery))
+        {
+            transaction.failure = Some(error.into());
+        }
         let commits = !fail && transaction.failure.is_none();
         // A full queue gave no credit for these, or took it back too late. It may not take only some of them.
         for prepared in transaction.messages.into_iter().filter(|_| commits) {

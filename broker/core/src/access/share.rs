@@ -46,8 +46,11 @@ impl Client {
     /// spill, so it must be finished; but if all were at once, they would pass the limit. So they take turns.
     #[cold]
     pub fn may_finish(&self, why: Blocked, now: Timestamp) -> bool {
-        if why != Blocked::Memory {
-            return true;
+        match why {
+            Blocked::Memory => {}
+            // Half of the room that is left is for dead letters.
+            Blocked::Disk => return self.broker.storage.pressure().room / 2 >= self.broker.limits().message_size,
+            _ => return true,
         }
         let (own, mut turn) = (self.connection.id(), self.broker.gate.finishing.0.lock());
         if turn.0 == own || now >= turn.1 {

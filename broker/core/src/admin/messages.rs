@@ -3,16 +3,81 @@
 use std::sync::Arc;
 use std::task::{Poll, Waker};
 
+use crate::disk_room::{DiskGrant, no_room_for};
 use crate::error::refusal;
-use crate::queue::{Chosen, Entry, Settlement};
+use crate::queue::{Chosen, Entry, Settlement, Vacancy};
 use crate::work::{ADMITTED_ALWAYS, Work};
-use crate::{Blocked, Broker, Envelope, Error, Message, Outcome, Place, Queue, Ticket, Timestamp};
+use crate::{Blocked, Broker, Envelope, Error, Message, Outcome, Place, Queue, Ticket, Timestamp, dead_letter};
 
 #[derive(Clone, Debug)]
 pub struct Peeked {
     pub place: Place,
     pub message: Message,
     pub redelivered: bool,
+}
+
+/// Why a message is not moved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// The other queue would refuse it, or drop it or another.
+    QueueFull,
+    DiskFull,
+    /// It is safe on disk, and in the other queue it would not be.
+    Transient,
+}
+
+impl Obstacle {
+    /// [`Self::Transient`], if that holds.
+    pub fn to_durability(message: &Message, from: &Queue, to: &Queue) -> Option<Self> {
+        (message.is_persistent() && from.spec().is_stored() && !to.spec().is_stored()).then_some(Self::Transient)
+    }
+
+    pub fn error(self, to: &Queue) -> Error {
+        match self {
+            Self::QueueFull => refusal!(LimitReached, "{to} is full"),
+            Self::DiskFull => no_room_for(format_args!("more in {to}")),
+            Self::Transient => {
+                refusal!(Precondition, "{to} is not durable, so a restart would lose persistent messages")
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct MovedBatch {
+    pub count: u64,
+    /// Why the next message stays.
+    pub obstacle: Option<Obstacle>,
+    pub ticket: Ticket,
+}
+
+/// The queue that messages are moved to, and the room that it has for them.
+struct Target<'a> {
+    broker: &'a Broker,
+    queue: &'a Arc<Queue>,
+    vacancy: Vacancy,
+    disk_grant: DiskGrant,
+}
+
+impl<'a> Target<'a> {
+    fn new(broker: &'a Broker, queue: &'a Arc<Queue>) -> Self {
+        Self { broker, queue, vacancy: queue.vacancy(), disk_grant: DiskGrant::default() }
+    }
+
+    fn make_room(&mut self, message: &Message) -> Option<Obstacle> {
+        let bytes = if message.is_persistent() && self.queue.spec().is_stored() { message.footprint() } else { 0 };
+        if !self.vacancy.fill(message.size()) {
+            return Some(Obstacle::QueueFull);
+        }
+        (!self.disk_grant.add(self.broker, bytes)).then_some(Obstacle::DiskFull)
+    }
+
+    fn take(&self, from: &Arc<Queue>, entry: Entry, work: &mut Work, settlement: &mut Settlement, now: Timestamp) {
+        let message = entry.message.with_envelope(Envelope { received: now, ..entry.message.envelope() });
+        work.reuse_body(from, &entry);
+        work.send(self.broker, message, [self.queue], ADMITTED_ALWAYS);
+        settlement.add(from, entry, Outcome::Acknowledged);
+    }
 }
 
 impl Broker {
@@ -28,7 +93,7 @@ impl Broker {
             && let Some((mut stretch, own_priority, last)) = queue.stretch_from(priority, from)
         {
             if let Some(source) = &stretch.on_disk {
-                stretch.entries.extend(source.read(&*self.storage)?);
+                stretch.entries.extend(source.read(self)?);
                 stretch.entries.sort_by_key(|entry| entry.position);
             }
             for entry in stretch.entries.into_iter().filter(|entry| own_priority < priority || entry.position >= from) {
@@ -46,7 +111,8 @@ impl Broker {
     }
 
     /// Takes a message that [`Self::peek`] showed out of its queue, and returns `None` if it has left. It goes to the
-    /// queue that `destination` picks, in one step on disk, or is discarded. After an error it stays. It may block.
+    /// queue that `destination` picks, in one step on disk, or is discarded. After an error, such as that the queue is
+    /// full, it stays. It may block.
     pub fn take_message(
         &self,
         from: &Arc<Queue>,
@@ -58,37 +124,40 @@ impl Broker {
         let entry = loop {
             match self.with_work(now, |cx| from.take_chosen(place, read.take(), cx)).0 {
                 Chosen::Taken(entry) => break entry,
-                Chosen::OnDisk(source) => read = Some((source.clone(), source.read(&*self.storage)?)),
+                Chosen::OnDisk(source) => read = Some((source.clone(), source.read(self)?)),
                 Chosen::Gone => return Ok(None),
             }
         };
         let (mut work, mut settlement) = (Work::default(), Settlement::default());
-        let to = destination(&entry.message);
-        match &to {
-            Ok(Some(to)) => forward(from, entry, to, &mut work, &mut settlement, now),
-            Ok(None) => settlement.purge(from, entry),
-            Err(_) => settlement.released.push(entry),
+        let (to, _moving) = (destination(&entry.message), self.moving.lock());
+        let mut target = to.as_ref().ok().and_then(Option::as_ref).map(|to| Target::new(self, to));
+        let refusal = target.as_mut().and_then(|target| Some(target.make_room(&entry.message)?.error(target.queue)));
+        let refusal = refusal.or(to.as_ref().err().cloned());
+        match (&refusal, &target) {
+            (Some(_), _) => settlement.released.push(entry),
+            (None, Some(target)) => target.take(from, entry, &mut work, &mut settlement, now),
+            (None, None) => settlement.purge(from, entry),
         }
         from.settle(None, &mut settlement, &mut work.context(self, now));
         let ticket = work.run(self, now).everything;
-        to.map(|_| Some(ticket))
+        refusal.map_or(Ok(Some(ticket)), Err)
     }
 
-    /// Discards the ready messages, and returns how many there were.
+    /// Discards the ready messages, and the dead letters that wait for room on disk. Returns how many there were.
     pub fn purge(&self, queue: &Arc<Queue>, now: Timestamp) -> (u64, Ticket) {
-        self.with_work(now, |cx| queue.purge(cx))
+        self.with_work(now, |cx| queue.purge(cx) + dead_letter::purge(queue, cx))
     }
 
-    /// Moves up to `count` ready messages, but at most one batch, and returns how many: 0 once `from` is empty.
-    /// Each is in exactly one of the two queues whenever the power fails. The length limit of `to` refuses none.
+    /// Moves up to `count` ready messages, but at most one batch. It moves none once `from` is empty, and stops at the
+    /// first that meets an obstacle. Each is in exactly one of the two queues whenever the power fails.
     /// `Pending` means that messages are being read from disk, or that the disk is catching up: ask again shortly.
     pub fn move_messages(
         &self,
-        from: &Arc<Queue>,
-        to: &Arc<Queue>,
+        (from, to): (&Arc<Queue>, &Arc<Queue>),
         count: u64,
+        allow_transient: bool,
         now: Timestamp,
-    ) -> Poll<Result<(u64, Ticket), Error>> {
+    ) -> Poll<Result<MovedBatch, Error>> {
         const BATCH: u64 = 512;
         match self.blocked() {
             Some(Blocked::Writing) => return Poll::Pending,
@@ -96,9 +165,15 @@ impl Broker {
             _ if to.is_deleted() => return Poll::Ready(Err(to.not_found())),
             _ => {}
         }
-        let (mut work, mut settlement, mut moved) = (Work::default(), Settlement::default(), 0);
+        let (_moving, mut target) = (self.moving.lock(), Target::new(self, to));
+        let (mut work, mut settlement, mut moved, mut obstacle) = (Work::default(), Settlement::default(), 0, None);
         while moved < count.min(BATCH) {
-            let entry = match from.get(Waker::noop(), &mut work.context(self, now)) {
+            let may_go = |Entry { message, .. }: &Entry| {
+                let unsafe_there = Obstacle::to_durability(message, from, to).filter(|_| !allow_transient);
+                obstacle = unsafe_there.or_else(|| target.make_room(message));
+                obstacle.is_none()
+            };
+            let entry = match from.get_if(may_go, Waker::noop(), &mut work.context(self, now)) {
                 Poll::Ready(Some((entry, _))) => entry,
                 Poll::Pending if moved == 0 => {
                     work.run(self, now);
@@ -106,16 +181,10 @@ impl Broker {
                 }
                 _ => break,
             };
-            forward(from, entry, to, &mut work, &mut settlement, now);
+            target.take(from, entry, &mut work, &mut settlement, now);
             moved += 1;
         }
         from.settle(None, &mut settlement, &mut work.context(self, now));
-        Poll::Ready(Ok((moved, work.run(self, now).everything)))
+        Poll::Ready(Ok(MovedBatch { count: moved, obstacle, ticket: work.run(self, now).everything }))
     }
-}
-
-fn forward(from: &Queue, entry: Entry, to: &Arc<Queue>, work: &mut Work, settlement: &mut Settlement, now: Timestamp) {
-    let envelope = Envelope { received: now, ..entry.message.envelope() };
-    work.send(Message::from_parts(envelope, entry.message.parts()), [to], ADMITTED_ALWAYS);
-    settlement.add(from, entry, Outcome::Acknowledged);
 }

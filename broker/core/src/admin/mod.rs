@@ -3,7 +3,7 @@
 mod messages;
 mod status;
 
-pub use self::messages::Peeked;
+pub use self::messages::{MovedBatch, Obstacle, Peeked};
 pub use self::status::{Alarms, Totals};
 use crate::queue::Settings;
 use crate::{Broker, Error, Policy, QueueSpec};

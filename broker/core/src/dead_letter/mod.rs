@@ -1,10 +1,13 @@
 //! Dead-lettering: a message leaves one queue for an exchange, with its history in `x-death`, as in RabbitMQ.
 
+mod line;
 mod pacing;
 
 use std::sync::Arc;
 
-pub(crate) use self::pacing::{Copies, Postponed, forward_all, resume};
+pub(crate) use self::pacing::{
+    Copies, Postponed, clear_for_delete, delete_later, forward_all, lacks_disk, purge, resume,
+};
 use crate::ledger::Routed;
 use crate::queue::{DeadLetterTarget, Entry};
 use crate::routing::route;
@@ -21,37 +24,50 @@ pub(crate) struct DeadLetter {
 }
 
 impl DeadLetter {
-    /// `may_go` is told the number of places that it is bound for.
+    /// `may_go` is told the number of places that it is bound for. If the disk lacks room, or others are `ahead` in
+    /// the wait for it, nothing happens, and the error is the room that it needs.
     fn forward(
-        self,
-        broker: &Broker,
-        topology: &Topology,
+        &self,
+        (broker, topology): (&Broker, &Topology),
         work: &mut Work,
+        ahead: bool,
         may_go: impl FnOnce(usize) -> bool,
         now: Timestamp,
-    ) {
-        note_removal(&mut work.effects.changes, &self.queue, &self.entry);
+    ) -> Result<(), u64> {
         let vhost = topology.vhost(self.queue.vhost()).ok();
         let Some((vhost, exchange)) =
             vhost.and_then(|vhost| Some((vhost, vhost.find_exchange(&self.target.exchange)?)))
         else {
-            return self.queue.count_discard(Discard::DeadLetterUnroutable);
+            self.leave(Some(Discard::DeadLetterUnroutable), work);
+            return Ok(());
         };
         let (message, history) = self.rewrite(broker, now);
         let route = route(broker, vhost, exchange, &message);
+        let ran_out_of_steps = route.failed_at.is_some();
         // No window checks it: a message that comes round again to be retried is not a duplicate.
         let mut routed = Routed::new(message, route);
         let places = routed.places();
         routed.queues.retain(|queue| !closes_a_cycle(&history, queue.name()));
+        let bytes = routed.journal_bytes(self.entry.body_record().is_some());
+        if bytes <= work.granted_ahead {
+            work.granted_ahead -= bytes;
+        } else if ahead || !work.disk_grant.add(broker, bytes) {
+            return Err(bytes);
+        }
         if !may_go(routed.places()) {
-            return self.queue.count_discard(Discard::DeadLetterCycle);
+            self.leave(Some(Discard::DeadLetterCycle), work);
+            return Ok(());
         }
-        if places == 0 {
-            self.queue.count_discard(Discard::DeadLetterUnroutable);
-        } else if routed.places() < places {
-            self.queue.count_discard(Discard::DeadLetterCycle);
-        }
-        work.dispatch(routed, ADMITTED_ALWAYS);
+        let cycle = (routed.places() < places).then_some(Discard::DeadLetterCycle);
+        self.leave(if places == 0 || ran_out_of_steps { Some(Discard::DeadLetterUnroutable) } else { cycle }, work);
+        work.reuse_body(&self.queue, &self.entry);
+        work.dispatch(broker, routed, ADMITTED_ALWAYS);
+        Ok(())
+    }
+
+    fn leave(&self, lost: Option<Discard>, work: &mut Work) {
+        note_removal(&mut work.effects.changes, &self.queue, &self.entry);
+        lost.into_iter().for_each(|reason| self.queue.count_discards(reason, 1));
     }
 
     fn rewrite(&self, broker: &Broker, now: Timestamp) -> (Message, Vec<Value>) {
@@ -87,7 +103,7 @@ impl DeadLetter {
         }
         let properties = Properties { headers: Some(headers.sorted()), expiration: None, ..properties };
         let envelope = Envelope { received: now, time_to_live: None, dead_lettered: true, ..old.envelope() };
-        (broker.compose(envelope, parts, &properties), history)
+        (broker.revise(old, envelope, parts, &properties), history)
     }
 
     fn new_death(&self, properties: &Properties, headers: &Table, now: Timestamp) -> Table {

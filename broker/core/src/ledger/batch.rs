@@ -9,11 +9,15 @@ use ahash::AHashSet;
 use parking_lot::MutexGuard;
 use smallvec::SmallVec;
 
-use super::window::{Fingerprint, RECORD_SIZE, fingerprint, record};
+use super::window::{Fingerprint, RECORD_SIZE, Window, fingerprint, reached, record};
 use super::{DELAYS, LAST_VALUES, Ledger, Removals, State, WINDOW};
 use crate::routing::{Route, route};
-use crate::work::Work;
+use crate::work::{ADMITTED_ALWAYS, Work};
 use crate::{Broker, Exchange, LaneId, Message, Queue, Ticket, Tickets, Timestamp, Topology, Vhost};
+
+/// About what the journal takes for each queue or window on a message's way.
+const BYTES_PER_LANE: u64 = 8;
+const BYTES_PER_WINDOW: u64 = 64;
 
 /// A message and everywhere that it goes, free of the snapshot that said so.
 pub(crate) struct Routed {
@@ -29,6 +33,13 @@ pub(crate) struct Routed {
 pub(crate) enum Stop {
     Delay { ledger: Arc<Ledger>, due: Timestamp },
     LastValue { ledger: Arc<Ledger>, version: u64 },
+}
+
+impl Stop {
+    fn ledger(&self) -> &Arc<Ledger> {
+        let (Self::Delay { ledger, .. } | Self::LastValue { ledger, .. }) = self;
+        ledger
+    }
 }
 
 impl Routed {
@@ -71,13 +82,26 @@ impl Routed {
         self.places() > 0
     }
 
+    /// About what it adds to the journal.
+    pub fn journal_bytes(&self, body_is_stored: bool) -> u64 {
+        let (memory, is_persistent) = (self.message.memory(), self.message.is_persistent());
+        let lanes = self.queues.iter().filter(|queue| is_persistent && queue.spec().is_stored()).count() as u64;
+        let kept = self.stops.iter().filter(|stop| is_persistent || matches!(stop, Stop::Delay { .. })).count() as u64;
+        match lanes.min(1) + kept {
+            0 => 0,
+            records => {
+                let size = if body_is_stored { memory.own } else { memory.total() };
+                records * size + lanes * BYTES_PER_LANE + self.windows.len() as u64 * BYTES_PER_WINDOW
+            }
+        }
+    }
+
     pub fn meets_a_ledger(&self) -> bool {
         self.ledgers().next().is_some()
     }
 
     fn ledgers(&self) -> impl Iterator<Item = &Arc<Ledger>> {
-        let stops = self.stops.iter().map(|(Stop::Delay { ledger, .. } | Stop::LastValue { ledger, .. })| ledger);
-        stops.chain(self.windows.iter().map(|(ledger, _)| ledger))
+        self.stops.iter().map(Stop::ledger).chain(self.windows.iter().map(|(ledger, _)| ledger))
     }
 }
 
@@ -105,10 +129,15 @@ pub(crate) fn apply(
     let states = ledgers.iter().map(|ledger| ledger.state.lock()).collect();
     let mut batch = Batch { broker, now, ledgers: &ledgers, states, admitted: Vec::new(), suppressed: Vec::new() };
 
-    for (ledger, state) in ledgers.iter().zip(&mut batch.states) {
-        state.window.iter_mut().for_each(|window| window.trim(ledger.lane(WINDOW), work, now));
-    }
-    staged.into_iter().for_each(|(routed, receipt)| batch.pass(routed, receipt, work));
+    batch.each_window(|window, lane| window.trim(lane, work, now));
+    // A window must know just which message was refused, and a transaction's all have one receipt. So each gets its own.
+    let (mut receipts, refused_before) = (Vec::new(), work.effects.refused.len());
+    let mut stand_in = |receipt| {
+        receipts.push(receipt);
+        if receipt == ADMITTED_ALWAYS { receipt } else { receipts.len() as u64 - 1 }
+    };
+    work.replace_receipts(&mut stand_in);
+    staged.into_iter().for_each(|(routed, receipt)| batch.pass(routed, stand_in(receipt), work));
     for (ledger, state) in ledgers.iter().zip(&mut batch.states).filter(|(ledger, _)| ledger.durable) {
         state.window.iter_mut().for_each(|window| window.write(ledger.lane(WINDOW), work));
         state.last_values.iter_mut().for_each(|values| values.write_fresh(ledger.lane(LAST_VALUES), work));
@@ -122,6 +151,9 @@ pub(crate) fn apply(
         Removals { ids: vec![before_first_id + rank], bytes: RECORD_SIZE }.write(lane, work);
     }
     batch.settle(before_first_id, &refusals, work, tickets);
+    for refused in &mut work.effects.refused[refused_before..] {
+        *refused = receipts.get(*refused as usize).copied().unwrap_or(ADMITTED_ALWAYS);
+    }
 }
 
 struct Batch<'a> {
@@ -139,10 +171,13 @@ struct Verdict {
     queue: Option<u64>,
     id: Fingerprint,
     receipt: u64,
+    /// For an exchange's window and a message that goes to several queues or ledgers: their ids, each with whether
+    /// the journal holds the message for it.
+    places: Vec<(u64, bool)>,
 }
 
 impl Batch<'_> {
-    fn pass(&mut self, Routed { message, mut queues, stops, windows, id }: Routed, receipt: u64, work: &mut Work) {
+    fn pass(&mut self, Routed { message, mut queues, mut stops, windows, id }: Routed, receipt: u64, work: &mut Work) {
         // A message that nobody took may be sent again, when somebody might.
         if queues.is_empty() && stops.is_empty() {
             return;
@@ -152,7 +187,7 @@ impl Batch<'_> {
         let is_stored = is_kept || queues.iter().any(|queue| queue.spec().is_stored());
         let is_journaled = is_stored && message.is_persistent();
         for (ledger, queue) in windows {
-            let verdict = Verdict { ledger: self.place_of(&ledger), queue, id, receipt };
+            let mut verdict = Verdict { ledger: self.place_of(&ledger), queue, id, receipt, places: Vec::new() };
             let Some(window) = &mut self.states[verdict.ledger].window else { continue };
             if window.is_duplicate(&id) {
                 self.suppressed.push(verdict);
@@ -160,15 +195,27 @@ impl Batch<'_> {
                 queues.retain(|queue| queue.id() != guarded);
             } else {
                 window.note(id, ledger.durable && (is_journaled || (is_delayed && queue.is_none())), self.now);
+                if queue.is_none() && window.has(&reached(&id, None)) {
+                    queues.retain(|queue| !window.has(&reached(&id, Some(queue.id()))));
+                    stops.retain(|stop| !window.has(&reached(&id, Some(stop.ledger().id))));
+                }
+                if queue.is_none() && queues.len() + stops.len() > 1 {
+                    let in_queue = |queue: &Arc<Queue>| (queue.id(), is_journaled && queue.spec().is_stored());
+                    let at_stop = |stop: &Stop| {
+                        let is_written = message.is_persistent() || matches!(stop, Stop::Delay { .. });
+                        (stop.ledger().id, is_written && stop.ledger().durable)
+                    };
+                    verdict.places = queues.iter().map(in_queue).chain(stops.iter().map(at_stop)).collect();
+                }
                 self.admitted.push(verdict);
             }
         }
         stops.into_iter().for_each(|stop| self.stop(stop, &message, &mut queues, work));
-        work.send(message, &queues, receipt);
+        work.send(self.broker, message, &queues, receipt);
     }
 
     fn stop(&mut self, stop: Stop, message: &Message, queues: &mut SmallVec<[Arc<Queue>; 2]>, work: &mut Work) {
-        let (Stop::Delay { ledger, .. } | Stop::LastValue { ledger, .. }) = &stop;
+        let ledger = stop.ledger();
         let place = self.place_of(ledger);
         let state = &mut *self.states[place];
         match (&stop, &mut state.last_values) {
@@ -219,6 +266,9 @@ impl Batch<'_> {
             state.ticket = state.ticket.max(tickets.messages);
             ledger.tend(state, self.broker);
         }
+        if !refusals.is_empty() {
+            self.note_partial_arrivals(refusals, work, tickets);
+        }
         // A duplicate shares the fate of its original.
         for verdict in &self.suppressed {
             tickets.messages = tickets.messages.max(self.states[verdict.ledger].ticket);
@@ -227,6 +277,40 @@ impl Batch<'_> {
             }
         }
         tickets.everything = tickets.everything.max(tickets.messages);
+    }
+
+    /// A message that one queue refused may be sent again, and must then not reach the others twice.
+    fn note_partial_arrivals(
+        &mut self,
+        refusals: &AHashSet<(Option<u64>, u64)>,
+        work: &mut Work,
+        tickets: &mut Tickets,
+    ) {
+        let mut any = false;
+        for verdict in self.admitted.iter().filter(|verdict| refusals.contains(&(None, verdict.receipt))) {
+            let Some(window) = &mut self.states[verdict.ledger].window else { continue };
+            let durable = self.ledgers[verdict.ledger].durable;
+            let took = verdict.places.iter().filter(|(place, _)| !refusals.contains(&(Some(*place), verdict.receipt)));
+            for &(place, is_journaled) in took {
+                if !window.has(&reached(&verdict.id, None)) {
+                    window.note(reached(&verdict.id, None), durable, self.now);
+                }
+                window.note(reached(&verdict.id, Some(place)), durable && is_journaled, self.now);
+                any = true;
+            }
+        }
+        if any {
+            self.each_window(|window, lane| window.write(lane, work));
+            let before_first_id = work.deliver(self.broker, self.now, tickets, |_, _| {});
+            self.each_window(|window, lane| window.settle(before_first_id, &AHashSet::new(), lane, work));
+            self.ledgers.iter().zip(&mut self.states).for_each(|(ledger, state)| ledger.tend(state, self.broker));
+        }
+    }
+
+    fn each_window(&mut self, mut visit: impl FnMut(&mut Window, LaneId)) {
+        for (ledger, state) in self.ledgers.iter().zip(&mut self.states) {
+            state.window.iter_mut().for_each(|window| visit(window, ledger.lane(WINDOW)));
+        }
     }
 
     fn place_of(&self, ledger: &Ledger) -> usize {

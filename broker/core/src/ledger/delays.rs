@@ -5,7 +5,7 @@ use std::collections::{BinaryHeap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{DELAYS, Ledger, LedgerStats, Removals, Routed, read};
+use super::{DELAYS, Ledger, LedgerStats, Removals, Routed};
 use crate::routing::route;
 use crate::work::{ADMITTED_ALWAYS, Work};
 use crate::{
@@ -19,6 +19,7 @@ const RELEASED_PER_TURN: usize = 512;
 const SCANNED_PER_TURN: u64 = 8192;
 const BYTES_PER_TURN: u64 = 4 << 20;
 const RETRY_FAILED_READ: Duration = Duration::from_secs(5);
+const RETRY_FULL_DISK: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(super) struct Delays {
@@ -131,7 +132,7 @@ impl Ledger {
             let due = due(&broker.view(&message)).unwrap_or(Timestamp::EPOCH);
             Reverse(Waiting { due, stored, size: message.size() })
         };
-        let found: Vec<_> = read(broker, ids)?.into_iter().map(waiting).collect();
+        let found: Vec<_> = broker.bodies.read(ids)?.into_iter().map(waiting).collect();
         let state = &mut *self.state.lock();
         if !state.closed {
             state.delays.waiting.extend(found);
@@ -145,19 +146,29 @@ impl Ledger {
 
     /// Each message leaves the ledger in the append in which it reaches its queues.
     fn release(&self, due: &[Waiting], broker: &Broker, work: &mut Work, now: Timestamp) -> Result<(), Error> {
-        let found = read(broker, &Vec::from_iter(due.iter().map(|one| one.stored)))?;
+        let found = broker.bodies.read(&Vec::from_iter(due.iter().map(|one| one.stored)))?;
         let topology = broker.topology();
         let Some((vhost, exchange)) = self.exchange(&topology) else { return Ok(()) };
         let (mut removals, mut copies, mut unroutable) = (Removals::default(), 0, 0);
-        for one in due {
-            removals.add(one.stored, one.size);
-            let Ok(place) = found.binary_search_by_key(&one.stored, |(id, _)| *id) else { continue };
+        for (index, one) in due.iter().enumerate() {
+            let Ok(place) = found.binary_search_by_key(&one.stored, |(id, _)| *id) else {
+                removals.add(one.stored, one.size);
+                continue;
+            };
             let message = mark_released(&found[place].1, one.due, broker, now);
             let route = route(broker, vhost, exchange, &message);
+            let ran_out_of_steps = route.failed_at.is_some();
             let routed = Routed::new(message, route).check(broker, vhost, None);
+            if !work.disk_grant.add(broker, routed.journal_bytes(false)) {
+                let delays = &mut self.state.lock().delays;
+                delays.waiting.extend(due[index..].iter().copied().map(Reverse));
+                delays.not_before = now + RETRY_FULL_DISK;
+                break;
+            }
+            removals.add(one.stored, one.size);
             copies += routed.queues.len() as u64;
-            unroutable += u64::from(!routed.is_routed());
-            work.dispatch(routed, ADMITTED_ALWAYS);
+            unroutable += u64::from(!routed.is_routed() || ran_out_of_steps);
+            work.dispatch(broker, routed, ADMITTED_ALWAYS);
         }
         removals.write(self.lane(DELAYS), work);
         exchange.add_routed(copies);
@@ -172,5 +183,5 @@ fn mark_released(message: &Message, due: Timestamp, broker: &Broker, now: Timest
     let delay = (due - message.received()).as_millis() as i64;
     let negated = i32::try_from(-delay).map_or(Value::I64(-delay), Value::I32);
     properties.headers.get_or_insert_default().set(HEADER, negated);
-    broker.compose(Envelope { received: now, ..message.envelope() }, message.parts(), &properties)
+    broker.revise(message, Envelope { received: now, ..message.envelope() }, message.parts(), &properties)
 }

@@ -182,13 +182,13 @@ pub(crate) fn replay(
         }
         // A queue's time to live counts from now, while the message's own runs on.
         let time_to_live = old.envelope().time_to_live.map(|_| old.expires() - now);
-        let message = Message::from_parts(Envelope { received: now, time_to_live, ..old.envelope() }, old.parts());
+        let message = old.with_envelope(Envelope { received: now, time_to_live, ..old.envelope() });
         let queues = match &binding.destination {
             Destination::Queue(_) => binding.queue.iter().collect(),
             Destination::Exchange(name) => route(broker, vhost, vhost.find_exchange(name)?, &message).queues,
         };
         exchange.add_routed(queues.len() as u64);
-        work.send(message, queues, ADMITTED_ALWAYS);
+        work.send(broker, message, queues, ADMITTED_ALWAYS);
     }
     let mut tickets = Tickets::default();
     work.deliver(broker, now, &mut tickets, |_, _| {});

@@ -141,6 +141,11 @@ impl Ledger {
         Ok(())
     }
 
+    /// The most that a new binding is given.
+    pub fn last_value_bytes(&self) -> u64 {
+        self.state.lock().remembered()[1]
+    }
+
     /// Ends a ledger whose owner has been deleted. A snapshot may hold it for a while yet.
     pub fn close(self: &Arc<Self>, broker: &Broker) {
         let state = &mut *self.state.lock();
@@ -230,20 +235,8 @@ fn read_all(broker: &Broker, mut found: RecoveredLane, mut see: impl FnMut(Store
         if ids.is_empty() {
             return Ok(());
         }
-        read(broker, &ids)?.into_iter().for_each(|(id, message)| see(id, message));
+        broker.bodies.read(&ids)?.into_iter().for_each(|(id, message)| see(id, message));
     }
-}
-
-/// Those of the records that exist, by rising id. It blocks.
-fn read(broker: &Broker, ids: &[StoredId]) -> Result<Vec<(StoredId, Message)>, Error> {
-    let mut found = Vec::with_capacity(ids.len());
-    broker
-        .storage
-        .read(ids, &mut |id, record| found.push(Message::from_record(record).map(|message| (id, message))))?;
-    let unreadable = || crate::StorageError("a stored message has an unknown layout".into());
-    let mut found: Vec<_> = found.into_iter().collect::<Option<_>>().ok_or_else(unreadable)?;
-    found.sort_unstable_by_key(|(id, _)| *id);
-    Ok(found)
 }
 
 fn limit(arguments: &Table, name: &str, most: u64) -> Result<Option<u64>, String> {

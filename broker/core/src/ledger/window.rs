@@ -53,6 +53,12 @@ pub(super) fn fingerprint(message: &MessageView<'_>) -> Option<Fingerprint> {
     digest.first_chunk().copied()
 }
 
+/// Stands for the message `id` having reached one queue or ledger, though another queue refused it. With no `place`,
+/// for its having reached any.
+pub(super) fn reached(id: &Fingerprint, place: Option<u64>) -> Fingerprint {
+    (!u128::from_le_bytes(*id) ^ u128::from(place.unwrap_or(0))).to_le_bytes()
+}
+
 pub(super) fn record(id: &Fingerprint, seen: Timestamp) -> Message {
     Message::from_parts(Envelope { received: seen, ..Envelope::default() }, Parts { body: id, ..Parts::default() })
 }
@@ -75,6 +81,10 @@ impl Window {
             duplicates: 0,
             evicted: 0,
         }))
+    }
+
+    pub fn has(&self, id: &Fingerprint) -> bool {
+        self.ids.contains(id)
     }
 
     pub fn is_duplicate(&mut self, id: &Fingerprint) -> bool {

@@ -53,7 +53,32 @@ pub(crate) enum Chosen {
     Gone,
 }
 
+/// How many more messages a queue holds without dropping or refusing any, and the sum of their sizes.
+pub(crate) struct Vacancy {
+    count: u64,
+    bytes: u64,
+}
+
+impl Vacancy {
+    /// Returns whether a message of this size fitted.
+    pub fn fill(&mut self, size: u64) -> bool {
+        let left = self.count.checked_sub(1).zip(self.bytes.checked_sub(size));
+        left.map(|(count, bytes)| *self = Self { count, bytes }).is_some()
+    }
+}
+
 impl Queue {
+    pub(crate) fn vacancy(&self) -> Vacancy {
+        let state = self.state.lock();
+        let ((count, bytes), settings) = (state.ready(), &state.settings);
+        let left = |most: Option<u64>, used| most.map_or(u64::MAX, |most| most.saturating_sub(used));
+        let keeps_nothing = settings.message_ttl.is_some_and(|ttl| ttl.is_zero());
+        Vacancy {
+            count: if keeps_nothing { 0 } else { left(settings.max_length, count) },
+            bytes: left(settings.max_bytes, bytes),
+        }
+    }
+
     /// The next page in the order of delivery, with its priority and last position.
     pub(crate) fn stretch_from(&self, priority: u8, position: u64) -> Option<(Stretch, u8, u64)> {
         let state = self.state.lock();

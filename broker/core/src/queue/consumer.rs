@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use super::Entry;
 use super::trail::Trail;
+use crate::memory::Footprint;
 use crate::{Broker, Connection, ConnectionId, Message, Selector, SubscriptionKey, Text};
 
 #[derive(Clone, Default)]
@@ -124,7 +125,7 @@ pub(super) struct Consumer {
     /// How many more it may be dealt.
     pub credit: u64,
     pub inbox: Vec<Entry>,
-    pub inbox_footprint: u64,
+    pub inbox_footprint: Footprint,
     /// One for each lane, if it is a reader.
     pub trails: Box<[Trail]>,
     /// The queue's count of lost messages when this consumer was last told.
@@ -150,7 +151,7 @@ impl Consumer {
             credit: if options.on_credit { 0 } else { u64::MAX },
             options,
             inbox: Vec::new(),
-            inbox_footprint: 0,
+            inbox_footprint: Footprint::default(),
             trails: vec![Trail::new(); if is_reader { lanes } else { 0 }].into(),
             lost_when_told: 0,
             serial: 0,
@@ -169,7 +170,7 @@ impl Consumer {
     #[inline(always)]
     pub fn may_have_room(&self, window: u64) -> bool {
         let prefetch = self.options.prefetch;
-        self.inbox_footprint < window && self.credit > 0 && (prefetch == 0 || self.outstanding < prefetch)
+        self.inbox_footprint.total() < window && self.credit > 0 && (prefetch == 0 || self.outstanding < prefetch)
     }
 
     /// Counts as many deliveries from the start of `run` as there is room for. An inbox holds about `window` bytes.
@@ -178,7 +179,7 @@ impl Consumer {
         let ConsumerOptions { prefetch, acknowledges, .. } = self.options;
         let by_prefetch =
             if prefetch == 0 || !acknowledges { u32::MAX } else { prefetch.saturating_sub(self.outstanding) };
-        let (allowed, mut filled) = (self.credit.min(by_prefetch.into()) as usize, self.inbox_footprint);
+        let (allowed, mut filled) = (self.credit.min(by_prefetch.into()) as usize, self.inbox_footprint.total());
         let fits = |entry: &&Entry| {
             let had_room = filled < window;
             filled += entry.message.footprint();
@@ -207,9 +208,9 @@ impl Consumer {
             exclusive: options.exclusive,
             priority: options.priority,
             unacknowledged: self.outstanding,
-            room: if self.inbox_footprint < window { self.credit.min(prefetch).min(shared) } else { 0 },
+            room: if self.inbox_footprint.total() < window { self.credit.min(prefetch).min(shared) } else { 0 },
             active,
-            stalled: self.inbox_footprint >= window,
+            stalled: self.inbox_footprint.total() >= window,
             browse: options.browse,
             selector: options.selector.clone(),
         }

@@ -8,6 +8,7 @@ use super::consumer::Consumer;
 use super::state::State;
 use super::{ConsumerKey, ConsumerOptions, DeleteIf, Entry, Past, Queue, Settlement};
 use crate::error::refusal;
+use crate::memory::Footprint;
 use crate::work::{Context, note_removal};
 use crate::{Change, Connection, Discard, Error, SubscriptionKey, Timestamp};
 
@@ -15,7 +16,7 @@ use crate::{Change, Connection, Discard, Error, SubscriptionKey, Timestamp};
 pub(crate) struct Taken {
     pub queue_deleted: bool,
     pub ack_timeout: Option<Duration>,
-    pub footprint: u64,
+    pub footprint: Footprint,
     pub missed: u64,
 }
 
@@ -54,7 +55,7 @@ impl Queue {
                 state.lost_when_told = state.counters.lost();
                 missed = state.lost_when_told - std::mem::replace(&mut consumer.lost_when_told, state.lost_when_told);
             }
-            state.inbox_footprint -= footprint;
+            state.inbox_footprint -= footprint.own;
             state.consumers.line_up(key);
             if !browse {
                 self.count_deliveries(state, into, cx.now);
@@ -68,15 +69,26 @@ impl Queue {
 
     /// Takes one message, which must be settled, and tells how many are left. Waits if it is on disk.
     pub(crate) fn get(self: &Arc<Self>, waker: &Waker, cx: &mut Context<'_>) -> Poll<Option<(Entry, u64)>> {
+        self.get_if(|_| true, waker, cx)
+    }
+
+    /// The same, but the message stays untouched unless it is `wanted`.
+    pub(crate) fn get_if(
+        self: &Arc<Self>,
+        wanted: impl FnOnce(&Entry) -> bool,
+        waker: &Waker,
+        cx: &mut Context<'_>,
+    ) -> Poll<Option<(Entry, u64)>> {
         self.update(cx, |state, cx| {
             state.last_used = cx.now;
-            let Some(entry) = state.pop_live(self, cx) else {
+            let Some(first) = state.first_live(self, cx) else {
                 if state.ready().0 == 0 || state.is_held_back(cx.now) {
                     return Poll::Ready(None);
                 }
                 state.wake_on_progress(waker);
                 return Poll::Pending;
             };
+            let Some(entry) = wanted(first).then(|| state.pop()).flatten() else { return Poll::Ready(None) };
             state.unacknowledged += 1;
             self.count_deliveries(state, std::slice::from_ref(&entry), cx.now);
             Poll::Ready(Some((entry, state.ready().0)))
@@ -163,11 +175,11 @@ impl Queue {
     ) -> u32 {
         let consumer = state.consumers.get_mut(key);
         let charged = if consumer.options.acknowledges { unseen.len() as u32 } else { 0 };
-        let footprint: u64 = unseen.iter().map(|entry| entry.message.footprint()).sum();
+        let footprint: Footprint = unseen.iter().map(|entry| entry.message.memory()).sum();
         consumer.outstanding -= charged;
         consumer.inbox_footprint -= footprint;
         state.unacknowledged -= u64::from(charged);
-        state.inbox_footprint -= footprint;
+        state.inbox_footprint -= footprint.own;
         if consumer.options.browse {
             for entry in unseen {
                 consumer.trails[usize::from(self.lane_of(&entry.message).priority)].note(entry.position);
@@ -202,7 +214,8 @@ impl Queue {
                     state.discard(self, entry, Discard::DeliveryLimit, true, cx);
                     continue;
                 }
-                (Some(_), Some(id)) => {
+                // A message that comes back for ever must not use up the reserve.
+                (Some(_), Some(id)) if cx.broker.storage.pressure().room > 0 => {
                     let lane = self.lane_of(&entry.message);
                     cx.effects.changes.push(Change::DeliveryCount { lane, id, count: returns });
                 }

@@ -19,13 +19,15 @@ mod state;
 mod trail;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::chosen::Chosen;
 pub use self::chosen::Place;
+pub(crate) use self::chosen::{Chosen, Vacancy};
 pub use self::consumer::{ConsumerDetails, ConsumerOptions, SharedCredit};
 pub(crate) use self::consumers::ConsumerKey;
 pub(crate) use self::lane::Stretch;
@@ -84,6 +86,7 @@ pub struct QueueStats {
     pub ready: u64,
     pub ready_bytes: u64,
     pub unacknowledged: u64,
+    /// Without the bodies that it shares with other queues.
     pub memory_bytes: u64,
     pub consumers: u64,
     /// How long the oldest ready message has waited.
@@ -100,6 +103,8 @@ pub struct Queue {
     spec: QueueSpec,
     owner: Option<ConnectionId>,
     max_priority: u8,
+    /// The journal has dropped its messages, or is about to. Guarded by [`crate::Broker::dropping`].
+    dropped: AtomicBool,
     state: Mutex<State>,
 }
 
@@ -147,6 +152,11 @@ impl Entry {
         (self.stored != 0).then_some(self.stored)
     }
 
+    /// The record that holds its shared body, if it keeps one live.
+    pub fn body_record(&self) -> Option<StoredId> {
+        self.message.shared_body()?.record_kept_by(self.stored()?)
+    }
+
     #[inline]
     fn expires(&self, queue_ttl: Option<Duration>) -> Timestamp {
         self.message.expires().min(self.message.received().after(queue_ttl))
@@ -163,7 +173,8 @@ impl Queue {
         now: Timestamp,
     ) -> Self {
         let state = State::new(id, Settings::resolve(&spec.arguments, policy.as_deref()), policy, now);
-        Self { id, vhost, spec, owner, max_priority: state.settings.max_priority, state: Mutex::new(state) }
+        let (max_priority, dropped) = (state.settings.max_priority, AtomicBool::new(false));
+        Self { id, vhost, spec, owner, max_priority, dropped, state: Mutex::new(state) }
     }
 
     /// Stays the same across restarts, if the queue is durable.
@@ -223,6 +234,14 @@ impl Queue {
 
     pub(crate) fn is_deleted(&self) -> bool {
         self.state.lock().deleted
+    }
+
+    pub(crate) fn mark_dropped(&self) {
+        self.dropped.store(true, Relaxed);
+    }
+
+    pub(crate) fn is_dropped(&self) -> bool {
+        self.dropped.load(Relaxed)
     }
 
     /// Whether consumers are told how often a message has come back.

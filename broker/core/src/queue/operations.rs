@@ -116,7 +116,7 @@ impl Queue {
     pub(crate) fn shed(self: &Arc<Self>, threshold: u64, cx: &mut Context<'_>) -> bool {
         let mut state = self.state.lock();
         let before = state.reported_footprint;
-        if before >= threshold {
+        if before + state.lanes_footprint().shared >= threshold {
             let waits = state.consumers.any_in_line() || cx.now - state.last_used < IN_USE;
             let paging = state.turn(cx).paging;
             let in_use = waits || (!state.consumers.is_empty() && !cx.broker.budget.is_exhausted());
@@ -130,8 +130,8 @@ impl Queue {
         state.reported_footprint < before
     }
 
-    pub(crate) fn count_discard(&self, reason: Discard) {
-        self.state.lock().counters.discard(reason, 1);
+    pub(crate) fn count_discards(&self, reason: Discard, count: u64) {
+        self.state.lock().counters.discard(reason, count);
     }
 
     pub(crate) fn recover(self: &Arc<Self>, found: RecoveredLane, clean_stop: bool, cx: &mut Context<'_>) {

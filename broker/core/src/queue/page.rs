@@ -5,7 +5,8 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use super::{Entry, Source};
-use crate::{Storage, Timestamp};
+use crate::memory::Footprint;
+use crate::{Broker, Timestamp};
 
 pub(super) const MAX_COUNT: usize = 512;
 pub(super) const MAX_FOOTPRINT: u64 = 256 << 10;
@@ -14,7 +15,7 @@ pub(super) struct Page {
     /// By rising position. Beside a part on disk, these are messages that have come back into its midst.
     pub entries: VecDeque<Entry>,
     /// The memory that `entries` take.
-    pub footprint: u64,
+    pub footprint: Footprint,
     /// No message here arrived before this.
     pub oldest: Timestamp,
     /// No message's own time to live ends before this.
@@ -36,7 +37,8 @@ pub(super) struct OnDisk {
 impl Page {
     pub fn new(entries: impl IntoIterator<Item = Entry>) -> Self {
         let (oldest, expiry) = (Timestamp::NEVER, Timestamp::NEVER);
-        let mut page = Self { entries: VecDeque::new(), footprint: 0, oldest, expiry, on_disk: None };
+        let mut page =
+            Self { entries: VecDeque::new(), footprint: Footprint::default(), oldest, expiry, on_disk: None };
         entries.into_iter().for_each(|entry| page.push(entry));
         page
     }
@@ -52,7 +54,7 @@ impl Page {
 
     #[inline]
     pub fn has_room(&self) -> bool {
-        self.on_disk.is_none() && self.entries.len() < MAX_COUNT && self.footprint < MAX_FOOTPRINT
+        self.on_disk.is_none() && self.entries.len() < MAX_COUNT && self.footprint.total() < MAX_FOOTPRINT
     }
 
     #[inline]
@@ -70,7 +72,7 @@ impl Page {
 
     pub fn split(&mut self) -> Option<Self> {
         let len = self.entries.len();
-        let too_large = len > 2 * MAX_COUNT || (len > 1 && self.footprint > 2 * MAX_FOOTPRINT);
+        let too_large = len > 2 * MAX_COUNT || (len > 1 && self.footprint.total() > 2 * MAX_FOOTPRINT);
         let half = (too_large && self.on_disk.is_none()).then(|| Self::new(self.entries.drain(len / 2..)))?;
         self.footprint -= half.footprint;
         Some(half)
@@ -79,7 +81,7 @@ impl Page {
     #[inline]
     pub fn pop(&mut self) -> Option<Entry> {
         let entry = self.entries.pop_front_if(|_| self.on_disk.is_none())?;
-        self.footprint -= entry.message.footprint();
+        self.footprint -= entry.message.memory();
         Some(entry)
     }
 
@@ -87,7 +89,7 @@ impl Page {
     pub fn remove(&mut self, position: u64) -> Option<Entry> {
         self.first_from(position).filter(|entry| entry.position == position)?;
         let entry = self.entries.remove(self.index_from(position))?;
-        self.footprint -= entry.message.footprint();
+        self.footprint -= entry.message.memory();
         // A page that is picked over may stay for long.
         if self.entries.len() < self.entries.capacity() / 8 {
             self.entries.shrink_to_fit();
@@ -126,9 +128,9 @@ impl Page {
     }
 
     /// Lets go of the messages if they can be had from disk, and returns the memory that they took.
-    pub fn evict(&mut self, spill_to: Option<&dyn Storage>) -> u64 {
-        let source = self.first().and_then(|_| Source::write(&self.entries, self.footprint, spill_to));
-        let Some(source) = source else { return 0 };
+    pub fn evict(&mut self, spill_to: Option<&Broker>) -> Footprint {
+        let source = self.first().and_then(|_| Source::write(&self.entries, self.footprint.own, spill_to));
+        let Some(source) = source else { return Footprint::default() };
         let (span, entries) = (self.span(), std::mem::take(&mut self.entries));
         let size = |entry: &Entry| entry.message.size();
         self.on_disk = Some(Box::new(OnDisk {
@@ -150,6 +152,6 @@ impl Page {
     fn count_in(&mut self, entry: &Entry) {
         self.oldest = self.oldest.min(entry.message.received());
         self.expiry = self.expiry.min(entry.message.expires());
-        self.footprint += entry.message.footprint();
+        self.footprint += entry.message.memory();
     }
 }

@@ -1,21 +1,41 @@
 //! Where a page's messages are while it is on disk, and all that the disk does not know about them.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use super::id_runs::IdRuns;
 use super::{Entry, Past};
-use crate::{Message, SpillId, Storage, StorageError, StoredId};
+use crate::memory::Use;
+use crate::message::Record;
+use crate::shared_body::SpilledBody;
+use crate::{Broker, Message, Reservation, SpillId, Storage, StorageError, StoredId};
 
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Source {
     /// The persistent messages.
     pub(super) ids: IdRuns,
-    /// A copy of the whole page and its length, if it has any transient message.
-    spill: Option<(SpillId, u32)>,
+    /// If the page has any transient message.
+    spill: Option<Arc<Spill>>,
     positions: IdRuns,
     /// How many neighbours share each past. Empty if none has been delivered.
     pasts: Box<[(u32, Past)]>,
 }
+
+/// A copy of a whole page, but for its shared bodies.
+struct Spill {
+    id: SpillId,
+    len: u32,
+    bodies: Box<[Arc<SpilledBody>]>,
+    _memory: Reservation,
+}
+
+impl PartialEq for Spill {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+impl Eq for Spill {}
 
 impl Source {
     /// For messages that the journal holds, which stand side by side from `first_position`.
@@ -29,12 +49,11 @@ impl Source {
     }
 
     /// Persistent messages are in the journal already. `None` if there are others, and nowhere to spill them.
-    pub(super) fn write(entries: &VecDeque<Entry>, size_hint: u64, spill_to: Option<&dyn Storage>) -> Option<Self> {
+    pub(super) fn write(entries: &VecDeque<Entry>, size_hint: u64, spill_to: Option<&Broker>) -> Option<Self> {
         let spill = if entries.iter().all(|entry| entry.stored().is_some()) {
             None
         } else {
-            let (storage, encoded) = (spill_to?, encode(entries, size_hint));
-            Some((storage.spill(&encoded), encoded.len() as u32))
+            Some(Arc::new(Spill::write(entries, size_hint, spill_to?)))
         };
         Some(Self {
             ids: entries.iter().filter_map(Entry::stored).collect(),
@@ -45,12 +64,15 @@ impl Source {
     }
 
     /// Blocks. What has left the queue meanwhile may be missing.
-    pub(crate) fn read(&self, storage: &dyn Storage) -> Result<Vec<Entry>, StorageError> {
-        let found = match self.spill {
-            Some((id, _)) => storage.read_spilled(id)?.map_or(Some(Vec::new()), |bytes| decode(&bytes)),
-            None => self.read_journal(storage)?,
+    pub(crate) fn read(&self, broker: &Broker) -> Result<Vec<Entry>, StorageError> {
+        let found = match &self.spill {
+            Some(spill) => spill.read(broker)?,
+            None => {
+                let ids: Vec<_> = self.ids.iter().collect();
+                let mut stored = read_journal(&ids, broker)?;
+                ids.into_iter().map(|id| Some(Entry::new(stored(id)?, id))).collect()
+            }
         };
-        let found = found.ok_or_else(|| StorageError("a stored message has an unknown layout".into()))?;
         let mut pasts = self.pasts.iter().flat_map(|&(count, past)| std::iter::repeat_n(past, count as usize));
         let complete = |(entry, position): (Option<Entry>, u64)| {
             let past = pasts.next().unwrap_or_default();
@@ -64,24 +86,64 @@ impl Source {
     }
 
     pub(super) fn release(&self, storage: &dyn Storage) {
-        if let Some((id, len)) = self.spill {
-            storage.release_spilled(id, len);
+        if let Some(spill) = &self.spill {
+            storage.release_spilled(spill.id, spill.len);
         }
     }
+}
 
-    fn read_journal(&self, storage: &dyn Storage) -> Result<Option<Vec<Option<Entry>>>, StorageError> {
-        let mut wanted: Vec<_> = self.ids.iter().collect();
-        wanted.sort_unstable();
-        let mut found = Vec::with_capacity(wanted.len());
-        storage.read(&wanted, &mut |id, record| found.push((id, Message::from_record(record))))?;
-        found.sort_unstable_by_key(|(id, _)| *id);
-        // Two publishers may have reached the queue in another order than they reached the journal.
-        let entry = |id| match found.binary_search_by_key(&id, |(id, _)| *id) {
-            Ok(place) => Some(Some(Entry::new(found[place].1.take()?, id))),
-            Err(_) => Some(None),
-        };
-        Ok(self.ids.iter().map(entry).collect())
+impl Spill {
+    /// Each message is its id in the journal or 0, a length, and its record. A stored one with a shared body has none.
+    fn write(entries: &VecDeque<Entry>, size_hint: u64, broker: &Broker) -> Self {
+        let (mut bytes, mut bodies) = (Vec::with_capacity(size_hint as usize), Vec::new());
+        for entry in entries {
+            let mut add = |pieces: &[&[u8]]| {
+                bytes.extend_from_slice(&entry.stored.to_le_bytes());
+                bytes.extend_from_slice(&(pieces.iter().map(|piece| piece.len() as u32).sum::<u32>()).to_le_bytes());
+                pieces.iter().for_each(|piece| bytes.extend_from_slice(piece));
+            };
+            match (entry.message.shared_body(), entry.stored()) {
+                (None, _) => entry.message.with_record(add),
+                (Some(_), Some(_)) => add(&[]),
+                (Some(body), None) => {
+                    entry.message.with_referring_record(body.spill().id(), add);
+                    bodies.push(body.spill().clone());
+                }
+            }
+        }
+        let _memory = broker.bodies.reserve(Use::SharedBodies, size_of_val(&*bodies) as u64);
+        Self { id: broker.storage.spill(&bytes), len: bytes.len() as u32, bodies: bodies.into(), _memory }
     }
+
+    fn read(&self, broker: &Broker) -> Result<Vec<Option<Entry>>, StorageError> {
+        let mut records = Some(Vec::new());
+        broker.storage.read_spilled(&[self.id], &mut |_, bytes| records = parse_page(bytes))?;
+        let records = records.ok_or_else(StorageError::unknown_layout)?;
+        let bodies = broker.bodies.read_spilled(&self.bodies)?;
+        let in_journal = records.iter().filter(|(_, record)| record.is_none()).map(|(id, _)| *id);
+        let mut stored = read_journal(&Vec::from_iter(in_journal), broker)?;
+        let entry = |(id, record)| {
+            let message = match record {
+                Some(Record::Whole(message) | Record::Shared(message)) => message,
+                Some(Record::Referring(body, head)) => head.with_shared_body(bodies.get(&body)?.clone()),
+                None => stored(id)?,
+            };
+            Some(Entry::new(message, id))
+        };
+        Ok(records.into_iter().map(entry).collect())
+    }
+}
+
+/// Gives a way to take each message by its id: publishers may reach a queue in another order than the journal.
+fn read_journal(
+    ids: &[StoredId],
+    broker: &Broker,
+) -> Result<impl FnMut(StoredId) -> Option<Message> + use<>, StorageError> {
+    let mut found: Vec<_> = broker.bodies.read(ids)?.into_iter().map(|(id, message)| (id, Some(message))).collect();
+    Ok(move |id| {
+        let place = found.binary_search_by_key(&id, |(id, _)| *id).ok()?;
+        found[place].1.take()
+    })
 }
 
 fn runs_of(pasts: impl Iterator<Item = Past>) -> Box<[(u32, Past)]> {
@@ -96,25 +158,14 @@ fn runs_of(pasts: impl Iterator<Item = Past>) -> Box<[(u32, Past)]> {
     runs.into()
 }
 
-fn encode(entries: &VecDeque<Entry>, size_hint: u64) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(size_hint as usize);
-    for entry in entries {
-        entry.message.with_record(|pieces| {
-            bytes.extend_from_slice(&entry.stored.to_le_bytes());
-            bytes.extend_from_slice(&(pieces.iter().map(|piece| piece.len() as u32).sum::<u32>()).to_le_bytes());
-            pieces.iter().for_each(|piece| bytes.extend_from_slice(piece));
-        });
-    }
-    bytes
-}
-
-fn decode(mut bytes: &[u8]) -> Option<Vec<Option<Entry>>> {
-    let mut entries = Vec::new();
+fn parse_page(mut bytes: &[u8]) -> Option<Vec<(StoredId, Option<Record>)>> {
+    let mut records = Vec::new();
     while let Some((stored, rest)) = bytes.split_first_chunk() {
         let (len, rest) = rest.split_first_chunk()?;
         let (record, rest) = rest.split_at_checked(u32::from_le_bytes(*len) as usize)?;
-        entries.push(Some(Entry::new(Message::from_record(record)?, u64::from_le_bytes(*stored))));
+        records
+            .push((u64::from_le_bytes(*stored), if record.is_empty() { None } else { Some(Record::parse(record)?) }));
         bytes = rest;
     }
-    Some(entries)
+    Some(records)
 }

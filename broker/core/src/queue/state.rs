@@ -9,8 +9,8 @@ use super::consumers::{ConsumerKey, Consumers};
 use super::lane::{Age, Lane, Paging};
 use super::settings::{Overflow, Settings};
 use super::{Entry, Queue};
-use crate::dead_letter::DeadLetter;
-use crate::memory::Use;
+use crate::dead_letter::{self, DeadLetter};
+use crate::memory::{Footprint, Use};
 use crate::work::{Context, note_removal};
 use crate::{Discard, LaneId, Policy, QueueCounters, Timestamp};
 
@@ -21,6 +21,7 @@ const WINDOW_WHEN_SHORT: u64 = 64 << 10;
 const WINDOW_WHEN_CONFLATING: u64 = 4 << 10;
 /// The least time between two searches for expired messages, and so how late one may leave.
 const SWEEP_INTERVAL: Duration = Duration::from_millis(20);
+const SWEEP_RETRY: Duration = Duration::from_secs(1);
 /// The most messages dropped under one hold of the lock when a limit is lowered. The timer does the rest.
 const DROPS_PER_TURN: usize = 4096;
 
@@ -103,14 +104,14 @@ impl State {
 
     #[inline]
     pub fn turn<'a>(&self, cx: &Context<'a>) -> Turn<'a> {
-        let (short_of_memory, storage) = (cx.broker.budget.is_spilling(), &*cx.broker.storage);
+        let short_of_memory = cx.broker.budget.is_spilling();
         let has_disk = || {
-            let pressure = storage.pressure();
+            let pressure = cx.broker.storage.pressure();
             // A spilled page stays in memory until it is written, so spilling faster than the disk frees nothing.
             !pressure.disk_low && !pressure.failed && pressure.unwritten_bytes <= cx.broker.max_unwritten()
         };
         let (conflates, spill_to) =
-            (self.settings.conflate_by.is_some(), (short_of_memory && has_disk()).then_some(storage));
+            (self.settings.conflate_by.is_some(), (short_of_memory && has_disk()).then_some(cx.broker));
         let window = match (conflates, short_of_memory) {
             (true, _) => WINDOW_WHEN_CONFLATING,
             (_, true) => WINDOW_WHEN_SHORT,
@@ -132,8 +133,8 @@ impl State {
     }
 
     /// The next message to deliver. `None` if there is none, or if it is on disk.
-    pub fn pop_live(&mut self, queue: &Arc<Queue>, cx: &mut Context<'_>) -> Option<Entry> {
-        if self.skip_expired(queue, cx) { self.pop() } else { None }
+    pub fn first_live(&mut self, queue: &Arc<Queue>, cx: &mut Context<'_>) -> Option<&Entry> {
+        if self.skip_expired(queue, cx) { self.first() } else { None }
     }
 
     /// Counts a message out, and has it dead-lettered if it may be and the queue says where to.
@@ -174,10 +175,12 @@ impl State {
             cx.broker.chores.move_timer(queue, self.timer, due);
             self.timer = due;
         }
-        self.report_footprint(
-            self.inbox_footprint + self.newest.footprint + self.lanes.iter().map(|lane| lane.footprint).sum::<u64>(),
-            cx,
-        );
+        self.report_footprint(self.inbox_footprint + self.newest.footprint + self.lanes_footprint().own, cx);
+    }
+
+    #[inline]
+    pub fn lanes_footprint(&self) -> Footprint {
+        self.lanes.iter().map(|lane| lane.footprint).sum()
     }
 
     pub fn fetch_front(&mut self, queue: &Arc<Queue>, pages: usize, cx: &Context<'_>) {
@@ -221,7 +224,7 @@ impl State {
     }
 
     #[inline(always)]
-    fn pop(&mut self) -> Option<Entry> {
+    pub fn pop(&mut self) -> Option<Entry> {
         self.lanes.iter_mut().rfind(|lane| lane.count > 0)?.pop()
     }
 
@@ -274,10 +277,10 @@ impl State {
         }
         fill(&mut self.lanes, &mut consumer.inbox);
         let dealt = &consumer.inbox[before..];
-        let footprint: u64 = dealt.iter().map(|entry| entry.message.footprint()).sum();
+        let footprint: Footprint = dealt.iter().map(|entry| entry.message.memory()).sum();
         self.unacknowledged += if consumer.options.acknowledges { dealt.len() as u64 } else { 0 };
         consumer.inbox_footprint += footprint;
-        self.inbox_footprint += footprint;
+        self.inbox_footprint += footprint.own;
     }
 
     fn next_expiry(&self) -> Timestamp {
@@ -286,6 +289,11 @@ impl State {
     }
 
     fn sweep(&mut self, queue: &Arc<Queue>, paging: Paging<'_>, cx: &mut Context<'_>) {
+        // Until their dead letters can be stored, expired messages are best left where a purge finds them.
+        if self.settings.dead_letter.is_some() && queue.spec().is_stored() && dead_letter::lacks_disk(cx.broker) {
+            self.next_sweep = cx.now + SWEEP_RETRY;
+            return;
+        }
         let (age, mut expired, mut unfinished) = (self.age(cx.now), Vec::new(), false);
         for lane in self.lanes.iter_mut().rev() {
             unfinished |= lane.sweep(age, paging, &mut expired, &mut cx.broker.chores.fetcher(queue));

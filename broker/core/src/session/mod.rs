@@ -43,6 +43,8 @@ pub struct Session {
     /// Not yet added to the connection's.
     counters: ClientCounters,
     meter: Meter,
+    /// A message of this size is granted its room on disk. The disk alarm holds smaller ones back in time.
+    granted_from: u64,
 }
 
 impl Session {
@@ -78,6 +80,7 @@ impl Session {
             tickets: Tickets::default(),
             counters: ClientCounters::default(),
             meter,
+            granted_from: 0,
         })
     }
 
@@ -106,6 +109,7 @@ impl Session {
     pub fn begin(&mut self, now: Timestamp) -> Result<(), Error> {
         self.now = now;
         self.meter.begin(self.broker.limits(), now);
+        self.granted_from = if self.broker.storage.pressure().disk_low { 0 } else { publish::LARGE_MESSAGE };
         self.refresh().map_err(|error| refusal!(Forced, "{error}"))
     }
 

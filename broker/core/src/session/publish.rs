@@ -5,13 +5,14 @@ use std::sync::Arc;
 use super::Session;
 use super::route_cache::RouteCache;
 use super::sender::{Sender, Sent};
+use crate::disk_room::no_room_for;
 use crate::error::refusal;
 use crate::exchange::Tally;
 use crate::ledger::Routed;
 use crate::routing::route;
 use crate::same::same;
 use crate::work::Work;
-use crate::{Access, Envelope, Error, Exchange, Message, Name, Parts, Pattern, Role};
+use crate::{Access, Delivery, Envelope, Error, Exchange, Message, Name, Parts, Pattern, Role};
 
 /// The exchanges that one connection keeps checked and at hand.
 const MAX_SOURCES: usize = 8;
@@ -21,6 +22,8 @@ const MAX_SLOTS: usize = 4096;
 const MANY_BINDINGS: usize = 4096;
 /// About as many waits for memory as a processor can overlap.
 const GROUP: usize = 16;
+/// More than one turn of a connection reads.
+pub(super) const LARGE_MESSAGE: u64 = 256 << 10;
 
 #[derive(Default)]
 pub(super) struct Routes {
@@ -74,6 +77,7 @@ impl Session {
     #[inline(always)]
     pub fn publish(&mut self, message: Message, receipt: u64) -> Result<Result<usize, Message>, Error> {
         self.select_source(message.exchange())?;
+        self.check_disk(&message)?;
         if self.is_cached(&message) { Ok(self.send_cached(message, receipt)) } else { self.look_up(message, receipt) }
     }
 
@@ -81,6 +85,7 @@ impl Session {
     #[inline(always)]
     pub fn post(&mut self, message: Message, receipt: u64) -> Result<(), Error> {
         self.select_source(message.exchange())?;
+        self.check_disk(&message)?;
         if self.is_cached(&message) {
             self.send_cached(message, receipt).ok();
             Ok(())
@@ -101,6 +106,9 @@ impl Session {
             return Err(exchange.failure());
         }
         let routed = Routed::new(message.clone(), found).check(&self.broker, &self.vhost, Some(&source.exchange));
+        if message.size() >= self.granted_from && routed.journal_bytes(false) > self.broker.storage.pressure().room {
+            return Err(no_room_for("the message"));
+        }
         source.tally.add(routed.queues.len());
         Ok(Prepared { message, routed })
     }
@@ -114,12 +122,27 @@ impl Session {
         Ok(found.queues.iter().map(|queue| queue.room()).min().unwrap_or(u64::MAX))
     }
 
+    /// Gets the room on disk for a transaction, which must then be committed and flushed at once.
+    pub fn reserve_for_commit<'t>(
+        &mut self,
+        messages: impl IntoIterator<Item = &'t Prepared>,
+        rejected: impl IntoIterator<Item = &'t Delivery>,
+    ) -> Result<(), Error> {
+        let for_messages: u64 = messages.into_iter().map(|prepared| prepared.routed.journal_bytes(false)).sum();
+        let for_dead_letters: u64 = rejected.into_iter().map(|delivery| self.dead_letter_bytes(delivery)).sum();
+        if !self.work.disk_grant.add(&self.broker, for_messages + for_dead_letters) {
+            return Err(no_room_for("the transaction"));
+        }
+        self.work.granted_ahead += for_dead_letters;
+        Ok(())
+    }
+
     /// All that is committed and settled between two flushes is atomic on disk.
     pub fn commit(&mut self, prepared: Prepared, receipt: u64) {
         self.send_group();
         self.counters.received += 1;
         self.counters.unroutable += u64::from(!prepared.is_routed());
-        self.work.dispatch(prepared.routed, receipt);
+        self.work.dispatch(&self.broker, prepared.routed, receipt);
     }
 
     #[inline(always)]
@@ -226,6 +249,20 @@ impl Session {
         };
         self.routes.sources.truncate(MAX_SOURCES - 1);
         self.routes.sources.insert(0, source);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn check_disk(&mut self, message: &Message) -> Result<(), Error> {
+        if message.size() < self.granted_from { Ok(()) } else { self.reserve_for(message) }
+    }
+
+    #[cold]
+    fn reserve_for(&mut self, message: &Message) -> Result<(), Error> {
+        let may_be_stored = message.is_persistent() || self.routes.sources[0].exchange.ledger().is_some();
+        if may_be_stored && !self.work.disk_grant.add(&self.broker, message.footprint()) {
+            return Err(no_room_for("the message"));
+        }
         Ok(())
     }
 

@@ -31,7 +31,7 @@ impl Sender<'_> {
             self.counters.unroutable += 1;
             return Err(message);
         }
-        self.work.send_to_slots(message, slots, receipt);
+        self.work.send_to_slots(self.broker, message, slots, receipt);
         Ok(slots.len())
     }
 
@@ -74,7 +74,7 @@ impl Sender<'_> {
         let places = routed.places();
         self.tally.add(routed.queues.len());
         self.counters.unroutable += u64::from(places == 0);
-        self.work.dispatch(routed, receipt);
+        self.work.dispatch(self.broker, routed, receipt);
         if places > 0 { Ok(places) } else { Err(message) }
     }
 }

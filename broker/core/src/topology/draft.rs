@@ -8,6 +8,7 @@ use parking_lot::MutexGuard;
 use super::Topology;
 use super::published::Edition;
 use super::records::Record;
+use crate::disk_room::DiskGrant;
 use crate::error::refusal;
 use crate::ledger::{self, Ledger};
 use crate::work::Work;
@@ -18,12 +19,13 @@ pub struct Draft<'a> {
     pub(super) now: Timestamp,
     topology: Edition<'a>,
     /// No step follows the first, so nothing will have to undo it.
-    is_one_step: bool,
+    pub(super) is_one_step: bool,
     has_changed: bool,
     parameters_changed: bool,
     /// Held from before a queue leaves the snapshot until it has handed over its counts, so that totals never fall.
     retired: Option<MutexGuard<'a, QueueCounters>>,
     pub(super) changes: Vec<Change>,
+    pub(super) disk_grant: DiskGrant,
     /// Stored definitions are being read back: they are not checked or written again.
     pub(super) replaying: bool,
     /// The caller was shown something durable, whose record may not be synced yet.
@@ -48,6 +50,7 @@ impl<'a> Draft<'a> {
             parameters_changed: false,
             retired: None,
             changes: Vec::new(),
+            disk_grant: DiskGrant::default(),
             replaying: false,
             saw_durable: false,
             created_queues: Vec::new(),
@@ -83,6 +86,10 @@ impl<'a> Draft<'a> {
     /// The journal hears first: a queue's record must precede any message that is routed to it.
     pub(crate) fn commit(self, last_ticket: &mut Ticket, work: &mut Work) -> Ticket {
         let broker = self.broker;
+        if !self.deleted_queues.is_empty() {
+            let _dropping = broker.dropping.write();
+            self.deleted_queues.iter().for_each(|queue| queue.mark_dropped());
+        }
         if !self.changes.is_empty() {
             *last_ticket = broker.storage.append(&self.changes).ticket;
         }

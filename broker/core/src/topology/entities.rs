@@ -13,7 +13,7 @@ use crate::ledger::{self, Owner};
 use crate::queue::Settings;
 use crate::{
     Binding, Change, ConnectionId, DeleteIf, Destination, Error, Exchange, ExchangeSpec, Name, PolicyTarget, Queue,
-    QueueSpec, Selector, Table, Value,
+    QueueSpec, Selector, Table, Value, dead_letter,
 };
 
 /// Readers may have to wait while this many bindings are removed, which takes a millisecond or two.
@@ -93,6 +93,7 @@ impl Draft<'_> {
     /// conditional delete the last step.
     pub fn delete_queue(&mut self, vhost: &Name, name: &str, conditions: DeleteIf) -> Result<u64, Error> {
         let Some(queue) = self.topology().vhost(vhost)?.find_queue(name).cloned() else { return Ok(0) };
+        dead_letter::clear_for_delete(self.broker, &queue, self.now)?;
         let messages = queue.seal_if(conditions, self.now)?;
         let place = self.topology().vhost(vhost)?;
         if are_quick_to_remove(place, place.bindings_to(&Destination::Queue(queue.name().clone()))) {
@@ -130,7 +131,8 @@ impl Draft<'_> {
         let policy = self.topology().vhost(vhost)?.policy_for(PolicyTarget::Exchanges, name);
         let exchange = Exchange::new(id, spec, policy, ledger.clone(), &self.topology().plugins)?;
         if exchange.spec().durable {
-            self.store(&Record::Exchange { id, vhost: vhost.clone(), spec: exchange.spec().clone() });
+            let record = Record::Exchange { id, vhost: vhost.clone(), spec: exchange.spec().clone() };
+            self.store_declared(&record, "exchange")?;
         }
 
         self.allow_in_place();
@@ -162,7 +164,7 @@ impl Draft<'_> {
         let policy = place.policy_for(spec.policy_target(), name);
         let queue = Arc::new(Queue::new(id, place.name().clone(), spec, owner, policy, self.now));
         if durable && !self.replaying {
-            self.store(&Record::Queue { id, vhost: vhost.clone(), spec: queue.spec().clone() });
+            self.store_declared(&Record::Queue { id, vhost: vhost.clone(), spec: queue.spec().clone() }, "queue")?;
             self.changes.push(Change::CreateQueue(id));
         }
 
@@ -200,8 +202,10 @@ impl Draft<'_> {
         if exists {
             return Ok(());
         }
-        if is_owed_values
-            && (self.broker.blocked().is_some_and(|why| why.reason().is_some()) || self.broker.is_far_behind())
+        if let Some(ledger) = &last_values
+            && (self.broker.blocked().is_some_and(|why| why.reason().is_some())
+                || self.broker.is_far_behind()
+                || !self.disk_grant.add(self.broker, ledger.last_value_bytes()))
         {
             return Err(refusal!(LimitReached, "there is no room for the last values of '{}' now", binding.source));
         }
@@ -214,7 +218,7 @@ impl Draft<'_> {
         if durable {
             let id = id.unwrap_or(self.next_id());
             binding.stored_as = NonZeroU64::new(id);
-            self.store(&Record::Binding { id, vhost: name.clone(), spec: binding.spec() });
+            self.store_declared(&Record::Binding { id, vhost: name.clone(), spec: binding.spec() }, "binding")?;
         }
         let binding = Arc::new(binding);
         if is_owed_values {

@@ -1,6 +1,7 @@
 //! Every definition, as one snapshot that does not change while anyone holds it.
 
 mod access;
+mod disk_use;
 mod draft;
 mod entities;
 mod footprint;

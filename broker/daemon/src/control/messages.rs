@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use pillarbox_control::Caller;
 use pillarbox_control::api::*;
-use pillarbox_core::{Error, ErrorKind, Message, Peeked, Place, Properties, Ticket};
+use pillarbox_core::{Error, ErrorKind, Message, Obstacle, Peeked, Place, Properties, Ticket};
 
 use super::{Reply, Routes, Session, audit, compose, failure, invalid};
 
@@ -66,7 +66,7 @@ impl Describer<'_> {
 }
 
 pub fn take(session: &Session, caller: &Caller, request: TakeMessages) -> Reply<Taken> {
-    let TakeMessages { vhost, queue: name, ids, fate } = request;
+    let TakeMessages { vhost, queue: name, ids, fate, allow_transient } = request;
     if ids.len() > MAX_TAKE {
         return Err(invalid(format!("one request takes at most {MAX_TAKE} messages")));
     }
@@ -88,7 +88,17 @@ pub fn take(session: &Session, caller: &Caller, request: TakeMessages) -> Reply<
     };
     let (mut taken, mut last) = (Taken::default(), Ticket::NONE);
     for place in places {
-        match broker.take_message(&from, place, destination, session.now()) {
+        let safe_destination = |message: &Message| {
+            let Some(to) = destination(message)? else { return Ok(None) };
+            match Obstacle::to_durability(message, &from, &to).filter(|_| !allow_transient) {
+                None => Ok(Some(to)),
+                Some(obstacle) => {
+                    taken.need_consent.push(place.to_string());
+                    Err(obstacle.error(&to))
+                }
+            }
+        };
+        match broker.take_message(&from, place, safe_destination, session.now()) {
             Ok(Some(ticket)) => (taken.done, last) = (taken.done + 1, last.max(ticket)),
             Ok(None) => taken.gone += 1,
             Err(error) => taken.problems.push(error.text),
@@ -122,19 +132,25 @@ fn purge(session: &Session, caller: &Caller, PurgeQueue { vhost, queue: name }: 
 }
 
 fn move_messages(session: &Session, caller: &Caller, request: MoveMessages) -> Reply<Moved> {
-    let MoveMessages { vhost, from, to, count } = request;
+    let MoveMessages { vhost, from, to, count, allow_transient } = request;
     if from == to {
         return Err(invalid("messages cannot be moved to the queue that they are in"));
     }
     let (source, target) = (session.queue(&vhost, &from)?, session.queue(&vhost, &to)?);
     let (started, mut moved, mut last, mut outcome) = (Instant::now(), Moved::default(), Ticket::NONE, Ok(()));
-    while outcome.is_ok() && moved.count < count && !moved.emptied && started.elapsed() < MOVE_SLICE {
-        match session.broker().move_messages(&source, &target, count - moved.count, session.now()) {
+    let goes_on = |moved: &Moved| moved.count < count && !moved.emptied && moved.problem.is_none();
+    while outcome.is_ok() && goes_on(&moved) && started.elapsed() < MOVE_SLICE {
+        match session.broker().move_messages((&source, &target), count - moved.count, allow_transient, session.now()) {
             Poll::Pending => std::thread::sleep(Duration::from_millis(1)),
             Poll::Ready(Err(error)) => outcome = Err(failure(error)),
-            Poll::Ready(Ok((batch, ticket))) => {
-                moved = Moved { count: moved.count + batch, emptied: batch == 0 };
-                last = last.max(ticket);
+            Poll::Ready(Ok(batch)) => {
+                moved = Moved {
+                    count: moved.count + batch.count,
+                    emptied: batch.count == 0 && batch.obstacle.is_none(),
+                    problem: batch.obstacle.map(|obstacle| obstacle.error(&target).text),
+                    needs_consent: batch.obstacle == Some(Obstacle::Transient),
+                };
+                last = last.max(batch.ticket);
             }
         }
     }

@@ -84,6 +84,7 @@ impl Builder {
         let file = config.definitions.as_deref().map(DefinitionsFile::load).transpose()?;
 
         files::create_dir(&config.data_dir)?;
+        crate::storage::make_room(&config);
         let (stores, recovered) = Stores::open(&config)?;
         let (file, definitions) = (file.as_ref(), Some(&own));
         let plan = Plan { config: &config, file, definitions, member: None, first_user: FirstUser::Nobody };

@@ -2,13 +2,14 @@
 
 use std::cmp::Reverse;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail};
 use clap::{Subcommand, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 use pillarbox_control::Escaped;
 use pillarbox_control::api::*;
 use serde_json::json;
 
+use super::take::TO_TRANSIENT;
 use super::{ArgumentList, Filter, Named, binding};
 use crate::context::{Context, exactly};
 use crate::output::{Row, cells, fields, flags, optional, pairs, section};
@@ -74,7 +75,7 @@ pub enum Command {
     Take(super::take::Take),
     /// Discard the ready messages
     Purge(Named),
-    /// Move ready messages to the back of another queue
+    /// Move ready messages to the back of another queue, as many as fit
     Move {
         from: String,
         to: String,
@@ -142,8 +143,11 @@ impl Command {
             Self::Move { from, to, vhost, count } => {
                 // Messages that arrive later stay, or a busy queue would never be done.
                 let count = cx.find("queue", &vhost, &from, ListQueues)?.ready.min(count.unwrap_or(u64::MAX));
-                let moved = move_messages(cx, MoveMessages { vhost, from, to, count })?;
-                cx.report(&json!({"messages": moved}), format_args!("Moved {}.", counted(moved, "message")))
+                let (moved, problem) =
+                    move_messages(cx, MoveMessages { vhost, from: from.clone(), to, count, allow_transient: false })?;
+                cx.report(&json!({"messages": moved}), format_args!("Moved {}.", counted(moved, "message")))?;
+                let Some(problem) = problem else { return Ok(()) };
+                bail!("{} stayed in '{from}': {problem}", counted(count - moved, "message"))
             }
         }
     }
@@ -209,7 +213,8 @@ fn describe_message((message, number): (&MessageInfo, usize)) -> String {
     message.body.lines().fold(head, |text, line| text + &format!("  | {}\n", Escaped(line)))
 }
 
-fn move_messages(cx: &mut Context, mut request: MoveMessages) -> Result<u64> {
+/// Returns how many were moved, and why the others were not.
+fn move_messages(cx: &mut Context, mut request: MoveMessages) -> Result<(u64, Option<String>)> {
     let style = ProgressStyle::with_template("{wide_bar} {human_pos} of {human_len} messages, {eta} left")?;
     let (bar, mut moved) = (ProgressBar::new(request.count).with_style(style), 0);
     loop {
@@ -221,9 +226,14 @@ fn move_messages(cx: &mut Context, mut request: MoveMessages) -> Result<u64> {
         }?;
         moved += step.count;
         request.count = request.count.saturating_sub(step.count);
-        if step.emptied || request.count == 0 {
+        let mut problem = step.problem;
+        if step.needs_consent {
+            problem = bar.suspend(|| cx.confirm(TO_TRANSIENT)).err().map(|refusal| refusal.to_string());
+            request.allow_transient = true;
+        }
+        if step.emptied || request.count == 0 || problem.is_some() {
             bar.finish_and_clear();
-            return Ok(moved);
+            return Ok((moved, problem));
         }
         bar.set_position(moved);
     }

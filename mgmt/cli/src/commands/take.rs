@@ -1,13 +1,15 @@
 //! `pillarctl queue take`
 
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use clap::{ArgGroup, Args};
 use pillarbox_control::Escaped;
-use pillarbox_control::api::{Fate, TakeMessages};
+use pillarbox_control::api::{Fate, TakeMessages, Taken};
 
 use super::Named;
 use crate::context::Context;
 use crate::units::counted;
+
+pub const TO_TRANSIENT: &str = "move persistent messages to a queue that is not durable, where a restart loses them";
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("fate").required(true)))]
@@ -35,8 +37,20 @@ impl Take {
             cx.confirm(format_args!("discard {} from queue '{name}'", counted(ids.len() as u64, "message")))?;
         }
         let fate = to.map_or(if replay { Fate::Replay } else { Fate::Delete }, Fate::MoveTo);
-        let taken = cx.call(&TakeMessages { vhost, queue: name, ids, fate })?;
+        let mut request = TakeMessages { vhost, queue: name, ids, fate, allow_transient: false };
+        let mut taken = cx.call(&request)?;
+        let mut refusal = Ok(());
+        if !taken.need_consent.is_empty() {
+            refusal = cx.confirm(TO_TRANSIENT);
+            if refusal.is_ok() {
+                request.allow_transient = true;
+                let again = cx.call(&request)?;
+                // Those that were taken the first time have left by now.
+                taken = Taken { done: taken.done + again.done, gone: again.gone.saturating_sub(taken.done), ..again };
+            }
+        }
         cx.report(&taken, format_args!("Took {}. {} had left already.", counted(taken.done, "message"), taken.gone))?;
+        refusal.with_context(|| format!("{} stayed", taken.problems.len()))?;
         ensure!(taken.problems.is_empty(), "{} stayed: {}", taken.problems.len(), Escaped(&taken.problems[0]));
         Ok(())
     }

@@ -20,6 +20,8 @@ interface Taken {
   done: number;
   gone: number;
   problems: string[];
+  /** The ids of persistent messages that stayed, as the other queue is not durable. */
+  need_consent?: string[];
 }
 
 interface Death {
@@ -51,8 +53,8 @@ export function Messages({ queue }: { queue: Queue }) {
   const ids = chosen.map((message) => message.id);
   useEffect(() => setTicked([]), [wantedTrail]);
 
-  const take = (action: string, done: string, to?: string) =>
-    change<Taken>("POST", `${address}/${action}`, { ids, to }).then((taken) => report(done, taken));
+  const take = (action: string, done: string, to?: string) => takeAsking(done, (allow_transient) =>
+    change<Taken>("POST", `${address}/${action}`, { ids, to, allow_transient }));
   const what = plural(ids.length, "message");
   const replayText = "Each goes to the back of the queue in which it last died.";
   const actions = (
@@ -71,7 +73,7 @@ export function Messages({ queue }: { queue: Queue }) {
       </Button>
       {messages.some(lastDeath) && (
         <Button kind="primary"
-          onClick={() => ask({ title: "Replay all dead letters?", text: `${queue.name} holds ${plural(queue.messages_ready, "message")}. ${replayText}`, action: "Replay", submit: () => replayAll(address, queue.messages_ready) })}>
+          onClick={() => ask({ title: "Replay all dead letters?", text: `${queue.name} holds ${plural(queue.messages_ready, "message")}. ${replayText}`, action: "Replay", submit: () => takeAsking("Replayed", (allow) => replayAll(address, queue.messages_ready, allow)) })}>
           Replay all
         </Button>
       )}
@@ -170,6 +172,23 @@ async function save(address: string, message: Message, after = "") {
   else tell("The queue has changed: refresh, and try again");
 }
 
+/** Runs `take`, and again with consent if that would make persistent messages transient and the user agrees. */
+async function takeAsking(done: string, take: (allowTransient: boolean) => Promise<Taken>): Promise<string> {
+  const taken = await take(false);
+  if (!taken.need_consent?.length) return report(done, taken);
+  ask({
+    title: `Put ${plural(taken.need_consent.length, "persistent message")} in a queue that is not durable?`,
+    text: "They would be lost when the broker restarts or fails over.",
+    action: "Go ahead",
+    destroys: true,
+    submit: async () => {
+      const again = await take(true);
+      return report(done, { ...again, done: taken.done + again.done, gone: Math.max(0, again.gone - taken.done) });
+    },
+  });
+  return `${done} ${plural(taken.done, "message")}; ${count(taken.problems.length)} stayed`;
+}
+
 function report(done: string, taken: Taken): string {
   const note = `${done} ${plural(taken.done, "message")}${taken.gone ? `; ${count(taken.gone)} had already left the queue` : ""}`;
   if (taken.problems.length) throw new Error(`${note}. ${count(taken.problems.length)} stayed: ${taken.problems[0]}`);
@@ -177,15 +196,16 @@ function report(done: string, taken: Taken): string {
 }
 
 /** Looks at no more than the queue held at the start, since replayed messages may die again and come back. */
-async function replayAll(address: string, most: number): Promise<string> {
+async function replayAll(address: string, most: number, allow_transient: boolean): Promise<Taken> {
   const total: Taken = { done: 0, gone: 0, problems: [] };
   for (let [seen, after] = [0, ""]; seen < most; ) {
     const batch = await read<Message[]>(`${address}/messages?count=${Math.min(100, most - seen)}&truncate=0&after=${after}`);
     if (batch.length === 0) break;
-    const taken = await read<Taken>(`${address}/replay`, { ids: batch.filter(lastDeath).map((message) => message.id) });
+    const taken = await read<Taken>(`${address}/replay`, { ids: batch.filter(lastDeath).map((message) => message.id), allow_transient });
     [total.done, total.gone, seen, after] = [total.done + taken.done, total.gone + taken.gone, seen + batch.length, batch.at(-1)!.id];
     total.problems.push(...taken.problems);
+    total.need_consent = [...(total.need_consent ?? []), ...(taken.need_consent ?? [])];
   }
   noteChange();
-  return report("Replayed", total);
+  return total;
 }

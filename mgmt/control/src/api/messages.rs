@@ -63,6 +63,9 @@ pub struct TakeMessages {
     pub queue: String,
     pub ids: Vec<String>,
     pub fate: Fate,
+    /// Lets persistent messages go from a durable queue to one that is not.
+    #[serde(default)]
+    pub allow_transient: bool,
 }
 request!(TakeMessages, "queue.take", Admin => Taken);
 
@@ -83,6 +86,9 @@ pub struct Taken {
     pub gone: u64,
     /// Why each of the others stays where it was.
     pub problems: Vec<String>,
+    /// The ids of those among them that stay for want of `allow_transient`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub need_consent: Vec<String>,
 }
 
 /// Discards the ready messages. The reply is how many there were.
@@ -100,13 +106,20 @@ pub struct MoveMessages {
     pub from: String,
     pub to: String,
     pub count: u64,
+    /// As in [`TakeMessages`].
+    #[serde(default)]
+    pub allow_transient: bool,
 }
 request!(MoveMessages, "queue.move", Admin => Moved);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Moved {
     pub count: u64,
     /// The first queue has no ready message left.
     pub emptied: bool,
+    /// Why the next message stays, and so all after it.
+    pub problem: Option<String>,
+    /// It stays for want of `allow_transient`.
+    pub needs_consent: bool,
 }

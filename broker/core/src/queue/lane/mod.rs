@@ -11,6 +11,7 @@ pub(super) use self::paging::{Age, Paging};
 use super::Past;
 use super::page::{self, Page};
 use super::{Entry, Source};
+use crate::memory::Footprint;
 use crate::{Change, LaneId, RecoveredLane, Storage, StoredId, Timestamp};
 
 pub(super) struct Lane {
@@ -19,7 +20,7 @@ pub(super) struct Lane {
     pages: VecDeque<Page>,
     pub count: u64,
     pub bytes: u64,
-    pub footprint: u64,
+    pub footprint: Footprint,
     /// The part of `bytes` in pages that have not been read since start-up.
     unmeasured_bytes: u64,
     /// No message's own time to live ends before this.
@@ -51,7 +52,7 @@ impl Lane {
             pages: VecDeque::new(),
             count: 0,
             bytes: 0,
-            footprint: 0,
+            footprint: Footprint::default(),
             unmeasured_bytes: 0,
             own_expiry: Timestamp::NEVER,
             last_position: 0,
@@ -128,9 +129,11 @@ impl Lane {
         let Some(page) = self.pages.front_mut() else { return };
         let start = into.len();
         into.extend(std::iter::from_fn(|| page.entries.pop_front()).take(count));
-        let add =
-            |(bytes, footprint), entry: &Entry| (bytes + entry.message.size(), footprint + entry.message.footprint());
-        let (bytes, footprint) = into[start..].iter().fold((0, 0), add);
+        let (mut bytes, mut footprint) = (0, Footprint::default());
+        for entry in &into[start..] {
+            bytes += entry.message.size();
+            footprint += entry.message.memory();
+        }
         page.footprint -= footprint;
         if page.entries.is_empty() {
             self.pages.pop_front();
@@ -216,7 +219,7 @@ impl Lane {
                 bytes += entry.message.size();
             }
         }
-        (self.count, self.bytes, self.footprint, self.unmeasured_bytes) = (0, 0, 0, 0);
+        (self.count, self.bytes, self.footprint, self.unmeasured_bytes) = Default::default();
         self.own_expiry = Timestamp::NEVER;
         (!ids.is_empty()).then_some(Change::Remove { lane: self.id, ids, bytes })
     }
@@ -237,7 +240,7 @@ impl Lane {
     fn count_in(&mut self, entry: &Entry) {
         self.count += 1;
         self.bytes += entry.message.size();
-        self.footprint += entry.message.footprint();
+        self.footprint += entry.message.memory();
         self.own_expiry = self.own_expiry.min(entry.message.expires());
     }
 
@@ -245,6 +248,6 @@ impl Lane {
     fn count_out(&mut self, entry: &Entry) {
         self.count -= 1;
         self.bytes = self.bytes.saturating_sub(entry.message.size());
-        self.footprint -= entry.message.footprint();
+        self.footprint -= entry.message.memory();
     }
 }

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use super::Lane;
+use crate::memory::Footprint;
 use crate::queue::page::Page;
 use crate::queue::{Entry, Source};
-use crate::{LaneId, Storage, Timestamp};
+use crate::{Broker, LaneId, Timestamp};
 
 /// Past this much memory, a lane's persistent messages are left to the journal.
 const KEEP_IN_MEMORY: u64 = 8 << 20;
@@ -24,7 +25,7 @@ pub(in crate::queue) struct Paging<'a> {
     /// Every page stays in memory, as any of them may be needed next.
     pub keeps_all: bool,
     /// Absent unless transient messages should go to disk, and can.
-    pub spill_to: Option<&'a dyn Storage>,
+    pub spill_to: Option<&'a Broker>,
 }
 
 impl Paging<'_> {
@@ -137,14 +138,14 @@ impl Lane {
 
     /// Moves pages to disk, last first, until `goal` bytes are free or only the first `keep` are left.
     pub fn shed(&mut self, keep: usize, goal: u64, paging: Paging<'_>, fetch: &mut impl FnMut(LaneId, Source)) {
-        let (enough, mut merges) = (self.footprint.saturating_sub(goal), SWEEP_PAGES);
+        let (enough, mut merges) = (self.footprint.total().saturating_sub(goal), SWEEP_PAGES);
         for page in self.pages.iter_mut().skip(keep).rev() {
-            if self.footprint <= enough {
+            if self.footprint.total() <= enough {
                 return;
             }
             self.footprint -= page.evict(paging.spill_to);
             // Messages that came back among others on disk can leave memory only together with them.
-            if page.footprint > 0 && merges > 0 && paging.spill_to.is_some() {
+            if !page.entries.is_empty() && merges > 0 && paging.spill_to.is_some() {
                 request(self.id, page, fetch);
                 merges -= 1;
             }
@@ -155,7 +156,7 @@ impl Lane {
     pub(super) fn start_page(&mut self, entry: Entry, paging: Paging<'_>) {
         // A page that follows a full one is likely to be filled as well.
         let likely_count = self.pages.back().map_or(0, |full| full.entries.len());
-        let over_share = paging.short_of_memory || (self.footprint > KEEP_IN_MEMORY && !paging.keeps_all);
+        let over_share = paging.short_of_memory || (self.footprint.total() > KEEP_IN_MEMORY && !paging.keeps_all);
         if over_share
             && self.pages.len() > paging.read_ahead()
             && let Some(full) = self.pages.back_mut()
@@ -169,9 +170,9 @@ impl Lane {
 }
 
 /// Returns the memory freed.
-fn evict_unless_needed(page: &mut Page, index: usize, age: Age, paging: Paging<'_>) -> u64 {
+fn evict_unless_needed(page: &mut Page, index: usize, age: Age, paging: Paging<'_>) -> Footprint {
     let needed = paging.keeps_all || index < READ_AHEAD || page.due(age.queue_ttl) <= age.now + SOON;
-    if needed { 0 } else { page.evict(paging.spill_to) }
+    if needed { Footprint::default() } else { page.evict(paging.spill_to) }
 }
 
 fn request(lane: LaneId, page: &mut Page, fetch: &mut impl FnMut(LaneId, Source)) {

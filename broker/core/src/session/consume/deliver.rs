@@ -14,6 +14,8 @@ pub const ARRIVAL_ARGUMENT: &str = "x-report-arrival";
 pub const ARRIVAL_HEADER: &str = "x-arrival";
 
 const REPORTS_ARRIVAL: u32 = 1 << 31;
+/// More than a death adds to the headers.
+const HISTORY_BYTES: u64 = 4 << 10;
 
 /// A message in a client's hands. Unless its consumer does not acknowledge, it must come back to [`Session::settle`].
 pub struct Delivery {
@@ -140,7 +142,7 @@ impl Session {
         let ack_deadline = self.now + queue.ack_timeout().unwrap_or(self.broker.limits().ack_timeout);
         let subscription = self.subscriptions.add(queue, ConsumerOptions::default(), None);
         self.subscriptions.all[subscription.0 as usize].held = 1;
-        self.subscriptions.held_footprint += entry.message.footprint();
+        self.subscriptions.held_footprint += entry.message.memory();
         self.counters.delivered += 1;
         let delivery = Delivery { entry, subscription, missed: 0 };
         Poll::Ready(Ok(Some(Fetched { delivery, remaining, ack_deadline })))
@@ -188,15 +190,23 @@ impl Session {
             let micros = Value::I64(message.received().as_micros() as i64);
             properties.headers.get_or_insert_default().set(ARRIVAL_HEADER, micros);
         }
-        Some(self.broker.compose(message.envelope(), message.parts(), &properties))
+        Some(self.broker.revise(message, message.envelope(), message.parts(), &properties))
+    }
+
+    /// About what the journal takes for a delivery's dead letter, if it is rejected.
+    pub(in crate::session) fn dead_letter_bytes(&self, delivery: &Delivery) -> u64 {
+        let (message, (_, queue)) = (delivery.message(), self.subscription(delivery.subscription));
+        let is_stored = message.is_persistent() && queue.has_dead_letter_exchange();
+        if is_stored { message.footprint() + HISTORY_BYTES } else { 0 }
     }
 
     /// Changes a held message for as long as it stays in memory. Its body and priority must stay as they are.
     pub fn amend(&mut self, delivery: &mut Delivery, message: Message) {
         let old = &mut delivery.entry.message;
         if (message.size(), message.priority()) == (old.size(), old.priority()) {
-            self.subscriptions.held_footprint =
-                self.subscriptions.held_footprint + message.footprint() - old.footprint();
+            let message = old.shared_body().map(|body| message.with_shared_body(body.clone())).unwrap_or(message);
+            self.subscriptions.held_footprint += message.memory();
+            self.subscriptions.held_footprint -= old.memory();
             *old = message;
         }
     }
@@ -208,7 +218,7 @@ impl Session {
             own.is_listed = true;
             self.subscriptions.unsettled.push(subscription);
         }
-        self.subscriptions.held_footprint -= entry.message.footprint();
+        self.subscriptions.held_footprint -= entry.message.memory();
         own.settlement.add(&own.queue, entry, outcome);
     }
 

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 pub use self::deliver::{ARRIVAL_ARGUMENT, ARRIVAL_HEADER, Deliveries, Delivery, Ending, Fetched};
 use super::Session;
 use crate::error::refusal;
-use crate::memory::Use;
+use crate::memory::{Footprint, Use};
 use crate::queue::{ConsumerKey, Settlement};
 use crate::{Access, Broker, Claim, Client, ConsumerOptions, Error, Name, Queue, Reservation, Role, SharedCredit};
 
@@ -28,8 +28,9 @@ pub(super) struct Subscriptions {
     unsettled: Vec<SubscriptionKey>,
     /// Those with an inbox that the connection may not take until memory is freed.
     parked: Vec<SubscriptionKey>,
-    held_footprint: u64,
-    reservation: Reservation,
+    held_footprint: Footprint,
+    for_own: Reservation,
+    for_shared: Reservation,
 }
 
 /// Outlives its consumer for as long as the client holds any of its deliveries. A get has one with no consumer.
@@ -47,12 +48,15 @@ struct Subscription {
 
 impl Subscriptions {
     pub fn new(client: &Client) -> Self {
-        let reservation = Reservation::new(client.broker.budget.clone(), Use::Unacknowledged);
-        Self { all: Slab::new(), unsettled: Vec::new(), parked: Vec::new(), held_footprint: 0, reservation }
+        let [for_own, for_shared] = [Use::Unacknowledged, Use::SharedUnacknowledged]
+            .map(|kind| Reservation::new(client.broker.budget.clone(), kind));
+        let (all, unsettled, parked, held_footprint) = Default::default();
+        Self { all, unsettled, parked, held_footprint, for_own, for_shared }
     }
 
     pub fn report_memory(&mut self) {
-        self.reservation.set(self.held_footprint);
+        self.for_own.set(self.held_footprint.own);
+        self.for_shared.set(self.held_footprint.shared);
     }
 
     fn add(&mut self, queue: Arc<Queue>, options: ConsumerOptions, _claim: Option<Claim>) -> SubscriptionKey {
@@ -70,7 +74,7 @@ impl Subscriptions {
     }
 
     fn hold_too_much(&self, broker: &Broker) -> bool {
-        self.held_footprint > FAIR_HOLDING && broker.budget.is_hoarded()
+        self.held_footprint.total() > FAIR_HOLDING && broker.budget.is_hoarded()
     }
 
     fn has_requeues(&self, key: SubscriptionKey) -> bool {

@@ -113,7 +113,8 @@ fn take(call: &Call, vhost: &str, queue: &str, action: &str) -> Reply {
         _ => Fate::MoveTo(fields.required("to")?),
     };
     let ids = fields.words("ids")?.ok_or_else(|| missing("ids"))?;
-    ok(&call.act(TakeMessages { vhost: vhost.into(), queue: queue.into(), ids, fate })?)
+    let allow_transient = fields.flag("allow_transient", false)?;
+    ok(&call.act(TakeMessages { vhost: vhost.into(), queue: queue.into(), ids, fate, allow_transient })?)
 }
 
 fn preview(call: &Call, vhost: &str, exchange: &str) -> Reply {

@@ -1,0 +1,52 @@
+//! Room on disk, which is granted before a write that the disk alarm does not hold back.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::SeqCst;
+
+use crate::error::refusal;
+use crate::{Broker, Error};
+
+/// Keep it until the write has been appended. From then on the store counts those bytes.
+#[derive(Default)]
+pub(crate) struct DiskGrant {
+    bytes: u64,
+    /// The sum of all grants.
+    outstanding: Option<Arc<AtomicU64>>,
+}
+
+impl DiskGrant {
+    /// Returns whether there is room for so many more bytes, short of the reserve.
+    pub fn add(&mut self, broker: &Broker, bytes: u64) -> bool {
+        if bytes == 0 {
+            return true;
+        }
+        let outstanding = self.outstanding.get_or_insert_with(|| broker.disk_granted.clone());
+        let fits = outstanding.fetch_add(bytes, SeqCst) + bytes <= broker.storage.pressure().room;
+        if fits {
+            self.bytes += bytes;
+        } else {
+            outstanding.fetch_sub(bytes, SeqCst);
+        }
+        fits
+    }
+
+    #[inline]
+    pub fn release(&mut self) {
+        if self.bytes > 0
+            && let Some(outstanding) = &self.outstanding
+        {
+            outstanding.fetch_sub(std::mem::take(&mut self.bytes), SeqCst);
+        }
+    }
+}
+
+impl Drop for DiskGrant {
+    fn drop(&mut self) {
+        self.release();
+    }
+}
+
+pub(crate) fn no_room_for(what: impl std::fmt::Display) -> Error {
+    refusal!(LimitReached, "the broker is low on disk, and has no room for {what}")
+}

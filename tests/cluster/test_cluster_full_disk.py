@@ -1,0 +1,63 @@
+"""Members whose disks are small, or full."""
+
+from contextlib import ExitStack
+
+import pika
+import pytest
+from support.group import PATIENCE, active
+from support.pika_helpers import connect, get, ready
+from support.small_disk import MIB, SmallDisk
+from support.system import wait_until
+
+PERSISTENT = pika.BasicProperties(delivery_mode=2)
+
+
+@pytest.fixture
+def cluster(make_group):
+    group = make_group(config='[limits]\nmin_free_disk = "16MiB"', cluster='retained_log = "16MiB"')
+    with ExitStack() as stack:
+        yield group, {member: stack.enter_context(SmallDisk(member, 96 * MIB)) for member in group.members}
+
+
+def confirming(member):
+    channel = connect(member).channel()
+    channel.confirm_delivery()
+    return channel
+
+
+def test_dead_letters_of_a_shared_body_fit_on_every_member_and_survive_a_failover(cluster):
+    group, _ = cluster
+    leader = group.start()
+    channel = confirming(leader)
+    channel.queue_declare("dead", durable=True)
+    arguments = {"x-message-ttl": 500, "x-dead-letter-exchange": "", "x-dead-letter-routing-key": "dead"}
+    for number in range(50):
+        channel.queue_declare(f"q{number}", durable=True, arguments=arguments)
+        channel.queue_bind(f"q{number}", "amq.fanout")
+    for _ in range(40):
+        channel.basic_publish("amq.fanout", "", b"x" * 100_000, PERSISTENT)
+    wait_until(lambda: ready(channel, "dead") == 2000, "the dead letters", PATIENCE)
+    assert not any({"disk", "store_failed"} & set(member.alarms()) for member in group.members)
+    leader.kill()
+    channel = confirming(active([group.other(leader)]))
+    wait_until(lambda: ready(channel, "dead") == 2000, "the dead letters", PATIENCE)
+    assert get(channel, "dead").body == b"x" * 100_000
+
+
+@pytest.mark.parametrize("by_journal", [False, True])
+def test_members_on_full_disks_start_deliver_and_purge(cluster, by_journal):
+    group, disks = cluster
+    channel = confirming(group.start())
+    channel.queue_declare("q", durable=True)
+    for number in range(40):
+        channel.basic_publish("", "q", bytes([number]) * MIB, PERSISTENT)
+    for member in group.members:
+        member.kill()
+    for member in group.brokers:
+        disks[member].fill_by_journal() if by_journal else disks[member].fill()
+    leader = group.start()
+    channel = confirming(leader)
+    assert (get(channel, "q", True).body, "disk" in leader.alarms()) == (bytes(MIB), True)
+    assert channel.queue_purge("q").method.message_count == 39
+    wait_until(lambda: not any(member.alarms() for member in group.brokers), "the alarms to clear", PATIENCE)
+    channel.basic_publish("", "q", b"again", PERSISTENT)

@@ -80,9 +80,9 @@ def test_dead_letters_that_come_back_are_no_duplicates(broker, remote_end, place
     dies = {"x-dead-letter-exchange": "", "x-dead-letter-routing-key": "dead"}
     channel.queue_declare("dead", durable=True)
     channel.queue_declare("jobs", durable=True, arguments=window | dies)
-    channel.exchange_declare("work", "fanout", arguments=window)
+    channel.exchange_declare("work", "x-delayed-message", arguments=window | {"x-delayed-type": "fanout"})
     channel.queue_bind("jobs", "work")
-    publish(channel, "", "job", exchange="work", message_id="1")
+    publish(channel, "", "job", exchange="work", message_id="1", headers={"x-delay": 1})
     uris = {end: uri(broker, end == remote_end) for end in ("src_uri", "dest_uri")}
     set_link(broker, "shovel", "s", src_queue="dead", **uris, **place)
     for _ in range(2):

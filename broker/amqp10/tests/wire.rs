@@ -206,6 +206,7 @@ fn a_transaction_that_lost_work_on_another_session_does_not_commit() {
         ("a transfer after the end", vec![ends_the_session(), post_on(0, false)]),
         ("an acceptance after the end", vec![ends_the_session(), accept_in(1, 0, true)]),
         ("the transfer that ends it", vec![post_on(9, false)]),
+        ("half a message", vec![post_on(0, true)]),
         ("half a message before the end", vec![post_on(0, true), ends_the_session()]),
     ] {
         let test = broker();

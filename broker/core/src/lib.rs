@@ -65,7 +65,7 @@ pub use session::{
 };
 pub use storage::{Appended, Change, LaneId, Pressure, SpillId, Storage, StorageError, StoredId, Ticket};
 pub use time::Timestamp;
-pub use topology::{BindingSpec, Draft, ParameterKey, Topology, Vhost, VhostSpec};
+pub use topology::{BindingSpec, Draft, ParameterKey, QueueType, Topology, Vhost, VhostSpec};
 pub use unacked::{DeliveryTag, Unacked, UnknownTag};
 pub use value::{Table, Text, Value};
 pub use work::{ADMITTED_ALWAYS, Tickets};

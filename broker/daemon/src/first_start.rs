@@ -14,7 +14,7 @@ const DEFAULT_VHOST: &str = "/";
 const ADMIN_CREATED: &str = "admin_created";
 
 pub fn create_default_vhost(broker: &Broker, now: Timestamp) -> Result<()> {
-    let spec = VhostSpec { name: DEFAULT_VHOST.into(), description: String::new(), tags: Vec::new() };
+    let spec = VhostSpec { name: DEFAULT_VHOST.into(), ..VhostSpec::default() };
     broker.edit(now, |draft| draft.put_vhost(spec))?;
     Ok(())
 }

@@ -247,7 +247,9 @@ impl Session {
             Kind::Detached => {}
             Kind::Inbound(own) => {
                 cx.buffered -= own.buffered();
-                own.doom_unfinished(None, cx);
+                if let Some(id) = own.unfinished_transaction() {
+                    cx.transactions.doom(id, &transaction::cut_short());
+                }
                 if own.is_coordinator() {
                     Transactions::abandon(serial, cx);
                 }

@@ -63,6 +63,7 @@ pub struct Request {
 }
 
 pub(super) struct Discharge {
+    id: TransactionId,
     transaction: Transaction,
     fail: bool,
     request: Request,
@@ -101,7 +102,7 @@ impl Transactions {
             Some((DISCHARGE, mut fields)) => {
                 let (id, fail) = (read_id(&mut fields)?, fields.flag()?);
                 own.discharge =
-                    Some(Discharge { transaction: own.open.remove(&id).ok_or_else(unknown)?, fail, request });
+                    Some(Discharge { id, transaction: own.open.remove(&id).ok_or_else(unknown)?, fail, request });
                 Ok(None)
             }
             _ => Err(fault!(DecodeError, "a coordinator takes only 'declare' and 'discharge'")),
@@ -111,11 +112,17 @@ impl Transactions {
     /// Commits or rolls back. Returns the channels that it touched.
     pub fn discharge(sessions: &mut [Option<Box<Session>>], cx: &mut Context) -> BTreeSet<u16> {
         let mut touched = BTreeSet::new();
-        let Some(Discharge { mut transaction, fail, request }) = cx.transactions.discharge.take() else {
+        let Some(Discharge { id, mut transaction, fail, request }) = cx.transactions.discharge.take() else {
             return touched;
         };
         cx.buffered -= transaction.buffered;
         cx.slow_steps += transaction.held.len() / 16;
+        if cx.buffered > 0 {
+            cx.slow_steps += cx.links / 1024;
+            if sessions.iter().flatten().any(|session| session.is_receiving_for(id)) {
+                transaction.failure.get_or_insert_with(cut_short);
+            }
+        }
         if transaction.messages.iter().any(Prepared::has_lost_a_queue) {
             transaction.failure.get_or_insert_with(|| fault!(ResourceDeleted, "a queue was deleted as empty"));
         }
@@ -247,6 +254,10 @@ impl Transactions {
 /// An id that the broker cannot have given reads as 0, which no transaction has.
 pub fn read_id(fields: &mut Fields<'_>) -> Result<TransactionId> {
     Ok(fields.binary()?.and_then(|id| id.try_into().ok()).map_or(0, u64::from_be_bytes))
+}
+
+pub fn cut_short() -> Fault {
+    fault!(IllegalState, "one of its messages did not arrive whole")
 }
 
 fn unknown() -> Fault {

@@ -67,6 +67,14 @@ impl Routed {
         self
     }
 
+    pub fn has_windows(&self) -> bool {
+        !self.windows.is_empty()
+    }
+
+    pub fn skip_windows(&mut self) {
+        self.windows.clear();
+    }
+
     pub fn keep_to(&mut self, wanted: impl Fn(&Queue) -> bool) {
         self.queues.retain(|queue| wanted(queue));
         self.stops.clear();

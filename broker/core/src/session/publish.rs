@@ -113,6 +113,15 @@ impl Session {
         Ok(Prepared { message, routed })
     }
 
+    /// The same for a link. A dead letter that it brings may be back to be retried, so it is no duplicate.
+    pub fn prepare_forwarded(&mut self, message: Message) -> Result<Prepared, Error> {
+        let mut prepared = self.prepare(message)?;
+        if prepared.routed.has_windows() && self.broker.view(&prepared.message).has_died() {
+            prepared.routed.skip_windows();
+        }
+        Ok(prepared)
+    }
+
     /// How many more messages with this key the fullest of their queues takes. It fails as a publish would.
     pub fn room(&mut self, exchange: &[u8], key: &[u8]) -> Result<u64, Error> {
         let probe = Message::from_parts(Envelope::default(), Parts { exchange, key, ..Parts::default() });

@@ -59,10 +59,11 @@ impl Draft<'_> {
     pub fn declare_queue(
         &mut self,
         vhost: &Name,
-        spec: QueueSpec,
+        mut spec: QueueSpec,
         by: Option<ConnectionId>,
     ) -> Result<Arc<Queue>, Error> {
         self.saw_durable |= spec.is_stored();
+        self.topology().vhost(vhost)?.apply_default_type(&mut spec);
         let owner = by.filter(|_| spec.exclusive);
         let Some(existing) = self.topology().vhost(vhost)?.find_queue(&spec.name) else {
             check_new("queue", &spec.name, &spec.arguments)?;

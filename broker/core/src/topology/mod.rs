@@ -11,6 +11,7 @@ pub(crate) mod map;
 mod parameters;
 mod plugins;
 mod published;
+mod queue_type;
 mod records;
 mod shallow_map;
 
@@ -24,6 +25,7 @@ pub(crate) use self::entities::refuse_default;
 use self::map::Map;
 pub use self::parameters::ParameterKey;
 pub(crate) use self::published::Published;
+pub use self::queue_type::QueueType;
 use crate::error::refusal;
 use crate::exchange::{BindingSet, Plugins};
 use crate::ledger::Ledger;
@@ -88,6 +90,8 @@ pub struct VhostSpec {
     pub name: Name,
     pub description: String,
     pub tags: Vec<String>,
+    #[serde(default, skip_serializing_if = "QueueType::is_classic")]
+    pub default_queue_type: QueueType,
 }
 
 /// Names a binding. The serde form is part of the stored format.

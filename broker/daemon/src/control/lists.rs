@@ -58,7 +58,15 @@ fn list_vhosts_briefly(session: &Session, _: &Caller, request: ListVhostsBriefly
 
 fn describe_vhost(vhost: &Vhost) -> VhostInfo {
     let (description, tags) = (vhost.spec().description.clone(), vhost.spec().tags.clone());
-    VhostInfo { id: vhost.id(), name: vhost.name().to_string(), description, tags, ..VhostInfo::default() }
+    let default_queue_type = vhost.spec().default_queue_type.name().into();
+    VhostInfo {
+        id: vhost.id(),
+        name: vhost.name().to_string(),
+        description,
+        tags,
+        default_queue_type,
+        ..VhostInfo::default()
+    }
 }
 
 fn list_queues(session: &Session, _: &Caller, ListQueues(selection): ListQueues) -> Reply<Page<QueueInfo>> {

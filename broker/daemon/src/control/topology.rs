@@ -39,11 +39,13 @@ pub fn routes(routes: Routes) -> Routes {
         })
 }
 
-fn put_vhost(session: &Session, caller: &Caller, PutVhost { name, description, tags }: PutVhost) -> Reply<()> {
+fn put_vhost(session: &Session, caller: &Caller, request: PutVhost) -> Reply<()> {
+    let PutVhost { name, description, tags, default_queue_type } = request;
     session.edit(caller, format_args!("set vhost '{name}'"), |draft| {
         let old = draft.topology().vhost(&name).map(|vhost| vhost.spec().clone()).unwrap_or_default();
         let (description, tags) = (description.unwrap_or(old.description), tags.unwrap_or(old.tags));
-        draft.put_vhost(VhostSpec { name: name.as_str().into(), description, tags })
+        let default_queue_type = default_queue_type.map_or(Ok(old.default_queue_type), |name| name.parse())?;
+        draft.put_vhost(VhostSpec { name: name.as_str().into(), description, tags, default_queue_type })
     })
 }
 

@@ -1,7 +1,7 @@
 //! Writes definitions sorted, one entry to a line, so that two exports can be compared with `diff`.
 
-use pillarbox_control::api::{DestinationType, PutPlugin};
-use pillarbox_core::{Binding, Destination, HashAlgorithm, Password, Topology, User, Vhost};
+use pillarbox_control::api::{Arguments, DestinationType, PutPlugin};
+use pillarbox_core::{Binding, Destination, HashAlgorithm, Password, QueueSpec, QueueType, Topology, User, Vhost};
 use serde::Serialize;
 use serde_json::Value as Json;
 
@@ -43,7 +43,9 @@ fn section(name: &str, entries: impl Iterator<Item = impl Serialize>) -> String 
 fn vhost(vhost: &Vhost) -> VhostEntry {
     let spec = vhost.spec();
     let (description, tags) = (Some(spec.description.clone()), Tags(spec.tags.clone()));
-    let metadata = VhostMetadata { description, tags, ..VhostMetadata::default() };
+    let default_queue_type =
+        Some(spec.default_queue_type).filter(|kind| !kind.is_classic()).map(|kind| kind.name().into());
+    let metadata = VhostMetadata { description, tags, default_queue_type, ..VhostMetadata::default() };
     VhostEntry { name: spec.name.to_string(), metadata, ..VhostEntry::default() }
 }
 
@@ -114,8 +116,17 @@ fn queues(vhost: &Vhost) -> impl Iterator<Item = QueueEntry> {
         kind: None,
         durable: spec.durable,
         auto_delete: spec.auto_delete,
-        arguments: spec.arguments.to_json(),
+        arguments: typed_arguments(vhost, spec),
     })
+}
+
+/// With no type, an import would give the queue its vhost's default.
+fn typed_arguments(vhost: &Vhost, spec: &QueueSpec) -> Arguments {
+    let mut arguments = spec.arguments.to_json();
+    if !vhost.spec().default_queue_type.is_classic() {
+        arguments.entry(QueueType::ARGUMENT).or_insert(spec.queue_type().into());
+    }
+    arguments
 }
 
 fn bindings(vhost: &Vhost) -> impl Iterator<Item = BindingEntry> {

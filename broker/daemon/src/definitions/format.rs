@@ -30,7 +30,7 @@ pub struct VhostEntry {
 pub struct VhostMetadata {
     pub description: Option<String>,
     pub tags: Tags,
-    #[serde(skip_serializing)]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub default_queue_type: Option<String>,
     #[serde(skip_serializing)]
     pub protected_from_deletion: bool,

@@ -34,7 +34,12 @@ pub fn import(broker: &Broker, definitions: &Definitions, mode: Mode, now: Times
         mode != Mode::DryRun && problems.is_empty()
     });
     match outcome {
-        Ok(ticket) if problems.is_empty() => return Ok(ticket),
+        Ok(ticket) if problems.is_empty() => {
+            if mode != Mode::DryRun {
+                super::log_skipped(definitions, &broker.topology());
+            }
+            return Ok(ticket);
+        }
         Ok(_) => {}
         Err(refused) => problems.append(refused.problems),
     }

@@ -71,9 +71,8 @@ struct Grant<T> {
     rights: T,
 }
 
-/// Imports all of them, and logs what is skipped. It writes nothing to the journal if the broker already has them.
+/// Imports all of them. It writes nothing to the journal if the broker already has them.
 pub fn apply(broker: &Broker, definitions: &Definitions, now: Timestamp) -> anyhow::Result<Ticket> {
-    log_skipped(definitions, &broker.topology());
     import(broker, definitions, Mode::Force, now).map_err(|problems| refusal(&problems))
 }
 

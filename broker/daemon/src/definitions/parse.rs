@@ -7,7 +7,7 @@ use pillarbox_control::api::{DestinationType, PutPlugin};
 use pillarbox_control::config::nearest;
 use pillarbox_core::{
     BindingSpec, Broker, Destination, Error, ExchangeSpec, HashAlgorithm, Name, ParameterKey, Password, Pattern,
-    Permissions, Plugin, Policy, QueueSpec, Table, TopicPermissions, Value, VhostSpec,
+    Permissions, Plugin, Policy, QueueSpec, QueueType, Table, TopicPermissions, Value, VhostSpec,
 };
 use serde::de::{DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -141,7 +141,10 @@ impl Parser {
             "limits" => self.refuse_limits(&format!("vhost '{}'", self.home), &value),
             "metadata" => {
                 let subject = format!("vhost '{}'", self.home);
-                self.refuse_default_type(&subject, value["default_queue_type"].as_str());
+                if !self.default_type(&subject, value["default_queue_type"].as_str()).is_classic() {
+                    let why = "the export of one vhost changes none of its settings; use `pillarctl vhost add`";
+                    self.found.skipped.add(format_args!("the default_queue_type of {subject}"), why);
+                }
             }
             "tags" => {}
             _ if is_blank(&value) || !(value.is_array() || value.is_object()) => {}
@@ -155,7 +158,8 @@ impl Parser {
     fn vhost(&mut self, entry: VhostEntry) {
         let (subject, metadata) = (format!("vhost '{}'", entry.name), entry.metadata);
         self.refuse_limits(&subject, &entry.limits);
-        self.refuse_default_type(&subject, metadata.default_queue_type.or(entry.default_queue_type).as_deref());
+        let default_queue_type =
+            self.default_type(&subject, metadata.default_queue_type.or(entry.default_queue_type).as_deref());
         if entry.tracing {
             self.found.problems.add(&subject, "tracing is not implemented");
         }
@@ -166,6 +170,7 @@ impl Parser {
             name: entry.name.into(),
             description: metadata.description.or(entry.description).unwrap_or_default(),
             tags: if metadata.tags.0.is_empty() { entry.tags.0 } else { metadata.tags.0 },
+            default_queue_type,
         });
     }
 
@@ -326,11 +331,9 @@ impl Parser {
         }
     }
 
-    /// Clients that name no type would be told that their declaration differs from the imported queue.
-    fn refuse_default_type(&mut self, subject: &str, kind: Option<&str>) {
-        if let Some(kind) = kind.filter(|kind| !["classic", "undefined", ""].contains(kind)) {
-            self.found.problems.add(subject, format_args!("a default_queue_type of '{kind}' is not implemented"));
-        }
+    fn default_type(&mut self, subject: &str, name: Option<&str>) -> QueueType {
+        let parsed = name.unwrap_or_default().parse();
+        parsed.map_err(|error: Error| self.found.problems.add(subject, error)).unwrap_or_default()
     }
 
     fn pattern(&mut self, subject: &str, source: &str) -> Option<Pattern> {

@@ -84,7 +84,7 @@ fn an_export_saved_on_windows_makes_the_same_broker() {
 fn every_problem_is_named_and_nothing_is_applied() {
     let cases = [
         ("vhosts", json!({"name": "l", "limits": [["max-queues", 5]]}), "vhost 'l': limits are not implemented"),
-        ("vhosts", json!({"name": "d", "metadata": {"default_queue_type": "quorum"}}), "default_queue_type"),
+        ("vhosts", json!({"name": "d", "metadata": {"default_queue_type": "stream"}}), "default_queue_type"),
         ("users", json!({"name": "u"}), "user 'u': give either"),
         ("users", json!({"name": "h", "password_hash": "hunter2"}), "user 'h': the password hash is not"),
         ("users", json!({"name": "n", "password": 4242}), "entry 4 of users: a password must be a string"),

@@ -89,8 +89,8 @@ fn a_dropped_client_uses_up_no_delivery_limit() {
 fn a_publish_can_be_kept_from_a_queue() {
     with_node(async |node| {
         let (mut producer, messages) = (producer(node, Table::default()).await, [message("", "a")]);
-        let sent = producer.publish(&messages, Some(|queue| !queue.name().starts_with('q'))).await.unwrap();
-        assert_eq!(sent.confirmed().await, Ok(vec![Placed { queues: 0, refused: 0 }]));
+        let sent = producer.forward(&messages, Some(|queue| !queue.name().starts_with('q'))).await.unwrap();
+        assert_eq!(sent.confirmed().await, Ok(vec![None]));
         assert_eq!(ready(node), 0);
     });
 }

@@ -13,7 +13,7 @@ use crate::units::counted;
 pub enum Command {
     /// List virtual hosts
     List,
-    /// Make a virtual host, or change the description and tags of one that exists
+    /// Make a virtual host, or change the settings of one that exists
     Add {
         name: String,
         /// What it is for
@@ -22,6 +22,9 @@ pub enum Command {
         /// Tags, with commas between them
         #[arg(long, value_delimiter = ',')]
         tags: Option<Vec<String>>,
+        /// The type of durable queues that are declared with none
+        #[arg(long, value_parser = ["classic", "quorum"])]
+        default_queue_type: Option<String>,
     },
     /// Delete a virtual host and all that is in it, and close its connections
     Delete { name: String },
@@ -39,9 +42,9 @@ impl Command {
                 let named = |VhostInfo { name, description, tags, .. }| Named { name, description, tags };
                 cx.show_table(&Vec::from_iter(vhosts.into_iter().map(named)))
             }
-            Self::Add { name, description, tags } => {
+            Self::Add { name, description, tags, default_queue_type } => {
                 let done = format!("Set vhost '{name}'. Let users in with `pillarctl permission set`.");
-                cx.change(&PutVhost { name, description, tags: tags.map(words) }, done)
+                cx.change(&PutVhost { name, description, tags: tags.map(words), default_queue_type }, done)
             }
             Self::Delete { name } => {
                 let vhost = cx.list(exactly(&name, &name), ListVhosts)?.pop();

@@ -26,6 +26,7 @@ pub struct VhostInfo {
     pub name: String,
     pub description: String,
     pub tags: Vec<String>,
+    pub default_queue_type: String,
     pub connections: u64,
     pub queues: u64,
     pub exchanges: u64,

@@ -5,12 +5,13 @@ use serde::{Deserialize, Serialize};
 use super::{Arguments, Page, Selection};
 use crate::request;
 
-/// Makes a vhost, or changes the description and tags of one that exists.
+/// Makes a vhost, or changes what is given of one that exists.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PutVhost {
     pub name: String,
     pub description: Option<String>,
     pub tags: Option<Vec<String>>,
+    pub default_queue_type: Option<String>,
 }
 request!(PutVhost, "vhost.put", Admin => ());
 

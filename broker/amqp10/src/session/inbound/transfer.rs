@@ -72,7 +72,7 @@ impl Session {
         }
         let whole;
         let payload = if more || aborted || own.unfinished.is_some() {
-            let transaction = own.unfinished.as_ref().and_then(|own| own.0.transaction).or(transfer.transaction);
+            let transaction = own.unfinished_transaction().or(transfer.transaction);
             match own.gather(transfer, id, payload, (more, aborted), cx) {
                 Ok(None) => return Ok(()),
                 Ok(Some(gathered)) => (transfer, whole) = gathered,
@@ -148,6 +148,11 @@ impl Session {
         )
     }
 
+    pub(in crate::session) fn is_receiving_for(&self, id: TransactionId) -> bool {
+        let mut kinds = self.links.iter().flatten().map(|link| &link.kind);
+        kinds.any(|kind| matches!(kind, Kind::Inbound(own) if own.unfinished_transaction() == Some(id)))
+    }
+
     fn count_transfers(&mut self, count: u32) {
         self.next_incoming_id = self.next_incoming_id.wrapping_add(count);
         self.window_used = self.window_used.saturating_add(count);
@@ -194,12 +199,9 @@ impl Transfer {
 }
 
 impl Inbound {
-    /// For a half-received message that the commit would leave out.
-    pub fn doom_unfinished(&self, only: Option<TransactionId>, cx: &mut Context) {
-        let transaction = self.unfinished.as_ref().and_then(|unfinished| unfinished.0.transaction);
-        if let Some(id) = transaction.filter(|id| only.is_none_or(|only| only == *id)) {
-            cx.transactions.doom(id, &fault!(IllegalState, "one of its messages did not arrive whole"));
-        }
+    /// The transaction of the message that is half received.
+    pub fn unfinished_transaction(&self) -> Option<TransactionId> {
+        self.unfinished.as_ref()?.0.transaction
     }
 
     /// Takes one frame of several. Returns the delivery once it is whole.

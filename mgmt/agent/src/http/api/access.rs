@@ -70,12 +70,13 @@ fn vhosts(call: &Call, name: Option<&str>) -> Reply<Vec<Json>> {
     queues.iter().for_each(|row| sums.entry(row.info.vhost.as_str()).or_default().add(row));
     let render = |vhost: VhostInfo| {
         let sums = sums.remove(vhost.name.as_str()).unwrap_or_default();
+        let kind = &vhost.default_queue_type;
         let mut shown = json!({
             "name": vhost.name,
             "description": vhost.description,
             "tags": vhost.tags,
-            "metadata": { "description": vhost.description, "tags": vhost.tags, "default_queue_type": "classic" },
-            "default_queue_type": "classic",
+            "metadata": { "description": vhost.description, "tags": vhost.tags, "default_queue_type": kind },
+            "default_queue_type": kind,
             "tracing": false,
             "protected_from_deletion": false,
             "cluster_state": { node_name(): "running" },
@@ -92,7 +93,15 @@ fn vhosts(call: &Call, name: Option<&str>) -> Reply<Vec<Json>> {
 
 fn put_vhost(call: &Call, name: &str) -> Reply {
     let (fields, is_new) = (call.fields()?, call.vhost(name).is_err());
-    call.order(&PutVhost { name: name.into(), description: fields.text("description")?, tags: fields.words("tags")? })?;
+    for flag in ["tracing", "protected_from_deletion"] {
+        if fields.flag(flag, false)? {
+            return Err(Refusal::bad(format!("'{flag}' is not implemented")));
+        }
+    }
+    let (description, tags) = (fields.text("description")?, fields.words("tags")?);
+    // RabbitMQ takes the older name too.
+    let default_queue_type = fields.text("default_queue_type")?.or(fields.text("defaultqueuetype")?);
+    call.order(&PutVhost { name: name.into(), description, tags, default_queue_type })?;
     if is_new {
         // As in RabbitMQ, whoever makes a vhost may use it.
         let ([configure, write, read], user) = ([".*"; 3].map(Into::into), call.viewer.0.user.clone());

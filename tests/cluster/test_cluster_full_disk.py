@@ -51,13 +51,19 @@ def test_members_on_full_disks_start_deliver_and_purge(cluster, by_journal):
     channel.queue_declare("q", durable=True)
     for number in range(40):
         channel.basic_publish("", "q", bytes([number]) * MIB, PERSISTENT)
+    # It is due to be dead-lettered by the time that there is an active again.
+    channel.queue_declare("dead", durable=True)
+    arguments = {"x-message-ttl": 1000, "x-dead-letter-exchange": "", "x-dead-letter-routing-key": "dead"}
+    channel.queue_declare("dying", durable=True, arguments=arguments)
+    channel.basic_publish("", "dying", bytes(MIB), PERSISTENT)
     for member in group.members:
         member.kill()
     for member in group.brokers:
-        disks[member].fill_by_journal() if by_journal else disks[member].fill()
+        disks[member].fill_as_before_reserves(torn_tail=True) if by_journal else disks[member].fill()
     leader = group.start()
     channel = confirming(leader)
     assert (get(channel, "q", True).body, "disk" in leader.alarms()) == (bytes(MIB), True)
     assert channel.queue_purge("q").method.message_count == 39
     wait_until(lambda: not any(member.alarms() for member in group.brokers), "the alarms to clear", PATIENCE)
+    assert get(channel, "dead").body == bytes(MIB)
     channel.basic_publish("", "q", b"again", PERSISTENT)

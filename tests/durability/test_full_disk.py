@@ -183,11 +183,43 @@ def test_a_spill_stops_short_of_the_reserve(on_small_disk):
     wait_until(lambda: not alarms(broker), "the space to come back")
 
 
+def test_a_burst_of_tiny_messages_to_many_queues_stops_short_of_the_reserve(make_broker):
+    names = [f"q{number}" for number in range(10_000)]
+    binding = {"source": "amq.fanout", "vhost": "/", "destination_type": "queue", "routing_key": ""}
+    queues = [{"name": name, "vhost": "/", "durable": True} for name in names]
+    definitions = {"queues": queues, "bindings": [binding | {"destination": name} for name in names]}
+    broker = make_broker(start=False, config=f'[limits]\nmin_free_disk = "{ALARM}B"', definitions=definitions)
+    with SmallDisk(broker, 40 * MIB) as disk, RawConnection(broker.start()).open() as client:
+        frames = codec.method_frame(1, "basic.publish", exchange="amq.fanout")
+        client.socket.sendall((frames + codec.header_frame(1, 0, {"delivery_mode": 2})) * 1500)
+        assert "disk" in client.expect("connection.blocked")["reason"]
+        client.drop()
+        assert (broker.stop(), disk.free > RESERVE) == (0, True)
+
+
+def test_a_broker_that_never_had_a_reserve_starts_and_delivers_on_a_disk_that_another_has_filled(on_small_disk):
+    broker, disk = on_small_disk()
+    create_queue(broker, "q")
+    fill(broker, "q", range(100))
+    broker.stop()
+    disk.fill_as_before_reserves(torn_tail=False)
+    assert drain(broker.start(), "q", 10) == list(range(10))
+    wait_until(lambda: ready(broker, "q") == 90, "the others to come back")
+    assert broker.ctl_json("queue", "purge", "q", "--yes") == {"messages": 90}
+
+
+def is_overdue(broker, queue):
+    return any(message["age_ms"] > 500 for message in broker.ctl_json("queue", "peek", queue))
+
+
 @pytest.mark.parametrize("filled", ["while running", "while stopped", "by the journal"])
 def test_a_broker_on_a_full_disk_starts_delivers_and_purges(on_small_disk, filled):
     broker, disk = on_small_disk()
     create_queue(broker, "q")
     fill(broker, "q", range(4000), size=10_000)
+    with confirming(broker) as channel:
+        fan_out_to_dead(channel, 1, **{"x-message-ttl": 300})
+        channel.basic_publish("amq.fanout", "", body(5, MIB), PERSISTENT)
     if filled == "while running":
         disk.fill()
         assert drain(broker, "q", 200) == list(range(200))
@@ -195,11 +227,13 @@ def test_a_broker_on_a_full_disk_starts_delivers_and_purges(on_small_disk, fille
         broker.restart()
     else:
         broker.kill()
-        disk.fill() if filled == "while stopped" else disk.fill_by_journal()
+        disk.fill() if filled == "while stopped" else disk.fill_as_before_reserves(torn_tail=True)
         assert drain(broker.start(), "q", 200) == list(range(200))
+    wait_until(lambda: broker.ctl_json("queue", "peek", "dead") or is_overdue(broker, "q0"), "the time to live")
     assert (alarms(broker), drain(broker, "q", 200)) == (["disk"], list(range(200, 400)))
     wait_until(lambda: ready(broker, "q") == 3600, "the others to come back")
     assert broker.ctl_json("queue", "purge", "q", "--yes") == {"messages": 3600}
     wait_until(lambda: not alarms(broker), "the alarm to clear")
+    assert drain_slowly(broker, "dead", 1) == [5]
     fill(broker, "q", [7])
     assert drain(broker.restart(kill=True), "q") == [7]

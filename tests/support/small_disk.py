@@ -46,11 +46,10 @@ class SmallDisk:
                     raise
         assert self.free == 0
 
-    def fill_by_journal(self) -> None:
-        """As a broker with no reserve leaves it, whose last write found no room."""
+    def fill_as_before_reserves(self, torn_tail: bool) -> None:
+        """As a broker leaves it that kept no reserve. Its journal has a torn tail if it filled the disk itself."""
         for reserve in self.path.glob("*/reserve"):
             reserve.unlink()
-        newest = max(self.path.glob("journal/journal-*"))
-        with newest.open("ab") as file:
-            file.write(b"\xee" * (64 << 10))
+        with max(self.path.glob("journal/journal-*")).open("ab") as file:
+            file.write(b"\xee" * (64 << 10) * torn_tail)
         self.fill()

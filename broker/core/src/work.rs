@@ -20,6 +20,9 @@ use crate::{
 /// The receipt of a message that has no publisher to be refused to, such as a dead letter.
 pub const ADMITTED_ALWAYS: u64 = u64::MAX;
 
+/// Each costs memory, and bytes in the journal, however small the message. Between batches the alarms are checked.
+const MAX_COPIES: usize = 1 << 20;
+
 /// Names the outbox of one queue.
 pub(crate) type Slot = u32;
 
@@ -35,7 +38,9 @@ pub(crate) struct Work {
     staged: Vec<(Routed, u64)>,
     /// The messages among `effects.changes`. Until they are appended, entries hold their rank here, from 1.
     additions: u64,
-    /// Whether any of them has a shared body.
+    /// How many more queues than messages this batch has reached.
+    copies: usize,
+    /// Whether any addition has a shared body.
     adds_shared_bodies: bool,
     /// Shared bodies that the next append need not write, by their address.
     stored_bodies: AHashMap<usize, StoredBody>,
@@ -138,8 +143,14 @@ impl Work {
         !self.staged.is_empty()
     }
 
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.copies >= MAX_COPIES
+    }
+
     pub fn dispatch(&mut self, broker: &Broker, routed: Routed, receipt: u64) {
         if self.has_staged() || routed.meets_a_ledger() {
+            self.copies += routed.queues.len().saturating_sub(1);
             self.staged.push((routed, receipt));
         } else {
             self.send(broker, routed.message, &routed.queues, receipt);
@@ -180,8 +191,11 @@ impl Work {
     #[inline(always)]
     pub fn send_to_slots(&mut self, broker: &Broker, mut message: Message, slots: &[Slot], receipt: u64) {
         let Some((&last, others)) = slots.split_last() else { return };
-        if !others.is_empty() && SharedBodies::is_worth_sharing(&message, others.len()) {
-            message = broker.bodies.share(message);
+        if !others.is_empty() {
+            self.copies += others.len();
+            if SharedBodies::is_worth_sharing(&message, others.len()) {
+                message = broker.bodies.share(message);
+            }
         }
         let rank = if message.is_persistent() { self.journal(&message, slots) } else { 0 };
         for &slot in others {
@@ -208,6 +222,7 @@ impl Work {
             }
         }
         self.release_grant();
+        self.copies = 0;
         for (connection, subscription) in self.effects.notices.drain(..) {
             connection.notify(subscription);
         }

@@ -113,10 +113,13 @@ impl Session {
         self.refresh().map_err(|error| refusal!(Forced, "{error}"))
     }
 
-    /// Whether the user's publish rate makes the next message wait. Ask before each one: it is one comparison.
+    /// Whether the user's publish rate, or the size of the batch, makes the next message wait. Ask before each one.
     #[inline]
     pub fn throttled(&self) -> Option<Blocked> {
-        (self.counters.received >= self.meter.allowance).then_some(Blocked::Rate)
+        if self.counters.received >= self.meter.allowance {
+            return Some(Blocked::Rate);
+        }
+        self.work.is_full().then_some(Blocked::Writing)
     }
 
     /// Sends on what has gathered. The receipts of messages that a full queue refused are added to `refused`.

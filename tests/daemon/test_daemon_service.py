@@ -18,6 +18,7 @@ from pathlib import Path
 import pika
 import pytest
 from support.amqp import RawConnection
+from support.faults import hung
 from support.system import HOST, free_port, program, wait_until
 from support.text import TextClient
 from support.threads import frozen
@@ -63,6 +64,15 @@ def test_the_watchdog_is_fed_only_while_the_threads_run(service, thread_name):
     with frozen(service, thread_name):
         wait_until(lambda: not service.hear("WATCHDOG=1", seconds=0.8), "the watchdog to starve", timeout=5)
     assert service.hear("WATCHDOG=1")
+
+
+def test_the_watchdog_is_not_fed_while_a_sync_hangs(service):
+    with service.text() as client:
+        with hung(service):
+            client.send(b"CREATE_QUEUE q DURABLE")
+            assert service.hear("STATUS=Stalled: a sync of the disk .*", seconds=30)
+            assert not service.hear("WATCHDOG=1", seconds=0.8)
+        assert service.hear("WATCHDOG=1")
 
 
 def test_sigterm_tells_clients_why(tls_broker):

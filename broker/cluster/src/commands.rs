@@ -11,12 +11,14 @@ use tokio::time::{Instant, sleep, timeout};
 use crate::group::{self, Roster, SETTINGS, Seat, Seats, Settings, check_name};
 use crate::member::{Life, Member, Order};
 use crate::raft::{Metrics, Proposal};
-use crate::steward::{answers, is_voter, lease_end, matched, others};
+use crate::steward::{is_voter, matched, others};
+use crate::view::State;
 
 /// Three, and room to replace two of them.
 const MAX_MEMBERS: usize = 5;
 const CHANGE_TIME: Duration = Duration::from_secs(10);
 const HANDOVER_TIME: Duration = Duration::from_secs(3);
+const LATE: &str = "no majority of the group has agreed in time, so it is not known whether the change will be made";
 const POLL: Duration = Duration::from_millis(5);
 
 impl Member {
@@ -36,7 +38,7 @@ impl Member {
         }
         others(&metrics).find(|(other, _)| *other == name).ok_or_else(|| no_member(name))?;
         let left: Vec<_> = metrics.membership_config.voter_ids().filter(|voter| voter != name).collect();
-        let present = left.iter().filter(|voter| **voter == metrics.id || answers(&metrics, voter)).count();
+        let present = left.iter().filter(|voter| **voter == metrics.id || life.answers(&metrics, voter)).count();
         if present * 2 <= left.len() {
             return Err(format!("without {name}, no majority would be left: first remove the member that is away"));
         }
@@ -60,9 +62,10 @@ impl Member {
 
     /// The standby that could take the lead now: `wanted`, or else the best.
     pub fn heir(&self, wanted: Option<&str>) -> Result<String, String> {
-        let (metrics, members) = (self.leading()?.metrics(), self.view().report.members);
+        let life = self.leading()?;
+        let (metrics, members) = (life.metrics(), self.view().report.members);
         let in_step = |name: &&String| members.iter().any(|member| member.name == **name && member.in_step);
-        let fit = heirs(&metrics).filter(in_step).filter(|name| wanted.is_none_or(|wanted| wanted == *name));
+        let fit = life.heirs(&metrics).filter(in_step).filter(|name| wanted.is_none_or(|wanted| wanted == *name));
         fit.max_by_key(|name| matched(&metrics, name)).cloned().ok_or_else(|| {
             match wanted.map(|name| (name, metrics.membership_config.get_node(&name.to_owned()))) {
                 None => "no standby is in step".into(),
@@ -93,7 +96,10 @@ impl Member {
 
     /// Makes this member the only voter, whatever it lacks. The others lose their logs when they meet it.
     pub async fn force_promotion(&self) -> Result<(), String> {
-        let (life, view) = (self.0.life().map_err(|cause| format!("this member cannot lead: {cause}"))?, self.view());
+        let view = self.view();
+        if view.state == State::Failed {
+            return Err("this member cannot lead: its store has failed".into());
+        }
         let is_broker = |name: &String| view.report.members.iter().any(|each| each.name == *name && !each.seat.witness);
         if self.0.setup.is_witness() {
             return Err("a witness keeps no messages, so it cannot be promoted".into());
@@ -101,7 +107,7 @@ impl Member {
         if let Some(active) = view.leader.clone().filter(is_broker) {
             return Err(format!("{active} is the active and has a majority: use a switchover"));
         }
-        if life.log.slots.lock().last_index() == 0 {
+        if self.0.last().1 == 0 || self.0.standing().group.is_none() {
             return Err("this member has no copy of the journal".into());
         }
         let (done, promoted) = oneshot::channel();
@@ -112,7 +118,7 @@ impl Member {
     fn leading(&self) -> Result<Arc<Life>, String> {
         // The view follows a tick later, and a broker may be serving by then.
         let (now, life) = (Instant::now(), self.0.life());
-        let leads = life.as_ref().is_ok_and(|life| lease_end(&life.metrics(), now) > Some(now));
+        let leads = life.as_ref().is_ok_and(|life| life.lease_end(&life.metrics(), now) > Some(now));
         match self.view().leader {
             _ if leads => life,
             Some(leader) => Err(format!("only the active can do that, and that is {leader}")),
@@ -129,7 +135,7 @@ impl Life {
         let seats = Roster::of_stored(&metrics.membership_config).seats;
         let rest = || seats.iter().filter(|(other, _)| *other != name);
         match seats.get(name) {
-            Some(_) if name == metrics.id || answers(&metrics, name) => {
+            Some(_) if name == metrics.id || self.answers(&metrics, name) => {
                 return Err(format!("the group has a running member named {name}"));
             }
             Some(old) if *old == seat => return Ok(()),
@@ -148,16 +154,16 @@ impl Life {
         change(self.raft.add_learner(name.to_owned(), seat, false)).await.map(drop)
     }
 
+    /// The standbys that have a vote, and answer.
+    pub fn heirs<'a>(&self, metrics: &'a Metrics) -> impl Iterator<Item = &'a String> {
+        let standbys = others(metrics).filter(|(_, seat)| !seat.witness).map(|(name, _)| name);
+        standbys.filter(|name| is_voter(metrics, name) && self.answers(metrics, name))
+    }
+
     /// Waits for any other change of the members or the settings to end.
     async fn begin_change(&self) -> Result<MutexGuard<'_, ()>, String> {
         change(async { Ok::<_, String>(self.changing.lock().await) }).await
     }
-}
-
-/// The standbys that have a vote, and answer.
-pub(crate) fn heirs(metrics: &Metrics) -> impl Iterator<Item = &String> {
-    let standbys = others(metrics).filter(|(_, seat)| !seat.witness).map(|(name, _)| name);
-    standbys.filter(|name| is_voter(metrics, name) && answers(metrics, name))
 }
 
 pub(crate) fn has_all(metrics: &Metrics, name: &str) -> bool {
@@ -165,7 +171,7 @@ pub(crate) fn has_all(metrics: &Metrics, name: &str) -> bool {
 }
 
 async fn change<T, E: Display>(work: impl Future<Output = Result<T, E>>) -> Result<T, String> {
-    let outcome = timeout(CHANGE_TIME, work).await.map_err(|_| "no majority of the group has agreed in time")?;
+    let outcome = timeout(CHANGE_TIME, work).await.map_err(|_| LATE)?;
     outcome.map_err(|error| format!("the group did not agree: {error}"))
 }
 

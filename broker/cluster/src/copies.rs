@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-/// A standby that holds up a confirm for this long counts as lost.
+use crate::lease;
+
+/// A standby that holds up a confirm for this long, beside the time for a large batch, counts as lost.
 const STANDBY_PATIENCE: Duration = Duration::from_millis(1500);
 /// Confirms wait again for a standby that has come this close.
 const REJOIN_BYTES: u64 = 4 << 20;
@@ -62,7 +64,7 @@ impl Copies {
         let copied = reach.standby.map_or(0, |(index, _)| index);
         self.alone = match (self.alone, reach.standby) {
             (alone, None) => alone.or(Some(0)),
-            (None, _) => self.held_since.filter(|since| now >= *since + STANDBY_PATIENCE).map(|_| copied),
+            (None, _) => self.held_since.filter(|since| now >= *since + self.patience()).map(|_| copied),
             (Some(was), Some((_, lag))) if (copied > was && lag <= REJOIN_BYTES) || lag == 0 => None,
             (alone, _) => alone,
         };
@@ -76,6 +78,10 @@ impl Copies {
         let held = !alone && self.flights.front().is_some_and(|flight| flight.index <= safe);
         self.held_since = held.then(|| self.held_since.unwrap_or(now));
         confirmed
+    }
+
+    fn patience(&self) -> Duration {
+        STANDBY_PATIENCE + self.flights.front().map_or(Duration::ZERO, |flight| lease::time_for(flight.bytes))
     }
 }
 
@@ -102,7 +108,7 @@ mod tests {
     #[test]
     fn a_stuck_standby_is_left_behind_until_it_moves() {
         let (mut copies, start) = (with_flights(4), Instant::now());
-        let later = start + STANDBY_PATIENCE;
+        let later = start + copies.patience();
         assert_eq!(copies.advance(reach(2, 2, Some(0)), false, start), None);
         assert_eq!(copies.advance(reach(2, 2, Some(0)), false, later), Some((20, 2)));
         assert_eq!(copies.advance(reach(3, 3, Some(0)), false, later), Some((30, 1)));

@@ -3,24 +3,28 @@
 use std::fs::{self, File};
 use std::future::poll_fn;
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
-use pillarbox_store::{Batch, Keep, Notes, Options, Outline, Pressure, Replica};
+use pillarbox_store::{Batch, Keep, Notes, Options, Outline, Pressure, Replica, Stall, StallWatch};
 use tokio::sync::mpsc;
 
 use crate::group::Roster;
-use crate::journal::{Journal, Piece, Task};
+use crate::journal::{Journal, Opened, Piece, Task};
+use crate::set_aside::{self, SetAside};
 
 /// Inside the journal's directory, so that whatever wipes or replaces the log takes it along.
 const STANDING: &str = "standing";
 const STAGED: &str = "incoming";
 const REPLACED: &str = "replaced";
-const SET_ASIDE: &str = "set-aside";
+const SMALL_FILE: &str = "a write to the disk";
+const MARKS: &str = "marks";
+/// Marks are padded to this, so that each write covers the last.
+const MARKS_LEN: usize = 1024;
 
 #[derive(Clone)]
 pub struct DiskJournal(Arc<Files>);
@@ -33,13 +37,18 @@ struct Files {
     /// Held while directories move or the standing is written.
     moving: Mutex<()>,
     revision: AtomicU64,
+    /// Absent while the journal is closed, or the disk had no room for it.
+    marks: Mutex<Option<Arc<File>>>,
+    set_aside: Mutex<Vec<SetAside>>,
+    /// For the files that are not the store's.
+    watch: StallWatch,
 }
 
 impl DiskJournal {
     /// Touches nothing yet.
     pub fn new(dir: PathBuf, options: Options, keep: Keep) -> Self {
-        let (replica, moving, revision) = Default::default();
-        Self(Arc::new(Files { dir, options, keep, replica, moving, revision }))
+        let (replica, moving, revision, marks, set_aside, watch) = Default::default();
+        Self(Arc::new(Files { dir, options, keep, replica, moving, revision, marks, set_aside, watch }))
     }
 
     /// The log that is open. Installing a copy closes it, and opens another.
@@ -52,6 +61,11 @@ impl DiskJournal {
         self.0.revision.load(Relaxed)
     }
 
+    /// What hangs, if the disk does.
+    pub fn stall(&self) -> Option<Stall> {
+        self.replica().ok().and_then(|replica| replica.stall()).or_else(|| self.0.watch.stall())
+    }
+
     /// Whether the journal has been a member's.
     pub fn is_in_group(&self) -> bool {
         [self.0.dir.clone(), self.0.beside(REPLACED)].iter().any(|dir| dir.join(STANDING).exists())
@@ -59,26 +73,34 @@ impl DiskJournal {
 
     /// Makes it a single broker's journal, unless its group has other members. Gives their names in that case.
     pub fn leave_group(&self) -> io::Result<Result<(), Vec<String>>> {
-        let (outline, _) = self.0.open()?;
+        let Opened { outline, .. } = self.0.open()?;
         self.0.close()?;
         let names = Vec::from_iter(Roster::last_of(&outline)?.unwrap_or_default().seats.into_keys());
         if names.len() > 1 {
             return Ok(Err(names));
         }
         fs::remove_file(self.0.dir.join(STANDING))?;
+        // Nothing reads it from now on, and a member that is founded here starts it anew.
+        let _ = fs::remove_file(self.0.dir.join(MARKS));
         File::open(&self.0.dir)?.sync_all().map(Ok)
     }
 
     /// The blocking form of [`Journal::set_aside`].
-    pub fn move_aside(&self) -> io::Result<()> {
+    pub fn move_aside(&self, reason: Option<&str>) -> io::Result<()> {
         let _moving = self.0.moving.lock();
         // A journal that has failed can still be moved.
         let _ = self.0.close();
-        let aside = self.0.beside(SET_ASIDE);
-        remove(&aside)?;
+        let aside = set_aside::next_place(&self.0.dir, reason)?;
         rename(&self.0.dir, &aside)?;
         tracing::warn!("the old journal is now {}; delete it when it is of no more use", aside.display());
         Ok(())
+    }
+
+    /// The journals that this member had to set aside, and that are still there. Oldest first.
+    pub fn journals_set_aside(&self) -> Vec<SetAside> {
+        let mut journals = self.0.set_aside.lock();
+        journals.retain(SetAside::exists);
+        journals.clone()
     }
 
     fn run<T: Send + 'static>(&self, job: impl FnOnce(&Files) -> io::Result<T> + Send + 'static) -> Task<T> {
@@ -96,7 +118,7 @@ impl Files {
         self.replica.lock().clone().ok_or_else(|| io::Error::other("the journal is closed"))
     }
 
-    fn open(&self) -> io::Result<(Outline, Option<Vec<u8>>)> {
+    fn open(&self) -> io::Result<Opened> {
         let _moving = self.moving.lock();
         self.close()?;
         if self.dir.is_symlink() {
@@ -110,21 +132,27 @@ impl Files {
         let outline = self.open_replica()?;
         remove(&self.beside(REPLACED))?;
         remove(&self.beside(STAGED))?;
-        match fs::read(self.dir.join(STANDING)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok((outline, None)),
-            read => Ok((outline, Some(read?))),
-        }
+        *self.set_aside.lock() = set_aside::find(&self.dir)?;
+        let standing = match fs::read(self.dir.join(STANDING)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            read => Some(read?),
+        };
+        Ok(Opened { outline, standing, marks: fs::read(self.dir.join(MARKS)).unwrap_or_default() })
     }
 
     fn open_replica(&self) -> io::Result<Outline> {
         let (replica, outline) = Replica::open(&self.dir, self.options.clone(), self.keep).map_err(io::Error::other)?;
         *self.replica.lock() = Some(Arc::new(replica));
         self.revision.fetch_add(1, Relaxed);
+        let marks = File::options().write(true).create(true).truncate(false).mode(0o600).open(self.dir.join(MARKS));
+        let marks = marks.and_then(|file| File::open(&self.dir)?.sync_all().map(|()| Arc::new(file)));
+        *self.marks.lock() = marks.inspect_err(|error| tracing::warn!("cannot open the file {MARKS}: {error}")).ok();
         Ok(outline)
     }
 
     fn close(&self) -> io::Result<()> {
         let replica = self.replica.lock().take();
+        *self.marks.lock() = None;
         replica.map_or(Ok(()), |replica| replica.close().map_err(io::Error::other))
     }
 
@@ -146,6 +174,8 @@ impl Files {
         let (staged, replaced) = (self.beside(STAGED), self.beside(REPLACED));
         write_standing(&staged, &fs::read(self.dir.join(STANDING))?)?;
         self.close()?;
+        // The next commit writes them again.
+        let _ = fs::copy(self.dir.join(MARKS), staged.join(MARKS));
         rename(&self.dir, &replaced)?;
         rename(&staged, &self.dir)?;
         self.open_replica()?;
@@ -154,7 +184,7 @@ impl Files {
 }
 
 impl Journal for DiskJournal {
-    fn open(&self) -> Task<(Outline, Option<Vec<u8>>)> {
+    fn open(&self) -> Task<Opened> {
         self.run(Files::open)
     }
 
@@ -165,13 +195,35 @@ impl Journal for DiskJournal {
     fn save_standing(&self, bytes: Vec<u8>) -> Task<()> {
         self.run(move |files| {
             let _moving = files.moving.lock();
+            let _watched = files.watch.begin_io(SMALL_FILE, 0);
             write_standing(&files.dir, &bytes)
         })
     }
 
-    fn set_aside(&self) -> Task<()> {
+    fn write_marks(&self, bytes: &[u8]) {
+        let mut padded = bytes.to_vec();
+        padded.resize(MARKS_LEN, b' ');
+        let file = self.0.marks.lock().clone();
+        let _watched = self.0.watch.begin_io(SMALL_FILE, 0);
+        // A disk that is full or failing stops the journal too, which says so.
+        file.inspect(|file| _ = file.write_all_at(&padded, 0));
+    }
+
+    fn sync_marks(&self) -> Task<()> {
+        let file = self.0.marks.lock().clone();
+        self.run(move |files| {
+            let _watched = files.watch.begin_io("a sync of the disk", 0);
+            file.map_or(Ok(()), |file| file.sync_data())
+        })
+    }
+
+    fn set_aside(&self, reason: Option<String>) -> Task<()> {
         let journal = self.clone();
-        self.run(move |_| journal.move_aside())
+        self.run(move |_| journal.move_aside(reason.as_deref()))
+    }
+
+    fn has_set_aside(&self) -> bool {
+        !self.journals_set_aside().is_empty()
     }
 
     fn append(&self, term: u64, batch: &Batch) {
@@ -214,6 +266,10 @@ impl Journal for DiskJournal {
 
     fn failure(&self) -> Option<String> {
         self.replica().ok().filter(|replica| replica.pressure().failed)?.stats().failure
+    }
+
+    fn is_stalled(&self) -> bool {
+        self.stall().is_some()
     }
 
     fn export(&self, last: u64, pieces: mpsc::Sender<Piece>) -> Task<()> {

@@ -1,7 +1,10 @@
-//! How a member with no group finds one, or founds one.
+//! What a member does before it takes part: it finds its group or founds one, and learns what it may have forgotten.
 //!
 //! A group is founded only when every member says that it has none. Two wiped members would otherwise make an empty
 //! group, and outvote the third, which holds the messages.
+//!
+//! A novice waits until every other voter has told it its term. It may have helped to elect any of them, and would
+//! otherwise back the leader that it helped to depose.
 
 use std::io;
 use std::sync::Arc;
@@ -9,7 +12,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use pillarbox_store::Outline;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 use tracing::info;
 
 use crate::group::{self, Ballot, GroupId, Id, Origin, ROSTER, Roster, SETTINGS, Seats, Settings, Standing};
@@ -17,73 +20,97 @@ use crate::member::Shared;
 use crate::net::link::{Link, PATIENCE};
 use crate::net::wire::{About, Ask, Reply};
 use crate::term::STOPPED;
-use crate::view::MemberView;
+use crate::view::{MemberView, State};
 
 const PERIOD: Duration = Duration::from_millis(200);
 const GATHERING_TIME: Duration = Duration::from_secs(10);
+/// How long a member that starts waits to be told that it once had more.
+const QUICK_SURVEY: Duration = Duration::from_millis(300);
+pub(crate) const FULL_SURVEY: Duration = PATIENCE.saturating_mul(2);
 
 pub(crate) enum Plan {
+    Resume(GroupId),
     Found,
-    Join { group: GroupId, term: u64, peers: Seats },
+    Join(Joining),
+    /// To a member that was promoted by force.
+    GiveWay(GroupId),
 }
 
-/// Asks every other member about itself. Those that do not answer have `None`.
-pub(crate) async fn survey(shared: &Arc<Shared>) -> Vec<(String, Option<About>)> {
+/// What a novice has learnt from the other voters.
+pub(crate) struct Joining {
+    group: GroupId,
+    term: u64,
+    last: Id,
+}
+
+/// Those that do not answer have `None`.
+type Answers = Vec<(String, Option<About>)>;
+
+/// Asks every other member about itself. One of them may know that this member has gone back in time.
+pub(crate) async fn survey(shared: &Arc<Shared>, patience: Duration) -> Answers {
     let others = shared.seats().into_iter().filter(|(name, _)| *name != shared.setup.name);
     let answers = others.map(async |(name, seat)| {
         let link = Link::new(shared, &name, &seat.address, PATIENCE);
-        match link.ask(Ask::About).await {
-            Ok(Reply::About(about)) => (name, Some(about)),
-            _ => (name, None),
+        let Ok(Ok(Reply::About(about))) = timeout(patience, link.ask(Ask::About)).await else { return (name, None) };
+        if about.group == shared.standing().group {
+            shared.is_rolled_back(&name, about.held);
         }
+        (name, Some(about))
     });
     join_all(answers).await
 }
 
-pub(crate) async fn find_group(shared: &Arc<Shared>) -> Plan {
+pub(crate) async fn prepare(shared: &Arc<Shared>) -> Plan {
+    if let (Some(group), false) = (shared.standing().group, shared.is_novice()) {
+        survey(shared, QUICK_SURVEY).await;
+        return Plan::Resume(group);
+    }
     loop {
-        let answers = survey(shared).await;
-        let detail = match decide(shared, &answers) {
+        let answers = survey(shared, FULL_SURVEY).await;
+        match decide(shared, &answers) {
             Ok(plan) => return plan,
-            Err(detail) => detail,
-        };
-        {
-            let mut board = shared.board.lock();
-            let members = shared.setup.known.iter().map(|(name, seat)| MemberView {
-                name: name.clone(),
-                seat: seat.clone(),
-                reachable: !answers.iter().any(|(other, about)| other == name && about.is_none()),
-                trouble: board.peer(name).trouble.clone(),
-                ..MemberView::default()
-            });
-            board.view.report.members = members.collect();
-            if board.view.detail.replace(detail.clone()).as_ref() != Some(&detail) {
-                info!("this member has no group yet: {detail}");
-            }
+            Err(detail) => show(shared, &answers, detail),
         }
         sleep(PERIOD).await;
     }
 }
 
-fn decide(shared: &Shared, answers: &[(String, Option<About>)]) -> Result<Plan, String> {
-    let (setup, has_data) = (&shared.setup, shared.board.lock().has_data);
+fn show(shared: &Shared, answers: &Answers, detail: String) {
+    let (seats, has_group) = (shared.seats(), shared.standing().group.is_some());
+    let mut board = shared.board.lock();
+    let members = seats.into_iter().map(|(name, seat)| MemberView {
+        reachable: !answers.iter().any(|(other, about)| *other == name && about.is_none()),
+        trouble: board.peer(&name).trouble.clone(),
+        name,
+        seat,
+        ..MemberView::default()
+    });
+    board.view.report.members = members.collect();
+    board.view.state = if has_group { State::CatchingUp } else { State::Forming };
+    if board.view.detail.replace(detail.clone()).as_ref() != Some(&detail) {
+        info!("this member takes no part in a group yet: {detail}");
+    }
+}
+
+fn decide(shared: &Shared, answers: &Answers) -> Result<Plan, String> {
+    let (setup, own) = (&shared.setup, shared.about(&shared.setup.name));
     let abouts = || answers.iter().filter_map(|(name, about)| Some((name, about.as_ref()?)));
-    let groups = abouts().filter_map(|(_, about)| Some((about.group?, about)));
-    if let Some((group, about)) = groups.max_by_key(|(group, about)| (group.epoch, about.term)) {
-        return match has_data {
-            true => Err("it has a journal of its own, which joining would replace: move that away first".into()),
-            false => Ok(Plan::Join { group, term: about.term, peers: about.seats.clone() }),
-        };
+    let groups = abouts().filter_map(|(_, about)| Some((about.group?, about.term)));
+    let groups = groups.filter(|(group, _)| own.group.is_none_or(|own| group.supersedes(own)));
+    match (own.group, groups.max_by_key(|(group, term)| (group.epoch, *term))) {
+        (Some(_), Some((successor, _))) => return Ok(Plan::GiveWay(successor)),
+        (None, Some(_)) if own.has_data => {
+            return Err("it has a journal of its own, which joining would replace: move that away first".into());
+        }
+        (None, Some((group, _))) | (Some(group), None) => return hear_every_voter(shared, group, &own, answers),
+        (None, None) => {}
     }
-    let silent: Vec<_> = answers.iter().filter(|(_, about)| about.is_none()).map(|(name, _)| name.as_str()).collect();
-    if !silent.is_empty() {
-        return Err(format!("it waits for {}", silent.join(" and ")));
-    }
+    wait_for(answers.iter().filter(|(_, about)| about.is_none()).map(|(name, _)| name))?;
     if setup.origin != Origin::Configured {
         return Err("none of the others has one".into());
     }
     let holders = abouts().filter(|(_, about)| about.has_data).map(|(name, _)| name);
-    let founder = match Vec::from_iter(holders.chain(has_data.then_some(&setup.name)))[..] {
+    let founder = match Vec::from_iter(holders.chain(own.has_data.then_some(&setup.name)))[..] {
         [] => setup.known.iter().find(|(_, seat)| !seat.witness).map(|(name, _)| name),
         [only] if setup.known.get(only).is_some_and(|seat| !seat.witness) => Some(only),
         _ => None,
@@ -94,18 +121,46 @@ fn decide(shared: &Shared, answers: &[(String, Option<About>)]) -> Result<Plan, 
     }
 }
 
-impl Plan {
-    pub async fn carry_out(self, shared: &Shared, outline: &Outline) -> io::Result<Outline> {
-        let Self::Join { group, term, peers } = self else {
-            shared.board.lock().gathering_until = Some(Instant::now() + GATHERING_TIME);
-            return found(shared, outline, shared.setup.known.clone(), Some(&Settings::default())).await;
+fn hear_every_voter(shared: &Shared, group: GroupId, own: &About, answers: &Answers) -> Result<Plan, String> {
+    let abouts = answers.iter().filter_map(|(_, about)| about.as_ref());
+    let members = abouts.chain([own]).filter(|about| about.group == Some(group));
+    let Some(newest) = members.clone().filter(|about| !about.seats.is_empty()).max_by_key(|about| about.last) else {
+        wait_for(answers.iter().filter(|(_, about)| about.is_none()).map(|(name, _)| name))?;
+        return Err("no member that answers has a journal".into());
+    };
+    shared.add_peers(newest.seats.clone());
+    let has_told = |name: &String| answers.iter().any(|(other, about)| other == name && about.is_some());
+    let voters = newest.seats.keys().filter(|name| **name != shared.setup.name && !newest.learners.contains(*name));
+    #[cfg(test)]
+    let voters = voters.filter(|_| !crate::sim::is_mutated(crate::sim::Mutation::TrustWhoeverAnswers));
+    wait_for(voters.filter(|name| !has_told(name)))?;
+    let term = members.map(|about| about.term).max().unwrap_or(0);
+    Ok(Plan::Join(Joining { group, term, last: newest.last }))
+}
+
+fn wait_for<'a>(silent: impl Iterator<Item = &'a String>) -> Result<(), String> {
+    let silent = Vec::from_iter(silent.map(String::as_str));
+    if silent.is_empty() { Ok(()) } else { Err(format!("it waits for {}", silent.join(" and "))) }
+}
+
+impl Joining {
+    pub async fn carry_out(self, shared: &Shared) -> io::Result<GroupId> {
+        let Self { group, term, last } = self;
+        shared.board.lock().others_last = last;
+        let join = |standing: &mut Standing| {
+            (standing.group, standing.witness) = (Some(group), shared.setup.is_witness());
+            if standing.ballot.term < term {
+                // It may have voted in that term, and forgotten. A vote for nobody keeps it from voting again.
+                standing.ballot = Ballot { term, ..Ballot::default() };
+            }
         };
-        // It may have voted in that term, and forgotten. A vote for nobody keeps it from voting again.
-        let (ballot, witness) = (Ballot { term, ..Ballot::default() }, shared.setup.is_witness());
-        let standing = Standing { group: Some(group), ballot, novice: true, witness, peers };
-        shared.change_standing(|own| *own = standing).await?;
-        Ok(outline.clone())
+        shared.change_standing(join).await.map(|()| group)
     }
+}
+
+pub(crate) async fn found_with_the_others(shared: &Shared, outline: &Outline) -> io::Result<Outline> {
+    shared.board.lock().gathering_until = Some(Instant::now() + GATHERING_TIME);
+    found(shared, outline, shared.setup.known.clone(), Some(&Settings::default())).await
 }
 
 /// Makes this member the only voter. The others in `seats` become voters when they have caught up.
@@ -134,6 +189,7 @@ pub(crate) async fn found(
     let (group, ballot) =
         (standing.group.unwrap_or_else(GroupId::new), Ballot { term, member: name.clone(), won: false });
     shared.change_standing(|own| *own = Standing { group: Some(group), ballot, ..Standing::default() }).await?;
+    shared.clear_marks();
     info!("member {name} has founded a group");
     shared.open().await
 }

@@ -130,9 +130,11 @@ pub(crate) struct Roster {
 impl Roster {
     /// The newest in the log, committed or not.
     pub fn last_of(outline: &Outline) -> io::Result<Option<Self>> {
-        let notes = outline.tail.iter().filter_map(|summary| summary.note.as_ref());
-        let newest = notes.filter(|(key, _)| key == ROSTER).map(|(_, value)| value).next_back();
-        newest.or(outline.notes.get(ROSTER)).map(|value| decode(value)).transpose()
+        newest_note(outline, ROSTER).map(decode).transpose()
+    }
+
+    pub fn learners(&self) -> BTreeSet<String> {
+        self.seats.keys().filter(|name| !self.voters.iter().any(|voters| voters.contains(*name))).cloned().collect()
     }
 }
 
@@ -141,11 +143,19 @@ impl Roster {
 pub(crate) struct Standing {
     pub group: Option<GroupId>,
     pub ballot: Ballot,
-    /// It may have lost batches that it once acknowledged, so it stays out of elections until it has caught up.
+    /// It may have forgotten votes and batches. So it answers no leader until it has heard from every other voter, and
+    /// stays out of elections until it has caught up.
     pub novice: bool,
     pub witness: bool,
     /// Whom to ask while the log names nobody.
     pub peers: Seats,
+}
+
+/// Committed or not.
+pub(crate) fn newest_note<'a>(outline: &'a Outline, wanted: &str) -> Option<&'a [u8]> {
+    let notes = outline.tail.iter().filter_map(|summary| summary.note.as_ref());
+    let newest = notes.filter(|(key, _)| key == wanted).map(|(_, value)| value).next_back();
+    newest.or(outline.notes.get(wanted)).map(Vec::as_slice)
 }
 
 pub(crate) fn note(key: &str, value: &impl Serialize) -> Batch {

@@ -15,15 +15,28 @@ pub struct Piece {
     pub total: u64,
 }
 
-/// A log of batches, as [`Replica`](pillarbox_store::Replica) describes it, and a few bytes of standing.
+/// What a journal held when it was opened.
+pub struct Opened {
+    pub outline: Outline,
+    pub standing: Option<Vec<u8>>,
+    pub marks: Vec<u8>,
+}
+
+/// A log of batches, as [`Replica`](pillarbox_store::Replica) describes it, and a few bytes of standing and marks.
 pub trait Journal: Send + Sync {
-    /// Opens the log, after closing it if it was open. Also gives the standing that was saved last.
-    fn open(&self) -> Task<(Outline, Option<Vec<u8>>)>;
+    /// Opens the log, after closing it if it was open.
+    fn open(&self) -> Task<Opened>;
     fn close(&self) -> Task<()>;
     /// Done once it would survive a power cut.
     fn save_standing(&self, bytes: Vec<u8>) -> Task<()>;
-    /// Leaves an empty log with no standing, to be opened. The old one is kept for an operator.
-    fn set_aside(&self) -> Task<()>;
+    /// Waits for no sync. A power cut before [`Self::sync_marks`] may leave older marks, or garbled ones.
+    fn write_marks(&self, bytes: &[u8]);
+    fn sync_marks(&self) -> Task<()>;
+    /// Leaves an empty log with no standing or marks, to be opened. The old one is kept for an operator, who is
+    /// called to it if there is a `reason`.
+    fn set_aside(&self, reason: Option<String>) -> Task<()>;
+    /// Whether a log that was set aside still waits for an operator.
+    fn has_set_aside(&self) -> bool;
 
     fn append(&self, term: u64, batch: &Batch);
     /// Done once all that was appended before this call would survive a power cut.
@@ -34,6 +47,8 @@ pub trait Journal: Send + Sync {
     fn next_id(&self) -> u64;
     fn pressure(&self) -> Pressure;
     fn failure(&self) -> Option<String>;
+    /// Whether the disk hangs.
+    fn is_stalled(&self) -> bool;
 
     /// Sends a whole copy that ends with the batch `last`.
     fn export(&self, last: u64, pieces: mpsc::Sender<Piece>) -> Task<()>;

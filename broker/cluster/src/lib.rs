@@ -9,10 +9,15 @@ mod copies;
 mod disk;
 mod forming;
 mod group;
+mod history;
 mod journal;
+mod lease;
+mod marks;
 mod member;
 mod net;
 mod raft;
+mod reports;
+mod set_aside;
 #[cfg(test)]
 mod sim;
 mod steward;
@@ -21,10 +26,11 @@ mod view;
 
 pub use disk::DiskJournal;
 pub use group::{Origin, Seat, Seats, Settings, Setup, check_name};
-pub use journal::{Journal, Piece, Task};
+pub use journal::{Journal, Opened, Piece, Task};
 pub use member::Member;
 #[doc(hidden)]
 pub use net::wire::fuzz;
 pub use net::{Dialer, Stream};
+pub use set_aside::SetAside;
 pub use term::{STOPPED, Term};
 pub use view::{Client, MemberView, Progress, Report, State, View};

@@ -1,29 +1,27 @@
-//! A member's routine: what it purges, whom it promotes, and what it tells others.
+//! A member's routine: what it purges, whom it promotes, and how it sees the cluster.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use openraft::{ChangeMembers, Instant as _, ServerState};
+use openraft::{ChangeMembers, ServerState};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
 use tracing::{info, warn};
 
-use crate::forming;
-use crate::group::{Origin, Seat};
+use crate::commands::has_all;
+use crate::group::Seat;
+use crate::lease::{LEASE, is_alone};
+use crate::marks::Held;
 use crate::member::Life;
-use crate::net::link::{Link, PATIENCE};
-use crate::net::wire::{Ask, Reply};
-use crate::raft::{LEASE, Metrics, index_of};
-use crate::view::{Client, MemberView, Report, State};
+use crate::raft::{Metrics, index_of};
+use crate::reports;
+use crate::view::{MemberView, Report, State};
 
 const TICK: Duration = Duration::from_millis(50);
-/// A member that has not answered for this long is away.
-const SILENCE: Duration = Duration::from_secs(1);
 /// A member is in step if it has what was committed this many ticks ago.
 const STEP_TICKS: usize = 20;
-const REPORT_PERIOD: Duration = Duration::from_millis(250);
 
 /// Returns only when the member has failed.
 pub(crate) async fn run(life: &Arc<Life>) -> io::Error {
@@ -39,32 +37,14 @@ pub(crate) async fn run(life: &Arc<Life>) -> io::Error {
     tokio::select! {
         biased;
         failure = rounds => failure,
-        never = send_reports(life) => never,
-        never = look_out(life) => never,
+        never = reports::send(life) => never,
+        never = reports::look_out(life) => never,
+        never = life.shared.keep_marks_synced() => never,
     }
-}
-
-/// Until when a leader may serve.
-pub(crate) fn lease_end(metrics: &Metrics, now: Instant) -> Option<Instant> {
-    let answered = if is_alone(metrics) {
-        Some(now)
-    } else {
-        metrics.last_quorum_acked.and_then(|acked| now.checked_sub(acked.elapsed()))
-    };
-    answered.filter(|_| metrics.state == ServerState::Leader).map(|answered| answered + LEASE)
-}
-
-fn is_alone(metrics: &Metrics) -> bool {
-    metrics.membership_config.voter_ids().all(|voter| voter == metrics.id)
 }
 
 pub(crate) fn others(metrics: &Metrics) -> impl Iterator<Item = (&String, &Seat)> {
     metrics.membership_config.nodes().filter(|(name, _)| **name != metrics.id)
-}
-
-pub(crate) fn answers(metrics: &Metrics, name: &str) -> bool {
-    let answered = metrics.heartbeat.as_ref().and_then(|members| *members.get(name)?);
-    answered.is_some_and(|answered| answered.elapsed() < SILENCE)
 }
 
 /// The last index that is known to be on a member's disk.
@@ -81,7 +61,7 @@ struct Steward {
     commits: VecDeque<u64>,
     /// A change of voters that is under way.
     errand: Option<JoinHandle<()>>,
-    /// The last term in which this witness gave the lead away.
+    /// The last term in which this member gave the lead away.
     handed_over: u64,
 }
 
@@ -91,19 +71,22 @@ impl Steward {
         let shared = &life.shared;
         metrics.running_state.clone().map_err(io::Error::other)?;
         shared.journal.failure().map_or(Ok(()), |cause| Err(io::Error::other(cause)))?;
-        if shared.standing().novice && shared.board.lock().caught_up {
+        if shared.is_novice() && shared.board.lock().caught_up {
             shared.change_standing(|standing| standing.novice = false).await?;
             info!("this member has caught up with its group");
         }
-        life.raft.runtime_config().elect(!shared.standing().novice && (is_alone(&metrics) || !life.backs_a_lease()));
+        let is_fit = !shared.is_novice() && !shared.journal.is_stalled();
+        life.raft.runtime_config().elect(is_fit && (is_alone(&metrics) || !life.backs_a_lease()));
+        shared.mark_committed(metrics.local_committed.map(Into::into).unwrap_or_default());
 
         self.commits.push_front(index_of(metrics.local_committed));
         self.commits.truncate(STEP_TICKS);
         let now = Instant::now();
-        let report = lease_end(&metrics, now).is_some_and(|end| now < end).then(|| self.report(&metrics));
+        let report = life.lease_end(&metrics, now).is_some_and(|end| now < end).then(|| self.report(&metrics));
         if let Some(report) = &report {
             self.promote(&metrics, report);
-            self.leave_the_lead_to_a_broker(&metrics).await?;
+            shared.mark_held(self.held(&metrics));
+            self.give_up_the_lead(&metrics).await?;
         }
         self.purge(&metrics).await?;
         self.publish(&metrics, report);
@@ -114,26 +97,39 @@ impl Steward {
         let (shared, goal) = (&self.life.shared, self.commits.back().copied().unwrap_or(0).max(1));
         let term = shared.term.lock().clone().filter(|term| term.holds());
         let (paired, serves) = (term.as_ref().map(|term| term.is_paired()), term.is_some_and(|term| term.serves()));
-        let (mut board, slots) = (shared.board.lock(), self.life.log.slots.lock());
+        let (is_stalled, set_aside) = (shared.journal.is_stalled(), shared.journal.has_set_aside());
         let members = metrics.membership_config.nodes().map(|(name, seat)| {
-            let (own, notes) = (*name == metrics.id, board.peer(name));
+            let own = *name == metrics.id;
+            let reachable = own || self.life.answers(metrics, name);
+            let (mut board, slots) = (shared.board.lock(), self.life.log.slots.lock());
             let index = if own { slots.last_index() } else { matched(metrics, name) };
-            let reachable = own || answers(metrics, name);
+            let (notes, keeps_up) =
+                (board.peer(name), if own { !is_stalled } else { seat.witness || paired != Some(false) });
             MemberView {
                 name: name.clone(),
                 seat: shared.setup.locate(name, seat),
                 voter: is_voter(metrics, name),
                 reachable,
-                in_step: reachable && index >= goal && (own || seat.witness || paired != Some(false)),
+                in_step: reachable && index >= goal && keeps_up,
                 lag_batches: slots.last_index().saturating_sub(index),
                 lag_bytes: slots.bytes_after(index) + notes.copy.map_or(0, |copy| copy.total.saturating_sub(copy.done)),
                 copy: notes.copy,
                 trouble: notes.trouble.clone().filter(|_| !reachable),
+                set_aside: if own { set_aside } else { notes.set_aside },
             }
         });
         let members: Vec<_> = members.collect();
         let copies = members.iter().filter(|member| member.in_step && !member.seat.witness).count() as u64;
         Report { copies: if paired == Some(true) { copies.max(2) } else { copies }, serves, members }
+    }
+
+    fn held(&self, metrics: &Metrics) -> Held {
+        let (log, committed) = (&self.life.log, index_of(metrics.local_committed));
+        let held = |name: &String| {
+            let synced = if *name == metrics.id { *log.synced.borrow() } else { matched(metrics, name) };
+            (name.clone(), log.slots.lock().id_at(synced.min(committed)).unwrap_or_default())
+        };
+        metrics.membership_config.nodes().map(|(name, _)| held(name)).collect()
     }
 
     /// Gives a vote to those who have caught up, and ends a change of voters that an earlier leader began.
@@ -160,12 +156,18 @@ impl Steward {
         }));
     }
 
-    /// A witness wins when its log is the longest. It leads only until a broker has all of that log.
-    async fn leave_the_lead_to_a_broker(&mut self, metrics: &Metrics) -> io::Result<()> {
-        if self.life.shared.setup.is_witness()
+    /// A witness wins when its log is the longest. It leads only until a broker has all of that log, and so does a member
+    /// whose disk hangs.
+    async fn give_up_the_lead(&mut self, metrics: &Metrics) -> io::Result<()> {
+        let (shared, is_stalled) = (&self.life.shared, self.life.shared.journal.is_stalled());
+        if (shared.setup.is_witness() || is_stalled)
             && self.handed_over < metrics.current_term
-            && let Some(heir) = crate::commands::heirs(metrics).find(|name| crate::commands::has_all(metrics, name))
+            && let Some(heir) = self.life.heirs(metrics).find(|name| has_all(metrics, name))
         {
+            if is_stalled {
+                warn!("the disk hangs, so this member gives the lead to member {heir}");
+                shared.end_term("the active's disk hangs");
+            }
             self.handed_over = metrics.current_term;
             self.life.raft.trigger().transfer_leader(heir.clone()).await.map_err(io::Error::other)?;
         }
@@ -179,11 +181,12 @@ impl Steward {
         let mut oldest = log.slots.lock().index_keeping(shared.setup.retention_bytes / if disk_low { 4 } else { 1 });
         if metrics.state == ServerState::Leader {
             // A witness is quickly given what it needs, so an absent one holds nothing up.
-            let needy = || others(metrics).filter(|(name, seat)| !seat.witness || answers(metrics, name));
-            shared.board.lock().keep_after = needy().map(|(name, _)| matched(metrics, name)).fold(synced, u64::min);
+            let needy = || others(metrics).filter(|(name, seat)| !seat.witness || self.life.answers(metrics, name));
+            let keep_after = needy().map(|(name, _)| matched(metrics, name)).fold(synced, u64::min);
+            shared.board.lock().keep_after = keep_after;
             // A standby that is catching up would never finish if the log ran away from it.
             if !disk_low && !shared.setup.is_witness() {
-                let fed = needy().filter(|(name, seat)| !seat.witness && answers(metrics, name));
+                let fed = needy().filter(|(name, seat)| !seat.witness && self.life.answers(metrics, name));
                 oldest = fed.map(|(name, _)| matched(metrics, name)).fold(oldest, u64::min);
             }
         }
@@ -199,7 +202,7 @@ impl Steward {
     }
 
     fn publish(&self, metrics: &Metrics, own_report: Option<Report>) {
-        let (shared, novice) = (&self.life.shared, self.life.shared.standing().novice);
+        let (shared, novice) = (&self.life.shared, self.life.shared.is_novice());
         let board = &mut *shared.board.lock();
         let heard = board.heard.is_some_and(|heard| heard.elapsed() < LEASE) && metrics.state != ServerState::Leader;
         let voted_for = metrics.vote.committed.then(|| metrics.vote.leader_id.voted_for.clone());
@@ -248,63 +251,5 @@ impl Steward {
         }
         (view.state, view.detail, view.leader) = (state, detail.map(Into::into), leader);
         (view.term, view.report) = (metrics.current_term, report);
-    }
-}
-
-/// The clients that a standby is known to have been told of.
-type Told = Arc<parking_lot::Mutex<Option<Vec<Client>>>>;
-
-/// A leader tells the others how the group is, and the standbys who is connected.
-async fn send_reports(life: &Life) -> io::Error {
-    let mut lines: BTreeMap<(String, String), (Link, Told)> = BTreeMap::new();
-    loop {
-        sleep(REPORT_PERIOD).await;
-        let (view, clients) = {
-            let board = life.shared.board.lock();
-            (board.view.clone(), board.clients.clone())
-        };
-        let leads = view.state == State::Leading;
-        let others = view.report.members.iter().filter(|member| member.name != life.shared.setup.name);
-        let mut old = std::mem::take(&mut lines);
-        for member in others.filter(|member| leads && member.reachable) {
-            let key = (member.name.clone(), member.seat.address.clone());
-            let fresh = || (Link::new(&life.shared, &key.0, &key.1, PATIENCE), Arc::default());
-            let (link, told) = old.remove(&key).unwrap_or_else(fresh);
-            let brokers = !member.seat.witness && !life.shared.setup.is_witness();
-            let news = (brokers && told.lock().as_ref() != Some(&clients)).then(|| clients.clone());
-            let (reply, known) =
-                (link.ask(Ask::Report { report: view.report.clone(), clients: news.clone() }), told.clone());
-            tokio::spawn(async move {
-                match (reply.await, news) {
-                    (Ok(Reply::Done), None) => {}
-                    (Ok(Reply::Done), news) => *known.lock() = news,
-                    _ => *known.lock() = None,
-                }
-            });
-            lines.insert(key, (link, told));
-        }
-    }
-}
-
-/// No leader calls on a member that it does not list, so a member that hears nothing has to ask.
-async fn look_out(life: &Life) -> io::Error {
-    let (shared, setup) = (&life.shared, &life.shared.setup);
-    loop {
-        sleep(SILENCE).await;
-        if shared.board.lock().view.leader.is_some() {
-            continue;
-        }
-        let answers = forming::survey(shared).await.into_iter().filter_map(|(name, about)| Some((name, about?)));
-        let mut leaders = answers.filter(|(_, about)| about.leads && about.group == Some(life.group));
-        let Some((leader, about)) = leaders.find(|(_, about)| !about.seats.contains_key(&setup.name)) else { continue };
-        let is_new = setup.origin == Origin::Configured && life.log.slots.lock().last_index() == 0;
-        match (about.seats.get(&leader), setup.known.get(&setup.name)) {
-            (Some(seat), Some(own)) if is_new => {
-                let link = Link::new(shared, &leader, &seat.address, PATIENCE);
-                // A refusal is noted by the link, and the next round asks again.
-                let _ = link.ask(Ask::Enrol(own.clone())).await;
-            }
-            _ => shared.board.lock().removed = true,
-        }
     }
 }

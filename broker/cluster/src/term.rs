@@ -14,8 +14,9 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, MissedTickBehavior, interval, sleep, timeout};
 
 use crate::copies::{Copies, Flight, Reach};
+use crate::lease::{self, LEASE};
 use crate::member::Life;
-use crate::raft::{LEASE, Metrics, Proposal, index_of};
+use crate::raft::{Metrics, Proposal, index_of};
 use crate::steward;
 
 /// Also how long acknowledgements, which nobody waits for, may gather.
@@ -66,7 +67,7 @@ impl Life {
     /// Starts a term if this member leads, once all of its log is committed.
     pub async fn begin_term(self: &Arc<Self>) -> Option<Arc<Term>> {
         let (metrics, began) = (self.metrics(), Instant::now());
-        steward::lease_end(&metrics, began).filter(|end| began < *end)?;
+        self.lease_end(&metrics, began).filter(|end| began < *end)?;
         let learners = metrics.membership_config.membership().learner_ids().count();
         if learners > 0 && self.shared.board.lock().gathering_until.is_some_and(|until| began < until) {
             return None;
@@ -99,7 +100,7 @@ impl Life {
     }
 
     fn reach(&self, metrics: &Metrics) -> Reach {
-        let standbys = steward::others(metrics).filter(|(name, seat)| !seat.witness && steward::answers(metrics, name));
+        let standbys = steward::others(metrics).filter(|(name, seat)| !seat.witness && self.answers(metrics, name));
         let best = standbys.map(|(name, _)| steward::matched(metrics, name)).max();
         let slots = self.log.slots.lock();
         let lag = |index| if index < slots.purged_index() { u64::MAX } else { slots.bytes_after(index) };
@@ -147,19 +148,21 @@ impl Run {
         if let Err(fatal) = &metrics.running_state {
             return Err(format!("replication has stopped: {fatal}"));
         }
-        let end = steward::lease_end(&metrics, now).filter(|_| metrics.current_term == self.number);
+        let end = self.life.lease_end(&metrics, now).filter(|_| metrics.current_term == self.number);
         let end = end.ok_or("another member is taking the lead")?;
         if now >= end {
             return Err("no majority of the group answers".into());
         }
         *self.term.valid_until.lock() = end;
-        let reach = self.life.reach(&metrics);
+        let (reach, committed) = (self.life.reach(&metrics), metrics.local_committed);
         drop(metrics);
         #[cfg(test)]
         let reach = crate::sim::mutate(reach);
         let confirmed = self.copies.advance(reach, self.life.shared.requires_standby(), now);
         self.term.paired.store(self.copies.is_paired(reach), Relaxed);
         if let Some((ticket, bytes)) = confirmed {
+            // First, so that this member can never be made to cut what it has confirmed.
+            self.life.shared.mark_committed(committed.map(Into::into).unwrap_or_default());
             self.term.proposals.confirm(ticket, bytes);
         }
         Ok(self.copies.in_flight(reach))
@@ -177,6 +180,10 @@ impl Run {
         let Some((batch, ticket)) = self.term.proposals.take() else { return Ok(()) };
         let (bytes, has_messages, batch) = (batch.size() as u64, batch.has_messages(), Arc::new(batch));
         self.linger = true;
+        {
+            let due = &mut self.life.shared.board.lock().large_batch_due;
+            *due = (*due).max(Some(Instant::now() + lease::time_for(bytes)));
+        }
         // Raft refuses writes while its own, shorter lease has lapsed. No later batch may pass a refused one.
         loop {
             if let Some(index) = self.place(batch.clone()).await {

@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
-use crate::group::{Id, Seat, Settings};
+use crate::group::{Id, Roster, Seat, Settings};
 
 #[derive(Clone, Debug, Default)]
 pub struct View {
@@ -62,6 +62,8 @@ pub struct MemberView {
     pub copy: Option<Progress>,
     /// Why the last attempt to reach it failed.
     pub trouble: Option<String>,
+    /// It has set a journal aside, which may hold confirmed messages that the cluster lacks.
+    pub set_aside: bool,
 }
 
 /// Of a whole copy of the journal, in bytes.
@@ -80,13 +82,24 @@ pub(crate) struct Board {
     pub view: View,
     pub settings: Settings,
     pub peers: BTreeMap<String, PeerNotes>,
-    pub has_data: bool,
+    /// How the log ended, and whom it named, when it was opened.
+    pub last: Id,
+    pub roster: Roster,
+    /// It is leaving its run of Raft, and answers nobody meanwhile.
+    pub withdrawn: bool,
+    /// The highest term in which it has begun to vote.
+    pub voting_in: u64,
+    /// When the members should be done with the largest batch that is on its way.
+    pub large_batch_due: Option<Instant>,
+    /// The broker's time in microseconds, as a leader last told it, and when that was.
+    pub time: Option<(u64, Instant)>,
     /// When a leader was last heard from, and what it said.
     pub heard: Option<Instant>,
     pub report: Report,
     pub reporter: Option<String>,
     pub keep_after: u64,
-    /// What a novice must have before it votes, and whether it has.
+    /// A novice votes once it has the most that another member had, and the first commit that it heard of.
+    pub others_last: Id,
     pub goal: Option<Id>,
     pub caught_up: bool,
     pub own_copy: Option<Progress>,
@@ -101,11 +114,18 @@ pub(crate) struct Board {
 #[derive(Default)]
 pub(crate) struct PeerNotes {
     pub disk_low: bool,
+    pub set_aside: bool,
+    /// In which term it last backed this member by answering a report, and when that was sent.
+    pub backed: Option<(u64, Instant)>,
     pub copy: Option<Progress>,
     pub trouble: Option<String>,
 }
 
 impl Board {
+    pub fn time(&self) -> Option<u64> {
+        self.time.map(|(micros, at)| micros.saturating_add(at.elapsed().as_micros() as u64))
+    }
+
     pub fn peer(&mut self, name: &str) -> &mut PeerNotes {
         self.peers.entry(name.to_owned()).or_default()
     }

@@ -17,6 +17,7 @@ use crate::dead_letter::Postponed;
 use crate::limits::CurrentLimits;
 use crate::memory::{Budget, Use};
 use crate::shared_body::SharedBodies;
+use crate::time::Calendar;
 use crate::topology::Published;
 use crate::work::{Context, Work};
 use crate::{
@@ -100,6 +101,7 @@ pub struct Broker {
     pub(crate) definitions_watcher: Mutex<Option<Waker>>,
     random: Mutex<StdRng>,
     stopping: AtomicBool,
+    calendar: Calendar,
 }
 
 #[derive(Default)]
@@ -136,6 +138,7 @@ impl Broker {
             definitions_watcher: Mutex::default(),
             random: Mutex::new(StdRng::from_seed(host.seed)),
             stopping: AtomicBool::new(false),
+            calendar: Calendar::default(),
         });
         recovery::recover(&broker, recovered, now)?;
         Ok(broker)
@@ -144,6 +147,11 @@ impl Broker {
     #[inline]
     pub fn limits(&self) -> &Limits {
         self.limits.get()
+    }
+
+    #[inline]
+    pub fn calendar(&self) -> &Calendar {
+        &self.calendar
     }
 
     /// For what clients ask from now on. `memory` stays as it is.

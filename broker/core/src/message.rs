@@ -235,6 +235,12 @@ impl Message {
         Some(Self::from_packed(envelope, packed, [extra_keys, exchange, key, properties, body], None))
     }
 
+    /// When the message in a record of any form arrived.
+    pub fn received_in(record: &[u8]) -> Option<Timestamp> {
+        let (Record::Whole(message) | Record::Shared(message) | Record::Referring(_, message)) = Record::parse(record)?;
+        Some(message.received())
+    }
+
     /// A message like this one, but for its body.
     pub(crate) fn with_shared_body(&self, body: Arc<SharedBody>) -> Self {
         Self::around(self.envelope(), self.parts(), body)

@@ -1,9 +1,13 @@
 //! Time, as the caller tells it.
 
 use std::ops::{Add, Sub};
+use std::sync::atomic::AtomicI64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-/// Microseconds since the Unix epoch. The caller's clock must not step back while the broker runs.
+const DATE_TOLERANCE_MICROS: u64 = 50_000;
+
+/// Microseconds on the caller's clock. That must never step, not even between two runs, so it may drift from the date.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Timestamp(u64);
 
@@ -27,6 +31,28 @@ impl Timestamp {
     #[inline]
     pub fn after(self, span: Option<Duration>) -> Self {
         span.map_or(Self::NEVER, |span| self + span)
+    }
+}
+
+/// Turns the broker's time into dates, for what clients and operators are shown.
+#[derive(Default)]
+pub struct Calendar {
+    /// How far the date is ahead, in microseconds.
+    offset: AtomicI64,
+}
+
+impl Calendar {
+    /// `date` is since the Unix epoch. Until this is called, the broker's time is taken for it.
+    pub fn set(&self, now: Timestamp, date: Timestamp) {
+        let offset = date.0.wrapping_sub(now.0).cast_signed();
+        // Two clocks are never read at quite the same moment, and a date should not flicker for that.
+        if offset.abs_diff(self.offset.load(Relaxed)) > DATE_TOLERANCE_MICROS {
+            self.offset.store(offset, Relaxed);
+        }
+    }
+
+    pub fn date(&self, time: Timestamp) -> Timestamp {
+        Timestamp(time.0.saturating_add_signed(self.offset.load(Relaxed)))
     }
 }
 

@@ -8,7 +8,7 @@ use std::task::{Wake, Waker};
 use std::thread::{self, JoinHandle, Thread};
 use std::time::Duration;
 
-use crate::node::Node;
+use crate::node::{Node, THREAD_PATIENCE};
 
 const LONGEST_SLEEP: Duration = Duration::from_secs(60);
 
@@ -32,7 +32,9 @@ impl Chores {
             let wakeup = Arc::new(Wakeup { thread: thread::current(), woken: AtomicBool::new(false) });
             let waker = Waker::from(wakeup.clone());
             while !shared.stop.load(SeqCst) {
+                let round = node.threads.begin("a round of reading ahead and expiry", THREAD_PATIENCE);
                 let next = node.broker.run_chores(node.clock.now(), &waker);
+                drop(round);
                 shared.rounds.fetch_add(1, SeqCst);
                 // A read that waited for the store may have used up the thread's own wake-up.
                 if !wakeup.woken.swap(false, SeqCst) && !shared.stop.load(SeqCst) {

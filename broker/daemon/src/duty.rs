@@ -145,7 +145,7 @@ impl Duty {
             return Ok(());
         };
         let paused = group.standby.pause();
-        let started = Stores::for_term(&self.process.config, &group.journal, term.clone());
+        let started = Stores::for_term(&self.process.config, &group, term.clone());
         let started = started.and_then(|(stores, recovered, credentials)| {
             let config = self.process.config.latest();
             credentials.iter().try_for_each(|credentials| credentials.write(&config))?;
@@ -256,7 +256,7 @@ impl Duty {
         let (config, (name, seat)) = (self.process.config.latest(), settled::take_place(place, witness)?);
         let welcome = join::apply(token.expose(), &name, &seat)?;
         self.stop_single("the broker is joining a group")?;
-        cluster::journal(&config, Keep::Everything).move_aside()?;
+        cluster::journal(&config, Keep::Everything).move_aside(None)?;
         welcome.papers.write(&config)?;
         welcome.credentials.iter().try_for_each(|credentials| credentials.write(&config))?;
         let members = welcome.members.into_iter().chain([(name.clone(), seat)]).collect();
@@ -276,7 +276,7 @@ impl Duty {
         group.stop();
         self.process.set_group(None);
         if !is_last {
-            group.journal.move_aside()?;
+            group.journal.move_aside(None)?;
             // It must not go on as a twin of the group, with the same authority and administrator.
             Credentials::default().write(&self.process.config)?;
         }

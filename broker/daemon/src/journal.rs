@@ -6,7 +6,7 @@ use std::task::{Poll, Waker};
 use std::time::{Duration, Instant};
 
 use pillarbox_cluster::{DiskJournal, STOPPED, Term};
-use pillarbox_store::{Appended, BackupReport, Changes, Error, Failed, Pressure, Replica, Stats, Store};
+use pillarbox_store::{Appended, BackupReport, Changes, Error, Failed, Pressure, Replica, Stall, Stats, Store};
 
 /// How long an active that stops waits for the group to take its last changes.
 const CLOSING_TIME: Duration = Duration::from_secs(1);
@@ -70,6 +70,14 @@ impl Journal {
                 Pressure { disk_low, unwritten_bytes, ..own }
             }
             Self::Idle(journal) => journal.as_ref().map(pillarbox_cluster::Journal::pressure).unwrap_or_default(),
+        }
+    }
+
+    pub fn stall(&self) -> Option<Stall> {
+        match self {
+            Self::Own(store) => store.stall(),
+            Self::Shared(_, replica) => replica.stall(),
+            Self::Idle(journal) => journal.as_ref()?.stall(),
         }
     }
 

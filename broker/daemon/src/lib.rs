@@ -41,6 +41,7 @@ mod running;
 mod serve;
 mod storage;
 mod supervisor;
+mod timekeeper;
 mod tls;
 mod workers;
 

@@ -3,17 +3,22 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use pillarbox_core::{Broker, Endpoint, Role, Timestamp};
 use pillarbox_http::Site;
+use pillarbox_store::{Stall, StallWatch};
 
-use crate::clock::Clock;
+use crate::clock::{Clock, wall_time};
 use crate::config::{Config, ListenerConfig};
 use crate::net::Ports;
 use crate::storage::Stores;
 use crate::tls::{Holders, Identity};
 use crate::workers::Workers;
+
+/// A thread that has been at one step for this long is stuck.
+pub(crate) const THREAD_PATIENCE: Duration = Duration::from_secs(20);
 
 pub struct Node {
     pub broker: Arc<Broker>,
@@ -25,6 +30,9 @@ pub struct Node {
     pub(crate) heavy_line: crate::net::HeavyLine,
     pub(crate) holders: Holders,
     pub started: Timestamp,
+    /// The date of that.
+    pub started_on: Timestamp,
+    pub(crate) threads: StallWatch,
     pub site: Arc<Site>,
     pub workers: Workers,
     pub(crate) links: crate::links::Links,
@@ -52,6 +60,8 @@ impl Node {
             broker,
             links,
             started: clock.now(),
+            started_on: wall_time(),
+            threads: StallWatch::default(),
             clock,
             stores,
             config,
@@ -79,6 +89,11 @@ impl Node {
     /// Returns how many connections that was.
     pub(crate) fn close_revoked(&self) -> usize {
         self.holders.close_revoked(&self.broker, &self.identity().revocations)
+    }
+
+    /// What keeps it from working, if anything hangs. The disk comes first, as it holds up the threads.
+    pub fn stall(&self) -> Option<Stall> {
+        self.stores.journal.stall().or_else(|| self.stores.spill.stall()).or_else(|| self.threads.stall())
     }
 
     /// False while starting or stopping.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
 use parking_lot::Mutex;
+use pillarbox_store::Stall;
 
 use crate::cluster::Group;
 use crate::config::Config;
@@ -31,6 +32,11 @@ impl Process {
     /// `None` on a single broker.
     pub fn group(&self) -> Option<Arc<Group>> {
         self.group.lock().clone()
+    }
+
+    /// The one source for the alarm `stalled` and the watchdog.
+    pub(crate) fn stall(&self) -> Option<Stall> {
+        self.group().and_then(|group| group.journal.stall()).or_else(|| self.node()?.stall())
     }
 
     pub(crate) fn probe(&self) -> Option<Probe> {

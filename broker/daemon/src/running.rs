@@ -13,7 +13,7 @@ use tokio::runtime::{Handle, Runtime};
 use tracing::info;
 
 use crate::chores::Chores;
-use crate::clock::Clock;
+use crate::clock::wall_time;
 use crate::config::Config;
 use crate::definitions::{self, Definitions, DefinitionsFile};
 use crate::node::Node;
@@ -106,6 +106,7 @@ impl Running {
         drop(workers);
         drop(chores);
         node.broker.stop(node.clock.now());
+        node.stores.record_time();
         Ok(node.stores.close()?)
     }
 
@@ -114,6 +115,7 @@ impl Running {
         let (node, _inside) = (&self.node, self.workers.enter());
         node.set_serving(true);
         tokio::spawn(net::keep_leases(node.clone()));
+        tokio::spawn(crate::timekeeper::run(node.clone()));
         tokio::spawn(crate::workers::supervise(node.clone()));
         node.ports.start(node)?;
         Ok(())
@@ -159,8 +161,10 @@ fn open(plan: &Plan<'_>, stores: Arc<Stores>, recovered: Recovered, workers: &Ha
         offload: Box::new(BlockingPool(workers.clone())),
         seed: rand::random(),
     };
-    let clock = Clock::start();
+    let clock = stores.clock;
     let broker = Broker::new(host, recovered, clock.now()).context("cannot use the stored definitions")?;
+    broker.calendar().set(clock.now(), wall_time());
+    stores.record_time();
 
     let complete = || {
         deleted_users::record_missing(&broker, config, clock.now())?;

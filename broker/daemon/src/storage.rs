@@ -11,8 +11,11 @@ use pillarbox_core::{
     Appended, Change, LaneId, Pressure, Recovered, RecoveredLane, SpillId, Storage, StorageError, StoredId, Ticket,
     Timestamp,
 };
-use pillarbox_store::{Changes, Error, Keep, Lane, NOTE_PREFIX, Options, Store};
+use pillarbox_store::{Changes, Error, Failed, Keep, Lane, NOTE_PREFIX, Options, Store};
 
+use crate::clock::Clock;
+use crate::clock::reading::{self, Reading};
+use crate::cluster::Group;
 use crate::cluster::credentials::{self, Credentials};
 use crate::config::{Config, JOURNAL_DIR, SPILL_DIR};
 use crate::journal::Journal;
@@ -31,6 +34,8 @@ thread_local! {
 pub struct Stores {
     pub journal: Journal,
     pub spill: Journal,
+    /// The times in the stores are by this.
+    pub clock: Clock,
 }
 
 impl Stores {
@@ -39,9 +44,10 @@ impl Stores {
         let is_members = crate::cluster::journal(config, Keep::Everything).is_in_group();
         ensure!(!is_members, "{} belongs to a member of a group", config.data_dir.display());
         let (journal, mut found) = Store::open(config.data_dir.join(JOURNAL_DIR), options(config)).map_err(advise)?;
-        let stores = Self::with_spill(config, Journal::Own(journal))?;
+        let stores = Self::around(config, Journal::Own(journal), &found, None)?;
         // The journal, or the backup that it came from, may have been a group's.
-        let left = take_group_keys(&mut found);
+        let mut left = take_group_keys(&mut found);
+        left.remove(reading::KEY);
         encode_into(&stores.journal, |changes, _| left.keys().for_each(|key| changes.delete(key)));
         Ok((stores, translate(found)))
     }
@@ -49,28 +55,39 @@ impl Stores {
     /// For the broker of one term. Also gives the group's credentials, if it has recorded any.
     pub(crate) fn for_term(
         config: &Config,
-        journal: &DiskJournal,
+        group: &Group,
         term: Arc<Term>,
     ) -> anyhow::Result<(Self, Recovered, Option<Credentials>)> {
-        let replica = journal.replica()?;
+        let replica = group.journal.replica()?;
         replica.make_room()?;
         let mut found = replica.recover()?;
-        let stores = Self::with_spill(config, Journal::Shared(term, replica))?;
+        let stores = Self::around(config, Journal::Shared(term, replica), &found, group.member.time())?;
+        group.member.share_time(stores.clock.now().as_micros());
         let credentials = take_group_keys(&mut found).remove(credentials::KEY);
         let credentials = credentials.and_then(|stored| serde_json::from_slice(&stored).ok());
         encode_into(&stores.journal, |changes, _| changes.delete(STOPPED));
         Ok((stores, translate(found), credentials))
     }
 
-    pub(crate) fn idle(journal: DiskJournal) -> Self {
-        Self { journal: Journal::Idle(Some(journal)), spill: Journal::Idle(None) }
+    pub(crate) fn idle(journal: DiskJournal, clock: Clock) -> Self {
+        Self { journal: Journal::Idle(Some(journal)), spill: Journal::Idle(None), clock }
     }
 
-    fn with_spill(config: &Config, journal: Journal) -> Result<Self, Error> {
+    fn around(
+        config: &Config,
+        journal: Journal,
+        found: &pillarbox_store::Recovered,
+        time: Option<u64>,
+    ) -> Result<Self, Error> {
         let (spill, _) = Store::open(config.data_dir.join(SPILL_DIR), scratch_options(config))?;
         let spill = Journal::Own(spill);
         encode_into(&spill, |changes, _| changes.create_queue(PAGES.queue));
-        Ok(Self { journal, spill })
+        Ok(Self { clock: reading::resume(&journal, found, time), journal, spill })
+    }
+
+    pub(crate) fn record_time(&self) {
+        let now = serde_json::to_vec(&Reading::take(&self.clock)).expect("a reading is plain data");
+        encode_into(&self.journal, |changes, _| changes.put(reading::KEY, &now));
     }
 
     /// Covers all that has been appended so far.
@@ -80,7 +97,7 @@ impl Stores {
 
     /// Blocks until the ticket is safe on disk.
     pub fn wait_synced(&self, ticket: Ticket) -> Result<(), StorageError> {
-        self.journal.wait_synced(ticket.0).map_err(|failed| StorageError(failed.0.to_string()))
+        self.journal.wait_synced(ticket.0).map_err(unknown_outcome)
     }
 
     pub(crate) fn close(&self) -> Result<(), Error> {
@@ -100,7 +117,7 @@ impl Storage for Stores {
         if ticket == Ticket::NONE {
             return Poll::Ready(Ok(()));
         }
-        self.journal.poll_synced(ticket.0, waker).map_err(|failed| StorageError(failed.0.to_string()))
+        self.journal.poll_synced(ticket.0, waker).map_err(unknown_outcome)
     }
 
     fn read(&self, ids: &[StoredId], found: &mut dyn FnMut(StoredId, &[u8])) -> Result<(), StorageError> {
@@ -131,6 +148,11 @@ impl Storage for Stores {
             failed: journal.failed || spill.failed,
         }
     }
+}
+
+/// A write that was not confirmed may still have reached the disk, or another member.
+fn unknown_outcome(Failed(cause): Failed) -> StorageError {
+    StorageError(format!("it is not known whether this was stored: {cause}"))
 }
 
 pub(crate) fn options(config: &Config) -> Options {

@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use pillarbox_control::Escaped;
 use pillarbox_core::Alarms;
+use pillarbox_store::Stall;
 use sd_notify::NotifyState;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::{Instant, Interval, MissedTickBehavior};
-use tracing::{debug, info, warn};
+use tracing::{debug, error, info, warn};
 
 use crate::process::Process;
 use crate::{allocator, reload, tls};
@@ -42,7 +43,7 @@ pub async fn supervise(process: &Process, signals: &mut Signals) {
     let has_manager = std::env::var_os("NOTIFY_SOCKET").is_some();
     let mut reports = every(watchdog.map_or(REPORT_PERIOD, |limit| (limit / 4).min(REPORT_PERIOD)));
     let (mut alarm_checks, mut renewals) = (every(ALARM_PERIOD), every(RENEWAL_PERIOD));
-    let (mut alarms, mut rounds) = (Alarms::default(), None);
+    let (mut alarms, mut rounds, mut stall) = (Alarms::default(), None, None);
     if has_manager {
         notify(&[NotifyState::Ready, NotifyState::Status(&status_line(process))]);
     }
@@ -59,6 +60,7 @@ pub async fn supervise(process: &Process, signals: &mut Signals) {
             _ = alarm_checks.tick() => {
                 process.node().inspect(|node| node.broker.review_logins(node.clock.now()));
                 alarms = log_changes(alarms, process.node().map(|node| node.broker.alarms()).unwrap_or_default());
+                stall = log_stall(stall, process.stall());
                 allocator::tidy(process.node().is_some_and(|node| node.broker.is_short_of_memory()));
             }
             _ = reports.tick(), if has_manager => {
@@ -68,7 +70,7 @@ pub async fn supervise(process: &Process, signals: &mut Signals) {
                     rounds = probe.rounds().await;
                 }
                 notify(&[NotifyState::Status(&status_line(process))]);
-                if watchdog.is_some() && (rounds.is_none() || rounds != before) {
+                if watchdog.is_some() && process.stall().is_none() && (rounds.is_none() || rounds != before) {
                     notify(&[NotifyState::Watchdog]);
                 }
             }
@@ -97,6 +99,9 @@ fn renew(process: &Process) {
 }
 
 fn status_line(process: &Process) -> String {
+    if let Some(stall) = process.stall() {
+        return format!("Stalled: {stall}");
+    }
     let Some(node) = process.node() else { return "Standing by".into() };
     let totals = node.broker.totals(node.clock.now());
     let state = match node.broker.blocked().and_then(|blocked| blocked.reason()) {
@@ -104,6 +109,15 @@ fn status_line(process: &Process) -> String {
         None => "Serving".into(),
     };
     format!("{state}. Connections: {}, queues: {}, messages ready: {}", totals.connections, totals.queues, totals.ready)
+}
+
+fn log_stall(old: Option<Stall>, new: Option<Stall>) -> Option<Stall> {
+    match (old, new) {
+        (None, Some(stall)) => error!("the broker is stalled: {stall}"),
+        (Some(_), None) => info!("the broker is no longer stalled"),
+        _ => {}
+    }
+    new
 }
 
 fn log_changes(old: Alarms, new: Alarms) -> Alarms {

@@ -11,14 +11,15 @@ use landlock::{
 const VERSION: ABI = ABI::V6;
 
 /// Folders, not files: a rule follows the inode, and these files are replaced by renaming.
-const SYSTEM: [(&str, &str); 10] = [
+const SYSTEM: [(&str, &str); 11] = [
     ("/etc", "accounts, the resolver's settings, trusted authorities"),
     ("/usr", "name service modules, trusted authorities, time zones, symbols for a backtrace"),
     ("/lib", "name service modules"),
     ("/lib64", "name service modules"),
     ("/run/systemd", "the resolver's settings, and systemd's accounts"),
     ("/proc/self", "memory in use, and the cgroup"),
-    ("/proc/sys", "the allocator asks about overcommit"),
+    ("/proc/sys", "the allocator asks about overcommit, and the broker which boot this is"),
+    ("/proc/uptime", "how long the broker was stopped"),
     ("/sys/fs/cgroup", "limits on memory and processors"),
     ("/sys/devices/system", "the number of processors"),
     ("/dev/urandom", "for a kernel with no getrandom"),

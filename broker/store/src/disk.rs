@@ -3,6 +3,7 @@
 mod reserve;
 mod space;
 
+use std::cell::Cell;
 use std::fs::{self, DirBuilder, OpenOptions, TryLockError};
 use std::hash::{BuildHasher, RandomState};
 use std::io;
@@ -12,6 +13,11 @@ use std::path::{Path, PathBuf};
 pub(crate) use self::reserve::Reserve;
 pub(crate) use self::space::Space;
 use crate::error::{Damage, Error};
+use crate::stall::{Stall, StallWatch};
+
+const NAMING: &str = "a change of the files on the disk";
+const WRITING: &str = "a write to the disk";
+const SYNCING: &str = "a sync of the disk";
 
 /// One flat directory, held by this process alone.
 pub(crate) trait Disk: Send + Sync {
@@ -27,6 +33,11 @@ pub(crate) trait Disk: Send + Sync {
     fn salt(&self) -> u32;
     /// Lets another opener have the directory.
     fn unlock(&self);
+
+    /// The oldest call on the directory or its files that should have returned by now.
+    fn stall(&self) -> Option<Stall> {
+        None
+    }
 
     fn damage(&self, name: &str, offset: u64, reason: &str) -> Damage {
         Damage { path: self.root().join(name), offset, reason: reason.to_owned() }
@@ -76,6 +87,7 @@ pub(crate) enum Access {
 pub(crate) struct Directory {
     path: PathBuf,
     handle: fs::File,
+    watch: StallWatch,
 }
 
 impl Directory {
@@ -94,7 +106,7 @@ impl Directory {
     pub fn lock(path: &Path) -> Result<Self, Error> {
         let handle = fs::File::open(path).map_err(failed("open", path))?;
         match handle.try_lock() {
-            Ok(()) => Ok(Self { path: path.to_owned(), handle }),
+            Ok(()) => Ok(Self { path: path.to_owned(), handle, watch: StallWatch::default() }),
             Err(TryLockError::WouldBlock) => Err(Error::Locked(path.to_owned())),
             Err(TryLockError::Error(cause)) => Err(failed("lock", path)(cause)),
         }
@@ -117,21 +129,25 @@ impl Disk for Directory {
         let create = access == Access::Create;
         let mut options = OpenOptions::new();
         options.read(true).write(access != Access::Read).create(create).truncate(create).mode(0o600);
+        let _watched = self.watch.begin_io(NAMING, 0);
         let handle = options.open(&path).map_err(failed("open", &path))?;
-        Ok(Box::new(RealFile { path, handle }))
+        Ok(Box::new(RealFile { path, handle, watch: self.watch.clone(), unsynced: Cell::new(0) }))
     }
 
     fn rename(&self, from: &str, to: &str) -> Result<(), Error> {
         let from = self.path.join(from);
+        let _watched = self.watch.begin_io(NAMING, 0);
         fs::rename(&from, self.path.join(to)).map_err(failed("rename", &from))
     }
 
     fn remove(&self, name: &str) -> Result<(), Error> {
         let path = self.path.join(name);
+        let _watched = self.watch.begin_io(NAMING, 0);
         fs::remove_file(&path).map_err(failed("remove", &path))
     }
 
     fn sync_names(&self) -> Result<(), Error> {
+        let _watched = self.watch.begin_io(SYNCING, 0);
         self.handle.sync_all().map_err(failed("sync", &self.path))
     }
 
@@ -149,11 +165,18 @@ impl Disk for Directory {
         // Closing the handle unlocks too, so a failure here only delays it.
         let _ = self.handle.unlock();
     }
+
+    fn stall(&self) -> Option<Stall> {
+        self.watch.stall()
+    }
 }
 
 struct RealFile {
     path: PathBuf,
     handle: fs::File,
+    watch: StallWatch,
+    /// Bytes that the next sync has to write.
+    unsynced: Cell<u64>,
 }
 
 impl File for RealFile {
@@ -162,23 +185,29 @@ impl File for RealFile {
     }
 
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> Result<(), Error> {
+        let _watched = self.watch.begin_io("a read from the disk", buffer.len() as u64);
         self.handle.read_exact_at(buffer, offset).map_err(failed("read", &self.path))
     }
 
     fn write_at(&self, bytes: &[u8], offset: u64) -> Result<(), Error> {
+        let _watched = self.watch.begin_io(WRITING, bytes.len() as u64);
+        self.unsynced.update(|unsynced| unsynced + bytes.len() as u64);
         self.handle.write_all_at(bytes, offset).map_err(failed("write", &self.path))
     }
 
     fn allocate(&self, size: u64) -> Result<(), Error> {
+        let _watched = self.watch.begin_io(WRITING, size);
         let allocated = nix::fcntl::posix_fallocate(&self.handle, 0, size as i64).map_err(io::Error::from);
         allocated.map_err(failed("allocate", &self.path))
     }
 
     fn truncate(&self, size: u64) -> Result<(), Error> {
+        let _watched = self.watch.begin_io(WRITING, 0);
         self.handle.set_len(size).map_err(failed("truncate", &self.path))
     }
 
     fn sync(&self) -> Result<(), Error> {
+        let _watched = self.watch.begin_io(SYNCING, self.unsynced.take());
         self.handle.sync_data().map_err(failed("sync", &self.path))
     }
 }

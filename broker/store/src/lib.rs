@@ -50,6 +50,7 @@ mod segment;
 mod shared;
 #[cfg(test)]
 mod sim;
+mod stall;
 mod state;
 mod stats;
 mod store;
@@ -72,6 +73,7 @@ pub use redact::SECRET_KEY;
 pub use replica::{Keep, Replica};
 pub use roaring::RoaringTreemap;
 pub use salvage::{SalvageReport, salvage};
+pub use stall::{Stall, StallWatch, Watched};
 pub use state::{Recovered, RecoveredLane};
 pub use stats::{Pressure, SYNC_BUCKET_MICROS, Stats};
 pub use store::Store;

@@ -19,6 +19,7 @@ use crate::pending::Stop;
 use crate::proposals::Proposals;
 use crate::recover;
 use crate::shared::Shared;
+use crate::stall::Stall;
 use crate::state::{Recovered, State};
 use crate::stats::{Pressure, Stats};
 use crate::store::Store;
@@ -134,6 +135,10 @@ impl Replica {
 
     pub fn pressure(&self) -> Pressure {
         self.store.pressure()
+    }
+
+    pub fn stall(&self) -> Option<Stall> {
+        self.store.stall()
     }
 
     pub fn stats(&self) -> Stats {

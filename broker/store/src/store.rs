@@ -19,6 +19,7 @@ use crate::options::Options;
 use crate::pending::{Appended, Stop};
 use crate::recover::{self, Parts};
 use crate::shared::Shared;
+use crate::stall::Stall;
 use crate::state::Recovered;
 use crate::stats::{Pressure, Stats};
 use crate::waiters::block_on;
@@ -89,6 +90,11 @@ impl Store {
     /// Takes no lock.
     pub fn pressure(&self) -> Pressure {
         self.shared.pressure()
+    }
+
+    /// What hangs, if the disk does.
+    pub fn stall(&self) -> Option<Stall> {
+        self.shared.disk.stall()
     }
 
     pub fn stats(&self) -> Stats {

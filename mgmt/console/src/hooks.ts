@@ -1,5 +1,9 @@
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
-import { events, read, type Refusal } from "./api";
+import { events, isMonitor, read, Refusal } from "./api";
+import type { Status } from "./types";
+
+/** A broker whose health has not been told for this long is not known to be healthy. */
+const HEALTH_SECONDS = 6;
 
 export interface Reading<T> {
   value?: T;
@@ -11,8 +15,9 @@ export interface Reading<T> {
 /**
  * Reads an address now, after each change, and again every `seconds` while the tab is shown. The last value stays
  * until the next comes, so a page does not flicker. With a `body` it is a POST, and with no address nothing is read.
+ * An answer that takes longer than `patience` seconds is an error until it comes.
  */
-export function useRead<T>(address: string | null, seconds = 3, body?: unknown): Reading<T> {
+export function useRead<T>(address: string | null, seconds = 3, body?: unknown, patience?: number): Reading<T> {
   const [reading, setReading] = useState<Reading<T>>({});
   useEffect(() => {
     if (address === null) return setReading({});
@@ -20,11 +25,14 @@ export function useRead<T>(address: string | null, seconds = 3, body?: unknown):
     const load = async () => {
       const turn = ++newest;
       clearTimeout(timer);
+      const error = new Refusal(0, "no_answer", "the broker does not answer");
+      if (patience) timer = setTimeout(() => setReading((old) => ({ ...old, error: old.error ?? error })), patience * 1000);
       const outcome: Reading<T> = await read<T>(address, body).then(
         (value) => ({ value, address }),
         (error: Refusal) => ({ error }),
       );
       if (turn !== newest) return;
+      clearTimeout(timer);
       const isPassing = outcome.error && (outcome.error.status === 0 || outcome.error.status >= 500);
       setReading((old) => (isPassing ? { ...old, ...outcome } : outcome));
       if (!document.hidden && (seconds > 0 || isPassing)) timer = setTimeout(load, (seconds || 3) * 1000);
@@ -41,6 +49,12 @@ export function useRead<T>(address: string | null, seconds = 3, body?: unknown):
     };
   }, [address, seconds, JSON.stringify(body)]);
   return reading;
+}
+
+/** A user who may not see the status is still told, by an error, when this broker does not serve. */
+export function useStatus(seconds?: number): Reading<Status> {
+  const reading = useRead<Status>(isMonitor() ? "pillarbox/status" : "health/checks/is-in-service", seconds, undefined, HEALTH_SECONDS);
+  return isMonitor() ? reading : { ...reading, value: undefined };
 }
 
 /** Follows `value` once it has stopped changing. */

@@ -3,7 +3,7 @@
 import { render, type ComponentChildren as Children } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { currentSession, events, isAdministrator, isMonitor, logOut, resume, type Refusal } from "./api";
-import { useEvent, useRead } from "./hooks";
+import { useEvent, useStatus } from "./hooks";
 import { Certificates } from "./pages/certificates";
 import { ConnectionPage, Connections, Consumers } from "./pages/clients";
 import { ExchangePage, Exchanges } from "./pages/exchanges";
@@ -18,7 +18,6 @@ import { Routing } from "./pages/routing";
 import { System } from "./pages/system";
 import { UserPage, Users } from "./pages/users";
 import { Vhosts } from "./pages/vhosts";
-import type { Status } from "./types";
 import { Dialogs, tell } from "./ui/dialog";
 import { Icon, type IconName } from "./ui/icons";
 import { Empty, Notice, Page } from "./ui/parts";
@@ -73,8 +72,7 @@ function Frame({ user }: { user: string }) {
   const place = JSON.stringify([name, ...names.slice(0, 2)]);
   const [isOpen, setOpen] = useState(false);
   const main = useRef<HTMLElement>(null);
-  // A user who may not see the status is still told when this broker does not serve.
-  const { value: status, error: trouble } = useRead<Status>(isMonitor() ? "pillarbox/status" : "health/checks/is-in-service");
+  const { value: status, error: trouble } = useStatus();
   const passive = passiveGroup(status);
   // Before the page is shown, or it would take the focus from someone who has begun to type.
   useLayoutEffect(() => {

@@ -8,7 +8,7 @@ use nix::sys::socket::{self as unix, AddressFamily, SockFlag, SockType, UnixAddr
 
 use crate::api::{Listing, Page, Selection};
 use crate::protocol::{Call, Outcome};
-use crate::{API_VERSION, Failure, Request, Secret, frame};
+use crate::{API_VERSION, Access, Failure, Request, Secret, frame};
 
 /// A blocking connection to the broker, which carries one call at a time.
 #[derive(Debug)]
@@ -34,6 +34,12 @@ impl Client {
         })
     }
 
+    /// For the calls from now on.
+    pub fn set_timeout(&self, timeout: Duration) -> Result<(), CallError> {
+        self.stream.set_read_timeout(Some(timeout))?;
+        Ok(self.stream.set_write_timeout(Some(timeout))?)
+    }
+
     pub fn call<R: Request>(&mut self, request: &R) -> Result<R::Reply, CallError> {
         self.call_for(None, request)
     }
@@ -44,6 +50,10 @@ impl Client {
         let reply = self.exchange(&call).inspect_err(|_| {
             // A late reply must never be taken for the answer to the next call.
             let _ = self.stream.shutdown(std::net::Shutdown::Both);
+        });
+        let reply = reply.map_err(|error| match (CallError::from(error), R::ACCESS) {
+            (cause, Access::Admin) => CallError::Unanswered(Box::new(cause)),
+            (cause, _) => cause,
         })?;
         match serde_json::from_slice(&reply)? {
             Outcome::Ok(reply) => Ok(reply),
@@ -85,6 +95,9 @@ pub enum CallError {
     TimedOut,
     #[error("lost the connection to the broker: {0}")]
     Lost(io::Error),
+    /// An administrator's request was sent, and may have changed something.
+    #[error("{0}, so it is not known whether the request was carried out. Look before you repeat it")]
+    Unanswered(Box<CallError>),
     #[error("cannot understand the broker's reply: {0}")]
     Garbled(#[from] serde_json::Error),
     #[error(transparent)]

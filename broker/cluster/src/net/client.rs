@@ -7,6 +7,7 @@ use std::time::Duration;
 use futures_util::future::{BoxFuture, try_join};
 use futures_util::stream::{self, BoxStream};
 use futures_util::{Stream, StreamExt, TryStreamExt};
+use openraft::async_runtime::watch::WatchReceiver;
 use openraft::errors::{RPCError, ReplicationClosed, StreamingError, Unreachable};
 use openraft::network::RPCOption;
 use openraft::raft::{
@@ -19,9 +20,11 @@ use tokio::sync::mpsc;
 
 use super::link::{Link, PATIENCE};
 use super::wire::{Append, Ask, Copy, Reply};
-use crate::group::{Id, Roster, Seat, Settings};
+use crate::group::{Id, Roster, Seat};
+use crate::history::History;
 use crate::journal::Piece;
 use crate::member::Shared;
+use crate::raft::machine::Notes;
 use crate::raft::{Types, batch_of};
 use crate::view::Progress;
 
@@ -51,32 +54,72 @@ impl RaftNetworkFactory<Types> for Network {
 impl Peer {
     async fn answer_to_append(
         &self,
+        vote: VoteOf<Types>,
+        previous: Option<Id>,
         reply: impl Future<Output = io::Result<Reply>>,
     ) -> Result<AppendEntriesResponse<Types>, RPCError<Types>> {
         match reply.await.map_err(unreachable)? {
-            Reply::Appended { disk_low } => {
-                self.shared.board.lock().peer(&self.name).disk_low = disk_low;
+            Reply::Appended { disk_low, set_aside, last } => {
+                // Only this member can have written a batch of its term.
+                let written = last.filter(|_| self.shared.standing().ballot == vote.clone().into());
+                if self.shared.is_rolled_back(&self.name, written.filter(|last| last.0 == vote.leader_id.term)) {
+                    return Err(unreachable(io::Error::other("this member has gone back in time")).into());
+                }
+                let mut board = self.shared.board.lock();
+                let notes = board.peer(&self.name);
+                (notes.disk_low, notes.set_aside) = (disk_low, set_aside);
                 Ok(AppendEntriesResponse::Success)
             }
-            Reply::Conflict => Ok(AppendEntriesResponse::Conflict),
+            Reply::Conflict => {
+                // A member that lacks what it once acknowledged answers only as a novice, which is safe to feed anew.
+                if let (true, Ok(life)) = (previous <= self.matched(&vote), self.shared.life()) {
+                    // A refusal means that this member no longer leads it.
+                    let _ = life.raft.trigger().allow_next_revert(&self.name, true).await;
+                }
+                Ok(AppendEntriesResponse::Conflict)
+            }
             Reply::Ballot(higher) => Ok(AppendEntriesResponse::HigherVote(higher.into())),
             _ => Err(unreachable(out_of_turn()).into()),
         }
     }
 
-    fn send_append(&self, request: AppendEntriesRequest<Types>) -> impl Future<Output = io::Result<Reply>> + use<> {
+    fn matched(&self, vote: &VoteOf<Types>) -> Option<Id> {
+        let receiver = self.shared.life().ok()?.raft.metrics();
+        let metrics = receiver.borrow_watched();
+        metrics.replication.as_ref().filter(|_| metrics.vote == *vote)?.get(&self.name)?.map(Into::into)
+    }
+
+    fn history_since(&self, term: u64) -> History {
+        self.shared.life().map(|life| life.log.slots.lock().history.since(term)).unwrap_or_default()
+    }
+
+    /// Queues the request at once.
+    fn send_append(
+        &self,
+        request: AppendEntriesRequest<Types>,
+    ) -> impl Future<Output = Result<AppendEntriesResponse<Types>, RPCError<Types>>> {
+        let previous = request.prev_log_id.map(Id::from);
+        let (keep_after, time) = {
+            let board = self.shared.board.lock();
+            (board.keep_after, board.time())
+        };
         let append = Append {
-            ballot: request.vote.into(),
-            previous: request.prev_log_id.map(Into::into),
+            ballot: request.vote.clone().into(),
+            previous,
             committed: request.leader_commit.map(Into::into),
             terms: request.entries.iter().map(|entry| Id::from(entry.log_id).0).collect(),
-            keep_after: self.shared.board.lock().keep_after,
+            keep_after,
+            matched: self.matched(&request.vote),
+            history: self.history_since(previous.unwrap_or_default().0),
+            time,
         };
         let batches: Vec<_> = request.entries.iter().map(batch_of).collect();
-        self.link.send(Ask::Append(append), move |out| {
-            out.reserve(batches.iter().map(|batch| batch.size()).sum());
+        let size = batches.iter().map(|batch| batch.size()).sum();
+        let reply = self.link.send(Ask::Append(append), size, move |out| {
+            out.reserve(size);
             batches.iter().for_each(|batch| batch.encode(out));
-        })
+        });
+        self.answer_to_append(request.vote, previous, reply)
     }
 
     async fn ask_vote(&self, request: VoteRequest<Types>, trial: bool) -> Result<VoteResponse<Types>, RPCError<Types>> {
@@ -99,13 +142,15 @@ impl Peer {
         let (link, last) = (Link::new(&self.shared, &self.name, &self.seat.address, COPY_PATIENCE), copy.last.1);
         // A witness must not get ahead of every copy of the messages.
         self.shared.journal.synced().await?;
-        link.ask(Ask::Copy(copy)).await?;
+        if let Reply::Ballot(higher) = link.ask(Ask::Copy(copy)).await? {
+            return Ok(higher.into());
+        }
         if !self.seat.witness {
             tracing::info!("sending member {} a whole copy of the journal", self.name);
             let (sender, mut pieces) = mpsc::channel(2);
             let sent = stream::poll_fn(move |cx| pieces.poll_recv(cx)).map(|Piece { bytes, total }| {
                 let size = bytes.len() as u64;
-                let reply = link.send(Ask::Piece { total }, move |out| out.extend(bytes));
+                let reply = link.send(Ask::Piece { total }, bytes.len(), move |out| out.extend(bytes));
                 async move { reply.await.map(|_| (size, total)) }
             });
             let counted = sent.buffered(WINDOW).try_fold(0, |before, (size, total)| {
@@ -126,14 +171,14 @@ impl Peer {
 }
 
 impl RaftNetworkV2<Types> for Peer {
-    type SnapshotData = Settings;
+    type SnapshotData = Notes;
 
     async fn append_entries(
         &mut self,
         request: AppendEntriesRequest<Types>,
         _: RPCOption,
     ) -> Result<AppendEntriesResponse<Types>, RPCError<Types>> {
-        self.answer_to_append(self.send_append(request)).await
+        self.send_append(request).await
     }
 
     fn stream_append<'s, S>(
@@ -150,7 +195,7 @@ impl RaftNetworkV2<Types> for Peer {
             let last = request.entries.last().map(|entry| entry.log_id).or(previous);
             let reply = peer.send_append(request);
             async move {
-                match peer.answer_to_append(reply).await? {
+                match reply.await? {
                     AppendEntriesResponse::Conflict if previous.is_none() => Err(unreachable(out_of_turn()).into()),
                     answer => Ok(answer.into_stream_result(previous, last)),
                 }
@@ -174,13 +219,14 @@ impl RaftNetworkV2<Types> for Peer {
     async fn full_snapshot(
         &mut self,
         vote: VoteOf<Types>,
-        snapshot: SnapshotOf<Types, Settings>,
+        snapshot: SnapshotOf<Types, Notes>,
         cancel: impl Future<Output = ReplicationClosed> + Send + 'static,
         _: RPCOption,
     ) -> Result<SnapshotResponse<Types>, StreamingError<Types>> {
         let last = snapshot.meta.last_log_id.map(Id::from).unwrap_or_default();
         let roster = Roster::of_stored(&snapshot.meta.last_membership);
-        let copy = Copy { ballot: vote.into(), last, roster, settings: snapshot.snapshot };
+        let Notes { settings, history } = snapshot.snapshot;
+        let copy = Copy { ballot: vote.into(), last, roster, settings, history };
         let sent = tokio::select! {
             biased;
             closed = cancel => Err(StreamingError::Closed(closed)),

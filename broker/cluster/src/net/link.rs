@@ -10,6 +10,7 @@ use tokio::time::timeout;
 
 use super::wire::{self, Ask, Reply, Request, VERSION};
 use crate::group::GroupId;
+use crate::journal::Task;
 use crate::member::Shared;
 
 /// How long a connection or a reply may take. After that a new connection is quicker than TCP's retries.
@@ -17,11 +18,13 @@ pub(crate) const PATIENCE: Duration = Duration::from_secs(2);
 /// A large request gets a second more for each this many bytes.
 const SLOWEST_BYTES_PER_SECOND: u64 = 1 << 20;
 
-type Call = (Vec<u8>, oneshot::Sender<Reply>);
+type Call = (Task<Vec<u8>>, oneshot::Sender<Reply>);
 
 /// A request that is given up does no harm to the others. Dropping every clone closes the connection.
 #[derive(Clone)]
 pub(crate) struct Link {
+    shared: Arc<Shared>,
+    name: Arc<str>,
     group: Option<GroupId>,
     calls: mpsc::UnboundedSender<Call>,
 }
@@ -31,23 +34,23 @@ impl Link {
         let (calls, waiting) = mpsc::unbounded_channel();
         let line = Line { shared: shared.clone(), name: name.into(), address: address.into(), patience, waiting };
         tokio::spawn(line.run());
-        Self { group: shared.standing().group, calls }
+        Self { shared: shared.clone(), name: name.into(), group: shared.standing().group, calls }
     }
 
     pub fn ask(&self, ask: Ask) -> impl Future<Output = io::Result<Reply>> + use<> {
-        self.send(ask, |_| {})
+        self.send(ask, 0, |_| {})
     }
 
     /// Queues the request at once, so that requests go out in the order of the calls.
-    pub fn send<F>(&self, ask: Ask, payload: F) -> impl Future<Output = io::Result<Reply>> + use<F>
+    pub fn send<F>(&self, ask: Ask, size: usize, payload: F) -> impl Future<Output = io::Result<Reply>> + use<F>
     where
-        F: FnOnce(&mut Vec<u8>),
+        F: FnOnce(&mut Vec<u8>) + Send + 'static,
     {
         let (reply, replied) = oneshot::channel();
-        let frame = wire::frame(&Request { version: VERSION, group: self.group, ask }, payload);
-        let queued = frame.map(|frame| _ = self.calls.send((frame, reply)));
+        let request = Request { version: VERSION, group: self.group, held: self.shared.held_by(&self.name), ask };
+        // If the line has ended, so has the wait for the reply.
+        let _ = self.calls.send((wire::work_on(size, move || wire::frame(&request, payload)), reply));
         async move {
-            queued?;
             match replied.await.map_err(|_| io::Error::other("the connection was lost"))? {
                 Reply::Refused(cause) => Err(io::Error::other(cause)),
                 reply => Ok(reply),
@@ -83,6 +86,7 @@ impl Line {
         let write = async {
             let mut next = Some(first);
             while let Some((frame, reply)) = next {
+                let frame = frame.await?;
                 let _ = sent.send((frame.len() as u64, reply));
                 output.write_all(&frame).await?;
                 output.flush().await?;

@@ -15,14 +15,18 @@ use tokio::time::{Instant, timeout};
 use super::Stream;
 use super::client::COPY_PATIENCE;
 use super::wire::{self, Append, Ask, Copy, Reply, Request, VERSION};
-use crate::group::{self, Ballot, Origin, ROSTER, SETTINGS};
+use crate::group::{Ballot, Origin, ROSTER, SETTINGS, encode};
+use crate::history::{History, TERMS};
 use crate::journal::{Piece, Task};
 use crate::member::{Life, Order, Shared};
+use crate::raft::Entry;
+use crate::raft::machine::Notes;
 use crate::view::Progress;
 
 /// Requests that may wait for the disk together.
 const WINDOW: usize = 32;
 const BUSY_AFTER: Duration = Duration::from_secs(1);
+const WITHDRAWN: &str = "its journal does not fit the cluster's";
 
 /// Returns when the connection ends.
 pub(crate) fn serve(shared: Arc<Shared>, peer: String, stream: Box<dyn Stream>) -> Task<()> {
@@ -74,8 +78,13 @@ impl Session {
         if request.version != VERSION {
             return refuse(format!("it speaks version {VERSION} of replication, not {}", request.version));
         }
+        let is_behind = self.shared.life().is_ok_and(|life| Some(life.group) == request.group)
+            && self.shared.is_rolled_back(&self.peer, request.held);
         if let Ask::About = request.ask {
-            return now(Reply::About(self.shared.about()));
+            return now(Reply::About(self.shared.about(&self.peer)));
+        }
+        if is_behind {
+            return refuse(WITHDRAWN);
         }
         let life = self.admit(&request)?;
         match request.ask {
@@ -90,15 +99,27 @@ impl Session {
             }
             Ask::Append(append) => {
                 self.check_sender(&append.ballot)?;
-                Ok(Box::pin(take_batches(life, append, payload)))
+                let is_current = append.ballot.term >= self.shared.standing().ballot.term;
+                if is_current && self.shared.is_rolled_back(&self.peer, append.matched) {
+                    return refuse(WITHDRAWN);
+                }
+                let decode = move |payload: Vec<u8>| append.entries(&payload).map(|entries| (append, entries));
+                let (append, entries) = wire::work_on(payload.len(), move || decode(payload)).await?;
+                Ok(Box::pin(take_batches(life, append, entries)))
             }
             Ask::Vote { ballot, last, trial, handed_over } => {
                 self.check_sender(&ballot)?;
-                if self.shared.standing().novice {
+                if self.shared.is_novice() {
                     return refuse("it does not vote until it has caught up");
+                }
+                if last < self.shared.held_by(&self.peer) {
+                    return refuse("it knows this member to have had more");
                 }
                 if !handed_over && life.backs_a_lease() {
                     return now(Reply::Busy);
+                }
+                if !trial {
+                    self.shared.begin_voting(ballot.term);
                 }
                 let last_log_id = last.map(Into::into);
                 let ask = VoteRequest { vote: ballot.into(), last_log_id, leadership_transfer: handed_over };
@@ -116,15 +137,17 @@ impl Session {
             Ask::Copy(copy) => self.begin_copy(life, copy),
             Ask::Piece { total } => self.take_piece(Piece { bytes: payload, total }).await,
             Ask::Finish => self.finish_copy().await,
-            Ask::Report { report, clients } => {
+            Ask::Report { report, clients, held, serves_in } => {
                 let ballot = self.shared.standing().ballot;
-                let mut board = self.shared.board.lock();
                 if !ballot.won || ballot.member != self.peer {
                     return now(Reply::Busy);
                 }
+                let backs = serves_in.is_some_and(|ballot| life.back(&ballot));
+                self.shared.mark_held(held);
+                let mut board = self.shared.board.lock();
                 (board.report, board.reporter) = (report, Some(self.peer.clone()));
                 clients.into_iter().for_each(|clients| board.former_clients = clients);
-                now(Reply::Done)
+                now(if backs { Reply::Backed } else { Reply::Done })
             }
         }
     }
@@ -132,6 +155,7 @@ impl Session {
     fn admit(&self, request: &Request) -> io::Result<Arc<Life>> {
         let life = self.shared.life().map_err(io::Error::other)?;
         match request.group {
+            _ if self.shared.board.lock().withdrawn => refuse(WITHDRAWN),
             Some(group) if group == life.group => Ok(life),
             Some(group) if group.supersedes(life.group) => {
                 self.shared.order(Order::Supersede(group));
@@ -149,6 +173,9 @@ impl Session {
         self.check_sender(&copy.ballot)?;
         if !copy.ballot.won || copy.last.0 > copy.ballot.term || copy.ballot.term < self.shared.standing().ballot.term {
             return refuse("the copy is not from the leader");
+        }
+        if let Some(higher) = compare_logs(&life, &copy.ballot, &copy.history)? {
+            return now(Reply::Ballot(higher));
         }
         let Ok(staging) = self.shared.staging.clone().try_lock_owned() else {
             return refuse("it is still receiving an earlier copy");
@@ -189,39 +216,68 @@ impl Session {
     }
 }
 
-async fn take_batches(life: Arc<Life>, append: Append, payload: Vec<u8>) -> io::Result<Reply> {
-    let entries = append.entries(&payload)?;
-    drop(payload);
-    let Append { ballot, previous, committed, keep_after, .. } = append;
+/// Fails if following `leader` would cost this member what it knows to be committed, or mix two logs. It then sets its
+/// journal aside. Gives a higher ballot if the leader is not the only winner of its term.
+fn compare_logs(life: &Life, leader: &Ballot, history: &History) -> io::Result<Option<Ballot>> {
+    let (shared, own) = (&life.shared, life.shared.standing().ballot);
+    if leader.term < own.term {
+        return Ok(None);
+    }
+    let clash = life.log.slots.lock().history.clash(history);
+    if clash == Some(leader.term) || (own.won && own.term == leader.term && own.member != leader.member) {
+        // Each would set the other's journal aside. Another election leaves one.
+        return Ok(Some(Ballot { term: leader.term + 1, ..Ballot::default() }));
+    }
+    if clash.is_some() || history.lacks(life.committed()) {
+        shared.withdraw(Order::SetAside(leader.member.clone()));
+        return refuse(WITHDRAWN);
+    }
+    Ok(None)
+}
+
+async fn take_batches(life: Arc<Life>, append: Append, entries: Vec<Entry>) -> io::Result<Reply> {
+    let Append { ballot, previous, committed, keep_after, history, time, .. } = append;
+    if let Some(higher) = compare_logs(&life, &ballot, &history)? {
+        return Ok(Reply::Ballot(higher));
+    }
+    let arrived = Instant::now();
     let (term, last) = (ballot.term, entries.last().map(|entry| entry.log_id.into()).or(previous));
     let (prev_log_id, leader_commit) = (previous.map(Into::into), committed.map(Into::into));
     let request = AppendEntriesRequest { vote: ballot.into(), prev_log_id, entries, leader_commit };
     let reply = match life.raft.append_entries(request).await.map_err(io::Error::other)? {
         AppendEntriesResponse::HigherVote(vote) => return Ok(Reply::Ballot(vote.into())),
-        AppendEntriesResponse::Success => Reply::Appended { disk_low: life.shared.journal.pressure().disk_low },
+        AppendEntriesResponse::Success => Reply::Appended {
+            disk_low: life.shared.journal.pressure().disk_low,
+            set_aside: life.shared.journal.has_set_aside(),
+            last: Some(life.shared.last()),
+        },
         AppendEntriesResponse::Conflict | AppendEntriesResponse::PartialSuccess(_) => Reply::Conflict,
     };
     let mut board = life.shared.board.lock();
     (board.heard, board.keep_after) = (Some(Instant::now()), keep_after);
+    board.time = time.map(|micros| (micros, arrived));
     // Only a commit in the leader's own term is sure to cover all earlier ones.
     if let Some(committed) = committed.filter(|committed| committed.0 == term) {
-        let goal = *board.goal.get_or_insert(committed);
+        let goal = board.others_last.max(*board.goal.get_or_insert(committed));
         board.caught_up |= matches!(reply, Reply::Appended { .. }) && last >= Some(goal);
     }
     Ok(reply)
 }
 
 async fn take_copy(life: &Life, copy: Copy, pieces: mpsc::Receiver<Piece>) -> io::Result<Ballot> {
-    let (Copy { ballot, last, roster, settings }, journal) = (copy, &life.shared.journal);
+    let (Copy { ballot, last, roster, settings, history }, journal) = (copy, &life.shared.journal);
     let meta = SnapshotMeta { last_log_id: Some(last.into()), last_membership: roster.stored()? };
+    let history = history.through(last.1);
     if life.shared.setup.is_witness() {
-        let notes = [(ROSTER.into(), group::encode(&roster)), (SETTINGS.into(), group::encode(&settings))];
+        let notes = [(ROSTER, encode(&roster)), (SETTINGS, encode(&settings)), (TERMS, encode(&history))];
+        let notes = notes.map(|(key, value)| (key.to_owned(), value));
         journal.stage_bare(last.0, last.1, notes.into()).await?;
     } else {
         tracing::info!("receiving a whole copy of the journal from member {}", ballot.member);
         journal.stage(last.1, pieces).await?;
     }
-    let answer = life.raft.install_full_snapshot(ballot.into(), Snapshot { meta, snapshot: settings }).await;
+    let snapshot = Snapshot { meta, snapshot: Notes { settings, history } };
+    let answer = life.raft.install_full_snapshot(ballot.into(), snapshot).await;
     Ok(answer.map_err(io::Error::other)?.vote.into())
 }
 

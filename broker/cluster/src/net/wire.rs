@@ -2,6 +2,7 @@
 //!
 //! Replies come in the order of the requests. Readers ignore fields that they do not know.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 
@@ -11,6 +12,9 @@ use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::group::{self, Ballot, GroupId, Id, Roster, Seat, Seats, Settings};
+use crate::history::History;
+use crate::journal::Task;
+use crate::marks::Held;
 use crate::raft::{self, Entry};
 use crate::view::{Client, Report};
 
@@ -19,11 +23,15 @@ pub(crate) const VERSION: u32 = 1;
 const MAX_JSON: u32 = 4 << 20;
 /// Memory for a longer payload is taken only as it arrives.
 const TRUSTED_LENGTH: u32 = 4 << 20;
+/// Work on a payload above this size goes to another thread, so that heartbeats go on.
+const LARGE_PAYLOAD: usize = 8 << 20;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Request {
     pub version: u32,
     pub group: Option<GroupId>,
+    /// What the sender knows the receiver to have had.
+    pub held: Option<Id>,
     pub ask: Ask,
 }
 
@@ -55,6 +63,10 @@ pub(crate) enum Ask {
     Report {
         report: Report,
         clients: Option<Vec<Client>>,
+        #[serde(default)]
+        held: Held,
+        /// Given while the sender serves, to ask for [`Reply::Backed`].
+        serves_in: Option<Ballot>,
     },
 }
 
@@ -67,6 +79,13 @@ pub(crate) struct Append {
     pub terms: Vec<u64>,
     /// Some member may still need the batches after this index.
     pub keep_after: u64,
+    /// The last batch that the receiver has acknowledged to this leader.
+    pub matched: Option<Id>,
+    /// From the term of `previous` on.
+    #[serde(default)]
+    pub history: History,
+    /// The broker's, in microseconds.
+    pub time: Option<u64>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -75,6 +94,8 @@ pub(crate) struct Copy {
     pub last: Id,
     pub roster: Roster,
     pub settings: Settings,
+    #[serde(default)]
+    pub history: History,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -84,19 +105,36 @@ pub(crate) enum Reply {
     Busy,
     Refused(String),
     About(About),
-    Appended { disk_low: bool },
+    Appended {
+        disk_low: bool,
+        #[serde(default)]
+        set_aside: bool,
+        /// How the receiver's log ends.
+        last: Option<Id>,
+    },
+    Backed,
     Conflict,
     Ballot(Ballot),
-    Voted { ballot: Ballot, granted: bool, last: Option<Id> },
+    Voted {
+        ballot: Ballot,
+        granted: bool,
+        last: Option<Id>,
+    },
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct About {
     pub group: Option<GroupId>,
     pub term: u64,
     pub leads: bool,
     pub has_data: bool,
+    /// How its log ends, and whom that names.
+    pub last: Id,
     pub seats: Seats,
+    pub learners: BTreeSet<String>,
+    /// What it knows the one who asks to have had.
+    pub held: Option<Id>,
 }
 
 pub(crate) fn frame(message: &impl Serialize, payload: impl FnOnce(&mut Vec<u8>)) -> io::Result<Vec<u8>> {
@@ -108,6 +146,18 @@ pub(crate) fn frame(message: &impl Serialize, payload: impl FnOnce(&mut Vec<u8>)
     let lengths = [length(json_end - 8)?, length(frame.len() - json_end)?];
     frame[..8].copy_from_slice(lengths.map(u32::to_be_bytes).as_flattened());
     Ok(frame)
+}
+
+/// Starts `work` on a payload of this size.
+pub(crate) fn work_on<T: Send + 'static>(
+    size: usize,
+    work: impl FnOnce() -> io::Result<T> + Send + 'static,
+) -> Task<T> {
+    if size <= LARGE_PAYLOAD {
+        return Box::pin(std::future::ready(work()));
+    }
+    let worker = tokio::task::spawn_blocking(work);
+    Box::pin(async { worker.await? })
 }
 
 pub(crate) async fn read<T: DeserializeOwned>(from: &mut (impl AsyncRead + Unpin)) -> io::Result<(T, Vec<u8>)> {

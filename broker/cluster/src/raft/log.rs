@@ -14,9 +14,10 @@ use pillarbox_store::{Batch, Outline};
 use tokio::sync::{mpsc, watch};
 
 use super::{Entry, Proposal, Types, batch_of, entry};
-use crate::group::Id;
+use crate::group::{self, Id};
+use crate::history::{History, TERMS};
 use crate::journal::Task;
-use crate::member::Shared;
+use crate::member::{Order, Shared};
 
 /// The newest batches stay in memory, up to this size, until every member has them.
 const CACHE_BYTES: u64 = 16 << 20;
@@ -45,12 +46,14 @@ pub(crate) struct Slots {
     notes: BTreeMap<u64, Arc<Batch>>,
     /// The last batches.
     cache: VecDeque<Arc<Batch>>,
+    pub history: History,
 }
 
 impl Log {
-    pub fn new(shared: Arc<Shared>, outline: &Outline) -> Self {
+    pub fn new(shared: Arc<Shared>, outline: &Outline) -> io::Result<Self> {
         let last = Id::last_of(outline).1;
-        let mut slots = Slots { purged: (last > 0).then_some(Id(outline.term, outline.index)), ..Slots::default() };
+        let (purged, history) = ((last > 0).then_some(Id(outline.term, outline.index)), History::of(outline)?);
+        let mut slots = Slots { purged, history, ..Slots::default() };
         for summary in &outline.tail {
             let note = summary.note.as_ref().map(|(key, value)| Arc::new(Batch::of_note(key, value)));
             slots.push(summary.term, summary.size, note);
@@ -63,7 +66,7 @@ impl Log {
                 callback.io_completed(sync.await.inspect(|()| _ = told.send_replace(index)));
             }
         });
-        Self { shared, slots: Arc::new(Mutex::new(slots)), synced, flushes }
+        Ok(Self { shared, slots: Arc::new(Mutex::new(slots)), synced, flushes })
     }
 
     /// Waits until every append so far is synced and reported.
@@ -74,8 +77,8 @@ impl Log {
     }
 
     /// The journal has been replaced by one that ends with `last`.
-    pub fn restart_after(&self, last: Id) {
-        *self.slots.lock() = Slots { purged: Some(last), ..Slots::default() };
+    pub fn restart_after(&self, last: Id, history: History) {
+        *self.slots.lock() = Slots { purged: Some(last), history, ..Slots::default() };
         self.synced.send_replace(last.1);
     }
 }
@@ -87,6 +90,10 @@ impl Slots {
 
     pub fn last_index(&self) -> u64 {
         self.purged_index() + self.slots.len() as u64
+    }
+
+    pub fn last(&self) -> Id {
+        self.id_at(self.last_index()).unwrap_or_default()
     }
 
     pub fn id_at(&self, index: u64) -> Option<Id> {
@@ -199,6 +206,7 @@ impl RaftLogStorage<Types> for Log {
     async fn save_vote(&mut self, vote: &VoteOf<Types>) -> io::Result<()> {
         // This comes before any batch of another leader, which the broker must never read as its own.
         self.shared.end_term("another member is taking the lead");
+        self.shared.begin_voting(vote.leader_id.term);
         self.settle().await?;
         self.shared.change_standing(|standing| standing.ballot = vote.clone().into()).await
     }
@@ -210,7 +218,13 @@ impl RaftLogStorage<Types> for Log {
     {
         let mut slots = self.slots.lock();
         for entry in entries {
-            let (Id(term, index), batch) = (entry.log_id.into(), batch_of(&entry));
+            let Id(term, index) = entry.log_id.into();
+            let begun =
+                matches!(entry.payload, EntryPayload::Blank).then(|| slots.history.beginning(term, slots.last()));
+            let batch = begun.flatten().map_or_else(|| batch_of(&entry), |begun| Arc::new(group::note(TERMS, &begun)));
+            if let Some((TERMS, value)) = batch.note() {
+                slots.history = group::decode(value)?;
+            }
             if index != slots.last_index() + 1 || slots.purged.is_none() {
                 return Err(io::Error::other(format!("batch {index} does not follow the log")));
             }
@@ -233,6 +247,12 @@ impl RaftLogStorage<Types> for Log {
         let index = {
             let mut slots = self.slots.lock();
             let index = super::index_of(last).clamp(slots.purged_index(), slots.last_index());
+            let committed = self.shared.marks.lock().committed;
+            if index < committed.1 && slots.id_at(committed.1) == Some(committed) {
+                self.shared.withdraw(Order::SetAside(self.shared.standing().ballot.member));
+                return Err(io::Error::other("the leader lacks a batch that was committed"));
+            }
+            slots.history = slots.history.through(index);
             let (kept, cached) = (index - slots.purged_index(), index.saturating_sub(slots.last_uncached()));
             slots.slots.truncate(kept as usize);
             slots.cache.truncate(cached as usize);

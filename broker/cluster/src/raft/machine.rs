@@ -12,9 +12,17 @@ use pillarbox_store::Outline;
 use super::log::Log;
 use super::{Proposal, Types};
 use crate::group::{self, Id, ROSTER, Roster, SETTINGS, Settings};
+use crate::history::History;
 use crate::member::Shared;
 
-/// A snapshot names a batch, and carries the settings as of it. The journal up to there is streamed when it is needed.
+/// What a snapshot carries. The journal up to its batch is streamed when it is needed.
+#[derive(Clone)]
+pub(crate) struct Notes {
+    /// As of that batch.
+    pub settings: Settings,
+    pub history: History,
+}
+
 #[derive(Clone)]
 pub(crate) struct Machine {
     shared: Arc<Shared>,
@@ -39,14 +47,15 @@ impl Machine {
         self.settings = settings;
     }
 
-    fn snapshot(&self) -> SnapshotOf<Types, Settings> {
+    fn snapshot(&self) -> SnapshotOf<Types, Notes> {
         let meta = SnapshotMeta { last_log_id: self.applied, last_membership: self.members.clone() };
-        Snapshot { meta, snapshot: self.settings.clone() }
+        let history = self.log.slots.lock().history.clone();
+        Snapshot { meta, snapshot: Notes { settings: self.settings.clone(), history } }
     }
 }
 
 impl RaftStateMachine<Types> for Machine {
-    type SnapshotData = Settings;
+    type SnapshotData = Notes;
     type SnapshotBuilder = Self;
 
     async fn applied_state(&mut self) -> io::Result<(Option<LogIdOf<Types>>, StoredMembershipOf<Types>)> {
@@ -79,28 +88,28 @@ impl RaftStateMachine<Types> for Machine {
         self.clone()
     }
 
-    async fn install_snapshot(&mut self, meta: &SnapshotMetaOf<Types>, settings: Settings) -> io::Result<()> {
+    async fn install_snapshot(&mut self, meta: &SnapshotMetaOf<Types>, notes: Notes) -> io::Result<()> {
         let last: Id = meta.last_log_id.ok_or_else(|| io::Error::other("a snapshot names no batch"))?.into();
         self.log.settle().await?;
         // Raft counts on what follows a matching batch to stay.
         if self.log.slots.lock().id_at(last.1) != Some(last) {
             self.shared.journal.install().await?;
-            self.log.restart_after(last);
+            self.log.restart_after(last, notes.history);
         }
         (self.applied, self.members) = (meta.last_log_id, meta.last_membership.clone());
-        self.adopt(settings);
+        self.adopt(notes.settings);
         Ok(())
     }
 
-    async fn get_current_snapshot(&mut self) -> io::Result<Option<SnapshotOf<Types, Settings>>> {
+    async fn get_current_snapshot(&mut self) -> io::Result<Option<SnapshotOf<Types, Notes>>> {
         Ok(self.applied.map(|_| self.snapshot()))
     }
 }
 
 impl RaftSnapshotBuilder<Types> for Machine {
-    type SnapshotData = Settings;
+    type SnapshotData = Notes;
 
-    async fn build_snapshot(&mut self) -> io::Result<SnapshotOf<Types, Settings>> {
+    async fn build_snapshot(&mut self) -> io::Result<SnapshotOf<Types, Notes>> {
         Ok(self.snapshot())
     }
 }

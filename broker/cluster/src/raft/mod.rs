@@ -4,7 +4,6 @@ pub(crate) mod log;
 pub(crate) mod machine;
 
 use std::sync::Arc;
-use std::time::Duration;
 use std::{fmt, io};
 
 use openraft::impls::leader_id_std::LeaderId;
@@ -15,9 +14,6 @@ use pillarbox_store::Batch;
 use tokio::sync::mpsc;
 
 use crate::group::{self, Ballot, Id, ROSTER, Roster, Seat};
-
-/// A leader that no majority has answered for this long stops serving. Until then, that majority elects no other.
-pub(crate) const LEASE: Duration = Duration::from_millis(1200);
 
 #[cfg(not(test))]
 type Runtime = openraft::TokioRuntime;
@@ -70,8 +66,6 @@ pub(crate) fn config(witness: bool) -> io::Result<Config> {
         enable_leader_restore: Some(false),
         // The steward turns it on, once the member may stand.
         enable_elect: false,
-        // A wiped member comes back with less than it had.
-        allow_log_reversion: Some(true),
         broadcast_submitted_on_append: Some(true),
         // The steward decides what is purged.
         snapshot_policy: SnapshotPolicy::Never,

@@ -9,10 +9,12 @@ use parking_lot::Mutex;
 use pillarbox_store::{Batch, Notes, Outline, Pressure, Summary};
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep_until};
 
-use crate::group::{decode, encode};
-use crate::journal::{Journal, Piece, Task};
+use crate::group::{Standing, decode, encode};
+use crate::journal::{Journal, Opened, Piece, Task};
+
+const STALL_AFTER: Duration = Duration::from_secs(5);
 
 /// What batches add up to. A message is the number in its payload.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -31,7 +33,7 @@ impl Applied {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Disk {
     rng: Rng,
     witness: bool,
@@ -40,6 +42,7 @@ pub struct Disk {
     synced: u64,
     released: u64,
     standing: Option<Vec<u8>>,
+    marks: Vec<u8>,
     staged: Option<Applied>,
     /// Rises with each crash, which cuts off the old process.
     boot: u64,
@@ -48,6 +51,10 @@ pub struct Disk {
     /// What was synced when the disk was last wiped. A confirm that was on its way then was not early.
     wiped: Vec<u64>,
     pub slow: bool,
+    /// From when, and until when, nothing finishes.
+    pub hang: Option<(Instant, Instant)>,
+    /// The messages of each log that was set aside.
+    pub set_aside: Vec<Vec<u64>>,
     pub lost_batches: u64,
     pub cut_batches: u64,
     pub installs: u64,
@@ -67,7 +74,23 @@ impl Disk {
 
     pub fn wipe(&mut self) {
         self.wiped = self.messages();
-        (self.checkpoint, self.tail, self.synced, self.standing) = Default::default();
+        (self.checkpoint, self.tail, self.synced, self.standing, self.marks) = Default::default();
+    }
+
+    /// Only with the power off.
+    pub fn roll_back(&mut self, mut snapshot: Self) {
+        snapshot.cut_power();
+        self.wipe();
+        (self.checkpoint, self.tail, self.synced) = (snapshot.checkpoint, snapshot.tail, snapshot.synced);
+        (self.standing, self.marks) = (snapshot.standing, snapshot.marks);
+    }
+
+    pub fn is_novice(&self) -> bool {
+        self.standing.as_ref().is_none_or(|bytes| decode::<Standing>(bytes).unwrap().novice)
+    }
+
+    pub fn synced_messages(&self) -> Vec<u64> {
+        self.through(self.synced).messages
     }
 
     pub fn messages(&self) -> Vec<u64> {
@@ -85,7 +108,7 @@ impl Disk {
         self.checkpoint.messages.iter().chain(&self.wiped).rev().any(|held| *held == message)
     }
 
-    fn last(&self) -> u64 {
+    pub fn last(&self) -> u64 {
         self.checkpoint.index + self.tail.len() as u64
     }
 
@@ -122,7 +145,8 @@ impl Handle {
 
     fn later<T>(&self, job: impl FnOnce(&mut Disk) -> io::Result<T> + Send + 'static) -> Task<T> {
         let time = self.now(|disk| disk.rng.u64(1..if disk.slow { 300 } else { 20 }));
-        let (handle, done) = (self.clone(), sleep(Duration::from_millis(time.unwrap_or(0))));
+        let start = self.disk.lock().hang.map_or(Instant::now(), |(_, until)| until.max(Instant::now()));
+        let (handle, done) = (self.clone(), sleep_until(start + Duration::from_millis(time.unwrap_or(0))));
         Box::pin(async move {
             done.await;
             handle.now(job)?
@@ -131,7 +155,7 @@ impl Handle {
 }
 
 impl Journal for Handle {
-    fn open(&self) -> Task<(Outline, Option<Vec<u8>>)> {
+    fn open(&self) -> Task<Opened> {
         self.later(|disk| {
             (disk.released, disk.synced) = (disk.checkpoint.index, disk.last());
             let tail = disk.tail.iter().map(|(term, batch)| Summary {
@@ -140,7 +164,8 @@ impl Journal for Handle {
                 note: batch.note().map(|(key, value)| (key.to_owned(), value.to_owned())),
             });
             let Applied { term, index, notes, .. } = disk.checkpoint.clone();
-            Ok((Outline { term, index, notes, tail: tail.collect(), clean: false }, disk.standing.clone()))
+            let outline = Outline { term, index, notes, tail: tail.collect(), clean: false };
+            Ok(Opened { outline, standing: disk.standing.clone(), marks: disk.marks.clone() })
         })
     }
 
@@ -152,8 +177,24 @@ impl Journal for Handle {
         self.set(|disk| disk.standing = Some(bytes))
     }
 
-    fn set_aside(&self) -> Task<()> {
-        self.later(|_| panic!("nobody is promoted by force"))
+    fn write_marks(&self, bytes: &[u8]) {
+        let _ = self.now(|disk| disk.marks = bytes.to_vec());
+    }
+
+    fn sync_marks(&self) -> Task<()> {
+        self.set(|_| {})
+    }
+
+    fn set_aside(&self, _: Option<String>) -> Task<()> {
+        self.set(|disk| {
+            disk.set_aside.push(disk.messages());
+            disk.wipe();
+            disk.cuts += 1;
+        })
+    }
+
+    fn has_set_aside(&self) -> bool {
+        !self.disk.lock().set_aside.is_empty()
     }
 
     fn append(&self, term: u64, batch: &Batch) {
@@ -208,6 +249,10 @@ impl Journal for Handle {
 
     fn failure(&self) -> Option<String> {
         self.now(|_| ()).err().map(|error| error.to_string())
+    }
+
+    fn is_stalled(&self) -> bool {
+        self.disk.lock().hang.is_some_and(|(from, until)| (from + STALL_AFTER..until).contains(&Instant::now()))
     }
 
     fn export(&self, last: u64, pieces: mpsc::Sender<Piece>) -> Task<()> {

@@ -1,6 +1,7 @@
 //! A whole group on one thread, with a fake disk, network and clock. `PILLARBOX_SIM_SEEDS=17..18` runs one seed; a
 //! wider range searches further.
 
+mod clients;
 mod disk;
 mod network;
 mod runtime;
@@ -16,11 +17,15 @@ use crate::copies::Reach;
 
 /// A bug, put in to show that the simulation finds it.
 #[derive(Clone, Copy, PartialEq)]
-enum Mutation {
+pub(crate) enum Mutation {
     /// Confirms what is on the active's disk, and waits for nobody.
     ConfirmEarly,
     /// Takes a Raft commit as proof that the standby has the batch.
     TrustTheCommit,
+    /// An empty member takes the term of those who answer, and waits for no other voter.
+    TrustWhoeverAnswers,
+    /// No member remembers what was committed.
+    ForgetCommits,
 }
 
 thread_local! {
@@ -29,10 +34,14 @@ thread_local! {
 
 pub(crate) fn mutate(reach: Reach) -> Reach {
     match MUTATION.get() {
-        None => reach,
         Some(Mutation::ConfirmEarly) => Reach { committed: u64::MAX, standby: Some((u64::MAX, 0)), ..reach },
         Some(Mutation::TrustTheCommit) => Reach { standby: Some((reach.committed, 0)), ..reach },
+        _ => reach,
     }
+}
+
+pub(crate) fn is_mutated(mutation: Mutation) -> bool {
+    MUTATION.get() == Some(mutation)
 }
 
 fn run(seed: u64, mutation: Option<Mutation>, seen: &mut Coverage) -> Result<(), String> {
@@ -50,32 +59,42 @@ fn chosen_seeds() -> Option<Range<u64>> {
     Some(start.unwrap()..end.unwrap())
 }
 
-fn first_violation(mutation: Mutation) -> String {
-    (0..200).find_map(|seed| run(seed, Some(mutation), &mut Coverage::default()).err()).expect("the bug was missed")
+fn assert_found(mutation: Mutation, words: &str) {
+    let mut violations = (0..200).filter_map(|seed| run(seed, Some(mutation), &mut Coverage::default()).err());
+    assert!(violations.any(|violation| violation.contains(words)), "the bug was missed");
 }
 
 #[test]
 fn nothing_confirmed_is_lost_or_invented_and_one_leader_confirms() {
     let mut seen = Coverage::default();
     let violations =
-        Vec::from_iter(chosen_seeds().unwrap_or(0..12).filter_map(|seed| run(seed, None, &mut seen).err()));
+        Vec::from_iter(chosen_seeds().unwrap_or(0..18).filter_map(|seed| run(seed, None, &mut seen).err()));
     assert!(violations.is_empty(), "{}", violations.join("\n"));
     println!("{seen:#?}");
     let faults = [seen.lost_batches, seen.cut_batches, seen.lost_frames, seen.repeated_frames, seen.wipes];
     let work = [seen.confirms, seen.single_confirms, seen.terms, seen.copies, seen.switchovers];
-    assert!(chosen_seeds().is_some() || faults.into_iter().chain(work).all(|count| count > 0));
+    let overlaps = [seen.rollbacks, seen.hangs, seen.set_aside];
+    assert!(chosen_seeds().is_some() || faults.into_iter().chain(work).chain(overlaps).all(|count| count > 0));
 }
 
 #[test]
 fn an_early_confirm_loses_a_message() {
-    let violation = first_violation(Mutation::ConfirmEarly);
-    assert!(violation.contains("lost: message"), "{violation}");
+    assert_found(Mutation::ConfirmEarly, "lost: message");
 }
 
 #[test]
 fn a_commit_alone_leaves_too_few_copies() {
-    let violation = first_violation(Mutation::TrustTheCommit);
-    assert!(violation.contains("too few copies"), "{violation}");
+    assert_found(Mutation::TrustTheCommit, "too few copies");
+}
+
+#[test]
+fn an_empty_member_that_does_not_hear_every_voter_backs_a_deposed_leader() {
+    assert_found(Mutation::TrustWhoeverAnswers, "lost: message");
+}
+
+#[test]
+fn a_member_that_forgets_commits_loses_a_message_to_a_rollback() {
+    assert_found(Mutation::ForgetCommits, "lost: message");
 }
 
 #[test]

@@ -1,19 +1,18 @@
-//! Three members under load, the faults that strike them, and the record that they are judged by.
+//! Three members under load, and the faults that strike them. Faults overlap.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::task::{Poll, Waker};
 use std::time::Duration;
 
 use fastrand::Rng;
 use parking_lot::Mutex;
-use pillarbox_store::{Changes, Lane};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
 
+use super::clients::Stage;
 use super::disk::{Disk, Handle};
 use super::network::{Port, Wires};
-use crate::{Member, Origin, Seat, Settings, Setup, State, Term};
+use crate::{Member, Origin, Seat, Settings, Setup, State};
 
 const NAMES: [&str; 3] = ["a", "b", "c"];
 const FAULTS: usize = 14;
@@ -29,32 +28,10 @@ pub struct Coverage {
     pub lost_frames: u64,
     pub repeated_frames: u64,
     pub wipes: u64,
+    pub rollbacks: u64,
+    pub hangs: u64,
+    pub set_aside: u64,
     pub switchovers: u64,
-}
-
-#[derive(Default)]
-struct Record {
-    /// For each message, the newest term that had confirmed anything when it was published.
-    published: Vec<u64>,
-    /// With the term that confirmed it.
-    confirmed: BTreeMap<u64, u64>,
-    newest_term: u64,
-    leaders: BTreeMap<u64, usize>,
-    terms: Vec<Arc<Term>>,
-    single_confirms: u64,
-    switch_over: bool,
-    switchovers: u64,
-    violation: Option<String>,
-}
-
-#[derive(Clone)]
-struct Stage {
-    disks: [Arc<Mutex<Disk>>; 3],
-    record: Arc<Mutex<Record>>,
-    witness: bool,
-    strict: bool,
-    /// Whether the disks are looked at with each confirm, and not only for what they lose.
-    audit: bool,
 }
 
 pub struct World {
@@ -64,7 +41,11 @@ pub struct World {
     brokers: [Option<JoinHandle<()>>; 3],
     retention_bytes: u64,
     boots: u64,
+    /// Each with the number of messages that its member had confirmed.
+    snapshots: [Option<(Disk, u64)>; 3],
     wipes: u64,
+    rollbacks: u64,
+    hangs: u64,
 }
 
 impl World {
@@ -73,9 +54,10 @@ impl World {
         let (witness, strict) = (rng.u8(..3) > 0, rng.u8(..3) == 0);
         let disks = [0, 1, 2].map(|member| Arc::new(Mutex::new(Disk::new(rng.u64(..), witness && member == 2))));
         let wires = Arc::new(Mutex::new(Wires { rng: rng.fork(), ..Wires::default() }));
-        let stage = Stage { disks, record: Arc::default(), witness, strict, audit };
+        let stage = Stage { disks, record: Arc::default(), witness, strict, audit, rollbacks: seed % 3 == 2 };
         let retention_bytes = if rng.bool() { 20_000 } else { 1 << 20 };
-        Self { rng, stage, wires, brokers: [None, None, None], retention_bytes, boots: 0, wipes: 0 }
+        let (brokers, snapshots) = Default::default();
+        Self { rng, stage, wires, brokers, retention_bytes, boots: 0, snapshots, wipes: 0, rollbacks: 0, hangs: 0 }
     }
 
     pub async fn run(mut self, seen: &mut Coverage) -> Result<(), String> {
@@ -91,6 +73,7 @@ impl World {
             self.crash(member);
         }
         self.heal().await?;
+        self.find_every_message()?;
 
         let (record, wires) = (self.stage.record.lock(), self.wires.lock());
         seen.confirms += record.confirmed.len() as u64;
@@ -98,22 +81,24 @@ impl World {
         seen.terms += record.terms.len() as u64;
         seen.switchovers += record.switchovers;
         seen.wipes += self.wipes;
+        seen.rollbacks += self.rollbacks;
+        seen.hangs += self.hangs;
         seen.lost_frames += wires.lost;
         seen.repeated_frames += wires.repeated;
         for disk in self.stage.disks.iter().map(|disk| disk.lock()) {
             seen.lost_batches += disk.lost_batches;
             seen.cut_batches += disk.cut_batches;
             seen.copies += disk.installs;
+            seen.set_aside += disk.set_aside.len() as u64;
         }
         Ok(())
     }
 
     async fn strike(&mut self) -> Result<(), String> {
-        let leader = (0..3).find(|&member| self.member(member).is_some_and(|it| it.view().state == State::Leading));
-        let target = leader.filter(|_| self.rng.bool()).unwrap_or(self.rng.usize(..3));
+        let target = self.leader().filter(|_| self.rng.bool()).unwrap_or(self.rng.usize(..3));
         let (name, other) = (NAMES[target].to_owned(), NAMES[(target + self.rng.usize(1..3)) % 3].to_owned());
         self.wires.lock().trouble = [0, 0, 3, 30][self.rng.usize(..4)];
-        match self.rng.u8(..16) {
+        match self.rng.u8(..21) {
             0..3 => self.crash(target),
             3..6 => {
                 for member in 0..3 {
@@ -127,15 +112,122 @@ impl World {
             10 | 11 => self.wires.lock().cuts.clear(),
             12 | 13 => self.stage.disks[target].lock().slow ^= true,
             14 => self.stage.record.lock().switch_over = true,
-            _ => {
-                // A disk may be lost only while no message is on it alone.
-                self.heal().await?;
-                self.crash(target);
-                self.stage.disks[target].lock().wipe();
-                self.wipes += 1;
+            15 => {
+                let (now, time) = (Instant::now(), Duration::from_millis(self.rng.u64(..12_000)));
+                self.stage.disks[target].lock().hang = Some((now, now + time));
+                self.hangs += 1;
             }
+            16 => self.take_snapshot(target),
+            17 | 18 => self.forget(target),
+            19 => self.forget_the_successor().await?,
+            _ => self.forget_the_second_copy().await?,
         }
         Ok(())
+    }
+
+    /// The leader is cut off, its successor dies, and the member that knew of the successor forgets.
+    async fn forget_the_successor(&mut self) -> Result<(), String> {
+        self.heal().await?;
+        let Some(old) = self.leader() else { return Ok(()) };
+        (0..3).for_each(|member| self.take_snapshot(member));
+        let cuts = NAMES.iter().flat_map(|other| [(NAMES[old], *other), (*other, NAMES[old])]);
+        self.wires.lock().cuts.extend(cuts.map(|(from, to)| (from.to_owned(), to.to_owned())));
+        sleep(Duration::from_secs(4)).await;
+        let Some(new) = self.leader().filter(|new| *new != old) else { return Ok(()) };
+        self.crash(new);
+        self.forget(3 - old - new);
+        self.start(3 - old - new).await;
+        self.wires.lock().cuts.clear();
+        sleep(Duration::from_secs(4)).await;
+        Ok(())
+    }
+
+    /// With one member away, the leader dies, and the member that shared its last batches forgets them.
+    async fn forget_the_second_copy(&mut self) -> Result<(), String> {
+        self.heal().await?;
+        let Some(leader) = self.leader() else { return Ok(()) };
+        let away = usize::from(leader == 0);
+        self.crash(away);
+        self.take_snapshot(3 - leader - away);
+        if self.rng.bool() {
+            // The next term may then be won twice.
+            self.crash(leader);
+            self.start(leader).await;
+        }
+        sleep(Duration::from_secs(5)).await;
+        self.crash(leader);
+        self.forget(3 - leader - away);
+        self.start(3 - leader - away).await;
+        self.start(away).await;
+        sleep(Duration::from_secs(4)).await;
+        Ok(())
+    }
+
+    fn take_snapshot(&mut self, member: usize) {
+        let disk = self.stage.disks[member].lock().clone();
+        self.snapshots[member] = Some((disk, self.stage.record.lock().confirms[member]));
+    }
+
+    /// Wipes a member or rolls it back, unless no cluster could survive that.
+    fn forget(&mut self, member: usize) {
+        self.crash(member);
+        if self.stage.rollbacks {
+            // Only the member that confirmed a message is sure to know that it did.
+            let confirms = self.stage.record.lock().confirms[member];
+            let snapshot = self.snapshots[member].take().filter(|(_, before)| *before == confirms);
+            if let Some((snapshot, _)) = snapshot.filter(|_| self.stage.disks[member].lock().set_aside.is_empty()) {
+                self.stage.disks[member].lock().roll_back(snapshot);
+                self.rollbacks += 1;
+            }
+        } else if self.can_spare(member) {
+            self.stage.disks[member].lock().wipe();
+            self.wipes += 1;
+        }
+    }
+
+    /// Whether the other two still vote, and one broker among them has all that was confirmed.
+    fn can_spare(&self, member: usize) -> bool {
+        let (record, disks) = (self.stage.record.lock(), &self.stage.disks);
+        let others = || (0..3).filter(|other| *other != member);
+        let has_all = |other: usize| {
+            let witness_last = disks[2].lock().last();
+            let disk = disks[other].lock();
+            let held = BTreeSet::from_iter(disk.synced_messages());
+            // The witness can pass on only its newest batches.
+            let is_close = !self.stage.witness || disk.last() + 5 >= witness_last;
+            is_close && record.confirmed.keys().all(|message| held.contains(message))
+        };
+        let mut brokers = others().filter(|other| !self.stage.witness || *other != 2);
+        others().all(|other| !disks[other].lock().is_novice()) && brokers.any(has_all)
+    }
+
+    /// Each confirmed message is on both first brokers, or a rollback has left it in a log that is set aside.
+    fn find_every_message(&self) -> Result<(), String> {
+        let aside = Vec::from_iter(self.stage.disks.iter().flat_map(|disk| disk.lock().set_aside.clone()));
+        if !aside.is_empty() && self.rollbacks == 0 {
+            return Err("a log was set aside, though no member was rolled back".into());
+        }
+        let [first, second] = [0, 1].map(|member| self.stage.disks[member].lock().messages());
+        if first.iter().zip(&second).any(|(first, second)| first != second) {
+            return Err("two members hold different messages".into());
+        }
+        let longer = if first.len() > second.len() { first } else { second };
+        let kept =
+            BTreeSet::from_iter(longer.into_iter().chain(aside.concat()).chain(self.stage.disks[2].lock().messages()));
+        let lost = self.stage.record.lock().confirmed.keys().copied().find(|message| !kept.contains(message));
+        lost.map_or(Ok(()), |lost| Err(format!("lost: message {lost} was confirmed, and no member has it")))
+    }
+
+    fn leader(&self) -> Option<usize> {
+        (0..3).find(|&member| self.member(member).is_some_and(|it| it.view().state == State::Leading))
+    }
+
+    /// Two members that were both found out of date elect nobody, so an operator has to choose.
+    async fn promote_by_force(&self) {
+        let disks = &self.stage.disks[..if self.stage.witness { 2 } else { 3 }];
+        let fullest = (0..disks.len()).max_by_key(|&member| disks[member].lock().last());
+        // It is refused while a broker leads.
+        let _ = fullest.and_then(|member| self.member(member)).unwrap().force_promotion().await;
     }
 
     /// Ends every fault. The group must then become whole, and confirm.
@@ -145,10 +237,11 @@ impl World {
         self.stage.record.lock().switch_over = false;
         for member in 0..3 {
             self.stage.disks[member].lock().slow = false;
+            self.stage.disks[member].lock().hang = None;
             self.start(member).await;
         }
         let (deadline, before) = (Instant::now() + Duration::from_secs(60), self.stage.record.lock().confirmed.len());
-        let mut whole_for = 0;
+        let (mut whole_for, mut last_resort) = (0, Some(Instant::now() + Duration::from_secs(30)));
         while whole_for < 8 || self.stage.record.lock().confirmed.len() == before {
             sleep(Duration::from_millis(100)).await;
             self.verdict()?;
@@ -158,8 +251,11 @@ impl World {
                 all && matches!(view.state, State::Leading | State::Following)
             });
             whole_for = if whole { whole_for + 1 } else { 0 };
+            if last_resort.take_if(|due| Instant::now() > *due && self.rollbacks > 1).is_some() {
+                self.promote_by_force().await;
+            }
             if Instant::now() > deadline {
-                return Err(format!("the group did not recover: {views:#?}"));
+                return Err(format!("the group did not recover: {views:?}"));
             }
         }
         Ok(())
@@ -199,85 +295,9 @@ impl World {
         let Some(broker) = self.brokers[member].take() else { return };
         broker.abort();
         self.stage.disks[member].lock().cut_power();
+        self.stage.disks[member].lock().hang = None;
         let (_, dead) = self.wires.lock().members.remove(NAMES[member]).unwrap();
         dead.0.end_term("the power is off");
         tokio::spawn(async move { dead.stop().await });
-    }
-}
-
-impl Stage {
-    /// Stands in for the broker.
-    async fn serve(self, index: usize, member: Member, mut rng: Rng) {
-        loop {
-            let term = member.lead().await;
-            let number = member.0.standing().ballot.term;
-            self.check(self.begin(index, number, &term));
-            let mut waiting = VecDeque::new();
-            while term.proposals.check_running().is_ok() {
-                if waiting.len() < 30 {
-                    waiting.push_back(self.publish(&term));
-                }
-                sleep(Duration::from_millis(rng.u64(1..60))).await;
-                let confirmed = |&mut (_, ticket): &mut _| term.proposals.poll_confirmed(ticket, Waker::noop());
-                while let Some((message, _)) = waiting.pop_front_if(|next| confirmed(next) == Poll::Ready(Ok(()))) {
-                    self.check(self.confirm(index, number, message));
-                }
-                let asked = std::mem::take(&mut self.record.lock().switch_over);
-                if let (true, Ok(heir)) = (asked, member.heir(None)) {
-                    term.proposals.end("a switchover");
-                    let handed_over = member.hand_over(&heir).await.is_ok();
-                    self.record.lock().switchovers += u64::from(handed_over);
-                }
-            }
-        }
-    }
-
-    fn check(&self, outcome: Result<(), String>) {
-        let violation = &mut self.record.lock().violation;
-        *violation = violation.take().or(outcome.err());
-    }
-
-    fn begin(&self, member: usize, number: u64, term: &Arc<Term>) -> Result<(), String> {
-        let (mut record, stored) = (self.record.lock(), self.disks[member].lock().messages());
-        let held = BTreeSet::from_iter(stored.iter().copied());
-        if let Some(lost) = record.confirmed.keys().find(|message| !held.contains(message)) {
-            return Err(format!("lost: message {lost} was confirmed, and member {member} lacks it in term {number}"));
-        }
-        if !stored.is_sorted_by(|a, b| a < b) || held.last().is_some_and(|&last| last >= record.published.len() as u64)
-        {
-            return Err(format!("invented: member {member} holds messages that were not published, or not so"));
-        }
-        if *record.leaders.entry(number).or_insert(member) != member || record.terms.iter().any(|other| other.holds()) {
-            return Err(format!("two leaders: member {member} serves beside another, in term {number}"));
-        }
-        record.terms.push(term.clone());
-        Ok(())
-    }
-
-    fn publish(&self, term: &Term) -> (u64, u64) {
-        let (record, mut changes) = (&mut *self.record.lock(), Changes::default());
-        let message = record.published.len() as u64;
-        record.published.push(record.newest_term);
-        changes.message(&[Lane { queue: 1, priority: 0 }], 8, false, &[&message.to_le_bytes()]);
-        (message, term.proposals.append(&mut changes).ticket)
-    }
-
-    fn confirm(&self, member: usize, number: u64, message: u64) -> Result<(), String> {
-        let mut record = self.record.lock();
-        record.confirmed.insert(message, number);
-        record.newest_term = record.newest_term.max(number);
-        if record.published[message as usize] > number {
-            return Err(format!(
-                "two leaders: term {number} confirmed message {message} after a later term had begun to"
-            ));
-        }
-        let brokers = &self.disks[..if self.witness { 2 } else { 3 }];
-        let copies = brokers.iter().filter(|disk| disk.lock().has_synced(message)).count();
-        record.single_confirms += u64::from(copies == 1);
-        let enough = if self.strict || !self.witness { 2 } else { 1 };
-        match !self.audit || (copies >= enough && self.disks[member].lock().has_synced(message)) {
-            true => Ok(()),
-            false => Err(format!("too few copies: message {message} was confirmed with {copies}")),
-        }
     }
 }

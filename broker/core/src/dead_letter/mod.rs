@@ -91,7 +91,7 @@ impl DeadLetter {
         };
         let mut death = match history.iter().position(is_repeat).map(|index| history.remove(index)) {
             Some(Value::Table(death)) => death,
-            _ => self.new_death(&properties, &headers, now),
+            _ => self.new_death(&properties, &headers, broker.calendar().date(now)),
         };
         death.set("count", Value::I64(death.get("count").and_then(Value::as_integer).unwrap_or(0).saturating_add(1)));
         history.insert(0, Value::Table(death.sorted()));
@@ -106,7 +106,7 @@ impl DeadLetter {
         (broker.revise(old, envelope, parts, &properties), history)
     }
 
-    fn new_death(&self, properties: &Properties, headers: &Table, now: Timestamp) -> Table {
+    fn new_death(&self, properties: &Properties, headers: &Table, date: Timestamp) -> Table {
         let mut keys = vec![Value::text(self.entry.message.key())];
         if let Some(Value::Array(copied_to)) = headers.get("CC") {
             // The header stays when a dead-letter routing key replaces the keys that it names.
@@ -118,7 +118,7 @@ impl DeadLetter {
             ("queue", Value::text(&**self.queue.name())),
             ("reason", Value::text(self.reason_name())),
             ("routing-keys", Value::Array(keys)),
-            ("time", Value::Timestamp(now.as_secs())),
+            ("time", Value::Timestamp(date.as_secs())),
         ];
         let expiration = properties.expiration.clone().map(|text| ("original-expiration", Value::Text(text)));
         fields.into_iter().chain(expiration).collect()

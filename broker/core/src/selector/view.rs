@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::ShortBytes;
 use super::steps::{BYTES_PER_STEP, Steps};
 use crate::same::same;
+use crate::time::Calendar;
 use crate::{Broker, Codec, Message, Properties, Text, Value};
 
 /// Up to this many headers are searched one by one. More are sorted.
@@ -60,6 +61,7 @@ pub(crate) enum Field {
 pub struct MessageView<'a> {
     message: &'a Message,
     codecs: &'a [&'static dyn Codec],
+    calendar: Option<&'a Calendar>,
     /// Each name once. `None` if the codec cannot scan.
     scanned: OnceCell<Option<Headers<'a>>>,
     decoded: OnceCell<Box<Properties>>,
@@ -71,14 +73,21 @@ type Headers<'a> = SmallVec<[(&'a [u8], Scalar<'a>); INLINE_HEADERS]>;
 impl Broker {
     #[inline]
     pub fn view<'a>(&'a self, message: &'a Message) -> MessageView<'a> {
-        MessageView::new(message, &self.codecs)
+        MessageView { calendar: Some(self.calendar()), ..MessageView::new(message, &self.codecs) }
     }
 }
 
 impl<'a> MessageView<'a> {
     #[inline]
     pub fn new(message: &'a Message, codecs: &'a [&'static dyn Codec]) -> Self {
-        Self { message, codecs, scanned: OnceCell::new(), decoded: OnceCell::new(), steps: Steps::default() }
+        Self {
+            message,
+            codecs,
+            calendar: None,
+            scanned: OnceCell::new(),
+            decoded: OnceCell::new(),
+            steps: Steps::default(),
+        }
     }
 
     /// Whether it has been a dead letter, by its own account.
@@ -132,7 +141,10 @@ impl<'a> MessageView<'a> {
             Property::DeliveryMode if message.is_persistent() => Scalar::Bytes(b"PERSISTENT"),
             Property::DeliveryMode => Scalar::Bytes(b"NON_PERSISTENT"),
             Property::Expiration if message.envelope().time_to_live.is_none() => Scalar::Integer(0),
-            Property::Expiration => Scalar::Integer((message.expires().as_micros() / 1000) as i64),
+            Property::Expiration => {
+                let date = self.calendar.map_or(message.expires(), |calendar| calendar.date(message.expires()));
+                Scalar::Integer((date.as_micros() / 1000) as i64)
+            }
             Property::Exchange => Scalar::Bytes(message.exchange()),
             Property::RoutingKey => Scalar::Bytes(message.key()),
             _ => match self.encoded_property(which) {

@@ -54,7 +54,12 @@ impl Group {
             Some(Built { node, revision: known, at, took }) => {
                 let is_stale = *known != revision && at.elapsed() > SHORTEST_LIFE.max(*took * 20);
                 match self.standby.building.try_lock() {
-                    Some(building) if fresh && (is_stale || at.elapsed() > LONGEST_LIFE) => building,
+                    // Reading a disk that hangs would keep the status, and so the alarm, from being told.
+                    Some(building)
+                        if fresh && self.journal.stall().is_none() && (is_stale || at.elapsed() > LONGEST_LIFE) =>
+                    {
+                        building
+                    }
                     _ => return Ok(node.clone()),
                 }
             }
@@ -72,7 +77,8 @@ impl Group {
     }
 
     fn build(&self, config: Config, old: Option<&Built>, revision: Option<u64>) -> Result<Node> {
-        let (clock, stores) = (Clock::start(), Arc::new(Stores::idle(self.journal.clone())));
+        let clock = old.map_or_else(Clock::start, |old| old.node.clock);
+        let stores = Arc::new(Stores::idle(self.journal.clone(), clock));
         let broker = match old.filter(|old| old.revision == revision) {
             Some(unchanged) => unchanged.node.broker.clone(),
             None => {
@@ -85,7 +91,9 @@ impl Group {
         };
         let identity = Identity::prepare(&config)?;
         let mut node = Node::new(config, clock, stores, broker, identity);
-        node.started = old.map_or(node.started, |old| old.node.started);
+        if let Some(Built { node: old, .. }) = old {
+            (node.started, node.started_on) = (old.started, old.started_on);
+        }
         Ok(node)
     }
 }

@@ -34,6 +34,7 @@ impl Group {
             lag_bytes: member.lag_bytes,
             copy: member.copy.map(|progress| (progress.done, progress.total)),
             trouble: member.trouble.clone(),
+            set_aside: member.set_aside,
         };
         ClusterStatus {
             members: view.report.members.iter().map(member).collect(),
@@ -73,9 +74,33 @@ impl Group {
             (AlarmKind::OneCopy, (cluster.copies == 1).then(|| one_copy.into())),
             (AlarmKind::NoActive, (cluster.active.is_none() && !has_failed).then(detail)),
             (AlarmKind::GroupIncomplete, fragile.filter(|_| cluster.active.is_some())),
+            (AlarmKind::JournalSetAside, self.set_aside_advice(&cluster)),
         ];
         status.alarms.extend(alarms.into_iter().filter_map(|(kind, detail)| Some(Alarm { kind, detail: detail? })));
         status.serving &= cluster.role == MemberRole::Active;
         status.cluster = Some(cluster);
+    }
+
+    fn set_aside_advice(&self, cluster: &ClusterStatus) -> Option<String> {
+        const RISK: &str = "may hold confirmed messages that the cluster lacks";
+        let Some(journal) = self.journal.journals_set_aside().into_iter().next() else {
+            let other = cluster.members.iter().find(|member| member.set_aside && member.name != cluster.name)?;
+            let name = &other.name;
+            return Some(format!(
+                "a journal that {name} has set aside {RISK}: `pillarctl status` there says what to do"
+            ));
+        };
+        let rescue = match self.is_witness() {
+            true => "A witness keeps no queues, so look for them on the broker that was the active",
+            false => {
+                "To get them back, run `pillarctl backup --set-aside FILE` here, restore that on a spare broker, \
+                 and shovel them in"
+            }
+        };
+        Some(format!(
+            "{} {RISK}, as {}. {rescue}. Then run `pillarctl cluster discard-set-aside`",
+            journal.dir.display(),
+            journal.reason
+        ))
     }
 }

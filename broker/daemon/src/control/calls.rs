@@ -14,7 +14,7 @@ use crate::process::Process;
 const CLUSTER_CALLS: &str = "cluster.";
 /// What else a member that does not serve answers: all that the agent needs, and what concerns this machine alone.
 /// It runs no queues, and an empty list of them would be untrue.
-const STANDBY_CALLS: [&str; 10] = [
+const STANDBY_CALLS: [&str; 11] = [
     GetStatus::OP,
     CheckLogin::OP,
     RenewLogin::OP,
@@ -25,6 +25,7 @@ const STANDBY_CALLS: [&str; 10] = [
     ListVhostsBriefly::OP,
     GetAdminCredentials::OP,
     ReloadConfig::OP,
+    ReadBackup::OP,
 ];
 
 #[derive(Default, Deserialize)]
@@ -37,8 +38,12 @@ pub fn serve(process: &Arc<Process>, routes: &Routes, caller: &Caller, stream: i
     let mut session: Option<Session> = None;
     frame::serve(stream, |call| match node_for(process, call) {
         Ok(node) => {
-            session.take_if(|session| !Arc::ptr_eq(&session.node, &node));
-            routes.answer(session.get_or_insert_with(|| Session::new(process.clone(), node)), caller, call)
+            let old = session.take_if(|session| !Arc::ptr_eq(&session.node, &node));
+            let session = session.get_or_insert_with(|| Session::new(process.clone(), node));
+            if let Some(backup) = old.and_then(|old| old.backup.take()).filter(|backup| backup.outlives_node) {
+                session.backup.replace(Some(backup));
+            }
+            routes.answer(session, caller, call)
         }
         Err(failure) => failure.into_reply(),
     })

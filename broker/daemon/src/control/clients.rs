@@ -46,7 +46,7 @@ fn list_connections(
             vhost: details.vhost.as_deref().map(Into::into),
             client_properties: details.client_properties.to_json(),
             heartbeat_seconds: details.heartbeat_seconds,
-            connected_at: connection.opened.as_secs(),
+            connected_at: session.broker().calendar().date(connection.opened).as_secs(),
             blocked: details.blocked,
             channels: details.channels.len() as u64,
             consumers: details.channels.values().map(|channel| channel.consumers as u64).sum(),

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, mpsc};
 
+use pillarbox_cluster::SetAside;
 use pillarbox_control::api::*;
 use pillarbox_control::{Caller, Failure, FailureKind};
 
@@ -31,6 +32,12 @@ pub fn routes(routes: Routes) -> Routes {
         .on(remove)
         .on(promote)
         .on(change)
+        .on(|session, caller, DiscardSetAside {}| {
+            let journal = set_aside(session)?;
+            journal.delete().map_err(|error| refused(format!("cannot delete {}: {error}", journal.dir.display())))?;
+            audit(caller, format_args!("deleted {}", journal.dir.display()));
+            Ok(())
+        })
 }
 
 /// Why a member that does not serve cannot answer.
@@ -38,6 +45,12 @@ pub fn not_active(group: &Group) -> Failure {
     let ClusterStatus { role, active, .. } = group.status();
     let cure = active.map_or("the group has no active".into(), |active| format!("ask the active, {active}"));
     Failure::new(FailureKind::Unavailable, format!("this member's role is {}: {cure}", role.name()))
+}
+
+/// The oldest journal that this member has had to set aside.
+pub fn set_aside(session: &Session) -> Reply<SetAside> {
+    let oldest = group(session)?.journal.journals_set_aside().into_iter().next();
+    oldest.ok_or_else(|| Failure::new(FailureKind::NotFound, "this member has set no journal aside"))
 }
 
 fn floating_address(session: &Session, _: &Caller, request: GetFloatingAddress) -> Reply<Option<FloatingAddress>> {

@@ -100,7 +100,7 @@ impl Session {
 
     fn wait_synced(&self, ticket: Ticket) -> Reply<()> {
         let synced = self.node.stores.wait_synced(ticket);
-        synced.map_err(|cause| Failure::new(FailureKind::Unavailable, format!("the change was not saved: {cause}")))
+        synced.map_err(|cause| Failure::new(FailureKind::Unavailable, format!("{cause}. Look before you repeat it")))
     }
 }
 

@@ -18,6 +18,8 @@ const CERTIFICATE_ALARM_DAYS: u64 = 30;
 pub fn routes(routes: Routes) -> Routes {
     routes.on(|session, _, GetStatus {}| {
         let mut status = status(&session.node);
+        let stall = session.process.stall().map(|stall| Alarm { kind: AlarmKind::Stalled, detail: stall.to_string() });
+        status.alarms.extend(stall);
         session.process.group().inspect(|group| group.complete(&mut status));
         Ok(status)
     })
@@ -31,7 +33,7 @@ fn status(node: &Node) -> Status {
     let (queued, clients) = (&totals.messages, &totals.clients);
     let mut status = Status {
         version: env!("CARGO_PKG_VERSION").into(),
-        started_at: node.started.as_secs(),
+        started_at: node.started_on.as_secs(),
         uptime_seconds: (now - node.started).as_secs(),
         serving: node.is_serving(),
         totals: Totals {

@@ -14,6 +14,7 @@ use tokio::sync::Notify;
 use tracing::{info, warn};
 
 use super::federation::Shared;
+use crate::clock::wall_time;
 use crate::node::Node;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
@@ -54,7 +55,7 @@ pub(super) struct Link {
 
 impl Link {
     pub fn new(node: Arc<Node>, status: LinkStatus) -> Self {
-        let (id, since) = (node.links.last_id.fetch_add(1, Relaxed) + 1, node.clock.now().as_secs());
+        let (id, since) = (node.links.last_id.fetch_add(1, Relaxed) + 1, wall_time().as_secs());
         let entry = Arc::new(Entry { status: Mutex::new(LinkStatus { id, since, ..status }), restart: Notify::new() });
         node.links.all.lock().insert(id, entry.clone());
         Self { node, entry }
@@ -72,7 +73,7 @@ impl Link {
             return;
         }
         if status.state != state {
-            status.since = self.node.clock.now().as_secs();
+            status.since = wall_time().as_secs();
         }
         (status.state, status.problem) = (state, problem.clone());
         let news = format!("{} in vhost '{}' is {}", status.title(), status.vhost, state.name());

@@ -163,7 +163,7 @@ fn readdress(link: &Link, shovel: &Shovel, route: &Table, message: &Message) -> 
         headers.set("x-shovelled", Value::Array(routes));
     }
     if shovel.adds_timestamp {
-        let seconds = Value::I64(envelope.received.as_secs() as i64);
+        let seconds = Value::I64(node.broker.calendar().date(envelope.received).as_secs() as i64);
         properties.headers.get_or_insert_default().set("x-shovelled-timestamp", seconds);
     }
     Outgoing { message: node.broker.compose(envelope, parts, &properties), reach }

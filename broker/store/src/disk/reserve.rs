@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use super::{Access, Disk, File};
 use crate::checkpoint::CHECKPOINT_COPY;
 use crate::error::Error;
+use crate::stall::Stall;
 
 const RESERVE: &str = "reserve";
 /// The file shrinks in steps, as whatever filled the disk may take all that it gives up.
@@ -147,6 +148,10 @@ impl Disk for Backed<Arc<dyn Disk>> {
 
     fn unlock(&self) {
         self.inner.unlock();
+    }
+
+    fn stall(&self) -> Option<Stall> {
+        self.inner.stall()
     }
 }
 

@@ -42,6 +42,9 @@ impl Refusal {
 
 impl From<CallError> for Refusal {
     fn from(error: CallError) -> Self {
+        if let CallError::Unanswered(_) = error {
+            return Self(StatusCode::SERVICE_UNAVAILABLE, "outcome_unknown", error.to_string().into());
+        }
         let CallError::Refused(failure) = error else {
             tracing::debug!("an HTTP request failed: {}", Escaped(error));
             return BROKER_DOWN;

@@ -84,10 +84,11 @@ async fn harden(request: Request, next: Next) -> Response {
 async fn health(shared: Shared, must_serve: bool) -> Response {
     let status = tokio::task::spawn_blocking(move || shared.broker.status()).await.ok().flatten();
     let alarms: Vec<_> = status.iter().flat_map(|status| &status.alarms).map(|alarm| alarm.kind).collect();
-    let word = match status {
+    let word = match status.as_ref().map(|status| (status.breakdown().map(|alarm| alarm.kind), status.serving)) {
         None => "down",
-        Some(_) if alarms.contains(&AlarmKind::StoreFailed) => "failed",
-        Some(status) if must_serve && !status.serving => "not_serving",
+        Some((Some(AlarmKind::Stalled), _)) => "stalled",
+        Some((Some(_), _)) => "failed",
+        Some((None, false)) if must_serve => "not_serving",
         Some(_) => "ok",
     };
     let code = if word == "ok" { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };

@@ -56,6 +56,8 @@ pub fn alarm_index(kind: AlarmKind) -> Oid {
         AlarmKind::OneCopy => 7,
         AlarmKind::NoActive => 8,
         AlarmKind::GroupIncomplete => 9,
+        AlarmKind::Stalled => 10,
+        AlarmKind::JournalSetAside => 11,
     }]
 }
 

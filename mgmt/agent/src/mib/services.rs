@@ -56,7 +56,7 @@ impl State {
     fn of(status: Option<&Status>) -> Self {
         let Some(status) = status else { return Self::Down };
         let mut alarms = status.alarms.iter().map(|alarm| alarm.kind);
-        if !status.serving || alarms.clone().any(|kind| kind == AlarmKind::StoreFailed) {
+        if !status.serving || status.breakdown().is_some() {
             Self::Halted
         } else if alarms.any(AlarmKind::stops_producers) {
             Self::Congested

@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use nix::fcntl::{PosixFadviseAdvice, posix_fadvise};
-use pillarbox_control::api::AlarmKind;
 
 use super::{Progress, Report, lock_disks, shut_down};
 use crate::bundle::Bundle;
@@ -139,7 +138,9 @@ fn health() -> Result<u64> {
     let broker = status::broker_status()?;
     // A member is judged by itself: its group may be what is down.
     ensure!(broker.serving || broker.cluster.is_some(), "the broker is not serving");
-    ensure!(broker.alarms.iter().all(|alarm| alarm.kind != AlarmKind::StoreFailed), "the broker's store has failed");
+    if let Some(alarm) = broker.breakdown() {
+        bail!("the broker does not work: {}", alarm.detail);
+    }
     // Without these, nobody could reach the box to roll it back.
     ensure!(status::ssh_is_up(), "SSH is not running");
     ensure!(status::addresses()?.values().any(|addresses| !addresses.is_empty()), "the box has no address");

@@ -63,6 +63,8 @@ pub enum Command {
         #[arg(long)]
         force: bool,
     },
+    /// Delete the oldest journal that this member had to set aside. `backup --set-aside` saves it first
+    DiscardSetAside,
     /// Change the group's settings. Run it on the active
     #[command(group = ArgGroup::new("setting").required(true))]
     Set {
@@ -133,6 +135,10 @@ impl Command {
                     cx.confirm("set this member's journal aside, and start again as an empty broker")?;
                 }
                 cx.change(&LeaveCluster {}, "This is now a single broker.")
+            }
+            Self::DiscardSetAside => {
+                cx.confirm("delete that journal, and any confirmed message that only it holds")?;
+                cx.change(&DiscardSetAside {}, "Deleted the journal that was set aside.")
             }
             Self::Promote { force } => promote(cx, force),
             Self::Set { floating_address, require_standby, .. } => {
@@ -245,6 +251,7 @@ impl Row for MemberStatus {
             (Some((done, total)), _) => format!("copying, {} of {}", bytes(done), bytes(total)),
             (_, Some(trouble)) => format!("unreachable: {trouble}"),
             _ if !self.reachable => "unreachable".into(),
+            _ if self.in_step && self.set_aside => "in step, with a journal set aside".into(),
             _ if self.in_step => "in step".into(),
             _ => "not in step".into(),
         };

@@ -76,17 +76,20 @@ fn read_text(file: &Path) -> Result<String> {
 pub struct Backup {
     /// A file, or - for standard output. `pillarbox store restore` reads it
     file: PathBuf,
+    /// Back up the oldest journal that this member of a cluster had to set aside, and not the one in use
+    #[arg(long)]
+    set_aside: bool,
 }
 
 impl Backup {
     pub fn run(self, cx: &mut Context) -> Result<()> {
         if is_standard(&self.file) {
             ensure!(!std::io::stdout().is_terminal(), "a backup is not text: send it to a file or a pipe");
-            return stream_backup(cx, output::write).map(drop);
+            return stream_backup(cx, self.set_aside, output::write).map(drop);
         }
         cx.confirm_overwrite(&self.file)?;
         let mut file = PrivateFile::create(&self.file)?;
-        let bytes = stream_backup(cx, |chunk| file.write(chunk))?;
+        let bytes = stream_backup(cx, self.set_aside, |chunk| file.write(chunk))?;
         file.finish()?;
         cx.report(
             &json!({"bytes": bytes}),
@@ -95,8 +98,8 @@ impl Backup {
     }
 }
 
-fn stream_backup(cx: &mut Context, mut write: impl FnMut(&[u8]) -> Result<()>) -> Result<u64> {
-    cx.call(&StartBackup {})?;
+fn stream_backup(cx: &mut Context, set_aside: bool, mut write: impl FnMut(&[u8]) -> Result<()>) -> Result<u64> {
+    if set_aside { cx.call(&BackUpSetAside {}) } else { cx.call(&StartBackup {}) }?;
     let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left")?;
     let (bar, mut done) = (ProgressBar::no_length().with_style(style), 0);
     loop {

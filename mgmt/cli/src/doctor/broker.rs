@@ -46,6 +46,16 @@ fn alarm(Alarm { kind, detail }: &Alarm, blocked: u64) -> Finding {
             format!("The store has failed, so nothing more is confirmed: {detail}."),
             "Look for disk errors with `journalctl -k`. Once the disk is sound, restart the broker.",
         ),
+        AlarmKind::Stalled => Problem.finding(
+            "stalled",
+            format!("The broker is stalled, so nothing is confirmed: {detail}."),
+            "Look for a disk that hangs with `journalctl -k`. The broker goes on by itself when the disk does.",
+        ),
+        AlarmKind::JournalSetAside => Problem.finding(
+            "journal_set_aside",
+            format!("Confirmed messages may be missing: {detail}."),
+            "Rescue them first. Never put a member back to a snapshot: wipe it, and it copies the active's journal.",
+        ),
         AlarmKind::CertificateExpiry => (if detail.contains("expires in") { Warning } else { Problem }).finding(
             "certificate_expiry",
             format!("Clients cannot use TLS without a valid certificate, and {detail}."),

@@ -1,5 +1,5 @@
 import { bytes, count, sentence, words } from "../format";
-import { useRead } from "../hooks";
+import { useStatus } from "../hooks";
 import type { Cluster, Member, Status } from "../types";
 import { Badge, Card, Empty, Facts, Loaded, None, Notice, Page } from "../ui/parts";
 import { Table, type Column } from "../ui/table";
@@ -41,7 +41,7 @@ export function NotActive({ cluster: { active, role } }: { cluster: Cluster }) {
 }
 
 export function Group() {
-  const { value, error } = useRead<Status>("pillarbox/status", 2);
+  const { value, error } = useStatus(2);
   return (
     <Page title="HA group">
       {/* What a member said before it went down is no guide to its group. */}

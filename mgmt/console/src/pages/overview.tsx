@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { isMonitor } from "../api";
 import { bytes, count, duration, plural, rate, short, words } from "../format";
-import { useRead } from "../hooks";
+import { useRead, useStatus } from "../hooks";
 import type { Overview, Paged, Queue, Series, Status } from "../types";
 import { Chart } from "../ui/chart";
 import { Card, Choice, Empty, Loaded, Notice, Page, Stats } from "../ui/parts";
@@ -15,6 +15,8 @@ const ALARMS: Record<string, [tone: "bad" | "warn", title: string]> = {
   memory: ["bad", "Producers are held up, as memory is short"],
   disk: ["bad", "Producers are held up, as the disk is nearly full"],
   store_failed: ["bad", "Producers are held up, as the store has failed"],
+  stalled: ["bad", "Nothing is confirmed, as the broker is stalled"],
+  journal_set_aside: ["bad", "Confirmed messages may be missing"],
   no_active: ["bad", "Nobody serves clients"],
   one_copy: ["warn", "The group has no spare copy"],
   group_incomplete: ["warn", "The group is not whole"],
@@ -23,7 +25,7 @@ const ALARMS: Record<string, [tone: "bad" | "warn", title: string]> = {
 export function OverviewPage() {
   const [span, setSpan] = useState(600);
   const overview = useRead<Overview>("overview", 2);
-  const status = useRead<Status>(isMonitor() ? "pillarbox/status" : null, 2).value;
+  const { value: status, error: trouble, address: isKnown } = useStatus(2);
   const series = useRead<Series>(isMonitor() ? `pillarbox/history?seconds=${span}` : null, 2).value;
   const oldest = useRead<Paged<Queue>>(OLDEST);
   const waiting = (oldest.value?.items ?? []).filter((queue) => queue.messages_ready > 0);
@@ -37,7 +39,7 @@ export function OverviewPage() {
       <Loaded from={overview}>
         {({ message_stats: traffic, queue_totals: backlog, object_totals: totals }) => (
           <>
-            {!overview.error && (passive || oldest.value) && <Health status={status} stuck={stuck} />}
+            {isKnown && !trouble && !overview.error && (passive || oldest.value) && <Health status={status} stuck={stuck} />}
             {passive ? <NotActive cluster={passive} /> : <Stats of={[
               ["Published", short(traffic.publish_details.rate), "/s"],
               ["Delivered", short(traffic.deliver_get_details.rate), "/s"],

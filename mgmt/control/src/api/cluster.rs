@@ -59,6 +59,8 @@ pub struct MemberStatus {
     pub copy: Option<(u64, u64)>,
     /// Why it is not reachable.
     pub trouble: Option<String>,
+    /// It holds a journal that it had to set aside.
+    pub set_aside: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -150,6 +152,16 @@ request!(RemoveMember, "cluster.remove", Admin => ());
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LeaveCluster {}
 request!(LeaveCluster, "cluster.leave", Admin => ());
+
+/// As [`StartBackup`](super::StartBackup), of the oldest journal that this member has had to set aside.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BackUpSetAside {}
+request!(BackUpSetAside, "cluster.back_up_set_aside", Admin => ());
+
+/// Deletes that journal.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DiscardSetAside {}
+request!(DiscardSetAside, "cluster.discard_set_aside", Admin => ());
 
 /// Makes this member the active with no majority. Whatever it lacks is lost.
 #[derive(Clone, Debug, Serialize, Deserialize)]

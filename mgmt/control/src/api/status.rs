@@ -35,6 +35,13 @@ pub struct Status {
     pub links: Vec<super::LinkStatus>,
 }
 
+impl Status {
+    /// The alarm, if any, that says that the broker does not work. Every health check goes by it.
+    pub fn breakdown(&self) -> Option<&Alarm> {
+        self.alarms.iter().find(|alarm| matches!(alarm.kind, AlarmKind::StoreFailed | AlarmKind::Stalled))
+    }
+}
+
 /// How many of each thing there are now.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -190,13 +197,17 @@ pub enum AlarmKind {
     NoActive,
     /// The group would not survive the loss of one more member.
     GroupIncomplete,
+    /// The disk or a thread hangs.
+    Stalled,
+    /// A member holds a journal that may have confirmed messages which the cluster lacks.
+    JournalSetAside,
     /// One that a newer broker knows.
     #[serde(other)]
     Other,
 }
 
 impl AlarmKind {
-    pub const KNOWN: [Self; 8] = [
+    pub const KNOWN: [Self; 10] = [
         Self::Memory,
         Self::Disk,
         Self::StoreFailed,
@@ -205,6 +216,8 @@ impl AlarmKind {
         Self::OneCopy,
         Self::NoActive,
         Self::GroupIncomplete,
+        Self::Stalled,
+        Self::JournalSetAside,
     ];
 
     pub fn name(self) -> &'static str {
@@ -217,13 +230,15 @@ impl AlarmKind {
             Self::OneCopy => "one_copy",
             Self::NoActive => "no_active",
             Self::GroupIncomplete => "group_incomplete",
+            Self::Stalled => "stalled",
+            Self::JournalSetAside => "journal_set_aside",
             Self::Other => "other",
         }
     }
 
     /// Whether producers are held up or refused while it is raised.
     pub fn stops_producers(self) -> bool {
-        matches!(self, Self::Memory | Self::Disk | Self::StoreFailed)
+        matches!(self, Self::Memory | Self::Disk | Self::StoreFailed | Self::Stalled)
     }
 }
 

@@ -28,8 +28,11 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
 }
 
 fn out_of_service(status: &Status) -> Option<&'static str> {
-    let has_failed = status.alarms.iter().any(|alarm| alarm.kind == AlarmKind::StoreFailed);
-    has_failed.then_some("the store has failed").or((!status.serving).then_some("the broker is not serving clients"))
+    match status.breakdown().map(|alarm| alarm.kind) {
+        Some(AlarmKind::Stalled) => Some("the broker is stalled"),
+        Some(_) => Some("the store has failed"),
+        None => (!status.serving).then_some("the broker is not serving clients"),
+    }
 }
 
 /// Returns what is wrong, if anything, and the reply's other fields.

@@ -122,7 +122,14 @@ impl Call {
     /// Makes a change of password, tags or permissions count at once.
     fn renew(&mut self) -> Reply<()> {
         let pass = self.viewer.0.pass.clone();
-        match self.ask(&RenewLogin { pass }) {
+        // It waits for no disk, so this is where a frozen broker is found out.
+        let renewed = self.shared.broker.connect(crate::broker::PATIENCE).and_then(|mut client| {
+            let login = client.call(&RenewLogin { pass })?;
+            client.set_timeout(PATIENCE)?;
+            self.client.replace(Some(client));
+            Ok(login)
+        });
+        match renewed.map_err(Refusal::from) {
             Ok(Some(login)) => self.viewer = Viewer(login),
             Ok(None) => {
                 self.shared.logins.forget(&self.viewer.0);

@@ -1,10 +1,13 @@
 //! The broker's time.
 
+pub(crate) mod reading;
+
 use std::time::{Instant, SystemTime};
 
 use pillarbox_core::Timestamp;
 
-/// A monotonic clock, set to the wall clock once. A step of the wall clock then expires no message or heartbeat.
+/// A monotonic clock. A new broker sets it from the machine's, and each later run goes on from where it stood, on
+/// whichever member. So no step of a machine's clock expires or releases anything, and it may drift from the date.
 #[derive(Clone, Copy, Debug)]
 pub struct Clock {
     origin: Instant,
@@ -13,7 +16,11 @@ pub struct Clock {
 
 impl Clock {
     pub fn start() -> Self {
-        Self { origin: Instant::now(), at_origin: wall_time() }
+        Self::start_at(wall_time())
+    }
+
+    pub fn start_at(now: Timestamp) -> Self {
+        Self { origin: Instant::now(), at_origin: now }
     }
 
     #[inline]
@@ -27,7 +34,7 @@ impl Clock {
     }
 }
 
-/// What certificates are judged by.
+/// What certificates are judged by, and dates are shown in.
 pub fn wall_time() -> Timestamp {
     Timestamp::EPOCH + SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }

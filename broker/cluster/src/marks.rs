@@ -1,0 +1,92 @@
+//! How far the cluster is known to have got. That is how a member that went back in time is found out.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use openraft::async_runtime::watch::WatchReceiver;
+use serde::{Deserialize, Serialize};
+use tokio::time::sleep;
+use tracing::warn;
+
+use crate::group::{self, Id};
+use crate::member::{Life, Order, Shared};
+
+/// How long marks may stay unsynced.
+const SYNC_PERIOD: Duration = Duration::from_millis(100);
+
+/// For each member, a committed batch that it had synced. Its log can never again end before that.
+pub(crate) type Held = BTreeMap<String, Id>;
+
+/// Each of these was once true, so marks that are old or lost do no harm.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Marks {
+    /// The last batch that this member knows to be committed.
+    pub committed: Id,
+    pub held: Held,
+}
+
+impl Life {
+    /// The last batch that this member has ever known to be committed.
+    pub fn committed(&self) -> Id {
+        let in_this_run = self.raft.metrics().borrow_watched().local_committed.map(Id::from);
+        self.shared.marks.lock().committed.max(in_this_run.unwrap_or_default())
+    }
+}
+
+impl Shared {
+    /// It survives the end of the process once this returns.
+    pub fn mark_committed(&self, batch: Id) {
+        #[cfg(test)]
+        if crate::sim::is_mutated(crate::sim::Mutation::ForgetCommits) {
+            return;
+        }
+        let mut marks = self.marks.lock();
+        if batch > marks.committed {
+            marks.committed = batch;
+            self.journal.write_marks(&group::encode(&*marks));
+        }
+    }
+
+    /// `held` names every member.
+    pub fn mark_held(&self, mut held: Held) {
+        let mut marks = self.marks.lock();
+        held.iter_mut().for_each(|(name, batch)| *batch = marks.held.get(name).map_or(*batch, |old| *old.max(batch)));
+        if held != marks.held {
+            marks.held = held;
+            self.journal.write_marks(&group::encode(&*marks));
+        }
+    }
+
+    pub fn clear_marks(&self) {
+        *self.marks.lock() = Marks::default();
+        self.journal.write_marks(&group::encode(&Marks::default()));
+    }
+
+    pub fn held_by(&self, name: &str) -> Option<Id> {
+        self.marks.lock().held.get(name).copied()
+    }
+
+    pub async fn keep_marks_synced(&self) -> std::io::Error {
+        let mut synced = Marks::default();
+        loop {
+            sleep(SYNC_PERIOD).await;
+            let marks = self.marks.lock().clone();
+            if marks != synced && self.journal.sync_marks().await.is_ok() {
+                synced = marks;
+            }
+        }
+    }
+
+    /// Whether this member's log ends before `held`, which `teller` knows it to have had. It then takes no more part.
+    pub fn is_rolled_back(&self, teller: &str, held: Option<Id>) -> bool {
+        let is_behind = held.is_some_and(|held| self.last() < held) && !self.is_novice();
+        if is_behind && self.withdraw(Order::Recheck) {
+            warn!(
+                "this member has less than member {teller} knows it to have had, so it has gone back to an older \
+                 disk or snapshot. It counts for nothing until it has heard from every other voter, and caught up"
+            );
+        }
+        is_behind
+    }
+}

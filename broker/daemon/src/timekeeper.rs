@@ -1,0 +1,28 @@
+//! Keeps the broker's dates in step with the machine's clock, and its own time in the journal.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crate::clock::wall_time;
+use crate::node::{Node, THREAD_PATIENCE};
+
+const PERIOD: Duration = Duration::from_secs(1);
+/// A power cut makes the broker's time lose at most this, beside the time with no power.
+const RECORD_PERIOD: Duration = Duration::from_secs(60);
+
+pub async fn run(node: Arc<Node>) {
+    let mut recorded = Instant::now();
+    loop {
+        // It runs among the connections, so it is late whenever they are.
+        let turn = node.threads.begin("a turn of the threads that serve clients", THREAD_PATIENCE);
+        tokio::time::sleep(PERIOD).await;
+        drop(turn);
+        node.broker.calendar().set(node.clock.now(), wall_time());
+        // An empty store has nothing that ages, and a full disk nothing to spare.
+        let journal = &node.stores.journal;
+        if recorded.elapsed() >= RECORD_PERIOD && journal.stats().live_messages > 0 && !journal.pressure().disk_low {
+            node.stores.record_time();
+            recorded = Instant::now();
+        }
+    }
+}

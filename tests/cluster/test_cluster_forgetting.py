@@ -1,0 +1,141 @@
+"""Members that come back with less than they had: wiped, or put back to a snapshot."""
+
+import json
+import shutil
+import signal
+import subprocess
+
+import pika
+import pytest
+from cluster_traffic import PERSISTENT, numbers, send
+from support.group import PATIENCE, active, whole
+from support.pika_helpers import connect
+from support.system import accepts, program, wait_until
+
+
+def snapshot(member):
+    """Gives a function that puts the member's disk back to how it is now."""
+    copy = member.directory / "snapshot"
+    member.signal(signal.SIGSTOP)
+    shutil.copytree(member.data_dir, copy)
+    member.signal(signal.SIGCONT)
+
+    def roll_back():
+        member.wipe()
+        copy.rename(member.data_dir)
+
+    return roll_back
+
+
+def marks(member):
+    return json.loads((member.data_dir / "journal/marks").read_text().strip() or '{"held": {}}')
+
+
+def waits_for(member, other):
+    wait_until(lambda: member.cluster().get("detail") == f"it waits for {other.name}", "the wait", PATIENCE)
+
+
+@pytest.mark.parametrize("witness", [True, False])
+def test_an_empty_member_does_not_back_a_deposed_leader(make_group, witness):
+    group = make_group(witness=witness)
+    first = group.start()
+    send(first, [0])
+    channel = connect(first).channel()
+    channel.confirm_delivery()
+    first.signal(signal.SIGSTOP)
+    second = active([member for member in group.brokers if member is not first])
+    send(second, [1])
+    second.kill()
+    third = next(member for member in group.members if member not in (first, second))
+    third.wipe()
+    third.start()
+    first.signal(signal.SIGCONT)
+    with pytest.raises(pika.exceptions.AMQPError):
+        channel.basic_publish("", "orders", b"2", PERSISTENT)
+
+    waits_for(third, second)
+    wait_until(lambda: not accepts(first.ports["both"]) and "no_active" in first.alarms())
+    assert numbers(group.start()) == [0, 1]
+
+
+def test_a_member_that_another_knows_to_have_had_more_elects_nobody(make_group):
+    group = make_group()
+    leader = group.start()
+    standby, roll_back = group.other(leader), snapshot(group.c)
+    send(leader, [0])
+    confirmed = marks(leader)["committed"]
+    wait_until(lambda: marks(standby)["held"].get("c", []) >= confirmed, "the standby to learn what the witness holds")
+    standby.kill()
+    send(leader, [1])
+    leader.kill()
+    roll_back()
+    group.c.start()
+    standby.start()
+
+    waits_for(group.c, leader)
+    assert "gone back to an older disk or snapshot" in group.c.log and not accepts(standby.ports["both"])
+    leader = group.start()
+    assert numbers(leader) == [0, 1]
+    wait_until(lambda: leader.alarms() == {})
+
+
+def test_a_standby_that_is_put_back_under_a_running_active_catches_up(make_group):
+    group = make_group()
+    leader = group.start()
+    standby = group.other(leader)
+    roll_back = snapshot(standby)
+    send(leader, range(5))
+    roll_back()
+    assert group.start() is leader
+    assert "gone back to an older disk or snapshot" in standby.log
+    leader.kill()
+    assert numbers(active([standby])) == list(range(5))
+
+
+@pytest.mark.parametrize("term_won_twice", [False, True])
+def test_what_was_confirmed_is_set_aside_when_nobody_could_know(make_group, make_broker, term_won_twice):
+    group = make_group()
+    first = group.start()
+    second = group.other(first)
+    send(first, [0])
+    second.kill()
+    roll_back = snapshot(group.c)
+    if term_won_twice:
+        active([first.restart(kill=True)])
+    send(first, [1])
+    first.kill()
+    roll_back()
+    group.c.start()
+    send(active([second.start()]), [2])
+
+    first.start()
+    advice = wait_until(lambda: first.alarms().get("journal_set_aside"), "the alarm", PATIENCE)
+    assert "pillarctl backup --set-aside" in advice and "older disk or snapshot" in advice
+    leader = whole(group.members)
+    wait_until(lambda: "journal_set_aside" in second.alarms())
+    assert "Confirmed messages may be missing" in leader.ctl("doctor", check=False).stdout
+    assert numbers(leader) == [0, 2]
+    assert "journal_set_aside" in first.restart().alarms()
+
+    spare, backup = make_broker(start=False), first.directory / "aside.backup"
+    first.ctl("backup", "--set-aside", backup)
+    subprocess.run([program("pillarbox"), "store", "restore", backup, spare.data_dir], check=True)
+    assert numbers(spare.start()) == [0, 1]
+    first.ctl("--yes", "cluster", "discard-set-aside")
+    wait_until(lambda: all("journal_set_aside" not in member.alarms() for member in group.members))
+    assert "has set no journal aside" in first.ctl("backup", "--set-aside", "-", check=False).stderr
+
+
+def test_a_second_journal_that_is_set_aside_spares_the_first(make_group):
+    group = make_group()
+    first = group.start()
+    second = group.other(first)
+    for number in range(2):
+        second.kill()
+        send(active([first]), [number])
+        first.kill()
+        group.c.kill()
+        second.start().ctl("--yes", "cluster", "promote", "--force")
+        group.start().ctl("cluster", "switchover")
+        whole(group.members)
+    assert {path.suffix for path in first.data_dir.glob("journal.*")} == {".set-aside", ".set-aside-2"}

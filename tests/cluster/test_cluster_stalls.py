@@ -1,0 +1,100 @@
+"""Disks that hang or lag, large changes, and clocks that differ."""
+
+import json
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pika
+from cluster_traffic import numbers, send
+from durability.test_clock import assert_nothing_has_aged, fill, reboot
+from support.faults import Clock, hung
+from support.group import PATIENCE, active, whole
+from support.pika_helpers import connect
+from support.system import accepts, wait_until
+
+
+def test_an_active_whose_sync_hangs_hands_over(make_group, make_agent):
+    group = make_group()
+    first = group.start()
+    second, agent = group.other(first), make_agent(first)
+    send(first, [0])
+    with hung(first), ThreadPoolExecutor() as threads:
+        sending = threads.submit(send, first, [1])
+        active([second])
+        assert isinstance(sending.exception(PATIENCE), pika.exceptions.AMQPError)
+        send(second, [2])
+        assert "a sync of the disk has not finished" in first.alarms()["stalled"]
+        assert first.cluster()["role"] != "active" and not accepts(first.ports["both"])
+        wait_until(lambda: agent.fetch("/healthz", login=None).status == 503)
+        wait_until(lambda: "one_copy" in second.alarms())
+    assert whole(group.members) is second and "stalled" not in first.alarms()
+    assert numbers(second) == [0, 1, 2]
+
+
+def test_an_active_with_no_standby_stays_through_a_hang_and_says_so(make_group):
+    group = make_group()
+    leader = group.start()
+    send(leader, [0])
+    group.other(leader).kill()
+    with ThreadPoolExecutor() as threads:
+        with hung(leader):
+            sending = threads.submit(send, leader, [1])
+            wait_until(lambda: "stalled" in leader.alarms(), timeout=30)
+            wait_until(lambda: [own["name"] for own in leader.cluster()["members"] if own["in_step"]] == ["c"])
+        sending.result(PATIENCE)
+    assert numbers(leader) == [0, 1]
+
+
+def test_slow_syncs_of_the_others_do_not_cost_the_lead_but_a_hang_does(make_group):
+    group = make_group()
+    leader = group.start()
+    send(leader, [0])
+    term, others = leader.cluster()["term"], (group.other(leader), group.c)
+    with ThreadPoolExecutor() as threads:
+        with hung(others[0]), hung(others[1]):
+            sending, until = threads.submit(send, leader, [1]), time.monotonic() + 2.5
+            wait_until(lambda: time.monotonic() > until)
+        sending.result(PATIENCE)
+        assert (leader.cluster()["role"], leader.cluster()["term"]) == ("active", term)
+
+        with hung(others[0]), hung(others[1]):
+            assert isinstance(threads.submit(send, leader, [2]).exception(PATIENCE), pika.exceptions.AMQPError)
+            wait_until(lambda: "no_active" in leader.alarms())
+
+
+def test_a_large_import_keeps_the_lead_and_the_clients(make_group, tmp_path):
+    group = make_group()
+    leader = group.start()
+    term, queues = leader.cluster()["term"], [{"name": f"q{n}", "vhost": "/", "durable": True} for n in range(990_000)]
+    (tmp_path / "queues.json").write_text(json.dumps({"queues": queues}))
+    with connect(leader) as connection:
+        leader.ctl("definitions", "import", tmp_path / "queues.json")
+        assert connection.channel().queue_declare("q989999", passive=True)
+    assert whole(group.members) is leader and leader.cluster()["term"] == term
+
+
+def test_a_change_whose_outcome_is_unknown_says_so(make_group):
+    group = make_group()
+    leader = group.start()
+    others = (group.other(leader), group.c)
+    with hung(others[0]), hung(others[1]):
+        refusal = leader.ctl("vhost", "add", "perhaps", check=False)
+    assert refusal.returncode == 1 and "it is not known whether" in refusal.stderr, refusal.stderr
+    assert "perhaps" in whole(group.members).ctl("vhost", "list").stdout
+
+
+def test_members_whose_clocks_differ_age_nothing(make_group):
+    group = make_group()
+    for member, offset in zip(group.members, ("+0", "+2h", "+5h"), strict=True):
+        Clock(member, offset)
+        reboot(member, synchronized=False)
+    first = group.start()
+    assert first is group.a
+    fill(first)
+    first.signal(signal.SIGKILL)
+    assert_nothing_has_aged(active([group.b]))
+
+    for member in group.members:
+        member.kill()
+    assert_nothing_has_aged(group.start())

@@ -84,9 +84,10 @@ pub fn apply_changes(broker: &Broker, file: Option<&DefinitionsFile>, member: &s
     let stored = topology.parameter(HISTORY).and_then(|stored| History::deserialize(stored).ok());
     // A site is named at the end of its first start. So this one has run without a history, and applied its file.
     let is_upgrade = stored.is_none() && topology.site().is_some();
+    let is_new = stored.is_none() && !is_upgrade;
     let mut history = stored.unwrap_or_else(|| History::new(broker.random_bytes()));
     let Some(file) = file else {
-        let kept = put_all(broker, &[], now, |draft| store(draft, &history, &Remarks::default()));
+        let kept = put_all(broker, &[], now, |draft| store(draft, Some(&history), &Remarks::default()));
         return kept.map_or_else(|refused| log(&refused.problems), drop);
     };
     let is_old = is_upgrade || (file.is_baseline && !history.knows(member));
@@ -114,11 +115,14 @@ pub fn apply_changes(broker: &Broker, file: Option<&DefinitionsFile>, member: &s
                 let whose = if other.is_empty() { "the single broker".into() } else { format!("member {other}") };
                 conflicts.add("the file", format_args!("it is older than that of {whose}, whose changes stay"));
             }
-            store(draft, &history, &conflicts)
+            store(draft, Some(&history), &conflicts)
         });
         let Err(refused) = edited else { break };
         conflicts.append(refused.problems);
         if refused.entries.is_empty() {
+            // Such as for lack of disk. A new broker still needs a history, or its next start would pass for an upgrade.
+            let empty = is_new.then(|| History::new(broker.random_bytes()));
+            let _ = put_all(broker, &[], now, |draft| store(draft, empty.as_ref(), &conflicts));
             break;
         }
         let mut positions = 0..;
@@ -146,9 +150,10 @@ fn add_what_is_missing(steps: &mut [Step<'_>], topology: &Topology) {
 }
 
 /// Writes nothing that is stored already.
-fn store(draft: &mut Draft<'_>, history: &History, conflicts: &Remarks) -> bool {
+fn store(draft: &mut Draft<'_>, history: Option<&History>, conflicts: &Remarks) -> bool {
     let conflicts = (!conflicts.is_empty()).then(|| Json::from(conflicts.lines()));
-    for (name, value) in [(HISTORY, Some(json!(history))), (CONFLICTS, conflicts)] {
+    let history = history.map(|history| (HISTORY, Some(json!(history))));
+    for (name, value) in history.into_iter().chain([(CONFLICTS, conflicts)]) {
         if draft.topology().parameter(name) != value.as_ref() {
             draft.set_parameter(name, value);
         }

@@ -179,6 +179,26 @@ fn a_standby_brings_no_file_from_before_its_upgrade() {
     assert!(is_applied("d", start("d", false, "new member"), "new member"));
 }
 
+#[test]
+fn a_file_that_found_no_room_on_the_disk_is_reported_and_applied_later() {
+    let (test, mut text) = (broker(), tempfile::NamedTempFile::new().unwrap());
+    serde_json::to_writer(&mut text, &json!({"queues": [{"name": "q", "arguments": {"note": "x".repeat(2 << 20)}}]}))
+        .unwrap();
+    let file = DefinitionsFile::load(text.path()).unwrap();
+    let start = |room| {
+        test.storage.disk().pressure.room = room;
+        apply_changes(&test.broker, Some(&file), "", test.now);
+        let name_site = |draft: &mut pillarbox_core::Draft<'_>| {
+            draft.name_site("site".into());
+            Ok(())
+        };
+        test.broker.edit(test.now, name_site).unwrap();
+        let topology = test.broker.topology();
+        (topology.vhost("/").unwrap().queue("q").is_ok(), conflicts(&topology).len())
+    };
+    assert_eq!([start(0), start(1 << 30)], [(false, 1), (true, 0)]);
+}
+
 /// Other digests would have the next release apply every file again.
 #[test]
 fn the_digests_of_entries_never_change() {

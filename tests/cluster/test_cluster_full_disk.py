@@ -67,3 +67,31 @@ def test_members_on_full_disks_start_deliver_and_purge(cluster, by_journal):
     wait_until(lambda: not any(member.alarms() for member in group.brokers), "the alarms to clear", PATIENCE)
     assert get(channel, "dead").body == bytes(MIB)
     channel.basic_publish("", "q", b"again", PERSISTENT)
+
+
+def test_no_transaction_fills_a_standby_that_has_less_room_than_the_active(cluster):
+    group, disks = cluster
+    leader = group.start()
+    standby = group.other(leader)
+    (disks[standby].path / "other").write_bytes(bytes(70 * MIB))
+    wait_until(lambda: standby.ctl_json("status")["store"]["disk_free_bytes"] < 30 * MIB, "the standby to notice")
+    channel = connect(leader).channel()
+    channel.queue_declare("q", durable=True)
+    channel.tx_select()
+    for _ in range(40):
+        channel.basic_publish("", "q", bytes(MIB), PERSISTENT)
+    with pytest.raises(pika.exceptions.ChannelClosedByBroker, match="no room for the transaction"):
+        channel.tx_commit()
+    assert "store_failed" not in standby.alarms()
+
+
+def test_a_standby_whose_disk_filled_while_it_ran_takes_over(cluster):
+    group, disks = cluster
+    leader = group.start()
+    standby, channel = group.other(leader), confirming(leader)
+    channel.queue_declare("q", durable=True)
+    channel.basic_publish("", "q", b"kept", PERSISTENT)
+    for member in (standby, group.c):
+        disks[member].fill()
+    leader.kill()
+    assert get(confirming(active([standby])), "q", True).body == b"kept"

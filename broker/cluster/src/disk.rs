@@ -196,6 +196,8 @@ impl Journal for DiskJournal {
         self.run(move |files| {
             let _moving = files.moving.lock();
             let _watched = files.watch.begin_io(SMALL_FILE, 0);
+            // A member on a full disk must still be able to vote.
+            files.replica().iter().try_for_each(|replica| replica.make_room()).map_err(io::Error::other)?;
             write_standing(&files.dir, &bytes)
         })
     }

@@ -2,8 +2,8 @@
 
 use std::future::poll_fn;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
 use openraft::async_runtime::watch::WatchReceiver;
@@ -18,6 +18,7 @@ use crate::lease::{self, LEASE};
 use crate::member::Life;
 use crate::raft::{Metrics, Proposal, index_of};
 use crate::steward;
+use crate::view::MemberView;
 
 /// Also how long acknowledgements, which nobody waits for, may gather.
 const TICK: Duration = Duration::from_millis(25);
@@ -37,6 +38,8 @@ pub struct Term {
     paired: AtomicBool,
     serves: AtomicBool,
     standby_disk_low: AtomicBool,
+    standby_room: AtomicU64,
+    all_keep_referents: AtomicBool,
 }
 
 impl Term {
@@ -47,6 +50,16 @@ impl Term {
 
     pub fn standby_disk_low(&self) -> bool {
         self.standby_disk_low.load(Relaxed)
+    }
+
+    /// The least room on the disk of a standby that is in step, once it has all that is confirmed.
+    pub fn standby_room(&self) -> u64 {
+        self.standby_room.load(Relaxed)
+    }
+
+    /// Whether every standby has shown that it would keep a message that others refer to.
+    pub fn all_keep_referents(&self) -> bool {
+        self.all_keep_referents.load(Relaxed)
     }
 
     /// Lets the other members know that the client ports are open.
@@ -87,6 +100,8 @@ impl Life {
             paired: AtomicBool::new(false),
             serves: AtomicBool::new(false),
             standby_disk_low: AtomicBool::new(false),
+            standby_room: AtomicU64::new(u64::MAX),
+            all_keep_referents: AtomicBool::new(false),
         });
         let mut run = Run { life: self.clone(), term: term.clone(), number, copies: Copies::default(), linger: true };
         run.review().ok()?;
@@ -163,6 +178,7 @@ impl Run {
         if let Some((ticket, bytes)) = confirmed {
             // First, so that this member can never be made to cut what it has confirmed.
             self.life.shared.mark_committed(committed.map(Into::into).unwrap_or_default());
+            self.term.standby_room.store(self.term.standby_room().saturating_sub(bytes), Relaxed);
             self.term.proposals.confirm(ticket, bytes);
         }
         Ok(self.copies.in_flight(reach))
@@ -170,9 +186,13 @@ impl Run {
 
     fn look_around(&mut self) {
         let board = self.life.shared.board.lock();
-        let mut standbys = board.view.report.members.iter().filter(|member| member.in_step && !member.seat.witness);
-        let low = standbys.any(|member| board.peers.get(&member.name).is_some_and(|peer| peer.disk_low));
-        self.term.standby_disk_low.store(low, Relaxed);
+        let is_standby = |member: &&MemberView| !member.seat.witness && member.name != self.life.shared.setup.name;
+        let standbys = || board.view.report.members.iter().filter(is_standby);
+        let in_step = || standbys().filter(|member| member.in_step).filter_map(|member| board.peers.get(&member.name));
+        self.term.standby_disk_low.store(in_step().any(|peer| peer.disk_low), Relaxed);
+        self.term.standby_room.store(in_step().filter_map(|peer| peer.room).min().unwrap_or(u64::MAX), Relaxed);
+        let all_told = standbys().all(|member| board.peers.get(&member.name).is_some_and(|peer| peer.room.is_some()));
+        self.term.all_keep_referents.store(all_told && !board.view.report.members.is_empty(), Relaxed);
         self.linger = false;
     }
 

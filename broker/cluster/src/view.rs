@@ -114,6 +114,7 @@ pub(crate) struct Board {
 #[derive(Default)]
 pub(crate) struct PeerNotes {
     pub disk_low: bool,
+    pub room: Option<u64>,
     pub set_aside: bool,
     /// In which term it last backed this member by answering a report, and when that was sent.
     pub backed: Option<(u64, Instant)>,

@@ -22,6 +22,11 @@ pub trait Storage: Send + Sync {
     /// Gives the records of those messages that still exist, in any order. It blocks.
     fn read(&self, ids: &[StoredId], found: &mut dyn FnMut(StoredId, &[u8])) -> Result<(), StorageError>;
 
+    /// Whether [`Change::Add`] may have a `body_in` just now.
+    fn can_refer_to_bodies(&self) -> bool {
+        true
+    }
+
     /// Keeps bytes until they are released or the broker stops, without waiting for the disk.
     fn spill(&self, bytes: &[u8]) -> SpillId;
 

@@ -163,8 +163,8 @@ impl Work {
     }
 
     /// Lets the next append refer to the shared body of a message that leaves its queue in that append.
-    pub fn reuse_body(&mut self, queue: &Arc<Queue>, entry: &Entry) {
-        if let Some((body, record)) = entry.message.shared_body().zip(entry.body_record()) {
+    pub fn reuse_body(&mut self, broker: &Broker, queue: &Arc<Queue>, entry: &Entry) {
+        if let Some((body, record)) = entry.message.shared_body().zip(entry.body_record(broker)) {
             let stored = StoredBody { record, queue: queue.clone(), _body: body.clone() };
             self.stored_bodies.insert(Arc::as_ptr(body).addr(), stored);
         }

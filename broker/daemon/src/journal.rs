@@ -67,7 +67,8 @@ impl Journal {
                 let own = replica.pressure();
                 let own = own.after(unwritten_bytes.saturating_sub(own.unwritten_bytes));
                 let disk_low = own.disk_low || term.standby_disk_low();
-                Pressure { disk_low, unwritten_bytes, ..own }
+                let room = own.room.min(term.standby_room().saturating_sub(unwritten_bytes));
+                Pressure { disk_low, room, unwritten_bytes, ..own }
             }
             Self::Idle(journal) => journal.as_ref().map(pillarbox_cluster::Journal::pressure).unwrap_or_default(),
         }
@@ -78,6 +79,14 @@ impl Journal {
             Self::Own(store) => store.stall(),
             Self::Shared(_, replica) => replica.stall(),
             Self::Idle(journal) => journal.as_ref()?.stall(),
+        }
+    }
+
+    /// Whether every copy of the journal would keep a message that others refer to.
+    pub fn keeps_referents(&self) -> bool {
+        match self {
+            Self::Shared(term, _) => term.all_keep_referents(),
+            Self::Own(_) | Self::Idle(_) => true,
         }
     }
 

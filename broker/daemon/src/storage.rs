@@ -124,6 +124,10 @@ impl Storage for Stores {
         self.journal.read(ids, found).map_err(|error| StorageError(error.to_string()))
     }
 
+    fn can_refer_to_bodies(&self) -> bool {
+        self.journal.keeps_referents()
+    }
+
     fn spill(&self, bytes: &[u8]) -> SpillId {
         encode_into(&self.spill, |changes, _| changes.message(&[PAGES], bytes.len() as u32, false, &[bytes]))
             .first_message

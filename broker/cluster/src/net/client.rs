@@ -59,7 +59,7 @@ impl Peer {
         reply: impl Future<Output = io::Result<Reply>>,
     ) -> Result<AppendEntriesResponse<Types>, RPCError<Types>> {
         match reply.await.map_err(unreachable)? {
-            Reply::Appended { disk_low, set_aside, last } => {
+            Reply::Appended { disk_low, room, set_aside, last } => {
                 // Only this member can have written a batch of its term.
                 let written = last.filter(|_| self.shared.standing().ballot == vote.clone().into());
                 if self.shared.is_rolled_back(&self.name, written.filter(|last| last.0 == vote.leader_id.term)) {
@@ -67,7 +67,7 @@ impl Peer {
                 }
                 let mut board = self.shared.board.lock();
                 let notes = board.peer(&self.name);
-                (notes.disk_low, notes.set_aside) = (disk_low, set_aside);
+                (notes.disk_low, notes.room, notes.set_aside) = (disk_low, room, set_aside);
                 Ok(AppendEntriesResponse::Success)
             }
             Reply::Conflict => {

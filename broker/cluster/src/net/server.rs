@@ -248,6 +248,7 @@ async fn take_batches(life: Arc<Life>, append: Append, entries: Vec<Entry>) -> i
         AppendEntriesResponse::HigherVote(vote) => return Ok(Reply::Ballot(vote.into())),
         AppendEntriesResponse::Success => Reply::Appended {
             disk_low: life.shared.journal.pressure().disk_low,
+            room: Some(life.shared.journal.pressure().room),
             set_aside: life.shared.journal.has_set_aside(),
             last: Some(life.shared.last()),
         },

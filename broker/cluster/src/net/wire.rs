@@ -107,6 +107,8 @@ pub(crate) enum Reply {
     About(About),
     Appended {
         disk_low: bool,
+        /// As [`pillarbox_store::Pressure::room`]. A member that gives it also keeps the messages that others refer to.
+        room: Option<u64>,
         #[serde(default)]
         set_aside: bool,
         /// How the receiver's log ends.

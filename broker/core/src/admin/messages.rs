@@ -74,7 +74,7 @@ impl<'a> Target<'a> {
 
     fn take(&self, from: &Arc<Queue>, entry: Entry, work: &mut Work, settlement: &mut Settlement, now: Timestamp) {
         let message = entry.message.with_envelope(Envelope { received: now, ..entry.message.envelope() });
-        work.reuse_body(from, &entry);
+        work.reuse_body(self.broker, from, &entry);
         work.send(self.broker, message, [self.queue], ADMITTED_ALWAYS);
         settlement.add(from, entry, Outcome::Acknowledged);
     }

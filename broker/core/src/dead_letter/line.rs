@@ -85,11 +85,11 @@ impl Line {
 }
 
 impl Letter {
-    pub fn new(dead: DeadLetter, now: Timestamp) -> Self {
+    pub fn new(dead: DeadLetter, broker: &Broker, now: Timestamp) -> Self {
         let message = &dead.entry.message;
         let (envelope, memory) = (message.envelope(), message.memory());
         // A shared body that the journal lacks is copied on its way there.
-        let copies_body = memory.shared > 0 && envelope.persistent && dead.entry.body_record().is_none();
+        let copies_body = memory.shared > 0 && envelope.persistent && dead.entry.body_record(broker).is_none();
         Self {
             is_shared: message.is_shared() || copies_body,
             died_again: envelope.dead_lettered && envelope.received == now,

@@ -3,6 +3,7 @@
 import pytest
 from proton_client import bodies, fetch, link_error, proton, receiver, send, settle, sync
 from support.definitions import PASSWORD, permission, user
+from support.small_disk import MIB, SmallDisk
 
 Message = proton.Message
 ROLLBACK = "amqp:transaction:rollback"
@@ -141,3 +142,17 @@ def test_a_queue_that_went_after_the_attach_fails_the_commit(client, channel, na
     with link_error("amqp:resource-deleted"):
         client.wait(lambda: False)
     assert transaction.commit() == ROLLBACK
+
+
+@pytest.mark.pillarbox_only
+def test_a_commit_for_which_the_disk_has_no_room_rolls_back(make_broker, connect):
+    broker = make_broker(start=False, config='[limits]\nmin_free_disk = "4MiB"')
+    with SmallDisk(broker, 12 * MIB):
+        broker.start().ctl("queue", "declare", "q")
+        client = connect(broker)
+        sender, transaction = client.create_sender("/queues/q"), Transaction(client)
+        for _ in range(15):
+            transaction.own.send(sender.link, Message(bytes(MIB), durable=True))
+        client.wait(lambda: not sender.link.queued)
+        assert (transaction.commit(), bodies(client, "/queues/q")) == (ROLLBACK, [])
+        assert broker.ctl_json("status")["alarms"] == []

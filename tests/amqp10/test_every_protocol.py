@@ -96,3 +96,13 @@ def test_from_each_to_each(tls_server, producer, consumer, name):
     assert (key, body) == (name, BODY)
     if Text not in (producer, consumer):
         assert properties == PROPERTIES
+
+
+@pytest.mark.pillarbox_only
+def test_shared_bodies_reach_an_amqp10_consumer_whole_one_after_another(client, channel, name):
+    for queue in (name, f"{name}-twin"):
+        channel.queue_declare(queue)
+        channel.queue_bind(queue, "amq.direct", name)
+    sent = [bytes([number]) * 20_000 for number in range(3)]
+    proton_client.send(client, f"/exchanges/amq.direct/{name}", *sent, inferred=True)
+    assert proton_client.bodies(client, f"/queues/{name}") == sent

@@ -120,6 +120,35 @@ def test_failed_logins_lock_out_passwords_from_that_address(limited):
         assert before.command("PING") == "PONG"
 
 
+@pytest.mark.parametrize("name", ["nobody", "app", "second"])
+def test_a_burst_of_guesses_is_answered_alike_whoever_is_named(limited, stack, name):
+    """Since the restart the broker has seen the password of `app`, and not that of `second`."""
+    broker = limited("failed_logins = 20").restart()
+    assert ask(broker) == "LOGGED_IN"
+    clients = [stack.enter_context(broker.text(login=False)) for _ in range(40)]
+    for number, client in enumerate(clients):
+        client.socket.settimeout(60)
+        client.send(f"LOGIN {name} guess{number}")
+    # A lockout that came before the slow checks would show that their outcome was known already.
+    answered, _, _ = select.select([client.socket for client in clients], [], [], 60)
+    replies = {client.socket: client.reply() for client in clients}
+    assert any("wrong user name or password" in replies[first] for first in answered)
+    # One more may be checked beside the last.
+    assert sum("wrong user name or password" in reply for reply in replies.values()) in (20, 21)
+    assert "too many failed logins" in ask(broker)
+
+
+def test_more_right_logins_at_once_than_may_fail_all_get_in(make_broker, stack):
+    names = [f"user{number}" for number in range(6)]
+    fleet = {"users": [user(name, PASSWORD) for name in names], "permissions": [*map(permission, names)]}
+    broker = make_broker(config="[limits]\nfailed_logins = 2", definitions=fleet).restart()
+    clients = [stack.enter_context(broker.text(login=False)) for _ in names]
+    for name, client in zip(names, clients, strict=True):
+        client.socket.settimeout(60)
+        client.send(f"LOGIN {name} {PASSWORD}")
+    assert {client.reply() for client in clients} == {"LOGGED_IN"}
+
+
 def test_a_certificate_logs_in_from_an_address_that_is_locked_out(limited):
     broker = limited("failed_logins = 1", tls=True)
     with broker.text(login=False) as client:

@@ -1,7 +1,7 @@
 //! The limit on failed logins. It counts different guesses, so that a client which keeps sending one stale password
 //! does not lock out the others at its address.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::net::IpAddr;
 use std::time::Duration;
@@ -23,8 +23,15 @@ pub(crate) struct Guesses {
 #[derive(Default)]
 struct Period {
     ends: Timestamp,
-    /// Each with whether its refusal has taken the time of a slow hash.
-    wrong: HashMap<IpAddr, HashMap<u64, bool>>,
+    attempts: HashMap<IpAddr, Attempts>,
+}
+
+/// What one address has tried. Nothing here may depend on whether the user exists, or on the kind of its hash.
+#[derive(Default)]
+struct Attempts {
+    wrong: HashSet<u64>,
+    /// The quick check did not let these in, and the slow one has yet to say.
+    undecided: HashSet<u64>,
 }
 
 /// One attempt, as a keyed digest.
@@ -37,6 +44,8 @@ pub(crate) struct Guess {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Standing {
     New,
+    /// The address is at its limit if the undecided guesses are wrong, so this one must wait for them.
+    Deferred,
     KnownWrong,
     /// Refused whether right or wrong, or the answer would tell which.
     LockedOut,
@@ -49,36 +58,43 @@ impl Guesses {
     }
 
     pub fn standing(&self, guess: Guess, limit: usize) -> Standing {
-        match self.period.lock().wrong.get(&guess.address) {
-            Some(wrong) if wrong.len() >= limit => Standing::LockedOut,
-            Some(wrong) if wrong.get(&guess.digest) == Some(&true) => Standing::KnownWrong,
+        match self.period.lock().attempts.get(&guess.address) {
+            Some(own) if own.wrong.len() >= limit => Standing::LockedOut,
+            Some(own) if own.wrong.contains(&guess.digest) => Standing::KnownWrong,
+            Some(own) if own.wrong.len() + own.undecided.len() >= limit => Standing::Deferred,
             _ => Standing::New,
         }
     }
 
-    /// Counts it against the limit. A repeat is not refused at once yet, as that would show how soon this was known.
-    pub fn count_wrong(&self, guess: Guess) {
-        self.insert(guess, false);
+    pub fn note_undecided(&self, guess: Guess) {
+        self.update(guess.address, |own| _ = own.undecided.insert(guess.digest));
     }
 
-    pub fn note_wrong(&self, guess: Guess) {
-        self.insert(guess, true);
+    pub fn note_verdict(&self, guess: Guess, is_right: bool) {
+        self.update(guess.address, |own| {
+            own.undecided.remove(&guess.digest);
+            own.wrong.extend((!is_right).then_some(guess.digest));
+        });
     }
 
-    fn insert(&self, guess: Guess, is_refused: bool) {
-        let wrong = &mut self.period.lock().wrong;
-        if wrong.len() < MAX_ADDRESSES || wrong.contains_key(&guess.address) {
-            *wrong.entry(guess.address).or_default().entry(guess.digest).or_default() |= is_refused;
+    fn update(&self, address: IpAddr, change: impl FnOnce(&mut Attempts)) {
+        let attempts = &mut self.period.lock().attempts;
+        if attempts.len() < MAX_ADDRESSES || attempts.contains_key(&address) {
+            let own = attempts.entry(address).or_default();
+            change(own);
+            if own.wrong.is_empty() && own.undecided.is_empty() {
+                attempts.remove(&address);
+            }
         }
     }
 
     /// A period runs from its first failure.
     pub fn age(&self, now: Timestamp) {
         let mut period = self.period.lock();
-        if period.wrong.is_empty() || period.ends == Timestamp::EPOCH {
+        if period.attempts.is_empty() || period.ends == Timestamp::EPOCH {
             period.ends = now + PERIOD;
         } else if now >= period.ends {
-            *period = Period { ends: now + PERIOD, wrong: HashMap::new() };
+            *period = Period { ends: now + PERIOD, attempts: HashMap::new() };
         }
     }
 }

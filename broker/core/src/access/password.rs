@@ -130,11 +130,6 @@ impl Password {
         Some(self.algorithm.digest(salt, password)?.ct_eq(expected).into())
     }
 
-    /// Whether the right password is known, so that [`Self::verify_quickly`] leaves only wrong ones undecided.
-    pub(crate) fn has_been_seen(&self) -> bool {
-        self.known.get().is_some()
-    }
-
     fn quick_digest(&self, password: &[u8]) -> [u8; 32] {
         Sha256::new().chain_update(&self.hash).chain_update(password).finalize().into()
     }

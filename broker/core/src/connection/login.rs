@@ -18,31 +18,26 @@ impl Client {
         let known = self.broker.topology().user(&name).map(|user| user.password.clone());
         let (guesses, limit) = (&self.broker.gate.guesses, self.broker.limits().failed_logins);
         let guess = guesses.guess(self.connection.peer.address.ip(), &name, known.as_ref(), password);
-        let standing = guesses.standing(guess, limit);
-        if standing != Standing::New {
-            return self.connection.finish_login(name, Err(standing));
-        }
-        let surely_wrong = match known.as_ref().map(|known| (known.verify_quickly(password), known)) {
-            Some((Some(true), _)) => return self.connection.finish_login(name, Ok(())),
-            Some((None, known)) => known.has_been_seen(),
-            Some((Some(false), _)) | None => true,
-        };
-        if surely_wrong {
-            // Counted before the slow hash, or many guesses at once would all be tried against the quick digest.
-            guesses.count_wrong(guess);
+        match guesses.standing(guess, limit) {
+            Standing::New if known.as_ref().and_then(|known| known.verify_quickly(password)) == Some(true) => {
+                return self.connection.finish_login(name, Ok(()));
+            }
+            // Noted before the slow hash, or many guesses at once would all be tried against the quick digest.
+            Standing::New => guesses.note_undecided(guess),
+            Standing::Deferred => {}
+            refused => return self.connection.finish_login(name, Err(refused)),
         }
         let (password, broker, waiting) = (password.to_vec(), self.broker.clone(), Arc::downgrade(&self.connection));
         self.broker.offload(Box::new(move || {
             let Some(connection) = waiting.upgrade() else { return };
             let guesses = &broker.gate.guesses;
             let verdict = match guesses.standing(guess, limit) {
-                Standing::LockedOut if !surely_wrong => Err(Standing::LockedOut),
-                Standing::KnownWrong => Err(Standing::KnownWrong),
-                _ if Password::verify_or_pretend(known.as_ref(), &password) => Ok(()),
-                _ => {
-                    guesses.note_wrong(guess);
-                    Err(Standing::KnownWrong)
+                Standing::New | Standing::Deferred => {
+                    let is_right = Password::verify_or_pretend(known.as_ref(), &password);
+                    guesses.note_verdict(guess, is_right);
+                    is_right.then_some(()).ok_or(Standing::KnownWrong)
                 }
+                refused => Err(refused),
             };
             connection.finish_login(name, verdict);
         }));

@@ -1,4 +1,5 @@
 import itertools
+import json
 import os
 import random
 import threading
@@ -250,3 +251,30 @@ def test_a_job_that_comes_back_from_another_site_is_no_duplicate(make_broker):
     assert Consumer(at_b, "jobs").wait(1) == ["job"]
     at_b.connection.close()
     assert Consumer(at_a, "jobs").wait(1) == ["job"]
+
+
+def test_an_upstream_that_names_no_vhost_has_its_own_and_a_shovel_has_the_default(make_broker):
+    far = make_broker(vhosts=["/", "a team"])
+    remote = far.url().removesuffix("/%2F")
+    parameters = [
+        ("federation-upstream", "here", {"uri": "amqp://", "queue": "other"}),
+        ("federation-upstream", "listed", {"uri": [f"{remote}?heartbeat=5"]}),
+        ("federation-upstream", "named", {"uri": far.url()}),
+        ("federation-upstream", "member", {"uri": far.url()}),
+        ("federation-upstream-set", "set", [{"upstream": "member", "uri": f"{remote}/"}]),
+        ("shovel", "shovel", {"src-uri": remote, "src-queue": "a", "dest-uri": remote, "dest-queue": "b"}),
+    ]
+    keys = {"federation-upstream-pattern": "^(here|listed|named|typed)$", "federation-upstream-set": "set"}
+    definitions = {
+        "queues": [{"vhost": "a team", "name": "jobs"}],
+        "policies": [{"vhost": "a team", "name": "federate", "pattern": "^jobs$", "definition": keys}],
+        "parameters": [
+            {"vhost": "a team", "component": component, "name": name, "value": value}
+            for component, name, value in parameters
+        ],
+    }
+    near = make_broker(vhosts=["/", "a team"])
+    near.ctl("definitions", "import", "-", stdin=json.dumps(definitions))
+    near.ctl("link", "upstream", "typed", "-p", "a team", "uri=-", stdin=remote)
+    wanted = dict.fromkeys(["here", "listed", "member", "typed"], "a%20team") | {"named": "%2F", "shovel": "%2F"}
+    assert {name: wait_for(near, name, state="running")["source"]["uri"].split("/")[-1] for name in wanted} == wanted

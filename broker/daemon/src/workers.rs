@@ -33,6 +33,8 @@ pub struct Component {
     pub check: fn(&Json) -> Result<(), String>,
     /// What else an administrator who sets one should hear of at once. An import does not ask.
     pub check_here: fn(&Node, &ParameterKey, &Json) -> Result<(), String>,
+    /// Writes into a checked value what it leaves to the vhost that it is given for, before it is stored.
+    pub complete: fn(&mut Json, &str),
     pub without_secrets: fn(&Json) -> Json,
     /// The task is dropped when its parameter changes or goes. After an error it is started again, and after `Ok` not.
     pub run: fn(Job) -> Task,

@@ -29,11 +29,12 @@ fn list(session: &Session, _: &Caller, request: ListParameters) -> Reply<Vec<Par
 }
 
 fn put(session: &Session, caller: &Caller, request: PutParameter) -> Reply<()> {
-    let PutParameter { component: kind, vhost, name, value } = request;
+    let PutParameter { component: kind, vhost, name, mut value } = request;
     let component = component(&kind).ok_or_else(|| invalid(format!("there are no parameters of the kind '{kind}'")))?;
     let what = format!("set {kind} parameter '{name}' in vhost '{vhost}'");
     let key = ParameterKey { component: kind.into(), vhost: vhost.into(), name: name.into() };
     (component.check)(&value).and_then(|()| (component.check_here)(&session.node, &key, &value)).map_err(invalid)?;
+    (component.complete)(&mut value, &key.vhost);
     session.edit(caller, what, |draft| draft.put_vhost_parameter(&key, value))
 }
 

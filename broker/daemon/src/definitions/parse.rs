@@ -302,12 +302,15 @@ impl Parser {
         }
     }
 
-    fn parameter(&mut self, entry: ParameterEntry) {
+    fn parameter(&mut self, mut entry: ParameterEntry) {
         let (vhost, component) = (self.vhost_of(entry.vhost), entry.component.unwrap_or_default());
         if let Some(known) = crate::workers::component(&component) {
             let key = ParameterKey { component: known.name.into(), vhost, name: entry.name.into() };
             return match (known.check)(&entry.value) {
-                Ok(()) => self.found.parameters.push((key, entry.value)),
+                Ok(()) => {
+                    (known.complete)(&mut entry.value, &key.vhost);
+                    self.found.parameters.push((key, entry.value));
+                }
                 Err(cause) => self.found.problems.add(super::parameter_subject(&key), cause),
             };
         }

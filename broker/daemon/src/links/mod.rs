@@ -26,6 +26,7 @@ pub const SHOVELS: Component = Component {
     known_to_rabbitmq: true,
     check: |value| Shovel::read(value).map(drop),
     check_here: |_, _, _| Ok(()),
+    complete: |_, _| (),
     without_secrets,
     run: |job| Box::pin(shovel::run(job)),
 };
@@ -33,6 +34,7 @@ pub const SHOVELS: Component = Component {
 pub const UPSTREAMS: Component = Component {
     name: FEDERATION_UPSTREAM,
     check: |value| Upstream::read(value).map(drop),
+    complete: settings::name_upstream_vhosts,
     run: |job| Box::pin(federation::run(job)),
     ..SHOVELS
 };
@@ -42,5 +44,5 @@ pub const UPSTREAM_SETS: Component = Component {
     name: FEDERATION_UPSTREAM_SET,
     check: settings::check_set,
     run: |_| Box::pin(async { Ok(()) }),
-    ..SHOVELS
+    ..UPSTREAMS
 };

@@ -164,6 +164,17 @@ pub fn check_set(value: &Json) -> Result<(), String> {
     })
 }
 
+/// As in RabbitMQ, an upstream's URI that names no vhost means the upstream's own, while a shovel's means `/`.
+/// `value` is an upstream or a set.
+pub fn name_upstream_vhosts(value: &mut Json, vhost: &str) {
+    match value {
+        Json::Array(all) => all.iter_mut().for_each(|own| name_upstream_vhosts(own, vhost)),
+        Json::Object(fields) => fields.get_mut("uri").into_iter().for_each(|uris| name_upstream_vhosts(uris, vhost)),
+        Json::String(uri) => *uri = Uri::with_default_vhost(uri, vhost),
+        _ => {}
+    }
+}
+
 /// Leaves of each URI only what it shows.
 pub fn without_secrets(value: &Json) -> Json {
     fn shown(uri: &Json) -> Json {

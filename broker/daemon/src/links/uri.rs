@@ -55,11 +55,9 @@ impl Uri {
             Some((scheme, rest)) if scheme.eq_ignore_ascii_case("amqps") => ("amqps", 5671, rest),
             _ => return Err("a URI starts with amqp:// or amqps://".into()),
         };
-        let (authority, rest) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
-        let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
-        let path = path.strip_prefix('/').unwrap_or(path);
+        let (authority, path, query) = split(rest);
         // Otherwise a piece of a password could be shown as the host or the vhost.
-        if rest.contains('@') || path.contains('/') {
+        if query.contains('@') || path.contains(['@', '/']) {
             return Err("write '/', '?' and '@' in a password, a vhost or an option as %2F, %3F and %40".into());
         }
         let vhost = if path.is_empty() { "/".into() } else { decode(path)? };
@@ -88,6 +86,17 @@ impl Uri {
             remote.set(name, decode(value)?)?;
         }
         remote.check().map(|()| Self { vhost, remote: Some(remote) })
+    }
+
+    /// The text of a URI, with `vhost` written into it if it names none.
+    pub fn with_default_vhost(text: &str, vhost: &str) -> String {
+        match text.trim().split_once("://").map(|(scheme, rest)| (scheme, split(rest))) {
+            Some((scheme, (authority, "", query))) if vhost != "/" => {
+                let (vhost, mark) = (utf8_percent_encode(vhost, ESCAPED), if query.is_empty() { "" } else { "?" });
+                format!("{scheme}://{authority}/{vhost}{mark}{query}")
+            }
+            _ => text.into(),
+        }
     }
 }
 
@@ -146,6 +155,13 @@ impl fmt::Display for Uri {
         let server = self.remote.as_ref().map_or("amqp://".into(), |remote| remote.url.to_string());
         write!(f, "{server}/{}", utf8_percent_encode(&self.vhost, ESCAPED))
     }
+}
+
+/// What follows the scheme, as its authority, path and query.
+fn split(rest: &str) -> (&str, &str, &str) {
+    let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
+    let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
+    (authority, path, query)
 }
 
 fn decode(text: &str) -> Result<String, String> {

@@ -26,6 +26,7 @@ pub const COMPONENT: Component = Component {
     known_to_rabbitmq: false,
     check: |value| read(value).map(drop),
     check_here,
+    complete: |_, _| (),
     without_secrets,
     run: |job| Box::pin(run(job)),
 };

@@ -74,7 +74,15 @@ def test_a_last_value_exchange_takes_what_no_queue_wants_yet(broker, is_remote):
 
 
 @pytest.mark.parametrize("remote_end", [None, "src_uri", "dest_uri"])
-@pytest.mark.parametrize("place", [{"dest_queue": "jobs"}, {"dest_exchange": "work"}], ids=["queue", "exchange"])
+@pytest.mark.parametrize(
+    "place",
+    [
+        {"dest_queue": "jobs"},
+        {"dest_exchange": "work"},
+        {"dest_queue": "jobs", "dest_publish_properties": '{"headers": {"retried": true}}'},
+    ],
+    ids=["queue", "exchange", "new headers"],
+)
 def test_dead_letters_that_come_back_are_no_duplicates(broker, remote_end, place):
     channel, window = open_channel(broker), {"x-deduplication-window": 600_000}
     dies = {"x-dead-letter-exchange": "", "x-dead-letter-routing-key": "dead"}

@@ -173,7 +173,14 @@ fn readdress(link: &Link, shovel: &Shovel, route: &Table, message: &Message) -> 
 fn overwrite(properties: &mut Properties, envelope: &mut Envelope, name: &str, value: &Value) {
     let (text, number) = (value.as_bytes().map(Into::into), value.as_integer().unwrap_or(0));
     match (name, value) {
-        ("headers", Value::Table(headers)) => properties.headers = Some(headers.clone()),
+        ("headers", Value::Table(headers)) => {
+            // Without this one, a duplicate window would drop a dead letter that is brought back.
+            let deaths = properties.headers.take().and_then(|mut old| old.remove("x-death"));
+            let headers = properties.headers.insert(headers.clone());
+            if let Some(deaths) = deaths.filter(|_| headers.get("x-death").is_none()) {
+                headers.set("x-death", deaths);
+            }
+        }
         ("delivery_mode", _) => (properties.delivery_mode, envelope.persistent) = (Some(number as u8), number == 2),
         ("priority", _) => (properties.priority, envelope.priority) = (Some(number as u8), number as u8),
         ("expiration", _) => {

@@ -14,6 +14,7 @@ def test_a_standby_names_the_active_instead_of_listing_nothing(make_group, make_
     for command in [*lists, "queue show orders", "top"]:
         result = standby.ctl(*command.split(), check=False)
         assert result.returncode == 1 and f"ask the active, {first.name}" in result.stderr, command
+    assert "1 queue" in first.ctl("status").stdout and "0 queues" not in standby.ctl("status").stdout
 
     agent = make_agent(standby, users=())
     api = Api(agent.http_port, None)
@@ -22,6 +23,7 @@ def test_a_standby_names_the_active_instead_of_listing_nothing(make_group, make_
         assert reply.status_code == 503 and f"ask the active, {first.name}" in reply.json()["reason"], path
     [vhost] = api.get("vhosts")
     assert vhost["name"] == "/" and "messages" not in vhost
+    assert not {"object_totals", "queue_totals", "message_stats"} & api.get("overview").keys()
     assert "pillarbox_up 1" in agent.fetch("/metrics").text
 
 

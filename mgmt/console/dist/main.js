@@ -29,15 +29,15 @@ o.__e)return o.__e;if(typeof e.type!="function"||e.props.__P)return null}return 
 D.debounceRendering||((vt=D.debounceRendering)||queueMicrotask)(Wt)}function Wt(){try{for(var e,t,o,s,r,i,a,l=1;ye.length;)if(D.__k&&D.__k(),ye.length>l&&ye.sort(
 jt),e=ye.shift(),l=ye.length,e&&8&e.__g&&(r=e.__P)&&(s=(t=e.__v).__e,i=[],a=[],(o=Te({constructor:Ae},t)).__v=t.__v+1,D.vnode&&D.vnode(o),wt(r,o,t,e.__n,r.namespaceURI,
 32&t.__u?[s]:null,i,s||Se(t),32&t.__u,a),o.__v=t.__v,o.__.__k[o.__i]=o,Yt(i,o,a),t.__=t.__e=null,o.__e!=s))for(;(o=o.__)&&o.__c&&!o.props.__P;)o.__e=null,o.__k.
-some(function(m){return m&&(o.__e=m.__e)})}finally{(Xe=ye.length)&&(vt||queueMicrotask)(Wt)}}function Jt(e,t,o,s,r,i,a,l,m,f,u){var d,p,c,h,P,y,k,$=s.__k||tt;for(zt(
+some(function(m){return m&&(o.__e=m.__e)})}finally{(Xe=ye.length)&&(vt||queueMicrotask)(Wt)}}function Jt(e,t,o,s,r,i,a,l,m,f,u){var d,p,c,h,E,y,k,$=s.__k||tt;for(zt(
 t)||(t=[t]),m=go(o,t,$,m,y=t.length),d=0;d<y;d++)(c=o.__k[d])!=null&&(p=~c.__i&&$[c.__i]||et,c.__i=d,k=wt(e,c,p,r,i,a,l,m,f,u),h=c.__e,(p.ref!=c.ref||8&p.__u)&&
-(p.ref&&Ct(p.ref,null,c,p),c.ref&&u.push(c.ref,c.__c||h,c)),P=P||h,!(4&c.__u)||c.__v&&m&&m==p.__e&&typeof c.type=="function"?typeof c.type=="function"&&k!==void 0?
-m=k:h&&(m=h.nextSibling):m=Kt(c,m,e,!p.__v),p.__&&(p.__=p.__e=null),c.__u&=-21);return o.__e=P,m}function go(e,t,o,s,r){var i,a,l,m,f,u,d,p,c,h=o.length,P=h,y=0,
+(p.ref&&Ct(p.ref,null,c,p),c.ref&&u.push(c.ref,c.__c||h,c)),E=E||h,!(4&c.__u)||c.__v&&m&&m==p.__e&&typeof c.type=="function"?typeof c.type=="function"&&k!==void 0?
+m=k:h&&(m=h.nextSibling):m=Kt(c,m,e,!p.__v),p.__&&(p.__=p.__e=null),c.__u&=-21);return o.__e=E,m}function go(e,t,o,s,r){var i,a,l,m,f,u,d,p,c,h=o.length,E=h,y=0,
 k=0,$=e.__k=Array(r);for(i=0;i<r;i++)(a=t[i])!=null&&typeof a!="boolean"&&typeof a!="function"?(typeof a!="object"||a.constructor===String?a=$[i]=Ke(null,a):zt(
-a)?a=$[i]=Ke(b,{children:a}):a.constructor===Ae&&a.__b?a=$[i]=Ke(a.type,a.props,a.key,a.ref,a.__v):$[i]=a,m=i+y,a.__=e,a.__b=e.__b+1,l=null,~(f=a.__i=_o(a,o,m,P))&&
-(P--,(l=o[f])&&(l.__u|=2)),l&&l.__v?(a.__u|=16,f==m-1?y--:f==m+1?y++:f!=m&&(f>m?y--:y++,k=1)):(~f||(r>h?y--:r<h&&y++),typeof a.type!="function"&&(a.__u|=4))):$[i]=
+a)?a=$[i]=Ke(b,{children:a}):a.constructor===Ae&&a.__b?a=$[i]=Ke(a.type,a.props,a.key,a.ref,a.__v):$[i]=a,m=i+y,a.__=e,a.__b=e.__b+1,l=null,~(f=a.__i=_o(a,o,m,E))&&
+(E--,(l=o[f])&&(l.__u|=2)),l&&l.__v?(a.__u|=16,f==m-1?y--:f==m+1?y++:f!=m&&(f>m?y--:y++,k=1)):(~f||(r>h?y--:r<h&&y++),typeof a.type!="function"&&(a.__u|=4))):$[i]=
 null;if(k){for(u=[],d=[],i=0;i<r;i++)if((a=$[i])&&16&a.__u){for(y=0,p=u.length;y<p;)u[c=y+p>>1]<a.__i?y=c+1:p=c;u[y]=a.__i,d[i]=y+1}for(y=u.length;i--;)d[i]&&(d[i]==
-y?y--:$[i].__u|=4)}if(P)for(i=0;i<h;i++)!(l=o[i])||2&l.__u||(l.__e==s&&(s=Se(l)),$t(l,l));return s}function Kt(e,t,o,s){var r,i,a,l,m;if(typeof e.type=="functio\
+y?y--:$[i].__u|=4)}if(E)for(i=0;i<h;i++)!(l=o[i])||2&l.__u||(l.__e==s&&(s=Se(l)),$t(l,l));return s}function Kt(e,t,o,s){var r,i,a,l,m;if(typeof e.type=="functio\
 n"){if(e.props.__P)return t;if(r=e.__k)for(i=0;i<r.length;i++)(a=r[i])&&(a.__=e,t=Kt(a,t,o,!1));return t}for(t&&!t.parentNode&&(t=Se(e))&&!t.parentNode&&(t=null),
 l=e.__e,m=t;m&&m.nodeType==8;)m=m.nextSibling;for(l!=m&&(!s&&o.moveBefore&&l.parentNode?o.moveBefore(l,t):o.insertBefore(l,t||null)),t=l;(t=t&&t.nextSibling)&&t.
 nodeType==8&&!t.data.startsWith("$s"););return t}function _o(e,t,o,s){var r,i=e.key,a=e.type,l=t[o],m=l&&!(2&l.__u);if(l===null&&i==null||m&&i==l.key&&a==l.type)return o;if(s>(m?1:0)){for(r=o-1;r>=0;r--)if((l=
@@ -49,17 +49,17 @@ o?e.addEventListener(t,a,i):e.removeEventListener(t,a,i));else{if(r=="http://www
 "width"&&t!="height"&&t!="href"&&t!="list"&&t!="form"&&t!="tabIndex"&&t!="download"&&t!="rowSpan"&&t!="colSpan"&&t!="role"&&t!="popover"&&t in e)try{return void(e[t]=
 o??"")}catch{}if(typeof o=="function")return;o==null||o===!1&&t[4]!="-"?e.removeAttribute(t):e.setAttribute(t,t=="popover"&&o==1?"":o)}}function bo(e){return function(t){
 var o=this.__e;if(o){if(o=o[e],t[Je]==null)t[Je]=xt++;else if(t[Je]<this.__a[e])return;return o(D.event?D.event(t):t)}}}function wt(e,t,o,s,r,i,a,l,m,f){var u,d,
-p,c,h,P,y,k,$,g,w,G,ie,_,B,I,V,W,H=t.type;if(t.constructor!==Ae)return null;128&o.__u&&(m=32&o.__u,u=o.__c.__z)&&(t.__u|=m,d=i=[],u.nodeType==8?l=Ye(u,i):i.push(
+p,c,h,E,y,k,$,g,w,G,ie,_,B,I,V,W,H=t.type;if(t.constructor!==Ae)return null;128&o.__u&&(m=32&o.__u,u=o.__c.__z)&&(t.__u|=m,d=i=[],u.nodeType==8?l=Ye(u,i):i.push(
 u),l=i[0]||l),(u=D.__b)&&u(t);e:if(typeof H=="function"){p=a.length;try{if(k=t.props,$=(u=H.prototype)&&u.render,g=(u=H.contextType)&&s[u.__c],w=u?g?g.props.value:
 u.__:s,(c=o.__c)?(t.__c=c,2&c.__g&&(c.__g|=1)):($?t.__c=c=new H(k,w):(t.__c=c=new Ze(k,w),c.constructor=H,c.render=vo),g&&g.sub(c),c.state||(c.state={}),c.__n=s,
 c.__g|=8,c.__h=[],c.__k=[]),$&&(c.__s||(c.__s=c.state),H.getDerivedStateFromProps&&(c.__s==c.state&&(c.__s=Te({},c.__s)),Te(c.__s,H.getDerivedStateFromProps(k,c.
-__s)))),h=c.props,P=c.state,c.__v=t,o.__c){if(k!==h&&$&&!H.getDerivedStateFromProps&&c.componentWillReceiveProps&&c.componentWillReceiveProps(k,w),t.__v==o.__v&&
+__s)))),h=c.props,E=c.state,c.__v=t,o.__c){if(k!==h&&$&&!H.getDerivedStateFromProps&&c.componentWillReceiveProps&&c.componentWillReceiveProps(k,w),t.__v==o.__v&&
 !(8&c.__g)||!(4&c.__g)&&c.shouldComponentUpdate&&c.shouldComponentUpdate(k,c.__s,w)===!1){t.__v!=o.__v&&(c.props=k,c.state=c.__s,c.__g&=-9),t.__e=o.__e,t.__k=o.
 __k,t.__k.some(function(J){J&&(J.__=t)}),tt.push.apply(c.__h,c.__k),c.__k=[],c.__h.length&&a.push(c),l=Se(o);break e}c.componentWillUpdate&&c.componentWillUpdate(
-k,c.__s,w),$&&c.componentDidUpdate&&c.__h.push(function(){c.componentDidUpdate(h,P,y)})}else $&&!H.getDerivedStateFromProps&&c.componentWillMount&&c.componentWillMount(),
+k,c.__s,w),$&&c.componentDidUpdate&&c.__h.push(function(){c.componentDidUpdate(h,E,y)})}else $&&!H.getDerivedStateFromProps&&c.componentWillMount&&c.componentWillMount(),
 $&&c.componentDidMount&&c.__h.push(c.componentDidMount);c.context=w,c.props=k,c.__P=e,c.__g&=-5,G=D.__r,ie=$?1:25;do c.__g&=-9,G&&G(t),u=c.render(c.props,c.state=
 c.__s,c.context);while(8&c.__g&&--ie);$&&(tt.push.apply(c.__h,c.__k),c.__k=[]),c.state=c.__s,c.getChildContext&&(s=Te({},s,c.getChildContext())),$&&o.__c&&c.getSnapshotBeforeUpdate&&
-(y=c.getSnapshotBeforeUpdate(h,P)),_=u&&u.type===b&&u.key==null?u.props.children:u,k.__P&&(u=l,r=(e=k.__P).namespaceURI,m=i=null,o.props&&o.props.__P!=e&&(o.__k.
+(y=c.getSnapshotBeforeUpdate(h,E)),_=u&&u.type===b&&u.key==null?u.props.children:u,k.__P&&(u=l,r=(e=k.__P).namespaceURI,m=i=null,o.props&&o.props.__P!=e&&(o.__k.
 some(function(J){J&&$t(J,J)}),o.__k=null),l=o.__k&&Se(o,0)),l=Jt(e,_,t,o,s,r,i,a,l,m,f),k.__P&&(t.__e=null,l=u),t.__u&=-161,d&&d.some($e),c.__h.length&&a.push(c),
 1&c.__g&&(c.__g&=-4)}catch(J){if(a.length=p,t.__v=null,m||i)if(J&&J.then){if(t.__u|=128|m,i){for(~(V=i.indexOf(l||void 0))||(V=i.length);(W=i[V-1])&&W.nodeType==
 8;)V--;for(;V<i.length;V++)if(W=i[V])if(i[V]=null,B){if(W==I)break}else{if(W.nodeType!=8)break;W.data.startsWith("$s")&&(I=Ye(B=W))}}if(!B){for(;l&&l.nodeType==
@@ -68,15 +68,15 @@ __k=o.__k||[]),t.__k.some(function(yt){yt&&(yt.__=t)}),J&&J.then||Zt(t),(u=o.__c
 f,e);return(u=D.diffed)&&u(t),l}function Ye(e,t){if(e&&e.nodeType==8&&e.data.startsWith("$s"))for(var o=1;e=e.nextSibling;){if(e.nodeType==8){if(e.data.startsWith(
 "$s"))o++;else if(e.data.startsWith("/$s")&&!--o)return e}t&&t.push(e)}}function Zt(e){e&&(e.__c&&(e.__c.__g|=4),e.__k&&e.__k.some(Zt))}function Yt(e,t,o){for(var s=0;s<
 o.length;)Ct(o[s++],o[s++],o[s++]);D.__c&&D.__c(t,e),e.some(function(r){try{e=r.__h,r.__h=[],e.some(function(i){i.call(r)})}catch(i){D.__e(i,r.__v)}})}function yo(e,t,o,s,r,i,a,l,m,f){
-var u,d,p,c,h,P,y,k,$=o.props||et,g=t.props,w=t.type;if(w=="svg"?r="http://www.w3.org/2000/svg":w=="math"?r="http://www.w3.org/1998/Math/MathML":r||(r="http://w\
+var u,d,p,c,h,E,y,k,$=o.props||et,g=t.props,w=t.type;if(w=="svg"?r="http://www.w3.org/2000/svg":w=="math"?r="http://www.w3.org/1998/Math/MathML":r||(r="http://w\
 ww.w3.org/1999/xhtml"),i){for(u=0;u<i.length;u++)if((h=i[u])&&(w?h.localName==w:h.nodeType==3)){e=h,i[u]=null;break}}if(!e){if(k=f.ownerDocument||document,!w)return k.
 createTextNode(g);e=k.createElementNS(r,w,g.is?g:f),l&&(D.__m&&D.__m(t,i),l=!1),i=null}if(w){if(f=w=="template"&&e.content||e,i=w=="textarea"&&g.defaultValue!=null?
 null:i&&Gt.call(f.childNodes),!l&&i)for($={},u=0;u<e.attributes.length;u++)$[(h=e.attributes[u]).name]=h.value;for(u in $)h=$[u],u=="dangerouslySetInnerHTML"?p=
 h:u=="children"||u in g||u=="value"&&"defaultValue"in g||u=="checked"&&"defaultChecked"in g||We(e,u,null,h,r);for(u in g)h=g[u],u=="children"?c=h:u=="dangerousl\
-ySetInnerHTML"?d=h:u=="value"?P=h:u=="checked"?y=h:l&&typeof h!="function"||$[u]===h||We(e,u,h,$[u],r);d?(l||p&&(d.__html==p.__html||d.__html==e.innerHTML)||(e.
+ySetInnerHTML"?d=h:u=="value"?E=h:u=="checked"?y=h:l&&typeof h!="function"||$[u]===h||We(e,u,h,$[u],r);d?(l||p&&(d.__html==p.__html||d.__html==e.innerHTML)||(e.
 innerHTML=d.__html),t.__k=[]):(p&&(e.textContent=""),(w=="foreignObject"||r=="http://www.w3.org/1998/Math/MathML"&&fo.test(w))&&(r="http://www.w3.org/1999/xhtml"),
-Jt(f,c,t,o,s,r,i,a,i?i[0]:o.__k&&Se(o,0),l,m),i&&i.some($e)),l&&w!="textarea"||(u="value",w=="progress"&&P==null?e.removeAttribute(u):P==null||P===e[u]&&(w!="pr\
-ogress"||P)||We(e,u,P,$[u],r),u="checked",y!=null&&y!=e[u]&&We(e,u,y,$[u],r))}else $===g||l&&e.data==g||(e.data=g);return e}function Ct(e,t,o,s){try{typeof e=="\
+Jt(f,c,t,o,s,r,i,a,i?i[0]:o.__k&&Se(o,0),l,m),i&&i.some($e)),l&&w!="textarea"||(u="value",w=="progress"&&E==null?e.removeAttribute(u):E==null||E===e[u]&&(w!="pr\
+ogress"||E)||We(e,u,E,$[u],r),u="checked",y!=null&&y!=e[u]&&We(e,u,y,$[u],r))}else $===g||l&&e.data==g||(e.data=g);return e}function Ct(e,t,o,s){try{typeof e=="\
 function"?t?t.__x=e(t)||1:s&&(s=s.__c||s.__e)&&(t=s.__x)&&(s.__x=null,typeof t=="function"?t():e(null)):e.current=t}catch(r){D.__e(r,o)}}function $t(e,t,o){var s,
 r,i,a;if(D.unmount&&D.unmount(e),!(s=e.ref)||s.current&&s.current!=e.__e||Ct(s,null,t,e),s=e.__c){if(s.componentWillUnmount)try{s.componentWillUnmount()}catch(l){
 D.__e(l,t)}s.__P=s.__n=null}if(s=e.__k)for(a=0;a<s.length;a++)s[a]&&$t(s[a],t,typeof e.type!="function"||o&&!e.props.__P);o||((s=e.__c)&&(s=s.__z)&&(r=Ye(s,i=[]))&&
@@ -139,7 +139,7 @@ m0 3h.01",empty:"M3 13 6 5h12l3 8v6H3zm0 0h5l1 3h6l1-3h5",search:"M4 11a7 7 0 1 
 M10 4H5v16h5m5-12 4 4-4 4m4-4H9",menu:"M4 7h16M4 12h16M4 17h16"};function pe({name:e}){return n("svg",{class:"icon",viewBox:"0 0 24 24","aria-hidden":"true",children:n(
 "path",{d:No[e]})})}function R({title:e,parent:t,about:o,actions:s,children:r}){return te(()=>{document.title=`${e} \xB7 Pillarbox`},[e]),n(b,{children:[n("header",{class:"page-hea\
 d",children:[n("div",{children:[t&&n("a",{class:"parent",href:`#/${t.toLowerCase()}`,children:["\u2039 ",t]}),n("h1",{children:e}),o&&n("p",{class:"about",children:o})]}),
-n("div",{class:"actions",children:s})]}),r]})}function E({title:e,actions:t,children:o}){return n("section",{class:"card","aria-label":e,children:[e&&n("header",
+n("div",{class:"actions",children:s})]}),r]})}function P({title:e,actions:t,children:o}){return n("section",{class:"card","aria-label":e,children:[e&&n("header",
 {children:[n("h2",{children:e}),n("div",{class:"actions",children:t})]}),o]})}var v=({kind:e,...t})=>n("button",{type:"button",class:`button ${e??""}`,...t});function M({
 tone:e="plain",children:t}){return n("span",{class:`badge ${e}`,children:t})}function _e({of:e}){return n("span",{class:"flags",children:Object.keys(e).map(t=>e[t]?
 n(M,{children:t}):null)})}function q({tone:e,title:t,children:o}){return n("div",{class:`notice ${e}`,role:e==="bad"?"alert":void 0,children:[n(pe,{name:e}),n("\
@@ -176,7 +176,7 @@ n("input",{...l,type:"text",inputMode:o&&"numeric",autocomplete:"off",autocapita
 "aria-sort":f?s.reverse?"descending":"ascending":void 0,children:n("button",{type:"button",onClick:()=>r({field:l,reverse:u}),children:a})})};return n("div",{class:"\
 scroll",children:n("table",{children:[n("thead",{children:n("tr",{children:e.map(i)})}),n("tbody",{children:t.map(a=>n("tr",{children:e.map(({cell:l,kind:m})=>n(
 "td",{class:m,children:l(a)}))}))})]})})}function j({address:e,columns:t,empty:o,search:s,vhosts:r=[]}){let[i,a]=A(""),[l,m]=A(""),[f,u]=A(),[d,p]=A(1),c=Fe(i),
-[h,P]=[f?.field??"",`${f?.reverse??""}`],y=new URLSearchParams({page:`${d}`,page_size:`${Ro}`,name:c,sort:h,sort_reverse:P}),k=L(`${e}${l&&`/${encodeURIComponent(
+[h,E]=[f?.field??"",`${f?.reverse??""}`],y=new URLSearchParams({page:`${d}`,page_size:`${Ro}`,name:c,sort:h,sort_reverse:E}),k=L(`${e}${l&&`/${encodeURIComponent(
 l)}`}?${y}`);te(()=>p(1),[c,l,f,k.error?.status===400]);let $=c?n(T,{icon:"search",title:`No ${s} match \u201C${c}\u201D`}):o;return n(b,{children:[s&&n("div",{
 class:"toolbar",children:[n("label",{class:"search",children:[n(pe,{name:"search"}),n("input",{type:"search","aria-label":`Search ${s}`,placeholder:`Search ${s}`,
 value:i,onInput:g=>a(g.currentTarget.value)}),n("kbd",{"aria-hidden":"true",children:"/"})]}),r.length>1&&n(Ue,{label:"Vhost",value:l,onChange:m,options:[["","A\
@@ -188,8 +188,8 @@ kind:"extra",cell:e=>e.subject},{title:"State",cell:e=>wn(e.expires_at)},{title:
 span",{class:"name",children:e.user??n(F,{})})},{title:"Serial",kind:"extra",cell:e=>n("code",{children:e.serial})},{title:"State",cell:e=>e.revoked_at?n(M,{tone:"\
 bad",children:"Revoked"}):wn(e.expires_at)},{title:"Expires",kind:"number extra",cell:e=>e.expires_at?Pt(e.expires_at):n(F,{})},{title:"Actions",kind:"buttons",
 cell:e=>!e.revoked_at&&n(v,{kind:"quiet",onClick:()=>qo(e),children:"Revoke"})}];function Cn(){let e=L(pt,30);return n(R,{title:"Certificates",children:n(O,{from:e,
-children:({own:t,clients:o})=>n(b,{children:[n(E,{title:"The broker's",actions:n(v,{onClick:Io,children:"Install a certificate"}),children:n(Y,{columns:Do,rows:t,
-empty:n(T,{icon:"certificates",title:"The broker has no certificate"})})}),n(E,{title:"Issued to clients",actions:n(v,{kind:"primary",onClick:Oo,children:"Issue\
+children:({own:t,clients:o})=>n(b,{children:[n(P,{title:"The broker's",actions:n(v,{onClick:Io,children:"Install a certificate"}),children:n(Y,{columns:Do,rows:t,
+empty:n(T,{icon:"certificates",title:"The broker has no certificate"})})}),n(P,{title:"Issued to clients",actions:n(v,{kind:"primary",onClick:Oo,children:"Issue\
  a certificate"}),children:n(Y,{columns:Ao,rows:o,empty:n(T,{icon:"certificates",title:"None issued yet",children:"A client with a certificate needs no password\
 ."})})})]})})})}function Oo(){S({title:"Issue a client certificate",text:"You get one file with the certificate, its key and the authority's certificate. The br\
 oker keeps no copy of the key.",action:"Issue and download",fields:[{name:"user",label:"User"},{name:"days",label:"Days",kind:"number",value:"365"}],async submit({
@@ -200,14 +200,14 @@ em")}).then(()=>"Installed the certificate")})}function qo({serial:e,user:t}){S(
 losed, and it is refused for good.",action:"Revoke",destroys:!0,submit:()=>N("DELETE",pt+C`/clients/${e}`).then(()=>"Revoked the certificate")})}var[ht,Le,$n,Tn,Sn]=[168,62,16,8,26],Fo=[5,15,30,60,120,300,600,900,1800,3600,7200,14400,21600,43200],Uo=150;function X({title:e,series:t,lines:o,format:s,span:r,
 note:i}){let a=me(null),[l,m]=A(400),[f,u]=A();ve(()=>{let _=new ResizeObserver(()=>m(a.current?.clientWidth??400));return _.observe(a.current),()=>_.disconnect()},
 []);let d=o.map(([_])=>t?.names.indexOf(_)??-1),p=(t?.points??[]).map(([_,B])=>({time:_,values:d.map(I=>B[I]??null)})),c=p.at(-1)?.time??t?.now??0,h=Math.min(c-
-10,Math.max(c-r,p[0]?.time??c)),P=Ho(Math.max(0,...p.flatMap(({values:_})=>_.map(B=>B??0))),s===U),y=_=>Le+(_-h)/(c-h)*(l-Le-$n),k=_=>ht-Sn-_/P*(ht-Tn-Sn),$=_=>Math.
+10,Math.max(c-r,p[0]?.time??c)),E=Ho(Math.max(0,...p.flatMap(({values:_})=>_.map(B=>B??0))),s===U),y=_=>Le+(_-h)/(c-h)*(l-Le-$n),k=_=>ht-Sn-_/E*(ht-Tn-Sn),$=_=>Math.
 abs(y(_)-(f??l)),g=p.toSorted((_,B)=>$(_.time)-$(B.time))[0],w=_=>{let B=[];return p.forEach(({time:I,values:V},W)=>{let[H,J]=[V[_],p[W-1]];if(H==null||I<h)return;
 (!(J?.values[_]!=null&&I-J.time<=Math.max(Uo,r/50))||B.length===0)&&B.push([]),B.at(-1).push([y(I),k(H)])}),B},G=Fo.find(_=>y(h+_)-Le>84)??43200,ie=[];for(let _=Math.
 ceil(h/G)*G;y(_)<l-28;_+=G)ie.push(_);return n("section",{class:"card chart","aria-label":e,children:[n("header",{children:[n("h2",{children:e}),n("span",{class:"\
 faint",children:f!==void 0&&g?En(g.time,!0):i})]}),n("ul",{class:"legend",children:o.map(([,_],B)=>{let I=g?.values[B];return n("li",{class:`line-${B}`,children:[
 _," ",n("b",{children:I==null?"\u2014":s(I)})]})})}),n("div",{ref:a,onPointerLeave:()=>u(void 0),onPointerMove:_=>u(_.clientX-_.currentTarget.getBoundingClientRect().
-left),children:n("svg",{width:l,height:ht,"aria-hidden":"true",children:[[0,P/2,P].map(_=>n(b,{children:[n("path",{class:"grid",d:`M${Le} ${k(_)}H${l-$n}`}),n("\
-text",{x:Le-8,y:k(_)+4,"text-anchor":"end",children:s(_)})]})),p.length<2?n("text",{x:(l+Le)/2,y:k(P*.72),"text-anchor":"middle",children:t?"Collecting figures\u2026":
+left),children:n("svg",{width:l,height:ht,"aria-hidden":"true",children:[[0,E/2,E].map(_=>n(b,{children:[n("path",{class:"grid",d:`M${Le} ${k(_)}H${l-$n}`}),n("\
+text",{x:Le-8,y:k(_)+4,"text-anchor":"end",children:s(_)})]})),p.length<2?n("text",{x:(l+Le)/2,y:k(E*.72),"text-anchor":"middle",children:t?"Collecting figures\u2026":
 "No figures yet"}):ie.map(_=>n("text",{x:y(_),y:ht-8,"text-anchor":"middle",children:En(_,G<60)})),o.map((_,B)=>n("g",{class:`line-${B}`,children:w(B).map(I=>n(
 b,{children:[B===0&&n("path",{class:"area",d:`M${I[0][0]} ${k(0)}L${I.join(" ")}V${k(0)}z`}),n("path",{class:"stroke",d:`M${I[0]}L${I.join(" ")}`})]}))})).reverse(),
 f!==void 0&&g&&n("path",{class:"cursor",d:`M${y(g.time)} ${Tn}V${k(0)}`})]})})]})}function En(e,t){return new Date(e*1e3).toLocaleTimeString("en-GB",{timeStyle:t?
@@ -225,7 +225,7 @@ kind:"number extra",cell:o=>x(o.consumers)},{title:"In",sort:"message_stats.publ
 {name:"auto_delete",label:"Delete it when its last consumer leaves",kind:"checkbox"},le("arguments","Arguments",'Such as {"x-dead-letter-exchange": "dead", "x-m\
 ax-length": 10000}')],async submit({text:o,flag:s,json:r}){let i={durable:s("durable"),auto_delete:s("auto_delete"),arguments:r("arguments")};return await N("PU\
 T",C`queues/${o("vhost")}/${o("name")}`,i),`Created queue ${o("name")}`}});return n(R,{title:"Queues",actions:n(v,{kind:"primary",disabled:!e.length,onClick:t,children:"\
-New queue"}),children:n(E,{children:n(j,{address:"queues",search:"queues",vhosts:e,columns:Rt(e.length>1),empty:n(T,{title:"No queues yet",children:"Application\
+New queue"}),children:n(P,{children:n(j,{address:"queues",search:"queues",vhosts:e,columns:Rt(e.length>1),empty:n(T,{title:"No queues yet",children:"Application\
 s declare their own, or you can make one here."})})})})}var Nn=e=>n(M,{tone:e.state==="running"?"good":"warn",children:K(e.state)}),Mn=e=>e.user_provided_name==null?null:ne(e.user_provided_name),jo=[{title:"Connectio\
 n",sort:"name",cell:e=>n(b,{children:[n(Mt,{name:e.name})," ",n("span",{class:"faint",children:Mn(e)})]})},{title:"User",sort:"user",cell:e=>e.user??n(F,{})},{title:"\
 State",sort:"state",cell:Nn},{title:"Protocol",sort:"protocol",kind:"extra",cell:e=>n(b,{children:[e.protocol," ",n(_e,{of:{TLS:e.ssl_protocol}})]})},{title:"Ch\
@@ -239,21 +239,21 @@ y"})}var Dt=[{title:"Consumer",sort:"consumer_tag",cell:e=>n("span",{class:"name
 hannel_details.connection_name",kind:"extra",cell:e=>n(Mt,{name:e.channel_details.connection_name})},{title:"Prefetch",sort:"prefetch_count",kind:"number extra",
 cell:e=>e.ack_required?e.prefetch_count||n(F,{}):"no acks"},{title:"Unacked",sort:"messages_unacknowledged",kind:"number extra",cell:e=>x(e.messages_unacknowledged)},
 {title:"Actions",kind:"buttons",cell:e=>n(v,{kind:"quiet",onClick:()=>Dn(e.channel_details.connection_name),children:"Disconnect"})}];function Bn(){return n(R,{
-title:"Connections",children:n(E,{children:n(j,{address:"connections",search:"connections",columns:jo,empty:n(T,{icon:"connections",title:"No client is connecte\
-d"})})})})}function Ln(){let e={title:"Queue",sort:"queue.name",cell:t=>n(we,{...t.queue})};return n(R,{title:"Consumers",children:n(E,{children:n(j,{address:"c\
+title:"Connections",children:n(P,{children:n(j,{address:"connections",search:"connections",columns:jo,empty:n(T,{icon:"connections",title:"No client is connecte\
+d"})})})})}function Ln(){let e={title:"Queue",sort:"queue.name",cell:t=>n(we,{...t.queue})};return n(R,{title:"Consumers",children:n(P,{children:n(j,{address:"c\
 onsumers",search:"consumers",vhosts:Z(),columns:Dt.toSpliced(1,0,e),empty:n(T,{icon:"consumers",title:"Nobody is consuming"})})})})}function Rn({name:e}){let t=C`connections/${e}`,
 o=L(t),s=L(`pillarbox/history/${t}`).value,r=o.value;return n(R,{title:e.replace("->","\u2192"),parent:"Connections",about:r&&n(b,{children:[Nn(r)," ",Mn(r)]}),
 actions:r&&n(v,{kind:"danger",onClick:()=>Dn(e),children:"Close connection"}),children:n(O,{from:o,children:i=>n(b,{children:[n("div",{class:"columns",children:[
 n(X,{title:"Messages",series:s,span:1800,format:ce,lines:[["published","Published"],["delivered","Received"]]}),n(X,{title:"Bytes a second",series:s,span:1800,format:U,
-lines:[["bytes_in","From the client"],["bytes_out","To the client"]]})]}),n(E,{title:"Channels",children:n(j,{address:`${t}/channels`,columns:Vo,empty:n(T,{title:"\
-No channels"})})}),n(E,{title:"Details",children:n(se,{of:[["User",i.user],["Vhost",i.vhost],["Protocol",`${i.protocol}, ${i.ssl_protocol??"unencrypted"}`],["Po\
+lines:[["bytes_in","From the client"],["bytes_out","To the client"]]})]}),n(P,{title:"Channels",children:n(j,{address:`${t}/channels`,columns:Vo,empty:n(T,{title:"\
+No channels"})})}),n(P,{title:"Details",children:n(se,{of:[["User",i.user],["Vhost",i.vhost],["Protocol",`${i.protocol}, ${i.ssl_protocol??"unencrypted"}`],["Po\
 rt's role",i.role],["Heartbeat",i.timeout?oe(i.timeout):null],["Connected",new Date(i.connected_at).toLocaleString("en-GB")],["Client",n(re,{of:i.client_properties})]]})})]})})})}
 function Dn(e){S({title:"Close this connection?",text:`The client at ${e.split(" ")[0]} is cut off. Messages that it holds go back to their queues, and its excl\
 usive queues are deleted.`,action:"Close connection",destroys:!0,submit:()=>N("DELETE",C`connections/${e}`).then(()=>"Closed the connection")})}var Go=[{title:"From",sort:"source",cell:({vhost:e,source:t})=>n(He,{vhost:e,name:t})},{title:"Key",sort:"routing_key",cell:({routing_key:e})=>e?n("code",{children:e}):
 n(F,{})},{title:"Arguments",kind:"extra",cell:e=>n(re,{of:e.arguments})},{title:"To",sort:"destination",cell:({vhost:e,destination:t,destination_type:o})=>o==="\
 queue"?n(we,{vhost:e,name:t}):n(b,{children:[n(He,{vhost:e,name:t})," ",n(M,{children:"exchange"})]})},{title:"Actions",kind:"buttons",cell:e=>e.source&&n(v,{kind:"\
 quiet",onClick:()=>Wo(e),children:"Unbind"})}];function ze({title:e,vhost:t,address:o,queue:s,source:r}){let i=s?[{name:"source",label:"From exchange"}]:[{name:"\
-kind",label:"To",options:["queue","exchange"]},{name:"destination",label:"Named"}];return n(E,{title:e,actions:(s||r)&&n(v,{onClick:()=>S({title:"New binding",action:"\
+kind",label:"To",options:["queue","exchange"]},{name:"destination",label:"Named"}];return n(P,{title:e,actions:(s||r)&&n(v,{onClick:()=>S({title:"New binding",action:"\
 Bind",fields:[...i,{name:"key",label:"Routing key",optional:!0},le("arguments","Arguments",'Such as {"x-match": "any", "region": "eu"}')],async submit({text:l,json:m}){
 let f=An(t,r??l("source"),l("kind")||"queue",s??l("destination"));return await N("POST",f,{routing_key:l("key"),arguments:m("arguments")}),"Added the binding"}}),
 children:"New binding"}),children:n(j,{address:o,columns:Go,empty:n(T,{icon:"routing",title:"No bindings"})})})}function An(e,t,o,s){return C`bindings/${e}/e/${t}/${o.
@@ -267,13 +267,13 @@ Create exchange",fields:[{name:"name",label:"Name"},fe(e),{name:"type",label:"Ty
 consistent-hash"},{name:"durable",label:"Durable: it outlives a restart",kind:"checkbox",value:!0},{name:"internal",label:"Internal: only other exchanges send t\
 o it",kind:"checkbox"},le("arguments","Arguments",'Such as {"alternate-exchange": "unrouted"}')],async submit({text:s,flag:r,json:i}){let a={type:s("type"),durable:r(
 "durable"),internal:r("internal"),arguments:i("arguments")};return await N("PUT",Ne(s("vhost"),s("name")),a),`Created exchange ${s("name")}`}});return n(R,{title:"\
-Exchanges",actions:n(v,{kind:"primary",disabled:!e.length,onClick:o,children:"New exchange"}),children:n(E,{children:n(j,{address:"exchanges",search:"exchanges",
+Exchanges",actions:n(v,{kind:"primary",disabled:!e.length,onClick:o,children:"New exchange"}),children:n(P,{children:n(j,{address:"exchanges",search:"exchanges",
 vhosts:e,columns:t,empty:n(T,{title:"No exchanges"})})})})}function qn({vhost:e,name:t}){let o=Ne(e,t),s=L(o),r=L(`pillarbox/history/${o}`).value,i=s.value,a=()=>S(
 {title:`Delete ${t}?`,text:"Its bindings go with it, and publishing to it will fail. Queues keep their messages.",action:"Delete",destroys:!0,async submit(){return await N(
 "DELETE",o),location.hash="#/exchanges",`Deleted exchange ${t}`}}),l=i&&n(b,{children:[n("a",{class:"button",href:C`#/routing/${e}/${i.name}`,children:"Show rou\
 ting"}),!i.internal&&n(v,{onClick:()=>At(e,i.name,""),children:"Publish"}),!t.startsWith("amq.")&&n(v,{kind:"danger",onClick:a,children:"Delete exchange"})]}),m=i&&
 n(b,{children:[n(M,{children:i.type}),n(M,{children:["vhost ",e]}),On(i)]});return n(R,{title:be(i?.name??t),parent:"Exchanges",about:m,actions:l,children:n(O,{
-from:s,children:f=>n(b,{children:[n("div",{class:"columns",children:[n(X,{title:"Rates",series:r,span:1800,format:ce,lines:[["in","In"],["out","Out"]]}),n(E,{title:"\
+from:s,children:f=>n(b,{children:[n("div",{class:"columns",children:[n(X,{title:"Rates",series:r,span:1800,format:ce,lines:[["in","In"],["out","Out"]]}),n(P,{title:"\
 Details",children:n(se,{of:[["Messages in",x(f.message_stats.publish_in)],["Messages out",x(f.message_stats.publish_out)],["Arguments",n(re,{of:f.arguments})],[
 "Policy",f.policy]]})})]}),n(ze,{title:"Sends to",vhost:e,address:`${o}/bindings/source`,source:f.name}),f.name&&n(ze,{title:"Receives from",vhost:e,address:`${o}\
 /bindings/destination`})]})})})}function At(e,t,o){S({title:`Publish to ${t||o||"the default exchange"}`,action:"Publish",fields:[...o?[]:[{name:"key",label:"Ro\
@@ -286,13 +286,13 @@ var Ko=[{title:"Member",cell:({name:e,address:t})=>n(b,{children:[n("span",{clas
 b,{children:[K(e),n("small",{children:!t&&"no vote yet"})]})},{title:"State",cell:Jo},{title:"Behind by",kind:"number extra",cell:({lag_bytes:e})=>e?U(e):n(F,{})}];
 function Ot({active:e,copies:t,detail:o,members:s}){if(o)return mn(o);if(!e)return"No member is active.";let r=s.filter(a=>!a.in_step).map(a=>a.name);return[r.length>
 0&&`Not in step: ${r.join(", ")}.`,t===1&&"Messages have only one copy."].filter(Boolean).join(" ")||void 0}var Ge=e=>e?.cluster&&e.cluster.role!=="active"?e.cluster:
-void 0;function ft({cluster:{active:e,role:t}}){return n(E,{children:n(T,{icon:"group",title:t==="standby"?"This member is a standby":"This member is not the ac\
+void 0;function ft({cluster:{active:e,role:t}}){return n(P,{children:n(T,{icon:"group",title:t==="standby"?"This member is a standby":"This member is not the ac\
 tive",children:[e?n(b,{children:["Queues and clients are on the active, ",n("b",{children:e}),": use its console."]}):"No member serves clients now."," ",n("a",
 {href:"#/group",children:"See the HA group"})]})})}function Fn(){let{value:e,error:t}=Be(2);return n(R,{title:"HA group",children:n(O,{from:t?{error:t}:{value:e},
-children:({cluster:o})=>o?n(Zo,{cluster:o}):n(E,{children:n(T,{icon:"group",title:"This broker runs alone",children:["A group outlives the loss of a machine. St\
+children:({cluster:o})=>o?n(Zo,{cluster:o}):n(P,{children:n(T,{icon:"group",title:"This broker runs alone",children:["A group outlives the loss of a machine. St\
 art one with ",n("code",{children:"pillarctl cluster init"}),"."]})})})})}function Zo({cluster:e}){let t=Ot(e);return n(b,{children:[t?n(q,{tone:"warn",title:t}):
-n(q,{tone:"good",title:"Every member is in step."}),n(E,{title:"Members",children:n(Y,{columns:Ko,rows:e.members,empty:n(T,{icon:"group",title:"No members are k\
-nown yet"})})}),n(E,{title:"Group",children:n(se,{of:[["This member",`${e.name} (${e.role})`],["Active member",e.active],["Copies of a message",x(e.copies)],["W\
+n(q,{tone:"good",title:"Every member is in step."}),n(P,{title:"Members",children:n(Y,{columns:Ko,rows:e.members,empty:n(T,{icon:"group",title:"No members are k\
+nown yet"})})}),n(P,{title:"Group",children:n(se,{of:[["This member",`${e.name} (${e.role})`],["Active member",e.active],["Copies of a message",x(e.copies)],["W\
 ith no standby",e.require_standby?"Nothing is confirmed":"Confirms go on"],["Floating address",e.floating_address],["Failovers seen",x(e.failovers)]]})})]})}var Yo={starting:"plain",running:"good",blocked:"warn",down:"bad"},Un="amqp:// is the vhost chosen above, on this broker. Another is amqps://user:password@host:\
 port/vhost.",It="amqp:///",Xo=(e,t)=>/^amqps?:\/\/\/?$/i.test(e.trim())?It+encodeURIComponent(t):e,es=e=>e.startsWith(It)?`this broker, vhost ${decodeURIComponent(
 e.slice(It.length))}`:e,Hn=({uri:e,queue:t,exchange:o})=>n(b,{children:[t??o,n("small",{children:es(e)})]}),ts=[{title:"Link",cell:({name:e,kind:t})=>n(b,{children:[
@@ -308,8 +308,8 @@ C`parameters/${a}/${u("vhost")}/${u("name")}`,{value:c}),`Created ${l} ${u("name
  and loses none.",[{name:"src-uri",label:"From broker",value:"amqp://",hint:Un},{name:"src-queue",label:"From queue"},{name:"dest-uri",label:"To broker",value:"\
 amqp://"},{name:"dest-queue",label:"To queue"}]),r=o("federation-upstream","upstream","A policy with federation-upstream then chooses the exchanges and queues t\
 hat draw from it.",[{name:"uri",label:"Broker",hint:Un}]),i=ue()&&e.length>0&&n(b,{children:[n(v,{onClick:r,children:"New upstream"}),n(v,{kind:"primary",onClick:s,
-children:"New shovel"})]});return n(R,{title:"Links",about:"Shovels and federation carry messages between brokers.",actions:i,children:[n(E,{title:"State",children:n(
-O,{from:t,children:a=>n(Y,{columns:ts,rows:a,empty:n(T,{icon:"links",title:"No links yet"})})})}),ue()&&n(E,{title:"Parameters",children:n(j,{address:"parameter\
+children:"New shovel"})]});return n(R,{title:"Links",about:"Shovels and federation carry messages between brokers.",actions:i,children:[n(P,{title:"State",children:n(
+O,{from:t,children:a=>n(Y,{columns:ts,rows:a,empty:n(T,{icon:"links",title:"No links yet"})})})}),ue()&&n(P,{title:"Parameters",children:n(j,{address:"parameter\
 s",columns:ns,empty:n(T,{icon:"policies",title:"No shovels, upstreams or push subscriptions"})})})]})}function os({vhost:e,name:t}){S({title:`Reconnect ${t}?`,text:"\
 Messages that are on their way may be sent twice.",action:"Reconnect",submit:()=>N("DELETE",C`shovels/vhost/${e}/${t}/restart`).then(()=>`Reconnecting ${t}`)})}
 function ss({component:e,vhost:t,name:o}){S({title:`Delete ${o}?`,text:"Messages stop flowing through it. What it has collected from an exchange, and not yet pa\
@@ -325,26 +325,26 @@ as the store has failed"],stalled:["bad","Nothing is confirmed, as the broker is
 o=L("overview",2),{value:s,error:r,address:i}=Be(2),a=L(ae()?`pillarbox/history?seconds=${e}`:null,2).value,l=L(is),m=(l.value?.items??[]).filter(c=>c.messages_ready>
 0),f=m.filter(je),u=o.value&&`${o.value.cluster_name} \xB7 version ${o.value.product_version}`,d=Ge(s),p={series:a,span:e};return n(R,{title:"Overview",about:u&&
 u+(s?` \xB7 up ${oe(s.uptime_seconds)}`:""),actions:ae()&&n(dt,{label:"Span of the charts",options:rs,value:e,onChange:t}),children:[n(O,{from:o,children:({message_stats:c,
-queue_totals:h,object_totals:P})=>n(b,{children:[i&&!r&&!o.error&&(d||l.value)&&n(ls,{status:s,stuck:f}),d?n(ft,{cluster:d}):n(ut,{of:[["Published",Ee(c.publish_details.
-rate),"/s"],["Delivered",Ee(c.deliver_get_details.rate),"/s"],["Ready",x(h.messages_ready)],["Queues",x(P.queues)],["Connections",x(P.connections)],["Consumers",
-x(P.consumers)]]})]})}),ae()&&!d&&n("div",{class:"columns",children:[n(X,{title:"Rates",...p,format:ce,lines:[["published","Published"],["delivered","Delivered"],
-["acknowledged","Acknowledged"]]}),n(X,{title:"Backlog",...p,format:Ee,lines:[["ready","Ready"],["unacknowledged","Unacknowledged"]]})]}),!d&&n(E,{title:"Waitin\
-g longest",actions:n("a",{href:"#/queues",children:"All queues"}),children:n(O,{from:l,children:()=>n(Y,{columns:Rt(!1),rows:[...new Set([...f,...m])].slice(0,5),
-empty:n(T,{icon:"good",title:"No message is waiting"})})})}),ae()&&n("div",{class:"columns three",children:[n(X,{title:"Latency",note:"time in a queue",...p,format:oe,
-lines:[["wait_median","Median"],["wait_99","99th percentile"]]}),n(X,{title:"Memory",note:s&&`limit ${U(s.memory.limit_bytes)}`,...p,format:U,lines:[["memory","\
-Messages"],["resident","Process"]]}),n(X,{title:"Disk",note:s&&`${U(s.store.disk_free_bytes)} free`,...p,format:U,lines:[["disk_used","Used"]]})]})]})}function ls({
-status:e,stuck:t}){if(e?.alarms.length)return n(b,{children:e.alarms.map(({kind:r,detail:i})=>{let[a,l]=as[r]??["warn",`${K(r)} alarm`];return n(q,{tone:a,title:`${l}\
-:`,children:[i,"."]})})});let o=e?.cluster&&Ot(e.cluster);if(o)return n(q,{tone:"warn",title:o,children:n("a",{href:"#/group",children:"See the HA group"})});if(Ge(
-e))return n(q,{tone:"good",title:"Healthy.",children:"No alarms, and every member is in step."});if(e&&!e.serving)return n(q,{tone:"warn",title:"Not serving cli\
-ents.",children:"The broker is starting or stopping."});if(t.length>0){let r=t.slice(0,3).map(i=>i.name).join(", ")+(t.length>3?"\u2026":"");return n(q,{tone:"w\
-arn",title:`${Q(t.length,"queue")} ${t.length>1?"are":"is"} stuck.`,children:["Consumers are finishing nothing in ",r,"."]})}let s=e?.links.filter(r=>r.state===
-"down").length;return s?n(q,{tone:"warn",title:`${Q(s,"link")} down.`,children:n("a",{href:"#/links",children:"See why"})}):n(q,{tone:"good",title:"Healthy.",children:e?
-"No alarms, and no queue is stuck.":"None of your queues is stuck."})}function Gn(){let e=Z(),t=at("administrator","policymaker"),o=r=>t&&n(b,{children:[n(v,{kind:"quiet",onClick:()=>zn([r.vhost],r),children:"Edit"}),n(v,{kind:"qu\
+queue_totals:h,object_totals:E})=>n(b,{children:[i&&!r&&!o.error&&(d||l.value)&&n(ls,{status:s,stuck:f}),d?n(ft,{cluster:d}):c&&h&&E&&n(ut,{of:[["Published",Ee(
+c.publish_details.rate),"/s"],["Delivered",Ee(c.deliver_get_details.rate),"/s"],["Ready",x(h.messages_ready)],["Queues",x(E.queues)],["Connections",x(E.connections)],
+["Consumers",x(E.consumers)]]})]})}),ae()&&!d&&n("div",{class:"columns",children:[n(X,{title:"Rates",...p,format:ce,lines:[["published","Published"],["delivered",
+"Delivered"],["acknowledged","Acknowledged"]]}),n(X,{title:"Backlog",...p,format:Ee,lines:[["ready","Ready"],["unacknowledged","Unacknowledged"]]})]}),!d&&n(P,{
+title:"Waiting longest",actions:n("a",{href:"#/queues",children:"All queues"}),children:n(O,{from:l,children:()=>n(Y,{columns:Rt(!1),rows:[...new Set([...f,...m])].
+slice(0,5),empty:n(T,{icon:"good",title:"No message is waiting"})})})}),ae()&&n("div",{class:"columns three",children:[n(X,{title:"Latency",note:"time in a queu\
+e",...p,format:oe,lines:[["wait_median","Median"],["wait_99","99th percentile"]]}),n(X,{title:"Memory",note:s&&`limit ${U(s.memory.limit_bytes)}`,...p,format:U,
+lines:[["memory","Messages"],["resident","Process"]]}),n(X,{title:"Disk",note:s&&`${U(s.store.disk_free_bytes)} free`,...p,format:U,lines:[["disk_used","Used"]]})]})]})}
+function ls({status:e,stuck:t}){if(e?.alarms.length)return n(b,{children:e.alarms.map(({kind:r,detail:i})=>{let[a,l]=as[r]??["warn",`${K(r)} alarm`];return n(q,
+{tone:a,title:`${l}:`,children:[i,"."]})})});let o=e?.cluster&&Ot(e.cluster);if(o)return n(q,{tone:"warn",title:o,children:n("a",{href:"#/group",children:"See t\
+he HA group"})});if(Ge(e))return n(q,{tone:"good",title:"Healthy.",children:"No alarms, and every member is in step."});if(e&&!e.serving)return n(q,{tone:"warn",
+title:"Not serving clients.",children:"The broker is starting or stopping."});if(t.length>0){let r=t.slice(0,3).map(i=>i.name).join(", ")+(t.length>3?"\u2026":"");
+return n(q,{tone:"warn",title:`${Q(t.length,"queue")} ${t.length>1?"are":"is"} stuck.`,children:["Consumers are finishing nothing in ",r,"."]})}let s=e?.links.filter(
+r=>r.state==="down").length;return s?n(q,{tone:"warn",title:`${Q(s,"link")} down.`,children:n("a",{href:"#/links",children:"See why"})}):n(q,{tone:"good",title:"\
+Healthy.",children:e?"No alarms, and no queue is stuck.":"None of your queues is stuck."})}function Gn(){let e=Z(),t=at("administrator","policymaker"),o=r=>t&&n(b,{children:[n(v,{kind:"quiet",onClick:()=>zn([r.vhost],r),children:"Edit"}),n(v,{kind:"qu\
 iet",onClick:()=>cs(r),children:"Delete"})]}),s=[{title:"Policy",sort:"name",cell:r=>n("span",{class:"name",children:r.name})},...Ve(e.length>1),{title:"Pattern",
 cell:r=>n("code",{children:r.pattern})},{title:"Applies to",kind:"extra",cell:r=>r["apply-to"]},{title:"Definition",kind:"extra",cell:r=>n(re,{of:r.definition})},
 {title:"Priority",sort:"priority",kind:"number extra",cell:r=>`${r.priority}`},{title:"Actions",kind:"buttons",cell:o}];return n(R,{title:"Policies",about:"Sett\
 ings that reach queues and exchanges by name. The match with the highest priority applies.",actions:t&&n(v,{kind:"primary",disabled:!e.length,onClick:()=>zn(e),
-children:"New policy"}),children:n(E,{children:n(j,{address:"policies",search:"policies",vhosts:e,columns:s,empty:n(T,{icon:"policies",title:"No policies yet",children:"\
+children:"New policy"}),children:n(P,{children:n(j,{address:"policies",search:"policies",vhosts:e,columns:s,empty:n(T,{icon:"policies",title:"No policies yet",children:"\
 One can give many queues a length limit or a dead-letter exchange."})})})})}function zn(e,t){S({title:t?`Edit ${t.name}`:"New policy",text:"It applies at once. \
 A limit on length or age discards the messages that are over it.",action:"Save",fields:[...t?[]:[{name:"name",label:"Name"}],fe(e),{name:"pattern",label:"Patter\
 n",value:t?.pattern,hint:"A regular expression, such as ^orders\\."},{name:"apply-to",label:"Applies to",value:t?.["apply-to"],options:["queues","exchanges","al\
@@ -354,24 +354,24 @@ ority"),definition:s("definition")},i=C`policies/${o("vhost")}/${t?.name??o("nam
 function cs({vhost:e,name:t}){S({title:`Delete policy ${t}?`,text:"What it matches goes back to its own arguments, or to the next policy.",action:"Delete",destroys:!0,
 submit:()=>N("DELETE",C`policies/${e}/${t}`).then(()=>`Deleted policy ${t}`)})}var us=25;function Re(e){let t=e.properties.headers?.["x-death"];return Array.isArray(t)&&t[0]instanceof Object?t[0]:void 0}function Kn({queue:e}){let t=C`pillarbox/queues/${e.
 vhost}/${e.name}`,[o,s]=A([]),[r,i]=A(0),[a,l]=A([]),[m,f]=A(),u=`${t}/messages?count=${us}&after=${o.at(-1)?.id??""}&round=${r}`,d=L(u,0),p=me(o),c=d.value&&d.
-address!==u?p.current:p.current=o,h=d.value??[],P=c.at(-1)?.number??0,y=h.find(_=>_.id===m)??h[0],k=h.filter(_=>a.includes(_.id)),$=k.map(_=>_.id);te(()=>l([]),
+address!==u?p.current:p.current=o,h=d.value??[],E=c.at(-1)?.number??0,y=h.find(_=>_.id===m)??h[0],k=h.filter(_=>a.includes(_.id)),$=k.map(_=>_.id);te(()=>l([]),
 [o]);let g=(_,B,I)=>Wn(B,V=>N("POST",`${t}/${_}`,{ids:$,to:I,allow_transient:V})),w=Q($.length,"message"),G="Each goes to the back of the queue in which it last\
  died.",ie=n(b,{children:[n(v,{disabled:!k.length||!k.every(Re),onClick:()=>S({title:`Replay ${w}?`,text:G,action:"Replay",submit:()=>g("replay","Replayed")}),children:"\
 Replay"}),n(v,{disabled:!k.length,onClick:()=>S({title:`Move ${w}`,fields:[{name:"to",label:"To queue"}],action:"Move",submit:({text:_})=>g("move","Moved",_("to"))}),
 children:"Move"}),n(v,{kind:"danger",disabled:!k.length,onClick:()=>S({title:`Delete ${w}?`,text:"This cannot be undone.",action:"Delete",destroys:!0,submit:()=>g(
 "delete","Deleted")}),children:"Delete"}),h.some(Re)&&n(v,{kind:"primary",onClick:()=>S({title:"Replay all dead letters?",text:`${e.name} holds ${Q(e.messages_ready,
-"message")}. ${G}`,action:"Replay",submit:()=>Wn("Replayed",_=>ps(t,e.messages_ready,_))}),children:"Replay all"})]});return n(E,{children:[n("div",{class:"tool\
+"message")}. ${G}`,action:"Replay",submit:()=>Wn("Replayed",_=>ps(t,e.messages_ready,_))}),children:"Replay all"})]});return n(P,{children:[n("div",{class:"tool\
 bar",children:[n("label",{class:"check",children:[n("input",{type:"checkbox","aria-label":"Choose all on this page",checked:k.length>0&&k.length===h.length,onChange:_=>l(
 _.currentTarget.checked?h.map(B=>B.id):[])}),k.length?`${k.length} chosen`:`${x(e.messages_ready)} ready`]}),n(v,{kind:"quiet",onClick:()=>i(r+1),children:"Refr\
 esh"}),n("div",{class:"actions",children:ie})]}),n(O,{from:d,children:()=>y?n("div",{class:"browser",children:[n("ol",{"aria-label":"Messages",children:h.map((_,B)=>{
-let I=P+B+1,V=W=>l(W?[...$,_.id]:$.filter(H=>H!==_.id));return n("li",{class:_===y?"open":"",children:[n("input",{type:"checkbox","aria-label":`Choose message ${I}`,
+let I=E+B+1,V=W=>l(W?[...$,_.id]:$.filter(H=>H!==_.id));return n("li",{class:_===y?"open":"",children:[n("input",{type:"checkbox","aria-label":`Choose message ${I}`,
 checked:$.includes(_.id),onChange:W=>V(W.currentTarget.checked)}),n("button",{type:"button","aria-pressed":_===y,onClick:()=>f(_.id),children:[n("span",{children:[
 n("span",{class:"faint",children:I})," ",n("b",{children:_.routing_key||"(no key)"}),_.redelivered&&n(M,{tone:"warn",children:"Redelivered"}),Re(_)&&n(M,{tone:"\
 bad",children:ne(Re(_)?.reason)}),n("small",{children:oe(_.age_ms/1e3)})]}),n("samp",{children:_.payload_encoding==="string"?_.payload.slice(0,120)||"(empty)":`${U(
 _.payload_bytes)} of binary`})]})]},_.id)})}),n(ds,{message:y,save:()=>ms(t,y,h[h.indexOf(y)-1]?.id??c.at(-1)?.id)},y.id)]}):n(T,{title:c.length?"No more messag\
 es":"No message is waiting",children:"Those that a consumer holds show here once it returns them."})}),n("footer",{class:"toolbar",children:[n("span",{class:"fa\
-int",children:"Browsing consumes nothing, and keeps the order."}),n(v,{disabled:!c.length,onClick:()=>s(c.slice(0,-1)),children:"Previous"}),n(v,{disabled:!y||P+
-h.length>=e.messages_ready,onClick:()=>s([...c,{id:h.at(-1).id,number:P+h.length}]),children:"Next"})]})]})}function Zn({payload:e,payload_encoding:t}){return t===
+int",children:"Browsing consumes nothing, and keeps the order."}),n(v,{disabled:!c.length,onClick:()=>s(c.slice(0,-1)),children:"Previous"}),n(v,{disabled:!y||E+
+h.length>=e.messages_ready,onClick:()=>s([...c,{id:h.at(-1).id,number:E+h.length}]),children:"Next"})]})]})}function Zn({payload:e,payload_encoding:t}){return t===
 "string"?new TextEncoder().encode(e):Uint8Array.from(atob(e),o=>o.charCodeAt(0))}function ds({message:e,save:t}){let o=Zn(e),s=e.payload_encoding==="string"?fn(
 e.payload):null,[r,i]=A(s?"json":e.payload_encoding==="string"?"text":"hex"),{headers:a={},...l}=e.properties,m=u=>Object.entries(u).map(([d,p])=>[d,ne(p)]),f=Re(
 e);return n("article",{"aria-label":"Message",children:[n("div",{class:"actions",children:[n(dt,{label:"Show the body as",options:[["text","Text"],["json","JSON"],
@@ -399,8 +399,8 @@ to bring those back to the front."]})}function gs({queue:e,address:t}){let o=L(`
 filter(([,i])=>i>0);return n(b,{children:[n(ut,{of:[["Ready",x(e.messages_ready)],["Unacknowledged",x(e.messages_unacknowledged)],["Oldest message",s===null?"\u2014":
 oe(s/1e3)],["Size",U(e.message_bytes_ready)],["Consumers",x(e.consumers)],["Dead-lettered",x(e.dead_lettered)]]}),n("div",{class:"columns",children:[n(X,{title:"\
 Rates",series:o,span:1800,format:ce,lines:[["published","In"],["delivered","Delivered"],["acknowledged","Acknowledged"]]}),n(X,{title:"Backlog",series:o,span:1800,
-format:Ee,lines:[["ready","Ready"],["unacknowledged","Unacknowledged"]]})]}),n(E,{title:"Consumers",children:n(Y,{columns:Dt,rows:e.consumer_details?.slice(0,100)??
-[],empty:n(T,{icon:"consumers",title:"Nobody is consuming"})})}),n(E,{title:"Settings",children:n(se,{of:[["Type",e.type],["Arguments",n(re,{of:e.arguments})],[
+format:Ee,lines:[["ready","Ready"],["unacknowledged","Unacknowledged"]]})]}),n(P,{title:"Consumers",children:n(Y,{columns:Dt,rows:e.consumer_details?.slice(0,100)??
+[],empty:n(T,{icon:"consumers",title:"Nobody is consuming"})})}),n(P,{title:"Settings",children:n(se,{of:[["Type",e.type],["Arguments",n(re,{of:e.arguments})],[
 "Policy",e.policy&&n(b,{children:[e.policy," ",n(re,{of:e.effective_policy_definition??{}})]})],["Memory",U(e.memory)],["Discarded",r.map(([i,a])=>`${K(i)}: ${x(
 a)}`).join(" \xB7 ")||null]]})})]})}function _s({vhost:e,name:t,messages_ready:o}){S({title:`Purge ${t}?`,text:`This discards every ready message, of which ther\
 e are ${x(o)} now. It cannot be undone.`,action:"Purge",destroys:!0,submit:()=>N("DELETE",C`queues/${e}/${t}/contents`).then(()=>`Purged ${t}`)})}function bs({vhost:e,
@@ -415,8 +415,8 @@ qt},m=r.filter(d=>!s.some(p=>p.to===d)),f=d=>bt([d],s,"from","to").size,u=m.map(
 about:"Type a key to see which queues a message would reach. Nothing is sent.",actions:o.length>1&&n(Ue,{label:"Vhost",options:a,value:i??"",onChange:r}),children:i!==
 void 0&&n(vs,{vhost:i,first:i===e?t:void 0},i)})}function vs({vhost:e,first:t}){let o=L(C`exchanges/${e}?`+`${Ft}&sort=bindings&sort_reverse=true`,10).value?.items??
 [],[s,r]=A(t),[i,a]=A(),[l,m]=A(""),f=s??o[0]?.name,u=L(C`bindings/${e}?`+`${Ft}&declared=true`,10),d=f===""||(u.value?.total_count??0)>to,p=L(d&&f!==void 0?`${Ne(
-e,f)}/bindings/source?${Ft}`:null,10),{reached:c,problem:h}=ks(e,f,Fe(i),Fe(l)),P=o.map(y=>[y.name,be(y.name)]).sort();return n(E,{children:[n("div",{class:"too\
-lbar",children:[n(Ue,{label:"Exchange",options:P,value:f??"",onChange:r}),n("input",{type:"search",class:"grow","aria-label":"Routing key",placeholder:"Routing \
+e,f)}/bindings/source?${Ft}`:null,10),{reached:c,problem:h}=ks(e,f,Fe(i),Fe(l)),E=o.map(y=>[y.name,be(y.name)]).sort();return n(P,{children:[n("div",{class:"too\
+lbar",children:[n(Ue,{label:"Exchange",options:E,value:f??"",onChange:r}),n("input",{type:"search",class:"grow","aria-label":"Routing key",placeholder:"Routing \
 key, such as orders.eu.created",spellcheck:!1,autocapitalize:"off",value:i??"",onInput:y=>a(y.currentTarget.value)}),n("input",{type:"text",class:"grow","aria-l\
 abel":"Headers",placeholder:'Headers, such as {"region": "eu"}',spellcheck:!1,value:l,onInput:y=>m(y.currentTarget.value)})]}),n("p",{class:"verdict","aria-live":"\
 polite",children:[h??(c?c.length?`Reaches ${Q(c.length,"queue")}:`:"Reaches no queue.":"Choose an exchange, and type a key."),c?.slice(0,30).map(y=>n(b,{children:[
@@ -428,23 +428,23 @@ queues,problem:i??f?.message}}var eo=(e,t)=>e.length>t?`${e.slice(0,t-1)}\u2026`
 routing_key:g,arguments:w})=>[g,...Object.entries(w).map(([G,ie])=>`${G}=${ne(ie)}`)].filter(Boolean).join(" "),l=o.filter(g=>typeof g.arguments["alternate-exch\
 ange"]=="string"),{nodes:m,edges:f,width:u,height:d}=Xn([...t.map(g=>({from:g.source,to:g.destination,toQueue:g.destination_type==="queue",label:a(g)})),...l.map(
 g=>({from:g.name,to:ne(g.arguments["alternate-exchange"]),toQueue:!1,label:"otherwise"}))]),p=m.filter(g=>g.isQueue&&r?.includes(g.name)),c=bt(m.filter(g=>!g.isQueue&&
-g.name===s),f,"from","to"),h=bt(p,f,"to","from"),P=g=>p.includes(g)||c.has(g)&&h.has(g),y=g=>g?"lit":r?"dim":"",k=({from:g,to:w,labels:G})=>{let[ie,_,B,I]=[g.x+
-_t,g.y+De/2,w.x,w.y+De/2],V=ie+56,W=f.filter(H=>H.to===w&&H.labels.length).findIndex(H=>H.from===g);return n("g",{class:`edge ${y(P(g)&&P(w))}`,children:[n("tit\
+g.name===s),f,"from","to"),h=bt(p,f,"to","from"),E=g=>p.includes(g)||c.has(g)&&h.has(g),y=g=>g?"lit":r?"dim":"",k=({from:g,to:w,labels:G})=>{let[ie,_,B,I]=[g.x+
+_t,g.y+De/2,w.x,w.y+De/2],V=ie+56,W=f.filter(H=>H.to===w&&H.labels.length).findIndex(H=>H.from===g);return n("g",{class:`edge ${y(E(g)&&E(w))}`,children:[n("tit\
 le",{children:G.join(`
 `)}),n("path",{d:`M${ie} ${_}C${V} ${_} ${V-20} ${I} ${V+36} ${I}H${B}m-6 -4l6 4-6 4`}),W<2&&n("text",{x:B-14,y:I+(W>0?16:-7),"text-anchor":"end",children:eo(G.
-join(", "),20)})]})},$=g=>n("a",{class:`node ${y(P(g))} ${!g.isQueue&&g.name===s?"source":""}`,href:g.isQueue?C`#/queues/${e}/${g.name}`:"#/routing",onClick:w=>g.
+join(", "),20)})]})},$=g=>n("a",{class:`node ${y(E(g))} ${!g.isQueue&&g.name===s?"source":""}`,href:g.isQueue?C`#/queues/${e}/${g.name}`:"#/routing",onClick:w=>g.
 isQueue||(w.preventDefault(),i(g.name)),children:[n("title",{children:be(g.name)}),n("rect",{x:g.x,y:g.y,width:_t,height:De,rx:g.isQueue?6:De/2}),n("text",{x:g.
 x+18,y:g.y+19,children:eo(be(g.name),20)}),n("text",{x:g.x+18,y:g.y+34,class:"kind",children:g.isQueue?"queue":`${o.find(w=>w.name===g.name)?.type??""} exchange`})]});
-return n("div",{class:"scroll graph",children:n("svg",{width:u,height:d,role:"group","aria-label":"Exchanges, bindings and queues",children:[f.toSorted((g,w)=>+P(
-g.to)-+P(w.to)).map(k),m.map($)]})})}var ws=[{title:"Address",cell:e=>n("code",{children:e.address})},{title:"Role",cell:e=>e.role},{title:"Transport",cell:e=>e.tls?n(M,{tone:"good",children:"TLS"}):
+return n("div",{class:"scroll graph",children:n("svg",{width:u,height:d,role:"group","aria-label":"Exchanges, bindings and queues",children:[f.toSorted((g,w)=>+E(
+g.to)-+E(w.to)).map(k),m.map($)]})})}var ws=[{title:"Address",cell:e=>n("code",{children:e.address})},{title:"Role",cell:e=>e.role},{title:"Transport",cell:e=>e.tls?n(M,{tone:"good",children:"TLS"}):
 n(M,{tone:"warn",children:e.sctp?"SCTP, unencrypted":"Unencrypted"})},{title:"Connections",kind:"number extra",cell:e=>x(e.connections)},{title:"Refused",kind:"\
 number extra",cell:e=>x(e.refused)}];function oo(){let e=L("pillarbox/status"),t=L("pillarbox/system",60),o=t.value&&ue()&&n(b,{children:[n(v,{onClick:$s,children:"\
 Roll back"}),n(v,{kind:"primary",onClick:Cs,children:"Install an update"})]});return n(R,{title:"System",about:e.value&&`Pillarbox ${e.value.version} \xB7 up ${oe(
 e.value.uptime_seconds)}`,actions:ue()&&n(b,{children:[n(v,{onClick:Ts,children:"Export definitions"}),n(v,{onClick:Ss,children:"Import definitions"})]}),children:[
-t.value?.status.notices.map(s=>n(q,{tone:"warn",title:s})),n(E,{title:"Appliance",actions:o,children:t.error?.word==="no_appliance"?n(T,{icon:"system",title:"Th\
+t.value?.status.notices.map(s=>n(q,{tone:"warn",title:s})),n(P,{title:"Appliance",actions:o,children:t.error?.word==="no_appliance"?n(T,{icon:"system",title:"Th\
 is is not an appliance",children:"Update it the way that it was installed, such as with the package manager."}):n(O,{from:t,children:({status:s})=>n(se,{of:[["N\
 ame",s.hostname],["Version",n(b,{children:[s.version," ",s.on_trial&&n(M,{tone:"warn",children:"On trial"})]})],["System",`Slot ${s.slot}, root ${s.root_hash.slice(
-0,12)}`],["Addresses",Object.entries(s.addresses).map(([r,i])=>`${r}: ${i.join(" ")}`).join(" \xB7 ")],["SSH key",s.ssh_fingerprint]]})})}),n(E,{title:"Client p\
+0,12)}`],["Addresses",Object.entries(s.addresses).map(([r,i])=>`${r}: ${i.join(" ")}`).join(" \xB7 ")],["SSH key",s.ssh_fingerprint]]})})}),n(P,{title:"Client p\
 orts",children:n(O,{from:e,children:({listeners:s})=>n(Y,{columns:ws,rows:s,empty:n(T,{title:"No ports are open"})})})})]})}var so=e=>e.notes.join(" ");function Cs(){
 S({title:"Install an update",text:"The signature is checked, the idle slot is written, and the appliance reboots, which cuts off every client. If the new versio\
 n does not come up healthy, this one comes back.",action:"Install and reboot",destroys:!0,fields:[{name:"bundle",label:"A pillarbox.update file",kind:"file"}],submit:({
@@ -456,7 +456,7 @@ file:e})=>N("POST","definitions",e("file")).then(()=>"Imported the definitions")
 t,!0]))}):n(F,{});function lo(){let e=L("permissions").value??[],t=r=>e.filter(i=>i.user===r.name).map(i=>i.vhost).join(", ");return n(R,{title:"Users",actions:n(
 v,{kind:"primary",onClick:()=>S({title:"New user",action:"Create user",fields:[{name:"name",label:"Name"},{name:"password",label:"Password",kind:"password",optional:!0,
 hint:"With none, the user logs in by certificate only."},{name:"tags",label:"Tags",optional:!0,hint:io}],async submit({text:r}){let i=C`users/${r("name")}`;return await xe(
-"user",r("name"),i,{password:r("password"),tags:r("tags")}),location.hash=`#/${i}`,`Created user ${r("name")}`}}),children:"New user"}),children:n(E,{children:n(
+"user",r("name"),i,{password:r("password"),tags:r("tags")}),location.hash=`#/${i}`,`Created user ${r("name")}`}}),children:"New user"}),children:n(P,{children:n(
 j,{address:"users",search:"users",columns:[{title:"User",sort:"name",cell:({name:r})=>n("a",{class:"name",href:C`#/users/${r}`,children:r})},{title:"Tags",cell:ao},
 {title:"Vhosts",kind:"extra",cell:r=>t(r)||n(F,{})},{title:"Logs in with",kind:"extra",cell:r=>r.has_password?"Password or certificate":"Certificate only"}],empty:n(
 T,{title:"No users"})})})})}function co({name:e}){let t=C`users/${e}`,o=L(t),s=l=>S({title:`Edit ${e}`,action:"Save",fields:[{name:"tags",label:"Tags",optional:!0,
@@ -474,12 +474,12 @@ exchange",value:d?.[p]??(p==="exchange"?"amq.topic":".*")}))],async submit({text
  key on ${p}.`:`${e} is cut off from vhost ${d} at once.`,action:"Remove",destroys:!0,submit:()=>N("DELETE",C`${s}/${d}/${e}`+(t?C`/${p}`:"")).then(()=>`Removed\
  the ${r}`)}),f=[{title:"Vhost",cell:d=>d.vhost},...i.map(d=>({title:K(d),cell:p=>p[d]?n("code",{children:p[d]}):n(F,{})})),{title:"Actions",kind:"buttons",cell:d=>n(
 b,{children:[n(v,{kind:"quiet",onClick:()=>l(d),children:"Edit"}),n(v,{kind:"quiet",onClick:()=>m(d),children:"Remove"})]})}],u=t?"Any routing key is allowed":"\
-This user cannot connect to any vhost yet";return n(E,{title:K(`${r}s`),actions:n(v,{disabled:!o.length,onClick:()=>l(),children:["Add ",r]}),children:n(j,{address:a,
+This user cannot connect to any vhost yet";return n(P,{title:K(`${r}s`),actions:n(v,{disabled:!o.length,onClick:()=>l(),children:["Add ",r]}),children:n(j,{address:a,
 columns:f,empty:n(T,{icon:"certificates",title:u})})})}var Es=[{title:"Vhost",sort:"name",cell:e=>n("span",{class:"name",children:e.name})},{title:"Description",kind:"extra",cell:e=>e.description||n(F,{})},{title:"M\
 essages",sort:"messages",kind:"number",cell:e=>e.message_stats&&x(e.messages)},{title:"In",kind:"number extra",cell:e=>e.message_stats&&de(e.message_stats.publish_details)},
 {title:"Out",kind:"number extra",cell:e=>e.message_stats&&de(e.message_stats.deliver_get_details)},{title:"Actions",kind:"buttons",cell:e=>n(v,{kind:"quiet",onClick:()=>Ns(
 e),children:"Delete"})}];function uo(){return n(R,{title:"Vhosts",about:"Each has its own queues, exchanges and permissions.",actions:n(v,{kind:"primary",onClick:Ps,
-children:"New vhost"}),children:n(E,{children:n(j,{address:"vhosts",search:"vhosts",columns:Es,empty:n(T,{icon:"vhosts",title:"No vhosts"})})})})}function Ps(){
+children:"New vhost"}),children:n(P,{children:n(j,{address:"vhosts",search:"vhosts",columns:Es,empty:n(T,{icon:"vhosts",title:"No vhosts"})})})})}function Ps(){
 S({title:"New vhost",action:"Create vhost",fields:[{name:"name",label:"Name"},{name:"description",label:"Description",optional:!0}],async submit({text:e}){return await xe(
 "vhost",e("name"),C`vhosts/${e("name")}`,{description:e("description")}),`Created vhost ${e("name")}`}})}function Ns({name:e,messages:t}){S({title:`Delete vhost\
  ${e}?`,text:`All its queues, exchanges and policies go, with ${Q(t,"message")}. It cannot be undone.`,fields:[{name:"name",label:"Type its name to go ahead"}],

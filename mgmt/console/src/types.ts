@@ -16,9 +16,10 @@ export interface Paged<T> {
 export interface Overview {
   product_version: string;
   cluster_name: string;
-  queue_totals: Backlog;
-  message_stats: Traffic;
-  object_totals: Record<"queues" | "exchanges" | "connections" | "consumers", number>;
+  /** A standby has none of these three. */
+  queue_totals?: Backlog;
+  message_stats?: Traffic;
+  object_totals?: Record<"queues" | "exchanges" | "connections" | "consumers", number>;
 }
 
 export interface Status {

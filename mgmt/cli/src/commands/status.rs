@@ -26,7 +26,7 @@ fn overview(status: &Status) -> String {
     lines.extend(status.cluster.iter().map(|group| ("Group", super::cluster::summary(group))));
     lines.extend(status.alarms.iter().map(|alarm| ("ALARM", format!("{}: {}", alarm.kind.name(), alarm.detail))));
     lines.extend(status.alarms.is_empty().then(|| ("Alarms", "none".into())));
-    lines.extend([
+    let traffic = [
         (
             "Clients",
             list(&[(totals.connections, "connection"), (totals.channels, "channel"), (totals.consumers, "consumer")]),
@@ -50,6 +50,10 @@ fn overview(status: &Status) -> String {
                 (messages.unroutable + messages.returned, "unroutable"),
             ]),
         ),
+    ];
+    // A standby's zeros would pass for those of the cluster.
+    lines.extend(traffic.into_iter().filter(|_| !status.is_passive()));
+    lines.extend([
         (
             "Memory",
             format!(

@@ -40,7 +40,7 @@ export function OverviewPage() {
         {({ message_stats: traffic, queue_totals: backlog, object_totals: totals }) => (
           <>
             {isKnown && !trouble && !overview.error && (passive || oldest.value) && <Health status={status} stuck={stuck} />}
-            {passive ? <NotActive cluster={passive} /> : <Stats of={[
+            {passive ? <NotActive cluster={passive} /> : traffic && backlog && totals && <Stats of={[
               ["Published", short(traffic.publish_details.rate), "/s"],
               ["Delivered", short(traffic.deliver_get_details.rate), "/s"],
               ["Ready", count(backlog.messages_ready)],

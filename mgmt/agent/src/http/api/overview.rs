@@ -108,10 +108,14 @@ fn add_everything(call: &Call, status: &Status, overview: &mut Json) {
     };
     let Totals { queues, exchanges, connections, channels, consumers, .. } = status.totals;
     overview["node"] = node_name().into();
+    overview["listeners"] = status.listeners.iter().map(listener).collect();
+    if status.is_passive() {
+        // Its zeros would pass for those of the cluster.
+        return;
+    }
     overview["queue_totals"] = rated(call, status, json!({}), totals);
     overview["message_stats"] = rated(call, status, json!({}), messages);
     overview["churn_rates"] = rated(call, status, json!({}), CHURN);
-    overview["listeners"] = status.listeners.iter().map(listener).collect();
     overview["object_totals"] = object_totals([queues, exchanges, connections, channels, consumers]);
 }
 

@@ -106,3 +106,18 @@ def test_a_token_works_once_and_a_mistake_costs_nothing(make_member):
     wait_until(lambda: "group_incomplete" in a.alarms())
     join(b.start(), a.ctl("cluster", "invite").stdout)
     assert whole([a, b, c]).cluster()["copies"] == 3
+
+
+def test_a_new_standby_joins_while_the_old_one_is_dead(make_member):
+    a, b, c, d = map(make_member, "abcd")
+    d.ca = shutil.copy(a.ca, a.directory)
+    a.ctl("cluster", "init", *place(a))
+    join(b, a.ctl("cluster", "invite").stdout)
+    join(c, a.ctl("cluster", "invite").stdout, "--witness")
+    send(whole([a, b, c]), [0])
+    b.kill()
+    join(d, a.ctl("cluster", "invite").stdout)
+    wait_until(lambda: a.cluster()["copies"] == 2)
+    a.ctl("--yes", "cluster", "remove", "b")
+    whole([a, c, d]).ctl("cluster", "switchover")
+    assert numbers(d) == [0]

@@ -6,12 +6,15 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pika
+import pytest
 from cluster_traffic import numbers, send
 from durability.test_clock import assert_nothing_has_aged, fill, reboot
 from support.faults import Clock, hung
 from support.group import PATIENCE, active, whole
 from support.pika_helpers import connect
 from support.system import accepts, wait_until
+
+SMALL_MEMORY = '[limits]\nmemory = "16MiB"'
 
 
 def test_an_active_whose_sync_hangs_hands_over(make_group, make_agent):
@@ -30,6 +33,41 @@ def test_an_active_whose_sync_hangs_hands_over(make_group, make_agent):
         wait_until(lambda: "one_copy" in second.alarms())
     assert whole(group.members) is second and "stalled" not in first.alarms()
     assert numbers(second) == [0, 1, 2]
+
+
+def test_an_active_whose_writes_hang_lets_its_clients_go(make_group):
+    group = make_group()
+    first = group.start()
+    send(first, [0])
+    channel = connect(first).channel()
+    # This write holds up the thread that replicates, so that one cannot end the term.
+    with ThreadPoolExecutor() as threads, hung(first, "pwrite64", [first.data_dir / "journal/marks"]):
+        threads.submit(send, first, [1])
+        second = active([group.other(first)])
+        wait_until(lambda: not accepts(first.ports["both"]), "the old active's ports to close")
+        with pytest.raises(pika.exceptions.AMQPError):
+            channel.basic_get("orders")
+    assert whole(group.members) is second and numbers(second)[0] == 0
+
+
+def test_an_active_whose_spill_store_hangs_hands_over(make_group):
+    group = make_group(config=SMALL_MEMORY)
+    first = group.start()
+    second = group.other(first)
+    send(first, [0])
+
+    def flood():
+        channel = connect(first).channel()
+        channel.queue_declare("transient")
+        for _ in range(400):
+            channel.basic_publish("", "transient", bytes(100_000))
+
+    with ThreadPoolExecutor() as threads, hung(first, "pwrite64", (first.data_dir / "spill").iterdir()):
+        threads.submit(flood)
+        send(active([second]), [1])
+        assert "stalled" in first.alarms() and not accepts(first.ports["both"])
+    assert whole(group.members) is second and numbers(second) == [0, 1]
+    wait_until(lambda: first.alarms() == {})
 
 
 def test_an_active_with_no_standby_stays_through_a_hang_and_says_so(make_group):

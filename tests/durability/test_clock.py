@@ -5,6 +5,7 @@ import uuid
 
 import pika
 import pytest
+from links.sites import links, set_link, wait_for
 from support.faults import Clock
 from support.pika_helpers import connect
 from support.system import wait_until
@@ -103,6 +104,8 @@ def test_dates_follow_the_corrected_clock(make_broker):
     broker = make_broker(start=False)
     clock = Clock(broker, "-2h")
     broker.start()
+    set_link(broker, "shovel", "idle", src_uri="amqp://", src_queue="from", dest_uri="amqp://", dest_queue="to")
+    wait_for(broker, "idle", state="running")
     clock.set("+0")
     with connect(broker) as connection:
         wait_until(lambda: abs(broker.ctl_json("connection", "list")[0]["connected_at"] - time.time()) < 60)
@@ -113,3 +116,4 @@ def test_dates_follow_the_corrected_clock(make_broker):
         channel.basic_publish("", "dying", b"")
         died = wait_until(lambda: channel.basic_get("dead")[1]).headers["x-death"][0]["time"]
     assert abs(died.timestamp() - time.time()) < 60
+    assert abs(links(broker)["idle"]["since"] - time.time()) < 60

@@ -9,9 +9,10 @@ from support.system import wait_until
 
 
 @contextmanager
-def hung(broker, call="fdatasync"):
-    """While this lasts, no such system call of the broker returns."""
+def hung(broker, call="fdatasync", files=()):
+    """While this lasts, no such system call of the broker returns. With `files`, only those on them hang."""
     command = ["strace", "-o", "/dev/null", "-f", "-p", str(broker.pid), f"--trace={call}"]
+    command += [f"--trace-path={file}" for file in files]
     tracer = subprocess.Popen([*command, f"--inject={call}:delay_enter=600s"], stderr=subprocess.PIPE, text=True)
     try:
         assert "attached" in (line := tracer.stderr.readline()), line

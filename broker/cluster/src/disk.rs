@@ -40,7 +40,7 @@ struct Files {
     /// Absent while the journal is closed, or the disk had no room for it.
     marks: Mutex<Option<Arc<File>>>,
     set_aside: Mutex<Vec<SetAside>>,
-    /// For the files that are not the store's.
+    /// For the member's files that are not the replica's.
     watch: StallWatch,
 }
 
@@ -59,6 +59,11 @@ impl DiskJournal {
     /// Rises whenever another member may have changed a definition.
     pub fn revision(&self) -> u64 {
         self.0.revision.load(Relaxed)
+    }
+
+    /// Work that this times counts as the journal's: while it hangs, the member gives up the lead and seeks none.
+    pub fn watch(&self) -> StallWatch {
+        self.0.watch.clone()
     }
 
     /// What hangs, if the disk does.

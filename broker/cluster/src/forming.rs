@@ -4,7 +4,7 @@
 //! group, and outvote the third, which holds the messages.
 //!
 //! A novice waits until every other voter has told it its term. It may have helped to elect any of them, and would
-//! otherwise back the leader that it helped to depose.
+//! otherwise back the leader that it helped to depose. A new member, which has yet to get a vote, needs only a majority.
 
 use std::io;
 use std::sync::Arc;
@@ -133,7 +133,15 @@ fn hear_every_voter(shared: &Shared, group: GroupId, own: &About, answers: &Answ
     let voters = newest.seats.keys().filter(|name| **name != shared.setup.name && !newest.learners.contains(*name));
     #[cfg(test)]
     let voters = voters.filter(|_| !crate::sim::is_mutated(crate::sim::Mutation::TrustWhoeverAnswers));
-    wait_for(voters.filter(|name| !has_told(name)))?;
+    // No election could have rested on it before a majority of these voters had stored that it votes.
+    let knows = |name: &&String| {
+        let mut told = answers.iter().filter_map(|(other, about)| about.as_ref().filter(|_| other == *name));
+        told.any(|about| about.group == Some(group) && about.last.1 > 0)
+    };
+    let is_majority = voters.clone().filter(knows).count() * 2 > voters.clone().count();
+    if !(newest.learners.contains(&shared.setup.name) && is_majority) {
+        wait_for(voters.filter(|name| !has_told(name)))?;
+    }
     let term = members.map(|about| about.term).max().unwrap_or(0);
     Ok(Plan::Join(Joining { group, term, last: newest.last }))
 }

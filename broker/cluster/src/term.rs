@@ -35,6 +35,8 @@ pub const STOPPED: &str = "cluster/stopped";
 pub struct Term {
     pub proposals: Proposals,
     valid_until: Mutex<Instant>,
+    /// No other member votes, so none can take the lead.
+    unopposed: AtomicBool,
     paired: AtomicBool,
     serves: AtomicBool,
     standby_disk_low: AtomicBool,
@@ -46,6 +48,14 @@ impl Term {
     /// Judged by the clock, so that it is false at once in a process that wakes from a freeze.
     pub fn holds(&self) -> bool {
         self.proposals.check_running().is_ok() && Instant::now() < *self.valid_until.lock()
+    }
+
+    /// The member's own thread ends a term that has lapsed, unless that thread is held up, as by a write that hangs.
+    /// So the broker calls this from another. By then no answer that is still on its way could renew the lease.
+    pub fn end_if_abandoned(&self) {
+        if !self.unopposed.load(Relaxed) && Instant::now() >= *self.valid_until.lock() + LEASE {
+            self.proposals.end("replication is held up, so another member may have taken the lead");
+        }
     }
 
     pub fn standby_disk_low(&self) -> bool {
@@ -97,6 +107,7 @@ impl Life {
         let term = Arc::new(Term {
             proposals: Proposals::new(self.shared.journal.next_id()),
             valid_until: Mutex::new(began),
+            unopposed: AtomicBool::new(false),
             paired: AtomicBool::new(false),
             serves: AtomicBool::new(false),
             standby_disk_low: AtomicBool::new(false),
@@ -169,6 +180,7 @@ impl Run {
             return Err("no majority of the group answers".into());
         }
         *self.term.valid_until.lock() = end;
+        self.term.unopposed.store(lease::is_alone(&metrics), Relaxed);
         let (reach, committed) = (self.life.reach(&metrics), metrics.local_committed);
         drop(metrics);
         #[cfg(test)]

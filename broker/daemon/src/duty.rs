@@ -173,6 +173,7 @@ impl Duty {
 
     fn watch(&mut self, group: &Group) -> Result<()> {
         let (Some(node), Some(term)) = (self.process.node(), group.term.lock().clone()) else { return Ok(()) };
+        term.end_if_abandoned();
         if let Err(ended) = term.proposals.check_running() {
             warn!("this member stops serving clients: {}", ended.0);
             self.stop_serving(group, MOVE_ON);

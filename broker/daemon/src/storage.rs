@@ -11,7 +11,7 @@ use pillarbox_core::{
     Appended, Change, LaneId, Pressure, Recovered, RecoveredLane, SpillId, Storage, StorageError, StoredId, Ticket,
     Timestamp,
 };
-use pillarbox_store::{Changes, Error, Failed, Keep, Lane, NOTE_PREFIX, Options, Store};
+use pillarbox_store::{Changes, Error, Failed, Keep, Lane, NOTE_PREFIX, Options, StallWatch, Store};
 
 use crate::clock::Clock;
 use crate::clock::reading::{self, Reading};
@@ -44,7 +44,7 @@ impl Stores {
         let is_members = crate::cluster::journal(config, Keep::Everything).is_in_group();
         ensure!(!is_members, "{} belongs to a member of a group", config.data_dir.display());
         let (journal, mut found) = Store::open(config.data_dir.join(JOURNAL_DIR), options(config)).map_err(advise)?;
-        let stores = Self::around(config, Journal::Own(journal), &found, None)?;
+        let stores = Self::around(config, Journal::Own(journal), &found, None, StallWatch::default())?;
         // The journal, or the backup that it came from, may have been a group's.
         let mut left = take_group_keys(&mut found);
         left.remove(reading::KEY);
@@ -61,7 +61,8 @@ impl Stores {
         let replica = group.journal.replica()?;
         replica.make_room()?;
         let mut found = replica.recover()?;
-        let stores = Self::around(config, Journal::Shared(term, replica), &found, group.member.time())?;
+        let journal = Journal::Shared(term, replica);
+        let stores = Self::around(config, journal, &found, group.member.time(), group.journal.watch())?;
         group.member.share_time(stores.clock.now().as_micros());
         let credentials = take_group_keys(&mut found).remove(credentials::KEY);
         let credentials = credentials.and_then(|stored| serde_json::from_slice(&stored).ok());
@@ -78,8 +79,9 @@ impl Stores {
         journal: Journal,
         found: &pillarbox_store::Recovered,
         time: Option<u64>,
+        watch: StallWatch,
     ) -> Result<Self, Error> {
-        let (spill, _) = Store::open(config.data_dir.join(SPILL_DIR), scratch_options(config))?;
+        let (spill, _) = Store::open_watched(config.data_dir.join(SPILL_DIR), scratch_options(config), watch)?;
         let spill = Journal::Own(spill);
         encode_into(&spill, |changes, _| changes.create_queue(PAGES.queue));
         Ok(Self { clock: reading::resume(&journal, found, time), journal, spill })

@@ -102,6 +102,10 @@ impl Directory {
         Self::lock(path)
     }
 
+    pub fn watched_by(self, watch: StallWatch) -> Self {
+        Self { watch, ..self }
+    }
+
     /// The lock is on the directory itself: there is no file to delete by mistake, and nothing is written.
     pub fn lock(path: &Path) -> Result<Self, Error> {
         let handle = fs::File::open(path).map_err(failed("open", path))?;

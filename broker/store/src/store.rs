@@ -19,7 +19,7 @@ use crate::options::Options;
 use crate::pending::{Appended, Stop};
 use crate::recover::{self, Parts};
 use crate::shared::Shared;
-use crate::stall::Stall;
+use crate::stall::{Stall, StallWatch};
 use crate::state::Recovered;
 use crate::stats::{Pressure, Stats};
 use crate::waiters::block_on;
@@ -35,7 +35,16 @@ pub struct Store {
 impl Store {
     /// Opens the store in `dir`, making both if need be. A store that is refused is left as it was.
     pub fn open(dir: impl AsRef<Path>, options: Options) -> Result<(Self, Recovered), Error> {
-        Self::open_on(Arc::new(Directory::create(dir.as_ref())?), options)
+        Self::open_watched(dir, options, StallWatch::default())
+    }
+
+    /// As [`Self::open`]. Its calls on the disk go to `watch`, which may time other work too.
+    pub fn open_watched(
+        dir: impl AsRef<Path>,
+        options: Options,
+        watch: StallWatch,
+    ) -> Result<(Self, Recovered), Error> {
+        Self::open_on(Arc::new(Directory::create(dir.as_ref())?.watched_by(watch)), options)
     }
 
     /// If the disk is full, frees what the store in `dir` can spare, so that a start can write its small files.

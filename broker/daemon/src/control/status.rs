@@ -86,7 +86,7 @@ fn status(node: &Node) -> Status {
         },
         alarms: Vec::new(),
         cluster: None,
-        links: node.links.list(),
+        links: node.links.list(&node.broker),
         certificates: node.identity().certificates.clone(),
         time_in_queue: histogram(
             &pillarbox_core::Histogram::BOUNDS_MICROS,

@@ -129,7 +129,7 @@ impl Broker {
     }
 
     pub fn links(&self) -> Vec<Link> {
-        let all = self.node.links.list().into_iter();
+        let all = self.node.links.list(&self.node.broker).into_iter();
         all.map(|link| Link {
             is_running: link.state == LinkState::Running,
             name: link.name,

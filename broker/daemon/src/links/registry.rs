@@ -10,11 +10,11 @@ use anyhow::Result;
 use parking_lot::{Mutex, MutexGuard};
 use pillarbox_control::Escaped;
 use pillarbox_control::api::{LinkState, LinkStatus};
+use pillarbox_core::{Broker, Timestamp};
 use tokio::sync::Notify;
 use tracing::{info, warn};
 
 use super::federation::Shared;
-use crate::clock::wall_time;
 use crate::node::Node;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
@@ -28,12 +28,18 @@ pub struct Links {
 
 struct Entry {
     status: Mutex<LinkStatus>,
+    /// When its state last changed. That becomes a date only when it is shown, as the machine's clock may step.
+    since: Mutex<Timestamp>,
     restart: Notify,
 }
 
 impl Links {
-    pub fn list(&self) -> Vec<LinkStatus> {
-        let mut all: Vec<_> = self.all.lock().values().map(|entry| entry.status.lock().clone()).collect();
+    pub fn list(&self, broker: &Broker) -> Vec<LinkStatus> {
+        let describe = |entry: &Arc<Entry>| {
+            let status = entry.status.lock();
+            LinkStatus { since: broker.calendar().date(*entry.since.lock()).as_secs(), ..status.clone() }
+        };
+        let mut all: Vec<_> = self.all.lock().values().map(describe).collect();
         all.sort_by(|a, b| (&a.vhost, &a.name, a.federated()).cmp(&(&b.vhost, &b.name, b.federated())));
         all
     }
@@ -55,8 +61,8 @@ pub(super) struct Link {
 
 impl Link {
     pub fn new(node: Arc<Node>, status: LinkStatus) -> Self {
-        let (id, since) = (node.links.last_id.fetch_add(1, Relaxed) + 1, wall_time().as_secs());
-        let entry = Arc::new(Entry { status: Mutex::new(LinkStatus { id, since, ..status }), restart: Notify::new() });
+        let (id, since) = (node.links.last_id.fetch_add(1, Relaxed) + 1, Mutex::new(node.clock.now()));
+        let entry = Arc::new(Entry { status: Mutex::new(LinkStatus { id, ..status }), since, restart: Notify::new() });
         node.links.all.lock().insert(id, entry.clone());
         Self { node, entry }
     }
@@ -73,7 +79,7 @@ impl Link {
             return;
         }
         if status.state != state {
-            status.since = wall_time().as_secs();
+            *self.entry.since.lock() = self.node.clock.now();
         }
         (status.state, status.problem) = (state, problem.clone());
         let news = format!("{} in vhost '{}' is {}", status.title(), status.vhost, state.name());

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pika
 import pytest
-from cluster_traffic import numbers, send
+from cluster_traffic import PERSISTENT, numbers, send
 from durability.test_clock import assert_nothing_has_aged, fill, reboot
 from support.faults import Clock, hung
 from support.group import PATIENCE, active, whole
@@ -101,15 +101,38 @@ def test_slow_syncs_of_the_others_do_not_cost_the_lead_but_a_hang_does(make_grou
             wait_until(lambda: "no_active" in leader.alarms())
 
 
+@pytest.mark.timeout(300)
 def test_a_large_import_keeps_the_lead_and_the_clients(make_group, tmp_path):
     group = make_group()
     leader = group.start()
-    term, queues = leader.cluster()["term"], [{"name": f"q{n}", "vhost": "/", "durable": True} for n in range(990_000)]
+    term, settings = leader.cluster()["term"], {"vhost": "/", "durable": True, "arguments": {"x-message-ttl": 60_000}}
+    queues = [{"name": f"queue-{number}", **settings} for number in range(990_000)]
     (tmp_path / "queues.json").write_text(json.dumps({"queues": queues}))
-    with connect(leader) as connection:
-        leader.ctl("definitions", "import", tmp_path / "queues.json")
-        assert connection.channel().queue_declare("q989999", passive=True)
+    with connect(leader) as connection, ThreadPoolExecutor() as threads:
+        importing = threads.submit(leader.ctl, "definitions", "import", tmp_path / "queues.json")
+        wait_until(lambda: "imported definitions" in leader.log or importing.done(), "the import", 100)
+        # However fast this machine is, the others take a while to store it.
+        with hung(group.other(leader)), hung(group.c):
+            until = time.monotonic() + 2.5
+            wait_until(lambda: time.monotonic() > until)
+        importing.result()
+        assert connection.channel().queue_declare("queue-989999", passive=True)
     assert whole(group.members) is leader and leader.cluster()["term"] == term
+
+
+def test_a_large_transaction_reaches_the_standby_whole(make_group):
+    group = make_group()
+    leader = group.start()
+    send(leader, [0])
+    with connect(leader) as connection:
+        channel = connection.channel()
+        channel.tx_select()
+        for number in range(1, 400):
+            channel.basic_publish("", "orders", (b"%d " % number).ljust(50_000), PERSISTENT)
+        channel.tx_commit()
+    send(leader, [400])
+    leader.kill()
+    assert numbers(active([group.other(leader)])) == list(range(401))
 
 
 def test_a_change_whose_outcome_is_unknown_says_so(make_group):

@@ -15,6 +15,7 @@ mod lease;
 mod marks;
 mod member;
 mod net;
+mod offload;
 mod raft;
 mod reports;
 mod set_aside;

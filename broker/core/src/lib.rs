@@ -64,7 +64,7 @@ pub use session::{
     SubscriptionKey,
 };
 pub use storage::{Appended, Change, LaneId, Pressure, SpillId, Storage, StorageError, StoredId, Ticket};
-pub use time::Timestamp;
+pub use time::{Calendar, Timestamp};
 pub use topology::{BindingSpec, Draft, ParameterKey, QueueType, Topology, Vhost, VhostSpec};
 pub use unacked::{DeliveryTag, Unacked, UnknownTag};
 pub use value::{Table, Text, Value};

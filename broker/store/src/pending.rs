@@ -8,6 +8,7 @@ use crate::frame::{FRAME_HEADER_LEN, FRAME_TARGET};
 
 /// A batch takes no more appends past this size. That bounds a replicated entry, and a copy under the lock.
 const BATCH_TARGET: usize = 32 * FRAME_TARGET;
+const LARGE_APPEND: usize = 4 * BATCH_TARGET;
 /// One buffer is being filled while the other is written.
 const KEPT_BUFFERS: usize = 2;
 
@@ -46,6 +47,25 @@ pub(crate) struct Pending {
     empty: Vec<Batch>,
 }
 
+/// The copy of an append that is too large to be copied under the lock, where heartbeats would wait for it.
+pub(crate) struct Large(Option<Batch>);
+
+impl Large {
+    #[inline]
+    pub fn of_changes(changes: &Changes) -> Self {
+        Self((changes.len() > LARGE_APPEND).then(|| {
+            let mut batch = Batch::default();
+            batch.bytes.reserve(changes.len() + changes.len() / FRAME_TARGET * 4 * FRAME_HEADER_LEN);
+            lay_out(changes, 0, &mut batch);
+            batch
+        }))
+    }
+
+    pub fn of_batch(batch: &Batch) -> Self {
+        Self((batch.size() > LARGE_APPEND).then(|| batch.clone()))
+    }
+}
+
 impl Pending {
     /// Numbers the append and its messages.
     pub fn number(&mut self, changes: &Changes) -> Appended {
@@ -56,17 +76,20 @@ impl Pending {
     }
 
     /// Queues the append that was numbered last. Returns how many more bytes there are to write.
-    pub fn push(&mut self, changes: &Changes, appended: Appended) -> u64 {
-        let open = self.batches.pop_if(|batch| batch.bytes.len() < BATCH_TARGET);
-        let mut batch = open.or_else(|| self.empty.pop()).unwrap_or_default();
-        let before = batch.bytes.len();
-        for (piece, messages_before) in changes.pieces() {
-            if batch.frames.last().is_none_or(|&(start, _)| batch.bytes.len() - start + piece.len() > FRAME_TARGET) {
-                batch.frames.push((batch.bytes.len(), appended.first_message + messages_before));
-                batch.bytes.extend_from_slice(&[0; FRAME_HEADER_LEN]);
+    pub fn push(&mut self, changes: &Changes, large: Large, appended: Appended) -> u64 {
+        let (mut batch, before) = match large.0 {
+            Some(mut batch) => {
+                batch.frames.iter_mut().for_each(|(_, first_id)| *first_id += appended.first_message);
+                (batch, 0)
             }
-            batch.bytes.extend_from_slice(piece);
-        }
+            None => {
+                let open = self.batches.pop_if(|batch| batch.bytes.len() < BATCH_TARGET);
+                let mut batch = open.or_else(|| self.empty.pop()).unwrap_or_default();
+                let before = batch.bytes.len();
+                lay_out(changes, appended.first_message, &mut batch);
+                (batch, before)
+            }
+        };
         batch.next_id = self.next_id;
         let added = batch.bytes.len() - before;
         self.batches.push(batch);
@@ -77,11 +100,15 @@ impl Pending {
     }
 
     /// Queues a copy of a group's batch, under the newest ticket. Returns its size.
-    pub fn push_batch(&mut self, term: u64, batch: &Batch) -> u64 {
-        let mut copy = self.empty.pop().unwrap_or_default();
-        copy.bytes.extend_from_slice(&batch.bytes);
+    pub fn push_batch(&mut self, term: u64, batch: &Batch, large: Large) -> u64 {
+        let mut copy = large.0.unwrap_or_else(|| {
+            let mut copy = self.empty.pop().unwrap_or_default();
+            copy.bytes.extend_from_slice(&batch.bytes);
+            copy.frames.extend_from_slice(&batch.frames);
+            copy
+        });
         // A batch with no messages may come from a member that does not know the next id.
-        copy.frames.extend(batch.frames.iter().map(|&(start, first_id)| (start, first_id.max(self.next_id))));
+        copy.frames.iter_mut().for_each(|(_, first_id)| *first_id = self.next_id.max(*first_id));
         self.next_id = self.next_id.max(batch.next_id);
         (copy.next_id, copy.term, self.wanted_ticket) = (self.next_id, Some(term), self.ticket);
         self.batches.push(copy);
@@ -105,5 +132,16 @@ impl Pending {
 
     pub fn take_buffers(&mut self) -> Vec<Batch> {
         mem::take(&mut self.empty)
+    }
+}
+
+#[inline]
+fn lay_out(changes: &Changes, first_message: u64, batch: &mut Batch) {
+    for (piece, messages_before) in changes.pieces() {
+        if batch.frames.last().is_none_or(|&(start, _)| batch.bytes.len() - start + piece.len() > FRAME_TARGET) {
+            batch.frames.push((batch.bytes.len(), first_message + messages_before));
+            batch.bytes.extend_from_slice(&[0; FRAME_HEADER_LEN]);
+        }
+        batch.bytes.extend_from_slice(piece);
     }
 }

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use crate::batch::Batch;
 use crate::changes::Changes;
 use crate::error::Failed;
-use crate::pending::{Appended, Pending};
+use crate::pending::{Appended, Large, Pending};
 use crate::recover::IDS_SKIPPED_AFTER_CRASH;
 use crate::waiters::{Waiters, block_on};
 
@@ -52,10 +52,11 @@ impl Proposals {
 
     /// As [`Store::append`](crate::Store::append).
     pub fn append(&self, changes: &mut Changes) -> Appended {
+        let large = Large::of_changes(changes);
         let mut queue = self.queue.lock();
         let appended = queue.pending.number(changes);
         if !changes.is_empty() && self.ended.get().is_none() {
-            self.unconfirmed_bytes.fetch_add(queue.pending.push(changes, appended), Relaxed);
+            self.unconfirmed_bytes.fetch_add(queue.pending.push(changes, large, appended), Relaxed);
             let sealed = queue.pending.batches.len() - 1;
             queue.tickets.truncate(sealed);
             queue.tickets.push(appended.ticket);

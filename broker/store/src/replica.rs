@@ -15,7 +15,7 @@ use crate::disk::{Directory, Disk};
 use crate::error::{Error, Failed};
 use crate::frame::FrameKind;
 use crate::options::Options;
-use crate::pending::Stop;
+use crate::pending::{Large, Stop};
 use crate::proposals::Proposals;
 use crate::recover;
 use crate::shared::Shared;
@@ -171,6 +171,7 @@ impl Keep {
 
 impl Shared {
     pub fn append_batch(&self, term: u64, batch: &Batch) {
+        let large = Large::of_batch(batch);
         let mut pending = self.pending.lock();
         pending.ticket += 1;
         if batch.has_messages() && batch.frames[0].1 < pending.next_id {
@@ -178,7 +179,8 @@ impl Shared {
             return self.fail(&"the leader sent message ids that were used before");
         }
         if pending.stop.is_none() && self.failure().is_none() {
-            self.unwritten_bytes.fetch_add(pending.push_batch(term, batch), std::sync::atomic::Ordering::Relaxed);
+            self.unwritten_bytes
+                .fetch_add(pending.push_batch(term, batch, large), std::sync::atomic::Ordering::Relaxed);
             self.wake_committer.notify_one();
         }
     }

@@ -12,7 +12,7 @@ use crate::changes::Changes;
 use crate::disk::{Disk, File, Reserve, Space};
 use crate::error::{Error, Failed};
 use crate::options::Options;
-use crate::pending::{Appended, Pending, Stop};
+use crate::pending::{Appended, Large, Pending, Stop};
 use crate::segment::{Position, Segment};
 use crate::stats::{Pressure, Stats};
 use crate::tail::Tail;
@@ -84,11 +84,12 @@ impl Shared {
     }
 
     pub fn append(&self, changes: &mut Changes) -> Appended {
+        let large = Large::of_changes(changes);
         let mut pending = self.pending.lock();
         let appended = pending.number(changes);
         // A stopped store still hands out tickets, which fail when they are polled.
         if !changes.is_empty() && pending.stop.is_none() && self.failure.get().is_none() {
-            self.unwritten_bytes.fetch_add(pending.push(changes, appended), Relaxed);
+            self.unwritten_bytes.fetch_add(pending.push(changes, large, appended), Relaxed);
             drop(pending);
             self.wake_committer.notify_one();
         }

@@ -12,6 +12,7 @@ use super::wire::{self, Ask, Reply, Request, VERSION};
 use crate::group::GroupId;
 use crate::journal::Task;
 use crate::member::Shared;
+use crate::offload::work_on;
 
 /// How long a connection or a reply may take. After that a new connection is quicker than TCP's retries.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(2);
@@ -49,7 +50,7 @@ impl Link {
         let (reply, replied) = oneshot::channel();
         let request = Request { version: VERSION, group: self.group, held: self.shared.held_by(&self.name), ask };
         // If the line has ended, so has the wait for the reply.
-        let _ = self.calls.send((wire::work_on(size, move || wire::frame(&request, payload)), reply));
+        let _ = self.calls.send((work_on(size, move || wire::frame(&request, payload)), reply));
         async move {
             match replied.await.map_err(|_| io::Error::other("the connection was lost"))? {
                 Reply::Refused(cause) => Err(io::Error::other(cause)),

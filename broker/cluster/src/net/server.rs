@@ -19,6 +19,7 @@ use crate::group::{Ballot, Origin, ROSTER, SETTINGS, encode};
 use crate::history::{History, TERMS};
 use crate::journal::{Piece, Task};
 use crate::member::{Life, Order, Shared};
+use crate::offload::work_on;
 use crate::raft::Entry;
 use crate::raft::machine::Notes;
 use crate::view::Progress;
@@ -104,7 +105,7 @@ impl Session {
                     return refuse(WITHDRAWN);
                 }
                 let decode = move |payload: Vec<u8>| append.entries(&payload).map(|entries| (append, entries));
-                let (append, entries) = wire::work_on(payload.len(), move || decode(payload)).await?;
+                let (append, entries) = work_on(payload.len(), move || decode(payload)).await?;
                 Ok(Box::pin(take_batches(life, append, entries)))
             }
             Ask::Vote { ballot, last, trial, handed_over } => {

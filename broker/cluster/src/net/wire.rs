@@ -13,8 +13,8 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::group::{self, Ballot, GroupId, Id, Roster, Seat, Seats, Settings};
 use crate::history::History;
-use crate::journal::Task;
 use crate::marks::Held;
+use crate::offload::work_on;
 use crate::raft::{self, Entry};
 use crate::view::{Client, Report};
 
@@ -23,8 +23,6 @@ pub(crate) const VERSION: u32 = 1;
 const MAX_JSON: u32 = 4 << 20;
 /// Memory for a longer payload is taken only as it arrives.
 const TRUSTED_LENGTH: u32 = 4 << 20;
-/// Work on a payload above this size goes to another thread, so that heartbeats go on.
-const LARGE_PAYLOAD: usize = 8 << 20;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Request {
@@ -150,18 +148,6 @@ pub(crate) fn frame(message: &impl Serialize, payload: impl FnOnce(&mut Vec<u8>)
     Ok(frame)
 }
 
-/// Starts `work` on a payload of this size.
-pub(crate) fn work_on<T: Send + 'static>(
-    size: usize,
-    work: impl FnOnce() -> io::Result<T> + Send + 'static,
-) -> Task<T> {
-    if size <= LARGE_PAYLOAD {
-        return Box::pin(std::future::ready(work()));
-    }
-    let worker = tokio::task::spawn_blocking(work);
-    Box::pin(async { worker.await? })
-}
-
 pub(crate) async fn read<T: DeserializeOwned>(from: &mut (impl AsyncRead + Unpin)) -> io::Result<(T, Vec<u8>)> {
     let (json_length, payload_length) = (from.read_u32().await?, from.read_u32().await?);
     if json_length > MAX_JSON {
@@ -172,7 +158,18 @@ pub(crate) async fn read<T: DeserializeOwned>(from: &mut (impl AsyncRead + Unpin
 }
 
 async fn read_bytes(from: &mut (impl AsyncRead + Unpin), length: u32) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(length.min(TRUSTED_LENGTH) as usize);
+    if length <= TRUSTED_LENGTH {
+        return read_piece(from, length).await;
+    }
+    let mut pieces = Vec::new();
+    for start in (0..length).step_by(TRUSTED_LENGTH as usize) {
+        pieces.push(read_piece(from, TRUSTED_LENGTH.min(length - start)).await?);
+    }
+    work_on(length as usize, move || Ok(pieces.concat())).await
+}
+
+async fn read_piece(from: &mut (impl AsyncRead + Unpin), length: u32) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(length as usize);
     match from.take(length.into()).read_to_end(&mut bytes).await? == length as usize {
         true => Ok(bytes),
         false => Err(io::ErrorKind::UnexpectedEof.into()),

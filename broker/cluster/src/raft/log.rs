@@ -18,6 +18,7 @@ use crate::group::{self, Id};
 use crate::history::{History, TERMS};
 use crate::journal::Task;
 use crate::member::{Order, Shared};
+use crate::offload::work_on;
 
 /// The newest batches stay in memory, up to this size, until every member has them.
 const CACHE_BYTES: u64 = 16 << 20;
@@ -113,6 +114,16 @@ impl Slots {
         let start = self.bytes_through(u64::MAX).saturating_sub(bytes);
         let dropped = if start > self.purged_bytes { self.slots.partition_point(|slot| slot.1 < start) + 1 } else { 0 };
         self.purged_index() + dropped as u64
+    }
+
+    /// The batch for an entry that is to be appended. A term's first entry becomes the note of its start.
+    fn next_batch(&self, entry: &Entry) -> io::Result<Arc<Batch>> {
+        let Id(term, index) = entry.log_id.into();
+        if index != self.last_index() + 1 || self.purged.is_none() {
+            return Err(io::Error::other(format!("batch {index} does not follow the log")));
+        }
+        let begun = matches!(entry.payload, EntryPayload::Blank).then(|| self.history.beginning(term, self.last()));
+        Ok(begun.flatten().map_or_else(|| batch_of(entry), |begun| Arc::new(group::note(TERMS, &begun))))
     }
 
     fn bytes_through(&self, index: u64) -> u64 {
@@ -216,19 +227,19 @@ impl RaftLogStorage<Types> for Log {
         I: IntoIterator<Item = Entry> + Send,
         I::IntoIter: Send,
     {
-        let mut slots = self.slots.lock();
         for entry in entries {
-            let Id(term, index) = entry.log_id.into();
-            let begun =
-                matches!(entry.payload, EntryPayload::Blank).then(|| slots.history.beginning(term, slots.last()));
-            let batch = begun.flatten().map_or_else(|| batch_of(&entry), |begun| Arc::new(group::note(TERMS, &begun)));
+            let (Id(term, index), journal) = (entry.log_id.into(), self.shared.journal.clone());
+            let batch = self.slots.lock().next_batch(&entry)?;
+            let written = batch.clone();
+            let write = move || {
+                journal.append(term, &written);
+                Ok(())
+            };
+            work_on(batch.size(), write).await?;
+            let mut slots = self.slots.lock();
             if let Some((TERMS, value)) = batch.note() {
                 slots.history = group::decode(value)?;
             }
-            if index != slots.last_index() + 1 || slots.purged.is_none() {
-                return Err(io::Error::other(format!("batch {index} does not follow the log")));
-            }
-            self.shared.journal.append(term, &batch);
             slots.push(term, batch.size() as u64, batch.note().is_some().then(|| batch.clone()));
             slots.cache.push_back(batch);
             if let EntryPayload::Normal(Proposal { placed: Some(placed), .. }) = entry.payload {
@@ -236,6 +247,7 @@ impl RaftLogStorage<Types> for Log {
                 let _ = placed.send(index);
             }
         }
+        let mut slots = self.slots.lock();
         let recent = slots.last_index() - slots.index_keeping(CACHE_BYTES);
         slots.keep_cached(recent.max(1));
         let flush = (self.shared.journal.synced(), slots.last_index(), callback);

@@ -1,5 +1,4 @@
-//! Writes a small store to DIR and its backup to DIR.backup, as the fixture of a format version.
-//! It has a pack, a checkpoint, and every kind of record after that.
+//! `fixture VERSION DIR` writes a small store to DIR and its backup to DIR.backup, as the fixture of a format version.
 
 use std::error::Error;
 use std::fs::File;
@@ -8,12 +7,26 @@ use std::time::Duration;
 use pillarbox_store::{Changes, Lane, Options, Store};
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let dir = std::env::args().nth(1).ok_or("give a new directory")?;
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    let (store, dir) = match &arguments[..] {
+        [version, dir] if version == "1" => (version_1(dir)?, dir),
+        [version, dir] if version == "2" => (version_2(dir)?, dir),
+        _ => return Err("give a version and a new directory".into()),
+    };
+    store.backup(&mut File::create(format!("{dir}.backup"))?, |_, _| {})?;
+    Ok(())
+}
+
+fn payload(id: u64) -> Vec<u8> {
+    format!("message {id:<92}").into_bytes()
+}
+
+/// A pack, a checkpoint, and every kind of record after that.
+fn version_1(dir: &str) -> Result<Store, Box<dyn Error>> {
     let [first, second, third] = [(1, 0), (2, 9), (2, 10)].map(|(queue, priority)| Lane { queue, priority });
-    let payload = |id: u64| format!("message {id:<92}").into_bytes();
     let mut changes = Changes::default();
 
-    let (store, _) = Store::open(&dir, Options { segment_bytes: 1000, ..Options::default() })?;
+    let (store, _) = Store::open(dir, Options { segment_bytes: 1000, ..Options::default() })?;
     changes.put("old/ü", b"before");
     changes.put("deleted", b"soon");
     changes.create_queue(1);
@@ -31,7 +44,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     store.close()?;
 
-    let (store, _) = Store::open(&dir, Options::default())?;
+    let (store, _) = Store::open(dir, Options::default())?;
     changes.put("new", b"after");
     changes.delete("deleted");
     changes.create_queue(2);
@@ -43,6 +56,22 @@ fn main() -> Result<(), Box<dyn Error>> {
     changes.delivered(second, 41);
     changes.delivery_count(second, 41, 5);
     store.append(&mut changes);
-    store.backup(&mut File::create(format!("{dir}.backup"))?, |_, _| {})?;
-    Ok(())
+    Ok(store)
+}
+
+/// Message 2 refers to 1 in the checkpoint, and 4 to 3 after it.
+fn version_2(dir: &str) -> Result<Store, Box<dyn Error>> {
+    let lane = Lane { queue: 1, priority: 0 };
+    let add = |id| -> Result<Store, Box<dyn Error>> {
+        let ((store, _), mut changes) = (Store::open(dir, Options::default())?, Changes::default());
+        changes.create_queue(1);
+        changes.message(&[lane], 10, false, &[&payload(id)]);
+        store.wait_synced(store.append(&mut changes).ticket)?;
+        changes.remove(lane, [id], 10);
+        changes.message(&[lane, Lane::referring_to(id)], 10, false, &[&payload(id + 1)]);
+        store.append(&mut changes);
+        Ok(store)
+    };
+    add(1)?.close()?;
+    add(3)
 }

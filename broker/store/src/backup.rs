@@ -84,7 +84,7 @@ impl Shared {
             return Err(Error::Scratch);
         }
         let disk = &*self.disk;
-        let Moment { mut checkpoint, catalog, end, .. } = self.moment(last)?;
+        let Moment { mut checkpoint, ledger, catalog, end } = self.moment(last)?;
         let is_for_member = last.is_some();
         if !is_for_member {
             checkpoint = redact::checkpoint(checkpoint).map_err(|bad| bad.in_file(disk, CHECKPOINT))?;
@@ -95,6 +95,8 @@ impl Shared {
             .filter(|segment| segment.name().kind == FileKind::Pack || segment.name() <= last)
             .map(|segment| (if segment.name() == last { end.offset } else { segment.len() }, segment))
             .collect();
+        let version = segments.iter().map(|(_, segment)| segment.header.version).fold(ledger.version(), u32::max);
+        drop(ledger);
         let framing = HEADER_LEN + ENTRY_LEN * (segments.len() + 1) + checkpoint.len();
         let total = framing as u64 + segments.iter().map(|(len, _)| len).sum::<u64>();
         let (mut out, mut done, mut reported) = (io::BufWriter::with_capacity(CHUNK, out), 0, 0);
@@ -107,7 +109,7 @@ impl Shared {
             }
             Ok(())
         };
-        send(&FileHeader::plain(FileKind::Backup).encode())?;
+        send(&FileHeader::plain(FileKind::Backup, version).encode())?;
         for (len, segment) in segments {
             send(&entry(segment.name(), len))?;
             send(&segment.header.encode())?;

@@ -25,6 +25,7 @@ pub struct Batch {
     pub(crate) next_id: u64,
     /// Known only of a batch that was decoded or read back.
     pub(crate) defines: bool,
+    pub(crate) refers: bool,
     /// The term that a group gave it.
     pub(crate) term: Option<u64>,
 }
@@ -61,6 +62,11 @@ impl Batch {
         self.defines
     }
 
+    /// Whether it adds a message to a lane of [`Lane::referring_to`].
+    pub fn refers(&self) -> bool {
+        self.refers
+    }
+
     /// Calls `visit` with the id and payload of each message.
     pub fn each_message(&self, mut visit: impl FnMut(u64, &[u8])) {
         for (first_id, body) in self.bodies() {
@@ -92,8 +98,8 @@ impl Batch {
         if !self.frames.is_empty() && first_id != self.next_id {
             return Err(Malformed("message ids are out of order"));
         }
-        let (next_id, defines) = examine(first_id, body)?;
-        (self.next_id, self.defines) = (next_id, self.defines || defines);
+        let Examined { next_id, defines, refers } = examine(first_id, body)?;
+        (self.next_id, self.defines, self.refers) = (next_id, self.defines || defines, self.refers || refers);
         self.frames.push((self.bytes.len(), first_id));
         self.bytes.extend_from_slice(&[0; FRAME_HEADER_LEN]);
         self.bytes.extend_from_slice(body);
@@ -113,14 +119,21 @@ pub(crate) fn note_in(body: &[u8]) -> Option<(&str, &[u8])> {
     }
 }
 
-/// Checks the records of a frame, and gives the id that follows them, and whether any changes a definition.
-pub(crate) fn examine(first_id: u64, body: &[u8]) -> Result<(u64, bool), Malformed> {
-    let (mut records, mut defines) = (Records::new(body, first_id), false);
+pub(crate) struct Examined {
+    /// The id that follows the records.
+    pub next_id: u64,
+    defines: bool,
+    refers: bool,
+}
+
+/// Checks the records of a frame.
+pub(crate) fn examine(first_id: u64, body: &[u8]) -> Result<Examined, Malformed> {
+    let (mut records, mut defines, mut refers) = (Records::new(body, first_id), false, false);
     while let Some(record) = records.next()? {
         match record {
             Record::Target(mut target) => {
                 while !target.lanes.is_empty() {
-                    Lane::decode(&mut target.lanes)?;
+                    refers |= Lane::decode(&mut target.lanes)?.referent().is_some();
                 }
             }
             Record::Remove { mut runs, .. } => while runs.next()?.is_some() {},
@@ -131,6 +144,6 @@ pub(crate) fn examine(first_id: u64, body: &[u8]) -> Result<(u64, bool), Malform
     if records.next_id > ID_LIMIT {
         Err(Malformed("a message id is out of range"))
     } else {
-        Ok((records.next_id, defines))
+        Ok(Examined { next_id: records.next_id, defines, refers })
     }
 }

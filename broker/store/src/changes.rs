@@ -18,6 +18,7 @@ pub struct Changes {
     messages: u64,
     /// Holds something that a client will wait for.
     urgent: bool,
+    refers: bool,
     /// The lanes of the last target record, and its flag while the next message may share that record.
     lanes: Vec<Lane>,
     expires: Option<bool>,
@@ -123,11 +124,15 @@ impl Changes {
         self.field.clear();
         self.field.shrink_to(KEPT_CAPACITY);
         self.cuts.clear();
-        (self.messages, self.urgent, self.expires) = (0, false, None);
+        (self.messages, self.urgent, self.refers, self.expires) = (0, false, false, None);
     }
 
     pub(crate) fn is_urgent(&self) -> bool {
         self.urgent
+    }
+
+    pub(crate) fn refers(&self) -> bool {
+        self.refers
     }
 
     /// Stretches of records that can each start a frame, with the number of messages before them.
@@ -154,6 +159,7 @@ impl Changes {
         self.field.clear();
         for lane in lanes {
             lane.encode(&mut self.field);
+            self.refers |= lane.referent().is_some();
         }
         self.bytes.extend([tag::TARGET, expires.into()]);
         put_bytes(&mut self.bytes, &self.field);

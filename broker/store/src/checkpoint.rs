@@ -8,7 +8,7 @@ use roaring::RoaringTreemap;
 use crate::disk::{Access, Disk};
 use crate::error::{Error, Malformed};
 use crate::frame::FrameReader;
-use crate::header::{BadHeader, FileHeader, FileKind, HEADER_LEN, Name};
+use crate::header::{BadHeader, FileHeader, FileKind, HEADER_LEN, Name, version_for};
 use crate::record::Lane;
 use crate::segment::{Extent, Position, Segment};
 use crate::state::{RecoveredLane, State};
@@ -69,9 +69,14 @@ impl Ledger {
         self.usage.get(&name).copied().unwrap_or_default()
     }
 
+    /// The version of its checkpoint.
+    pub fn version(&self) -> u32 {
+        version_for(self.state.references().next().is_some())
+    }
+
     /// The bytes of a checkpoint file that lists what this ledger covers of `catalog`.
     pub fn encode(&self, catalog: &[Arc<Segment>]) -> Vec<u8> {
-        let mut out = FileHeader::plain(FileKind::Checkpoint).encode();
+        let mut out = FileHeader::plain(FileKind::Checkpoint, self.version()).encode();
         put_numbers(&mut out, [self.position.segment, self.position.offset, self.next_pack]);
         encode_usage(&mut out, self.usage_of(Name::journal(self.position.segment)));
         let covered = catalog.iter().filter(|segment| self.covers(segment.name()));

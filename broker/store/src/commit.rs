@@ -9,7 +9,7 @@ use crate::batch::Batch;
 use crate::disk::{Access, File};
 use crate::error::Error;
 use crate::frame::{FRAME_HEADER_LEN, FrameHeader, FrameKind};
-use crate::header::{FileHeader, HEADER_LEN, Name};
+use crate::header::{FileHeader, HEADER_LEN, Name, version_for};
 use crate::pending::{Pending, Stop};
 use crate::segment::{Extent, Position, Segment};
 use crate::shared::Shared;
@@ -111,8 +111,9 @@ impl Committer {
             self.dirty_since.get_or_insert(now);
         }
         for batch in &mut batches {
-            if self.len >= self.shared.options.segment_bytes {
-                self.roll()?;
+            let version = version_for(batch.refers());
+            if self.len >= self.shared.options.segment_bytes || version > self.segment.header.version {
+                self.roll(version)?;
             }
             self.write(batch)?;
             self.dirty_since.get_or_insert(now);
@@ -130,7 +131,7 @@ impl Committer {
             self.mark(FrameKind::Mark)?;
         }
         if roll && self.len > HEADER_LEN as u64 {
-            self.roll()?;
+            self.roll(version_for(false))?;
         }
         if matches!(stop, Some((Stop::Close, _))) {
             self.mark(FrameKind::Closed)?;
@@ -250,7 +251,7 @@ impl Committer {
     }
 
     /// Seals the open segment and starts the next. Only the last segment can have a torn tail.
-    fn roll(&mut self) -> Result<(), Error> {
+    fn roll(&mut self, version: u32) -> Result<(), Error> {
         if self.synced_len < self.len {
             self.sync()?;
         }
@@ -258,6 +259,7 @@ impl Committer {
         let spare = self.shared.spares.lock().pop();
         let name = Name::journal(self.segment.name().number + 1);
         let header = FileHeader {
+            version,
             recycled: spare.is_some(),
             previous_len: self.len,
             ..FileHeader::new(name, self.next_id, disk.salt())

@@ -10,6 +10,12 @@ use crate::wire::{Cursor, checksum};
 pub(crate) const HEADER_LEN: usize = 48;
 const MAGIC: [u8; 8] = *b"PILLARBX";
 
+/// The version of a file, by whether it may have messages that refer to others. A build that reads only version 1 would
+/// free what they need. Other files keep that version, so that an update can be undone.
+pub(crate) const fn version_for(refers: bool) -> u32 {
+    if refers { 2 } else { 1 }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum FileKind {
     Journal = 1,
@@ -66,6 +72,7 @@ impl fmt::Display for Name {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct FileHeader {
+    pub version: u32,
     pub name: Name,
     /// The file was another segment before, so old bytes after the last frame are no sign of a crash.
     pub recycled: bool,
@@ -100,17 +107,17 @@ impl BadHeader {
 
 impl FileHeader {
     pub fn new(name: Name, first_id: u64, salt: u32) -> Self {
-        Self { name, recycled: false, first_id, previous_len: 0, salt }
+        Self { version: version_for(false), name, recycled: false, first_id, previous_len: 0, salt }
     }
 
     /// The header of a file that is not a segment.
-    pub fn plain(kind: FileKind) -> Self {
-        Self::new(Name { kind, number: 0 }, 0, 0)
+    pub fn plain(kind: FileKind, version: u32) -> Self {
+        Self { version, ..Self::new(Name { kind, number: 0 }, 0, 0) }
     }
 
     pub fn encode(&self) -> Vec<u8> {
         let mut out = MAGIC.to_vec();
-        out.extend(FORMAT_VERSION.to_le_bytes());
+        out.extend(self.version.to_le_bytes());
         out.extend([self.name.kind as u8, self.recycled.into(), 0, 0]);
         out.extend([self.name.number, self.first_id, self.previous_len].into_iter().flat_map(u64::to_le_bytes));
         out.extend(self.salt.to_le_bytes());
@@ -136,6 +143,6 @@ impl FileHeader {
             return Err(Malformed("the file header fails its checksum").into());
         }
         let name = Name { kind: FileKind::from_byte(kind)?, number };
-        Ok(Self { name, recycled: recycled != 0, first_id, previous_len, salt })
+        Ok(Self { version, name, recycled: recycled != 0, first_id, previous_len, salt })
     }
 }

@@ -80,8 +80,8 @@ pub use store::Store;
 pub use tail::{Outline, Summary};
 pub use verify::{Contents, VerifyReport, verify};
 
-/// The version of the format that this build writes, and the newest that it reads.
-pub const FORMAT_VERSION: u32 = 1;
+/// The newest version of the format that this build reads. A file gets the oldest version that can hold its contents.
+pub const FORMAT_VERSION: u32 = 2;
 
 /// Every message id is below this.
 pub const ID_LIMIT: u64 = 1 << 62;

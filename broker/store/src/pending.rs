@@ -91,6 +91,7 @@ impl Pending {
             }
         };
         batch.next_id = self.next_id;
+        batch.refers |= changes.refers();
         let added = batch.bytes.len() - before;
         self.batches.push(batch);
         if changes.is_urgent() {
@@ -111,6 +112,7 @@ impl Pending {
         copy.frames.iter_mut().for_each(|(_, first_id)| *first_id = self.next_id.max(*first_id));
         self.next_id = self.next_id.max(batch.next_id);
         (copy.next_id, copy.term, self.wanted_ticket) = (self.next_id, Some(term), self.ticket);
+        copy.refers = batch.refers;
         self.batches.push(copy);
         batch.size() as u64
     }
@@ -122,6 +124,7 @@ impl Pending {
         {
             batch.bytes.clear();
             batch.frames.clear();
+            batch.refers = false;
             self.empty.push(batch);
         }
     }

@@ -38,8 +38,9 @@ impl Lane {
     }
 
     /// The inverse of [`Self::referring_to`].
+    #[inline]
     pub(crate) fn referent(self) -> Option<u64> {
-        REFERENCES.contains(&self).then(|| self.queue - ID_LIMIT)
+        (ID_LIMIT..2 * ID_LIMIT).contains(&self.queue).then(|| self.queue - ID_LIMIT)
     }
 
     pub(crate) fn encode(self, out: &mut Vec<u8>) {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use roaring::{MultiOps, RoaringTreemap};
+use roaring::RoaringTreemap;
 
 use crate::checkpoint::Ledger;
 use crate::disk::{Directory, Disk};
@@ -85,13 +85,21 @@ pub(crate) fn salvage_on(from: &dyn Disk, found: Inspection, to: &dyn Disk) -> R
 fn copy(from: &dyn Disk, mut found: Inspection, to: &dyn Disk) -> Result<SalvageReport, Error> {
     let changes_lost = found.has_lost_changes();
     let mut ledger = Ledger { state: found.ledger.state, ..Ledger::default() };
-    let live = ledger.state.live();
+    let mut live = ledger.state.live();
+    let references: Vec<_> = ledger.state.references().map(|(id, referrers)| (id, referrers.clone())).collect();
+    let mut references = references.into_iter().peekable();
     // The weights of lost messages are unknown, so the sums are made anew.
     ledger.state.lanes.values_mut().for_each(|lane| lane.weight = 0);
     let (mut packs, mut writer, mut saved, mut next_id) = (Vec::new(), None, RoaringTreemap::new(), 1);
     for segment in &found.segments {
         let mut weights = Vec::new();
         each_intact_message(from, segment, |message| {
+            // A message is lost with the earlier one that it refers to.
+            while let Some((id, referrers)) = references.next_if(|(id, _)| *id < message.id) {
+                if !saved.contains(id) {
+                    live -= referrers;
+                }
+            }
             if message.id < next_id || !live.contains(message.id) {
                 return Ok(());
             }
@@ -114,8 +122,6 @@ fn copy(from: &dyn Disk, mut found: Inspection, to: &dyn Disk) -> Result<Salvage
     }
     packs.extend(writer.map(|last| finish(last, &mut ledger)).transpose()?);
 
-    let orphans = ledger.state.references().filter(|(id, _)| !saved.contains(*id));
-    saved -= orphans.map(|(_, referrers)| referrers).union();
     let mut missing = BTreeMap::<u64, RoaringTreemap>::new();
     for lane in ledger.state.lanes.values_mut().filter(|lane| lane.lane.referent().is_none()) {
         let lost = &lane.ids - &saved;
@@ -131,7 +137,7 @@ fn copy(from: &dyn Disk, mut found: Inspection, to: &dyn Disk) -> Result<Salvage
     ledger.state.tidy();
     recover::create(to, &ledger, &packs)?;
     found.damage.extend(found.bad_copy);
-    let contents = Contents::of(&ledger.state, saved.len());
+    let contents = Contents::of(&ledger.state, ledger.state.queued().len());
     Ok(SalvageReport { contents, damage: found.damage, missing, unknown_ids: found.skipped_ids, changes_lost })
 }
 

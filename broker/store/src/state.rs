@@ -137,6 +137,10 @@ impl State {
         live
     }
 
+    pub fn queued(&self) -> RoaringTreemap {
+        self.lanes_of_queues().map(|lane| &lane.ids).union()
+    }
+
     /// Each id that messages have referred to, with their ids.
     pub fn references(&self) -> impl Iterator<Item = (u64, &RoaringTreemap)> {
         self.lanes.range(REFERENCES).filter_map(|(lane, held)| Some((lane.referent()?, &held.ids)))
@@ -166,10 +170,6 @@ impl State {
 
     fn lanes_of_queues(&self) -> impl Iterator<Item = &RecoveredLane> {
         self.lanes.values().filter(|held| held.lane.referent().is_none())
-    }
-
-    fn queued(&self) -> RoaringTreemap {
-        self.lanes_of_queues().map(|lane| &lane.ids).union()
     }
 
     fn add(

@@ -69,7 +69,7 @@ impl Tail {
                 summary.size += frame.bytes.len() as u64;
             }
             let examined = examine(header.first_id, frame.body());
-            let (next_id, _) = examined.map_err(|bad| segment.damage(disk, frame.offset, bad))?;
+            let next_id = examined.map_err(|bad| segment.damage(disk, frame.offset, bad))?.next_id;
             mark = Mark { term: header.term, index: header.index, next_id };
             outline.clean = header.kind == FrameKind::Closed;
             Ok(())

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use roaring::RoaringTreemap;
+use roaring::{MultiOps, RoaringTreemap};
 
 use crate::checkpoint::CHECKPOINT;
 use crate::disk::{Directory, Disk};
@@ -21,7 +21,7 @@ use crate::usage::Usage;
 pub struct Contents {
     pub definitions: u64,
     pub queues: u64,
-    /// Those that are live and intact.
+    /// Those that are in a queue and intact, with all that they refer to.
     pub messages: u64,
 }
 
@@ -76,7 +76,6 @@ pub fn verify(dir: impl AsRef<Path>) -> Result<VerifyReport, Error> {
 pub(crate) fn verify_on(disk: &dyn Disk) -> Result<VerifyReport, Error> {
     let mut found = examine(disk)?;
     let mut absent = found.ledger.state.live();
-    let live = absent.len();
     for segment in &found.segments {
         each_intact_message(disk, segment, |message| {
             absent.remove(message.id);
@@ -88,7 +87,9 @@ pub(crate) fn verify_on(disk: &dyn Disk) -> Result<VerifyReport, Error> {
         found.damage.push(disk.damage(CHECKPOINT, 0, &reason));
     }
     found.damage.extend(found.bad_copy);
-    let (contents, clean) = (Contents::of(&found.ledger.state, live - absent.len()), found.ledger.state.clean);
+    let state = &found.ledger.state;
+    let orphans = state.references().filter(|(id, _)| absent.contains(*id)).map(|(_, referrers)| referrers).union();
+    let (contents, clean) = (Contents::of(state, (state.queued() - absent - orphans).len()), state.clean);
     Ok(VerifyReport { contents, clean: clean && found.torn.is_none(), torn_tail: found.torn, damage: found.damage })
 }
 

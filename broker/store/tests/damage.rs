@@ -124,10 +124,10 @@ fn a_second_opener_is_refused() {
 fn a_newer_format_in_any_file_is_refused_untouched() {
     for name in files(fixture("v1")).keys() {
         let mut newer = files(fixture("v1"));
-        newer.get_mut(name).unwrap()[8] = 2;
+        newer.get_mut(name).unwrap()[8] = 3;
         let dir = directory_of(&newer);
         let refusal = Store::open(&dir, Options::default());
-        assert!(matches!(refusal, Err(Error::NewerFormat { version: 2, .. })), "{name}: {refusal:?}");
+        assert!(matches!(refusal, Err(Error::NewerFormat { version: 3, .. })), "{name}: {refusal:?}");
         assert_eq!(files(&dir), newer);
     }
 }

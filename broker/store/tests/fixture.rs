@@ -1,13 +1,13 @@
-//! Every build must open what the first format wrote. Never rewrite these files: add a directory for a new version.
+//! Every build must open what each format wrote. Never rewrite these files: add a directory for a new version.
 //!
-//! `cargo run -p pillarbox-store --example fixture -- DIR` shows how they were made.
+//! `cargo run -p pillarbox-store --example fixture -- VERSION DIR` shows how they were made.
 
 mod support;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use pillarbox_store::{Lane, Options, RecoveredLane, Store, restore, verify};
+use pillarbox_store::{Changes, Lane, Options, RecoveredLane, Store, restore, salvage, verify};
 use support::*;
 
 fn assert_contents(dir: &Path) {
@@ -58,4 +58,45 @@ fn a_version_1_backup_restores() {
     let dir = tempfile::tempdir().unwrap();
     restore(std::fs::File::open(fixture("v1.backup")).unwrap(), &dir).unwrap();
     assert_contents(dir.path());
+}
+
+#[test]
+fn a_version_2_directory_opens_and_its_backup_restores() {
+    let restored = tempfile::tempdir().unwrap();
+    restore(std::fs::File::open(fixture("v2.backup")).unwrap(), &restored).unwrap();
+    for dir in [directory_of(&files(fixture("v2"))), restored] {
+        assert_eq!(verify(&dir).unwrap().contents.messages, 2);
+        let (store, recovered) = Store::open(&dir, Options::default()).unwrap();
+        assert_eq!(Vec::from_iter(recovered.lanes.iter().flat_map(|lane| &lane.ids)), [2, 4]);
+        let ids = [1, 2, 3, 4];
+        assert_eq!(read(&store, ids), ids.map(|id| (id, format!("message {id:<92}").into_bytes())).into());
+    }
+}
+
+#[test]
+fn only_a_store_with_references_is_closed_to_a_build_that_reads_version_1() {
+    let newest = |dir: &Path| files(dir).values().map(|file| file[8]).max().unwrap();
+    let (dir, mut changes) = (directory_of(&files(fixture("v1"))), Changes::default());
+    let mut change = |fill: &dyn Fn(&mut Changes)| {
+        let ((store, _), mut backup) = (Store::open(&dir, Options::default()).unwrap(), Vec::new());
+        fill(&mut changes);
+        let appended = store.append(&mut changes);
+        store.wait_synced(appended.ticket).unwrap();
+        store.backup(&mut backup, |_, _| {}).unwrap();
+        let versions = [newest(dir.path()), backup[8]];
+        store.close().unwrap();
+        (appended.first_message, versions)
+    };
+    assert_eq!(change(&|changes| changes.message(&[LANE], 1, false, &[b"plain"])).1, [1, 1]);
+    let (id, versions) = change(&|changes| changes.message(&[LANE, Lane::referring_to(20)], 1, false, &[b"refers"]));
+    assert_eq!(versions, [2, 2]);
+
+    let salvaged_version = || {
+        let to = tempfile::tempdir().unwrap();
+        salvage(&dir, &to).unwrap();
+        newest(to.path())
+    };
+    assert_eq!(salvaged_version(), 2);
+    change(&|changes| changes.remove(LANE, [id], 1));
+    assert_eq!(salvaged_version(), 1);
 }

@@ -25,7 +25,7 @@ fn any_damage_is_found_and_the_rest_is_salvaged() {
         let lens: Vec<_> = parts.shared.catalog.read().iter().map(|it| (it.name().to_string(), it.len())).collect();
 
         let mut rng = Rng::with_seed(seed);
-        for name in world.disk.list().unwrap() {
+        for name in world.disk.list().unwrap().into_iter().filter(|name| name != "reserve") {
             let disk = world.disk.copy();
             let whole = disk.read_whole(&name).unwrap().len() as u64;
             let len = lens.iter().find(|(other, _)| *other == name).map_or(whole, |(_, len)| *len);

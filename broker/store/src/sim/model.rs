@@ -21,6 +21,8 @@ pub struct Model {
     definitions: BTreeMap<String, Vec<u8>>,
     queues: BTreeSet<u64>,
     lanes: BTreeMap<Lane, ModelLane>,
+    /// The id and payload of what a message refers to, by its own id.
+    referents: BTreeMap<u64, (u64, Arc<[u8]>)>,
 }
 
 impl Model {
@@ -30,7 +32,8 @@ impl Model {
             let lane = random_lane(rng);
             match rng.u8(..100) {
                 0..35 => self.publish(rng, changes, next_id),
-                35..70 => self.consume(rng, changes, lane),
+                35..43 => self.forward(rng, changes, next_id, lane),
+                43..70 => self.consume(rng, changes, lane),
                 70..80 => {
                     changes.create_queue(lane.queue);
                     self.queues.insert(lane.queue);
@@ -83,6 +86,20 @@ impl Model {
         }
     }
 
+    /// Replaces a message with one that refers to it, or to what it refers to, as a dead letter does.
+    fn forward(&mut self, rng: &mut Rng, changes: &mut Changes, next_id: u64, from: Lane) {
+        let Some(held) = self.lane(from).filter(|held| !held.messages.is_empty()) else { return };
+        let (old, weight, payload) = held.messages.remove(rng.usize(..held.messages.len()));
+        held.counts.remove(&old);
+        held.expires &= !held.messages.is_empty();
+        changes.remove(from, [old], weight.into());
+        let referent = self.referents.get(&old).cloned().unwrap_or((old, payload));
+        let (id, to, head) = (next_id + changes.messages(), random_lane(rng), random_bytes(rng, 20));
+        changes.message(&[to, Lane::referring_to(referent.0)], weight, false, &[&head]);
+        self.lane(to).into_iter().for_each(|to| to.messages.push((id, weight, head.as_slice().into())));
+        self.referents.insert(id, referent);
+    }
+
     fn consume(&mut self, rng: &mut Rng, changes: &mut Changes, lane: Lane) {
         let Some(held) = self.lane(lane) else { return changes.remove(lane, [1, 2, 3], 9) };
         let mut gone: Vec<_> = match rng.bool() {
@@ -112,7 +129,16 @@ impl Model {
     }
 
     pub fn payloads(&self) -> BTreeMap<u64, Arc<[u8]>> {
-        self.lanes.values().flat_map(|lane| &lane.messages).map(|(id, _, payload)| (*id, payload.clone())).collect()
+        let own = self.messages().map(|(id, _, payload)| (*id, payload.clone()));
+        own.chain(self.referents().cloned()).collect()
+    }
+
+    pub fn referents(&self) -> impl Iterator<Item = &(u64, Arc<[u8]>)> {
+        self.messages().filter_map(|(id, _, _)| self.referents.get(id))
+    }
+
+    fn messages(&self) -> impl Iterator<Item = &(u64, u32, Arc<[u8]>)> {
+        self.lanes.values().flat_map(|lane| &lane.messages)
     }
 
     /// Compares all but the payloads and the clean flag.

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use super::LANE;
 use super::disk::{FakeDisk, Fault};
 use crate::recover::{self, Parts};
-use crate::{Batch, Changes, Error, Keep, Options, Proposals};
+use crate::{Batch, Changes, Error, Keep, Lane, Options, Proposals};
 
 #[derive(Default)]
 struct Model {
@@ -47,6 +47,9 @@ impl Model {
             let stored = shared.batches(first as u64 + 1, last as u64)?;
             assert!(stored.iter().eq(self.log[first..].iter().map(|batch| &batch.1)));
         }
+        let referring = |batch: &(u64, Batch)| batch.1.refers();
+        let newest = shared.catalog.read().iter().map(|segment| segment.header.version).max();
+        assert!(newest == Some(2) || !self.log[first..].iter().any(referring));
         let (ids, mut found) = (shared.replay()?.lanes.pop().map(|lane| lane.ids), Vec::new());
         shared.read(&Vec::from_iter(ids.unwrap_or_default()), &mut |id, payload| found.push((id, payload.to_vec())))?;
         assert_eq!(found, self.live());
@@ -85,7 +88,9 @@ fn make_batch(next_id: u64, rng: &mut Rng) -> Batch {
     for _ in 0..rng.usize(1..5) {
         let payload = vec![rng.u8(..); rng.usize(..150)];
         changes.create_queue(LANE.queue);
-        changes.message(&[LANE], 0, false, &[&payload]);
+        // A batch that refers to a message may have to start a segment, which a cut then takes away again.
+        let lanes = [LANE, Lane::referring_to(0)];
+        changes.message(&lanes[..1 + usize::from(rng.u8(..20) == 0)], 0, false, &[&payload]);
         let id = proposals.append(&mut changes).first_message;
         changes.remove(LANE, payload.len().is_multiple_of(2).then_some(id), 0);
         proposals.append(&mut changes);

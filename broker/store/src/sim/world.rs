@@ -14,7 +14,10 @@ use parking_lot::Mutex;
 use super::disk::{FakeDisk, Fault, SyncKind};
 use super::model::Model;
 use crate::backup::restore_on;
+use crate::checkpoint::CHECKPOINT;
 use crate::commit::Committer;
+use crate::disk::Disk;
+use crate::header::FileHeader;
 use crate::keeper::Keeper;
 use crate::pending::Stop;
 use crate::recover::{self, Parts};
@@ -34,6 +37,10 @@ pub struct Coverage {
     pub compactions: u64,
     pub recycled_segments: u64,
     pub backups: u64,
+    pub opens_with_references: u64,
+    /// Lives in which the store went on by the room of its reserve file, and of the checkpoint's copy.
+    pub reserves_spent: u64,
+    pub copies_given_up: u64,
 }
 
 /// The client's view. It outlives the store.
@@ -61,7 +68,7 @@ impl World {
         disk.machine().ignored = ignored;
         let options = Options {
             min_free_bytes: 2000,
-            reserve_bytes: 0,
+            reserve_bytes: rng.u64(..2) * rng.u64(1..6000),
             scratch: false,
             segment_bytes: rng.u64(256..2500),
             checkpoint_bytes: rng.u64(200..6000),
@@ -108,6 +115,7 @@ impl World {
         if faults {
             self.plan_fault(700);
         }
+        let reserved = life.shared.reserve.held();
         let hooked = life.clone();
         self.disk.set_hook(Some(Arc::new(move || {
             if hooked.random(6) == 0 {
@@ -127,6 +135,9 @@ impl World {
         let stats = life.shared.stats.lock();
         coverage.checkpoints += stats.checkpoints;
         coverage.compactions += stats.compactions;
+        let (reserve, went_on) = (&life.shared.reserve, life.shared.failure().is_none());
+        coverage.reserves_spent += u64::from(went_on && reserve.held() < reserved);
+        coverage.copies_given_up += u64::from(went_on && reserve.lacks_copy());
         coverage.failed_stores += u64::from(life.shared.failure().is_some());
         coverage.recycled_segments += life.shared.catalog.read().iter().filter(|s| s.header.recycled).count() as u64;
     }
@@ -134,17 +145,23 @@ impl World {
     fn plan_fault(&mut self, horizon: u32) {
         let mut machine = self.disk.machine();
         let after = self.rng.u32(..horizon);
-        match self.rng.u8(..8) {
-            0..4 => machine.fault = Some((after, Fault::Halt)),
-            4 => machine.fault = Some((after, Fault::Error)),
-            5 | 6 => machine.fault = Some((after, Fault::FailedSync)),
-            _ => machine.capacity = machine.used() + 10 * after as usize,
+        machine.fault = match self.rng.u8(..8) {
+            0..4 => Some((after, Fault::Halt)),
+            4 => Some((after, Fault::Error)),
+            5 | 6 => Some((after, Fault::FailedSync)),
+            _ => None,
+        };
+        if machine.fault.is_none() || self.rng.u8(..6) == 0 {
+            machine.capacity = machine.used() + 10 * self.rng.usize(..horizon as usize);
         }
     }
 
     fn open(&mut self, coverage: &mut Coverage) -> Option<Arc<Life>> {
         let refusals = self.disk.machine().refusals;
-        let (parts, recovered) = match recover::open(Arc::new(self.disk.clone()), self.options.clone()) {
+        let disk = Arc::new(self.disk.clone());
+        let opened =
+            recover::make_room(disk.clone(), &self.options).and_then(|()| recover::open(disk, self.options.clone()));
+        let (parts, recovered) = match opened {
             Ok(opened) => opened,
             Err(error) => {
                 assert!(is_injected(&error, &self.disk, refusals), "the store does not open: {error}");
@@ -163,6 +180,12 @@ impl World {
         coverage.lost_appends += (client.history.len() - 1 - found) as u64;
         client.history = [(0, client.history[found].1.clone())].into();
         check_payloads(&parts.shared, &client.history[0].1).expect("a message cannot be read");
+        if client.history[0].1.referents().next().is_some() {
+            let checkpoint = FileHeader::decode(&self.disk.read_whole(CHECKPOINT).unwrap()).unwrap();
+            let in_segment = parts.shared.catalog.read().iter().any(|segment| segment.header.version > 1);
+            assert!(checkpoint.version > 1 || in_segment, "a build that knows no references would open this");
+            coverage.opens_with_references += 1;
+        }
         let next_id = parts.shared.append(&mut Changes::default()).first_message;
         assert!(next_id >= client.next_id, "an id is used again");
         client.next_id = next_id;

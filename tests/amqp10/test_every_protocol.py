@@ -99,10 +99,14 @@ def test_from_each_to_each(tls_server, producer, consumer, name):
 
 
 @pytest.mark.pillarbox_only
-def test_shared_bodies_reach_an_amqp10_consumer_whole_one_after_another(client, channel, name):
+@pytest.mark.parametrize("padding", [1, 20_000])
+def test_shared_bodies_reach_an_amqp10_consumer_whole_one_after_another(client, channel, name, padding):
     for queue in (name, f"{name}-twin"):
         channel.queue_declare(queue)
         channel.queue_bind(queue, "amq.direct", name)
     sent = [bytes([number]) * 20_000 for number in range(3)]
-    proton_client.send(client, f"/exchanges/amq.direct/{name}", *sent, inferred=True)
+    properties = {"padding": "x" * padding}
+    proton_client.send(client, f"/exchanges/amq.direct/{name}", *sent, inferred=True, properties=properties)
     assert proton_client.bodies(client, f"/queues/{name}") == sent
+    got, _ = proton_client.fetch(proton_client.receiver(client, f"/queues/{name}-twin"))
+    assert got.properties == properties

@@ -52,6 +52,8 @@ pub(crate) enum Record {
     Shared(Message),
     /// The id of the record that has its body, and all the rest.
     Referring(u64, Message),
+    /// The same without its properties, which are the other's too. Only the scratch store has these.
+    Alike(u64, Message),
 }
 
 struct Head {
@@ -71,6 +73,8 @@ struct Head {
     priority: u8,
     persistent: bool,
     dead_lettered: bool,
+    /// Its properties are those of the shared body, and not among its own bytes.
+    shares_properties: bool,
 }
 
 /// The reference count, the length, the queue's entry and the allocator's rounding.
@@ -82,6 +86,7 @@ const DEAD_LETTERED: u8 = 2;
 const SHARED: u8 = 4;
 /// In place of the flags.
 const REFERRING: u8 = 128;
+const ALIKE: u8 = 129;
 
 impl Message {
     /// Each is routed as the routing key is, so each costs as much.
@@ -98,8 +103,8 @@ impl Message {
         Self::from_packed(envelope, &pieces.concat(), pieces.map(<[u8]>::len), None)
     }
 
-    /// What [`Self::from_span`] was given. In any other message the pieces lie side by side, and a shared body is
-    /// not among them.
+    /// What [`Self::from_span`] was given. In any other message the pieces lie side by side, and what it shares
+    /// is not among them.
     #[inline]
     pub fn span(&self) -> (&[u8], Layout) {
         let head = self.head();
@@ -128,7 +133,10 @@ impl Message {
     #[inline(always)]
     pub fn properties(&self) -> &[u8] {
         let head = self.head();
-        &self.0.slice[head.properties_start as usize..head.properties_end as usize]
+        match self.shared_body() {
+            Some(shared) if head.shares_properties => shared.properties(),
+            _ => &self.0.slice[head.properties_start as usize..head.properties_end as usize],
+        }
     }
 
     #[inline(always)]
@@ -197,20 +205,28 @@ impl Message {
     /// The size of the body, which is what length limits count.
     #[inline]
     pub fn size(&self) -> u64 {
-        (self.0.slice.len() - self.head().body_start as usize) as u64 + self.memory().shared
+        (self.0.slice.len() - self.head().body_start as usize) as u64 + self.shared_size()
     }
 
     /// Lends the stored form, in pieces. `docs/storage.md` gives the layout.
     #[inline]
     pub fn with_record<T>(&self, take: impl FnOnce(&[&[u8]]) -> T) -> T {
-        let (fixed, parts) = (self.record_head(), self.parts());
+        let parts = self.parts();
+        let fixed = self.record_head(parts.properties);
         take(&[&fixed, parts.extra_keys, parts.exchange, parts.key, parts.properties, parts.body])
     }
 
     /// The same for a form that leaves the body to the record `body_in`.
     pub fn with_referring_record<T>(&self, body_in: u64, take: impl FnOnce(&[&[u8]]) -> T) -> T {
-        let (fixed, Parts { extra_keys, exchange, key, properties, .. }) = (self.record_head(), self.parts());
-        take(&[&[REFERRING], &body_in.to_le_bytes(), &fixed, extra_keys, exchange, key, properties])
+        self.with_partial_record(REFERRING, body_in, self.properties(), take)
+    }
+
+    /// The same for the scratch store, where the record `body_in` has the shared properties too.
+    pub(crate) fn with_spilled_record<T>(&self, body_in: u64, take: impl FnOnce(&[&[u8]]) -> T) -> T {
+        match self.head().shares_properties {
+            true => self.with_partial_record(ALIKE, body_in, &[], take),
+            false => self.with_referring_record(body_in, take),
+        }
     }
 
     /// Reads what [`Self::with_record`] gave.
@@ -237,13 +253,19 @@ impl Message {
 
     /// When the message in a record of any form arrived.
     pub fn received_in(record: &[u8]) -> Option<Timestamp> {
-        let (Record::Whole(message) | Record::Shared(message) | Record::Referring(_, message)) = Record::parse(record)?;
+        use Record::{Alike, Referring, Shared, Whole};
+        let (Whole(message) | Shared(message) | Referring(_, message) | Alike(_, message)) = Record::parse(record)?;
         Some(message.received())
     }
 
     /// A message like this one, but for its body.
     pub(crate) fn with_shared_body(&self, body: Arc<SharedBody>) -> Self {
         Self::around(self.envelope(), self.parts(), body)
+    }
+
+    /// The same, but for its properties too.
+    pub(crate) fn with_all_of(&self, body: &Arc<SharedBody>) -> Self {
+        Self::around(self.envelope(), Parts { properties: body.properties(), ..self.parts() }, body.clone())
     }
 
     /// The same message in another envelope. A shared body stays shared.
@@ -262,13 +284,26 @@ impl Message {
     /// [`Self::footprint`], in its two parts.
     #[inline(always)]
     pub(crate) fn memory(&self) -> Footprint {
-        let shared = self.shared_body().map_or(0, |body| body.size);
+        let shared = self.shared_body().map_or(0, |body| body.footprint(self.head().shares_properties));
         Footprint { own: (self.0.slice.len() + OVERHEAD) as u64, shared }
     }
 
-    /// Whether its memory stays in use when this is dropped.
+    /// The size of its body, if that is shared.
+    #[inline(always)]
+    pub(crate) fn shared_size(&self) -> u64 {
+        self.shared_body().map_or(0, |body| body.size)
+    }
+
+    /// The size of the properties and the body, as far as they are its own.
+    #[inline]
+    pub(crate) fn unshared_size(&self) -> u64 {
+        let head = self.head();
+        (self.0.slice.len() - (head.body_start - (head.properties_end - head.properties_start)) as usize) as u64
+    }
+
+    /// Whether its memory, apart from a shared body, stays in use when this is dropped.
     pub(crate) fn is_shared(&self) -> bool {
-        ThinArc::strong_count(&self.0) > 1
+        ThinArc::strong_count(&self.0) > 1 || self.head().shares_properties
     }
 
     #[inline]
@@ -294,7 +329,7 @@ impl Message {
     }
 
     #[inline(always)]
-    fn record_head(&self) -> [u8; RECORD_HEAD] {
+    fn record_head(&self, properties: &[u8]) -> [u8; RECORD_HEAD] {
         let head = self.head();
         let flags = (u8::from(head.persistent) * PERSISTENT)
             | (u8::from(head.dead_lettered) * DEAD_LETTERED)
@@ -304,26 +339,33 @@ impl Message {
         fixed[5..13].copy_from_slice(&head.received.as_micros().to_le_bytes());
         fixed[13..21].copy_from_slice(&head.expires.as_micros().to_le_bytes());
         fixed[21..25].copy_from_slice(&head.extra_keys_end.to_le_bytes());
-        fixed[25..].copy_from_slice(&(head.properties_end - head.properties_start).to_le_bytes());
+        fixed[25..].copy_from_slice(&(properties.len() as u32).to_le_bytes());
         fixed
     }
 
+    fn with_partial_record<T>(&self, form: u8, other: u64, properties: &[u8], take: impl FnOnce(&[&[u8]]) -> T) -> T {
+        let (fixed, Parts { extra_keys, exchange, key, .. }) = (self.record_head(properties), self.parts());
+        take(&[&[form], &other.to_le_bytes(), &fixed, extra_keys, exchange, key, properties])
+    }
+
     fn around(envelope: Envelope, parts: Parts<'_>, body: Arc<SharedBody>) -> Self {
-        let pieces = Parts { body: &[], ..parts }.in_order();
-        Self::from_packed(envelope, &pieces.concat(), pieces.map(<[u8]>::len), Some(body))
+        let shares_properties = body.can_stand_for(parts.properties);
+        let properties = if shares_properties { &[] } else { parts.properties };
+        let pieces = Parts { properties, body: &[], ..parts }.in_order();
+        Self::from_packed(envelope, &pieces.concat(), pieces.map(<[u8]>::len), Some((body, shares_properties)))
     }
 
     fn from_packed(
         envelope: Envelope,
         bytes: &[u8],
         [extra_keys, exchange, key, properties, _]: [usize; 5],
-        shared_body: Option<Arc<SharedBody>>,
+        shared: Option<(Arc<SharedBody>, bool)>,
     ) -> Self {
         let exchange = extra_keys..extra_keys + exchange;
         let key = exchange.end..exchange.end + key;
         let properties = key.end..key.end + properties;
         let layout = Layout { exchange, key, body_start: properties.end, properties };
-        Self::with_extra_keys(envelope, bytes, extra_keys, &layout, shared_body)
+        Self::with_extra_keys(envelope, bytes, extra_keys, &layout, shared)
     }
 
     #[inline(always)]
@@ -332,13 +374,14 @@ impl Message {
         bytes: &[u8],
         extra_keys_end: usize,
         layout: &Layout,
-        shared_body: Option<Arc<SharedBody>>,
+        shared: Option<(Arc<SharedBody>, bool)>,
     ) -> Self {
         debug_assert!(layout.exchange.len() <= 255 && layout.key.len() <= 255 && layout.body_start <= bytes.len());
         let head = Head {
             received: envelope.received,
             expires: envelope.received.after(envelope.time_to_live),
-            shared_body,
+            shares_properties: matches!(shared, Some((_, true))),
+            shared_body: shared.map(|(body, _)| body),
             extra_keys_end: extra_keys_end as u32,
             exchange_start: layout.exchange.start as u32,
             key_start: layout.key.start as u32,
@@ -364,9 +407,10 @@ impl Message {
 impl Record {
     pub fn parse(bytes: &[u8]) -> Option<Self> {
         match *bytes.first()? {
-            REFERRING => {
+            form @ (REFERRING | ALIKE) => {
                 let (body_in, head) = bytes[1..].split_first_chunk()?;
-                Some(Self::Referring(u64::from_le_bytes(*body_in), Message::from_record(head)?))
+                let record = if form == ALIKE { Self::Alike } else { Self::Referring };
+                Some(record(u64::from_le_bytes(*body_in), Message::from_record(head)?))
             }
             flags if flags & SHARED != 0 => Message::from_record(bytes).map(Self::Shared),
             _ => Message::from_record(bytes).map(Self::Whole),

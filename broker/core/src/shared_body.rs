@@ -1,4 +1,5 @@
 //! A large body that several queues hold. It is counted, spilled and journaled once, also when it is dead-lettered.
+//! Large properties are shared with it, among the messages that have not changed them.
 
 use std::sync::{Arc, OnceLock, Weak};
 
@@ -7,9 +8,9 @@ use parking_lot::Mutex;
 
 use crate::memory::{Budget, Use};
 use crate::message::Record;
-use crate::{Envelope, Message, Parts, Reservation, SpillId, Storage, StorageError, StoredId};
+use crate::{Envelope, Layout, Message, Reservation, SpillId, Storage, StorageError, StoredId};
 
-/// Sharing takes a few hundred bytes and a second read, so a body must be this large, and its copies this large in sum.
+/// Sharing takes a few hundred bytes and a second read, so what is shared must be this large, and its copies in sum.
 const MIN_SIZE: u64 = 512;
 const MIN_SAVING: u64 = 16 << 10;
 /// The memory that keeps track of a body, and of one that has spilled.
@@ -43,6 +44,7 @@ struct Records {
 pub(crate) struct SpilledBody {
     id: SpillId,
     len: u32,
+    layout: Layout,
     loaded: Mutex<Weak<SharedBody>>,
     storage: Arc<dyn Storage>,
     _memory: Reservation,
@@ -56,12 +58,18 @@ impl SharedBodies {
     /// For a message that goes to so many more queues than one.
     #[inline]
     pub fn is_worth_sharing(message: &Message, copies: usize) -> bool {
-        message.size() >= MIN_SIZE && message.size() * copies as u64 >= MIN_SAVING && !message.has_shared_body()
+        let size = message.unshared_size();
+        size >= MIN_SIZE && size * copies as u64 >= MIN_SAVING && size >= message.shared_size()
     }
 
     #[inline(never)]
     pub fn share(self: &Arc<Self>, message: Message) -> Message {
-        message.with_shared_body(self.track(message.clone(), None))
+        // A dead letter's properties may outweigh the body that it shares.
+        let holder = match message.has_shared_body() {
+            true => Message::from_parts(message.envelope(), message.parts()),
+            false => message.clone(),
+        };
+        message.with_shared_body(self.track(holder, None))
     }
 
     /// Those of the journal's messages that exist, by rising id. It blocks.
@@ -70,7 +78,7 @@ impl SharedBodies {
         self.read_records(ids, |id, record| match record {
             Record::Whole(message) => found.push((id, message)),
             Record::Shared(message) => found.push((id, message.with_shared_body(self.body_of(id, &message)))),
-            Record::Referring(to, head) => referring.push((id, to, head)),
+            Record::Referring(to, head) | Record::Alike(to, head) => referring.push((id, to, head)),
         })?;
         let (mut bodies, mut absent) = (AHashMap::new(), Vec::new());
         for to in AHashSet::from_iter(referring.iter().map(|(_, to, _)| *to)) {
@@ -105,7 +113,7 @@ impl SharedBodies {
             }
         }
         self.storage.read_spilled(&Vec::from_iter(absent.keys().copied()), &mut |id, bytes| {
-            let holder = Message::from_parts(Envelope::default(), Parts { body: bytes, ..Parts::default() });
+            let holder = Message::from_span(Envelope::default(), bytes, &absent[&id].layout);
             let body = self.track(holder, None);
             body.spilled.get_or_init(|| absent[&id].clone());
             *absent[&id].loaded.lock() = Arc::downgrade(&body);
@@ -162,6 +170,22 @@ impl SharedBody {
         self.holder.body()
     }
 
+    #[inline(never)]
+    pub fn properties(&self) -> &[u8] {
+        self.holder.properties()
+    }
+
+    /// What a message has here.
+    #[inline]
+    pub fn footprint(&self, with_properties: bool) -> u64 {
+        if with_properties { self.holder.unshared_size() } else { self.size }
+    }
+
+    /// Whether a message with these properties can do without a copy of them.
+    pub fn can_stand_for(&self, properties: &[u8]) -> bool {
+        properties.len() as u64 >= MIN_SIZE && properties == self.properties()
+    }
+
     /// Notes that the journal has been given a whole message with this body.
     pub fn note_record(self: &Arc<Self>, id: StoredId) {
         let mut records = self.records.lock();
@@ -175,15 +199,24 @@ impl SharedBody {
     /// The record that a new message may refer to, for as long as the stored message `id` with this body is live.
     pub fn record_kept_by(&self, id: StoredId) -> Option<StoredId> {
         let records = self.records.lock();
-        records.first.filter(|_| !records.later.contains(&id))
+        records
+            .first
+            .filter(|_| self.size >= MIN_SIZE && !records.later.contains(&id) && self.all.storage.can_refer_to_bodies())
     }
 
     /// Writes it to the scratch store, unless it is there.
     pub fn spill(self: &Arc<Self>) -> &Arc<SpilledBody> {
         self.spilled.get_or_init(|| {
             let (storage, loaded) = (self.all.storage.clone(), Mutex::new(Arc::downgrade(self)));
-            let (id, len) = (storage.spill(self.bytes()), self.bytes().len() as u32);
-            Arc::new(SpilledBody { id, len, loaded, storage, _memory: self.all.reserve(Use::SharedBodies, OVERHEAD) })
+            let ((bytes, layout), _memory) = (self.holder.span(), self.all.reserve(Use::SharedBodies, OVERHEAD));
+            Arc::new(SpilledBody {
+                id: storage.spill(bytes),
+                len: bytes.len() as u32,
+                layout,
+                loaded,
+                storage,
+                _memory,
+            })
         })
     }
 }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use crate::dead_letter::{self, Copies, DeadLetter};
 use crate::disk_room::DiskGrant;
-use crate::ledger::{self, Routed};
+use crate::ledger::{self, Ledger, Routed};
 use crate::queue::Entry;
 use crate::shared_body::{SharedBodies, SharedBody};
 use crate::{
@@ -50,11 +50,26 @@ pub(crate) struct Work {
     pub granted_ahead: u64,
 }
 
-/// A body that the journal has in `record`, for the sake of a message in `queue`.
+/// A body that the journal has in `record`, for the sake of a message in `origin`.
 struct StoredBody {
     record: StoredId,
-    queue: Arc<Queue>,
+    origin: Origin,
     _body: Arc<SharedBody>,
+}
+
+/// Where a stored message comes from.
+pub(crate) enum Origin {
+    Queue(Arc<Queue>),
+    Ledger(Arc<Ledger>),
+}
+
+impl Origin {
+    fn is_dropped(&self) -> bool {
+        match self {
+            Self::Queue(queue) => queue.is_dropped(),
+            Self::Ledger(ledger) => ledger.is_dropped(),
+        }
+    }
 }
 
 /// Messages on their way to one queue.
@@ -162,10 +177,10 @@ impl Work {
         self.add(message, [lane].into())
     }
 
-    /// Lets the next append refer to the shared body of a message that leaves its queue in that append.
-    pub fn reuse_body(&mut self, broker: &Broker, queue: &Arc<Queue>, entry: &Entry) {
-        if let Some((body, record)) = entry.message.shared_body().zip(entry.body_record(broker)) {
-            let stored = StoredBody { record, queue: queue.clone(), _body: body.clone() };
+    /// Lets the next append refer to the `record` of a message's shared body, as it leaves `origin` in that append.
+    pub fn reuse_body(&mut self, origin: Origin, message: &Message, record: Option<StoredId>) {
+        if let Some((body, record)) = message.shared_body().zip(record) {
+            let stored = StoredBody { record, origin, _body: body.clone() };
             self.stored_bodies.insert(Arc::as_ptr(body).addr(), stored);
         }
     }
@@ -283,7 +298,7 @@ impl Work {
         for change in &mut self.effects.changes {
             if let Change::Add { message, body_in, .. } = change {
                 let stored = message.shared_body().and_then(|body| self.stored_bodies.get(&Arc::as_ptr(body).addr()));
-                *body_in = stored.filter(|stored| !stored.queue.is_dropped()).map(|stored| stored.record);
+                *body_in = stored.filter(|stored| !stored.origin.is_dropped()).map(|stored| stored.record);
             }
         }
         let appended = broker.storage.append(&self.effects.changes);

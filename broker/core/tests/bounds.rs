@@ -58,14 +58,21 @@ fn a_large_message_that_dies_in_many_queues_is_copied_only_as_there_is_room() {
         (0..100).for_each(|_| test.advance(50));
         let copied = stats(&test, "dead0").memory_bytes;
         assert!((MEMORY / 2..MEMORY * 3 / 4).contains(&copied), "{how}: {copied}");
-        assert!(test.broker.alarms().memory);
+        // What waits counts once, so it takes a few more to stop producers.
+        let mut sent = 1;
+        while !test.broker.alarms().memory {
+            publish(&mut guest, &test, with_large_headers(&test, "amq.fanout", SIZE, false));
+            test.advance(50);
+            sent += 1;
+            assert!(sent * (SIZE as u64) < MEMORY / 2, "{how}");
+        }
 
         test.storage.disk().pressure.disk_low = false;
-        for _ in 0..100 {
+        for _ in 0..100 * sent {
             test.advance(50);
             assert!(stats(&test, "dead0").memory_bytes < MEMORY * 3 / 4);
         }
-        assert_eq!((stats(&test, "dead0").ready, test.broker.blocked()), (100, None), "{how}");
+        assert_eq!((stats(&test, "dead0").ready, test.broker.blocked()), (100 * sent, None), "{how}");
         drop(guest);
         test.assert_nothing_is_held();
     }

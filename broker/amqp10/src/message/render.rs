@@ -64,7 +64,7 @@ fn render_anew<'a>(
     write_preamble(message, &stored, attempt, &mut Writer::new(head));
     let is_whole =
         converted.is_none() && layout.exchange.start == 0 && matches!(stored.shape, Shape::Data | Shape::Encoded);
-    if is_whole && head.len() - start <= MAX_PREAMBLE {
+    if is_whole && !message.has_shared_body() && head.len() - start <= MAX_PREAMBLE {
         head[start..].clone_into(&mut last.bytes);
         bytes[..layout.properties.end - stored.bare.len()].clone_into(&mut last.source);
         last.made_for = (attempt, layout.key.start, layout.properties.start);

@@ -6,7 +6,7 @@ use std::task::{Poll, Waker};
 use crate::disk_room::{DiskGrant, no_room_for};
 use crate::error::refusal;
 use crate::queue::{Chosen, Entry, Settlement, Vacancy};
-use crate::work::{ADMITTED_ALWAYS, Work};
+use crate::work::{ADMITTED_ALWAYS, Origin, Work};
 use crate::{Blocked, Broker, Envelope, Error, Message, Outcome, Place, Queue, Ticket, Timestamp, dead_letter};
 
 #[derive(Clone, Debug)]
@@ -74,7 +74,7 @@ impl<'a> Target<'a> {
 
     fn take(&self, from: &Arc<Queue>, entry: Entry, work: &mut Work, settlement: &mut Settlement, now: Timestamp) {
         let message = entry.message.with_envelope(Envelope { received: now, ..entry.message.envelope() });
-        work.reuse_body(self.broker, from, &entry);
+        work.reuse_body(Origin::Queue(from.clone()), &entry.message, entry.body_record());
         work.send(self.broker, message, [self.queue], ADMITTED_ALWAYS);
         settlement.add(from, entry, Outcome::Acknowledged);
     }

@@ -85,15 +85,15 @@ impl Line {
 }
 
 impl Letter {
-    pub fn new(dead: DeadLetter, broker: &Broker, now: Timestamp) -> Self {
+    pub fn new(dead: DeadLetter, now: Timestamp) -> Self {
         let message = &dead.entry.message;
-        let (envelope, memory) = (message.envelope(), message.memory());
+        let (envelope, shared) = (message.envelope(), message.shared_size());
         // A shared body that the journal lacks is copied on its way there.
-        let copies_body = memory.shared > 0 && envelope.persistent && dead.entry.body_record(broker).is_none();
+        let copies_body = shared > 0 && envelope.persistent && dead.entry.body_record().is_none();
         Self {
             is_shared: message.is_shared() || copies_body,
             died_again: envelope.dead_lettered && envelope.received == now,
-            cost: if copies_body { memory.total() } else { memory.own },
+            cost: message.footprint() - if copies_body { 0 } else { shared },
             disk_bytes: 0,
             left_in_journal: None,
             dead,

@@ -11,7 +11,7 @@ pub(crate) use self::pacing::{
 use crate::ledger::Routed;
 use crate::queue::{DeadLetterTarget, Entry};
 use crate::routing::route;
-use crate::work::{ADMITTED_ALWAYS, Work, note_removal};
+use crate::work::{ADMITTED_ALWAYS, Origin, Work, note_removal};
 use crate::{Broker, Discard, Envelope, Message, Parts, Properties, Queue, Table, Timestamp, Topology, Value};
 
 const HISTORY: &str = "x-death";
@@ -48,7 +48,7 @@ impl DeadLetter {
         let mut routed = Routed::new(message, route);
         let places = routed.places();
         routed.queues.retain(|queue| !closes_a_cycle(&history, queue.name()));
-        let bytes = routed.journal_bytes(self.entry.body_record(broker).is_some());
+        let bytes = routed.journal_bytes(self.entry.body_record().is_some());
         if bytes <= work.granted_ahead {
             work.granted_ahead -= bytes;
         } else if ahead || !work.disk_grant.add(broker, bytes) {
@@ -60,7 +60,7 @@ impl DeadLetter {
         }
         let cycle = (routed.places() < places).then_some(Discard::DeadLetterCycle);
         self.leave(if places == 0 || ran_out_of_steps { Some(Discard::DeadLetterUnroutable) } else { cycle }, work);
-        work.reuse_body(broker, &self.queue, &self.entry);
+        work.reuse_body(Origin::Queue(self.queue.clone()), &self.entry.message, self.entry.body_record());
         work.dispatch(broker, routed, ADMITTED_ALWAYS);
         Ok(())
     }

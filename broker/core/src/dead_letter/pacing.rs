@@ -60,8 +60,7 @@ pub(crate) fn forward_all(broker: &Broker, work: &mut Work, copies: &mut Copies,
     let (mut due, is_short) = (Vec::new(), broker.budget.is_exhausted() || broker.is_far_behind());
     let mut waiting = broker.postponed.waiting.lock();
     let (line, allowed) = (&mut waiting.for_memory, broker.max_unwritten());
-    for letter in std::mem::take(&mut work.effects.dead_letters).into_iter().map(|dead| Letter::new(dead, broker, now))
-    {
+    for letter in std::mem::take(&mut work.effects.dead_letters).into_iter().map(|dead| Letter::new(dead, now)) {
         let follows = line.count_of(&letter.dead.queue) > 0;
         let waits = match letter.is_shared {
             // A transaction's rejections must reach the journal with the rest of it. They were counted while held.

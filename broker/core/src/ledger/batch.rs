@@ -92,13 +92,13 @@ impl Routed {
 
     /// About what it adds to the journal.
     pub fn journal_bytes(&self, body_is_stored: bool) -> u64 {
-        let (memory, is_persistent) = (self.message.memory(), self.message.is_persistent());
+        let is_persistent = self.message.is_persistent();
         let lanes = self.queues.iter().filter(|queue| is_persistent && queue.spec().is_stored()).count() as u64;
         let kept = self.stops.iter().filter(|stop| is_persistent || matches!(stop, Stop::Delay { .. })).count() as u64;
         match lanes.min(1) + kept {
             0 => 0,
             records => {
-                let size = if body_is_stored { memory.own } else { memory.total() };
+                let size = self.message.footprint() - if body_is_stored { self.message.shared_size() } else { 0 };
                 records * size + lanes * BYTES_PER_LANE + self.windows.len() as u64 * BYTES_PER_WINDOW
             }
         }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::{DELAYS, Ledger, LedgerStats, Removals, Routed};
 use crate::routing::route;
-use crate::work::{ADMITTED_ALWAYS, Work};
+use crate::work::{ADMITTED_ALWAYS, Origin, Work};
 use crate::{
     Blocked, Broker, Envelope, Error, LaneId, Message, MessageView, RecoveredLane, Scalar, StoredId, Timestamp, Value,
 };
@@ -145,7 +145,13 @@ impl Ledger {
     }
 
     /// Each message leaves the ledger in the append in which it reaches its queues.
-    fn release(&self, due: &[Waiting], broker: &Broker, work: &mut Work, now: Timestamp) -> Result<(), Error> {
+    fn release(
+        self: &Arc<Self>,
+        due: &[Waiting],
+        broker: &Broker,
+        work: &mut Work,
+        now: Timestamp,
+    ) -> Result<(), Error> {
         let found = broker.bodies.read(&Vec::from_iter(due.iter().map(|one| one.stored)))?;
         let topology = broker.topology();
         let Some((vhost, exchange)) = self.exchange(&topology) else { return Ok(()) };
@@ -159,7 +165,8 @@ impl Ledger {
             let route = route(broker, vhost, exchange, &message);
             let ran_out_of_steps = route.failed_at.is_some();
             let routed = Routed::new(message, route).check(broker, vhost, None);
-            if !work.disk_grant.add(broker, routed.journal_bytes(false)) {
+            let record = routed.message.shared_body().and_then(|body| body.record_kept_by(one.stored));
+            if !work.disk_grant.add(broker, routed.journal_bytes(record.is_some())) {
                 let delays = &mut self.state.lock().delays;
                 delays.waiting.extend(due[index..].iter().copied().map(Reverse));
                 delays.not_before = now + RETRY_FULL_DISK;
@@ -168,6 +175,7 @@ impl Ledger {
             removals.add(one.stored, one.size);
             copies += routed.queues.len() as u64;
             unroutable += u64::from(!routed.is_routed() || ran_out_of_steps);
+            work.reuse_body(Origin::Ledger(self.clone()), &routed.message, record);
             work.dispatch(broker, routed, ADMITTED_ALWAYS);
         }
         removals.write(self.lane(DELAYS), work);

@@ -10,6 +10,8 @@ mod sharing;
 mod window;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 
@@ -48,6 +50,8 @@ pub(crate) struct Ledger {
     /// Whether the owner outlives a restart.
     durable: bool,
     deduplicates: bool,
+    /// As a queue's.
+    dropped: AtomicBool,
     state: Mutex<State>,
 }
 
@@ -115,7 +119,7 @@ impl Ledger {
             closed: false,
         });
         let (vhost, name, durable) = (owner.vhost.clone(), owner.name.clone(), owner.durable);
-        Ok(Some(Arc::new(Self { id, vhost, owner: name, durable, deduplicates, state })))
+        Ok(Some(Arc::new(Self { id, vhost, owner: name, durable, deduplicates, dropped: false.into(), state })))
     }
 
     /// Its number in the journal.
@@ -144,6 +148,14 @@ impl Ledger {
     /// The most that a new binding is given.
     pub fn last_value_bytes(&self) -> u64 {
         self.state.lock().remembered()[1]
+    }
+
+    pub fn mark_dropped(&self) {
+        self.dropped.store(true, Relaxed);
+    }
+
+    pub fn is_dropped(&self) -> bool {
+        self.dropped.load(Relaxed)
     }
 
     /// Ends a ledger whose owner has been deleted. A snapshot may hold it for a while yet.

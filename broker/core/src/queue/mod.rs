@@ -38,8 +38,8 @@ pub(crate) use self::source::Source;
 use self::state::State;
 use crate::error::refusal;
 use crate::{
-    Broker, ConnectionId, Error, LaneId, Message, Name, Policy, PolicyTarget, QueueCounters, REPLY_PREFIX, StoredId,
-    Table, Timestamp, Value,
+    ConnectionId, Error, LaneId, Message, Name, Policy, PolicyTarget, QueueCounters, REPLY_PREFIX, StoredId, Table,
+    Timestamp, Value,
 };
 
 /// What a client declares. The serde form is part of the stored format.
@@ -103,7 +103,7 @@ pub struct Queue {
     spec: QueueSpec,
     owner: Option<ConnectionId>,
     max_priority: u8,
-    /// The journal has dropped its messages, or is about to. Guarded by [`Broker::dropping`].
+    /// The journal has dropped its messages, or is about to. Guarded by [`crate::Broker::dropping`].
     dropped: AtomicBool,
     state: Mutex<State>,
 }
@@ -153,8 +153,8 @@ impl Entry {
     }
 
     /// The record that holds its shared body, if it keeps one live that a new message may refer to.
-    pub fn body_record(&self, broker: &Broker) -> Option<StoredId> {
-        self.message.shared_body()?.record_kept_by(self.stored()?).filter(|_| broker.storage.can_refer_to_bodies())
+    pub fn body_record(&self) -> Option<StoredId> {
+        self.message.shared_body()?.record_kept_by(self.stored()?)
     }
 
     #[inline]

@@ -106,7 +106,7 @@ impl Spill {
                 (None, _) => entry.message.with_record(add),
                 (Some(_), Some(_)) => add(&[]),
                 (Some(body), None) => {
-                    entry.message.with_referring_record(body.spill().id(), add);
+                    entry.message.with_spilled_record(body.spill().id(), add);
                     bodies.push(body.spill().clone());
                 }
             }
@@ -126,6 +126,7 @@ impl Spill {
             let message = match record {
                 Some(Record::Whole(message) | Record::Shared(message)) => message,
                 Some(Record::Referring(body, head)) => head.with_shared_body(bodies.get(&body)?.clone()),
+                Some(Record::Alike(body, head)) => head.with_all_of(bodies.get(&body)?),
                 None => stored(id)?,
             };
             Some(Entry::new(message, id))

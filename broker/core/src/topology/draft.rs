@@ -86,9 +86,10 @@ impl<'a> Draft<'a> {
     /// The journal hears first: a queue's record must precede any message that is routed to it.
     pub(crate) fn commit(self, last_ticket: &mut Ticket, work: &mut Work) -> Ticket {
         let broker = self.broker;
-        if !self.deleted_queues.is_empty() {
+        if !(self.deleted_queues.is_empty() && self.closed_ledgers.is_empty()) {
             let _dropping = broker.dropping.write();
             self.deleted_queues.iter().for_each(|queue| queue.mark_dropped());
+            self.closed_ledgers.iter().for_each(|ledger| ledger.mark_dropped());
         }
         if !self.changes.is_empty() {
             *last_ticket = broker.storage.append(&self.changes).ticket;

@@ -4,16 +4,8 @@ import shutil
 import ssl
 
 from cluster_traffic import numbers, send, take
-from support.group import active, whole
+from support.group import active, join, place, whole
 from support.system import HOST, accepts, free_port, wait_until
-
-
-def place(member):
-    return "--name", member.name, "--address", member.address
-
-
-def join(member, token, *options, check=True):
-    return member.ctl("cluster", "join", *place(member), "--token-stdin", *options, stdin=token, check=check)
 
 
 def refusal(member, *command):

@@ -8,7 +8,7 @@ import subprocess
 import pika
 import pytest
 from cluster_traffic import PERSISTENT, numbers, send
-from support.group import PATIENCE, active, whole
+from support.group import PATIENCE, active, join, place, whole
 from support.pika_helpers import connect
 from support.system import accepts, program, wait_until
 
@@ -90,6 +90,30 @@ def test_a_standby_that_is_put_back_under_a_running_active_catches_up(make_group
     assert "gone back to an older disk or snapshot" in standby.log
     leader.kill()
     assert numbers(active([standby])) == list(range(5))
+
+
+def test_a_founder_that_is_put_back_to_when_it_was_alone_gives_way_and_finds_the_others(make_member):
+    a, b, c = map(make_member, "abc")
+    b.ca = shutil.copy(a.ca, a.directory)
+    a.ctl("cluster", "init", *place(a))
+    roll_back = snapshot(a)
+    join(b, a.ctl("cluster", "invite").stdout)
+    join(c, a.ctl("cluster", "invite").stdout, "--witness")
+    send(whole([a, b, c]), range(20))
+    confirmed = marks(a)["committed"]
+    wait_until(lambda: marks(b)["held"].get("a", []) >= confirmed, "the standby to learn what the founder holds")
+    b.kill()
+    c.kill()
+    roll_back()
+    # Its log is now both later and longer than what the others know it to have had.
+    send(active([a.start()]), range(100, 150))
+
+    b.start()
+    wait_until(lambda: a.cluster()["role"] == "joining", "the founder to be found out", PATIENCE)
+    wait_until(lambda: b.cluster()["role"] == "standby")
+    c.start()
+    assert whole([a, b, c]) is b and numbers(b) == list(range(20))
+    assert "journal_set_aside" in a.alarms()
 
 
 @pytest.mark.parametrize("term_won_twice", [False, True])

@@ -76,6 +76,15 @@ def whole(members: Sequence[Member]) -> Member:
     return leader
 
 
+def place(member: Member) -> tuple[str, ...]:
+    """The options of `cluster init` and `cluster join`."""
+    return "--name", member.name, "--address", member.address
+
+
+def join(member: Member, token: str, *options: str, check: bool = True) -> subprocess.CompletedProcess[str]:
+    return member.ctl("cluster", "join", *place(member), "--token-stdin", *options, stdin=token, check=check)
+
+
 class Group:
     """Three members that a config names, with certificates from one authority. `c` is the witness, if there is one.
 

@@ -124,7 +124,9 @@ fn decide(shared: &Shared, answers: &Answers) -> Result<Plan, String> {
 fn hear_every_voter(shared: &Shared, group: GroupId, own: &About, answers: &Answers) -> Result<Plan, String> {
     let abouts = answers.iter().filter_map(|(_, about)| about.as_ref());
     let members = abouts.chain([own]).filter(|about| about.group == Some(group));
-    let Some(newest) = members.clone().filter(|about| !about.seats.is_empty()).max_by_key(|about| about.last) else {
+    // Its own log may be from before the others had joined.
+    let names_others = |about: &&About| about.seats.keys().any(|name| *name != shared.setup.name);
+    let Some(newest) = members.clone().filter(names_others).max_by_key(|about| about.last) else {
         wait_for(answers.iter().filter(|(_, about)| about.is_none()).map(|(name, _)| name))?;
         return Err("no member that answers has a journal".into());
     };

@@ -9,6 +9,7 @@ use tokio::time::sleep;
 use tracing::warn;
 
 use crate::group::{self, Id};
+use crate::lease::is_alone;
 use crate::member::{Life, Order, Shared};
 
 /// How long marks may stay unsynced.
@@ -78,9 +79,15 @@ impl Shared {
         }
     }
 
-    /// Whether this member's log ends before `held`, which `teller` knows it to have had. It then takes no more part.
+    /// Whether this member's log lacks `held`, which `teller` knows it to have had. It then takes no more part.
     pub fn is_rolled_back(&self, teller: &str, held: Option<Id>) -> bool {
-        let is_behind = held.is_some_and(|held| self.last() < held) && !self.is_novice();
+        // From a time when it was the only voter, it elects itself at once, and so goes on to a later term without it.
+        let went_on_alone = |life: &Life, held| {
+            let lacks = life.log.slots.lock().history.lacks(held);
+            lacks && is_alone(&life.metrics())
+        };
+        let lacks = |held| self.last() < held || self.life().is_ok_and(|life| went_on_alone(&life, held));
+        let is_behind = held.is_some_and(lacks) && !self.is_novice();
         if is_behind && self.withdraw(Order::Recheck) {
             warn!(
                 "this member has less than member {teller} knows it to have had, so it has gone back to an older \

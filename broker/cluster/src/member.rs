@@ -237,7 +237,9 @@ impl Shared {
 
     pub fn about(&self, asker: &str) -> About {
         let (Standing { group, ballot, .. }, last, roster) = (self.standing(), self.last(), self.roster());
-        let (leads, held) = (self.board.lock().view.state == State::Leading, self.held_by(asker));
+        let (held, board) = (self.held_by(asker), self.board.lock());
+        let leads = board.view.state == State::Leading && !board.withdrawn;
+        drop(board);
         let (learners, seats) = (roster.learners(), roster.seats.iter());
         let seats = seats.map(|(name, seat)| (name.clone(), self.setup.locate(name, seat))).collect();
         About { group, term: ballot.term, leads, has_data: last.1 > 0, last, seats, learners, held }

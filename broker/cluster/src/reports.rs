@@ -20,7 +20,8 @@ const REPORT_PERIOD: Duration = Duration::from_millis(250);
 /// The clients that a standby is known to have been told of.
 type Told = Arc<parking_lot::Mutex<Option<Vec<Client>>>>;
 
-/// A leader tells the others how the group is, and the standbys who is connected.
+/// A leader tells the others how the group is, and the standbys who is connected. One that does not follow it may be
+/// waiting to learn who the members are.
 pub(crate) async fn send(life: &Life) -> io::Error {
     let mut lines: BTreeMap<(String, String), (Link, Told)> = BTreeMap::new();
     loop {
@@ -34,13 +35,15 @@ pub(crate) async fn send(life: &Life) -> io::Error {
         let serves_in = Some(life.shared.standing().ballot).filter(|ballot| serves && ballot.term == view.term);
         let others = view.report.members.iter().filter(|member| member.name != life.shared.setup.name);
         let mut old = std::mem::take(&mut lines);
-        for member in others.filter(|member| leads && member.reachable) {
+        for member in others.filter(|_| leads) {
             let key = (member.name.clone(), member.seat.address.clone());
             let fresh = || (Link::new(&life.shared, &key.0, &key.1, PATIENCE), Arc::default());
             let (link, told) = old.remove(&key).unwrap_or_else(fresh);
+            told.lock().take_if(|_| !member.reachable);
             let brokers = !member.seat.witness && !life.shared.setup.is_witness();
-            let news = (brokers && told.lock().as_ref() != Some(&clients)).then(|| clients.clone());
-            let (report, held, serves_in) = (view.report.clone(), held.clone(), serves_in.clone());
+            let news = (brokers && member.reachable && told.lock().as_ref() != Some(&clients)).then(|| clients.clone());
+            let (report, held, serves_in) =
+                (view.report.clone(), held.clone(), serves_in.clone().filter(|_| member.reachable));
             let (sent, reply) =
                 (Instant::now(), link.ask(Ask::Report { report, clients: news.clone(), held, serves_in }));
             let (shared, name, known) = (life.shared.clone(), member.name.clone(), told.clone());

@@ -87,6 +87,13 @@ impl Session {
         if is_behind {
             return refuse(WITHDRAWN);
         }
+        if let Ask::Report { report, .. } = &request.ask
+            && self.shared.life().is_err()
+            && request.group == self.shared.standing().group
+        {
+            // It may have gone back to before it knew any of those whom it must hear from.
+            self.shared.add_peers(report.members.iter().map(|each| (each.name.clone(), each.seat.clone())).collect());
+        }
         let life = self.admit(&request)?;
         match request.ask {
             Ask::About => now(Reply::Done),

@@ -54,7 +54,8 @@ impl Life {
         let Some(synced) = metrics.heartbeat.as_ref().and_then(|members| *members.get(name)?) else { return false };
         let (now, silent) = (Instant::now(), synced.elapsed());
         let is_working = || now.checked_sub(silent).is_some_and(|synced| now < self.patience_from(synced));
-        silent < SILENCE || (self.backed_at(metrics, name).is_some_and(|at| now < at + SILENCE) && is_working())
+        let reported = || self.shared.board.lock().peers.get(name)?.answered;
+        silent < SILENCE || (reported().is_some_and(|at| now < at + SILENCE) && is_working())
     }
 
     /// Whether a leader may still be serving on the strength of this member's last answer, even one before a restart.

@@ -49,8 +49,11 @@ pub(crate) async fn send(life: &Life) -> io::Error {
             let (shared, name, known) = (life.shared.clone(), member.name.clone(), told.clone());
             tokio::spawn(async move {
                 let reply = reply.await;
-                if let Ok(Reply::Backed) = reply {
-                    shared.board.lock().peer(&name).backed = Some((view.term, sent));
+                if let Ok(Reply::Done | Reply::Backed) = reply {
+                    let mut board = shared.board.lock();
+                    let notes = board.peer(&name);
+                    notes.answered = Some(Instant::now());
+                    notes.backed = matches!(reply, Ok(Reply::Backed)).then_some((view.term, sent)).or(notes.backed);
                 }
                 match (reply, news) {
                     (Ok(Reply::Done | Reply::Backed), None) => {}

@@ -118,6 +118,8 @@ pub(crate) struct PeerNotes {
     pub set_aside: bool,
     /// In which term it last backed this member by answering a report, and when that was sent.
     pub backed: Option<(u64, Instant)>,
+    /// When it last answered one at all.
+    pub answered: Option<Instant>,
     pub copy: Option<Progress>,
     pub trouble: Option<String>,
 }

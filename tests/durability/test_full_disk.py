@@ -81,6 +81,20 @@ def test_dead_letters_wait_for_room_and_none_is_lost(on_small_disk):
     assert "store_failed" not in alarms(broker)
 
 
+def test_dead_letters_that_wait_hold_up_no_expiry_that_would_make_room_for_them(on_small_disk):
+    broker, _ = on_small_disk()
+    channel = confirming(broker)
+    # Its dead letters go nowhere.
+    channel.queue_declare("large", durable=True, arguments={"x-dead-letter-exchange": "amq.direct"})
+    for number in range(40):
+        channel.basic_publish("", "large", body(number, MIB), PERSISTENT)
+    fan_out_to_dead(channel, 200, **{"x-message-ttl": 1})
+    channel.basic_publish("amq.fanout", "", b"", pika.BasicProperties(delivery_mode=2, headers={"a": "x" * 100_000}))
+    wait_until(lambda: "dead letters wait for room" in broker.log)
+    broker.ctl("policy", "set", "expire", "large", "message-ttl=1")
+    wait_until(lambda: ready(broker, "dead") == 200 and not alarms(broker), "the dead letters")
+
+
 def drain_slowly(broker, queue, count):
     """Acknowledges each message before it waits for the next."""
     channel, numbers = connect(broker).channel(), []
@@ -208,10 +222,6 @@ def test_a_broker_that_never_had_a_reserve_starts_and_delivers_on_a_disk_that_an
     assert broker.ctl_json("queue", "purge", "q", "--yes") == {"messages": 90}
 
 
-def is_overdue(broker, queue):
-    return any(message["age_ms"] > 500 for message in broker.ctl_json("queue", "peek", queue))
-
-
 @pytest.mark.parametrize("filled", ["while running", "while stopped", "by the journal"])
 def test_a_broker_on_a_full_disk_starts_delivers_and_purges(on_small_disk, filled):
     broker, disk = on_small_disk()
@@ -229,7 +239,7 @@ def test_a_broker_on_a_full_disk_starts_delivers_and_purges(on_small_disk, fille
         broker.kill()
         disk.fill() if filled == "while stopped" else disk.fill_as_before_reserves(torn_tail=True)
         assert drain(broker.start(), "q", 200) == list(range(200))
-    wait_until(lambda: broker.ctl_json("queue", "peek", "dead") or is_overdue(broker, "q0"), "the time to live")
+    wait_until(lambda: broker.ctl_json("queue", "peek", "dead") or "wait for room" in broker.log, "the time to live")
     assert (alarms(broker), drain(broker, "q", 200)) == (["disk"], list(range(200, 400)))
     wait_until(lambda: ready(broker, "q") == 3600, "the others to come back")
     assert broker.ctl_json("queue", "purge", "q", "--yes") == {"messages": 3600}

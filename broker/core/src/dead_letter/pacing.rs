@@ -50,9 +50,9 @@ struct Waiting {
     multiplied: u64,
 }
 
-/// Whether a letter that must be stored would have to wait.
-pub(crate) fn lacks_disk(broker: &Broker) -> bool {
-    broker.postponed.any_for_disk.load(Relaxed) || broker.storage.pressure().room == 0
+/// Whether any of a queue's letters waits for room on disk.
+pub(crate) fn lacks_disk(Broker { postponed, .. }: &Broker, queue: &Queue) -> bool {
+    postponed.any_for_disk.load(Relaxed) && postponed.waiting.lock().for_disk.count_of(queue) > 0
 }
 
 /// Forwards or postpones the dead letters that `work` holds.
@@ -205,7 +205,7 @@ fn forward(letters: Vec<Letter>, broker: &Broker, work: &mut Work, copies: &mut 
             }
             !died_again || places <= 1 || copies.multiplied <= MAX_MULTIPLIED
         };
-        let ahead = postponed.any_for_disk.load(Relaxed) && postponed.waiting.lock().for_disk.count_of(&dead.queue) > 0;
+        let ahead = lacks_disk(broker, &dead.queue);
         if let Err(bytes) = dead.forward((broker, &topology), work, ahead, may_go, now) {
             letter.disk_bytes = bytes;
             letter.unload();

@@ -289,8 +289,9 @@ impl State {
     }
 
     fn sweep(&mut self, queue: &Arc<Queue>, paging: Paging<'_>, cx: &mut Context<'_>) {
-        // Until their dead letters can be stored, expired messages are best left where a purge finds them.
-        if self.settings.dead_letter.is_some() && queue.spec().is_stored() && dead_letter::lacks_disk(cx.broker) {
+        // They would only join its dead letters that wait. Another queue's may need no room, and free some.
+        if self.settings.dead_letter.is_some() && queue.spec().is_stored() && dead_letter::lacks_disk(cx.broker, queue)
+        {
             self.next_sweep = cx.now + SWEEP_RETRY;
             return;
         }

@@ -22,10 +22,13 @@ use crate::view::{MemberView, Report, State};
 const TICK: Duration = Duration::from_millis(50);
 /// A member is in step if it has what was committed this many ticks ago.
 const STEP_TICKS: usize = 20;
+/// How long a low disk keeps batches for a member that is away. That is enough for it to restart.
+const LOW_DISK_PATIENCE: Duration = Duration::from_secs(10);
 
 /// Returns only when the member has failed.
 pub(crate) async fn run(life: &Arc<Life>) -> io::Error {
-    let mut steward = Steward { life: life.clone(), commits: VecDeque::new(), errand: None, handed_over: 0 };
+    let mut steward =
+        Steward { life: life.clone(), commits: VecDeque::new(), errand: None, handed_over: 0, held_back: None };
     let rounds = async {
         loop {
             if let Err(failure) = steward.round().await {
@@ -63,6 +66,8 @@ struct Steward {
     errand: Option<JoinHandle<()>>,
     /// The last term in which this member gave the lead away.
     handed_over: u64,
+    /// The batch at which another member holds the log back while the disk is low, and since when.
+    held_back: Option<(u64, Instant)>,
 }
 
 impl Steward {
@@ -175,22 +180,36 @@ impl Steward {
     }
 
     /// Lets go of the batches that every member has, and of those that an absent member has missed for too long.
-    async fn purge(&self, metrics: &Metrics) -> io::Result<()> {
+    async fn purge(&mut self, metrics: &Metrics) -> io::Result<()> {
         let (shared, log) = (&self.life.shared, &self.life.log);
         let (disk_low, synced) = (shared.journal.pressure().disk_low, *log.synced.borrow());
         let mut oldest = log.slots.lock().index_keeping(shared.setup.retention_bytes / if disk_low { 4 } else { 1 });
+        // The furthest that the log may go, in spite of a member that is away.
+        let mut utmost = None;
         if metrics.state == ServerState::Leader {
             // A witness is quickly given what it needs, so an absent one holds nothing up.
             let needy = || others(metrics).filter(|(name, seat)| !seat.witness || self.life.answers(metrics, name));
             let keep_after = needy().map(|(name, _)| matched(metrics, name)).fold(synced, u64::min);
             shared.board.lock().keep_after = keep_after;
             // A standby that is catching up would never finish if the log ran away from it.
+            let fed = needy().filter(|(name, seat)| !seat.witness && self.life.answers(metrics, name));
+            let fed = fed.map(|(name, _)| matched(metrics, name)).fold(u64::MAX, u64::min);
             if !disk_low && !shared.setup.is_witness() {
-                let fed = needy().filter(|(name, seat)| !seat.witness && self.life.answers(metrics, name));
-                oldest = fed.map(|(name, _)| matched(metrics, name)).fold(oldest, u64::min);
+                oldest = oldest.min(fed);
             }
+            utmost = Some(fed);
+        } else if shared.board.lock().heard.is_some_and(|heard| heard.elapsed() < LEASE) {
+            utmost = Some(u64::MAX);
         }
-        let last = shared.board.lock().keep_after.max(oldest).min(synced).min(index_of(metrics.snapshot));
+        // No acknowledgement or purge frees room while it is in the log, and in an alarm no producer pushes it out.
+        let (keep_after, applied) = (shared.board.lock().keep_after, index_of(metrics.snapshot));
+        let is_held_back = disk_low && keep_after < applied && !shared.setup.is_witness();
+        let earlier = self.held_back.filter(|(index, _)| *index == keep_after);
+        self.held_back = is_held_back.then(|| earlier.unwrap_or((keep_after, Instant::now())));
+        if self.held_back.is_some_and(|(_, since)| since.elapsed() >= LOW_DISK_PATIENCE) {
+            oldest = oldest.max(utmost.unwrap_or(0));
+        }
+        let last = keep_after.max(oldest).min(synced).min(applied);
         let trigger = self.life.raft.trigger();
         if last > index_of(metrics.purged) {
             trigger.purge_log(last).await.map_err(io::Error::other)?;

@@ -25,23 +25,48 @@ def confirming(member):
     return channel
 
 
-def test_dead_letters_of_a_shared_body_fit_on_every_member_and_survive_a_failover(cluster):
+@pytest.mark.parametrize("die_after_it", [False, True])
+def test_dead_letters_of_a_shared_body_fit_on_every_member_and_survive_a_failover(cluster, die_after_it):
     group, _ = cluster
     leader = group.start()
     channel = confirming(leader)
     channel.queue_declare("dead", durable=True)
-    arguments = {"x-message-ttl": 500, "x-dead-letter-exchange": "", "x-dead-letter-routing-key": "dead"}
+    arguments = {"x-dead-letter-exchange": "", "x-dead-letter-routing-key": "dead"}
     for number in range(50):
         channel.queue_declare(f"q{number}", durable=True, arguments=arguments)
         channel.queue_bind(f"q{number}", "amq.fanout")
     for _ in range(40):
         channel.basic_publish("amq.fanout", "", b"x" * 100_000, PERSISTENT)
-    wait_until(lambda: ready(channel, "dead") == 2000, "the dead letters", PATIENCE)
+    if die_after_it:
+        leader.kill()
+        leader = active([group.other(leader)])
+    leader.ctl("policy", "set", "expire", "^q", '{"message-ttl": 1}')
+    channel = confirming(leader)
+    wait_until(lambda: ready(channel, "dead") == 2000 or "disk" in leader.alarms(), "the dead letters", PATIENCE)
+    leader = group.start()
     assert not any({"disk", "store_failed"} & set(member.alarms()) for member in group.members)
     leader.kill()
     channel = confirming(active([group.other(leader)]))
     wait_until(lambda: ready(channel, "dead") == 2000, "the dead letters", PATIENCE)
     assert get(channel, "dead").body == b"x" * 100_000
+
+
+def test_a_purge_ends_the_disk_alarm_while_the_standby_is_away(cluster):
+    group, disks = cluster
+    leader = group.start()
+    channel = confirming(leader)
+    channel.queue_declare("q", durable=True)
+    for _ in range(40):
+        channel.basic_publish("", "q", bytes(MIB), PERSISTENT)
+    group.other(leader).kill()
+    (disks[leader].path / "other").write_bytes(bytes(disks[leader].free - 12 * MIB))
+    wait_until(lambda: "disk" in leader.alarms(), "the alarm")
+    channel.queue_purge("q")
+    wait_until(lambda: "disk" not in leader.alarms(), "the alarm to clear", PATIENCE)
+    channel.basic_publish("", "q", b"again", PERSISTENT)
+    group.start()
+    leader.kill()
+    assert get(confirming(active([group.other(leader)])), "q", True).body == b"again"
 
 
 @pytest.mark.parametrize("by_journal", [False, True])

@@ -206,7 +206,8 @@ def test_a_burst_of_tiny_messages_to_many_queues_stops_short_of_the_reserve(make
     with SmallDisk(broker, 40 * MIB) as disk, RawConnection(broker.start()).open() as client:
         frames = codec.method_frame(1, "basic.publish", exchange="amq.fanout")
         client.socket.sendall((frames + codec.header_frame(1, 0, {"delivery_mode": 2})) * 1500)
-        assert "disk" in client.expect("connection.blocked")["reason"]
+        # The first alarms end at once, as a checkpoint packs the ids.
+        wait_until(lambda: "low on disk: producers are blocked" in broker.log, "the alarm", 60)
         client.drop()
         assert (broker.stop(), disk.free > RESERVE) == (0, True)
 

@@ -67,7 +67,7 @@ impl Term {
         self.standby_room.load(Relaxed)
     }
 
-    /// Whether every standby has shown that it would keep a message that others refer to.
+    /// Whether a message may refer to another, as no standby would take it and then free that one.
     pub fn all_keep_referents(&self) -> bool {
         self.all_keep_referents.load(Relaxed)
     }
@@ -203,7 +203,10 @@ impl Run {
         let in_step = || standbys().filter(|member| member.in_step).filter_map(|member| board.peers.get(&member.name));
         self.term.standby_disk_low.store(in_step().any(|peer| peer.disk_low), Relaxed);
         self.term.standby_room.store(in_step().filter_map(|peer| peer.room).min().unwrap_or(u64::MAX), Relaxed);
-        let all_told = standbys().all(|member| board.peers.get(&member.name).is_some_and(|peer| peer.room.is_some()));
+        // A standby that comes back unable to keep them refuses such batches, if whoever passes them on marks them.
+        let has_told = |member: &MemberView| board.peers.get(&member.name).is_some_and(|peer| peer.room.is_some());
+        let is_present = |member: &&MemberView| member.reachable && member.name != self.life.shared.setup.name;
+        let all_told = standbys().all(has_told) || board.view.report.members.iter().filter(is_present).all(has_told);
         self.term.all_keep_referents.store(all_told && !board.view.report.members.is_empty(), Relaxed);
         self.linger = false;
     }

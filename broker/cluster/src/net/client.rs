@@ -103,6 +103,7 @@ impl Peer {
             let board = self.shared.board.lock();
             (board.keep_after, board.time())
         };
+        let batches: Vec<_> = request.entries.iter().map(batch_of).collect();
         let append = Append {
             ballot: request.vote.clone().into(),
             previous,
@@ -112,8 +113,8 @@ impl Peer {
             matched: self.matched(&request.vote),
             history: self.history_since(previous.unwrap_or_default().0),
             time,
+            refers: !self.seat.witness && batches.iter().any(|batch| batch.refers()),
         };
-        let batches: Vec<_> = request.entries.iter().map(batch_of).collect();
         let size = batches.iter().map(|batch| batch.size()).sum();
         let reply = self.link.send(Ask::Append(append), size, move |out| {
             out.reserve(size);

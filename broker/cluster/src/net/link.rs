@@ -8,7 +8,7 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
-use super::wire::{self, Ask, Reply, Request, VERSION};
+use super::wire::{self, Ask, Reply, Request};
 use crate::group::GroupId;
 use crate::journal::Task;
 use crate::member::Shared;
@@ -48,7 +48,7 @@ impl Link {
         F: FnOnce(&mut Vec<u8>) + Send + 'static,
     {
         let (reply, replied) = oneshot::channel();
-        let request = Request { version: VERSION, group: self.group, held: self.shared.held_by(&self.name), ask };
+        let request = Request { version: ask.version(), group: self.group, held: self.shared.held_by(&self.name), ask };
         // If the line has ended, so has the wait for the reply.
         let _ = self.calls.send((work_on(size, move || wire::frame(&request, payload)), reply));
         async move {

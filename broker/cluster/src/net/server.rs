@@ -76,7 +76,7 @@ struct Incoming {
 impl Session {
     /// Does what must precede the next request, and gives what may go on beside it.
     async fn begin(&mut self, request: Request, payload: Vec<u8>) -> io::Result<Task<Reply>> {
-        if request.version != VERSION {
+        if !(1..=VERSION).contains(&request.version) {
             return refuse(format!("it speaks version {VERSION} of replication, not {}", request.version));
         }
         let is_behind = self.shared.life().is_ok_and(|life| Some(life.group) == request.group)

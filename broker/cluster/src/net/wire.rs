@@ -18,8 +18,8 @@ use crate::offload::work_on;
 use crate::raft::{self, Entry};
 use crate::view::{Client, Report};
 
-/// Raised only when members of two releases cannot work together.
-pub(crate) const VERSION: u32 = 1;
+/// The newest that this member takes. A request has the oldest that fits it, so that two releases can work together.
+pub(crate) const VERSION: u32 = 2;
 const MAX_JSON: u32 = 4 << 20;
 /// Memory for a longer payload is taken only as it arrives.
 const TRUSTED_LENGTH: u32 = 4 << 20;
@@ -84,6 +84,9 @@ pub(crate) struct Append {
     pub history: History,
     /// The broker's, in microseconds.
     pub time: Option<u64>,
+    /// The receiver must keep the messages that these batches refer to, which one that speaks version 1 would free.
+    #[serde(skip)]
+    pub refers: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -173,6 +176,12 @@ async fn read_piece(from: &mut (impl AsyncRead + Unpin), length: u32) -> io::Res
     match from.take(length.into()).read_to_end(&mut bytes).await? == length as usize {
         true => Ok(bytes),
         false => Err(io::ErrorKind::UnexpectedEof.into()),
+    }
+}
+
+impl Ask {
+    pub fn version(&self) -> u32 {
+        if matches!(self, Self::Append(Append { refers: true, .. })) { 2 } else { 1 }
     }
 }
 

@@ -133,7 +133,7 @@ impl Message {
     #[inline(always)]
     pub fn properties(&self) -> &[u8] {
         let head = self.head();
-        match self.shared_body() {
+        match self.rare_shared_body() {
             Some(shared) if head.shares_properties => shared.properties(),
             _ => &self.0.slice[head.properties_start as usize..head.properties_end as usize],
         }
@@ -141,7 +141,7 @@ impl Message {
 
     #[inline(always)]
     pub fn body(&self) -> &[u8] {
-        match self.shared_body() {
+        match self.rare_shared_body() {
             None => &self.0.slice[self.head().body_start as usize..],
             Some(shared) => shared.bytes(),
         }
@@ -281,17 +281,23 @@ impl Message {
         self.head().shared_body.as_ref()
     }
 
+    /// The same on the way of every message, where most have none.
+    #[inline(always)]
+    fn rare_shared_body(&self) -> Option<&Arc<SharedBody>> {
+        self.shared_body().inspect(|_| std::hint::cold_path())
+    }
+
     /// [`Self::footprint`], in its two parts.
     #[inline(always)]
     pub(crate) fn memory(&self) -> Footprint {
-        let shared = self.shared_body().map_or(0, |body| body.footprint(self.head().shares_properties));
+        let shared = self.rare_shared_body().map_or(0, |body| body.footprint(self.head().shares_properties));
         Footprint { own: (self.0.slice.len() + OVERHEAD) as u64, shared }
     }
 
     /// The size of its body, if that is shared.
     #[inline(always)]
     pub(crate) fn shared_size(&self) -> u64 {
-        self.shared_body().map_or(0, |body| body.size)
+        self.rare_shared_body().map_or(0, |body| body.size)
     }
 
     /// The size of the properties and the body, as far as they are its own.

@@ -39,6 +39,7 @@ impl Channel {
             (fields.u16()?, fields.short()?, fields.short()?, fields.bits()?);
         fields.finish()?;
         if immediate {
+            std::hint::cold_path();
             return Err(exception!(NotImplemented, "immediate=true"));
         }
         let key_start = exchange.len() + 1;
@@ -135,6 +136,7 @@ impl Channel {
         };
         let mut message = Message::from_span(envelope, bytes, layout);
         if summary.has_cc_or_bcc || summary.reply_to == Some(REPLY_PREFIX.as_bytes()) {
+            std::hint::cold_path();
             message = self.rewrite(&message)?;
         }
         let receipt = match &mut self.mode {

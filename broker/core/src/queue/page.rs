@@ -57,7 +57,7 @@ impl Page {
         self.on_disk.is_none() && self.entries.len() < MAX_COUNT && self.footprint.total() < MAX_FOOTPRINT
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, entry: Entry) {
         self.count_in(&entry);
         self.entries.push_back(entry);

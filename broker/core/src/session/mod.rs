@@ -116,10 +116,12 @@ impl Session {
     /// Whether the user's publish rate, or the size of the batch, makes the next message wait. Ask before each one.
     #[inline]
     pub fn throttled(&self) -> Option<Blocked> {
-        if self.counters.received >= self.meter.allowance {
-            return Some(Blocked::Rate);
+        let is_at_rate = self.counters.received >= self.meter.allowance;
+        if is_at_rate || self.work.is_full() {
+            std::hint::cold_path();
+            return Some(if is_at_rate { Blocked::Rate } else { Blocked::Writing });
         }
-        self.work.is_full().then_some(Blocked::Writing)
+        None
     }
 
     /// Sends on what has gathered. The receipts of messages that a full queue refused are added to `refused`.

@@ -28,6 +28,7 @@ impl Sender<'_> {
         let slots = self.cache.slots();
         self.tally.add(slots.len());
         if slots.is_empty() {
+            std::hint::cold_path();
             self.counters.unroutable += 1;
             return Err(message);
         }

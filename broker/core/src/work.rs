@@ -1,6 +1,7 @@
 //! A batch of work on queues, and what follows from it once their locks are released.
 
 use std::collections::VecDeque;
+use std::iter::once_with;
 use std::sync::Arc;
 
 use ahash::AHashMap;
@@ -337,26 +338,17 @@ impl Work {
         self.additions
     }
 
-    #[inline(always)]
+    /// Inside a long caller, the compiler would call `extend` and not inline it, and so copy the entry after all.
+    #[inline(never)]
     fn put(&mut self, slot: Slot, message: Message, rank: u64, receipt: u64) {
         let outbox = &mut self.outboxes[slot as usize];
         if outbox.entries.is_empty() {
             self.filled.push(slot);
         }
         let stored = if outbox.is_stored { rank } else { 0 };
-        // A `push` that is known to fit builds the entry in its place. Copying one just written stalls the processor.
-        if outbox.entries.len() < outbox.entries.capacity() {
-            outbox.entries.push(Entry { position: receipt, ..Entry::new(message, stored) });
-        } else {
-            grow_and_push(&mut outbox.entries, message, stored, receipt);
-        }
+        // Unlike `push`, this builds the entry in its place. Copying one that was just written stalls the processor.
+        outbox.entries.extend(once_with(|| Entry { position: receipt, ..Entry::new(message, stored) }));
     }
-}
-
-#[cold]
-#[inline(never)]
-fn grow_and_push(entries: &mut Vec<Entry>, message: Message, stored: StoredId, receipt: u64) {
-    entries.push(Entry { position: receipt, ..Entry::new(message, stored) });
 }
 
 /// Tells the journal that a message has left a queue, if the journal had it. Neighbours share one record.

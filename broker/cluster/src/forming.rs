@@ -4,7 +4,7 @@
 //! group, and outvote the third, which holds the messages.
 //!
 //! A novice waits until every other voter has told it its term. It may have helped to elect any of them, and would
-//! otherwise back the leader that it helped to depose. A new member, which has yet to get a vote, needs only a majority.
+//! otherwise back the leader that it helped to depose. A new member, with no vote yet, needs only a majority.
 
 use std::io;
 use std::sync::Arc;

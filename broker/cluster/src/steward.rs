@@ -161,8 +161,8 @@ impl Steward {
         }));
     }
 
-    /// A witness wins when its log is the longest. It leads only until a broker has all of that log, and so does a member
-    /// whose disk hangs.
+    /// A witness wins when its log is the longest. It leads only until a broker has all of that log, and so does a
+    /// member whose disk hangs.
     async fn give_up_the_lead(&mut self, metrics: &Metrics) -> io::Result<()> {
         let (shared, is_stalled) = (&self.life.shared, self.life.shared.journal.is_stalled());
         if (shared.setup.is_witness() || is_stalled)

@@ -20,7 +20,7 @@ use crate::cluster::credentials::{self, Credentials};
 use crate::config::{Config, JOURNAL_DIR, SPILL_DIR};
 use crate::journal::Journal;
 
-/// The bounds on a store's reserve file. The most holds the acknowledgements that free a segment, each in its own batch.
+/// The bounds on a store's reserve file. The most holds the acknowledgements that free a segment, a batch for each.
 const LEAST_RESERVE: u64 = 256 << 10;
 const MOST_RESERVE: u64 = 16 << 20;
 const LEAST_SEGMENT: u64 = 2 << 20;

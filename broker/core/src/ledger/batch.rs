@@ -138,7 +138,7 @@ pub(crate) fn apply(
     let mut batch = Batch { broker, now, ledgers: &ledgers, states, admitted: Vec::new(), suppressed: Vec::new() };
 
     batch.each_window(|window, lane| window.trim(lane, work, now));
-    // A window must know just which message was refused, and a transaction's all have one receipt. So each gets its own.
+    // A window must know which message was refused, and a transaction's all have one receipt. So each gets its own.
     let (mut receipts, refused_before) = (Vec::new(), work.effects.refused.len());
     let mut stand_in = |receipt| {
         receipts.push(receipt);

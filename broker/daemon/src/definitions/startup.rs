@@ -120,7 +120,7 @@ pub fn apply_changes(broker: &Broker, file: Option<&DefinitionsFile>, member: &s
         let Err(refused) = edited else { break };
         conflicts.append(refused.problems);
         if refused.entries.is_empty() {
-            // Such as for lack of disk. A new broker still needs a history, or its next start would pass for an upgrade.
+            // Such as for lack of disk. A new broker still needs a history, or its next start would seem an upgrade.
             let empty = is_new.then(|| History::new(broker.random_bytes()));
             let _ = put_all(broker, &[], now, |draft| store(draft, empty.as_ref(), &conflicts));
             break;

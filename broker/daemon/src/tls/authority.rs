@@ -67,7 +67,7 @@ impl Authority {
         Self::sign_itself(&format!("{CA_NAME} {:08x}", rand::random::<u32>()), &KeyPair::generate()?)
     }
 
-    /// With the name and key of an earlier one it is the same authority: either certificate verifies all that it issues.
+    /// With the name and key of an earlier one it is the same authority: either certificate verifies all it issues.
     pub(super) fn sign_itself(name: &str, key: &KeyPair) -> Result<Issued> {
         let mut params = params(name, Vec::new(), CA_DAYS)?;
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));

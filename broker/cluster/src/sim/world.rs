@@ -222,7 +222,7 @@ impl World {
         (0..3).find(|&member| self.member(member).is_some_and(|it| it.view().state == State::Leading))
     }
 
-    /// Two members that were both found out of date elect nobody, so an operator has to choose.
+    /// A rollback can leave two novices, one by setting its log aside. They elect nobody, so an operator chooses.
     async fn promote_by_force(&self) {
         let disks = &self.stage.disks[..if self.stage.witness { 2 } else { 3 }];
         let fullest = (0..disks.len()).max_by_key(|&member| disks[member].lock().last());
@@ -251,7 +251,7 @@ impl World {
                 all && matches!(view.state, State::Leading | State::Following)
             });
             whole_for = if whole { whole_for + 1 } else { 0 };
-            if last_resort.take_if(|due| Instant::now() > *due && self.rollbacks > 1).is_some() {
+            if last_resort.take_if(|due| Instant::now() > *due && self.rollbacks > 0).is_some() {
                 self.promote_by_force().await;
             }
             if Instant::now() > deadline {

@@ -94,5 +94,5 @@ def name():
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "pillarbox_only: RabbitMQ lacks this, or differs as docs/rabbitmq.md says")
+    config.addinivalue_line("markers", "pillarbox_only: RabbitMQ lacks this, or differs as the manual says")
     config.addinivalue_line("filterwarnings", "ignore:BlockingConnection is deprecated")  # It is what applications use.

@@ -1,4 +1,4 @@
-"""What docs/queues.md describes, through pika and pillarctl."""
+"""What docs/protocols/queues.md describes, through pika and pillarctl."""
 
 import pytest
 from support.pika_helpers import channel_error, declare, drain, publish, ready

@@ -1,4 +1,4 @@
-"""Runs the examples of docs/clients.md as they stand, but for the ports and the pauses."""
+"""Runs the examples of docs/protocols/clients.md as they stand, but for the ports and the pauses."""
 
 import os
 import re
@@ -11,7 +11,7 @@ import pytest
 from support.system import ROOT
 
 HERE = Path(__file__).parent
-EXAMPLES = dict(re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / "docs/clients.md").read_text(), re.M | re.S))
+EXAMPLES = dict(re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / "docs/protocols/clients.md").read_text(), re.M | re.S))
 
 
 def python(source, _):

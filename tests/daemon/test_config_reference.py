@@ -8,13 +8,13 @@ from support.system import ROOT, program
 
 # Each table's header in a config, and the pages that describe its keys.
 TABLES = {
-    "": ["configuration.md"],
-    "[[listener]]": ["configuration.md"],
-    "[tls]": ["configuration.md"],
-    "[limits]": ["configuration.md"],
-    "[limits.user.someone]": ["configuration.md"],
-    "[http]": ["http.md", "transports.md"],
-    "[cluster]": ["high-availability.md"],
+    "": ["operate/configuration.md"],
+    "[[listener]]": ["operate/configuration.md"],
+    "[tls]": ["operate/configuration.md"],
+    "[limits]": ["operate/configuration.md"],
+    "[limits.user.someone]": ["operate/configuration.md"],
+    "[http]": ["protocols/http.md", "protocols/transports.md"],
+    "[cluster]": ["operate/high-availability.md"],
 }
 SOURCE = "".join(file.read_text() for file in (ROOT / "broker/daemon/src/config").glob("*.rs"))
 FIELDS = set(re.findall(r"^ +(?:pub(?:\(\w+\))? )?(\w+): ", SOURCE, re.M))
@@ -42,7 +42,7 @@ def test_every_key_is_described(keys, table):
 
 
 def test_every_described_key_exists(keys):
-    tables = re.findall(r"^\| Key .*?\n\n", (ROOT / "docs/configuration.md").read_text(), re.M | re.S)
+    tables = re.findall(r"^\| Key .*?\n\n", (ROOT / "docs/operate/configuration.md").read_text(), re.M | re.S)
     described = {
         key for row in "".join(tables).splitlines() if row for key in re.findall(r"`(\w+)`", row.split("|")[1])
     }
@@ -53,6 +53,6 @@ def test_every_key_of_the_agent_is_described():
     source = (ROOT / "mgmt/agent/src/config.rs").read_text()
     tables = re.findall(r"deny_unknown_fields\)\]\nstruct \w+ \{(.*?)\}", source, re.S)
     keys = set(re.findall(r"^ +(\w+): ", "".join(tables), re.M))
-    text = "".join((ROOT / "docs" / page).read_text() for page in ("monitoring.md", "console.md"))
+    text = "".join((ROOT / "docs" / page).read_text() for page in ("operate/monitoring.md", "operate/console.md"))
     assert len(keys) > 15
     assert [key for key in keys if not re.search(rf"[`\[.]{key}[`\].]|^(# )?{key} = ", text, re.M)] == []

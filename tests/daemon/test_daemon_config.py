@@ -75,7 +75,7 @@ def test_serve_refuses_what_check_does(check, tmp_path):
 
 
 def test_the_manual_s_example_is_valid(check):
-    example = re.search(r"```toml\n(.*?)```", (ROOT / "docs/configuration.md").read_text(), re.DOTALL)[1]
+    example = re.search(r"```toml\n(.*?)```", (ROOT / "docs/operate/configuration.md").read_text(), re.DOTALL)[1]
     result = check(example)
     assert result.returncode == 0, result.stderr
 

@@ -1,4 +1,4 @@
-"""docs/text-protocol.md, case by case. The server's pings are tested in broker/text, on a clock of its own."""
+"""docs/protocols/text-protocol.md, case by case. The server's pings are tested in Rust, on a fake clock."""
 
 import re
 import socket

@@ -1,6 +1,7 @@
 """Makes up operations from a seed: mostly valid ones, going by what both brokers have said so far, and some not.
 
-It stays clear of races, which would make RabbitMQ disagree with itself, and of the differences in docs/rabbitmq.md.
+It stays clear of races, which would make RabbitMQ disagree with itself, and of the differences in
+docs/protocols/rabbitmq.md.
 """
 
 import random

@@ -1,4 +1,4 @@
-"""Shovels and federation with the real RabbitMQ, and the migration that docs/links.md describes."""
+"""Shovels and federation with the real RabbitMQ, and the migration that docs/operate/links.md describes."""
 
 import json
 import subprocess

@@ -13,7 +13,7 @@ from support.broker import Broker
 from support.definitions import PASSWORD, USER
 from support.system import HOST, ROOT
 
-DESCRIPTION = json.loads((ROOT / "broker/http/openapi.json").read_text())
+DESCRIPTION = json.loads((ROOT / "broker/protocols/http/openapi.json").read_text())
 
 
 class Reply(NamedTuple):

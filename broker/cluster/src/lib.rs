@@ -1,4 +1,4 @@
-//! Replication and failover. `docs/high-availability.md` has the guarantees.
+//! Replication and failover. `docs/operate/high-availability.md` has the guarantees.
 //!
 //! A [`Member`] keeps a [`Journal`] in step with its group. Raft, from `openraft`, elects the leader and orders the
 //! batches. A leader gets a [`Term`], through which a broker appends and learns what it may confirm. The disk and the

@@ -208,7 +208,7 @@ impl Message {
         (self.0.slice.len() - self.head().body_start as usize) as u64 + self.shared_size()
     }
 
-    /// Lends the stored form, in pieces. `docs/storage.md` gives the layout.
+    /// Lends the stored form, in pieces. `docs/operate/storage.md` gives the layout.
     #[inline]
     pub fn with_record<T>(&self, take: impl FnOnce(&[&[u8]]) -> T) -> T {
         let parts = self.parts();

@@ -1,4 +1,4 @@
-//! Confines a daemon: Landlock for files, seccomp for system calls. `docs/security.md` describes both.
+//! Confines a daemon: Landlock for files, seccomp for system calls. `docs/operate/security.md` describes both.
 //!
 //! Neither can be undone, so only a program's `main` calls this, and before it starts a thread.
 

@@ -1,4 +1,4 @@
-//! The journal on disk. `docs/storage.md` has the format and the guarantees.
+//! The journal on disk. `docs/operate/storage.md` has the format and the guarantees.
 //!
 //! A store holds definitions, which are keys with values, and messages, which sit in the lanes of queues. It looks
 //! into neither. Each message gets an id when it is appended, and is found by that id wherever compaction moves it.

@@ -21,7 +21,7 @@ fn the_example_on_the_boot_partition_is_the_defaults() {
 
 #[test]
 fn the_manuals_examples_are_sound_and_survive_being_written_out() {
-    let manual = include_str!("../../../docs/appliance-settings.md");
+    let manual = include_str!("../../../docs/operate/appliance-settings.md");
     let examples: Vec<_> = manual.split("```toml\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
     assert!(examples.len() >= 3);
     for example in examples {

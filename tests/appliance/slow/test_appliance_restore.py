@@ -1,4 +1,4 @@
-"""Restoring a backup over SSH, as docs/appliance.md gives it."""
+"""Restoring a backup over SSH, as docs/operate/appliance.md gives it."""
 
 import subprocess
 

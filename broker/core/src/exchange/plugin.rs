@@ -1,4 +1,4 @@
-//! Running a WebAssembly module that chooses bindings. `docs/plugins.md` gives its interface.
+//! Running a WebAssembly module that chooses bindings. `docs/protocols/plugins.md` gives its interface.
 //!
 //! It is interpreted, since the daemon may have no executable memory, and it can import nothing.
 

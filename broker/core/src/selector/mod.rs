@@ -1,4 +1,5 @@
-//! Selectors: the SQL-92 subset of JMS, over a message's headers and properties. `docs/routing.md` gives the language.
+//! Selectors: the SQL-92 subset of JMS, over a message's headers and properties.
+//! `docs/protocols/routing.md` gives the language.
 
 mod evaluate;
 mod index;

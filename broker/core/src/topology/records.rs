@@ -1,4 +1,4 @@
-//! Definitions as the journal holds them: a key, and JSON. `docs/storage.md` describes the form.
+//! Definitions as the journal holds them: a key, and JSON. `docs/operate/storage.md` describes the form.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! The broker's settings. `docs/configuration.md` describes them.
+//! The broker's settings. `docs/operate/configuration.md` describes them.
 
 mod cluster;
 mod file;

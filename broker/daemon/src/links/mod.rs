@@ -1,4 +1,4 @@
-//! Links between brokers: shovels and federation. `docs/links.md` describes them.
+//! Links between brokers: shovels and federation. `docs/operate/links.md` describes them.
 //!
 //! A link is a [`pump`] between two [`end`]s, each of which is this broker or a connection to another.
 

@@ -1,4 +1,5 @@
-//! Converting properties to and from those of other protocols, as RabbitMQ 4 does. `docs/amqp10.md` has the table.
+//! Converting properties to and from those of other protocols, as RabbitMQ 4 does.
+//! `docs/protocols/amqp10.md` has the table.
 
 use pillarbox_core::{Codec, Format, Properties, Property, Scalar, Table, Text, Value};
 

@@ -4,7 +4,7 @@ use std::io;
 use std::task::{Context, Poll, ready};
 
 use pillarbox_core::{Peer, Timestamp};
-use pillarbox_websocket::handshake::Opening;
+use pillarbox_websocket::handshake::Upgrade;
 use tokio::net::TcpStream;
 use tokio::time::timeout_at;
 
@@ -96,12 +96,12 @@ impl<T: Transport> Link<T> {
     async fn start_http(mut self, seat: Seat, peer: Peer, opened: Timestamp) {
         let opening = self.opening(|origin| seat.node.site.origins.allows(origin));
         match timeout_at(handshake_deadline(&seat, opened), opening).await {
-            Ok(Ok(Opening::Accepted { length, reply })) => {
+            Ok(Ok(Upgrade::Accepted { length, reply })) => {
                 self.accept_websocket(length, &reply).start_in_messages(seat, peer, opened).await
             }
-            Ok(Ok(Opening::Refused { cause, reply })) => self.turn_away(&seat, &cause, reply.as_bytes()).await,
-            Ok(Ok(Opening::Incomplete) | Err(_)) => {}
-            Ok(Ok(Opening::Other)) | Err(_) => drop(tokio::spawn(pump::run(self, seat, peer, Speech::Http, opened))),
+            Ok(Ok(Upgrade::Refused { cause, reply })) => self.turn_away(&seat, &cause, reply.as_bytes()).await,
+            Ok(Ok(Upgrade::Incomplete) | Err(_)) => {}
+            Ok(Ok(Upgrade::Other)) | Err(_) => drop(tokio::spawn(pump::run(self, seat, peer, Speech::Http, opened))),
         }
     }
 

@@ -4,7 +4,7 @@ use std::io;
 use std::task::{Context, Poll, ready};
 
 use pillarbox_core::OUTPUT_BATCH;
-use pillarbox_websocket::handshake::{self, Opening};
+use pillarbox_websocket::handshake::{self, Upgrade};
 use pillarbox_websocket::{CLOSE_NORMAL, Decoder, Opcode, Side, Violation, write_frame};
 use tokio::net::TcpStream;
 
@@ -27,22 +27,22 @@ pub struct WebSocket<T> {
 
 impl<T: Transport> Link<T> {
     /// Reads an HTTP request far enough to tell whether it opens a WebSocket. It stays in the input.
-    pub(super) async fn opening(&mut self, allows_origin: impl Fn(&[u8]) -> bool) -> io::Result<Opening> {
+    pub(super) async fn opening(&mut self, allows_origin: impl Fn(&[u8]) -> bool) -> io::Result<Upgrade> {
         self.drive(|link, cx| {
             loop {
                 match handshake::answer(link.input.bytes(), &allows_origin) {
-                    Opening::Incomplete => {}
+                    Upgrade::Incomplete => {}
                     opening => return Poll::Ready(Ok(opening)),
                 }
                 if ready!(link.transport.poll_receive(cx, &mut link.input, SMALL_READ))? == 0 {
-                    return Poll::Ready(Ok(Opening::Incomplete));
+                    return Poll::Ready(Ok(Upgrade::Incomplete));
                 }
             }
         })
         .await
     }
 
-    /// Ends a server's handshake with what [`Opening::Accepted`] held.
+    /// Ends a server's handshake with what [`Upgrade::Accepted`] held.
     pub(super) fn accept_websocket(mut self, length: usize, reply: &str) -> Link<WebSocket<T>> {
         self.output.tail().extend_from_slice(reply.as_bytes());
         self.into_websocket(Side::Server, length)

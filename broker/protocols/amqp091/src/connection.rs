@@ -6,7 +6,7 @@ use pillarbox_core::{Client, OUTPUT_BATCH, Protocol, Status, Timestamp};
 
 use crate::exception::{Code, Exception, Result, exception};
 use crate::frame::{self, Frame, HEARTBEAT_FRAME, PROTOCOL_HEADER};
-use crate::handshake::{Handshake, Terms};
+use crate::handshake::{Handshake, Negotiated};
 use crate::method::MethodId;
 use crate::open::{Open, Progress};
 use crate::wire::Reader;
@@ -17,7 +17,7 @@ const CLOSE_TIMEOUT: Duration = Duration::from_secs(3);
 pub struct Amqp {
     client: Client,
     phase: Phase,
-    terms: Terms,
+    negotiated: Negotiated,
     /// When the handshake, or the closing, has taken too long.
     phase_deadline: Timestamp,
     last_heard: Timestamp,
@@ -41,7 +41,7 @@ impl Amqp {
         client.connection().details().protocol = "AMQP 0-9-1";
         Self {
             phase: Phase::Header,
-            terms: Terms::default(),
+            negotiated: Negotiated::default(),
             phase_deadline: now + client.broker().limits().handshake_timeout,
             last_heard: now,
             next_heartbeat: now,
@@ -72,14 +72,14 @@ impl Amqp {
                     if !handshake.poll(&self.client, out)? {
                         return Ok(());
                     }
-                    let Some(frame) = next_frame(input, self.terms.frame_max)? else { return Ok(()) };
+                    let Some(frame) = next_frame(input, self.negotiated.frame_max)? else { return Ok(()) };
                     self.on_handshake_frame(frame, out, now)?;
                 }
                 Phase::Open(open) => match open.turn(&self.client, input, out, now)? {
                     Progress::Continues => return Ok(()),
                     Progress::ClosedByClient => self.confirm_close(out, now),
                 },
-                Phase::Closing => match next_frame(input, self.terms.frame_max)?.map(|frame| frame.method_id()) {
+                Phase::Closing => match next_frame(input, self.negotiated.frame_max)?.map(|frame| frame.method_id()) {
                     None => return Ok(()),
                     Some(Some(MethodId::CONNECTION_CLOSE_OK)) => self.finish(None, now),
                     Some(Some(MethodId::CONNECTION_CLOSE)) => self.confirm_close(out, now),
@@ -98,9 +98,9 @@ impl Amqp {
             (0, Some(MethodId::CONNECTION_CLOSE)) => self.confirm_close(out, now),
             (0, Some(id)) => {
                 let method = (id, Reader(&frame.payload[4..]));
-                let session = handshake.on_method(method, (&self.client, &mut self.terms), out, now);
+                let session = handshake.on_method(method, (&self.client, &mut self.negotiated), out, now);
                 if let Some(session) = session.map_err(|exception| exception.during(id))? {
-                    self.phase = Phase::Open(Box::new(Open::new(session, self.terms, &self.client)));
+                    self.phase = Phase::Open(Box::new(Open::new(session, self.negotiated, &self.client)));
                     self.phase_deadline = Timestamp::NEVER;
                 }
             }
@@ -114,7 +114,7 @@ impl Amqp {
     fn fail(&mut self, exception: &Exception, out: &mut Vec<u8>, now: Timestamp) {
         let tells_client = match self.phase {
             Phase::Header | Phase::Closing | Phase::Finished => false,
-            _ => exception.code() != Code::AccessRefused || self.terms.hears_login_failures,
+            _ => exception.code() != Code::AccessRefused || self.negotiated.supports_login_failure_close,
         };
         self.finish(Some(exception.text().into()), now);
         if tells_client {
@@ -153,7 +153,7 @@ impl Amqp {
     }
 
     fn heartbeat(&self) -> Option<Duration> {
-        let seconds = self.terms.heartbeat_seconds;
+        let seconds = self.negotiated.heartbeat_seconds;
         (seconds > 0 && matches!(self.phase, Phase::Open(_))).then(|| Duration::from_secs(seconds.into()))
     }
 }

@@ -17,7 +17,7 @@ const AFTER_CONSUMER_TAG: usize = 8 + 1 + 1;
 const USUAL_START: usize = 64;
 
 /// Writes the deliveries of one consumer.
-pub struct Deliver {
+pub struct DeliverWriter {
     /// The method's frame up to the exchange's name.
     start: [u8; BEFORE_CONSUMER_TAG + 255 + AFTER_CONSUMER_TAG],
     start_len: usize,
@@ -25,7 +25,7 @@ pub struct Deliver {
     frame_max: usize,
 }
 
-impl Deliver {
+impl DeliverWriter {
     #[inline]
     pub fn new(channel: u16, consumer_tag: &[u8], frame_max: usize) -> Self {
         let (mut start, tag) = ([0; _], &consumer_tag[..consumer_tag.len().min(255)]);

@@ -29,13 +29,13 @@ const CAPABILITIES: [&str; 9] = [
 
 /// What the client and the broker have agreed.
 #[derive(Clone, Copy)]
-pub struct Terms {
+pub struct Negotiated {
     pub frame_max: usize,
     pub channel_max: u16,
     pub heartbeat_seconds: u16,
-    pub hears_cancels: bool,
-    pub hears_blocks: bool,
-    pub hears_login_failures: bool,
+    pub supports_cancel_notify: bool,
+    pub supports_blocked: bool,
+    pub supports_login_failure_close: bool,
     /// The client is another Pillarbox's link.
     pub forwards: bool,
     /// Kombu, under Celery, raises its prefetch while it consumes, and stalls if running consumers do not follow. It
@@ -43,15 +43,15 @@ pub struct Terms {
     pub prefetch_reaches_running_consumers: bool,
 }
 
-impl Default for Terms {
+impl Default for Negotiated {
     fn default() -> Self {
         Self {
             frame_max: FRAME_MAX_AT_FIRST,
             channel_max: 0,
             heartbeat_seconds: 0,
-            hears_cancels: false,
-            hears_blocks: false,
-            hears_login_failures: false,
+            supports_cancel_notify: false,
+            supports_blocked: false,
+            supports_login_failure_close: false,
             forwards: false,
             prefetch_reaches_running_consumers: false,
         }
@@ -97,21 +97,21 @@ impl Handshake {
     pub fn on_method(
         &mut self,
         (id, mut fields): (MethodId, Reader<'_>),
-        (client, terms): (&Client, &mut Terms),
+        (client, negotiated): (&Client, &mut Negotiated),
         out: &mut Vec<u8>,
         now: Timestamp,
     ) -> Result<Option<Session>> {
         match (&*self, id) {
             (Self::StartOk, MethodId::CONNECTION_START_OK) => {
                 let (about, mechanism, response) = (fields.table()?, fields.short()?, fields.long()?);
-                terms.learn(&about);
+                negotiated.learn(&about);
                 client.connection().details().client_properties = about;
                 *self = Self::log_in(mechanism, response, client, out)?;
             }
             (Self::TuneOk(user), MethodId::CONNECTION_TUNE_OK) => {
-                terms.agree(fields.u16()?, fields.u32()? as usize, client)?;
-                terms.heartbeat_seconds = fields.u16()?;
-                client.connection().details().heartbeat_seconds = terms.heartbeat_seconds;
+                negotiated.agree(fields.u16()?, fields.u32()? as usize, client)?;
+                negotiated.heartbeat_seconds = fields.u16()?;
+                client.connection().details().heartbeat_seconds = negotiated.heartbeat_seconds;
                 *self = Self::Open(user.clone());
             }
             (Self::Open(user), MethodId::CONNECTION_OPEN) => {
@@ -163,15 +163,15 @@ impl Handshake {
     }
 }
 
-impl Terms {
+impl Negotiated {
     fn learn(&mut self, client: &Table) {
         let can = |name| match client.get("capabilities") {
             Some(Value::Table(capabilities)) => capabilities.get(name) == Some(&Value::Bool(true)),
             _ => false,
         };
-        self.hears_cancels = can("consumer_cancel_notify");
-        self.hears_blocks = can("connection.blocked");
-        self.hears_login_failures = can("authentication_failure_close");
+        self.supports_cancel_notify = can("consumer_cancel_notify");
+        self.supports_blocked = can("connection.blocked");
+        self.supports_login_failure_close = can("authentication_failure_close");
         self.forwards = can(crate::client::FORWARDS);
         self.prefetch_reaches_running_consumers = client.get("product").and_then(Value::as_str) == Some("py-amqp");
     }

@@ -6,10 +6,10 @@ use pillarbox_core::{
     Blocked, Client, Deliveries, OUTPUT_BATCH, Reservation, Session, Status, Ticket, Tickets, Timestamp,
 };
 
-use crate::channel::{Channel, Link, Receipt, Step};
+use crate::channel::{Channel, Context, FrameOutcome, Receipt};
 use crate::exception::{Exception, Result, exception};
 use crate::frame::{self, Frame};
-use crate::handshake::Terms;
+use crate::handshake::Negotiated;
 use crate::method::MethodId;
 
 /// The methods, other than publishes and acknowledgements, that one turn may handle.
@@ -24,7 +24,7 @@ pub enum Progress {
 
 pub struct Open {
     session: Session,
-    terms: Terms,
+    negotiated: Negotiated,
     /// By number.
     channels: Vec<Option<Box<Channel>>>,
     /// Channels that have changed in this turn, or that owe confirms.
@@ -57,10 +57,10 @@ enum Stall {
 }
 
 impl Open {
-    pub fn new(session: Session, terms: Terms, client: &Client) -> Self {
+    pub fn new(session: Session, negotiated: Negotiated, client: &Client) -> Self {
         Self {
             session,
-            terms,
+            negotiated,
             channels: Vec::new(),
             active: Vec::new(),
             stall: None,
@@ -108,7 +108,7 @@ impl Open {
 
     pub fn close(mut self, now: Timestamp) {
         // Every delivery is given back before any consumer goes, so none is dealt to another channel of this connection.
-        self.channels.iter_mut().flatten().for_each(|channel| channel.give_back(&mut self.session));
+        self.channels.iter_mut().flatten().for_each(|channel| channel.requeue_all(&mut self.session));
         self.session.close(now);
     }
 
@@ -130,7 +130,7 @@ impl Open {
             self.tell_blocked(None, client, out);
         }
         let mut slow_methods = 0;
-        while let Some(frame) = Frame::parse(input, self.terms.frame_max)? {
+        while let Some(frame) = Frame::parse(input, self.negotiated.frame_max)? {
             let id = frame.method_id();
             if let (Some(MethodId::BASIC_PUBLISH), Some(blocked)) = (id, blocked.or(self.session.throttled())) {
                 self.block(blocked, client, out, now);
@@ -179,26 +179,26 @@ impl Open {
         now: Timestamp,
     ) -> Result {
         let (reply_start, before, after) = (out.len(), *input, &input[frame.size()..]);
-        let Some((channel, mut link)) = self.channel(frame.channel, out, now) else {
+        let Some((channel, mut cx)) = self.channel(frame.channel, out, now) else {
             *input = after;
             return self.open_channel(frame, out);
         };
         if channel.expects_method() && frame.method_id().is_some_and(Channel::is_batched) {
-            return channel.take_run(input, may_publish, &mut link);
+            return channel.take_run(input, may_publish, &mut cx);
         }
         *input = after;
-        let ticket = match channel.on_frame(frame, &mut link)? {
-            Step::Batched => return Ok(()),
-            Step::Retry => {
+        let ticket = match channel.on_frame(frame, &mut cx)? {
+            FrameOutcome::Batched => return Ok(()),
+            FrameOutcome::Retry => {
                 (*input, self.stall) = (before, Some(Stall::Reading));
                 return Ok(());
             }
-            Step::Closed => {
+            FrameOutcome::Closed => {
                 self.channels[usize::from(frame.channel)] = None;
                 Ticket::NONE
             }
-            Step::Done => self.session.take_definitions_ticket(),
-            Step::DoneAfter(ticket) => ticket,
+            FrameOutcome::Done => self.session.take_definitions_ticket(),
+            FrameOutcome::DoneAfter(ticket) => ticket,
         };
         if out.len() > reply_start && ticket != Ticket::NONE {
             self.stall = Some(Stall::Syncing { ticket, reply: out.split_off(reply_start) });
@@ -212,7 +212,7 @@ impl Open {
 
     #[cold]
     fn open_channel(&mut self, frame: Frame<'_>, out: &mut Vec<u8>) -> Result {
-        let (number, most) = (frame.channel, self.terms.channel_max);
+        let (number, most) = (frame.channel, self.negotiated.channel_max);
         match frame.method_id() {
             Some(MethodId::CHANNEL_OPEN) if number > most => {
                 Err(exception!(NotAllowed, "channel {number} is above channel_max, {most}"))
@@ -241,15 +241,15 @@ impl Open {
         number: u16,
         out: &'a mut Vec<u8>,
         now: Timestamp,
-    ) -> Option<(&'a mut Channel, Link<'a>)> {
+    ) -> Option<(&'a mut Channel, Context<'a>)> {
         let channel = self.channels.get_mut(usize::from(number))?.as_deref_mut()?;
         if !channel.active {
             channel.active = true;
             self.active.push(number);
         }
-        let Self { session, terms, buffered, next_ack_check, .. } = self;
+        let Self { session, negotiated, buffered, next_ack_check, .. } = self;
         let max_body = session.broker().limits().message_size;
-        Some((channel, Link { session, out, terms, buffered, next_ack_check, max_body, now }))
+        Some((channel, Context { session, out, negotiated, buffered, next_ack_check, max_body, now }))
     }
 
     /// Closes the channel, or passes on an exception that ends the connection.
@@ -259,8 +259,8 @@ impl Open {
             return Err(exception);
         }
         self.flush(out)?;
-        let Some((channel, mut link)) = self.channel(number, out, Timestamp::EPOCH) else { return Err(exception) };
-        channel.fail(&exception, &mut link);
+        let Some((channel, mut cx)) = self.channel(number, out, Timestamp::EPOCH) else { return Err(exception) };
+        channel.fail(&exception, &mut cx);
         self.flush(out)
     }
 
@@ -287,9 +287,9 @@ impl Open {
         let mut batch = std::mem::take(&mut self.batch);
         while out.len() < OUTPUT_BATCH && self.session.collect(&mut batch) {
             let number = self.session.subscription(batch.subscription).0.channel;
-            let (channel, mut link) =
+            let (channel, mut cx) =
                 self.channel(number, out, now).expect("a channel cancels its consumers as it closes");
-            if let Err(exception) = channel.deliver(&mut batch, &mut link) {
+            if let Err(exception) = channel.deliver(&mut batch, &mut cx) {
                 self.fail_channel(number, exception, out)?;
             }
         }
@@ -324,7 +324,7 @@ impl Open {
         self.told_blocked = reason.is_some();
         client.connection().details().blocked = self.told_blocked;
         match reason {
-            _ if !self.terms.hears_blocks => {}
+            _ if !self.negotiated.supports_blocked => {}
             Some(reason) => frame::method(out, 0, MethodId::CONNECTION_BLOCKED, |fields| fields.short_text(reason)),
             None => frame::method(out, 0, MethodId::CONNECTION_UNBLOCKED, |fields| fields),
         }

@@ -13,7 +13,7 @@ pub struct Amqp091Codec;
 
 /// What the broker must know of every message. It is found without allocating.
 #[derive(Default)]
-pub struct Summary<'a> {
+pub struct PropertySummary<'a> {
     pub persistent: bool,
     pub priority: u8,
     pub has_cc_or_bcc: bool,
@@ -22,7 +22,7 @@ pub struct Summary<'a> {
     pub user_id: Option<&'a [u8]>,
 }
 
-impl<'a> Summary<'a> {
+impl<'a> PropertySummary<'a> {
     /// Checks every field, so that no consumer is sent what it cannot read.
     #[inline(always)]
     pub fn of(bytes: &'a [u8]) -> Result<Self, Malformed> {

@@ -59,12 +59,12 @@ impl Amqp10 {
                 }
                 _ if now >= self.deadline => self.finish(Some("the handshake took too long"), now),
                 Phase::Handshake(handshake) => {
-                    let Some((session, terms)) = handshake.advance(&self.client, input, out, now)? else {
+                    let Some((session, negotiated)) = handshake.advance(&self.client, input, out, now)? else {
                         return Ok(());
                     };
-                    self.keep_alive = terms.idle_timeout.map(|time| (now + time / 2, time / 2));
+                    self.keep_alive = negotiated.idle_timeout.map(|time| (now + time / 2, time / 2));
                     self.deadline = now + IDLE_TIMEOUT;
-                    self.phase = Phase::Open(Box::new(Open::new(session, terms, &self.client)));
+                    self.phase = Phase::Open(Box::new(Open::new(session, negotiated, &self.client)));
                 }
                 Phase::Open(open) => match open.turn(&self.client, input, out, now)? {
                     Progress::Continues => return Ok(()),

@@ -22,7 +22,7 @@ const SASL_OK: u8 = 0;
 const SASL_AUTH: u8 = 1;
 
 /// What the client said in its `open`.
-pub struct Terms {
+pub struct Negotiated {
     pub container: String,
     pub vhost: String,
     pub max_frame: usize,
@@ -48,7 +48,7 @@ impl Handshake {
         input: &mut &[u8],
         out: &mut Vec<u8>,
         now: Timestamp,
-    ) -> Result<Option<(Session, Terms)>> {
+    ) -> Result<Option<(Session, Negotiated)>> {
         loop {
             *self = match &*self {
                 Self::SaslHeader | Self::AmqpHeader(_) => {
@@ -130,43 +130,49 @@ impl Handshake {
     }
 }
 
-fn open(frame: Frame<'_>, user: &Name, client: &Client, out: &mut Vec<u8>, now: Timestamp) -> Result<(Session, Terms)> {
+fn open(
+    frame: Frame<'_>,
+    user: &Name,
+    client: &Client,
+    out: &mut Vec<u8>,
+    now: Timestamp,
+) -> Result<(Session, Negotiated)> {
     let (frame::AMQP, (OPEN, mut fields)) = (frame.kind, Reader(frame.body).composite()?) else {
         return Err(fault!(IllegalState, "the first frame must be 'open'"));
     };
-    let terms = read_terms(&mut fields, client)?;
+    let negotiated = negotiate(&mut fields, client)?;
     let about = fields.skip(4)?.item()?;
     let mut about = to_table(about.check().and_then(|()| about.map())?);
-    about.set("container_id", Value::text(terms.container.as_str()));
-    let session = Session::open(client, user, &terms.vhost, now)?;
+    about.set("container_id", Value::text(negotiated.container.as_str()));
+    let session = Session::open(client, user, &negotiated.vhost, now)?;
     let mut details = client.connection().details();
     details.client_properties = about;
-    details.heartbeat_seconds = terms.idle_timeout.map_or(0, |time| time.as_secs().try_into().unwrap_or(u16::MAX));
+    details.heartbeat_seconds = negotiated.idle_timeout.map_or(0, |time| time.as_secs().try_into().unwrap_or(u16::MAX));
     drop(details);
     write_open(client, false, out);
-    Ok((session, terms))
+    Ok((session, negotiated))
 }
 
-fn read_terms(fields: &mut Fields<'_>, client: &Client) -> Result<Terms> {
+fn negotiate(fields: &mut Fields<'_>, client: &Client) -> Result<Negotiated> {
     let (container, hostname) = (fields.text()?.unwrap_or_default(), fields.text()?.unwrap_or_default());
-    let terms = Terms {
+    let negotiated = Negotiated {
         container: container.into(),
         vhost: hostname.strip_prefix("vhost:").unwrap_or("/").into(),
         max_frame: fields.number()?.unwrap_or(usize::MAX).min(frame::MAX_SIZE),
         channel_max: fields.number()?.unwrap_or(u16::MAX).min(channel_max(client)),
         idle_timeout: fields.number::<u32>()?.filter(|&millis| millis > 0).map(|ms| Duration::from_millis(ms.into())),
     };
-    if terms.max_frame < MIN_MAX_FRAME {
+    if negotiated.max_frame < MIN_MAX_FRAME {
         return Err(fault!(
             InvalidField,
             "max-frame-size is {}, but must be at least {MIN_MAX_FRAME}",
-            terms.max_frame
+            negotiated.max_frame
         ));
     }
-    if terms.idle_timeout.is_some_and(|time| time < MIN_PEER_IDLE_TIMEOUT) {
+    if negotiated.idle_timeout.is_some_and(|time| time < MIN_PEER_IDLE_TIMEOUT) {
         return Err(fault!(InvalidField, "idle-time-out must be 0, or at least {MIN_PEER_IDLE_TIMEOUT:?}"));
     }
-    Ok(terms)
+    Ok(negotiated)
 }
 
 /// Channels count from 0.

@@ -4,7 +4,7 @@ use pillarbox_core::{Blocked, Client, Deliveries, OUTPUT_BATCH, Reservation, Sta
 
 use crate::fault::{Result, fault};
 use crate::frame::{self, Frame};
-use crate::handshake::Terms;
+use crate::handshake::Negotiated;
 use crate::session::{Context, Session, Transactions, doom_transaction_of};
 use crate::types::descriptor::*;
 use crate::types::{Fields, Malformed, Reader};
@@ -51,9 +51,9 @@ enum Stall {
 }
 
 impl Open {
-    pub fn new(core: pillarbox_core::Session, terms: Terms, client: &Client) -> Self {
+    pub fn new(core: pillarbox_core::Session, negotiated: Negotiated, client: &Client) -> Self {
         Self {
-            cx: Context::new(core, terms),
+            cx: Context::new(core, negotiated),
             sessions: Vec::new(),
             active: Vec::new(),
             stall: None,
@@ -78,7 +78,7 @@ impl Open {
             self.detach_overdue_links();
         }
         self.flush(out)?;
-        self.tend(client, out)?;
+        self.update_flow(client, out)?;
         self.cx.core.end();
         progress
     }
@@ -105,7 +105,7 @@ impl Open {
 
     pub fn close(mut self, now: Timestamp) {
         // Every delivery is given back before any consumer goes, so none is dealt to another link of this connection.
-        self.sessions.iter_mut().flatten().for_each(|session| session.give_back(&mut self.cx));
+        self.sessions.iter_mut().flatten().for_each(|session| session.requeue_all(&mut self.cx));
         Transactions::abandon_all(&mut self.cx);
         self.cx.core.close(now);
     }
@@ -210,12 +210,12 @@ impl Open {
             CLOSE => &self.active,
             _ => &[],
         };
-        self.stall = ending.iter().copied().find(|&channel| self.owes_answers(channel)).map(Stall::Settling);
+        self.stall = ending.iter().copied().find(|&channel| self.owes_dispositions(channel)).map(Stall::Settling);
         Ok(self.stall.is_none())
     }
 
-    fn owes_answers(&self, channel: u16) -> bool {
-        matches!(self.sessions.get(usize::from(channel)), Some(Some(session)) if !session.answers.is_empty())
+    fn owes_dispositions(&self, channel: u16) -> bool {
+        matches!(self.sessions.get(usize::from(channel)), Some(Some(session)) if !session.dispositions.is_empty())
     }
 
     fn on_batched_frame(
@@ -273,7 +273,7 @@ impl Open {
     }
 
     fn begin(&mut self, channel: u16, fields: Fields<'_>, out: &mut Vec<u8>) -> Result {
-        let (index, most) = (usize::from(channel), self.cx.terms.channel_max);
+        let (index, most) = (usize::from(channel), self.cx.negotiated.channel_max);
         if channel > most {
             return Err(fault!(FramingError, "channel {channel} is above channel-max, {most}"));
         }
@@ -320,9 +320,9 @@ impl Open {
         let is_held = matches!(self.stall, Some(Stall::Syncing { .. }));
         for &channel in &self.active {
             if let Some(session) = &mut self.sessions[usize::from(channel)] {
-                session.answers.seal(tickets, &refused);
+                session.dispositions.seal(tickets, &refused);
                 if !is_held {
-                    session.answers.send(&mut self.cx.core, out)?;
+                    session.dispositions.send(&mut self.cx.core, out)?;
                 }
             }
         }
@@ -352,7 +352,7 @@ impl Open {
     }
 
     /// Gives credit, ends drains, and brings up to date what administrators and the memory budget see.
-    fn tend(&mut self, client: &Client, out: &mut Vec<u8>) -> Result {
+    fn update_flow(&mut self, client: &Client, out: &mut Vec<u8>) -> Result {
         self.reservation.set(self.cx.buffered);
         self.cx.next_credit_check = Timestamp::NEVER;
         if self.active.is_empty() || matches!(self.stall, Some(Stall::Syncing { .. })) {
@@ -360,12 +360,12 @@ impl Open {
         }
         for &channel in &self.active {
             if let Some(session) = &mut self.sessions[usize::from(channel)] {
-                session.tend(&mut self.cx, out);
+                session.update_flow(&mut self.cx, out);
             }
         }
         self.flush(out)?;
         // The sync that the next frame waits for may have ended since, and then nothing would wake the connection.
-        if matches!(self.stall, Some(Stall::Settling(channel)) if !self.owes_answers(channel)) {
+        if matches!(self.stall, Some(Stall::Settling(channel)) if !self.owes_dispositions(channel)) {
             self.stall = Some(Stall::Yielding);
         }
         let mut details = client.connection().details();

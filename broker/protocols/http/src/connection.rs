@@ -8,15 +8,15 @@ use pillarbox_core::{Blocked, Client, Name, OUTPUT_BATCH, Protocol, Reservation,
 
 use crate::Site;
 use crate::body::Body;
-use crate::consume::{Fetch, Stream};
+use crate::consume::{EventStream, Fetch};
 use crate::head::Head;
-use crate::leases::Holding;
+use crate::leases::LeaseState;
 use crate::login::Login;
-use crate::publish::Pending;
-use crate::reply::{Code, Manner, Refusal, Reply};
+use crate::publish::PendingReply;
+use crate::reply::{Code, Refusal, Reply, ReplyOptions};
 use crate::request::{Effect, Request};
-use crate::route::Work;
-use crate::site::Reception;
+use crate::route::Operation;
+use crate::site::Dispatch;
 
 /// How long a client that has logged in may send nothing, between requests or within a body.
 const IDLE: Duration = Duration::from_secs(60);
@@ -33,7 +33,7 @@ pub struct Http {
     state: State,
     /// When the state began, or last made progress.
     since: Timestamp,
-    manner: Manner,
+    options: ReplyOptions,
     /// What is still to come of the current request's body, if the client will send it unasked.
     unread: Option<Body>,
     memory: Reservation,
@@ -56,9 +56,9 @@ enum State {
     },
     Reading(Box<Request>),
     Skipping(Body),
-    Syncing(Box<Pending>),
+    Syncing(Box<PendingReply>),
     Fetching(Box<Fetch>),
-    Streaming(Box<Stream>),
+    Streaming(Box<EventStream>),
     Finished,
 }
 
@@ -79,7 +79,7 @@ impl Http {
             session: None,
             state: State::Heading,
             since: now,
-            manner: Manner::default(),
+            options: ReplyOptions::default(),
             unread: None,
             yielded: false,
             paused_until: None,
@@ -93,7 +93,7 @@ impl Http {
             State::Idle if input.is_empty() => Step::Wait(state),
             State::Idle => Step::Go(State::Heading),
             State::Heading => {
-                (self.manner, self.unread) = Default::default();
+                (self.options, self.unread) = Default::default();
                 let Some((head, length)) = Head::parse(input)? else { return Ok(Step::Wait(state)) };
                 *input = &input[length..];
                 Step::Go(self.receive(head, out)?)
@@ -132,48 +132,47 @@ impl Http {
             }
             State::Fetching(mut fetch) => {
                 let (leases, lease) = (&self.site.leases, fetch.lease.clone());
-                let polled = leases.with(&lease, now, |holding| fetch.poll(holding, now));
-                let (reply, _) = polled.inspect_err(|_| leases.finish_with(&lease, now, Holding::give_up))?;
+                let polled = leases.with(&lease, now, |state| fetch.poll(state, now));
+                let (reply, _) = polled.inspect_err(|_| leases.finish_with(&lease, now, LeaseState::give_up))?;
                 let Some(reply) = reply else { return Ok(Step::Wait(State::Fetching(fetch))) };
-                leases.finish_with(&lease, now, Holding::stop);
+                leases.finish_with(&lease, now, LeaseState::stop);
                 Step::Go(self.answer(&reply, out))
             }
             State::Streaming(mut stream) => {
                 *input = &[];
                 let lease = stream.lease.clone();
-                let Err(refusal) = self.site.leases.with(&lease, now, |holding| stream.deliver(holding, out, now))
-                else {
+                let Err(refusal) = self.site.leases.with(&lease, now, |state| stream.deliver(state, out, now)) else {
                     return Ok(Step::Wait(State::Streaming(stream)));
                 };
-                self.site.leases.finish_with(&lease, now, Holding::give_up);
-                Stream::write_end(&refusal, out);
+                self.site.leases.finish_with(&lease, now, LeaseState::give_up);
+                EventStream::write_end(&refusal, out);
                 Step::Go(State::Finished)
             }
         })
     }
 
     fn receive(&mut self, head: Head, out: &mut Vec<u8>) -> Result<State, Refusal> {
-        (self.manner.keep_alive, self.manner.omit_body) = (head.keep_alive, head.method == "HEAD");
+        (self.options.keep_alive, self.options.omit_body) = (head.keep_alive, head.method == "HEAD");
         self.unread = (head.body.is_done() || !head.expects_continue).then_some(head.body);
-        Ok(match self.site.receive(&head, &mut self.manner)? {
-            Reception::Answered(reply) => self.answer(&reply, out),
-            Reception::Work { vhost, work } => {
-                State::LoggingIn(Box::new(Request { head, vhost, work, body: Vec::new() }))
+        Ok(match self.site.receive(&head, &mut self.options)? {
+            Dispatch::Answered(reply) => self.answer(&reply, out),
+            Dispatch::Operation { vhost, operation } => {
+                State::LoggingIn(Box::new(Request { head, vhost, operation, body: Vec::new() }))
             }
         })
     }
 
     /// Makes the session one of this user, in the request's vhost.
     fn enter(&mut self, user: &Name, request: &Request, now: Timestamp) -> Result<(), Refusal> {
-        let vhost = self.site.vhost_for(&request.work, &request.vhost, user);
+        let vhost = self.site.vhost_for(&request.operation, &request.vhost, user);
         if let Some((own, session)) = &mut self.session
             && (*own == vhost && session.user().name == *user && session.begin(now).is_ok())
         {
             return Ok(());
         }
         self.session.take().into_iter().for_each(|(_, session)| session.close(now));
-        if let Work::Settle { lease, .. } = &request.work {
-            self.client.connection().endpoint.require(request.work.role().0, request.work.role().1)?;
+        if let Operation::Settle { lease, .. } = &request.operation {
+            self.client.connection().endpoint.require(request.operation.role().0, request.operation.role().1)?;
             self.site.leases.find(lease, user)?;
         }
         let session = Session::open(&self.client, user, &vhost, now)?;
@@ -210,8 +209,8 @@ impl Http {
             Effect::Reply(pending) => State::Syncing(Box::new(pending)),
             Effect::Fetch(fetch) => State::Fetching(Box::new(fetch)),
             Effect::Stream(stream) => {
-                self.manner.keep_alive = false;
-                Reply::ok("text/event-stream", None).write(&self.manner, out);
+                self.options.keep_alive = false;
+                Reply::ok("text/event-stream", None).write(&self.options, out);
                 State::Streaming(Box::new(stream))
             }
         }))
@@ -219,13 +218,13 @@ impl Http {
 
     fn answer(&mut self, reply: &Reply, out: &mut Vec<u8>) -> State {
         let rest = self.unread.take().filter(|body| body.left().is_some_and(|left| left <= MAX_SKIPPED));
-        self.manner.keep_alive &= rest.is_some();
-        reply.write(&self.manner, out);
-        rest.filter(|_| self.manner.keep_alive).map_or(State::Finished, State::Skipping)
+        self.options.keep_alive &= rest.is_some();
+        reply.write(&self.options, out);
+        rest.filter(|_| self.options.keep_alive).map_or(State::Finished, State::Skipping)
     }
 
     fn refuse(&mut self, refusal: Refusal, out: &mut Vec<u8>) -> State {
-        self.manner.keep_alive &= !refusal.fatal;
+        self.options.keep_alive &= !refusal.fatal;
         let next = self.answer(&refusal.to_reply(), out);
         self.fault = refusal.fatal.then_some(refusal.reason);
         next
@@ -235,14 +234,14 @@ impl Http {
     fn abort(&mut self, refusal: Refusal, out: &mut Vec<u8>, now: Timestamp) {
         match &self.state {
             State::Idle | State::Skipping(_) | State::Finished => {}
-            State::Streaming(_) => Stream::write_end(&refusal, out),
+            State::Streaming(_) => EventStream::write_end(&refusal, out),
             _ => _ = self.refuse(refusal.fatal(), out),
         }
         self.disconnect(now);
     }
 
     /// When the client must have sent more.
-    fn patience(&self) -> Timestamp {
+    fn request_deadline(&self) -> Timestamp {
         match self.state {
             State::Idle | State::Reading(_) | State::Skipping(_) if self.session.is_some() => self.since + IDLE,
             State::Idle | State::Heading | State::Skipping(_) => {
@@ -275,7 +274,7 @@ impl Protocol for Http {
                 }
             }
         }
-        if now >= self.patience() {
+        if now >= self.request_deadline() {
             self.abort(Refusal::new(Code::TIMEOUT, "the request did not arrive in time"), output, now);
         }
         self.memory.set(if let State::Reading(request) = &self.state { request.body.capacity() as u64 } else { 0 });
@@ -288,7 +287,7 @@ impl Protocol for Http {
             State::Admitting { retry, .. } => (*retry, false),
             State::Fetching(fetch) => (fetch.deadline, false),
             State::Streaming(stream) => (stream.deadline, stream.has_more),
-            _ => (self.paused_until.unwrap_or(self.patience()), false),
+            _ => (self.paused_until.unwrap_or(self.request_deadline()), false),
         };
         let waits = self.paused_until.is_some()
             || matches!(self.state, State::LoggingIn(_) | State::Admitting { .. } | State::Syncing(_));
@@ -303,8 +302,8 @@ impl Protocol for Http {
 
     fn disconnect(&mut self, now: Timestamp) {
         match std::mem::replace(&mut self.state, State::Finished) {
-            State::Fetching(fetch) => self.site.leases.finish_with(&fetch.lease, now, Holding::give_up),
-            State::Streaming(stream) => self.site.leases.finish_with(&stream.lease, now, Holding::give_up),
+            State::Fetching(fetch) => self.site.leases.finish_with(&fetch.lease, now, LeaseState::give_up),
+            State::Streaming(stream) => self.site.leases.finish_with(&stream.lease, now, LeaseState::give_up),
             _ => {}
         }
         self.memory.set(0);
@@ -317,8 +316,8 @@ impl Protocol for Http {
 }
 
 /// The session, as it is now.
-fn session_of(place: &mut Option<(Name, Box<Session>)>, now: Timestamp) -> Result<&mut Session, Refusal> {
-    let (_, session) = place.as_mut().ok_or_else(|| Refusal::new(Code::UNAVAILABLE, "the connection is closing"))?;
+fn session_of(slot: &mut Option<(Name, Box<Session>)>, now: Timestamp) -> Result<&mut Session, Refusal> {
+    let (_, session) = slot.as_mut().ok_or_else(|| Refusal::new(Code::UNAVAILABLE, "the connection is closing"))?;
     // What earlier requests of this turn published counts against the rate.
     session.end();
     session.begin(now).map_err(|error| Refusal::new(Code::ACCESS_REFUSED, error.text))?;

@@ -11,7 +11,7 @@ use pillarbox_core::{ConsumerOptions, Deliveries, Delivery, Ending, OUTPUT_BATCH
 use serde::Serialize;
 
 use crate::fields::Fields;
-use crate::leases::{Holding, Lease};
+use crate::leases::{Lease, LeaseState};
 use crate::reply::{Code, JSON, Refusal, Reply};
 
 /// A fetch takes no further message once its reply is this long.
@@ -33,33 +33,33 @@ pub struct Fetch {
 
 impl Fetch {
     /// Gives the reply once there is a message, or the wait is over.
-    pub fn poll(&mut self, holding: &mut Holding, now: Timestamp) -> Result<Option<Reply>, Refusal> {
+    pub fn poll(&mut self, state: &mut LeaseState, now: Timestamp) -> Result<Option<Reply>, Refusal> {
         let (mut list, mut is_empty) = (Vec::new(), true);
-        let mut add = |holding: &mut Holding, delivery: Delivery, latest| {
+        let mut add = |state: &mut LeaseState, delivery: Delivery, latest| {
             list.extend((!list.is_empty()).then_some(b','));
-            let id = write_message(&mut list, holding, None, &delivery);
-            holding.hold(id, delivery, now + self.span, latest);
+            let id = write_message(&mut list, state, None, &delivery);
+            state.hold(id, delivery, now + self.span, latest);
             list.len() < FULL_REPLY
         };
         self.deadline = self.until;
-        if holding.consumer.is_none() {
+        if state.consumer.is_none() {
             for _ in 0..self.max {
-                let got = holding.session.get(&self.queue)?;
+                let got = state.session.get(&self.queue)?;
                 // The queue has messages, on their way from the disk.
                 is_empty = got.is_ready();
                 let Poll::Ready(Some(got)) = got else { break };
-                if !add(holding, got.delivery, got.ack_deadline) {
+                if !add(state, got.delivery, got.ack_deadline) {
                     break;
                 }
             }
         } else {
             let mut batch = Deliveries::default();
-            holding.session.check_mailbox();
-            holding.session.collect(&mut batch);
+            state.session.check_mailbox();
+            state.session.collect(&mut batch);
             let latest = batch.ack_deadline;
-            batch.drain().for_each(|delivery| _ = add(holding, delivery, latest));
+            batch.drain().for_each(|delivery| _ = add(state, delivery, latest));
             batch.ending.map_or(Ok(()), |ending| Err(ended(ending, &self.queue)))?;
-            self.deadline = self.until.min(holding.session.deadline());
+            self.deadline = self.until.min(state.session.deadline());
         }
         if !list.is_empty() {
             let head = format!("{{\"lease\":\"{}\",\"messages\":[", self.lease.id);
@@ -69,22 +69,22 @@ impl Fetch {
             self.deadline = now + LOOK_AGAIN;
         } else if now >= self.until {
             return Ok(Some(Reply::ok(JSON, Some(b"{\"lease\":null,\"messages\":[]}\n".into()))));
-        } else if holding.consumer.is_none() {
-            self.wait(holding, now)?;
+        } else if state.consumer.is_none() {
+            self.wait(state, now)?;
         }
         Ok(None)
     }
 
-    fn wait(&mut self, holding: &mut Holding, now: Timestamp) -> Result<(), Refusal> {
-        if holding.session.broker().topology().vhost(&self.lease.vhost)?.queue(&self.queue)?.spec().auto_delete {
+    fn wait(&mut self, state: &mut LeaseState, now: Timestamp) -> Result<(), Refusal> {
+        if state.session.broker().topology().vhost(&self.lease.vhost)?.queue(&self.queue)?.spec().auto_delete {
             self.deadline = self.until.min(now + LOOK_AGAIN);
             return Ok(());
         }
-        subscribe(holding, &self.queue, true, self.max)
+        subscribe(state, &self.queue, true, self.max)
     }
 }
 
-pub struct Stream {
+pub struct EventStream {
     pub lease: Arc<Lease>,
     pub queue: String,
     pub span: Option<Duration>,
@@ -93,18 +93,18 @@ pub struct Stream {
     pub has_more: bool,
 }
 
-impl Stream {
-    pub fn deliver(&mut self, holding: &mut Holding, out: &mut Vec<u8>, now: Timestamp) -> Result<(), Refusal> {
+impl EventStream {
+    pub fn deliver(&mut self, state: &mut LeaseState, out: &mut Vec<u8>, now: Timestamp) -> Result<(), Refusal> {
         let (mut batch, before) = (Deliveries::default(), out.len());
-        holding.session.check_mailbox();
-        while out.len() < OUTPUT_BATCH && holding.session.collect(&mut batch) {
+        state.session.check_mailbox();
+        while out.len() < OUTPUT_BATCH && state.session.collect(&mut batch) {
             let latest = batch.ack_deadline;
             for delivery in batch.drain() {
                 out.extend_from_slice(b"data: ");
-                let id = write_message(out, holding, self.span.map(|_| &*self.lease.id), &delivery);
+                let id = write_message(out, state, self.span.map(|_| &*self.lease.id), &delivery);
                 out.extend_from_slice(b"\n\n");
                 if let Some(span) = self.span {
-                    holding.hold(id, delivery, now + span, latest);
+                    state.hold(id, delivery, now + span, latest);
                 }
             }
             batch.ending.take().map_or(Ok(()), |ending| Err(ended(ending, &self.queue)))?;
@@ -116,8 +116,8 @@ impl Stream {
         if is_due || out.len() > before {
             self.last_written = now;
         }
-        self.deadline = (self.last_written + KEEP_ALIVE).min(holding.session.deadline());
-        self.has_more = holding.session.has_deliveries();
+        self.deadline = (self.last_written + KEEP_ALIVE).min(state.session.deadline());
+        self.has_more = state.session.has_deliveries();
         Ok(())
     }
 
@@ -126,9 +126,9 @@ impl Stream {
     }
 }
 
-pub fn subscribe(holding: &mut Holding, queue: &str, acknowledges: bool, prefetch: u32) -> Result<(), Refusal> {
+pub fn subscribe(state: &mut LeaseState, queue: &str, acknowledges: bool, prefetch: u32) -> Result<(), Refusal> {
     let options = ConsumerOptions { tag: "http".into(), acknowledges, prefetch, ..ConsumerOptions::default() };
-    holding.consumer = Some(holding.session.subscribe(queue, options)?);
+    state.consumer = Some(state.session.subscribe(queue, options)?);
     Ok(())
 }
 
@@ -140,7 +140,7 @@ fn ended(ending: Ending, queue: &str) -> Refusal {
 }
 
 #[derive(Serialize)]
-struct Shown<'a> {
+struct MessageJson<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     lease: Option<&'a str>,
     id: u64,
@@ -153,24 +153,24 @@ struct Shown<'a> {
 }
 
 /// Writes one line of JSON, and gives the id that the message got.
-fn write_message(out: &mut Vec<u8>, holding: &mut Holding, lease: Option<&str>, delivery: &Delivery) -> u64 {
-    let (id, annotated) = (holding.next_id(), holding.session.annotated(delivery));
+fn write_message(out: &mut Vec<u8>, state: &mut LeaseState, lease: Option<&str>, delivery: &Delivery) -> u64 {
+    let (id, annotated) = (state.next_id(), state.session.annotated(delivery));
     let message = annotated.as_ref().unwrap_or(delivery.message());
     let (encoding, body) = match str::from_utf8(message.body()) {
         Ok(text) => ("text", text.into()),
         Err(_) => ("base64", BASE64_STANDARD.encode(message.body()).into()),
     };
-    let shown = Shown {
+    let json = MessageJson {
         lease,
         id,
         exchange: String::from_utf8_lossy(message.exchange()),
         key: String::from_utf8_lossy(message.key()),
         redelivered: delivery.redelivered(),
-        properties: holding.session.broker().properties(message).to_json(),
+        properties: state.session.broker().properties(message).to_json(),
         encoding,
         body,
     };
     // Every map has strings for keys, and a vector takes all.
-    let _ = serde_json::to_writer(out, &shown);
+    let _ = serde_json::to_writer(out, &json);
     id
 }

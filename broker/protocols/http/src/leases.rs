@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use pillarbox_core::{Client, Delivery, Name, Outcome, Session, SubscriptionKey, Ticket, Timestamp};
 
 use crate::reply::{Code, Refusal};
-use crate::route::Verdict;
+use crate::route::LeaseAction;
 
 const MAX_LEASES_PER_USER: usize = 10_000;
 /// A user whose leases hold more than this part of the memory limit gets no new one.
@@ -18,14 +18,14 @@ const EXPIRIES_PER_CALL: usize = 256;
 
 /// Every lease of one broker. Its lock may be taken under a lease's, never the other way round.
 #[derive(Default)]
-pub struct Leases(Mutex<Register>);
+pub struct Leases(Mutex<LeaseTable>);
 
 #[derive(Default)]
-struct Register {
+struct LeaseTable {
     by_id: HashMap<Name, Arc<Lease>>,
     by_deadline: BTreeSet<(Timestamp, Name)>,
     by_user: HashMap<Name, Usage>,
-    keeper: Option<Waker>,
+    expiry_task: Option<Waker>,
 }
 
 #[derive(Default)]
@@ -39,21 +39,21 @@ pub(crate) struct Lease {
     pub vhost: Name,
     user: Name,
     /// Absent once the lease is over.
-    holding: Mutex<Option<Holding>>,
+    state: Mutex<Option<LeaseState>>,
 }
 
-pub(crate) struct Holding {
+pub(crate) struct LeaseState {
     pub session: Session,
     pub consumer: Option<SubscriptionKey>,
     /// A request is still adding to it.
     pub in_use: bool,
-    held: BTreeMap<u64, Held>,
+    held: BTreeMap<u64, LeasedDelivery>,
     last_id: u64,
     /// The deadline and the bytes that the register knows of.
     registered: (Timestamp, u64),
 }
 
-struct Held {
+struct LeasedDelivery {
     delivery: Delivery,
     deadline: Timestamp,
     /// The queue's own limit, which no extension passes.
@@ -64,13 +64,13 @@ impl Leases {
     /// Returns to their queues the messages whose time is up, and tells when to call again. `waker` says if sooner.
     pub fn expire(&self, now: Timestamp, waker: &Waker) -> Timestamp {
         for _ in 0..EXPIRIES_PER_CALL {
-            let mut register = self.0.lock();
-            register.keeper = Some(waker.clone());
-            let lease = match register.by_deadline.first() {
-                Some((deadline, id)) if *deadline <= now => register.by_id.get(id).cloned(),
+            let mut table = self.0.lock();
+            table.expiry_task = Some(waker.clone());
+            let lease = match table.by_deadline.first() {
+                Some((deadline, id)) if *deadline <= now => table.by_id.get(id).cloned(),
                 next => return next.map_or(Timestamp::NEVER, |(deadline, _)| *deadline),
             };
-            drop(register);
+            drop(table);
             lease.inspect(|lease| self.finish_with(lease, now, |_| {}));
         }
         now
@@ -79,7 +79,7 @@ impl Leases {
     /// Returns every message, for when the broker stops.
     pub fn end_all(&self, now: Timestamp) {
         let all: Vec<_> = self.0.lock().by_id.values().cloned().collect();
-        all.iter().for_each(|lease| self.finish_with(lease, now, Holding::give_up));
+        all.iter().for_each(|lease| self.finish_with(lease, now, LeaseState::give_up));
     }
 
     pub(crate) fn open(
@@ -93,17 +93,18 @@ impl Leases {
         session.share_connection();
         let (id, most_bytes) =
             (client.broker().random_name("l").into(), client.broker().limits().memory / MEMORY_SHARE);
-        let mut register = self.0.lock();
-        let usage = register.by_user.entry(user.clone()).or_default();
+        let mut table = self.0.lock();
+        let usage = table.by_user.entry(user.clone()).or_default();
         if usage.leases >= MAX_LEASES_PER_USER || usage.bytes > most_bytes {
             let reason = format!("one user may hold {MAX_LEASES_PER_USER} leases and {most_bytes} bytes: settle some");
             return Err(Refusal::new(Code::LIMIT_REACHED, reason));
         }
         usage.leases += 1;
         let (held, registered) = (BTreeMap::new(), (Timestamp::NEVER, 0));
-        let holding = Mutex::new(Some(Holding { session, consumer: None, in_use: true, held, last_id: 0, registered }));
-        let lease = Arc::new(Lease { id, vhost: vhost.into(), user: user.clone(), holding });
-        register.by_id.insert(lease.id.clone(), lease.clone());
+        let state =
+            Mutex::new(Some(LeaseState { session, consumer: None, in_use: true, held, last_id: 0, registered }));
+        let lease = Arc::new(Lease { id, vhost: vhost.into(), user: user.clone(), state });
+        table.by_id.insert(lease.id.clone(), lease.clone());
         Ok(lease)
     }
 
@@ -117,54 +118,54 @@ impl Leases {
         &self,
         lease: &Lease,
         now: Timestamp,
-        act: impl FnOnce(&mut Holding) -> Result<T, Refusal>,
+        act: impl FnOnce(&mut LeaseState) -> Result<T, Refusal>,
     ) -> Result<(T, Ticket), Refusal> {
-        let mut place = lease.holding.lock();
-        let holding = place.as_mut().ok_or_else(over)?;
-        let allowed = holding.session.begin(now).map_err(|error| Refusal::new(Code::ACCESS_REFUSED, error.text));
-        holding.requeue(|held| held.deadline <= now);
-        let result = allowed.and_then(|()| act(holding));
-        let ticket = self.tidy(lease, &mut place, now);
+        let mut slot = lease.state.lock();
+        let state = slot.as_mut().ok_or_else(over)?;
+        let allowed = state.session.begin(now).map_err(|error| Refusal::new(Code::ACCESS_REFUSED, error.text));
+        state.requeue(|held| held.deadline <= now);
+        let result = allowed.and_then(|()| act(state));
+        let ticket = self.end_turn(lease, &mut slot, now);
         result.map(|result| (result, ticket))
     }
 
     /// The same for what must happen even if the user has lost the right to be here.
-    pub(crate) fn finish_with(&self, lease: &Lease, now: Timestamp, act: impl FnOnce(&mut Holding)) {
-        let mut place = lease.holding.lock();
-        let Some(holding) = place.as_mut() else { return };
-        holding.session.begin(now).ok();
-        act(holding);
-        holding.requeue(|held| held.deadline <= now);
-        self.tidy(lease, &mut place, now);
+    pub(crate) fn finish_with(&self, lease: &Lease, now: Timestamp, act: impl FnOnce(&mut LeaseState)) {
+        let mut slot = lease.state.lock();
+        let Some(state) = slot.as_mut() else { return };
+        state.session.begin(now).ok();
+        act(state);
+        state.requeue(|held| held.deadline <= now);
+        self.end_turn(lease, &mut slot, now);
     }
 
-    fn tidy(&self, lease: &Lease, place: &mut Option<Holding>, now: Timestamp) -> Ticket {
-        let Some(holding) = place else { return Ticket::NONE };
-        let ticket = holding.session.flush(&mut Vec::new()).everything;
-        holding.session.end();
-        let deadline = holding.held.values().map(|held| held.deadline).min().unwrap_or(Timestamp::NEVER);
-        let bytes = holding.held.values().map(|held| held.delivery.message().footprint()).sum();
-        let before = std::mem::replace(&mut holding.registered, (deadline, bytes));
-        if !holding.in_use {
-            holding.session.rest();
+    fn end_turn(&self, lease: &Lease, slot: &mut Option<LeaseState>, now: Timestamp) -> Ticket {
+        let Some(state) = slot else { return Ticket::NONE };
+        let ticket = state.session.flush(&mut Vec::new()).everything;
+        state.session.end();
+        let deadline = state.held.values().map(|held| held.deadline).min().unwrap_or(Timestamp::NEVER);
+        let bytes = state.held.values().map(|held| held.delivery.message().footprint()).sum();
+        let before = std::mem::replace(&mut state.registered, (deadline, bytes));
+        if !state.in_use {
+            state.session.rest();
         }
-        let ended = place.take_if(|holding| !holding.in_use && holding.held.is_empty());
+        let ended = slot.take_if(|state| !state.in_use && state.held.is_empty());
         if before != (deadline, bytes) || ended.is_some() {
             self.0.lock().update(lease, before, (deadline, bytes), ended.is_some());
         }
-        ended.into_iter().for_each(|holding| holding.session.close(now));
+        ended.into_iter().for_each(|state| state.session.close(now));
         ticket
     }
 }
 
-impl Register {
+impl LeaseTable {
     fn update(&mut self, lease: &Lease, before: (Timestamp, u64), (deadline, bytes): (Timestamp, u64), ended: bool) {
         let soonest = self.by_deadline.first().map_or(Timestamp::NEVER, |(deadline, _)| *deadline);
         self.by_deadline.remove(&(before.0, lease.id.clone()));
         if deadline != Timestamp::NEVER {
             self.by_deadline.insert((deadline, lease.id.clone()));
         }
-        self.keeper.take_if(|_| deadline < soonest).into_iter().for_each(Waker::wake);
+        self.expiry_task.take_if(|_| deadline < soonest).into_iter().for_each(Waker::wake);
         let usage = self.by_user.entry(lease.user.clone()).or_default();
         usage.bytes = usage.bytes + bytes - before.1;
         if ended {
@@ -177,18 +178,18 @@ impl Register {
     }
 }
 
-impl Holding {
+impl LeaseState {
     pub fn next_id(&mut self) -> u64 {
         self.last_id += 1;
         self.last_id
     }
 
     pub fn hold(&mut self, id: u64, delivery: Delivery, deadline: Timestamp, latest: Timestamp) {
-        self.held.insert(id, Held { delivery, deadline: deadline.min(latest), latest });
+        self.held.insert(id, LeasedDelivery { delivery, deadline: deadline.min(latest), latest });
     }
 
     /// Applies to all of `ids` or to none, and gives the count.
-    pub fn judge(&mut self, ids: Option<&[u64]>, verdict: Verdict, now: Timestamp) -> Result<usize, Refusal> {
+    pub fn apply(&mut self, ids: Option<&[u64]>, action: LeaseAction, now: Timestamp) -> Result<usize, Refusal> {
         let ids: BTreeSet<u64> =
             ids.map_or_else(|| self.held.keys().copied().collect(), |ids| ids.iter().copied().collect());
         if let Some(id) = ids.iter().find(|id| !self.held.contains_key(id)) {
@@ -198,9 +199,9 @@ impl Holding {
             return Err(over());
         }
         for id in &ids {
-            match verdict {
-                Verdict::Extend(span) => self.extend(*id, span, now),
-                Verdict::Outcome(outcome) => {
+            match action {
+                LeaseAction::Extend(span) => self.extend(*id, span, now),
+                LeaseAction::Outcome(outcome) => {
                     self.held.remove(id).into_iter().for_each(|held| self.session.settle(held.delivery, outcome))
                 }
             }
@@ -226,7 +227,7 @@ impl Holding {
         self.held.entry(id).and_modify(|held| held.deadline = (now + span).min(held.latest));
     }
 
-    fn requeue(&mut self, is_due: impl Fn(&Held) -> bool) {
+    fn requeue(&mut self, is_due: impl Fn(&LeasedDelivery) -> bool) {
         for (_, held) in self.held.extract_if(.., |_, held| is_due(held)) {
             self.session.settle(held.delivery, Outcome::Requeued);
         }

@@ -20,7 +20,7 @@ const MAX_BATCH: usize = 10_000;
 const LEAST_BATCH_BYTES: u64 = 1 << 20;
 
 /// A reply that may go out once the ticket is synced.
-pub struct Pending {
+pub struct PendingReply {
     pub ticket: Ticket,
     pub reply: Reply,
     pub confirms: u64,
@@ -36,7 +36,7 @@ pub fn one(
     headers: &Headers,
     body: &[u8],
     now: Timestamp,
-) -> Result<Pending, Refusal> {
+) -> Result<PendingReply, Refusal> {
     let prepared = prepare(session, to, fields::from_headers(headers)?, body, now)?;
     let (placed, ticket) = session.commit_all(vec![prepared]);
     let Placed { queues, refused } = placed[0];
@@ -44,16 +44,16 @@ pub fn one(
         0 => Reply::json(&json!({ "queues": queues })),
         _ => Refusal::new(Code::QUEUE_FULL, format!("{refused} of {queues} queues refused the message")).to_reply(),
     };
-    Ok(Pending { ticket, reply, confirms: (refused == 0).into() })
+    Ok(PendingReply { ticket, reply, confirms: (refused == 0).into() })
 }
 
 /// Every message is checked and routed before any is published.
-pub fn batch(session: &mut Session, body: &[u8], now: Timestamp) -> Result<Pending, Refusal> {
+pub fn batch(session: &mut Session, body: &[u8], now: Timestamp) -> Result<PendingReply, Refusal> {
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
     let Entries(entries) = serde_json::from_slice(body)
         .map_err(|error| Refusal::bad_request(format!("the batch is not valid: {error}")))?;
-    let prepared = entries.into_iter().zip(1..).map(|(entry, place)| {
-        let blame = |refusal: Refusal| Refusal { reason: format!("message {place}: {}", refusal.reason), ..refusal };
+    let prepared = entries.into_iter().zip(1..).map(|(entry, number)| {
+        let blame = |refusal: Refusal| Refusal { reason: format!("message {number}: {}", refusal.reason), ..refusal };
         entry.prepare(session, now).map_err(blame)
     });
     let prepared = prepared.collect::<Result<_, _>>()?;
@@ -69,7 +69,7 @@ pub fn batch(session: &mut Session, body: &[u8], now: Timestamp) -> Result<Pendi
         body["results"] = results.into();
         reply = Reply { body: Reply::json(&body).body, ..refusal.to_reply() };
     }
-    Ok(Pending { ticket, reply, confirms: confirms as u64 })
+    Ok(PendingReply { ticket, reply, confirms: confirms as u64 })
 }
 
 fn prepare(

@@ -92,7 +92,7 @@ pub struct Reply {
 
 /// What the request decides about any reply to it.
 #[derive(Default)]
-pub struct Manner {
+pub struct ReplyOptions {
     pub keep_alive: bool,
     pub omit_body: bool,
     /// Whole lines.
@@ -108,21 +108,21 @@ impl Reply {
         Self::ok(JSON, Some(format!("{value}\n").into()))
     }
 
-    pub fn write(&self, manner: &Manner, out: &mut Vec<u8>) {
+    pub fn write(&self, options: &ReplyOptions, out: &mut Vec<u8>) {
         let Self { status, headers, content_type, body } = self;
-        let connection = if manner.keep_alive { "keep-alive" } else { "close" };
+        let connection = if options.keep_alive { "keep-alive" } else { "close" };
         // Writing to a vector cannot fail.
         let _ = write!(
             out,
             "HTTP/1.1 {status}\r\nContent-Type: {content_type}\r\nConnection: {connection}\r\n\
              Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n{headers}{}",
-            manner.cors
+            options.cors
         );
         if let Some(body) = body {
             let _ = write!(out, "Content-Length: {}\r\n", body.len());
         }
         out.extend_from_slice(b"\r\n");
-        if let Some(body) = body.as_ref().filter(|_| !manner.omit_body) {
+        if let Some(body) = body.as_ref().filter(|_| !options.omit_body) {
             out.extend_from_slice(body);
         }
     }

@@ -6,12 +6,12 @@ use std::time::Duration;
 use pillarbox_core::{Blocked, Client, Name, Session, Timestamp};
 use serde_json::json;
 
-use crate::consume::{self, Fetch, Stream};
+use crate::consume::{self, EventStream, Fetch};
 use crate::head::Head;
-use crate::leases::{Holding, Lease, Leases};
-use crate::publish::{self, Pending};
+use crate::leases::{Lease, LeaseState, Leases};
+use crate::publish::{self, PendingReply};
 use crate::reply::{Code, Refusal, Reply};
-use crate::route::Work;
+use crate::route::Operation;
 
 /// How long a publish waits for an alarm to clear, or for its user's rate.
 const LONGEST_BLOCK: Duration = Duration::from_secs(10);
@@ -21,15 +21,15 @@ const MAX_UNUSED_BODY: u64 = 16;
 pub struct Request {
     pub head: Head,
     pub vhost: String,
-    pub work: Work,
+    pub operation: Operation,
     pub body: Vec<u8>,
 }
 
 /// What a request has led to.
 pub enum Effect {
-    Reply(Pending),
+    Reply(PendingReply),
     Fetch(Fetch),
-    Stream(Stream),
+    Stream(EventStream),
 }
 
 impl Request {
@@ -41,10 +41,10 @@ impl Request {
         since: Timestamp,
         now: Timestamp,
     ) -> Result<Option<Timestamp>, Refusal> {
-        let (role, action) = self.work.role();
+        let (role, action) = self.operation.role();
         client.connection().endpoint.require(role, action)?;
         self.check_size(session, self.head.body.left().unwrap_or(0))?;
-        if !matches!(self.work, Work::Publish(_) | Work::Batch) {
+        if !matches!(self.operation, Operation::Publish(_) | Operation::Batch) {
             return Ok(None);
         }
         match client.blocked(now).or(session.throttled()) {
@@ -78,33 +78,46 @@ impl Request {
     ) -> Result<Effect, Refusal> {
         let user: Name = session.user().name.clone();
         let open = || leases.open(client, &user, &self.vhost, now);
-        match self.work {
-            Work::Publish(to) => publish::one(session, &to, &self.head.headers, &self.body, now).map(Effect::Reply),
-            Work::Batch => publish::batch(session, &self.body, now).map(Effect::Reply),
+        match self.operation {
+            Operation::Publish(to) => {
+                publish::one(session, &to, &self.head.headers, &self.body, now).map(Effect::Reply)
+            }
+            Operation::Batch => publish::batch(session, &self.body, now).map(Effect::Reply),
             _ if !matches!(self.body.trim_ascii(), b"" | b"{}") => Err(no_body()),
-            Work::Fetch { queue, max, wait, lease: span } => {
+            Operation::Fetch { queue, max, wait, lease: span } => {
                 Ok(Effect::Fetch(Fetch { lease: open()?, queue, max, span, until: now + wait, deadline: now }))
             }
-            Work::Follow { queue, prefetch, lease: span } => {
+            Operation::Follow { queue, prefetch, lease: span } => {
                 let lease: Arc<Lease> = open()?;
                 let subscribed =
                     leases.with(&lease, now, |own| consume::subscribe(own, &queue, span.is_some(), prefetch));
-                subscribed.inspect_err(|_| leases.finish_with(&lease, now, Holding::give_up))?;
-                Ok(Effect::Stream(Stream { lease, queue, span, last_written: now, deadline: now, has_more: false }))
+                subscribed.inspect_err(|_| leases.finish_with(&lease, now, LeaseState::give_up))?;
+                Ok(Effect::Stream(EventStream {
+                    lease,
+                    queue,
+                    span,
+                    last_written: now,
+                    deadline: now,
+                    has_more: false,
+                }))
             }
-            Work::Settle { lease, ids, verdict } => {
+            Operation::Settle { lease, ids, action } => {
                 let lease = leases.find(&lease, &user)?;
-                let (count, ticket) = leases.with(&lease, now, |own| own.judge(ids.as_deref(), verdict, now))?;
-                Ok(Effect::Reply(Pending { ticket, reply: Reply::json(&json!({ "messages": count })), confirms: 0 }))
+                let (count, ticket) = leases.with(&lease, now, |own| own.apply(ids.as_deref(), action, now))?;
+                Ok(Effect::Reply(PendingReply {
+                    ticket,
+                    reply: Reply::json(&json!({ "messages": count })),
+                    confirms: 0,
+                }))
             }
         }
     }
 
     fn check_size(&self, session: &Session, size: u64) -> Result<(), Refusal> {
         let message_size = session.broker().limits().message_size;
-        let limit = match self.work {
-            Work::Publish(_) => message_size,
-            Work::Batch => publish::batch_limit(message_size),
+        let limit = match self.operation {
+            Operation::Publish(_) => message_size,
+            Operation::Batch => publish::batch_limit(message_size),
             _ if size > MAX_UNUSED_BODY => return Err(no_body()),
             _ => MAX_UNUSED_BODY,
         };

@@ -17,10 +17,10 @@ const DEFAULT_LEASE: u64 = 30;
 
 pub enum Route {
     Description,
-    Work { vhost: String, work: Work },
+    Operation { vhost: String, operation: Operation },
 }
 
-pub enum Work {
+pub enum Operation {
     Publish(Address),
     Batch,
     Fetch {
@@ -39,7 +39,7 @@ pub enum Work {
     Settle {
         lease: String,
         ids: Option<Vec<u64>>,
-        verdict: Verdict,
+        action: LeaseAction,
     },
 }
 
@@ -49,12 +49,12 @@ pub enum Address {
 }
 
 #[derive(Clone, Copy)]
-pub enum Verdict {
+pub enum LeaseAction {
     Outcome(Outcome),
     Extend(Duration),
 }
 
-impl Work {
+impl Operation {
     pub fn role(&self) -> (Role, &'static str) {
         match self {
             Self::Publish(_) | Self::Batch => (Role::Producer, "publish"),
@@ -68,19 +68,19 @@ impl Route {
         let (path, query) = target.split_once('?').unwrap_or((target, ""));
         let mut query = Query::parse(query)?;
         let segments: Vec<_> = path.split('/').collect();
-        let (wanted, work) = match segments[..] {
+        let (wanted, operation) = match segments[..] {
             ["", "openapi.json"] if method == "HEAD" => return Ok(Self::Description),
             ["", "openapi.json"] => return require("GET", method).map(|()| Self::Description),
-            ["", "batch"] => ("POST", Work::Batch),
-            ["", "queues", queue] => ("POST", Work::Publish(Address::Queue(name(queue)?))),
+            ["", "batch"] => ("POST", Operation::Batch),
+            ["", "queues", queue] => ("POST", Operation::Publish(Address::Queue(name(queue)?))),
             ["", "exchanges", exchange, ref key @ ..] => {
                 let key = percent_decode_str(&key.join("/")).collect();
-                ("POST", Work::Publish(Address::Exchange { name: name(exchange)?, key }))
+                ("POST", Operation::Publish(Address::Exchange { name: name(exchange)?, key }))
             }
             ["", "queues", queue, "fetch"] => {
                 let max = query.number("max", 1..=MAX_MESSAGES, 1)? as u32;
                 let wait = Duration::from_secs(query.number("wait", 0..=MAX_WAIT, 0)?);
-                ("POST", Work::Fetch { queue: name(queue)?, max, wait, lease: query.lease()? })
+                ("POST", Operation::Fetch { queue: name(queue)?, max, wait, lease: query.lease()? })
             }
             ["", "queues", queue, "events"] => {
                 let (prefetch, lease) = (query.number("prefetch", 1..=MAX_MESSAGES, 100)? as u32, query.lease()?);
@@ -89,17 +89,17 @@ impl Route {
                     Some("auto") => None,
                     Some(_) => return Err(Refusal::bad_request("`ack` must be manual or auto")),
                 };
-                ("GET", Work::Follow { queue: name(queue)?, prefetch, lease })
+                ("GET", Operation::Follow { queue: name(queue)?, prefetch, lease })
             }
             ["", "leases", lease, verb] => {
-                let verdict = match verb {
-                    "ack" => Verdict::Outcome(Outcome::Acknowledged),
-                    "release" => Verdict::Outcome(Outcome::Requeued),
-                    "reject" => Verdict::Outcome(Outcome::Rejected),
-                    "extend" => Verdict::Extend(query.lease()?),
+                let action = match verb {
+                    "ack" => LeaseAction::Outcome(Outcome::Acknowledged),
+                    "release" => LeaseAction::Outcome(Outcome::Requeued),
+                    "reject" => LeaseAction::Outcome(Outcome::Rejected),
+                    "extend" => LeaseAction::Extend(query.lease()?),
                     _ => return Err(unknown()),
                 };
-                ("POST", Work::Settle { lease: lease.into(), ids: query.ids()?, verdict })
+                ("POST", Operation::Settle { lease: lease.into(), ids: query.ids()?, action })
             }
             _ => return Err(unknown()),
         };
@@ -107,7 +107,7 @@ impl Route {
         let vhost = query.take("vhost").unwrap_or_else(|| "/".into());
         match query.0.first() {
             Some((name, _)) => Err(Refusal::bad_request(format!("the parameter `{name}` is unknown, or given twice"))),
-            None => Ok(Self::Work { vhost, work }),
+            None => Ok(Self::Operation { vhost, operation }),
         }
     }
 }

@@ -3,8 +3,8 @@
 use pillarbox_core::Name;
 
 use crate::head::Head;
-use crate::reply::{Code, JSON, Manner, Refusal, Reply};
-use crate::route::{Route, Work};
+use crate::reply::{Code, JSON, Refusal, Reply, ReplyOptions};
+use crate::route::{Operation, Route};
 use crate::{Leases, Origins};
 
 const DESCRIPTION: &str = include_str!("../openapi.json");
@@ -14,9 +14,9 @@ pub struct Site {
     pub leases: Leases,
 }
 
-pub(crate) enum Reception {
+pub(crate) enum Dispatch {
     Answered(Reply),
-    Work { vhost: String, work: Work },
+    Operation { vhost: String, operation: Operation },
 }
 
 impl Site {
@@ -24,9 +24,9 @@ impl Site {
         Self { origins, leases: Leases::default() }
     }
 
-    pub(crate) fn receive(&self, head: &Head, manner: &mut Manner) -> Result<Reception, Refusal> {
+    pub(crate) fn receive(&self, head: &Head, options: &mut ReplyOptions) -> Result<Dispatch, Refusal> {
         match head.headers.get("origin")? {
-            Some(origin) if self.origins.allows(origin) => manner.cors = self.origins.headers(origin),
+            Some(origin) if self.origins.allows(origin) => options.cors = self.origins.headers(origin),
             Some(origin) => {
                 let reason = format!("the origin '{}' is not on the list of allowed origins", origin.escape_ascii());
                 return Err(Refusal::new(Code::ACCESS_REFUSED, reason));
@@ -38,20 +38,21 @@ impl Site {
             None => {}
         }
         if head.method == "OPTIONS" {
-            return preflight(head).map(Reception::Answered);
+            return preflight(head).map(Dispatch::Answered);
         }
         if head.headers.lists("upgrade", "websocket") {
             return Err(Refusal::bad_request("a WebSocket must be opened by a connection's first request, a GET"));
         }
         Ok(match Route::parse(&head.method, &head.target)? {
-            Route::Description => Reception::Answered(Reply::ok(JSON, Some(DESCRIPTION.into()))),
-            Route::Work { vhost, work } => Reception::Work { vhost, work },
+            Route::Description => Dispatch::Answered(Reply::ok(JSON, Some(DESCRIPTION.into()))),
+            Route::Operation { vhost, operation } => Dispatch::Operation { vhost, operation },
         })
     }
 
     /// A lease knows its own vhost.
-    pub(crate) fn vhost_for(&self, work: &Work, named: &str, user: &Name) -> Name {
-        let lease = if let Work::Settle { lease, .. } = work { self.leases.find(lease, user).ok() } else { None };
+    pub(crate) fn vhost_for(&self, operation: &Operation, named: &str, user: &Name) -> Name {
+        let lease =
+            if let Operation::Settle { lease, .. } = operation { self.leases.find(lease, user).ok() } else { None };
         lease.map_or_else(|| named.into(), |lease| lease.vhost.clone())
     }
 }

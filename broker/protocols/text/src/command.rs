@@ -22,7 +22,7 @@ pub enum Command<'a> {
         to: Address<'a>,
         length: u64,
     },
-    Work(Work<'a>),
+    Operation(Operation<'a>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +60,7 @@ pub struct Notices {
 
 /// The commands that need a user, and have no data.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Work<'a> {
+pub enum Operation<'a> {
     CreateQueue(QueueSpec),
     DeleteQueue(&'a str),
     CreateBinding(Binding<'a>),
@@ -134,7 +134,7 @@ fn parse_line(line: &[u8]) -> Result<Command<'_>, Refusal> {
     // Acknowledgements are the one frequent command here, so they are spared the allocations below.
     if verb.eq_ignore_ascii_case(b"MESSAGE_RECEIVED") {
         return match (words.next(), words.next()) {
-            (Some(id), None) => Ok(Command::Work(Work::Received(number("id", id)?))),
+            (Some(id), None) => Ok(Command::Operation(Operation::Received(number("id", id)?))),
             _ => Err(usage("MESSAGE_RECEIVED <id>")),
         };
     }
@@ -144,35 +144,39 @@ fn parse_line(line: &[u8]) -> Result<Command<'_>, Refusal> {
         b"CREATE_BINDING" | b"DELETE_BINDING" => take_selector(line, &mut words, 2)?,
         _ => None,
     };
-    let work = match (&upper[..], &words[..]) {
+    let operation = match (&upper[..], &words[..]) {
         (b"PING", []) => return Ok(Command::Ping),
         (b"PONG", []) => return Ok(Command::Pong),
         (b"LOGIN", [user, password]) => return Ok(Command::Login { user, password, vhost: "/" }),
         (b"LOGIN", [user, password, vhost]) => {
             return Ok(Command::Login { user, password, vhost: name(vhost).map_err(Refusal::fatal)? });
         }
-        (b"CREATE_QUEUE", [queue, settings @ ..]) => Work::CreateQueue(queue_spec(queue, settings)?),
-        (b"DELETE_QUEUE", [queue]) => Work::DeleteQueue(name(queue)?),
-        (b"CREATE_BINDING", [queue, pattern]) => {
-            Work::CreateBinding(Binding { queue: name(queue)?, pattern: check_word("pattern", pattern)?, selector })
-        }
-        (b"DELETE_BINDING", [queue, pattern]) => {
-            Work::DeleteBinding(Binding { queue: name(queue)?, pattern: check_word("pattern", pattern)?, selector })
-        }
+        (b"CREATE_QUEUE", [queue, settings @ ..]) => Operation::CreateQueue(queue_spec(queue, settings)?),
+        (b"DELETE_QUEUE", [queue]) => Operation::DeleteQueue(name(queue)?),
+        (b"CREATE_BINDING", [queue, pattern]) => Operation::CreateBinding(Binding {
+            queue: name(queue)?,
+            pattern: check_word("pattern", pattern)?,
+            selector,
+        }),
+        (b"DELETE_BINDING", [queue, pattern]) => Operation::DeleteBinding(Binding {
+            queue: name(queue)?,
+            pattern: check_word("pattern", pattern)?,
+            selector,
+        }),
         (b"SUBSCRIBE", [queue, flags @ ..]) => {
-            Work::Subscribe { queue: name(queue)?, notices: notices(flags)?, selector }
+            Operation::Subscribe { queue: name(queue)?, notices: notices(flags)?, selector }
         }
-        (b"SUBSCRIBE_PRIVATE", []) => Work::SubscribePrivate,
-        (b"UNSUBSCRIBE", [queue]) => Work::Unsubscribe(name(queue)?),
+        (b"SUBSCRIBE_PRIVATE", []) => Operation::SubscribePrivate,
+        (b"UNSUBSCRIBE", [queue]) => Operation::Unsubscribe(name(queue)?),
         (b"PREFETCH", [count]) => {
             let count = u32::try_from(number("prefetch", count)?).ok().filter(|&count| count > 0);
-            Work::Prefetch(
+            Operation::Prefetch(
                 count.ok_or_else(|| Refusal::bad_command(format!("the prefetch must be 1 to {}", u32::MAX)))?,
             )
         }
-        (b"MESSAGE_REJECTED", [id]) => Work::Rejected { id: number("id", id)?, requeue: false },
+        (b"MESSAGE_REJECTED", [id]) => Operation::Rejected { id: number("id", id)?, requeue: false },
         (b"MESSAGE_REJECTED", [id, flag]) if flag.eq_ignore_ascii_case(b"REQUEUE") => {
-            Work::Rejected { id: number("id", id)?, requeue: true }
+            Operation::Rejected { id: number("id", id)?, requeue: true }
         }
         (upper, _) => {
             let known = USAGES.iter().find(|form| form.split(' ').next().map(str::as_bytes) == Some(upper));
@@ -180,7 +184,7 @@ fn parse_line(line: &[u8]) -> Result<Command<'_>, Refusal> {
             return Err(known.map_or_else(unknown, |form| usage(form)));
         }
     };
-    Ok(Command::Work(work))
+    Ok(Command::Operation(operation))
 }
 
 const SUBSCRIBE: &str = "SUBSCRIBE <queue> [MISSED] [REPLY_TO] [WHERE <selector>]";
@@ -208,11 +212,11 @@ fn usage(form: &str) -> Refusal {
 
 /// Takes `WHERE` and the rest of the line off the words after the verb. The first `names` of them can be anything.
 fn take_selector(line: &[u8], words: &mut Vec<&[u8]>, names: usize) -> Result<Option<Selector>, Refusal> {
-    let Some(place) = (names..words.len()).find(|&place| words[place].eq_ignore_ascii_case(b"WHERE")) else {
+    let Some(index) = (names..words.len()).find(|&index| words[index].eq_ignore_ascii_case(b"WHERE")) else {
         return Ok(None);
     };
-    let after = words[place].as_ptr_range().end.addr() - line.as_ptr().addr();
-    words.truncate(place);
+    let after = words[index].as_ptr_range().end.addr() - line.as_ptr().addr();
+    words.truncate(index);
     let source = str::from_utf8(line[after..].trim_ascii()).ok().filter(|source| !source.is_empty());
     let source = source.ok_or_else(|| Refusal::bad_command("a selector in UTF-8 must follow WHERE"))?;
     Selector::compile(source).map(Some).map_err(|error| Refusal::bad_command(error.to_string()))

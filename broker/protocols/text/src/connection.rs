@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use pillarbox_core::{Blocked, Client, Error, Name, OUTPUT_BATCH, Protocol, Role, Session, Status, Timestamp};
 
-use crate::command::{self, Address, Command, Work};
+use crate::command::{self, Address, Command, Operation};
 use crate::refusal::Refusal;
 use crate::replies::Replies;
-use crate::work::Worker;
+use crate::session::TextSession;
 
 /// A silent client is pinged after this long, and closed after as long again.
 const SILENCE: Duration = Duration::from_secs(60);
@@ -19,7 +19,7 @@ const MAX_HELD_REPLIES: usize = 2 * OUTPUT_BATCH;
 
 pub struct TextProtocol {
     client: Client,
-    worker: Option<Box<Worker>>,
+    worker: Option<Box<TextSession>>,
     replies: Replies,
     stall: Option<Stall>,
     /// What is left of a refused message's data. Its line end follows.
@@ -121,8 +121,10 @@ impl TextProtocol {
                 (self.skip(input), 0)
             } else {
                 let Some((command, head)) = command::parse(input) else { return };
-                slow_commands +=
-                    usize::from(!matches!(command, Ok(Command::Message { .. } | Command::Work(Work::Received(_)))));
+                slow_commands += usize::from(!matches!(
+                    command,
+                    Ok(Command::Message { .. } | Command::Operation(Operation::Received(_)))
+                ));
                 (command.and_then(|command| self.perform(command, &input[head..], blocked, now)), head)
             };
             match step {
@@ -155,17 +157,17 @@ impl TextProtocol {
                 self.skipping = step.is_err().then_some(length);
                 return step;
             }
-            Command::Work(work) => {
+            Command::Operation(operation) => {
                 self.identify(now)?;
-                if !matches!(work, Work::Prefetch(_)) {
+                if !matches!(operation, Operation::Prefetch(_)) {
                     self.client.connection().endpoint.require(Role::Consumer, "use queues")?;
                 }
                 // Its deliveries must not overtake the replies before it, such as an UNSUBSCRIBED for the same queue.
-                if matches!(work, Work::Subscribe { .. }) && self.replies.held() > 0 {
+                if matches!(operation, Operation::Subscribe { .. }) && self.replies.held() > 0 {
                     self.stall = Some(Stall::Syncing);
                     return Ok(Step::Later);
                 }
-                self.worker.as_mut().map_or(Ok(()), |worker| worker.perform(work, &mut self.replies))?;
+                self.worker.as_mut().map_or(Ok(()), |worker| worker.perform(operation, &mut self.replies))?;
             }
         }
         Ok(Step::Took(0))
@@ -260,7 +262,8 @@ impl TextProtocol {
 
     fn open(&mut self, user: Result<Name, Error>, vhost: &str, now: Timestamp) -> Result<(), Refusal> {
         let session = user.and_then(|user| Session::open(&self.client, &user, vhost, now));
-        self.worker = Some(Box::new(Worker::new(session.map_err(|error| Refusal::new("ACCESS_REFUSED", error.text))?)));
+        self.worker =
+            Some(Box::new(TextSession::new(session.map_err(|error| Refusal::new("ACCESS_REFUSED", error.text))?)));
         Ok(())
     }
 

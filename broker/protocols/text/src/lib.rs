@@ -6,6 +6,6 @@ mod connection;
 mod deliveries;
 mod refusal;
 mod replies;
-mod work;
+mod session;
 
 pub use connection::TextProtocol;

@@ -15,7 +15,7 @@ const SUBPROTOCOLS: [&str; 4] = [AMQP, "AMQPWSB10", "pillarbox.text", "binary"];
 
 /// What a server makes of the start of an HTTP connection.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Opening {
+pub enum Upgrade {
     Incomplete,
     /// It does not ask for a WebSocket, or is not valid HTTP.
     Other,
@@ -31,17 +31,17 @@ pub enum Opening {
 }
 
 /// A request with no `Origin` is not from a browser, and `allows_origin` is not asked.
-pub fn answer(input: &[u8], allows_origin: impl Fn(&[u8]) -> bool) -> Opening {
+pub fn answer(input: &[u8], allows_origin: impl Fn(&[u8]) -> bool) -> Upgrade {
     let mut headers = [EMPTY_HEADER; MAX_HEADERS];
     let mut request = httparse::Request::new(&mut headers);
     let length = match request.parse(&input[..input.len().min(MAX_HEAD)]) {
         Ok(Status::Complete(length)) => length,
-        Ok(Status::Partial) if input.len() < MAX_HEAD => return Opening::Incomplete,
-        _ => return Opening::Other,
+        Ok(Status::Partial) if input.len() < MAX_HEAD => return Upgrade::Incomplete,
+        _ => return Upgrade::Other,
     };
     let headers = &*request.headers;
     if request.method != Some("GET") || !lists(headers, "upgrade", "websocket") {
-        return Opening::Other;
+        return Upgrade::Other;
     }
     if let Some(origin) = values(headers, "origin").find(|origin| !allows_origin(origin)) {
         let origin = origin[..origin.len().min(255)].escape_ascii();
@@ -68,7 +68,7 @@ pub fn answer(input: &[u8], allows_origin: impl Fn(&[u8]) -> bool) -> Opening {
         proof(key),
         subprotocol_line(chosen)
     );
-    Opening::Accepted { length, reply }
+    Upgrade::Accepted { length, reply }
 }
 
 /// A client's side of the handshake.
@@ -110,13 +110,13 @@ impl Request {
     }
 }
 
-fn refuse(status: &str, cause: String) -> Opening {
+fn refuse(status: &str, cause: String) -> Upgrade {
     let reply = format!(
         "HTTP/1.1 {status}\r\nSec-WebSocket-Version: 13\r\nContent-Type: text/plain\r\n\
          X-Content-Type-Options: nosniff\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{cause}\n",
         cause.len() + 1
     );
-    Opening::Refused { cause, reply }
+    Upgrade::Refused { cause, reply }
 }
 
 fn subprotocol_line(name: Option<&str>) -> String {

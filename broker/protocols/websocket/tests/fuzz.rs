@@ -1,6 +1,6 @@
 //! Fuzz targets. `cargo test` runs each briefly; `cargo bolero test NAME` runs one for as long as you like.
 
-use pillarbox_websocket::handshake::{self, Opening, Request};
+use pillarbox_websocket::handshake::{self, Request, Upgrade};
 use pillarbox_websocket::{Decoder, Opcode, Side, Violation, write_frame};
 
 /// What a server gets from a wire that arrives in pieces of this size.
@@ -51,7 +51,7 @@ fn no_header_gets_a_foreign_origin_in() {
     bolero::check!().for_each(|bytes: &[u8]| {
         let request = Request::new([1; 16]).text("host", "/", Some("amqp"));
         let request = [request.trim_end().as_bytes(), b"\r\nOrigin: http://other\r\n", bytes, b"\r\n\r\n"].concat();
-        assert!(!matches!(handshake::answer(&request, |origin| origin == b"http://own"), Opening::Accepted { .. }));
+        assert!(!matches!(handshake::answer(&request, |origin| origin == b"http://own"), Upgrade::Accepted { .. }));
     });
 }
 
@@ -59,7 +59,7 @@ fn no_header_gets_a_foreign_origin_in() {
 fn the_two_sides_agree() {
     let request = Request::new(*b"the sample nonce");
     let text = request.text("host", "/", Some("amqp"));
-    let Opening::Accepted { length, reply } = handshake::answer(text.as_bytes(), |_| false) else { panic!("refused") };
+    let Upgrade::Accepted { length, reply } = handshake::answer(text.as_bytes(), |_| false) else { panic!("refused") };
     assert!(length == text.len() && reply.contains("s3pPLMBiTxaQ9kYGzzhZRbK+xOo=") && reply.contains(": amqp\r\n"));
     assert_eq!(request.check_answer(reply.as_bytes()), Ok(Some(reply.len())));
     assert!(Request::new([0; 16]).check_answer(reply.as_bytes()).is_err());

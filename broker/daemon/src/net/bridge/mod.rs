@@ -11,7 +11,7 @@ use std::task::{Poll, ready};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use pillarbox_websocket::handshake::{AMQP, Opening};
+use pillarbox_websocket::handshake::{AMQP, Upgrade};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Semaphore;
@@ -120,12 +120,12 @@ impl Bridge {
             return Ok(Some(Box::new(Side(link, true))));
         }
         match link.opening(|origin| self.origins.allows(origin)).await? {
-            Opening::Incomplete => Ok(None),
-            Opening::Other => bail!("the client did not ask for a WebSocket"),
-            Opening::Accepted { length, reply } => {
+            Upgrade::Incomplete => Ok(None),
+            Upgrade::Other => bail!("the client did not ask for a WebSocket"),
+            Upgrade::Accepted { length, reply } => {
                 Ok(Some(Box::new(Side(link.accept_websocket(length, &reply), false))))
             }
-            Opening::Refused { cause, reply } => {
+            Upgrade::Refused { cause, reply } => {
                 link.output.tail().extend_from_slice(reply.as_bytes());
                 link.close().await;
                 Err(anyhow!(cause))

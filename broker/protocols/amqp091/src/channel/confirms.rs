@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use pillarbox_core::{Session, Ticket};
 
-use super::{Channel, Link, Mode};
+use super::{Channel, Context, Mode};
 use crate::exception::{Result, exception};
 use crate::frame;
 use crate::method::MethodId;
@@ -91,7 +91,7 @@ impl Channel {
         Ok(())
     }
 
-    pub(super) fn select_confirms(&mut self, fields: &mut Reader<'_>, link: &mut Link<'_>) -> Result {
+    pub(super) fn select_confirms(&mut self, fields: &mut Reader<'_>, cx: &mut Context<'_>) -> Result {
         let [no_wait] = fields.bits()?;
         match self.mode {
             Mode::Plain => self.mode = Mode::Confirming(Confirms::default()),
@@ -100,7 +100,7 @@ impl Channel {
                 return Err(exception!(PreconditionFailed, "cannot switch from tx to confirm mode"));
             }
         }
-        self.reply_unless(no_wait, link, MethodId::CONFIRM_SELECT_OK);
+        self.reply_unless(no_wait, cx, MethodId::CONFIRM_SELECT_OK);
         Ok(())
     }
 }

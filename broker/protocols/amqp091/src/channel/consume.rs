@@ -7,8 +7,8 @@ use pillarbox_core::{
     SubscriptionKey, Table, Text, Timestamp, Value,
 };
 
-use super::{Channel, Link, Mode, Step};
-use crate::deliver::Deliver;
+use super::{Channel, Context, FrameOutcome, Mode};
+use crate::deliver::DeliverWriter;
 use crate::exception::{Result, exception};
 use crate::frame;
 use crate::method::MethodId;
@@ -24,11 +24,11 @@ pub(super) struct Sent {
 
 impl Channel {
     #[inline(never)]
-    pub fn deliver(&mut self, batch: &mut Deliveries, link: &mut Link<'_>) -> Result {
-        let (key, due, session) = (batch.subscription, batch.ack_deadline, &*link.session);
+    pub fn deliver(&mut self, batch: &mut Deliveries, cx: &mut Context<'_>) -> Result {
+        let (key, due, session) = (batch.subscription, batch.ack_deadline, &*cx.session);
         let ConsumerOptions { tag, acknowledges, .. } = session.subscription(key).0;
-        Deliver::new(self.number, tag, link.terms.frame_max).write_all(
-            link.out,
+        DeliverWriter::new(self.number, tag, cx.negotiated.frame_max).write_all(
+            cx.out,
             self.unacked.next_tag(),
             batch,
             session,
@@ -39,16 +39,16 @@ impl Channel {
             false => batch.drain().for_each(|_| self.unacked.push(None)),
         }
         if !self.unacked.is_empty() {
-            *link.next_ack_check = due.min(*link.next_ack_check);
+            *cx.next_ack_check = due.min(*cx.next_ack_check);
         }
         match batch.ending.take() {
             None => {}
             Some(Ending::Revoked(refusal)) => return Err(refusal.into()),
             Some(Ending::QueueDeleted) => {
                 let tag = tag.clone();
-                self.stop_consumer(&tag, link);
-                if link.terms.hears_cancels {
-                    self.reply_with(link, MethodId::BASIC_CANCEL, |fields| fields.short(&tag).u8(1));
+                self.stop_consumer(&tag, cx);
+                if cx.negotiated.supports_cancel_notify {
+                    self.reply_with(cx, MethodId::BASIC_CANCEL, |fields| fields.short(&tag).u8(1));
                 }
             }
         }
@@ -70,7 +70,7 @@ impl Channel {
 
     /// `basic.ack`, `basic.nack` and `basic.reject`.
     #[inline(always)]
-    pub(super) fn on_settle(&mut self, id: MethodId, fields: &mut Reader<'_>, link: &mut Link<'_>) -> Result {
+    pub(super) fn on_settle(&mut self, id: MethodId, fields: &mut Reader<'_>, cx: &mut Context<'_>) -> Result {
         let (tag, [first, second]) = (DeliveryTag(fields.u64()?), fields.bits()?);
         let refusal = |requeue| if requeue { Outcome::Requeued } else { Outcome::Rejected };
         let (multiple, outcome) = match id {
@@ -79,16 +79,16 @@ impl Channel {
             _ => (false, refusal(first)),
         };
         if multiple {
-            return self.settle_up_to(tag, outcome, link);
+            return self.settle_up_to(tag, outcome, cx);
         }
         let sent = self.unacked.take(tag)?;
-        self.mode.settle(tag, sent, outcome, link);
+        self.mode.settle(tag, sent, outcome, cx);
         Ok(())
     }
 
     #[inline(never)]
-    fn settle_up_to(&mut self, last: DeliveryTag, outcome: Outcome, link: &mut Link<'_>) -> Result {
-        let settle = |tag, sent| self.mode.settle(tag, sent, outcome, link);
+    fn settle_up_to(&mut self, last: DeliveryTag, outcome: Outcome, cx: &mut Context<'_>) -> Result {
+        let settle = |tag, sent| self.mode.settle(tag, sent, outcome, cx);
         match last {
             DeliveryTag(0) => self.unacked.take_all(settle),
             _ => self.unacked.take_up_to(last, settle)?,
@@ -96,28 +96,28 @@ impl Channel {
         Ok(())
     }
 
-    pub(super) fn set_prefetch(&mut self, fields: &mut Reader<'_>, link: &mut Link<'_>) -> Result {
+    pub(super) fn set_prefetch(&mut self, fields: &mut Reader<'_>, cx: &mut Context<'_>) -> Result {
         let (size, count, [global]) = (fields.u32()?, u32::from(fields.u16()?), fields.bits()?);
         if size != 0 {
             return Err(exception!(NotImplemented, "prefetch_size!=0 ({size})"));
         }
         if !global {
             self.prefetch = count;
-            if link.terms.prefetch_reaches_running_consumers {
-                self.consumers.values().for_each(|&key| link.session.set_prefetch(key, count));
+            if cx.negotiated.prefetch_reaches_running_consumers {
+                self.consumers.values().for_each(|&key| cx.session.set_prefetch(key, count));
             }
         }
         // As in RabbitMQ, a limit for each consumer also lifts the one that they share.
-        link.session.set_shared_limit(&self.credit, if global { count } else { 0 });
-        self.reply(link, MethodId::BASIC_QOS_OK);
+        cx.session.set_shared_limit(&self.credit, if global { count } else { 0 });
+        self.reply(cx, MethodId::BASIC_QOS_OK);
         Ok(())
     }
 
-    pub(super) fn consume(&mut self, fields: &mut Reader<'_>, link: &mut Link<'_>) -> Result {
+    pub(super) fn consume(&mut self, fields: &mut Reader<'_>, cx: &mut Context<'_>) -> Result {
         let (queue, mut tag) = (self.queue_name(fields)?, Text::from(fields.short()?));
         let ([_no_local, no_ack, exclusive, no_wait], arguments) = (fields.bits()?, fields.table()?);
         if tag.is_empty() {
-            tag = link.session.broker().random_name("amq.ctag-").as_str().into();
+            tag = cx.session.broker().random_name("amq.ctag-").as_str().into();
         } else if self.consumers.contains_key(&tag) {
             return Err(exception!(NotAllowed, "attempt to reuse consumer tag '{tag}'"));
         }
@@ -136,83 +136,83 @@ impl Channel {
             on_credit: false,
         };
         let key = if *queue == *REPLY_PREFIX {
-            self.consume_replies(options, link)?
+            self.consume_replies(options, cx)?
         } else {
-            link.session.subscribe(&queue, options)?
+            cx.session.subscribe(&queue, options)?
         };
         if !no_wait {
-            self.reply_with(link, MethodId::BASIC_CONSUME_OK, |fields| fields.short(&tag));
+            self.reply_with(cx, MethodId::BASIC_CONSUME_OK, |fields| fields.short(&tag));
         }
         self.consumers.insert(tag, key);
         Ok(())
     }
 
-    pub(super) fn cancel(&mut self, fields: &mut Reader<'_>, link: &mut Link<'_>) -> Result {
+    pub(super) fn cancel(&mut self, fields: &mut Reader<'_>, cx: &mut Context<'_>) -> Result {
         let (tag, [no_wait]) = (Text::from(fields.short()?), fields.bits()?);
-        self.stop_consumer(&tag, link);
+        self.stop_consumer(&tag, cx);
         if !no_wait {
-            self.reply_with(link, MethodId::BASIC_CANCEL_OK, |fields| fields.short(&tag));
+            self.reply_with(cx, MethodId::BASIC_CANCEL_OK, |fields| fields.short(&tag));
         }
         Ok(())
     }
 
-    pub(super) fn get(&mut self, fields: &mut Reader<'_>, link: &mut Link<'_>) -> Result<Step> {
+    pub(super) fn get(&mut self, fields: &mut Reader<'_>, cx: &mut Context<'_>) -> Result<FrameOutcome> {
         let (queue, [no_ack]) = (self.queue_name(fields)?, fields.bits()?);
-        let Poll::Ready(fetched) = link.session.get(&queue)? else { return Ok(Step::Retry) };
+        let Poll::Ready(fetched) = cx.session.get(&queue)? else { return Ok(FrameOutcome::Retry) };
         let Some(fetched) = fetched else {
-            self.reply_with(link, MethodId::BASIC_GET_EMPTY, |fields| fields.short(b""));
-            return Ok(Step::Done);
+            self.reply_with(cx, MethodId::BASIC_GET_EMPTY, |fields| fields.short(b""));
+            return Ok(FrameOutcome::Done);
         };
         let (delivery, due) = (fetched.delivery, fetched.ack_deadline);
-        let message = link.session.annotated(&delivery).unwrap_or_else(|| delivery.message().clone());
-        self.reply_with(link, MethodId::BASIC_GET_OK, |fields| {
+        let message = cx.session.annotated(&delivery).unwrap_or_else(|| delivery.message().clone());
+        self.reply_with(cx, MethodId::BASIC_GET_OK, |fields| {
             fields.u64(self.unacked.next_tag().0).u8(delivery.redelivered().into());
             fields.short(message.exchange()).short(message.key()).count(fetched.remaining)
         });
-        frame::content(link.out, self.number, &message, link.terms.frame_max, link.session.broker());
+        frame::content(cx.out, self.number, &message, cx.negotiated.frame_max, cx.session.broker());
         if no_ack {
-            link.session.settle(delivery, Outcome::Acknowledged);
+            cx.session.settle(delivery, Outcome::Acknowledged);
             self.unacked.push(None);
         } else {
             self.unacked.push(Some(Sent { delivery, due }));
-            *link.next_ack_check = due.min(*link.next_ack_check);
+            *cx.next_ack_check = due.min(*cx.next_ack_check);
         }
-        Ok(Step::Done)
+        Ok(FrameOutcome::Done)
     }
 
-    pub(super) fn recover(&mut self, id: MethodId, fields: &mut Reader<'_>, link: &mut Link<'_>) -> Result {
+    pub(super) fn recover(&mut self, id: MethodId, fields: &mut Reader<'_>, cx: &mut Context<'_>) -> Result {
         if fields.bits()? == [false] {
             return Err(exception!(NotImplemented, "requeue=false"));
         }
-        self.unacked.take_all(|_, sent| link.session.settle(sent.delivery, Outcome::Requeued));
-        self.reply_unless(id == MethodId::BASIC_RECOVER_ASYNC, link, MethodId::BASIC_RECOVER_OK);
+        self.unacked.take_all(|_, sent| cx.session.settle(sent.delivery, Outcome::Requeued));
+        self.reply_unless(id == MethodId::BASIC_RECOVER_ASYNC, cx, MethodId::BASIC_RECOVER_OK);
         Ok(())
     }
 
-    fn consume_replies(&mut self, options: ConsumerOptions, link: &mut Link<'_>) -> Result<SubscriptionKey> {
+    fn consume_replies(&mut self, options: ConsumerOptions, cx: &mut Context<'_>) -> Result<SubscriptionKey> {
         if self.replies.is_some() {
             return Err(exception!(PreconditionFailed, "reply consumer already set"));
         }
         if options.acknowledges {
             return Err(exception!(PreconditionFailed, "reply consumer cannot acknowledge"));
         }
-        Ok(self.replies.insert(link.session.subscribe_to_replies(options)?).0)
+        Ok(self.replies.insert(cx.session.subscribe_to_replies(options)?).0)
     }
 
-    fn stop_consumer(&mut self, tag: &Text, link: &mut Link<'_>) {
+    fn stop_consumer(&mut self, tag: &Text, cx: &mut Context<'_>) {
         if let Some(key) = self.consumers.remove(tag) {
             self.replies.take_if(|(replies, _)| *replies == key);
-            link.session.cancel(key);
+            cx.session.cancel(key);
         }
     }
 }
 
 impl Mode {
     #[inline(always)]
-    fn settle(&mut self, tag: DeliveryTag, sent: Sent, outcome: Outcome, link: &mut Link<'_>) {
+    fn settle(&mut self, tag: DeliveryTag, sent: Sent, outcome: Outcome, cx: &mut Context<'_>) {
         match self {
             Self::Transactional(transaction) => transaction.settled.push((tag, sent, outcome)),
-            _ => link.session.settle(sent.delivery, outcome),
+            _ => cx.session.settle(sent.delivery, outcome),
         }
     }
 }

@@ -16,19 +16,19 @@ use pillarbox_core::{
 use self::confirms::Confirms;
 pub use self::confirms::Receipt;
 use self::consume::Sent;
-use self::publish::Incoming;
+use self::publish::PartialMessage;
 use self::transaction::Transaction;
 use crate::exception::{Exception, Result, exception};
 use crate::frame::{self, Frame};
-use crate::handshake::Terms;
+use crate::handshake::Negotiated;
 use crate::method::MethodId;
 use crate::wire::{Reader, Writer};
 
 /// What a channel may use of its connection.
-pub struct Link<'a> {
+pub struct Context<'a> {
     pub session: &'a mut Session,
     pub out: &'a mut Vec<u8>,
-    pub terms: &'a Terms,
+    pub negotiated: &'a Negotiated,
     /// The bytes in half-received messages and open transactions.
     pub buffered: &'a mut u64,
     pub next_ack_check: &'a mut Timestamp,
@@ -38,7 +38,7 @@ pub struct Link<'a> {
 }
 
 /// What became of a frame.
-pub enum Step {
+pub enum FrameOutcome {
     /// It needs no reply.
     Batched,
     /// The reply, if any, waits for the definitions that the method changed.
@@ -57,7 +57,7 @@ pub struct Channel {
     /// The broker has sent `channel.close`.
     closing: bool,
     mode: Mode,
-    incoming: Option<Box<Incoming>>,
+    incoming: Option<Box<PartialMessage>>,
     unacked: Unacked<Sent>,
     consumers: BTreeMap<Text, SubscriptionKey>,
     /// For each consumer that starts from now on.
@@ -109,16 +109,16 @@ impl Channel {
     /// Takes the batched method at the start of `input`, and all that follow it on this channel. `input` is moved on,
     /// also past a frame that fails.
     #[inline(never)]
-    pub fn take_run(&mut self, input: &mut &[u8], may_publish: bool, link: &mut Link<'_>) -> Result {
+    pub fn take_run(&mut self, input: &mut &[u8], may_publish: bool, cx: &mut Context<'_>) -> Result {
         let mut rest = *input;
-        while let Some(frame) = Frame::whole(rest, link.terms.frame_max).filter(|frame| frame.channel == self.number)
+        while let Some(frame) = Frame::whole(rest, cx.negotiated.frame_max).filter(|frame| frame.channel == self.number)
             && let Some(id) = frame.method_id()
         {
             let used = match id {
-                MethodId::BASIC_PUBLISH if !may_publish || link.session.throttled().is_some() => break,
-                MethodId::BASIC_PUBLISH => self.on_publish(frame, rest, link),
+                MethodId::BASIC_PUBLISH if !may_publish || cx.session.throttled().is_some() => break,
+                MethodId::BASIC_PUBLISH => self.on_publish(frame, rest, cx),
                 _ if Self::is_batched(id) => {
-                    self.on_settle(id, &mut Reader(&frame.payload[4..]), link).map(|()| frame.size())
+                    self.on_settle(id, &mut Reader(&frame.payload[4..]), cx).map(|()| frame.size())
                 }
                 _ => break,
             };
@@ -138,25 +138,25 @@ impl Channel {
     }
 
     /// For all that [`Self::take_run`] does not take.
-    pub fn on_frame(&mut self, frame: Frame<'_>, link: &mut Link<'_>) -> Result<Step> {
+    pub fn on_frame(&mut self, frame: Frame<'_>, cx: &mut Context<'_>) -> Result<FrameOutcome> {
         if self.closing {
-            return Ok(self.while_closing(frame, link));
+            return Ok(self.while_closing(frame, cx));
         }
         if self.incoming.is_some() {
-            return self.on_content(frame, link).map(|()| Step::Batched);
+            return self.on_content(frame, cx).map(|()| FrameOutcome::Batched);
         }
         let id = frame.method_id().ok_or_else(|| frame.unexpected())?;
-        self.on_slow_method(id, &mut Reader(&frame.payload[4..]), link)
+        self.on_slow_method(id, &mut Reader(&frame.payload[4..]), cx)
     }
 
-    pub fn fail(&mut self, exception: &Exception, link: &mut Link<'_>) {
-        self.release(link);
+    pub fn fail(&mut self, exception: &Exception, cx: &mut Context<'_>) {
+        self.release(cx);
         self.closing = true;
-        exception.write_close(link.out, self.number);
+        exception.write_close(cx.out, self.number);
     }
 
     /// Requeues all that the client holds, and drops its transaction.
-    pub fn give_back(&mut self, session: &mut Session) {
+    pub fn requeue_all(&mut self, session: &mut Session) {
         if let Mode::Transactional(transaction) = &mut self.mode {
             transaction.restore_deliveries(&mut self.unacked);
         }
@@ -179,82 +179,82 @@ impl Channel {
         }
     }
 
-    fn on_slow_method(&mut self, id: MethodId, fields: &mut Reader<'_>, link: &mut Link<'_>) -> Result<Step> {
+    fn on_slow_method(&mut self, id: MethodId, fields: &mut Reader<'_>, cx: &mut Context<'_>) -> Result<FrameOutcome> {
         match id {
             MethodId::CHANNEL_CLOSE => {
-                self.release(link);
-                self.reply(link, MethodId::CHANNEL_CLOSE_OK);
-                return Ok(Step::Closed);
+                self.release(cx);
+                self.reply(cx, MethodId::CHANNEL_CLOSE_OK);
+                return Ok(FrameOutcome::Closed);
             }
             MethodId::CHANNEL_OPEN => return Err(exception!(ChannelError, "second 'channel.open' seen")),
             MethodId::CHANNEL_FLOW if fields.bits()? == [true] => {
-                self.reply_with(link, MethodId::CHANNEL_FLOW_OK, |f| f.u8(1))
+                self.reply_with(cx, MethodId::CHANNEL_FLOW_OK, |f| f.u8(1))
             }
             MethodId::CHANNEL_FLOW => return Err(exception!(NotImplemented, "active=false")),
-            MethodId::ACCESS_REQUEST => self.reply_with(link, MethodId::ACCESS_REQUEST_OK, |fields| fields.u16(1)),
-            MethodId::EXCHANGE_DECLARE => self.declare_exchange(fields, link)?,
-            MethodId::EXCHANGE_DELETE => self.delete_exchange(fields, link)?,
+            MethodId::ACCESS_REQUEST => self.reply_with(cx, MethodId::ACCESS_REQUEST_OK, |fields| fields.u16(1)),
+            MethodId::EXCHANGE_DECLARE => self.declare_exchange(fields, cx)?,
+            MethodId::EXCHANGE_DELETE => self.delete_exchange(fields, cx)?,
             MethodId::EXCHANGE_BIND | MethodId::EXCHANGE_UNBIND | MethodId::QUEUE_BIND | MethodId::QUEUE_UNBIND => {
-                self.change_binding(id, fields, link)?;
+                self.change_binding(id, fields, cx)?;
             }
-            MethodId::QUEUE_DECLARE => self.declare_queue(fields, link)?,
-            MethodId::QUEUE_PURGE => self.purge_queue(fields, link)?,
-            MethodId::QUEUE_DELETE => self.delete_queue(fields, link)?,
-            MethodId::BASIC_QOS => self.set_prefetch(fields, link)?,
-            MethodId::BASIC_CONSUME => self.consume(fields, link)?,
-            MethodId::BASIC_CANCEL => self.cancel(fields, link)?,
+            MethodId::QUEUE_DECLARE => self.declare_queue(fields, cx)?,
+            MethodId::QUEUE_PURGE => self.purge_queue(fields, cx)?,
+            MethodId::QUEUE_DELETE => self.delete_queue(fields, cx)?,
+            MethodId::BASIC_QOS => self.set_prefetch(fields, cx)?,
+            MethodId::BASIC_CONSUME => self.consume(fields, cx)?,
+            MethodId::BASIC_CANCEL => self.cancel(fields, cx)?,
             // Some clients answer the broker's own cancel.
             MethodId::BASIC_CANCEL_OK => {}
-            MethodId::BASIC_GET => return self.get(fields, link),
-            MethodId::BASIC_RECOVER | MethodId::BASIC_RECOVER_ASYNC => self.recover(id, fields, link)?,
-            MethodId::CONFIRM_SELECT => self.select_confirms(fields, link)?,
-            MethodId::TX_SELECT => self.select_transactions(link)?,
-            MethodId::TX_COMMIT => return self.commit(link).map(Step::DoneAfter),
-            MethodId::TX_ROLLBACK => self.roll_back(link)?,
+            MethodId::BASIC_GET => return self.get(fields, cx),
+            MethodId::BASIC_RECOVER | MethodId::BASIC_RECOVER_ASYNC => self.recover(id, fields, cx)?,
+            MethodId::CONFIRM_SELECT => self.select_confirms(fields, cx)?,
+            MethodId::TX_SELECT => self.select_transactions(cx)?,
+            MethodId::TX_COMMIT => return self.commit(cx).map(FrameOutcome::DoneAfter),
+            MethodId::TX_ROLLBACK => self.roll_back(cx)?,
             _ if id.is_known() => return Err(exception!(CommandInvalid, "a client may not send {id} on a channel")),
             _ => return Err(exception!(FrameError, "unknown {id}")),
         }
-        Ok(Step::Done)
+        Ok(FrameOutcome::Done)
     }
 
     /// Frames that crossed the broker's close are dropped.
-    fn while_closing(&self, frame: Frame<'_>, link: &mut Link<'_>) -> Step {
+    fn while_closing(&self, frame: Frame<'_>, cx: &mut Context<'_>) -> FrameOutcome {
         match frame.method_id() {
-            Some(MethodId::CHANNEL_CLOSE_OK) => return Step::Closed,
+            Some(MethodId::CHANNEL_CLOSE_OK) => return FrameOutcome::Closed,
             // The client's answer to the broker's close is still to come.
-            Some(MethodId::CHANNEL_CLOSE) => self.reply(link, MethodId::CHANNEL_CLOSE_OK),
+            Some(MethodId::CHANNEL_CLOSE) => self.reply(cx, MethodId::CHANNEL_CLOSE_OK),
             _ => {}
         }
-        Step::Batched
+        FrameOutcome::Batched
     }
 
-    fn release(&mut self, link: &mut Link<'_>) {
-        self.give_back(link.session);
-        link.session.cancel_together(std::mem::take(&mut self.consumers).into_values().collect());
-        *link.buffered -= self.incoming.take().map_or(0, |incoming| incoming.buffered());
+    fn release(&mut self, cx: &mut Context<'_>) {
+        self.requeue_all(cx.session);
+        cx.session.cancel_together(std::mem::take(&mut self.consumers).into_values().collect());
+        *cx.buffered -= self.incoming.take().map_or(0, |incoming| incoming.buffered());
         if let Mode::Transactional(transaction) = std::mem::replace(&mut self.mode, Mode::Plain) {
-            *link.buffered -= transaction.buffered();
+            *cx.buffered -= transaction.buffered();
         }
     }
 
-    fn reply(&self, link: &mut Link<'_>, id: MethodId) {
-        self.reply_with(link, id, |fields| fields);
+    fn reply(&self, cx: &mut Context<'_>, id: MethodId) {
+        self.reply_with(cx, id, |fields| fields);
     }
 
-    fn reply_unless(&self, no_wait: bool, link: &mut Link<'_>, id: MethodId) {
+    fn reply_unless(&self, no_wait: bool, cx: &mut Context<'_>, id: MethodId) {
         if !no_wait {
-            self.reply(link, id);
+            self.reply(cx, id);
         }
     }
 
     #[inline]
     fn reply_with<'a>(
         &self,
-        link: &'a mut Link<'_>,
+        cx: &'a mut Context<'_>,
         id: MethodId,
         fields: impl for<'w> FnOnce(&'w mut Writer<'a>) -> &'w mut Writer<'a>,
     ) {
-        frame::method(link.out, self.number, id, fields);
+        frame::method(cx.out, self.number, id, fields);
     }
 
     /// Reads the reserved field that many methods start with, and then a queue's name.

@@ -4,18 +4,18 @@ use std::time::Duration;
 
 use pillarbox_core::{Codec, Envelope, Layout, Message, Parts, Properties, REPLY_PREFIX};
 
-use super::{Channel, Link, Mode};
+use super::{Channel, Context, Mode};
 use crate::exception::{Exception, Result, exception};
 use crate::frame::{self, BASIC_CLASS, BEFORE_PROPERTIES, Frame, PREFIX};
 use crate::method::MethodId;
-use crate::properties::{Amqp091Codec, FORMAT, Summary};
+use crate::properties::{Amqp091Codec, FORMAT, PropertySummary};
 use crate::wire::Reader;
 
 /// In the method's frame: the prefix, the method's id, a reserved field and the exchange's length.
 const EXCHANGE_START: usize = PREFIX + 4 + 2 + 1;
 
 /// A message whose frames are still arriving.
-pub(super) struct Incoming {
+pub(super) struct PartialMessage {
     /// The exchange, the key, the properties and the body so far. It grows only as bytes come.
     bytes: Vec<u8>,
     layout: Layout,
@@ -24,7 +24,7 @@ pub(super) struct Incoming {
     body_size: Option<usize>,
 }
 
-impl Incoming {
+impl PartialMessage {
     pub fn buffered(&self) -> u64 {
         self.bytes.len() as u64
     }
@@ -33,7 +33,7 @@ impl Incoming {
 impl Channel {
     /// Returns how much of `input` was used. A message whose three frames lie together is copied out once.
     #[inline(always)]
-    pub(super) fn on_publish(&mut self, frame: Frame<'_>, input: &[u8], link: &mut Link<'_>) -> Result<usize> {
+    pub(super) fn on_publish(&mut self, frame: Frame<'_>, input: &[u8], cx: &mut Context<'_>) -> Result<usize> {
         let mut fields = Reader(&frame.payload[4..]);
         let (_reserved, exchange, key, [mandatory, immediate]) =
             (fields.u16()?, fields.short()?, fields.short()?, fields.bits()?);
@@ -49,21 +49,21 @@ impl Channel {
             properties: 0..0,
             body_start: 0,
         };
-        if let Some((end, used)) = self.find_content(input, frame.size(), &mut layout, link) {
-            return self.publish(&input[EXCHANGE_START..end], &layout, mandatory, link).map(|()| used);
+        if let Some((end, used)) = self.find_content(input, frame.size(), &mut layout, cx) {
+            return self.publish(&input[EXCHANGE_START..end], &layout, mandatory, cx).map(|()| used);
         }
         let bytes = input[EXCHANGE_START..][..layout.key.end].to_vec();
-        *link.buffered += bytes.len() as u64;
-        self.incoming = Some(Box::new(Incoming { bytes, layout, mandatory, body_size: None }));
+        *cx.buffered += bytes.len() as u64;
+        self.incoming = Some(Box::new(PartialMessage { bytes, layout, mandatory, body_size: None }));
         Ok(frame.size())
     }
 
     /// Takes the next frame of a message that did not come in one piece.
-    pub(super) fn on_content(&mut self, frame: Frame<'_>, link: &mut Link<'_>) -> Result {
+    pub(super) fn on_content(&mut self, frame: Frame<'_>, cx: &mut Context<'_>) -> Result {
         let Some(incoming) = &mut self.incoming else { return Ok(()) };
         let piece = match (frame.kind, incoming.body_size) {
             (frame::HEADER, None) => {
-                let (body_size, properties) = read_header(frame.payload, link)?;
+                let (body_size, properties) = read_header(frame.payload, cx)?;
                 incoming.body_size = Some(body_size);
                 incoming.layout.properties = incoming.bytes.len()..incoming.bytes.len() + properties.len();
                 incoming.layout.body_start = incoming.layout.properties.end;
@@ -82,32 +82,38 @@ impl Channel {
             return Err(exception!(FrameError, "a message's body is longer than its header says"));
         }
         incoming.bytes.extend_from_slice(piece);
-        *link.buffered += piece.len() as u64;
-        let Some(incoming) = self.incoming.take_if(|_| size == whole) else { return check_buffered(link) };
-        *link.buffered -= incoming.buffered();
-        let published = self.publish(&incoming.bytes, &incoming.layout, incoming.mandatory, link);
+        *cx.buffered += piece.len() as u64;
+        let Some(incoming) = self.incoming.take_if(|_| size == whole) else { return check_buffered(cx) };
+        *cx.buffered -= incoming.buffered();
+        let published = self.publish(&incoming.bytes, &incoming.layout, incoming.mandatory, cx);
         published.map_err(|exception| exception.during(MethodId::BASIC_PUBLISH))
     }
 
-    pub(super) fn send_return(&self, message: &Message, link: &mut Link<'_>) {
-        self.reply_with(link, MethodId::BASIC_RETURN, |fields| {
+    pub(super) fn send_return(&self, message: &Message, cx: &mut Context<'_>) {
+        self.reply_with(cx, MethodId::BASIC_RETURN, |fields| {
             fields.u16(312).short(b"NO_ROUTE").short(message.exchange()).short(message.key())
         });
-        frame::content(link.out, self.number, message, link.terms.frame_max, link.session.broker());
-        link.session.counters().returned += 1;
+        frame::content(cx.out, self.number, message, cx.negotiated.frame_max, cx.session.broker());
+        cx.session.counters().returned += 1;
     }
 
     /// Completes `layout` if the header and the whole body follow at `start`, and returns where the body and its frame
     /// end. Anything else, errors too, is left to [`Self::on_content`].
     #[inline(always)]
-    fn find_content(&self, input: &[u8], start: usize, layout: &mut Layout, link: &Link<'_>) -> Option<(usize, usize)> {
+    fn find_content(
+        &self,
+        input: &[u8],
+        start: usize,
+        layout: &mut Layout,
+        cx: &Context<'_>,
+    ) -> Option<(usize, usize)> {
         let next = |at: usize, kind| {
-            let frame = Frame::whole(&input[at..], link.terms.frame_max)?;
+            let frame = Frame::whole(&input[at..], cx.negotiated.frame_max)?;
             (frame.kind == kind && frame.channel == self.number).then_some(frame)
         };
         // The frame is sent on as it is, so its unused weight must be the zero that consumers expect.
         let header = next(start, frame::HEADER).filter(|header| header.payload.get(2..4) == Some(&[0, 0]))?;
-        let (body_size, properties) = read_header(header.payload, link).ok()?;
+        let (body_size, properties) = read_header(header.payload, cx).ok()?;
         let (properties_start, header_end) =
             (start + PREFIX + BEFORE_PROPERTIES - EXCHANGE_START, start + header.size());
         layout.properties = properties_start..properties_start + properties.len();
@@ -121,13 +127,13 @@ impl Channel {
     }
 
     #[inline(always)]
-    fn publish(&mut self, bytes: &[u8], layout: &Layout, mandatory: bool, link: &mut Link<'_>) -> Result {
-        let summary = Summary::of(&bytes[layout.properties.clone()])?;
+    fn publish(&mut self, bytes: &[u8], layout: &Layout, mandatory: bool, cx: &mut Context<'_>) -> Result {
+        let summary = PropertySummary::of(&bytes[layout.properties.clone()])?;
         if let Some(claimed) = summary.user_id {
-            check_user_id(claimed, link)?;
+            check_user_id(claimed, cx)?;
         }
         let envelope = Envelope {
-            received: link.now,
+            received: cx.now,
             time_to_live: summary.expiration.map(parse_expiration).transpose()?,
             format: FORMAT,
             priority: summary.priority,
@@ -142,12 +148,12 @@ impl Channel {
         let receipt = match &mut self.mode {
             Mode::Plain => 0,
             Mode::Confirming(confirms) => confirms.next_receipt(self.number),
-            Mode::Transactional(transaction) => return transaction.add(message, mandatory, link),
+            Mode::Transactional(transaction) => return transaction.add(message, mandatory, cx),
         };
         let published = if mandatory {
-            self.publish_or_return(message, receipt, link)
+            self.publish_or_return(message, receipt, cx)
         } else {
-            link.session.post(message, receipt).map_err(Exception::from)
+            cx.session.post(message, receipt).map_err(Exception::from)
         };
         if let (Err(_), Mode::Confirming(confirms)) = (&published, &mut self.mode) {
             confirms.withdraw_receipt();
@@ -156,18 +162,18 @@ impl Channel {
     }
 
     #[inline(never)]
-    fn publish_or_return(&self, message: Message, receipt: u64, link: &mut Link<'_>) -> Result {
-        let forwards = link.terms.forwards;
-        let unroutable = if forwards && link.session.broker().view(&message).has_died() {
-            let prepared = link.session.prepare_forwarded(message)?;
+    fn publish_or_return(&self, message: Message, receipt: u64, cx: &mut Context<'_>) -> Result {
+        let forwards = cx.negotiated.forwards;
+        let unroutable = if forwards && cx.session.broker().view(&message).has_died() {
+            let prepared = cx.session.prepare_forwarded(message)?;
             let unroutable = (!prepared.is_routed()).then(|| prepared.message.clone());
-            link.session.commit(prepared, receipt);
+            cx.session.commit(prepared, receipt);
             unroutable
         } else {
-            link.session.publish(message, receipt)?.err()
+            cx.session.publish(message, receipt)?.err()
         };
-        if let Some(message) = unroutable.filter(|message| !(forwards && link.session.is_kept(message))) {
-            self.send_return(&message, link);
+        if let Some(message) = unroutable.filter(|message| !(forwards && cx.session.is_kept(message))) {
+            self.send_return(&message, cx);
         }
         Ok(())
     }
@@ -186,9 +192,9 @@ impl Channel {
     }
 }
 
-pub(super) fn check_buffered(link: &Link<'_>) -> Result {
-    let most = link.session.broker().limits().most_buffered(link.terms.frame_max);
-    if *link.buffered > most {
+pub(super) fn check_buffered(cx: &Context<'_>) -> Result {
+    let most = cx.session.broker().limits().most_buffered(cx.negotiated.frame_max);
+    if *cx.buffered > most {
         let text = format!("open transactions and unfinished messages take more than {most} bytes");
         return Err(exception!(PreconditionFailed, "{text}").during(MethodId::BASIC_PUBLISH));
     }
@@ -197,14 +203,14 @@ pub(super) fn check_buffered(link: &Link<'_>) -> Result {
 
 /// Returns the body's size and the properties.
 #[inline(always)]
-fn read_header<'a>(payload: &'a [u8], link: &Link<'_>) -> Result<(usize, &'a [u8])> {
+fn read_header<'a>(payload: &'a [u8], cx: &Context<'_>) -> Result<(usize, &'a [u8])> {
     let mut fields = Reader(payload);
     let (class, _weight, size) = (fields.u16()?, fields.u16()?, fields.u64()?);
     if class != BASIC_CLASS {
         return Err(exception!(UnexpectedFrame, "expected a content header for class {BASIC_CLASS}, not {class}"));
     }
-    if size > link.max_body {
-        return Err(too_large(size, link.max_body));
+    if size > cx.max_body {
+        return Err(too_large(size, cx.max_body));
     }
     Ok((size as usize, fields.0))
 }
@@ -215,8 +221,8 @@ fn too_large(size: u64, limit: u64) -> Exception {
         .during(MethodId::BASIC_PUBLISH)
 }
 
-fn check_user_id(claimed: &[u8], link: &Link<'_>) -> Result {
-    let user = link.session.user();
+fn check_user_id(claimed: &[u8], cx: &Context<'_>) -> Result {
+    let user = cx.session.user();
     if user.may_send_as(claimed) {
         return Ok(());
     }

@@ -3,7 +3,7 @@
 use pillarbox_core::{DeliveryTag, Message, Outcome, Prepared, Ticket, Unacked};
 
 use super::publish::check_buffered;
-use super::{Channel, Link, Mode, Sent};
+use super::{Channel, Context, Mode, Sent};
 use crate::exception::{Result, exception};
 use crate::method::MethodId;
 
@@ -16,12 +16,12 @@ pub(super) struct Transaction {
 }
 
 impl Transaction {
-    pub fn add(&mut self, message: Message, mandatory: bool, link: &mut Link<'_>) -> Result {
+    pub fn add(&mut self, message: Message, mandatory: bool, cx: &mut Context<'_>) -> Result {
         let footprint = message.footprint();
-        self.messages.push((link.session.prepare(message)?, mandatory));
+        self.messages.push((cx.session.prepare(message)?, mandatory));
         self.buffered += footprint;
-        *link.buffered += footprint;
-        check_buffered(link)
+        *cx.buffered += footprint;
+        check_buffered(cx)
     }
 
     pub fn buffered(&self) -> u64 {
@@ -35,51 +35,51 @@ impl Transaction {
 }
 
 impl Channel {
-    pub(super) fn select_transactions(&mut self, link: &mut Link<'_>) -> Result {
+    pub(super) fn select_transactions(&mut self, cx: &mut Context<'_>) -> Result {
         match self.mode {
             Mode::Plain => self.mode = Mode::Transactional(Transaction::default()),
             Mode::Transactional(_) => {}
             Mode::Confirming(_) => return Err(exception!(PreconditionFailed, "cannot switch from confirm to tx mode")),
         }
-        self.reply(link, MethodId::TX_SELECT_OK);
+        self.reply(cx, MethodId::TX_SELECT_OK);
         Ok(())
     }
 
     /// Returns what the reply must wait for.
-    pub(super) fn commit(&mut self, link: &mut Link<'_>) -> Result<Ticket> {
+    pub(super) fn commit(&mut self, cx: &mut Context<'_>) -> Result<Ticket> {
         if let Mode::Transactional(Transaction { messages, settled, .. }) = &self.mode {
             let rejected = settled.iter().filter(|(.., outcome)| *outcome == Outcome::Rejected);
             let messages = messages.iter().map(|(prepared, _)| prepared);
-            link.session.reserve_for_commit(messages, rejected.map(|(_, sent, _)| &sent.delivery))?;
+            cx.session.reserve_for_commit(messages, rejected.map(|(_, sent, _)| &sent.delivery))?;
         }
-        let transaction = self.take_transaction(link)?;
+        let transaction = self.take_transaction(cx)?;
         for (prepared, mandatory) in transaction.messages {
             if mandatory && !prepared.is_routed() {
-                self.send_return(&prepared.message, link);
+                self.send_return(&prepared.message, cx);
             }
-            link.session.commit(prepared, 0);
+            cx.session.commit(prepared, 0);
         }
-        transaction.settled.into_iter().for_each(|(_, sent, outcome)| link.session.settle(sent.delivery, outcome));
+        transaction.settled.into_iter().for_each(|(_, sent, outcome)| cx.session.settle(sent.delivery, outcome));
         let mut refused = Vec::new();
-        let tickets = link.session.flush(&mut refused);
+        let tickets = cx.session.flush(&mut refused);
         if !refused.is_empty() {
             return Err(exception!(PreconditionFailed, "partial tx completion: a full queue refused a message"));
         }
-        self.reply(link, MethodId::TX_COMMIT_OK);
+        self.reply(cx, MethodId::TX_COMMIT_OK);
         Ok(tickets.everything)
     }
 
-    pub(super) fn roll_back(&mut self, link: &mut Link<'_>) -> Result {
-        self.take_transaction(link)?.restore_deliveries(&mut self.unacked);
-        self.reply(link, MethodId::TX_ROLLBACK_OK);
+    pub(super) fn roll_back(&mut self, cx: &mut Context<'_>) -> Result {
+        self.take_transaction(cx)?.restore_deliveries(&mut self.unacked);
+        self.reply(cx, MethodId::TX_ROLLBACK_OK);
         Ok(())
     }
 
-    fn take_transaction(&mut self, link: &mut Link<'_>) -> Result<Transaction> {
+    fn take_transaction(&mut self, cx: &mut Context<'_>) -> Result<Transaction> {
         let Mode::Transactional(transaction) = &mut self.mode else {
             return Err(exception!(PreconditionFailed, "channel is not transactional"));
         };
-        *link.buffered -= transaction.buffered;
+        *cx.buffered -= transaction.buffered;
         Ok(std::mem::take(transaction))
     }
 }

@@ -6,10 +6,10 @@ use pillarbox_core::{Envelope, Layout, Message, Timestamp};
 
 use super::{Event, Failure};
 use crate::frame::{self, BASIC_CLASS, Frame};
-use crate::properties::{FORMAT, Summary};
+use crate::properties::{FORMAT, PropertySummary};
 use crate::wire::{Malformed, Reader};
 
-pub(super) struct Incoming {
+pub(super) struct PartialMessage {
     /// A returned message has none.
     tag: Option<u64>,
     /// The exchange, the key, the properties and the body so far. It grows only as bytes come.
@@ -19,7 +19,7 @@ pub(super) struct Incoming {
     whole: Option<usize>,
 }
 
-impl Incoming {
+impl PartialMessage {
     /// From the fields of `basic.deliver`.
     pub fn delivered(mut fields: Reader<'_>) -> Result<Self, Malformed> {
         let (_consumer, tag, _redelivered) = (fields.short()?, fields.u64()?, fields.u8()?);
@@ -52,7 +52,7 @@ impl Incoming {
         if self.whole != Some(self.bytes.len()) {
             return Ok(None);
         }
-        let summary = Summary::of(&self.bytes[self.layout.properties.clone()])?;
+        let summary = PropertySummary::of(&self.bytes[self.layout.properties.clone()])?;
         let millis = summary.expiration.and_then(|text| str::from_utf8(text).ok()?.parse().ok());
         let envelope = Envelope {
             received: now,

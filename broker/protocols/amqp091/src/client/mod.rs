@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use pillarbox_core::{Broker, Message, Table, Timestamp, Value};
 
-use self::content::Incoming;
+use self::content::PartialMessage;
 pub use self::request::{Answer, CONSUMER_TAG, Request};
 use crate::exception::Exception;
 use crate::frame::{self, Frame, HEARTBEAT_FRAME, PROTOCOL_HEADER};
@@ -66,7 +66,7 @@ pub struct Client {
     output: Vec<u8>,
     /// The reply that each request waits for, and whether it only asks if something exists.
     awaited: VecDeque<(MethodId, bool)>,
-    incoming: Option<Incoming>,
+    incoming: Option<PartialMessage>,
     confirming: bool,
     consuming: bool,
     last_heard: Timestamp,
@@ -218,13 +218,13 @@ impl Client {
 
     fn on_channel(&mut self, id: MethodId, mut fields: Reader<'_>, events: &mut Vec<Event>) -> Result<(), Failure> {
         match id {
-            MethodId::BASIC_DELIVER if self.consuming => self.incoming = Some(Incoming::delivered(fields)?),
+            MethodId::BASIC_DELIVER if self.consuming => self.incoming = Some(PartialMessage::delivered(fields)?),
             MethodId::BASIC_ACK | MethodId::BASIC_NACK if self.confirming => {
                 let (number, [and_older]) = (fields.u64()?, fields.bits()?);
                 events.push(Event::Confirmed { number, and_older, accepted: id == MethodId::BASIC_ACK });
             }
             MethodId::CHANNEL_OPEN_OK | MethodId::BASIC_QOS_OK | MethodId::CONFIRM_SELECT_OK => {}
-            MethodId::BASIC_RETURN if self.confirming => self.incoming = Some(Incoming::returned(fields)?),
+            MethodId::BASIC_RETURN if self.confirming => self.incoming = Some(PartialMessage::returned(fields)?),
             MethodId::BASIC_CANCEL => return Err(Failure("the server ended the subscription to the queue".into())),
             MethodId::CHANNEL_CLOSE => {
                 let (code, text) = (fields.u16()?, fields.short()?);

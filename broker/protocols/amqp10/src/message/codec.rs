@@ -3,7 +3,7 @@
 
 use pillarbox_core::{Codec, Format, Properties, Property, Scalar, Table, Text, Value};
 
-use super::stored::{self, Header, Shape, Stored};
+use super::stored::{self, BodyShape, Header, Stored};
 use super::values::{self, TYPE_KEY, short_text};
 use super::{DEFAULT_PRIORITY, ENCODED_TYPE, FORMAT};
 use crate::address;
@@ -35,7 +35,7 @@ impl Codec for Amqp10Codec {
         let mut headers = values::annotations_to_headers(stored.annotations());
         headers.0.extend(values::to_table(application).0);
         let kind = match stored.shape {
-            Shape::Encoded => Some(ENCODED_TYPE),
+            BodyShape::Encoded => Some(ENCODED_TYPE),
             _ => stored.annotations().get(TYPE_KEY).and_then(short_text),
         };
         let user_id = fields[USER_ID].binary().filter(|name| (1..=255).contains(&name.len()));
@@ -60,7 +60,7 @@ impl Codec for Amqp10Codec {
     fn encode(&self, all: &Properties) -> Vec<u8> {
         let (mut bytes, no_headers) = (Vec::with_capacity(128), Table::default());
         let headers = all.headers.as_ref().unwrap_or(&no_headers);
-        let shape = if all.kind.as_deref() == Some(ENCODED_TYPE) { Shape::Encoded } else { Shape::Unframed };
+        let shape = if all.kind.as_deref() == Some(ENCODED_TYPE) { BodyShape::Encoded } else { BodyShape::Unframed };
         stored::write_start(&mut bytes, header_of(all), shape, |map| {
             if let Some(kind) = &all.kind {
                 map.symbol(TYPE_KEY).text(kind);

@@ -2,14 +2,14 @@
 
 mod codec;
 mod deaths;
-mod intake;
 mod render;
+mod sections;
 mod stored;
 mod values;
 
 pub use codec::Amqp10Codec;
-pub use intake::Sections;
 pub use render::{Attempt, Preamble, render};
+pub use sections::Sections;
 pub use stored::{MAX_METADATA, annotate};
 pub use values::to_table;
 

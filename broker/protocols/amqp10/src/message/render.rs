@@ -2,7 +2,7 @@
 
 use pillarbox_core::{Broker, Codec, Message};
 
-use super::stored::{EXCHANGE_KEY, ROUTING_KEY, Shape, Stored};
+use super::stored::{BodyShape, EXCHANGE_KEY, ROUTING_KEY, Stored};
 use super::{Amqp10Codec, FORMAT, Sections};
 use crate::types::descriptor::{DATA, HEADER, MESSAGE_ANNOTATIONS};
 use crate::types::{Malformed, Reader, Writer, code};
@@ -59,11 +59,12 @@ fn render_anew<'a>(
 ) -> &'a [u8] {
     let converted = (message.format() != FORMAT).then(|| Amqp10Codec.encode(&broker.properties(message)));
     let stored = Stored::read(converted.as_deref().unwrap_or(message.properties()));
-    let stored = stored.unwrap_or(Stored { shape: Shape::Unframed, ..Stored::default() });
+    let stored = stored.unwrap_or(Stored { shape: BodyShape::Unframed, ..Stored::default() });
     let (start, (bytes, layout)) = (head.len(), message.span());
     write_preamble(message, &stored, attempt, &mut Writer::new(head));
-    let is_whole =
-        converted.is_none() && layout.exchange.start == 0 && matches!(stored.shape, Shape::Data | Shape::Encoded);
+    let is_whole = converted.is_none()
+        && layout.exchange.start == 0
+        && matches!(stored.shape, BodyShape::Data | BodyShape::Encoded);
     if is_whole && !message.has_shared_body() && head.len() - start <= MAX_PREAMBLE {
         head[start..].clone_into(&mut last.bytes);
         bytes[..layout.properties.end - stored.bare.len()].clone_into(&mut last.source);
@@ -91,10 +92,10 @@ fn write_preamble(message: &Message, stored: &Stored<'_>, attempt: Attempt, writ
 fn write_bare<'a>(message: &'a Message, stored: &Stored<'_>, writer: &mut Writer<'_>) -> &'a [u8] {
     let body = message.body();
     match stored.shape {
-        Shape::Data => _ = writer.encoded(0, stored.bare),
-        Shape::Scattered => return scatter(stored.bare, body, writer).unwrap_or_default(),
+        BodyShape::Data => _ = writer.encoded(0, stored.bare),
+        BodyShape::Scattered => return scatter(stored.bare, body, writer).unwrap_or_default(),
         // Another protocol's publisher may call any body encoded.
-        Shape::Encoded if message.format() == FORMAT || Sections::are_a_body(body) => {
+        BodyShape::Encoded if message.format() == FORMAT || Sections::are_a_body(body) => {
             writer.encoded(0, stored.bare);
         }
         _ => _ = writer.encoded(0, stored.bare).descriptor(DATA).size(code::BINARY8, body.len()),

@@ -2,7 +2,7 @@
 //!
 //! | Bytes | Meaning |
 //! |---|---|
-//! | 1 | Flags, with the [`Shape`] in the two highest bits |
+//! | 1 | Flags, with the [`BodyShape`] in the two highest bits |
 //! | 1 | Priority |
 //! | 4 | Time to live in milliseconds, if flagged |
 //! | 4, 4, n | The count, size and bytes of the annotations' keys and values, if flagged |
@@ -28,7 +28,7 @@ pub const ROUTING_KEY: &str = "x-routing-key";
 pub const MAX_METADATA: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Shape {
+pub enum BodyShape {
     /// One data section, whose content is the body.
     #[default]
     Data = 0,
@@ -50,7 +50,7 @@ pub struct Header {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Stored<'a> {
     pub header: Header,
-    pub shape: Shape,
+    pub shape: BodyShape,
     pub annotation_count: u32,
     pub annotations: &'a [u8],
     pub bare: &'a [u8],
@@ -67,7 +67,8 @@ impl<'a> Stored<'a> {
             time_to_live: if flags & HAS_TIME_TO_LIVE != 0 { Some(reader.word()?) } else { None },
         };
         let (annotation_count, size) = if flags & ANNOTATED != 0 { (reader.word()?, reader.word()?) } else { (0, 0) };
-        let shape = [Shape::Data, Shape::Encoded, Shape::Scattered, Shape::Unframed][usize::from(flags >> 6)];
+        let shape =
+            [BodyShape::Data, BodyShape::Encoded, BodyShape::Scattered, BodyShape::Unframed][usize::from(flags >> 6)];
         Ok(Self { header, shape, annotation_count, annotations: reader.take(size as usize)?, bare: reader.0 })
     }
 
@@ -92,7 +93,7 @@ impl<'a> Stored<'a> {
 
 /// Writes all that comes before the bare message, for one with no annotations.
 #[inline(always)]
-pub fn write_header(out: &mut Vec<u8>, header: Header, shape: Shape) {
+pub fn write_header(out: &mut Vec<u8>, header: Header, shape: BodyShape) {
     let flags = (u8::from(header.durable) * DURABLE)
         | (u8::from(header.priority.is_some()) * HAS_PRIORITY)
         | (u8::from(header.time_to_live.is_some()) * HAS_TIME_TO_LIVE);
@@ -104,7 +105,7 @@ pub fn write_header(out: &mut Vec<u8>, header: Header, shape: Shape) {
 }
 
 /// The same for any message.
-pub fn write_start(out: &mut Vec<u8>, header: Header, shape: Shape, annotations: impl FnOnce(&mut Writer<'_>)) {
+pub fn write_start(out: &mut Vec<u8>, header: Header, shape: BodyShape, annotations: impl FnOnce(&mut Writer<'_>)) {
     let flags_at = out.len();
     write_header(out, header, shape);
     let start = out.len();

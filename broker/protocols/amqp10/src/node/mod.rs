@@ -12,7 +12,7 @@ use crate::fault::{Result, fault};
 
 /// What ends with a link.
 #[derive(Default)]
-pub enum Lifetime {
+pub enum NodeLifetime {
     #[default]
     Nothing,
     /// A queue that goes however the link ends.
@@ -21,7 +21,7 @@ pub enum Lifetime {
     UntilClosed(Name),
 }
 
-impl Lifetime {
+impl NodeLifetime {
     pub fn end(self, closed: bool, core: &mut Session) -> Result {
         match self {
             // On a port that may not delete, it goes with the connection.
@@ -39,14 +39,18 @@ impl Lifetime {
 }
 
 /// How to consume from a source.
-pub struct Source {
+pub struct ResolvedSource {
     pub queue: Name,
     pub selector: Option<Selector>,
     pub browses: bool,
 }
 
 /// Returns `None` for the anonymous relay.
-pub fn open_target(target: &mut Terminus<'_>, lifetime: &mut Lifetime, core: &mut Session) -> Result<Option<Address>> {
+pub fn open_target(
+    target: &mut Terminus<'_>,
+    lifetime: &mut NodeLifetime,
+    core: &mut Session,
+) -> Result<Option<Address>> {
     // JMS makes its temporary queues with a sending link, on a connection that may only consume.
     if !target.dynamic {
         core.endpoint().require(Role::Producer, "publish")?;
@@ -63,25 +67,25 @@ pub fn open_target(target: &mut Terminus<'_>, lifetime: &mut Lifetime, core: &mu
 pub fn open_source(
     source: &mut Terminus<'_>,
     link: LinkName<'_>,
-    lifetime: &mut Lifetime,
+    lifetime: &mut NodeLifetime,
     core: &mut Session,
-) -> Result<Source> {
+) -> Result<ResolvedSource> {
     core.endpoint().require(Role::Consumer, "consume")?;
     let selector = source.selector.as_ref().map(|(_, text)| Selector::compile(text)).transpose();
     let selector = selector.map_err(|error| fault!(InvalidField, "{}", Error::from(error)))?;
     let address = resolve(source, lifetime, core)?.ok_or_else(|| fault!(InvalidField, "the source has no address"))?;
     let Some(queue) = address.queue() else { return subscription::open(source, &address, link, lifetime, core) };
     find_or_declare(&address, core)?;
-    Ok(Source { queue: queue.clone(), selector, browses: source.copies })
+    Ok(ResolvedSource { queue: queue.clone(), selector, browses: source.copies })
 }
 
 /// Makes a dynamic node. Its address is a bare name, which is also what other protocols call it.
-fn resolve(terminus: &mut Terminus<'_>, lifetime: &mut Lifetime, core: &mut Session) -> Result<Option<Address>> {
+fn resolve(terminus: &mut Terminus<'_>, lifetime: &mut NodeLifetime, core: &mut Session) -> Result<Option<Address>> {
     if terminus.dynamic && terminus.is_topic() {
         terminus.address = Some(core.broker().random_name("temporary-topic-"));
     } else if terminus.dynamic {
         let queue = core.declare_queue(QueueSpec { exclusive: true, ..QueueSpec::default() })?.name;
-        (terminus.address, *lifetime) = (Some(queue.to_string()), Lifetime::Temporary(queue));
+        (terminus.address, *lifetime) = (Some(queue.to_string()), NodeLifetime::Temporary(queue));
     }
     terminus.address.as_ref().map(|text| Address::parse(text, terminus.is_topic())).transpose()
 }

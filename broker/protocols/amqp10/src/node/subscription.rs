@@ -3,7 +3,7 @@
 use pillarbox_core::{BindingSpec, DeleteIf, Destination, Name, QueueSpec, Selector, Session, Table, Value};
 
 use super::terminus::JMS_SELECTOR;
-use super::{Lifetime, Source, Terminus};
+use super::{NodeLifetime, ResolvedSource, Terminus};
 use crate::address::Address;
 use crate::fault::{Result, fault};
 use crate::types::Item;
@@ -31,9 +31,9 @@ pub fn open(
     source: &Terminus<'_>,
     address: &Address,
     link: LinkName<'_>,
-    lifetime: &mut Lifetime,
+    lifetime: &mut NodeLifetime,
     core: &mut Session,
-) -> Result<Source> {
+) -> Result<ResolvedSource> {
     let ((exchange, key), is_shared) = (address.route(), source.can("shared"));
     core.find_exchange(exchange)?;
     let selector = source.selector.iter().map(|(_, text)| (Selector::ARGUMENT, Value::text(text.as_str())));
@@ -58,16 +58,16 @@ pub fn open(
     let queue = core.declare_queue(spec)?.name;
     if let Err(refusal) = core.bind(binding(&queue)) {
         if is_new {
-            *lifetime = Lifetime::Temporary(queue);
+            *lifetime = NodeLifetime::Temporary(queue);
         }
         return Err(refusal.into());
     }
     if source.durable {
-        *lifetime = Lifetime::UntilClosed(queue.clone());
+        *lifetime = NodeLifetime::UntilClosed(queue.clone());
     } else if !is_shared {
-        *lifetime = Lifetime::Temporary(queue.clone());
+        *lifetime = NodeLifetime::Temporary(queue.clone());
     }
-    Ok(Source { queue, selector: None, browses: false })
+    Ok(ResolvedSource { queue, selector: None, browses: false })
 }
 
 /// The source of the durable subscription that a link with none refers to. JMS unsubscribes by closing such a link.

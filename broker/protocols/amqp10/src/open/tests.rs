@@ -4,15 +4,15 @@ use pillarbox_core::{Limits, Role};
 use super::*;
 use crate::Amqp10Codec;
 
-/// A session that waits stays listed from turn to turn. So would its repeats, and each would be tended in every turn.
+/// A session that waits stays listed from turn to turn. So would its repeats, and each would be looked at in every turn.
 #[test]
 fn a_session_that_begins_again_is_listed_once() {
     let test = TestBroker::new(&Amqp10Codec, Limits::default());
     let client = test.connect(Role::Both);
     let core = pillarbox_core::Session::open(&client, &"guest".into(), "/", test.now).unwrap();
     let (container, vhost) = ("test".into(), "/".into());
-    let terms = Terms { container, vhost, max_frame: 4096, channel_max: 1, idle_timeout: None };
-    let (mut open, mut input) = (Open::new(core, terms, &client), Vec::new());
+    let negotiated = Negotiated { container, vhost, max_frame: 4096, channel_max: 1, idle_timeout: None };
+    let (mut open, mut input) = (Open::new(core, negotiated, &client), Vec::new());
     for round in 0..20 {
         if round > 0 {
             frame::write(&mut input, 0, END, |fields| fields);

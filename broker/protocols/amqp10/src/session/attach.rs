@@ -2,14 +2,14 @@
 
 use pillarbox_core::{ConsumerOptions, Outcome};
 
-use super::answers::write_detach;
+use super::dispositions::write_detach;
 use super::inbound::{Inbound, Target, max_message_size};
-use super::outbound::{Outbound, OutboundTerms};
-use super::settle::Verdict;
-use super::{Context, Kind, Link, Session, find};
+use super::outbound::{Outbound, OutboundSettings};
+use super::settle::ReceiverState;
+use super::{Context, Link, LinkKind, Session, find};
 use crate::fault::{Result, fault};
 use crate::frame;
-use crate::node::{self, Lifetime, Terminus};
+use crate::node::{self, NodeLifetime, Terminus};
 use crate::types::descriptor::{ATTACH, COORDINATOR};
 use crate::types::{Fields, Item, Writer};
 
@@ -71,7 +71,7 @@ impl Session {
             return Err(fault!(HandleInUse, "handle {handle} is in use"));
         }
         (cx.links, cx.last_serial) = (cx.links + 1, cx.last_serial + 1);
-        let (mut own_terminus, mut lifetime) = (Vec::new(), Lifetime::default());
+        let (mut own_terminus, mut lifetime) = (Vec::new(), NodeLifetime::default());
         let writer = &mut Writer::new(&mut own_terminus);
         let kind = match attach.client_receives {
             true => self.open_source(&attach, &mut lifetime, writer, cx),
@@ -79,13 +79,14 @@ impl Session {
         };
         let start = out.len();
         self.write_attach(&attach, kind.is_ok().then_some(&own_terminus[..]), cx, out);
-        let (kind, refusal) = kind.map_or_else(|fault| (Kind::Detached, Some(fault)), |kind| (kind, None));
-        self.links[index] = Some(Box::new(Link { serial: cx.last_serial, kind, lifetime, is_tended: false, _claim }));
+        let (kind, refusal) = kind.map_or_else(|fault| (LinkKind::Detached, Some(fault)), |kind| (kind, None));
+        self.links[index] =
+            Some(Box::new(Link { serial: cx.last_serial, kind, lifetime, is_flow_pending: false, _claim }));
         match refusal {
             Some(fault) => self.fail_link(handle, fault, cx),
-            None => self.tend_later(handle),
+            None => self.schedule_flow(handle),
         }
-        if out.len() - start > cx.terms.max_frame {
+        if out.len() - start > cx.negotiated.max_frame {
             out.truncate(start);
             return Err(fault!(FrameSizeTooSmall, "the answer to an 'attach' does not fit max-frame-size"));
         }
@@ -94,12 +95,12 @@ impl Session {
 
     pub fn on_detach(&mut self, mut fields: Fields<'_>, cx: &mut Context, out: &mut Vec<u8>) -> Result {
         let (handle, closed) = (fields.required()?, fields.flag()?);
-        if !matches!(find(&mut self.links, handle)?.kind, Kind::Detached) {
+        if !matches!(find(&mut self.links, handle)?.kind, LinkKind::Detached) {
             let refusal = self.release_link(handle, closed, cx).err();
             write_detach(out, self.channel, handle, closed, refusal.as_ref());
         }
         self.links[handle as usize] = None;
-        self.tended.retain(|&own| own != handle);
+        self.flow_pending.retain(|&own| own != handle);
         cx.links -= 1;
         Ok(())
     }
@@ -107,16 +108,17 @@ impl Session {
     fn open_source(
         &mut self,
         attach: &Attach<'_>,
-        lifetime: &mut Lifetime,
+        lifetime: &mut NodeLifetime,
         reply: &mut Writer<'_>,
         cx: &mut Context,
-    ) -> Result<Kind> {
-        let link = node::LinkName { container: &cx.terms.container, name: attach.name };
+    ) -> Result<LinkKind> {
+        let link = node::LinkName { container: &cx.negotiated.container, name: attach.name };
         let mut source = match attach.source.is_null() {
             true => node::recall_subscription(link, attach.desired_capabilities, &cx.core)?,
             false => Terminus::read_source(attach.source)?,
         };
-        let default_outcome = Verdict::read(source.default_outcome)?.outcome.map_or(Outcome::Requeued, |own| own.0);
+        let default_outcome =
+            ReceiverState::read(source.default_outcome)?.outcome.map_or(Outcome::Requeued, |own| own.0);
         let found = node::open_source(&mut source, link, lifetime, &mut cx.core)?;
         let options = ConsumerOptions {
             tag: attach.name[..attach.name.floor_char_boundary(255)].into(),
@@ -134,8 +136,8 @@ impl Session {
         self.consumers += 1;
         source.write_source(reply);
         let (presettled, max_message_size) = (attach.sender_mode == SENDER_SETTLES_FIRST, attach.max_message_size);
-        let terms = OutboundTerms { presettled, browses: found.browses, default_outcome, max_message_size };
-        Ok(Kind::Outbound(Outbound::new(subscription, terms)))
+        let settings = OutboundSettings { presettled, browses: found.browses, default_outcome, max_message_size };
+        Ok(LinkKind::Outbound(Outbound::new(subscription, settings)))
     }
 
     /// With no terminus of the broker's own, this refuses the link.
@@ -154,7 +156,12 @@ impl Session {
     }
 }
 
-fn open_target(attach: &Attach<'_>, lifetime: &mut Lifetime, reply: &mut Writer<'_>, cx: &mut Context) -> Result<Kind> {
+fn open_target(
+    attach: &Attach<'_>,
+    lifetime: &mut NodeLifetime,
+    reply: &mut Writer<'_>,
+    cx: &mut Context,
+) -> Result<LinkKind> {
     let target = if matches!(attach.target.described(), Ok((COORDINATOR, _))) {
         reply.composite(COORDINATOR, |fields| fields.symbols(&TRANSACTION_CAPABILITIES));
         Target::Coordinator
@@ -164,5 +171,5 @@ fn open_target(attach: &Attach<'_>, lifetime: &mut Lifetime, reply: &mut Writer<
         target.write_target(reply);
         address.map_or(Target::Relay(None), if target.dynamic { Target::Dynamic } else { Target::Fixed })
     };
-    Ok(Kind::Inbound(Inbound::new(target, attach.delivery_count, attach.receiver_mode == RECEIVER_SETTLES_SECOND)))
+    Ok(LinkKind::Inbound(Inbound::new(target, attach.delivery_count, attach.receiver_mode == RECEIVER_SETTLES_SECOND)))
 }

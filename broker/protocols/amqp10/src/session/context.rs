@@ -7,12 +7,12 @@ use pillarbox_core::{SubscriptionKey, Timestamp};
 use super::Transactions;
 use crate::fault::{Result, fault};
 use crate::frame;
-use crate::handshake::Terms;
+use crate::handshake::Negotiated;
 use crate::message::Preamble;
 
 pub struct Context {
     pub core: pillarbox_core::Session,
-    pub terms: Terms,
+    pub negotiated: Negotiated,
     pub now: Timestamp,
     /// Memory or the disk is short, so senders get no credit.
     pub alarmed: bool,
@@ -34,10 +34,10 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn new(core: pillarbox_core::Session, terms: Terms) -> Self {
+    pub fn new(core: pillarbox_core::Session, negotiated: Negotiated) -> Self {
         Self {
             core,
-            terms,
+            negotiated,
             now: Timestamp::EPOCH,
             alarmed: false,
             slow_steps: 0,

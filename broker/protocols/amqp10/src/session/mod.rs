@@ -1,8 +1,8 @@
 //! A session: its windows, and the lives of its links.
 
-mod answers;
 mod attach;
 mod context;
+mod dispositions;
 mod inbound;
 mod outbound;
 mod plain;
@@ -11,15 +11,15 @@ mod transaction;
 
 use pillarbox_core::{ChannelDetails, Claim, SubscriptionKey, Unacked};
 
-use self::answers::Answers;
 pub use self::context::Context;
+use self::dispositions::Dispositions;
 use self::inbound::Inbound;
 use self::outbound::{Outbound, Window};
 use self::settle::Sent;
 pub use self::transaction::Transactions;
 use crate::fault::{Fault, Result, fault};
 use crate::frame;
-use crate::node::Lifetime;
+use crate::node::NodeLifetime;
 use crate::types::descriptor::{BEGIN, END, FLOW, TRANSACTIONAL_STATE, TRANSFER};
 use crate::types::{Fields, Writer};
 
@@ -41,22 +41,22 @@ pub struct Session {
     window_used: u32,
     outgoing: Window,
     unsettled: Unacked<Sent>,
-    pub answers: Answers,
+    pub dispositions: Dispositions,
     /// Links that may need credit, or that drain.
-    tended: Vec<u32>,
+    flow_pending: Vec<u32>,
     consumers: usize,
     _claim: Claim,
 }
 
 struct Link {
     serial: u64,
-    kind: Kind,
-    lifetime: Lifetime,
-    is_tended: bool,
+    kind: LinkKind,
+    lifetime: NodeLifetime,
+    is_flow_pending: bool,
     _claim: Claim,
 }
 
-enum Kind {
+enum LinkKind {
     Inbound(Inbound),
     Outbound(Outbound),
     /// The broker has sent `detach`, and drops all but the answer.
@@ -93,8 +93,8 @@ impl Session {
             window_used: 0,
             outgoing: Window::new(window),
             unsettled: Unacked::default(),
-            answers: Answers::new(channel),
-            tended: Vec::new(),
+            dispositions: Dispositions::new(channel),
+            flow_pending: Vec::new(),
             consumers: 0,
             _claim: claim,
         })
@@ -107,7 +107,7 @@ impl Session {
 
     /// Whether it needs another look even if nothing arrives for it.
     pub fn is_waiting(&self) -> bool {
-        !(self.answers.is_empty() && self.tended.is_empty())
+        !(self.dispositions.is_empty() && self.flow_pending.is_empty())
     }
 
     pub fn details(&self) -> ChannelDetails {
@@ -115,7 +115,7 @@ impl Session {
             confirming: true,
             consumers: self.consumers,
             unacknowledged: self.unsettled.len(),
-            unconfirmed: self.answers.unconfirmed(),
+            unconfirmed: self.dispositions.unconfirmed(),
             ..ChannelDetails::default()
         }
     }
@@ -138,7 +138,7 @@ impl Session {
         if std::mem::replace(&mut self.ending, true) {
             return;
         }
-        self.give_back(cx);
+        self.requeue_all(cx);
         cx.core.cancel_together(self.subscriptions().collect());
         self.subscriptions().for_each(|key| _ = cx.handles.remove(&key));
         for handle in 0..self.links.len() as u32 {
@@ -146,7 +146,7 @@ impl Session {
             self.release_link(handle, false, cx).ok();
         }
         cx.links -= self.links.drain(..).flatten().count();
-        (self.answers, self.tended) = (Answers::new(self.channel), Vec::new());
+        (self.dispositions, self.flow_pending) = (Dispositions::new(self.channel), Vec::new());
         frame::write(out, self.channel, END, |fields| fields.optional(fault, Fault::write));
     }
 
@@ -162,24 +162,24 @@ impl Session {
             return Ok(());
         };
         match &mut find(&mut self.links, handle)?.kind {
-            Kind::Detached => {}
-            Kind::Inbound(link) => link.on_flow(delivery_count),
-            Kind::Outbound(_) if properties.get("txn-id").is_some() => {
+            LinkKind::Detached => {}
+            LinkKind::Inbound(link) => link.on_flow(delivery_count),
+            LinkKind::Outbound(_) if properties.get("txn-id").is_some() => {
                 let text = "transactional acquisition is not supported: settle within the transaction instead";
                 self.fail_link(handle, fault!(NotImplemented, "{text}"), cx);
             }
-            Kind::Outbound(link) => {
+            LinkKind::Outbound(link) => {
                 link.on_flow(delivery_count.unwrap_or(0), credit, drain);
-                self.outgoing.enlist(handle, link);
-                self.tend_later(handle);
+                self.outgoing.schedule(handle, link);
+                self.schedule_flow(handle);
             }
         }
         self.resume_sending(cx, out);
         if echo {
             let state = match &find(&mut self.links, handle)?.kind {
-                Kind::Inbound(link) => link.state(handle),
-                Kind::Outbound(link) => link.state(handle, cx),
-                Kind::Detached => return Ok(()),
+                LinkKind::Inbound(link) => link.state(handle),
+                LinkKind::Outbound(link) => link.state(handle, cx),
+                LinkKind::Detached => return Ok(()),
             };
             self.write_flow(Some(state), out);
         }
@@ -187,16 +187,16 @@ impl Session {
     }
 
     /// Follows each turn's deliveries.
-    pub fn tend(&mut self, cx: &mut Context, out: &mut Vec<u8>) {
-        let mut tended = std::mem::take(&mut self.tended);
-        tended.retain(|&handle| {
+    pub fn update_flow(&mut self, cx: &mut Context, out: &mut Vec<u8>) {
+        let mut flow_pending = std::mem::take(&mut self.flow_pending);
+        flow_pending.retain(|&handle| {
             let Ok(link) = find(&mut self.links, handle) else { return false };
             let (news, waits) = match &mut link.kind {
-                Kind::Inbound(own) => (own.review_credit(handle, cx), own.is_starved()),
-                Kind::Outbound(own) => (Ok(own.finish_drain(handle, cx)), own.is_draining()),
-                Kind::Detached => (Ok(None), false),
+                LinkKind::Inbound(own) => (own.review_credit(handle, cx), own.is_starved()),
+                LinkKind::Outbound(own) => (Ok(own.finish_drain(handle, cx)), own.is_draining()),
+                LinkKind::Detached => (Ok(None), false),
             };
-            link.is_tended = waits;
+            link.is_flow_pending = waits;
             match news {
                 Ok(None) => {}
                 Ok(state) => self.write_flow(state, out),
@@ -204,17 +204,17 @@ impl Session {
             }
             waits
         });
-        self.tended = tended;
+        self.flow_pending = flow_pending;
         if self.window_used > WINDOW / 2 {
             self.write_flow(None, out);
         }
     }
 
-    fn tend_later(&mut self, handle: u32) {
+    fn schedule_flow(&mut self, handle: u32) {
         if let Ok(link) = find(&mut self.links, handle)
-            && !std::mem::replace(&mut link.is_tended, true)
+            && !std::mem::replace(&mut link.is_flow_pending, true)
         {
-            self.tended.push(handle);
+            self.flow_pending.push(handle);
         }
     }
 
@@ -229,23 +229,23 @@ impl Session {
 
     fn subscriptions(&self) -> impl Iterator<Item = SubscriptionKey> {
         let links = self.links.iter().flatten();
-        links.filter_map(|link| if let Kind::Outbound(own) = &link.kind { Some(own.subscription) } else { None })
+        links.filter_map(|link| if let LinkKind::Outbound(own) = &link.kind { Some(own.subscription) } else { None })
     }
 
     /// Detaches a link, after the outcomes that the client is still owed.
     #[cold]
     fn fail_link(&mut self, handle: u32, fault: Fault, cx: &mut Context) {
         self.release_link(handle, false, cx).ok();
-        self.answers.detach(handle, fault);
+        self.dispositions.detach(handle, fault);
     }
 
     /// Gives up all that a link holds. An error says that a durable subscription could not be closed.
     fn release_link(&mut self, handle: u32, closed: bool, cx: &mut Context) -> Result {
         let Some(Some(link)) = self.links.get_mut(handle as usize) else { return Ok(()) };
         let (serial, lifetime) = (link.serial, std::mem::take(&mut link.lifetime));
-        match std::mem::replace(&mut link.kind, Kind::Detached) {
-            Kind::Detached => {}
-            Kind::Inbound(own) => {
+        match std::mem::replace(&mut link.kind, LinkKind::Detached) {
+            LinkKind::Detached => {}
+            LinkKind::Inbound(own) => {
                 cx.buffered -= own.buffered();
                 if let Some(id) = own.unfinished_transaction() {
                     cx.transactions.doom(id, &transaction::cut_short());
@@ -254,10 +254,10 @@ impl Session {
                     Transactions::abandon(serial, cx);
                 }
             }
-            Kind::Outbound(mut own) => {
+            LinkKind::Outbound(mut own) => {
                 self.consumers -= 1;
                 self.outgoing.forget(handle, cx);
-                own.give_back(cx);
+                own.requeue_all(cx);
                 self.requeue_unsettled(serial, cx);
                 if cx.handles.remove(&own.subscription).is_some() {
                     cx.core.cancel(own.subscription);

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use pillarbox_core::{Deliveries, Delivery, Ending, Outcome, SubscriptionKey, Timestamp, Unacked};
 
 use super::settle::Sent;
-use super::{Context, Kind, Link, LinkState, Session, find};
+use super::{Context, Link, LinkKind, LinkState, Session, find};
 use crate::fault::{Fault, fault};
 use crate::frame;
 use crate::message::{Attempt, render};
@@ -17,17 +17,17 @@ const TRANSFER_SIZE: usize = 33;
 
 pub struct Outbound {
     pub subscription: SubscriptionKey,
-    pub terms: OutboundTerms,
+    pub settings: OutboundSettings,
     delivery_count: u32,
     credit: u32,
     drain: bool,
     /// Taken from the queue when the session's window then closed.
     waiting: VecDeque<(Delivery, Timestamp)>,
-    is_enlisted: bool,
+    is_scheduled: bool,
 }
 
 #[derive(Clone, Copy)]
-pub struct OutboundTerms {
+pub struct OutboundSettings {
     pub presettled: bool,
     /// Its deliveries are copies, so their outcomes mean nothing.
     pub browses: bool,
@@ -43,18 +43,18 @@ pub struct Window {
     room: u32,
     unfinished: Option<Box<Unfinished>>,
     /// Links whose credit the queue has yet to hear of, or that have deliveries waiting.
-    enlisted: VecDeque<u32>,
+    scheduled: VecDeque<u32>,
 }
 
 /// A delivery whose last frames wait for the window.
 struct Unfinished {
-    label: Label,
+    header: TransferHeader,
     payload: Vec<u8>,
     sent: usize,
 }
 
 #[derive(Clone, Copy)]
-struct Label {
+struct TransferHeader {
     channel: u16,
     handle: u32,
     id: u32,
@@ -79,13 +79,13 @@ impl Session {
     /// Sends what waited for the window or for credit, and then lets the queues deal again.
     pub(super) fn resume_sending(&mut self, cx: &mut Context, out: &mut Vec<u8>) {
         self.outgoing.finish(cx, out);
-        for handle in std::mem::take(&mut self.outgoing.enlisted) {
-            let Ok(Link { kind: Kind::Outbound(link), .. }) = find(&mut self.links, handle) else { continue };
-            link.is_enlisted = false;
+        for handle in std::mem::take(&mut self.outgoing.scheduled) {
+            let Ok(Link { kind: LinkKind::Outbound(link), .. }) = find(&mut self.links, handle) else { continue };
+            link.is_scheduled = false;
             let mut waiting = std::mem::take(&mut link.waiting).into_iter();
             if let Some(fault) = self.send_all(handle, &mut waiting, cx, out) {
                 self.fail_link(handle, fault, cx);
-            } else if let Ok(Link { kind: Kind::Outbound(link), .. }) = find(&mut self.links, handle)
+            } else if let Ok(Link { kind: LinkKind::Outbound(link), .. }) = find(&mut self.links, handle)
                 && link.waiting.is_empty()
             {
                 cx.core.set_credit(link.subscription, link.credit);
@@ -102,30 +102,32 @@ impl Session {
         cx: &mut Context,
         out: &mut Vec<u8>,
     ) -> Option<Fault> {
-        let Ok(Link { kind: Kind::Outbound(link), serial, .. }) = find(&mut self.links, handle) else { return None };
-        let (settled, mut fault) = (link.terms.presettled, None);
+        let Ok(Link { kind: LinkKind::Outbound(link), serial, .. }) = find(&mut self.links, handle) else {
+            return None;
+        };
+        let (settled, mut fault) = (link.settings.presettled, None);
         while let Some((delivery, due)) = deliveries.next() {
-            let label = Label { channel: self.channel, handle, id: next_id(&self.unsettled), settled };
+            let header = TransferHeader { channel: self.channel, handle, id: next_id(&self.unsettled), settled };
             let may_send = self.outgoing.room > 0 && link.credit > 0;
             if may_send {
-                fault = self.outgoing.send(label, &delivery, link.terms.max_message_size, cx, out);
+                fault = self.outgoing.send(header, &delivery, link.settings.max_message_size, cx, out);
             }
             if !may_send || fault.is_some() {
                 link.waiting.push_back((delivery, due));
                 link.waiting.extend(&mut *deliveries);
                 cx.next_ack_check = cx.next_ack_check.min(due);
-                self.outgoing.enlist(handle, link);
+                self.outgoing.schedule(handle, link);
                 cx.core.set_credit(link.subscription, 0);
                 break;
             }
             (link.credit, link.delivery_count) = (link.credit - 1, link.delivery_count.wrapping_add(1));
-            if link.terms.browses {
+            if link.settings.browses {
                 self.unsettled.push(None);
             } else if settled {
                 self.unsettled.push(None);
                 cx.core.settle(delivery, Outcome::Acknowledged);
             } else {
-                let (tag, default_outcome) = (self.unsettled.next_tag(), link.terms.default_outcome);
+                let (tag, default_outcome) = (self.unsettled.next_tag(), link.settings.default_outcome);
                 self.unsettled.push(Some(Sent { delivery, due, tag, link: *serial, default_outcome }));
                 cx.next_ack_check = cx.next_ack_check.min(due);
             }
@@ -141,9 +143,9 @@ pub(super) fn next_id(unsettled: &Unacked<Sent>) -> u32 {
 }
 
 impl Outbound {
-    pub fn new(subscription: SubscriptionKey, terms: OutboundTerms) -> Self {
+    pub fn new(subscription: SubscriptionKey, settings: OutboundSettings) -> Self {
         let waiting = VecDeque::new();
-        Self { subscription, terms, delivery_count: 0, credit: 0, drain: false, waiting, is_enlisted: false }
+        Self { subscription, settings, delivery_count: 0, credit: 0, drain: false, waiting, is_scheduled: false }
     }
 
     /// The receiver's credit counts from its own view of the deliveries, which lacks those on their way.
@@ -175,17 +177,17 @@ impl Outbound {
     }
 
     /// A client that keeps its window closed must not keep messages from others for ever.
-    pub fn give_back_overdue(&mut self, cx: &mut Context) {
-        match self.waiting.front().filter(|_| !self.terms.browses) {
-            Some(&(_, due)) if due <= cx.now => self.give_back(cx),
+    pub fn requeue_overdue(&mut self, cx: &mut Context) {
+        match self.waiting.front().filter(|_| !self.settings.browses) {
+            Some(&(_, due)) if due <= cx.now => self.requeue_all(cx),
             Some(&(_, due)) => cx.next_ack_check = cx.next_ack_check.min(due),
             None => {}
         }
     }
 
     /// Returns to the queue what the client never saw.
-    pub fn give_back(&mut self, cx: &mut Context) {
-        for (delivery, _) in self.waiting.drain(..).filter(|_| !self.terms.browses) {
+    pub fn requeue_all(&mut self, cx: &mut Context) {
+        for (delivery, _) in self.waiting.drain(..).filter(|_| !self.settings.browses) {
             cx.core.settle(delivery, Outcome::Released);
         }
     }
@@ -193,23 +195,23 @@ impl Outbound {
 
 impl Window {
     pub fn new(room: u32) -> Self {
-        Self { next_id: 0, room, unfinished: None, enlisted: VecDeque::new() }
+        Self { next_id: 0, room, unfinished: None, scheduled: VecDeque::new() }
     }
 
     pub fn update(&mut self, seen: u32, window: u32) {
         self.room = window.saturating_sub(self.next_id.wrapping_sub(seen));
     }
 
-    pub fn enlist(&mut self, handle: u32, link: &mut Outbound) {
-        if !std::mem::replace(&mut link.is_enlisted, true) {
-            self.enlisted.push_back(handle);
+    pub fn schedule(&mut self, handle: u32, link: &mut Outbound) {
+        if !std::mem::replace(&mut link.is_scheduled, true) {
+            self.scheduled.push_back(handle);
         }
     }
 
     /// For a link that has ended.
     pub fn forget(&mut self, handle: u32, cx: &mut Context) {
-        self.enlisted.retain(|&own| own != handle);
-        if let Some(unfinished) = self.unfinished.take_if(|unfinished| unfinished.label.handle == handle) {
+        self.scheduled.retain(|&own| own != handle);
+        if let Some(unfinished) = self.unfinished.take_if(|unfinished| unfinished.header.handle == handle) {
             cx.buffered -= unfinished.payload.len() as u64;
         }
     }
@@ -218,14 +220,14 @@ impl Window {
     #[inline(always)]
     fn send(
         &mut self,
-        label: Label,
+        header: TransferHeader,
         delivery: &Delivery,
         max_size: u64,
         cx: &mut Context,
         out: &mut Vec<u8>,
     ) -> Option<Fault> {
         let start = out.len();
-        label.write(false, out);
+        header.write(false, out);
         let attempt = Attempt { is_first: !delivery.redelivered(), failures: delivery.returns() };
         let tail = render(delivery.message(), attempt, cx.core.broker(), &mut cx.preamble, out);
         let size = out.len() - start - TRANSFER_SIZE + tail.len();
@@ -233,8 +235,8 @@ impl Window {
             out.truncate(start);
             return Some(fault!(MessageSizeExceeded, "the next message has {size} bytes; this link takes {max_size}"));
         }
-        if size + TRANSFER_SIZE > cx.terms.max_frame {
-            self.send_in_pieces(label, out.split_off(start).split_off(TRANSFER_SIZE), tail, cx, out);
+        if size + TRANSFER_SIZE > cx.negotiated.max_frame {
+            self.send_in_pieces(header, out.split_off(start).split_off(TRANSFER_SIZE), tail, cx, out);
         } else {
             out.extend_from_slice(tail);
             frame::end(out, start);
@@ -244,23 +246,31 @@ impl Window {
     }
 
     #[inline(never)]
-    fn send_in_pieces(&mut self, label: Label, mut head: Vec<u8>, tail: &[u8], cx: &mut Context, out: &mut Vec<u8>) {
+    fn send_in_pieces(
+        &mut self,
+        header: TransferHeader,
+        mut head: Vec<u8>,
+        tail: &[u8],
+        cx: &mut Context,
+        out: &mut Vec<u8>,
+    ) {
         // Filling up the head's last frame lets the rest of the body go out from where it lies.
-        let piece = cx.terms.max_frame - TRANSFER_SIZE;
+        let piece = cx.negotiated.max_frame - TRANSFER_SIZE;
         let (filler, tail) = tail.split_at((head.len().next_multiple_of(piece) - head.len()).min(tail.len()));
         head.extend_from_slice(filler);
-        let unsent_head = self.write_frames(label, &head, !tail.is_empty(), piece, out);
-        let payload = [unsent_head, self.write_frames(label, tail, false, piece, out)].concat();
+        let unsent_head = self.write_frames(header, &head, !tail.is_empty(), piece, out);
+        let payload = [unsent_head, self.write_frames(header, tail, false, piece, out)].concat();
         if !payload.is_empty() {
             cx.buffered += payload.len() as u64;
-            self.unfinished = Some(Box::new(Unfinished { label, payload, sent: 0 }));
+            self.unfinished = Some(Box::new(Unfinished { header, payload, sent: 0 }));
         }
     }
 
     fn finish(&mut self, cx: &mut Context, out: &mut Vec<u8>) {
         let Some(mut unfinished) = self.unfinished.take() else { return };
-        let Unfinished { label, payload, sent } = &mut *unfinished;
-        let unsent = self.write_frames(*label, &payload[*sent..], false, cx.terms.max_frame - TRANSFER_SIZE, out).len();
+        let Unfinished { header, payload, sent } = &mut *unfinished;
+        let unsent =
+            self.write_frames(*header, &payload[*sent..], false, cx.negotiated.max_frame - TRANSFER_SIZE, out).len();
         *sent = payload.len() - unsent;
         match unsent {
             0 => cx.buffered -= payload.len() as u64,
@@ -271,7 +281,7 @@ impl Window {
     /// Returns what the window had no room for.
     fn write_frames<'a>(
         &mut self,
-        label: Label,
+        header: TransferHeader,
         mut rest: &'a [u8],
         more: bool,
         piece: usize,
@@ -279,7 +289,7 @@ impl Window {
     ) -> &'a [u8] {
         while self.room > 0 && !rest.is_empty() {
             let (start, (now, later)) = (out.len(), rest.split_at(piece.min(rest.len())));
-            label.write(more || !later.is_empty(), out);
+            header.write(more || !later.is_empty(), out);
             out.extend_from_slice(now);
             frame::end(out, start);
             self.count_frame();
@@ -294,7 +304,7 @@ impl Window {
     }
 }
 
-impl Label {
+impl TransferHeader {
     /// Writes a transfer frame up to its payload. The delivery's id is its tag too.
     #[inline(always)]
     fn write(self, more: bool, out: &mut Vec<u8>) {

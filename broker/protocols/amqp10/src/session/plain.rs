@@ -22,7 +22,7 @@ pub struct PlainAcceptance<'a> {
 }
 
 /// A frame's number of fields, their bytes and its payload, and the input after it.
-struct Pieces<'a> {
+struct FrameParts<'a> {
     count: u8,
     fields: &'a [u8],
     payload: &'a [u8],
@@ -32,7 +32,7 @@ struct Pieces<'a> {
 impl<'a> PlainTransfer<'a> {
     #[inline(always)]
     pub fn read(input: &'a [u8], channel: u16) -> Option<Self> {
-        let Pieces { count, fields, payload, rest } = split(input, channel, TRANSFER)?;
+        let FrameParts { count, fields, payload, rest } = split(input, channel, TRANSFER)?;
         let (handle, fields) = uint(fields)?;
         let (id, &[BINARY8, tag_size, ref fields @ ..]) = uint(fields)? else { return None };
         let (0, flags) = uint(fields.get(tag_size.into()..)?)? else { return None };
@@ -48,7 +48,8 @@ impl<'a> PlainTransfer<'a> {
 impl<'a> PlainAcceptance<'a> {
     #[inline(always)]
     pub fn read(input: &'a [u8], channel: u16) -> Option<Self> {
-        let Pieces { count: 5.., fields: [TRUE, fields @ ..], rest, .. } = split(input, channel, DISPOSITION)? else {
+        let FrameParts { count: 5.., fields: [TRUE, fields @ ..], rest, .. } = split(input, channel, DISPOSITION)?
+        else {
             return None;
         };
         let (id, fields) = uint(fields)?;
@@ -59,7 +60,7 @@ impl<'a> PlainAcceptance<'a> {
 }
 
 #[inline(always)]
-fn split(input: &[u8], channel: u16, performative: u64) -> Option<Pieces<'_>> {
+fn split(input: &[u8], channel: u16, performative: u64) -> Option<FrameParts<'_>> {
     let size = u32::from_be_bytes(*input.first_chunk()?) as usize;
     let (whole, rest) = input.split_at_checked(size).filter(|_| size <= frame::MAX_SIZE)?;
     let [_, _, _, _, 2, frame::AMQP, c0, c1, DESCRIBED, SMALL_ULONG, code, ref list @ ..] = *whole else { return None };
@@ -72,7 +73,7 @@ fn split(input: &[u8], channel: u16, performative: u64) -> Option<Pieces<'_>> {
         _ => return None,
     };
     let ([count, fields @ ..], payload) = list.split_at_checked(size)? else { return None };
-    Some(Pieces { count: *count, fields, payload, rest })
+    Some(FrameParts { count: *count, fields, payload, rest })
 }
 
 #[inline(always)]

@@ -2,11 +2,11 @@
 
 use pillarbox_core::{Delivery, DeliveryTag, Limits, Outcome, Timestamp};
 
-use super::answers::State;
+use super::dispositions::DeliveryState;
 use super::outbound::next_id;
 use super::plain::PlainAcceptance;
-use super::transaction::{self, Held, TransactionId};
-use super::{Context, Kind, Session};
+use super::transaction::{self, HeldDelivery, TransactionId};
+use super::{Context, LinkKind, Session};
 use crate::fault::{Result, fault};
 use crate::message::annotate;
 use crate::types::descriptor::*;
@@ -28,7 +28,7 @@ pub struct Sent {
 
 /// A delivery state that the client gave.
 #[derive(Default)]
-pub struct Verdict<'a> {
+pub struct ReceiverState<'a> {
     /// With its descriptor.
     pub outcome: Option<(Outcome, u64)>,
     annotations: Fields<'a>,
@@ -36,9 +36,9 @@ pub struct Verdict<'a> {
     transaction: Option<TransactionId>,
 }
 
-impl<'a> Verdict<'a> {
+impl<'a> ReceiverState<'a> {
     pub fn read(mut state: Item<'a>) -> Result<Self> {
-        let mut verdict = Self::default();
+        let mut received = Self::default();
         while !state.is_null() {
             let (descriptor, mut fields) = state.composite()?;
             let outcome = match descriptor {
@@ -47,8 +47,8 @@ impl<'a> Verdict<'a> {
                 REJECTED => Outcome::Rejected,
                 MODIFIED => {
                     let (failed, undeliverable_here, annotations) = (fields.flag()?, fields.flag()?, fields.item()?);
-                    verdict.annotations = annotations.check().and_then(|()| annotations.map())?;
-                    verdict.annotations_size = annotations.bytes.len();
+                    received.annotations = annotations.check().and_then(|()| annotations.map())?;
+                    received.annotations_size = annotations.bytes.len();
                     match (undeliverable_here, failed) {
                         (true, _) => Outcome::Rejected,
                         (false, true) => Outcome::Requeued,
@@ -56,16 +56,16 @@ impl<'a> Verdict<'a> {
                     }
                 }
                 RECEIVED => break,
-                TRANSACTIONAL_STATE if verdict.transaction.is_none() => {
-                    (verdict.transaction, state) = (Some(transaction::read_id(&mut fields)?), fields.item()?);
+                TRANSACTIONAL_STATE if received.transaction.is_none() => {
+                    (received.transaction, state) = (Some(transaction::read_id(&mut fields)?), fields.item()?);
                     continue;
                 }
                 _ => return Err(fault!(InvalidField, "unknown delivery state {descriptor:#x}")),
             };
-            verdict.outcome = Some((outcome, descriptor));
+            received.outcome = Some((outcome, descriptor));
             break;
         }
-        Ok(verdict)
+        Ok(received)
     }
 }
 
@@ -92,27 +92,28 @@ impl Session {
         if !from_receiver {
             return Ok(());
         }
-        let verdict = Verdict::read(fields.item()?)?;
-        if verdict.outcome.is_none() && !settled {
+        let received = ReceiverState::read(fields.item()?)?;
+        if received.outcome.is_none() && !settled {
             return Ok(());
         }
-        if let Some(id) = verdict.transaction {
+        if let Some(id) = received.transaction {
             cx.transactions.get(id)?;
         }
         let (channel, tags) = (self.channel, self.tags(first, last));
         let mut missing = tags.end - tags.start;
-        let mut to_annotate = MAX_ANNOTATED / verdict.annotations_size.max(256);
+        let mut to_annotate = MAX_ANNOTATED / received.annotations_size.max(256);
         let mut settle = |mut sent: Sent| {
-            let (outcome, descriptor) = verdict.outcome.unwrap_or((sent.default_outcome, RELEASED));
-            let annotates = verdict.annotations.left() > 0 && to_annotate > 0 && !cx.alarmed;
+            let (outcome, descriptor) = received.outcome.unwrap_or((sent.default_outcome, RELEASED));
+            let annotates = received.annotations.left() > 0 && to_annotate > 0 && !cx.alarmed;
             to_annotate -= usize::from(annotates);
             cx.slow_steps += usize::from(annotates);
-            if annotates && let Some(message) = annotate(sent.delivery.message(), verdict.annotations, cx.core.broker())
+            if annotates
+                && let Some(message) = annotate(sent.delivery.message(), received.annotations, cx.core.broker())
             {
                 cx.core.amend(&mut sent.delivery, message);
             }
-            match verdict.transaction.and_then(|id| cx.transactions.get(id).ok()) {
-                Some(transaction) => transaction.hold(Held { channel, sent, outcome, descriptor, settled }),
+            match received.transaction.and_then(|id| cx.transactions.get(id).ok()) {
+                Some(transaction) => transaction.hold(HeldDelivery { channel, sent, outcome, descriptor, settled }),
                 None => cx.core.settle(sent.delivery, outcome),
             }
             missing -= 1;
@@ -124,7 +125,7 @@ impl Session {
             self.take_where(|sent| tags.contains(&sent.tag.0), &mut settle);
         }
         if missing > 0 {
-            if let Some(id) = verdict.transaction.filter(|_| cx.transactions.may_have_lost(channel, &tags)) {
+            if let Some(id) = received.transaction.filter(|_| cx.transactions.may_have_lost(channel, &tags)) {
                 cx.transactions.doom(id, &fault!(IllegalState, "a delivery had gone back to its queue"));
             }
             if settled {
@@ -133,26 +134,26 @@ impl Session {
             let held = cx.transactions.held_count();
             cx.slow_steps += ((missing.min(present) + held) / MISSES_PER_STEP) as usize;
         }
-        if let (false, None, Some((_, descriptor))) = (settled, verdict.transaction, verdict.outcome) {
-            self.answers.add(first, last, State::Applied(descriptor), true);
+        if let (false, None, Some((_, descriptor))) = (settled, received.transaction, received.outcome) {
+            self.dispositions.add(first, last, DeliveryState::Applied(descriptor), true);
         }
         Ok(())
     }
 
     /// Returns every delivery to its queue.
-    pub fn give_back(&mut self, cx: &mut Context) {
+    pub fn requeue_all(&mut self, cx: &mut Context) {
         self.unsettled.take_all(|_, sent| sent.requeue(cx));
         for link in self.links.iter_mut().flatten() {
-            if let Kind::Outbound(own) = &mut link.kind {
-                own.give_back(cx);
+            if let LinkKind::Outbound(own) = &mut link.kind {
+                own.requeue_all(cx);
             }
         }
     }
 
     pub fn detach_overdue_links(&mut self, cx: &mut Context) {
         for link in self.links.iter_mut().flatten() {
-            if let Kind::Outbound(own) = &mut link.kind {
-                own.give_back_overdue(cx);
+            if let LinkKind::Outbound(own) = &mut link.kind {
+                own.requeue_overdue(cx);
             }
         }
         let due = |sent: &Sent| (sent.due, sent.link);
@@ -172,7 +173,7 @@ impl Session {
 
     /// The handle of a link that still delivers.
     pub(super) fn handle_of(&self, serial: u64) -> Option<u32> {
-        let is_it = |link: &super::Link| link.serial == serial && matches!(link.kind, Kind::Outbound(_));
+        let is_it = |link: &super::Link| link.serial == serial && matches!(link.kind, LinkKind::Outbound(_));
         self.links.iter().position(|link| link.as_deref().is_some_and(is_it)).map(|handle| handle as u32)
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use pillarbox_core::{ADMITTED_ALWAYS, Message, Outcome, Prepared};
 
-use super::answers::State;
+use super::dispositions::DeliveryState;
 use super::settle::Sent;
 use super::{Context, Session};
 use crate::fault::{Fault, Result, fault};
@@ -32,13 +32,13 @@ pub struct Transaction {
     coordinator: u64,
     messages: Vec<Prepared>,
     buffered: u64,
-    held: Vec<Held>,
+    held: Vec<HeldDelivery>,
     /// Why it can only roll back.
     failure: Option<Fault>,
 }
 
 /// A delivery whose outcome waits for the commit.
-pub struct Held {
+pub struct HeldDelivery {
     pub channel: u16,
     pub sent: Sent,
     pub outcome: Outcome,
@@ -47,7 +47,7 @@ pub struct Held {
     pub settled: bool,
 }
 
-impl Held {
+impl HeldDelivery {
     fn give_up(self, cx: &mut Context) {
         if self.settled { self.sent.requeue(cx) } else { Transactions::take_back(self.channel, self.sent, cx) }
     }
@@ -55,7 +55,7 @@ impl Held {
 
 /// Where a request to the coordinator came from.
 #[derive(Clone, Copy)]
-pub struct Request {
+pub struct ControlRequest {
     pub channel: u16,
     pub link: u64,
     pub delivery: u32,
@@ -66,11 +66,11 @@ pub(super) struct Discharge {
     id: TransactionId,
     transaction: Transaction,
     fail: bool,
-    request: Request,
+    request: ControlRequest,
 }
 
 impl Transaction {
-    pub fn hold(&mut self, held: Held) {
+    pub fn hold(&mut self, held: HeldDelivery) {
         self.held.push(held);
     }
 
@@ -83,7 +83,7 @@ impl Transaction {
 impl Transactions {
     /// Acts on a message to the coordinator. A discharge is answered later.
     #[cold]
-    pub fn control(payload: &[u8], request: Request, cx: &mut Context) -> Result<Option<State>> {
+    pub fn control(payload: &[u8], request: ControlRequest, cx: &mut Context) -> Result<Option<DeliveryState>> {
         let value = Sections::parse(payload)?.value().and_then(|value| value.composite().ok());
         let own = &mut cx.transactions;
         match value {
@@ -97,7 +97,7 @@ impl Transactions {
                 own.last_id += 1;
                 let (coordinator, messages, held) = (request.link, Vec::new(), Vec::new());
                 own.open.insert(own.last_id, Transaction { coordinator, messages, buffered: 0, held, failure: None });
-                Ok(Some(State::Declared(own.last_id)))
+                Ok(Some(DeliveryState::Declared(own.last_id)))
             }
             Some((DISCHARGE, mut fields)) => {
                 let (id, fail) = (read_id(&mut fields)?, fields.flag()?);
@@ -139,26 +139,28 @@ impl Transactions {
         for prepared in transaction.messages.into_iter().filter(|_| commits) {
             cx.core.commit(prepared, ADMITTED_ALWAYS);
         }
-        for Held { channel, sent, outcome, descriptor, settled } in transaction.held {
+        for HeldDelivery { channel, sent, outcome, descriptor, settled } in transaction.held {
             let session = sessions[usize::from(channel)].as_deref_mut();
             let remembering = session.filter(|session| !settled && session.handle_of(sent.link).is_some());
             touched.extend(remembering.is_some().then_some(channel));
             match (commits, remembering) {
                 (true, remembering) => {
                     let id = (sent.tag.0 - 1) as u32;
-                    remembering.into_iter().for_each(|own| own.answers.add(id, id, State::Applied(descriptor), true));
+                    remembering
+                        .into_iter()
+                        .for_each(|own| own.dispositions.add(id, id, DeliveryState::Applied(descriptor), true));
                     cx.core.settle(sent.delivery, outcome);
                 }
                 (false, Some(session)) => session.unsettled.restore(sent.tag, sent),
-                (false, None) => Held { channel, sent, outcome, descriptor, settled }.give_up(cx),
+                (false, None) => HeldDelivery { channel, sent, outcome, descriptor, settled }.give_up(cx),
             }
         }
         let state = match transaction.failure.filter(|_| !fail) {
-            Some(cause) => State::Rejected(fault!(TransactionRollback, "rolled back: {}", cause.text())),
-            None => State::Committed,
+            Some(cause) => DeliveryState::Rejected(fault!(TransactionRollback, "rolled back: {}", cause.text())),
+            None => DeliveryState::Committed,
         };
         if let Some(session) = &mut sessions[usize::from(request.channel)] {
-            session.answers.add(request.delivery, request.delivery, state, request.settles);
+            session.dispositions.add(request.delivery, request.delivery, state, request.settles);
         }
         touched
     }

@@ -8,10 +8,10 @@ use crate::fault::{Result, fault};
 use crate::frame;
 use crate::message::Sections;
 use crate::node::find_or_declare;
-use crate::session::answers::{NO_RECEIPT, State};
+use crate::session::dispositions::{DeliveryState, NO_RECEIPT};
 use crate::session::plain::PlainTransfer;
-use crate::session::transaction::{self, Request, TransactionId, Transactions};
-use crate::session::{Context, Kind, Link, Session, doom_transaction_of, find};
+use crate::session::transaction::{self, ControlRequest, TransactionId, Transactions};
+use crate::session::{Context, Link, LinkKind, Session, doom_transaction_of, find};
 use crate::types::descriptor::{TRANSACTIONAL_STATE, TRANSFER};
 use crate::types::{Fields, Item};
 
@@ -38,8 +38,8 @@ impl Session {
         let (format, settled, more) = (fields.number()?.unwrap_or(0), fields.flag()?, fields.flag()?);
         let link = find(&mut self.links, handle)?;
         let own = match &mut link.kind {
-            Kind::Inbound(own) => own,
-            Kind::Detached => {
+            LinkKind::Inbound(own) => own,
+            LinkKind::Detached => {
                 doom_transaction_of(
                     TRANSFER,
                     all_fields,
@@ -48,13 +48,13 @@ impl Session {
                 );
                 return Ok(());
             }
-            Kind::Outbound(_) => {
+            LinkKind::Outbound(_) => {
                 return Err(fault!(NotAllowed, "a transfer came on link {handle}, which only receives"));
             }
         };
-        if !link.is_tended {
-            link.is_tended = true;
-            self.tended.push(handle);
+        if !link.is_flow_pending {
+            link.is_flow_pending = true;
+            self.flow_pending.push(handle);
         }
         let settles_second = own.settles_second;
         let mut transfer =
@@ -91,14 +91,14 @@ impl Session {
             transfer.transaction.into_iter().for_each(|id| cx.transactions.doom(id, &cause));
             return Ok(());
         }
-        let receipt = if transfer.settled { NO_RECEIPT } else { self.answers.receipt(transfer.id) };
+        let receipt = if transfer.settled { NO_RECEIPT } else { self.dispositions.receipt(transfer.id) };
         let state = match &own.target {
             Target::Coordinator => {
                 let (delivery, settles) = (transfer.id, !transfer.settles_second);
-                let request = Request { channel: self.channel, link: link.serial, delivery, settles };
+                let request = ControlRequest { channel: self.channel, link: link.serial, delivery, settles };
                 Transactions::control(payload, request, cx).transpose()
             }
-            _ => Some(own.publish(transfer, payload, receipt, cx).map(State::of_publish)),
+            _ => Some(own.publish(transfer, payload, receipt, cx).map(DeliveryState::of_publish)),
         };
         if payload.len() > frame::MAX_SIZE {
             cx.trim_scratch();
@@ -111,7 +111,7 @@ impl Session {
     #[inline(never)]
     pub fn take_transfers<'a>(&mut self, mut input: &'a [u8], cx: &mut Context) -> &'a [u8] {
         let Some(PlainTransfer { handle, .. }) = PlainTransfer::read(input, self.channel) else { return input };
-        let Ok(Link { kind: Kind::Inbound(own), is_tended: true, .. }) = find(&mut self.links, handle) else {
+        let Ok(Link { kind: LinkKind::Inbound(own), is_flow_pending: true, .. }) = find(&mut self.links, handle) else {
             return input;
         };
         if own.unfinished.is_some() || own.is_coordinator() {
@@ -125,11 +125,11 @@ impl Session {
         {
             (input, count) = (rest, count + 1);
             let transfer = Transfer { id, format: 0, settled, settles_second, transaction: None, resumes: false };
-            match own.publish(transfer, payload, if settled { NO_RECEIPT } else { self.answers.receipt(id) }, cx) {
+            match own.publish(transfer, payload, if settled { NO_RECEIPT } else { self.dispositions.receipt(id) }, cx) {
                 Ok(true) if settled => {}
-                Ok(true) => self.answers.accept(id, !settles_second),
+                Ok(true) => self.dispositions.accept(id, !settles_second),
                 outcome => {
-                    unusual = Some((transfer, outcome.map(State::of_publish)));
+                    unusual = Some((transfer, outcome.map(DeliveryState::of_publish)));
                     break;
                 }
             }
@@ -144,13 +144,13 @@ impl Session {
     pub fn continues(&mut self, mut transfer: Fields<'_>) -> bool {
         let link = transfer.required().ok().and_then(|handle| find(&mut self.links, handle).ok());
         link.is_some_and(
-            |link| matches!(&link.kind, Kind::Inbound(own) if own.unfinished.is_some() || own.is_coordinator()),
+            |link| matches!(&link.kind, LinkKind::Inbound(own) if own.unfinished.is_some() || own.is_coordinator()),
         )
     }
 
     pub(in crate::session) fn is_receiving_for(&self, id: TransactionId) -> bool {
         let mut kinds = self.links.iter().flatten().map(|link| &link.kind);
-        kinds.any(|kind| matches!(kind, Kind::Inbound(own) if own.unfinished_transaction() == Some(id)))
+        kinds.any(|kind| matches!(kind, LinkKind::Inbound(own) if own.unfinished_transaction() == Some(id)))
     }
 
     fn count_transfers(&mut self, count: u32) {
@@ -158,24 +158,24 @@ impl Session {
         self.window_used = self.window_used.saturating_add(count);
     }
 
-    fn answer(&mut self, handle: u32, transfer: Transfer, state: Result<State>, cx: &mut Context) {
-        let mut state = state.unwrap_or_else(State::Rejected);
-        if let (State::Rejected(fault), Some(id)) = (&state, transfer.transaction) {
+    fn answer(&mut self, handle: u32, transfer: Transfer, state: Result<DeliveryState>, cx: &mut Context) {
+        let mut state = state.unwrap_or_else(DeliveryState::Rejected);
+        if let (DeliveryState::Rejected(fault), Some(id)) = (&state, transfer.transaction) {
             cx.transactions.doom(id, fault);
         }
         let gone = match (&state, find(&mut self.links, handle).map(|link| &link.kind)) {
             // With no outcome to carry it, an error must end the link.
-            (State::Rejected(fault), _) if transfer.settled => Some(fault.clone()),
-            (State::Released, Ok(Kind::Inbound(Inbound { target: Target::Fixed(address), .. }))) => {
+            (DeliveryState::Rejected(fault), _) if transfer.settled => Some(fault.clone()),
+            (DeliveryState::Released, Ok(LinkKind::Inbound(Inbound { target: Target::Fixed(address), .. }))) => {
                 address.queue().map(|name| fault!(ResourceDeleted, "queue '{name}' was deleted"))
             }
             _ => None,
         };
         if let Some(id) = transfer.transaction.filter(|&id| cx.transactions.is_open(id)) {
-            state = State::Provisional(id, Box::new(state));
+            state = DeliveryState::Provisional(id, Box::new(state));
         }
         if !transfer.settled {
-            self.answers.add(transfer.id, transfer.id, state, !transfer.settles_second);
+            self.dispositions.add(transfer.id, transfer.id, state, !transfer.settles_second);
         }
         if let Some(fault) = gone {
             self.fail_link(handle, fault, cx);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use pillarbox_core::{Envelope, Layout, Message, Parts, Timestamp};
 
-use super::stored::{self, Header, MAX_METADATA, Shape};
+use super::stored::{self, BodyShape, Header, MAX_METADATA};
 use super::{DEFAULT_PRIORITY, FORMAT};
 use crate::types::code::{DESCRIBED, SMALL_ULONG, WIDE};
 use crate::types::descriptor::*;
@@ -15,7 +15,7 @@ pub struct Sections<'a> {
     header: Header,
     pub annotations: Fields<'a>,
     pub properties: Fields<'a>,
-    shape: Shape,
+    shape: BodyShape,
     /// The bare message and the footer.
     bare: &'a [u8],
     /// Where in `bare` the body's sections start.
@@ -80,9 +80,9 @@ impl<'a> Sections<'a> {
         }
         sections.body_sections = sections.bare.len() - from_body;
         match (data_sections, previous) {
-            (0, _) => (sections.shape, sections.body_size) = (Shape::Encoded, from_body),
+            (0, _) => (sections.shape, sections.body_size) = (BodyShape::Encoded, from_body),
             (1, DATA) => {}
-            _ => sections.shape = Shape::Scattered,
+            _ => sections.shape = BodyShape::Scattered,
         }
         if payload.len() - sections.body_size > MAX_METADATA {
             return Err(Malformed("a message has more than 65536 bytes beside its body"));
@@ -126,7 +126,7 @@ impl<'a> Sections<'a> {
         } else {
             stored::write_header(scratch, self.header, self.shape);
         }
-        if self.shape == Shape::Scattered {
+        if self.shape == BodyShape::Scattered {
             self.gather(scratch);
         } else {
             scratch.extend_from_slice(self.bare);

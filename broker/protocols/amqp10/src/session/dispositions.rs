@@ -14,7 +14,7 @@ use crate::types::descriptor::*;
 pub const NO_RECEIPT: u64 = 1 << 48;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum State {
+pub enum DeliveryState {
     Accepted,
     Released,
     Rejected(Fault),
@@ -22,14 +22,14 @@ pub enum State {
     /// A commit, whose acknowledgements must be on disk too.
     Committed,
     /// What the outcome will be if the transaction commits.
-    Provisional(TransactionId, Box<State>),
+    Provisional(TransactionId, Box<DeliveryState>),
     /// Settles the broker's own deliveries, with the receiver's outcome: the descriptor of one that has no fields.
     Applied(u64),
     /// Not a disposition: it ends the link with this handle.
     Detach(u32, Fault),
 }
 
-pub struct Answers {
+pub struct Dispositions {
     channel: u16,
     runs: VecDeque<Run>,
     /// The runs from here on came since the last flush.
@@ -40,12 +40,12 @@ pub struct Answers {
 struct Run {
     first: u32,
     last: u32,
-    state: State,
+    state: DeliveryState,
     settled: bool,
     ticket: Ticket,
 }
 
-impl Answers {
+impl Dispositions {
     pub fn new(channel: u16) -> Self {
         Self { channel, runs: VecDeque::new(), sealed: 0 }
     }
@@ -55,7 +55,7 @@ impl Answers {
     }
 
     pub fn unconfirmed(&self) -> u64 {
-        self.runs.iter().filter(|run| run.state == State::Accepted).map(Run::len).sum()
+        self.runs.iter().filter(|run| run.state == DeliveryState::Accepted).map(Run::len).sum()
     }
 
     /// What comes back from the core if a queue refuses this delivery.
@@ -64,17 +64,19 @@ impl Answers {
         u64::from(self.channel) << 32 | u64::from(id)
     }
 
-    /// The same as [`Self::add`], without a [`State`] to build and compare.
+    /// The same as [`Self::add`], without a [`DeliveryState`] to build and compare.
     #[inline(always)]
     pub fn accept(&mut self, id: u32, settled: bool) {
         let is_open = self.runs.len() > self.sealed;
         match self.runs.back_mut() {
-            Some(run @ Run { state: State::Accepted, .. }) if is_open && run.leads_to(id, settled) => run.last = id,
-            _ => self.add(id, id, State::Accepted, settled),
+            Some(run @ Run { state: DeliveryState::Accepted, .. }) if is_open && run.leads_to(id, settled) => {
+                run.last = id
+            }
+            _ => self.add(id, id, DeliveryState::Accepted, settled),
         }
     }
 
-    pub fn add(&mut self, first: u32, last: u32, state: State, settled: bool) {
+    pub fn add(&mut self, first: u32, last: u32, state: DeliveryState, settled: bool) {
         let is_open = self.runs.len() > self.sealed;
         match self.runs.back_mut() {
             Some(run) if is_open && run.leads_to(first, settled) && run.state == state => run.last = last,
@@ -83,7 +85,7 @@ impl Answers {
     }
 
     pub fn detach(&mut self, handle: u32, fault: Fault) {
-        let state = State::Detach(handle, fault);
+        let state = DeliveryState::Detach(handle, fault);
         self.runs.push_back(Run { first: 0, last: 0, state, settled: true, ticket: Ticket::NONE });
     }
 
@@ -95,8 +97,8 @@ impl Answers {
         }
         for run in self.runs.range_mut(self.sealed..) {
             run.ticket = match run.state {
-                State::Accepted => tickets.messages,
-                State::Committed | State::Applied(_) => tickets.everything,
+                DeliveryState::Accepted => tickets.messages,
+                DeliveryState::Committed | DeliveryState::Applied(_) => tickets.everything,
                 _ => Ticket::NONE,
             };
         }
@@ -108,14 +110,14 @@ impl Answers {
             && core.poll_synced(run.ticket)?.is_ready()
         {
             match &run.state {
-                State::Accepted => core.counters().confirmed += run.len(),
-                State::Released => core.counters().returned += run.len(),
+                DeliveryState::Accepted => core.counters().confirmed += run.len(),
+                DeliveryState::Released => core.counters().returned += run.len(),
                 _ => {}
             }
             match &run.state {
-                State::Detach(handle, fault) => write_detach(out, self.channel, *handle, true, Some(fault)),
+                DeliveryState::Detach(handle, fault) => write_detach(out, self.channel, *handle, true, Some(fault)),
                 state => frame::write(out, self.channel, DISPOSITION, |fields| {
-                    let as_receiver = !matches!(state, State::Applied(_));
+                    let as_receiver = !matches!(state, DeliveryState::Applied(_));
                     state.write(fields.boolean(as_receiver).uint(run.first).uint(run.last).boolean(run.settled))
                 }),
             }
@@ -127,10 +129,12 @@ impl Answers {
 
     #[cold]
     fn reject(&mut self, refused: &[u64]) {
-        let full =
-            State::Rejected(fault!(ResourceLimitExceeded, "a queue is full, or an exchange failed on the message"));
+        let full = DeliveryState::Rejected(fault!(
+            ResourceLimitExceeded,
+            "a queue is full, or an exchange failed on the message"
+        ));
         for run in self.runs.split_off(self.sealed) {
-            if run.state != State::Accepted {
+            if run.state != DeliveryState::Accepted {
                 self.runs.push_back(run);
                 continue;
             }
@@ -153,7 +157,7 @@ impl Run {
     }
 }
 
-impl State {
+impl DeliveryState {
     pub fn of_publish(is_accepted: bool) -> Self {
         if is_accepted { Self::Accepted } else { Self::Released }
     }

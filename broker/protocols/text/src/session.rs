@@ -9,14 +9,14 @@ use pillarbox_core::{
     TEXT_EXCHANGE, Timestamp, Unacked, Value,
 };
 
-use crate::command::{Address, Binding, Notices, Work};
+use crate::command::{Address, Binding, Notices, Operation};
 use crate::deliveries::{write_delivery, write_notices};
 use crate::refusal::Refusal;
 use crate::replies::Replies;
 
 const DEFAULT_PREFETCH: u32 = 1000;
 
-pub struct Worker {
+pub struct TextSession {
     pub session: Session,
     /// For each message since the last flush, the number of queues that it went to. Its index is its receipt.
     published: Vec<usize>,
@@ -31,7 +31,7 @@ pub struct Worker {
     batch: Deliveries,
 }
 
-impl Worker {
+impl TextSession {
     pub fn new(session: Session) -> Self {
         let credit = Arc::new(SharedCredit::default());
         credit.set_limit(DEFAULT_PREFETCH);
@@ -95,34 +95,38 @@ impl Worker {
         self.refused.clear();
     }
 
-    pub fn perform(&mut self, work: Work<'_>, replies: &mut Replies) -> Result<(), Refusal> {
-        if !matches!(work, Work::Received(_) | Work::Rejected { .. }) {
+    pub fn perform(&mut self, operation: Operation<'_>, replies: &mut Replies) -> Result<(), Refusal> {
+        if !matches!(operation, Operation::Received(_) | Operation::Rejected { .. }) {
             self.flush(replies);
         }
         let private;
-        let (reply, queue) = match work {
-            Work::Received(id) => return self.settle(id, Outcome::Acknowledged),
-            Work::Rejected { id, requeue } => {
+        let (reply, queue) = match operation {
+            Operation::Received(id) => return self.settle(id, Outcome::Acknowledged),
+            Operation::Rejected { id, requeue } => {
                 return self.settle(id, if requeue { Outcome::Requeued } else { Outcome::Rejected });
             }
-            Work::Subscribe { queue, notices, selector } => return self.subscribe(queue, notices, selector),
-            Work::SubscribePrivate => {
+            Operation::Subscribe { queue, notices, selector } => return self.subscribe(queue, notices, selector),
+            Operation::SubscribePrivate => {
                 private = self.subscribe_private()?;
                 ("PRIVATE_QUEUE ", &*private)
             }
-            Work::CreateQueue(spec) => self.session.declare_queue(spec).map(|_| ("QUEUE_CREATED", ""))?,
-            Work::CreateBinding(binding) => self.session.bind(spec_of(binding)).map(|()| ("BINDING_CREATED", ""))?,
-            Work::DeleteBinding(binding) => self.session.unbind(spec_of(binding)).map(|()| ("BINDING_DELETED", ""))?,
-            Work::DeleteQueue(queue) => {
+            Operation::CreateQueue(spec) => self.session.declare_queue(spec).map(|_| ("QUEUE_CREATED", ""))?,
+            Operation::CreateBinding(binding) => {
+                self.session.bind(spec_of(binding)).map(|()| ("BINDING_CREATED", ""))?
+            }
+            Operation::DeleteBinding(binding) => {
+                self.session.unbind(spec_of(binding)).map(|()| ("BINDING_DELETED", ""))?
+            }
+            Operation::DeleteQueue(queue) => {
                 self.session.delete_queue(queue, DeleteIf::default())?;
                 self.unsubscribe(queue);
                 ("QUEUE_DELETED ", queue)
             }
-            Work::Unsubscribe(queue) => {
+            Operation::Unsubscribe(queue) => {
                 self.unsubscribe(queue);
                 ("UNSUBSCRIBED ", queue)
             }
-            Work::Prefetch(count) => {
+            Operation::Prefetch(count) => {
                 self.session.set_shared_limit(&self.credit, count);
                 ("PREFETCH_SET", "")
             }

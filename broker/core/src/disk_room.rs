@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 
-use crate::error::refusal;
-use crate::{Broker, Error};
+use pillarbox_message::{Error, refusal};
+
+use crate::queue::Backing;
 
 /// Keep it until the write has been appended. From then on the store counts those bytes.
 #[derive(Default)]
@@ -17,12 +18,12 @@ pub(crate) struct DiskGrant {
 
 impl DiskGrant {
     /// Returns whether there is room for so many more bytes, short of the reserve.
-    pub fn add(&mut self, broker: &Broker, bytes: u64) -> bool {
+    pub fn add(&mut self, backing: &Backing, bytes: u64) -> bool {
         if bytes == 0 {
             return true;
         }
-        let outstanding = self.outstanding.get_or_insert_with(|| broker.disk_granted.clone());
-        let fits = outstanding.fetch_add(bytes, SeqCst) + bytes <= broker.storage.pressure().room;
+        let outstanding = self.outstanding.get_or_insert_with(|| backing.disk_granted.clone());
+        let fits = outstanding.fetch_add(bytes, SeqCst) + bytes <= backing.storage.pressure().room;
         if fits {
             self.bytes += bytes;
         } else {

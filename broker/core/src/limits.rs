@@ -7,9 +7,10 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::time::Duration;
 
-use crate::error::refusal;
-use crate::{Error, Name};
+use pillarbox_message::{Error, Name, refusal};
 
+/// The user of the broker's own sessions. No user can have this name.
+pub(crate) const BROKER_USER: &str = "";
 /// The different sets of limits that one run of the broker can be given.
 const MAX_VERSIONS: usize = 1024;
 
@@ -63,18 +64,14 @@ impl Limits {
     }
 
     pub(crate) fn connections_of(&self, user: &str) -> usize {
-        if user == crate::session::BROKER_USER {
+        if user == BROKER_USER {
             return usize::MAX;
         }
         self.users.get(user).and_then(|own| own.connections).unwrap_or(self.connections_per_user)
     }
 
     pub(crate) fn publish_rate_of(&self, user: &str) -> Option<NonZeroU32> {
-        self.users
-            .get(user)
-            .and_then(|own| own.publish_rate)
-            .or(self.publish_rate)
-            .filter(|_| user != crate::session::BROKER_USER)
+        self.users.get(user).and_then(|own| own.publish_rate).or(self.publish_rate).filter(|_| user != BROKER_USER)
     }
 }
 

@@ -1,10 +1,10 @@
 //! The memory budget: who holds how much, and what must give way.
 
-use std::iter::Sum;
-use std::ops::{AddAssign, SubAssign};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicUsize};
+
+use pillarbox_message::Footprint;
 
 // The shares of the limit, in percent, leave room for the allocator, the store's index and the program.
 const AMPLE_BELOW: u64 = 25;
@@ -54,44 +54,6 @@ pub(crate) enum Use {
     SharedBodies,
     /// The shared bodies of unacknowledged deliveries, once for each delivery. It is no part of what is used.
     SharedUnacknowledged,
-}
-
-/// The memory that some messages take.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Footprint {
-    /// What their holder counts against the budget.
-    pub own: u64,
-    /// Their shared bodies, which count for themselves.
-    pub shared: u64,
-}
-
-impl Footprint {
-    /// What they would take alone. It bounds a page or an inbox.
-    #[inline(always)]
-    pub fn total(self) -> u64 {
-        self.own + self.shared
-    }
-}
-
-impl AddAssign for Footprint {
-    #[inline(always)]
-    fn add_assign(&mut self, more: Self) {
-        (self.own, self.shared) = (self.own + more.own, self.shared + more.shared);
-    }
-}
-
-impl SubAssign for Footprint {
-    #[inline(always)]
-    fn sub_assign(&mut self, less: Self) {
-        (self.own, self.shared) = (self.own - less.own, self.shared - less.shared);
-    }
-}
-
-impl Sum for Footprint {
-    #[inline(always)]
-    fn sum<I: Iterator<Item = Self>>(each: I) -> Self {
-        each.fold(Self::default(), |sum, one| Self { own: sum.own + one.own, shared: sum.shared + one.shared })
-    }
 }
 
 impl Budget {

@@ -1,10 +1,9 @@
 //! Policies: settings that reach queues and exchanges by name, and can change while they run.
 
+use pillarbox_message::{Name, Table};
 use serde::{Deserialize, Serialize};
 
-use crate::error::refusal;
-use crate::queue::Settings;
-use crate::{Error, Name, Pattern, Table};
+use crate::access::Pattern;
 
 /// The serde form is part of the stored format.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,27 +29,6 @@ pub enum PolicyTarget {
 }
 
 impl Policy {
-    pub(crate) fn check(&self) -> Result<(), Error> {
-        let invalid = |why| refusal!(Precondition, "invalid policy '{}': {why}", self.name);
-        if self.definition.is_empty() {
-            return Err(invalid("its definition is empty".into()));
-        }
-        for (key, value) in &self.definition.0 {
-            match &*key.lossy() {
-                key @ ("alternate-exchange"
-                | "federation-upstream"
-                | "federation-upstream-set"
-                | "federation-upstream-pattern") => match value.as_str() {
-                    Some(pattern) if key.ends_with("-pattern") => drop(Pattern::new(pattern)?),
-                    Some(name) if name.len() <= 255 => {}
-                    _ => return Err(invalid(format!("'{key}' must be a string of at most 255 bytes"))),
-                },
-                key => Settings::check_policy_key(key, value).map_err(|why| invalid(format!("'{key}' {why}")))?,
-            }
-        }
-        Ok(())
-    }
-
     /// `kind` is `Exchanges`, `ClassicQueues` or `QuorumQueues`.
     pub(crate) fn applies_to(&self, kind: PolicyTarget, name: &str) -> bool {
         let covers_kind = match self.apply_to {

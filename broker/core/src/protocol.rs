@@ -1,6 +1,6 @@
 //! What a transport needs from a protocol. Neither knows anything else about the other.
 
-use crate::Timestamp;
+use pillarbox_message::Timestamp;
 
 /// A protocol stops adding deliveries once this much output waits. It bounds a turn and a slow client's memory.
 pub const OUTPUT_BATCH: usize = 128 << 10;

@@ -3,32 +3,49 @@
 use std::sync::Arc;
 
 use ahash::AHashSet;
+use pillarbox_message::{Message, MessageView, Timestamp};
 use smallvec::SmallVec;
 
-use crate::exchange::{Keeps, Search};
-use crate::ledger::{self, Stop};
-use crate::{Broker, Destination, Exchange, Message, MessageView, Queue, Vhost};
+use crate::exchange::{Destination, Exchange, Search};
+use crate::ledger;
+use crate::ledger::{Ledger, Retains};
+use crate::queue::Queue;
+use crate::resources::Resources;
+use crate::topology::Vhost;
 
 /// Finding a route changes nothing: what exchanges keep of the message is left to whoever sends it.
 pub(crate) struct Route<'a> {
     /// Each once.
     pub queues: SmallVec<[&'a Arc<Queue>; 4]>,
-    pub stops: Vec<Stop>,
+    pub retentions: Vec<Retention>,
     /// Whether every message with this exchange and key goes the same way.
     pub by_key_alone: bool,
     /// An exchange whose plug-in failed, or whose selectors ran out of steps. The route may lack some of its queues.
     pub failed_at: Option<&'a Exchange>,
 }
 
+/// What an exchange on the way keeps of a message.
+pub(crate) enum Retention {
+    Delay { ledger: Arc<Ledger>, due: Timestamp },
+    LastValue { ledger: Arc<Ledger>, version: u64 },
+}
+
+impl Retention {
+    pub fn ledger(&self) -> &Arc<Ledger> {
+        let (Self::Delay { ledger, .. } | Self::LastValue { ledger, .. }) = self;
+        ledger
+    }
+}
+
 #[inline(always)]
-pub(crate) fn route<'a>(broker: &Broker, vhost: &'a Vhost, first: &'a Exchange, message: &Message) -> Route<'a> {
-    route_view(vhost, first, &broker.view(message))
+pub(crate) fn route<'a>(resources: &Resources, vhost: &'a Vhost, first: &'a Exchange, message: &Message) -> Route<'a> {
+    route_view(vhost, first, &resources.view(message))
 }
 
 #[inline(always)]
 pub(crate) fn route_view<'a>(vhost: &'a Vhost, first: &'a Exchange, view: &MessageView<'_>) -> Route<'a> {
     let by_key_alone = !view.message().has_extra_keys();
-    let mut route = Route { queues: SmallVec::new(), stops: Vec::new(), by_key_alone, failed_at: None };
+    let mut route = Route { queues: SmallVec::new(), retentions: Vec::new(), by_key_alone, failed_at: None };
     let mut onward = Vec::new();
     route.visit(vhost, first, view, &mut onward);
     if !onward.is_empty() {
@@ -45,7 +62,7 @@ impl<'a> Route<'a> {
     /// Whether anything on the way may remember a message that was published to `first`.
     pub fn meets_a_ledger(&self, vhost: &Vhost, first: &Exchange) -> bool {
         let guarded = |queue: &&Arc<Queue>| vhost.ledger(queue.id()).is_some();
-        !self.stops.is_empty() || first.ledger().is_some() || self.queues.iter().any(guarded)
+        !self.retentions.is_empty() || first.ledger().is_some() || self.queues.iter().any(guarded)
     }
 
     #[inline(never)]
@@ -64,7 +81,7 @@ impl<'a> Route<'a> {
         if exchange.name().is_empty() {
             return self.queues.extend(keys.filter_map(|key| vhost.find_queue(str::from_utf8(key).ok()?)));
         }
-        if exchange.keeps != Keeps::Nothing && self.stop_at(exchange, view) {
+        if exchange.retains != Retains::Nothing && self.retain_at(exchange, view) {
             return;
         }
         let mut search = Search::new(view);
@@ -86,13 +103,13 @@ impl<'a> Route<'a> {
 
     /// Returns whether the message goes no further for now.
     #[cold]
-    fn stop_at(&mut self, exchange: &Exchange, view: &MessageView<'_>) -> bool {
+    fn retain_at(&mut self, exchange: &Exchange, view: &MessageView<'_>) -> bool {
         self.by_key_alone = false;
         let Some(ledger) = exchange.ledger().cloned() else { return false };
-        if exchange.keeps == Keeps::LastValues {
-            self.stops.push(Stop::LastValue { ledger, version: exchange.version });
+        if exchange.retains == Retains::LastValues {
+            self.retentions.push(Retention::LastValue { ledger, version: exchange.version });
             return false;
         }
-        ledger::due(view).map(|due| self.stops.push(Stop::Delay { ledger, due })).is_some()
+        ledger::due(view).map(|due| self.retentions.push(Retention::Delay { ledger, due })).is_some()
     }
 }

@@ -5,13 +5,12 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use ahash::{AHashMap, AHashSet};
 use parking_lot::Mutex;
+use pillarbox_message::{Envelope, Layout, Message, MessageRecord, SharedBody};
 
-use crate::memory::{Budget, Use};
-use crate::message::Record;
-use crate::{Envelope, Layout, Message, Reservation, SpillId, Storage, StorageError, StoredId};
+use crate::memory::{Budget, Reservation, Use};
+use crate::storage::{SpillId, Storage, StorageError, StoredId};
 
-/// Sharing takes a few hundred bytes and a second read, so what is shared must be this large, and its copies in sum.
-const MIN_SIZE: u64 = 512;
+/// Sharing must save this much, in the sum of the copies.
 const MIN_SAVING: u64 = 16 << 10;
 /// The memory that keeps track of a body, and of one that has spilled.
 const OVERHEAD: u64 = 256;
@@ -23,10 +22,8 @@ pub(crate) struct SharedBodies {
     by_record: Mutex<AHashMap<StoredId, Weak<SharedBody>>>,
 }
 
-pub(crate) struct SharedBody {
-    /// The message that brought it.
-    holder: Message,
-    pub size: u64,
+/// Where a shared body is on disk. It is attached to the body.
+struct Tracking {
     all: Arc<SharedBodies>,
     records: Mutex<Records>,
     spilled: OnceLock<Arc<SpilledBody>>,
@@ -59,7 +56,7 @@ impl SharedBodies {
     #[inline]
     pub fn is_worth_sharing(message: &Message, copies: usize) -> bool {
         let size = message.unshared_size();
-        size >= MIN_SIZE && size * copies as u64 >= MIN_SAVING && size >= message.shared_size()
+        size >= SharedBody::MIN_SIZE && size * copies as u64 >= MIN_SAVING && size >= message.shared_size()
     }
 
     #[inline(never)]
@@ -76,9 +73,9 @@ impl SharedBodies {
     pub fn read(self: &Arc<Self>, ids: &[StoredId]) -> Result<Vec<(StoredId, Message)>, StorageError> {
         let (mut found, mut referring) = (Vec::with_capacity(ids.len()), Vec::new());
         self.read_records(ids, |id, record| match record {
-            Record::Whole(message) => found.push((id, message)),
-            Record::Shared(message) => found.push((id, message.with_shared_body(self.body_of(id, &message)))),
-            Record::Referring(to, head) | Record::Alike(to, head) => referring.push((id, to, head)),
+            MessageRecord::Whole(message) => found.push((id, message)),
+            MessageRecord::Shared(message) => found.push((id, message.with_shared_body(self.body_of(id, &message)))),
+            MessageRecord::Referring(to, head) | MessageRecord::Alike(to, head) => referring.push((id, to, head)),
         })?;
         let (mut bodies, mut absent) = (AHashMap::new(), Vec::new());
         for to in AHashSet::from_iter(referring.iter().map(|(_, to, _)| *to)) {
@@ -89,7 +86,7 @@ impl SharedBodies {
             }
         }
         self.read_records(&absent, |id, record| {
-            if let Record::Shared(message) = record {
+            if let MessageRecord::Shared(message) = record {
                 bodies.insert(id, self.body_of(id, &message));
             }
         })?;
@@ -115,17 +112,17 @@ impl SharedBodies {
         self.storage.read_spilled(&Vec::from_iter(absent.keys().copied()), &mut |id, bytes| {
             let holder = Message::from_span(Envelope::default(), bytes, &absent[&id].layout);
             let body = self.track(holder, None);
-            body.spilled.get_or_init(|| absent[&id].clone());
+            tracking(&body).spilled.get_or_init(|| absent[&id].clone());
             *absent[&id].loaded.lock() = Arc::downgrade(&body);
             bodies.insert(id, body);
         })?;
         Ok(bodies)
     }
 
-    fn read_records(&self, ids: &[StoredId], mut see: impl FnMut(StoredId, Record)) -> Result<(), StorageError> {
+    fn read_records(&self, ids: &[StoredId], mut see: impl FnMut(StoredId, MessageRecord)) -> Result<(), StorageError> {
         let mut all_known = true;
         if !ids.is_empty() {
-            self.storage.read(ids, &mut |id, bytes| match Record::parse(bytes) {
+            self.storage.read(ids, &mut |id, bytes| match MessageRecord::parse(bytes) {
                 Some(record) => see(id, record),
                 None => all_known = false,
             })?;
@@ -145,14 +142,7 @@ impl SharedBodies {
     fn track(self: &Arc<Self>, holder: Message, first: Option<StoredId>) -> Arc<SharedBody> {
         let _memory = self.reserve(Use::SharedBodies, holder.footprint() + OVERHEAD);
         let records = Mutex::new(Records { first, ..Records::default() });
-        Arc::new(SharedBody {
-            size: holder.size(),
-            holder,
-            all: self.clone(),
-            records,
-            spilled: OnceLock::new(),
-            _memory,
-        })
+        SharedBody::new(holder, Box::new(Tracking { all: self.clone(), records, spilled: OnceLock::new(), _memory }))
     }
 
     /// Counts memory that belongs to no one queue.
@@ -163,65 +153,39 @@ impl SharedBodies {
     }
 }
 
-impl SharedBody {
-    /// Not inlined, as it is reached from [`Message::body`], which it calls.
-    #[inline(never)]
-    pub fn bytes(&self) -> &[u8] {
-        self.holder.body()
-    }
-
-    #[inline(never)]
-    pub fn properties(&self) -> &[u8] {
-        self.holder.properties()
-    }
-
-    /// What a message has here.
-    #[inline]
-    pub fn footprint(&self, with_properties: bool) -> u64 {
-        if with_properties { self.holder.unshared_size() } else { self.size }
-    }
-
-    /// Whether a message with these properties can do without a copy of them.
-    pub fn can_stand_for(&self, properties: &[u8]) -> bool {
-        properties.len() as u64 >= MIN_SIZE && properties == self.properties()
-    }
-
-    /// Notes that the journal has been given a whole message with this body.
-    pub fn note_record(self: &Arc<Self>, id: StoredId) {
-        let mut records = self.records.lock();
-        if *records.first.get_or_insert(id) == id {
-            self.all.by_record.lock().insert(id, Arc::downgrade(self));
-        } else {
-            records.later.insert(id);
-        }
-    }
-
-    /// The record that a new message may refer to, for as long as the stored message `id` with this body is live.
-    pub fn record_kept_by(&self, id: StoredId) -> Option<StoredId> {
-        let records = self.records.lock();
-        records
-            .first
-            .filter(|_| self.size >= MIN_SIZE && !records.later.contains(&id) && self.all.storage.can_refer_to_bodies())
-    }
-
-    /// Writes it to the scratch store, unless it is there.
-    pub fn spill(self: &Arc<Self>) -> &Arc<SpilledBody> {
-        self.spilled.get_or_init(|| {
-            let (storage, loaded) = (self.all.storage.clone(), Mutex::new(Arc::downgrade(self)));
-            let ((bytes, layout), _memory) = (self.holder.span(), self.all.reserve(Use::SharedBodies, OVERHEAD));
-            Arc::new(SpilledBody {
-                id: storage.spill(bytes),
-                len: bytes.len() as u32,
-                layout,
-                loaded,
-                storage,
-                _memory,
-            })
-        })
+/// Notes that the journal has been given a whole message with this body.
+pub(crate) fn note_record(body: &Arc<SharedBody>, id: StoredId) {
+    let Tracking { records, all, .. } = tracking(body);
+    let mut records = records.lock();
+    if *records.first.get_or_insert(id) == id {
+        all.by_record.lock().insert(id, Arc::downgrade(body));
+    } else {
+        records.later.insert(id);
     }
 }
 
-impl Drop for SharedBody {
+/// The record that a new message may refer to, for as long as the stored message `id` with this body is live.
+pub(crate) fn record_kept_by(body: &SharedBody, id: StoredId) -> Option<StoredId> {
+    let Tracking { records, all, .. } = tracking(body);
+    let (records, is_large) = (records.lock(), body.holder().size() >= SharedBody::MIN_SIZE);
+    records.first.filter(|_| is_large && !records.later.contains(&id) && all.storage.can_refer_to_bodies())
+}
+
+/// Writes it to the scratch store, unless it is there.
+pub(crate) fn spill(body: &Arc<SharedBody>) -> &Arc<SpilledBody> {
+    let Tracking { spilled, all, .. } = tracking(body);
+    spilled.get_or_init(|| {
+        let (storage, loaded) = (all.storage.clone(), Mutex::new(Arc::downgrade(body)));
+        let ((bytes, layout), _memory) = (body.holder().span(), all.reserve(Use::SharedBodies, OVERHEAD));
+        Arc::new(SpilledBody { id: storage.spill(bytes), len: bytes.len() as u32, layout, loaded, storage, _memory })
+    })
+}
+
+fn tracking(body: &SharedBody) -> &Tracking {
+    body.attachment.downcast_ref().expect("every shared body is made by `SharedBodies::track`")
+}
+
+impl Drop for Tracking {
     fn drop(&mut self) {
         if let Some(first) = self.records.get_mut().first {
             let mut by_record = self.all.by_record.lock();

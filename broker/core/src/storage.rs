@@ -2,9 +2,9 @@
 
 use std::task::{Poll, Waker};
 
+use pillarbox_collections::{LaneChange, LaneId, LaneIndex};
+use pillarbox_message::{Error, Message, refusal};
 use smallvec::SmallVec;
-
-use crate::Message;
 
 /// Names a message in the journal. Ids start at 1 and rise.
 pub type StoredId = u64;
@@ -27,7 +27,7 @@ pub trait Storage: Send + Sync {
         true
     }
 
-    /// Keeps bytes until they are released or the broker stops, without waiting for the disk.
+    /// Retains bytes until they are released or the broker stops, without waiting for the disk.
     fn spill(&self, bytes: &[u8]) -> SpillId;
 
     /// As [`Self::read`]. What has been released may be missing.
@@ -76,11 +76,33 @@ pub enum Change {
     },
 }
 
-/// The messages of one priority in one queue.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct LaneId {
-    pub queue: u64,
-    pub priority: u8,
+/// One step of a batch that the journal has committed. It names messages only by their ids.
+#[derive(Clone, Debug)]
+pub enum Committed<'a> {
+    Define { key: &'a str, value: &'a [u8] },
+    Forget { key: &'a str },
+    DropQueue(u64),
+    Lane(LaneId, LaneChange),
+}
+
+/// The lanes of one queue or ledger on a shard that follows, by priority.
+#[derive(Default)]
+pub(crate) struct FollowedLanes(pub Vec<LaneIndex>);
+
+impl FollowedLanes {
+    pub fn apply(&mut self, priority: u8, change: LaneChange) {
+        let priority = usize::from(priority);
+        self.0.resize_with(self.0.len().max(priority + 1), LaneIndex::default);
+        self.0[priority].apply(change);
+    }
+
+    pub fn count(&self, priority: u8) -> u64 {
+        self.0.get(usize::from(priority)).map_or(0, |lane| lane.ids.len())
+    }
+
+    pub fn newest(&self) -> Option<StoredId> {
+        self.0.iter().filter_map(|lane| lane.ids.max()).max()
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -125,8 +147,39 @@ impl StorageError {
     }
 }
 
-impl From<StorageError> for crate::Error {
+impl From<StorageError> for Error {
     fn from(error: StorageError) -> Self {
-        crate::error::refusal!(Unavailable, "the store has failed: {error}")
+        refusal!(Unavailable, "the store has failed: {error}")
+    }
+}
+
+/// For the shard of a server that has opened no journal yet. It never leads, so nothing is written.
+pub(crate) struct NoStorage;
+
+impl Storage for NoStorage {
+    fn append(&self, _: &[Change]) -> Appended {
+        Appended { first_message: 0, ticket: Ticket::NONE }
+    }
+
+    fn poll_synced(&self, _: Ticket, _: &Waker) -> Poll<Result<(), StorageError>> {
+        Poll::Ready(Err(StorageError("no journal is open".into())))
+    }
+
+    fn read(&self, _: &[StoredId], _: &mut dyn FnMut(StoredId, &[u8])) -> Result<(), StorageError> {
+        Ok(())
+    }
+
+    fn spill(&self, _: &[u8]) -> SpillId {
+        0
+    }
+
+    fn read_spilled(&self, _: &[SpillId], _: &mut dyn FnMut(SpillId, &[u8])) -> Result<(), StorageError> {
+        Ok(())
+    }
+
+    fn release_spilled(&self, _: SpillId, _: u32) {}
+
+    fn pressure(&self) -> Pressure {
+        Pressure::default()
     }
 }

@@ -5,12 +5,18 @@ use std::sync::Arc;
 use std::task::{Poll, Waker};
 
 use parking_lot::{Mutex, MutexGuard};
+use pillarbox_collections::{LaneChange, LaneId};
+pub use pillarbox_message::testing::HeadersCodec;
+use pillarbox_message::{Codec, Message, Timestamp};
 
-use crate::{
-    Appended, Broker, Change, Client, Codec, Endpoint, Format, HashAlgorithm, Host, LaneId, Limits, Message, Offload,
-    Password, Peer, Permissions, Pressure, Properties, Protocol, Recovered, RecoveredLane, Role, SpillId, Storage,
-    StorageError, StoredId, Ticket, Timestamp, User, VhostSpec,
-};
+use crate::access::{HashAlgorithm, Password, Permissions, User};
+use crate::connection::{Endpoint, Peer, Role};
+use crate::limits::Limits;
+use crate::protocol::Protocol;
+use crate::server::{Client, Offload, Server, ServerSetup};
+use crate::shard::Shard;
+use crate::storage::{Appended, Change, Committed, Pressure, SpillId, Storage, StorageError, StoredId, Ticket};
+use crate::topology::VhostSpec;
 
 /// A journal that syncs when it is told to.
 #[derive(Default)]
@@ -34,43 +40,56 @@ impl FakeStorage {
         self.0.lock()
     }
 
-    /// What a store would find in the log. It checks that each removal names live messages and their true size.
-    pub fn recovered(&self, clean_stop: bool) -> Recovered {
-        let mut definitions = BTreeMap::new();
-        let mut lanes: BTreeMap<LaneId, BTreeMap<StoredId, u64>> = BTreeMap::new();
-        let (mut marks, mut counts, mut last_id) = (BTreeMap::new(), BTreeMap::new(), 0);
-        for change in self.disk().log.iter().flatten().cloned() {
-            match change {
-                Change::Define { key, value } => drop(definitions.insert(key, value)),
-                Change::Forget { key } => drop(definitions.remove(&key)),
-                Change::CreateQueue(_) => {}
-                Change::DropQueue(queue) => lanes.retain(|lane, _| lane.queue != queue),
-                Change::Add { message, lanes: into, .. } => {
-                    last_id += 1;
-                    for lane in into {
-                        lanes.entry(lane).or_default().insert(last_id, message.size());
+    /// The records that the journal holds, once for each of their lanes.
+    pub fn live_records(&self) -> u64 {
+        self.replay(|_| {})
+    }
+
+    /// Shows each append as a follower gets it, and counts the records that are left. It checks that each removal
+    /// names live messages and their true size.
+    pub fn replay(&self, mut apply: impl FnMut(Vec<Committed<'_>>)) -> u64 {
+        let (mut lanes, mut last_id) = (BTreeMap::<LaneId, BTreeMap<StoredId, u64>>::new(), 0);
+        let log = self.disk().log.clone();
+        for append in log {
+            let mut batch = Vec::new();
+            for change in &append {
+                match *change {
+                    Change::Define { ref key, ref value } => batch.push(Committed::Define { key, value }),
+                    Change::Forget { ref key } => batch.push(Committed::Forget { key }),
+                    Change::CreateQueue(_) => {}
+                    Change::DropQueue(queue) => {
+                        lanes.retain(|lane, _| lane.queue != queue);
+                        batch.push(Committed::DropQueue(queue));
+                    }
+                    Change::Add { ref message, lanes: ref into, .. } => {
+                        last_id += 1;
+                        let (bytes, may_expire) = (message.size(), message.expires() != Timestamp::NEVER);
+                        for &lane in into {
+                            lanes.entry(lane).or_default().insert(last_id, bytes);
+                            batch.push(Committed::Lane(
+                                lane,
+                                LaneChange::Add { ids: last_id..last_id + 1, bytes, may_expire },
+                            ));
+                        }
+                    }
+                    Change::Remove { lane, ref ids, bytes } => {
+                        let Some(live) = lanes.get_mut(&lane) else { continue };
+                        let sizes = Vec::from_iter(ids.iter().map(|id| live.remove(id).expect("the message is live")));
+                        assert_eq!(sizes.iter().sum::<u64>(), bytes);
+                        let remove = |(&id, bytes)| Committed::Lane(lane, LaneChange::Remove { ids: id..=id, bytes });
+                        batch.extend(ids.iter().zip(sizes).map(remove));
+                    }
+                    Change::Delivered { lane, up_to } => {
+                        batch.push(Committed::Lane(lane, LaneChange::Delivered { up_to }))
+                    }
+                    Change::DeliveryCount { lane, id, count } => {
+                        batch.push(Committed::Lane(lane, LaneChange::DeliveryCount { id, count }));
                     }
                 }
-                Change::Remove { lane, ids, bytes } => {
-                    let Some(live) = lanes.get_mut(&lane) else { continue };
-                    assert_eq!(ids.iter().map(|id| live.remove(id)).sum::<Option<u64>>(), Some(bytes));
-                }
-                Change::Delivered { lane, up_to } => _ = marks.insert(lane, up_to),
-                Change::DeliveryCount { lane, id, count } => {
-                    counts.entry(lane).or_insert_with(BTreeMap::new).insert(id, count);
-                }
             }
+            apply(batch);
         }
-        let recovered_lane = |(lane, live): (LaneId, BTreeMap<StoredId, u64>)| RecoveredLane {
-            lane,
-            count: live.len() as u64,
-            bytes: live.values().sum(),
-            ids: Box::new(live.into_keys()),
-            may_expire: true,
-            delivered_up_to: marks.remove(&lane).unwrap_or(0),
-            delivery_counts: counts.remove(&lane).unwrap_or_default(),
-        };
-        Recovered { definitions, clean_stop, lanes: lanes.into_iter().map(recovered_lane).collect() }
+        lanes.values().map(|live| live.len() as u64).sum()
     }
 }
 
@@ -137,23 +156,6 @@ impl Storage for FakeStorage {
     }
 }
 
-/// Keeps only the headers, as JSON. It serves where no protocol brings a codec.
-pub struct HeadersCodec;
-
-impl Codec for HeadersCodec {
-    fn format(&self) -> Format {
-        Format(u8::MAX)
-    }
-
-    fn decode(&self, bytes: &[u8]) -> Option<Properties> {
-        Some(Properties { headers: serde_json::from_slice(bytes).ok()?, ..Properties::default() })
-    }
-
-    fn encode(&self, properties: &Properties) -> Vec<u8> {
-        serde_json::to_vec(&properties.headers).unwrap_or_default()
-    }
-}
-
 struct AtOnce;
 
 impl Offload for AtOnce {
@@ -164,7 +166,8 @@ impl Offload for AtOnce {
 
 /// Has the vhost `/`, and the user `guest` with the password `guest`.
 pub struct TestBroker {
-    pub broker: Arc<Broker>,
+    pub server: Arc<Server>,
+    pub shard: Arc<Shard>,
     pub storage: Arc<FakeStorage>,
     pub now: Timestamp,
     codec: &'static dyn Codec,
@@ -173,13 +176,15 @@ pub struct TestBroker {
 impl TestBroker {
     pub fn new(codec: &'static dyn Codec, limits: Limits) -> Self {
         let (storage, now) = (Arc::new(FakeStorage::default()), Timestamp::from_micros(1_800_000_000_000_000));
-        let test = Self { broker: start(codec, limits, &storage, false, now), storage, now, codec };
+        let server = new_server(codec, limits);
+        let mut test = Self { shard: server.shard(), server, storage, now, codec };
+        test.restart(false);
         let password = Password::from_hash(HashAlgorithm::Sha256, "c2FsdDRwMuw4kgNZhm0cEYx1m4NAR6BCdplxDdFbnDjbRIKq")
             .expect("the hash is well formed");
         let permissions = [("/".into(), Permissions::all())].into();
         let guest =
             User { name: "guest".into(), password, tags: Vec::new(), permissions, topic_permissions: BTreeMap::new() };
-        let made = test.broker.edit(now, |draft| {
+        let made = test.shard.edit(now, |draft| {
             draft.put_vhost(VhostSpec { name: "/".into(), ..VhostSpec::default() })?;
             draft.put_user(guest)
         });
@@ -187,27 +192,37 @@ impl TestBroker {
         test
     }
 
-    /// Starts a new broker on what the journal holds.
+    /// Starts a new server on what the journal holds.
     pub fn restart(&mut self, clean_stop: bool) {
         if clean_stop {
-            self.broker.stop(self.now);
+            self.shard.stop(self.now);
         }
         let mut disk = self.storage.disk();
         (disk.spilled, disk.last_wiped) = (BTreeMap::new(), disk.last_spill);
         drop(disk);
-        self.broker = start(self.codec, self.broker.limits().clone(), &self.storage, clean_stop, self.now);
+        self.server = new_server(self.codec, self.server.limits().clone());
+        self.shard = self.follower();
+        self.shard.promote(clean_stop, self.now).expect("the records can be read");
+        self.server.set_shard(self.shard.clone());
+    }
+
+    /// A shard that has applied the whole journal.
+    pub fn follower(&self) -> Arc<Shard> {
+        let shard = self.server.new_shard(self.storage.clone());
+        self.storage.replay(|batch| shard.apply(batch, self.now).expect("the journal holds what a shard wrote"));
+        shard
     }
 
     pub fn connect(&self, role: Role) -> Client {
         let endpoint = Endpoint { role, declare: true, text_user: None, port: 1, other_port: Some(2) };
         let peer = Peer { address: ([127, 0, 0, 1], 1).into(), tls: None, certificate_user: None };
-        self.broker.connect(Arc::new(endpoint), peer, Waker::noop().clone(), self.now)
+        self.server.connect(Arc::new(endpoint), peer, Waker::noop().clone(), self.now)
     }
 
     /// Moves the clock on, and does the chores until none is due.
     pub fn advance(&mut self, millis: u64) {
         self.now = self.now + std::time::Duration::from_millis(millis);
-        while self.broker.run_chores(self.now, Waker::noop()) <= self.now {}
+        while self.shard.run_chores(self.now, Waker::noop()) <= self.now {}
     }
 }
 
@@ -241,27 +256,45 @@ impl<P: Protocol> Wire<P> {
 impl TestBroker {
     /// For when every client has gone: whatever they did, none may leave anything held behind.
     pub fn assert_nothing_is_held(&self) {
-        let totals = self.broker.totals(self.now);
+        let totals = self.shard.totals(self.now);
         assert_eq!((totals.consumers, totals.unacknowledged, totals.connections), (0, 0, 0));
-        let topology = self.broker.topology();
+        let topology = self.shard.topology();
         assert!(topology.queues().all(|queue| queue.owner().is_none()));
         let in_queues: u64 = topology.queues().map(|queue| queue.stats(self.now).memory_bytes).sum();
-        let shared = if totals.ready > 0 { self.broker.budget.shared_bodies() } else { 0 };
+        let shared = if totals.ready > 0 { self.shard.budget.shared_bodies() } else { 0 };
         assert_eq!(totals.memory_used, in_queues + shared);
-        assert_eq!(self.broker.disk_granted.load(std::sync::atomic::Ordering::Relaxed), 0);
-        self.storage.recovered(true);
+        assert_eq!(self.shard.backing.disk_granted.load(std::sync::atomic::Ordering::Relaxed), 0);
+        self.follower();
     }
 }
 
-fn start(
-    codec: &'static dyn Codec,
-    limits: Limits,
-    storage: &Arc<FakeStorage>,
-    clean: bool,
-    now: Timestamp,
-) -> Arc<Broker> {
-    let host = Host { limits, storage: storage.clone(), codecs: vec![codec], offload: Box::new(AtOnce), seed: [7; 32] };
-    Broker::new(host, storage.recovered(clean), now).expect("the journal holds what a broker wrote")
+fn new_server(codec: &'static dyn Codec, limits: Limits) -> Arc<Server> {
+    Server::new(ServerSetup { limits, codecs: vec![codec], offload: Box::new(AtOnce), seed: [7; 32] })
+}
+
+/// All that outlives a restart, a line for each thing, in order. A follower's equals that of its leader, once it has
+/// applied everything and no message is out.
+pub fn durable_contents(shard: &Shard) -> Vec<String> {
+    let (topology, mut lines) = (shard.topology(), Vec::new());
+    lines.extend(topology.users().map(|user| serde_json::to_string(user).expect("a user is plain data")));
+    lines.extend(topology.plugins().map(|plugin| format!("plug-in {}", plugin.name())));
+    lines.extend(topology.vhost_parameters().map(|parameter| format!("{parameter:?}")));
+    for vhost in topology.vhosts() {
+        let mut add = |line: String| lines.push(format!("{}: {line}", vhost.name()));
+        add(format!("{:?}", vhost.spec()));
+        vhost.policies().for_each(|policy| add(serde_json::to_string(policy).expect("a policy is plain data")));
+        for exchange in vhost.exchanges().filter(|exchange| exchange.spec().durable) {
+            let delayed = vhost.ledger_stats(exchange.id()).map(|stats| stats.delayed);
+            add(format!("{} {:?}, delayed {delayed:?}", exchange.id(), exchange.spec()));
+            let stored = exchange.bindings().filter(|binding| binding.stored_as.is_some());
+            stored.for_each(|binding| add(format!("{:?}", binding.spec())));
+        }
+        for queue in vhost.queues().filter(|queue| queue.spec().is_stored()) {
+            add(format!("{} {:?} holds {:?}", queue.id(), queue.spec(), queue.stored_ids()));
+        }
+    }
+    lines.sort();
+    lines
 }
 
 #[cfg(test)]

@@ -41,7 +41,7 @@ fn publish(guest: &mut Guest, test: &TestBroker, message: Message) -> Vec<u64> {
 fn with_large_headers(test: &TestBroker, exchange: &str, size: usize, persistent: bool) -> Message {
     let plain = message(test, exchange, 0, 0, persistent);
     let headers = Some(Table::from_iter([("a", Value::text(&*"x".repeat(size)))]));
-    test.broker.compose(plain.envelope(), plain.parts(), &Properties { headers, ..Default::default() })
+    test.shard.compose(plain.envelope(), plain.parts(), &Properties { headers, ..Default::default() })
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn a_large_message_that_dies_in_many_queues_is_copied_only_as_there_is_room() {
         assert!((MEMORY / 2..MEMORY * 3 / 4).contains(&copied), "{how}: {copied}");
         // What waits counts once, so it takes a few more to stop producers.
         let mut sent = 1;
-        while !test.broker.alarms().memory {
+        while !test.shard.alarms().memory {
             publish(&mut guest, &test, with_large_headers(&test, "amq.fanout", SIZE, false));
             test.advance(50);
             sent += 1;
@@ -72,7 +72,7 @@ fn a_large_message_that_dies_in_many_queues_is_copied_only_as_there_is_room() {
             test.advance(50);
             assert!(stats(&test, "dead0").memory_bytes < MEMORY * 3 / 4);
         }
-        assert_eq!((stats(&test, "dead0").ready, test.broker.blocked()), (100 * sent, None), "{how}");
+        assert_eq!((stats(&test, "dead0").ready, test.shard.blocked()), (100 * sent, None), "{how}");
         drop(guest);
         test.assert_nothing_is_held();
     }
@@ -113,7 +113,7 @@ fn no_dead_letter_overtakes_those_of_its_queue_however_many_follow() {
     (0..20).for_each(|_| test.advance(50));
     let letters = Vec::from_iter(std::iter::from_fn(|| guest.get(&mut test, "dead0")));
     let is_own = |letter: &&Delivery| {
-        let headers = test.broker.properties(letter.message()).headers.unwrap();
+        let headers = test.shard.properties(letter.message()).headers.unwrap();
         headers.get("x-last-death-queue").and_then(Value::as_str) == Some("q8")
     };
     let own = letters.iter().filter(is_own).map(|letter| number_of(letter.message()));
@@ -150,11 +150,11 @@ fn an_auto_delete_queue_stays_until_its_dead_letters_have_room_on_disk() {
     guest.session.cancel(consumer);
     test.advance(1000);
     assert_eq!((stats(&test, "q").ready, stats(&test, "dead0").ready), (0, 0));
-    assert!(test.broker.totals(test.now).memory_used < 10_000);
+    assert!(test.shard.totals(test.now).memory_used < 10_000);
 
     test.storage.disk().pressure.room = 150_000;
     (0..5).for_each(|_| test.advance(100));
-    assert!(test.broker.topology().vhost("/").unwrap().queue("q").is_err());
+    assert!(test.shard.topology().vhost("/").unwrap().queue("q").is_err());
     assert_eq!(numbers(&Vec::from_iter(std::iter::from_fn(|| guest.get(&mut test, "dead0")))), [0, 1, 2]);
 }
 
@@ -184,7 +184,7 @@ fn a_shared_body_is_journaled_once_through_deaths_restarts_and_spills() {
     for number in 0..60 {
         publish(&mut guest, &test, message(&test, "amq.fanout", number / 2, SIZE, number % 2 == 0));
         // So that pages hold both kinds when they spill.
-        test.broker.run_chores(test.now, std::task::Waker::noop());
+        test.shard.run_chores(test.now, std::task::Waker::noop());
     }
     (0..30).for_each(|_| test.advance(50));
     assert_eq!(stats(&test, "dead0").ready, 600);
@@ -212,7 +212,7 @@ fn a_large_dead_letter_that_dies_again_still_reaches_every_queue() {
     fan_out(&mut guest, "amq.direct", "second", 1, &dies("x-max-length", 0, "amq.fanout"));
     fan_out(&mut guest, "amq.fanout", "dead", 100, &[]);
     publish(&mut guest, &test, message(&test, "amq.topic", 0, 1 << 20, false));
-    assert_eq!(test.broker.totals(test.now).ready, 100);
+    assert_eq!(test.shard.totals(test.now).ready, 100);
 }
 
 #[test]
@@ -224,11 +224,11 @@ fn full_queues_that_dead_letter_into_each_other_come_to_rest() {
         fan_out(&mut guest, "amq.fanout", "q", 14, &dies("x-max-length", 0, "amq.fanout"));
         guest.publish(&test, "q0", [Numbered { padding: 2 << 20, ..Numbered::default() }]);
         let mut steps = 0..10_000;
-        while test.broker.totals(test.now).memory_used > 0 {
+        while test.shard.totals(test.now).memory_used > 0 {
             steps.next().expect("the copies end");
             test.advance(100);
         }
-        assert!(test.broker.totals(test.now).messages.discarded(Discard::DeadLetterCycle) > 0);
+        assert!(test.shard.totals(test.now).messages.discarded(Discard::DeadLetterCycle) > 0);
     }
 }
 
@@ -246,10 +246,10 @@ fn copies_that_double_with_no_cycle_come_to_rest_too() {
         fan_out(&mut guest, &name, &format!("{name}."), 1 + layer % 2, &onward);
     }
     publish(&mut guest, &test, message(&test, "x0", 0, 4 << 20, false));
-    while test.broker.totals(test.now).memory_used > 0 {
+    while test.shard.totals(test.now).memory_used > 0 {
         test.advance(100);
     }
-    let counters = test.broker.totals(test.now).messages;
+    let counters = test.shard.totals(test.now).messages;
     assert!(counters.discarded(Discard::DeadLetterCycle) > 0);
     // 256 copies weigh the limit. As many again are on their way then, and each passes two queues.
     assert!(counters.dead_lettered <= 1100, "{}", counters.dead_lettered);
@@ -291,7 +291,7 @@ fn a_message_on_its_way_to_a_queue_that_is_deleted_as_empty_is_refused() {
     fan_out(&mut guest, "amq.fanout", "q", 1, &[]);
     guest.session.publish(message(&test, "amq.fanout", 0, 0, true), 7).unwrap().unwrap();
     let if_empty = DeleteIf { empty: true, ..DeleteIf::default() };
-    test.broker.edit(test.now, |draft| draft.delete_queue(&"/".into(), "q0", if_empty)).unwrap();
+    test.shard.edit(test.now, |draft| draft.delete_queue(&"/".into(), "q0", if_empty)).unwrap();
     assert_eq!(guest.flush(), [7]);
 }
 
@@ -303,7 +303,7 @@ fn with_header(test: &TestBroker, exchange: &str, key: &str, length: usize) -> M
     let headers = Some(Table::from_iter([("a", Value::text(&*"x".repeat(length)))]));
     let (exchange, key, body) = (exchange.as_bytes(), key.as_bytes(), &(length as u64).to_le_bytes());
     let (envelope, parts) = (Envelope { received: test.now, ..Envelope::default() }, Parts::default());
-    test.broker.compose(envelope, Parts { exchange, key, body, ..parts }, &Properties { headers, ..Default::default() })
+    test.shard.compose(envelope, Parts { exchange, key, body, ..parts }, &Properties { headers, ..Default::default() })
 }
 
 #[test]
@@ -391,9 +391,9 @@ fn policies_are_limited_in_all_vhosts_together() {
             draft.put_vhost(VhostSpec { name: vhost.clone(), ..VhostSpec::default() })?;
             (0..100).try_for_each(|number| put(draft, &vhost, number, 0))
         };
-        test.broker.edit(test.now, fill).unwrap();
+        test.shard.edit(test.now, fill).unwrap();
     }
-    let refusal = test.broker.edit(test.now, |draft| put(draft, &"/".into(), 0, 0)).unwrap_err();
+    let refusal = test.shard.edit(test.now, |draft| put(draft, &"/".into(), 0, 0)).unwrap_err();
     assert!(refusal.to_string().contains("limit of 10000 policies"), "{refusal}");
-    test.broker.edit(test.now, |draft| put(draft, &"0".into(), 0, 1)).expect("one that exists can still change");
+    test.shard.edit(test.now, |draft| put(draft, &"0".into(), 0, 1)).expect("one that exists can still change");
 }

@@ -30,15 +30,15 @@ fn only_a_short_change_of_a_snapshot_that_nobody_holds_is_made_in_place() {
     let test = broker();
     let mut guest = Guest::new(&test);
     let mut is_in_place = |change: &dyn Fn(&mut Guest)| {
-        let before = Arc::as_ptr(&test.broker.topology());
+        let before = Arc::as_ptr(&test.shard.topology());
         change(&mut guest);
-        before == Arc::as_ptr(&test.broker.topology())
+        before == Arc::as_ptr(&test.shard.topology())
     };
     let bind = |guest: &mut Guest, queue, key: &str| guest.session.bind(binding("amq.direct", queue, key)).unwrap();
     let delete = |guest: &mut Guest, queue| _ = guest.session.delete_queue(queue, DeleteIf::default()).unwrap();
     assert!(is_in_place(&|guest| ["few", "many"].into_iter().for_each(|name| guest.declare(name, &[]))));
     assert!((0..1025).all(|key| is_in_place(&|guest| bind(guest, "many", &key.to_string()))));
-    let held = test.broker.topology();
+    let held = test.shard.topology();
     assert!(!is_in_place(&|guest| bind(guest, "few", "a")));
     assert!(is_in_place(&|guest| bind(guest, "few", "b")));
     assert!(is_in_place(&|guest| guest.session.unbind(binding("amq.direct", "few", "a")).unwrap()));
@@ -53,7 +53,7 @@ fn a_user_who_loses_its_rights_within_a_turn_is_still_checked() {
     let (mut owner, mut guest) = (Guest::new(&test), Guest::new(&test));
     owner.session.declare_queue(QueueSpec { name: "own".into(), exclusive: true, ..Default::default() }).unwrap();
     guest.session.begin(test.now).unwrap();
-    test.broker.edit(test.now, |draft| draft.delete_user("guest")).unwrap();
+    test.shard.edit(test.now, |draft| draft.delete_user("guest")).unwrap();
     guest.declare("q", &[]);
     assert_eq!(guest.session.bind(binding("amq.direct", "own", "k")).unwrap_err().kind, ErrorKind::Locked);
     assert_eq!(guest.session.begin(test.now).unwrap_err().kind, ErrorKind::Forced);
@@ -74,11 +74,11 @@ fn totals_never_fall_while_another_thread_deletes_queues() {
         });
         let mut seen = 0;
         while !client.is_finished() {
-            let published = test.broker.totals(test.now).messages.published;
+            let published = test.shard.totals(test.now).messages.published;
             assert!(std::mem::replace(&mut seen, published) <= published);
         }
     });
-    assert_eq!(test.broker.totals(test.now).messages.published, QUEUES);
+    assert_eq!(test.shard.totals(test.now).messages.published, QUEUES);
 }
 
 /// The numbers pick what to do, with which exchange and queue, and how. Many of the results are refusals.
@@ -127,13 +127,13 @@ proptest! {
         let [mut quick, mut copying] = tests.each_ref().map(Guest::new);
         let mut held = Vec::new();
         for (step, is_held) in steps {
-            let _forces_a_copy = tests[1].broker.topology();
-            held.extend(is_held.then(|| tests[0].broker.topology()).map(|snapshot| (listing(&snapshot), snapshot)));
+            let _forces_a_copy = tests[1].shard.topology();
+            held.extend(is_held.then(|| tests[0].shard.topology()).map(|snapshot| (listing(&snapshot), snapshot)));
             prop_assert_eq!(act(&mut quick.session, step), act(&mut copying.session, step));
-            prop_assert_eq!(listing(&tests[0].broker.topology()), listing(&tests[1].broker.topology()));
+            prop_assert_eq!(listing(&tests[0].shard.topology()), listing(&tests[1].shard.topology()));
         }
         prop_assert!(held.iter().all(|(before, snapshot)| *before == listing(snapshot)));
         tests[0].restart(false);
-        prop_assert_eq!(listing(&tests[0].broker.topology()), listing(&tests[1].broker.topology()));
+        prop_assert_eq!(listing(&tests[0].shard.topology()), listing(&tests[1].shard.topology()));
     }
 }

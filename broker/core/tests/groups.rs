@@ -34,7 +34,7 @@ fn message(test: &TestBroker, kind: &str, target: u64, number: u64) -> Message {
     let parts = Parts { exchange: exchange.as_bytes(), key: key.as_bytes(), body, ..Parts::default() };
     let headers = Some(Table::from_iter([("n", Value::I64(target as i64))]));
     let envelope = Envelope { received: test.now, persistent: number.is_multiple_of(2), ..Envelope::default() };
-    test.broker.compose(envelope, parts, &Properties { headers, ..Properties::default() })
+    test.shard.compose(envelope, parts, &Properties { headers, ..Properties::default() })
 }
 
 #[test]

@@ -32,7 +32,7 @@ impl Guest {
         let properties = Properties { headers, message_id: Some((&*number.to_string()).into()), ..Default::default() };
         let parts = Parts { exchange: b"x", key: key.as_bytes(), body: &number.to_le_bytes(), ..Parts::default() };
         let message =
-            test.broker.compose(Envelope { received: test.now, persistent, ..Default::default() }, parts, &properties);
+            test.shard.compose(Envelope { received: test.now, persistent, ..Default::default() }, parts, &properties);
         self.session.begin(test.now).unwrap();
         self.session.publish(message, number).unwrap().ok();
     }
@@ -78,13 +78,13 @@ fn crash(test: &mut TestBroker) -> Guest {
 }
 
 fn remembered(test: &TestBroker) -> LedgerStats {
-    let topology = test.broker.topology();
+    let topology = test.shard.topology();
     let vhost = topology.vhost("/").unwrap();
     vhost.ledger_stats(vhost.exchange("x").unwrap().id()).unwrap()
 }
 
 fn stored_records(test: &TestBroker) -> u64 {
-    test.storage.recovered(false).lanes.iter().map(|lane| lane.count).sum()
+    test.storage.live_records()
 }
 
 #[test]
@@ -185,7 +185,7 @@ fn nothing_outlives_its_exchange() {
     guest.flush();
     assert_eq!(stored_records(&test), 2);
     guest.session.delete_exchange("x", false).unwrap();
-    assert_eq!((stored_records(&test), test.broker.totals(test.now).memory_used), (0, 0));
+    assert_eq!((stored_records(&test), test.shard.totals(test.now).memory_used), (0, 0));
 
     let (kind, arguments) = ("x-delayed-message".into(), arguments.into_iter().collect());
     guest.session.declare_exchange(ExchangeSpec { name: "x".into(), kind, arguments, ..Default::default() }).unwrap();
@@ -225,15 +225,15 @@ fn windows_and_last_values_together_cannot_hold_the_alarm() {
     (0..10).for_each(|number| guest.send(&test, "modest", number, true, 0));
     (10..610).for_each(|number| guest.send(&test, &format!("greedy.{number}"), number, true, 0));
     guest.flush();
-    test.broker.run_chores(test.now, std::task::Waker::noop());
-    let used = test.broker.totals(test.now).memory_used;
+    test.shard.run_chores(test.now, std::task::Waker::noop());
+    let used = test.shard.totals(test.now).memory_used;
     assert!((SMALL_MEMORY / 5..=SMALL_MEMORY / 4).contains(&used), "{used}");
-    assert_eq!(test.broker.blocked(), None);
+    assert_eq!(test.shard.blocked(), None);
 
     // The journal has forgotten the same.
     crash(&mut test);
-    assert_eq!(test.broker.totals(test.now).memory_used, used);
-    let topology = test.broker.topology();
+    assert_eq!(test.shard.totals(test.now).memory_used, used);
+    let topology = test.shard.topology();
     let vhost = topology.vhost("/").unwrap();
     let ids = |name| vhost.ledger_stats(vhost.queue(name).unwrap().id()).unwrap().remembered_ids;
     assert_eq!((ids("modest"), ids("greedy0"), ids("greedy7")), (10, 137, 137));
@@ -247,7 +247,7 @@ fn no_binding_is_given_last_values_while_there_is_no_room_for_them() {
     guest.declare("q", &[]);
     let (destination, arguments) = (Destination::Queue("q".into()), Table::default());
     let spec = BindingSpec { source: "x".into(), destination, key: "k".into(), arguments };
-    let (mut buffers, calm) = (test.broker.reservation(), Pressure::default());
+    let (mut buffers, calm) = (test.shard.reservation(), Pressure::default());
     for (held, pressure) in
         [(1 << 30, calm), (0, Pressure { disk_low: true, ..calm }), (0, Pressure { unwritten_bytes: 1 << 29, ..calm })]
     {

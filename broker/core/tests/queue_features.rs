@@ -29,7 +29,7 @@ fn conflating(memory: u64) -> (TestBroker, Guest) {
 fn inject(test: &TestBroker, key: &str, value: i64) {
     let (pattern, definition) = (Pattern::new("^q$").unwrap(), Table::from_iter([(key, Value::I64(value))]));
     let policy = Policy { name: "chaos".into(), pattern, apply_to: PolicyTarget::Queues, priority: 0, definition };
-    test.broker.edit(test.now, |draft| draft.put_policy(&"/".into(), policy)).unwrap();
+    test.shard.edit(test.now, |draft| draft.put_policy(&"/".into(), policy)).unwrap();
 }
 
 #[test]
@@ -106,7 +106,7 @@ fn requeued_messages_leave_memory_and_keep_their_past() {
     let held = guest.collect(&mut test);
     guest.session.cancel(key);
     guest.settle(held, Outcome::Requeued);
-    let mut buffers = test.broker.reservation();
+    let mut buffers = test.shard.reservation();
     buffers.set(4 << 20);
     (0..3).for_each(|_| test.advance(1000));
     assert_eq!(stats(&test, "q").memory_bytes, 0);
@@ -157,8 +157,8 @@ fn the_last_message_of_each_key_arrives_last_through_paging_and_restarts() {
             "seed {seed}"
         );
         assert!(got.len() == sent.len() || !is_roomy, "seed {seed}");
-        assert!(test.storage.recovered(true).lanes.iter().all(|lane| lane.count == 0));
-        assert_eq!(test.broker.totals(test.now).memory_used, 0);
+        assert_eq!(test.storage.live_records(), 0);
+        assert_eq!(test.shard.totals(test.now).memory_used, 0);
     }
 }
 
@@ -179,10 +179,10 @@ fn a_consumer_that_asks_is_told_once_how_many_it_missed() {
 fn a_policy_loses_doubles_or_delays_messages() {
     let (mut test, mut guest) = with_queue(broker(), &[]);
     guest.subscribe_with("q", ConsumerOptions::default());
-    assert_eq!(test.broker.fault_policy(), None);
+    assert_eq!(test.shard.fault_policy(), None);
 
     inject(&test, "fault-loss", 30);
-    assert_eq!(test.broker.fault_policy(), Some(("/".into(), "chaos".into())));
+    assert_eq!(test.shard.fault_policy(), Some(("/".into(), "chaos".into())));
     guest.publish(&test, "q", persistent(0..1000));
     let lost = 1000 - guest.collect(&mut test).len() as u64;
     assert!((230..370).contains(&lost));
@@ -198,7 +198,7 @@ fn a_policy_loses_doubles_or_delays_messages() {
     assert!(guest.collect(&mut test).is_empty() && guest.get(&mut test, "q").is_none());
     test.advance(20);
     assert_eq!(numbers(&guest.collect(&mut test)), [0, 1]);
-    assert!(test.storage.recovered(true).lanes.iter().all(|lane| lane.count == 0));
+    assert_eq!(test.storage.live_records(), 0);
 }
 
 #[test]

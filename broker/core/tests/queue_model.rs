@@ -131,15 +131,15 @@ impl Run {
 
     /// Reads the queue in steps as an administrator does, and deletes a few messages.
     fn weed(&mut self) {
-        let (broker, mut seen) = (&self.test.broker, Vec::<Peeked>::new());
-        let queue = broker.topology().vhost("/").unwrap().queue("q").unwrap().clone();
-        while let more @ [_, ..] = &broker.peek(&queue, seen.last().map(|last| last.place), 70).unwrap()[..] {
+        let (shard, mut seen) = (&self.test.shard, Vec::<Peeked>::new());
+        let queue = shard.topology().vhost("/").unwrap().queue("q").unwrap().clone();
+        while let more @ [_, ..] = &shard.peek(&queue, seen.last().map(|last| last.handle), 70).unwrap()[..] {
             seen.extend_from_slice(more);
         }
         let places: Vec<_> = self.ready.keys().copied().collect();
         assert!(seen.iter().map(|peeked| number_of(&peeked.message)).eq(places.iter().map(|place| place.1)));
         for (peeked, place) in seen.iter().zip(&places).filter(|_| self.random.random_bool(0.05)) {
-            let take = || broker.take_message(&queue, peeked.place, |_| Ok(None), self.test.now).unwrap().is_some();
+            let take = || shard.take_message(&queue, peeked.handle, |_| Ok(None), self.test.now).unwrap().is_some();
             assert_eq!([take(), take()], [true, false]);
             self.ready.remove(place);
         }
@@ -207,9 +207,9 @@ fn a_queue_is_a_sorted_map_wherever_its_messages_are() {
             run.consume();
         }
         run.settle(0.0);
-        assert_eq!(run.test.broker.totals(run.test.now).memory_used, 0);
+        assert_eq!(run.test.shard.totals(run.test.now).memory_used, 0);
         assert!(run.test.storage.disk().spilled.is_empty());
-        assert!(run.test.storage.recovered(true).lanes.iter().all(|lane| lane.count == 0));
+        assert_eq!(run.test.storage.live_records(), 0);
     }
     assert!(spilled);
 }

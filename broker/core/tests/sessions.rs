@@ -115,7 +115,7 @@ fn a_consumer_that_never_acknowledges_cannot_fill_memory() {
         producer.publish(&test, "q", messages);
         held.extend(hoarder.collect(&mut test));
         test.advance(10);
-        assert_eq!(test.broker.blocked(), None);
+        assert_eq!(test.shard.blocked(), None);
     }
     assert!(held.len() < 300, "{} messages are held", held.len());
     let first = held.len() as u64;
@@ -134,22 +134,22 @@ fn nothing_is_spilled_faster_than_the_disk_takes_it() {
         test.advance(10);
     }
     assert!(test.storage.disk().spilled.is_empty());
-    assert_eq!(test.broker.blocked(), Some(Blocked::Memory));
+    assert_eq!(test.shard.blocked(), Some(Blocked::Memory));
     test.storage.disk().pressure.unwritten_bytes = 0;
     (0..5).for_each(|_| test.advance(10));
-    assert_eq!(test.broker.blocked(), None);
+    assert_eq!(test.shard.blocked(), None);
 }
 
 #[test]
 fn an_edit_that_fails_changes_nothing() {
     let test = broker();
     let appends = test.storage.disk().log.len();
-    let edited = test.broker.edit(test.now, |draft| {
+    let edited = test.shard.edit(test.now, |draft| {
         draft.declare_queue(&"/".into(), QueueSpec { name: "q".into(), durable: true, ..Default::default() }, None)?;
         draft.delete_user("nobody")
     });
     assert_eq!(edited.unwrap_err().kind, ErrorKind::NotFound);
-    assert_eq!((test.broker.totals(test.now).queues, test.storage.disk().log.len()), (0, appends));
+    assert_eq!((test.shard.totals(test.now).queues, test.storage.disk().log.len()), (0, appends));
 }
 
 #[test]
@@ -190,7 +190,7 @@ fn every_operation_needs_its_role_and_its_permission() {
                 let pattern = |access| Pattern::new(if withheld == Some(access) { "" } else { ".*" }).unwrap();
                 let rights = Permissions { configure: pattern(Configure), write: pattern(Write), read: pattern(Read) };
                 let restrict = |user: &mut User| drop(user.permissions.insert("/".into(), rights));
-                test.broker.edit(test.now, |draft| draft.update_user("guest", restrict)).unwrap();
+                test.shard.edit(test.now, |draft| draft.update_user("guest", restrict)).unwrap();
                 guest.session.begin(test.now).unwrap();
                 let expected = if needed_role.is_some_and(|needed| role != needed && role != Role::Both) {
                     Err(ErrorKind::WrongPort)
@@ -216,7 +216,7 @@ fn a_stop_spares_an_auto_delete_queue_whose_message_another_client_holds() {
     let held = holder.get(&mut test, "q");
     let mut consumer = Guest::new(&test);
     consumer.subscribe("q", 1);
-    test.broker.begin_stopping();
+    test.shard.begin_stopping();
     consumer.session.close(test.now);
     holder.settle(held, Outcome::Requeued);
     assert_eq!(stats(&test, "q").ready, 1);

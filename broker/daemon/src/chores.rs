@@ -33,7 +33,7 @@ impl Chores {
             let waker = Waker::from(wakeup.clone());
             while !shared.stop.load(SeqCst) {
                 let round = node.threads.begin("a round of reading ahead and expiry", THREAD_PATIENCE);
-                let next = node.broker.run_chores(node.clock.now(), &waker);
+                let next = node.shard.run_chores(node.clock.now(), &waker);
                 drop(round);
                 shared.rounds.fetch_add(1, SeqCst);
                 // A read that waited for the store may have used up the thread's own wake-up.

@@ -7,7 +7,7 @@ use crate::config::{Config, JOURNAL_DIR, SPILL_DIR, TLS_DIR};
 
 /// Makes the data directory, as a rule can name only what exists.
 pub fn needed_files(config: &Config) -> Result<Files> {
-    crate::files::create_dir(&config.data_dir)?;
+    pillarbox_host::files::create_dir(&config.data_dir)?;
     let mut files = Files::default();
     // Each may be a link to another disk.
     for part in ["", JOURNAL_DIR, SPILL_DIR, TLS_DIR] {

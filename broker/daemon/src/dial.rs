@@ -8,6 +8,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use pillarbox_host::files;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::{ClientConfig, RootCertStore};
@@ -18,7 +19,6 @@ use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 
 use crate::config::CertificateFiles;
-use crate::files;
 use crate::tls::{self, Chain};
 
 const SYSTEM_CAS: &str = "/etc/ssl/certs/ca-certificates.crt";

@@ -111,7 +111,7 @@ impl Duty {
         self.start(stores, recovered)
     }
 
-    fn start(&mut self, stores: Stores, recovered: pillarbox_core::Recovered) -> Result<()> {
+    fn start(&mut self, stores: Stores, recovered: pillarbox_store::Recovered) -> Result<()> {
         let (group, file) = (self.process.group(), self.definitions.as_ref());
         let member = group.as_ref().map(|group| group.member.setup().name.as_str());
         let plan = Plan { config: &self.process.config, file, definitions: None, member, first_user: self.first_user };
@@ -192,7 +192,7 @@ impl Duty {
     /// Passes on what a standby needs from outside the broker's model.
     fn share(&mut self, group: &Group, node: &Node) -> Result<()> {
         let floating_address = group.member.view().settings.floating_address;
-        let connections = floating_address.map(|_| node.broker.connections()).unwrap_or_default();
+        let connections = floating_address.map(|_| node.shard.connections()).unwrap_or_default();
         let clients = connections.iter().rev().take(MAX_SHARED_CLIENTS).map(|it| (it.peer.address, it.endpoint.port));
         group.member.share_clients(clients.collect());
         self.next_sharing = Instant::now() + SHARING_PERIOD * (1 + (connections.len() / 2000).min(20) as u32);

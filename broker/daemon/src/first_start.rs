@@ -1,27 +1,27 @@
 //! The vhost and the user that a new broker begins with.
 
 use anyhow::{Result, ensure};
-use pillarbox_core::{Broker, Password, Permissions, Timestamp, Topology, User, VhostSpec};
+use pillarbox_core::{Password, Permissions, Shard, Timestamp, Topology, User, VhostSpec};
+use pillarbox_host::files;
 use rand::distr::{Alphanumeric, SampleString};
 use tracing::info;
 
 use crate::config::Config;
-use crate::files;
 
 pub const ADMIN: &str = "admin";
 const DEFAULT_VHOST: &str = "/";
 /// The parameter that keeps a deleted `admin` from coming back.
 const ADMIN_CREATED: &str = "admin_created";
 
-pub fn create_default_vhost(broker: &Broker, now: Timestamp) -> Result<()> {
+pub fn create_default_vhost(shard: &Shard, now: Timestamp) -> Result<()> {
     let spec = VhostSpec { name: DEFAULT_VHOST.into(), ..VhostSpec::default() };
-    broker.edit(now, |draft| draft.put_vhost(spec))?;
+    shard.edit(now, |draft| draft.put_vhost(spec))?;
     Ok(())
 }
 
 /// Makes `admin` once in the life of a data directory, unless the definitions already did.
-pub fn create_admin(broker: &Broker, config: &Config, now: Timestamp) -> Result<()> {
-    let topology = broker.topology();
+pub fn create_admin(shard: &Shard, config: &Config, now: Timestamp) -> Result<()> {
+    let topology = shard.topology();
     if has_made_admin(&topology) {
         return Ok(());
     }
@@ -34,10 +34,10 @@ pub fn create_admin(broker: &Broker, config: &Config, now: Timestamp) -> Result<
         }
         let password = files::read(&path)?;
         ensure!(!password.trim().is_empty(), "{} is empty: remove it to get a random password", path.display());
-        admin = Some(administrator(broker, ADMIN, password.trim())?);
+        admin = Some(administrator(shard, ADMIN, password.trim())?);
         info!("made the user {ADMIN}: the password is in {}", path.display());
     }
-    broker.edit(now, |draft| {
+    shard.edit(now, |draft| {
         draft.set_parameter(ADMIN_CREATED, Some(true.into()));
         admin.map_or(Ok(()), |admin| draft.put_user(admin))
     })?;
@@ -48,17 +48,17 @@ pub fn has_made_admin(topology: &Topology) -> bool {
     topology.parameter(ADMIN_CREATED).is_some()
 }
 
-pub fn create_guest(broker: &Broker, now: Timestamp) -> Result<()> {
-    let guest = administrator(broker, "guest", "guest")?;
-    broker.edit(now, |draft| draft.put_user(guest))?;
+pub fn create_guest(shard: &Shard, now: Timestamp) -> Result<()> {
+    let guest = administrator(shard, "guest", "guest")?;
+    shard.edit(now, |draft| draft.put_user(guest))?;
     Ok(())
 }
 
-fn administrator(broker: &Broker, name: &str, password: &str) -> Result<User> {
-    let vhost = broker.topology().vhost(DEFAULT_VHOST).ok().map(|vhost| vhost.name().clone());
+fn administrator(shard: &Shard, name: &str, password: &str) -> Result<User> {
+    let vhost = shard.topology().vhost(DEFAULT_VHOST).ok().map(|vhost| vhost.name().clone());
     Ok(User {
         name: name.into(),
-        password: Password::new(password.as_bytes(), broker.random_bytes())?,
+        password: Password::new(password.as_bytes(), shard.random_bytes())?,
         tags: vec!["administrator".into()],
         permissions: vhost.map(|vhost| (vhost, Permissions::all())).into_iter().collect(),
         topic_permissions: Default::default(),

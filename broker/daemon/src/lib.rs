@@ -15,9 +15,7 @@
 //!
 //! In async code, write `.await` for `.wait()`. [`Builder`] adds a data directory, ports and links to other brokers.
 
-mod allocator;
 mod chores;
-mod clock;
 mod cluster;
 mod config;
 mod confinement;
@@ -26,7 +24,6 @@ mod definitions;
 mod dial;
 mod duty;
 mod embedded;
-mod files;
 mod first_start;
 mod journal;
 mod links;
@@ -36,6 +33,7 @@ mod node;
 mod offline;
 mod process;
 mod push;
+mod reading;
 mod reload;
 mod running;
 mod serve;

@@ -6,11 +6,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use pillarbox_core::{Broker, Endpoint, Role, Timestamp};
+use pillarbox_core::{Endpoint, Role, Server, Shard, Timestamp};
+use pillarbox_host::{Clock, wall_time};
 use pillarbox_http::Site;
 use pillarbox_store::{Stall, StallWatch};
 
-use crate::clock::{Clock, wall_time};
 use crate::config::{Config, ListenerConfig};
 use crate::net::Ports;
 use crate::storage::Stores;
@@ -21,7 +21,8 @@ use crate::workers::Workers;
 pub(crate) const THREAD_PATIENCE: Duration = Duration::from_secs(20);
 
 pub struct Node {
-    pub broker: Arc<Broker>,
+    pub server: Arc<Server>,
+    pub shard: Arc<Shard>,
     pub clock: Clock,
     pub stores: Arc<Stores>,
     /// As at the start. [`Config::latest`] and [`Broker::limits`] follow a reload.
@@ -51,13 +52,15 @@ pub struct Listener {
 }
 
 impl Node {
-    pub(crate) fn new(config: Config, clock: Clock, stores: Arc<Stores>, broker: Arc<Broker>, tls: Identity) -> Self {
-        tls.revocations.follow(&broker);
+    pub(crate) fn new(config: Config, clock: Clock, stores: Arc<Stores>, server: Arc<Server>, tls: Identity) -> Self {
+        let shard = server.shard();
+        tls.revocations.follow(&shard);
         let (ports, holders, links, heavy_line) = Default::default();
         let (identity, serving) = (Mutex::new(Arc::new(tls)), AtomicBool::new(false));
         let (site, workers) = (Arc::new(Site::new(config.http.origins.clone())), Workers::default());
         Self {
-            broker,
+            server,
+            shard,
             links,
             started: clock.now(),
             started_on: wall_time(),
@@ -81,14 +84,14 @@ impl Node {
     }
 
     pub(crate) fn set_identity(&self, identity: Identity) {
-        identity.revocations.follow(&self.broker);
+        identity.revocations.follow(&self.shard);
         *self.identity.lock() = Arc::new(identity);
         self.close_revoked();
     }
 
     /// Returns how many connections that was.
     pub(crate) fn close_revoked(&self) -> usize {
-        self.holders.close_revoked(&self.broker, &self.identity().revocations)
+        self.holders.close_revoked(&self.shard, &self.identity().revocations)
     }
 
     /// What keeps it from working, if anything hangs. The disk comes first, as it holds up the threads.

@@ -5,10 +5,10 @@ use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use pillarbox_host::files;
 use pillarbox_store::{RestoreReport, SalvageReport, VerifyReport};
 
 use crate::config::{ADMIN_PASSWORD_FILE, JOURNAL_DIR, TLS_DIR};
-use crate::files;
 
 pub fn verify(data_dir: &Path) -> Result<VerifyReport> {
     Ok(pillarbox_store::verify(data_dir.join(JOURNAL_DIR))?)

@@ -20,10 +20,10 @@ pub fn everything(started_with: &Config, node: Option<&Arc<Node>>) -> Result<Vec
     Identity::check(&config).map_err(explain)?;
     if let Some(node) = node {
         let identity = next_identity(node, &config)?;
-        let old_limits = node.broker.limits();
-        node.broker.set_limits(&config.limits)?;
+        let old_limits = node.shard.limits();
+        node.shard.set_limits(&config.limits)?;
         if let Err(error) = node.ports.change(node, &config) {
-            node.broker.set_limits(old_limits)?;
+            node.shard.set_limits(old_limits)?;
             return Err(error);
         }
         node.set_identity(identity);

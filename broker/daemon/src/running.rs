@@ -8,12 +8,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use pillarbox_amqp10::Amqp10Codec;
 use pillarbox_amqp091::Amqp091Codec;
-use pillarbox_core::{Broker, Host, Offload, Recovered};
+use pillarbox_core::{Offload, Server, ServerSetup};
+use pillarbox_host::wall_time;
+use pillarbox_store::Recovered;
 use tokio::runtime::{Handle, Runtime};
 use tracing::info;
 
 use crate::chores::Chores;
-use crate::clock::wall_time;
 use crate::config::Config;
 use crate::definitions::{self, Definitions, DefinitionsFile};
 use crate::node::Node;
@@ -89,8 +90,8 @@ impl Running {
     pub fn stop_within(self, reason: &str, goodbye_time: Duration) -> Result<()> {
         self.node.ports.stop();
         self.node.set_serving(false);
-        self.node.broker.begin_stopping();
-        self.node.broker.close_connections(reason);
+        self.node.shard.begin_stopping();
+        self.node.shard.close_connections(reason);
         let began = Instant::now();
         while self.node.ports.open_sockets() > 0 && began.elapsed() < goodbye_time {
             std::thread::sleep(Duration::from_millis(5));
@@ -102,10 +103,10 @@ impl Running {
     pub fn halt(self) -> Result<()> {
         let Self { node, chores, workers, .. } = self;
         node.set_serving(false);
-        node.broker.begin_stopping();
+        node.shard.begin_stopping();
         drop(workers);
         drop(chores);
-        node.broker.stop(node.clock.now());
+        node.shard.stop(node.clock.now());
         node.stores.record_time();
         Ok(node.stores.close()?)
     }
@@ -151,38 +152,40 @@ fn workers() -> std::io::Result<Runtime> {
 
 fn open(plan: &Plan<'_>, stores: Arc<Stores>, recovered: Recovered, workers: &Handle) -> Result<Arc<Node>> {
     let (config, is_new) = (&plan.config.latest(), recovered.definitions.is_empty());
-    if !recovered.clean_stop {
+    if !recovered.clean {
         info!("the last run did not stop cleanly: stored messages will be marked as redelivered");
     }
-    let host = Host {
+    let setup = ServerSetup {
         limits: config.limits.clone(),
-        storage: stores.clone(),
         codecs: vec![&Amqp091Codec, &Amqp10Codec],
         offload: Box::new(BlockingPool(workers.clone())),
         seed: rand::random(),
     };
-    let clock = stores.clock;
-    let broker = Broker::new(host, recovered, clock.now()).context("cannot use the stored definitions")?;
-    broker.calendar().set(clock.now(), wall_time());
+    let (clock, server, clean_stop) = (stores.clock.clone(), Server::new(setup), recovered.clean);
+    let shard = server.new_shard(stores.clone());
+    crate::storage::restore(&shard, recovered, clock.now()).context("cannot use the stored definitions")?;
+    shard.promote(clean_stop, clock.now())?;
+    server.set_shard(shard.clone());
+    shard.calendar().set(clock.now(), wall_time());
     stores.record_time();
 
     let complete = || {
-        deleted_users::record_missing(&broker, config, clock.now())?;
+        deleted_users::record_missing(&shard, config, clock.now())?;
         let identity = Identity::prepare(config)?;
         if is_new {
-            first_start::create_default_vhost(&broker, clock.now())?;
+            first_start::create_default_vhost(&shard, clock.now())?;
         }
-        definitions::apply_changes(&broker, plan.file, plan.member.unwrap_or_default(), clock.now());
+        definitions::apply_changes(&shard, plan.file, plan.member.unwrap_or_default(), clock.now());
         if let Some(definitions) = plan.definitions {
-            definitions::apply(&broker, definitions, clock.now())?;
+            definitions::apply(&shard, definitions, clock.now())?;
         }
         match plan.first_user {
-            FirstUser::Guest => first_start::create_guest(&broker, clock.now())?,
-            FirstUser::Admin if config.tls.server.is_none() => first_start::create_admin(&broker, config, clock.now())?,
+            FirstUser::Guest => first_start::create_guest(&shard, clock.now())?,
+            FirstUser::Admin if config.tls.server.is_none() => first_start::create_admin(&shard, config, clock.now())?,
             FirstUser::Admin | FirstUser::Nobody => {}
         }
-        broker.edit(clock.now(), |draft| {
-            draft.name_site(broker.random_name(""));
+        shard.edit(clock.now(), |draft| {
+            draft.name_site(shard.random_name(""));
             Ok(())
         })?;
         stores.wait_synced(stores.newest_ticket())?;
@@ -190,10 +193,10 @@ fn open(plan: &Plan<'_>, stores: Arc<Stores>, recovered: Recovered, workers: &Ha
     };
     // A start that fails must not cost the messages their record of never having been delivered.
     let identity = complete().inspect_err(|_| {
-        broker.stop(clock.now());
+        shard.stop(clock.now());
         let _ = stores.close();
     })?;
-    Ok(Arc::new(Node::new(config.clone(), clock, stores, broker, identity)))
+    Ok(Arc::new(Node::new(config.clone(), clock, stores, server, identity)))
 }
 
 struct BlockingPool(Handle);

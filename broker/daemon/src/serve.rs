@@ -3,6 +3,7 @@
 use std::sync::{Arc, mpsc};
 
 use anyhow::{Context, Result};
+use pillarbox_host::files;
 use sd_notify::NotifyState;
 use tokio::sync::oneshot;
 use tracing::{info, warn};
@@ -10,12 +11,11 @@ use tracing::{info, warn};
 use crate::config::Config;
 use crate::definitions::{self, DefinitionsFile};
 use crate::duty::{Duty, Order};
-
 use crate::process::Process;
 use crate::running::FirstUser;
 use crate::supervisor::{Signals, notify, supervise};
 use crate::tls::Identity;
-use crate::{cluster, control, files};
+use crate::{cluster, control};
 
 /// A config whose files have all been read once.
 pub struct Checked {

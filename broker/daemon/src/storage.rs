@@ -8,17 +8,16 @@ use std::task::{Poll, Waker};
 use anyhow::{anyhow, ensure};
 use pillarbox_cluster::{DiskJournal, STOPPED, Term};
 use pillarbox_core::{
-    Appended, Change, LaneId, Pressure, Recovered, RecoveredLane, SpillId, Storage, StorageError, StoredId, Ticket,
-    Timestamp,
+    Appended, Change, LaneId, LaneIndex, Pressure, Shard, SpillId, Storage, StorageError, StoredId, Ticket, Timestamp,
 };
-use pillarbox_store::{Changes, Error, Failed, Keep, Lane, NOTE_PREFIX, Options, StallWatch, Store};
+use pillarbox_host::Clock;
+use pillarbox_store::{Changes, Error, Failed, Keep, Lane, NOTE_PREFIX, Options, Recovered, StallWatch, Store};
 
-use crate::clock::Clock;
-use crate::clock::reading::{self, Reading};
 use crate::cluster::Group;
 use crate::cluster::credentials::{self, Credentials};
 use crate::config::{Config, JOURNAL_DIR, SPILL_DIR};
 use crate::journal::Journal;
+use crate::reading::{self, Reading};
 
 /// The bounds on a store's reserve file. The most holds the acknowledgements that free a segment, a batch for each.
 const LEAST_RESERVE: u64 = 256 << 10;
@@ -49,7 +48,7 @@ impl Stores {
         let mut left = take_group_keys(&mut found);
         left.remove(reading::KEY);
         encode_into(&stores.journal, |changes, _| left.keys().for_each(|key| changes.delete(key)));
-        Ok((stores, translate(found)))
+        Ok((stores, found))
     }
 
     /// For the broker of one term. Also gives the group's credentials, if it has recorded any.
@@ -67,7 +66,7 @@ impl Stores {
         let credentials = take_group_keys(&mut found).remove(credentials::KEY);
         let credentials = credentials.and_then(|stored| serde_json::from_slice(&stored).ok());
         encode_into(&stores.journal, |changes, _| changes.delete(STOPPED));
-        Ok((stores, translate(found), credentials))
+        Ok((stores, found, credentials))
     }
 
     pub(crate) fn idle(journal: DiskJournal, clock: Clock) -> Self {
@@ -77,7 +76,7 @@ impl Stores {
     fn around(
         config: &Config,
         journal: Journal,
-        found: &pillarbox_store::Recovered,
+        found: &Recovered,
         time: Option<u64>,
         watch: StallWatch,
     ) -> Result<Self, Error> {
@@ -181,22 +180,24 @@ pub(crate) fn make_room(config: &Config) {
 }
 
 /// Takes out the definitions that are not the model's.
-fn take_group_keys(found: &mut pillarbox_store::Recovered) -> BTreeMap<String, Vec<u8>> {
+fn take_group_keys(found: &mut Recovered) -> BTreeMap<String, Vec<u8>> {
     found.clean |= found.definitions.contains_key(STOPPED);
     found.definitions.extract_if(.., |key, _| key.starts_with(NOTE_PREFIX) || key == credentials::KEY).collect()
 }
 
-fn translate(found: pillarbox_store::Recovered) -> Recovered {
-    let lanes = found.lanes.into_iter().map(|lane| RecoveredLane {
-        lane: LaneId { queue: lane.lane.queue, priority: lane.lane.priority },
-        count: lane.ids.len(),
-        ids: Box::new(lane.ids.into_iter()),
-        bytes: lane.weight,
-        may_expire: lane.expires,
-        delivered_up_to: lane.delivered,
-        delivery_counts: lane.delivery_counts,
+/// Gives the shard all that the journal holds.
+pub(crate) fn restore(shard: &Shard, found: Recovered, now: Timestamp) -> Result<(), pillarbox_core::Error> {
+    let lanes = found.lanes.into_iter().map(|lane| {
+        let index = LaneIndex {
+            ids: lane.ids,
+            bytes: lane.weight,
+            may_expire: lane.expires,
+            delivered_up_to: lane.delivered,
+            delivery_counts: lane.delivery_counts,
+        };
+        (LaneId { queue: lane.lane.queue, priority: lane.lane.priority }, index)
     });
-    Recovered { definitions: found.definitions, clean_stop: found.clean, lanes: lanes.collect() }
+    shard.restore(&found.definitions, lanes, now)
 }
 
 /// As [`advise`], for a store's error that a member has passed on.

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use pillarbox_control::Escaped;
 use pillarbox_core::Alarms;
+use pillarbox_host::allocator;
 use pillarbox_store::Stall;
 use sd_notify::NotifyState;
 use tokio::signal::unix::{Signal, SignalKind, signal};
@@ -12,7 +13,7 @@ use tokio::time::{Instant, Interval, MissedTickBehavior};
 use tracing::{debug, error, info, warn};
 
 use crate::process::Process;
-use crate::{allocator, reload, tls};
+use crate::{reload, tls};
 
 const ALARM_PERIOD: Duration = Duration::from_secs(1);
 const REPORT_PERIOD: Duration = Duration::from_secs(5);
@@ -58,10 +59,10 @@ pub async fn supervise(process: &Process, signals: &mut Signals) {
             }
             _ = renewals.tick() => renew(process),
             _ = alarm_checks.tick() => {
-                process.node().inspect(|node| node.broker.review_logins(node.clock.now()));
-                alarms = log_changes(alarms, process.node().map(|node| node.broker.alarms()).unwrap_or_default());
+                process.node().inspect(|node| node.server.review_logins(node.clock.now()));
+                alarms = log_changes(alarms, process.node().map(|node| node.shard.alarms()).unwrap_or_default());
                 stall = log_stall(stall, process.stall());
-                allocator::tidy(process.node().is_some_and(|node| node.broker.is_short_of_memory()));
+                allocator::tidy(process.node().is_some_and(|node| node.shard.is_short_of_memory()));
             }
             _ = reports.tick(), if has_manager => {
                 // This needs a free worker and, for a moment, every queue's lock: a broker that hangs stops here.
@@ -103,8 +104,8 @@ fn status_line(process: &Process) -> String {
         return format!("Stalled: {stall}");
     }
     let Some(node) = process.node() else { return "Standing by".into() };
-    let totals = node.broker.totals(node.clock.now());
-    let state = match node.broker.blocked().and_then(|blocked| blocked.reason()) {
+    let totals = node.shard.totals(node.clock.now());
+    let state = match node.shard.blocked().and_then(|blocked| blocked.reason()) {
         Some(reason) => format!("Producers are blocked ({reason})"),
         None => "Serving".into(),
     };

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::clock::wall_time;
+use pillarbox_host::wall_time;
+
 use crate::node::{Node, THREAD_PATIENCE};
 
 const PERIOD: Duration = Duration::from_secs(1);
@@ -17,7 +18,7 @@ pub async fn run(node: Arc<Node>) {
         let turn = node.threads.begin("a turn of the threads that serve clients", THREAD_PATIENCE);
         tokio::time::sleep(PERIOD).await;
         drop(turn);
-        node.broker.calendar().set(node.clock.now(), wall_time());
+        node.shard.calendar().set(node.clock.now(), wall_time());
         // An empty store has nothing that ages, and a full disk nothing to spare.
         let journal = &node.stores.journal;
         if recorded.elapsed() >= RECORD_PERIOD && journal.stats().live_messages > 0 && !journal.pressure().disk_low {

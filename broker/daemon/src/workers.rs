@@ -80,11 +80,11 @@ impl Workers {
 /// Starts and stops tasks as parameters change. They end with the node's runtime.
 pub async fn supervise(node: Arc<Node>) {
     let bell = Arc::new(Bell::default());
-    node.broker.watch_parameters(bell.waker());
+    node.shard.watch_parameters(bell.waker());
     let mut running: BTreeMap<ParameterKey, (Arc<Json>, JoinHandle<()>)> = BTreeMap::new();
     loop {
         let wanted: BTreeMap<_, _> =
-            node.broker.topology().vhost_parameters().map(|(key, value)| (key, value.clone())).collect();
+            node.shard.topology().vhost_parameters().map(|(key, value)| (key, value.clone())).collect();
         let outdated: Vec<_> = running.extract_if(.., |key, (value, _)| wanted.get(key) != Some(&**value)).collect();
         for (key, (_, task)) in outdated {
             task.abort();

@@ -7,8 +7,9 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use pillarbox_message::Timestamp;
 
-use crate::{Password, Timestamp};
+use super::Password;
 
 const PERIOD: Duration = Duration::from_secs(60);
 /// Bounds the memory that a crowd of addresses can take.

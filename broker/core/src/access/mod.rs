@@ -1,27 +1,18 @@
 //! Users, and what they may do. The serde form of these types is part of the stored format.
 
-mod accounts;
-mod claim;
-mod gate;
 mod guesses;
 mod password;
 mod pattern;
-mod share;
 
 use std::collections::BTreeMap;
 
+use pillarbox_message::Name;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::accounts::{Meter, Place};
-pub use self::claim::Claim;
-pub use self::gate::Admission;
-pub(crate) use self::gate::Gate;
-pub(crate) use self::guesses::Standing;
+pub(crate) use self::guesses::{Guesses, Standing};
 use self::password::GUEST;
 pub use self::password::{HashAlgorithm, Password};
 pub use self::pattern::Pattern;
-pub(crate) use self::share::Share;
-use crate::Name;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct User {
@@ -37,6 +28,11 @@ pub struct User {
 impl User {
     pub fn has_tag(&self, tag: &str) -> bool {
         self.tags.iter().any(|own| own == tag)
+    }
+
+    /// Whether a message of theirs may have this `user_id`.
+    pub fn may_send_as(&self, user_id: &[u8]) -> bool {
+        user_id == self.name.as_bytes() || self.has_tag("impersonator")
     }
 
     /// May take a slow hash.

@@ -7,12 +7,10 @@ use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
 use argon2::{Argon2, Params};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use pillarbox_message::{Error, refusal};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256, Sha512};
 use subtle::ConstantTimeEq;
-
-use crate::Error;
-use crate::error::refusal;
 
 /// RabbitMQ's default user, and that user's default password.
 pub(super) const GUEST: &str = "guest";

@@ -3,10 +3,8 @@
 use std::sync::Arc;
 
 use fancy_regex::{Regex, RegexBuilder};
+use pillarbox_message::{Error, refusal};
 use serde::{Deserialize, Serialize};
-
-use crate::Error;
-use crate::error::refusal;
 
 const MAX_LEN: usize = 4096;
 /// Look-around needs backtracking. A match that takes more steps than this fails.

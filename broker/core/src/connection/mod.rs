@@ -1,21 +1,28 @@
 //! A client's connection as the broker sees it: where it came from, and a mailbox for its task.
 
-mod login;
+mod accounts;
+mod sockets;
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 use std::task::Waker;
 
 use parking_lot::{Mutex, MutexGuard};
+use pillarbox_message::{Error, Name, Table, Timestamp, refusal};
 use serde::{Deserialize, Serialize};
 
-use crate::access::{Place, Share};
-use crate::error::refusal;
-use crate::{Admission, Broker, ClientCounters, Error, Name, SubscriptionKey, Table, Timestamp};
+pub(crate) use self::accounts::{Accounts, RateMeter, UserConnection};
+pub use self::sockets::Admission;
+pub(crate) use self::sockets::Sockets;
+use crate::counters::ClientCounters;
 
 pub type ConnectionId = u64;
+
+/// Names a subscription within its session. It may be reused after the subscription is cancelled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct SubscriptionKey(pub(crate) u32);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -108,27 +115,36 @@ pub struct Connection {
     pub peer: Peer,
     pub opened: Timestamp,
     waker: Waker,
-    mailbox: Mutex<Mailbox>,
+    pub(crate) mailbox: Mutex<Mailbox>,
     details: Mutex<ConnectionDetails>,
     pub(crate) admission: OnceLock<Result<Arc<Admission>, Error>>,
-    place: Mutex<Option<Place>>,
-    pub(crate) share: Share,
+    pub(crate) of_user: Mutex<Option<UserConnection>>,
+    pub(crate) pace: SendingPace,
     /// The sum of its [`crate::Claim`]s.
     pub(crate) claimed: AtomicU64,
 }
 
+/// How much it sends while memory is short.
 #[derive(Default)]
-struct Mailbox {
+pub(crate) struct SendingPace {
+    /// It stays so until the alarm clears, although it sends nothing while it waits.
+    pub heavy: AtomicBool,
+    /// When the current period began, and the bytes received up to then.
+    pub since: Mutex<Option<(Timestamp, u64)>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Mailbox {
     /// Subscriptions that have something to collect.
     ready: Vec<SubscriptionKey>,
-    close: Option<Error>,
-    login: Option<Result<Name, Error>>,
+    pub close: Option<Error>,
+    pub login: Option<Result<Name, Error>>,
 }
 
 impl Connection {
     pub(crate) fn new(id: ConnectionId, endpoint: Arc<Endpoint>, peer: Peer, waker: Waker, now: Timestamp) -> Self {
-        let (mailbox, details, admission, place, share, claimed) = Default::default();
-        Self { id, endpoint, peer, opened: now, waker, mailbox, details, admission, place, share, claimed }
+        let (mailbox, details, admission, of_user, pace, claimed) = Default::default();
+        Self { id, endpoint, peer, opened: now, waker, mailbox, details, admission, of_user, pace, claimed }
     }
 
     pub fn id(&self) -> ConnectionId {
@@ -172,33 +188,5 @@ impl Connection {
 
     pub(crate) fn collect_ready(&self, into: &mut impl Extend<SubscriptionKey>) {
         into.extend(self.mailbox.lock().ready.drain(..));
-    }
-}
-
-/// A protocol's handle on its connection. The connection is listed until this is dropped.
-pub struct Client {
-    pub(crate) broker: Arc<Broker>,
-    pub(crate) connection: Arc<Connection>,
-}
-
-impl Client {
-    pub fn broker(&self) -> &Arc<Broker> {
-        &self.broker
-    }
-
-    pub fn connection(&self) -> &Arc<Connection> {
-        &self.connection
-    }
-
-    /// Why the broker wants this connection closed, if it does.
-    pub fn close_requested(&self) -> Option<Error> {
-        self.connection.mailbox.lock().close.take()
-    }
-}
-
-impl Drop for Client {
-    fn drop(&mut self) {
-        self.connection.place.lock().take();
-        self.broker.forget_connection(&self.connection);
     }
 }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use pillarbox_collections::{SmallMap, fetch_together, preload};
+use pillarbox_message::MessageView;
+
 use super::Binding;
 use super::matcher::{Matcher, Search, Targets};
-use crate::MessageView;
-use crate::prefetch::prefetch;
-use crate::topology::map::{SmallMap, fetch_together};
 
 #[derive(Clone, Default)]
 pub(super) struct Direct(pub SmallMap<Arc<[u8]>, Targets>);
@@ -29,11 +29,11 @@ impl Matcher for Direct {
         }
     }
 
-    fn prefetch(&self, messages: &[MessageView<'_>]) {
+    fn preload(&self, messages: &[MessageView<'_>]) {
         let mut probes = Vec::from_iter(messages.iter().filter_map(|view| self.0.probe(view.message().key())));
         for (key, targets) in fetch_together(&mut probes) {
-            prefetch(&**key);
-            targets.prefetch_plain();
+            preload(&**key);
+            targets.preload_plain();
         }
     }
 }

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use pillarbox_message::MessageView;
+
 use super::Binding;
 use super::matcher::{Matcher, Search, Targets};
-use crate::MessageView;
 
 #[derive(Clone, Default)]
 pub(super) struct Fanout(Targets);
@@ -23,7 +24,7 @@ impl Matcher for Fanout {
         self.0.add_to(search);
     }
 
-    fn prefetch(&self, messages: &[MessageView<'_>]) {
-        self.0.prefetch_selective(messages);
+    fn preload(&self, messages: &[MessageView<'_>]) {
+        self.0.preload_selective(messages);
     }
 }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use memchr::memmem;
+use pillarbox_collections::SmallMap;
 
 use super::Binding;
 use super::direct::Direct;
 use super::matcher::{Matcher, Search};
-use crate::topology::map::SmallMap;
 
 /// Patterns are filed under their longer fixed end, so a key meets only those that start or end as it does.
 #[derive(Clone, Default)]

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use pillarbox_collections::preload;
+use pillarbox_message::{Field, FieldIndex, MessageView, Requirement, Scalar, Selector, ShortBytes, Value};
+
 use super::Binding;
 use super::matcher::{Matcher, Search};
-use crate::prefetch::prefetch;
-use crate::selector::{Field, FieldIndex, Requirement, ShortBytes};
-use crate::{MessageView, Scalar, Selector, Value};
 
 const MODE: &str = "x-match";
 
@@ -117,7 +117,7 @@ impl Matcher for Headers {
         search.by_key_alone = false;
         let message = search.message;
         self.0.candidates(message, |binding, rule| {
-            prefetch(&**binding);
+            preload(&**binding);
             if rule.matches(message) && search.passes(binding) {
                 search.found.push(binding);
             }
@@ -125,10 +125,10 @@ impl Matcher for Headers {
         search.check_steps();
     }
 
-    fn prefetch(&self, messages: &[MessageView<'_>]) {
-        self.0.prefetch(messages, |binding, rule| {
-            prefetch(&**binding);
-            prefetch(&*rule.tests);
+    fn preload(&self, messages: &[MessageView<'_>]) {
+        self.0.preload(messages, |binding, rule| {
+            preload(&**binding);
+            preload(&*rule.tests);
         });
     }
 }

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use pillarbox_collections::Map;
+use pillarbox_message::{Name, Value};
+
 use super::custom::Custom;
 use super::direct::Direct;
 use super::fanout::Fanout;
@@ -11,8 +14,7 @@ use super::matcher::Matcher;
 use super::spread::{HASH_HEADER, HASH_PROPERTY, Spread};
 use super::topic::Topic;
 use super::{Exchange, ExchangeSpec, Plugin};
-use crate::topology::map::Map;
-use crate::{Name, Value};
+use crate::ledger::Retains;
 
 pub(crate) type Plugins = Map<Name, Arc<Plugin>>;
 
@@ -32,14 +34,6 @@ const OTHERS: [&str; 5] = ["x-consistent-hash", "x-random", DELAYED, LAST_VALUE,
 pub(crate) const ARGUMENTS: [&str; 6] =
     [Exchange::ALTERNATE, DELAYED_TYPE, LAST_VALUE_TYPE, TRAILING_WILDCARD, HASH_HEADER, HASH_PROPERTY];
 
-/// What an exchange does with a message besides routing it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Keeps {
-    Nothing,
-    Delays,
-    LastValues,
-}
-
 pub(crate) fn is_built_in(kind: &str) -> bool {
     MATCHING.contains(&kind) || OTHERS.contains(&kind)
 }
@@ -56,11 +50,11 @@ impl ExchangeSpec {
         }
     }
 
-    pub(crate) fn keeps(&self) -> Keeps {
+    pub(crate) fn retains(&self) -> Retains {
         match &*self.kind {
-            DELAYED => Keeps::Delays,
-            LAST_VALUE | LVC => Keeps::LastValues,
-            _ => Keeps::Nothing,
+            DELAYED => Retains::Delays,
+            LAST_VALUE | LVC => Retains::LastValues,
+            _ => Retains::Nothing,
         }
     }
 
@@ -79,7 +73,7 @@ impl ExchangeSpec {
     /// A matcher with no bindings.
     pub(crate) fn matcher(&self, plugins: &Plugins) -> Result<Box<dyn Matcher>, String> {
         let routing = self.routing_type();
-        if self.keeps() == Keeps::LastValues && !MATCHING.contains(&routing) {
+        if self.retains() == Retains::LastValues && !MATCHING.contains(&routing) {
             return Err(format!("'{LAST_VALUE_TYPE}' must be one of {}", MATCHING.join(", ")));
         }
         let has_trailing_wildcard = match self.arguments.get(TRAILING_WILDCARD) {
@@ -97,7 +91,7 @@ impl ExchangeSpec {
             "x-random" => Box::new(Spread::random()),
             other => match plugins.get(other) {
                 Some(plugin) => Box::new(Custom::new(plugin.clone())),
-                None if self.keeps() == Keeps::Delays => {
+                None if self.retains() == Retains::Delays => {
                     return Err(format!("type '{DELAYED}' needs '{DELAYED_TYPE}' to name the type that it routes as"));
                 }
                 None => return Err(format!("unknown exchange type '{other}'")),

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use pillarbox_collections::preload;
+use pillarbox_message::{MessageView, SelectorIndex};
 use smallvec::SmallVec;
 
 use super::{Binding, BindingSet};
-use crate::prefetch::prefetch;
-use crate::{MessageView, SelectorIndex};
 
 /// Finds the bindings that a message matches.
 ///
@@ -21,7 +21,7 @@ pub(crate) trait Matcher: CloneMatcher + Send + Sync {
     fn route<'a>(&'a self, key: &[u8], search: &mut Search<'a, '_, '_>);
 
     /// Asks for the memory that routing these messages will read. It is called only when there are many bindings.
-    fn prefetch(&self, _messages: &[MessageView<'_>]) {}
+    fn preload(&self, _messages: &[MessageView<'_>]) {}
 }
 
 pub(crate) trait CloneMatcher {
@@ -102,12 +102,12 @@ impl Targets {
     }
 
     #[inline]
-    pub fn prefetch_plain(&self) {
-        self.plain.only().inspect(|(binding, ())| prefetch(&**binding));
+    pub fn preload_plain(&self) {
+        self.plain.only().inspect(|(binding, ())| preload(&**binding));
     }
 
-    pub fn prefetch_selective(&self, messages: &[MessageView<'_>]) {
-        self.selective.iter().for_each(|index| index.prefetch(messages, |binding| prefetch(&**binding)));
+    pub fn preload_selective(&self, messages: &[MessageView<'_>]) {
+        self.selective.iter().for_each(|index| index.preload(messages, |binding| preload(&**binding)));
     }
 
     #[inline]
@@ -115,7 +115,7 @@ impl Targets {
         self.plain.for_each(|binding, ()| search.found.push(binding));
         if let Some(index) = &self.selective {
             search.by_key_alone = false;
-            index.matching_prefetched(search.message, |binding| prefetch(&**binding), |found| search.found.push(found));
+            index.matching_preloaded(search.message, |binding| preload(&**binding), |found| search.found.push(found));
             search.check_steps();
         }
     }

@@ -16,18 +16,19 @@ use std::hash::{Hash, Hasher};
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
+use pillarbox_collections::SmallMap;
+use pillarbox_message::{Error, Name, Selector, Table, Text, refusal};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::kinds::{ARGUMENTS, Keeps, Plugins};
+pub(crate) use self::kinds::{ARGUMENTS, Plugins};
 use self::matcher::Matcher;
 pub(crate) use self::matcher::Search;
 pub use self::plugin::Plugin;
 pub(crate) use self::traffic::Tally;
 use self::traffic::Traffic;
-use crate::error::refusal;
-use crate::ledger::Ledger;
-use crate::topology::map::SmallMap;
-use crate::{Error, Name, Policy, Queue, Selector, Table, Text};
+use crate::ledger::{Ledger, Retains};
+use crate::policy::Policy;
+use crate::queue::Queue;
 
 /// The exchange of the text protocol, which every vhost has.
 pub const TEXT_EXCHANGE: &str = "pillarbox.text";
@@ -45,12 +46,6 @@ pub(crate) const STANDARD: [(&str, &str); 7] = [
 
 pub(crate) type BindingSet = SmallMap<Arc<Binding>, ()>;
 
-impl BindingSet {
-    pub(crate) fn bindings(&self) -> impl Iterator<Item = &Binding> {
-        self.keys().map(|binding| &**binding)
-    }
-}
-
 /// What a client declares. The serde form is part of the stored format.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ExchangeSpec {
@@ -64,17 +59,17 @@ pub struct ExchangeSpec {
 
 #[derive(Clone)]
 pub struct Exchange {
-    fixed: Arc<Fixed>,
+    identity: Arc<ExchangeIdentity>,
     pub(crate) policy: Option<Arc<Policy>>,
     pub(crate) bindings: BindingSet,
     pub(crate) matcher: Box<dyn Matcher>,
-    pub(crate) keeps: Keeps,
+    pub(crate) retains: Retains,
     /// Rises with each new binding.
     pub(crate) version: u64,
 }
 
 /// What every snapshot of one exchange shares.
-struct Fixed {
+struct ExchangeIdentity {
     id: u64,
     spec: ExchangeSpec,
     ledger: Option<Arc<Ledger>>,
@@ -96,9 +91,9 @@ impl Exchange {
             let (argument, name) = (Self::ALTERNATE, &spec.name);
             return Err(refusal!(Precondition, "invalid arg '{argument}' for exchange '{name}': must be a string"));
         }
-        let keeps = spec.keeps();
-        let fixed = Arc::new(Fixed { id, spec, ledger, traffic: Traffic::default() });
-        Ok(Self { fixed, policy, bindings: BindingSet::default(), matcher, keeps, version: 0 })
+        let retains = spec.retains();
+        let identity = Arc::new(ExchangeIdentity { id, spec, ledger, traffic: Traffic::default() });
+        Ok(Self { identity, policy, bindings: BindingSet::default(), matcher, retains, version: 0 })
     }
 
     /// For when its plug-in has been replaced.
@@ -111,15 +106,15 @@ impl Exchange {
 
     /// Stays the same across restarts, if the exchange is durable.
     pub fn id(&self) -> u64 {
-        self.fixed.id
+        self.identity.id
     }
 
     pub fn spec(&self) -> &ExchangeSpec {
-        &self.fixed.spec
+        &self.identity.spec
     }
 
     pub fn name(&self) -> &Name {
-        &self.fixed.spec.name
+        &self.identity.spec.name
     }
 
     pub fn policy(&self) -> Option<&Policy> {
@@ -132,7 +127,7 @@ impl Exchange {
     }
 
     pub fn bindings(&self) -> impl Iterator<Item = &Binding> {
-        self.bindings.bindings()
+        self.bindings.keys().map(|binding| &**binding)
     }
 
     pub fn binding_count(&self) -> usize {
@@ -141,16 +136,16 @@ impl Exchange {
 
     /// Messages that clients published here, and the copies of them that went to queues.
     pub fn traffic(&self) -> (u64, u64) {
-        self.fixed.traffic.sum().into()
+        self.identity.traffic.sum().into()
     }
 
     /// For copies that no producer is sending.
     pub(crate) fn add_routed(&self, copies: u64) {
-        self.fixed.traffic.add_routed(copies);
+        self.identity.traffic.add_routed(copies);
     }
 
     pub(crate) fn ledger(&self) -> Option<&Arc<Ledger>> {
-        self.fixed.ledger.as_ref()
+        self.identity.ledger.as_ref()
     }
 
     /// For a message that it could not route.
@@ -212,4 +207,4 @@ impl Hash for Binding {
 }
 
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;

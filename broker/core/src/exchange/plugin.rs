@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use parking_lot::Mutex;
+use pillarbox_message::{Error, MessageView, Name, Scalar, refusal};
 use sha2::{Digest, Sha256};
 use smallvec::SmallVec;
 use wasmi::{
@@ -15,8 +16,6 @@ use wasmi::{
 };
 
 use super::kinds::is_built_in;
-use crate::error::refusal;
-use crate::{Error, MessageView, Name, Scalar};
 
 const MAX_MEMORY: usize = 16 << 20;
 const MAX_TABLE: usize = 10_000;
@@ -49,7 +48,7 @@ struct Runner {
     input: Vec<u8>,
 }
 
-type Chosen = SmallVec<[usize; 8]>;
+type PluginChoice = SmallVec<[usize; 8]>;
 
 impl Plugin {
     pub const MAX_SIZE: usize = 2 << 20;
@@ -121,7 +120,7 @@ impl Plugin {
         key: &[u8],
         message: &MessageView<'_>,
         binding_keys: impl ExactSizeIterator<Item = &'k [u8]>,
-    ) -> Option<Chosen> {
+    ) -> Option<PluginChoice> {
         self.calls.fetch_add(1, Relaxed);
         let idle = self.idle.lock().pop();
         let outcome = idle.map_or_else(|| Runner::start(&self.module), Ok).and_then(|mut runner| {
@@ -171,7 +170,7 @@ impl Runner {
         key: &[u8],
         message: &MessageView<'_>,
         binding_keys: impl ExactSizeIterator<Item = &'k [u8]>,
-    ) -> Result<Chosen, wasmi::Error> {
+    ) -> Result<PluginChoice, wasmi::Error> {
         let Self { store, memory, input, .. } = self;
         // First comes room for one binding's key.
         input.clear();
@@ -191,7 +190,7 @@ impl Runner {
         let (headers_len, body_len) = (headers_end - key_end, size - headers_end);
         let places = (start + key_start, key_len, start + key_end, headers_len, start + headers_end, body_len);
         self.inspect.call(&mut *store, places)?;
-        let mut chosen = Chosen::new();
+        let mut chosen = PluginChoice::new();
         for (index, key) in binding_keys.enumerate() {
             memory.write(&mut *store, start as usize, key)?;
             if self.matches.call(&mut *store, (start, key.len() as u32, index as u32, count))? != 0 {

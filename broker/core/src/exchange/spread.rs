@@ -7,22 +7,23 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use pillarbox_collections::SmallMap;
+use pillarbox_message::{Property, Scalar, Table, Text};
+
 use super::matcher::{Matcher, Search};
 use super::{Binding, Destination};
-use crate::topology::map::SmallMap;
-use crate::{Property, Scalar, Table, Text};
 
 pub(super) const HASH_HEADER: &str = "hash-header";
 pub(super) const HASH_PROPERTY: &str = "hash-property";
 
 #[derive(Clone)]
 pub(super) struct Spread {
-    by: Basis,
-    shares: SmallMap<Arc<Binding>, Share>,
+    by: HashInput,
+    shares: SmallMap<Arc<Binding>, WeightedBinding>,
 }
 
 #[derive(Clone)]
-enum Basis {
+enum HashInput {
     Key,
     Header(Text),
     Property(Property),
@@ -31,21 +32,21 @@ enum Basis {
 }
 
 #[derive(Clone, Copy)]
-struct Share {
+struct WeightedBinding {
     salt: u64,
     weight: f64,
 }
 
 impl Spread {
     pub fn random() -> Self {
-        Self { by: Basis::Chance(Arc::default()), shares: SmallMap::default() }
+        Self { by: HashInput::Chance(Arc::default()), shares: SmallMap::default() }
     }
 
     pub fn hashed(arguments: &Table) -> Result<Self, String> {
         let by = match (arguments.get(HASH_HEADER), arguments.get(HASH_PROPERTY)) {
-            (None, None) => Basis::Key,
-            (Some(name), None) => Basis::Header(name.as_bytes().ok_or("'hash-header' must be a string")?.into()),
-            (None, Some(name)) => Basis::Property(match name.as_str() {
+            (None, None) => HashInput::Key,
+            (Some(name), None) => HashInput::Header(name.as_bytes().ok_or("'hash-header' must be a string")?.into()),
+            (None, Some(name)) => HashInput::Property(match name.as_str() {
                 Some("correlation_id") => Property::CorrelationId,
                 Some("message_id") => Property::MessageId,
                 Some("timestamp") => Property::Timestamp,
@@ -64,7 +65,7 @@ impl Spread {
 impl Matcher for Spread {
     fn bind(&mut self, binding: &Arc<Binding>) -> Result<(), String> {
         let weight = match self.by {
-            Basis::Chance(_) => Some(1),
+            HashInput::Chance(_) => Some(1),
             _ => binding.key.lossy().trim().parse::<u32>().ok().filter(|&weight| weight > 0),
         };
         let weight = weight.ok_or_else(|| format!("its key must be a weight from 1 up, not '{}'", binding.key))?;
@@ -72,7 +73,7 @@ impl Matcher for Spread {
             Destination::Queue(name) => stable_hash(name.as_bytes()),
             Destination::Exchange(name) => !stable_hash(name.as_bytes()),
         };
-        self.shares.insert(binding.clone(), Share { salt, weight: weight.into() });
+        self.shares.insert(binding.clone(), WeightedBinding { salt, weight: weight.into() });
         Ok(())
     }
 
@@ -85,13 +86,15 @@ impl Matcher for Spread {
         if !search.found.is_empty() {
             return;
         }
-        search.by_key_alone &= matches!(self.by, Basis::Key);
+        search.by_key_alone &= matches!(self.by, HashInput::Key);
         let message = search.message;
         let hash = match &self.by {
-            Basis::Key => stable_hash(key),
-            Basis::Header(name) => hash_of(message.header(name).unwrap_or(Scalar::Null)),
-            Basis::Property(which) => hash_of(message.property(*which)),
-            Basis::Chance(draws) => mix(draws.fetch_add(1, Relaxed)) ^ mix(!message.message().received().as_micros()),
+            HashInput::Key => stable_hash(key),
+            HashInput::Header(name) => hash_of(message.header(name).unwrap_or(Scalar::Null)),
+            HashInput::Property(which) => hash_of(message.property(*which)),
+            HashInput::Chance(draws) => {
+                mix(draws.fetch_add(1, Relaxed)) ^ mix(!message.message().received().as_micros())
+            }
         };
         let (mut best, mut winner) = (f64::NEG_INFINITY, None);
         self.shares.for_each(|binding, share| {

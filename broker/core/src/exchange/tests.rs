@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use pillarbox_message::testing::{CODECS, message, naive};
+use pillarbox_message::{MessageView, Value};
 use proptest::prelude::*;
 
 use super::*;
-use crate::selector::tests::{CODECS, message};
-use crate::{MessageView, Value};
 
 fn matcher(kind: &str, arguments: &[(&str, Value)]) -> Box<dyn Matcher> {
     let spec = ExchangeSpec { kind: kind.into(), arguments: arguments.iter().cloned().collect(), ..Default::default() };
@@ -26,17 +26,6 @@ fn routed(matcher: &dyn Matcher, key: &str, headers: &Table) -> BTreeSet<usize> 
     matcher.route(key.as_bytes(), &mut search);
     let number = |(Destination::Queue(name) | Destination::Exchange(name)): &Destination| name.parse().unwrap();
     search.found.iter().map(|binding| number(&binding.destination)).collect()
-}
-
-/// Backtracking, which is plainly right and plainly slow.
-pub fn naive<T: PartialEq>(pattern: &[T], key: &[T], one: Option<&T>, many: &T) -> bool {
-    match pattern.split_first() {
-        None => key.is_empty(),
-        Some((first, rest)) if first == many => (0..=key.len()).any(|skip| naive(rest, &key[skip..], one, many)),
-        Some((first, rest)) => {
-            key.first().is_some_and(|next| Some(first) == one || first == next) && naive(rest, &key[1..], one, many)
-        }
-    }
 }
 
 /// Binds all, one in four with a selector, and unbinds every third. Then it compares both the result and a snapshot

@@ -3,15 +3,12 @@
 
 use std::sync::Arc;
 
+use pillarbox_collections::{Probe, SmallMap, fetch_together, preload, same};
+use pillarbox_message::{MessageView, ShortBytes};
 use smallvec::SmallVec;
 
 use super::Binding;
 use super::matcher::{Matcher, Search, Targets};
-use crate::MessageView;
-use crate::prefetch::prefetch;
-use crate::same::same;
-use crate::selector::ShortBytes;
-use crate::topology::map::{Probe, SmallMap, fetch_together};
 
 #[derive(Clone, Default)]
 pub(super) struct Topic {
@@ -64,20 +61,20 @@ impl Matcher for Topic {
         self.walk(&self.root, Words::new(key, false), key, search);
     }
 
-    fn prefetch(&self, messages: &[MessageView<'_>]) {
+    fn preload(&self, messages: &[MessageView<'_>]) {
         let mut probes = Vec::with_capacity(messages.len());
         probes.extend(messages.iter().filter_map(|view| self.root.first_probe(view.message().key())));
         let mut bindings = Vec::with_capacity(messages.len());
         for (_, child) in fetch_together(&mut probes) {
             match child {
-                Child::Branch(node) => prefetch(&**node),
+                Child::Branch(node) => preload(&**node),
                 Child::Only { binding, .. } => {
-                    prefetch(&**binding);
+                    preload(&**binding);
                     bindings.push(binding);
                 }
             }
         }
-        bindings.iter().for_each(|binding| prefetch(&binding.key[..]));
+        bindings.iter().for_each(|binding| preload(&binding.key[..]));
     }
 }
 

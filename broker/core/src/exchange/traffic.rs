@@ -51,7 +51,7 @@ impl Counts {
 impl Tally {
     pub fn open(exchange: Arc<Exchange>) -> Self {
         let counts = Arc::<Counts>::default();
-        let key = exchange.fixed.traffic.0.lock().open.insert(counts.clone());
+        let key = exchange.identity.traffic.0.lock().open.insert(counts.clone());
         Self { exchange, key, counts }
     }
 
@@ -66,7 +66,7 @@ impl Tally {
 
 impl Drop for Tally {
     fn drop(&mut self) {
-        let mut tallies = self.exchange.fixed.traffic.0.lock();
+        let mut tallies = self.exchange.identity.traffic.0.lock();
         tallies.closed = tallies.open.remove(self.key).added_to(tallies.closed);
         if tallies.open.is_empty() {
             tallies.open = Slab::new();

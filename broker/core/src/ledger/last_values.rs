@@ -2,14 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use pillarbox_collections::LaneId;
+use pillarbox_message::{Message, Selector, Table, Timestamp};
+
 use super::{LedgerStats, Removals, limit};
-use crate::exchange::Search;
-use crate::routing::route;
-use crate::work::{ADMITTED_ALWAYS, Work};
-use crate::{
-    Binding, Broker, Destination, Envelope, LaneId, Message, Name, Selector, StoredId, Table, Ticket, Tickets,
-    Timestamp, Topology,
-};
+use crate::queue::Effects;
+use crate::storage::StoredId;
 
 pub(super) const KEYS: &str = "x-max-keys";
 pub(super) const BYTES: &str = "x-max-bytes";
@@ -18,11 +16,11 @@ const DEFAULT_BYTES: u64 = 64 << 20;
 /// What the two maps take for each key.
 const OVERHEAD: u64 = 128;
 
-pub(super) struct LastValues {
+pub(crate) struct LastValues {
     max_keys: usize,
     max_bytes: u64,
     /// Numbered as they came, so the first has gone longest without news.
-    values: BTreeMap<u64, Kept>,
+    values: BTreeMap<u64, LastValue>,
     numbers: BTreeMap<Box<[u8]>, u64>,
     next_number: u64,
     /// Those from this number on are this batch's.
@@ -36,7 +34,7 @@ pub(super) struct LastValues {
     pub replayed_version: u64,
 }
 
-struct Kept {
+struct LastValue {
     message: Message,
     /// 0 if the journal does not hold it. Between `write` and `settle`, its rank in the append.
     stored: StoredId,
@@ -62,30 +60,30 @@ impl LastValues {
     }
 
     pub fn keep(&mut self, message: Message) {
-        self.insert(Kept { message, stored: 0 });
+        self.insert(LastValue { message, stored: 0 });
     }
 
     pub fn recover(&mut self, stored: StoredId, message: Message) {
-        self.insert(Kept { message, stored });
+        self.insert(LastValue { message, stored });
         self.first_fresh = self.next_number;
     }
 
     /// Of a batch, only the last value of each key is written.
-    pub fn write_fresh(&mut self, lane: LaneId, work: &mut Work) {
+    pub fn write_fresh(&mut self, lane: LaneId, effects: &mut Effects) {
         for (_, kept) in self.values.range_mut(self.first_fresh..).filter(|(_, kept)| kept.message.is_persistent()) {
-            kept.stored = work.add_record(kept.message.clone(), lane);
+            kept.stored = effects.add_record(kept.message.clone(), lane);
         }
-        self.write_removals(lane, work);
+        self.write_removals(lane, effects);
     }
 
-    pub fn write_removals(&mut self, lane: LaneId, work: &mut Work) {
-        std::mem::take(&mut self.removals).write(lane, work);
+    pub fn write_removals(&mut self, lane: LaneId, effects: &mut Effects) {
+        std::mem::take(&mut self.removals).write(lane, effects);
     }
 
     /// It comes between batches.
-    pub fn shrink_to(&mut self, bytes: u64, lane: LaneId, work: &mut Work) {
+    pub fn shrink_to(&mut self, bytes: u64, lane: LaneId, effects: &mut Effects) {
         self.evict_stalest(bytes);
-        self.write_removals(lane, work);
+        self.write_removals(lane, effects);
     }
 
     /// Ends a batch that has been appended.
@@ -109,7 +107,7 @@ impl LastValues {
         stats.evicted += self.evicted;
     }
 
-    fn insert(&mut self, kept: Kept) {
+    fn insert(&mut self, kept: LastValue) {
         let (number, key, size) = (self.next_number, kept.message.key(), kept.message.footprint() + OVERHEAD);
         self.next_number += 1;
         match self.numbers.get_mut(key).map(|own| std::mem::replace(own, number)) {
@@ -141,7 +139,7 @@ impl LastValues {
     }
 
     fn take(&mut self, number: u64) -> Option<Message> {
-        let Kept { message, stored } = self.values.remove(&number)?;
+        let LastValue { message, stored } = self.values.remove(&number)?;
         self.bytes -= message.footprint() + OVERHEAD;
         self.property_bytes -= message.properties().len();
         self.removals.add(stored, message.size());
@@ -149,48 +147,10 @@ impl LastValues {
     }
 
     /// The live values whose keys start so, oldest first.
-    fn starting_with(&self, start: &[u8], now: Timestamp) -> impl Iterator<Item = &Message> {
+    pub fn starting_with(&self, start: &[u8], now: Timestamp) -> impl Iterator<Item = &Message> {
         let from_start = self.numbers.range(Box::from(start)..);
         let mut numbers: Vec<_> = from_start.take_while(|(key, _)| key.starts_with(start)).map(|(_, n)| *n).collect();
         numbers.sort_unstable();
         numbers.into_iter().map(|number| &self.values[&number].message).filter(move |message| message.expires() > now)
     }
-}
-
-/// Gives a new binding the values that it matches. They reach their queues under the ledger's lock, so none can
-/// arrive after a newer one. `topology` has been published.
-pub(crate) fn replay(
-    (vhost, binding): &(Name, std::sync::Arc<Binding>),
-    topology: &Topology,
-    broker: &Broker,
-    work: &mut Work,
-    now: Timestamp,
-) -> Option<Ticket> {
-    let vhost = topology.vhost(vhost).ok()?;
-    let exchange = vhost.find_exchange(&binding.source).filter(|exchange| exchange.bindings.get(binding).is_some())?;
-    let mut matcher = exchange.spec().matcher(&Default::default()).ok()?;
-    matcher.bind(binding).ok()?;
-    let mut state = exchange.ledger()?.state.lock();
-    let values = state.last_values.as_mut()?;
-    values.replayed_version = exchange.version;
-    for old in values.starting_with(exchange.spec().fixed_start(&binding.key), now) {
-        let view = broker.view(old);
-        let mut search = Search::new(&view);
-        matcher.route(old.key(), &mut search);
-        if search.found.is_empty() {
-            continue;
-        }
-        // A queue's time to live counts from now, while the message's own runs on.
-        let time_to_live = old.envelope().time_to_live.map(|_| old.expires() - now);
-        let message = old.with_envelope(Envelope { received: now, time_to_live, ..old.envelope() });
-        let queues = match &binding.destination {
-            Destination::Queue(_) => binding.queue.iter().collect(),
-            Destination::Exchange(name) => route(broker, vhost, vhost.find_exchange(name)?, &message).queues,
-        };
-        exchange.add_routed(queues.len() as u64);
-        work.send(broker, message, queues, ADMITTED_ALWAYS);
-    }
-    let mut tickets = Tickets::default();
-    work.deliver(broker, now, &mut tickets, |_, _| {});
-    Some(tickets.everything)
 }

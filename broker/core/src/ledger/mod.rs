@@ -3,10 +3,8 @@
 //! A ledger keeps its records as messages in lanes of its own, and writes them in the same append as the messages that
 //! they are about. So they are confirmed, replicated and recovered together.
 
-mod batch;
 mod delays;
 mod last_values;
-mod sharing;
 mod window;
 
 use std::sync::Arc;
@@ -14,29 +12,23 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
+use pillarbox_collections::{LaneChange, LaneId, LaneIndex};
+use pillarbox_message::{Error, Message, Name, Selector, Table, Timestamp, refusal};
 
-pub(crate) use self::batch::{Routed, Stop, apply};
 use self::delays::Delays;
-pub(crate) use self::delays::due;
+pub(crate) use self::delays::{DELAY_HEADER, DelayedMessage, due};
 use self::last_values::LastValues;
-pub(crate) use self::last_values::replay;
-pub(crate) use self::sharing::keep_to_share;
-use self::window::Window;
-use crate::error::refusal;
-use crate::exchange::Keeps;
-use crate::memory::Use;
-use crate::work::Work;
-use crate::{
-    Broker, Change, Error, LaneId, Message, Name, RecoveredLane, Reservation, Selector, StoredId, Table, Ticket,
-    Timestamp,
-};
+pub(crate) use self::window::{Fingerprint, RECORD_SIZE, Window, fingerprint, reached, record};
+use crate::memory::{Reservation, Use};
+use crate::queue::{Backing, Context, Effects};
+use crate::storage::{Change, FollowedLanes, StoredId, Ticket};
 
 /// To the journal a ledger is a queue, whose number is its owner's id plus this.
 pub(crate) const FIRST_ID: u64 = 1 << 48;
 // Its lanes, by their priority. The numbers are stored.
-const DELAYS: u8 = 0;
-const LAST_VALUES: u8 = 1;
-const WINDOW: u8 = 2;
+pub(crate) const DELAYS: u8 = 0;
+pub(crate) const LAST_VALUES: u8 = 1;
+pub(crate) const WINDOW: u8 = 2;
 
 /// The arguments that must agree when a queue is declared again.
 pub(crate) const QUEUE_ARGUMENTS: [&str; 2] = [window::SPAN, window::SIZE];
@@ -44,33 +36,35 @@ pub(crate) const EXCHANGE_ARGUMENTS: [&str; 4] = [window::SPAN, window::SIZE, la
 
 /// Locks are taken in this order: definitions, ledgers by rising id, the published snapshot, the journal, a queue.
 pub(crate) struct Ledger {
-    id: u64,
-    vhost: Name,
-    owner: Name,
+    pub id: u64,
+    pub vhost: Name,
+    pub owner: Name,
     /// Whether the owner outlives a restart.
-    durable: bool,
-    deduplicates: bool,
+    pub durable: bool,
+    pub deduplicates: bool,
     /// As a queue's.
     dropped: AtomicBool,
-    state: Mutex<State>,
+    pub state: Mutex<State>,
 }
 
-struct State {
-    window: Option<Window>,
-    delays: Delays,
-    last_values: Option<LastValues>,
+pub(crate) struct State {
+    pub window: Option<Window>,
+    pub delays: Delays,
+    pub last_values: Option<LastValues>,
     /// Covers every message that the window has let through.
-    ticket: Ticket,
+    pub ticket: Ticket,
     /// When the chores will next visit.
     timer: Timestamp,
     for_delays: Reservation,
     for_remembered: Reservation,
-    closed: bool,
+    pub closed: bool,
+    /// Its records while the shard follows.
+    followed: FollowedLanes,
 }
 
 impl State {
     /// The bytes in its window and in its last values.
-    fn remembered(&self) -> [u64; 2] {
+    pub fn remembered(&self) -> [u64; 2] {
         [self.window.as_ref().map_or(0, Window::footprint), self.last_values.as_ref().map_or(0, LastValues::footprint)]
     }
 }
@@ -88,6 +82,14 @@ pub struct LedgerStats {
     pub evicted: u64,
 }
 
+/// What an exchange does with a message besides routing it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Retains {
+    Nothing,
+    Delays,
+    LastValues,
+}
+
 /// Whose ledger it is.
 pub(crate) struct Owner<'a> {
     pub id: u64,
@@ -95,18 +97,19 @@ pub(crate) struct Owner<'a> {
     pub name: &'a Name,
     pub durable: bool,
     pub arguments: &'a Table,
-    pub keeps: Keeps,
+    pub retains: Retains,
 }
 
 impl Ledger {
     /// `None` if the owner has nothing to remember.
-    pub fn new(broker: &Broker, owner: Owner<'_>) -> Result<Option<Arc<Self>>, String> {
-        let (id, window) = (FIRST_ID + owner.id, Window::from_arguments(owner.arguments, broker.limits().memory)?);
-        if window.is_none() && owner.keeps == Keeps::Nothing {
+    pub fn new(backing: &Backing, owner: Owner<'_>) -> Result<Option<Arc<Self>>, String> {
+        let (id, window) = (FIRST_ID + owner.id, Window::from_arguments(owner.arguments, backing.limits().memory)?);
+        if window.is_none() && owner.retains == Retains::Nothing {
             return Ok(None);
         }
-        let keeps_values = owner.keeps == Keeps::LastValues;
-        let last_values = keeps_values.then(|| LastValues::new(owner.arguments, broker.limits().memory)).transpose()?;
+        let keeps_values = owner.retains == Retains::LastValues;
+        let last_values =
+            keeps_values.then(|| LastValues::new(owner.arguments, backing.limits().memory)).transpose()?;
         let deduplicates = window.is_some();
         let state = Mutex::new(State {
             window,
@@ -114,9 +117,10 @@ impl Ledger {
             last_values,
             ticket: Ticket::NONE,
             timer: Timestamp::NEVER,
-            for_delays: broker.reservation(),
-            for_remembered: Reservation::new(broker.budget.clone(), Use::Remembered),
+            for_delays: backing.reservation(),
+            for_remembered: Reservation::new(backing.budget.clone(), Use::Remembered),
             closed: false,
+            followed: FollowedLanes::default(),
         });
         let (vhost, name, durable) = (owner.vhost.clone(), owner.name.clone(), owner.durable);
         Ok(Some(Arc::new(Self { id, vhost, owner: name, durable, deduplicates, dropped: false.into(), state })))
@@ -132,6 +136,9 @@ impl Ledger {
         state.delays.report(&mut stats);
         state.window.iter().for_each(|window| window.report(&mut stats));
         state.last_values.iter().for_each(|values| values.report(&mut stats));
+        stats.delayed += state.followed.count(DELAYS);
+        stats.last_values += state.followed.count(LAST_VALUES);
+        stats.remembered_ids += state.followed.count(WINDOW);
         stats
     }
 
@@ -159,95 +166,96 @@ impl Ledger {
     }
 
     /// Ends a ledger whose owner has been deleted. A snapshot may hold it for a while yet.
-    pub fn close(self: &Arc<Self>, broker: &Broker) {
+    pub fn close(&self, backing: &Backing) {
         let state = &mut *self.state.lock();
         (state.window, state.last_values, state.delays, state.closed) = (None, None, Delays::default(), true);
+        state.followed = FollowedLanes::default();
         state.for_delays.set(0);
         state.for_remembered.set(0);
-        self.set_timer(state, broker, Timestamp::NEVER);
+        self.set_timer(state, backing, Timestamp::NEVER);
+    }
+
+    pub fn follow(&self, priority: u8, change: LaneChange) {
+        self.state.lock().followed.apply(priority, change);
+    }
+
+    pub fn newest_followed(&self) -> Option<StoredId> {
+        self.state.lock().followed.newest()
     }
 
     /// Ids and last values are read at once, as no publish can be answered without them. Both are bounded.
-    pub fn recover(self: &Arc<Self>, found: RecoveredLane, broker: &Broker, work: &mut Work) -> Result<(), Error> {
+    pub fn promote(&self, cx: &mut Context<'_>) -> Result<(), Error> {
         let state = &mut *self.state.lock();
-        let lane = found.lane;
-        match (lane.priority, &mut state.window, &mut state.last_values) {
-            (DELAYS, ..) => state.delays.recover(found),
-            (WINDOW, Some(window), _) => read_all(broker, found, |id, record| window.recover(id, &record))?,
-            (LAST_VALUES, _, Some(values)) => {
-                read_all(broker, found, |id, message| values.recover(id, message))?;
-                values.write_removals(lane, work);
+        let followed = std::mem::take(&mut state.followed);
+        // An owner that was stored before it had a ledger lacks this. It does no harm to the others.
+        cx.effects.changes.push(Change::CreateQueue(self.id));
+        for (index, priority) in followed.0.into_iter().zip(0..=WINDOW) {
+            match (priority, &mut state.window, &mut state.last_values) {
+                (DELAYS, ..) => state.delays.recover(index),
+                (WINDOW, Some(window), _) => read_all(cx.backing, index, |id, record| window.recover(id, &record))?,
+                (LAST_VALUES, _, Some(values)) => {
+                    read_all(cx.backing, index, |id, message| values.recover(id, message))?;
+                    values.write_removals(self.lane(LAST_VALUES), cx.effects);
+                }
+                _ => {}
             }
-            _ => {}
         }
-        self.tend(state, broker);
+        self.maintain(state, cx.backing);
         Ok(())
     }
 
-    /// It may block on the disk.
-    pub fn on_timer(self: &Arc<Self>, broker: &Broker, now: Timestamp) {
-        let mut work = Work::default();
-        self.release_delayed(broker, &mut work, now);
-        {
-            let state = &mut *self.state.lock();
-            state.window.iter_mut().for_each(|window| window.trim(self.lane(WINDOW), &mut work, now));
-            self.set_timer(state, broker, Timestamp::NEVER);
-            self.tend(state, broker);
-        }
-        work.run(broker, now);
-    }
-
     /// Brings the timer and the memory budget up to date.
-    fn tend(self: &Arc<Self>, state: &mut State, broker: &Broker) {
+    pub fn maintain(&self, state: &mut State, backing: &Backing) {
         let window = state.window.as_ref();
         let due = state.delays.next_visit().min(window.map_or(Timestamp::NEVER, Window::next_visit));
         state.for_delays.set(state.delays.footprint());
         state.for_remembered.set(state.remembered().iter().sum());
         if due < state.timer {
-            self.set_timer(state, broker, due);
+            self.set_timer(state, backing, due);
         }
     }
 
-    fn set_timer(self: &Arc<Self>, state: &mut State, broker: &Broker, to: Timestamp) {
-        broker.chores.move_ledger_timer(self, std::mem::replace(&mut state.timer, to), to);
+    pub fn set_timer(&self, state: &mut State, backing: &Backing, to: Timestamp) {
+        backing.schedule.move_ledger_timer(&self.vhost, self.id, std::mem::replace(&mut state.timer, to), to);
     }
 
-    fn lane(&self, priority: u8) -> LaneId {
+    pub fn lane(&self, priority: u8) -> LaneId {
         LaneId { queue: self.id, priority }
     }
 }
 
 /// Records that the journal must forget.
 #[derive(Default)]
-struct Removals {
-    ids: Vec<StoredId>,
-    bytes: u64,
+pub(crate) struct Removals {
+    pub ids: Vec<StoredId>,
+    pub bytes: u64,
 }
 
 impl Removals {
     /// An id of 0 means that the journal never had it.
-    fn add(&mut self, id: StoredId, size: u64) {
+    pub fn add(&mut self, id: StoredId, size: u64) {
         if id != 0 {
             self.ids.push(id);
             self.bytes += size;
         }
     }
 
-    fn write(self, lane: LaneId, work: &mut Work) {
+    pub fn write(self, lane: LaneId, effects: &mut Effects) {
         if !self.ids.is_empty() {
-            work.effects.changes.push(Change::Remove { lane, ids: self.ids, bytes: self.bytes });
+            effects.changes.push(Change::Remove { lane, ids: self.ids, bytes: self.bytes });
         }
     }
 }
 
 /// Shows a lane's records, oldest first.
-fn read_all(broker: &Broker, mut found: RecoveredLane, mut see: impl FnMut(StoredId, Message)) -> Result<(), Error> {
+fn read_all(backing: &Backing, lane: LaneIndex, mut see: impl FnMut(StoredId, Message)) -> Result<(), Error> {
+    let mut rest = lane.ids.into_iter();
     loop {
-        let ids: Vec<_> = found.ids.by_ref().take(4096).collect();
+        let ids: Vec<_> = rest.by_ref().take(4096).collect();
         if ids.is_empty() {
             return Ok(());
         }
-        broker.bodies.read(&ids)?.into_iter().for_each(|(id, message)| see(id, message));
+        backing.bodies.read(&ids)?.into_iter().for_each(|(id, message)| see(id, message));
     }
 }
 

@@ -4,11 +4,13 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use ahash::AHashSet;
+use pillarbox_collections::LaneId;
+use pillarbox_message::{Envelope, Message, MessageView, Parts, Property, Scalar, Table, Timestamp};
 use sha2::{Digest, Sha256};
 
 use super::{LedgerStats, Removals, limit};
-use crate::work::Work;
-use crate::{Envelope, LaneId, Message, MessageView, Parts, Property, Scalar, StoredId, Table, Timestamp};
+use crate::queue::Effects;
+use crate::storage::StoredId;
 
 pub(super) const SPAN: &str = "x-deduplication-window";
 pub(super) const SIZE: &str = "x-deduplication-size";
@@ -21,10 +23,10 @@ const SLACK: Duration = Duration::from_secs(1);
 const BYTES_PER_ID: u64 = 80;
 
 /// Half the SHA-256 of an id, so that a long id costs no more, and nobody can make one pass for another.
-pub(super) type Fingerprint = [u8; 16];
-pub(super) const RECORD_SIZE: u64 = size_of::<Fingerprint>() as u64;
+pub(crate) type Fingerprint = [u8; 16];
+pub(crate) const RECORD_SIZE: u64 = size_of::<Fingerprint>() as u64;
 
-pub(super) struct Window {
+pub(crate) struct Window {
     span: Duration,
     size: usize,
     ids: AHashSet<Fingerprint>,
@@ -44,7 +46,7 @@ struct Seen {
 }
 
 /// `None` if the message has no id.
-pub(super) fn fingerprint(message: &MessageView<'_>) -> Option<Fingerprint> {
+pub(crate) fn fingerprint(message: &MessageView<'_>) -> Option<Fingerprint> {
     let digest = match message.property(Property::MessageId) {
         Scalar::Bytes(id) if !id.is_empty() => Sha256::digest(id),
         Scalar::Integer(id) => Sha256::digest(id.to_string()),
@@ -55,11 +57,11 @@ pub(super) fn fingerprint(message: &MessageView<'_>) -> Option<Fingerprint> {
 
 /// Stands for the message `id` having reached one queue or ledger, though another queue refused it. With no `place`,
 /// for its having reached any.
-pub(super) fn reached(id: &Fingerprint, place: Option<u64>) -> Fingerprint {
+pub(crate) fn reached(id: &Fingerprint, place: Option<u64>) -> Fingerprint {
     (!u128::from_le_bytes(*id) ^ u128::from(place.unwrap_or(0))).to_le_bytes()
 }
 
-pub(super) fn record(id: &Fingerprint, seen: Timestamp) -> Message {
+pub(crate) fn record(id: &Fingerprint, seen: Timestamp) -> Message {
     Message::from_parts(Envelope { received: seen, ..Envelope::default() }, Parts { body: id, ..Parts::default() })
 }
 
@@ -99,14 +101,20 @@ impl Window {
         self.order.push_back(Seen { id, at: now, stored: is_journaled.into() });
     }
 
-    pub fn write(&mut self, lane: LaneId, work: &mut Work) {
+    pub fn write(&mut self, lane: LaneId, effects: &mut Effects) {
         for seen in self.order.range_mut(self.settled..).filter(|seen| seen.stored != 0) {
-            seen.stored = work.add_record(record(&seen.id, seen.at), lane);
+            seen.stored = effects.add_record(record(&seen.id, seen.at), lane);
         }
     }
 
     /// Ends a batch that has been appended. The messages of `refused` did not get in, so they may be sent again.
-    pub fn settle(&mut self, before_first_id: u64, refused: &AHashSet<Fingerprint>, lane: LaneId, work: &mut Work) {
+    pub fn settle(
+        &mut self,
+        before_first_id: u64,
+        refused: &AHashSet<Fingerprint>,
+        lane: LaneId,
+        effects: &mut Effects,
+    ) {
         let fresh = self.order.range_mut(self.settled..);
         fresh.filter(|seen| seen.stored != 0).for_each(|seen| seen.stored += before_first_id);
         if !refused.is_empty() {
@@ -119,18 +127,18 @@ impl Window {
                     self.order.push_back(seen);
                 }
             }
-            removals.write(lane, work);
+            removals.write(lane, effects);
         }
         self.settled = self.order.len();
     }
 
     /// Forgets what is too old, or too much. It comes between batches.
-    pub fn trim(&mut self, lane: LaneId, work: &mut Work, now: Timestamp) {
-        self.shrink_to(u64::MAX, lane, work, now);
+    pub fn trim(&mut self, lane: LaneId, effects: &mut Effects, now: Timestamp) {
+        self.shrink_to(u64::MAX, lane, effects, now);
     }
 
     /// The same, and then it forgets the oldest until it fits in `bytes`.
-    pub fn shrink_to(&mut self, bytes: u64, lane: LaneId, work: &mut Work, now: Timestamp) {
+    pub fn shrink_to(&mut self, bytes: u64, lane: LaneId, effects: &mut Effects, now: Timestamp) {
         let (mut removals, size) = (Removals::default(), (bytes / BYTES_PER_ID).min(self.size as u64) as usize);
         while let Some(oldest) = self.order.front()
             && (oldest.at + self.span <= now || self.order.len() > size)
@@ -145,7 +153,7 @@ impl Window {
             self.ids.shrink_to(self.order.len() * 2);
         }
         self.settled = self.order.len();
-        removals.write(lane, work);
+        removals.write(lane, effects);
     }
 
     pub fn recover(&mut self, stored: StoredId, record: &Message) {

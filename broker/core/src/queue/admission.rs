@@ -2,20 +2,21 @@
 
 use std::sync::Arc;
 
+use pillarbox_collections::LaneId;
+
 use super::settings::Overflow;
-use super::state::{State, Turn};
-use super::{Entry, Queue, Source};
-use crate::work::{ADMITTED_ALWAYS, Context};
-use crate::{Discard, LaneId};
+use super::state::{MemoryAllowance, State};
+use super::{ADMITTED_ALWAYS, Context, Entry, PageLocation, Queue};
+use crate::counters::Discard;
 
 impl State {
     /// Lets messages in as if each had come alone: a waiting consumer gets it before any limit applies.
     pub fn admit(&mut self, queue: &Arc<Queue>, entries: &mut Vec<Entry>, cx: &mut Context<'_>) {
-        let turn = self.turn(cx);
+        let allowance = self.allowance(cx);
         let is_plain =
             self.settings.conflate_by.is_none() && !self.settings.faults.are_on() && !self.consumers.any_selective();
         if is_plain && !self.would_overflow(entries) {
-            return self.admit_together(queue, entries, turn, cx);
+            return self.admit_together(queue, entries, allowance, cx);
         }
         for entry in entries.drain(..) {
             if self.refuse(&entry, cx) {
@@ -23,7 +24,7 @@ impl State {
                 self.discard(queue, entry, Discard::Refused, dead_letters, cx);
             } else {
                 self.counters.published += 1;
-                self.admit_copies(queue, entry, turn, cx);
+                self.admit_copies(queue, entry, allowance, cx);
             }
         }
     }
@@ -32,7 +33,7 @@ impl State {
     pub fn put_back(&mut self, queue: &Arc<Queue>, entry: Entry, cx: &mut Context<'_>) {
         let (priority, position) = (queue.lane_of(&entry.message).priority, entry.position);
         if self.consumers.any_selective() {
-            self.note_match(&self.consumers.selecting(&entry.message, cx.broker), priority, position);
+            self.note_match(&self.consumers.selecting(&entry.message, cx.backing), priority, position);
         }
         self.lane_mut(queue, &entry).put_back(entry);
         if self.settings.conflate_by.is_some() {
@@ -45,14 +46,14 @@ impl State {
         &mut self,
         queue: &Arc<Queue>,
         lane: LaneId,
-        source: &Source,
+        location: &PageLocation,
         read: Vec<Entry>,
         cx: &mut Context<'_>,
     ) {
         let conflates = self.settings.conflate_by.is_some();
         let positions: Vec<_> = read.iter().take_while(|_| conflates).map(|entry| entry.position).collect();
-        if self.lanes[usize::from(lane.priority)].install(source, read) {
-            source.release(&*cx.broker.storage);
+        if self.lanes[usize::from(lane.priority)].install(location, read) {
+            location.release(&*cx.backing.storage);
             positions.into_iter().for_each(|position| self.conflate_old(queue, lane.priority, position, cx));
         }
     }
@@ -85,7 +86,13 @@ impl State {
     }
 
     /// For a batch in which no message bears on another, and any consumer takes any.
-    fn admit_together(&mut self, queue: &Arc<Queue>, entries: &mut Vec<Entry>, turn: Turn<'_>, cx: &mut Context<'_>) {
+    fn admit_together(
+        &mut self,
+        queue: &Arc<Queue>,
+        entries: &mut Vec<Entry>,
+        allowance: MemoryAllowance<'_>,
+        cx: &mut Context<'_>,
+    ) {
         self.counters.published += entries.len() as u64;
         match &mut self.lanes[..] {
             [only] => entries.iter_mut().for_each(|entry| entry.position = only.new_position()),
@@ -93,7 +100,7 @@ impl State {
         }
         let mut rest = entries.drain(..);
         if self.ready().0 == 0 {
-            while let Some((consumer, count)) = self.consumers.next_for(rest.as_slice(), turn.window) {
+            while let Some((consumer, count)) = self.consumers.next_for(rest.as_slice(), allowance.window) {
                 self.deal(consumer, cx, |_, inbox| inbox.extend(rest.by_ref().take(count)));
             }
         }
@@ -101,28 +108,34 @@ impl State {
             if entry.expires(self.settings.message_ttl) <= cx.now {
                 self.discard(queue, entry, Discard::Expired, true, cx);
             } else {
-                self.lane_mut(queue, &entry).push(entry, turn.paging);
+                self.lane_mut(queue, &entry).push(entry, allowance.paging);
             }
         }
     }
 
-    fn admit_copies(&mut self, queue: &Arc<Queue>, entry: Entry, turn: Turn<'_>, cx: &mut Context<'_>) {
-        match self.settings.faults.copies(cx.broker) {
+    fn admit_copies(&mut self, queue: &Arc<Queue>, entry: Entry, allowance: MemoryAllowance<'_>, cx: &mut Context<'_>) {
+        match self.settings.faults.copies(cx.backing) {
             0 => self.discard(queue, entry, Discard::Injected, false, cx),
-            1 => self.admit_one(queue, entry, turn, cx),
+            1 => self.admit_one(queue, entry, allowance, cx),
             _ => {
                 // The journal holds a message once for each queue, so the duplicate is transient.
                 let duplicate = Entry::new(entry.message.clone(), 0);
-                [entry, duplicate].into_iter().for_each(|entry| self.admit_one(queue, entry, turn, cx));
+                [entry, duplicate].into_iter().for_each(|entry| self.admit_one(queue, entry, allowance, cx));
             }
         }
     }
 
-    fn admit_one(&mut self, queue: &Arc<Queue>, mut entry: Entry, turn: Turn<'_>, cx: &mut Context<'_>) {
+    fn admit_one(
+        &mut self,
+        queue: &Arc<Queue>,
+        mut entry: Entry,
+        allowance: MemoryAllowance<'_>,
+        cx: &mut Context<'_>,
+    ) {
         entry.position = self.lane_mut(queue, &entry).new_position();
-        let (takers, is_first) = (self.consumers.selecting(&entry.message, cx.broker), self.ready().0 == 0);
+        let (takers, is_first) = (self.consumers.selecting(&entry.message, cx.backing), self.ready().0 == 0);
         if self.settings.faults.delay.is_none()
-            && let Some(consumer) = self.consumers.choose(&entry, &takers, is_first, turn.window)
+            && let Some(consumer) = self.consumers.choose(&entry, &takers, is_first, allowance.window)
         {
             return self.deal(consumer, cx, |_, inbox| inbox.push(entry));
         }
@@ -135,7 +148,7 @@ impl State {
         if replaces {
             lane.put_back(entry)
         } else {
-            lane.push(entry, turn.paging)
+            lane.push(entry, allowance.paging)
         };
         self.drop_excess(queue, cx);
     }

@@ -3,35 +3,35 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
+use pillarbox_collections::LaneId;
+use pillarbox_message::{Error, refusal};
+
 use super::lane::Next;
-use super::{Entry, Queue, Source, Stretch};
-use crate::error::refusal;
-use crate::work::Context;
-use crate::{Error, LaneId};
+use super::{Context, Entry, PageCopy, PageLocation, Queue};
 
 /// Names a waiting message within its queue, until the broker stops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Place {
+pub struct MessageHandle {
     pub(crate) priority: u8,
     pub(crate) position: u64,
-    /// Positions start again with the broker, so this keeps an old name from finding another message.
+    /// Positions start again with the backing, so this keeps an old name from finding another message.
     received: u64,
 }
 
-impl Place {
+impl MessageHandle {
     pub(crate) fn of(queue: &Queue, entry: &Entry) -> Self {
         let (priority, received) = (queue.lane_of(&entry.message).priority, entry.message.received().as_micros());
         Self { priority, position: entry.position, received }
     }
 }
 
-impl std::fmt::Display for Place {
+impl std::fmt::Display for MessageHandle {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}-{}-{}", self.priority, self.position, self.received)
     }
 }
 
-impl FromStr for Place {
+impl FromStr for MessageHandle {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
@@ -49,7 +49,7 @@ pub(crate) enum Chosen {
     /// It must be settled.
     Taken(Entry),
     /// Read this, and ask again with what was found.
-    OnDisk(Source),
+    OnDisk(PageLocation),
     Gone,
 }
 
@@ -80,28 +80,32 @@ impl Queue {
     }
 
     /// The next page in the order of delivery, with its priority and last position.
-    pub(crate) fn stretch_from(&self, priority: u8, position: u64) -> Option<(Stretch, u8, u64)> {
+    pub(crate) fn copy_page_from(&self, priority: u8, position: u64) -> Option<(PageCopy, u8, u64)> {
         let state = self.state.lock();
         state.lanes.iter().rev().filter(|lane| lane.id.priority <= priority).find_map(|lane| {
-            let (stretch, last) = lane.stretch_from(if lane.id.priority == priority { position } else { 0 })?;
-            Some((stretch, lane.id.priority, last))
+            let (page_copy, last) = lane.copy_page_from(if lane.id.priority == priority { position } else { 0 })?;
+            Some((page_copy, lane.id.priority, last))
         })
     }
 
     pub(crate) fn take_chosen(
         self: &Arc<Self>,
-        place: Place,
-        read: Option<(Source, Vec<Entry>)>,
+        handle: MessageHandle,
+        read: Option<(PageLocation, Vec<Entry>)>,
         cx: &mut Context<'_>,
     ) -> Chosen {
         self.update(cx, |state, cx| {
-            if let Some((source, entries)) = read {
-                state.install(self, LaneId { queue: self.id, priority: place.priority }, &source, entries, cx);
+            if let Some((location, entries)) = read {
+                state.install(self, LaneId { queue: self.id, priority: handle.priority }, &location, entries, cx);
             }
-            let Some(lane) = state.lanes.get_mut(usize::from(place.priority)) else { return Chosen::Gone };
-            let found = match lane.at(place.position) {
-                Next::Here(entry) if Place::of(self, entry) == place => lane.remove(place.position).map(Chosen::Taken),
-                Next::OnDisk => lane.stretch_from(place.position).and_then(|found| found.0.on_disk).map(Chosen::OnDisk),
+            let Some(lane) = state.lanes.get_mut(usize::from(handle.priority)) else { return Chosen::Gone };
+            let found = match lane.at(handle.position) {
+                Next::Here(entry) if MessageHandle::of(self, entry) == handle => {
+                    lane.remove(handle.position).map(Chosen::Taken)
+                }
+                Next::OnDisk => {
+                    lane.copy_page_from(handle.position).and_then(|found| found.0.on_disk).map(Chosen::OnDisk)
+                }
                 _ => None,
             };
             state.unacknowledged += u64::from(matches!(found, Some(Chosen::Taken(_))));

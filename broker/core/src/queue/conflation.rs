@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use ahash::AHashMap;
+use pillarbox_collections::LaneId;
+use pillarbox_message::{Message, Name, Timestamp};
 
 use super::lane::Next;
 use super::state::State;
-use super::{Entry, Queue, Source};
-use crate::work::Context;
-use crate::{Broker, Discard, Message, Name, Timestamp};
+use super::{Backing, Context, Entry, PageLocation, Queue};
+use crate::counters::Discard;
 
 /// What a key takes in the map, beyond its own bytes.
 const KEY_OVERHEAD: u64 = 80;
@@ -25,22 +26,22 @@ pub(crate) enum ConflateBy {
 /// Where the newest message of each key was put. It may have left since.
 #[derive(Default)]
 pub(super) struct Newest {
-    places: AHashMap<Box<[u8]>, Place>,
+    arrivals: AHashMap<Box<[u8]>, Arrival>,
     pub footprint: u64,
 }
 
 /// A newer message compares greater.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Place {
+struct Arrival {
     received: Timestamp,
     position: u64,
     priority: u8,
 }
 
 impl ConflateBy {
-    fn key_of(&self, message: &Message, broker: &Broker) -> Option<Box<[u8]>> {
+    fn key_of(&self, message: &Message, backing: &Backing) -> Option<Box<[u8]>> {
         let Self::Header(name) = self else { return Some(message.key().into()) };
-        let value = broker.properties(message).headers?.remove(name)?;
+        let value = backing.properties(message).headers?.remove(name)?;
         Some(value.as_bytes().map_or_else(|| value.to_string().into_bytes().into(), Box::from))
     }
 }
@@ -50,10 +51,10 @@ impl State {
     /// to the front. Returns whether it did.
     pub fn conflate_new(&mut self, queue: &Arc<Queue>, entry: &mut Entry, cx: &mut Context<'_>) -> bool {
         let Some(key) = self.conflation_key(entry, cx) else { return false };
-        let old = self.newest.places.get(&key).copied().filter(|&old| self.discard_replaced(queue, old, cx));
+        let old = self.newest.arrivals.get(&key).copied().filter(|&old| self.discard_replaced(queue, old, cx));
         let in_place = old.filter(|old| old.priority == queue.lane_of(&entry.message).priority);
         entry.position = in_place.map_or(entry.position, |old| old.position);
-        self.remember(key, place_of(queue, entry));
+        self.remember(key, arrival_of(queue, entry));
         in_place.is_some()
     }
 
@@ -61,8 +62,8 @@ impl State {
     pub fn conflate_old(&mut self, queue: &Arc<Queue>, priority: u8, position: u64, cx: &mut Context<'_>) {
         let Next::Here(entry) = self.lanes[usize::from(priority)].at(position) else { return };
         let Some(key) = self.conflation_key(entry, cx) else { return };
-        let own = place_of(queue, entry);
-        let other = self.newest.places.get(&key).copied().unwrap_or(own);
+        let own = arrival_of(queue, entry);
+        let other = self.newest.arrivals.get(&key).copied().unwrap_or(own);
         if (other.priority, other.position) != (priority, position) {
             self.discard_replaced(queue, own.min(other), cx);
         }
@@ -70,39 +71,40 @@ impl State {
     }
 
     /// Forgets keys whose message has left. Pages on disk are read while there is room, to conflate what is in them.
-    pub fn tend_conflation(&mut self, fetch: &mut impl FnMut(crate::LaneId, Source), broker: &Broker) {
+    pub fn maintain_conflation(&mut self, fetch: &mut impl FnMut(LaneId, PageLocation), backing: &Backing) {
         let ready = self.ready().0 as usize;
-        if self.newest.places.len() > 2 * ready + MIN_STALE_KEYS || ready == 0 {
+        if self.newest.arrivals.len() > 2 * ready + MIN_STALE_KEYS || ready == 0 {
             let lanes = &self.lanes;
-            let waits = |place: &Place| !matches!(lanes[usize::from(place.priority)].at(place.position), Next::Nothing);
-            self.newest.places.retain(|_, place| waits(place));
-            self.newest.places.shrink_to(MIN_STALE_KEYS.max(2 * ready));
-            self.newest.footprint = self.newest.places.keys().map(|key| key.len() as u64 + KEY_OVERHEAD).sum();
+            let waits =
+                |arrival: &Arrival| !matches!(lanes[usize::from(arrival.priority)].at(arrival.position), Next::Nothing);
+            self.newest.arrivals.retain(|_, arrival| waits(arrival));
+            self.newest.arrivals.shrink_to(MIN_STALE_KEYS.max(2 * ready));
+            self.newest.footprint = self.newest.arrivals.keys().map(|key| key.len() as u64 + KEY_OVERHEAD).sum();
         }
-        if ready > 0 && broker.budget.is_ample() {
+        if ready > 0 && backing.budget.is_ample() {
             self.lanes.iter_mut().rev().any(|lane| lane.fetch_any(fetch));
         }
     }
 
     fn conflation_key(&self, entry: &Entry, cx: &Context<'_>) -> Option<Box<[u8]>> {
-        self.settings.conflate_by.as_ref()?.key_of(&entry.message, cx.broker)
+        self.settings.conflate_by.as_ref()?.key_of(&entry.message, cx.backing)
     }
 
     /// Returns whether the message was there, in memory. One on disk is discarded when its page is read.
-    fn discard_replaced(&mut self, queue: &Arc<Queue>, place: Place, cx: &mut Context<'_>) -> bool {
-        let replaced = self.lanes[usize::from(place.priority)].remove(place.position);
+    fn discard_replaced(&mut self, queue: &Arc<Queue>, arrival: Arrival, cx: &mut Context<'_>) -> bool {
+        let replaced = self.lanes[usize::from(arrival.priority)].remove(arrival.position);
         replaced.map(|entry| self.discard(queue, entry, Discard::Conflated, false, cx)).is_some()
     }
 
-    fn remember(&mut self, key: Box<[u8]>, place: Place) {
+    fn remember(&mut self, key: Box<[u8]>, arrival: Arrival) {
         let footprint = key.len() as u64 + KEY_OVERHEAD;
-        if self.newest.places.insert(key, place).is_none() {
+        if self.newest.arrivals.insert(key, arrival).is_none() {
             self.newest.footprint += footprint;
         }
     }
 }
 
-fn place_of(queue: &Queue, entry: &Entry) -> Place {
+fn arrival_of(queue: &Queue, entry: &Entry) -> Arrival {
     let priority = queue.lane_of(&entry.message).priority;
-    Place { received: entry.message.received(), position: entry.position, priority }
+    Arrival { received: entry.message.received(), position: entry.position, priority }
 }

@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
-use super::Entry;
-use super::trail::Trail;
-use crate::memory::Footprint;
-use crate::{Broker, Connection, ConnectionId, Message, Selector, SubscriptionKey, Text};
+use pillarbox_message::{Footprint, Message, Selector, Text};
+
+use super::cursor::Cursor;
+use super::{Backing, Entry};
+use crate::connection::{Connection, ConnectionId, SubscriptionKey};
 
 #[derive(Clone, Default)]
 pub struct ConsumerOptions {
@@ -29,16 +30,16 @@ pub struct ConsumerOptions {
     pub selector: Option<Selector>,
     /// It is told how many messages the queue has lost: see [`crate::Delivery::missed`].
     pub reports_missed: bool,
-    /// Each message tells it, in [`crate::ARRIVAL_HEADER`], when it came to this broker.
+    /// Each message tells it, in [`crate::ARRIVAL_HEADER`], when it came to this backing.
     pub reports_arrival: bool,
 }
 
 impl ConsumerOptions {
     /// A costly selector uses up `looks`, all but the one that the caller counts.
-    pub(super) fn selects(&self, message: &Message, broker: &Broker, looks: &mut usize) -> bool {
+    pub(super) fn selects(&self, message: &Message, backing: &Backing, looks: &mut usize) -> bool {
         const STEPS_PER_LOOK: usize = 256;
         let Some(selector) = &self.selector else { return true };
-        let view = broker.view(message);
+        let view = backing.view(message);
         let matches = selector.matches(&view);
         *looks = looks.saturating_sub(view.steps.taken() / STEPS_PER_LOOK).max(1);
         matches
@@ -71,7 +72,7 @@ pub struct SharedCredit {
     limit: AtomicU32,
     used: AtomicU32,
     starved: AtomicBool,
-    turn: AtomicU32,
+    allowance: AtomicU32,
 }
 
 impl SharedCredit {
@@ -92,7 +93,7 @@ impl SharedCredit {
 
     /// Counts up, to say which of the consumers goes first.
     pub(crate) fn next_turn(&self) -> usize {
-        self.turn.fetch_add(1, SeqCst) as usize
+        self.allowance.fetch_add(1, SeqCst) as usize
     }
 
     /// Returns how many of the `wanted` it grants.
@@ -127,7 +128,7 @@ pub(super) struct Consumer {
     pub inbox: Vec<Entry>,
     pub inbox_footprint: Footprint,
     /// One for each lane, if it is a reader.
-    pub trails: Box<[Trail]>,
+    pub cursors: Box<[Cursor]>,
     /// The queue's count of lost messages when this consumer was last told.
     pub lost_when_told: u64,
     pub serial: u64,
@@ -152,7 +153,7 @@ impl Consumer {
             options,
             inbox: Vec::new(),
             inbox_footprint: Footprint::default(),
-            trails: vec![Trail::new(); if is_reader { lanes } else { 0 }].into(),
+            cursors: vec![Cursor::new(); if is_reader { lanes } else { 0 }].into(),
             lost_when_told: 0,
             serial: 0,
             last_turn: 0,
@@ -163,7 +164,7 @@ impl Consumer {
     /// Whether it wants other messages than the first.
     #[inline]
     pub fn is_reader(&self) -> bool {
-        !self.trails.is_empty()
+        !self.cursors.is_empty()
     }
 
     /// All but a shared credit allow one more.

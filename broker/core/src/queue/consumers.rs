@@ -6,23 +6,23 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
 
+use pillarbox_message::{Message, SelectorIndex};
 use slab::Slab;
 use smallvec::SmallVec;
 
-use super::Entry;
 use super::consumer::{Consumer, ConsumerDetails};
-use crate::{Broker, Message, SelectorIndex};
+use super::{Backing, Entry};
 
 pub(crate) type ConsumerKey = usize;
 
 /// A consumer's place in a line. Keys are reused, so the serial number tells whether it is still that consumer's.
 #[derive(Clone, Copy)]
-struct Place {
+struct InLine {
     key: ConsumerKey,
     serial: u64,
 }
 
-impl Place {
+impl InLine {
     #[inline(always)]
     fn is_held(self, all: &Slab<Consumer>) -> bool {
         all.get(self.key).is_some_and(|consumer| consumer.serial == self.serial)
@@ -35,9 +35,9 @@ pub(super) struct Consumers {
     /// All but browsers, oldest first: the first is the single active consumer.
     by_age: BTreeMap<u64, ConsumerKey>,
     /// Consumers that may have room, by falling priority. One that has left stays here until it is met.
-    lines: Vec<(i64, VecDeque<Place>)>,
+    lines: Vec<(i64, VecDeque<InLine>)>,
     /// The same for readers, which have no order of priority.
-    readers_in_line: VecDeque<Place>,
+    readers_in_line: VecDeque<InLine>,
     readers: usize,
     /// Absent while no consumer is selective.
     selective: Option<Box<SelectorIndex<ConsumerKey>>>,
@@ -110,7 +110,7 @@ impl Consumers {
         }
         self.departed += 1;
         if self.departed > self.all.len() {
-            let stays = |place: &Place| place.is_held(&self.all);
+            let stays = |waiter: &InLine| waiter.is_held(&self.all);
             self.readers_in_line.retain(stays);
             self.lines.retain_mut(|(_, line)| {
                 line.retain(stays);
@@ -131,16 +131,16 @@ impl Consumers {
         }
         let consumer = &mut self.all[key];
         consumer.in_line = true;
-        let place = Place { key, serial: consumer.serial };
+        let waiter = InLine { key, serial: consumer.serial };
         if consumer.is_reader() {
-            return self.readers_in_line.push_back(place);
+            return self.readers_in_line.push_back(waiter);
         }
         let priority = consumer.options.priority;
         let level = self.lines.binary_search_by(|(own, _)| priority.cmp(own)).unwrap_or_else(|level| {
             self.lines.insert(level, (priority, VecDeque::new()));
             level
         });
-        self.lines[level].1.push_back(place);
+        self.lines[level].1.push_back(waiter);
     }
 
     /// Finds whose turn it is, and charges that consumer for the start of `run`: for one message, or if nobody else
@@ -149,15 +149,15 @@ impl Consumers {
     pub fn next_for(&mut self, run: &[Entry], window: u64) -> Option<(ConsumerKey, usize)> {
         let first = run.get(..1)?;
         for (_, line) in &mut self.lines {
-            while let Some(&place) = line.front() {
-                if place.is_held(&self.all) {
-                    let (consumer, is_alone) = (&mut self.all[place.key], line.len() == 1);
+            while let Some(&waiter) = line.front() {
+                if waiter.is_held(&self.all) {
+                    let (consumer, is_alone) = (&mut self.all[waiter.key], line.len() == 1);
                     if let count @ 1.. = consumer.charge(if is_alone { run } else { first }, window) {
                         if !is_alone {
                             line.pop_front();
-                            line.push_back(place);
+                            line.push_back(waiter);
                         }
-                        return Some((place.key, count));
+                        return Some((waiter.key, count));
                     }
                     consumer.in_line = false;
                 }
@@ -170,17 +170,17 @@ impl Consumers {
     /// Takes the next reader out of the line.
     #[inline]
     pub fn next_reader(&mut self) -> Option<ConsumerKey> {
-        let Place { key, .. } =
+        let InLine { key, .. } =
             std::iter::from_fn(|| self.readers_in_line.pop_front()).find(|own| own.is_held(&self.all))?;
         self.all[key].in_line = false;
         Some(key)
     }
 
     /// The selective consumers that match a message, in the order of their claim to it.
-    pub fn selecting(&self, message: &Message, broker: &Broker) -> SmallVec<[ConsumerKey; 4]> {
+    pub fn selecting(&self, message: &Message, backing: &Backing) -> SmallVec<[ConsumerKey; 4]> {
         let mut keys = SmallVec::new();
         if let Some(index) = &self.selective {
-            index.matching(&broker.view(message), |&key| keys.push(key));
+            index.matching(&backing.view(message), |&key| keys.push(key));
             keys.sort_unstable_by_key(|&key| self.claim(key));
         }
         keys
@@ -200,7 +200,7 @@ impl Consumers {
         let selective = takers.iter().find_map(|&key| {
             let outranked = plain.take_if(|claim| *claim < self.claim(key));
             outranked.and_then(|_| Some(self.next_for(run, window)?.0)).or_else(|| {
-                let is_free = self.is_active(key) && self.all[key].trails.iter().all(|trail| trail.is_at_end());
+                let is_free = self.is_active(key) && self.all[key].cursors.iter().all(|cursor| cursor.is_at_end());
                 (is_free && self.all[key].charge(run, window) == 1).then_some(key)
             })
         });
@@ -226,7 +226,7 @@ impl Consumers {
     }
 
     fn first_in_line(&self) -> Option<ConsumerKey> {
-        self.lines.iter().flat_map(|(_, line)| line).find(|place| place.is_held(&self.all)).map(|place| place.key)
+        self.lines.iter().flat_map(|(_, line)| line).find(|waiter| waiter.is_held(&self.all)).map(|waiter| waiter.key)
     }
 
     fn oldest(&self) -> Option<ConsumerKey> {

@@ -4,13 +4,14 @@ use std::sync::Arc;
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
+use pillarbox_message::{Error, Footprint, Timestamp, refusal};
+
 use super::consumer::Consumer;
 use super::state::State;
-use super::{ConsumerKey, ConsumerOptions, DeleteIf, Entry, Past, Queue, Settlement};
-use crate::error::refusal;
-use crate::memory::Footprint;
-use crate::work::{Context, note_removal};
-use crate::{Change, Connection, Discard, Error, SubscriptionKey, Timestamp};
+use super::{ConsumerKey, ConsumerOptions, Context, DeleteIf, DeliveryHistory, Entry, Queue, Settlement, note_removal};
+use crate::connection::{Connection, SubscriptionKey};
+use crate::counters::Discard;
+use crate::storage::Change;
 
 /// What a consumer learns as it takes its inbox.
 pub(crate) struct Taken {
@@ -116,7 +117,7 @@ impl Queue {
     /// Ends a consumer's credit once it has taken all that there is for it, and returns whether it has.
     pub(crate) fn drain(self: &Arc<Self>, key: ConsumerKey, cx: &mut Context<'_>) -> bool {
         let state = &mut *self.state.lock();
-        state.tend(self, cx);
+        state.maintain(self, cx);
         let consumer = state.consumers.get_mut(key);
         if !consumer.inbox.is_empty() {
             return false;
@@ -156,7 +157,7 @@ impl Queue {
             state.last_used = cx.now;
             self.apply(state, settlement, cx);
             let is_abandoned = self.spec.auto_delete && state.consumers.is_empty() && !state.deleted && !browsed;
-            let keeps_backlog = self.spec.is_stored() && cx.broker.is_stopping();
+            let keeps_backlog = self.spec.is_stored() && cx.backing.stopping.load(std::sync::atomic::Ordering::Relaxed);
             if is_abandoned && !(keeps_backlog && state.unacknowledged > 0) {
                 let conditions = DeleteIf { unused: true, empty: keeps_backlog, expired: false };
                 cx.effects.to_delete.push((self.clone(), conditions));
@@ -182,7 +183,7 @@ impl Queue {
         state.inbox_footprint -= footprint.own;
         if consumer.options.browse {
             for entry in unseen {
-                consumer.trails[usize::from(self.lane_of(&entry.message).priority)].note(entry.position);
+                consumer.cursors[usize::from(self.lane_of(&entry.message).priority)].note(entry.position);
             }
         } else if !state.deleted {
             unseen.into_iter().for_each(|entry| state.put_back(self, entry, cx));
@@ -207,15 +208,15 @@ impl Queue {
             state.put_back(self, entry, cx);
         }
         for mut entry in std::mem::take(&mut settlement.requeued) {
-            let returns = entry.past.returns().saturating_add(1);
-            entry.past = Past::new(returns, true);
+            let returns = entry.history.returns().saturating_add(1);
+            entry.history = DeliveryHistory::new(returns, true);
             match (state.settings.delivery_limit, entry.stored()) {
                 (Some(limit), _) if u64::from(returns) > limit => {
                     state.discard(self, entry, Discard::DeliveryLimit, true, cx);
                     continue;
                 }
                 // A message that comes back for ever must not use up the reserve.
-                (Some(_), Some(id)) if cx.broker.storage.pressure().room > 0 => {
+                (Some(_), Some(id)) if cx.backing.storage.pressure().room > 0 => {
                     let lane = self.lane_of(&entry.message);
                     cx.effects.changes.push(Change::DeliveryCount { lane, id, count: returns });
                 }
@@ -227,7 +228,7 @@ impl Queue {
 
     fn count_deliveries(&self, state: &mut State, entries: &[Entry], now: Timestamp) {
         state.counters.delivered += entries.len() as u64;
-        state.counters.redelivered += entries.iter().filter(|entry| entry.past.redelivered()).count() as u64;
+        state.counters.redelivered += entries.iter().filter(|entry| entry.history.redelivered()).count() as u64;
         // Messages of one batch arrived at the same reading of the clock.
         for batch in entries.chunk_by(|a, b| a.message.received() == b.message.received()) {
             state.counters.time_in_queue.record(now - batch[0].message.received(), batch.len());

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use super::Entry;
-use crate::{Broker, Timestamp};
+use pillarbox_message::Timestamp;
+
+use super::{Backing, Entry};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Faults {
@@ -18,8 +19,8 @@ impl Faults {
     }
 
     /// How many copies of the next message enter: none, one or two.
-    pub(super) fn copies(&self, broker: &Broker) -> usize {
-        let happens = |percent| percent > 0 && u128::from_le_bytes(broker.random_bytes()) % 100 < u128::from(percent);
+    pub(super) fn copies(&self, backing: &Backing) -> usize {
+        let happens = |percent| percent > 0 && u128::from_le_bytes(backing.random_bytes()) % 100 < u128::from(percent);
         if happens(self.loss_percent) { 0 } else { 1 + usize::from(happens(self.duplicate_percent)) }
     }
 

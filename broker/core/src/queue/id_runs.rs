@@ -1,6 +1,6 @@
 //! A list of message ids in a few bytes.
 
-use crate::StoredId;
+use crate::storage::StoredId;
 
 /// Runs of consecutive ids. Each is two varints: the signed gap from the end of the run before, and the length.
 #[derive(Clone, PartialEq, Eq)]

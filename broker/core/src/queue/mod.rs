@@ -1,46 +1,58 @@
 //! A queue: a plain structure behind one lock, which each caller takes once per batch.
 
 mod admission;
+mod backing;
 mod chosen;
 mod conflation;
 mod consumer;
 mod consumers;
+mod cursor;
 mod delivery;
+mod effects;
 mod faults;
 mod id_runs;
 mod lane;
 mod operations;
 mod page;
+mod page_location;
 mod readers;
+mod schedule;
 mod settings;
 mod settlement;
-mod source;
 mod state;
-mod trail;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use pillarbox_collections::{LaneId, LaneIndex};
+use pillarbox_message::{Error, Message, Name, Table, Timestamp, Value, refusal};
 use serde::{Deserialize, Serialize};
 
-pub use self::chosen::Place;
+pub(crate) use self::backing::Backing;
+pub use self::chosen::MessageHandle;
 pub(crate) use self::chosen::{Chosen, Vacancy};
 pub use self::consumer::{ConsumerDetails, ConsumerOptions, SharedCredit};
 pub(crate) use self::consumers::ConsumerKey;
-pub(crate) use self::lane::Stretch;
+pub use self::effects::ADMITTED_ALWAYS;
+pub(crate) use self::effects::{Context, DeadLetter, Effects, note_removal};
+pub(crate) use self::lane::PageCopy;
+pub(crate) use self::page_location::PageLocation;
+pub(crate) use self::schedule::{PageRead, Schedule};
 pub(crate) use self::settings::{DeadLetterTarget, Settings};
 pub use self::settlement::Outcome;
 pub(crate) use self::settlement::Settlement;
-pub(crate) use self::source::Source;
 use self::state::State;
-use crate::error::refusal;
-use crate::{
-    ConnectionId, Error, LaneId, Message, Name, Policy, PolicyTarget, QueueCounters, REPLY_PREFIX, StoredId, Table,
-    Timestamp, Value,
-};
+use crate::connection::ConnectionId;
+use crate::counters::QueueCounters;
+use crate::policy::{Policy, PolicyTarget};
+use crate::shared_body;
+use crate::storage::StoredId;
+
+/// The pseudo-queue of direct reply-to. The names of the queues behind it start with this and a dot.
+pub const REPLY_PREFIX: &str = "amq.rabbitmq.reply-to";
 
 /// What a client declares. The serde form is part of the stored format.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,6 +73,11 @@ impl QueueSpec {
     /// An exclusive queue ends with its connection, so it is never stored, whatever it says.
     pub fn is_stored(&self) -> bool {
         self.durable && !self.exclusive
+    }
+
+    /// Whether any broker would take its arguments.
+    pub fn check(&self, vhost: &str) -> Result<(), Error> {
+        Settings::check_arguments(self, vhost)
     }
 
     pub(crate) fn is_quorum(&self) -> bool {
@@ -103,9 +120,18 @@ pub struct Queue {
     spec: QueueSpec,
     owner: Option<ConnectionId>,
     max_priority: u8,
-    /// The journal has dropped its messages, or is about to. Guarded by [`crate::Broker::dropping`].
+    /// The journal has dropped its messages, or is about to. Guarded by [`Backing::dropping`].
     dropped: AtomicBool,
+    /// Its dead letters that wait, by [`Shortage`]. Changed only under the lock on those.
+    pub(crate) waiting_letters: [AtomicUsize; 2],
     state: Mutex<State>,
+}
+
+/// What a dead letter waits for.
+#[derive(Clone, Copy)]
+pub(crate) enum Shortage {
+    Memory,
+    Disk,
 }
 
 /// A message's place in one queue.
@@ -116,15 +142,15 @@ pub(crate) struct Entry {
     pub stored: StoredId,
     /// On the way in, the publisher's receipt. From then on, its place in the order of its lane.
     pub position: u64,
-    pub past: Past,
+    pub history: DeliveryHistory,
 }
 
 /// What has happened to an entry. It is one word: `Option` would keep its tag in a `bool`, and then copy each delivery
 /// in odd pieces, which stalls the processor.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Past(u64);
+pub(crate) struct DeliveryHistory(u64);
 
-impl Past {
+impl DeliveryHistory {
     pub fn new(returns: u32, redelivered: bool) -> Self {
         Self(u64::from(returns) << 1 | u64::from(redelivered))
     }
@@ -144,7 +170,7 @@ impl Past {
 impl Entry {
     #[inline]
     pub fn new(message: Message, stored: StoredId) -> Self {
-        Self { message, stored, position: 0, past: Past::default() }
+        Self { message, stored, position: 0, history: DeliveryHistory::default() }
     }
 
     #[inline]
@@ -154,7 +180,7 @@ impl Entry {
 
     /// The record that holds its shared body, if it keeps one live that a new message may refer to.
     pub fn body_record(&self) -> Option<StoredId> {
-        self.message.shared_body()?.record_kept_by(self.stored()?)
+        shared_body::record_kept_by(self.message.shared_body()?, self.stored()?)
     }
 
     #[inline]
@@ -174,7 +200,16 @@ impl Queue {
     ) -> Self {
         let state = State::new(id, Settings::resolve(&spec.arguments, policy.as_deref()), policy, now);
         let (max_priority, dropped) = (state.settings.max_priority, AtomicBool::new(false));
-        Self { id, vhost, spec, owner, max_priority, dropped, state: Mutex::new(state) }
+        Self {
+            id,
+            vhost,
+            spec,
+            owner,
+            max_priority,
+            dropped,
+            waiting_letters: Default::default(),
+            state: Mutex::new(state),
+        }
     }
 
     /// Stays the same across restarts, if the queue is durable.
@@ -205,7 +240,8 @@ impl Queue {
 
     pub fn stats(&self, now: Timestamp) -> QueueStats {
         let state = self.state.lock();
-        let (ready, ready_bytes) = state.ready();
+        let add = |(count, bytes), lane: &LaneIndex| (count + lane.ids.len(), bytes + lane.bytes);
+        let (ready, ready_bytes) = state.followed.0.iter().fold(state.ready(), add);
         QueueStats {
             ready,
             ready_bytes,
@@ -242,6 +278,11 @@ impl Queue {
 
     pub(crate) fn is_dropped(&self) -> bool {
         self.dropped.load(Relaxed)
+    }
+
+    /// Whether any of its dead letters waits for room on disk.
+    pub(crate) fn lacks_disk(&self) -> bool {
+        self.waiting_letters[Shortage::Disk as usize].load(Relaxed) > 0
     }
 
     /// Whether consumers are told how often a message has come back.

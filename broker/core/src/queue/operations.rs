@@ -4,11 +4,15 @@ use std::sync::Arc;
 use std::task::Waker;
 use std::time::Duration;
 
+use pillarbox_collections::{LaneChange, LaneId};
+use pillarbox_message::{Error, Timestamp, refusal};
+
+use super::lane::Lane;
 use super::state::State;
-use super::{DeleteIf, Entry, Queue, Settings, Source};
-use crate::error::refusal;
-use crate::work::{ADMITTED_ALWAYS, Context};
-use crate::{Change, Discard, Error, LaneId, Policy, QueueCounters, RecoveredLane, Timestamp};
+use super::{ADMITTED_ALWAYS, Context, DeleteIf, Entry, PageLocation, Queue, Settings};
+use crate::counters::{Discard, QueueCounters};
+use crate::policy::Policy;
+use crate::storage::{Change, StoredId};
 
 /// The memory that one call of [`Queue::shed`] frees, at most.
 const SHED_PER_TURN: u64 = 2 << 20;
@@ -35,7 +39,7 @@ impl Queue {
     pub(crate) fn touch(self: &Arc<Self>, cx: &mut Context<'_>) -> (u64, usize) {
         let mut state = self.state.lock();
         state.last_used = cx.now;
-        state.tend(self, cx);
+        state.maintain(self, cx);
         (state.ready().0, state.consumers.len())
     }
 
@@ -43,7 +47,7 @@ impl Queue {
         self.update(cx, |state, cx| {
             let count = state.ready().0;
             state.counters.discard(Discard::Purged, count);
-            cx.effects.changes.extend(state.lanes.iter_mut().filter_map(|lane| lane.clear(&*cx.broker.storage)));
+            cx.effects.changes.extend(state.lanes.iter_mut().filter_map(|lane| lane.clear(&*cx.backing.storage)));
             state.getters.drain(..).for_each(Waker::wake);
             count
         })
@@ -71,11 +75,11 @@ impl Queue {
         state.counters.discard(Discard::QueueDeleted, state.ready().0);
         *retired += &std::mem::take(&mut state.counters);
         // The journal drops the whole queue, so it needs no list of messages.
-        state.lanes.iter_mut().for_each(|lane| drop(lane.clear(&*cx.broker.storage)));
+        state.lanes.iter_mut().for_each(|lane| drop(lane.clear(&*cx.backing.storage)));
         state.consumers.iter().for_each(|consumer| cx.effects.notify(&consumer.connection, consumer.subscription));
         state.getters.drain(..).for_each(Waker::wake);
         state.report_footprint(0, cx);
-        cx.broker.chores.cancel_timer(self.id, state.timer);
+        cx.backing.schedule.cancel_timer(self.id, state.timer);
     }
 
     pub(crate) fn apply_policy(self: &Arc<Self>, policy: Option<Arc<Policy>>, cx: &mut Context<'_>) {
@@ -95,7 +99,7 @@ impl Queue {
 
     pub(crate) fn on_timer(self: &Arc<Self>, cx: &mut Context<'_>) {
         self.update(cx, |state, cx| {
-            cx.broker.chores.cancel_timer(self.id, state.timer);
+            cx.backing.schedule.cancel_timer(self.id, state.timer);
             state.timer = Timestamp::NEVER;
             state.getters.drain(..).for_each(Waker::wake);
             if state.unused_until() <= cx.now {
@@ -104,9 +108,15 @@ impl Queue {
         });
     }
 
-    pub(crate) fn install(self: &Arc<Self>, lane: LaneId, source: &Source, entries: Vec<Entry>, cx: &mut Context<'_>) {
+    pub(crate) fn install(
+        self: &Arc<Self>,
+        lane: LaneId,
+        location: &PageLocation,
+        entries: Vec<Entry>,
+        cx: &mut Context<'_>,
+    ) {
         self.update(cx, |state, cx| {
-            state.install(self, lane, source, entries, cx);
+            state.install(self, lane, location, entries, cx);
             state.next_sweep = Timestamp::EPOCH;
             state.getters.drain(..).for_each(Waker::wake);
         });
@@ -118,14 +128,14 @@ impl Queue {
         let before = state.reported_footprint;
         if before + state.lanes_footprint().shared >= threshold {
             let waits = state.consumers.any_in_line() || cx.now - state.last_used < IN_USE;
-            let paging = state.turn(cx).paging;
-            let in_use = waits || (!state.consumers.is_empty() && !cx.broker.budget.is_exhausted());
+            let paging = state.allowance(cx).paging;
+            let in_use = waits || (!state.consumers.is_empty() && !cx.backing.budget.is_exhausted());
             let keep = if in_use { paging.read_ahead() } else { 0 };
             state
                 .lanes
                 .iter_mut()
-                .for_each(|lane| lane.shed(keep, SHED_PER_TURN, paging, &mut cx.broker.chores.fetcher(self)));
-            state.tend(self, cx);
+                .for_each(|lane| lane.shed(keep, SHED_PER_TURN, paging, &mut cx.backing.schedule.fetcher(self)));
+            state.maintain(self, cx);
         }
         state.reported_footprint < before
     }
@@ -134,14 +144,39 @@ impl Queue {
         self.state.lock().counters.discard(reason, count);
     }
 
-    pub(crate) fn recover(self: &Arc<Self>, found: RecoveredLane, clean_stop: bool, cx: &mut Context<'_>) {
+    pub(crate) fn follow(&self, priority: u8, change: LaneChange) {
+        self.state.lock().followed.apply(priority, change);
+    }
+
+    pub(crate) fn newest_followed(&self) -> Option<StoredId> {
+        self.state.lock().followed.newest()
+    }
+
+    pub(crate) fn promote(self: &Arc<Self>, clean_stop: bool, cx: &mut Context<'_>) {
         self.update(cx, |state, cx| {
-            if let Some(lane) = state.lanes.get_mut(usize::from(found.lane.priority)) {
-                lane.recover(found, clean_stop);
-            }
+            let followed = std::mem::take(&mut state.followed);
+            state.lanes.iter_mut().zip(followed.0).for_each(|(lane, index)| lane.recover(index, clean_stop));
+            state.last_used = cx.now;
             // The age of the oldest message is known only once its page has been read.
             state.fetch_front(self, 1, cx);
         });
+    }
+
+    /// The ready messages that the journal holds, in the order of their ids.
+    pub(crate) fn stored_ids(&self) -> Vec<StoredId> {
+        let state = self.state.lock();
+        let followed = state.followed.0.iter().flat_map(|lane| &lane.ids);
+        let mut ids: Vec<_> = followed.chain(state.lanes.iter().flat_map(Lane::stored_ids)).collect();
+        ids.sort_unstable();
+        ids
+    }
+
+    /// Gives back the memory of a queue whose shard has been closed. The journal keeps its messages.
+    pub(crate) fn abandon(&self, cx: &mut Context<'_>) {
+        let state = &mut *self.state.lock();
+        state.lanes.iter_mut().for_each(|lane| *lane = Lane::new(lane.id));
+        (state.deleted, state.followed, state.newest) = (true, Default::default(), Default::default());
+        state.report_footprint(0, cx);
     }
 
     pub(crate) fn record_deliveries(&self, cx: &mut Context<'_>) {
@@ -158,7 +193,7 @@ impl Queue {
     ) -> T {
         let mut state = self.state.lock();
         let result = change(&mut state, cx);
-        state.tend(self, cx);
+        state.maintain(self, cx);
         result
     }
 }

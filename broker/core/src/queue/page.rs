@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use super::{Entry, Source};
-use crate::memory::Footprint;
-use crate::{Broker, Timestamp};
+use pillarbox_message::{Footprint, Timestamp};
+
+use super::{Backing, Entry, PageLocation};
 
 pub(super) const MAX_COUNT: usize = 512;
 pub(super) const MAX_FOOTPRINT: u64 = 256 << 10;
@@ -24,7 +24,7 @@ pub(super) struct Page {
 }
 
 pub(super) struct OnDisk {
-    pub source: Source,
+    pub location: PageLocation,
     pub span: RangeInclusive<u64>,
     pub count: u64,
     /// `None` for a page found at start-up, whose bytes are known only as part of its lane's.
@@ -44,10 +44,10 @@ impl Page {
     }
 
     /// A page found at start-up. With `may_expire` it is read soon, to learn when its messages do.
-    pub fn recovered(source: Source, count: u64, may_expire: bool) -> Self {
-        let first = source.first_position();
+    pub fn recovered(location: PageLocation, count: u64, may_expire: bool) -> Self {
+        let first = location.first_position();
         let span = first..=first + count - 1;
-        let on_disk = Some(Box::new(OnDisk { source, span, count, bytes: None, stored_bytes: 0, loading: false }));
+        let on_disk = Some(Box::new(OnDisk { location, span, count, bytes: None, stored_bytes: 0, loading: false }));
         let expiry = if may_expire { Timestamp::EPOCH } else { Timestamp::NEVER };
         Self { oldest: Timestamp::EPOCH, expiry, on_disk, ..Self::new([]) }
     }
@@ -128,13 +128,13 @@ impl Page {
     }
 
     /// Lets go of the messages if they can be had from disk, and returns the memory that they took.
-    pub fn evict(&mut self, spill_to: Option<&Broker>) -> Footprint {
-        let source = self.first().and_then(|_| Source::write(&self.entries, self.footprint.own, spill_to));
-        let Some(source) = source else { return Footprint::default() };
+    pub fn evict(&mut self, spill_to: Option<&Backing>) -> Footprint {
+        let location = self.first().and_then(|_| PageLocation::write(&self.entries, self.footprint.own, spill_to));
+        let Some(location) = location else { return Footprint::default() };
         let (span, entries) = (self.span(), std::mem::take(&mut self.entries));
         let size = |entry: &Entry| entry.message.size();
         self.on_disk = Some(Box::new(OnDisk {
-            source,
+            location,
             span,
             count: entries.len() as u64,
             bytes: Some(entries.iter().map(size).sum()),

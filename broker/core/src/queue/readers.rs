@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use super::state::{State, Turn};
-use super::trail::Search;
-use super::{ConsumerKey, Entry, Queue};
-use crate::work::Context;
+use super::cursor::NextMatch;
+use super::state::{MemoryAllowance, State};
+use super::{ConsumerKey, Context, Entry, Queue};
 
 /// The most messages that readers look at under one hold of the lock. The timer does the rest.
 const LOOKS_PER_TURN: usize = 2048;
@@ -25,12 +24,12 @@ enum Served {
 
 impl State {
     /// Deals to readers in turn. Returns whether it stopped early and should go on at once.
-    pub fn serve_readers(&mut self, queue: &Arc<Queue>, turn: Turn<'_>, cx: &mut Context<'_>) -> bool {
+    pub fn serve_readers(&mut self, queue: &Arc<Queue>, allowance: MemoryAllowance<'_>, cx: &mut Context<'_>) -> bool {
         let (mut looks, mut waiting) = (LOOKS_PER_TURN, Vec::new());
         while looks > 0
             && let Some(key) = self.consumers.next_reader()
         {
-            match self.serve(key, queue, turn, &mut looks, cx) {
+            match self.serve(key, queue, allowance, &mut looks, cx) {
                 Served::Dealt | Served::OutOfTime => self.consumers.line_up(key),
                 Served::Waits => waiting.push(key),
                 Served::Rests => {}
@@ -43,53 +42,57 @@ impl State {
     /// Tells the selective consumers that match a message that it waits in its lane.
     pub fn note_match(&mut self, takers: &[ConsumerKey], priority: u8, position: u64) {
         for &key in takers {
-            self.consumers.get_mut(key).trails[usize::from(priority)].note(position);
+            self.consumers.get_mut(key).cursors[usize::from(priority)].note(position);
             self.consumers.line_up(key);
         }
     }
 
     /// How many pages of each lane may stay in memory because a reader has been there.
-    pub fn room_for_visitors(&self, turn: Turn<'_>) -> usize {
-        (self.consumers.readers() * READ_AHEAD).min(if turn.paging.short_of_memory { READ_AHEAD } else { MAX_VISITORS })
+    pub fn room_for_searched_pages(&self, allowance: MemoryAllowance<'_>) -> usize {
+        (self.consumers.readers() * READ_AHEAD).min(if allowance.paging.short_of_memory {
+            READ_AHEAD
+        } else {
+            MAX_VISITORS
+        })
     }
 
     fn serve(
         &mut self,
         key: ConsumerKey,
         queue: &Arc<Queue>,
-        turn: Turn<'_>,
+        allowance: MemoryAllowance<'_>,
         looks: &mut usize,
         cx: &mut Context<'_>,
     ) -> Served {
         let (consumer, settings) = (self.consumers.get_mut(key), &self.settings);
-        if !consumer.may_have_room(turn.window) {
+        if !consumer.may_have_room(allowance.window) {
             return Served::Rests;
         }
         let browses = consumer.options.browse;
         for (index, lane) in self.lanes.iter_mut().enumerate().rev() {
             let wanted = |entry: &Entry, looks: &mut usize| {
                 entry.expires(settings.message_ttl) > cx.now
-                    && consumer.options.selects(&entry.message, cx.broker, looks)
+                    && consumer.options.selects(&entry.message, cx.backing, looks)
             };
-            let found = match consumer.trails[index].search(lane, looks, wanted) {
-                Search::Found(entry) if settings.faults.holds_back(entry, cx.now) => return Served::Waits,
-                Search::Found(entry) => entry,
-                Search::OnDisk(position) => {
-                    lane.fetch_from(position, READ_AHEAD, &mut cx.broker.chores.fetcher(queue));
+            let found = match consumer.cursors[index].search(lane, looks, wanted) {
+                NextMatch::Found(entry) if settings.faults.holds_back(entry, cx.now) => return Served::Waits,
+                NextMatch::Found(entry) => entry,
+                NextMatch::OnDisk(position) => {
+                    lane.fetch_from(position, READ_AHEAD, &mut cx.backing.schedule.fetcher(queue));
                     return Served::Waits;
                 }
-                Search::OutOfTime => return Served::OutOfTime,
-                Search::Nothing if browses => continue,
-                Search::Nothing => {
-                    consumer.trails[index].reach_end();
+                NextMatch::OutOfTime => return Served::OutOfTime,
+                NextMatch::Nothing if browses => continue,
+                NextMatch::Nothing => {
+                    consumer.cursors[index].reach_end();
                     continue;
                 }
             };
-            if consumer.charge(std::slice::from_ref(found), turn.window) == 0 {
+            if consumer.charge(std::slice::from_ref(found), allowance.window) == 0 {
                 return Served::Rests;
             }
             let position = found.position;
-            consumer.trails[index].pass(position);
+            consumer.cursors[index].pass(position);
             *looks -= 1;
             if let Some(entry) = if browses { Some(found.clone()) } else { lane.remove(position) } {
                 self.deal(key, cx, |_, inbox| inbox.push(entry));
@@ -108,11 +111,11 @@ impl State {
             return self.is_held_back(cx.now);
         }
         // Readers have just been served, so a search that can go on at once is one that ran out of time.
-        let mut lanes = self.consumers.get_mut(key).trails.iter_mut().zip(&self.lanes);
-        lanes.all(|(trail, lane)| match trail.search(lane, &mut 1, |_, _| true) {
-            Search::Found(entry) => self.settings.faults.holds_back(entry, cx.now),
-            Search::Nothing => true,
-            Search::OnDisk(_) | Search::OutOfTime => false,
+        let mut lanes = self.consumers.get_mut(key).cursors.iter_mut().zip(&self.lanes);
+        lanes.all(|(cursor, lane)| match cursor.search(lane, &mut 1, |_, _| true) {
+            NextMatch::Found(entry) => self.settings.faults.holds_back(entry, cx.now),
+            NextMatch::Nothing => true,
+            NextMatch::OnDisk(_) | NextMatch::OutOfTime => false,
         })
     }
 }

@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
+use pillarbox_message::{Error, Name, Properties, Table, Text, Value, refusal};
+
+use super::QueueSpec;
 use super::conflation::ConflateBy;
 use super::faults::Faults;
-use crate::error::refusal;
-use crate::{Error, Name, Policy, QueueSpec, Table, Text, Value};
+use crate::policy::Policy;
 
 const HOUR_MS: i64 = 3_600_000;
-const TEN_YEARS_MS: i64 = crate::Properties::MAX_EXPIRATION_MS as i64;
+const TEN_YEARS_MS: i64 = Properties::MAX_EXPIRATION_MS as i64;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Settings {

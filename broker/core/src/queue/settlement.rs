@@ -1,8 +1,7 @@
 //! What a consumer decided about a batch of deliveries, gathered without the queue's lock.
 
-use super::{Entry, Past, Queue};
-use crate::Change;
-use crate::work::note_removal;
+use super::{DeliveryHistory, Entry, Queue, note_removal};
+use crate::storage::Change;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
@@ -37,7 +36,9 @@ impl Settlement {
                 note_removal(&mut self.removals, queue, &entry);
             }
             Outcome::Requeued => self.requeued.push(entry),
-            Outcome::Released => self.released.push(Entry { past: Past::new(entry.past.returns(), true), ..entry }),
+            Outcome::Released => {
+                self.released.push(Entry { history: DeliveryHistory::new(entry.history.returns(), true), ..entry })
+            }
             Outcome::Rejected => self.rejected.push(entry),
         }
     }

@@ -4,15 +4,18 @@ use std::sync::Arc;
 use std::task::Waker;
 use std::time::Duration;
 
+use pillarbox_collections::LaneId;
+use pillarbox_message::{Footprint, Timestamp};
+
 use super::conflation::Newest;
 use super::consumers::{ConsumerKey, Consumers};
 use super::lane::{Age, Lane, Paging};
 use super::settings::{Overflow, Settings};
-use super::{Entry, Queue};
-use crate::dead_letter::{self, DeadLetter};
-use crate::memory::{Footprint, Use};
-use crate::work::{Context, note_removal};
-use crate::{Discard, LaneId, Policy, QueueCounters, Timestamp};
+use super::{Context, DeadLetter, Entry, Queue, note_removal};
+use crate::counters::{Discard, QueueCounters};
+use crate::memory::Use;
+use crate::policy::Policy;
+use crate::storage::FollowedLanes;
 
 /// How much may wait in a consumer's inbox, when memory is plentiful and when it is not.
 pub(super) const WINDOW: u64 = 256 << 10;
@@ -30,6 +33,8 @@ pub(super) struct State {
     pub policy: Option<Arc<Policy>>,
     /// By rising priority.
     pub lanes: Vec<Lane>,
+    /// Its messages while the shard follows. Promotion moves them into the lanes.
+    pub followed: FollowedLanes,
     pub consumers: Consumers,
     pub unacknowledged: u64,
     pub inbox_footprint: u64,
@@ -52,7 +57,7 @@ pub(super) struct State {
 
 /// What memory allows, read once for each hold of the lock.
 #[derive(Clone, Copy)]
-pub(super) struct Turn<'a> {
+pub(super) struct MemoryAllowance<'a> {
     pub paging: Paging<'a>,
     /// How much may wait in an inbox.
     pub window: u64,
@@ -64,6 +69,7 @@ impl State {
         consumers.single_active = settings.single_active_consumer;
         Self {
             lanes: (0..=settings.max_priority).map(|priority| Lane::new(LaneId { queue, priority })).collect(),
+            followed: FollowedLanes::default(),
             settings,
             policy,
             consumers,
@@ -103,21 +109,24 @@ impl State {
     }
 
     #[inline]
-    pub fn turn<'a>(&self, cx: &Context<'a>) -> Turn<'a> {
-        let short_of_memory = cx.broker.budget.is_spilling();
+    pub fn allowance<'a>(&self, cx: &Context<'a>) -> MemoryAllowance<'a> {
+        let short_of_memory = cx.backing.budget.is_spilling();
         let has_disk = || {
-            let pressure = cx.broker.storage.pressure();
+            let pressure = cx.backing.storage.pressure();
             // A spilled page stays in memory until it is written, so spilling faster than the disk frees nothing.
-            !pressure.disk_low && !pressure.failed && pressure.unwritten_bytes <= cx.broker.max_unwritten()
+            !pressure.disk_low && !pressure.failed && pressure.unwritten_bytes <= cx.backing.max_unwritten()
         };
         let (conflates, spill_to) =
-            (self.settings.conflate_by.is_some(), (short_of_memory && has_disk()).then_some(cx.broker));
+            (self.settings.conflate_by.is_some(), (short_of_memory && has_disk()).then_some(cx.backing));
         let window = match (conflates, short_of_memory) {
             (true, _) => WINDOW_WHEN_CONFLATING,
             (_, true) => WINDOW_WHEN_SHORT,
             _ => WINDOW,
         };
-        Turn { paging: Paging { short_of_memory, keeps_all: conflates && !short_of_memory, spill_to }, window }
+        MemoryAllowance {
+            paging: Paging { short_of_memory, keeps_all: conflates && !short_of_memory, spill_to },
+            window,
+        }
     }
 
     /// Whether an injected delay keeps the first message back.
@@ -158,21 +167,21 @@ impl State {
 
     /// Restores the rules after any change: nothing expired or over the limit stays, no consumer with room waits
     /// while a message is ready, pages are on their way, and the timer and the memory budget are up to date.
-    pub fn tend(&mut self, queue: &Arc<Queue>, cx: &mut Context<'_>) {
+    pub fn maintain(&mut self, queue: &Arc<Queue>, cx: &mut Context<'_>) {
         if self.deleted {
             return;
         }
         let mut due = self.unused_until();
         if self.ready().0 > 0 {
-            due = due.min(self.tend_backlog(queue, cx));
+            due = due.min(self.maintain_backlog(queue, cx));
         } else if self.consumers.readers() > 0 {
-            self.serve_readers(queue, self.turn(cx), cx);
+            self.serve_readers(queue, self.allowance(cx), cx);
         }
         if self.settings.conflate_by.is_some() {
-            self.tend_conflation(&mut cx.broker.chores.fetcher(queue), cx.broker);
+            self.maintain_conflation(&mut cx.backing.schedule.fetcher(queue), cx.backing);
         }
         if due < self.timer {
-            cx.broker.chores.move_timer(queue, self.timer, due);
+            cx.backing.schedule.move_timer(queue, self.timer, due);
             self.timer = due;
         }
         self.report_footprint(self.inbox_footprint + self.newest.footprint + self.lanes_footprint().own, cx);
@@ -185,34 +194,34 @@ impl State {
 
     pub fn fetch_front(&mut self, queue: &Arc<Queue>, pages: usize, cx: &Context<'_>) {
         if let Some(lane) = self.lanes.iter_mut().rfind(|lane| lane.count > 0) {
-            lane.fetch_from(0, pages, &mut cx.broker.chores.fetcher(queue));
+            lane.fetch_from(0, pages, &mut cx.backing.schedule.fetcher(queue));
         }
     }
 
     pub fn report_footprint(&mut self, footprint: u64, cx: &Context<'_>) {
-        cx.broker.budget.adjust(Use::General, self.reported_footprint, footprint);
+        cx.backing.budget.adjust(Use::General, self.reported_footprint, footprint);
         self.reported_footprint = footprint;
     }
 
     /// Returns when to do it again, even if nothing changes.
-    fn tend_backlog(&mut self, queue: &Arc<Queue>, cx: &mut Context<'_>) -> Timestamp {
-        let turn = self.turn(cx);
+    fn maintain_backlog(&mut self, queue: &Arc<Queue>, cx: &mut Context<'_>) -> Timestamp {
+        let allowance = self.allowance(cx);
         if self.next_expiry() <= cx.now {
-            self.sweep(queue, turn.paging, cx);
+            self.sweep(queue, allowance.paging, cx);
         }
         let too_long = self.drop_excess(queue, cx);
         // Readers go first, as the others can use any message.
-        let unfinished = self.consumers.readers() > 0 && self.serve_readers(queue, turn, cx);
+        let unfinished = self.consumers.readers() > 0 && self.serve_readers(queue, allowance, cx);
         let wanted = self.consumers.any_in_line();
         if wanted {
-            self.deal_backlog(queue, turn.window, cx);
+            self.deal_backlog(queue, allowance.window, cx);
         }
         if wanted || too_long || !self.getters.is_empty() {
-            self.fetch_front(queue, turn.paging.read_ahead(), cx);
+            self.fetch_front(queue, allowance.paging.read_ahead(), cx);
         }
-        if self.lanes.iter().any(Lane::has_visitors) {
-            let (keep, age) = (self.room_for_visitors(turn), self.age(cx.now));
-            self.lanes.iter_mut().for_each(|lane| lane.dismiss_visitors(keep, age, turn.paging));
+        if self.lanes.iter().any(Lane::has_searched_pages) {
+            let (keep, age) = (self.room_for_searched_pages(allowance), self.age(cx.now));
+            self.lanes.iter_mut().for_each(|lane| lane.evict_searched(keep, age, allowance.paging));
         }
         let polls = (too_long || self.settings.faults.delay.is_some()).then_some(SWEEP_INTERVAL);
         if unfinished { cx.now } else { self.next_expiry().min(cx.now.after(polls)) }
@@ -290,14 +299,13 @@ impl State {
 
     fn sweep(&mut self, queue: &Arc<Queue>, paging: Paging<'_>, cx: &mut Context<'_>) {
         // They would only join its dead letters that wait. Another queue's may need no room, and free some.
-        if self.settings.dead_letter.is_some() && queue.spec().is_stored() && dead_letter::lacks_disk(cx.broker, queue)
-        {
+        if self.settings.dead_letter.is_some() && queue.spec().is_stored() && queue.lacks_disk() {
             self.next_sweep = cx.now + SWEEP_RETRY;
             return;
         }
         let (age, mut expired, mut unfinished) = (self.age(cx.now), Vec::new(), false);
         for lane in self.lanes.iter_mut().rev() {
-            unfinished |= lane.sweep(age, paging, &mut expired, &mut cx.broker.chores.fetcher(queue));
+            unfinished |= lane.sweep(age, paging, &mut expired, &mut cx.backing.schedule.fetcher(queue));
         }
         self.next_sweep = if unfinished { cx.now } else { cx.now + SWEEP_INTERVAL };
         expired.into_iter().for_each(|entry| self.discard(queue, entry, Discard::Expired, true, cx));

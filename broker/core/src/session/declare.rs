@@ -2,16 +2,14 @@
 
 use std::sync::Arc;
 
-use super::Session;
-use crate::error::refusal;
-use crate::topology::refuse_default;
-use crate::{
-    Access, BindingSpec, DeleteIf, Destination, Draft, Error, Exchange, ExchangeSpec, Name, Queue, QueueSpec, Role,
-    Value,
-};
+use pillarbox_message::{Error, Name, Value, refusal};
 
-/// The pseudo-queue of direct reply-to. The names of the queues behind it start with this and a dot.
-pub const REPLY_PREFIX: &str = "amq.rabbitmq.reply-to";
+use super::Session;
+use crate::access::Access;
+use crate::connection::Role;
+use crate::exchange::{Destination, Exchange, ExchangeSpec};
+use crate::queue::{DeleteIf, Queue, QueueSpec, REPLY_PREFIX};
+use crate::topology::{BindingSpec, Draft, refuse_default};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Declared {
@@ -52,7 +50,7 @@ impl Session {
         self.connection.endpoint.require_declare("declare a queue")?;
         let server_named = spec.name.is_empty();
         if server_named {
-            spec.name = self.broker.random_name("amq.gen-").into();
+            spec.name = self.shard.random_name("amq.gen-").into();
         } else if spec.name.starts_with("amq.") {
             return Err(refusal!(AccessRefused, "queue name '{}' contains reserved prefix 'amq.*'", spec.name));
         }
@@ -90,7 +88,7 @@ impl Session {
         self.connection.endpoint.require(Role::Consumer, "purge a queue")?;
         self.require(Access::Read, "queue", name)?;
         let queue = self.usable_queue(name)?;
-        let (count, ticket) = self.broker.purge(&queue, self.now);
+        let (count, ticket) = self.shard.purge(&queue, self.now);
         self.definitions_ticket = self.definitions_ticket.max(ticket);
         Ok(count)
     }
@@ -109,7 +107,7 @@ impl Session {
 
     /// Makes the hidden queue behind one consumer of direct reply-to.
     pub(super) fn make_reply_queue(&mut self) -> Result<Arc<Queue>, Error> {
-        let name = self.broker.random_name(&format!("{REPLY_PREFIX}.")).into();
+        let name = self.shard.random_name(&format!("{REPLY_PREFIX}.")).into();
         self.make_queue(QueueSpec { name, exclusive: true, auto_delete: true, ..QueueSpec::default() }, true)
     }
 
@@ -158,10 +156,10 @@ impl Session {
         // A snapshot that nobody holds is changed in place.
         self.run();
         self.rest();
-        let edited = self.broker.edit_one(self.now, |draft| change(draft, self.vhost.name()));
+        let edited = self.shard.edit_one(self.now, |draft| change(draft, self.vhost.name()));
         // A user who has lost its rights hears so in its next turn. Until then its checks need the real vhost.
         if self.refresh().is_err()
-            && let Some(vhost) = self.broker.topology().vhosts().find(|vhost| vhost.id() == self.vhost.id())
+            && let Some(vhost) = self.shard.topology().vhosts().find(|vhost| vhost.id() == self.vhost.id())
         {
             self.vhost = vhost.clone();
         }

@@ -1,5 +1,7 @@
 //! What one logged-in client does, whatever its protocol. Roles and permissions are checked here and nowhere else.
 
+mod claim;
+mod commit_all;
 mod consume;
 mod declare;
 mod own;
@@ -11,22 +13,28 @@ use std::sync::Arc;
 use std::task::Poll;
 
 use ahash::AHashMap;
+use pillarbox_message::{Error, Name, Timestamp, refusal};
 
-pub use self::consume::{ARRIVAL_ARGUMENT, ARRIVAL_HEADER, Deliveries, Delivery, Ending, Fetched, SubscriptionKey};
-pub use self::declare::{Declared, REPLY_PREFIX};
-pub(crate) use self::own::BROKER_USER;
+pub use self::claim::Claim;
+pub use self::commit_all::Placed;
+pub use self::consume::{ARRIVAL_ARGUMENT, ARRIVAL_HEADER, Deliveries, Delivery, Ending, Fetched};
+pub use self::declare::Declared;
 pub use self::publish::Prepared;
-use crate::access::Meter;
-use crate::error::refusal;
-use crate::work::{Context, Work};
-use crate::{
-    Access, Blocked, Broker, Claim, Client, ClientCounters, Connection, DeleteIf, Error, Name, Queue, Ticket, Tickets,
-    Timestamp, Topology, User, Vhost,
-};
+use crate::access::{Access, User};
+use crate::blocked::Blocked;
+use crate::connection::{Connection, Endpoint, RateMeter};
+use crate::counters::ClientCounters;
+use crate::limits::BROKER_USER;
+use crate::queue::{Context, DeleteIf, Queue};
+use crate::server::{Client, Server};
+use crate::shard::{Shard, Tickets, Work};
+use crate::storage::Ticket;
+use crate::topology::{Topology, Vhost};
 
 /// Publishes and settlements gather until [`Self::flush`]. Flush before any other call, to keep the client's order.
 pub struct Session {
-    broker: Arc<Broker>,
+    server: Arc<Server>,
+    shard: Arc<Shard>,
     connection: Arc<Connection>,
     /// Compared with the current snapshot at the start of each turn. Absent while the connection rests.
     topology: Option<Arc<Topology>>,
@@ -42,7 +50,7 @@ pub struct Session {
     tickets: Tickets,
     /// Not yet added to the connection's.
     counters: ClientCounters,
-    meter: Meter,
+    meter: RateMeter,
     /// A message of this size is granted its room on disk. The disk alarm holds smaller ones back in time.
     granted_from: u64,
 }
@@ -57,16 +65,18 @@ impl Session {
     }
 
     fn open_for(client: &Client, user: &Name, vhost: &str, now: Timestamp) -> Result<Self, Error> {
+        client.shard.require_leading()?;
         // Named first, so that a change to the user from here on wakes this connection.
         client.connection.details().user = Some(user.clone());
-        let topology = client.broker.topology();
+        let topology = client.shard.topology();
         let (vhost, user) = admit(&topology, user, vhost)?;
-        let meter = client.take_place(&user.name, now)?;
+        let meter = client.count_for_user(&user.name, now)?;
         client.connection.details().vhost = Some(vhost.name().clone());
         let mut work = Work::default();
         work.effects.connection = Some(client.connection.id());
         Ok(Self {
-            broker: client.broker.clone(),
+            server: client.server.clone(),
+            shard: client.shard.clone(),
             connection: client.connection.clone(),
             topology: Some(topology),
             vhost,
@@ -92,24 +102,29 @@ impl Session {
         &self.vhost
     }
 
-    pub fn endpoint(&self) -> &crate::Endpoint {
+    pub fn endpoint(&self) -> &Endpoint {
         &self.connection.endpoint
     }
 
-    pub fn broker(&self) -> &Broker {
-        &self.broker
+    #[inline]
+    pub fn server(&self) -> &Server {
+        &self.server
+    }
+
+    pub fn shard(&self) -> &Shard {
+        &self.shard
     }
 
     /// Room for one more channel, or for what a protocol has in place of one. Keep it for as long as that lasts.
     pub fn claim_channel(&self) -> Result<Claim, Error> {
-        Claim::for_channel(&self.broker, &self.connection)
+        Claim::for_channel(&self.shard, &self.connection)
     }
 
     /// Starts a turn. An error means that the client has lost its right to be connected.
     pub fn begin(&mut self, now: Timestamp) -> Result<(), Error> {
         self.now = now;
-        self.meter.begin(self.broker.limits(), now);
-        self.granted_from = if self.broker.storage.pressure().disk_low { 0 } else { publish::LARGE_MESSAGE };
+        self.meter.begin(self.shard.limits(), now);
+        self.granted_from = if self.shard.backing.storage.pressure().disk_low { 0 } else { publish::LARGE_MESSAGE };
         self.refresh().map_err(|error| refusal!(Forced, "{error}"))
     }
 
@@ -154,10 +169,7 @@ impl Session {
 
     /// Wakes the connection when it is ready.
     pub fn poll_synced(&self, ticket: Ticket) -> Poll<Result<(), Error>> {
-        if ticket == Ticket::NONE {
-            return Poll::Ready(Ok(()));
-        }
-        self.broker.storage.poll_synced(ticket, self.connection.waker()).map_err(Error::from)
+        self.shard.poll_synced(ticket, self.connection.waker())
     }
 
     /// Asks for another turn.
@@ -179,16 +191,16 @@ impl Session {
         self.flush(&mut Vec::new());
         for queue in self.exclusive_queues.values() {
             // An error means that it has gone already.
-            self.broker.delete_this_queue(queue, DeleteIf::default(), now).ok();
+            self.shard.delete_this_queue(queue, DeleteIf::default(), now).ok();
         }
         self.end();
     }
 
     fn refresh(&mut self) -> Result<(), Error> {
-        if self.topology.as_ref().is_some_and(|own| self.broker.topology.is_current(own)) {
+        if self.topology.as_ref().is_some_and(|own| self.shard.topology.is_current(own)) {
             return Ok(());
         }
-        let topology = self.broker.topology();
+        let topology = self.shard.topology();
         let (vhost, user) = admit(&topology, &self.user.name, self.vhost.name())?;
         if vhost.id() != self.vhost.id() {
             return Err(refusal!(NotFound, "vhost '{}' was deleted", vhost.name()));
@@ -204,14 +216,14 @@ impl Session {
     }
 
     fn run(&mut self) {
-        self.send_group();
-        let tickets = self.work.run(&self.broker, self.now);
+        self.send_together();
+        let tickets = self.work.run(&self.shard, self.now);
         self.tickets.messages = self.tickets.messages.max(tickets.messages);
         self.tickets.everything = self.tickets.everything.max(tickets.everything);
     }
 
     fn context(&mut self) -> Context<'_> {
-        self.work.context(&self.broker, self.now)
+        self.work.context(&self.shard, self.now)
     }
 
     fn require(&self, access: Access, kind: &str, name: &str) -> Result<(), Error> {
@@ -250,10 +262,10 @@ fn admit(topology: &Topology, user: &str, vhost: &str) -> Result<(Arc<Vhost>, Ar
     if user == BROKER_USER {
         return own::admit_broker(topology, vhost);
     }
-    let found = topology.user(user).ok_or_else(|| refusal!(AccessRefused, "user '{user}' was deleted"))?;
-    let place = topology.vhost(vhost).map_err(|_| refusal!(NotFound, "vhost {vhost} not found"))?;
-    if !found.permissions.contains_key(vhost) {
+    let account = topology.user(user).ok_or_else(|| refusal!(AccessRefused, "user '{user}' was deleted"))?;
+    let opened = topology.vhost(vhost).map_err(|_| refusal!(NotFound, "vhost {vhost} not found"))?;
+    if !account.permissions.contains_key(vhost) {
         return Err(refusal!(AccessRefused, "access to vhost '{vhost}' refused for user '{user}'"));
     }
-    Ok((place.clone(), found.clone()))
+    Ok((opened.clone(), account.clone()))
 }

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use super::Session;
-use crate::{Client, Error, Password, Permissions, Timestamp, Topology, User, Vhost};
+use pillarbox_message::{Error, Timestamp};
 
-/// No user can have this name, so no login can lead to it.
-pub(crate) const BROKER_USER: &str = "";
+use super::Session;
+use crate::access::{Password, Permissions, User};
+use crate::limits::BROKER_USER;
+use crate::server::Client;
+use crate::topology::{Topology, Vhost};
 
 impl Session {
     /// A session with every right in the vhost, for work that an administrator has set up.
@@ -22,13 +24,13 @@ impl Session {
 }
 
 pub(super) fn admit_broker(topology: &Topology, vhost: &str) -> Result<(Arc<Vhost>, Arc<User>), Error> {
-    let place = topology.vhost(vhost)?;
+    let found = topology.vhost(vhost)?;
     let user = User {
         name: BROKER_USER.into(),
         password: Password::none(),
         tags: vec!["impersonator".into()],
-        permissions: [(place.name().clone(), Permissions::all())].into(),
+        permissions: [(found.name().clone(), Permissions::all())].into(),
         topic_permissions: Default::default(),
     };
-    Ok((place.clone(), Arc::new(user)))
+    Ok((found.clone(), Arc::new(user)))
 }

@@ -2,20 +2,22 @@
 
 use std::sync::Arc;
 
-use super::Session;
+use pillarbox_collections::same;
+use pillarbox_message::{Envelope, Error, Message, Name, Parts, refusal};
+
 use super::route_cache::RouteCache;
 use super::sender::{Sender, Sent};
+use super::{Delivery, Session};
+use crate::access::{Access, Pattern};
+use crate::connection::Role;
 use crate::disk_room::no_room_for;
-use crate::error::refusal;
-use crate::exchange::Tally;
-use crate::ledger::Routed;
+use crate::exchange::{Exchange, Tally};
+use crate::queue::Queue;
 use crate::routing::route;
-use crate::same::same;
-use crate::work::Work;
-use crate::{Access, Delivery, Envelope, Error, Exchange, Message, Name, Parts, Pattern, Role};
+use crate::shard::{Routed, Work};
 
 /// The exchanges that one connection keeps checked and at hand.
-const MAX_SOURCES: usize = 8;
+const MAX_TARGETS: usize = 8;
 /// A connection that has reached more queues than this starts afresh after the batch.
 const MAX_SLOTS: usize = 4096;
 /// This many bindings do not stay in the processor's cache, so routing in groups pays.
@@ -28,13 +30,13 @@ pub(super) const LARGE_MESSAGE: u64 = 256 << 10;
 #[derive(Default)]
 pub(super) struct Routes {
     /// The one used last is first.
-    sources: Vec<Source>,
-    /// Checked messages for the first source that are still to be routed, with their receipts. None may be overtaken.
+    targets: Vec<PublishTarget>,
+    /// Checked messages for the first target that are still to be routed, with their receipts. None may be overtaken.
     group: Vec<(Message, u64)>,
 }
 
 /// An exchange that this user may publish to.
-struct Source {
+struct PublishTarget {
     /// The exchange's, without the pointers to follow.
     name: Name,
     exchange: Arc<Exchange>,
@@ -53,7 +55,7 @@ pub struct Prepared {
 
 impl Prepared {
     /// Sends it only to the queues that are `wanted`, and past whatever would remember it.
-    pub fn keep_to(&mut self, wanted: impl Fn(&crate::Queue) -> bool) {
+    pub fn keep_to(&mut self, wanted: impl Fn(&Queue) -> bool) {
         self.routed.keep_to(wanted);
     }
 
@@ -76,7 +78,7 @@ impl Session {
     /// them refuses it, or if an exchange fails on it: then the number is 0. An unroutable message is handed back.
     #[inline(always)]
     pub fn publish(&mut self, message: Message, receipt: u64) -> Result<Result<usize, Message>, Error> {
-        self.select_source(message.exchange())?;
+        self.select_target(message.exchange())?;
         self.check_disk(&message)?;
         if self.is_cached(&message) { Ok(self.send_cached(message, receipt)) } else { self.look_up(message, receipt) }
     }
@@ -84,12 +86,12 @@ impl Session {
     /// [`Self::publish`] for a client that does not ask where its message goes, so that routing can wait for more.
     #[inline(always)]
     pub fn post(&mut self, message: Message, receipt: u64) -> Result<(), Error> {
-        self.select_source(message.exchange())?;
+        self.select_target(message.exchange())?;
         self.check_disk(&message)?;
         if self.is_cached(&message) {
             self.send_cached(message, receipt).ok();
             Ok(())
-        } else if self.routes.sources[0].routes_in_groups() {
+        } else if self.routes.targets[0].routes_in_groups() {
             self.add_to_group(message, receipt)
         } else {
             self.look_up(message, receipt).map(drop)
@@ -98,25 +100,27 @@ impl Session {
 
     /// Checks and routes a message now, so that nothing can go wrong when it is committed.
     pub fn prepare(&mut self, message: Message) -> Result<Prepared, Error> {
-        self.select_source(message.exchange())?;
+        self.select_target(message.exchange())?;
         self.check_keys(&message)?;
-        let source = &mut self.routes.sources[0];
-        let found = route(&self.broker, &self.vhost, &source.exchange, &message);
+        let target = &mut self.routes.targets[0];
+        let found = route(&self.shard, &self.vhost, &target.exchange, &message);
         if let Some(exchange) = found.failed_at {
             return Err(exchange.failure());
         }
-        let routed = Routed::new(message.clone(), found).check(&self.broker, &self.vhost, Some(&source.exchange));
-        if message.size() >= self.granted_from && routed.journal_bytes(false) > self.broker.storage.pressure().room {
+        let routed = Routed::new(message.clone(), found).check(&self.shard, &self.vhost, Some(&target.exchange));
+        if message.size() >= self.granted_from
+            && routed.journal_bytes(false) > self.shard.backing.storage.pressure().room
+        {
             return Err(no_room_for("the message"));
         }
-        source.tally.add(routed.queues.len());
+        target.tally.add(routed.queues.len());
         Ok(Prepared { message, routed })
     }
 
     /// The same for a link. A dead letter that it brings may be back to be retried, so it is no duplicate.
     pub fn prepare_forwarded(&mut self, message: Message) -> Result<Prepared, Error> {
         let mut prepared = self.prepare(message)?;
-        if prepared.routed.has_windows() && self.broker.view(&prepared.message).has_died() {
+        if prepared.routed.has_windows() && self.shard.view(&prepared.message).has_died() {
             prepared.routed.skip_windows();
         }
         Ok(prepared)
@@ -125,10 +129,16 @@ impl Session {
     /// How many more messages with this key the fullest of their queues takes. It fails as a publish would.
     pub fn room(&mut self, exchange: &[u8], key: &[u8]) -> Result<u64, Error> {
         let probe = Message::from_parts(Envelope::default(), Parts { exchange, key, ..Parts::default() });
-        self.select_source(exchange)?;
+        self.select_target(exchange)?;
         self.check_keys(&probe)?;
-        let found = route(&self.broker, &self.vhost, &self.routes.sources[0].exchange, &probe);
+        let found = route(&self.shard, &self.vhost, &self.routes.targets[0].exchange, &probe);
         Ok(found.queues.iter().map(|queue| queue.room()).min().unwrap_or(u64::MAX))
+    }
+
+    /// Whether an exchange keeps `message` for queues that are yet to be bound.
+    pub fn is_kept(&self, message: &Message) -> bool {
+        let exchange = str::from_utf8(message.exchange()).ok().and_then(|name| self.vhost().find_exchange(name));
+        exchange.is_some_and(|exchange| !route(&self.shard, self.vhost(), exchange, message).retentions.is_empty())
     }
 
     /// Gets the room on disk for a transaction, which must then be committed and flushed at once.
@@ -139,7 +149,7 @@ impl Session {
     ) -> Result<(), Error> {
         let for_messages: u64 = messages.into_iter().map(|prepared| prepared.routed.journal_bytes(false)).sum();
         let for_dead_letters: u64 = rejected.into_iter().map(|delivery| self.dead_letter_bytes(delivery)).sum();
-        if !self.work.disk_grant.add(&self.broker, for_messages + for_dead_letters) {
+        if !self.work.disk_grant.add(&self.shard.backing, for_messages + for_dead_letters) {
             return Err(no_room_for("the transaction"));
         }
         self.work.granted_ahead += for_dead_letters;
@@ -148,17 +158,17 @@ impl Session {
 
     /// All that is committed and settled between two flushes is atomic on disk.
     pub fn commit(&mut self, prepared: Prepared, receipt: u64) {
-        self.send_group();
+        self.send_together();
         self.counters.received += 1;
         self.counters.unroutable += u64::from(!prepared.is_routed());
-        self.work.dispatch(&self.broker, prepared.routed, receipt);
+        self.work.dispatch(&self.shard, prepared.routed, receipt);
     }
 
     #[inline(always)]
-    pub(super) fn send_group(&mut self) {
+    pub(super) fn send_together(&mut self) {
         if !self.routes.group.is_empty() {
             let mut group = std::mem::take(&mut self.routes.group);
-            self.sender().send_group(&mut group);
+            self.sender().send_together(&mut group);
             self.routes.group = group;
         }
     }
@@ -167,16 +177,16 @@ impl Session {
     #[inline(always)]
     fn is_cached(&self, message: &Message) -> bool {
         !message.has_extra_keys()
-            && self.routes.sources[0].cache.holds(message.key())
+            && self.routes.targets[0].cache.holds(message.key())
             && !self.work.has_staged()
             && self.routes.group.is_empty()
     }
 
     #[inline(always)]
     fn seek_in_cache(&mut self, message: &Message) -> bool {
-        self.routes.sources[0].cache.seek(message.key());
+        self.routes.targets[0].cache.seek(message.key());
         let is_cached = self.is_cached(message);
-        let misses = &mut self.routes.sources[0].misses_in_a_row;
+        let misses = &mut self.routes.targets[0].misses_in_a_row;
         *misses = if is_cached { 0 } else { *misses + 1 };
         is_cached
     }
@@ -189,7 +199,7 @@ impl Session {
 
     #[inline(never)]
     fn look_up(&mut self, message: Message, receipt: u64) -> Result<Sent, Error> {
-        self.send_group();
+        self.send_together();
         if self.seek_in_cache(&message) {
             return Ok(self.send_cached(message, receipt));
         }
@@ -208,38 +218,38 @@ impl Session {
         self.counters.received += 1;
         self.routes.group.push((message, receipt));
         if self.routes.group.len() == GROUP {
-            self.send_group();
+            self.send_together();
         }
         Ok(())
     }
 
     #[inline(always)]
     fn sender(&mut self) -> Sender<'_> {
-        let Self { broker, vhost, work, counters, routes, .. } = self;
-        let Source { exchange, cache, tally, .. } = &mut routes.sources[0];
-        Sender { broker, vhost, exchange, cache, tally, work, counters }
+        let Self { shard, vhost, work, counters, routes, .. } = self;
+        let PublishTarget { exchange, cache, tally, .. } = &mut routes.targets[0];
+        Sender { shard, vhost, exchange, cache, tally, work, counters }
     }
 
     #[inline(always)]
-    fn select_source(&mut self, name: &[u8]) -> Result<(), Error> {
-        if self.routes.sources.first().is_some_and(|source| source.is_named(name)) {
+    fn select_target(&mut self, name: &[u8]) -> Result<(), Error> {
+        if self.routes.targets.first().is_some_and(|target| target.is_named(name)) {
             return Ok(());
         }
-        self.switch_source(name)
+        self.switch_target(name)
     }
 
     #[inline(never)]
-    fn switch_source(&mut self, name: &[u8]) -> Result<(), Error> {
-        self.send_group();
-        match self.routes.sources.iter().position(|source| source.is_named(name)) {
-            Some(index) => self.routes.sources.swap(0, index),
-            None => self.add_source(&String::from_utf8_lossy(name))?,
+    fn switch_target(&mut self, name: &[u8]) -> Result<(), Error> {
+        self.send_together();
+        match self.routes.targets.iter().position(|target| target.is_named(name)) {
+            Some(index) => self.routes.targets.swap(0, index),
+            None => self.add_target(&String::from_utf8_lossy(name))?,
         }
         Ok(())
     }
 
     #[cold]
-    fn add_source(&mut self, name: &str) -> Result<(), Error> {
+    fn add_target(&mut self, name: &str) -> Result<(), Error> {
         self.connection.endpoint.require(Role::Producer, "publish")?;
         self.require(Access::Write, "exchange", name)?;
         let exchange = self.vhost.exchange(name)?.clone();
@@ -247,7 +257,7 @@ impl Session {
             let vhost = self.vhost.name();
             return Err(refusal!(AccessRefused, "cannot publish to internal exchange '{name}' in vhost '{vhost}'"));
         }
-        let source = Source {
+        let target = PublishTarget {
             name: exchange.name().clone(),
             has_many_bindings: exchange.binding_count() >= MANY_BINDINGS,
             misses_in_a_row: 0,
@@ -256,8 +266,8 @@ impl Session {
             tally: Tally::open(exchange.clone()),
             exchange,
         };
-        self.routes.sources.truncate(MAX_SOURCES - 1);
-        self.routes.sources.insert(0, source);
+        self.routes.targets.truncate(MAX_TARGETS - 1);
+        self.routes.targets.insert(0, target);
         Ok(())
     }
 
@@ -268,8 +278,8 @@ impl Session {
 
     #[cold]
     fn reserve_for(&mut self, message: &Message) -> Result<(), Error> {
-        let may_be_stored = message.is_persistent() || self.routes.sources[0].exchange.ledger().is_some();
-        if may_be_stored && !self.work.disk_grant.add(&self.broker, message.footprint()) {
+        let may_be_stored = message.is_persistent() || self.routes.targets[0].exchange.ledger().is_some();
+        if may_be_stored && !self.work.disk_grant.add(&self.shard.backing, message.footprint()) {
             return Err(no_room_for("the message"));
         }
         Ok(())
@@ -277,7 +287,7 @@ impl Session {
 
     #[inline(always)]
     fn check_keys(&self, message: &Message) -> Result<(), Error> {
-        let is_free = !message.has_extra_keys() && self.routes.sources[0].allowed_keys.is_none();
+        let is_free = !message.has_extra_keys() && self.routes.targets[0].allowed_keys.is_none();
         if is_free { Ok(()) } else { self.check_each_key(message) }
     }
 
@@ -290,10 +300,10 @@ impl Session {
                 Message::MAX_EXTRA_KEYS
             ));
         }
-        let source = &self.routes.sources[0];
-        let Some(allowed) = &source.allowed_keys else { return Ok(()) };
+        let target = &self.routes.targets[0];
+        let Some(allowed) = &target.allowed_keys else { return Ok(()) };
         let refused = message.keys().find(|key| !allowed.matches(&String::from_utf8_lossy(key)));
-        refused.map_or(Ok(()), |key| Err(self.topic_refused(Access::Write, source.exchange.name(), key)))
+        refused.map_or(Ok(()), |key| Err(self.topic_refused(Access::Write, target.exchange.name(), key)))
     }
 
     pub(super) fn topic_pattern(&self, access: Access, exchange: &Exchange) -> Option<Pattern> {
@@ -317,7 +327,7 @@ impl Routes {
     }
 }
 
-impl Source {
+impl PublishTarget {
     /// A group goes past the cache, so it is only for traffic that the cache does not serve.
     #[inline(always)]
     fn routes_in_groups(&self) -> bool {

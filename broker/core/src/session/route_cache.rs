@@ -1,10 +1,10 @@
 //! The queues to which a connection's recent keys led, on one exchange.
 
+use pillarbox_collections::same;
 use smallvec::SmallVec;
 
 use crate::routing::Route;
-use crate::same::same;
-use crate::work::{Slot, Work};
+use crate::shard::{Slot, Work};
 
 /// A new key replaces the one in its place, so a miss costs no allocation.
 const CACHED_KEYS: usize = 64;

@@ -1,18 +1,20 @@
 //! Putting a session's messages for one exchange into the outboxes of their queues.
 
+use pillarbox_message::Message;
+
 use super::route_cache::RouteCache;
-use crate::exchange::Tally;
-use crate::ledger::Routed;
+use crate::counters::ClientCounters;
+use crate::exchange::{Exchange, Tally};
 use crate::routing::{Route, route, route_view};
-use crate::work::Work;
-use crate::{Broker, ClientCounters, Exchange, Message, Vhost};
+use crate::shard::{Routed, Shard, Work};
+use crate::topology::Vhost;
 
 /// The number of places that a message went to, or the message if there is none.
 pub(super) type Sent = Result<usize, Message>;
 
 /// The parts of a session that this takes. They are borrowed apart, because a route borrows from the first three.
 pub(super) struct Sender<'a> {
-    pub broker: &'a Broker,
+    pub shard: &'a Shard,
     pub vhost: &'a Vhost,
     pub exchange: &'a Exchange,
     pub cache: &'a mut RouteCache,
@@ -32,21 +34,21 @@ impl Sender<'_> {
             self.counters.unroutable += 1;
             return Err(message);
         }
-        self.work.send_to_slots(self.broker, message, slots, receipt);
+        self.work.send_to_slots(self.shard, message, slots, receipt);
         Ok(slots.len())
     }
 
     /// The cache must be at this message's key.
     #[inline(always)]
     pub fn route_and_send(&mut self, message: Message, receipt: u64) -> Sent {
-        let found = route(self.broker, self.vhost, self.exchange, &message);
+        let found = route(self.shard, self.vhost, self.exchange, &message);
         self.send(message, found, receipt)
     }
 
     /// Empties the group. Its messages wait for the exchange's memory together, not each in its turn.
-    pub fn send_group(&mut self, group: &mut Vec<(Message, u64)>) {
-        let views = Vec::from_iter(group.iter().map(|(message, _)| self.broker.view(message)));
-        self.exchange.matcher.prefetch(&views);
+    pub fn send_together(&mut self, group: &mut Vec<(Message, u64)>) {
+        let views = Vec::from_iter(group.iter().map(|(message, _)| self.shard.view(message)));
+        self.exchange.matcher.preload(&views);
         let routes = Vec::from_iter(views.iter().map(|view| route_view(self.vhost, self.exchange, view)));
         drop(views);
         for ((message, receipt), found) in group.drain(..).zip(routes) {
@@ -71,11 +73,11 @@ impl Sender<'_> {
 
     #[inline(never)]
     fn send_by_ledgers(&mut self, message: Message, found: Route<'_>, receipt: u64) -> Sent {
-        let routed = Routed::new(message.clone(), found).check(self.broker, self.vhost, Some(self.exchange));
+        let routed = Routed::new(message.clone(), found).check(self.shard, self.vhost, Some(self.exchange));
         let places = routed.places();
         self.tally.add(routed.queues.len());
         self.counters.unroutable += u64::from(places == 0);
-        self.work.dispatch(self.broker, routed, receipt);
+        self.work.dispatch(self.shard, routed, receipt);
         if places > 0 { Ok(places) } else { Err(message) }
     }
 }

@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
+use pillarbox_message::{Error, Name, refusal};
+
+use super::definition::{self, Definition};
 use super::draft::check_name;
-use super::records::{self, Record};
 use super::{Draft, Topology, Vhost, VhostSpec};
-use crate::error::refusal;
-use crate::exchange::STANDARD;
-use crate::{Error, Exchange, ExchangeSpec, Name, Policy, PolicyTarget, User};
+use crate::access::{Pattern, User};
+use crate::exchange::{Exchange, ExchangeSpec, STANDARD};
+use crate::policy::{Policy, PolicyTarget};
+use crate::queue::Settings;
 
 /// A vhost keeps the ids after its own for its standard exchanges, with room for more of them.
 const IDS_PER_VHOST: u64 = 16;
@@ -19,7 +22,7 @@ impl Draft<'_> {
         check_name("vhost", &spec.name)?;
         let Ok(existing) = self.topology().vhost(&spec.name) else { return self.create_vhost(spec, None) };
         if *existing.spec != spec {
-            self.store(&Record::Vhost { id: existing.id, spec: spec.clone() });
+            self.store(&Definition::Vhost { id: existing.id, spec: spec.clone() });
             let name = spec.name.clone();
             self.vhost_mut(&name)?.spec = Arc::new(spec);
         }
@@ -31,7 +34,7 @@ impl Draft<'_> {
         let vhost = self.topology().vhost(name)?.clone();
         vhost.queues.values().try_for_each(|queue| self.remove_queue(queue))?;
         vhost.exchanges().try_for_each(|exchange| self.remove_exchange(name, exchange.name()))?;
-        vhost.policies().for_each(|policy| self.forget(records::policy_key(name, &policy.name)));
+        vhost.policies().for_each(|policy| self.forget(definition::policy_key(name, &policy.name)));
         let has_rights =
             |user: &&Arc<User>| user.permissions.contains_key(name) || user.topic_permissions.contains_key(name);
         for user in self.topology().users().filter(has_rights).cloned().collect::<Vec<_>>() {
@@ -41,7 +44,7 @@ impl Draft<'_> {
             })?;
         }
         self.delete_parameters_of(name);
-        self.forget(records::key("vhost", vhost.id));
+        self.forget(definition::key("vhost", vhost.id));
         self.topology_mut().vhosts.remove(name);
         Ok(())
     }
@@ -52,7 +55,7 @@ impl Draft<'_> {
         for vhost in user.permissions.keys().chain(user.topic_permissions.keys()) {
             self.topology().vhost(vhost)?;
         }
-        self.store(&Record::User(user.clone()));
+        self.store(&Definition::User(user.clone()));
         if let Some(old) = self.topology_mut().users.insert(user.name.clone(), Arc::new(user)) {
             self.changed_users.insert(old.name.clone());
         }
@@ -68,7 +71,7 @@ impl Draft<'_> {
     /// Closes the user's connections too.
     pub fn delete_user(&mut self, name: &str) -> Result<(), Error> {
         let user = self.topology_mut().users.remove(name).ok_or_else(|| no_user(name))?;
-        self.forget(records::key("user", name));
+        self.forget(definition::key("user", name));
         self.changed_users.insert(user.name.clone());
         Ok(())
     }
@@ -79,7 +82,7 @@ impl Draft<'_> {
             return Ok(());
         }
         let left = administrators_reach(self.topology());
-        if left != Reach::Anywhere && left < administrators_reach(&self.broker.topology()) {
+        if left != LoginReach::Anywhere && left < administrators_reach(&self.current.load()) {
             let what = "this would lock out the last administrator";
             return Err(refusal!(Locked, "{what}: first give another user the tag 'administrator' and a password"));
         }
@@ -99,7 +102,7 @@ impl Draft<'_> {
                 self.check_room("policies", count, MAX_POLICIES)?;
             }
         }
-        self.store(&Record::Policy { vhost: vhost.clone(), policy: policy.clone() });
+        self.store(&Definition::Policy { vhost: vhost.clone(), policy: policy.clone() });
         Arc::make_mut(&mut self.vhost_mut(vhost)?.policies).insert(policy.name.clone(), Arc::new(policy));
         self.reapply_policies(vhost)
     }
@@ -107,13 +110,13 @@ impl Draft<'_> {
     pub fn delete_policy(&mut self, vhost: &Name, name: &str) -> Result<(), Error> {
         let removed = Arc::make_mut(&mut self.vhost_mut(vhost)?.policies).remove(name);
         removed.ok_or_else(|| refusal!(NotFound, "no policy '{name}' in vhost '{vhost}'"))?;
-        self.forget(records::policy_key(vhost, name));
+        self.forget(definition::policy_key(vhost, name));
         self.reapply_policies(vhost)
     }
 
     pub(super) fn create_vhost(&mut self, spec: VhostSpec, stored_id: Option<u64>) -> Result<(), Error> {
         let id = self.claim_ids(stored_id, IDS_PER_VHOST);
-        self.store(&Record::Vhost { id, spec: spec.clone() });
+        self.store(&Definition::Vhost { id, spec: spec.clone() });
         let standard = STANDARD.iter().zip(id + 1..).map(|(&(name, kind), id)| {
             let spec = ExchangeSpec { name: name.into(), kind: kind.into(), durable: true, ..ExchangeSpec::default() };
             Ok((spec.name.clone(), Arc::new(Exchange::new(id, spec, None, None, &self.topology().plugins)?)))
@@ -142,21 +145,45 @@ impl Draft<'_> {
     }
 }
 
+impl Policy {
+    /// Whether any broker would take its definition.
+    pub fn check(&self) -> Result<(), Error> {
+        let invalid = |why| refusal!(Precondition, "invalid policy '{}': {why}", self.name);
+        if self.definition.is_empty() {
+            return Err(invalid("its definition is empty".into()));
+        }
+        for (key, value) in &self.definition.0 {
+            match &*key.lossy() {
+                key @ ("alternate-exchange"
+                | "federation-upstream"
+                | "federation-upstream-set"
+                | "federation-upstream-pattern") => match value.as_str() {
+                    Some(pattern) if key.ends_with("-pattern") => drop(Pattern::new(pattern)?),
+                    Some(name) if name.len() <= 255 => {}
+                    _ => return Err(invalid(format!("'{key}' must be a string of at most 255 bytes"))),
+                },
+                key => Settings::check_policy_key(key, value).map_err(|why| invalid(format!("'{key}' {why}")))?,
+            }
+        }
+        Ok(())
+    }
+}
+
 /// From where somebody can log in.
 #[derive(PartialEq, PartialOrd)]
-enum Reach {
+enum LoginReach {
     Nowhere,
     Loopback,
     Anywhere,
 }
 
-fn administrators_reach(topology: &Topology) -> Reach {
+fn administrators_reach(topology: &Topology) -> LoginReach {
     let mut administrators =
         topology.users().filter(|user| user.has_tag("administrator") && !user.password.hash().is_empty());
     match (administrators.next(), administrators.next()) {
-        (None, _) => Reach::Nowhere,
-        (Some(only), None) if only.has_default_password() => Reach::Loopback,
-        _ => Reach::Anywhere,
+        (None, _) => LoginReach::Nowhere,
+        (Some(only), None) if only.has_default_password() => LoginReach::Loopback,
+        _ => LoginReach::Anywhere,
     }
 }
 

@@ -2,10 +2,12 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use pillarbox_message::Error;
+
 use super::Draft;
-use super::records::Record;
+use super::definition::Definition;
 use crate::disk_room::no_room_for;
-use crate::{Change, Error};
+use crate::storage::Change;
 
 /// A definition is written to the journal, to the checkpoint and to its copy.
 const COPIES: u64 = 3;
@@ -16,11 +18,11 @@ const RESERVE_FOR_ADMINISTRATORS: u64 = 1 << 20;
 
 impl Draft<'_> {
     /// Stores a new queue, exchange or binding. A client's step cannot be undone, so it is checked here.
-    pub(super) fn store_declared(&mut self, record: &Record, what: &str) -> Result<(), Error> {
+    pub(super) fn store_declared(&mut self, record: &Definition, what: &str) -> Result<(), Error> {
         self.store(record);
         let bytes = if self.is_one_step { self.defined_bytes() } else { 0 };
-        let is_held_back = bytes > SMALL_RECORD && self.broker.storage.pressure().disk_low;
-        if is_held_back || !self.disk_grant.add(self.broker, COPIES * bytes) {
+        let is_held_back = bytes > SMALL_RECORD && self.backing.storage.pressure().disk_low;
+        if is_held_back || !self.disk_grant.add(self.backing, COPIES * bytes) {
             return Err(no_room_for(format_args!("a new durable {what}")));
         }
         Ok(())
@@ -28,11 +30,11 @@ impl Draft<'_> {
 
     /// For a whole change by an administrator, before it commits.
     pub(crate) fn check_disk_use(&mut self) -> Result<(), Error> {
-        let (bytes, taken) = (self.defined_bytes(), &self.broker.reserve_taken);
+        let (bytes, taken) = (self.defined_bytes(), &self.backing.reserve_taken);
         if bytes == 0 {
             return Ok(());
         }
-        if self.disk_grant.add(self.broker, COPIES * bytes) {
+        if self.disk_grant.add(self.backing, COPIES * bytes) {
             taken.store(0, Relaxed);
             return Ok(());
         }

@@ -4,20 +4,25 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use parking_lot::MutexGuard;
+use pillarbox_message::{Error, Name, Timestamp, refusal};
 
-use super::Topology;
-use super::published::Edition;
-use super::records::Record;
+use super::current::WorkingCopy;
+use super::definition::Definition;
+use super::{CurrentTopology, Topology, Vhost};
+use crate::counters::QueueCounters;
 use crate::disk_room::DiskGrant;
-use crate::error::refusal;
-use crate::ledger::{self, Ledger};
-use crate::work::Work;
-use crate::{Binding, Broker, Change, Error, Name, Queue, QueueCounters, Ticket, Timestamp, Vhost};
+use crate::exchange::Binding;
+use crate::ledger::Ledger;
+use crate::queue::{Backing, Context, Effects, Queue};
+use crate::storage::{Change, Ticket};
 
 pub struct Draft<'a> {
-    pub(super) broker: &'a Broker,
+    pub(super) backing: &'a Backing,
+    pub(super) current: &'a CurrentTopology,
+    /// Sends on the dead letters of a queue that is about to be deleted, or refuses.
+    pub(super) before_delete: &'a dyn Fn(&Queue) -> Result<(), Error>,
     pub(super) now: Timestamp,
-    topology: Edition<'a>,
+    topology: WorkingCopy<'a>,
     /// No step follows the first, so nothing will have to undo it.
     pub(super) is_one_step: bool,
     has_changed: bool,
@@ -39,12 +44,28 @@ pub struct Draft<'a> {
     pub(super) changed_users: BTreeSet<Name>,
 }
 
+/// What is left to do once a draft has committed.
+pub(crate) struct AppliedDraft {
+    pub topology: Arc<Topology>,
+    pub owed_last_values: Vec<(Name, Arc<Binding>)>,
+    /// Whether its caller must wait for the journal.
+    pub is_durable: bool,
+}
+
 impl<'a> Draft<'a> {
-    pub(crate) fn new(broker: &'a Broker, now: Timestamp, is_one_step: bool) -> Self {
+    pub(crate) fn new(
+        backing: &'a Backing,
+        current: &'a CurrentTopology,
+        before_delete: &'a dyn Fn(&Queue) -> Result<(), Error>,
+        now: Timestamp,
+        is_one_step: bool,
+    ) -> Self {
         Self {
-            broker,
+            backing,
+            current,
+            before_delete,
             now,
-            topology: Edition::Copy(broker.topology()),
+            topology: WorkingCopy::Copy(current.load()),
             is_one_step,
             has_changed: false,
             parameters_changed: false,
@@ -62,6 +83,11 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// For definitions that the journal has already.
+    pub(crate) fn replaying(backing: &'a Backing, current: &'a CurrentTopology, now: Timestamp) -> Self {
+        Self { replaying: true, ..Self::new(backing, current, &|_| Ok(()), now, false) }
+    }
+
     /// The definitions with the changes so far.
     pub fn topology(&self) -> &Topology {
         &self.topology
@@ -69,7 +95,7 @@ impl<'a> Draft<'a> {
 
     /// Sets a parameter, or with `None` removes it.
     pub fn set_parameter(&mut self, name: &str, value: Option<serde_json::Value>) {
-        let record = Record::Parameter { name: name.into(), value: value.clone().unwrap_or_default() };
+        let record = Definition::Parameter { name: name.into(), value: value.clone().unwrap_or_default() };
         self.parameters_changed |= value.is_some() || self.topology.parameter(name).is_some();
         match value {
             Some(value) => {
@@ -84,19 +110,19 @@ impl<'a> Draft<'a> {
     }
 
     /// The journal hears first: a queue's record must precede any message that is routed to it.
-    pub(crate) fn commit(self, last_ticket: &mut Ticket, work: &mut Work) -> Ticket {
-        let broker = self.broker;
+    pub(crate) fn commit(self, last_ticket: &mut Ticket, effects: &mut Effects) -> AppliedDraft {
+        let backing = self.backing;
         if !(self.deleted_queues.is_empty() && self.closed_ledgers.is_empty()) {
-            let _dropping = broker.dropping.write();
+            let _dropping = backing.dropping.write();
             self.deleted_queues.iter().for_each(|queue| queue.mark_dropped());
             self.closed_ledgers.iter().for_each(|ledger| ledger.mark_dropped());
         }
-        if !self.changes.is_empty() {
-            *last_ticket = broker.storage.append(&self.changes).ticket;
+        if !(self.changes.is_empty() || self.replaying) {
+            *last_ticket = backing.storage.append(&self.changes).ticket;
         }
-        let retired = self.retired.or_else(|| (!self.deleted_queues.is_empty()).then(|| broker.retired_queues.lock()));
-        let topology = &if self.has_changed { broker.topology.publish(self.topology) } else { self.topology.finish() };
-        let cx = &mut work.context(broker, self.now);
+        let retired = self.retired.or_else(|| (!self.deleted_queues.is_empty()).then(|| backing.retired_queues.lock()));
+        let topology = if self.has_changed { self.current.publish(self.topology) } else { self.topology.finish() };
+        let cx = &mut Context { backing, now: self.now, effects };
         if let Some(mut retired) = retired {
             self.deleted_queues.iter().for_each(|queue| queue.close(&mut retired, cx));
         }
@@ -104,39 +130,37 @@ impl<'a> Draft<'a> {
             queue.touch(cx);
         }
         if self.has_changed {
-            broker.announce_change(self.parameters_changed);
+            self.current.announce_change(self.parameters_changed);
         }
         for vhost in self.policies_changed_in.iter().filter_map(|name| topology.vhost(name).ok()) {
             for queue in vhost.queues() {
                 queue.apply_policy(vhost.policy_for(queue.spec().policy_target(), queue.name()), cx);
             }
         }
-        self.closed_ledgers.iter().for_each(|ledger| ledger.close(broker));
-        for owed in &self.owed_last_values {
-            *last_ticket = ledger::replay(owed, topology, broker, work, self.now).unwrap_or_default().max(*last_ticket);
-        }
+        self.closed_ledgers.iter().for_each(|ledger| ledger.close(backing));
         if !self.changed_users.is_empty() {
             // Each session checks itself against the new snapshot when it next runs.
-            for connection in broker.connections() {
+            for connection in backing.connections() {
                 if connection.details().user.as_ref().is_some_and(|user| self.changed_users.contains(user)) {
                     connection.wake();
                 }
             }
         }
-        if self.saw_durable || !self.changes.is_empty() { *last_ticket } else { Ticket::NONE }
+        let is_durable = self.saw_durable || !self.changes.is_empty();
+        AppliedDraft { topology, owed_last_values: self.owed_last_values, is_durable }
     }
 
     /// A step calls this before its first change, if the rest of it is short and cannot fail half done.
     pub(super) fn allow_in_place(&mut self) {
         if self.is_one_step {
-            self.broker.topology.take_over(&mut self.topology);
+            self.current.take_over(&mut self.topology);
         }
     }
 
     /// The same for a step that deletes a queue. It waits for the totals first, so that no reader waits with it.
     pub(super) fn allow_retiring_in_place(&mut self) {
         if self.is_one_step {
-            self.retired = Some(self.broker.retired_queues.lock());
+            self.retired = Some(self.backing.retired_queues.lock());
             self.allow_in_place();
         }
     }
@@ -163,7 +187,7 @@ impl<'a> Draft<'a> {
         first
     }
 
-    pub(super) fn store(&mut self, record: &Record) {
+    pub(super) fn store(&mut self, record: &Definition) {
         if !self.replaying {
             self.changes.push(record.to_change());
         }

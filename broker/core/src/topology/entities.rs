@@ -4,17 +4,18 @@ use std::fmt::Display;
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
+use pillarbox_message::{Error, Name, Selector, Table, Value, refusal};
+
+use super::definition::{self, Definition};
 use super::draft::check_name;
-use super::records::{self, Record};
 use super::{BindingSpec, Draft, Vhost};
-use crate::error::refusal;
-use crate::exchange::{self, Keeps};
-use crate::ledger::{self, Owner};
-use crate::queue::Settings;
-use crate::{
-    Binding, Change, ConnectionId, DeleteIf, Destination, Error, Exchange, ExchangeSpec, Name, PolicyTarget, Queue,
-    QueueSpec, Selector, Table, Value, dead_letter,
-};
+use crate::connection::ConnectionId;
+use crate::exchange::{Binding, Destination, Exchange, ExchangeSpec};
+use crate::ledger::{Owner, Retains};
+use crate::policy::PolicyTarget;
+use crate::queue::{DeleteIf, Queue, QueueSpec, Settings};
+use crate::storage::Change;
+use crate::{exchange, ledger};
 
 /// Readers may have to wait while this many bindings are removed, which takes a millisecond or two.
 const MAX_REMOVED_IN_PLACE: usize = 1024;
@@ -47,9 +48,9 @@ impl Draft<'_> {
         if if_unused && existing.is_some_and(|exchange| exchange.binding_count() > 0) {
             return Err(refusal!(Precondition, "exchange '{name}' in vhost '{vhost}' in use"));
         }
-        let place = self.topology().vhost(vhost)?;
+        let found = self.topology().vhost(vhost)?;
         let outbound = existing.into_iter().flat_map(|exchange| exchange.bindings());
-        if are_quick_to_remove(place, outbound.chain(place.bindings_to(&Destination::Exchange(name.into())))) {
+        if are_quick_to_remove(found, outbound.chain(found.bindings_to(&Destination::Exchange(name.into())))) {
             self.allow_in_place();
         }
         self.remove_exchange(vhost, name)
@@ -94,10 +95,10 @@ impl Draft<'_> {
     /// conditional delete the last step.
     pub fn delete_queue(&mut self, vhost: &Name, name: &str, conditions: DeleteIf) -> Result<u64, Error> {
         let Some(queue) = self.topology().vhost(vhost)?.find_queue(name).cloned() else { return Ok(0) };
-        dead_letter::clear_for_delete(self.broker, &queue, self.now)?;
+        (self.before_delete)(&queue)?;
         let messages = queue.seal_if(conditions, self.now)?;
-        let place = self.topology().vhost(vhost)?;
-        if are_quick_to_remove(place, place.bindings_to(&Destination::Queue(queue.name().clone()))) {
+        let found = self.topology().vhost(vhost)?;
+        if are_quick_to_remove(found, found.bindings_to(&Destination::Queue(queue.name().clone()))) {
             self.allow_retiring_in_place();
         }
         self.remove_queue(&queue)?;
@@ -109,7 +110,7 @@ impl Draft<'_> {
         if spec.key.len() > 255 || !spec.arguments.is_within_limits() {
             return Err(refusal!(TooLarge, "the binding's key or arguments are too large"));
         }
-        self.create_binding(vhost, spec, None)
+        self.create_binding(vhost, spec, None).map(drop)
     }
 
     /// Unbinding what is not bound succeeds.
@@ -123,16 +124,16 @@ impl Draft<'_> {
     }
 
     pub(super) fn create_exchange(&mut self, vhost: &Name, spec: ExchangeSpec, id: Option<u64>) -> Result<(), Error> {
-        self.check_room("exchanges", self.topology().counts.exchanges, self.broker.limits().exchanges)?;
+        self.check_room("exchanges", self.topology().counts.exchanges, self.backing.limits().exchanges)?;
         self.check_fit(&spec)?;
         let id = id.unwrap_or(self.next_id());
         let ExchangeSpec { name, durable, arguments, .. } = &spec;
-        let ledger =
-            self.new_ledger("exchange", Owner { id, vhost, name, durable: *durable, arguments, keeps: spec.keeps() })?;
+        let ledger = self
+            .new_ledger("exchange", Owner { id, vhost, name, durable: *durable, arguments, retains: spec.retains() })?;
         let policy = self.topology().vhost(vhost)?.policy_for(PolicyTarget::Exchanges, name);
         let exchange = Exchange::new(id, spec, policy, ledger.clone(), &self.topology().plugins)?;
         if exchange.spec().durable {
-            let record = Record::Exchange { id, vhost: vhost.clone(), spec: exchange.spec().clone() };
+            let record = Definition::Exchange { id, vhost: vhost.clone(), spec: exchange.spec().clone() };
             self.store_declared(&record, "exchange")?;
         }
 
@@ -156,16 +157,17 @@ impl Draft<'_> {
         if !self.replaying {
             Settings::check_arguments(&spec, vhost)?;
         }
-        self.check_room("queues", self.topology().counts.queues, self.broker.limits().queues)?;
+        self.check_room("queues", self.topology().counts.queues, self.backing.limits().queues)?;
         self.check_fit(&spec)?;
         let id = id.unwrap_or(self.next_id());
         let (name, durable, arguments) = (&spec.name, spec.is_stored(), &spec.arguments);
-        let ledger = self.new_ledger("queue", Owner { id, vhost, name, durable, arguments, keeps: Keeps::Nothing })?;
-        let place = self.topology().vhost(vhost)?;
-        let policy = place.policy_for(spec.policy_target(), name);
-        let queue = Arc::new(Queue::new(id, place.name().clone(), spec, owner, policy, self.now));
+        let ledger =
+            self.new_ledger("queue", Owner { id, vhost, name, durable, arguments, retains: Retains::Nothing })?;
+        let found = self.topology().vhost(vhost)?;
+        let policy = found.policy_for(spec.policy_target(), name);
+        let queue = Arc::new(Queue::new(id, found.name().clone(), spec, owner, policy, self.now));
         if durable && !self.replaying {
-            self.store_declared(&Record::Queue { id, vhost: vhost.clone(), spec: queue.spec().clone() }, "queue")?;
+            self.store_declared(&Definition::Queue { id, vhost: vhost.clone(), spec: queue.spec().clone() }, "queue")?;
             self.changes.push(Change::CreateQueue(id));
         }
 
@@ -179,7 +181,13 @@ impl Draft<'_> {
         Ok(queue)
     }
 
-    pub(super) fn create_binding(&mut self, name: &Name, spec: BindingSpec, id: Option<u64>) -> Result<(), Error> {
+    /// `None` if it exists.
+    pub(super) fn create_binding(
+        &mut self,
+        name: &Name,
+        spec: BindingSpec,
+        id: Option<u64>,
+    ) -> Result<Option<Arc<Binding>>, Error> {
         refuse_default_ends(&spec)?;
         let vhost = self.topology().vhost(name)?;
         let source = vhost.exchange(&spec.source)?;
@@ -197,20 +205,20 @@ impl Draft<'_> {
         let durable = durable && source.spec().durable;
         let mut binding = Binding { source: source.name().clone(), destination, queue, ..unresolved(spec) };
         let exists = source.bindings.get(&binding).is_some();
-        let is_owed_values = source.keeps == Keeps::LastValues && !self.replaying;
+        let is_owed_values = source.retains == Retains::LastValues && !self.replaying;
         let last_values = source.ledger().filter(|_| is_owed_values).cloned();
         self.saw_durable |= durable;
         if exists {
-            return Ok(());
+            return Ok(None);
         }
         if let Some(ledger) = &last_values
-            && (self.broker.blocked().is_some_and(|why| why.reason().is_some())
-                || self.broker.is_far_behind()
-                || !self.disk_grant.add(self.broker, ledger.last_value_bytes()))
+            && (self.backing.blocked().is_some_and(|why| why.reason().is_some())
+                || self.backing.is_far_behind()
+                || !self.disk_grant.add(self.backing, ledger.last_value_bytes()))
         {
             return Err(refusal!(LimitReached, "there is no room for the last values of '{}' now", binding.source));
         }
-        self.check_room("bindings", self.topology().counts.bindings, self.broker.limits().bindings)?;
+        self.check_room("bindings", self.topology().counts.bindings, self.backing.limits().bindings)?;
         binding.selector = Selector::from_arguments(&binding.arguments)?;
         if let Some((ledger, selector)) = last_values.zip(binding.selector.as_ref()) {
             ledger.check_replay(selector)?;
@@ -219,7 +227,7 @@ impl Draft<'_> {
         if durable {
             let id = id.unwrap_or(self.next_id());
             binding.stored_as = NonZeroU64::new(id);
-            self.store_declared(&Record::Binding { id, vhost: name.clone(), spec: binding.spec() }, "binding")?;
+            self.store_declared(&Definition::Binding { id, vhost: name.clone(), spec: binding.spec() }, "binding")?;
         }
         let binding = Arc::new(binding);
         if is_owed_values {
@@ -239,7 +247,7 @@ impl Draft<'_> {
         }
         self.occupy(&*binding);
         self.topology_mut().counts.bindings += 1;
-        Ok(())
+        Ok(Some(binding))
     }
 
     pub(super) fn remove_queue(&mut self, queue: &Arc<Queue>) -> Result<(), Error> {
@@ -247,7 +255,7 @@ impl Draft<'_> {
         self.topology_mut().counts.queues -= 1;
         self.vacate(queue.spec());
         if queue.spec().is_stored() {
-            self.forget(records::key("queue", queue.id()));
+            self.forget(definition::key("queue", queue.id()));
             self.changes.push(Change::DropQueue(queue.id()));
         }
         self.deleted_queues.push(queue.clone());
@@ -270,7 +278,7 @@ impl Draft<'_> {
                 self.vacate(exchange.spec());
             }
             if exchange.spec().durable {
-                self.forget(records::key("exchange", exchange.id()));
+                self.forget(definition::key("exchange", exchange.id()));
             }
             self.close_ledger(vhost, exchange.id())?;
             exchange.bindings.keys().try_for_each(|binding| self.drop_binding(vhost, binding))?;
@@ -279,7 +287,7 @@ impl Draft<'_> {
         Ok(())
     }
 
-    fn remove_binding(&mut self, vhost: &str, binding: &Arc<Binding>) -> Result<(), Error> {
+    pub(super) fn remove_binding(&mut self, vhost: &str, binding: &Arc<Binding>) -> Result<(), Error> {
         let orphan = self.detach(vhost, binding)?;
         self.remove_exchanges(vhost, Vec::from_iter(orphan))
     }
@@ -298,6 +306,8 @@ impl Draft<'_> {
         let Some(binding) = source.bindings.remove(like) else { return Ok(None) };
         source.matcher.unbind(&binding);
         let orphaned = source.spec().auto_delete && source.bindings.is_empty();
+        // A follower lacks the transient bindings, and is told when an exchange goes.
+        let orphaned = orphaned && !self.replaying;
         self.drop_binding(vhost, &binding)?;
         Ok(orphaned.then(|| binding.source.clone()))
     }
@@ -311,7 +321,7 @@ impl Draft<'_> {
         self.topology_mut().counts.bindings -= 1;
         self.vacate(&**binding);
         if let Some(id) = binding.stored_as {
-            self.forget(records::key("binding", id));
+            self.forget(definition::key("binding", id));
         }
         Ok(())
     }

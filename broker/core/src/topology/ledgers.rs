@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use pillarbox_message::{Error, refusal};
+
 use super::{Draft, Topology, Vhost};
-use crate::error::refusal;
-use crate::ledger::{FIRST_ID, Ledger, Owner};
-use crate::{Change, Error, LedgerStats};
+use crate::ledger::{FIRST_ID, Ledger, LedgerStats, Owner};
+use crate::storage::Change;
 
 impl Topology {
     pub(crate) fn ledgers(&self) -> impl Iterator<Item = &Arc<Ledger>> {
@@ -33,7 +34,7 @@ impl Draft<'_> {
     /// Checks the owner's arguments, and changes nothing.
     pub(super) fn new_ledger(&self, kind: &str, owner: Owner<'_>) -> Result<Option<Arc<Ledger>>, Error> {
         let Owner { vhost, name, .. } = owner;
-        match Ledger::new(self.broker, owner) {
+        match Ledger::new(self.backing, owner) {
             Ok(ledger) => Ok(ledger),
             // What was stored before these arguments had a meaning must still load.
             Err(_) if self.replaying => Ok(None),
@@ -43,7 +44,6 @@ impl Draft<'_> {
 
     pub(super) fn open_ledger(&mut self, vhost: &str, owner: u64, ledger: Option<Arc<Ledger>>) -> Result<(), Error> {
         if let Some(ledger) = ledger {
-            // This does no harm if it exists. It is needed at a start too, for an owner stored before it had a ledger.
             self.changes.push(Change::CreateQueue(ledger.id()));
             self.vhost_mut(vhost)?.ledgers.insert(owner, ledger);
         }

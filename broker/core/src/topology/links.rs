@@ -1,15 +1,15 @@
 //! What links between brokers need to know of the definitions. The daemon runs the links.
 
 use std::sync::Arc;
-use std::task::Waker;
 
 use super::{Draft, Topology, Vhost};
-use crate::{Broker, Policy, Queue};
+use crate::policy::Policy;
+use crate::queue::Queue;
 
 const SITE: &str = "site";
 
 impl Topology {
-    /// A random name that a broker keeps across restarts, and that the members of a group share.
+    /// A random name that a broker keeps across restarts, and that the members of a cluster share.
     pub fn site(&self) -> Option<&str> {
         self.parameter(SITE)?.as_str()
     }
@@ -28,12 +28,5 @@ impl Vhost {
     /// As of this snapshot, which the queue itself may not have caught up with.
     pub fn policy_of(&self, queue: &Queue) -> Option<Arc<Policy>> {
         self.policy_for(queue.spec().policy_target(), queue.name())
-    }
-}
-
-impl Broker {
-    /// `waker` is woken after each change of any definition. It replaces the last one given.
-    pub fn watch_definitions(&self, waker: Waker) {
-        *self.definitions_watcher.lock() = Some(waker);
     }
 }

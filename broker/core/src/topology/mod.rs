@@ -1,35 +1,39 @@
 //! Every definition, as one snapshot that does not change while anyone holds it.
 
 mod access;
+mod current;
+mod definition;
 mod disk_use;
 mod draft;
 mod entities;
-mod footprint;
 mod ledgers;
 mod links;
-pub(crate) mod map;
+mod memory_use;
 mod parameters;
 mod plugins;
-mod published;
 mod queue_type;
-mod records;
-mod shallow_map;
+mod replay;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use pillarbox_collections::Map;
+use pillarbox_message::{Error, Name, Table, Text, refusal};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::current::CurrentTopology;
+pub(crate) use self::definition::replay_rank;
+pub(crate) use self::draft::AppliedDraft;
 pub use self::draft::Draft;
 pub(crate) use self::entities::refuse_default;
-use self::map::Map;
 pub use self::parameters::ParameterKey;
-pub(crate) use self::published::Published;
 pub use self::queue_type::QueueType;
-use crate::error::refusal;
-use crate::exchange::{BindingSet, Plugins};
+pub(crate) use self::replay::{EntitiesById, Entity};
+use crate::access::User;
+use crate::exchange::{Binding, BindingSet, Destination, Exchange, Plugins};
 use crate::ledger::Ledger;
-use crate::{Binding, Destination, Error, Exchange, Name, Policy, PolicyTarget, Queue, Table, Text, User};
+use crate::policy::{Policy, PolicyTarget};
+use crate::queue::Queue;
 
 #[derive(Clone, Default)]
 pub struct Topology {
@@ -148,7 +152,7 @@ impl Vhost {
     }
 
     pub fn bindings_to(&self, destination: &Destination) -> impl Iterator<Item = &Binding> + use<'_> {
-        self.inbound.get(destination).into_iter().flat_map(BindingSet::bindings)
+        self.inbound.get(destination).into_iter().flat_map(BindingSet::keys).map(|binding| &**binding)
     }
 
     pub fn policies(&self) -> impl Iterator<Item = &Policy> {

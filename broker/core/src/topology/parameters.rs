@@ -1,13 +1,10 @@
 //! Parameters that belong to a vhost, such as push subscriptions. The broker only keeps them: the daemon acts on them.
 
-use std::task::Waker;
-
+use pillarbox_message::{Error, Name, refusal};
 use serde_json::Value as Json;
 
 use super::draft::check_name;
 use super::{Draft, Topology};
-use crate::error::refusal;
-use crate::{Broker, Error, Name};
 
 const MAX_PARAMETERS: usize = 10_000;
 
@@ -27,9 +24,8 @@ impl ParameterKey {
 
     fn from_stored(stored: &str) -> Option<Self> {
         let (component, rest) = stored.split_once('/')?;
-        let (length, rest) = rest.split_once('/')?;
-        let (vhost, name) = rest.split_at_checked(length.parse().ok()?)?;
-        Some(Self { component: component.into(), vhost: vhost.into(), name: name.strip_prefix('/')?.into() })
+        let (vhost, name) = super::definition::split_vhost(rest)?;
+        Some(Self { component: component.into(), vhost: vhost.into(), name: name.into() })
     }
 }
 
@@ -70,19 +66,5 @@ impl Draft<'_> {
     pub(super) fn delete_parameters_of(&mut self, vhost: &str) {
         let keys = self.topology().vhost_parameters().map(|(key, _)| key).filter(|key| &*key.vhost == vhost);
         keys.collect::<Vec<_>>().iter().for_each(|key| self.set_parameter(&key.stored(), None));
-    }
-}
-
-impl Broker {
-    /// `waker` is woken after each change of any parameter. It replaces the last one given.
-    pub fn watch_parameters(&self, waker: Waker) {
-        *self.parameter_watcher.lock() = Some(waker);
-    }
-
-    pub(super) fn announce_change(&self, parameters_changed: bool) {
-        self.definitions_watcher.lock().iter().for_each(Waker::wake_by_ref);
-        if parameters_changed {
-            self.parameter_watcher.lock().iter().for_each(Waker::wake_by_ref);
-        }
     }
 }

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::records::{self, Record};
+use pillarbox_message::{Error, Name, refusal};
+
+use super::definition::{self, Definition};
 use super::{Draft, Topology};
-use crate::error::refusal;
-use crate::{Error, Exchange, Name, Plugin};
+use crate::exchange::{Exchange, Plugin};
 
 const MAX_PLUGINS: usize = 64;
 
@@ -33,7 +34,7 @@ impl Draft<'_> {
             Some(_) => {}
             None => self.check_room("plug-ins", self.topology().plugins.len(), MAX_PLUGINS)?,
         }
-        self.store(&Record::Plugin { name: name.clone(), module: plugin.to_base64() });
+        self.store(&Definition::Plugin { name: name.clone(), module: plugin.to_base64() });
         self.topology_mut().plugins.insert(name.clone(), plugin);
         let topology = self.topology().clone();
         for (vhost, exchange) in topology.exchanges_routing_as(&name) {
@@ -49,7 +50,7 @@ impl Draft<'_> {
             let exchange = exchange.name();
             return Err(refusal!(Locked, "plug-in '{name}' is in use by exchange '{exchange}' in vhost '{vhost}'"));
         }
-        self.forget(records::key("plugin", name));
+        self.forget(definition::key("plugin", name));
         Ok(())
     }
 }

@@ -2,11 +2,11 @@
 
 use std::str::FromStr;
 
+use pillarbox_message::{Error, Value, refusal};
 use serde::{Deserialize, Serialize};
 
 use super::Vhost;
-use crate::error::refusal;
-use crate::{Error, QueueSpec, Value};
+use crate::queue::QueueSpec;
 
 /// The serde form is part of the stored format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

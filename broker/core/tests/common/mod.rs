@@ -36,7 +36,7 @@ pub fn numbers(deliveries: &[Delivery]) -> Vec<u64> {
 }
 
 pub fn stats(test: &TestBroker, queue: &str) -> QueueStats {
-    test.broker.topology().vhost("/").unwrap().queue(queue).unwrap().stats(test.now)
+    test.shard.topology().vhost("/").unwrap().queue(queue).unwrap().stats(test.now)
 }
 
 pub struct Guest {
@@ -76,7 +76,7 @@ impl Guest {
             let headers = topic.map(|topic| Table::from_iter([("topic", Value::I64(topic))]));
             let message = match headers {
                 None => Message::from_parts(envelope, parts),
-                headers => test.broker.compose(envelope, parts, &Properties { headers, ..Properties::default() }),
+                headers => test.shard.compose(envelope, parts, &Properties { headers, ..Properties::default() }),
             };
             assert_eq!(self.session.publish(message, number).unwrap().unwrap(), 1);
         }

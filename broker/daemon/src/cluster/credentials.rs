@@ -5,10 +5,10 @@ use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use pillarbox_host::files;
 use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
-use crate::files;
 
 /// Their definition in the journal. It is no note, so a witness does not keep it, and backups leave it out.
 pub const KEY: &str = pillarbox_store::SECRET_KEY;

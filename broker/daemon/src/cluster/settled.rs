@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow};
 use pillarbox_cluster::{Seat, Seats, check_name};
 use pillarbox_control::api::MemberPlace;
+use pillarbox_host::files;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{Config, member_address};
-use crate::files;
 use crate::tls::{Authority, Issued};
 
 const DIR: &str = "cluster";

@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use parking_lot::{Mutex, MutexGuard};
 use pillarbox_amqp091::Amqp091Codec;
-use pillarbox_core::{Broker, Host, Offload, Recovered};
+use pillarbox_core::{Offload, Server, ServerSetup};
+use pillarbox_host::Clock;
 
 use super::Group;
-use crate::clock::Clock;
 use crate::config::Config;
 use crate::node::Node;
 use crate::storage::Stores;
@@ -77,20 +77,24 @@ impl Group {
     }
 
     fn build(&self, config: Config, old: Option<&Built>, revision: Option<u64>) -> Result<Node> {
-        let clock = old.map_or_else(Clock::start, |old| old.node.clock);
-        let stores = Arc::new(Stores::idle(self.journal.clone(), clock));
-        let broker = match old.filter(|old| old.revision == revision) {
-            Some(unchanged) => unchanged.node.broker.clone(),
+        let clock = old.map_or_else(Clock::start, |old| old.node.clock.clone());
+        let stores = Arc::new(Stores::idle(self.journal.clone(), clock.clone()));
+        let server = match old.filter(|old| old.revision == revision) {
+            Some(unchanged) => unchanged.node.server.clone(),
             None => {
                 let mut definitions = self.journal.replica()?.recover()?.definitions;
                 definitions.retain(|key, _| !self.is_witness() && KEPT.iter().any(|kind| key.starts_with(kind)));
-                let (limits, storage, offload) = (config.limits.clone(), stores.clone(), Box::new(AtOnce));
-                let host = Host { limits, storage, codecs: vec![&Amqp091Codec], offload, seed: rand::random() };
-                Broker::new(host, Recovered { definitions, ..Recovered::default() }, clock.now())?
+                let (limits, offload) = (config.limits.clone(), Box::new(AtOnce));
+                let server =
+                    Server::new(ServerSetup { limits, codecs: vec![&Amqp091Codec], offload, seed: rand::random() });
+                let shard = server.new_shard(stores.clone());
+                shard.restore(&definitions, [], clock.now())?;
+                server.set_shard(shard);
+                server
             }
         };
         let identity = Identity::prepare(&config)?;
-        let mut node = Node::new(config, clock, stores, broker, identity);
+        let mut node = Node::new(config, clock, stores, server, identity);
         if let Some(Built { node: old, .. }) = old {
             (node.started, node.started_on) = (old.started, old.started_on);
         }

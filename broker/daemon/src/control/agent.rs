@@ -14,9 +14,9 @@ pub fn routes(routes: Routes) -> Routes {
     routes
         .on(check_login)
         .on(tls_identity)
-        .on(|session, _, GetSnmpSettings {}| snmp_settings(&session.broker().topology()).map_err(failure))
+        .on(|session, _, GetSnmpSettings {}| snmp_settings(&session.shard().topology()).map_err(failure))
         .on(|session, _, ShowSnmpSettings {}| {
-            snmp_settings(&session.broker().topology()).map(SnmpSettings::without_secrets).map_err(failure)
+            snmp_settings(&session.shard().topology()).map(SnmpSettings::without_secrets).map_err(failure)
         })
         .on(change_snmp)
 }
@@ -26,7 +26,7 @@ fn check_login(session: &Session, _: &Caller, login: CheckLogin) -> Reply<Option
     static HASHING: Mutex<()> = Mutex::new(());
     let password = login.password.expose().as_bytes();
     Password::check_address(&login.user, password, login.address).map_err(|error| invalid(error.text))?;
-    let user = session.broker().topology().user(&login.user).cloned();
+    let user = session.shard().topology().user(&login.user).cloned();
     let _turn = HASHING.lock();
     let right = Password::verify_or_pretend(user.as_ref().map(|user| &user.password), password);
     Ok(user.filter(|_| right).map(|user| super::passes::issue(session, &user)))
@@ -46,7 +46,7 @@ fn snmp_settings(topology: &Topology) -> Result<SnmpSettings, Error> {
 
 fn change_snmp(session: &Session, caller: &Caller, change: ChangeSnmpSettings) -> Reply<()> {
     let what = describe(&change);
-    let edited = session.broker().edit(session.now(), |draft| {
+    let edited = session.shard().edit(session.now(), |draft| {
         let mut settings = snmp_settings(draft.topology())?;
         let applied = settings.apply(change).and_then(|()| {
             serde_json::to_value(settings).map_err(|error| Failure::new(FailureKind::Internal, error.to_string()))

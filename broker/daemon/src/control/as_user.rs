@@ -73,7 +73,7 @@ fn declare_exchange(session: &Session, caller: &Caller, call: AsUser<DeclareExch
 fn delete_queue(session: &Session, caller: &Caller, AsUser { user, request }: AsUser<DeleteQueue>) -> Reply<()> {
     let DeleteQueue { vhost, name, if_unused, if_empty } = request;
     let count = act(session, &user, &vhost, |client| {
-        client.broker().topology().vhost(&vhost)?.queue(&name)?;
+        client.shard().topology().vhost(&vhost)?.queue(&name)?;
         client.delete_queue(&name, DeleteIf { unused: if_unused, empty: if_empty, expired: false })
     })?;
     audit(caller, format_args!("deleted queue '{name}' in vhost '{vhost}', with {count} messages"));
@@ -98,7 +98,7 @@ fn bind(session: &Session, caller: &Caller, AsUser { user, request }: AsUser<Dec
 
 fn unbind(session: &Session, caller: &Caller, AsUser { user, request }: AsUser<DeleteBinding>) -> Reply<()> {
     act(session, &user, &request.0.vhost, |client| {
-        let spec = existing_binding(&client.broker().topology(), &request.0)?;
+        let spec = existing_binding(&client.shard().topology(), &request.0)?;
         client.unbind(spec)
     })?;
     audit(caller, format_args!("deleted the {}", binding_name(&request.0)));
@@ -114,10 +114,10 @@ fn purge(session: &Session, caller: &Caller, AsUser { user, request }: AsUser<Pu
 
 fn publish(session: &Session, _: &Caller, AsUser { user, request }: AsUser<PublishMessage>) -> Reply<bool> {
     let (routed, ticket) = act(session, &user, &request.vhost, |client| {
-        let message = compose::message(client.broker(), Some(client.user()), &request, session.now())?;
+        let message = compose::message(client.shard(), Some(client.user()), &request, session.now())?;
         patiently(|| {
             client.begin(session.now())?;
-            match client.broker().blocked().or(client.throttled()).map(Blocked::reason) {
+            match client.shard().blocked().or(client.throttled()).map(Blocked::reason) {
                 None => Poll::Ready(Ok(())),
                 Some(None) => Poll::Pending,
                 Some(Some(reason)) => Poll::Ready(Err(unavailable(format!("publishing is blocked: {reason}")))),
@@ -193,7 +193,7 @@ fn check_readable(client: &ClientSession, vhost: &str, name: &str) -> Result<(),
         let cause = format!("read access to queue '{name}' in vhost '{vhost}' refused for user '{}'", user.name);
         return Err(Error::new(ErrorKind::AccessRefused, cause));
     }
-    let queue = client.broker().topology().vhost(vhost)?.queue(name)?.clone();
+    let queue = client.shard().topology().vhost(vhost)?.queue(name)?.clone();
     match queue.owner() {
         Some(_) => Err(Error::new(ErrorKind::Locked, format!("{queue} is exclusive to a connection"))),
         None => Ok(()),

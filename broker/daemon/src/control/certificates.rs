@@ -5,12 +5,13 @@ use std::path::Path;
 use pillarbox_control::api::*;
 use pillarbox_control::{Caller, Failure, FailureKind};
 use pillarbox_core::{Draft, Error};
+use pillarbox_host::files;
+use pillarbox_host::wall_time;
 
 use super::{Reply, Routes, Session, audit, failure, invalid, not_found};
-use crate::clock::wall_time;
 use crate::config::Config;
+use crate::reload;
 use crate::tls::{Authority, Bundle, Issued, deleted_users, installed, register};
-use crate::{files, reload};
 
 const MAX_DAYS: u32 = 3650;
 /// How long an expired certificate stays in the list. A revoked one stays for good, as the clock may be wrong.
@@ -39,7 +40,7 @@ fn issue(session: &Session, caller: &Caller, IssueCertificate { user, days }: Is
     if !(1..=MAX_DAYS).contains(&days) {
         return Err(invalid(format!("a certificate lasts from 1 to {MAX_DAYS} days")));
     }
-    session.broker().topology().user(&user).ok_or_else(|| failure(not_found(format!("no user '{user}'"))))?;
+    session.shard().topology().user(&user).ok_or_else(|| failure(not_found(format!("no user '{user}'"))))?;
     let config = session.node.config.latest();
     if config.tls.server.is_some() || config.tls.client_ca.is_some() {
         return Err(invalid("the config names its own certificates, so ask the authority that issued those"));
@@ -64,14 +65,14 @@ fn issue(session: &Session, caller: &Caller, IssueCertificate { user, days }: Is
 }
 
 fn list(session: &Session, _: &Caller, _: ListCertificates) -> Reply<Vec<ClientCertificate>> {
-    let mut all = register::known(&session.broker().topology(), &session.node.config);
+    let mut all = register::known(&session.shard().topology(), &session.node.config);
     all.sort_by(|a, b| (&a.user, a.expires_at, &a.serial).cmp(&(&b.user, b.expires_at, &b.serial)));
     Ok(all)
 }
 
 fn revoke(session: &Session, caller: &Caller, request: RevokeCertificates) -> Reply<Revoked> {
     let node = &session.node;
-    let mut chosen = register::known(&session.broker().topology(), &node.config);
+    let mut chosen = register::known(&session.shard().topology(), &node.config);
     match request {
         RevokeCertificates::User(user) => {
             chosen.retain(|entry| entry.user.as_ref() == Some(&user));
@@ -105,7 +106,7 @@ pub fn enforce_revocations(session: &Session, saved: Reply<()>) -> Reply<u64> {
     // It is in force even if the disk has failed.
     let connections_closed = session.node.close_revoked() as u64;
     saved?;
-    let topology = session.broker().topology();
+    let topology = session.shard().topology();
     if register::is_admin_revoked(&topology, &session.node.config) {
         reload::certificates(&session.node, |config| register::discard_revoked_admin(&topology, config))
             .map_err(internal)?;

@@ -40,9 +40,9 @@ fn list(session: &Session, _: &Caller, ListQueueChanges { since }: ListQueueChan
         *told = Told { run, ..Told::default() };
     }
     told.round += 1;
-    let mark = told.mark.insert(session.broker().random_name("")).clone();
+    let mark = told.mark.insert(session.shard().random_name("")).clone();
     let (mut reply, mut present) = (QueueChanges { mark, afresh, ..QueueChanges::default() }, 0);
-    let (topology, now) = (session.broker().topology(), session.now());
+    let (topology, now) = (session.shard().topology(), session.now());
     for queue in topology.vhosts().flat_map(|vhost| vhost.queues()) {
         let stats = queue.stats(now);
         let digest = Some(BuildHasher::hash_one(&told.hasher, figures(&stats)));

@@ -18,7 +18,7 @@ pub fn routes(routes: Routes) -> Routes {
 }
 
 fn selected(session: &Session, selection: &Selection) -> Vec<Arc<Connection>> {
-    let mut connections = session.broker().connections();
+    let mut connections = session.shard().connections();
     connections.retain(|connection| {
         let vhost = connection.details().vhost.clone();
         selection.matches(vhost.as_deref().unwrap_or_default(), &connection.peer.address.to_string())
@@ -46,7 +46,7 @@ fn list_connections(
             vhost: details.vhost.as_deref().map(Into::into),
             client_properties: details.client_properties.to_json(),
             heartbeat_seconds: details.heartbeat_seconds,
-            connected_at: session.broker().calendar().date(connection.opened).as_secs(),
+            connected_at: session.shard().calendar().date(connection.opened).as_secs(),
             blocked: details.blocked,
             channels: details.channels.len() as u64,
             consumers: details.channels.values().map(|channel| channel.consumers as u64).sum(),
@@ -87,7 +87,7 @@ fn list_channels(session: &Session, _: &Caller, ListChannels(selection): ListCha
 }
 
 fn list_consumers(session: &Session, _: &Caller, ListConsumers(selection): ListConsumers) -> Reply<Page<ConsumerInfo>> {
-    let topology = session.broker().topology();
+    let topology = session.shard().topology();
     let matching = selected_queues(&topology, &selection).flat_map(|queue| {
         queue.consumers().into_iter().map(move |consumer| {
             // Pages need an id that lasts as long as the consumer.
@@ -117,8 +117,7 @@ fn close(session: &Session, caller: &Caller, CloseConnection { id, reason }: Clo
     if reason.len() > MAX_REASON || reason.contains(char::is_control) {
         return Err(invalid(format!("the reason must be one line of at most {MAX_REASON} bytes")));
     }
-    let connection =
-        session.broker().connection(id).ok_or_else(|| failure(not_found(format!("no connection {id}"))))?;
+    let connection = session.shard().connection(id).ok_or_else(|| failure(not_found(format!("no connection {id}"))))?;
     connection.close(&reason);
     audit(caller, format_args!("closed connection {id} from {}: {reason}", connection.peer.address));
     Ok(())

@@ -4,21 +4,21 @@ use std::borrow::Cow;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use pillarbox_control::api::{Arguments, BodyEncoding, PublishMessage};
-use pillarbox_core::{Broker, Error, ErrorKind, Message, Parts, Properties, Table, Text, Timestamp, User};
+use pillarbox_core::{Error, ErrorKind, Message, Parts, Properties, Shard, Table, Text, Timestamp, User};
 use serde_json::Value as Json;
 
 const SHORT: usize = 255;
 /// The properties must fit in one frame of the size that clients ask for.
 const MAX_PROPERTIES: usize = 120 << 10;
 
-pub fn message(broker: &Broker, by: Option<&User>, given: &PublishMessage, now: Timestamp) -> Result<Message, Error> {
+pub fn message(shard: &Shard, by: Option<&User>, given: &PublishMessage, now: Timestamp) -> Result<Message, Error> {
     let body = match given.body_encoding {
         BodyEncoding::Text => Cow::Borrowed(given.body.as_bytes()),
         BodyEncoding::Base64 => {
             BASE64_STANDARD.decode(&given.body).map_err(|_| bad("the payload is not Base64"))?.into()
         }
     };
-    let limit = broker.limits().message_size;
+    let limit = shard.limits().message_size;
     if body.len() as u64 > limit {
         return Err(bad(format!("message size {} is larger than configured max size {limit}", body.len())));
     }
@@ -36,7 +36,7 @@ pub fn message(broker: &Broker, by: Option<&User>, given: &PublishMessage, now: 
         return Err(bad(format!("invalid expiration '{expiration}': it must be 0 to {most} milliseconds")));
     }
     let (exchange, key) = (given.exchange.as_bytes(), given.routing_key.as_bytes());
-    let message = broker.compose_new(Parts { exchange, key, body: &body, ..Parts::default() }, properties, now)?;
+    let message = shard.compose_new(Parts { exchange, key, body: &body, ..Parts::default() }, properties, now)?;
     if message.properties().len() + message.parts().extra_keys.len() > MAX_PROPERTIES {
         return Err(bad(format!("the properties and headers take more than {MAX_PROPERTIES} bytes")));
     }

@@ -29,9 +29,9 @@ pub fn selected_queues<'a>(topology: &'a Topology, selection: &Selection) -> imp
 }
 
 fn list_vhosts(session: &Session, _: &Caller, ListVhosts(selection): ListVhosts) -> Reply<Page<VhostInfo>> {
-    let (topology, now) = (session.broker().topology(), session.now());
+    let (topology, now) = (session.shard().topology(), session.now());
     let mut connections = HashMap::new();
-    for vhost in session.broker().connections().iter().filter_map(|connection| connection.details().vhost.clone()) {
+    for vhost in session.shard().connections().iter().filter_map(|connection| connection.details().vhost.clone()) {
         *connections.entry(vhost).or_insert(0) += 1;
     }
     let matching = topology.vhosts().filter(|vhost| selection.matches(vhost.name(), vhost.name()));
@@ -51,7 +51,7 @@ fn list_vhosts(session: &Session, _: &Caller, ListVhosts(selection): ListVhosts)
 }
 
 fn list_vhosts_briefly(session: &Session, _: &Caller, request: ListVhostsBriefly) -> Reply<Page<VhostInfo>> {
-    let (topology, selection) = (session.broker().topology(), request.0);
+    let (topology, selection) = (session.shard().topology(), request.0);
     let matching = topology.vhosts().filter(|vhost| selection.matches(vhost.name(), vhost.name()));
     Ok(selection.page(matching.map(|vhost| (vhost.id(), &**vhost)), describe_vhost))
 }
@@ -70,7 +70,7 @@ fn describe_vhost(vhost: &Vhost) -> VhostInfo {
 }
 
 fn list_queues(session: &Session, _: &Caller, ListQueues(selection): ListQueues) -> Reply<Page<QueueInfo>> {
-    let (topology, now) = (session.broker().topology(), session.now());
+    let (topology, now) = (session.shard().topology(), session.now());
     let matching = selected_queues(&topology, &selection).map(|queue| (queue.id(), queue));
     Ok(selection.page(matching, |queue| describe_queue(&topology, queue, queue.stats(now))))
 }
@@ -103,7 +103,7 @@ pub fn describe_queue(topology: &Topology, queue: &Queue, stats: QueueStats) -> 
 }
 
 fn list_exchanges(session: &Session, _: &Caller, ListExchanges(selection): ListExchanges) -> Reply<Page<ExchangeInfo>> {
-    let topology = session.broker().topology();
+    let topology = session.shard().topology();
     let all = topology.vhosts().flat_map(|vhost| vhost.exchanges().map(move |exchange| (vhost, exchange)));
     let matching = all.filter(|(vhost, exchange)| selection.matches(vhost.name(), exchange.name()));
     Ok(selection.page(matching.map(|found| (found.1.id(), found)), |(vhost, exchange)| {
@@ -129,7 +129,7 @@ fn list_exchanges(session: &Session, _: &Caller, ListExchanges(selection): ListE
 /// Bindings have no ids, so a page is a range of positions in a snapshot, which is kept until the last page.
 fn list_bindings(session: &Session, _: &Caller, request: ListBindings) -> Reply<Page<BindingInfo>> {
     let (topology, total) = session.listing.take().filter(|_| request.selection.after.is_some()).unwrap_or_else(|| {
-        let topology = session.broker().topology();
+        let topology = session.shard().topology();
         let total = bindings_after(&topology, &request, 0).count() as u64;
         (topology, total)
     });

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use pillarbox_control::Caller;
 use pillarbox_control::api::*;
-use pillarbox_core::{Error, ErrorKind, Message, Obstacle, Peeked, Place, Properties, Ticket};
+use pillarbox_core::{Error, ErrorKind, Message, MessageHandle, Obstacle, Peeked, Properties, Ticket};
 
 use super::{Reply, Routes, Session, audit, compose, failure, invalid};
 
@@ -23,11 +23,11 @@ pub fn browse(session: &Session, caller: &Caller, request: BrowseMessages) -> Re
         return Err(invalid(format!("one peek shows at most {MAX_PEEK} messages")));
     }
     let after = after.map(|id| id.parse()).transpose().map_err(failure)?;
-    let peeked = session.broker().peek(&*session.queue(&vhost, &name)?, after, count).map_err(failure)?;
+    let peeked = session.shard().peek(&*session.queue(&vhost, &name)?, after, count).map_err(failure)?;
     audit(caller, format_args!("peeked at {} messages of queue '{name}' in vhost '{vhost}'", peeked.len()));
     let mut describer = Describer { session, max_bytes, room: MAX_PEEK_BYTES };
-    let describe = |Peeked { place, message, redelivered }| MessageInfo {
-        id: Some(place.to_string()),
+    let describe = |Peeked { handle, message, redelivered }| MessageInfo {
+        id: Some(handle.to_string()),
         ..describer.describe(&message, redelivered)
     };
     Ok(peeked.into_iter().map(describe).collect())
@@ -55,7 +55,7 @@ impl Describer<'_> {
             persistent: message.is_persistent(),
             redelivered,
             age_ms: (self.session.now() - message.received()).as_millis() as u64,
-            properties: self.session.broker().properties(message).to_json(),
+            properties: self.session.shard().properties(message).to_json(),
             size: body.len() as u64,
             body: text,
             body_encoding,
@@ -70,11 +70,11 @@ pub fn take(session: &Session, caller: &Caller, request: TakeMessages) -> Reply<
     if ids.len() > MAX_TAKE {
         return Err(invalid(format!("one request takes at most {MAX_TAKE} messages")));
     }
-    let places = ids.iter().map(|id| id.parse()).collect::<Result<Vec<Place>, _>>().map_err(failure)?;
-    let (broker, from) = (session.broker(), session.queue(&vhost, &name)?);
+    let handles = ids.iter().map(|id| id.parse()).collect::<Result<Vec<MessageHandle>, _>>().map_err(failure)?;
+    let (shard, from) = (session.shard(), session.queue(&vhost, &name)?);
     let named = |to: &str| match to == name {
         true => Err(Error::new(ErrorKind::Precondition, "messages cannot be moved to the queue that they are in")),
-        false => Ok(Some(broker.topology().vhost(&vhost)?.queue(to)?.clone())),
+        false => Ok(Some(shard.topology().vhost(&vhost)?.queue(to)?.clone())),
     };
     let done = match &fate {
         Fate::Delete => "deleted".into(),
@@ -84,21 +84,21 @@ pub fn take(session: &Session, caller: &Caller, request: TakeMessages) -> Reply<
     let destination = |message: &Message| match &fate {
         Fate::Delete => Ok(None),
         Fate::MoveTo(to) => named(to),
-        Fate::Replay => named(&place_of_death(broker.properties(message))?),
+        Fate::Replay => named(&place_of_death(shard.properties(message))?),
     };
     let (mut taken, mut last) = (Taken::default(), Ticket::NONE);
-    for place in places {
+    for handle in handles {
         let safe_destination = |message: &Message| {
             let Some(to) = destination(message)? else { return Ok(None) };
             match Obstacle::to_durability(message, &from, &to).filter(|_| !allow_transient) {
                 None => Ok(Some(to)),
                 Some(obstacle) => {
-                    taken.need_consent.push(place.to_string());
+                    taken.need_consent.push(handle.to_string());
                     Err(obstacle.error(&to))
                 }
             }
         };
-        match broker.take_message(&from, place, safe_destination, session.now()) {
+        match shard.take_message(&from, handle, safe_destination, session.now()) {
             Ok(Some(ticket)) => (taken.done, last) = (taken.done + 1, last.max(ticket)),
             Ok(None) => taken.gone += 1,
             Err(error) => taken.problems.push(error.text),
@@ -119,13 +119,13 @@ fn preview(session: &Session, _: &Caller, request: PreviewRoute) -> Reply<Vec<St
     let properties = Arguments::from_iter([("headers".into(), headers.into())]);
     let (body, body_encoding) = Default::default();
     let probe = PublishMessage { vhost, exchange, routing_key, properties, body, body_encoding };
-    let message = compose::message(session.broker(), None, &probe, session.now()).map_err(failure)?;
-    let queues = session.broker().destinations(&probe.vhost, &message).map_err(failure)?;
+    let message = compose::message(session.shard(), None, &probe, session.now()).map_err(failure)?;
+    let queues = session.shard().destinations(&probe.vhost, &message).map_err(failure)?;
     Ok(queues.iter().map(ToString::to_string).collect())
 }
 
 fn purge(session: &Session, caller: &Caller, PurgeQueue { vhost, queue: name }: PurgeQueue) -> Reply<u64> {
-    let (count, ticket) = session.broker().purge(&session.queue(&vhost, &name)?, session.now());
+    let (count, ticket) = session.shard().purge(&session.queue(&vhost, &name)?, session.now());
     audit(caller, format_args!("purged {count} messages from queue '{name}' in vhost '{vhost}'"));
     session.wait_synced(ticket)?;
     Ok(count)
@@ -140,7 +140,7 @@ fn move_messages(session: &Session, caller: &Caller, request: MoveMessages) -> R
     let (started, mut moved, mut last, mut outcome) = (Instant::now(), Moved::default(), Ticket::NONE, Ok(()));
     let goes_on = |moved: &Moved| moved.count < count && !moved.emptied && moved.problem.is_none();
     while outcome.is_ok() && goes_on(&moved) && started.elapsed() < MOVE_SLICE {
-        match session.broker().move_messages((&source, &target), count - moved.count, allow_transient, session.now()) {
+        match session.shard().move_messages((&source, &target), count - moved.count, allow_transient, session.now()) {
             Poll::Pending => std::thread::sleep(Duration::from_millis(1)),
             Poll::Ready(Err(error)) => outcome = Err(failure(error)),
             Poll::Ready(Ok(batch)) => {

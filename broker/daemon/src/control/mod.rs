@@ -27,7 +27,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use pillarbox_control::{Caller, Escaped, Failure, FailureKind, Router};
-use pillarbox_core::{Broker, Draft, Error, ErrorKind, Queue, Ticket, Timestamp, Topology};
+use pillarbox_core::{Draft, Error, ErrorKind, Queue, Shard, Ticket, Timestamp, Topology};
 
 use crate::node::Node;
 use crate::process::Process;
@@ -73,8 +73,8 @@ impl Session {
         Self { process, node, backup: RefCell::default(), listing: RefCell::default() }
     }
 
-    fn broker(&self) -> &Broker {
-        &self.node.broker
+    fn shard(&self) -> &Shard {
+        &self.node.shard
     }
 
     fn now(&self) -> Timestamp {
@@ -82,7 +82,7 @@ impl Session {
     }
 
     fn queue(&self, vhost: &str, name: &str) -> Reply<Arc<Queue>> {
-        self.broker().topology().vhost(vhost).and_then(|vhost| vhost.queue(name)).cloned().map_err(failure)
+        self.shard().topology().vhost(vhost).and_then(|vhost| vhost.queue(name)).cloned().map_err(failure)
     }
 
     /// Changes definitions, logs `what` was done, and returns once that would survive a power cut.
@@ -92,7 +92,7 @@ impl Session {
         what: impl Display,
         change: impl FnOnce(&mut Draft<'_>) -> Result<T, Error>,
     ) -> Reply<T> {
-        let (result, ticket) = self.broker().edit(self.now(), change).map_err(failure)?;
+        let (result, ticket) = self.shard().edit(self.now(), change).map_err(failure)?;
         audit(caller, what);
         self.wait_synced(ticket)?;
         Ok(result)

@@ -12,7 +12,7 @@ pub fn routes(routes: Routes) -> Routes {
 }
 
 fn list(session: &Session, _: &Caller, request: ListParameters) -> Reply<Vec<ParameterInfo>> {
-    let topology = session.broker().topology();
+    let topology = session.shard().topology();
     let mut all: Vec<_> = topology.vhost_parameters().collect();
     all.retain(|(key, _)| request.component.as_ref().is_none_or(|wanted| *wanted == *key.component));
     all.sort_by(|a, b| a.0.cmp(&b.0));

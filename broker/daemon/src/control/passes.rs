@@ -45,7 +45,7 @@ pub fn routes(routes: Routes) -> Routes {
 pub fn issue(session: &Session, user: &User) -> Login {
     let mut passes = PASSES.lock();
     let old = passes.remove(&user.name).filter(|pass| pass.is_good_for(user));
-    let secret = old.map_or_else(|| session.broker().random_name(""), |pass| pass.secret);
+    let secret = old.map_or_else(|| session.shard().random_name(""), |pass| pass.secret);
     let pass = format!("{secret} {}", user.name).into();
     let password_hash = user.password.hash().into();
     passes.insert(user.name.clone(), Pass { secret, password_hash, earned: Instant::now() });
@@ -59,7 +59,7 @@ fn login(user: &User, pass: Secret) -> Login {
 
 fn holder(session: &Session, pass: &Secret) -> Option<Arc<User>> {
     let (given, name) = pass.expose().split_once(' ')?;
-    let user = session.broker().topology().user(name)?.clone();
+    let user = session.shard().topology().user(name)?.clone();
     let passes = PASSES.lock();
     let known = passes.get(name).filter(|known| known.is_good_for(&user))?;
     bool::from(subtle::ConstantTimeEq::ct_eq(known.secret.as_bytes(), given.as_bytes())).then_some(user)
@@ -76,7 +76,7 @@ struct Subject {
 
 fn vouch(session: &Session, pass: &Secret, op: &str, args: &RawValue) -> Reply<Caller> {
     let user = holder(session, pass).ok_or_else(|| Failure::new(FailureKind::Denied, "the login has expired"))?;
-    let owner = |id| session.broker().connection(id)?.details().user.clone();
+    let owner = |id| session.shard().connection(id)?.details().user.clone();
     if !allows(&user, op, args, owner)? {
         return Err(Failure::new(FailureKind::Denied, format!("the tags of user '{}' do not allow {op}", user.name)));
     }

@@ -25,7 +25,7 @@ pub fn remembered(vhost: &Vhost, id: u64) -> Option<Remembered> {
 }
 
 fn list_plugins(session: &Session, _: &Caller, _: ListPlugins) -> Reply<Vec<PluginInfo>> {
-    let topology = session.broker().topology();
+    let topology = session.shard().topology();
     let describe = |plugin: &Plugin| {
         let (failures, last_failure) = plugin.failures();
         PluginInfo {

@@ -26,8 +26,8 @@ pub fn routes(routes: Routes) -> Routes {
 }
 
 fn status(node: &Node) -> Status {
-    let (broker, now) = (&node.broker, node.clock.now());
-    let (topology, totals) = (broker.topology(), broker.totals(now));
+    let (shard, now) = (&node.shard, node.clock.now());
+    let (topology, totals) = (shard.topology(), shard.totals(now));
     let exchanges = || topology.vhosts().flat_map(|vhost| vhost.exchanges());
     let (journal, spill) = (node.stores.journal.stats(), node.stores.spill.stats());
     let (queued, clients) = (&totals.messages, &totals.clients);
@@ -70,7 +70,7 @@ fn status(node: &Node) -> Status {
         memory: MemoryStatus {
             used_bytes: totals.memory_used,
             resident_bytes: resident_bytes().unwrap_or(0),
-            limit_bytes: broker.limits().memory,
+            limit_bytes: shard.limits().memory,
         },
         listeners: node.ports.listeners().iter().map(|listener| listener_status(listener)).collect(),
         store: StoreStatus {
@@ -86,7 +86,7 @@ fn status(node: &Node) -> Status {
         },
         alarms: Vec::new(),
         cluster: None,
-        links: node.links.list(&node.broker),
+        links: node.links.list(&node.shard),
         certificates: node.identity().certificates.clone(),
         time_in_queue: histogram(
             &pillarbox_core::Histogram::BOUNDS_MICROS,
@@ -99,7 +99,7 @@ fn status(node: &Node) -> Status {
 }
 
 fn alarms(node: &Node, status: &Status, stores: [Stats; 2]) -> Vec<Alarm> {
-    let (raised, Status { memory, store, .. }) = (node.broker.alarms(), status);
+    let (raised, Status { memory, store, .. }) = (node.shard.alarms(), status);
     let mib = |bytes: u64| format!("{} MiB", bytes >> 20);
     let used = || format!("messages and buffers take {} of {}", mib(memory.used_bytes), mib(memory.limit_bytes));
     let free = || {
@@ -108,14 +108,14 @@ fn alarms(node: &Node, status: &Status, stores: [Stats; 2]) -> Vec<Alarm> {
     let failure =
         || stores.into_iter().find_map(|stats| stats.failure).unwrap_or_else(|| "the store has failed".into());
     let expiry = status.certificates.iter().min_by_key(|certificate| certificate.expires_at).and_then(|first| {
-        match first.expires_at.checked_sub(crate::clock::wall_time().as_secs()).map(|left| left / DAY) {
+        match first.expires_at.checked_sub(pillarbox_host::wall_time().as_secs()).map(|left| left / DAY) {
             None => Some(format!("the {} certificate has expired", first.name)),
             Some(CERTIFICATE_ALARM_DAYS..) => None,
             Some(days) => Some(format!("the {} certificate expires in {days} days", first.name)),
         }
     });
     let faults =
-        node.broker.fault_policy().map(|(vhost, name)| format!("policy '{name}' in vhost '{vhost}' injects faults"));
+        node.shard.fault_policy().map(|(vhost, name)| format!("policy '{name}' in vhost '{vhost}' injects faults"));
     let details = [
         (AlarmKind::Memory, raised.memory.then(used)),
         (AlarmKind::Disk, raised.disk.then(free)),

@@ -64,7 +64,7 @@ pub fn queue_spec(request: &DeclareQueue) -> QueueSpec {
 
 fn delete_queue(session: &Session, caller: &Caller, request: DeleteQueue) -> Reply<u64> {
     let DeleteQueue { vhost, name, if_unused, if_empty } = request;
-    let deleted = session.broker().edit(session.now(), |draft| {
+    let deleted = session.shard().edit(session.now(), |draft| {
         draft.topology().vhost(&vhost)?.queue(&name)?;
         draft.delete_queue(
             &vhost.as_str().into(),
@@ -138,7 +138,7 @@ pub fn binding_spec(binding: &BindingInfo) -> BindingSpec {
 }
 
 fn list_policies(session: &Session, _: &Caller, _: ListPolicies) -> Reply<Vec<PolicyInfo>> {
-    let topology = session.broker().topology();
+    let topology = session.shard().topology();
     let policies = topology.vhosts().flat_map(|vhost| {
         vhost.policies().map(|policy| PolicyInfo {
             vhost: vhost.name().to_string(),

@@ -25,9 +25,9 @@ pub fn routes(routes: Routes) -> Routes {
         .on(import)
         .on(|session, caller, ExportDefinitions {}| {
             audit(caller, "exported the definitions");
-            Ok(definitions::export(&session.broker().topology()).into())
+            Ok(definitions::export(&session.shard().topology()).into())
         })
-        .on(|session, _, ListDefinitionsConflicts {}| Ok(definitions::conflicts(&session.broker().topology())))
+        .on(|session, _, ListDefinitionsConflicts {}| Ok(definitions::conflicts(&session.shard().topology())))
         .on(start_backup)
         .on(back_up_set_aside)
         .on(read_backup)
@@ -40,10 +40,9 @@ fn import(
 ) -> Reply<ImportReport> {
     let file = definitions::parse(text.expose());
     drop(text);
-    let skipped = file.skipped(&session.broker().topology());
+    let skipped = file.skipped(&session.shard().topology());
     let mut report = ImportReport { summary: file.summary(), skipped, ..ImportReport::default() };
-    match definitions::import(session.broker(), &file, if dry_run { Mode::DryRun } else { Mode::Apply }, session.now())
-    {
+    match definitions::import(session.shard(), &file, if dry_run { Mode::DryRun } else { Mode::Apply }, session.now()) {
         Err(problems) => report.problems = problems.lines(),
         Ok(_) if dry_run => {}
         Ok(ticket) => {

@@ -16,7 +16,7 @@ const ALGORITHMS: [(&str, HashAlgorithm); 4] = [
 
 pub fn routes(routes: Routes) -> Routes {
     routes
-        .on(|session, _, ListUsers {}| Ok(session.broker().topology().users().map(|user| describe(user)).collect()))
+        .on(|session, _, ListUsers {}| Ok(session.shard().topology().users().map(|user| describe(user)).collect()))
         .on(add_user)
         .on(change_user)
         .on(remove_user)
@@ -57,7 +57,7 @@ fn hash(session: &Session, password: NewPassword) -> Reply<Password> {
     match password {
         NewPassword::None => Ok(Password::none()),
         NewPassword::Plain(plain) => {
-            Password::new(plain.expose().as_bytes(), session.broker().random_bytes()).map_err(failure)
+            Password::new(plain.expose().as_bytes(), session.shard().random_bytes()).map_err(failure)
         }
         NewPassword::Hashed { algorithm, hash } => {
             let known = ALGORITHMS.iter().find(|(name, _)| *name == algorithm);
@@ -70,7 +70,7 @@ fn hash(session: &Session, password: NewPassword) -> Reply<Password> {
 
 fn add_user(session: &Session, caller: &Caller, AddUser { name, password, tags }: AddUser) -> Reply<()> {
     let password = hash(session, password)?;
-    deleted_users::wait_for_next_second(&session.broker().topology(), &name);
+    deleted_users::wait_for_next_second(&session.shard().topology(), &name);
     session.edit(caller, format!("added user '{name}' with tags [{}]", tags.join(", ")), |draft| {
         if draft.topology().user(&name).is_some() {
             return Err(Error::new(ErrorKind::Locked, format!("user '{name}' exists already")));

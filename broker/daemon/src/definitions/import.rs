@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet, btree_map};
 
-use pillarbox_core::{Broker, Draft, Error, ErrorKind, Name, Password, Ticket, Timestamp, Topology, User};
+use pillarbox_core::{Draft, Error, ErrorKind, Name, Password, Shard, Ticket, Timestamp, Topology, User};
 
 use super::entry::Entry;
 use super::{Definitions, GivenPassword, Grant, Remarks, UserSpec};
@@ -24,10 +24,10 @@ pub(super) struct Refused {
 }
 
 /// Fails with every problem, and has then changed nothing.
-pub fn import(broker: &Broker, definitions: &Definitions, mode: Mode, now: Timestamp) -> Result<Ticket, Remarks> {
-    let entries = definitions.entries(&broker.topology());
+pub fn import(shard: &Shard, definitions: &Definitions, mode: Mode, now: Timestamp) -> Result<Ticket, Remarks> {
+    let entries = definitions.entries(&shard.topology());
     let mut problems = definitions.problems.clone();
-    let outcome = put_all(broker, &entries, now, |draft| {
+    let outcome = put_all(shard, &entries, now, |draft| {
         if mode != Mode::Force {
             draft.require_administrator().unwrap_or_else(|error| problems.add("the users", error));
         }
@@ -36,7 +36,7 @@ pub fn import(broker: &Broker, definitions: &Definitions, mode: Mode, now: Times
     match outcome {
         Ok(ticket) if problems.is_empty() => {
             if mode != Mode::DryRun {
-                super::log_skipped(definitions, &broker.topology());
+                super::log_skipped(definitions, &shard.topology());
             }
             return Ok(ticket);
         }
@@ -48,19 +48,19 @@ pub fn import(broker: &Broker, definitions: &Definitions, mode: Mode, now: Times
 
 /// Applies all of the entries or none. `finish` may add to the edit, and says whether to keep it.
 pub(super) fn put_all(
-    broker: &Broker,
+    shard: &Shard,
     entries: &[Entry<'_>],
     now: Timestamp,
     finish: impl FnOnce(&mut Draft<'_>) -> bool,
 ) -> Result<Ticket, Refused> {
     // Hashing is slow, and no client can declare anything during the edit.
     let hash = |(index, entry): (usize, &Entry<'_>)| match entry {
-        Entry::User(user) => Some((index, password_of(broker, user))),
+        Entry::User(user) => Some((index, password_of(shard, user))),
         _ => None,
     };
     let passwords = entries.iter().enumerate().filter_map(hash).collect();
     let (mut refused, mut is_discarded) = (Refused::default(), false);
-    let edited = broker.edit(now, |draft| {
+    let edited = shard.edit(now, |draft| {
         refused = Importer { draft, passwords, users: BTreeMap::new() }.run(entries);
         is_discarded = !refused.entries.is_empty() || !finish(draft);
         if is_discarded { Err(Error::new(ErrorKind::Precondition, "the draft is thrown away")) } else { Ok(()) }
@@ -149,14 +149,14 @@ impl Importer<'_, '_> {
 }
 
 /// A password that is right already keeps its hash, so that the user's record stays as it is.
-fn password_of(broker: &Broker, user: &UserSpec) -> Result<Password, Error> {
+fn password_of(shard: &Shard, user: &UserSpec) -> Result<Password, Error> {
     let plain = match &user.password {
         GivenPassword::Hashed(password) => return Ok(password.clone()),
         GivenPassword::Plain(plain) => plain.expose().as_bytes(),
     };
-    match broker.topology().user(&user.name) {
+    match shard.topology().user(&user.name) {
         Some(known) if known.password.verify(plain) => Ok(known.password.clone()),
-        _ => Password::new(plain, broker.random_bytes()),
+        _ => Password::new(plain, shard.random_bytes()),
     }
 }
 

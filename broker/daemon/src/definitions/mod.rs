@@ -19,7 +19,7 @@ use std::sync::Arc;
 use anyhow::anyhow;
 use pillarbox_control::{Escaped, Secret};
 use pillarbox_core::{
-    BindingSpec, Broker, ExchangeSpec, Name, ParameterKey, Password, Permissions, Plugin, Policy, QueueSpec, Ticket,
+    BindingSpec, ExchangeSpec, Name, ParameterKey, Password, Permissions, Plugin, Policy, QueueSpec, Shard, Ticket,
     Timestamp, TopicPermissions, Topology, VhostSpec,
 };
 
@@ -72,8 +72,8 @@ struct Grant<T> {
 }
 
 /// Imports all of them. It writes nothing to the journal if the broker already has them.
-pub fn apply(broker: &Broker, definitions: &Definitions, now: Timestamp) -> anyhow::Result<Ticket> {
-    import(broker, definitions, Mode::Force, now).map_err(|problems| refusal(&problems))
+pub fn apply(shard: &Shard, definitions: &Definitions, now: Timestamp) -> anyhow::Result<Ticket> {
+    import(shard, definitions, Mode::Force, now).map_err(|problems| refusal(&problems))
 }
 
 impl Definitions {

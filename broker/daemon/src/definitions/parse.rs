@@ -6,8 +6,8 @@ use std::fmt;
 use pillarbox_control::api::{DestinationType, PutPlugin};
 use pillarbox_control::config::nearest;
 use pillarbox_core::{
-    BindingSpec, Broker, Destination, Error, ExchangeSpec, HashAlgorithm, Name, ParameterKey, Password, Pattern,
-    Permissions, Plugin, Policy, QueueSpec, QueueType, Table, TopicPermissions, Value, VhostSpec,
+    BindingSpec, Destination, Error, ExchangeSpec, HashAlgorithm, Name, ParameterKey, Password, Pattern, Permissions,
+    Plugin, Policy, QueueSpec, QueueType, Table, TopicPermissions, Value, VhostSpec,
 };
 use serde::de::{DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -226,8 +226,7 @@ impl Parser {
         let policy = Policy { name: entry.name.into(), pattern, apply_to, priority, definition };
         // The broker stops at the first key that it cannot honour, so it is shown them one by one.
         let alone = |field: &(_, _)| Policy { definition: Table(vec![field.clone()]), ..policy.clone() };
-        let refusals: Vec<_> =
-            policy.definition.0.iter().filter_map(|field| Broker::check_policy(&alone(field)).err()).collect();
+        let refusals: Vec<_> = policy.definition.0.iter().filter_map(|field| alone(field).check().err()).collect();
         refusals.iter().for_each(|error| self.found.problems.add(&subject, error));
         if refusals.is_empty() {
             self.found.policies.push((vhost, policy));
@@ -270,7 +269,7 @@ impl Parser {
         }
         let QueueEntry { durable, auto_delete, .. } = entry;
         let spec = QueueSpec { name, durable, auto_delete, arguments, ..QueueSpec::default() };
-        match Broker::check_queue(&vhost, &spec) {
+        match spec.check(&vhost) {
             Ok(()) => self.found.queues.push((vhost, spec)),
             Err(error) => {
                 let is_stream = spec.arguments.get("x-queue-type").and_then(Value::as_str) == Some("stream");

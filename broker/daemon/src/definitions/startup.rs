@@ -7,7 +7,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use pillarbox_control::Escaped;
 use pillarbox_control::api::MAX_DEFINITIONS_LENGTH;
-use pillarbox_core::{Broker, Draft, HashAlgorithm, Password, Timestamp, Topology};
+use pillarbox_core::{Draft, HashAlgorithm, Password, Shard, Timestamp, Topology};
+use pillarbox_host::files;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use sha2::{Digest as _, Sha256};
@@ -18,7 +19,6 @@ use super::history::{Digest, History};
 use super::import::put_all;
 use super::{Definitions, Remarks, log_skipped, parse, refusal};
 use crate::config::JOURNAL_DIR;
-use crate::files;
 
 // Names of parameters, and part of the stored format.
 const HISTORY: &str = "definitions_file_history";
@@ -79,15 +79,15 @@ pub fn check_baseline(file: Option<&mut DefinitionsFile>, data_dir: &Path) -> Re
 
 /// Applies each change that can be applied. The others are logged, kept for [`conflicts`], and tried again next time.
 /// `member` is empty for a single broker.
-pub fn apply_changes(broker: &Broker, file: Option<&DefinitionsFile>, member: &str, now: Timestamp) {
-    let topology = broker.topology();
+pub fn apply_changes(shard: &Shard, file: Option<&DefinitionsFile>, member: &str, now: Timestamp) {
+    let topology = shard.topology();
     let stored = topology.parameter(HISTORY).and_then(|stored| History::deserialize(stored).ok());
     // A site is named at the end of its first start. So this one has run without a history, and applied its file.
     let is_upgrade = stored.is_none() && topology.site().is_some();
     let is_new = stored.is_none() && !is_upgrade;
-    let mut history = stored.unwrap_or_else(|| History::new(broker.random_bytes()));
+    let mut history = stored.unwrap_or_else(|| History::new(shard.random_bytes()));
     let Some(file) = file else {
-        let kept = put_all(broker, &[], now, |draft| store(draft, Some(&history), &Remarks::default()));
+        let kept = put_all(shard, &[], now, |draft| store(draft, Some(&history), &Remarks::default()));
         return kept.map_or_else(|refused| log(&refused.problems), drop);
     };
     let is_old = is_upgrade || (file.is_baseline && !history.knows(member));
@@ -109,7 +109,7 @@ pub fn apply_changes(broker: &Broker, file: Option<&DefinitionsFile>, member: &s
     let mut conflicts = Remarks::default();
     loop {
         let due = Vec::from_iter(steps.iter().filter(|step| step.is_due).map(|step| step.entry));
-        let edited = put_all(broker, &due, now, |draft| {
+        let edited = put_all(shard, &due, now, |draft| {
             history.record(own, steps.iter().map(|step| (step.digest, step.is_change)));
             if let Some(other) = history.member_ahead_of(own) {
                 let whose = if other.is_empty() { "the single broker".into() } else { format!("member {other}") };
@@ -121,8 +121,8 @@ pub fn apply_changes(broker: &Broker, file: Option<&DefinitionsFile>, member: &s
         conflicts.append(refused.problems);
         if refused.entries.is_empty() {
             // Such as for lack of disk. A new broker still needs a history, or its next start would seem an upgrade.
-            let empty = is_new.then(|| History::new(broker.random_bytes()));
-            let _ = put_all(broker, &[], now, |draft| store(draft, empty.as_ref(), &conflicts));
+            let empty = is_new.then(|| History::new(shard.random_bytes()));
+            let _ = put_all(shard, &[], now, |draft| store(draft, empty.as_ref(), &conflicts));
             break;
         }
         let mut positions = 0..;

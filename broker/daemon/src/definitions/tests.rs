@@ -9,11 +9,11 @@ fn broker() -> TestBroker {
 }
 
 fn import_text(test: &TestBroker, text: &str) -> Result<Ticket, Vec<String>> {
-    import(&test.broker, &parse(text), Mode::Apply, test.now).map_err(|problems| problems.lines())
+    import(&test.shard, &parse(text), Mode::Apply, test.now).map_err(|problems| problems.lines())
 }
 
 fn exported(test: &TestBroker) -> String {
-    export(&test.broker.topology())
+    export(&test.shard.topology())
 }
 
 fn appends(test: &TestBroker) -> usize {
@@ -44,7 +44,7 @@ fn example() -> Json {
 fn a_file_is_applied_as_it_is_written() {
     let test = broker();
     import_text(&test, &example().to_string()).unwrap();
-    let topology = test.broker.topology();
+    let topology = test.shard.topology();
     let (app, root) = (topology.user("app").unwrap(), topology.vhost("/").unwrap());
     assert!(app.password.verify(b"secret"));
     assert_eq!(app.tags, ["monitoring", "management"]);
@@ -67,7 +67,7 @@ fn applying_a_file_again_writes_nothing() {
     import_text(&test, &exported(&test)).unwrap();
     assert_eq!(appends(&test), before);
     import_text(&test, &text.replace("secret", "another")).unwrap();
-    assert!(test.broker.topology().user("app").unwrap().password.verify(b"another"));
+    assert!(test.shard.topology().user("app").unwrap().password.verify(b"another"));
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn an_export_saved_on_windows_makes_the_same_broker() {
     import_text(&first, &example().to_string()).unwrap();
     import_text(&second, &format!("\u{feff}\r\n{}", exported(&first).replace('\n', "\r\n"))).unwrap();
     assert_eq!(exported(&second), exported(&first));
-    assert!(second.broker.topology().user("app").unwrap().password.verify(b"secret"));
+    assert!(second.shard.topology().user("app").unwrap().password.verify(b"secret"));
     assert!(!exported(&first).contains("pillarbox_password_hashing"), "RabbitMQ would refuse the file");
 }
 
@@ -142,7 +142,7 @@ fn the_export_of_one_vhost_goes_to_that_vhost() {
     let (test, text) = (broker(), r#"{"original_vhost_name": "shop", "limits": [], "queues": [{"name": "q"}]}"#);
     import_text(&test, r#"{"vhosts": [{"name": "shop"}]}"#).unwrap();
     import_text(&test, text).unwrap();
-    assert!(test.broker.topology().vhost("shop").unwrap().queue("q").is_ok());
+    assert!(test.shard.topology().vhost("shop").unwrap().queue("q").is_ok());
 }
 
 #[test]
@@ -152,7 +152,7 @@ fn an_export_binds_the_queues_that_the_broker_has_and_skips_the_others() {
     let bindings = ["earlier", "temporary"].map(|queue| json!({"source": "amq.direct", "destination": queue}));
     let text = json!({"rabbitmq_version": "4.2.5", "bindings": bindings}).to_string();
     import_text(&test, &text).unwrap();
-    let topology = test.broker.topology();
+    let topology = test.shard.topology();
     assert_eq!(topology.vhost("/").unwrap().bindings_to(&Destination::Queue("earlier".into())).count(), 1);
     assert!(matches!(&parse(&text).skipped(&topology)[..], [only] if only.contains("'temporary'")));
 }
@@ -160,7 +160,7 @@ fn an_export_binds_the_queues_that_the_broker_has_and_skips_the_others() {
 #[test]
 fn a_standby_brings_no_file_from_before_its_upgrade() {
     let (test, directory) = (broker(), tempfile::tempdir().unwrap());
-    apply_changes(&test.broker, None, "a", test.now);
+    apply_changes(&test.shard, None, "a", test.now);
     let start = |member: &str, was_upgraded: bool, queue: &str| {
         let data_dir = directory.path().join(member);
         std::fs::create_dir_all(data_dir.join(if was_upgraded { "journal" } else { "" })).unwrap();
@@ -170,8 +170,8 @@ fn a_standby_brings_no_file_from_before_its_upgrade() {
         file
     };
     let is_applied = |member, file: DefinitionsFile, queue| {
-        apply_changes(&test.broker, Some(&file), member, test.now);
-        test.broker.topology().vhost("/").unwrap().queue(queue).is_ok()
+        apply_changes(&test.shard, Some(&file), member, test.now);
+        test.shard.topology().vhost("/").unwrap().queue(queue).is_ok()
     };
     assert!(!is_applied("b", start("b", true, "old"), "old"));
     start("c", true, "old");
@@ -187,13 +187,13 @@ fn a_file_that_found_no_room_on_the_disk_is_reported_and_applied_later() {
     let file = DefinitionsFile::load(text.path()).unwrap();
     let start = |room| {
         test.storage.disk().pressure.room = room;
-        apply_changes(&test.broker, Some(&file), "", test.now);
+        apply_changes(&test.shard, Some(&file), "", test.now);
         let name_site = |draft: &mut pillarbox_core::Draft<'_>| {
             draft.name_site("site".into());
             Ok(())
         };
-        test.broker.edit(test.now, name_site).unwrap();
-        let topology = test.broker.topology();
+        test.shard.edit(test.now, name_site).unwrap();
+        let topology = test.shard.topology();
         (topology.vhost("/").unwrap().queue("q").is_ok(), conflicts(&topology).len())
     };
     assert_eq!([start(0), start(1 << 30)], [(false, 1), (true, 0)]);
@@ -205,7 +205,7 @@ fn the_digests_of_entries_never_change() {
     let mut file = example();
     file["parameters"] = json!([{"component": "federation-upstream", "name": "u", "value": {"uri": "amqp://far"}}]);
     let (file, mut history) = (parse(&file.to_string()), history::History::new([7; 16]));
-    let digests = Vec::from_iter(file.entries(&broker().broker.topology()).into_iter().map(|it| history.digest(it)));
+    let digests = Vec::from_iter(file.entries(&broker().shard.topology()).into_iter().map(|it| history.digest(it)));
     let member = history.member("");
     history.record(member, digests.into_iter().map(|digest| (digest, true)));
     let stored = "CwyWJZaLjQ0BAAAAAQAdvVOiBzpfYgEAAAABADtdeZowG8mIAQAAAAEAPg57x8oMGMABAAAAAQBm/coGMkSMIAEAAAABAJYZ\

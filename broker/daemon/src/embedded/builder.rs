@@ -6,14 +6,15 @@ use std::path::PathBuf;
 use anyhow::{Context, ensure};
 use pillarbox_control::api::FEDERATION_UPSTREAM;
 use pillarbox_core::Role;
+use pillarbox_host::files;
 use serde_json::{Value as Json, json};
 
 use super::{Broker, Error, ErrorKind, VHOST, outside_any_runtime};
 use crate::config::{Config, ListenerConfig};
+use crate::definitions;
 use crate::definitions::DefinitionsFile;
 use crate::running::{FirstUser, Plan, Running};
 use crate::storage::Stores;
-use crate::{definitions, files};
 
 /// The program has other uses for the machine's memory.
 const MEMORY: u64 = 256 << 20;

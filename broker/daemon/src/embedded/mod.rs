@@ -87,7 +87,7 @@ impl Broker {
         let node = self.node.clone();
         let apply = move || {
             let ticket =
-                definitions::apply(&node.broker, &definitions::parse(&definitions.to_string()), node.clock.now());
+                definitions::apply(&node.shard, &definitions::parse(&definitions.to_string()), node.clock.now());
             let ticket = ticket.map_err(|error| Error::new(ErrorKind::Invalid, format!("{error:#}")))?;
             Ok(node.stores.wait_synced(ticket).map_err(pillarbox_core::Error::from)?)
         };
@@ -129,7 +129,7 @@ impl Broker {
     }
 
     pub fn links(&self) -> Vec<Link> {
-        let all = self.node.links.list(&self.node.broker).into_iter();
+        let all = self.node.links.list(&self.node.shard).into_iter();
         all.map(|link| Link {
             is_running: link.state == LinkState::Running,
             name: link.name,

@@ -237,5 +237,5 @@ impl Relay {
 }
 
 pub fn site(node: &Node) -> String {
-    node.broker.topology().site().unwrap_or_default().into()
+    node.shard.topology().site().unwrap_or_default().into()
 }

@@ -70,7 +70,7 @@ impl Here {
                 drop(self.client.settle(&tags, Outcome::Acknowledged)?);
             }
             Command::Publish(batch) => {
-                let blocked = self.node.broker.blocked().and_then(|why| why.reason());
+                let blocked = self.node.shard.blocked().and_then(|why| why.reason());
                 blocked.iter().for_each(|why| relay.add(Event::Blocked(Some((*why).into()))));
                 for run in batch.chunk_by(|a, b| a.reach == b.reach) {
                     tokio::select! {

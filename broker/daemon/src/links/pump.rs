@@ -154,7 +154,7 @@ impl<'a> Pump<'a> {
             };
             let mut settle = |_, (tag, outgoing): (u64, Outgoing)| {
                 self.unconfirmed_bytes -= outgoing.message.footprint();
-                if self.returns.take(&outgoing.message, &self.link.node.broker) {
+                if self.returns.take(&outgoing.message, &self.link.node.shard) {
                     has_lost_queue |= outgoing.reach.is_one_queue();
                     if self.unroutable == Unroutable::Keep {
                         return self.unrouted.hold(tag, outgoing);

@@ -10,7 +10,7 @@ use anyhow::Result;
 use parking_lot::{Mutex, MutexGuard};
 use pillarbox_control::Escaped;
 use pillarbox_control::api::{LinkState, LinkStatus};
-use pillarbox_core::{Broker, Timestamp};
+use pillarbox_core::{Shard, Timestamp};
 use tokio::sync::Notify;
 use tracing::{info, warn};
 
@@ -34,10 +34,10 @@ struct Entry {
 }
 
 impl Links {
-    pub fn list(&self, broker: &Broker) -> Vec<LinkStatus> {
+    pub fn list(&self, shard: &Shard) -> Vec<LinkStatus> {
         let describe = |entry: &Arc<Entry>| {
             let status = entry.status.lock();
-            LinkStatus { since: broker.calendar().date(*entry.since.lock()).as_secs(), ..status.clone() }
+            LinkStatus { since: shard.calendar().date(*entry.since.lock()).as_secs(), ..status.clone() }
         };
         let mut all: Vec<_> = self.all.lock().values().map(describe).collect();
         all.sort_by(|a, b| (&a.vhost, &a.name, a.federated()).cmp(&(&b.vhost, &b.name, b.federated())));

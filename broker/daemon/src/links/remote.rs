@@ -46,7 +46,7 @@ impl Connection {
             vhost: vhost.into(),
             heartbeat_seconds: remote.heartbeat_seconds,
             name: title.into(),
-            max_message_size: node.broker.limits().message_size,
+            max_message_size: node.shard.limits().message_size,
         };
         let opened = timeout(Duration::from_millis(remote.timeout_ms), Self::log_in(node, remote, login)).await;
         opened.ok().with_context(|| format!("no connection within {} ms", remote.timeout_ms))?
@@ -130,7 +130,7 @@ impl Connection {
             Command::Request(request, _) => self.client.request(&request),
             Command::Acknowledge(tags) => tags.into_iter().for_each(|tag| self.client.acknowledge(tag)),
             Command::Publish(batch) => batch.iter().for_each(|outgoing| {
-                self.client.publish(&outgoing.message, &self.node.broker);
+                self.client.publish(&outgoing.message, &self.node.server);
             }),
         }
     }

@@ -41,7 +41,7 @@ pub async fn run(job: Job) -> Result<()> {
     link.keep_up(shovel.longest_pause, || attempt(&link, &shovel, &queue)).await;
 
     let (status, now) = (link.status().clone(), job.node.clock.now());
-    job.node.broker.edit(now, |draft| match draft.topology().vhost_parameter(key) == Some(&*job.value) {
+    job.node.shard.edit(now, |draft| match draft.topology().vhost_parameter(key) == Some(&*job.value) {
         true => draft.delete_vhost_parameter(key),
         false => Ok(()),
     })?;
@@ -132,7 +132,7 @@ fn durable(name: &Name, place: &Place) -> QueueSpec {
 /// The properties stay as the bytes that came, unless the shovel is set to change them.
 fn readdress(link: &Link, shovel: &Shovel, route: &Table, message: &Message) -> Outgoing {
     let (Place { queue, exchange, key, .. }, node) = (&shovel.destination, &link.node);
-    let copied = (queue.is_none() && key.is_none()).then(|| node.broker.properties(message).headers).flatten();
+    let copied = (queue.is_none() && key.is_none()).then(|| node.shard.properties(message).headers).flatten();
     let extra_keys = &copied.as_ref().map(copied_keys).unwrap_or_default();
     let (exchange, key, reach) = match queue {
         Some(queue) => (&b""[..], queue.as_bytes(), Reach::Queue),
@@ -147,7 +147,7 @@ fn readdress(link: &Link, shovel: &Shovel, route: &Table, message: &Message) -> 
     if !shovel.adds_forward_headers && !shovel.adds_timestamp && shovel.properties.is_empty() {
         return Outgoing { message: Message::from_parts(envelope, parts), reach };
     }
-    let mut properties = node.broker.properties(message);
+    let mut properties = node.shard.properties(message);
     shovel
         .properties
         .0
@@ -163,10 +163,10 @@ fn readdress(link: &Link, shovel: &Shovel, route: &Table, message: &Message) -> 
         headers.set("x-shovelled", Value::Array(routes));
     }
     if shovel.adds_timestamp {
-        let seconds = Value::I64(node.broker.calendar().date(envelope.received).as_secs() as i64);
+        let seconds = Value::I64(node.shard.calendar().date(envelope.received).as_secs() as i64);
         properties.headers.get_or_insert_default().set("x-shovelled-timestamp", seconds);
     }
-    Outgoing { message: node.broker.compose(envelope, parts, &properties), reach }
+    Outgoing { message: node.shard.compose(envelope, parts, &properties), reach }
 }
 
 /// The value has been checked.

@@ -111,16 +111,16 @@ pub struct CleanUp {
 impl Drop for CleanUp {
     fn drop(&mut self) {
         let (node, is_wanted) = (self.node.clone(), self.is_wanted.clone());
-        if !node.is_serving() || is_wanted(&node.broker.topology()) {
+        if !node.is_serving() || is_wanted(&node.shard.topology()) {
             return;
         }
         let (uris, queue) = (std::mem::take(&mut self.uris), self.queue.clone());
         tokio::spawn(async move {
             let (began, mut pause) = (Instant::now(), None);
-            while began.elapsed() < CLEAN_UP_TIME && !is_wanted(&node.broker.topology()) {
+            while began.elapsed() < CLEAN_UP_TIME && !is_wanted(&node.shard.topology()) {
                 for uri in &uris {
                     let Ok(end) = End::open_one(&node, uri, "removing a link").await else { continue };
-                    if is_wanted(&node.broker.topology())
+                    if is_wanted(&node.shard.topology())
                         || end.requests.ask(Request::DeleteQueue(queue.clone())).await.is_ok()
                     {
                         return;

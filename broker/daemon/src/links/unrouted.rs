@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use pillarbox_core::{Broker, Message};
+use pillarbox_core::{Message, Shard};
 use tokio::time::Instant;
 
 use super::end::Outgoing;
@@ -40,9 +40,9 @@ impl Returns {
     }
 
     /// Whether a message that has just been confirmed came back first. Of equal ones, it does not matter which did.
-    pub fn take(&mut self, sent: &Message, broker: &Broker) -> bool {
+    pub fn take(&mut self, sent: &Message, shard: &Shard) -> bool {
         let properties = |message| {
-            let mut properties = broker.properties(message);
+            let mut properties = shard.properties(message);
             // A broker takes this one out.
             let mut headers = properties.headers.take().unwrap_or_default();
             headers.remove("BCC");

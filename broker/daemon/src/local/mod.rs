@@ -10,9 +10,9 @@ use pillarbox_core::{
     Blocked, Client, ConsumerOptions, Deliveries, Delivery, DeliveryTag, Endpoint, Error, ErrorKind, Message, Outcome,
     Peer, Placed, Queue, Role, Session, Storage, SubscriptionKey, Ticket, Timestamp, Unacked,
 };
+use pillarbox_host::Clock;
 use tokio::sync::Notify;
 
-use crate::clock::Clock;
 use crate::node::Node;
 
 /// It has every right in its vhost, and is listed as a connection. Dropping it returns what it has not settled, and
@@ -74,7 +74,7 @@ impl LocalClient {
         }
         let session = Some(Session::open_as_broker(&client, vhost, node.clock.now())?);
         let (storage, (unacked, events, closed)) = (node.stores.clone(), Default::default());
-        Ok(Self { session, client, clock: node.clock, storage, bell, unacked, events, closed })
+        Ok(Self { session, client, clock: node.clock.clone(), storage, bell, unacked, events, closed })
     }
 
     /// One turn of the session, for whatever has no call of its own here.
@@ -126,8 +126,7 @@ impl LocalClient {
         &mut self,
         commit: impl FnOnce(&mut Session) -> Result<(T, Ticket), Error>,
     ) -> Result<Unconfirmed<T>, Error> {
-        while let Some(why) =
-            self.with_session(|session| Ok(session.broker().blocked().or(session.throttled())))?.result
+        while let Some(why) = self.with_session(|session| Ok(session.shard().blocked().or(session.throttled())))?.result
         {
             if why == Blocked::StoreFailed {
                 return Err(Error::new(ErrorKind::Unavailable, why.reason().unwrap_or_default()));
@@ -210,7 +209,7 @@ impl Drop for LocalClient {
 pub fn connect(node: &Node, purpose: &'static str, waker: Waker) -> Client {
     let endpoint = Endpoint { role: Role::Both, declare: true, text_user: None, port: 0, other_port: None };
     let peer = Peer { address: (Ipv4Addr::UNSPECIFIED, 0).into(), tls: None, certificate_user: None };
-    let client = node.broker.connect(Arc::new(endpoint), peer, waker, node.clock.now());
+    let client = node.server.connect(Arc::new(endpoint), peer, waker, node.clock.now());
     client.connection().details().protocol = purpose;
     client
 }

@@ -43,7 +43,7 @@ async fn receive(client: &mut LocalClient) -> Received {
 }
 
 fn ready(node: &Node) -> u64 {
-    node.broker.totals(node.clock.now()).ready
+    node.shard.totals(node.clock.now()).ready
 }
 
 #[test]
@@ -100,7 +100,7 @@ fn no_name_leads_to_the_brokers_rights_and_a_closed_client_stays_closed() {
     with_node(async |node| {
         assert!(connect(node, "test", Waker::noop().clone()).login_as(&"".into()).is_err());
         let mut client = LocalClient::open(node, "/", "test").unwrap();
-        let (waited, ()) = tokio::join!(client.next(), async { node.broker.close_connections("enough") });
+        let (waited, ()) = tokio::join!(client.next(), async { node.shard.close_connections("enough") });
         assert_eq!(waited.err().map(|error| error.kind), Some(ErrorKind::Forced));
         assert_eq!(client.next().await.err().map(|error| error.text), Some("enough".into()));
     });

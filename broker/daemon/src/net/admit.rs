@@ -164,5 +164,5 @@ impl<T: Transport> Link<T> {
 }
 
 fn handshake_deadline(seat: &Seat, opened: Timestamp) -> tokio::time::Instant {
-    seat.node.clock.instant(opened + seat.node.broker.limits().handshake_timeout)
+    seat.node.clock.instant(opened + seat.node.shard.limits().handshake_timeout)
 }

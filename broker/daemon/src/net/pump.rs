@@ -12,6 +12,7 @@ use pillarbox_amqp091::Amqp;
 use pillarbox_core::{
     Blocked, Connection, OUTPUT_BATCH, Peer, Protocol, Reservation, Status, Storage, Ticket, Timestamp,
 };
+use pillarbox_host::allocator;
 use pillarbox_http::Http;
 use pillarbox_text::TextProtocol;
 use tokio::task::coop::unconstrained;
@@ -25,7 +26,6 @@ use super::listen::Seat;
 use super::log;
 use super::transport::Transport;
 use super::waiting::Waiter;
-use crate::allocator;
 
 /// After this many turns, or sooner if they have read this much, other tasks get the thread. Consumers then find a
 /// producer's messages in their inboxes, and still in the cache.
@@ -59,7 +59,7 @@ pub fn run<T: Transport>(
             // The pump bounds its own runs, and counts on each `Pending` being a real one.
             let pause = unconstrained(poll_fn(|_| Poll::Ready(pump.poll_run(&mut Context::from_waker(&waker))))).await;
             drop(place.take());
-            if node.broker.is_short_of_memory() {
+            if node.shard.is_short_of_memory() {
                 allocator::keep_nothing();
             }
             heavy = pump.is_heavy.then(|| heavy.unwrap_or_else(|| node.heavy_line.join()));
@@ -150,7 +150,7 @@ impl<T: Transport> Pump<T> {
         };
         Self {
             status: protocol.status(),
-            memory: node.broker.reservation(),
+            memory: node.shard.reservation(),
             connection,
             timer: Box::pin(tokio::time::sleep(LONGEST_SLEEP)),
             timer_due: Timestamp::NEVER,
@@ -227,7 +227,7 @@ impl<T: Transport> Pump<T> {
         let held = self.link.input.len();
         let node = &self.driven.seat.node;
         let room = match (self.status.wants_input, self.starved) {
-            (true, true) => node.broker.limits().text_message_size as usize + 2 * READ_BATCH,
+            (true, true) => node.shard.limits().text_message_size as usize + 2 * READ_BATCH,
             (true, false) => READ_BATCH / 2,
             // A protocol that waits is still read a little, to notice when its client hangs up.
             (false, _) => SMALL_READ,
@@ -236,7 +236,7 @@ impl<T: Transport> Pump<T> {
             return false;
         }
         // During an alarm, what producers send is better left in the kernel.
-        let alarmed = node.broker.blocked().is_some_and(|why| why != Blocked::Writing);
+        let alarmed = node.shard.blocked().is_some_and(|why| why != Blocked::Writing);
         let limit = if alarmed { SMALL_READ } else { READ_BATCH };
         match self.link.transport.poll_receive(cx, &mut self.link.input, limit) {
             Poll::Pending => return false,

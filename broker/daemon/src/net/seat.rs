@@ -30,7 +30,7 @@ impl Seat {
     pub fn take(node: &Arc<Node>, listener: &Arc<Listener>, client: SocketAddr) -> Option<Self> {
         let client = SocketAddr::new(client.ip().to_canonical(), client.port());
         let (ports, limit) = (&node.ports, node.ports.limit.load(Relaxed));
-        let admission = node.broker.admit(client.ip()).and_then(|admission| {
+        let admission = node.server.admit(client.ip()).and_then(|admission| {
             let seated = ports.seated.fetch_update(SeqCst, SeqCst, |count| (count < limit).then_some(count + 1));
             let full = |_| format!("the limit of {limit} connections has been reached");
             seated.map(|_| admission).map_err(full).map_err(|why| Error::new(ErrorKind::LimitReached, why))
@@ -79,7 +79,7 @@ impl Seat {
 
     /// Makes the client known to the broker.
     pub fn connect(&self, peer: Peer, waker: Waker, opened: Timestamp) -> Client {
-        let client = self.node.broker.connect(self.listener.endpoint.clone(), peer, waker, opened);
+        let client = self.node.server.connect(self.listener.endpoint.clone(), peer, waker, opened);
         let connection = client.connection();
         client.admitted(self.admission.clone());
         if let Some(shown) = &self.certificates {

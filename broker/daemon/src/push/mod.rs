@@ -61,7 +61,7 @@ fn read(value: &Json) -> Result<(PushSettings, Url), String> {
 fn check_here(node: &Node, key: &ParameterKey, value: &Json) -> Result<(), String> {
     let (settings, url) = read(value)?;
     node.config.http.push_hosts.check(&url)?;
-    let topology = node.broker.topology();
+    let topology = node.shard.topology();
     topology.vhost(&key.vhost).and_then(|vhost| vhost.queue(&settings.queue)).map(drop).map_err(|error| error.text)
 }
 
@@ -129,7 +129,7 @@ impl Pusher {
             authorization: self.settings.authorization.as_ref().map(|value| value.expose()),
             queue: &self.settings.queue,
             message,
-            properties: &self.job.node.broker.properties(message),
+            properties: &self.job.node.shard.properties(message),
             redelivered: *redelivered,
             attempt,
         };
@@ -144,7 +144,7 @@ impl Pusher {
     }
 
     fn can_dead_letter(&self, received: &Received) -> bool {
-        self.job.node.broker.can_dead_letter(&self.job.key.vhost, &self.settings.queue, &received.message)
+        self.job.node.shard.can_dead_letter(&self.job.key.vhost, &self.settings.queue, &received.message)
     }
 }
 

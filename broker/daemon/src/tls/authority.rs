@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use pillarbox_host::files;
 use rcgen::{
     BasicConstraints, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
     KeyUsagePurpose, SerialNumber,
@@ -10,7 +11,6 @@ use rcgen::{
 use time::{Duration, OffsetDateTime};
 
 use super::own::files_of;
-use crate::files;
 
 /// How the name of each starts.
 pub(super) const CA_NAME: &str = "Pillarbox CA";

@@ -1,11 +1,11 @@
 //! A certificate, with its key and its issuers in the order that the other end needs.
 
 use anyhow::{Context, Result, anyhow, ensure};
+use pillarbox_host::wall_time;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::CertifiedKey;
 
 use super::pem::{Block, Bundle, Certificate, joined};
-use crate::clock::wall_time;
 use crate::config::CertificateFiles;
 
 pub struct Chain {

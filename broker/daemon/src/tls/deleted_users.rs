@@ -7,11 +7,11 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::Result;
-use pillarbox_core::{Broker, Draft, Timestamp, Topology};
+use pillarbox_core::{Draft, Shard, Timestamp, Topology};
+use pillarbox_host::wall_time;
 use serde::{Deserialize, Serialize};
 
 use super::register;
-use crate::clock::wall_time;
 use crate::config::Config;
 use crate::first_start;
 
@@ -66,19 +66,19 @@ pub fn wait_for_next_second(topology: &Topology, user: &str) {
 
 /// Records the deletions that stored data shows only by a certificate whose user is gone. It must come before a start
 /// adds any user.
-pub fn record_missing(broker: &Broker, config: &Config, now: Timestamp) -> Result<()> {
-    let topology = broker.topology();
+pub fn record_missing(shard: &Shard, config: &Config, now: Timestamp) -> Result<()> {
+    let topology = shard.topology();
     let valid = register::entries(&topology).filter(|entry| entry.revoked_at.is_none());
     let mut users: BTreeSet<String> = valid.filter_map(|entry| entry.user).collect();
     if first_start::has_made_admin(&topology) && deleted_at(&topology, first_start::ADMIN).is_none() {
         users.insert(first_start::ADMIN.into());
     }
     users.retain(|user| topology.user(user).is_none());
-    broker.edit(now, |draft| {
+    shard.edit(now, |draft| {
         users.iter().for_each(|user| record(draft, user, config));
         Ok(())
     })?;
-    register::discard_revoked_admin(&broker.topology(), config)
+    register::discard_revoked_admin(&shard.topology(), config)
 }
 
 fn key(user: &str) -> String {

@@ -90,7 +90,7 @@ impl Identity {
 
     /// What is wrong if the clock is behind the certificates that are in use, or was ahead where they were made.
     pub(crate) fn not_valid_yet(&self) -> Option<String> {
-        let now = crate::clock::wall_time().as_secs() as i64;
+        let now = pillarbox_host::wall_time().as_secs() as i64;
         let (name, from) = self.valid_from.iter().find(|(_, from)| from.timestamp() > now)?;
         Some(format!("the {name} certificate is not valid before {from}"))
     }
@@ -150,7 +150,7 @@ fn name_in<'a>(certificate: &'a X509Certificate<'_>) -> Option<&'a str> {
 
 /// A resumed session brings its certificate back unchecked.
 pub(crate) fn has_expired(certificate: &CertificateDer<'_>) -> bool {
-    let now = crate::clock::wall_time().as_secs() as i64;
+    let now = pillarbox_host::wall_time().as_secs() as i64;
     parse(certificate).is_some_and(|parsed| parsed.validity().not_after.timestamp() < now)
 }
 

@@ -6,6 +6,8 @@ use std::path::Path;
 
 use anyhow::Result;
 use nix::net::if_::InterfaceFlags;
+use pillarbox_host::files;
+use pillarbox_host::wall_time;
 use rcgen::{KeyPair, PublicKeyData};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, DnsName};
@@ -14,9 +16,7 @@ use x509_parser::prelude::{GeneralName, X509Certificate};
 
 use super::authority::CA_NAME;
 use super::{Authority, Issued, name_in, parse};
-use crate::clock::wall_time;
 use crate::config::CertificateFiles;
-use crate::files;
 use crate::first_start::ADMIN;
 
 /// Apple's systems refuse a server certificate that lasts more than 825 days.

@@ -3,11 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use pillarbox_host::files;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, CertificateRevocationListDer, PrivateKeyDer};
 use x509_parser::prelude::{FromDer, X509Certificate};
-
-use crate::files;
 
 const BEGIN: &str = "-----BEGIN ";
 const END: &str = "-----END ";

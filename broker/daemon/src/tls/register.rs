@@ -4,11 +4,11 @@
 use anyhow::Result;
 use pillarbox_control::api::ClientCertificate;
 use pillarbox_core::{Draft, Topology};
+use pillarbox_host::files;
 use serde::Deserialize;
 
 use super::pem::Bundle;
 use crate::config::Config;
-use crate::files;
 
 const ADMIN_FILE: &str = "admin.pem";
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use anyhow::Result;
 use parking_lot::Mutex;
-use pillarbox_core::{Broker, ConnectionId, Topology};
+use pillarbox_core::{ConnectionId, Shard, Topology};
 use rustls::client::danger::HandshakeSignatureValid;
 use rustls::pki_types::{CertificateDer, UnixTime};
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
@@ -43,7 +43,7 @@ pub struct Revocations {
     remaining: Option<Arc<dyn ClientCertVerifier>>,
     /// That of the certificate which the broker keeps for `admin`, outside the register.
     admin_serial: Option<String>,
-    broker: OnceLock<Weak<Broker>>,
+    shard: OnceLock<Weak<Shard>>,
 }
 
 impl Revocations {
@@ -51,11 +51,11 @@ impl Revocations {
         let (revoked, remaining) = trust.split_revoked();
         let revoked_authorities = revoked.iter().map(|ca| ca.parsed().subject().as_raw().into()).collect();
         let remaining = verifier(remaining, true)?;
-        Ok(Self { trust, revoked_authorities, remaining, admin_serial, broker: OnceLock::new() })
+        Ok(Self { trust, revoked_authorities, remaining, admin_serial, shard: OnceLock::new() })
     }
 
-    pub fn follow(&self, broker: &Arc<Broker>) {
-        self.broker.get_or_init(|| Arc::downgrade(broker));
+    pub fn follow(&self, shard: &Arc<Shard>) {
+        self.shard.get_or_init(|| Arc::downgrade(shard));
     }
 
     /// Why a chain that has been verified does not count, if it does not.
@@ -100,7 +100,7 @@ impl Revocations {
     }
 
     fn topology(&self) -> Option<Arc<Topology>> {
-        Some(self.broker.get()?.upgrade()?.topology())
+        Some(self.shard.get()?.upgrade()?.topology())
     }
 }
 
@@ -118,10 +118,10 @@ impl Holders {
     }
 
     /// Returns how many it closed.
-    pub fn close_revoked(&self, broker: &Broker, revocations: &Revocations) -> usize {
+    pub fn close_revoked(&self, shard: &Shard, revocations: &Revocations) -> usize {
         // A copy, so that no connection waits for the search.
         let holders = self.0.lock().clone();
-        let refused = holders.iter().filter_map(|(&id, shown)| revocations.refusal(shown).zip(broker.connection(id)));
+        let refused = holders.iter().filter_map(|(&id, shown)| revocations.refusal(shown).zip(shard.connection(id)));
         refused.inspect(|(why, connection)| connection.close(why)).count()
     }
 }

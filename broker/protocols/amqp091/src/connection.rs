@@ -42,7 +42,7 @@ impl Amqp {
         Self {
             phase: Phase::Header,
             negotiated: Negotiated::default(),
-            phase_deadline: now + client.broker().limits().handshake_timeout,
+            phase_deadline: now + client.server().limits().handshake_timeout,
             last_heard: now,
             next_heartbeat: now,
             unused_input: 0,

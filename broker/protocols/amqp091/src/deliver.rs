@@ -1,6 +1,6 @@
 //! The frames of `basic.deliver`.
 
-use pillarbox_core::{Broker, Deliveries, DeliveryTag, Message, Session};
+use pillarbox_core::{Deliveries, DeliveryTag, Message, Server, Session};
 
 use crate::frame::{self, BEFORE_PROPERTIES, END, METHOD, OVERHEAD, PREFIX};
 use crate::method::MethodId;
@@ -39,20 +39,20 @@ impl DeliverWriter {
     #[inline(never)]
     pub fn write_all(&self, out: &mut Vec<u8>, mut tag: DeliveryTag, batch: &Deliveries, session: &Session) {
         session.show(batch, |message, redelivered| {
-            self.write(out, tag, redelivered, message, session.broker());
+            self.write(out, tag, redelivered, message, session.server());
             tag.0 += 1;
         });
     }
 
     /// A message that came in one piece has kept its frames, and they go out as they are.
     #[inline(always)]
-    fn write(&self, out: &mut Vec<u8>, tag: DeliveryTag, redelivered: bool, message: &Message, broker: &Broker) {
+    fn write(&self, out: &mut Vec<u8>, tag: DeliveryTag, redelivered: bool, message: &Message, server: &Server) {
         let (bytes, layout) = message.span();
         let names_len = layout.exchange.len() + 1 + layout.key.len();
         self.write_start(out, tag, redelivered, layout.exchange.len(), names_len);
         let has_frames = message.format() == FORMAT && layout.properties.start == layout.key.end + KEY_TO_PROPERTIES;
         if !has_frames || layout.body_start == bytes.len() || bytes.len() + OVERHEAD > self.frame_max {
-            return self.write_rest_anew(out, message, broker);
+            return self.write_rest_anew(out, message, server);
         }
         append_start(out, bytes, names_len);
         let copied_at = out.len();
@@ -83,9 +83,9 @@ impl DeliverWriter {
     }
 
     #[inline(never)]
-    fn write_rest_anew(&self, out: &mut Vec<u8>, message: &Message, broker: &Broker) {
+    fn write_rest_anew(&self, out: &mut Vec<u8>, message: &Message, server: &Server) {
         Writer(out).bytes(message.exchange()).short(message.key()).u8(END);
-        frame::content(out, self.channel, message, self.frame_max, broker);
+        frame::content(out, self.channel, message, self.frame_max, server);
     }
 }
 

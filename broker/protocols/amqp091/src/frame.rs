@@ -1,6 +1,6 @@
 //! Frames: a type, a channel, a sized payload and an end marker.
 
-use pillarbox_core::{Broker, Codec, Message, Value};
+use pillarbox_core::{Codec, Message, Server, Value};
 
 use crate::exception::{Result, exception};
 use crate::method::MethodId;
@@ -95,8 +95,8 @@ pub fn method<'a>(
 }
 
 /// Another protocol's headers can grow past a frame here, which would end the connection of one consumer after another.
-fn convert_properties(message: &Message, frame_max: usize, broker: &Broker) -> Vec<u8> {
-    let mut properties = broker.properties(message);
+fn convert_properties(message: &Message, frame_max: usize, server: &Server) -> Vec<u8> {
+    let mut properties = server.properties(message);
     let encoded = Amqp091Codec.encode(&properties);
     if encoded.len() + BEFORE_PROPERTIES + OVERHEAD <= frame_max {
         return encoded;
@@ -106,12 +106,12 @@ fn convert_properties(message: &Message, frame_max: usize, broker: &Broker) -> V
 }
 
 /// Writes a message's header frame and body frames.
-pub fn content(out: &mut Vec<u8>, channel: u16, message: &Message, frame_max: usize, broker: &Broker) {
+pub fn content(out: &mut Vec<u8>, channel: u16, message: &Message, frame_max: usize, server: &Server) {
     let converted;
     let properties = if message.format() == FORMAT {
         message.properties()
     } else {
-        converted = convert_properties(message, frame_max, broker);
+        converted = convert_properties(message, frame_max, server);
         &converted
     };
     let body = message.body();

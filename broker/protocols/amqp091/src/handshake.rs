@@ -73,7 +73,7 @@ impl Handshake {
             ("capabilities", Value::Table(capabilities)),
             ("platform", Value::text("Rust")),
             ("product", Value::text("Pillarbox")),
-            ("site", Value::text(client.broker().topology().site().unwrap_or_default())),
+            ("site", Value::text(client.server().topology().site().unwrap_or_default())),
             ("version", Value::text(env!("CARGO_PKG_VERSION"))),
         ]);
         let has_certificate = client.connection().peer.certificate_user.is_some();
@@ -157,7 +157,7 @@ impl Handshake {
 
     fn tune(user: Name, client: &Client, out: &mut Vec<u8>) -> Self {
         frame::method(out, 0, MethodId::CONNECTION_TUNE, |fields| {
-            fields.u16(client.broker().limits().channels).u32(FRAME_MAX as u32).u16(HEARTBEAT_SECONDS)
+            fields.u16(client.server().limits().channels).u32(FRAME_MAX as u32).u16(HEARTBEAT_SECONDS)
         });
         Self::TuneOk(user)
     }
@@ -178,7 +178,7 @@ impl Negotiated {
 
     /// A client's 0 means that it has no limit of its own.
     fn agree(&mut self, channel_max: u16, frame_max: usize, client: &Client) -> Result {
-        let most_channels = client.broker().limits().channels;
+        let most_channels = client.server().limits().channels;
         if channel_max > most_channels {
             return Err(exception!(
                 NotAllowed,

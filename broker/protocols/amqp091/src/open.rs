@@ -69,7 +69,7 @@ impl Open {
             batch: Deliveries::default(),
             refused: Vec::new(),
             buffered: 0,
-            reservation: client.broker().reservation(),
+            reservation: client.server().reservation(),
         }
     }
 
@@ -248,7 +248,7 @@ impl Open {
             self.active.push(number);
         }
         let Self { session, negotiated, buffered, next_ack_check, .. } = self;
-        let max_body = session.broker().limits().message_size;
+        let max_body = session.server().limits().message_size;
         Some((channel, Context { session, out, negotiated, buffered, next_ack_check, max_body, now }))
     }
 

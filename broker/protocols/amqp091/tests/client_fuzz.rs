@@ -29,7 +29,7 @@ fn hear(bytes: &[u8], piece: usize) -> (Vec<Message>, bool) {
     client.request(&Request::Consume { queue: "q".into(), prefetch: 1, arguments: Table::default() });
     client.request(&Request::FindQueue("q".into()));
     let test = pillarbox_core::testing::TestBroker::new(&pillarbox_amqp091::Amqp091Codec, Default::default());
-    client.publish(&Message::from_parts(Default::default(), Default::default()), &test.broker);
+    client.publish(&Message::from_parts(Default::default(), Default::default()), &test.server);
     let survived = bytes.chunks(piece).all(|chunk| {
         input.extend_from_slice(chunk);
         client.receive(&input, &mut events, Timestamp::EPOCH).map(|used| drop(input.drain(..used))).is_ok()

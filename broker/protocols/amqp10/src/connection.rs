@@ -38,7 +38,7 @@ impl Amqp10 {
     pub fn new(client: Client, now: Timestamp) -> Self {
         client.connection().details().protocol = "AMQP 1.0";
         let (phase, deadline) =
-            (Phase::Handshake(Handshake::SaslHeader), now + client.broker().limits().handshake_timeout);
+            (Phase::Handshake(Handshake::SaslHeader), now + client.server().limits().handshake_timeout);
         Self { client, phase, deadline, keep_alive: None, unused_input: 0, fault: None }
     }
 

@@ -177,7 +177,7 @@ fn negotiate(fields: &mut Fields<'_>, client: &Client) -> Result<Negotiated> {
 
 /// Channels count from 0.
 fn channel_max(client: &Client) -> u16 {
-    client.broker().limits().channels.saturating_sub(1)
+    client.server().limits().channels.saturating_sub(1)
 }
 
 fn write_open(client: &Client, closes_at_once: bool, out: &mut Vec<u8>) {

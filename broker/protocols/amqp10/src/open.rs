@@ -59,7 +59,7 @@ impl Open {
             stall: None,
             bytes_during_alarm: 0,
             batch: Deliveries::default(),
-            reservation: client.broker().reservation(),
+            reservation: client.server().reservation(),
         }
     }
 

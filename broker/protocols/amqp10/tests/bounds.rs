@@ -66,11 +66,11 @@ fn a_transaction_can_be_discharged_in_a_memory_alarm() {
         peer.send(&test, &[attach(0, false, "q"), attach_coordinator(2)]);
         let posted = frame(TRANSFER, |fields| in_transaction(fields.uint(0).uint(1).binary(b"t").uint(0).nulls(3), 1));
         peer.send(&test, &[transfer(2, 0, &declare()), with_payload(posted, &data(b"m"))]);
-        let mut others = test.broker.reservation();
+        let mut others = test.shard.reservation();
         others.set(1 << 30);
         let replies = peer.send(&test, &[transfer(2, 2, &discharge(1, fail))]);
         assert_eq!((replies[0].numbers([1]), replies[0].field(4).described().unwrap().0), ([2], ACCEPTED));
-        assert_eq!(test.broker.totals(test.now).ready, u64::from(!fail));
+        assert_eq!(test.shard.totals(test.now).ready, u64::from(!fail));
         assert!(peer.send(&test, &[transfer(0, 3, &data(b"m"))]).is_empty(), "any other transfer waits");
     }
 }

@@ -82,7 +82,7 @@ fn replies(batches: &[Vec<Vec<u8>>], extension: u8) -> (Vec<Vec<u8>>, u64) {
     {
         all.extend(peer.send(&test, &frames).into_iter().map(|reply| reply.0));
     }
-    let left = test.broker.topology().vhost("/").unwrap().queue("q").unwrap().stats(test.now).ready;
+    let left = test.shard.topology().vhost("/").unwrap().queue("q").unwrap().stats(test.now).ready;
     (all, left)
 }
 

@@ -159,7 +159,7 @@ fn a_transaction_keeps_its_delivery_when_another_link_ends() {
     peer.send(&test, &[accept_in(1, 0, false), detach(3, true)]);
     let replies = peer.send(&test, &[accept_in(1, 0, true), transfer(2, 4, &discharge(1, false))]);
     assert_eq!(outcome(&replies[0]), (4, 4, ACCEPTED));
-    assert_eq!(test.broker.topology().vhost("/").unwrap().queue("q").unwrap().stats(test.now).ready, 2);
+    assert_eq!(test.shard.topology().vhost("/").unwrap().queue("q").unwrap().stats(test.now).ready, 2);
 }
 
 #[test]
@@ -174,7 +174,7 @@ fn a_transaction_cannot_accept_a_delivery_that_was_taken_back() {
     assert!(times_out);
     let replies = peer.send(&test, &[accept_in(1, 0, true), transfer(2, 3, &discharge(1, false))]);
     assert!(replies[0].says("gone back to its queue"));
-    assert_eq!(test.broker.topology().vhost("/").unwrap().queue("q").unwrap().stats(test.now).ready, 1);
+    assert_eq!(test.shard.topology().vhost("/").unwrap().queue("q").unwrap().stats(test.now).ready, 1);
 }
 
 #[test]
@@ -215,7 +215,7 @@ fn a_transaction_that_lost_work_on_another_session_does_not_commit() {
         peer.send(&test, &Vec::from_iter(frames.into_iter().map(on_channel_1)));
         let replies = peer.send(&test, &[transfer(2, 2, &discharge(1, false))]);
         assert!(replies.iter().any(|reply| reply.says("amqp:transaction:rollback")), "{case}");
-        assert_eq!(test.broker.topology().vhost("/").unwrap().queue("q").unwrap().stats(test.now).ready, 0, "{case}");
+        assert_eq!(test.shard.topology().vhost("/").unwrap().queue("q").unwrap().stats(test.now).ready, 0, "{case}");
     }
 }
 
@@ -224,7 +224,7 @@ fn a_closed_window_keeps_no_message_past_the_timeout() {
     let mut test = broker();
     let mut peer = sender(&test, "q");
     peer.send(&test, &[transfer(0, 0, &data(b"a")), attach(1, true, "q"), flow(1, (0, 0), 0, 1, false)]);
-    let queue = test.broker.topology().vhost("/").unwrap().queue("q").unwrap().clone();
+    let queue = test.shard.topology().vhost("/").unwrap().queue("q").unwrap().clone();
     assert_eq!(queue.stats(test.now).ready, 0);
     for _ in 0..40 {
         test.advance(50_000);

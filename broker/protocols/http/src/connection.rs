@@ -72,7 +72,7 @@ impl Http {
     pub fn new(client: Client, site: Arc<Site>, now: Timestamp) -> Self {
         client.connection().details().protocol = "http";
         Self {
-            memory: client.broker().reservation(),
+            memory: client.server().reservation(),
             client,
             site,
             login: Login::default(),
@@ -245,7 +245,7 @@ impl Http {
         match self.state {
             State::Idle | State::Reading(_) | State::Skipping(_) if self.session.is_some() => self.since + IDLE,
             State::Idle | State::Heading | State::Skipping(_) => {
-                self.since + self.client.broker().limits().handshake_timeout
+                self.since + self.client.server().limits().handshake_timeout
             }
             _ => Timestamp::NEVER,
         }

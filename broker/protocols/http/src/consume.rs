@@ -76,7 +76,7 @@ impl Fetch {
     }
 
     fn wait(&mut self, state: &mut LeaseState, now: Timestamp) -> Result<(), Refusal> {
-        if state.session.broker().topology().vhost(&self.lease.vhost)?.queue(&self.queue)?.spec().auto_delete {
+        if state.session.server().topology().vhost(&self.lease.vhost)?.queue(&self.queue)?.spec().auto_delete {
             self.deadline = self.until.min(now + LOOK_AGAIN);
             return Ok(());
         }
@@ -166,7 +166,7 @@ fn write_message(out: &mut Vec<u8>, state: &mut LeaseState, lease: Option<&str>,
         exchange: String::from_utf8_lossy(message.exchange()),
         key: String::from_utf8_lossy(message.key()),
         redelivered: delivery.redelivered(),
-        properties: state.session.broker().properties(message).to_json(),
+        properties: state.session.server().properties(message).to_json(),
         encoding,
         body,
     };

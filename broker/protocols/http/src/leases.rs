@@ -92,7 +92,7 @@ impl Leases {
         let mut session = Session::open(client, user, vhost, now)?;
         session.share_connection();
         let (id, most_bytes) =
-            (client.broker().random_name("l").into(), client.broker().limits().memory / MEMORY_SHARE);
+            (client.server().random_name("l").into(), client.server().limits().memory / MEMORY_SHARE);
         let mut table = self.0.lock();
         let usage = table.by_user.entry(user.clone()).or_default();
         if usage.leases >= MAX_LEASES_PER_USER || usage.bytes > most_bytes {

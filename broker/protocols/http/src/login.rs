@@ -30,7 +30,7 @@ impl Login {
                 || Refusal::new(Code::UNAUTHORIZED, "log in with Basic authentication or a client certificate");
             return Poll::Ready(named.ok_or_else(missing).and_then(|name| client.login_as(name).map_err(refused)));
         };
-        let hash_of = |user: &str| client.broker().topology().user(user).map(|user| user.password.hash().to_owned());
+        let hash_of = |user: &str| client.server().topology().user(user).map(|user| user.password.hash().to_owned());
         if self.checking.is_none() {
             // Behind a proxy, one connection carries the guesses of others, so the comparison gives nothing away.
             if let Some(proven) = self.proven.as_ref().filter(|proven| same(&proven.header, header))

@@ -86,7 +86,7 @@ fn prepare(
     if exchange.len().max(key.len()) > 255 {
         return Err(Refusal::bad_request("a name or a key may be at most 255 bytes long"));
     }
-    let limit = session.broker().limits().message_size;
+    let limit = session.server().limits().message_size;
     if body.len() as u64 > limit {
         return Err(Refusal::new(Code::TOO_LARGE, format!("the body is longer than the limit of {limit} bytes")));
     }
@@ -94,7 +94,7 @@ fn prepare(
     if properties.user_id.as_ref().is_some_and(|id| !user.may_send_as(id)) {
         return Err(Refusal::new(Code::ACCESS_REFUSED, format!("user_id must be '{}', who logged in", user.name)));
     }
-    let message = session.broker().compose_new(Parts { exchange, key, body, ..Parts::default() }, properties, now)?;
+    let message = session.server().compose_new(Parts { exchange, key, body, ..Parts::default() }, properties, now)?;
     let prepared = session.prepare(message)?;
     match to {
         Address::Queue(name) if !prepared.is_routed() => {

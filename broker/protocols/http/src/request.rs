@@ -114,7 +114,7 @@ impl Request {
     }
 
     fn check_size(&self, session: &Session, size: u64) -> Result<(), Refusal> {
-        let message_size = session.broker().limits().message_size;
+        let message_size = session.server().limits().message_size;
         let limit = match self.operation {
             Operation::Publish(_) => message_size,
             Operation::Batch => publish::batch_limit(message_size),

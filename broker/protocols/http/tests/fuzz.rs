@@ -19,7 +19,7 @@ impl World {
     fn new() -> Self {
         let test = TestBroker::new(&HeadersCodec, Limits { message_size: 32, ..Limits::default() });
         let queue = QueueSpec { name: "q".into(), durable: true, ..QueueSpec::default() };
-        test.broker.edit(test.now, |draft| draft.declare_queue(&"/".into(), queue, None).map(drop)).unwrap();
+        test.shard.edit(test.now, |draft| draft.declare_queue(&"/".into(), queue, None).map(drop)).unwrap();
         Self { test, site: Arc::new(Site::new(Origins::default())) }
     }
 
@@ -32,7 +32,7 @@ impl World {
         wires.into_iter().for_each(|mut wire| wire.protocol.disconnect(self.test.now));
         self.site.leases.end_all(self.test.now);
         self.test.assert_nothing_is_held();
-        self.test.broker.topology().vhost("/").unwrap().queue("q").unwrap().stats(self.test.now).ready
+        self.test.shard.topology().vhost("/").unwrap().queue("q").unwrap().stats(self.test.now).ready
     }
 }
 

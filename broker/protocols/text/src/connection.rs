@@ -185,7 +185,7 @@ impl TextProtocol {
         self.identify(now)?;
         self.client.connection().endpoint.require(Role::Producer, "publish")?;
         to.check()?;
-        let limits = self.client.broker().limits();
+        let limits = self.client.server().limits();
         let limit = limits.text_message_size.min(limits.message_size);
         if length > limit {
             return Err(Refusal::new("TOO_LARGE", format!("{length} bytes is more than the limit of {limit}")));
@@ -270,7 +270,7 @@ impl TextProtocol {
     /// The user that the certificate names, if there is one.
     fn certificate_user(&self) -> Option<Name> {
         let name = self.client.connection().peer.certificate_user.clone();
-        name.filter(|name| self.client.broker().topology().user(name).is_some())
+        name.filter(|name| self.client.server().topology().user(name).is_some())
     }
 
     fn refuse(&mut self, refusal: &Refusal) {

@@ -1,6 +1,6 @@
 //! Writing a delivery, and the lines that a subscriber asked to have before it.
 
-use pillarbox_core::{Broker, Delivery, DeliveryTag, Message, Property, Scalar, Timestamp};
+use pillarbox_core::{Delivery, DeliveryTag, Message, Property, Scalar, Server, Timestamp};
 
 use crate::command::Notices;
 
@@ -10,13 +10,13 @@ pub fn write_notices(
     queue: &str,
     id: DeliveryTag,
     delivery: &Delivery,
-    broker: &Broker,
+    server: &Server,
 ) {
     if wanted.missed && delivery.missed() > 0 {
         out.extend_from_slice(format!("MISSED {queue} {}\r\n", delivery.missed()).as_bytes());
     }
     if wanted.reply_to
-        && let Scalar::Bytes(address @ [_, ..]) = broker.view(delivery.message()).property(Property::ReplyTo)
+        && let Scalar::Bytes(address @ [_, ..]) = server.view(delivery.message()).property(Property::ReplyTo)
     {
         out.extend_from_slice(format!("REPLY_TO {} ", id.0).as_bytes());
         write_key(out, address);

@@ -67,7 +67,7 @@ impl TextSession {
             Address::Request { key, reply_to } => {
                 let (reply_to, delivery_mode) = (Some(reply_to.into()), Some(Properties::PERSISTENT));
                 let properties = Properties { reply_to, delivery_mode, ..Properties::default() };
-                self.session.broker().compose(envelope, Parts { exchange, key, body, ..Parts::default() }, &properties)
+                self.session.server().compose(envelope, Parts { exchange, key, body, ..Parts::default() }, &properties)
             }
         };
         let routed = self.session.publish(message, self.published.len() as u64)?;
@@ -145,7 +145,7 @@ impl TextSession {
             self.next_ack_check = self.next_ack_check.min(due);
             for delivery in self.batch.drain() {
                 if let Some(wanted) = notices {
-                    write_notices(out, wanted, &queue, self.unacked.next_tag(), &delivery, self.session.broker());
+                    write_notices(out, wanted, &queue, self.unacked.next_tag(), &delivery, self.session.server());
                 }
                 write_delivery(out, &queue, self.unacked.next_tag(), delivery.message(), now);
                 self.unacked.push(Some((delivery, due)));

@@ -7,12 +7,14 @@ mod paging;
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use pillarbox_collections::{LaneId, LaneIndex};
+use pillarbox_message::{Footprint, Timestamp};
+
 pub(super) use self::paging::{Age, Paging};
-use super::Past;
+use super::DeliveryHistory;
 use super::page::{self, Page};
-use super::{Entry, Source};
-use crate::memory::Footprint;
-use crate::{Change, LaneId, RecoveredLane, Storage, StoredId, Timestamp};
+use super::{Entry, PageLocation};
+use crate::storage::{Change, Storage, StoredId};
 
 pub(super) struct Lane {
     pub id: LaneId,
@@ -29,7 +31,7 @@ pub(super) struct Lane {
     /// No stored message above this has been delivered.
     pub delivered_up_to: StoredId,
     /// The last positions of pages that were read and may go back to disk, oldest first.
-    visitors: VecDeque<u64>,
+    searched_pages: VecDeque<u64>,
 }
 
 /// The first message at or after some position.
@@ -40,9 +42,9 @@ pub(super) enum Next<'a> {
 }
 
 /// A copy of a page, for reading its messages without taking them.
-pub(crate) struct Stretch {
+pub(crate) struct PageCopy {
     pub entries: Vec<Entry>,
-    pub on_disk: Option<Source>,
+    pub on_disk: Option<PageLocation>,
 }
 
 impl Lane {
@@ -57,25 +59,28 @@ impl Lane {
             own_expiry: Timestamp::NEVER,
             last_position: 0,
             delivered_up_to: 0,
-            visitors: VecDeque::new(),
+            searched_pages: VecDeque::new(),
         }
     }
 
     /// After a crash any message may have been delivered.
-    pub fn recover(&mut self, mut found: RecoveredLane, clean_stop: bool) {
+    pub fn recover(&mut self, found: LaneIndex, clean_stop: bool) {
         // Pages of large messages are shorter, so that reading one does not take too much memory.
-        let mean_size = found.bytes / found.count.max(1);
+        let mean_size = found.bytes / found.ids.len().max(1);
         let per_page = (page::MAX_FOOTPRINT / mean_size.max(1)).clamp(1, page::MAX_COUNT as u64) as usize;
-        let past = |id| {
-            Past::new(found.delivery_counts.get(&id).copied().unwrap_or(0), !clean_stop || id <= found.delivered_up_to)
+        let history = |id| {
+            DeliveryHistory::new(
+                found.delivery_counts.get(&id).copied().unwrap_or(0),
+                !clean_stop || id <= found.delivered_up_to,
+            )
         };
-        let (mut ids, mut last) = (Vec::with_capacity(per_page), 0);
+        let (mut rest, mut ids, mut last) = (found.ids.iter(), Vec::new(), 0);
         loop {
             ids.clear();
-            ids.extend(found.ids.by_ref().take(per_page));
+            ids.extend(rest.by_ref().take(per_page));
             let Some(&highest) = ids.last() else { break };
-            let (source, count) = (Source::recovered(&ids, self.last_position + 1, past), ids.len() as u64);
-            self.pages.push_back(Page::recovered(source, count, found.may_expire));
+            let (location, count) = (PageLocation::recovered(&ids, self.last_position + 1, history), ids.len() as u64);
+            self.pages.push_back(Page::recovered(location, count, found.may_expire));
             self.count += count;
             self.last_position += count;
             last = highest;
@@ -205,19 +210,23 @@ impl Lane {
         self.own_expiry.min(by_queue.unwrap_or(Timestamp::NEVER))
     }
 
+    pub fn stored_ids(&self) -> impl Iterator<Item = StoredId> {
+        self.pages.iter().flat_map(|page| {
+            let on_disk = page.on_disk.iter().flat_map(|on_disk| on_disk.location.ids.iter());
+            on_disk.chain(page.entries.iter().filter_map(Entry::stored))
+        })
+    }
+
     /// Empties the lane, and returns what the journal must forget.
     pub fn clear(&mut self, storage: &dyn Storage) -> Option<Change> {
-        let (mut ids, mut bytes) = (Vec::new(), self.unmeasured_bytes);
+        let (ids, mut bytes) = (Vec::from_iter(self.stored_ids()), self.unmeasured_bytes);
         for page in std::mem::take(&mut self.pages) {
             if let Some(on_disk) = page.on_disk {
-                ids.extend(on_disk.source.ids.iter());
                 bytes += on_disk.stored_bytes;
-                on_disk.source.release(storage);
+                on_disk.location.release(storage);
             }
-            for entry in page.entries.iter().filter(|entry| entry.stored().is_some()) {
-                ids.push(entry.stored);
-                bytes += entry.message.size();
-            }
+            let stored = page.entries.iter().filter(|entry| entry.stored().is_some());
+            bytes += stored.map(|entry| entry.message.size()).sum::<u64>();
         }
         (self.count, self.bytes, self.footprint, self.unmeasured_bytes) = Default::default();
         self.own_expiry = Timestamp::NEVER;
@@ -225,10 +234,10 @@ impl Lane {
     }
 
     /// The first page with anything at or after a position, and its last position.
-    pub fn stretch_from(&self, position: u64) -> Option<(Stretch, u64)> {
+    pub fn copy_page_from(&self, position: u64) -> Option<(PageCopy, u64)> {
         let page = self.pages.get(self.page_from(position))?;
-        let on_disk = page.on_disk.as_ref().map(|on_disk| on_disk.source.clone());
-        Some((Stretch { entries: page.entries.iter().cloned().collect(), on_disk }, *page.span().end()))
+        let on_disk = page.on_disk.as_ref().map(|on_disk| on_disk.location.clone());
+        Some((PageCopy { entries: page.entries.iter().cloned().collect(), on_disk }, *page.span().end()))
     }
 
     /// The index of the first page that ends at or after a position.

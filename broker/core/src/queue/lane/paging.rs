@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use super::Lane;
-use crate::memory::Footprint;
-use crate::queue::page::Page;
-use crate::queue::{Entry, Source};
-use crate::{Broker, LaneId, Timestamp};
+use pillarbox_collections::LaneId;
+use pillarbox_message::{Footprint, Timestamp};
 
-/// Past this much memory, a lane's persistent messages are left to the journal.
+use super::Lane;
+use crate::queue::page::Page;
+use crate::queue::{Backing, Entry, PageLocation};
+
+/// DeliveryHistory this much memory, a lane's persistent messages are left to the journal.
 const KEEP_IN_MEMORY: u64 = 8 << 20;
 /// Pages at the front that are kept or fetched for consumers, when memory is plentiful and when it is not.
 const READ_AHEAD: usize = 6;
@@ -25,7 +26,7 @@ pub(in crate::queue) struct Paging<'a> {
     /// Every page stays in memory, as any of them may be needed next.
     pub keeps_all: bool,
     /// Absent unless transient messages should go to disk, and can.
-    pub spill_to: Option<&'a Broker>,
+    pub spill_to: Option<&'a Backing>,
 }
 
 impl Paging<'_> {
@@ -43,22 +44,22 @@ pub(in crate::queue) struct Age {
 
 impl Lane {
     /// Asks for those of so many pages, from a position on, that are on disk.
-    pub fn fetch_from(&mut self, position: u64, pages: usize, fetch: &mut impl FnMut(LaneId, Source)) {
+    pub fn fetch_from(&mut self, position: u64, pages: usize, fetch: &mut impl FnMut(LaneId, PageLocation)) {
         let first = if position == 0 { 0 } else { self.page_from(position) };
         self.pages.range_mut(first..).take(pages).for_each(|page| request(self.id, page, fetch));
     }
 
     /// Asks for the first few pages that are on disk, wherever they stand. Returns whether there are any.
-    pub fn fetch_any(&mut self, fetch: &mut impl FnMut(LaneId, Source)) -> bool {
+    pub fn fetch_any(&mut self, fetch: &mut impl FnMut(LaneId, PageLocation)) -> bool {
         let on_disk = self.pages.iter_mut().filter(|page| page.on_disk.is_some()).take(SWEEP_PAGES);
         on_disk.map(|page| request(self.id, page, fetch)).count() > 0
     }
 
     /// Takes a page that has been read, if it is still wanted. Returns whether it was.
-    pub fn install(&mut self, source: &Source, mut entries: Vec<Entry>) -> bool {
-        let mut index = self.page_from(source.first_position());
+    pub fn install(&mut self, location: &PageLocation, mut entries: Vec<Entry>) -> bool {
+        let mut index = self.page_from(location.first_position());
         let Some(page) = self.pages.get_mut(index) else { return false };
-        let Some(old) = page.on_disk.take_if(|on_disk| on_disk.source == *source) else { return false };
+        let Some(old) = page.on_disk.take_if(|on_disk| on_disk.location == *location) else { return false };
         let bytes = entries.iter().map(|entry| entry.message.size()).sum();
         match old.bytes {
             Some(expected) => self.bytes = self.bytes - expected + bytes,
@@ -78,19 +79,19 @@ impl Lane {
             return true;
         }
         if let Some(half) = page.split() {
-            self.visitors.push_back(*page.span().end());
+            self.searched_pages.push_back(*page.span().end());
             index += 1;
             self.pages.insert(index, half);
         }
-        self.visitors.push_back(*self.pages[index].span().end());
+        self.searched_pages.push_back(*self.pages[index].span().end());
         true
     }
 
     /// Sends back to disk the pages that were read only to be searched, all but the `keep` newest.
     #[inline]
-    pub fn dismiss_visitors(&mut self, keep: usize, age: Age, paging: Paging<'_>) {
-        while self.visitors.len() > keep
-            && let Some(last) = self.visitors.pop_front()
+    pub fn evict_searched(&mut self, keep: usize, age: Age, paging: Paging<'_>) {
+        while self.searched_pages.len() > keep
+            && let Some(last) = self.searched_pages.pop_front()
         {
             let index = self.pages.partition_point(|page| *page.span().start() <= last).saturating_sub(1);
             if let Some(page) = self.pages.get_mut(index) {
@@ -99,8 +100,8 @@ impl Lane {
         }
     }
 
-    pub fn has_visitors(&self) -> bool {
-        !self.visitors.is_empty()
+    pub fn has_searched_pages(&self) -> bool {
+        !self.searched_pages.is_empty()
     }
 
     /// Takes expired messages out, wherever they stand, and asks for the pages on disk that may hold more.
@@ -110,7 +111,7 @@ impl Lane {
         age @ Age { now, queue_ttl }: Age,
         paging: Paging<'_>,
         expired: &mut Vec<Entry>,
-        fetch: &mut impl FnMut(LaneId, Source),
+        fetch: &mut impl FnMut(LaneId, PageLocation),
     ) -> bool {
         let first_new = expired.len();
         let (mut room, mut swept) = (SWEEP_PAGES, 0);
@@ -137,7 +138,7 @@ impl Lane {
     }
 
     /// Moves pages to disk, last first, until `goal` bytes are free or only the first `keep` are left.
-    pub fn shed(&mut self, keep: usize, goal: u64, paging: Paging<'_>, fetch: &mut impl FnMut(LaneId, Source)) {
+    pub fn shed(&mut self, keep: usize, goal: u64, paging: Paging<'_>, fetch: &mut impl FnMut(LaneId, PageLocation)) {
         let (enough, mut merges) = (self.footprint.total().saturating_sub(goal), SWEEP_PAGES);
         for page in self.pages.iter_mut().skip(keep).rev() {
             if self.footprint.total() <= enough {
@@ -175,11 +176,11 @@ fn evict_unless_needed(page: &mut Page, index: usize, age: Age, paging: Paging<'
     if needed { Footprint::default() } else { page.evict(paging.spill_to) }
 }
 
-fn request(lane: LaneId, page: &mut Page, fetch: &mut impl FnMut(LaneId, Source)) {
+fn request(lane: LaneId, page: &mut Page, fetch: &mut impl FnMut(LaneId, PageLocation)) {
     if let Some(on_disk) = &mut page.on_disk
         && !on_disk.loading
     {
         on_disk.loading = true;
-        fetch(lane, on_disk.source.clone());
+        fetch(lane, on_disk.location.clone());
     }
 }

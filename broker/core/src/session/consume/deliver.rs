@@ -2,11 +2,13 @@
 
 use std::task::{Poll, ready};
 
+use pillarbox_message::{Error, Message, Timestamp, Value};
 use smallvec::SmallVec;
 
 use super::SubscriptionKey;
-use crate::queue::Entry;
-use crate::{ConsumerOptions, Error, Message, Outcome, Session, Timestamp, Value};
+use crate::blocked::Blocked;
+use crate::queue::{ConsumerOptions, Entry, Outcome};
+use crate::session::Session;
 
 /// The consumer argument that asks for [`ARRIVAL_HEADER`].
 pub const ARRIVAL_ARGUMENT: &str = "x-report-arrival";
@@ -32,12 +34,12 @@ impl Delivery {
     }
 
     pub fn redelivered(&self) -> bool {
-        self.entry.past.redelivered()
+        self.entry.history.redelivered()
     }
 
     /// How often it has come back, other than by [`Outcome::Released`].
     pub fn returns(&self) -> u32 {
-        self.entry.past.returns()
+        self.entry.history.returns()
     }
 
     /// How many messages the queue has dropped since this consumer's last delivery. 0 unless it asked to be told.
@@ -95,13 +97,13 @@ impl Session {
 
     /// When to call [`Self::check_mailbox`] even if nothing wakes the connection.
     pub fn deadline(&self) -> Timestamp {
-        if self.subscriptions.parked.is_empty() { Timestamp::NEVER } else { crate::Blocked::Memory.retry_at(self.now) }
+        if self.subscriptions.parked.is_empty() { Timestamp::NEVER } else { Blocked::Memory.retry_at(self.now) }
     }
 
     /// Fills the drained `batch` from the next subscription that has anything. Returns whether there was one.
     pub fn collect(&mut self, batch: &mut Deliveries) -> bool {
         while let Some(key) = self.work.effects.ready.pop_front() {
-            let holds_too_much = self.subscriptions.hold_too_much(&self.broker);
+            let holds_too_much = self.subscriptions.hold_too_much(&self.shard);
             let Some(own) = self.subscriptions.all.get_mut(key.0 as usize) else { continue };
             let Some(consumer) = own.consumer else { continue };
             (batch.subscription, batch.ending) = (key, own.revoked.clone().map(Ending::Revoked));
@@ -113,12 +115,12 @@ impl Session {
                 self.subscriptions.parked.push(key);
                 continue;
             }
-            let taken = own.queue.take(consumer, &mut batch.entries, &mut self.work.context(&self.broker, self.now));
+            let taken = own.queue.take(consumer, &mut batch.entries, &mut self.work.context(&self.shard, self.now));
             if acknowledges {
                 own.held += batch.entries.len() as u32;
                 self.subscriptions.held_footprint += taken.footprint;
             }
-            batch.ack_deadline = self.now + taken.ack_timeout.unwrap_or(self.broker.limits().ack_timeout);
+            batch.ack_deadline = self.now + taken.ack_timeout.unwrap_or(self.shard.limits().ack_timeout);
             batch.missed = taken.missed.min((!REPORTS_ARRIVAL).into()) as u32;
             batch.missed |= u32::from(own.options.reports_arrival) * REPORTS_ARRIVAL;
             batch.ending = taken.queue_deleted.then_some(Ending::QueueDeleted);
@@ -133,13 +135,13 @@ impl Session {
     pub fn get(&mut self, queue: &str) -> Poll<Result<Option<Fetched>, Error>> {
         let queue = self.readable_queue(queue, "get a message")?;
         // Not `Pending`: a connection that waits for a get reads none of the acknowledgements that would make room.
-        if self.subscriptions.hold_too_much(&self.broker) {
+        if self.subscriptions.hold_too_much(&self.shard) {
             return Poll::Ready(Ok(None));
         }
-        let found = queue.get(self.connection.waker(), &mut self.work.context(&self.broker, self.now));
+        let found = queue.get(self.connection.waker(), &mut self.work.context(&self.shard, self.now));
         self.run();
         let Some((entry, remaining)) = ready!(found) else { return Poll::Ready(Ok(None)) };
-        let ack_deadline = self.now + queue.ack_timeout().unwrap_or(self.broker.limits().ack_timeout);
+        let ack_deadline = self.now + queue.ack_timeout().unwrap_or(self.shard.limits().ack_timeout);
         let subscription = self.subscriptions.add(queue, ConsumerOptions::default(), None);
         self.subscriptions.all[subscription.0 as usize].held = 1;
         self.subscriptions.held_footprint += entry.message.memory();
@@ -154,7 +156,7 @@ impl Session {
         let mut missed = batch.missed;
         for entry in &batch.entries {
             let annotated = self.annotate(entry, batch.subscription, missed);
-            see(annotated.as_ref().unwrap_or(&entry.message), entry.past.redelivered());
+            see(annotated.as_ref().unwrap_or(&entry.message), entry.history.redelivered());
             missed &= REPORTS_ARRIVAL;
         }
     }
@@ -167,7 +169,7 @@ impl Session {
 
     #[inline(always)]
     fn annotate(&self, entry: &Entry, subscription: SubscriptionKey, missed: u32) -> Option<Message> {
-        if entry.past.returns() == 0 && missed == 0 {
+        if entry.history.returns() == 0 && missed == 0 {
             return None;
         }
         self.with_counts(entry, subscription, missed)
@@ -175,12 +177,12 @@ impl Session {
 
     #[cold]
     fn with_counts(&self, entry: &Entry, subscription: SubscriptionKey, missed: u32) -> Option<Message> {
-        let returns = if self.subscription(subscription).1.counts_returns() { entry.past.returns() } else { 0 };
+        let returns = if self.subscription(subscription).1.counts_returns() { entry.history.returns() } else { 0 };
         if returns == 0 && missed == 0 {
             return None;
         }
         let message = &entry.message;
-        let mut properties = self.broker.properties(message);
+        let mut properties = self.shard.properties(message);
         for (name, count) in [("x-delivery-count", returns), ("x-missed", missed & !REPORTS_ARRIVAL)] {
             if count > 0 {
                 properties.headers.get_or_insert_default().set(name, Value::I64(count.into()));
@@ -190,7 +192,7 @@ impl Session {
             let micros = Value::I64(message.received().as_micros() as i64);
             properties.headers.get_or_insert_default().set(ARRIVAL_HEADER, micros);
         }
-        Some(self.broker.revise(message, message.envelope(), message.parts(), &properties))
+        Some(self.shard.revise(message, message.envelope(), message.parts(), &properties))
     }
 
     /// About what the journal takes for a delivery's dead letter, if it is rejected.
@@ -232,7 +234,7 @@ impl Session {
             let Some(own) = self.subscriptions.all.get_mut(key.0 as usize) else { continue };
             let count = own.settlement.count();
             (own.held, own.is_listed) = (own.held - count, false);
-            own.queue.settle(own.consumer, &mut own.settlement, &mut self.work.context(&self.broker, self.now));
+            own.queue.settle(own.consumer, &mut own.settlement, &mut self.work.context(&self.shard, self.now));
             // Released only now, so that this queue cannot take it all back before the others have their turn.
             freed.extend(own.options.shared_credit.as_ref().filter(|credit| credit.release(count)).cloned());
             self.subscriptions.remove_if_done(key);

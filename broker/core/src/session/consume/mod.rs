@@ -5,22 +5,22 @@ mod deliver;
 use std::sync::Arc;
 
 use ahash::AHashMap;
+use pillarbox_message::{Error, Footprint, Name, refusal};
 use slab::Slab;
 use smallvec::SmallVec;
 
 pub use self::deliver::{ARRIVAL_ARGUMENT, ARRIVAL_HEADER, Deliveries, Delivery, Ending, Fetched};
 use super::Session;
-use crate::error::refusal;
-use crate::memory::{Footprint, Use};
-use crate::queue::{ConsumerKey, Settlement};
-use crate::{Access, Broker, Claim, Client, ConsumerOptions, Error, Name, Queue, Reservation, Role, SharedCredit};
+use crate::access::Access;
+use crate::connection::{Role, SubscriptionKey};
+use crate::memory::{Reservation, Use};
+use crate::queue::{ConsumerKey, ConsumerOptions, Queue, Settlement, SharedCredit};
+use crate::server::Client;
+use crate::session::Claim;
+use crate::shard::Shard;
 
 /// While unacknowledged messages crowd the memory budget, a connection that holds more than this gets no more.
 const FAIR_HOLDING: u64 = 256 << 10;
-
-/// Names a subscription within its session. It may be reused after the subscription is cancelled.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct SubscriptionKey(u32);
 
 pub(super) struct Subscriptions {
     all: Slab<Subscription>,
@@ -49,7 +49,7 @@ struct Subscription {
 impl Subscriptions {
     pub fn new(client: &Client) -> Self {
         let [for_own, for_shared] = [Use::Unacknowledged, Use::SharedUnacknowledged]
-            .map(|kind| Reservation::new(client.broker.budget.clone(), kind));
+            .map(|kind| Reservation::new(client.shard.budget.clone(), kind));
         let (all, unsettled, parked, held_footprint) = Default::default();
         Self { all, unsettled, parked, held_footprint, for_own, for_shared }
     }
@@ -73,8 +73,8 @@ impl Subscriptions {
         SubscriptionKey(self.all.insert(subscription) as u32)
     }
 
-    fn hold_too_much(&self, broker: &Broker) -> bool {
-        self.held_footprint.total() > FAIR_HOLDING && broker.budget.is_hoarded()
+    fn hold_too_much(&self, shard: &Shard) -> bool {
+        self.held_footprint.total() > FAIR_HOLDING && shard.budget.is_hoarded()
     }
 
     fn has_requeues(&self, key: SubscriptionKey) -> bool {
@@ -122,7 +122,7 @@ impl Session {
         let Some(consumer) = own.consumer.take() else { return };
         let settled = own.settlement.count();
         own.held -= settled;
-        let unseen = own.queue.cancel(consumer, &mut own.settlement, &mut self.work.context(&self.broker, self.now));
+        let unseen = own.queue.cancel(consumer, &mut own.settlement, &mut self.work.context(&self.shard, self.now));
         let starved = own.options.shared_credit.clone().filter(|credit| credit.release(settled + unseen));
         self.subscriptions.remove_if_done(key);
         starved.iter().for_each(|credit| self.offer_again(credit));
@@ -145,7 +145,7 @@ impl Session {
 
     pub fn set_prefetch(&mut self, key: SubscriptionKey, prefetch: u32) {
         if let Some(Subscription { queue, consumer: Some(consumer), .. }) = self.subscriptions.all.get(key.0 as usize) {
-            queue.set_prefetch(*consumer, prefetch, &mut self.work.context(&self.broker, self.now));
+            queue.set_prefetch(*consumer, prefetch, &mut self.work.context(&self.shard, self.now));
             self.run();
         }
     }
@@ -153,7 +153,7 @@ impl Session {
     /// For a consumer that is on credit: the most deliveries that [`Self::collect`] may give it from now on.
     pub fn set_credit(&mut self, key: SubscriptionKey, credit: u32) {
         if let Some(Subscription { queue, consumer: Some(consumer), .. }) = self.subscriptions.all.get(key.0 as usize) {
-            queue.set_credit(*consumer, credit, &mut self.work.context(&self.broker, self.now));
+            queue.set_credit(*consumer, credit, &mut self.work.context(&self.shard, self.now));
             self.run();
         }
     }
@@ -165,7 +165,7 @@ impl Session {
         else {
             return true;
         };
-        let is_done = queue.drain(*consumer, &mut self.work.context(&self.broker, self.now));
+        let is_done = queue.drain(*consumer, &mut self.work.context(&self.shard, self.now));
         self.run();
         is_done
     }
@@ -198,7 +198,7 @@ impl Session {
     }
 
     fn subscribe_to(&mut self, queue: Arc<Queue>, mut options: ConsumerOptions) -> Result<SubscriptionKey, Error> {
-        let limit = self.broker.limits().consumers;
+        let limit = self.shard.limits().consumers;
         if self.subscriptions.all.len() >= limit {
             return Err(refusal!(LimitReached, "the limit of {limit} consumers on one connection has been reached"));
         }
@@ -206,10 +206,10 @@ impl Session {
             (options.acknowledges, options.exclusive) = (false, false);
         }
         options.shared_credit.take_if(|_| !options.acknowledges || options.on_credit);
-        let claim = Claim::for_consumer(&self.broker, &self.connection, &queue, &options)?;
+        let claim = Claim::for_consumer(&self.shard, &self.connection, &queue, &options)?;
         let key = self.subscriptions.add(queue.clone(), options.clone(), Some(claim));
         let subscribed =
-            queue.subscribe((&self.connection, key), options, &mut self.work.context(&self.broker, self.now));
+            queue.subscribe((&self.connection, key), options, &mut self.work.context(&self.shard, self.now));
         self.subscriptions.all[key.0 as usize].consumer = subscribed.as_ref().ok().copied();
         self.subscriptions.remove_if_done(key);
         self.run();
@@ -226,7 +226,7 @@ impl Session {
         let first = credit.next_turn() % sharers.len().max(1);
         sharers.rotate_left(first);
         for own in sharers {
-            own.queue.settle(own.consumer, &mut Settlement::default(), &mut self.work.context(&self.broker, self.now));
+            own.queue.settle(own.consumer, &mut Settlement::default(), &mut self.work.context(&self.shard, self.now));
         }
     }
 }

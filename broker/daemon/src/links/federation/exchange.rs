@@ -100,7 +100,7 @@ async fn attempt(plan: &Plan, queue: &QueueSpec, copies: &Mutex<Copies>) -> Resu
 }
 
 fn current(plan: &Plan) -> Result<Arc<Exchange>> {
-    Ok(plan.link.node.broker.topology().vhost(&plan.key.vhost)?.exchange(&plan.target.name)?.clone())
+    Ok(plan.link.node.shard.topology().vhost(&plan.key.vhost)?.exchange(&plan.target.name)?.clone())
 }
 
 impl Crossing<'_> {
@@ -137,8 +137,8 @@ impl Crossing<'_> {
     }
 
     fn judge(&self, message: &Message) -> Verdict {
-        let (Plan { link, target, upstream, .. }, broker) = (self.plan, &self.plan.link.node.broker);
-        let mut properties = broker.properties(message);
+        let (Plan { link, target, upstream, .. }, shard) = (self.plan, &self.plan.link.node.shard);
+        let mut properties = shard.properties(message);
         let headers = properties.headers.get_or_insert_default();
         let trail = Trail::take(headers, message, &self.upstream);
         if !trail.may_go_to(&self.own, upstream.max_hops) {
@@ -154,7 +154,7 @@ impl Crossing<'_> {
         properties.user_id.take_if(|_| !upstream.trusts_user_id);
         let envelope = Envelope { received: link.node.clock.now(), dead_lettered: false, ..message.envelope() };
         let parts = Parts { exchange: target.name.as_bytes(), extra_keys: &extra_keys, ..message.parts() };
-        Verdict::Forward(Outgoing { message: broker.compose(envelope, parts, &properties), reach })
+        Verdict::Forward(Outgoing { message: shard.compose(envelope, parts, &properties), reach })
     }
 
     fn note(&self, trail: &Trail) -> Arrival {

@@ -53,7 +53,7 @@ struct Changes(watch::Receiver<()>);
 impl Changes {
     fn new(node: &Node) -> Self {
         let announcer = &node.links.federation.changes;
-        node.broker.watch_definitions(announcer.clone().into());
+        node.shard.watch_definitions(announcer.clone().into());
         Self(announcer.0.subscribe())
     }
 
@@ -89,7 +89,7 @@ pub async fn run(job: Job) -> Result<()> {
     let mut running: HashMap<Target, (Upstream, AbortHandle)> = HashMap::new();
     job.status().running = true;
     loop {
-        let (began, wanted) = (Instant::now(), wanted(&job.node.broker.topology(), &job.key));
+        let (began, wanted) = (Instant::now(), wanted(&job.node.shard.topology(), &job.key));
         let outdated = running.extract_if(|target, (upstream, _)| wanted.get(target) != Some(&*upstream));
         outdated.for_each(|(_, (_, task))| task.abort());
         while tasks.try_join_next().is_some() {}

@@ -21,7 +21,7 @@ pub async fn run(plan: Plan) {
 
 async fn attempt(plan: &Plan) -> Result<()> {
     let Plan { link, key, target, upstream, source: name } = plan;
-    let queue = link.node.broker.topology().vhost(&key.vhost)?.queue(&target.name)?.clone();
+    let queue = link.node.shard.topology().vhost(&key.vhost)?.queue(&target.name)?.clone();
     let source = End::open(link, &upstream.uris, |status| &mut status.source).await?;
     let destination = End::open(link, &[here(key)], |status| &mut status.destination).await?;
     let spec = QueueSpec { name: name.clone(), auto_delete: false, ..queue.spec().clone() };
@@ -64,9 +64,9 @@ fn room(queue: &Queue, now: Timestamp) -> u64 {
 fn readdress(Plan { link, target, upstream, .. }: &Plan, message: &Message) -> Verdict {
     let envelope = Envelope { received: link.node.clock.now(), dead_lettered: false, ..message.envelope() };
     let parts = Parts { exchange: b"", key: target.name.as_bytes(), extra_keys: &[], ..message.parts() };
-    let mut properties = link.node.broker.properties(message);
+    let mut properties = link.node.shard.properties(message);
     let message = match properties.user_id.take_if(|_| !upstream.trusts_user_id) {
-        Some(_) => link.node.broker.compose(envelope, parts, &properties),
+        Some(_) => link.node.shard.compose(envelope, parts, &properties),
         None => Message::from_parts(envelope, parts),
     };
     Verdict::Forward(Outgoing { message, reach: Reach::QueueAgain })

@@ -117,7 +117,7 @@ impl Channel {
         let (queue, mut tag) = (self.queue_name(fields)?, Text::from(fields.short()?));
         let ([_no_local, no_ack, exclusive, no_wait], arguments) = (fields.bits()?, fields.table()?);
         if tag.is_empty() {
-            tag = cx.session.broker().random_name("amq.ctag-").as_str().into();
+            tag = cx.session.server().random_name("amq.ctag-").as_str().into();
         } else if self.consumers.contains_key(&tag) {
             return Err(exception!(NotAllowed, "attempt to reuse consumer tag '{tag}'"));
         }
@@ -169,7 +169,7 @@ impl Channel {
             fields.u64(self.unacked.next_tag().0).u8(delivery.redelivered().into());
             fields.short(message.exchange()).short(message.key()).count(fetched.remaining)
         });
-        frame::content(cx.out, self.number, &message, cx.negotiated.frame_max, cx.session.broker());
+        frame::content(cx.out, self.number, &message, cx.negotiated.frame_max, cx.session.server());
         if no_ack {
             cx.session.settle(delivery, Outcome::Acknowledged);
             self.unacked.push(None);

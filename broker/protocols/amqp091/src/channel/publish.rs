@@ -93,7 +93,7 @@ impl Channel {
         self.reply_with(cx, MethodId::BASIC_RETURN, |fields| {
             fields.u16(312).short(b"NO_ROUTE").short(message.exchange()).short(message.key())
         });
-        frame::content(cx.out, self.number, message, cx.negotiated.frame_max, cx.session.broker());
+        frame::content(cx.out, self.number, message, cx.negotiated.frame_max, cx.session.server());
         cx.session.counters().returned += 1;
     }
 
@@ -164,7 +164,7 @@ impl Channel {
     #[inline(never)]
     fn publish_or_return(&self, message: Message, receipt: u64, cx: &mut Context<'_>) -> Result {
         let forwards = cx.negotiated.forwards;
-        let unroutable = if forwards && cx.session.broker().view(&message).has_died() {
+        let unroutable = if forwards && cx.session.server().view(&message).has_died() {
             let prepared = cx.session.prepare_forwarded(message)?;
             let unroutable = (!prepared.is_routed()).then(|| prepared.message.clone());
             cx.session.commit(prepared, receipt);
@@ -193,7 +193,7 @@ impl Channel {
 }
 
 pub(super) fn check_buffered(cx: &Context<'_>) -> Result {
-    let most = cx.session.broker().limits().most_buffered(cx.negotiated.frame_max);
+    let most = cx.session.server().limits().most_buffered(cx.negotiated.frame_max);
     if *cx.buffered > most {
         let text = format!("open transactions and unfinished messages take more than {most} bytes");
         return Err(exception!(PreconditionFailed, "{text}").during(MethodId::BASIC_PUBLISH));

@@ -6,7 +6,7 @@ mod request;
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use pillarbox_core::{Broker, Message, Table, Timestamp, Value};
+use pillarbox_core::{Message, Server, Table, Timestamp, Value};
 
 use self::content::PartialMessage;
 pub use self::request::{Answer, CONSUMER_TAG, Request};
@@ -160,14 +160,14 @@ impl Client {
     }
 
     /// It is mandatory, so it comes back if no queue takes it.
-    pub fn publish(&mut self, message: &Message, broker: &Broker) {
+    pub fn publish(&mut self, message: &Message, server: &Server) {
         if !std::mem::replace(&mut self.confirming, true) {
             frame::method(&mut self.output, CHANNEL, MethodId::CONFIRM_SELECT, |fields| fields.u8(0));
         }
         frame::method(&mut self.output, CHANNEL, MethodId::BASIC_PUBLISH, |fields| {
             fields.u16(0).short(message.exchange()).short(message.key()).u8(1)
         });
-        frame::content(&mut self.output, CHANNEL, message, self.frame_max, broker);
+        frame::content(&mut self.output, CHANNEL, message, self.frame_max, server);
     }
 
     pub fn acknowledge(&mut self, tag: u64) {

@@ -1,6 +1,6 @@
 //! The payload of a delivery.
 
-use pillarbox_core::{Broker, Codec, Message};
+use pillarbox_core::{Codec, Message, Server};
 
 use super::stored::{BodyShape, EXCHANGE_KEY, ROUTING_KEY, Stored};
 use super::{Amqp10Codec, FORMAT, Sections};
@@ -32,7 +32,7 @@ pub struct Preamble {
 pub fn render<'a>(
     message: &'a Message,
     attempt: Attempt,
-    broker: &Broker,
+    server: &Server,
     last: &mut Preamble,
     head: &mut Vec<u8>,
 ) -> &'a [u8] {
@@ -45,7 +45,7 @@ pub fn render<'a>(
             head.extend_from_slice(&last.bytes);
             bare
         }
-        _ => render_anew(message, attempt, broker, last, head),
+        _ => render_anew(message, attempt, server, last, head),
     }
 }
 
@@ -53,11 +53,11 @@ pub fn render<'a>(
 fn render_anew<'a>(
     message: &'a Message,
     attempt: Attempt,
-    broker: &Broker,
+    server: &Server,
     last: &mut Preamble,
     head: &mut Vec<u8>,
 ) -> &'a [u8] {
-    let converted = (message.format() != FORMAT).then(|| Amqp10Codec.encode(&broker.properties(message)));
+    let converted = (message.format() != FORMAT).then(|| Amqp10Codec.encode(&server.properties(message)));
     let stored = Stored::read(converted.as_deref().unwrap_or(message.properties()));
     let stored = stored.unwrap_or(Stored { shape: BodyShape::Unframed, ..Stored::default() });
     let (start, (bytes, layout)) = (head.len(), message.span());

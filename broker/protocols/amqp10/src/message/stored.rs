@@ -10,7 +10,7 @@
 //!
 //! The core's body is what other protocols deliver, so they need know nothing of this one.
 
-use pillarbox_core::{Broker, Message, Parts};
+use pillarbox_core::{Message, Parts, Server};
 
 use super::{FORMAT, values};
 use crate::types::{Fields, Item, Malformed, Reader, Writer};
@@ -132,18 +132,18 @@ pub fn copy_annotations<'a>(writer: &mut Writer<'_>, pairs: impl Iterator<Item =
 }
 
 /// The message with the annotations of a `modified` outcome, unless they would make it too large.
-pub fn annotate(message: &Message, changes: Fields<'_>, broker: &Broker) -> Option<Message> {
+pub fn annotate(message: &Message, changes: Fields<'_>, server: &Server) -> Option<Message> {
     let annotated = if message.format() == FORMAT {
         let properties = &Stored::read(message.properties()).ok()?.with_annotations(changes);
         Message::from_parts(message.envelope(), Parts { properties, ..message.parts() })
     } else {
-        let mut properties = broker.properties(message);
+        let mut properties = server.properties(message);
         let mut headers = values::annotations_to_headers(changes);
         let changed: std::collections::HashSet<_> = headers.0.iter().map(|(name, _)| name.clone()).collect();
         let old = properties.headers.take().unwrap_or_default();
         headers.0.extend(old.0.into_iter().filter(|(name, _)| !changed.contains(name)));
         properties.headers = Some(headers);
-        broker.compose(message.envelope(), message.parts(), &properties)
+        server.compose(message.envelope(), message.parts(), &properties)
     };
     (annotated.properties().len() <= MAX_METADATA).then_some(annotated)
 }

@@ -82,7 +82,7 @@ pub fn open_source(
 /// Makes a dynamic node. Its address is a bare name, which is also what other protocols call it.
 fn resolve(terminus: &mut Terminus<'_>, lifetime: &mut NodeLifetime, core: &mut Session) -> Result<Option<Address>> {
     if terminus.dynamic && terminus.is_topic() {
-        terminus.address = Some(core.broker().random_name("temporary-topic-"));
+        terminus.address = Some(core.server().random_name("temporary-topic-"));
     } else if terminus.dynamic {
         let queue = core.declare_queue(QueueSpec { exclusive: true, ..QueueSpec::default() })?.name;
         (terminus.address, *lifetime) = (Some(queue.to_string()), NodeLifetime::Temporary(queue));

@@ -58,7 +58,7 @@ impl<'a> Attach<'a> {
 impl Session {
     pub fn on_attach(&mut self, fields: Fields<'_>, cx: &mut Context, out: &mut Vec<u8>) -> Result {
         let attach = Attach::read(fields)?;
-        let (handle, index, most) = (attach.handle, attach.handle as usize, cx.core.broker().limits().consumers);
+        let (handle, index, most) = (attach.handle, attach.handle as usize, cx.core.server().limits().consumers);
         if handle > self.handle_max {
             return Err(fault!(FramingError, "handle {handle} is above handle-max, {}", self.handle_max));
         }

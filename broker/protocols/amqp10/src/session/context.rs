@@ -83,7 +83,7 @@ impl Context {
     }
 
     pub(super) fn check_buffered(&self) -> Result {
-        let most = self.core.broker().limits().most_buffered(frame::MAX_SIZE);
+        let most = self.core.server().limits().most_buffered(frame::MAX_SIZE);
         if self.buffered > most {
             return Err(fault!(
                 ResourceLimitExceeded,

@@ -229,7 +229,7 @@ impl Window {
         let start = out.len();
         header.write(false, out);
         let attempt = Attempt { is_first: !delivery.redelivered(), failures: delivery.returns() };
-        let tail = render(delivery.message(), attempt, cx.core.broker(), &mut cx.preamble, out);
+        let tail = render(delivery.message(), attempt, cx.core.server(), &mut cx.preamble, out);
         let size = out.len() - start - TRANSFER_SIZE + tail.len();
         if size as u64 > max_size {
             out.truncate(start);

@@ -108,7 +108,7 @@ impl Session {
             to_annotate -= usize::from(annotates);
             cx.slow_steps += usize::from(annotates);
             if annotates
-                && let Some(message) = annotate(sent.delivery.message(), received.annotations, cx.core.broker())
+                && let Some(message) = annotate(sent.delivery.message(), received.annotations, cx.core.server())
             {
                 cx.core.amend(&mut sent.delivery, message);
             }

@@ -20,7 +20,7 @@ pub fn broker() -> TestBroker {
         [("q", Table::from_iter(to_dead)), ("small", Table::from_iter(small)), ("dead", Table::default())]
     {
         let spec = QueueSpec { name: name.into(), durable: true, arguments, ..QueueSpec::default() };
-        test.broker.edit(test.now, |draft| draft.declare_queue(&"/".into(), spec, None)).unwrap();
+        test.shard.edit(test.now, |draft| draft.declare_queue(&"/".into(), spec, None)).unwrap();
     }
     test
 }

@@ -260,7 +260,7 @@ impl Inbound {
         receipt: u64,
         cx: &mut Context,
     ) -> Result<bool> {
-        let (size, limit) = (sections.body_size as u64, cx.core.broker().limits().message_size);
+        let (size, limit) = (sections.body_size as u64, cx.core.server().limits().message_size);
         if size > limit {
             return Err(fault!(MessageSizeExceeded, "message size {size} is larger than configured max size {limit}"));
         }
@@ -304,7 +304,7 @@ fn post(id: TransactionId, message: Message, (to, is_relayed): (&Address, bool),
 
 /// The limit on a body, with room for the other sections.
 pub fn max_message_size(cx: &Context) -> u64 {
-    cx.core.broker().limits().message_size + crate::message::MAX_METADATA as u64
+    cx.core.server().limits().message_size + crate::message::MAX_METADATA as u64
 }
 
 fn relay<'a>(sections: &Sections<'_>, last: &'a mut Option<(String, bool, Address)>) -> Result<&'a Address> {

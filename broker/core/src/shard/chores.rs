@@ -1,0 +1,82 @@
+//! Work that belongs to no connection: reading pages, timers, and making room in memory.
+
+use std::task::Waker;
+use std::time::Duration;
+
+use pillarbox_message::{Name, Timestamp};
+
+use super::{Shard, dead_letter_pacing, ledger_share};
+use crate::ledger::FIRST_ID;
+use crate::queue::PageRead;
+
+/// The longest sleep, and so how long memory may be over budget before idle queues give way.
+const TICK: Duration = Duration::from_millis(100);
+const RETRY_FAILED_READ: Duration = Duration::from_secs(5);
+const WAIT_FOR_DISK: Duration = Duration::from_millis(2);
+const READS_PER_TURN: usize = 8;
+const TIMERS_PER_TURN: usize = 256;
+/// Queues that hold this much give way before the small ones.
+const LARGE_QUEUE: u64 = 1 << 20;
+
+impl Shard {
+    /// Takes one bounded turn, which may block on the disk. Call it again at the time returned, or when `waker` fires.
+    pub fn run_chores(&self, now: Timestamp, waker: &Waker) -> Timestamp {
+        if !self.is_leading() {
+            return now + TICK;
+        }
+        let schedule = &self.backing.schedule;
+        for read in std::iter::from_fn(|| schedule.next_read(now)).take(READS_PER_TURN) {
+            self.read_page(read, now);
+        }
+        for queue in std::iter::from_fn(|| schedule.next_queue(now)).take(TIMERS_PER_TURN) {
+            if let Some(queue) = queue.upgrade() {
+                self.with_work(now, |cx| queue.on_timer(cx));
+            }
+        }
+        // A ledger's step may read as much as all the pages above, so there is one in a turn.
+        let find = |(id, vhost): (u64, Name)| self.topology().vhost(&vhost).ok()?.ledger(id - FIRST_ID).cloned();
+        if let Some(ledger) = schedule.next_ledger(now).and_then(find) {
+            ledger.on_timer(self, now);
+        }
+        let mut next_shed = self.next_shed.lock();
+        if *next_shed <= now {
+            ledger_share::keep_to_share(self, now);
+            let wait = self.make_room(now);
+            *next_shed = now + if dead_letter_pacing::resume(self, now) { WAIT_FOR_DISK } else { wait };
+        }
+        schedule.sleep(now, *next_shed, waker)
+    }
+
+    fn read_page(&self, read: PageRead, now: Timestamp) {
+        match read.location.read(&self.backing) {
+            Ok(entries) => drop(self.with_work(now, |cx| read.queue.install(read.lane, &read.location, entries, cx))),
+            Err(_) if read.queue.is_deleted() => {}
+            Err(error) => {
+                tracing::error!(queue = ?read.queue.name(), "cannot read messages from disk; will try again: {error}");
+                self.backing.schedule.retry_read(read, now + RETRY_FAILED_READ);
+            }
+        }
+    }
+
+    /// Returns how long to wait before doing it again.
+    fn make_room(&self, now: Timestamp) -> Duration {
+        self.budget.review();
+        let topology = self.topology();
+        for threshold in [LARGE_QUEUE, 1] {
+            let mut freed = false;
+            for queue in topology.queues() {
+                if !self.budget.is_spilling() {
+                    return TICK;
+                }
+                if self.backing.storage.pressure().unwritten_bytes > self.max_unwritten() {
+                    return WAIT_FOR_DISK;
+                }
+                freed |= self.with_work(now, |cx| queue.shed(threshold, cx)).0;
+            }
+            if freed {
+                return WAIT_FOR_DISK;
+            }
+        }
+        TICK
+    }
+}

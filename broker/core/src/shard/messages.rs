@@ -1,0 +1,194 @@
+//! Looking at the messages of a queue, and moving or discarding them.
+
+use std::sync::Arc;
+use std::task::{Poll, Waker};
+
+use pillarbox_message::{Envelope, Error, Message, Timestamp, refusal};
+
+use super::work::Origin;
+use super::{Shard, Work, dead_letter_pacing};
+use crate::blocked::Blocked;
+use crate::disk_room::{DiskGrant, no_room_for};
+use crate::queue::{ADMITTED_ALWAYS, Chosen, Entry, MessageHandle, Outcome, Queue, Settlement, Vacancy};
+use crate::storage::Ticket;
+
+#[derive(Clone, Debug)]
+pub struct Peeked {
+    pub handle: MessageHandle,
+    pub message: Message,
+    pub redelivered: bool,
+}
+
+/// Why a message is not moved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// The other queue would refuse it, or drop it or another.
+    QueueFull,
+    DiskFull,
+    /// It is safe on disk, and in the other queue it would not be.
+    Transient,
+}
+
+impl Obstacle {
+    /// [`Self::Transient`], if that holds.
+    pub fn to_durability(message: &Message, from: &Queue, to: &Queue) -> Option<Self> {
+        (message.is_persistent() && from.spec().is_stored() && !to.spec().is_stored()).then_some(Self::Transient)
+    }
+
+    pub fn error(self, to: &Queue) -> Error {
+        match self {
+            Self::QueueFull => refusal!(LimitReached, "{to} is full"),
+            Self::DiskFull => no_room_for(format_args!("more in {to}")),
+            Self::Transient => {
+                refusal!(Precondition, "{to} is not durable, so a restart would lose persistent messages")
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct MovedBatch {
+    pub count: u64,
+    /// Why the next message stays.
+    pub obstacle: Option<Obstacle>,
+    pub ticket: Ticket,
+}
+
+/// The queue that messages are moved to, and the room that it has for them.
+struct MoveTarget<'a> {
+    shard: &'a Shard,
+    queue: &'a Arc<Queue>,
+    vacancy: Vacancy,
+    disk_grant: DiskGrant,
+}
+
+impl<'a> MoveTarget<'a> {
+    fn new(shard: &'a Shard, queue: &'a Arc<Queue>) -> Self {
+        Self { shard, queue, vacancy: queue.vacancy(), disk_grant: DiskGrant::default() }
+    }
+
+    fn make_room(&mut self, message: &Message) -> Option<Obstacle> {
+        let bytes = if message.is_persistent() && self.queue.spec().is_stored() { message.footprint() } else { 0 };
+        if !self.vacancy.fill(message.size()) {
+            return Some(Obstacle::QueueFull);
+        }
+        (!self.disk_grant.add(&self.shard.backing, bytes)).then_some(Obstacle::DiskFull)
+    }
+
+    fn take(&self, from: &Arc<Queue>, entry: Entry, work: &mut Work, settlement: &mut Settlement, now: Timestamp) {
+        let message = entry.message.with_envelope(Envelope { received: now, ..entry.message.envelope() });
+        work.reuse_body(Origin::Queue(from.clone()), &entry.message, entry.body_record());
+        work.send(self.shard, message, [self.queue], ADMITTED_ALWAYS);
+        settlement.add(from, entry, Outcome::Acknowledged);
+    }
+}
+
+impl Shard {
+    /// Copies ready messages in the order of delivery without disturbing them: the first ones, or those `after` one.
+    /// It stops early, with at least one, past 32 MiB. It may block on the disk.
+    pub fn peek(&self, queue: &Queue, after: Option<MessageHandle>, count: usize) -> Result<Vec<Peeked>, Error> {
+        const MAX_BYTES: u64 = 32 << 20;
+        let (mut priority, mut from) =
+            after.map_or((u8::MAX, 0), |after| (after.priority, after.position.saturating_add(1)));
+        let (mut found, mut bytes) = (Vec::new(), 0);
+        while found.len() < count
+            && bytes < MAX_BYTES
+            && let Some((mut page_copy, own_priority, last)) = queue.copy_page_from(priority, from)
+        {
+            if let Some(location) = &page_copy.on_disk {
+                page_copy.entries.extend(location.read(&self.backing)?);
+                page_copy.entries.sort_by_key(|entry| entry.position);
+            }
+            for entry in page_copy.entries.into_iter().filter(|entry| own_priority < priority || entry.position >= from)
+            {
+                bytes += entry.message.footprint();
+                found.push(Peeked {
+                    handle: MessageHandle::of(queue, &entry),
+                    redelivered: entry.history.redelivered(),
+                    message: entry.message,
+                });
+            }
+            (priority, from) = (own_priority, last + 1);
+        }
+        found.truncate(count);
+        Ok(found)
+    }
+
+    /// Takes a message that [`Self::peek`] showed out of its queue, and returns `None` if it has left. It goes to the
+    /// queue that `destination` picks, in one step on disk, or is discarded. After an error, such as that the queue is
+    /// full, it stays. It may block.
+    pub fn take_message(
+        &self,
+        from: &Arc<Queue>,
+        handle: MessageHandle,
+        destination: impl FnOnce(&Message) -> Result<Option<Arc<Queue>>, Error>,
+        now: Timestamp,
+    ) -> Result<Option<Ticket>, Error> {
+        let mut read = None;
+        let entry = loop {
+            match self.with_work(now, |cx| from.take_chosen(handle, read.take(), cx)).0 {
+                Chosen::Taken(entry) => break entry,
+                Chosen::OnDisk(location) => read = Some((location.clone(), location.read(&self.backing)?)),
+                Chosen::Gone => return Ok(None),
+            }
+        };
+        let (mut work, mut settlement) = (Work::default(), Settlement::default());
+        let (to, _moving) = (destination(&entry.message), self.moving.lock());
+        let mut target = to.as_ref().ok().and_then(Option::as_ref).map(|to| MoveTarget::new(self, to));
+        let refusal = target.as_mut().and_then(|target| Some(target.make_room(&entry.message)?.error(target.queue)));
+        let refusal = refusal.or(to.as_ref().err().cloned());
+        match (&refusal, &target) {
+            (Some(_), _) => settlement.released.push(entry),
+            (None, Some(target)) => target.take(from, entry, &mut work, &mut settlement, now),
+            (None, None) => settlement.purge(from, entry),
+        }
+        from.settle(None, &mut settlement, &mut work.context(self, now));
+        let ticket = work.run(self, now).everything;
+        refusal.map_or(Ok(Some(ticket)), Err)
+    }
+
+    /// Discards the ready messages, and the dead letters that wait for room on disk. Returns how many there were.
+    pub fn purge(&self, queue: &Arc<Queue>, now: Timestamp) -> (u64, Ticket) {
+        self.with_work(now, |cx| queue.purge(cx) + dead_letter_pacing::purge(self, queue, cx))
+    }
+
+    /// Moves up to `count` ready messages, but at most one batch. It moves none once `from` is empty, and stops at the
+    /// first that meets an obstacle. Each is in exactly one of the two queues whenever the power fails.
+    /// `Pending` means that messages are being read from disk, or that the disk is catching up: ask again shortly.
+    pub fn move_messages(
+        &self,
+        (from, to): (&Arc<Queue>, &Arc<Queue>),
+        count: u64,
+        allow_transient: bool,
+        now: Timestamp,
+    ) -> Poll<Result<MovedBatch, Error>> {
+        const BATCH: u64 = 512;
+        match self.blocked() {
+            Some(Blocked::Writing) => return Poll::Pending,
+            Some(Blocked::StoreFailed) => return Poll::Ready(Err(refusal!(Unavailable, "the store has failed"))),
+            _ if to.is_deleted() => return Poll::Ready(Err(to.not_found())),
+            _ => {}
+        }
+        let (_moving, mut target) = (self.moving.lock(), MoveTarget::new(self, to));
+        let (mut work, mut settlement, mut moved, mut obstacle) = (Work::default(), Settlement::default(), 0, None);
+        while moved < count.min(BATCH) {
+            let may_go = |Entry { message, .. }: &Entry| {
+                let unsafe_there = Obstacle::to_durability(message, from, to).filter(|_| !allow_transient);
+                obstacle = unsafe_there.or_else(|| target.make_room(message));
+                obstacle.is_none()
+            };
+            let entry = match from.get_if(may_go, Waker::noop(), &mut work.context(self, now)) {
+                Poll::Ready(Some((entry, _))) => entry,
+                Poll::Pending if moved == 0 => {
+                    work.run(self, now);
+                    return Poll::Pending;
+                }
+                _ => break,
+            };
+            target.take(from, entry, &mut work, &mut settlement, now);
+            moved += 1;
+        }
+        from.settle(None, &mut settlement, &mut work.context(self, now));
+        Poll::Ready(Ok(MovedBatch { count: moved, obstacle, ticket: work.run(self, now).everything }))
+    }
+}

@@ -1,0 +1,194 @@
+//! A shard: some vhosts and one journal. It follows, by applying committed batches, until it is promoted to lead.
+//!
+//! A leader fills its queues before the commit, so one that is deposed is closed, and a new shard follows in its place.
+
+mod chores;
+mod dead_letter;
+mod dead_letter_pacing;
+mod delayed;
+mod follow;
+mod last_values;
+mod ledger_pass;
+mod ledger_share;
+mod messages;
+mod preview;
+mod status;
+mod waiting_letters;
+mod work;
+
+use std::ops::Deref;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::task::{Poll, Waker};
+
+use parking_lot::Mutex;
+use pillarbox_message::{Error, Timestamp, refusal};
+
+use self::dead_letter_pacing::Postponed;
+use self::follow::Following;
+pub(crate) use self::ledger_pass::Routed;
+pub use self::messages::{MovedBatch, Obstacle, Peeked};
+pub use self::status::{Alarms, Totals};
+pub use self::work::Tickets;
+pub(crate) use self::work::{Slot, Work};
+use crate::blocked::Blocked;
+use crate::queue::{Backing, Context, DeleteIf, Queue};
+use crate::resources::Resources;
+use crate::storage::{Storage, Ticket};
+use crate::topology::{AppliedDraft, CurrentTopology, Draft, Topology};
+
+pub struct Shard {
+    pub(crate) backing: Backing,
+    pub(crate) topology: CurrentTopology,
+    postponed: Postponed,
+    /// Held through each edit. It keeps the ticket of the last one that reached the journal.
+    editing: Mutex<Ticket>,
+    /// Held through each step of a move, so that two do not count on the same room in a queue.
+    moving: Mutex<()>,
+    /// When the chores next make room in memory.
+    next_shed: Mutex<Timestamp>,
+    /// Absent once it has been promoted or closed.
+    following: Mutex<Option<Following>>,
+    leading: AtomicBool,
+}
+
+impl Shard {
+    /// An empty shard that follows. It only reads from `storage` until it is promoted.
+    pub fn new(resources: Arc<Resources>, storage: Arc<dyn Storage>) -> Arc<Self> {
+        let (backing, following) = (Backing::new(resources, storage), Mutex::new(Some(Following::default())));
+        let (topology, postponed, editing, moving, next_shed, leading) = Default::default();
+        Arc::new(Self { backing, topology, postponed, editing, moving, next_shed, following, leading })
+    }
+
+    /// Only a leader takes sessions and edits.
+    pub fn is_leading(&self) -> bool {
+        self.leading.load(Acquire)
+    }
+
+    /// Every definition as it is now. The snapshot never changes.
+    pub fn topology(&self) -> Arc<Topology> {
+        self.topology.load()
+    }
+
+    /// Changes definitions, all or none. Wait for the ticket before telling anyone that it is done.
+    pub fn edit<T>(
+        &self,
+        now: Timestamp,
+        change: impl FnOnce(&mut Draft<'_>) -> Result<T, Error>,
+    ) -> Result<(T, Ticket), Error> {
+        self.edit_draft(false, now, change)
+    }
+
+    /// Ready once all that was appended up to the ticket is safe.
+    pub fn poll_synced(&self, ticket: Ticket, waker: &Waker) -> Poll<Result<(), Error>> {
+        if ticket == Ticket::NONE {
+            return Poll::Ready(Ok(()));
+        }
+        self.backing.storage.poll_synced(ticket, waker).map_err(Error::from)
+    }
+
+    #[inline]
+    pub fn blocked(&self) -> Option<Blocked> {
+        self.backing.blocked()
+    }
+
+    /// `waker` is woken after each change of any definition. It replaces the last one given.
+    pub fn watch_definitions(&self, waker: Waker) {
+        *self.topology.definitions_watcher.lock() = Some(waker);
+    }
+
+    /// The same for changes of parameters.
+    pub fn watch_parameters(&self, waker: Waker) {
+        *self.topology.parameter_watcher.lock() = Some(waker);
+    }
+
+    /// Call it before ending connections for a stop. Their consumers have not chosen to go, so no backlog goes too.
+    pub fn begin_stopping(&self) {
+        self.backing.stopping.store(true, Relaxed);
+    }
+
+    /// Records which messages were never delivered, and leads no more. Call it after the last connection has gone,
+    /// and then close the store cleanly.
+    pub fn stop(&self, now: Timestamp) {
+        let _editing = self.editing.lock();
+        if self.leading.swap(false, Release) {
+            self.with_work(now, |cx| self.topology().queues().for_each(|queue| queue.record_deliveries(cx)));
+        }
+    }
+
+    /// Gives the memory of its messages back to the server, and writes nothing. Its definitions can still be read.
+    pub fn close(&self, now: Timestamp) {
+        self.leading.store(false, Release);
+        *self.following.lock() = None;
+        let topology = self.topology();
+        self.with_work(now, |cx| topology.queues().for_each(|queue| queue.abandon(cx)));
+        topology.ledgers().for_each(|ledger| ledger.close(&self.backing));
+        dead_letter_pacing::abandon(self);
+    }
+
+    pub(crate) fn require_leading(&self) -> Result<(), Error> {
+        if self.is_leading() { Ok(()) } else { Err(refusal!(Unavailable, "this member is not the active one")) }
+    }
+
+    /// Acts on queues from outside any session.
+    pub(crate) fn with_work<T>(&self, now: Timestamp, act: impl FnOnce(&mut Context<'_>) -> T) -> (T, Ticket) {
+        let mut work = Work::default();
+        let result = act(&mut work.context(self, now));
+        (result, work.run(self, now).everything)
+    }
+
+    /// Like [`Self::edit`] and far cheaper, for a `step` that ends with its one declare, bind, unbind or delete.
+    pub(crate) fn edit_one<T>(
+        &self,
+        now: Timestamp,
+        step: impl FnOnce(&mut Draft<'_>) -> Result<T, Error>,
+    ) -> Result<(T, Ticket), Error> {
+        self.edit_draft(true, now, step)
+    }
+
+    /// Deletes a queue, but not another that has since taken its name.
+    pub(crate) fn delete_this_queue(&self, queue: &Queue, conditions: DeleteIf, now: Timestamp) -> Result<(), Error> {
+        let deleted = self.edit_one(now, |draft| {
+            let current = draft.topology().vhost(queue.vhost())?.find_queue(queue.name());
+            current.filter(|current| current.id() == queue.id()).ok_or_else(|| queue.not_found())?;
+            draft.delete_queue(queue.vhost(), queue.name(), conditions)
+        });
+        deleted.map(drop)
+    }
+
+    fn edit_draft<T>(
+        &self,
+        is_one_step: bool,
+        now: Timestamp,
+        change: impl FnOnce(&mut Draft<'_>) -> Result<T, Error>,
+    ) -> Result<(T, Ticket), Error> {
+        let mut last_ticket = self.editing.lock();
+        self.require_leading()?;
+        let before_delete = |queue: &Queue| dead_letter_pacing::clear_for_delete(self, queue, now);
+        let mut draft = Draft::new(&self.backing, &self.topology, &before_delete, now, is_one_step);
+        let result = change(&mut draft)?;
+        if !is_one_step {
+            draft.check_disk_use()?;
+        }
+        let mut work = Work::default();
+        let AppliedDraft { topology, owed_last_values, is_durable } = draft.commit(&mut last_ticket, &mut work.effects);
+        for owed in &owed_last_values {
+            let ticket = last_values::replay(owed, &topology, self, &mut work, now);
+            *last_ticket = ticket.unwrap_or_default().max(*last_ticket);
+        }
+        let ticket = if is_durable { *last_ticket } else { Ticket::NONE };
+        drop((last_ticket, topology));
+        work.run(self, now);
+        Ok((result, ticket))
+    }
+}
+
+impl Deref for Shard {
+    type Target = Resources;
+
+    #[inline]
+    fn deref(&self) -> &Resources {
+        &self.backing
+    }
+}

@@ -1,0 +1,75 @@
+//! The state of the whole broker, in sum.
+
+use pillarbox_message::{Name, Table, Timestamp};
+
+use super::Shard;
+use crate::counters::{ClientCounters, QueueCounters};
+use crate::policy::Policy;
+use crate::queue::Settings;
+
+#[derive(Clone, Debug, Default)]
+pub struct Totals {
+    pub queues: u64,
+    pub ready: u64,
+    pub ready_bytes: u64,
+    pub unacknowledged: u64,
+    pub consumers: u64,
+    pub connections: u64,
+    pub connections_opened: u64,
+    pub channels: u64,
+    /// What counts against the memory limit.
+    pub memory_used: u64,
+    /// Since the start, deleted queues included.
+    pub messages: QueueCounters,
+    /// Since the start, closed connections included.
+    pub clients: ClientCounters,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Alarms {
+    pub memory: bool,
+    pub disk: bool,
+    pub store_failed: bool,
+}
+
+impl Shard {
+    /// Visits every queue and connection, and locks each for a moment.
+    pub fn totals(&self, now: Timestamp) -> Totals {
+        let mut totals = Totals { memory_used: self.budget.used(), ..Totals::default() };
+        // While this is held no queue hands its counts over, so none is counted twice or missed.
+        let retired = self.backing.retired_queues.lock();
+        totals.messages = retired.clone();
+        for queue in self.topology().queues() {
+            let stats = queue.stats(now);
+            totals.queues += u64::from(!queue.is_hidden());
+            totals.ready += stats.ready;
+            totals.ready_bytes += stats.ready_bytes;
+            totals.unacknowledged += stats.unacknowledged;
+            totals.consumers += stats.consumers;
+            totals.messages += &stats.counters;
+        }
+        drop(retired);
+        let connections = self.connections.lock();
+        (totals.connections, totals.connections_opened) = (connections.open.len() as u64, connections.opened);
+        totals.clients = connections.retired.clone();
+        for connection in connections.open.values() {
+            let details = connection.details();
+            totals.channels += details.channels.len() as u64;
+            totals.clients += &details.counters;
+        }
+        totals
+    }
+
+    pub fn alarms(&self) -> Alarms {
+        let pressure = self.backing.storage.pressure();
+        Alarms { memory: self.budget.is_exhausted(), disk: pressure.disk_low, store_failed: pressure.failed }
+    }
+
+    /// The vhost and name of a policy that injects faults, if there is any.
+    pub fn fault_policy(&self) -> Option<(Name, Name)> {
+        let injects = |policy: &&Policy| Settings::resolve(&Table::default(), Some(policy)).faults.are_on();
+        self.topology()
+            .vhosts()
+            .find_map(|vhost| Some((vhost.name().clone(), vhost.policies().find(injects)?.name.clone())))
+    }
+}

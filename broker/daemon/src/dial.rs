@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use pillarbox_host::files;
+use pillarbox_pki::{CertificateFiles, Chain, provider};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::{ClientConfig, RootCertStore};
@@ -17,9 +18,6 @@ use tokio::net::{TcpSocket, TcpStream};
 use tokio::sync::{Semaphore, oneshot};
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
-
-use crate::config::CertificateFiles;
-use crate::tls::{self, Chain};
 
 const SYSTEM_CAS: &str = "/etc/ssl/certs/ca-certificates.crt";
 const MAX_URL: usize = 4 << 10;
@@ -151,7 +149,7 @@ impl TlsClient {
         let mut roots = RootCertStore::empty();
         let system = std::env::var_os("SSL_CERT_FILE").unwrap_or(SYSTEM_CAS.into());
         roots.add_parsable_certificates(authorities(ca.unwrap_or(system.as_ref()))?);
-        let builder = ClientConfig::builder_with_provider(tls::provider());
+        let builder = ClientConfig::builder_with_provider(provider());
         let builder = builder.with_safe_default_protocol_versions()?.with_root_certificates(roots);
         let config = match identity.map(Chain::read).transpose()? {
             Some(own) => builder.with_client_auth_cert(own.ders(), own.key.der)?,

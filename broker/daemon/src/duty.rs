@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use pillarbox_cluster::{Origin, Settings, Term};
 use pillarbox_control::api::{InitCluster, JoinCluster};
+use pillarbox_pki::name_floating_address;
 use pillarbox_store::{Changes, Keep};
 use tracing::{info, warn};
 
@@ -15,11 +16,11 @@ use crate::cluster::settled::{self, Papers, Settled};
 use crate::cluster::{self, Group, Membership, join};
 use crate::config::check_floating;
 use crate::definitions::DefinitionsFile;
+use crate::net;
 use crate::node::Node;
 use crate::process::Process;
 use crate::running::{FirstUser, Plan, Running};
 use crate::storage::Stores;
-use crate::{net, reload};
 
 /// How soon an active notices that its term has ended.
 const WATCH_PERIOD: Duration = Duration::from_millis(20);
@@ -106,7 +107,7 @@ impl Duty {
                 members.join(", ")
             );
         }
-        credentials::name_floating_address(config, None)?;
+        name_floating_address(&config.tls, &config.tls_dir(), None)?;
         let (stores, recovered) = Stores::open(config)?;
         self.start(stores, recovered)
     }
@@ -149,7 +150,7 @@ impl Duty {
         let started = started.and_then(|(stores, recovered, credentials)| {
             let config = self.process.config.latest();
             credentials.iter().try_for_each(|credentials| credentials.write(&config))?;
-            credentials::name_floating_address(&config, group.member.view().settings.floating_address)?;
+            name_floating_address(&config.tls, &config.tls_dir(), group.member.view().settings.floating_address)?;
             self.credentials = credentials;
             self.start(stores, recovered)
         });
@@ -198,8 +199,8 @@ impl Duty {
         self.next_sharing = Instant::now() + SHARING_PERIOD * (1 + (connections.len() / 2000).min(20) as u32);
 
         let config = node.config.latest();
-        if credentials::name_floating_address(&config, floating_address)? {
-            reload::certificates(node, |_| Ok(()))?;
+        if name_floating_address(&config.tls, &config.tls_dir(), floating_address)? {
+            node.certificates.reload()?;
         }
         let current = Some(Credentials::read(&config)?);
         if current != self.credentials {

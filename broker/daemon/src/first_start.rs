@@ -3,12 +3,12 @@
 use anyhow::{Result, ensure};
 use pillarbox_core::{Password, Permissions, Shard, Timestamp, Topology, User, VhostSpec};
 use pillarbox_host::files;
+use pillarbox_pki::ADMIN;
 use rand::distr::{Alphanumeric, SampleString};
 use tracing::info;
 
 use crate::config::Config;
 
-pub const ADMIN: &str = "admin";
 const DEFAULT_VHOST: &str = "/";
 /// The parameter that keeps a deleted `admin` from coming back.
 const ADMIN_CREATED: &str = "admin_created";

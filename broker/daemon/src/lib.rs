@@ -40,7 +40,6 @@ mod serve;
 mod storage;
 mod supervisor;
 mod timekeeper;
-mod tls;
 mod workers;
 
 pub use embedded::{Broker, Builder, Consumer, Delivery, Error, ErrorKind, Link, Message, Pending};
@@ -55,5 +54,4 @@ pub mod internal {
     pub use crate::offline::{restore, salvage, verify};
     pub use crate::running::FirstUser;
     pub use crate::serve::{Checked, serve};
-    pub use crate::tls::{Bundle, Chain};
 }

@@ -5,16 +5,15 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use pillarbox_core::{Endpoint, Role, Server, Shard, Timestamp};
 use pillarbox_host::{Clock, wall_time};
 use pillarbox_http::Site;
+use pillarbox_pki::Certificates;
 use pillarbox_store::{Stall, StallWatch};
 
 use crate::config::{Config, ListenerConfig};
 use crate::net::Ports;
 use crate::storage::Stores;
-use crate::tls::{Holders, Identity};
 use crate::workers::Workers;
 
 /// A thread that has been at one step for this long is stuck.
@@ -29,7 +28,7 @@ pub struct Node {
     pub config: Config,
     pub ports: Ports,
     pub(crate) heavy_line: crate::net::HeavyLine,
-    pub(crate) holders: Holders,
+    pub certificates: Arc<Certificates>,
     pub started: Timestamp,
     /// The date of that.
     pub started_on: Timestamp,
@@ -37,7 +36,6 @@ pub struct Node {
     pub site: Arc<Site>,
     pub workers: Workers,
     pub(crate) links: crate::links::Links,
-    identity: Mutex<Arc<Identity>>,
     serving: AtomicBool,
 }
 
@@ -52,11 +50,15 @@ pub struct Listener {
 }
 
 impl Node {
-    pub(crate) fn new(config: Config, clock: Clock, stores: Arc<Stores>, server: Arc<Server>, tls: Identity) -> Self {
+    pub(crate) fn new(
+        config: Config,
+        clock: Clock,
+        stores: Arc<Stores>,
+        server: Arc<Server>,
+        certificates: Arc<Certificates>,
+    ) -> Self {
         let shard = server.shard();
-        tls.revocations.follow(&shard);
-        let (ports, holders, links, heavy_line) = Default::default();
-        let (identity, serving) = (Mutex::new(Arc::new(tls)), AtomicBool::new(false));
+        let (ports, links, heavy_line, serving) = Default::default();
         let (site, workers) = (Arc::new(Site::new(config.http.origins.clone())), Workers::default());
         Self {
             server,
@@ -72,26 +74,9 @@ impl Node {
             workers,
             ports,
             heavy_line,
-            holders,
-            identity,
+            certificates,
             serving,
         }
-    }
-
-    /// The certificates that new connections get.
-    pub fn identity(&self) -> Arc<Identity> {
-        self.identity.lock().clone()
-    }
-
-    pub(crate) fn set_identity(&self, identity: Identity) {
-        identity.revocations.follow(&self.shard);
-        *self.identity.lock() = Arc::new(identity);
-        self.close_revoked();
-    }
-
-    /// Returns how many connections that was.
-    pub(crate) fn close_revoked(&self) -> usize {
-        self.holders.close_revoked(&self.shard, &self.identity().revocations)
     }
 
     /// What keeps it from working, if anything hangs. The disk comes first, as it holds up the threads.

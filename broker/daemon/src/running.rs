@@ -10,6 +10,7 @@ use pillarbox_amqp10::Amqp10Codec;
 use pillarbox_amqp091::Amqp091Codec;
 use pillarbox_core::{Offload, Server, ServerSetup};
 use pillarbox_host::wall_time;
+use pillarbox_pki::{Certificates, deleted_users};
 use pillarbox_store::Recovered;
 use tokio::runtime::{Handle, Runtime};
 use tracing::info;
@@ -19,7 +20,6 @@ use crate::config::Config;
 use crate::definitions::{self, Definitions, DefinitionsFile};
 use crate::node::Node;
 use crate::storage::Stores;
-use crate::tls::{Identity, deleted_users};
 use crate::{first_start, net};
 
 /// How long clients get to answer the broker's goodbye.
@@ -170,8 +170,9 @@ fn open(plan: &Plan<'_>, stores: Arc<Stores>, recovered: Recovered, workers: &Ha
     stores.record_time();
 
     let complete = || {
-        deleted_users::record_missing(&shard, config, clock.now())?;
-        let identity = Identity::prepare(config)?;
+        let has_made_admin = first_start::has_made_admin(&shard.topology());
+        deleted_users::record_missing(&shard, &config.tls_dir(), has_made_admin, clock.now())?;
+        let certificates = Certificates::open(&config.tls, config.tls_dir(), server.clone())?;
         if is_new {
             first_start::create_default_vhost(&shard, clock.now())?;
         }
@@ -189,14 +190,14 @@ fn open(plan: &Plan<'_>, stores: Arc<Stores>, recovered: Recovered, workers: &Ha
             Ok(())
         })?;
         stores.wait_synced(stores.newest_ticket())?;
-        anyhow::Ok(identity)
+        anyhow::Ok(certificates)
     };
     // A start that fails must not cost the messages their record of never having been delivered.
-    let identity = complete().inspect_err(|_| {
+    let certificates = complete().inspect_err(|_| {
         shard.stop(clock.now());
         let _ = stores.close();
     })?;
-    Ok(Arc::new(Node::new(config.clone(), clock, stores, server, identity)))
+    Ok(Arc::new(Node::new(config.clone(), clock, stores, server, certificates)))
 }
 
 struct BlockingPool(Handle);

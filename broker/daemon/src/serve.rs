@@ -14,7 +14,6 @@ use crate::duty::{Duty, Order};
 use crate::process::Process;
 use crate::running::FirstUser;
 use crate::supervisor::{Signals, notify, supervise};
-use crate::tls::Identity;
 use crate::{cluster, control};
 
 /// A config whose files have all been read once.
@@ -26,7 +25,7 @@ pub struct Checked {
 impl Checked {
     /// Changes nothing, so it is safe beside a running broker.
     pub fn new(config: Config) -> Result<Self> {
-        Identity::check(&config)?;
+        config.tls.check()?;
         cluster::check(&config)?;
         let definitions = config.definitions.as_deref().map(DefinitionsFile::load).transpose()?;
         Ok(Self { config, definitions })

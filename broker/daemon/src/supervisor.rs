@@ -13,7 +13,7 @@ use tokio::time::{Instant, Interval, MissedTickBehavior};
 use tracing::{debug, error, info, warn};
 
 use crate::process::Process;
-use crate::{reload, tls};
+use crate::reload;
 
 const ALARM_PERIOD: Duration = Duration::from_secs(1);
 const REPORT_PERIOD: Duration = Duration::from_secs(5);
@@ -93,8 +93,8 @@ fn every(period: Duration) -> Interval {
 }
 
 fn renew(process: &Process) {
-    let Some(node) = process.node().filter(|node| tls::needs_renewal(&node.config.latest())) else { return };
-    if let Err(error) = reload::certificates(&node, |_| Ok(())) {
+    let Some(node) = process.node().filter(|node| node.certificates.need_renewal()) else { return };
+    if let Err(error) = node.certificates.reload() {
         warn!("cannot renew the server's certificate: {}", Escaped(format!("{error:#}")));
     }
 }

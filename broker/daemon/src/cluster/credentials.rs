@@ -1,8 +1,7 @@
 //! The files by which clients know the broker, and it knows them. They must be the same on whichever member serves.
 
 use std::collections::BTreeMap;
-use std::net::IpAddr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use pillarbox_host::files;
@@ -14,7 +13,6 @@ use crate::config::Config;
 pub const KEY: &str = pillarbox_store::SECRET_KEY;
 const AUTHORITY_KEY: &str = "ca.key";
 const PASSWORD: &str = "admin-password";
-const FLOATING_ADDRESS: &str = "floating-address";
 
 /// The text of each file that exists, by its name.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -57,20 +55,4 @@ fn paths(config: &Config) -> impl Iterator<Item = (&'static str, PathBuf)> {
         .map(|name| (name, config.tls_dir().join(name)));
     let own = [(PASSWORD, config.admin_password_file())].into_iter().chain(own);
     own.filter(|_| config.tls.server.is_none()).chain([("trusted.pem", config.tls_dir().join("trusted.pem"))])
-}
-
-/// The broker's own certificate names the floating address, also before the machine has it.
-pub fn floating_name(tls_dir: &Path) -> Option<String> {
-    Some(files::read(&tls_dir.join(FLOATING_ADDRESS)).ok()?.trim().to_owned())
-}
-
-/// Returns whether that was a change.
-pub fn name_floating_address(config: &Config, address: Option<IpAddr>) -> Result<bool> {
-    let (name, dir) = (address.map(|address| address.to_string()), config.tls_dir());
-    if config.tls.server.is_some() || name == floating_name(&dir) {
-        return Ok(false);
-    }
-    files::create_dir(&dir)?;
-    let path = dir.join(FLOATING_ADDRESS);
-    name.map_or_else(|| files::remove(&path), |name| files::write(&path, &name)).map(|()| true)
 }

@@ -6,10 +6,10 @@ use anyhow::{Context, Result, anyhow};
 use pillarbox_cluster::{Seat, Seats, check_name};
 use pillarbox_control::api::MemberPlace;
 use pillarbox_host::files;
+use pillarbox_pki::{Authority, Issued};
 use serde::{Deserialize, Serialize};
 
 use crate::config::{Config, member_address};
-use crate::tls::{Authority, Issued};
 
 const DIR: &str = "cluster";
 const SETTLED: &str = "member.json";

@@ -10,12 +10,12 @@ use parking_lot::{Mutex, MutexGuard};
 use pillarbox_amqp091::Amqp091Codec;
 use pillarbox_core::{Offload, Server, ServerSetup};
 use pillarbox_host::Clock;
+use pillarbox_pki::Certificates;
 
 use super::Group;
 use crate::config::Config;
 use crate::node::Node;
 use crate::storage::Stores;
-use crate::tls::Identity;
 
 const KEPT: [&str; 3] = ["vhost/", "user/", "parameter/"];
 /// It is made anew at least this often, for its certificate, and at most this often.
@@ -93,8 +93,8 @@ impl Group {
                 server
             }
         };
-        let identity = Identity::prepare(&config)?;
-        let mut node = Node::new(config, clock, stores, server, identity);
+        let certificates = Certificates::open(&config.tls, config.tls_dir(), server.clone())?;
+        let mut node = Node::new(config, clock, stores, server, certificates);
         if let Some(Built { node: old, .. }) = old {
             (node.started, node.started_on) = (old.started, old.started_on);
         }

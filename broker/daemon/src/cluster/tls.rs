@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
+use pillarbox_pki::{Bundle, Chain, Trust, common_name, parse, provider};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{Resumption, verify_server_cert_signed_by_trust_anchor};
 use rustls::crypto::{WebPkiSupportedAlgorithms, aws_lc_rs, verify_tls12_signature, verify_tls13_signature};
@@ -23,7 +24,6 @@ use sha2::{Digest, Sha256};
 
 use super::settled;
 use crate::config::Config;
-use crate::tls::{Bundle, Chain, Trust, common_name, parse, provider};
 
 /// The one thing that may be spoken without a certificate.
 pub const JOIN_PROTOCOL: &[u8] = b"pillarbox-join";

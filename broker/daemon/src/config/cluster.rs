@@ -6,11 +6,11 @@ use std::path::Path;
 
 use pillarbox_cluster::{Seat, Seats, Settings, check_name};
 use pillarbox_control::config::ConfigError;
+use pillarbox_pki::TlsConfig;
 use rustls::pki_types::ServerName;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::TlsConfig;
 use super::units::Size;
 
 const DEFAULT_PORT: u16 = 25671;

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use pillarbox_control::config::{self, ConfigError};
 use pillarbox_core::{Role, UserLimits};
+use pillarbox_pki::{CertificateFiles, TlsConfig};
 use rustls::pki_types::ServerName;
 use serde::Deserialize;
 use serde::de::value::SeqAccessDeserializer;
@@ -18,7 +19,7 @@ use toml::Spanned;
 
 use super::http::HttpTable;
 use super::units::{Size, Span};
-use super::{CertificateFiles, Config, ListenerConfig, TlsConfig};
+use super::{Config, ListenerConfig};
 
 /// What fits in a `sockaddr_un`.
 const SOCKET_PATH_LIMIT: usize = 107;

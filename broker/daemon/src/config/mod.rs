@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use pillarbox_control::config::ConfigError;
 use pillarbox_core::{Limits, Role};
+use pillarbox_pki::TlsConfig;
 
 pub use self::cluster::{ClusterConfig, DEFAULT_RETAINED_LOG, check_floating, member_address};
 pub use self::http::HttpConfig;
@@ -45,24 +46,6 @@ pub struct ListenerConfig {
     pub text_user: Option<String>,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct TlsConfig {
-    /// Absent when the broker makes its own, in [`Config::tls_dir`].
-    pub server: Option<CertificateFiles>,
-    pub client_ca: Option<PathBuf>,
-    /// Revocation lists for client certificates.
-    pub crl: Option<PathBuf>,
-    pub require_client_certificates: bool,
-    /// More names and addresses for the certificate that the broker makes.
-    pub names: Vec<String>,
-}
-
-#[derive(Clone, Debug)]
-pub struct CertificateFiles {
-    pub certificate: PathBuf,
-    pub key: PathBuf,
-}
-
 impl Config {
     /// Every setting at its default.
     pub fn new(data_dir: PathBuf) -> Self {
@@ -93,7 +76,7 @@ impl Config {
         Ok(Self { origin: Some(reload::Origin::new(path, text).into()), ..file::parse(path, text)? })
     }
 
-    /// Holds the broker's own `ca`, `server` and `admin` certificates, each as `NAME.pem` and `NAME.key`.
+    /// Holds the broker's own certificates.
     pub fn tls_dir(&self) -> PathBuf {
         self.data_dir.join(TLS_DIR)
     }

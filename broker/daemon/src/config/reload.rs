@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 use pillarbox_core::Limits;
+use pillarbox_pki::TlsConfig;
 
-use super::{Config, ListenerConfig, TlsConfig};
+use super::{Config, ListenerConfig};
 
 const RELOADED_TABLES: [&str; 3] = ["listener", "tls", "limits"];
 /// The budget and the store are sized by these.

@@ -33,7 +33,7 @@ fn check_login(session: &Session, _: &Caller, login: CheckLogin) -> Reply<Option
 }
 
 fn tls_identity(session: &Session, _: &Caller, _: GetTlsIdentity) -> Reply<TlsIdentity> {
-    let identity = session.node.identity();
+    let identity = session.node.certificates.identity();
     Ok(TlsIdentity { certificate_chain: identity.certificate_chain.clone(), key: identity.key.clone() })
 }
 

@@ -5,13 +5,11 @@ use std::path::Path;
 use pillarbox_control::api::*;
 use pillarbox_control::{Caller, Failure, FailureKind};
 use pillarbox_core::{Draft, Error};
-use pillarbox_host::files;
 use pillarbox_host::wall_time;
+use pillarbox_pki::{Authority, Bundle, Issued, deleted_users, register};
 
 use super::{Reply, Routes, Session, audit, failure, invalid, not_found};
-use crate::config::Config;
 use crate::reload;
-use crate::tls::{Authority, Bundle, Issued, deleted_users, installed, register};
 
 const MAX_DAYS: u32 = 3650;
 /// How long an expired certificate stays in the list. A revoked one stays for good, as the clock may be wrong.
@@ -41,11 +39,11 @@ fn issue(session: &Session, caller: &Caller, IssueCertificate { user, days }: Is
         return Err(invalid(format!("a certificate lasts from 1 to {MAX_DAYS} days")));
     }
     session.shard().topology().user(&user).ok_or_else(|| failure(not_found(format!("no user '{user}'"))))?;
-    let config = session.node.config.latest();
-    if config.tls.server.is_some() || config.tls.client_ca.is_some() {
+    let certificates = &session.node.certificates;
+    if !certificates.identity().config.uses_own_authority() {
         return Err(invalid("the config names its own certificates, so ask the authority that issued those"));
     }
-    let issued = Authority::open(&config.tls_dir()).and_then(|authority| authority.issue_client(&user, days));
+    let issued = Authority::open(certificates.dir()).and_then(|authority| authority.issue_client(&user, days));
     let Issued { certificate, key } = issued.map_err(internal)?;
     let entry = Bundle::parse("the certificate", &certificate).and_then(|new| register::describe(&new));
     let entry = entry.map_err(internal)?;
@@ -65,14 +63,14 @@ fn issue(session: &Session, caller: &Caller, IssueCertificate { user, days }: Is
 }
 
 fn list(session: &Session, _: &Caller, _: ListCertificates) -> Reply<Vec<ClientCertificate>> {
-    let mut all = register::known(&session.shard().topology(), &session.node.config);
+    let mut all = register::known(&session.shard().topology(), session.node.certificates.dir());
     all.sort_by(|a, b| (&a.user, a.expires_at, &a.serial).cmp(&(&b.user, b.expires_at, &b.serial)));
     Ok(all)
 }
 
 fn revoke(session: &Session, caller: &Caller, request: RevokeCertificates) -> Reply<Revoked> {
     let node = &session.node;
-    let mut chosen = register::known(&session.shard().topology(), &node.config);
+    let mut chosen = register::known(&session.shard().topology(), node.certificates.dir());
     match request {
         RevokeCertificates::User(user) => {
             chosen.retain(|entry| entry.user.as_ref() == Some(&user));
@@ -97,20 +95,16 @@ fn revoke(session: &Session, caller: &Caller, request: RevokeCertificates) -> Re
         Ok(())
     });
     let connections_closed = enforce_revocations(session, saved)?;
-    let authorities = node.identity().revocations.authorities_with(&serials);
+    let authorities = node.certificates.identity().authorities_with(&serials);
     Ok(Revoked { certificates: chosen, connections_closed, authorities })
 }
 
 /// Follows an edit that may have revoked certificates. Returns how many connections it closed.
 pub fn enforce_revocations(session: &Session, saved: Reply<()>) -> Reply<u64> {
     // It is in force even if the disk has failed.
-    let connections_closed = session.node.close_revoked() as u64;
+    let connections_closed = session.node.certificates.close_revoked() as u64;
     saved?;
-    let topology = session.shard().topology();
-    if register::is_admin_revoked(&topology, &session.node.config) {
-        reload::certificates(&session.node, |config| register::discard_revoked_admin(&topology, config))
-            .map_err(internal)?;
-    }
+    session.node.certificates.replace_revoked_admin().map_err(internal)?;
     Ok(connections_closed)
 }
 
@@ -129,34 +123,23 @@ fn require_user(draft: &Draft<'_>, user: &str) -> Result<(), Error> {
 }
 
 fn request(session: &Session, caller: &Caller, request: RequestCertificate) -> Reply<SigningRequest> {
-    let made = reload::certificates(&session.node, |config| {
-        refuse_configured(config)?;
-        installed::request(&config.tls_dir(), request.names, &config.tls.names, request.rsa)
-    });
-    let (pem, names) = made.map_err(refused)?;
+    let (pem, names) = session.node.certificates.request(request.names, request.rsa).map_err(refused)?;
     audit(caller, format_args!("made a signing request for {}", names.join(", ")));
     Ok(SigningRequest { pem, names })
 }
 
 fn install(session: &Session, caller: &Caller, request: InstallCertificate) -> Reply<Vec<CertificateStatus>> {
     let what = if request.pem.is_some() { "installed a server certificate" } else { "removed the server certificate" };
-    change(session, caller, what, |config| match &request.pem {
-        Some(pem) => refuse_configured(config).and_then(|()| installed::install(&config.tls_dir(), pem.expose())),
-        None => files::remove(&installed::chain_file(&config.tls_dir())),
-    })
+    changed(session, caller, what, session.node.certificates.install(request.pem.as_ref().map(|pem| pem.expose())))
 }
 
 fn trust(session: &Session, caller: &Caller, request: TrustAuthorities) -> Reply<Vec<CertificateStatus>> {
-    change(session, caller, "changed the authorities of client certificates", |config| match &request.pem {
-        Some(pem) => {
-            files::create_dir(&config.tls_dir()).and_then(|()| installed::trust(&config.tls_dir(), pem.expose()))
-        }
-        None => files::remove(&installed::trust_file(&config.tls_dir())),
-    })
+    let result = session.node.certificates.trust(request.pem.as_ref().map(|pem| pem.expose()));
+    changed(session, caller, "changed the authorities of client certificates", result)
 }
 
 fn reload_certificates(session: &Session, caller: &Caller, _: ReloadCertificates) -> Reply<Vec<CertificateStatus>> {
-    change(session, caller, "reloaded the TLS certificates", |_| Ok(()))
+    changed(session, caller, "reloaded the TLS certificates", session.node.certificates.reload())
 }
 
 fn reload_config(session: &Session, caller: &Caller, _: ReloadConfig) -> Reply<Reloaded> {
@@ -166,26 +149,20 @@ fn reload_config(session: &Session, caller: &Caller, _: ReloadConfig) -> Reply<R
     Ok(Reloaded { need_restart })
 }
 
-fn change(
+fn changed(
     session: &Session,
     caller: &Caller,
     what: &str,
-    change: impl FnOnce(&Config) -> anyhow::Result<()>,
+    result: anyhow::Result<()>,
 ) -> Reply<Vec<CertificateStatus>> {
-    reload::certificates(&session.node, change).map_err(refused)?;
+    result.map_err(refused)?;
     audit(caller, what);
-    Ok(session.node.identity().certificates.clone())
-}
-
-fn refuse_configured(config: &Config) -> anyhow::Result<()> {
-    let cure = "replace those files and run `pillarctl cert reload`, or take them out of the config";
-    anyhow::ensure!(config.tls.server.is_none(), "the config names the server's certificate: {cure}");
-    Ok(())
+    Ok(session.node.certificates.identity().certificates.clone())
 }
 
 /// What a client should trust: the broker's authority, and the root of an installed chain.
 fn server_authorities(session: &Session) -> Reply<String> {
-    Ok(read(&session.node.config.tls_dir().join("ca.pem"))? + session.node.identity().root())
+    Ok(read(&session.node.config.tls_dir().join("ca.pem"))? + session.node.certificates.identity().root())
 }
 
 fn read(path: &Path) -> Reply<String> {

@@ -87,7 +87,7 @@ fn status(node: &Node) -> Status {
         alarms: Vec::new(),
         cluster: None,
         links: node.links.list(&node.shard),
-        certificates: node.identity().certificates.clone(),
+        certificates: node.certificates.identity().certificates.clone(),
         time_in_queue: histogram(
             &pillarbox_core::Histogram::BOUNDS_MICROS,
             &queued.time_in_queue.counts,
@@ -120,7 +120,7 @@ fn alarms(node: &Node, status: &Status, stores: [Stats; 2]) -> Vec<Alarm> {
         (AlarmKind::Memory, raised.memory.then(used)),
         (AlarmKind::Disk, raised.disk.then(free)),
         (AlarmKind::StoreFailed, raised.store_failed.then(failure)),
-        (AlarmKind::CertificateExpiry, node.identity().not_valid_yet().or(expiry)),
+        (AlarmKind::CertificateExpiry, node.certificates.identity().not_valid_yet().or(expiry)),
         (AlarmKind::Faults, faults),
     ];
     details.into_iter().filter_map(|(kind, detail)| Some(Alarm { kind, detail: detail? })).collect()

@@ -3,9 +3,9 @@
 use pillarbox_control::Caller;
 use pillarbox_control::api::*;
 use pillarbox_core::{Draft, Error, ErrorKind, HashAlgorithm, Password, Pattern, Permissions, TopicPermissions, User};
+use pillarbox_pki::deleted_users;
 
 use super::{Reply, Routes, Session, certificates, failure, invalid, not_found};
-use crate::tls::deleted_users;
 
 const ALGORITHMS: [(&str, HashAlgorithm); 4] = [
     ("argon2id", HashAlgorithm::Argon2id),
@@ -100,7 +100,7 @@ fn change_user(session: &Session, caller: &Caller, request: ChangeUser) -> Reply
 fn remove_user(session: &Session, caller: &Caller, RemoveUser { name, force }: RemoveUser) -> Reply<()> {
     let saved = session.edit(caller, format_args!("deleted user '{name}'"), |draft| {
         draft.delete_user(&name)?;
-        deleted_users::record(draft, &name, &session.node.config);
+        deleted_users::record(draft, &name, session.node.certificates.dir());
         if force { Ok(()) } else { draft.require_administrator() }
     });
     certificates::enforce_revocations(session, saved).map(drop)

@@ -4,8 +4,8 @@ use std::fmt;
 use std::path::PathBuf;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use pillarbox_pki::CertificateFiles;
 
-use crate::config::CertificateFiles;
 use crate::dial::{Url, host_and_port};
 
 const MAX_LENGTH: usize = 4 << 10;

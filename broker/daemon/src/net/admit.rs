@@ -46,7 +46,7 @@ pub async fn admit(socket: TcpStream, mut seat: Seat) {
         Ok(_) => return,
         Err(_) => return seat.refuse("the client sent no TLS handshake in time"),
     }
-    let mut link = match Tls::new(socket, seat.node.identity().server.clone()) {
+    let mut link = match Tls::new(socket, seat.node.certificates.identity().server.clone()) {
         Ok(tls) => Link::new(tls),
         Err(error) => return seat.refuse(error),
     };

@@ -5,12 +5,12 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::{Arc, OnceLock};
 use std::task::Waker;
 
-use pillarbox_core::{Admission, Client, ConnectionId, Error, ErrorKind, Name, Peer, Timestamp};
+use pillarbox_core::{Admission, Client, Error, ErrorKind, Name, Peer, Timestamp};
+use pillarbox_pki::{ClientChain, Watched};
 use rustls::pki_types::CertificateDer;
 
 use super::{SHUTDOWN_REASON, log};
 use crate::node::{Listener, Node};
-use crate::tls::{self, Shown};
 
 /// How many clients that are over a limit may be hearing so at once. Any more are closed without a word.
 const MAX_TURNED_AWAY: u64 = 32;
@@ -21,8 +21,8 @@ pub struct Seat {
     pub client: SocketAddr,
     /// With an error the client gets as far as its login, as only its protocol can tell it why.
     admission: Result<Arc<Admission>, Error>,
-    certificates: Option<Shown>,
-    holder: OnceLock<ConnectionId>,
+    chain: Option<ClientChain>,
+    watched: OnceLock<Watched>,
 }
 
 impl Seat {
@@ -48,8 +48,7 @@ impl Seat {
             }
         }
         let (node, listener) = (node.clone(), listener.clone());
-        Some(Self { node, listener, client, admission, certificates: None, holder: OnceLock::new() })
-            .filter(|_| has_room)
+        Some(Self { node, listener, client, admission, chain: None, watched: OnceLock::new() }).filter(|_| has_room)
     }
 
     pub fn is_over_a_limit(&self) -> bool {
@@ -63,18 +62,10 @@ impl Seat {
         }
     }
 
-    /// Gives the user whom a verified chain names. A resumed session skips the verifier, so this checks again.
+    /// Gives the user whom a verified chain names.
     pub fn accept_certificate(&mut self, chain: &[CertificateDer<'_>]) -> Result<Option<Name>, &'static str> {
-        let Some(own) = chain.first() else { return Ok(None) };
-        let shown = Shown::new(chain);
-        if let Some(why) = self.node.identity().revocations.refusal(&shown) {
-            return Err(why);
-        }
-        if tls::has_expired(own) {
-            return Err("the client certificate has expired");
-        }
-        self.certificates = Some(shown);
-        Ok(tls::common_name(own).map(Into::into))
+        self.chain = self.node.certificates.accept(chain)?;
+        Ok(self.chain.as_ref().and_then(|chain| chain.user.as_deref()).map(Into::into))
     }
 
     /// Makes the client known to the broker.
@@ -82,12 +73,8 @@ impl Seat {
         let client = self.node.server.connect(self.listener.endpoint.clone(), peer, waker, opened);
         let connection = client.connection();
         client.admitted(self.admission.clone());
-        if let Some(shown) = &self.certificates {
-            self.node.holders.add(*self.holder.get_or_init(|| connection.id()), shown.clone());
-            // A revocation since the handshake did not find it among the holders.
-            if let Some(why) = self.node.identity().revocations.refusal(shown) {
-                connection.close(why);
-            }
+        if let Some(chain) = &self.chain {
+            self.watched.get_or_init(|| self.node.certificates.watch(connection, chain.clone()));
         }
         if !self.node.is_serving() {
             connection.close(SHUTDOWN_REASON);
@@ -98,9 +85,6 @@ impl Seat {
 
 impl Drop for Seat {
     fn drop(&mut self) {
-        if let Some(&id) = self.holder.get() {
-            self.node.holders.remove(id);
-        }
         if self.is_over_a_limit() {
             self.node.ports.turned_away.fetch_sub(1, SeqCst);
         } else {

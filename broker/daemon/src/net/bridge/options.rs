@@ -8,12 +8,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use pillarbox_http::Origins;
+use pillarbox_pki::{CertificateFiles, Chain, provider};
 use rustls::ServerConfig;
 use tokio_rustls::TlsAcceptor;
 
-use crate::config::CertificateFiles;
 use crate::dial::{TlsClient, Url};
-use crate::tls::{self, Chain};
 
 #[derive(Args)]
 pub struct BridgeOptions {
@@ -121,7 +120,7 @@ impl BridgeOptions {
 
 fn acceptor(own: &CertificateFiles) -> Result<TlsAcceptor> {
     let chain = Chain::read(own)?;
-    let config = ServerConfig::builder_with_provider(tls::provider())
+    let config = ServerConfig::builder_with_provider(provider())
         .with_safe_default_protocol_versions()?
         .with_no_client_auth()
         .with_single_cert(chain.ders(), chain.key.der)

@@ -1,14 +1,15 @@
 //! The client certificates that were issued or revoked. Each is a parameter among the definitions, so it is backed
 //! up and replicated with them.
 
+use std::path::Path;
+
 use anyhow::Result;
 use pillarbox_control::api::ClientCertificate;
 use pillarbox_core::{Draft, Topology};
 use pillarbox_host::files;
 use serde::Deserialize;
 
-use super::pem::Bundle;
-use crate::config::Config;
+use crate::pem::{Bundle, name_in};
 
 const ADMIN_FILE: &str = "admin.pem";
 
@@ -35,7 +36,7 @@ pub fn describe(bundle: &Bundle) -> Result<ClientCertificate> {
     let parsed = certificate.parsed();
     Ok(ClientCertificate {
         serial: serial(parsed.raw_serial()),
-        user: super::common_name(&certificate.der),
+        user: name_in(&parsed).map(Into::into),
         expires_at: Some(parsed.validity().not_after.timestamp().max(0) as u64),
         revoked_at: None,
     })
@@ -46,22 +47,22 @@ pub fn entries(topology: &Topology) -> impl Iterator<Item = ClientCertificate> {
 }
 
 /// The register, and the certificate that the first start made.
-pub fn known(topology: &Topology, config: &Config) -> Vec<ClientCertificate> {
-    let admin = admin_certificate(config).filter(|admin| !is_listed(topology, &admin.serial));
+pub fn known(topology: &Topology, dir: &Path) -> Vec<ClientCertificate> {
+    let admin = admin_certificate(dir).filter(|admin| !is_listed(topology, &admin.serial));
     entries(topology).chain(admin).collect()
 }
 
-pub fn admin_certificate(config: &Config) -> Option<ClientCertificate> {
-    describe(&Bundle::read(&config.tls_dir().join(ADMIN_FILE)).ok()?).ok()
+pub(crate) fn admin_certificate(dir: &Path) -> Option<ClientCertificate> {
+    describe(&Bundle::read(&dir.join(ADMIN_FILE)).ok()?).ok()
 }
 
-pub fn is_admin_revoked(topology: &Topology, config: &Config) -> bool {
-    admin_certificate(config).is_some_and(|admin| is_revoked(topology, &admin.serial))
+pub(crate) fn is_admin_revoked(topology: &Topology, dir: &Path) -> bool {
+    admin_certificate(dir).is_some_and(|admin| is_revoked(topology, &admin.serial))
 }
 
 /// The next reading of the TLS files then makes another.
-pub fn discard_revoked_admin(topology: &Topology, config: &Config) -> Result<()> {
-    if is_admin_revoked(topology, config) { files::remove(&config.tls_dir().join(ADMIN_FILE)) } else { Ok(()) }
+pub(crate) fn discard_revoked_admin(topology: &Topology, dir: &Path) -> Result<()> {
+    if is_admin_revoked(topology, dir) { files::remove(&dir.join(ADMIN_FILE)) } else { Ok(()) }
 }
 
 pub fn is_listed(topology: &Topology, serial: &str) -> bool {

@@ -10,13 +10,13 @@ use rustls::server::WebPkiClientVerifier;
 use rustls::server::danger::ClientCertVerifier;
 use x509_parser::prelude::{CertificateRevocationList, FromDer, ParsedExtension, X509Certificate};
 
-use super::pem::{Bundle, Certificate};
-use super::{provider, register};
 use crate::config::TlsConfig;
+use crate::pem::{Bundle, Certificate};
+use crate::{provider, register};
 
 #[derive(Default)]
-pub(crate) struct Trust {
-    pub(super) authorities: Vec<Certificate>,
+pub struct Trust {
+    pub(crate) authorities: Vec<Certificate>,
     /// Each revoked certificate's issuer and serial number.
     listed: HashSet<(Box<[u8]>, String)>,
 }
@@ -56,7 +56,7 @@ impl Trust {
     }
 
     /// The authorities that are listed or stand below one that is, and the rest.
-    pub(super) fn split_revoked(&self) -> (Vec<&Certificate>, Vec<&Certificate>) {
+    pub(crate) fn split_revoked(&self) -> (Vec<&Certificate>, Vec<&Certificate>) {
         let (mut revoked, mut rest) = (Vec::<&Certificate>::new(), Vec::from_iter(&self.authorities));
         loop {
             let is_revoked = |ca: &mut &Certificate| {
@@ -92,7 +92,7 @@ impl std::fmt::Debug for Trust {
 }
 
 /// `None` if there is no authority.
-pub(super) fn verifier<'a>(
+pub(crate) fn verifier<'a>(
     authorities: impl IntoIterator<Item = &'a Certificate>,
     is_required: bool,
 ) -> Result<Option<Arc<dyn ClientCertVerifier>>> {

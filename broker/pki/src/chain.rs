@@ -1,12 +1,11 @@
 //! A certificate, with its key and its issuers in the order that the other end needs.
 
 use anyhow::{Context, Result, anyhow, ensure};
-use pillarbox_host::wall_time;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::CertifiedKey;
 
-use super::pem::{Block, Bundle, Certificate, joined};
 use crate::config::CertificateFiles;
+use crate::pem::{Block, Bundle, Certificate, joined};
 
 pub struct Chain {
     /// The one that the key is for comes first.
@@ -26,7 +25,7 @@ impl Chain {
         let mut rest = certificates.some_certificates()?.to_vec();
         let mut found = None;
         for key in keys.some_keys()? {
-            let signer = super::provider().key_provider.load_private_key(key.der.clone_key()).map_err(|_| {
+            let signer = crate::provider().key_provider.load_private_key(key.der.clone_key()).map_err(|_| {
                 let usable = "RSA of 2048 to 8192 bits, ECDSA on P-256, P-384 or P-521, and Ed25519";
                 anyhow!("cannot use the key in {}: the usable kinds are {usable}", keys.origin)
             })?;
@@ -51,7 +50,7 @@ impl Chain {
 
     /// Refuses what cannot be served, and what clients would refuse now.
     pub fn check_usable(&self) -> Result<()> {
-        let now = wall_time().as_secs() as i64;
+        let now = crate::now();
         for certificate in self.certificates[..self.linked].iter().map(Certificate::parsed) {
             let (subject, from, until) =
                 (certificate.subject(), certificate.validity().not_before, certificate.validity().not_after);
@@ -64,7 +63,7 @@ impl Chain {
         ensure!(serves, "the certificate of '{}' is not for servers: it lacks serverAuth", own.subject());
         let advice = "sign it again with its names in subjectAltName";
         ensure!(own.version().0 >= 2, "the certificate of '{}' is older than X.509 v3: {advice}", own.subject());
-        CertifiedKey::from_der(self.ders(), self.key.der.clone_key(), &super::provider())
+        CertifiedKey::from_der(self.ders(), self.key.der.clone_key(), &crate::provider())
             .with_context(|| format!("cannot serve the certificate of '{}'", own.subject()))?;
         Ok(())
     }

@@ -4,6 +4,7 @@
 //! of the deletion, and refuses the certificates for that name that were valid by then.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -11,9 +12,8 @@ use pillarbox_core::{Draft, Shard, Timestamp, Topology};
 use pillarbox_host::wall_time;
 use serde::{Deserialize, Serialize};
 
-use super::register;
-use crate::config::Config;
-use crate::first_start;
+use crate::own::ADMIN;
+use crate::register;
 
 /// The user's name follows. The second part is no number, so that no name makes this the key of a vhost's parameter.
 /// This and the serde form of [`Deletion`] are part of the stored format.
@@ -28,9 +28,9 @@ struct Deletion {
 }
 
 /// Goes in the same edit as the deletion.
-pub fn record(draft: &mut Draft<'_>, user: &str, config: &Config) {
+pub fn record(draft: &mut Draft<'_>, user: &str, dir: &Path) {
     let at = wall_time().as_secs();
-    for mut entry in register::known(draft.topology(), config) {
+    for mut entry in register::known(draft.topology(), dir) {
         if entry.user.as_deref() == Some(user) && entry.revoked_at.is_none() {
             entry.revoked_at = Some(at);
             register::put(draft, &entry);
@@ -66,19 +66,19 @@ pub fn wait_for_next_second(topology: &Topology, user: &str) {
 
 /// Records the deletions that stored data shows only by a certificate whose user is gone. It must come before a start
 /// adds any user.
-pub fn record_missing(shard: &Shard, config: &Config, now: Timestamp) -> Result<()> {
+pub fn record_missing(shard: &Shard, dir: &Path, has_made_admin: bool, now: Timestamp) -> Result<()> {
     let topology = shard.topology();
     let valid = register::entries(&topology).filter(|entry| entry.revoked_at.is_none());
     let mut users: BTreeSet<String> = valid.filter_map(|entry| entry.user).collect();
-    if first_start::has_made_admin(&topology) && deleted_at(&topology, first_start::ADMIN).is_none() {
-        users.insert(first_start::ADMIN.into());
+    if has_made_admin && deleted_at(&topology, ADMIN).is_none() {
+        users.insert(ADMIN.into());
     }
     users.retain(|user| topology.user(user).is_none());
     shard.edit(now, |draft| {
-        users.iter().for_each(|user| record(draft, user, config));
+        users.iter().for_each(|user| record(draft, user, dir));
         Ok(())
     })?;
-    register::discard_revoked_admin(&shard.topology(), config)
+    register::discard_revoked_admin(&shard.topology(), dir)
 }
 
 fn key(user: &str) -> String {

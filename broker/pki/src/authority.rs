@@ -10,10 +10,10 @@ use rcgen::{
 };
 use time::{Duration, OffsetDateTime};
 
-use super::own::files_of;
+use crate::own::files_of;
 
 /// How the name of each starts.
-pub(super) const CA_NAME: &str = "Pillarbox CA";
+pub(crate) const CA_NAME: &str = "Pillarbox CA";
 const CA_DAYS: u32 = 20 * 365;
 /// The start of 2026. A clock that shows less has not been set.
 const EARLIEST_RIGHT_TIME: Duration = Duration::seconds(1_767_225_600);
@@ -42,14 +42,14 @@ impl Authority {
     }
 
     /// It keeps the serial number, so that one revocation covers the old copies too.
-    pub(super) fn renew_client(&self, user: &str, days: u32, serial: &[u8], key: &KeyPair) -> Result<Issued> {
+    pub(crate) fn renew_client(&self, user: &str, days: u32, serial: &[u8], key: &KeyPair) -> Result<Issued> {
         let mut params = params(user, Vec::new(), days)?;
         params.serial_number = Some(SerialNumber::from_slice(serial));
         self.issue(params, ExtendedKeyUsagePurpose::ClientAuth, key)
     }
 
     /// Clients limit the span of a server's certificate, so this one alone goes by the clock.
-    pub(super) fn issue_server(&self, names: Vec<String>, days: u32, key: &KeyPair) -> Result<Issued> {
+    pub(crate) fn issue_server(&self, names: Vec<String>, days: u32, key: &KeyPair) -> Result<Issued> {
         let (mut params, now) = (params("Pillarbox broker", names, days)?, OffsetDateTime::now_utc());
         // A new machine's clock may be in the wrong time zone.
         params.not_before = (now - Duration::DAY).max(OffsetDateTime::UNIX_EPOCH);
@@ -57,18 +57,18 @@ impl Authority {
         self.issue(params, ExtendedKeyUsagePurpose::ServerAuth, key)
     }
 
-    /// For a member of a group, which shows it at both ends of a connection.
-    pub(crate) fn issue_member(&self, name: &str) -> Result<Issued> {
+    /// For a member of a cluster, which shows it at both ends of a connection.
+    pub fn issue_member(&self, name: &str) -> Result<Issued> {
         self.issue(params(name, Vec::new(), CA_DAYS)?, ExtendedKeyUsagePurpose::ServerAuth, &KeyPair::generate()?)
     }
 
-    pub(crate) fn generate() -> Result<Issued> {
+    pub fn generate() -> Result<Issued> {
         // Two brokers' authorities must differ in name, or a client that trusts both may try the wrong one.
         Self::sign_itself(&format!("{CA_NAME} {:08x}", rand::random::<u32>()), &KeyPair::generate()?)
     }
 
     /// With the name and key of an earlier one it is the same authority: either certificate verifies all it issues.
-    pub(super) fn sign_itself(name: &str, key: &KeyPair) -> Result<Issued> {
+    pub(crate) fn sign_itself(name: &str, key: &KeyPair) -> Result<Issued> {
         let mut params = params(name, Vec::new(), CA_DAYS)?;
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];

@@ -7,18 +7,19 @@ use std::path::Path;
 use anyhow::Result;
 use nix::net::if_::InterfaceFlags;
 use pillarbox_host::files;
-use pillarbox_host::wall_time;
 use rcgen::{KeyPair, PublicKeyData};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, DnsName};
 use tracing::{info, warn};
 use x509_parser::prelude::{GeneralName, X509Certificate};
 
-use super::authority::CA_NAME;
-use super::{Authority, Issued, name_in, parse};
-use crate::config::CertificateFiles;
-use crate::first_start::ADMIN;
+use crate::authority::{Authority, CA_NAME, Issued};
+use crate::config::{CertificateFiles, TlsConfig};
+use crate::pem::{name_in, parse};
 
+/// The user for whom the broker keeps a certificate.
+pub const ADMIN: &str = "admin";
+const FLOATING_ADDRESS_FILE: &str = "floating-address";
 /// Apple's systems refuse a server certificate that lasts more than 825 days.
 const SERVER_DAYS: u32 = 820;
 const ADMIN_DAYS: u32 = 10 * 365;
@@ -55,7 +56,7 @@ pub fn ensure(dir: &Path, extra_names: &[String]) -> Result<()> {
     if !server_fits(dir, extra_names) {
         // The key stays, so that the pair matches at every moment.
         let key = read_key(&server.key).map_or_else(KeyPair::generate, Ok)?;
-        let names = Vec::from_iter(wanted_names(extra_names));
+        let names = Vec::from_iter(server_names(dir, extra_names));
         save(&server, &Authority::open(dir)?.issue_server(names.clone(), SERVER_DAYS, &key)?)?;
         info!("issued a server certificate for {}", names.join(", "));
     }
@@ -66,9 +67,30 @@ pub fn all_fit(dir: &Path, extra_names: &[String]) -> bool {
     server_fits(dir, extra_names) && ["ca", ADMIN].iter().all(|name| due_for_renewal(&files_of(dir, name)).is_none())
 }
 
+/// Has the server's certificate name a cluster's floating address, also before the machine has it. Returns whether
+/// that was a change.
+pub fn name_floating_address(config: &TlsConfig, dir: &Path, address: Option<IpAddr>) -> Result<bool> {
+    let name = address.map(|address| address.to_string());
+    if config.server.is_some() || name == floating_address(dir) {
+        return Ok(false);
+    }
+    files::create_dir(dir)?;
+    let path = dir.join(FLOATING_ADDRESS_FILE);
+    name.map_or_else(|| files::remove(&path), |name| files::write(&path, &name)).map(|()| true)
+}
+
+fn floating_address(dir: &Path) -> Option<String> {
+    Some(files::read(&dir.join(FLOATING_ADDRESS_FILE)).ok()?.trim().to_owned())
+}
+
+fn server_names(dir: &Path, extra_names: &[String]) -> BTreeSet<String> {
+    wanted_names(&[extra_names, floating_address(dir).as_slice()].concat())
+}
+
 fn server_fits(dir: &Path, extra_names: &[String]) -> bool {
     let server = files_of(dir, "server");
-    read_key(&server.key).and_then(|key| lasting_names(&server.certificate, &key)) == Some(wanted_names(extra_names))
+    read_key(&server.key).and_then(|key| lasting_names(&server.certificate, &key))
+        == Some(server_names(dir, extra_names))
 }
 
 /// The names by which other machines know this one: the operator's first, and addresses last.
@@ -99,7 +121,7 @@ fn due_for_renewal(files: &CertificateFiles) -> Option<Renewal> {
 fn lasts(certificate: &X509Certificate<'_>) -> bool {
     let validity = certificate.validity();
     let good = validity.not_before.timestamp()..validity.not_after.timestamp() - RENEW_SECONDS;
-    good.contains(&(wall_time().as_secs() as i64))
+    good.contains(&crate::now())
 }
 
 fn is_for(certificate: &X509Certificate<'_>, key: &KeyPair) -> bool {

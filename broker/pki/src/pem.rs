@@ -93,6 +93,16 @@ pub fn parse<'a>(der: &'a CertificateDer<'_>) -> Option<X509Certificate<'a>> {
     X509Certificate::from_der(der).ok().map(|(_, parsed)| parsed)
 }
 
+/// The user or the member whom a certificate names.
+pub fn common_name(der: &CertificateDer<'_>) -> Option<String> {
+    name_in(&parse(der)?).map(Into::into)
+}
+
+pub fn name_in<'a>(certificate: &'a X509Certificate<'_>) -> Option<&'a str> {
+    // The last is the most specific.
+    certificate.subject().iter_common_name().last()?.as_str().ok()
+}
+
 pub fn joined<'a, T: 'a>(blocks: impl IntoIterator<Item = &'a Block<T>>) -> String {
     blocks.into_iter().map(|block| block.text.as_str()).collect()
 }

@@ -1,6 +1,6 @@
 //! The PEM reader must answer any text with a bundle or an error, and no error may quote a key.
 
-use pillarbox::internal::{Bundle, Chain};
+use pillarbox_pki::{Bundle, Chain};
 
 #[test]
 fn pem() {

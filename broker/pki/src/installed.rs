@@ -8,9 +8,10 @@ use pillarbox_host::files;
 use rcgen::{CertificateParams, DistinguishedName, DnType, KeyPair};
 use rustls::pki_types::ServerName;
 
-use super::chain::Chain;
-use super::pem::{Bundle, joined};
-use super::{Trust, own};
+use crate::chain::Chain;
+use crate::own;
+use crate::pem::{Bundle, joined};
+use crate::trust::Trust;
 
 const MAX_NAMES: usize = 100;
 
@@ -78,7 +79,7 @@ pub fn trust(dir: &Path, pem: &str) -> Result<()> {
         let (subject, until) = (certificate.subject(), certificate.validity().not_after);
         // The first version of X.509 has no way to say so.
         ensure!(certificate.is_ca() || certificate.version().0 == 0, "'{subject}' is not a certificate authority");
-        let lasts = until.timestamp() >= pillarbox_host::wall_time().as_secs() as i64;
+        let lasts = until.timestamp() >= crate::now();
         ensure!(lasts, "the certificate of '{subject}' expired on {until}");
     }
     let old = if path.try_exists()? { Bundle::read(&path)? } else { Bundle::default() };

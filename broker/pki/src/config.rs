@@ -1,0 +1,39 @@
+//! The config's `[tls]` table.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::chain::Chain;
+use crate::trust::Trust;
+
+#[derive(Clone, Debug, Default)]
+pub struct TlsConfig {
+    /// Absent when the broker makes its own.
+    pub server: Option<CertificateFiles>,
+    pub client_ca: Option<PathBuf>,
+    /// Revocation lists for client certificates.
+    pub crl: Option<PathBuf>,
+    pub require_client_certificates: bool,
+    /// More names and addresses for the certificate that the broker makes.
+    pub names: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct CertificateFiles {
+    pub certificate: PathBuf,
+    pub key: PathBuf,
+}
+
+impl TlsConfig {
+    /// Reads the operator's files, and writes nothing.
+    pub fn check(&self) -> Result<()> {
+        self.server.as_ref().map(Chain::read).transpose()?;
+        Trust::configured(self).map(drop)
+    }
+
+    /// Whether clients' certificates come from the broker's own authority.
+    pub fn uses_own_authority(&self) -> bool {
+        self.server.is_none() && self.client_ca.is_none()
+    }
+}

@@ -200,6 +200,8 @@ impl TestBroker {
         let mut disk = self.storage.disk();
         (disk.spilled, disk.last_wiped) = (BTreeMap::new(), disk.last_spill);
         drop(disk);
+        // No start is so quick that a message from after it has the time of one from before.
+        self.now = self.now + std::time::Duration::from_micros(1);
         self.server = new_server(self.codec, self.server.limits().clone());
         self.shard = self.follower();
         self.shard.promote(clean_stop, self.now).expect("the records can be read");

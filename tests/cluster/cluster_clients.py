@@ -86,7 +86,7 @@ class ListProducer(Producer):
 
 
 class Consumer(Client):
-    """pika. It stays a little behind, so that each failure finds confirmed messages that only the group has."""
+    """pika. It stays a little behind, so that each failure finds confirmed messages that only the cluster has."""
 
     def __init__(self, name, addresses, tls=None):
         super().__init__(name, addresses, tls)

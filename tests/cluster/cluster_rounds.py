@@ -1,4 +1,4 @@
-"""Kills, freezes and cuts off the members of a group, each in a network namespace, while stock clients work.
+"""Kills, freezes and cuts off the members of a cluster, each in a network namespace, while stock clients work.
 
 It must run in a network namespace of its own: `unshare -rn python -m cluster_rounds DIRECTORY ROUNDS`.
 """
@@ -16,7 +16,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from cluster_clients import Consumer, ListProducer, Producer
-from support.group import NAMES, PATIENCE, Group, active
+from support.cluster import NAMES, PATIENCE, Cluster, active
 from support.system import HOST, program, wait_until
 
 NOBODY = "02:00:00:00:00:ff"
@@ -101,16 +101,16 @@ def build(stack, options, network, floating):
     ip("link set lo up")
     machines = [Machine(stack, name, f"{network}{number}") for number, name in enumerate(NAMES, start=1)]
     addresses = {machine.name: f"{bracketed(machine.address)}:25671" for machine in machines}
-    cluster = f'floating_address = "{floating}"'
-    group = Group(options.directory, witness=not options.three_brokers, cluster=cluster, addresses=addresses)
-    stack.enter_context(group)
-    port = group.a.ports["both"]
-    for machine, member in zip(machines, group.members, strict=True):
+    settings = f'floating_address = "{floating}"'
+    cluster = Cluster(options.directory, witness=not options.three_brokers, settings=settings, addresses=addresses)
+    stack.enter_context(cluster)
+    port = cluster.a.ports["both"]
+    for machine, member in zip(machines, cluster.members, strict=True):
         config = member.config_file.read_text().replace(f'"{HOST}:{member.ports["both"]}"', f'"[::]:{port}"')
         member.config_file.write_text(config)
         machine.member, member.wrapper = member, machine.inside
         machine.start()
-    return group, machines, port
+    return cluster, machines, port
 
 
 def carry_on(clients):
@@ -120,8 +120,8 @@ def carry_on(clients):
         wait_until(lambda client=client: client.last > now + 0.3, f"the client {client.name}", PATIENCE)
 
 
-def play(fault, victim, group, machines, floating, clients):
-    leader, others = group.start(), [machine for machine in machines if machine is not victim]
+def play(fault, victim, cluster, machines, floating, clients):
+    leader, others = cluster.start(), [machine for machine in machines if machine is not victim]
     carry_on(clients)
     for client in clients:
         client.longest_pause = 0
@@ -137,7 +137,7 @@ def play(fault, victim, group, machines, floating, clients):
     term = survivor.cluster()["term"]
     for machine in machines:
         machine.heal()
-    unseated = group.start().cluster()["term"] != term
+    unseated = cluster.start().cluster()["term"] != term
     return {"fault": fault, "on_active": victim.member is leader, "pause": round(pause, 2), "unseated": unseated}
 
 
@@ -155,7 +155,7 @@ def main():
     floating, chance, rounds = network + "100", random.Random(options.rounds), []
 
     with ExitStack() as stack:
-        group, machines, port = build(stack, options, network, floating)
+        cluster, machines, port = build(stack, options, network, floating)
         listed = ListProducer("listed", [(bracketed(machine.address), port) for machine in machines])
         producers, consumer = (
             [Producer("floating", [(floating, port)]), listed],
@@ -164,19 +164,19 @@ def main():
         for client in (*producers, consumer):
             client.start()
         for number in range(options.rounds):
-            leader = group.start()
+            leader = cluster.start()
             victim = next(machine for machine in machines if machine.member is leader)
             if not options.only and number >= len(FAULTS) and chance.random() < 0.3:
                 victim = chance.choice([machine for machine in machines if machine is not victim])
             fault = options.only or FAULTS[number % len(FAULTS)]
-            rounds.append(play(fault, victim, group, machines, floating, [*producers, consumer]))
+            rounds.append(play(fault, victim, cluster, machines, floating, [*producers, consumer]))
             print(number + 1, rounds[-1], file=sys.stderr)
 
         consumer.delay = 0
         for producer in producers:
             producer.stopping = True
             producer.join(PATIENCE)
-        leader, emptied = group.start(), {"ready": 0, "unacknowledged": 0}.items()
+        leader, emptied = cluster.start(), {"ready": 0, "unacknowledged": 0}.items()
         wait_until(lambda: emptied <= leader.ctl_json("status")["totals"].items(), "an empty queue", 10 * PATIENCE)
 
     received = set(consumer.received)

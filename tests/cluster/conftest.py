@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from monitoring.conftest import make_agent  # noqa: F401
-from support.group import Group, Member
+from support.cluster import Cluster, Member
 
 
 @pytest.fixture
@@ -23,14 +23,14 @@ def members():
 
 
 @pytest.fixture
-def make_group(members):
-    """Call it with the options of `Group`. Nothing is started."""
+def make_cluster(members):
+    """Call it with the options of `Cluster`. Nothing is started."""
     root, made = members
 
     def make(**options):
-        group = Group(root, **options)
-        made.extend(group.members)
-        return group
+        cluster = Cluster(root, **options)
+        made.extend(cluster.members)
+        return cluster
 
     return make
 

@@ -4,10 +4,10 @@ from api.api_client import Api
 from support.system import wait_until
 
 
-def test_a_standby_names_the_active_instead_of_listing_nothing(make_group, make_agent):
-    group = make_group(definitions={"queues": [{"name": "orders"}]})
-    first = group.start()
-    standby = group.other(first)
+def test_a_standby_names_the_active_instead_of_listing_nothing(make_cluster, make_agent):
+    cluster = make_cluster(definitions={"queues": [{"name": "orders"}]})
+    first = cluster.start()
+    standby = cluster.other(first)
     wait_until(lambda: standby.ctl_json("vhost", "list"), "the standby to read the definitions")
     assert standby.ctl_json("vhost", "list") == [{"name": "/", "description": "", "tags": []}]
     lists = [f"{kind} list" for kind in ("queue", "exchange", "binding", "connection", "channel", "consumer")]
@@ -27,10 +27,10 @@ def test_a_standby_names_the_active_instead_of_listing_nothing(make_group, make_
     assert "pillarbox_up 1" in agent.fetch("/metrics").text
 
 
-def test_a_member_is_quorum_critical_while_another_is_down(make_group, make_agent):
-    group = make_group()
-    first = group.start()
-    apis = [Api(make_agent(member, users=()).http_port, None) for member in (first, group.other(first))]
+def test_a_member_is_quorum_critical_while_another_is_down(make_cluster, make_agent):
+    cluster = make_cluster()
+    first = cluster.start()
+    apis = [Api(make_agent(member, users=()).http_port, None) for member in (first, cluster.other(first))]
 
     def check():
         return [api.send("GET", "health/checks/node-is-quorum-critical") for api in apis]
@@ -39,8 +39,8 @@ def test_a_member_is_quorum_critical_while_another_is_down(make_group, make_agen
         wait_until(lambda: [reply.status_code for reply in check()] == [code] * 2, f"status {code}")
 
     wait_for(200)
-    group.c.kill()
+    cluster.c.kill()
     wait_for(503)
     assert all("lose its majority" in reply.json()["reason"] for reply in check())
-    group.start()
+    cluster.start()
     wait_for(200)

@@ -1,10 +1,10 @@
-"""Making a group with `pillarctl`, from brokers that made their own certificates."""
+"""Making a cluster with `pillarctl`, from brokers that made their own certificates."""
 
 import shutil
 import ssl
 
 from cluster_traffic import numbers, send, take
-from support.group import active, join, place, whole
+from support.cluster import active, identity, join, whole
 from support.system import HOST, accepts, free_port, wait_until
 
 
@@ -14,7 +14,7 @@ def refusal(member, *command):
     return result.stderr
 
 
-def test_a_single_broker_becomes_a_group_and_goes_back(make_member, tmp_path):
+def test_a_single_broker_becomes_a_cluster_and_goes_back(make_member, tmp_path):
     a, b, c = map(make_member, "abc")
     send(a, range(10))
     authority = shutil.copy(a.ca, tmp_path)
@@ -22,7 +22,7 @@ def test_a_single_broker_becomes_a_group_and_goes_back(make_member, tmp_path):
     for member in (a, b):
         member.ca = authority
 
-    assert "a is the active" in a.ctl("cluster", "init", *place(a), "--floating-address", "192.0.2.9").stdout
+    assert "a is the active" in a.ctl("cluster", "init", *identity(a), "--floating-address", "192.0.2.9").stdout
     assert "one copy" in a.alarms()["one_copy"]
     assert "no standby is in step" in refusal(a, "switchover")
     assert "group's standby" in join(b, a.ctl("cluster", "invite").stdout).stdout
@@ -70,7 +70,7 @@ def test_a_token_works_once_and_a_mistake_costs_nothing(make_member):
     assert "no group" in refusal(a, "invite")
     assert "cannot listen" in refusal(a, "init", "--address", f"{HOST}:{a.ports['both']}")
     assert "letters, digits" in refusal(a, "init", "--address", a.address, "--name", "a b")
-    a.ctl("cluster", "init", *place(a))
+    a.ctl("cluster", "init", *identity(a))
     assert "already" in refusal(a, "init", "--address", f"{HOST}:{free_port()}")
     token = a.ctl("cluster", "invite").stdout
 
@@ -103,7 +103,7 @@ def test_a_token_works_once_and_a_mistake_costs_nothing(make_member):
 def test_a_new_standby_joins_while_the_old_one_is_dead(make_member):
     a, b, c, d = map(make_member, "abcd")
     d.ca = shutil.copy(a.ca, a.directory)
-    a.ctl("cluster", "init", *place(a))
+    a.ctl("cluster", "init", *identity(a))
     join(b, a.ctl("cluster", "invite").stdout)
     join(c, a.ctl("cluster", "invite").stdout, "--witness")
     send(whole([a, b, c]), [0])

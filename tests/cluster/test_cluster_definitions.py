@@ -3,20 +3,20 @@
 import json
 
 from durability.test_definitions_file import check_overruled, conflicts, max_length, overrule, shop
+from support.cluster import active, whole
 from support.definitions import standard
-from support.group import active, whole
 
 
-def test_a_failover_applies_a_change_once_and_an_older_file_never(make_group):
-    group = make_group(definitions=shop())
-    first = group.start()
-    second = group.other(first)
+def test_a_failover_applies_a_change_once_and_an_older_file_never(make_cluster):
+    cluster = make_cluster(definitions=shop())
+    first = cluster.start()
+    second = cluster.other(first)
     overrule(first)
     first.kill()
     check_overruled(active([second]))
 
     def hand_over(old, new):
-        assert whole(group.members) is old
+        assert whole(cluster.members) is old
         old.ctl("cluster", "switchover")
         return active([new])
 

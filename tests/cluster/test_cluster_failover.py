@@ -1,4 +1,4 @@
-"""A group that its config names, on loopback."""
+"""A cluster that its config names, on loopback."""
 
 import shutil
 import signal
@@ -11,7 +11,7 @@ import pika
 import pytest
 from cluster_traffic import PERSISTENT, numbers, send, take
 from monitoring.netsnmp import Receiver
-from support.group import PATIENCE, active, whole
+from support.cluster import PATIENCE, active, whole
 from support.pika_helpers import connect
 from support.system import HOST, accepts, free_port, program, wait_until
 
@@ -19,11 +19,11 @@ MIB = 1 << 20
 
 
 @pytest.mark.parametrize("witness", [True, False])
-def test_all_that_was_confirmed_survives_the_active(make_group, witness):
-    group = make_group(witness=witness)
-    first = group.start()
-    assert [member for member in group.members if any(map(accepts, member.ports.values()))] == [first]
-    assert f"ask the active, {first.name}" in group.other(first).ctl("user", "list", check=False).stderr
+def test_all_that_was_confirmed_survives_the_active(make_cluster, witness):
+    cluster = make_cluster(witness=witness)
+    first = cluster.start()
+    assert [member for member in cluster.members if any(map(accepts, member.ports.values()))] == [first]
+    assert f"ask the active, {first.name}" in cluster.other(first).ctl("user", "list", check=False).stderr
 
     first.ctl("user", "add", "alice", "--password-stdin", stdin="secret\n")
     first.ctl("policy", "set", "short", "^short", "max-length=1")
@@ -37,35 +37,35 @@ def test_all_that_was_confirmed_survives_the_active(make_group, witness):
         channel.tx_commit()
     first.kill()
 
-    second = active([member for member in group.brokers if member is not first])
+    second = active([member for member in cluster.brokers if member is not first])
     assert numbers(second) == list(range(6, 21))
     assert "alice" in second.ctl("user", "list").stdout and "short" in second.ctl("policy", "list").stdout
     assert second.cluster()["failovers"] == 1
     wait_until(lambda: ("one_copy" in second.alarms()) == witness)
 
     send(second, [21])
-    assert group.start() is second
+    assert cluster.start() is second
     wait_until(lambda: second.alarms() == {})
     assert numbers(second) == [21]
 
 
-def test_members_are_updated_one_at_a_time(make_group):
-    group = make_group()
-    send(group.start(), range(3))
-    for number, member in enumerate([group.c, group.b, group.a, group.b], start=3):
+def test_members_are_updated_one_at_a_time(make_cluster):
+    cluster = make_cluster()
+    send(cluster.start(), range(3))
+    for number, member in enumerate([cluster.c, cluster.b, cluster.a, cluster.b], start=3):
         assert member.stop() == 0
-        send(active([other for other in group.brokers if other.running]), [number])
-        leader = group.start()
+        send(active([other for other in cluster.brokers if other.running]), [number])
+        leader = cluster.start()
     assert [number for number, _ in take(leader)] == list(range(7))
 
 
-def test_without_a_majority_clients_are_sent_away(make_group):
-    group = make_group()
-    leader = group.start()
+def test_without_a_majority_clients_are_sent_away(make_cluster):
+    cluster = make_cluster()
+    leader = cluster.start()
     send(leader, [0])
     channel = connect(leader).channel()
     channel.confirm_delivery()
-    others = [group.other(leader), group.c]
+    others = [cluster.other(leader), cluster.c]
     for member in others:
         member.signal(signal.SIGSTOP)
     with pytest.raises(pika.exceptions.AMQPError):
@@ -73,14 +73,14 @@ def test_without_a_majority_clients_are_sent_away(make_group):
     wait_until(lambda: not accepts(leader.ports["both"]) and "no_active" in leader.alarms())
     for member in others:
         member.signal(signal.SIGCONT)
-    assert numbers(whole(group.members)) in ([0], [0, 1])
+    assert numbers(whole(cluster.members)) in ([0], [0, 1])
 
 
-def test_a_required_standby_stops_confirms_until_it_is_back(make_group):
-    group = make_group(cluster="require_standby = true")
-    leader = group.start()
+def test_a_required_standby_stops_confirms_until_it_is_back(make_cluster):
+    cluster = make_cluster(settings="require_standby = true")
+    leader = cluster.start()
     send(leader, [0])
-    standby = group.other(leader)
+    standby = cluster.other(leader)
     standby.kill()
     wait_until(lambda: "no message is confirmed" in leader.alarms().get("one_copy", ""))
     with ThreadPoolExecutor() as threads:
@@ -92,17 +92,17 @@ def test_a_required_standby_stops_confirms_until_it_is_back(make_group):
     assert numbers(leader) == [0, 1]
 
 
-def test_a_standby_that_is_behind_serves_only_with_the_witness_log_or_by_force(make_group):
-    group = make_group(cluster='retained_log = "16MiB"')
-    first = group.start()
-    second = group.other(first)
+def test_a_standby_that_is_behind_serves_only_with_the_witness_log_or_by_force(make_cluster):
+    cluster = make_cluster(settings='retained_log = "16MiB"')
+    first = cluster.start()
+    second = cluster.other(first)
     second.kill()
     send(first, range(5))
     first.kill()
     assert numbers(active([second.start()])) == list(range(5))
 
     send(second, [5])
-    assert group.start() is second
+    assert cluster.start() is second
     first.kill()
     send(second, range(6, 46), size=MIB)
     second.kill()
@@ -112,9 +112,9 @@ def test_a_standby_that_is_behind_serves_only_with_the_witness_log_or_by_force(m
     assert refusal.returncode == 1 and "is lost" in refusal.stderr and "--force" in refusal.stderr
     assert not accepts(first.ports["both"])
 
-    assert "witness" in group.c.ctl("--yes", "cluster", "promote", "--force", check=False).stderr
+    assert "witness" in cluster.c.ctl("--yes", "cluster", "promote", "--force", check=False).stderr
     first.ctl("--yes", "cluster", "promote", "--force")
-    assert group.start() is first
+    assert cluster.start() is first
     assert numbers(first) == [5]
     verified = subprocess.run([program("pillarbox"), "store", "verify", kept_aside(second)], capture_output=True)
     assert b"41 messages" in verified.stdout
@@ -127,64 +127,64 @@ def kept_aside(member):
     return directory
 
 
-def test_a_wiped_standby_copies_a_backlog_larger_than_memory_while_the_active_serves(make_group):
-    group = make_group(config='[limits]\nmemory = "8MiB"', cluster='retained_log = "16MiB"')
-    leader = group.start()
+def test_a_wiped_standby_copies_a_backlog_larger_than_memory_while_the_active_serves(make_cluster):
+    cluster = make_cluster(config='[limits]\nmemory = "8MiB"', settings='retained_log = "16MiB"')
+    leader = cluster.start()
     send(leader, range(200), size=MIB // 8)
-    standby = group.other(leader)
+    standby = cluster.other(leader)
     standby.wipe()
     with ThreadPoolExecutor() as threads:
         sending = threads.submit(send, leader, range(200, 250))
-        assert group.start() is leader
+        assert cluster.start() is leader
         sending.result(PATIENCE)
     assert "whole copy" in standby.log
     leader.kill()
     assert numbers(active([standby])) == list(range(250))
 
 
-def test_wiped_members_do_not_outvote_the_one_with_the_messages(make_group):
-    group = make_group()
-    leader = group.start()
+def test_wiped_members_do_not_outvote_the_one_with_the_messages(make_cluster):
+    cluster = make_cluster()
+    leader = cluster.start()
     send(leader, range(3))
     leader.kill()
-    for member in (group.other(leader), group.c):
+    for member in (cluster.other(leader), cluster.c):
         member.wipe()
-    for member in (group.other(leader), group.c):
+    for member in (cluster.other(leader), cluster.c):
         member.start()
-    wait_until(lambda: group.other(leader).cluster()["detail"] == f"it waits for {leader.name}")
+    wait_until(lambda: cluster.other(leader).cluster()["detail"] == f"it waits for {leader.name}")
     leader.start().ctl("--yes", "cluster", "promote", "--force")
-    assert numbers(whole(group.members)) == [0, 1, 2]
+    assert numbers(whole(cluster.members)) == [0, 1, 2]
 
 
-def test_a_single_broker_with_data_founds_the_group_and_can_go_back(make_group):
-    group = make_group()
-    clustered = group.b.config_file.read_text()
+def test_a_single_broker_with_data_founds_the_cluster_and_can_go_back(make_cluster):
+    cluster = make_cluster()
+    clustered = cluster.b.config_file.read_text()
     single = clustered[: clustered.index("[cluster]")] + clustered[clustered.index("[[listener]]") :]
-    group.b.config_file.write_text(single)
-    send(group.b.start(), range(3))
-    assert group.b.stop() == 0
-    group.b.config_file.write_text(clustered)
-    assert group.start() is group.b
+    cluster.b.config_file.write_text(single)
+    send(cluster.b.start(), range(3))
+    assert cluster.b.stop() == 0
+    cluster.b.config_file.write_text(clustered)
+    assert cluster.start() is cluster.b
 
-    for member in group.members:
+    for member in cluster.members:
         member.kill()
-    group.b.config_file.write_text(single)
+    cluster.b.config_file.write_text(single)
     with pytest.raises(AssertionError, match="belongs to a group of a, b, c"):
-        group.b.start()
-    group.b.config_file.write_text(clustered)
-    if group.start() is group.a:
-        group.a.ctl("cluster", "switchover")
+        cluster.b.start()
+    cluster.b.config_file.write_text(clustered)
+    if cluster.start() is cluster.a:
+        cluster.a.ctl("cluster", "switchover")
     for name in "ca":
-        active([group.b]).ctl("--yes", "cluster", "remove", name)
-    wait_until(lambda: group.a.cluster()["role"] == "removed")
-    group.b.config_file.write_text(single)
-    assert numbers(group.b.restart()) == [0, 1, 2]
-    assert group.b.ctl_json("cluster", "status") is None
+        active([cluster.b]).ctl("--yes", "cluster", "remove", name)
+    wait_until(lambda: cluster.a.cluster()["role"] == "removed")
+    cluster.b.config_file.write_text(single)
+    assert numbers(cluster.b.restart()) == [0, 1, 2]
+    assert cluster.b.ctl_json("cluster", "status") is None
 
 
-def test_an_active_whose_store_fails_gives_up_the_lead(make_group):
-    group = make_group()
-    leader = group.start()
+def test_an_active_whose_store_fails_gives_up_the_lead(make_cluster):
+    cluster = make_cluster()
+    leader = cluster.start()
     send(leader, [0])
     # Its next segment cannot be made.
     (leader.data_dir / "journal/journal.tmp").mkdir()
@@ -193,7 +193,7 @@ def test_an_active_whose_store_fails_gives_up_the_lead(make_group):
         for number in range(1, 50):
             send(leader, [number], size=MIB)
             confirmed.append(number)
-    assert numbers(active([group.other(leader)]))[: len(confirmed)] == confirmed
+    assert numbers(active([cluster.other(leader)]))[: len(confirmed)] == confirmed
     assert leader.cluster()["role"] == "failed" and "journal.tmp" in leader.alarms()["store_failed"]
 
 
@@ -212,15 +212,15 @@ def about(member, certificate):
             return b""
 
 
-def test_only_a_members_certificate_opens_the_replication_port(make_group):
-    group = make_group()
-    group.a.start()
-    authority = group.authority
-    assert b"has_data" in about(group.a, (authority.directory / "b.pem", authority.directory / "b.key"))
+def test_only_a_members_certificate_opens_the_replication_port(make_cluster):
+    cluster = make_cluster()
+    cluster.a.start()
+    authority = cluster.authority
+    assert b"has_data" in about(cluster.a, (authority.directory / "b.pem", authority.directory / "b.key"))
     signed = ["-CA", authority.ca, "-CAkey", authority.directory / "ca.key", "-addext", "basicConstraints=CA:FALSE"]
     user_named_b = authority._make("b", *signed, "-addext", "extendedKeyUsage=clientAuth")
     for certificate in (None, authority.issue("app"), user_named_b):
-        assert about(group.a, certificate) == b""
+        assert about(cluster.a, certificate) == b""
 
 
 @pytest.mark.parametrize(
@@ -235,22 +235,22 @@ def test_only_a_members_certificate_opens_the_replication_port(make_group):
         ('witness = "c"', 'floating_address = "127.0.0.1"', "cannot float"),
     ],
 )
-def test_a_bad_config_is_named(make_group, old, new, cause):
-    file = make_group().a.config_file
+def test_a_bad_config_is_named(make_cluster, old, new, cause):
+    file = make_cluster().a.config_file
     file.write_text(file.read_text().replace(old, new))
     result = subprocess.run([program("pillarbox"), "check", "--config", file], capture_output=True, text=True)
     assert result.returncode == 2 and cause in result.stderr, result.stderr
 
 
-def test_a_standbys_agent_shows_role_lag_and_failovers(make_group, make_agent, tmp_path):
-    group = make_group()
-    leader = group.start()
-    standby, traps = group.other(leader), f"{HOST}:{free_port(socket.SOCK_DGRAM)}"
+def test_a_standbys_agent_shows_role_lag_and_failovers(make_cluster, make_agent, tmp_path):
+    cluster = make_cluster()
+    leader = cluster.start()
+    standby, traps = cluster.other(leader), f"{HOST}:{free_port(socket.SOCK_DGRAM)}"
     with Receiver(tmp_path / "receiver", [traps]) as receiver:
         agent = make_agent(standby, snmp=f'[[snmp.target]]\naddress = "{traps}"\ncommunity = "traps"\n')
         receiver.wait_for("pbxBrokerUp")
         assert [agent.fetch(path, login=None).status for path in ("/healthz", "/readyz")] == [200, 503]
-        # A standby shows the active's last report, which may be from the group's first moments.
+        # A standby shows the active's last report, which may be from the cluster's first moments.
         lag = f'pillarbox_cluster_member_lag_bytes{{member="{standby.name}"}} 0'
         metrics = {"pillarbox_cluster_copies 2", 'pillarbox_cluster_role{role="standby"} 1', lag}
         # Until the standby has read the users, each poll is a failed login, and 20 would lock us out.

@@ -8,7 +8,7 @@ import subprocess
 import pika
 import pytest
 from cluster_traffic import PERSISTENT, numbers, send
-from support.group import PATIENCE, active, join, place, whole
+from support.cluster import PATIENCE, active, identity, join, whole
 from support.pika_helpers import connect
 from support.system import accepts, program, wait_until
 
@@ -36,17 +36,17 @@ def waits_for(member, other):
 
 
 @pytest.mark.parametrize("witness", [True, False])
-def test_an_empty_member_does_not_back_a_deposed_leader(make_group, witness):
-    group = make_group(witness=witness)
-    first = group.start()
+def test_an_empty_member_does_not_back_a_deposed_leader(make_cluster, witness):
+    cluster = make_cluster(witness=witness)
+    first = cluster.start()
     send(first, [0])
     channel = connect(first).channel()
     channel.confirm_delivery()
     first.signal(signal.SIGSTOP)
-    second = active([member for member in group.brokers if member is not first])
+    second = active([member for member in cluster.brokers if member is not first])
     send(second, [1])
     second.kill()
-    third = next(member for member in group.members if member not in (first, second))
+    third = next(member for member in cluster.members if member not in (first, second))
     third.wipe()
     third.start()
     first.signal(signal.SIGCONT)
@@ -55,13 +55,13 @@ def test_an_empty_member_does_not_back_a_deposed_leader(make_group, witness):
 
     waits_for(third, second)
     wait_until(lambda: not accepts(first.ports["both"]) and "no_active" in first.alarms())
-    assert numbers(group.start()) == [0, 1]
+    assert numbers(cluster.start()) == [0, 1]
 
 
-def test_a_member_that_another_knows_to_have_had_more_elects_nobody(make_group):
-    group = make_group()
-    leader = group.start()
-    standby, roll_back = group.other(leader), snapshot(group.c)
+def test_a_member_that_another_knows_to_have_had_more_elects_nobody(make_cluster):
+    cluster = make_cluster()
+    leader = cluster.start()
+    standby, roll_back = cluster.other(leader), snapshot(cluster.c)
     send(leader, [0])
     confirmed = marks(leader)["committed"]
     wait_until(lambda: marks(standby)["held"].get("c", []) >= confirmed, "the standby to learn what the witness holds")
@@ -69,24 +69,24 @@ def test_a_member_that_another_knows_to_have_had_more_elects_nobody(make_group):
     send(leader, [1])
     leader.kill()
     roll_back()
-    group.c.start()
+    cluster.c.start()
     standby.start()
 
-    waits_for(group.c, leader)
-    assert "gone back to an older disk or snapshot" in group.c.log and not accepts(standby.ports["both"])
-    leader = group.start()
+    waits_for(cluster.c, leader)
+    assert "gone back to an older disk or snapshot" in cluster.c.log and not accepts(standby.ports["both"])
+    leader = cluster.start()
     assert numbers(leader) == [0, 1]
     wait_until(lambda: leader.alarms() == {})
 
 
-def test_a_standby_that_is_put_back_under_a_running_active_catches_up(make_group):
-    group = make_group()
-    leader = group.start()
-    standby = group.other(leader)
+def test_a_standby_that_is_put_back_under_a_running_active_catches_up(make_cluster):
+    cluster = make_cluster()
+    leader = cluster.start()
+    standby = cluster.other(leader)
     roll_back = snapshot(standby)
     send(leader, range(5))
     roll_back()
-    assert group.start() is leader
+    assert cluster.start() is leader
     assert "gone back to an older disk or snapshot" in standby.log
     leader.kill()
     assert numbers(active([standby])) == list(range(5))
@@ -95,7 +95,7 @@ def test_a_standby_that_is_put_back_under_a_running_active_catches_up(make_group
 def test_a_founder_that_is_put_back_to_when_it_was_alone_gives_way_and_finds_the_others(make_member):
     a, b, c = map(make_member, "abc")
     b.ca = shutil.copy(a.ca, a.directory)
-    a.ctl("cluster", "init", *place(a))
+    a.ctl("cluster", "init", *identity(a))
     roll_back = snapshot(a)
     join(b, a.ctl("cluster", "invite").stdout)
     join(c, a.ctl("cluster", "invite").stdout, "--witness")
@@ -117,25 +117,25 @@ def test_a_founder_that_is_put_back_to_when_it_was_alone_gives_way_and_finds_the
 
 
 @pytest.mark.parametrize("term_won_twice", [False, True])
-def test_what_was_confirmed_is_set_aside_when_nobody_could_know(make_group, make_broker, term_won_twice):
-    group = make_group()
-    first = group.start()
-    second = group.other(first)
+def test_what_was_confirmed_is_set_aside_when_nobody_could_know(make_cluster, make_broker, term_won_twice):
+    cluster = make_cluster()
+    first = cluster.start()
+    second = cluster.other(first)
     send(first, [0])
     second.kill()
-    roll_back = snapshot(group.c)
+    roll_back = snapshot(cluster.c)
     if term_won_twice:
         active([first.restart(kill=True)])
     send(first, [1])
     first.kill()
     roll_back()
-    group.c.start()
+    cluster.c.start()
     send(active([second.start()]), [2])
 
     first.start()
     advice = wait_until(lambda: first.alarms().get("journal_set_aside"), "the alarm", PATIENCE)
     assert "pillarctl backup --set-aside" in advice and "older disk or snapshot" in advice
-    leader = whole(group.members)
+    leader = whole(cluster.members)
     wait_until(lambda: "journal_set_aside" in second.alarms())
     assert "Confirmed messages may be missing" in leader.ctl("doctor", check=False).stdout
     assert numbers(leader) == [0, 2]
@@ -146,20 +146,20 @@ def test_what_was_confirmed_is_set_aside_when_nobody_could_know(make_group, make
     subprocess.run([program("pillarbox"), "store", "restore", backup, spare.data_dir], check=True)
     assert numbers(spare.start()) == [0, 1]
     first.ctl("--yes", "cluster", "discard-set-aside")
-    wait_until(lambda: all("journal_set_aside" not in member.alarms() for member in group.members))
+    wait_until(lambda: all("journal_set_aside" not in member.alarms() for member in cluster.members))
     assert "has set no journal aside" in first.ctl("backup", "--set-aside", "-", check=False).stderr
 
 
-def test_a_second_journal_that_is_set_aside_spares_the_first(make_group):
-    group = make_group()
-    first = group.start()
-    second = group.other(first)
+def test_a_second_journal_that_is_set_aside_spares_the_first(make_cluster):
+    cluster = make_cluster()
+    first = cluster.start()
+    second = cluster.other(first)
     for number in range(2):
         second.kill()
         send(active([first]), [number])
         first.kill()
-        group.c.kill()
+        cluster.c.kill()
         second.start().ctl("--yes", "cluster", "promote", "--force")
-        group.start().ctl("cluster", "switchover")
-        whole(group.members)
+        cluster.start().ctl("cluster", "switchover")
+        whole(cluster.members)
     assert {path.suffix for path in first.data_dir.glob("journal.*")} == {".set-aside", ".set-aside-2"}

@@ -1,16 +1,16 @@
 """What exchanges, queues and links remember goes with the lead."""
 
 from links.sites import federate, open_channel, set_link, subscribe, wait_for
-from support.group import active
+from support.cluster import active
 from support.pika_helpers import connect, drain, get, publish
 from support.system import ROOT
 
 HOUR = 3_600_000
 
 
-def test_windows_delays_last_values_and_shovels_survive_a_failover(make_group):
-    group = make_group(witness=True)
-    first = group.start()
+def test_windows_delays_last_values_and_shovels_survive_a_failover(make_cluster):
+    cluster = make_cluster(witness=True)
+    first = cluster.start()
     channel = connect(first).channel()
     channel.confirm_delivery()
     channel.queue_declare("once", durable=True, arguments={"x-deduplication-window": HOUR})
@@ -28,7 +28,7 @@ def test_windows_delays_last_values_and_shovels_survive_a_failover(make_group):
     publish(channel, "", "delayed", exchange="later", headers={"x-delay": 1000}, delivery_mode=2)
     first.kill()
 
-    with connect(active([member for member in group.brokers if member is not first])) as connection:
+    with connect(active([member for member in cluster.brokers if member is not first])) as connection:
         channel = connection.channel()
         channel.confirm_delivery()
         assert get(channel, "late").body == b"delayed"
@@ -40,9 +40,9 @@ def test_windows_delays_last_values_and_shovels_survive_a_failover(make_group):
         assert [drain(channel, queue) for queue in ("once", "prices", "dear")] == [["original"], ["new"], ["b"]]
 
 
-def test_plugins_and_federation_survive_a_failover(make_group, make_broker):
-    upstream, group = make_broker(), make_group(definitions=federate("amq.topic"))
-    first = group.start()
+def test_plugins_and_federation_survive_a_failover(make_cluster, make_broker):
+    upstream, cluster = make_broker(), make_cluster(definitions=federate("amq.topic"))
+    first = cluster.start()
     first.ctl("plugin", "add", "x-range", ROOT / "examples/plugins/range.wat")
     channel = open_channel(first)
     channel.exchange_declare("ranges", "x-range", durable=True)
@@ -53,7 +53,7 @@ def test_plugins_and_federation_survive_a_failover(make_group, make_broker):
     first.kill()
     publish(open_channel(upstream), "price.x", "during the failover", exchange="amq.topic", delivery_mode=2)
 
-    channel = open_channel(active([group.other(first)]))
+    channel = open_channel(active([cluster.other(first)]))
     assert get(channel, "prices").body == b"during the failover"
     for number in ("7", "70"):
         publish(channel, f"order.{number}", number, exchange="ranges")

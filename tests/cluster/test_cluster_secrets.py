@@ -3,16 +3,15 @@
 import subprocess
 
 from hardening.hardening_pki import Pki, logs_in
-from support.group import active, whole
+from support.cluster import active, identity, join, whole
 from support.system import program, wait_until
 
 
 def test_no_journal_holds_the_first_password_and_no_backup_a_key(make_member, tmp_path):
     a, b, c = members = list(map(make_member, "abc"))
-    a.ctl("cluster", "init", "--name", "a", "--address", a.address)
+    a.ctl("cluster", "init", *identity(a))
     for member, *options in ([b], [c, "--witness"]):
-        place = ["--name", member.name, "--address", member.address]
-        member.ctl("cluster", "join", *place, "--token-stdin", *options, stdin=a.ctl("cluster", "invite").stdout)
+        join(member, a.ctl("cluster", "invite").stdout, *options)
     password, old = a.admin_password, (tmp_path / "old/client.pem", tmp_path / "old/client.key")
     whole(members).ctl("cert", "credentials", tmp_path / "old")
     # This changes the shared files, so the journal holds them more than once.
@@ -36,14 +35,14 @@ def test_no_journal_holds_the_first_password_and_no_backup_a_key(make_member, tm
     subprocess.run([program("pillarbox"), "store", "restore", tmp_path / "backup", tmp_path / "data"], check=True)
 
 
-def test_a_member_whose_certificate_is_revoked_is_refused(make_group, tmp_path):
-    group, pki = make_group(), Pki(tmp_path)
+def test_a_member_whose_certificate_is_revoked_is_refused(make_cluster, tmp_path):
+    cluster, pki = make_cluster(), Pki(tmp_path)
     for name in ("ca.pem", "ca.key", "c.pem"):
-        pki[name].write_text((group.authority.directory / name).read_text())
+        pki[name].write_text((cluster.authority.directory / name).read_text())
     crl = pki.revoke("c", by="ca")
-    for member in group.brokers:
+    for member in cluster.brokers:
         member.config_file.write_text(member.config_file.read_text().replace("[tls]", f'[tls]\ncrl = "{crl}"'))
-    for member in group.members:
+    for member in cluster.members:
         member.start()
-    wait_until(lambda: "Revoked" in group.a.log + group.b.log + group.c.log, "a refusal", 30)
-    assert not group.c.cluster().get("active")
+    wait_until(lambda: "Revoked" in cluster.a.log + cluster.b.log + cluster.c.log, "a refusal", 30)
+    assert not cluster.c.cluster().get("active")

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 from hardening_pki import issue, logs_in, served_name
-from support.group import Member
+from support.cluster import Member
 from support.system import wait_until
 
 WRONG_DATES = {

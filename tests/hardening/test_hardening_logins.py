@@ -9,8 +9,8 @@ import time
 import pytest
 from api.api_client import Api
 from monitoring.agent import Agent
+from support.cluster import Member
 from support.definitions import PASSWORD, USER, hashed_user, permission, user
-from support.group import Member
 from support.system import HOST, wait_until
 
 GUEST_HASH = base64.b64encode(b"salt" + hashlib.sha256(b"saltguest").digest()).decode()

@@ -13,12 +13,12 @@ use parking_lot::Mutex;
 use pillarbox_store::{Batch, Keep, Notes, Options, Outline, Pressure, Replica, Stall, StallWatch};
 use tokio::sync::mpsc;
 
-use crate::group::Roster;
-use crate::journal::{Journal, Opened, Piece, Task};
+use crate::journal::{Chunk, Journal, Opened, Task};
+use crate::metadata::MemberList;
 use crate::set_aside::{self, SetAside};
 
 /// Inside the journal's directory, so that whatever wipes or replaces the log takes it along.
-const STANDING: &str = "standing";
+const VOTE_FILE: &str = "standing";
 const STAGED: &str = "incoming";
 const REPLACED: &str = "replaced";
 const SMALL_FILE: &str = "a write to the disk";
@@ -34,7 +34,7 @@ struct Files {
     options: Options,
     keep: Keep,
     replica: Mutex<Option<Arc<Replica>>>,
-    /// Held while directories move or the standing is written.
+    /// Held while directories move or the vote is written.
     moving: Mutex<()>,
     revision: AtomicU64,
     /// Absent while the journal is closed, or the disk had no room for it.
@@ -72,19 +72,19 @@ impl DiskJournal {
     }
 
     /// Whether the journal has been a member's.
-    pub fn is_in_group(&self) -> bool {
-        [self.0.dir.clone(), self.0.beside(REPLACED)].iter().any(|dir| dir.join(STANDING).exists())
+    pub fn is_in_cluster(&self) -> bool {
+        [self.0.dir.clone(), self.0.beside(REPLACED)].iter().any(|dir| dir.join(VOTE_FILE).exists())
     }
 
-    /// Makes it a single broker's journal, unless its group has other members. Gives their names in that case.
-    pub fn leave_group(&self) -> io::Result<Result<(), Vec<String>>> {
+    /// Makes it a single broker's journal, unless its cluster has other members. Gives their names in that case.
+    pub fn leave_cluster(&self) -> io::Result<Result<(), Vec<String>>> {
         let Opened { outline, .. } = self.0.open()?;
         self.0.close()?;
-        let names = Vec::from_iter(Roster::last_of(&outline)?.unwrap_or_default().seats.into_keys());
+        let names = Vec::from_iter(MemberList::last_of(&outline)?.unwrap_or_default().specs.into_keys());
         if names.len() > 1 {
             return Ok(Err(names));
         }
-        fs::remove_file(self.0.dir.join(STANDING))?;
+        fs::remove_file(self.0.dir.join(VOTE_FILE))?;
         // Nothing reads it from now on, and a member that is founded here starts it anew.
         let _ = fs::remove_file(self.0.dir.join(MARKS));
         File::open(&self.0.dir)?.sync_all().map(Ok)
@@ -138,11 +138,11 @@ impl Files {
         remove(&self.beside(REPLACED))?;
         remove(&self.beside(STAGED))?;
         *self.set_aside.lock() = set_aside::find(&self.dir)?;
-        let standing = match fs::read(self.dir.join(STANDING)) {
+        let vote_state = match fs::read(self.dir.join(VOTE_FILE)) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             read => Some(read?),
         };
-        Ok(Opened { outline, standing, marks: fs::read(self.dir.join(MARKS)).unwrap_or_default() })
+        Ok(Opened { outline, vote_state, marks: fs::read(self.dir.join(MARKS)).unwrap_or_default() })
     }
 
     fn open_replica(&self) -> io::Result<Outline> {
@@ -161,10 +161,10 @@ impl Files {
         replica.map_or(Ok(()), |replica| replica.close().map_err(io::Error::other))
     }
 
-    fn stage(&self, last: u64, pieces: mpsc::Receiver<Piece>) -> io::Result<()> {
+    fn stage(&self, last: u64, chunks: mpsc::Receiver<Chunk>) -> io::Result<()> {
         let staged = self.beside(STAGED);
         remove(&staged)?;
-        let source = Source { pieces, piece: io::Cursor::default() };
+        let source = ChunkReader { chunks, chunk: io::Cursor::default() };
         pillarbox_store::restore(source, &staged).map_err(io::Error::other)?;
         let (copy, outline) = Replica::open(&staged, self.options.clone(), self.keep).map_err(io::Error::other)?;
         if outline.index + outline.tail.len() as u64 != last {
@@ -177,7 +177,7 @@ impl Files {
     fn install(&self) -> io::Result<()> {
         let _moving = self.moving.lock();
         let (staged, replaced) = (self.beside(STAGED), self.beside(REPLACED));
-        write_standing(&staged, &fs::read(self.dir.join(STANDING))?)?;
+        write_vote_state(&staged, &fs::read(self.dir.join(VOTE_FILE))?)?;
         self.close()?;
         // The next commit writes them again.
         let _ = fs::copy(self.dir.join(MARKS), staged.join(MARKS));
@@ -197,13 +197,13 @@ impl Journal for DiskJournal {
         self.run(Files::close)
     }
 
-    fn save_standing(&self, bytes: Vec<u8>) -> Task<()> {
+    fn save_vote_state(&self, bytes: Vec<u8>) -> Task<()> {
         self.run(move |files| {
             let _moving = files.moving.lock();
             let _watched = files.watch.begin_io(SMALL_FILE, 0);
             // A member on a full disk must still be able to vote.
             files.replica().iter().try_for_each(|replica| replica.make_room()).map_err(io::Error::other)?;
-            write_standing(&files.dir, &bytes)
+            write_vote_state(&files.dir, &bytes)
         })
     }
 
@@ -279,17 +279,17 @@ impl Journal for DiskJournal {
         self.stall().is_some()
     }
 
-    fn export(&self, last: u64, pieces: mpsc::Sender<Piece>) -> Task<()> {
+    fn export(&self, last: u64, chunks: mpsc::Sender<Chunk>) -> Task<()> {
         self.run(move |files| {
             let total = AtomicU64::new(0);
-            let mut sink = Sink { pieces, total: &total };
+            let mut sink = ChunkWriter { chunks, total: &total };
             let sent = files.replica()?.backup(Some(last), &mut sink, |_, bytes| total.store(bytes, Relaxed));
             sent.map(drop).map_err(io::Error::other)
         })
     }
 
-    fn stage(&self, last: u64, pieces: mpsc::Receiver<Piece>) -> Task<()> {
-        self.run(move |files| files.stage(last, pieces))
+    fn stage(&self, last: u64, chunks: mpsc::Receiver<Chunk>) -> Task<()> {
+        self.run(move |files| files.stage(last, chunks))
     }
 
     fn stage_bare(&self, term: u64, last: u64, notes: Notes) -> Task<()> {
@@ -308,12 +308,12 @@ impl Journal for DiskJournal {
     }
 }
 
-fn write_standing(dir: &Path, bytes: &[u8]) -> io::Result<()> {
-    let temporary = dir.join(STANDING).with_extension("new");
+fn write_vote_state(dir: &Path, bytes: &[u8]) -> io::Result<()> {
+    let temporary = dir.join(VOTE_FILE).with_extension("new");
     let mut file = File::options().write(true).create(true).truncate(true).mode(0o600).open(&temporary)?;
     file.write_all(bytes)?;
     file.sync_data()?;
-    rename(&temporary, &dir.join(STANDING))
+    rename(&temporary, &dir.join(VOTE_FILE))
 }
 
 fn rename(from: &Path, to: &Path) -> io::Result<()> {
@@ -331,15 +331,15 @@ fn remove(dir: &Path) -> io::Result<()> {
     }
 }
 
-struct Sink<'a> {
-    pieces: mpsc::Sender<Piece>,
+struct ChunkWriter<'a> {
+    chunks: mpsc::Sender<Chunk>,
     total: &'a AtomicU64,
 }
 
-impl Write for Sink<'_> {
+impl Write for ChunkWriter<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let piece = Piece { bytes: bytes.to_vec(), total: self.total.load(Relaxed) };
-        self.pieces.blocking_send(piece).map(|()| bytes.len()).map_err(|_| ErrorKind::BrokenPipe.into())
+        let chunk = Chunk { bytes: bytes.to_vec(), total: self.total.load(Relaxed) };
+        self.chunks.blocking_send(chunk).map(|()| bytes.len()).map_err(|_| ErrorKind::BrokenPipe.into())
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -347,17 +347,17 @@ impl Write for Sink<'_> {
     }
 }
 
-struct Source {
-    pieces: mpsc::Receiver<Piece>,
-    piece: io::Cursor<Vec<u8>>,
+struct ChunkReader {
+    chunks: mpsc::Receiver<Chunk>,
+    chunk: io::Cursor<Vec<u8>>,
 }
 
-impl Read for Source {
+impl Read for ChunkReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.piece.position() == self.piece.get_ref().len() as u64 {
-            let Some(next) = self.pieces.blocking_recv() else { break };
-            self.piece = io::Cursor::new(next.bytes);
+        while self.chunk.position() == self.chunk.get_ref().len() as u64 {
+            let Some(next) = self.chunks.blocking_recv() else { break };
+            self.chunk = io::Cursor::new(next.bytes);
         }
-        self.piece.read(buffer)
+        self.chunk.read(buffer)
     }
 }

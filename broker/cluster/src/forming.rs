@@ -1,11 +1,13 @@
-//! What a member does before it takes part: it finds its group or founds one, and learns what it may have forgotten.
+//! What a member does before it takes part: it finds its cluster or founds one, and learns what it may have forgotten.
 //!
-//! A group is founded only when every member says that it has none. Two wiped members would otherwise make an empty
-//! group, and outvote the third, which holds the messages.
+//! A cluster is founded only when every member says that it has none. Two wiped members would otherwise make an empty
+//! cluster, and outvote the third, which holds the messages.
 //!
-//! A novice waits until every other voter has told it its term. It may have helped to elect any of them, and would
-//! otherwise back the leader that it helped to depose. A new member, with no vote yet, needs only a majority.
+//! A member that has lost data is recovering. It waits until every other voter has told it its term. It may have helped
+//! to elect any of them, and would otherwise back the leader that it helped to depose. A new member, with no vote yet,
+//! needs only a majority.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,10 +17,12 @@ use pillarbox_store::Outline;
 use tokio::time::{Instant, sleep, timeout};
 use tracing::info;
 
-use crate::group::{self, Ballot, GroupId, Id, Origin, ROSTER, Roster, SETTINGS, Seats, Settings, Standing};
 use crate::member::Shared;
-use crate::net::link::{Link, PATIENCE};
-use crate::net::wire::{About, Ask, Reply};
+use crate::metadata::{
+    self, Ballot, BatchId, ClusterId, MEMBERS, MemberList, MemberSpecs, Origin, SETTINGS, Settings, VoteState,
+};
+use crate::net::rpc::{RPC_TIMEOUT, RpcClient};
+use crate::net::wire::{MemberInfo, Reply, Rpc};
 use crate::term::STOPPED;
 use crate::view::{MemberView, State};
 
@@ -26,126 +30,137 @@ const PERIOD: Duration = Duration::from_millis(200);
 const GATHERING_TIME: Duration = Duration::from_secs(10);
 /// How long a member that starts waits to be told that it once had more.
 const QUICK_SURVEY: Duration = Duration::from_millis(300);
-pub(crate) const FULL_SURVEY: Duration = PATIENCE.saturating_mul(2);
+pub(crate) const FULL_SURVEY: Duration = RPC_TIMEOUT.saturating_mul(2);
 
-pub(crate) enum Plan {
-    Resume(GroupId),
+pub(crate) enum StartPlan {
+    Resume(ClusterId),
     Found,
     Join(Joining),
     /// To a member that was promoted by force.
-    GiveWay(GroupId),
+    GiveWay(ClusterId),
 }
 
-/// What a novice has learnt from the other voters.
+/// What a recovering member has learnt from the other voters.
 pub(crate) struct Joining {
-    group: GroupId,
+    cluster: ClusterId,
     term: u64,
-    last: Id,
+    last: BatchId,
 }
 
-/// Those that do not answer have `None`.
-type Answers = Vec<(String, Option<About>)>;
+/// What the other members said about themselves.
+#[derive(Default)]
+pub(crate) struct Survey {
+    pub answers: BTreeMap<String, MemberInfo>,
+    silent: Vec<String>,
+}
 
 /// Asks every other member about itself. One of them may know that this member has gone back in time.
-pub(crate) async fn survey(shared: &Arc<Shared>, patience: Duration) -> Answers {
-    let others = shared.seats().into_iter().filter(|(name, _)| *name != shared.setup.name);
-    let answers = others.map(async |(name, seat)| {
-        let link = Link::new(shared, &name, &seat.address, PATIENCE);
-        let Ok(Ok(Reply::About(about))) = timeout(patience, link.ask(Ask::About)).await else { return (name, None) };
-        if about.group == shared.standing().group {
-            shared.is_rolled_back(&name, about.held);
+pub(crate) async fn survey(shared: &Arc<Shared>, patience: Duration) -> Survey {
+    let others = shared.specs().into_iter().filter(|(name, _)| *name != shared.setup.name);
+    let answers = others.map(async |(name, spec)| {
+        let client = RpcClient::new(shared, &name, &spec.address, RPC_TIMEOUT);
+        let Ok(Ok(Reply::About(info))) = timeout(patience, client.ask(Rpc::About)).await else { return (name, None) };
+        if info.cluster == shared.vote_state().cluster {
+            shared.is_rolled_back(&name, info.held);
         }
-        (name, Some(about))
+        (name, Some(info))
     });
-    join_all(answers).await
+    let mut survey = Survey::default();
+    for (name, answer) in join_all(answers).await {
+        match answer {
+            Some(info) => _ = survey.answers.insert(name, info),
+            None => survey.silent.push(name),
+        }
+    }
+    survey
 }
 
-pub(crate) async fn prepare(shared: &Arc<Shared>) -> Plan {
-    if let (Some(group), false) = (shared.standing().group, shared.is_novice()) {
+pub(crate) async fn prepare(shared: &Arc<Shared>) -> StartPlan {
+    if let (Some(cluster), false) = (shared.vote_state().cluster, shared.is_recovering()) {
         survey(shared, QUICK_SURVEY).await;
-        return Plan::Resume(group);
+        return StartPlan::Resume(cluster);
     }
     loop {
-        let answers = survey(shared, FULL_SURVEY).await;
-        match decide(shared, &answers) {
+        let survey = survey(shared, FULL_SURVEY).await;
+        match decide(shared, &survey) {
             Ok(plan) => return plan,
-            Err(detail) => show(shared, &answers, detail),
+            Err(detail) => show(shared, &survey, detail),
         }
         sleep(PERIOD).await;
     }
 }
 
-fn show(shared: &Shared, answers: &Answers, detail: String) {
-    let (seats, has_group) = (shared.seats(), shared.standing().group.is_some());
-    let mut board = shared.board.lock();
-    let members = seats.into_iter().map(|(name, seat)| MemberView {
-        reachable: !answers.iter().any(|(other, about)| *other == name && about.is_none()),
-        trouble: board.peer(&name).trouble.clone(),
+fn show(shared: &Shared, survey: &Survey, detail: String) {
+    let (specs, has_cluster) = (shared.specs(), shared.vote_state().cluster.is_some());
+    let mut volatile = shared.volatile.lock();
+    let members = specs.into_iter().map(|(name, spec)| MemberView {
+        reachable: !survey.silent.contains(&name),
+        trouble: volatile.peer(&name).trouble.clone(),
         name,
-        seat,
+        spec,
         ..MemberView::default()
     });
-    board.view.report.members = members.collect();
-    board.view.state = if has_group { State::CatchingUp } else { State::Forming };
-    if board.view.detail.replace(detail.clone()).as_ref() != Some(&detail) {
-        info!("this member takes no part in a group yet: {detail}");
+    volatile.view.report.members = members.collect();
+    volatile.view.state = if has_cluster { State::CatchingUp } else { State::Forming };
+    if volatile.view.detail.replace(detail.clone()).as_ref() != Some(&detail) {
+        info!("this member takes no part in a cluster yet: {detail}");
     }
 }
 
-fn decide(shared: &Shared, answers: &Answers) -> Result<Plan, String> {
-    let (setup, own) = (&shared.setup, shared.about(&shared.setup.name));
-    let abouts = || answers.iter().filter_map(|(name, about)| Some((name, about.as_ref()?)));
-    let groups = abouts().filter_map(|(_, about)| Some((about.group?, about.term)));
-    let groups = groups.filter(|(group, _)| own.group.is_none_or(|own| group.supersedes(own)));
-    match (own.group, groups.max_by_key(|(group, term)| (group.epoch, *term))) {
-        (Some(_), Some((successor, _))) => return Ok(Plan::GiveWay(successor)),
+fn decide(shared: &Shared, survey: &Survey) -> Result<StartPlan, String> {
+    let (setup, own) = (&shared.setup, shared.info_for(&shared.setup.name));
+    let clusters = survey.answers.values().filter_map(|info| Some((info.cluster?, info.term)));
+    let clusters = clusters.filter(|(cluster, _)| own.cluster.is_none_or(|own| cluster.supersedes(own)));
+    match (own.cluster, clusters.max_by_key(|(cluster, term)| (cluster.epoch, *term))) {
+        (Some(_), Some((successor, _))) => return Ok(StartPlan::GiveWay(successor)),
         (None, Some(_)) if own.has_data => {
             return Err("it has a journal of its own, which joining would replace: move that away first".into());
         }
-        (None, Some((group, _))) | (Some(group), None) => return hear_every_voter(shared, group, &own, answers),
+        (None, Some((cluster, _))) | (Some(cluster), None) => return hear_every_voter(shared, cluster, &own, survey),
         (None, None) => {}
     }
-    wait_for(answers.iter().filter(|(_, about)| about.is_none()).map(|(name, _)| name))?;
+    wait_for(survey.silent.iter())?;
     if setup.origin != Origin::Configured {
         return Err("none of the others has one".into());
     }
-    let holders = abouts().filter(|(_, about)| about.has_data).map(|(name, _)| name);
+    let holders = survey.answers.iter().filter(|(_, info)| info.has_data).map(|(name, _)| name);
     let founder = match Vec::from_iter(holders.chain(own.has_data.then_some(&setup.name)))[..] {
-        [] => setup.known.iter().find(|(_, seat)| !seat.witness).map(|(name, _)| name),
-        [only] if setup.known.get(only).is_some_and(|seat| !seat.witness) => Some(only),
+        [] => setup.known.iter().find(|(_, spec)| !spec.witness).map(|(name, _)| name),
+        [only] if setup.known.get(only).is_some_and(|spec| !spec.witness) => Some(only),
         _ => None,
     };
     match founder.ok_or("only one member may bring a journal of its own, and that cannot be the witness")? {
-        founder if *founder == setup.name => Ok(Plan::Found),
-        founder => Err(format!("it waits for {founder} to found the group")),
+        founder if *founder == setup.name => Ok(StartPlan::Found),
+        founder => Err(format!("it waits for {founder} to found the cluster")),
     }
 }
 
-fn hear_every_voter(shared: &Shared, group: GroupId, own: &About, answers: &Answers) -> Result<Plan, String> {
-    let abouts = answers.iter().filter_map(|(_, about)| about.as_ref());
-    let members = abouts.chain([own]).filter(|about| about.group == Some(group));
+fn hear_every_voter(
+    shared: &Shared,
+    cluster: ClusterId,
+    own: &MemberInfo,
+    survey: &Survey,
+) -> Result<StartPlan, String> {
+    let members = survey.answers.values().chain([own]).filter(|info| info.cluster == Some(cluster));
     // Its own log may be from before the others had joined.
-    let names_others = |about: &&About| about.seats.keys().any(|name| *name != shared.setup.name);
-    let Some(newest) = members.clone().filter(names_others).max_by_key(|about| about.last) else {
-        wait_for(answers.iter().filter(|(_, about)| about.is_none()).map(|(name, _)| name))?;
+    let names_others = |info: &&MemberInfo| info.specs.keys().any(|name| *name != shared.setup.name);
+    let Some(newest) = members.clone().filter(names_others).max_by_key(|info| info.last) else {
+        wait_for(survey.silent.iter())?;
         return Err("no member that answers has a journal".into());
     };
-    shared.add_peers(newest.seats.clone());
-    let has_told = |name: &String| answers.iter().any(|(other, about)| other == name && about.is_some());
-    let voters = newest.seats.keys().filter(|name| **name != shared.setup.name && !newest.learners.contains(*name));
+    shared.add_peers(newest.specs.clone());
+    let voters = newest.specs.keys().filter(|name| **name != shared.setup.name && !newest.learners.contains(*name));
     #[cfg(test)]
     let voters = voters.filter(|_| !crate::sim::is_mutated(crate::sim::Mutation::TrustWhoeverAnswers));
     // No election could have rested on it before a majority of these voters had stored that it votes.
-    let knows = |name: &&String| {
-        let mut told = answers.iter().filter_map(|(other, about)| about.as_ref().filter(|_| other == *name));
-        told.any(|about| about.group == Some(group) && about.last.1 > 0)
-    };
+    let knows =
+        |name: &&String| survey.answers.get(*name).is_some_and(|info| info.cluster == Some(cluster) && info.has_data);
     let is_majority = voters.clone().filter(knows).count() * 2 > voters.clone().count();
     if !(newest.learners.contains(&shared.setup.name) && is_majority) {
-        wait_for(voters.filter(|name| !has_told(name)))?;
+        wait_for(voters.filter(|name| !survey.answers.contains_key(*name)))?;
     }
-    let term = members.map(|about| about.term).max().unwrap_or(0);
-    Ok(Plan::Join(Joining { group, term, last: newest.last }))
+    let term = members.map(|info| info.term).max().unwrap_or(0);
+    Ok(StartPlan::Join(Joining { cluster, term, last: newest.last }))
 }
 
 fn wait_for<'a>(silent: impl Iterator<Item = &'a String>) -> Result<(), String> {
@@ -154,22 +169,22 @@ fn wait_for<'a>(silent: impl Iterator<Item = &'a String>) -> Result<(), String> 
 }
 
 impl Joining {
-    pub async fn carry_out(self, shared: &Shared) -> io::Result<GroupId> {
-        let Self { group, term, last } = self;
-        shared.board.lock().others_last = last;
-        let join = |standing: &mut Standing| {
-            (standing.group, standing.witness) = (Some(group), shared.setup.is_witness());
-            if standing.ballot.term < term {
+    pub async fn join(self, shared: &Shared) -> io::Result<ClusterId> {
+        let Self { cluster, term, last } = self;
+        shared.volatile.lock().others_last = last;
+        let join = |vote_state: &mut VoteState| {
+            (vote_state.cluster, vote_state.witness) = (Some(cluster), shared.setup.is_witness());
+            if vote_state.ballot.term < term {
                 // It may have voted in that term, and forgotten. A vote for nobody keeps it from voting again.
-                standing.ballot = Ballot { term, ..Ballot::default() };
+                vote_state.ballot = Ballot { term, ..Ballot::default() };
             }
         };
-        shared.change_standing(join).await.map(|()| group)
+        shared.change_vote_state(join).await.map(|()| cluster)
     }
 }
 
 pub(crate) async fn found_with_the_others(shared: &Shared, outline: &Outline) -> io::Result<Outline> {
-    shared.board.lock().gathering_until = Some(Instant::now() + GATHERING_TIME);
+    shared.volatile.lock().gathering_until = Some(Instant::now() + GATHERING_TIME);
     found(shared, outline, shared.setup.known.clone(), Some(&Settings::default())).await
 }
 
@@ -177,29 +192,30 @@ pub(crate) async fn found_with_the_others(shared: &Shared, outline: &Outline) ->
 pub(crate) async fn found(
     shared: &Shared,
     outline: &Outline,
-    seats: Seats,
+    specs: MemberSpecs,
     settings: Option<&Settings>,
 ) -> io::Result<Outline> {
-    let (Id(last_term, last), standing, name) = (Id::last_of(outline), shared.standing(), &shared.setup.name);
-    let term = last_term.max(standing.ballot.term) + 1;
-    let own = shared.setup.known.get(name).map(|seat| (name.clone(), seat.clone()));
-    let roster = Roster {
-        at: Id(term, last + 1),
+    let (BatchId(last_term, last), vote_state, name) =
+        (BatchId::last_of(outline), shared.vote_state(), &shared.setup.name);
+    let term = last_term.max(vote_state.ballot.term) + 1;
+    let own = shared.setup.known.get(name).map(|spec| (name.clone(), spec.clone()));
+    let member_list = MemberList {
+        at: BatchId(term, last + 1),
         voters: vec![[name.clone()].into()],
-        seats: own.into_iter().chain(seats).collect(),
+        specs: own.into_iter().chain(specs).collect(),
     };
-    shared.journal.append(term, &group::note(ROSTER, &roster));
+    shared.journal.append(term, &metadata::note(MEMBERS, &member_list));
     if let Some(settings) = settings {
-        shared.journal.append(term, &group::note(SETTINGS, settings));
+        shared.journal.append(term, &metadata::note(SETTINGS, settings));
     }
     if outline.clean {
-        shared.journal.append(term, &group::note(STOPPED, &true));
+        shared.journal.append(term, &metadata::note(STOPPED, &true));
     }
     shared.journal.synced().await?;
-    let (group, ballot) =
-        (standing.group.unwrap_or_else(GroupId::new), Ballot { term, member: name.clone(), won: false });
-    shared.change_standing(|own| *own = Standing { group: Some(group), ballot, ..Standing::default() }).await?;
+    let (cluster, ballot) =
+        (vote_state.cluster.unwrap_or_else(ClusterId::new), Ballot { term, member: name.clone(), won: false });
+    shared.change_vote_state(|own| *own = VoteState { cluster: Some(cluster), ballot, ..VoteState::default() }).await?;
     shared.clear_marks();
-    info!("member {name} has founded a group");
+    info!("member {name} has founded a cluster");
     shared.open().await
 }

@@ -8,7 +8,7 @@ use std::io;
 use pillarbox_store::Outline;
 use serde::{Deserialize, Serialize};
 
-use crate::group::{self, Id};
+use crate::metadata::{self, BatchId};
 
 /// The note that a leader begins its term with. It holds the whole history.
 pub(crate) const TERMS: &str = "cluster/terms";
@@ -24,16 +24,16 @@ struct TermStart {
     /// Random. It tells apart two leaders that won the same term.
     stamp: u32,
     /// The batch before the term's first.
-    after: Id,
+    after: BatchId,
 }
 
 impl History {
     pub fn of(outline: &Outline) -> io::Result<Self> {
-        group::newest_note(outline, TERMS).map_or(Ok(Self::default()), group::decode)
+        metadata::newest_note(outline, TERMS).map_or(Ok(Self::default()), metadata::decode)
     }
 
     /// This history with the start of `term`, unless it has that.
-    pub fn beginning(&self, term: u64, after: Id) -> Option<Self> {
+    pub fn beginning(&self, term: u64, after: BatchId) -> Option<Self> {
         // Always ten digits, so that chance never changes the size of the log.
         let start = TermStart { term, stamp: rand::random::<u32>() | 1 << 31, after };
         let kept = &self.0[self.0.len().saturating_sub(MAX_TERMS - 1)..];
@@ -50,7 +50,7 @@ impl History {
     }
 
     /// Whether the log went on to a later term without this batch.
-    pub fn lacks(&self, batch: Id) -> bool {
+    pub fn lacks(&self, batch: BatchId) -> bool {
         self.0.iter().any(|start| start.term > batch.0 && (start.after.0 < batch.0 || start.after.1 < batch.1))
     }
 
@@ -65,26 +65,32 @@ impl History {
 mod tests {
     use super::*;
 
-    fn history(starts: &[(u64, Id)]) -> History {
+    fn history(starts: &[(u64, BatchId)]) -> History {
         starts.iter().fold(History::default(), |history, &(term, after)| history.beginning(term, after).unwrap())
     }
 
     #[test]
     fn a_log_lacks_what_its_next_term_began_without() {
-        let log = history(&[(2, Id(1, 3)), (5, Id(2, 10))]);
-        assert_eq!([Id(1, 3), Id(2, 10), Id(5, 11), Id(5, 99)].map(|batch| log.lacks(batch)), [false; 4]);
-        assert_eq!([Id(1, 4), Id(2, 11), Id(3, 9), Id(4, 20)].map(|batch| log.lacks(batch)), [true; 4]);
+        let log = history(&[(2, BatchId(1, 3)), (5, BatchId(2, 10))]);
+        assert_eq!(
+            [BatchId(1, 3), BatchId(2, 10), BatchId(5, 11), BatchId(5, 99)].map(|batch| log.lacks(batch)),
+            [false; 4]
+        );
+        assert_eq!(
+            [BatchId(1, 4), BatchId(2, 11), BatchId(3, 9), BatchId(4, 20)].map(|batch| log.lacks(batch)),
+            [true; 4]
+        );
     }
 
     #[test]
     fn a_term_that_was_not_recorded_is_not_missed() {
-        assert!(!history(&[(2, Id(1, 3)), (5, Id(4, 30))]).lacks(Id(3, 20)));
+        assert!(!history(&[(2, BatchId(1, 3)), (5, BatchId(4, 30))]).lacks(BatchId(3, 20)));
     }
 
     #[test]
     fn two_winners_of_one_term_clash() {
-        let shared = history(&[(2, Id(1, 3))]);
-        let [one, other] = [(); 2].map(|()| shared.beginning(3, Id(2, 9)).unwrap());
+        let shared = history(&[(2, BatchId(1, 3))]);
+        let [one, other] = [(); 2].map(|()| shared.beginning(3, BatchId(2, 9)).unwrap());
         assert_eq!((one.clash(&other), one.clash(&shared), one.through(9).clash(&other)), (Some(3), None, None));
     }
 }

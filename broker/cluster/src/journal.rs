@@ -9,30 +9,30 @@ use tokio::sync::mpsc;
 pub type Task<T> = BoxFuture<'static, io::Result<T>>;
 
 /// Part of a whole copy of a journal.
-pub struct Piece {
+pub struct Chunk {
     pub bytes: Vec<u8>,
-    /// The size of all pieces together.
+    /// The size of all chunks together.
     pub total: u64,
 }
 
 /// What a journal held when it was opened.
 pub struct Opened {
     pub outline: Outline,
-    pub standing: Option<Vec<u8>>,
+    pub vote_state: Option<Vec<u8>>,
     pub marks: Vec<u8>,
 }
 
-/// A log of batches, as [`Replica`](pillarbox_store::Replica) describes it, and a few bytes of standing and marks.
+/// A log of batches, as [`Replica`](pillarbox_store::Replica) describes it, and a few bytes of vote and marks.
 pub trait Journal: Send + Sync {
     /// Opens the log, after closing it if it was open.
     fn open(&self) -> Task<Opened>;
     fn close(&self) -> Task<()>;
     /// Done once it would survive a power cut.
-    fn save_standing(&self, bytes: Vec<u8>) -> Task<()>;
+    fn save_vote_state(&self, bytes: Vec<u8>) -> Task<()>;
     /// Waits for no sync. A power cut before [`Self::sync_marks`] may leave older marks, or garbled ones.
     fn write_marks(&self, bytes: &[u8]);
     fn sync_marks(&self) -> Task<()>;
-    /// Leaves an empty log with no standing or marks, to be opened. The old one is kept for an operator, who is
+    /// Leaves an empty log with no vote or marks, to be opened. The old one is kept for an operator, who is
     /// called to it if there is a `reason`.
     fn set_aside(&self, reason: Option<String>) -> Task<()>;
     /// Whether a log that was set aside still waits for an operator.
@@ -51,9 +51,9 @@ pub trait Journal: Send + Sync {
     fn is_stalled(&self) -> bool;
 
     /// Sends a whole copy that ends with the batch `last`.
-    fn export(&self, last: u64, pieces: mpsc::Sender<Piece>) -> Task<()>;
+    fn export(&self, last: u64, chunks: mpsc::Sender<Chunk>) -> Task<()>;
     /// Receives and checks a copy that ends with the batch `last`, beside the log.
-    fn stage(&self, last: u64, pieces: mpsc::Receiver<Piece>) -> Task<()>;
+    fn stage(&self, last: u64, chunks: mpsc::Receiver<Chunk>) -> Task<()>;
     /// Makes a witness's copy beside the log.
     fn stage_bare(&self, term: u64, last: u64, notes: Notes) -> Task<()>;
     /// Puts the staged copy in the place of the log, with all of it released.

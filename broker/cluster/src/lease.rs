@@ -9,9 +9,10 @@ use std::time::Duration;
 use openraft::{Instant as _, ServerState};
 use tokio::time::Instant;
 
-use crate::group::Ballot;
-use crate::member::Life;
+use crate::member::RaftInstance;
+use crate::metadata::Ballot;
 use crate::raft::Metrics;
+use crate::view::VolatileState;
 
 /// A leader that no majority has answered for this long stops serving. Until then, that majority elects no other.
 pub(crate) const LEASE: Duration = Duration::from_millis(1200);
@@ -30,7 +31,13 @@ pub(crate) fn is_alone(metrics: &Metrics) -> bool {
     metrics.membership_config.voter_ids().all(|voter| voter == metrics.id)
 }
 
-impl Life {
+impl VolatileState {
+    pub fn hears_a_leader(&self) -> bool {
+        self.heard.is_some_and(|heard| heard.elapsed() < LEASE)
+    }
+}
+
+impl RaftInstance {
     /// Until when this member may serve.
     pub fn lease_end(&self, metrics: &Metrics, now: Instant) -> Option<Instant> {
         if metrics.state != ServerState::Leader {
@@ -54,33 +61,33 @@ impl Life {
         let Some(synced) = metrics.heartbeat.as_ref().and_then(|members| *members.get(name)?) else { return false };
         let (now, silent) = (Instant::now(), synced.elapsed());
         let is_working = || now.checked_sub(silent).is_some_and(|synced| now < self.patience_from(synced));
-        let reported = || self.shared.board.lock().peers.get(name)?.answered;
+        let reported = || self.shared.volatile.lock().peers.get(name)?.answered;
         silent < SILENCE || (reported().is_some_and(|at| now < at + SILENCE) && is_working())
     }
 
     /// Whether a leader may still be serving on the strength of this member's last answer, even one before a restart.
     /// Raft's own promise is shorter.
     pub fn backs_a_lease(&self) -> bool {
-        self.shared.board.lock().heard.unwrap_or(self.began).elapsed() < LEASE
+        self.shared.volatile.lock().heard.unwrap_or(self.began).elapsed() < LEASE
     }
 
     /// Goes on backing the leader of `ballot`. A promise that has lapsed is not renewed: an election may have begun.
     pub fn back(&self, ballot: &Ballot) -> bool {
-        let is_followed = self.shared.standing().ballot == *ballot && !self.shared.journal.is_stalled();
-        let mut board = self.shared.board.lock();
-        let backs = is_followed && ballot.term >= board.voting_in && board.heard.is_some_and(|at| at.elapsed() < LEASE);
+        let is_followed = self.shared.vote_state().ballot == *ballot && !self.shared.journal.is_stalled();
+        let mut volatile = self.shared.volatile.lock();
+        let backs = is_followed && ballot.term >= volatile.voting_in && volatile.hears_a_leader();
         if backs {
-            board.heard = Some(Instant::now());
+            volatile.heard = Some(Instant::now());
         }
         backs
     }
 
     fn backed_at(&self, metrics: &Metrics, name: &str) -> Option<Instant> {
-        let (term, at) = self.shared.board.lock().peers.get(name)?.backed?;
+        let (term, at) = self.shared.volatile.lock().peers.get(name)?.backed?;
         (term == metrics.current_term).then_some(at)
     }
 
     fn patience_from(&self, synced: Instant) -> Instant {
-        self.shared.board.lock().large_batch_due.map_or(synced, |due| due.max(synced)) + SYNC_PATIENCE
+        self.shared.volatile.lock().large_batch_due.map_or(synced, |due| due.max(synced)) + SYNC_PATIENCE
     }
 }

@@ -1,4 +1,4 @@
-//! A member of a group, from its start to its stop.
+//! A member of a cluster, from its start to its stop.
 
 use std::io;
 use std::sync::Arc;
@@ -11,20 +11,21 @@ use tokio::sync::{Mutex as AsyncMutex, mpsc, oneshot};
 use tokio::time::Instant;
 use tracing::{error, info, warn};
 
-use crate::forming::{self, Plan};
-use crate::group::{self, GroupId, Id, Origin, Roster, Seats, Settings, Setup, Standing};
+use crate::controller;
+use crate::forming::{self, StartPlan};
 use crate::journal::{Journal, Opened};
-use crate::marks::Marks;
+use crate::metadata::{self, BatchId, ClusterId, MemberList, MemberSpecs, Origin, Settings, Setup, VoteState};
 use crate::net::client::Network;
-use crate::net::wire::About;
+use crate::net::wire::MemberInfo;
 use crate::net::{Dialer, Stream, server};
 use crate::raft::log::Log;
 use crate::raft::machine::Machine;
 use crate::raft::{self, Metrics, Raft};
-use crate::steward;
 use crate::term::Term;
-use crate::view::{Board, Client, State, View};
+use crate::view::{Client, State, View, VolatileState};
+use crate::watermarks::Watermarks;
 
+pub(crate) const WITHDRAWN: &str = "its journal does not fit the cluster's";
 const LEAD_PERIOD: Duration = Duration::from_millis(20);
 
 /// Its tasks run on the runtime that starts it, which must have one thread.
@@ -35,21 +36,21 @@ pub(crate) struct Shared {
     pub setup: Setup,
     pub journal: Arc<dyn Journal>,
     pub dialer: Arc<dyn Dialer>,
-    pub board: Mutex<Board>,
+    pub volatile: Mutex<VolatileState>,
     pub term: Mutex<Option<Arc<Term>>>,
-    pub marks: Mutex<Marks>,
+    pub marks: Mutex<Watermarks>,
     /// Held while a copy is received.
     pub staging: Arc<AsyncMutex<()>>,
-    standing: Mutex<Standing>,
+    vote_state: Mutex<VoteState>,
     saving: AsyncMutex<()>,
-    life: Mutex<Option<Arc<Life>>>,
-    orders: mpsc::UnboundedSender<Order>,
+    instance: Mutex<Option<Arc<RaftInstance>>>,
+    transitions: mpsc::UnboundedSender<Transition>,
 }
 
 /// One run of Raft. Another begins when the journal is replaced, or turns out to be out of date.
-pub(crate) struct Life {
+pub(crate) struct RaftInstance {
     pub shared: Arc<Shared>,
-    pub group: GroupId,
+    pub cluster: ClusterId,
     pub raft: Raft,
     pub log: Log,
     pub began: Instant,
@@ -59,11 +60,11 @@ pub(crate) struct Life {
     pub changing: AsyncMutex<()>,
 }
 
-pub(crate) enum Order {
+pub(crate) enum Transition {
     Stop(oneshot::Sender<()>),
-    Supersede(GroupId),
+    Supersede(ClusterId),
     Promote(oneshot::Sender<()>),
-    /// The member has gone back in time, and becomes a novice.
+    /// The member has gone back in time, and has to recover.
     Recheck,
     /// This leader's log cannot be reconciled with the member's.
     SetAside(String),
@@ -72,22 +73,34 @@ pub(crate) enum Order {
 impl Member {
     /// Fails if the journal cannot be used. It does not wait for the others.
     pub async fn start(setup: Setup, journal: Arc<dyn Journal>, dialer: Arc<dyn Dialer>) -> io::Result<Self> {
-        let (orders, ordered) = mpsc::unbounded_channel();
-        let (board, term, marks, staging, standing, saving, life) = Default::default();
-        let shared = Shared { setup, journal, dialer, board, term, marks, staging, standing, saving, life, orders };
+        let (transitions, requested) = mpsc::unbounded_channel();
+        let (volatile, term, marks, staging, vote_state, saving, instance) = Default::default();
+        let shared = Shared {
+            setup,
+            journal,
+            dialer,
+            volatile,
+            term,
+            marks,
+            staging,
+            vote_state,
+            saving,
+            instance,
+            transitions,
+        };
         let shared = Arc::new(shared);
         let mut outline = shared.open().await?;
-        if let (Origin::Founder(settings), None) = (&shared.setup.origin, shared.standing().group) {
+        if let (Origin::Founder(settings), None) = (&shared.setup.origin, shared.vote_state().cluster) {
             outline = forming::found(&shared, &outline, shared.setup.known.clone(), Some(settings)).await?;
         }
-        tokio::spawn(shared.clone().run(outline, ordered));
+        tokio::spawn(shared.clone().run(outline, requested));
         Ok(Self(shared))
     }
 
     /// Leaves the journal closed.
     pub async fn stop(&self) {
         let (done, stopped) = oneshot::channel();
-        self.0.order(Order::Stop(done));
+        self.0.request(Transition::Stop(done));
         // It may have stopped before.
         let _ = stopped.await;
     }
@@ -102,8 +115,8 @@ impl Member {
     /// Waits until this member may serve clients. Only one broker may ask, and only once its last term has ended.
     pub async fn lead(&self) -> Arc<Term> {
         loop {
-            if let (Ok(life), false) = (self.0.life(), self.0.setup.is_witness())
-                && let Some(term) = life.begin_term().await
+            if let (Ok(instance), false) = (self.0.instance(), self.0.setup.is_witness())
+                && let Some(term) = instance.begin_term().await
             {
                 return term;
             }
@@ -116,102 +129,102 @@ impl Member {
     }
 
     pub fn view(&self) -> View {
-        let view = self.0.board.lock().view.clone();
+        let view = self.0.volatile.lock().view.clone();
         View { settings: self.0.settings(), ..view }
     }
 
     /// Tells the standbys who is connected to the floating address.
     pub fn share_clients(&self, clients: Vec<Client>) {
-        self.0.board.lock().clients = clients;
+        self.0.volatile.lock().clients = clients;
     }
 
     /// Has the others follow the broker's clock, which reads `micros` now.
     pub fn share_time(&self, micros: u64) {
-        self.0.board.lock().time = Some((micros, Instant::now()));
+        self.0.volatile.lock().time = Some((micros, Instant::now()));
     }
 
     /// What the last active's clock would read now, if this process has been told.
     pub fn time(&self) -> Option<u64> {
-        self.0.board.lock().time()
+        self.0.volatile.lock().time()
     }
 
     /// Who was connected to the floating address, as the last other leader told it.
     pub fn former_clients(&self) -> Vec<Client> {
-        self.0.board.lock().former_clients.clone()
+        self.0.volatile.lock().former_clients.clone()
     }
 }
 
-impl Life {
+impl RaftInstance {
     pub fn metrics(&self) -> Metrics {
         self.raft.metrics().borrow_watched().clone()
     }
 }
 
 impl Shared {
-    pub fn life(&self) -> Result<Arc<Life>, String> {
-        let life = self.life.lock().clone();
-        life.ok_or_else(|| match self.board.lock().view.state {
+    pub fn instance(&self) -> Result<Arc<RaftInstance>, String> {
+        let instance = self.instance.lock().clone();
+        instance.ok_or_else(|| match self.volatile.lock().view.state {
             State::Failed => "its store has failed".into(),
             State::CatchingUp => "it has yet to hear from every other voter".into(),
-            _ => "it has not yet joined the group".into(),
+            _ => "it has not yet joined the cluster".into(),
         })
     }
 
-    pub fn order(&self, order: Order) {
-        // A member that has stopped takes no orders.
-        let _ = self.orders.send(order);
+    pub fn request(&self, transition: Transition) {
+        // A member that has stopped has no more transitions.
+        let _ = self.transitions.send(transition);
     }
 
-    /// Stops answering at once, and gives the order. False if it had already.
-    pub fn withdraw(&self, order: Order) -> bool {
-        let is_first = !std::mem::replace(&mut self.board.lock().withdrawn, true);
+    /// Stops answering at once, and requests the transition. False if it had already.
+    pub fn withdraw(&self, transition: Transition) -> bool {
+        let is_first = !std::mem::replace(&mut self.volatile.lock().withdrawn, true);
         if is_first {
-            self.end_term("its journal does not fit the cluster's");
-            self.order(order);
+            self.end_term(WITHDRAWN);
+            self.request(transition);
         }
         is_first
     }
 
     pub fn begin_voting(&self, term: u64) {
-        let mut board = self.board.lock();
-        board.voting_in = board.voting_in.max(term);
+        let mut volatile = self.volatile.lock();
+        volatile.voting_in = volatile.voting_in.max(term);
     }
 
-    pub fn is_novice(&self) -> bool {
-        self.standing.lock().novice
+    pub fn is_recovering(&self) -> bool {
+        self.vote_state.lock().recovering
     }
 
     /// How the log ends.
-    pub fn last(&self) -> Id {
-        self.life().map_or_else(|_| self.board.lock().last, |life| life.log.slots.lock().last())
+    pub fn last(&self) -> BatchId {
+        self.instance().map_or_else(|_| self.volatile.lock().last, |instance| instance.log.slots.lock().last())
     }
 
-    fn roster(&self) -> Roster {
-        let current = self.life().map(|life| Roster::of_stored(&life.metrics().membership_config));
-        current.unwrap_or_else(|_| self.board.lock().roster.clone())
+    fn member_list(&self) -> MemberList {
+        let current = self.instance().map(|instance| MemberList::of_stored(&instance.metrics().membership_config));
+        current.unwrap_or_else(|_| self.volatile.lock().member_list.clone())
     }
 
-    pub fn standing(&self) -> Standing {
-        self.standing.lock().clone()
+    pub fn vote_state(&self) -> VoteState {
+        self.vote_state.lock().clone()
     }
 
-    pub async fn change_standing(&self, change: impl FnOnce(&mut Standing)) -> io::Result<()> {
+    pub async fn change_vote_state(&self, change: impl FnOnce(&mut VoteState)) -> io::Result<()> {
         let _in_turn = self.saving.lock().await;
-        let mut standing = self.standing();
-        change(&mut standing);
-        self.journal.save_standing(group::encode(&standing)).await?;
-        *self.standing.lock() = standing;
+        let mut vote_state = self.vote_state();
+        change(&mut vote_state);
+        self.journal.save_vote_state(metadata::encode(&vote_state)).await?;
+        *self.vote_state.lock() = vote_state;
         Ok(())
     }
 
     pub fn settings(&self) -> Settings {
-        let stored = self.board.lock().settings.floating_address;
+        let stored = self.volatile.lock().settings.floating_address;
         let floating_address = self.setup.overrides.floating_address.or(stored);
         Settings { floating_address, require_standby: self.requires_standby() }
     }
 
     pub fn requires_standby(&self) -> bool {
-        self.setup.overrides.require_standby || self.board.lock().settings.require_standby
+        self.setup.overrides.require_standby || self.volatile.lock().settings.require_standby
     }
 
     pub fn end_term(&self, cause: &str) {
@@ -221,7 +234,7 @@ impl Shared {
     /// Logs when a member stops or starts to answer.
     pub fn note_trouble(&self, name: &str, trouble: Option<String>) {
         let trouble = trouble.map(|text| text.chars().filter(|c| !c.is_control()).take(200).collect::<String>());
-        let before = std::mem::replace(&mut self.board.lock().peer(name).trouble, trouble.clone());
+        let before = std::mem::replace(&mut self.volatile.lock().peer(name).trouble, trouble.clone());
         match (before, trouble) {
             (None, Some(trouble)) => info!("cannot work with member {name}: {trouble}"),
             (Some(_), None) => tracing::debug!("member {name} answers"),
@@ -230,56 +243,58 @@ impl Shared {
     }
 
     /// Everyone whom this member has heard of, at the addresses to dial.
-    pub fn seats(&self) -> Seats {
-        let all = self.setup.known.clone().into_iter().chain(self.standing().peers).chain(self.roster().seats);
-        all.map(|(name, seat)| (name.clone(), self.setup.locate(&name, &seat))).collect()
+    pub fn specs(&self) -> MemberSpecs {
+        let all = self.setup.known.clone().into_iter().chain(self.vote_state().peers).chain(self.member_list().specs);
+        all.map(|(name, spec)| (name.clone(), self.setup.locate(&name, &spec))).collect()
     }
 
-    pub fn about(&self, asker: &str) -> About {
-        let (Standing { group, ballot, .. }, last, roster) = (self.standing(), self.last(), self.roster());
-        let (held, board) = (self.held_by(asker), self.board.lock());
-        let leads = board.view.state == State::Leading && !board.withdrawn;
-        drop(board);
-        let (learners, seats) = (roster.learners(), roster.seats.iter());
-        let seats = seats.map(|(name, seat)| (name.clone(), self.setup.locate(name, seat))).collect();
-        About { group, term: ballot.term, leads, has_data: last.1 > 0, last, seats, learners, held }
+    pub fn info_for(&self, asker: &str) -> MemberInfo {
+        let (VoteState { cluster, ballot, .. }, last, member_list) =
+            (self.vote_state(), self.last(), self.member_list());
+        let (held, volatile) = (self.held_by(asker), self.volatile.lock());
+        let leads = volatile.view.state == State::Leading && !volatile.withdrawn;
+        drop(volatile);
+        let (learners, specs) = (member_list.learners(), member_list.specs.iter());
+        let specs = specs.map(|(name, spec)| (name.clone(), self.setup.locate(name, spec))).collect();
+        MemberInfo { cluster, term: ballot.term, leads, has_data: last.1 > 0, last, specs, learners, held }
     }
 
     /// Remembers whom to ask, beside those in the log.
-    pub fn add_peers(&self, seats: Seats) {
-        self.standing.lock().peers.extend(seats);
+    pub fn add_peers(&self, specs: MemberSpecs) {
+        self.vote_state.lock().peers.extend(specs);
     }
 
-    /// Opens the journal anew, and takes the standing from it.
+    /// Opens the journal anew, and takes the vote from it.
     pub async fn open(&self) -> io::Result<Outline> {
-        let Opened { outline, standing: saved, marks } = self.journal.open().await?;
-        let mut standing: Standing = saved.map_or(Ok(Standing::default()), |bytes| group::decode(&bytes))?;
-        if standing.group.is_some() && standing.witness != self.setup.is_witness() {
+        let Opened { outline, vote_state: saved, marks } = self.journal.open().await?;
+        let mut vote_state: VoteState = saved.map_or(Ok(VoteState::default()), |bytes| metadata::decode(&bytes))?;
+        if vote_state.cluster.is_some() && vote_state.witness != self.setup.is_witness() {
             let cause = "a witness and a broker cannot change places: remove the member, wipe it, and add it again";
             return Err(io::Error::other(cause));
         }
-        let (last, roster) = (Id::last_of(&outline), Roster::last_of(&outline)?.unwrap_or_default());
-        standing.novice |= last.1 == 0;
-        *self.standing.lock() = standing;
-        *self.marks.lock() = group::decode(&marks).unwrap_or_default();
-        let mut board = self.board.lock();
-        (board.last, board.roster, board.goal, board.caught_up, board.removed) = (last, roster, None, false, false);
-        (board.heard, board.keep_after, board.withdrawn, board.voting_in) = (None, 0, false, 0);
+        let (last, member_list) = (BatchId::last_of(&outline), MemberList::last_of(&outline)?.unwrap_or_default());
+        vote_state.recovering |= last.1 == 0;
+        *self.vote_state.lock() = vote_state;
+        *self.marks.lock() = metadata::decode(&marks).unwrap_or_default();
+        let mut volatile = self.volatile.lock();
+        (volatile.last, volatile.member_list, volatile.goal, volatile.caught_up, volatile.removed) =
+            (last, member_list, None, false, false);
+        (volatile.heard, volatile.keep_after, volatile.withdrawn, volatile.voting_in) = (None, 0, false, 0);
         Ok(outline)
     }
 
-    async fn run(self: Arc<Self>, outline: Outline, mut orders: mpsc::UnboundedReceiver<Order>) {
-        let stop = match self.live(outline, &mut orders).await {
+    async fn run(self: Arc<Self>, outline: Outline, mut transitions: mpsc::UnboundedReceiver<Transition>) {
+        let stop = match self.run_instances(outline, &mut transitions).await {
             Ok(stop) => stop,
             Err(failure) => {
                 let cause = self.journal.failure().unwrap_or_else(|| failure.to_string());
-                error!("this member takes no more part in its group until it is started again: {cause}");
+                error!("this member takes no more part in its cluster until it is started again: {cause}");
                 {
-                    let view = &mut self.board.lock().view;
+                    let view = &mut self.volatile.lock().view;
                     (view.state, view.detail, view.leader, view.report.copies) = (State::Failed, Some(cause), None, 0);
                 }
                 loop {
-                    if let Some(Order::Stop(stop)) = orders.recv().await {
+                    if let Some(Transition::Stop(stop)) = transitions.recv().await {
                         break stop;
                     }
                 }
@@ -291,66 +306,68 @@ impl Shared {
         let _ = stop.send(());
     }
 
-    async fn live(
+    async fn run_instances(
         self: &Arc<Self>,
         mut outline: Outline,
-        orders: &mut mpsc::UnboundedReceiver<Order>,
+        transitions: &mut mpsc::UnboundedReceiver<Transition>,
     ) -> io::Result<oneshot::Sender<()>> {
         loop {
             let prepared = tokio::select! {
                 biased;
-                order = self.next_order(orders) => Err(order),
+                transition = self.next_transition(transitions) => Err(transition),
                 plan = forming::prepare(self) => Ok(plan),
             };
-            let order = match prepared {
-                Ok(Plan::Found) => {
+            let transition = match prepared {
+                Ok(StartPlan::Found) => {
                     outline = forming::found_with_the_others(self, &outline).await?;
                     continue;
                 }
-                Ok(Plan::GiveWay(successor)) => Order::Supersede(successor),
-                Ok(Plan::Join(joining)) => {
-                    let group = joining.carry_out(self).await?;
-                    self.run_raft(group, &outline, orders).await?
+                Ok(StartPlan::GiveWay(successor)) => Transition::Supersede(successor),
+                Ok(StartPlan::Join(joining)) => {
+                    let cluster = joining.join(self).await?;
+                    self.run_raft(cluster, &outline, transitions).await?
                 }
-                Ok(Plan::Resume(group)) => self.run_raft(group, &outline, orders).await?,
-                Err(order) => order,
+                Ok(StartPlan::Resume(cluster)) => self.run_raft(cluster, &outline, transitions).await?,
+                Err(transition) => transition,
             };
-            outline = match order {
-                Order::Stop(stop) => return Ok(stop),
-                Order::Promote(done) => {
+            outline = match transition {
+                Transition::Stop(stop) => return Ok(stop),
+                Transition::Promote(done) => {
                     let outline = self.promote().await?;
                     let _ = done.send(());
                     outline
                 }
-                Order::Recheck => {
-                    self.change_standing(|standing| standing.novice = true).await?;
+                Transition::Recheck => {
+                    self.change_vote_state(|vote_state| vote_state.recovering = true).await?;
                     self.open().await?
                 }
-                Order::Supersede(successor) => {
-                    let standing = Standing { group: Some(successor), ballot: Default::default(), ..self.standing() };
+                Transition::Supersede(successor) => {
+                    let vote_state =
+                        VoteState { cluster: Some(successor), ballot: Default::default(), ..self.vote_state() };
                     warn!("another member was promoted by force: this one starts again from a copy of its journal");
                     // The operator knows of the loss, and a witness has nothing to get back.
-                    let reason = (!standing.witness).then(|| "another member was promoted by force".into());
-                    self.set_aside(reason, standing).await?
+                    let reason = (!vote_state.witness).then(|| "another member was promoted by force".into());
+                    self.set_aside(reason, vote_state).await?
                 }
-                Order::SetAside(leader) => {
+                Transition::SetAside(leader) => {
                     let reason = format!(
                         "member {leader} came to lead without all that was committed, \
                          after a member went back to an older disk or snapshot"
                     );
                     error!("this member sets its journal aside, and starts again from a copy: {reason}");
-                    self.set_aside(Some(reason), self.standing()).await?
+                    self.set_aside(Some(reason), self.vote_state()).await?
                 }
             };
         }
     }
 
-    async fn next_order(&self, orders: &mut mpsc::UnboundedReceiver<Order>) -> Order {
+    async fn next_transition(&self, transitions: &mut mpsc::UnboundedReceiver<Transition>) -> Transition {
         loop {
-            match orders.recv().await {
-                Some(Order::Supersede(new)) if !self.standing().group.is_some_and(|own| new.supersedes(own)) => {}
-                Some(Order::Recheck | Order::SetAside(_)) if !self.board.lock().withdrawn => {}
-                Some(order) => return order,
+            match transitions.recv().await {
+                Some(Transition::Supersede(new))
+                    if !self.vote_state().cluster.is_some_and(|own| new.supersedes(own)) => {}
+                Some(Transition::Recheck | Transition::SetAside(_)) if !self.volatile.lock().withdrawn => {}
+                Some(transition) => return transition,
                 None => std::future::pending().await,
             }
         }
@@ -358,55 +375,63 @@ impl Shared {
 
     async fn run_raft(
         self: &Arc<Self>,
-        group: GroupId,
+        cluster: ClusterId,
         outline: &Outline,
-        orders: &mut mpsc::UnboundedReceiver<Order>,
-    ) -> io::Result<Order> {
+        transitions: &mut mpsc::UnboundedReceiver<Transition>,
+    ) -> io::Result<Transition> {
         let (log, config) = (Log::new(self.clone(), outline)?, Arc::new(raft::config(self.setup.is_witness())?));
         let machine = Machine::new(self.clone(), log.clone(), outline)?;
         let raft = Raft::new(self.setup.name.clone(), config, Network(self.clone()), log.clone(), machine).await;
         let raft = raft.map_err(io::Error::other)?;
         let (proposing, changing) = Default::default();
-        let life =
-            Arc::new(Life { shared: self.clone(), group, raft, log, began: Instant::now(), proposing, changing });
-        *self.life.lock() = Some(life.clone());
+        let instance = Arc::new(RaftInstance {
+            shared: self.clone(),
+            cluster,
+            raft,
+            log,
+            began: Instant::now(),
+            proposing,
+            changing,
+        });
+        *self.instance.lock() = Some(instance.clone());
         let outcome = tokio::select! {
             biased;
-            order = self.next_order(orders) => Ok(order),
-            failure = steward::run(&life) => Err(failure),
+            transition = self.next_transition(transitions) => Ok(transition),
+            failure = controller::run(&instance) => Err(failure),
         };
-        let (peers, last, roster) = (self.seats(), self.last(), self.roster());
-        self.standing.lock().peers = peers;
+        let (peers, last, member_list) = (self.specs(), self.last(), self.member_list());
+        self.vote_state.lock().peers = peers;
         {
-            let mut board = self.board.lock();
-            (board.last, board.roster, board.view.leader, board.view.report.copies) = (last, roster, None, 0);
-            board.view.state = State::CatchingUp;
+            let mut volatile = self.volatile.lock();
+            (volatile.last, volatile.member_list, volatile.view.leader, volatile.view.report.copies) =
+                (last, member_list, None, 0);
+            volatile.view.state = State::CatchingUp;
         }
-        *self.life.lock() = None;
+        *self.instance.lock() = None;
         self.end_term(if outcome.is_ok() { "replication has stopped" } else { "the store has failed" });
         // Whatever went wrong in Raft's task has been reported.
-        let _ = life.raft.shutdown().await;
-        if !matches!(outcome, Ok(Order::Stop(_)) | Err(_)) {
+        let _ = instance.raft.shutdown().await;
+        if !matches!(outcome, Ok(Transition::Stop(_)) | Err(_)) {
             drop(self.staging.lock().await);
         }
         outcome
     }
 
     async fn promote(&self) -> io::Result<Outline> {
-        // First, so that the changed log can never meet the old group.
-        self.change_standing(|standing| standing.group = standing.group.map(GroupId::forced)).await?;
+        // First, so that the changed log can never meet the old cluster.
+        self.change_vote_state(|vote_state| vote_state.cluster = vote_state.cluster.map(ClusterId::forced)).await?;
         let outline = self.open().await?;
-        let seats = Roster::last_of(&outline)?.map_or_else(|| self.seats(), |roster| roster.seats);
-        forming::found(self, &outline, seats, None).await
+        let specs = MemberList::last_of(&outline)?.map_or_else(|| self.specs(), |member_list| member_list.specs);
+        forming::found(self, &outline, specs, None).await
     }
 
-    /// Starts again as an empty novice. The log may hold confirmed batches that the leader lacks, so it is kept.
-    async fn set_aside(&self, reason: Option<String>, standing: Standing) -> io::Result<Outline> {
+    /// Starts again empty, and recovers. The log may hold confirmed batches that the leader lacks, so it is kept.
+    async fn set_aside(&self, reason: Option<String>, vote_state: VoteState) -> io::Result<Outline> {
         if self.last().1 > 0 {
             self.journal.set_aside(reason).await?;
         }
         self.open().await?;
-        self.change_standing(|own| *own = Standing { novice: true, ..standing }).await?;
+        self.change_vote_state(|own| *own = VoteState { recovering: true, ..vote_state }).await?;
         self.clear_marks();
         self.open().await
     }

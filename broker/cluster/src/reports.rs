@@ -5,89 +5,94 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
 
 use crate::forming;
-use crate::group::Origin;
 use crate::lease::SILENCE;
-use crate::member::Life;
-use crate::net::link::{Link, PATIENCE};
-use crate::net::wire::{Ask, Reply};
-use crate::view::{Client, State};
+use crate::member::{RaftInstance, Shared};
+use crate::metadata::Origin;
+use crate::net::rpc::{RPC_TIMEOUT, RpcClient};
+use crate::net::wire::{Reply, Rpc};
+use crate::view::{Client, MemberView, State, View};
 
 const REPORT_PERIOD: Duration = Duration::from_millis(250);
 
-/// The clients that a standby is known to have been told of.
-type Told = Arc<parking_lot::Mutex<Option<Vec<Client>>>>;
+/// The leader's reports to one member.
+struct Reporter {
+    client: RpcClient,
+    /// The clients that the member is known to have been told of.
+    known_clients: Arc<Mutex<Option<Vec<Client>>>>,
+}
 
-/// A leader tells the others how the group is, and the standbys who is connected. One that does not follow it may be
+/// A leader tells the others how the cluster is, and the standbys who is connected. One that does not follow it may be
 /// waiting to learn who the members are.
-pub(crate) async fn send(life: &Life) -> io::Error {
-    let mut lines: BTreeMap<(String, String), (Link, Told)> = BTreeMap::new();
+pub(crate) async fn send(shared: &Arc<Shared>) -> io::Error {
+    let mut reporters = BTreeMap::new();
     loop {
         sleep(REPORT_PERIOD).await;
-        let (view, clients) = {
-            let board = life.shared.board.lock();
-            (board.view.clone(), board.clients.clone())
-        };
-        let (leads, held) = (view.state == State::Leading, life.shared.marks.lock().held.clone());
-        let serves = life.shared.term.lock().as_ref().is_some_and(|term| term.holds());
-        let serves_in = Some(life.shared.standing().ballot).filter(|ballot| serves && ballot.term == view.term);
-        let others = view.report.members.iter().filter(|member| member.name != life.shared.setup.name);
-        let mut old = std::mem::take(&mut lines);
-        for member in others.filter(|_| leads) {
-            let key = (member.name.clone(), member.seat.address.clone());
-            let fresh = || (Link::new(&life.shared, &key.0, &key.1, PATIENCE), Arc::default());
-            let (link, told) = old.remove(&key).unwrap_or_else(fresh);
-            told.lock().take_if(|_| !member.reachable);
-            let brokers = !member.seat.witness && !life.shared.setup.is_witness();
-            let news = (brokers && member.reachable && told.lock().as_ref() != Some(&clients)).then(|| clients.clone());
-            let (report, held, serves_in) =
-                (view.report.clone(), held.clone(), serves_in.clone().filter(|_| member.reachable));
-            let (sent, reply) =
-                (Instant::now(), link.ask(Ask::Report { report, clients: news.clone(), held, serves_in }));
-            let (shared, name, known) = (life.shared.clone(), member.name.clone(), told.clone());
-            tokio::spawn(async move {
-                let reply = reply.await;
-                if let Ok(Reply::Done | Reply::Backed) = reply {
-                    let mut board = shared.board.lock();
-                    let notes = board.peer(&name);
-                    notes.answered = Some(Instant::now());
-                    notes.backed = matches!(reply, Ok(Reply::Backed)).then_some((view.term, sent)).or(notes.backed);
-                }
-                match (reply, news) {
-                    (Ok(Reply::Done | Reply::Backed), None) => {}
-                    (Ok(Reply::Done | Reply::Backed), news) => *known.lock() = news,
-                    _ => *known.lock() = None,
-                }
+        let mut earlier = std::mem::take(&mut reporters);
+        let view = shared.volatile.lock().view.clone();
+        let others = view.report.members.iter().filter(|member| member.name != shared.setup.name);
+        for member in others.filter(|_| view.state == State::Leading) {
+            let key = (member.name.clone(), member.spec.address.clone());
+            let reporter = earlier.remove(&key).unwrap_or_else(|| Reporter {
+                client: RpcClient::new(shared, &key.0, &key.1, RPC_TIMEOUT),
+                known_clients: Arc::default(),
             });
-            lines.insert(key, (link, told));
+            reporter.send(shared, &view, member);
+            reporters.insert(key, reporter);
         }
     }
 }
 
+impl Reporter {
+    fn send(&self, shared: &Arc<Shared>, view: &View, member: &MemberView) {
+        let serves = member.reachable && shared.term.lock().as_ref().is_some_and(|term| term.holds());
+        let serves_in = Some(shared.vote_state().ballot).filter(|ballot| serves && ballot.term == view.term);
+        let (clients, held) = (self.new_clients(shared, member), shared.marks.lock().held.clone());
+        let report = Rpc::Report { report: view.report.clone(), clients: clients.clone(), held, serves_in };
+        let (sent, reply) = ((view.term, Instant::now()), self.client.ask(report));
+        let (shared, name, known_clients) = (shared.clone(), member.name.clone(), self.known_clients.clone());
+        tokio::spawn(async move {
+            let Ok(reply @ (Reply::Done | Reply::Backed)) = reply.await else { return *known_clients.lock() = None };
+            clients.into_iter().for_each(|clients| *known_clients.lock() = Some(clients));
+            let mut volatile = shared.volatile.lock();
+            let peer = volatile.peer(&name);
+            peer.answered = Some(Instant::now());
+            peer.backed = matches!(reply, Reply::Backed).then_some(sent).or(peer.backed);
+        });
+    }
+
+    /// Who is connected, unless the member knows that or has no use for it.
+    fn new_clients(&self, shared: &Shared, member: &MemberView) -> Option<Vec<Client>> {
+        let mut known = self.known_clients.lock();
+        known.take_if(|_| !member.reachable);
+        let is_wanted = member.reachable && !member.spec.witness && !shared.setup.is_witness();
+        let clients = &shared.volatile.lock().clients;
+        (is_wanted && known.as_ref() != Some(clients)).then(|| clients.clone())
+    }
+}
+
 /// No leader calls on a member that it does not list, so a member that hears nothing has to ask.
-pub(crate) async fn look_out(life: &Life) -> io::Error {
-    let (shared, setup) = (&life.shared, &life.shared.setup);
+pub(crate) async fn watch_for_removal(instance: &RaftInstance) -> io::Error {
+    let (shared, setup) = (&instance.shared, &instance.shared.setup);
     loop {
         sleep(SILENCE).await;
-        if shared.board.lock().view.leader.is_some() {
+        if shared.volatile.lock().view.leader.is_some() {
             continue;
         }
-        let answers = forming::survey(shared, forming::FULL_SURVEY)
-            .await
-            .into_iter()
-            .filter_map(|(name, about)| Some((name, about?)));
-        let mut leaders = answers.filter(|(_, about)| about.leads && about.group == Some(life.group));
-        let Some((leader, about)) = leaders.find(|(_, about)| !about.seats.contains_key(&setup.name)) else { continue };
-        let is_new = setup.origin == Origin::Configured && life.log.slots.lock().last_index() == 0;
-        match (about.seats.get(&leader), setup.known.get(&setup.name)) {
-            (Some(seat), Some(own)) if is_new => {
-                let link = Link::new(shared, &leader, &seat.address, PATIENCE);
-                // A refusal is noted by the link, and the next round asks again.
-                let _ = link.ask(Ask::Enrol(own.clone())).await;
+        let answers = forming::survey(shared, forming::FULL_SURVEY).await.answers;
+        let mut leaders = answers.into_iter().filter(|(_, info)| info.leads && info.cluster == Some(instance.cluster));
+        let Some((leader, info)) = leaders.find(|(_, info)| !info.specs.contains_key(&setup.name)) else { continue };
+        let is_new = setup.origin == Origin::Configured && instance.log.slots.lock().last_index() == 0;
+        match (info.specs.get(&leader), setup.known.get(&setup.name)) {
+            (Some(spec), Some(own)) if is_new => {
+                let client = RpcClient::new(shared, &leader, &spec.address, RPC_TIMEOUT);
+                // A refusal is noted by the client, and the next round asks again.
+                let _ = client.ask(Rpc::Enrol(own.clone())).await;
             }
-            _ => shared.board.lock().removed = true,
+            _ => shared.volatile.lock().removed = true,
         }
     }
 }

@@ -9,15 +9,15 @@ use std::time::Duration;
 use openraft::async_runtime::watch::WatchReceiver;
 use openraft::vote::leader_id_std::CommittedLeaderId;
 use parking_lot::Mutex;
-use pillarbox_store::{Batch, Need, Proposals};
+use pillarbox_store::{Batch, Proposals, Urgency};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, MissedTickBehavior, interval, sleep, timeout};
 
-use crate::copies::{Copies, Flight, Reach};
+use crate::confirms::{ConfirmQueue, LogProgress, Unconfirmed};
+use crate::controller;
 use crate::lease::{self, LEASE};
-use crate::member::Life;
+use crate::member::RaftInstance;
 use crate::raft::{Metrics, Proposal, index_of};
-use crate::steward;
 use crate::view::MemberView;
 
 /// Also how long acknowledgements, which nobody waits for, may gather.
@@ -86,21 +86,21 @@ impl Term {
     }
 }
 
-impl Life {
+impl RaftInstance {
     /// Starts a term if this member leads, once all of its log is committed.
     pub async fn begin_term(self: &Arc<Self>) -> Option<Arc<Term>> {
         let (metrics, began) = (self.metrics(), Instant::now());
         self.lease_end(&metrics, began).filter(|end| began < *end)?;
         let learners = metrics.membership_config.membership().learner_ids().count();
-        if learners > 0 && self.shared.board.lock().gathering_until.is_some_and(|until| began < until) {
+        if learners > 0 && self.shared.volatile.lock().gathering_until.is_some_and(|until| began < until) {
             return None;
         }
         // Whatever an earlier term was proposing is ahead of the blank batch.
         let proposing = self.proposing.clone().lock_owned().await;
         let barrier = timeout(LEASE, self.raft.write_blank()).await.ok()?.ok()?.log_id;
         self.log.settle().await.ok()?;
-        let has_standby = steward::others(&metrics).any(|(_, seat)| !seat.witness);
-        while has_standby && self.reach(&self.metrics()).standby.is_none() && began.elapsed() < GREETING_TIME {
+        let has_standby = controller::others(&metrics).any(|(_, spec)| !spec.witness);
+        while has_standby && self.progress(&self.metrics()).standby.is_none() && began.elapsed() < GREETING_TIME {
             sleep(TICK / 5).await;
         }
         let number = barrier.leader_id.term;
@@ -114,7 +114,13 @@ impl Life {
             standby_room: AtomicU64::new(u64::MAX),
             all_keep_referents: AtomicBool::new(false),
         });
-        let mut run = Run { life: self.clone(), term: term.clone(), number, copies: Copies::default(), linger: true };
+        let mut run = Proposer {
+            instance: self.clone(),
+            term: term.clone(),
+            number,
+            confirms: ConfirmQueue::default(),
+            linger: true,
+        };
         run.review().ok()?;
         *self.shared.term.lock() = Some(term.clone());
         tokio::spawn(async move {
@@ -125,40 +131,40 @@ impl Life {
         Some(term)
     }
 
-    fn reach(&self, metrics: &Metrics) -> Reach {
-        let standbys = steward::others(metrics).filter(|(name, seat)| !seat.witness && self.answers(metrics, name));
-        let best = standbys.map(|(name, _)| steward::matched(metrics, name)).max();
+    fn progress(&self, metrics: &Metrics) -> LogProgress {
+        let standbys = controller::others(metrics).filter(|(name, spec)| !spec.witness && self.answers(metrics, name));
+        let best = standbys.map(|(name, _)| controller::matched(metrics, name)).max();
         let slots = self.log.slots.lock();
         let lag = |index| if index < slots.purged_index() { u64::MAX } else { slots.bytes_after(index) };
         let standby = best.map(|index| (index, lag(index)));
-        Reach { committed: index_of(metrics.local_committed), synced: *self.log.synced.borrow(), standby }
+        LogProgress { committed: index_of(metrics.local_committed), synced: *self.log.synced.borrow(), standby }
     }
 }
 
-struct Run {
-    life: Arc<Life>,
+struct Proposer {
+    instance: Arc<RaftInstance>,
     term: Arc<Term>,
     number: u64,
-    copies: Copies,
+    confirms: ConfirmQueue,
     /// Batches that nobody waits for stay until the next tick.
     linger: bool,
 }
 
-impl Run {
+impl Proposer {
     async fn run(&mut self) -> Result<std::convert::Infallible, String> {
-        let (mut metrics, mut synced) = (self.life.raft.metrics(), self.life.log.synced.subscribe());
+        let (mut metrics, mut synced) = (self.instance.raft.metrics(), self.instance.log.synced.subscribe());
         let (term, mut ticks) = (self.term.clone(), interval(TICK));
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             let least = match self.review()? {
                 FULL_IN_FLIGHT.. => None,
-                SMALL_IN_FLIGHT.. => Some(Need::Full),
-                _ => Some(if self.linger { Need::Wanted } else { Need::Eventually }),
+                SMALL_IN_FLIGHT.. => Some(Urgency::Full),
+                _ => Some(if self.linger { Urgency::Wanted } else { Urgency::Eventually }),
             };
-            let due = poll_fn(|cx| term.proposals.poll_need(least.unwrap_or(Need::Full), cx.waker()));
+            let due = poll_fn(|cx| term.proposals.poll_urgency(least.unwrap_or(Urgency::Full), cx.waker()));
             tokio::select! {
                 biased;
-                _ = ticks.tick() => self.look_around(),
+                _ = ticks.tick() => self.refresh_standby_figures(),
                 _ = due, if least.is_some() => self.propose().await?,
                 changed = metrics.changed() => changed.map_err(|_| "replication has stopped")?,
                 _ = synced.changed() => {}
@@ -168,46 +174,47 @@ impl Run {
 
     /// Confirms what may be, and gives the number of batches in flight.
     fn review(&mut self) -> Result<usize, String> {
-        let (now, receiver) = (Instant::now(), self.life.raft.metrics());
+        let (now, receiver) = (Instant::now(), self.instance.raft.metrics());
         let metrics = receiver.borrow_watched();
         self.term.proposals.check_running().map_err(|ended| ended.0.to_string())?;
         if let Err(fatal) = &metrics.running_state {
             return Err(format!("replication has stopped: {fatal}"));
         }
-        let end = self.life.lease_end(&metrics, now).filter(|_| metrics.current_term == self.number);
+        let end = self.instance.lease_end(&metrics, now).filter(|_| metrics.current_term == self.number);
         let end = end.ok_or("another member is taking the lead")?;
         if now >= end {
-            return Err("no majority of the group answers".into());
+            return Err("no majority of the cluster answers".into());
         }
         *self.term.valid_until.lock() = end;
         self.term.unopposed.store(lease::is_alone(&metrics), Relaxed);
-        let (reach, committed) = (self.life.reach(&metrics), metrics.local_committed);
+        let (progress, committed) = (self.instance.progress(&metrics), metrics.local_committed);
         drop(metrics);
         #[cfg(test)]
-        let reach = crate::sim::mutate(reach);
-        let confirmed = self.copies.advance(reach, self.life.shared.requires_standby(), now);
-        self.term.paired.store(self.copies.is_paired(reach), Relaxed);
+        let progress = crate::sim::mutate(progress);
+        let confirmed = self.confirms.advance(progress, self.instance.shared.requires_standby(), now);
+        self.term.paired.store(self.confirms.is_paired(progress), Relaxed);
         if let Some((ticket, bytes)) = confirmed {
             // First, so that this member can never be made to cut what it has confirmed.
-            self.life.shared.mark_committed(committed.map(Into::into).unwrap_or_default());
+            self.instance.shared.mark_committed(committed.map(Into::into).unwrap_or_default());
             self.term.standby_room.store(self.term.standby_room().saturating_sub(bytes), Relaxed);
             self.term.proposals.confirm(ticket, bytes);
         }
-        Ok(self.copies.in_flight(reach))
+        Ok(self.confirms.in_flight(progress))
     }
 
-    fn look_around(&mut self) {
-        let board = self.life.shared.board.lock();
-        let is_standby = |member: &&MemberView| !member.seat.witness && member.name != self.life.shared.setup.name;
-        let standbys = || board.view.report.members.iter().filter(is_standby);
-        let in_step = || standbys().filter(|member| member.in_step).filter_map(|member| board.peers.get(&member.name));
+    fn refresh_standby_figures(&mut self) {
+        let volatile = self.instance.shared.volatile.lock();
+        let is_standby = |member: &&MemberView| !member.spec.witness && member.name != self.instance.shared.setup.name;
+        let standbys = || volatile.view.report.members.iter().filter(is_standby);
+        let in_step =
+            || standbys().filter(|member| member.in_step).filter_map(|member| volatile.peers.get(&member.name));
         self.term.standby_disk_low.store(in_step().any(|peer| peer.disk_low), Relaxed);
         self.term.standby_room.store(in_step().filter_map(|peer| peer.room).min().unwrap_or(u64::MAX), Relaxed);
         // A standby that comes back unable to keep them refuses such batches, if whoever passes them on marks them.
-        let has_told = |member: &MemberView| board.peers.get(&member.name).is_some_and(|peer| peer.room.is_some());
-        let is_present = |member: &&MemberView| member.reachable && member.name != self.life.shared.setup.name;
-        let all_told = standbys().all(has_told) || board.view.report.members.iter().filter(is_present).all(has_told);
-        self.term.all_keep_referents.store(all_told && !board.view.report.members.is_empty(), Relaxed);
+        let has_told = |member: &MemberView| volatile.peers.get(&member.name).is_some_and(|peer| peer.room.is_some());
+        let is_present = |member: &&MemberView| member.reachable && member.name != self.instance.shared.setup.name;
+        let all_told = standbys().all(has_told) || volatile.view.report.members.iter().filter(is_present).all(has_told);
+        self.term.all_keep_referents.store(all_told && !volatile.view.report.members.is_empty(), Relaxed);
         self.linger = false;
     }
 
@@ -216,13 +223,13 @@ impl Run {
         let (bytes, has_messages, batch) = (batch.size() as u64, batch.has_messages(), Arc::new(batch));
         self.linger = true;
         {
-            let due = &mut self.life.shared.board.lock().large_batch_due;
+            let due = &mut self.instance.shared.volatile.lock().large_batch_due;
             *due = (*due).max(Some(Instant::now() + lease::time_for(bytes)));
         }
         // Raft refuses writes while its own, shorter lease has lapsed. No later batch may pass a refused one.
         loop {
             if let Some(index) = self.place(batch.clone()).await {
-                self.copies.push(Flight { index, ticket, bytes, has_messages });
+                self.confirms.push(Unconfirmed { index, ticket, bytes, has_messages });
                 return Ok(());
             }
             sleep(TICK).await;
@@ -233,7 +240,7 @@ impl Run {
     /// Raft drops a batch that it refuses, and with it the sender.
     async fn place(&self, batch: Arc<Batch>) -> Option<u64> {
         let (placed, mut index) = mpsc::unbounded_channel();
-        let write = self.life.raft.write(Proposal { batch: Some(batch), placed: Some(placed) });
+        let write = self.instance.raft.write(Proposal { batch: Some(batch), placed: Some(placed) });
         write.with_leader(CommittedLeaderId::new(self.number)).await.ok()?;
         index.recv().await
     }

@@ -1,4 +1,4 @@
-//! How a group looks from one member.
+//! How a cluster looks from one member.
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
-use crate::group::{Id, Roster, Seat, Settings};
+use crate::metadata::{BatchId, MemberList, MemberSpec, Settings};
 
 #[derive(Clone, Debug, Default)]
 pub struct View {
@@ -25,10 +25,10 @@ pub struct View {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum State {
-    /// It belongs to no group yet.
+    /// It belongs to no cluster yet.
     #[default]
     Forming,
-    /// It has yet to get all that the group had when it came.
+    /// It has yet to get all that the cluster had when it came.
     CatchingUp,
     Following,
     Leading,
@@ -51,7 +51,8 @@ pub struct Report {
 #[serde(default)]
 pub struct MemberView {
     pub name: String,
-    pub seat: Seat,
+    #[serde(rename = "seat")]
+    pub spec: MemberSpec,
     pub voter: bool,
     pub reachable: bool,
     /// Reachable, and less than about a second behind.
@@ -59,7 +60,7 @@ pub struct MemberView {
     pub lag_batches: u64,
     /// Counts only what is still in the log, and what is left of a copy.
     pub lag_bytes: u64,
-    pub copy: Option<Progress>,
+    pub copy: Option<CopyProgress>,
     /// Why the last attempt to reach it failed.
     pub trouble: Option<String>,
     /// It has set a journal aside, which may hold confirmed messages that the cluster lacks.
@@ -68,7 +69,7 @@ pub struct MemberView {
 
 /// Of a whole copy of the journal, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Progress {
+pub struct CopyProgress {
     pub done: u64,
     pub total: u64,
 }
@@ -78,13 +79,13 @@ pub type Client = (SocketAddr, u16);
 
 /// What a member's tasks tell each other.
 #[derive(Default)]
-pub(crate) struct Board {
+pub(crate) struct VolatileState {
     pub view: View,
     pub settings: Settings,
-    pub peers: BTreeMap<String, PeerNotes>,
+    pub peers: BTreeMap<String, PeerState>,
     /// How the log ended, and whom it named, when it was opened.
-    pub last: Id,
-    pub roster: Roster,
+    pub last: BatchId,
+    pub member_list: MemberList,
     /// It is leaving its run of Raft, and answers nobody meanwhile.
     pub withdrawn: bool,
     /// The highest term in which it has begun to vote.
@@ -98,13 +99,13 @@ pub(crate) struct Board {
     pub report: Report,
     pub reporter: Option<String>,
     pub keep_after: u64,
-    /// A novice votes once it has the most that another member had, and the first commit that it heard of.
-    pub others_last: Id,
-    pub goal: Option<Id>,
+    /// A recovering member votes once it has the most that another member had, and the first commit that it heard of.
+    pub others_last: BatchId,
+    pub goal: Option<BatchId>,
     pub caught_up: bool,
-    pub own_copy: Option<Progress>,
+    pub own_copy: Option<CopyProgress>,
     pub removed: bool,
-    /// A group that was founded empty waits until then for its voters, before it serves.
+    /// A cluster that was founded empty waits until then for its voters, before it serves.
     pub gathering_until: Option<Instant>,
     pub last_broker: Option<String>,
     pub clients: Vec<Client>,
@@ -112,7 +113,7 @@ pub(crate) struct Board {
 }
 
 #[derive(Default)]
-pub(crate) struct PeerNotes {
+pub(crate) struct PeerState {
     pub disk_low: bool,
     pub room: Option<u64>,
     pub set_aside: bool,
@@ -120,16 +121,16 @@ pub(crate) struct PeerNotes {
     pub backed: Option<(u64, Instant)>,
     /// When it last answered one at all.
     pub answered: Option<Instant>,
-    pub copy: Option<Progress>,
+    pub copy: Option<CopyProgress>,
     pub trouble: Option<String>,
 }
 
-impl Board {
+impl VolatileState {
     pub fn time(&self) -> Option<u64> {
         self.time.map(|(micros, at)| micros.saturating_add(at.elapsed().as_micros() as u64))
     }
 
-    pub fn peer(&mut self, name: &str) -> &mut PeerNotes {
+    pub fn peer(&mut self, name: &str) -> &mut PeerState {
         self.peers.entry(name.to_owned()).or_default()
     }
 }

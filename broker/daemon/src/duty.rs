@@ -98,8 +98,8 @@ impl Duty {
             return self.enter(Group::start(config, membership)?);
         }
         let journal = cluster::journal(config, Keep::Everything);
-        if journal.is_in_group()
-            && let Err(members) = journal.leave_group().map_err(crate::storage::advise_on_io)?
+        if journal.is_in_cluster()
+            && let Err(members) = journal.leave_cluster().map_err(crate::storage::advise_on_io)?
         {
             bail!(
                 "the journal belongs to a group of {}. Put [cluster] back; to make this a single broker, \

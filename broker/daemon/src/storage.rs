@@ -40,7 +40,7 @@ pub struct Stores {
 impl Stores {
     /// The journal's lock is taken first, so a second broker changes nothing.
     pub fn open(config: &Config) -> anyhow::Result<(Self, Recovered)> {
-        let is_members = crate::cluster::journal(config, Keep::Everything).is_in_group();
+        let is_members = crate::cluster::journal(config, Keep::Everything).is_in_cluster();
         ensure!(!is_members, "{} belongs to a member of a group", config.data_dir.display());
         let (journal, mut found) = Store::open(config.data_dir.join(JOURNAL_DIR), options(config)).map_err(advise)?;
         let stores = Self::around(config, Journal::Own(journal), &found, None, StallWatch::default())?;

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::checkpoint::{self, CHECKPOINT, CHECKPOINT_COPY, Ledger};
+use crate::checkpoint::{self, CHECKPOINT, CHECKPOINT_COPY, StateMachine};
 use crate::disk::{Access, Directory, Disk};
 use crate::error::Error;
 use crate::header::{BadHeader, FileHeader, FileKind, HEADER_LEN, Name};
@@ -47,16 +47,16 @@ pub fn restore(mut reader: impl Read, dir: impl AsRef<Path>) -> Result<RestoreRe
 }
 
 /// A store as of one moment. None of its segments is freed while this lasts.
-pub(crate) struct Moment {
+pub(crate) struct Snapshot {
     pub checkpoint: Vec<u8>,
-    pub ledger: Ledger,
+    pub machine: StateMachine,
     pub catalog: Vec<Arc<Segment>>,
     pub end: Position,
 }
 
 impl Shared {
     /// All that is synced, but no batch of a replica after `last`.
-    pub fn moment(&self, last: Option<u64>) -> Result<Moment, Error> {
+    pub fn snapshot(&self, last: Option<u64>) -> Result<Snapshot, Error> {
         let disk = &*self.disk;
         let checkpointing = self.checkpointing.lock();
         // A failure may have left the checkpoint ahead of the catalog.
@@ -69,8 +69,8 @@ impl Shared {
         let end = self.synced_end(&tail, last.unwrap_or(u64::MAX));
         let catalog = self.catalog.read().clone();
         drop((tail, checkpointing));
-        let (ledger, _) = Ledger::decode(&checkpoint).map_err(|bad| bad.in_file(disk, CHECKPOINT))?;
-        Ok(Moment { checkpoint, ledger, catalog, end })
+        let (machine, _) = StateMachine::decode(&checkpoint).map_err(|bad| bad.in_file(disk, CHECKPOINT))?;
+        Ok(Snapshot { checkpoint, machine, catalog, end })
     }
 
     /// With `last` it is a copy for another member, which alone holds the [`redact::SECRET_KEY`].
@@ -84,7 +84,7 @@ impl Shared {
             return Err(Error::Scratch);
         }
         let disk = &*self.disk;
-        let Moment { mut checkpoint, ledger, catalog, end } = self.moment(last)?;
+        let Snapshot { mut checkpoint, machine, catalog, end } = self.snapshot(last)?;
         let is_for_member = last.is_some();
         if !is_for_member {
             checkpoint = redact::checkpoint(checkpoint).map_err(|bad| bad.in_file(disk, CHECKPOINT))?;
@@ -95,8 +95,8 @@ impl Shared {
             .filter(|segment| segment.name().kind == FileKind::Pack || segment.name() <= last)
             .map(|segment| (if segment.name() == last { end.offset } else { segment.len() }, segment))
             .collect();
-        let version = segments.iter().map(|(_, segment)| segment.header.version).fold(ledger.version(), u32::max);
-        drop(ledger);
+        let version = segments.iter().map(|(_, segment)| segment.header.version).fold(machine.version(), u32::max);
+        drop(machine);
         let framing = HEADER_LEN + ENTRY_LEN * (segments.len() + 1) + checkpoint.len();
         let total = framing as u64 + segments.iter().map(|(len, _)| len).sum::<u64>();
         let (mut out, mut done, mut reported) = (io::BufWriter::with_capacity(CHUNK, out), 0, 0);

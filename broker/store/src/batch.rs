@@ -1,4 +1,4 @@
-//! A batch: what one step of the journal holds, and what travels between the members of a group.
+//! A batch: what one step of the journal holds, and what travels between the members of a cluster.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use crate::frame::FRAME_HEADER_LEN;
 use crate::record::{Lane, Record, Records};
 use crate::wire::{Cursor, put_bytes, put_number};
 
-/// Definitions whose keys start so are notes: what a group records about itself.
+/// Definitions whose keys start so are notes: what a cluster records about itself.
 pub const NOTE_PREFIX: &str = "cluster/";
 
 /// Notes by their whole key.
@@ -26,7 +26,7 @@ pub struct Batch {
     /// Known only of a batch that was decoded or read back.
     pub(crate) defines: bool,
     pub(crate) refers: bool,
-    /// The term that a group gave it.
+    /// The term that a cluster gave it.
     pub(crate) term: Option<u64>,
 }
 

@@ -22,20 +22,20 @@ pub(crate) const TEMPORARY: &str = ".tmp";
 
 /// The state machine, and how far it has followed the journal.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Ledger {
+pub(crate) struct StateMachine {
     pub state: State,
     pub position: Position,
     pub next_pack: u64,
     pub usage: BTreeMap<Name, Usage>,
 }
 
-impl Default for Ledger {
+impl Default for StateMachine {
     fn default() -> Self {
         Self { state: State::default(), position: Position::start_of(1), next_pack: 1, usage: BTreeMap::new() }
     }
 }
 
-impl Ledger {
+impl StateMachine {
     /// Applies the journal up to `goal`, at a start and while running alike. Returns how many bytes that was.
     pub fn follow(&mut self, disk: &dyn Disk, catalog: &[Arc<Segment>], goal: Position) -> Result<u64, Error> {
         let mut applied = 0;
@@ -43,19 +43,19 @@ impl Ledger {
         for segment in catalog.iter().filter(|segment| names.contains(&segment.name())) {
             let number = segment.name().number;
             self.position = self.position.max(Position::start_of(number));
-            let place = self.position.offset..if number == goal.segment { goal.offset } else { segment.len() };
-            if place.is_empty() {
+            let range = self.position.offset..if number == goal.segment { goal.offset } else { segment.len() };
+            if range.is_empty() {
                 continue;
             }
             let usage = self.usage.entry(segment.name()).or_default();
             let file = segment.open(disk)?;
             let mut reader = FrameReader::new(&*file, segment.header.salt, 0);
-            segment.each_frame(disk, &mut reader, place.clone(), |frame| {
+            segment.each_frame(disk, &mut reader, range.clone(), |frame| {
                 let applied = self.state.apply(&frame.header, frame.body(), usage);
                 applied.map_err(|bad| segment.damage(disk, frame.offset, bad))
             })?;
-            applied += place.end - place.start;
-            self.position.offset = place.end;
+            applied += range.end - range.start;
+            self.position.offset = range.end;
         }
         Ok(applied)
     }
@@ -74,7 +74,7 @@ impl Ledger {
         version_for(self.state.references().next().is_some())
     }
 
-    /// The bytes of a checkpoint file that lists what this ledger covers of `catalog`.
+    /// The bytes of a checkpoint file that lists what this state machine covers of `catalog`.
     pub fn encode(&self, catalog: &[Arc<Segment>]) -> Vec<u8> {
         let mut out = FileHeader::plain(FileKind::Checkpoint, self.version()).encode();
         put_numbers(&mut out, [self.position.segment, self.position.offset, self.next_pack]);
@@ -100,7 +100,7 @@ impl Ledger {
         (definitions.chain(lanes).chain(segments).sum::<usize>() + 8 * queues.len() + 2 * HEADER_LEN) as u64
     }
 
-    /// Parses a checkpoint file into the ledger and the segments that it covers.
+    /// Parses a checkpoint file into the state machine and the segments that it covers.
     pub fn decode(bytes: &[u8]) -> Result<(Self, Vec<Segment>), BadHeader> {
         if FileHeader::decode(bytes)?.name.kind != FileKind::Checkpoint {
             return Err(Malformed("the file is not a checkpoint").into());

@@ -13,14 +13,14 @@ use crate::header::{FileHeader, HEADER_LEN, Name, version_for};
 use crate::pending::{Pending, Stop};
 use crate::segment::{Extent, Position, Segment};
 use crate::shared::Shared;
-use crate::tail::Mark;
+use crate::tail::Boundary;
 
 pub(crate) const NEXT_JOURNAL: &str = "journal.tmp";
 /// How long changes that nobody waits for stay unsynced, and how long a sync goes without a mark after it.
 pub(crate) const LINGER: Duration = Duration::from_millis(100);
 /// An idle store gives its buffers back after this long.
 const BUFFER_LIFETIME: Duration = Duration::from_secs(5);
-/// Free space is measured after this many bytes, because a fast writer could fill the disk between the keeper's turns.
+/// Free space is measured after this many bytes, as a fast writer could fill the disk between the compactor's turns.
 const SPACE_CHECK_BYTES: u64 = 4 << 20;
 
 pub(crate) struct Committer {
@@ -45,8 +45,8 @@ pub(crate) struct Committer {
 
 impl Committer {
     /// Goes on at the end of `segment`, all of which is synced.
-    pub fn new(shared: Arc<Shared>, segment: Arc<Segment>, file: Box<dyn File>, mark: Mark) -> Self {
-        let (len, Mark { term, index, next_id }) = (segment.len(), mark);
+    pub fn new(shared: Arc<Shared>, segment: Arc<Segment>, file: Box<dyn File>, boundary: Boundary) -> Self {
+        let (len, Boundary { term, index, next_id }) = (segment.len(), boundary);
         Self {
             shared,
             segment,
@@ -181,7 +181,7 @@ impl Committer {
     fn write(&mut self, batch: &mut Batch) -> Result<(), Error> {
         if let Some(term) = batch.term {
             let start = Position { segment: self.segment.name().number, offset: self.len };
-            let before = Mark { term: self.term, index: self.index, next_id: self.next_id };
+            let before = Boundary { term: self.term, index: self.index, next_id: self.next_id };
             self.shared.tail.lock().batches.push_back((start, before));
             self.term = term;
         }
@@ -208,9 +208,9 @@ impl Committer {
         if may_be_low || self.bytes_since_space_check >= SPACE_CHECK_BYTES {
             self.bytes_since_space_check = 0;
             self.shared.check_free_space()?;
-            // Only the keeper knows how much the next checkpoint has grown.
+            // Only the compactor knows how much the next checkpoint has grown.
             if self.shared.space.is_tight_for(0) {
-                self.shared.wake_keeper.notify_one();
+                self.shared.wake_compactor.notify_one();
             }
         }
         Ok(())
@@ -219,7 +219,7 @@ impl Committer {
     /// Works backwards, so that a crash at any step leaves a journal that ends with a whole batch.
     fn cut_after(&mut self, index: u64) -> Result<(), Error> {
         let mut tail = self.shared.tail.lock();
-        let Some((end, mark)) = tail.after(index) else { return Ok(()) };
+        let Some((end, boundary)) = tail.after(index) else { return Ok(()) };
         let kept = (index - tail.released) as usize;
         tail.batches.truncate(kept);
         *self.shared.durable.lock() = end;
@@ -228,7 +228,7 @@ impl Committer {
         while self.segment.name().number > end.segment {
             let mut catalog = self.shared.catalog.write();
             catalog.pop();
-            let previous = catalog.last().expect("the keeper frees no segment of the tail").clone();
+            let previous = catalog.last().expect("the compactor frees no segment of the tail").clone();
             drop(catalog);
             // First the frame that says that a next segment exists.
             self.file = disk.open(&previous.name().to_string(), Access::Write)?;
@@ -243,10 +243,10 @@ impl Committer {
         extent.index.retain(|&(_, offset)| offset < end.offset);
         (extent.len, extent.size) = (end.offset, end.offset);
         (self.len, self.synced_len, self.unmarked_since) = (end.offset, end.offset, None);
-        Mark { term: self.term, index: self.index, next_id: self.next_id } = mark;
+        Boundary { term: self.term, index: self.index, next_id: self.next_id } = boundary;
         drop(extent);
-        self.shared.pending.lock().next_id = mark.next_id;
-        self.shared.publish_written(mark.next_id);
+        self.shared.pending.lock().next_id = boundary.next_id;
+        self.shared.publish_written(boundary.next_id);
         Ok(())
     }
 
@@ -285,7 +285,7 @@ impl Committer {
         (self.len, self.synced_len, self.unmarked_since) = (HEADER_LEN as u64, HEADER_LEN as u64, None);
         self.shared.catalog.write().push(self.segment.clone());
         self.publish();
-        self.shared.wake_keeper.notify_one();
+        self.shared.wake_compactor.notify_one();
         Ok(())
     }
 }

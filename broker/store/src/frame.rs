@@ -62,7 +62,7 @@ fn header_checksum(header: &[u8], offset: u64) -> u32 {
 }
 
 /// A frame header as found, before any of it is believed.
-struct Candidate {
+struct UncheckedFrame {
     header: FrameHeader,
     /// The salt under which the header's checksum holds.
     salt: u32,
@@ -70,7 +70,7 @@ struct Candidate {
     body_len: u64,
 }
 
-impl Candidate {
+impl UncheckedFrame {
     fn parse(bytes: &[u8], offset: u64) -> Option<Self> {
         use FrameKind::*;
         let mut cursor = Cursor(bytes.strip_prefix(&MAGIC)?);
@@ -171,11 +171,11 @@ impl<'a> FrameReader<'a> {
         Ok(0)
     }
 
-    fn candidate_at(&mut self, offset: u64) -> Result<Option<Candidate>, Error> {
-        Ok(self.fetch(offset, FRAME_HEADER_LEN as u64)?.and_then(|bytes| Candidate::parse(bytes, offset)))
+    fn candidate_at(&mut self, offset: u64) -> Result<Option<UncheckedFrame>, Error> {
+        Ok(self.fetch(offset, FRAME_HEADER_LEN as u64)?.and_then(|bytes| UncheckedFrame::parse(bytes, offset)))
     }
 
-    fn with_body(&mut self, candidate: &Candidate, offset: u64) -> Result<Option<Frame<'_>>, Error> {
+    fn with_body(&mut self, candidate: &UncheckedFrame, offset: u64) -> Result<Option<Frame<'_>>, Error> {
         let bytes = self.fetch(offset, candidate.body_len.saturating_add(FRAME_HEADER_LEN as u64))?;
         let frame = bytes.map(|bytes| Frame { header: candidate.header, offset, bytes });
         Ok(frame.filter(|frame| checksum(frame.body()) == candidate.body_checksum))

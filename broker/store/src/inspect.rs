@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use crate::checkpoint::{CHECKPOINT, CHECKPOINT_COPY, Ledger};
+use crate::checkpoint::{CHECKPOINT, CHECKPOINT_COPY, StateMachine};
 use crate::disk::{Access, Disk, File};
 use crate::error::{Damage, Error};
 use crate::frame::{FrameKind, FrameReader};
@@ -32,7 +32,7 @@ pub(crate) struct Inspection {
     /// Every file in the directory.
     pub files: BTreeSet<String>,
     /// As of the checkpoint, and that file's bytes.
-    pub ledger: Ledger,
+    pub machine: StateMachine,
     pub checkpoint: Vec<u8>,
     /// Why the checkpoint's copy is of no use. A start mends that.
     pub bad_copy: Option<Damage>,
@@ -64,13 +64,13 @@ impl Inspection {
     /// Where the journal ends.
     pub fn end(&self) -> Position {
         let last = self.segments.last().map(|last| Position { segment: last.name().number, offset: last.len() });
-        last.unwrap_or(self.ledger.position)
+        last.unwrap_or(self.machine.position)
     }
 
     /// Whether damage has hit what a start would replay, or both checkpoints.
     pub fn has_lost_changes(&self) -> bool {
         self.damage.iter().any(|damage| match damage.path.file_name().and_then(|name| Name::parse(name.to_str()?)) {
-            Some(name) => !self.ledger.covers(name),
+            Some(name) => !self.machine.covers(name),
             None => self.bad_copy.is_some(),
         })
     }
@@ -104,7 +104,7 @@ impl Inspection {
     fn load_checkpoint(&mut self, disk: &dyn Disk) -> Result<Vec<Segment>, Error> {
         let read = |name| self.files.contains(name).then(|| disk.read_whole(name)).transpose();
         let (main, copy) = (read(CHECKPOINT)?, read(CHECKPOINT_COPY)?);
-        let decode = |name, bytes: &Option<Vec<u8>>| match bytes.as_deref().map(Ledger::decode) {
+        let decode = |name, bytes: &Option<Vec<u8>>| match bytes.as_deref().map(StateMachine::decode) {
             None => Ok(Err(disk.damage(name, 0, "the file is missing"))),
             Some(Ok(decoded)) => Ok(Ok(decoded)),
             Some(Err(BadHeader::Malformed(bad))) => Ok(Err(disk.damage(name, 0, bad.0))),
@@ -116,13 +116,13 @@ impl Inspection {
         self.bad_copy = spare.as_ref().and_then(|spare| spare.as_ref().err()).cloned();
         self.checkpoint = main.unwrap_or_default();
         let usable = decoded.map_err(|damage| self.damage.push(damage)).ok().or(spare.and_then(Result::ok));
-        let Some((ledger, covered)) = usable else {
+        let Some((machine, covered)) = usable else {
             // All that is left to go by is the journal.
             let oldest = self.segment_names().filter(|name| name.kind == FileKind::Journal).min();
-            self.ledger.position = Position::start_of(oldest.map_or(1, |name| name.number));
+            self.machine.position = Position::start_of(oldest.map_or(1, |name| name.number));
             return Ok(Vec::new());
         };
-        self.ledger = ledger;
+        self.machine = machine;
         Ok(covered)
     }
 
@@ -169,8 +169,8 @@ impl Inspection {
 
     /// Checks and indexes the segments from the checkpoint's position on.
     fn check_journal(&mut self, disk: &dyn Disk) -> Result<(), Error> {
-        let first = self.ledger.position.segment;
-        let names: BTreeSet<Name> = self.segment_names().filter(|name| !self.ledger.covers(*name)).collect();
+        let first = self.machine.position.segment;
+        let names: BTreeSet<Name> = self.segment_names().filter(|name| !self.machine.covers(*name)).collect();
         let mut headers = Vec::new();
         let mut expected = first;
         for &name in &names {
@@ -204,7 +204,7 @@ impl Inspection {
             Some(header) => header,
             None => FileHeader::new(name, 0, FrameReader::new(&*file, 0, size).infer_salt()?),
         };
-        let position = self.ledger.position;
+        let position = self.machine.position;
         let mut proven = sealed_len.unwrap_or(if name.number == position.segment { position.offset } else { START });
         let mut reader = FrameReader::new(&*file, header.salt, sealed_len.unwrap_or(size).min(size));
         let (mut extent, mut batch_ends, mut continued) = (Extent::default(), Vec::new(), false);

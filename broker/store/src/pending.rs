@@ -38,7 +38,7 @@ pub(crate) struct Pending {
     pub ticket: u64,
     /// Someone waits, or soon will, for this ticket.
     pub wanted_ticket: u64,
-    /// The keeper would like the open segment sealed, so that it can free it.
+    /// The compactor would like the open segment sealed, so that it can free it.
     pub roll: bool,
     /// A replica is to lose the batches after this index.
     pub cut: Option<u64>,
@@ -48,9 +48,9 @@ pub(crate) struct Pending {
 }
 
 /// The copy of an append that is too large to be copied under the lock, where heartbeats would wait for it.
-pub(crate) struct Large(Option<Batch>);
+pub(crate) struct LargeBatch(Option<Batch>);
 
-impl Large {
+impl LargeBatch {
     #[inline]
     pub fn of_changes(changes: &Changes) -> Self {
         Self((changes.len() > LARGE_APPEND).then(|| {
@@ -76,7 +76,7 @@ impl Pending {
     }
 
     /// Queues the append that was numbered last. Returns how many more bytes there are to write.
-    pub fn push(&mut self, changes: &Changes, large: Large, appended: Appended) -> u64 {
+    pub fn push(&mut self, changes: &Changes, large: LargeBatch, appended: Appended) -> u64 {
         let (mut batch, before) = match large.0 {
             Some(mut batch) => {
                 batch.frames.iter_mut().for_each(|(_, first_id)| *first_id += appended.first_message);
@@ -100,8 +100,8 @@ impl Pending {
         added as u64
     }
 
-    /// Queues a copy of a group's batch, under the newest ticket. Returns its size.
-    pub fn push_batch(&mut self, term: u64, batch: &Batch, large: Large) -> u64 {
+    /// Queues a copy of a cluster's batch, under the newest ticket. Returns its size.
+    pub fn push_batch(&mut self, term: u64, batch: &Batch, large: LargeBatch) -> u64 {
         let mut copy = large.0.unwrap_or_else(|| {
             let mut copy = self.empty.pop().unwrap_or_default();
             copy.bytes.extend_from_slice(&batch.bytes);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::usage::Usage;
 
-/// This bounds one turn of the keeper.
+/// This bounds one turn of the compactor.
 const MAX_INPUTS: usize = 8;
 
 /// A sealed segment that still holds live messages.

@@ -1,4 +1,4 @@
-//! The appends of a group's leader, between its broker and the replicated log.
+//! The appends of a cluster's leader, between its broker and the replicated log.
 
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
@@ -10,30 +10,30 @@ use parking_lot::Mutex;
 use crate::batch::Batch;
 use crate::changes::Changes;
 use crate::error::Failed;
-use crate::pending::{Appended, Large, Pending};
+use crate::pending::{Appended, LargeBatch, Pending};
 use crate::recover::IDS_SKIPPED_AFTER_CRASH;
 use crate::waiters::{Waiters, block_on};
 
 /// Numbers appends and gathers them into batches, as a store does. Another party takes the batches and confirms them.
 pub struct Proposals {
-    queue: Mutex<Queue>,
+    queue: Mutex<ProposalQueue>,
     waiters: Waiters,
     unconfirmed_bytes: AtomicU64,
     ended: OnceLock<Failed>,
 }
 
 #[derive(Default)]
-struct Queue {
+struct ProposalQueue {
     pending: Pending,
     /// The last ticket in each of the pending batches.
     tickets: Vec<u64>,
     taken_ticket: u64,
-    taker: Option<(Need, Waker)>,
+    taker: Option<(Urgency, Waker)>,
 }
 
 /// How pressing the next batch is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Need {
+pub enum Urgency {
     /// It holds only changes that nobody waits for.
     Eventually,
     Wanted,
@@ -44,7 +44,7 @@ pub enum Need {
 impl Proposals {
     /// `next_id` follows the log. The ids that an earlier leader may have given out and lost are skipped.
     pub fn new(next_id: u64) -> Self {
-        let mut queue = Queue::default();
+        let mut queue = ProposalQueue::default();
         queue.pending.next_id = next_id + IDS_SKIPPED_AFTER_CRASH;
         let (waiters, unconfirmed_bytes, ended) = Default::default();
         Self { queue: Mutex::new(queue), waiters, unconfirmed_bytes, ended }
@@ -52,7 +52,7 @@ impl Proposals {
 
     /// As [`Store::append`](crate::Store::append).
     pub fn append(&self, changes: &mut Changes) -> Appended {
-        let large = Large::of_changes(changes);
+        let large = LargeBatch::of_changes(changes);
         let mut queue = self.queue.lock();
         let appended = queue.pending.number(changes);
         if !changes.is_empty() && self.ended.get().is_none() {
@@ -89,10 +89,10 @@ impl Proposals {
     }
 
     /// Ready once the next batch is at least this pressing. It serves one task.
-    pub fn poll_need(&self, least: Need, waker: &Waker) -> Poll<Need> {
+    pub fn poll_urgency(&self, least: Urgency, waker: &Waker) -> Poll<Urgency> {
         let mut queue = self.queue.lock();
         queue.taker = Some((least, waker.clone()));
-        queue.need().filter(|need| *need >= least).map_or(Poll::Pending, Poll::Ready)
+        queue.urgency().filter(|urgency| *urgency >= least).map_or(Poll::Pending, Poll::Ready)
     }
 
     /// The oldest batch, and the last ticket in it.
@@ -120,19 +120,19 @@ impl Proposals {
     }
 }
 
-impl Queue {
-    fn need(&self) -> Option<Need> {
+impl ProposalQueue {
+    fn urgency(&self) -> Option<Urgency> {
         match self.tickets.len() {
             0 => None,
-            1 if self.pending.wanted_ticket > self.taken_ticket => Some(Need::Wanted),
-            1 => Some(Need::Eventually),
-            _ => Some(Need::Full),
+            1 if self.pending.wanted_ticket > self.taken_ticket => Some(Urgency::Wanted),
+            1 => Some(Urgency::Eventually),
+            _ => Some(Urgency::Full),
         }
     }
 
     fn wake_taker(&mut self) {
-        let need = self.need();
-        if let Some((_, waker)) = self.taker.take_if(|(least, _)| need >= Some(*least)) {
+        let urgency = self.urgency();
+        if let Some((_, waker)) = self.taker.take_if(|(least, _)| urgency >= Some(*least)) {
             waker.wake();
         }
     }

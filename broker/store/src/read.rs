@@ -40,9 +40,9 @@ impl Shared {
         let file = segment.open(disk)?;
         let mut reader = FrameReader::new(&*file, segment.header.salt, 0);
         while let Some(&id) = ids.first() {
-            let (place, next_id) = segment.extent.read().locate(id);
+            let (range, next_id) = segment.extent.read().locate(id);
             let mut wanted = take_below(&mut ids, next_id).iter().copied().peekable();
-            segment.each_frame(disk, &mut reader, place, |frame| {
+            segment.each_frame(disk, &mut reader, range, |frame| {
                 segment.each_message(disk, frame, |message| {
                     while wanted.next_if(|id| *id < message.id).is_some() {}
                     if wanted.next_if_eq(&message.id).is_some() {

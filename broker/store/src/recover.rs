@@ -4,20 +4,20 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::ID_LIMIT;
-use crate::checkpoint::{self, CHECKPOINT, CHECKPOINT_COPY, Ledger, TEMPORARY};
+use crate::checkpoint::{self, CHECKPOINT, CHECKPOINT_COPY, StateMachine, TEMPORARY};
 use crate::commit::Committer;
+use crate::compactor::Compactor;
 use crate::disk::{Access, Disk, File, Reserve, Space};
 use crate::error::{Error, Failed};
 use crate::frame::FrameKind;
 use crate::header::{FileHeader, Name};
 use crate::inspect::Inspection;
-use crate::keeper::Keeper;
 use crate::options::Options;
 use crate::replica::Keep;
 use crate::segment::{Extent, Position, Segment};
 use crate::shared::Shared;
 use crate::state::Recovered;
-use crate::tail::{Mark, Outline, Tail};
+use crate::tail::{Boundary, Outline, Tail};
 
 /// A crash loses track of the ids that were handed out and not yet synced. Memory could not hold this many.
 pub(crate) const IDS_SKIPPED_AFTER_CRASH: u64 = 1 << 32;
@@ -28,27 +28,27 @@ const REWRITE_CHUNK: u64 = 1 << 20;
 pub(crate) struct Parts {
     pub shared: Arc<Shared>,
     pub committer: Committer,
-    pub keeper: Keeper,
+    pub compactor: Compactor,
 }
 
 pub(crate) fn open(disk: Arc<dyn Disk>, options: Options) -> Result<(Parts, Recovered), Error> {
     let (mut found, catalog, end) = inspect(&*disk, &options)?;
-    let replay_bytes = found.ledger.follow(&*disk, &catalog, end)?;
-    let state = &mut found.ledger.state;
+    let replay_bytes = found.machine.follow(&*disk, &catalog, end)?;
+    let state = &mut found.machine.state;
     state.clean &= found.torn.is_none();
     let recovered = state.recovered();
     let next_id = state.next_id + if recovered.clean { 0 } else { IDS_SKIPPED_AFTER_CRASH };
-    let mark = Mark { term: state.term, index: state.index, next_id };
-    let start = Start { catalog, end, mark, replay_bytes, tail: Tail::default(), keep: Keep::Everything };
+    let boundary = Boundary { term: state.term, index: state.index, next_id };
+    let start = Start { catalog, end, boundary, replay_bytes, tail: Tail::default(), keep: Keep::Everything };
     Ok((resume(disk, options, found, start)?, recovered))
 }
 
-/// Applies nothing after the checkpoint: the group may yet cut it off.
+/// Applies nothing after the checkpoint: the cluster may yet cut it off.
 pub(crate) fn open_replica(disk: Arc<dyn Disk>, options: Options, keep: Keep) -> Result<(Parts, Outline), Error> {
     let (found, catalog, end) = inspect(&*disk, &options)?;
-    let (tail, mut outline, mark) = Tail::scan(&*disk, &found.ledger, &catalog)?;
+    let (tail, mut outline, boundary) = Tail::scan(&*disk, &found.machine, &catalog)?;
     outline.clean &= found.torn.is_none();
-    Ok((resume(disk, options, found, Start { catalog, end, mark, replay_bytes: 0, tail, keep })?, outline))
+    Ok((resume(disk, options, found, Start { catalog, end, boundary, replay_bytes: 0, tail, keep })?, outline))
 }
 
 pub(crate) fn make_room(disk: Arc<dyn Disk>, options: &Options) -> Result<(), Error> {
@@ -71,7 +71,7 @@ pub(crate) fn make_room(disk: Arc<dyn Disk>, options: &Options) -> Result<(), Er
 struct Start {
     catalog: Vec<Arc<Segment>>,
     end: Position,
-    mark: Mark,
+    boundary: Boundary,
     replay_bytes: u64,
     tail: Tail,
     keep: Keep,
@@ -88,9 +88,9 @@ fn inspect(disk: &dyn Disk, options: &Options) -> Result<(Inspection, Vec<Arc<Se
 }
 
 fn resume(disk: Arc<dyn Disk>, mut options: Options, found: Inspection, start: Start) -> Result<Parts, Error> {
-    let Start { catalog, end, mark, replay_bytes, tail, keep } = start;
+    let Start { catalog, end, boundary, replay_bytes, tail, keep } = start;
     options.segment_bytes = options.segment_bytes.max(MIN_SEGMENT_BYTES);
-    if mark.next_id > ID_LIMIT / 2 {
+    if boundary.next_id > ID_LIMIT / 2 {
         return Err(Failed("it has run out of message ids".into()).into());
     }
 
@@ -108,23 +108,23 @@ fn resume(disk: Arc<dyn Disk>, mut options: Options, found: Inspection, start: S
     reserve.make_room()?;
     let space =
         Space::new(options.min_free_bytes, disk.free_bytes()?.saturating_sub(2 * found.checkpoint.len() as u64));
-    let shared = Arc::new(Shared::new(reserve, space, options, catalog, end, mark.next_id));
+    let shared = Arc::new(Shared::new(reserve, space, options, catalog, end, boundary.next_id));
     *shared.tail.lock() = tail;
-    let mut committer = Committer::new(shared.clone(), last, file, mark);
+    let mut committer = Committer::new(shared.clone(), last, file, boundary);
     // From now on the store is not clean, and the skipped ids stay skipped.
     committer.mark(FrameKind::Mark)?;
     committer.sync()?;
-    let keeper = Keeper::new(shared.clone(), found.ledger, keep, replay_bytes, found.checkpoint.len() as u64);
+    let compactor = Compactor::new(shared.clone(), found.machine, keep, replay_bytes, found.checkpoint.len() as u64);
     shared.check_free_space()?;
-    Ok(Parts { shared, committer, keeper })
+    Ok(Parts { shared, committer, compactor })
 }
 
-/// Makes the first journal segment and the checkpoint of a new store, which holds `ledger` and its synced `packs`.
-pub(crate) fn create(disk: &dyn Disk, ledger: &Ledger, packs: &[Arc<Segment>]) -> Result<(), Error> {
-    let (_, file) = first_segment(disk, ledger.state.next_id)?;
+/// Makes the first journal segment and the checkpoint of a new store, which holds `machine` and its synced `packs`.
+pub(crate) fn create(disk: &dyn Disk, machine: &StateMachine, packs: &[Arc<Segment>]) -> Result<(), Error> {
+    let (_, file) = first_segment(disk, machine.state.next_id)?;
     file.sync()?;
     disk.sync_names()?;
-    checkpoint::install(disk, &[CHECKPOINT, CHECKPOINT_COPY], &ledger.encode(packs))
+    checkpoint::install(disk, &[CHECKPOINT, CHECKPOINT_COPY], &machine.encode(packs))
 }
 
 fn first_segment(disk: &dyn Disk, first_id: u64) -> Result<(FileHeader, Box<dyn File>), Error> {
@@ -138,7 +138,7 @@ fn find_or_create(disk: &dyn Disk, options: &Options) -> Result<Inspection, Erro
     if let Some(found) = Inspection::of(disk, options.check_at_open_bytes)? {
         return Ok(found);
     }
-    create(disk, &Ledger::default(), &[])?;
+    create(disk, &StateMachine::default(), &[])?;
     Inspection::of(disk, 0)?.ok_or_else(|| Error::NoStore(disk.root().to_owned()))
 }
 
@@ -174,7 +174,7 @@ fn clear_leftovers(disk: &dyn Disk, catalog: &[Arc<Segment>]) -> Result<(), Erro
         .try_for_each(|name| disk.remove(name))
 }
 
-/// On a full disk that is left to the keeper.
+/// On a full disk that is left to the compactor.
 fn mend_copy(disk: &dyn Disk, found: &Inspection, reserve: &Reserve) -> Result<(), Error> {
     if let Some(damage) = &found.bad_copy {
         tracing::warn!("{damage}: writing it anew");

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::checkpoint::Ledger;
+use crate::checkpoint::StateMachine;
 use crate::error::Malformed;
 use crate::frame::{FRAME_HEADER_LEN, Frame};
 use crate::header::BadHeader;
@@ -34,9 +34,9 @@ pub(crate) fn frame<'a>(frame: &Frame<'a>, salt: u32) -> Result<Cow<'a, [u8]>, M
 
 /// The checkpoint without the secret.
 pub(crate) fn checkpoint(bytes: Vec<u8>) -> Result<Vec<u8>, BadHeader> {
-    let (mut ledger, segments) = Ledger::decode(&bytes)?;
-    Ok(match ledger.state.definitions.remove(SECRET_KEY) {
-        Some(_) => ledger.encode(&Vec::from_iter(segments.into_iter().map(Arc::new))),
+    let (mut machine, segments) = StateMachine::decode(&bytes)?;
+    Ok(match machine.state.definitions.remove(SECRET_KEY) {
+        Some(_) => machine.encode(&Vec::from_iter(segments.into_iter().map(Arc::new))),
         None => bytes,
     })
 }

@@ -1,4 +1,4 @@
-//! A store whose journal is the log of a group: batches come with a term, and are applied only once released.
+//! A store whose journal is the log of a cluster: batches come with a term, and are applied only once released.
 
 use std::io::Write;
 use std::path::Path;
@@ -10,12 +10,12 @@ use parking_lot::RwLock;
 
 use crate::NOTE_PREFIX;
 use crate::batch::{Batch, Notes};
-use crate::checkpoint::Ledger;
+use crate::checkpoint::StateMachine;
 use crate::disk::{Directory, Disk};
 use crate::error::{Error, Failed};
 use crate::frame::FrameKind;
 use crate::options::Options;
-use crate::pending::{Large, Stop};
+use crate::pending::{LargeBatch, Stop};
 use crate::proposals::Proposals;
 use crate::recover;
 use crate::shared::Shared;
@@ -57,7 +57,7 @@ impl Replica {
         let disk = Directory::create(dir.as_ref())?;
         disk.require_empty()?;
         let state = State { term, index, clean: false, definitions: notes, ..State::default() };
-        recover::create(&disk, &Ledger { state, ..Ledger::default() }, &[])
+        recover::create(&disk, &StateMachine { state, ..StateMachine::default() }, &[])
     }
 
     /// Queues the next batch, and asks for a sync. It never waits for the disk.
@@ -94,7 +94,7 @@ impl Replica {
         Ok(self.store.wait_synced(ticket)?)
     }
 
-    /// Lets the keeper apply the batches up to `index`, and free their space.
+    /// Lets the compactor apply the batches up to `index`, and free their space.
     pub fn release(&self, index: u64) {
         self.shared().tail.lock().release(index);
     }
@@ -171,7 +171,7 @@ impl Keep {
 
 impl Shared {
     pub fn append_batch(&self, term: u64, batch: &Batch) {
-        let large = Large::of_batch(batch);
+        let large = LargeBatch::of_batch(batch);
         let mut pending = self.pending.lock();
         pending.ticket += 1;
         if batch.has_messages() && batch.frames[0].1 < pending.next_id {
@@ -213,11 +213,11 @@ impl Shared {
         if batches.len() as u64 == last + 1 - first { Ok(batches) } else { Err(Error::NotInLog(last)) }
     }
 
-    /// Works from the checkpoint, as a start does, so it need not wait for the keeper.
+    /// Works from the checkpoint, as a start does, so it need not wait for the compactor.
     pub fn replay(&self) -> Result<Recovered, Error> {
-        let moment = self.moment(None)?;
-        let mut ledger = moment.ledger;
-        ledger.follow(&*self.disk, &moment.catalog, moment.end)?;
-        Ok(ledger.state.recovered())
+        let snapshot = self.snapshot(None)?;
+        let mut machine = snapshot.machine;
+        machine.follow(&*self.disk, &snapshot.catalog, snapshot.end)?;
+        Ok(machine.state.recovered())
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use roaring::RoaringTreemap;
 
-use crate::checkpoint::Ledger;
+use crate::checkpoint::StateMachine;
 use crate::disk::{Directory, Disk};
 use crate::error::{Damage, Error};
 use crate::header::{FileHeader, Name};
@@ -84,12 +84,12 @@ pub(crate) fn salvage_on(from: &dyn Disk, found: Inspection, to: &dyn Disk) -> R
 
 fn copy(from: &dyn Disk, mut found: Inspection, to: &dyn Disk) -> Result<SalvageReport, Error> {
     let changes_lost = found.has_lost_changes();
-    let mut ledger = Ledger { state: found.ledger.state, ..Ledger::default() };
-    let mut live = ledger.state.live();
-    let references: Vec<_> = ledger.state.references().map(|(id, referrers)| (id, referrers.clone())).collect();
+    let mut machine = StateMachine { state: found.machine.state, ..StateMachine::default() };
+    let mut live = machine.state.live();
+    let references: Vec<_> = machine.state.references().map(|(id, referrers)| (id, referrers.clone())).collect();
     let mut references = references.into_iter().peekable();
     // The weights of lost messages are unknown, so the sums are made anew.
-    ledger.state.lanes.values_mut().for_each(|lane| lane.weight = 0);
+    machine.state.lanes.values_mut().for_each(|lane| lane.weight = 0);
     let (mut packs, mut writer, mut saved, mut next_id) = (Vec::new(), None, RoaringTreemap::new(), 1);
     for segment in &found.segments {
         let mut weights = Vec::new();
@@ -109,21 +109,21 @@ fn copy(from: &dyn Disk, mut found: Inspection, to: &dyn Disk) -> Result<Salvage
             let writer = match &mut writer {
                 Some(writer) => writer,
                 None => {
-                    let header = FileHeader::new(Name::pack(ledger.next_pack), message.id, to.salt());
+                    let header = FileHeader::new(Name::pack(machine.next_pack), message.id, to.salt());
                     writer.insert(PackWriter::create(to, header)?)
                 }
             };
             writer.add(message)
         })?;
-        add_weights(&mut ledger.state, &weights);
+        add_weights(&mut machine.state, &weights);
         if let Some(full) = writer.take_if(|writer| writer.len() >= Options::default().segment_bytes / 2) {
-            packs.push(finish(full, &mut ledger)?);
+            packs.push(finish(full, &mut machine)?);
         }
     }
-    packs.extend(writer.map(|last| finish(last, &mut ledger)).transpose()?);
+    packs.extend(writer.map(|last| finish(last, &mut machine)).transpose()?);
 
     let mut missing = BTreeMap::<u64, RoaringTreemap>::new();
-    for lane in ledger.state.lanes.values_mut().filter(|lane| lane.lane.referent().is_none()) {
+    for lane in machine.state.lanes.values_mut().filter(|lane| lane.lane.referent().is_none()) {
         let lost = &lane.ids - &saved;
         if !lost.is_empty() {
             lane.ids -= &lost;
@@ -132,20 +132,20 @@ fn copy(from: &dyn Disk, mut found: Inspection, to: &dyn Disk) -> Result<Salvage
             *missing.entry(lane.lane.queue).or_default() |= lost;
         }
     }
-    ledger.state.clean &= !changes_lost && found.torn.is_none();
-    ledger.state.next_id = ledger.state.next_id.max(next_id);
-    ledger.state.tidy();
-    recover::create(to, &ledger, &packs)?;
+    machine.state.clean &= !changes_lost && found.torn.is_none();
+    machine.state.next_id = machine.state.next_id.max(next_id);
+    machine.state.tidy();
+    recover::create(to, &machine, &packs)?;
     found.damage.extend(found.bad_copy);
-    let contents = Contents::of(&ledger.state, ledger.state.queued().len());
+    let contents = Contents::of(&machine.state, machine.state.queued().len());
     Ok(SalvageReport { contents, damage: found.damage, missing, unknown_ids: found.skipped_ids, changes_lost })
 }
 
-fn finish(writer: PackWriter, ledger: &mut Ledger) -> Result<Arc<Segment>, Error> {
+fn finish(writer: PackWriter, machine: &mut StateMachine) -> Result<Arc<Segment>, Error> {
     let (pack, usage, file) = writer.finish()?;
     file.sync()?;
-    ledger.usage.insert(pack.name(), usage);
-    ledger.next_pack += 1;
+    machine.usage.insert(pack.name(), usage);
+    machine.next_pack += 1;
     Ok(Arc::new(pack))
 }
 

@@ -48,14 +48,14 @@ impl Default for Extent {
 
 impl Extent {
     /// Notes a frame, which lies after all that were noted before.
-    pub fn add(&mut self, first_id: u64, place: Range<u64>) {
-        if self.index.last().is_none_or(|&(_, offset)| place.end - offset > FRAME_TARGET as u64) {
+    pub fn add(&mut self, first_id: u64, range: Range<u64>) {
+        if self.index.last().is_none_or(|&(_, offset)| range.end - offset > FRAME_TARGET as u64) {
             // Of two entries with one id, the earlier leads to no message.
             self.index.pop_if(|last| last.0 == first_id);
-            self.index.push((first_id, place.start));
+            self.index.push((first_id, range.start));
         }
-        self.len = place.end;
-        self.size = self.size.max(place.end);
+        self.len = range.end;
+        self.size = self.size.max(range.end);
     }
 
     /// The frames that hold `id` if this segment does, and the first id that lies after them.
@@ -97,12 +97,12 @@ impl Segment {
         &self,
         disk: &dyn Disk,
         reader: &mut FrameReader<'_>,
-        place: Range<u64>,
+        range: Range<u64>,
         mut visit: impl FnMut(&Frame<'_>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        reader.set_limit(place.end);
-        let mut offset = place.start;
-        while offset < place.end {
+        reader.set_limit(range.end);
+        let mut offset = range.start;
+        while offset < range.end {
             let Some(frame) = reader.frame_at(offset)? else {
                 return Err(self.damage(disk, offset, Malformed("a frame fails its checksum")));
             };
@@ -116,11 +116,11 @@ impl Segment {
     pub fn scan(
         &self,
         disk: &dyn Disk,
-        place: Range<u64>,
+        range: Range<u64>,
         visit: impl FnMut(&Frame<'_>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let file = self.open(disk)?;
-        self.each_frame(disk, &mut FrameReader::new(&*file, self.header.salt, 0), place, visit)
+        self.each_frame(disk, &mut FrameReader::new(&*file, self.header.salt, 0), range, visit)
     }
 
     /// Visits the messages in one frame of this segment.

@@ -1,4 +1,4 @@
-//! What callers, the commit thread and the keeper have in common.
+//! What callers, the commit thread and the compactor have in common.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,7 +12,7 @@ use crate::changes::Changes;
 use crate::disk::{Disk, File, Reserve, Space};
 use crate::error::{Error, Failed};
 use crate::options::Options;
-use crate::pending::{Appended, Large, Pending, Stop};
+use crate::pending::{Appended, LargeBatch, Pending, Stop};
 use crate::segment::{Position, Segment};
 use crate::stats::{Pressure, Stats};
 use crate::tail::Tail;
@@ -25,9 +25,9 @@ pub(crate) struct Shared {
     pub options: Options,
     pub pending: Mutex<Pending>,
     pub wake_committer: Condvar,
-    /// Set to end the keeper.
-    pub keeper_stop: Mutex<bool>,
-    pub wake_keeper: Condvar,
+    /// Set to end the compactor.
+    pub compactor_stop: Mutex<bool>,
+    pub wake_compactor: Condvar,
     /// Every segment, by first id.
     pub catalog: RwLock<Vec<Arc<Segment>>>,
     /// Held while the checkpoint on disk and the catalog disagree.
@@ -66,8 +66,8 @@ impl Shared {
             options,
             pending: Mutex::new(pending),
             wake_committer: Condvar::new(),
-            keeper_stop: Mutex::new(false),
-            wake_keeper: Condvar::new(),
+            compactor_stop: Mutex::new(false),
+            wake_compactor: Condvar::new(),
             catalog: RwLock::new(catalog),
             checkpointing: Mutex::new(()),
             spares: Mutex::default(),
@@ -84,7 +84,7 @@ impl Shared {
     }
 
     pub fn append(&self, changes: &mut Changes) -> Appended {
-        let large = Large::of_changes(changes);
+        let large = LargeBatch::of_changes(changes);
         let mut pending = self.pending.lock();
         let appended = pending.number(changes);
         // A stopped store still hands out tickets, which fail when they are polled.

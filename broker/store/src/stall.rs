@@ -12,7 +12,7 @@ const SLOWEST_DISK_BYTES_PER_SECOND: u64 = 16 << 20;
 
 /// Knows the work that is under way. Its clones share that.
 #[derive(Clone, Default)]
-pub struct StallWatch(Arc<Mutex<Vec<Option<Work>>>>);
+pub struct StallWatch(Arc<Mutex<Vec<Option<Operation>>>>);
 
 /// Marks work as under way until it is dropped.
 pub struct Watched {
@@ -27,7 +27,7 @@ pub struct Stall {
     waited: Duration,
 }
 
-struct Work {
+struct Operation {
     what: &'static str,
     began: Instant,
     patience: Duration,
@@ -36,7 +36,7 @@ struct Work {
 impl StallWatch {
     /// `what` is the subject of a sentence, such as "a sync of the disk".
     pub fn begin(&self, what: &'static str, patience: Duration) -> Watched {
-        let (mut slots, work) = (self.0.lock(), Work { what, began: Instant::now(), patience });
+        let (mut slots, work) = (self.0.lock(), Operation { what, began: Instant::now(), patience });
         let slot = slots.iter().position(Option::is_none).unwrap_or_else(|| {
             slots.push(None);
             slots.len() - 1

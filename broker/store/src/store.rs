@@ -12,9 +12,9 @@ use parking_lot::Mutex;
 use crate::backup::BackupReport;
 use crate::changes::Changes;
 use crate::commit::Committer;
+use crate::compactor::Compactor;
 use crate::disk::{Directory, Disk};
 use crate::error::{Error, Failed};
-use crate::keeper::Keeper;
 use crate::options::Options;
 use crate::pending::{Appended, Stop};
 use crate::recover::{self, Parts};
@@ -29,7 +29,7 @@ use crate::waiters::block_on;
 /// Dropping it syncs what was appended, but only [`Self::close`] marks it clean.
 pub struct Store {
     pub(crate) shared: Arc<Shared>,
-    threads: Mutex<Option<(JoinHandle<Committer>, JoinHandle<Keeper>)>>,
+    threads: Mutex<Option<(JoinHandle<Committer>, JoinHandle<Compactor>)>>,
 }
 
 impl Store {
@@ -62,10 +62,11 @@ impl Store {
         Ok((Self::start(parts)?, recovered))
     }
 
-    pub(crate) fn start(Parts { shared, committer, keeper }: Parts) -> Result<Self, Error> {
+    pub(crate) fn start(Parts { shared, committer, compactor }: Parts) -> Result<Self, Error> {
         let committer = spawn("store-commit", &shared, committer, Committer::run)?;
-        let keeper = spawn("store-keeper", &shared, keeper, Keeper::run).inspect_err(|error| shared.fail(error))?;
-        Ok(Self { shared, threads: Mutex::new(Some((committer, keeper))) })
+        let compactor =
+            spawn("store-compact", &shared, compactor, Compactor::run).inspect_err(|error| shared.fail(error))?;
+        Ok(Self { shared, threads: Mutex::new(Some((committer, compactor))) })
     }
 
     /// Queues `changes` as one atomic step, and clears them. It never waits for the disk.
@@ -127,14 +128,14 @@ impl Store {
     pub(crate) fn stop(&self, how: Stop) -> Result<(), Error> {
         let shared = &self.shared;
         let mut threads = self.threads.lock();
-        if let Some((committer, keeper)) = threads.take() {
+        if let Some((committer, compactor)) = threads.take() {
             shared.request_stop(how);
-            *shared.keeper_stop.lock() = true;
-            shared.wake_keeper.notify_one();
-            if let (Ok(_), Ok(mut keeper)) = (committer.join(), keeper.join())
+            *shared.compactor_stop.lock() = true;
+            shared.wake_compactor.notify_one();
+            if let (Ok(_), Ok(mut compactor)) = (committer.join(), compactor.join())
                 && how != Stop::Abandon
                 && shared.failure().is_none()
-                && let Err(error) = keeper.finish()
+                && let Err(error) = compactor.finish()
             {
                 shared.fail(&error);
             }

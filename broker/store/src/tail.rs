@@ -1,10 +1,10 @@
-//! The tail of a replica's journal: the batches that the keeper may not yet apply, which can be read back and cut.
+//! The tail of a replica's journal: the batches that the compactor may not yet apply, which can be read back and cut.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use crate::batch::{Notes, examine, note_in};
-use crate::checkpoint::Ledger;
+use crate::checkpoint::StateMachine;
 use crate::disk::Disk;
 use crate::error::Error;
 use crate::frame::{Frame, FrameKind};
@@ -35,7 +35,7 @@ pub struct Summary {
 
 /// Where the journal stands between two batches.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Mark {
+pub(crate) struct Boundary {
     pub term: u64,
     pub index: u64,
     pub next_id: u64,
@@ -46,22 +46,26 @@ pub(crate) struct Tail {
     /// The index before the first batch here.
     pub released: u64,
     /// Where each batch starts, and how the journal stood before it.
-    pub batches: VecDeque<(Position, Mark)>,
+    pub batches: VecDeque<(Position, Boundary)>,
 }
 
 impl Tail {
-    /// Indexes the journal from the ledger's position on. Also gives how it stands at its end.
-    pub fn scan(disk: &dyn Disk, ledger: &Ledger, catalog: &[Arc<Segment>]) -> Result<(Self, Outline, Mark), Error> {
-        let state = &ledger.state;
+    /// Indexes the journal from the state machine's position on. Also gives how it stands at its end.
+    pub fn scan(
+        disk: &dyn Disk,
+        machine: &StateMachine,
+        catalog: &[Arc<Segment>],
+    ) -> Result<(Self, Outline, Boundary), Error> {
+        let state = &machine.state;
         let notes = state.definitions.iter().filter(|(key, _)| key.starts_with(NOTE_PREFIX));
         let notes = notes.map(|(key, value)| (key.clone(), value.clone())).collect();
         let mut outline = Outline { term: state.term, index: state.index, notes, tail: Vec::new(), clean: state.clean };
         let mut tail = Self { released: state.index, batches: VecDeque::new() };
-        let mut mark = Mark { term: state.term, index: state.index, next_id: state.next_id };
-        each_frame(disk, catalog, ledger.position, Position::start_of(ID_LIMIT), |segment, frame| {
+        let mut boundary = Boundary { term: state.term, index: state.index, next_id: state.next_id };
+        each_frame(disk, catalog, machine.position, Position::start_of(ID_LIMIT), |segment, frame| {
             let header = &frame.header;
-            if header.index != mark.index {
-                tail.batches.push_back((Position { segment: segment.name().number, offset: frame.offset }, mark));
+            if header.index != boundary.index {
+                tail.batches.push_back((Position { segment: segment.name().number, offset: frame.offset }, boundary));
                 let note = note_in(frame.body()).map(|(key, value)| (key.to_owned(), value.to_owned()));
                 outline.tail.push(Summary { term: header.term, size: 0, note });
             }
@@ -70,15 +74,15 @@ impl Tail {
             }
             let examined = examine(header.first_id, frame.body());
             let next_id = examined.map_err(|bad| segment.damage(disk, frame.offset, bad))?.next_id;
-            mark = Mark { term: header.term, index: header.index, next_id };
+            boundary = Boundary { term: header.term, index: header.index, next_id };
             outline.clean = header.kind == FrameKind::Closed;
             Ok(())
         })?;
-        Ok((tail, outline, mark))
+        Ok((tail, outline, boundary))
     }
 
     /// The start of the batch that follows `index`, if that is written and not released.
-    pub fn after(&self, index: u64) -> Option<(Position, Mark)> {
+    pub fn after(&self, index: u64) -> Option<(Position, Boundary)> {
         self.batches.get(usize::try_from(index.checked_sub(self.released)?).ok()?).copied()
     }
 

@@ -75,7 +75,7 @@ pub fn verify(dir: impl AsRef<Path>) -> Result<VerifyReport, Error> {
 
 pub(crate) fn verify_on(disk: &dyn Disk) -> Result<VerifyReport, Error> {
     let mut found = examine(disk)?;
-    let mut absent = found.ledger.state.live();
+    let mut absent = found.machine.state.live();
     for segment in &found.segments {
         each_intact_message(disk, segment, |message| {
             absent.remove(message.id);
@@ -87,7 +87,7 @@ pub(crate) fn verify_on(disk: &dyn Disk) -> Result<VerifyReport, Error> {
         found.damage.push(disk.damage(CHECKPOINT, 0, &reason));
     }
     found.damage.extend(found.bad_copy);
-    let state = &found.ledger.state;
+    let state = &found.machine.state;
     let orphans = state.references().filter(|(id, _)| absent.contains(*id)).map(|(_, referrers)| referrers).union();
     let (contents, clean) = (Contents::of(state, (state.queued() - absent - orphans).len()), state.clean);
     Ok(VerifyReport { contents, clean: clean && found.torn.is_none(), torn_tail: found.torn, damage: found.damage })
@@ -96,18 +96,18 @@ pub(crate) fn verify_on(disk: &dyn Disk) -> Result<VerifyReport, Error> {
 /// Inspects everything, and replays every intact frame, past any damage.
 pub(crate) fn examine(disk: &dyn Disk) -> Result<Inspection, Error> {
     let mut found = Inspection::of(disk, u64::MAX)?.ok_or_else(|| Error::NoStore(disk.root().to_owned()))?;
-    let Inspection { ledger, segments, damage, skipped_ids, .. } = &mut found;
+    let Inspection { machine, segments, damage, skipped_ids, .. } = &mut found;
     let mut whole = true;
-    for segment in segments.iter().filter(|segment| !ledger.covers(segment.name())).collect::<Vec<_>>() {
-        let start = ledger.position.max(Position::start_of(segment.name().number));
-        whole &= segment.header.first_id <= ledger.state.next_id;
+    for segment in segments.iter().filter(|segment| !machine.covers(segment.name())).collect::<Vec<_>>() {
+        let start = machine.position.max(Position::start_of(segment.name().number));
+        whole &= segment.header.first_id <= machine.state.next_id;
         let mut expected = start.offset;
         each_intact_frame(disk, segment, start.offset, |frame| {
-            if !(whole && frame.offset == expected) && ledger.state.next_id < frame.header.first_id {
-                skipped_ids.push(ledger.state.next_id..frame.header.first_id);
+            if !(whole && frame.offset == expected) && machine.state.next_id < frame.header.first_id {
+                skipped_ids.push(machine.state.next_id..frame.header.first_id);
             }
             (whole, expected) = (true, frame.end());
-            if let Err(bad) = ledger.state.apply(&frame.header, frame.body(), &mut Usage::default()) {
+            if let Err(bad) = machine.state.apply(&frame.header, frame.body(), &mut Usage::default()) {
                 damage.push(disk.damage(&segment.name().to_string(), frame.offset, bad.0));
             }
             Ok(())

@@ -18,36 +18,36 @@ use openraft::type_config::alias::{SnapshotOf, VoteOf};
 use openraft::{RaftNetworkFactory, RaftNetworkV2};
 use tokio::sync::mpsc;
 
-use super::link::{Link, PATIENCE};
-use super::wire::{Append, Ask, Copy, Reply};
-use crate::group::{Id, Roster, Seat};
+use super::rpc::{RPC_TIMEOUT, RpcClient};
+use super::wire::{Append, CopyHeader, Reply, Rpc};
 use crate::history::History;
-use crate::journal::Piece;
+use crate::journal::Chunk;
 use crate::member::Shared;
+use crate::metadata::{BatchId, MemberList, MemberSpec};
 use crate::raft::machine::Notes;
 use crate::raft::{Types, batch_of};
-use crate::view::Progress;
+use crate::view::CopyProgress;
 
-/// Requests and pieces that may be unanswered.
+/// Requests and chunks that may be unanswered.
 const WINDOW: usize = 16;
 /// The receiver of a copy stops to sync whole segments.
-pub(crate) const COPY_PATIENCE: Duration = Duration::from_secs(20);
+pub(crate) const COPY_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub(crate) struct Network(pub Arc<Shared>);
 
 pub(crate) struct Peer {
     shared: Arc<Shared>,
     name: String,
-    seat: Seat,
-    link: Link,
+    spec: MemberSpec,
+    client: RpcClient,
 }
 
 impl RaftNetworkFactory<Types> for Network {
     type Network = Peer;
 
-    async fn new_client(&mut self, name: String, seat: &Seat) -> Peer {
-        let seat = self.0.setup.locate(&name, seat);
-        Peer { shared: self.0.clone(), link: Link::new(&self.0, &name, &seat.address, PATIENCE), name, seat }
+    async fn new_client(&mut self, name: String, spec: &MemberSpec) -> Peer {
+        let spec = self.0.setup.locate(&name, spec);
+        Peer { shared: self.0.clone(), client: RpcClient::new(&self.0, &name, &spec.address, RPC_TIMEOUT), name, spec }
     }
 }
 
@@ -55,26 +55,26 @@ impl Peer {
     async fn answer_to_append(
         &self,
         vote: VoteOf<Types>,
-        previous: Option<Id>,
+        previous: Option<BatchId>,
         reply: impl Future<Output = io::Result<Reply>>,
     ) -> Result<AppendEntriesResponse<Types>, RPCError<Types>> {
         match reply.await.map_err(unreachable)? {
             Reply::Appended { disk_low, room, set_aside, last } => {
                 // Only this member can have written a batch of its term.
-                let written = last.filter(|_| self.shared.standing().ballot == vote.clone().into());
+                let written = last.filter(|_| self.shared.vote_state().ballot == vote.clone().into());
                 if self.shared.is_rolled_back(&self.name, written.filter(|last| last.0 == vote.leader_id.term)) {
                     return Err(unreachable(io::Error::other("this member has gone back in time")).into());
                 }
-                let mut board = self.shared.board.lock();
-                let notes = board.peer(&self.name);
+                let mut volatile = self.shared.volatile.lock();
+                let notes = volatile.peer(&self.name);
                 (notes.disk_low, notes.room, notes.set_aside) = (disk_low, room, set_aside);
                 Ok(AppendEntriesResponse::Success)
             }
             Reply::Conflict => {
-                // A member that lacks what it once acknowledged answers only as a novice, which is safe to feed anew.
-                if let (true, Ok(life)) = (previous <= self.matched(&vote), self.shared.life()) {
+                // A member that lacks what it once acknowledged is recovering if it answers, so it may be fed anew.
+                if let (true, Ok(instance)) = (previous <= self.matched(&vote), self.shared.instance()) {
                     // A refusal means that this member no longer leads it.
-                    let _ = life.raft.trigger().allow_next_revert(&self.name, true).await;
+                    let _ = instance.raft.trigger().allow_next_revert(&self.name, true).await;
                 }
                 Ok(AppendEntriesResponse::Conflict)
             }
@@ -83,14 +83,14 @@ impl Peer {
         }
     }
 
-    fn matched(&self, vote: &VoteOf<Types>) -> Option<Id> {
-        let receiver = self.shared.life().ok()?.raft.metrics();
+    fn matched(&self, vote: &VoteOf<Types>) -> Option<BatchId> {
+        let receiver = self.shared.instance().ok()?.raft.metrics();
         let metrics = receiver.borrow_watched();
         metrics.replication.as_ref().filter(|_| metrics.vote == *vote)?.get(&self.name)?.map(Into::into)
     }
 
     fn history_since(&self, term: u64) -> History {
-        self.shared.life().map(|life| life.log.slots.lock().history.since(term)).unwrap_or_default()
+        self.shared.instance().map(|instance| instance.log.slots.lock().history.since(term)).unwrap_or_default()
     }
 
     /// Queues the request at once.
@@ -98,25 +98,25 @@ impl Peer {
         &self,
         request: AppendEntriesRequest<Types>,
     ) -> impl Future<Output = Result<AppendEntriesResponse<Types>, RPCError<Types>>> {
-        let previous = request.prev_log_id.map(Id::from);
+        let previous = request.prev_log_id.map(BatchId::from);
         let (keep_after, time) = {
-            let board = self.shared.board.lock();
-            (board.keep_after, board.time())
+            let volatile = self.shared.volatile.lock();
+            (volatile.keep_after, volatile.time())
         };
         let batches: Vec<_> = request.entries.iter().map(batch_of).collect();
         let append = Append {
             ballot: request.vote.clone().into(),
             previous,
             committed: request.leader_commit.map(Into::into),
-            terms: request.entries.iter().map(|entry| Id::from(entry.log_id).0).collect(),
+            terms: request.entries.iter().map(|entry| BatchId::from(entry.log_id).0).collect(),
             keep_after,
             matched: self.matched(&request.vote),
             history: self.history_since(previous.unwrap_or_default().0),
             time,
-            refers: !self.seat.witness && batches.iter().any(|batch| batch.refers()),
+            refers: !self.spec.witness && batches.iter().any(|batch| batch.refers()),
         };
         let size = batches.iter().map(|batch| batch.size()).sum();
-        let reply = self.link.send(Ask::Append(append), size, move |out| {
+        let reply = self.client.send(Rpc::Append(append), size, move |out| {
             out.reserve(size);
             batches.iter().for_each(|batch| batch.encode(out));
         });
@@ -125,8 +125,8 @@ impl Peer {
 
     async fn ask_vote(&self, request: VoteRequest<Types>, trial: bool) -> Result<VoteResponse<Types>, RPCError<Types>> {
         let (ballot, last) = (request.vote.into(), request.last_log_id.map(Into::into));
-        let ask = Ask::Vote { ballot, last, trial, handed_over: request.leadership_transfer };
-        match self.link.ask(ask).await.map_err(unreachable)? {
+        let ask = Rpc::Vote { ballot, last, trial, handed_over: request.leadership_transfer };
+        match self.client.ask(ask).await.map_err(unreachable)? {
             Reply::Voted { ballot, granted, last } => {
                 Ok(VoteResponse { vote: ballot.into(), vote_granted: granted, last_log_id: last.map(Into::into) })
             }
@@ -135,34 +135,34 @@ impl Peer {
         }
     }
 
-    async fn send_copy(&self, copy: Copy) -> io::Result<VoteOf<Types>> {
-        if self.shared.setup.is_witness() && !self.seat.witness {
+    async fn send_copy(&self, copy: CopyHeader) -> io::Result<VoteOf<Types>> {
+        if self.shared.setup.is_witness() && !self.spec.witness {
             let cause = "it needs messages that the witness no longer has";
             return Err(io::Error::other(cause));
         }
-        let (link, last) = (Link::new(&self.shared, &self.name, &self.seat.address, COPY_PATIENCE), copy.last.1);
+        let (client, last) = (RpcClient::new(&self.shared, &self.name, &self.spec.address, COPY_TIMEOUT), copy.last.1);
         // A witness must not get ahead of every copy of the messages.
         self.shared.journal.synced().await?;
-        if let Reply::Ballot(higher) = link.ask(Ask::Copy(copy)).await? {
+        if let Reply::Ballot(higher) = client.ask(Rpc::Copy(copy)).await? {
             return Ok(higher.into());
         }
-        if !self.seat.witness {
+        if !self.spec.witness {
             tracing::info!("sending member {} a whole copy of the journal", self.name);
-            let (sender, mut pieces) = mpsc::channel(2);
-            let sent = stream::poll_fn(move |cx| pieces.poll_recv(cx)).map(|Piece { bytes, total }| {
+            let (sender, mut chunks) = mpsc::channel(2);
+            let sent = stream::poll_fn(move |cx| chunks.poll_recv(cx)).map(|Chunk { bytes, total }| {
                 let size = bytes.len() as u64;
-                let reply = link.send(Ask::Piece { total }, bytes.len(), move |out| out.extend(bytes));
+                let reply = client.send(Rpc::Chunk { total }, bytes.len(), move |out| out.extend(bytes));
                 async move { reply.await.map(|_| (size, total)) }
             });
             let counted = sent.buffered(WINDOW).try_fold(0, |before, (size, total)| {
-                self.shared.board.lock().peer(&self.name).copy = Some(Progress { done: before + size, total });
+                self.shared.volatile.lock().peer(&self.name).copy = Some(CopyProgress { done: before + size, total });
                 std::future::ready(Ok(before + size))
             });
             let exported = try_join(self.shared.journal.export(last, sender), counted).await;
             exported.inspect_err(|error| tracing::warn!("the copy for member {} failed: {error}", self.name))?;
         }
         loop {
-            match link.ask(Ask::Finish).await? {
+            match client.ask(Rpc::Finish).await? {
                 Reply::Busy => {}
                 Reply::Ballot(ballot) => return Ok(ballot.into()),
                 _ => return Err(out_of_turn()),
@@ -224,16 +224,16 @@ impl RaftNetworkV2<Types> for Peer {
         cancel: impl Future<Output = ReplicationClosed> + Send + 'static,
         _: RPCOption,
     ) -> Result<SnapshotResponse<Types>, StreamingError<Types>> {
-        let last = snapshot.meta.last_log_id.map(Id::from).unwrap_or_default();
-        let roster = Roster::of_stored(&snapshot.meta.last_membership);
+        let last = snapshot.meta.last_log_id.map(BatchId::from).unwrap_or_default();
+        let member_list = MemberList::of_stored(&snapshot.meta.last_membership);
         let Notes { settings, history } = snapshot.snapshot;
-        let copy = Copy { ballot: vote.into(), last, roster, settings, history };
+        let copy = CopyHeader { ballot: vote.into(), last, member_list, settings, history };
         let sent = tokio::select! {
             biased;
             closed = cancel => Err(StreamingError::Closed(closed)),
             sent = self.send_copy(copy) => sent.map_err(|error| StreamingError::Unreachable(unreachable(error))),
         };
-        self.shared.board.lock().peer(&self.name).copy = None;
+        self.shared.volatile.lock().peer(&self.name).copy = None;
         sent.map(SnapshotResponse::new)
     }
 
@@ -243,7 +243,7 @@ impl RaftNetworkV2<Types> for Peer {
         _: RPCOption,
     ) -> Result<TransferLeaderResponse<Types>, RPCError<Types>> {
         let (ballot, last) = (request.from_leader().clone().into(), request.last_log_id().map(|&id| id.into()));
-        self.link.ask(Ask::HandOver { ballot, to: request.to_node_id().clone(), last }).await.map_err(unreachable)?;
+        self.client.ask(Rpc::HandOver { ballot, to: request.to_node_id().clone(), last }).await.map_err(unreachable)?;
         Ok(Ok(()))
     }
 }

@@ -1,7 +1,7 @@
 //! Talk between members, over any stream whose other end is known by name.
 
 pub(crate) mod client;
-pub(crate) mod link;
+pub(crate) mod rpc;
 pub(crate) mod server;
 pub(crate) mod wire;
 

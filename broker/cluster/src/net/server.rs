@@ -7,36 +7,36 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream};
 use openraft::raft::{AppendEntriesRequest, AppendEntriesResponse, TransferLeaderRequest, VoteRequest};
 use openraft::{Snapshot, SnapshotMeta};
+use pillarbox_store::Pressure;
 use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, timeout};
 
 use super::Stream;
-use super::client::COPY_PATIENCE;
-use super::wire::{self, Append, Ask, Copy, Reply, Request, VERSION};
-use crate::group::{Ballot, Origin, ROSTER, SETTINGS, encode};
+use super::client::COPY_TIMEOUT;
+use super::wire::{self, Append, CopyHeader, Reply, Request, Rpc, VERSION};
 use crate::history::{History, TERMS};
-use crate::journal::{Piece, Task};
-use crate::member::{Life, Order, Shared};
+use crate::journal::{Chunk, Task};
+use crate::member::{RaftInstance, Shared, Transition, WITHDRAWN};
+use crate::metadata::{Ballot, MEMBERS, Origin, SETTINGS, encode};
 use crate::offload::work_on;
 use crate::raft::Entry;
 use crate::raft::machine::Notes;
-use crate::view::Progress;
+use crate::view::CopyProgress;
 
 /// Requests that may wait for the disk together.
 const WINDOW: usize = 32;
 const BUSY_AFTER: Duration = Duration::from_secs(1);
-const WITHDRAWN: &str = "its journal does not fit the cluster's";
 
 /// Returns when the connection ends.
 pub(crate) fn serve(shared: Arc<Shared>, peer: String, stream: Box<dyn Stream>) -> Task<()> {
     let (input, mut output) = tokio::io::split(stream);
-    let session = Session { shared, peer, incoming: None };
+    let session = PeerConnection { shared, peer, incoming: None };
     let requests = stream::unfold((session, BufReader::new(input)), async |(mut session, mut input)| {
         let next = wire::read(&mut input);
         // A sender that has vanished must not keep the place for a copy.
-        let read = if session.incoming.is_some() { timeout(COPY_PATIENCE, next).await.ok()? } else { next.await };
+        let read = if session.incoming.is_some() { timeout(COPY_TIMEOUT, next).await.ok()? } else { next.await };
         let (request, payload) = match read {
             Ok(read) => read,
             Err(error) => {
@@ -61,69 +61,69 @@ pub(crate) fn serve(shared: Arc<Shared>, peer: String, stream: Box<dyn Stream>) 
     })
 }
 
-struct Session {
+struct PeerConnection {
     shared: Arc<Shared>,
     peer: String,
     incoming: Option<Incoming>,
 }
 
 struct Incoming {
-    pieces: Option<mpsc::Sender<Piece>>,
+    chunks: Option<mpsc::Sender<Chunk>>,
     done: u64,
     installed: JoinHandle<io::Result<Ballot>>,
 }
 
-impl Session {
+impl PeerConnection {
     /// Does what must precede the next request, and gives what may go on beside it.
     async fn begin(&mut self, request: Request, payload: Vec<u8>) -> io::Result<Task<Reply>> {
         if !(1..=VERSION).contains(&request.version) {
             return refuse(format!("it speaks version {VERSION} of replication, not {}", request.version));
         }
-        let is_behind = self.shared.life().is_ok_and(|life| Some(life.group) == request.group)
+        let is_behind = self.shared.instance().is_ok_and(|instance| Some(instance.cluster) == request.cluster)
             && self.shared.is_rolled_back(&self.peer, request.held);
-        if let Ask::About = request.ask {
-            return now(Reply::About(self.shared.about(&self.peer)));
+        if let Rpc::About = request.ask {
+            return now(Reply::About(self.shared.info_for(&self.peer)));
         }
         if is_behind {
             return refuse(WITHDRAWN);
         }
-        if let Ask::Report { report, .. } = &request.ask
-            && self.shared.life().is_err()
-            && request.group == self.shared.standing().group
+        if let Rpc::Report { report, .. } = &request.ask
+            && self.shared.instance().is_err()
+            && request.cluster == self.shared.vote_state().cluster
         {
             // It may have gone back to before it knew any of those whom it must hear from.
-            self.shared.add_peers(report.members.iter().map(|each| (each.name.clone(), each.seat.clone())).collect());
+            self.shared.add_peers(report.members.iter().map(|each| (each.name.clone(), each.spec.clone())).collect());
         }
-        let life = self.admit(&request)?;
+        let instance = self.admit(&request)?;
         match request.ask {
-            Ask::About => now(Reply::Done),
-            Ask::Enrol(seat) => {
+            Rpc::About => now(Reply::Done),
+            Rpc::Enrol(spec) => {
                 let setup = &self.shared.setup;
-                if setup.origin != Origin::Configured || setup.known.get(&self.peer) != Some(&seat) {
+                if setup.origin != Origin::Configured || setup.known.get(&self.peer) != Some(&spec) {
                     return refuse("the active's config does not list this member at this address");
                 }
-                life.add(&self.peer, seat).await.map_err(io::Error::other)?;
+                instance.add(&self.peer, spec).await.map_err(io::Error::other)?;
                 now(Reply::Done)
             }
-            Ask::Append(append) => {
+            Rpc::Append(append) => {
                 self.check_sender(&append.ballot)?;
-                let is_current = append.ballot.term >= self.shared.standing().ballot.term;
+                let is_current = append.ballot.term >= self.shared.vote_state().ballot.term;
                 if is_current && self.shared.is_rolled_back(&self.peer, append.matched) {
                     return refuse(WITHDRAWN);
                 }
                 let decode = move |payload: Vec<u8>| append.entries(&payload).map(|entries| (append, entries));
                 let (append, entries) = work_on(payload.len(), move || decode(payload)).await?;
-                Ok(Box::pin(take_batches(life, append, entries)))
+                Ok(Box::pin(take_batches(instance, append, entries)))
             }
-            Ask::Vote { ballot, last, trial, handed_over } => {
+            Rpc::Vote { ballot, last, trial, handed_over } => {
                 self.check_sender(&ballot)?;
-                if self.shared.is_novice() {
+                if self.shared.is_recovering() {
                     return refuse("it does not vote until it has caught up");
                 }
                 if last < self.shared.held_by(&self.peer) {
                     return refuse("it knows this member to have had more");
                 }
-                if !handed_over && life.backs_a_lease() {
+                if !handed_over && instance.backs_a_lease() {
                     return now(Reply::Busy);
                 }
                 if !trial {
@@ -131,45 +131,45 @@ impl Session {
                 }
                 let last_log_id = last.map(Into::into);
                 let ask = VoteRequest { vote: ballot.into(), last_log_id, leadership_transfer: handed_over };
-                let answer = if trial { life.raft.pre_vote(ask).await } else { life.raft.vote(ask).await };
+                let answer = if trial { instance.raft.pre_vote(ask).await } else { instance.raft.vote(ask).await };
                 let answer = answer.map_err(io::Error::other)?;
                 let last = answer.last_log_id.map(Into::into);
                 now(Reply::Voted { ballot: answer.vote.into(), granted: answer.vote_granted, last })
             }
-            Ask::HandOver { ballot, to, last } => {
+            Rpc::HandOver { ballot, to, last } => {
                 self.check_sender(&ballot)?;
                 let ask = TransferLeaderRequest::new(ballot.into(), to, last.map(Into::into));
-                life.raft.handle_transfer_leader(ask).await.map_err(io::Error::other)?.map_err(io::Error::other)?;
+                instance.raft.handle_transfer_leader(ask).await.map_err(io::Error::other)?.map_err(io::Error::other)?;
                 now(Reply::Done)
             }
-            Ask::Copy(copy) => self.begin_copy(life, copy),
-            Ask::Piece { total } => self.take_piece(Piece { bytes: payload, total }).await,
-            Ask::Finish => self.finish_copy().await,
-            Ask::Report { report, clients, held, serves_in } => {
-                let ballot = self.shared.standing().ballot;
+            Rpc::Copy(copy) => self.begin_copy(instance, copy),
+            Rpc::Chunk { total } => self.take_chunk(Chunk { bytes: payload, total }).await,
+            Rpc::Finish => self.finish_copy().await,
+            Rpc::Report { report, clients, held, serves_in } => {
+                let ballot = self.shared.vote_state().ballot;
                 if !ballot.won || ballot.member != self.peer {
                     return now(Reply::Busy);
                 }
-                let backs = serves_in.is_some_and(|ballot| life.back(&ballot));
+                let backs = serves_in.is_some_and(|ballot| instance.back(&ballot));
                 self.shared.mark_held(held);
-                let mut board = self.shared.board.lock();
-                (board.report, board.reporter) = (report, Some(self.peer.clone()));
-                clients.into_iter().for_each(|clients| board.former_clients = clients);
+                let mut volatile = self.shared.volatile.lock();
+                (volatile.report, volatile.reporter) = (report, Some(self.peer.clone()));
+                clients.into_iter().for_each(|clients| volatile.former_clients = clients);
                 now(if backs { Reply::Backed } else { Reply::Done })
             }
         }
     }
 
-    fn admit(&self, request: &Request) -> io::Result<Arc<Life>> {
-        let life = self.shared.life().map_err(io::Error::other)?;
-        match request.group {
-            _ if self.shared.board.lock().withdrawn => refuse(WITHDRAWN),
-            Some(group) if group == life.group => Ok(life),
-            Some(group) if group.supersedes(life.group) => {
-                self.shared.order(Order::Supersede(group));
+    fn admit(&self, request: &Request) -> io::Result<Arc<RaftInstance>> {
+        let instance = self.shared.instance().map_err(io::Error::other)?;
+        match request.cluster {
+            _ if self.shared.volatile.lock().withdrawn => refuse(WITHDRAWN),
+            Some(cluster) if cluster == instance.cluster => Ok(instance),
+            Some(cluster) if cluster.supersedes(instance.cluster) => {
+                self.shared.request(Transition::Supersede(cluster));
                 refuse("it is giving way to a forced promotion")
             }
-            _ => refuse("it belongs to another group"),
+            _ => refuse("it belongs to another cluster"),
         }
     }
 
@@ -177,116 +177,116 @@ impl Session {
         if ballot.member == self.peer { Ok(()) } else { refuse("a member may speak only in its own name") }
     }
 
-    fn begin_copy(&mut self, life: Arc<Life>, copy: Copy) -> io::Result<Task<Reply>> {
+    fn begin_copy(&mut self, instance: Arc<RaftInstance>, copy: CopyHeader) -> io::Result<Task<Reply>> {
         self.check_sender(&copy.ballot)?;
-        if !copy.ballot.won || copy.last.0 > copy.ballot.term || copy.ballot.term < self.shared.standing().ballot.term {
+        if !copy.ballot.won || copy.last.0 > copy.ballot.term || copy.ballot.term < self.shared.vote_state().ballot.term
+        {
             return refuse("the copy is not from the leader");
         }
-        if let Some(higher) = compare_logs(&life, &copy.ballot, &copy.history)? {
+        if let Some(higher) = compare_logs(&instance, &copy.ballot, &copy.history)? {
             return now(Reply::Ballot(higher));
         }
         let Ok(staging) = self.shared.staging.clone().try_lock_owned() else {
             return refuse("it is still receiving an earlier copy");
         };
-        let (sender, pieces) = mpsc::channel(4);
+        let (sender, chunks) = mpsc::channel(4);
         // Its own task, because an install must not stop halfway when the connection does.
         let installed = tokio::spawn(async move {
-            let installed = take_copy(&life, copy, pieces).await;
-            life.shared.board.lock().own_copy = None;
-            let discarded = life.shared.journal.discard_staged().await;
+            let installed = take_copy(&instance, copy, chunks).await;
+            instance.shared.volatile.lock().own_copy = None;
+            let discarded = instance.shared.journal.discard_staged().await;
             drop(staging);
             discarded.and(installed).inspect_err(|error| tracing::warn!("a copy of the journal failed: {error}"))
         });
-        self.incoming = Some(Incoming { pieces: Some(sender), done: 0, installed });
+        self.incoming = Some(Incoming { chunks: Some(sender), done: 0, installed });
         now(Reply::Done)
     }
 
-    async fn take_piece(&mut self, piece: Piece) -> io::Result<Task<Reply>> {
-        let Some(Incoming { pieces: Some(pieces), done, .. }) = &mut self.incoming else {
+    async fn take_chunk(&mut self, chunk: Chunk) -> io::Result<Task<Reply>> {
+        let Some(Incoming { chunks: Some(chunks), done, .. }) = &mut self.incoming else {
             return refuse("no copy is under way");
         };
-        *done += piece.bytes.len() as u64;
-        let progress = Progress { done: *done, total: piece.total };
-        if pieces.send(piece).await.is_err() {
+        *done += chunk.bytes.len() as u64;
+        let progress = CopyProgress { done: *done, total: chunk.total };
+        if chunks.send(chunk).await.is_err() {
             return self.finish_copy().await;
         }
-        self.shared.board.lock().own_copy = Some(progress);
+        self.shared.volatile.lock().own_copy = Some(progress);
         now(Reply::Done)
     }
 
     async fn finish_copy(&mut self) -> io::Result<Task<Reply>> {
         let Some(incoming) = &mut self.incoming else { return refuse("no copy is under way") };
-        incoming.pieces = None;
+        incoming.chunks = None;
         let Ok(installed) = timeout(BUSY_AFTER, &mut incoming.installed).await else { return now(Reply::Busy) };
         self.incoming = None;
-        self.shared.board.lock().own_copy = None;
+        self.shared.volatile.lock().own_copy = None;
         now(Reply::Ballot(installed??))
     }
 }
 
 /// Fails if following `leader` would cost this member what it knows to be committed, or mix two logs. It then sets its
 /// journal aside. Gives a higher ballot if the leader is not the only winner of its term.
-fn compare_logs(life: &Life, leader: &Ballot, history: &History) -> io::Result<Option<Ballot>> {
-    let (shared, own) = (&life.shared, life.shared.standing().ballot);
+fn compare_logs(instance: &RaftInstance, leader: &Ballot, history: &History) -> io::Result<Option<Ballot>> {
+    let (shared, own) = (&instance.shared, instance.shared.vote_state().ballot);
     if leader.term < own.term {
         return Ok(None);
     }
-    let clash = life.log.slots.lock().history.clash(history);
+    let clash = instance.log.slots.lock().history.clash(history);
     if clash == Some(leader.term) || (own.won && own.term == leader.term && own.member != leader.member) {
         // Each would set the other's journal aside. Another election leaves one.
         return Ok(Some(Ballot { term: leader.term + 1, ..Ballot::default() }));
     }
-    if clash.is_some() || history.lacks(life.committed()) {
-        shared.withdraw(Order::SetAside(leader.member.clone()));
+    if clash.is_some() || history.lacks(instance.committed()) {
+        shared.withdraw(Transition::SetAside(leader.member.clone()));
         return refuse(WITHDRAWN);
     }
     Ok(None)
 }
 
-async fn take_batches(life: Arc<Life>, append: Append, entries: Vec<Entry>) -> io::Result<Reply> {
+async fn take_batches(instance: Arc<RaftInstance>, append: Append, entries: Vec<Entry>) -> io::Result<Reply> {
     let Append { ballot, previous, committed, keep_after, history, time, .. } = append;
-    if let Some(higher) = compare_logs(&life, &ballot, &history)? {
+    if let Some(higher) = compare_logs(&instance, &ballot, &history)? {
         return Ok(Reply::Ballot(higher));
     }
     let arrived = Instant::now();
     let (term, last) = (ballot.term, entries.last().map(|entry| entry.log_id.into()).or(previous));
     let (prev_log_id, leader_commit) = (previous.map(Into::into), committed.map(Into::into));
     let request = AppendEntriesRequest { vote: ballot.into(), prev_log_id, entries, leader_commit };
-    let reply = match life.raft.append_entries(request).await.map_err(io::Error::other)? {
+    let reply = match instance.raft.append_entries(request).await.map_err(io::Error::other)? {
         AppendEntriesResponse::HigherVote(vote) => return Ok(Reply::Ballot(vote.into())),
-        AppendEntriesResponse::Success => Reply::Appended {
-            disk_low: life.shared.journal.pressure().disk_low,
-            room: Some(life.shared.journal.pressure().room),
-            set_aside: life.shared.journal.has_set_aside(),
-            last: Some(life.shared.last()),
-        },
+        AppendEntriesResponse::Success => {
+            let (journal, last) = (&instance.shared.journal, Some(instance.shared.last()));
+            let Pressure { disk_low, room, .. } = journal.pressure();
+            Reply::Appended { disk_low, room: Some(room), set_aside: journal.has_set_aside(), last }
+        }
         AppendEntriesResponse::Conflict | AppendEntriesResponse::PartialSuccess(_) => Reply::Conflict,
     };
-    let mut board = life.shared.board.lock();
-    (board.heard, board.keep_after) = (Some(Instant::now()), keep_after);
-    board.time = time.map(|micros| (micros, arrived));
+    let mut volatile = instance.shared.volatile.lock();
+    (volatile.heard, volatile.keep_after) = (Some(Instant::now()), keep_after);
+    volatile.time = time.map(|micros| (micros, arrived));
     // Only a commit in the leader's own term is sure to cover all earlier ones.
     if let Some(committed) = committed.filter(|committed| committed.0 == term) {
-        let goal = board.others_last.max(*board.goal.get_or_insert(committed));
-        board.caught_up |= matches!(reply, Reply::Appended { .. }) && last >= Some(goal);
+        let goal = volatile.others_last.max(*volatile.goal.get_or_insert(committed));
+        volatile.caught_up |= matches!(reply, Reply::Appended { .. }) && last >= Some(goal);
     }
     Ok(reply)
 }
 
-async fn take_copy(life: &Life, copy: Copy, pieces: mpsc::Receiver<Piece>) -> io::Result<Ballot> {
-    let (Copy { ballot, last, roster, settings, history }, journal) = (copy, &life.shared.journal);
-    let meta = SnapshotMeta { last_log_id: Some(last.into()), last_membership: roster.stored()? };
+async fn take_copy(instance: &RaftInstance, copy: CopyHeader, chunks: mpsc::Receiver<Chunk>) -> io::Result<Ballot> {
+    let (CopyHeader { ballot, last, member_list, settings, history }, journal) = (copy, &instance.shared.journal);
+    let meta = SnapshotMeta { last_log_id: Some(last.into()), last_membership: member_list.stored()? };
     let history = history.through(last.1);
-    if life.shared.setup.is_witness() {
-        let notes = [(ROSTER, encode(&roster)), (SETTINGS, encode(&settings)), (TERMS, encode(&history))];
+    if instance.shared.setup.is_witness() {
+        let notes = [(MEMBERS, encode(&member_list)), (SETTINGS, encode(&settings)), (TERMS, encode(&history))];
         let notes = notes.map(|(key, value)| (key.to_owned(), value));
         journal.stage_bare(last.0, last.1, notes.into()).await?;
     } else {
         tracing::info!("receiving a whole copy of the journal from member {}", ballot.member);
-        journal.stage(last.1, pieces).await?;
+        journal.stage(last.1, chunks).await?;
     }
     let snapshot = Snapshot { meta, snapshot: Notes { settings, history } };
-    let answer = life.raft.install_full_snapshot(ballot.into(), snapshot).await;
+    let answer = instance.raft.install_full_snapshot(ballot.into(), snapshot).await;
     Ok(answer.map_err(io::Error::other)?.vote.into())
 }
 

@@ -11,12 +11,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use crate::group::{self, Ballot, GroupId, Id, Roster, Seat, Seats, Settings};
 use crate::history::History;
-use crate::marks::Held;
+use crate::metadata::{self, Ballot, BatchId, ClusterId, MemberList, MemberSpec, MemberSpecs, Settings};
 use crate::offload::work_on;
 use crate::raft::{self, Entry};
 use crate::view::{Client, Report};
+use crate::watermarks::Held;
 
 /// The newest that this member takes. A request has the oldest that fits it, so that two releases can work together.
 pub(crate) const VERSION: u32 = 2;
@@ -27,32 +27,34 @@ const TRUSTED_LENGTH: u32 = 4 << 20;
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Request {
     pub version: u32,
-    pub group: Option<GroupId>,
+    #[serde(rename = "group")]
+    pub cluster: Option<ClusterId>,
     /// What the sender knows the receiver to have had.
-    pub held: Option<Id>,
-    pub ask: Ask,
+    pub held: Option<BatchId>,
+    pub ask: Rpc,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Ask {
+pub(crate) enum Rpc {
     About,
-    Enrol(Seat),
+    Enrol(MemberSpec),
     Append(Append),
     Vote {
         ballot: Ballot,
-        last: Option<Id>,
+        last: Option<BatchId>,
         trial: bool,
         handed_over: bool,
     },
     HandOver {
         ballot: Ballot,
         to: String,
-        last: Option<Id>,
+        last: Option<BatchId>,
     },
-    /// Begins a whole copy. Its pieces follow on the same connection.
-    Copy(Copy),
-    Piece {
+    /// Begins a whole copy. Its chunks follow on the same connection.
+    Copy(CopyHeader),
+    #[serde(rename = "piece")]
+    Chunk {
         total: u64,
     },
     /// Repeated for as long as the answer is [`Reply::Busy`].
@@ -71,14 +73,14 @@ pub(crate) enum Ask {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Append {
     pub ballot: Ballot,
-    pub previous: Option<Id>,
-    pub committed: Option<Id>,
+    pub previous: Option<BatchId>,
+    pub committed: Option<BatchId>,
     /// Of each batch in the payload.
     pub terms: Vec<u64>,
     /// Some member may still need the batches after this index.
     pub keep_after: u64,
     /// The last batch that the receiver has acknowledged to this leader.
-    pub matched: Option<Id>,
+    pub matched: Option<BatchId>,
     /// From the term of `previous` on.
     #[serde(default)]
     pub history: History,
@@ -90,10 +92,11 @@ pub(crate) struct Append {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Copy {
+pub(crate) struct CopyHeader {
     pub ballot: Ballot,
-    pub last: Id,
-    pub roster: Roster,
+    pub last: BatchId,
+    #[serde(rename = "roster")]
+    pub member_list: MemberList,
     pub settings: Settings,
     #[serde(default)]
     pub history: History,
@@ -105,7 +108,7 @@ pub(crate) enum Reply {
     Done,
     Busy,
     Refused(String),
-    About(About),
+    About(MemberInfo),
     Appended {
         disk_low: bool,
         /// As [`pillarbox_store::Pressure::room`]. A member that gives it also keeps the messages that others refer to.
@@ -113,7 +116,7 @@ pub(crate) enum Reply {
         #[serde(default)]
         set_aside: bool,
         /// How the receiver's log ends.
-        last: Option<Id>,
+        last: Option<BatchId>,
     },
     Backed,
     Conflict,
@@ -121,23 +124,25 @@ pub(crate) enum Reply {
     Voted {
         ballot: Ballot,
         granted: bool,
-        last: Option<Id>,
+        last: Option<BatchId>,
     },
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct About {
-    pub group: Option<GroupId>,
+pub(crate) struct MemberInfo {
+    #[serde(rename = "group")]
+    pub cluster: Option<ClusterId>,
     pub term: u64,
     pub leads: bool,
     pub has_data: bool,
     /// How its log ends, and whom that names.
-    pub last: Id,
-    pub seats: Seats,
+    pub last: BatchId,
+    #[serde(rename = "seats")]
+    pub specs: MemberSpecs,
     pub learners: BTreeSet<String>,
     /// What it knows the one who asks to have had.
-    pub held: Option<Id>,
+    pub held: Option<BatchId>,
 }
 
 pub(crate) fn frame(message: &impl Serialize, payload: impl FnOnce(&mut Vec<u8>)) -> io::Result<Vec<u8>> {
@@ -156,22 +161,22 @@ pub(crate) async fn read<T: DeserializeOwned>(from: &mut (impl AsyncRead + Unpin
     if json_length > MAX_JSON {
         return Err(invalid("a message is over the limit of 4 MiB"));
     }
-    let message = group::decode(&read_bytes(from, json_length).await?)?;
+    let message = metadata::decode(&read_bytes(from, json_length).await?)?;
     Ok((message, read_bytes(from, payload_length).await?))
 }
 
 async fn read_bytes(from: &mut (impl AsyncRead + Unpin), length: u32) -> io::Result<Vec<u8>> {
     if length <= TRUSTED_LENGTH {
-        return read_piece(from, length).await;
+        return read_chunk(from, length).await;
     }
-    let mut pieces = Vec::new();
+    let mut chunks = Vec::new();
     for start in (0..length).step_by(TRUSTED_LENGTH as usize) {
-        pieces.push(read_piece(from, TRUSTED_LENGTH.min(length - start)).await?);
+        chunks.push(read_chunk(from, TRUSTED_LENGTH.min(length - start)).await?);
     }
-    work_on(length as usize, move || Ok(pieces.concat())).await
+    work_on(length as usize, move || Ok(chunks.concat())).await
 }
 
-async fn read_piece(from: &mut (impl AsyncRead + Unpin), length: u32) -> io::Result<Vec<u8>> {
+async fn read_chunk(from: &mut (impl AsyncRead + Unpin), length: u32) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(length as usize);
     match from.take(length.into()).read_to_end(&mut bytes).await? == length as usize {
         true => Ok(bytes),
@@ -179,7 +184,7 @@ async fn read_piece(from: &mut (impl AsyncRead + Unpin), length: u32) -> io::Res
     }
 }
 
-impl Ask {
+impl Rpc {
     pub fn version(&self) -> u32 {
         if matches!(self, Self::Append(Append { refers: true, .. })) { 2 } else { 1 }
     }
@@ -197,7 +202,7 @@ impl Append {
             return Err(invalid("the batches are out of order"));
         }
         let entries = self.terms.iter().map(|&term| {
-            last = Id(term, last.1 + 1);
+            last = BatchId(term, last.1 + 1);
             raft::entry(last, Arc::new(Batch::decode(&mut payload).map_err(invalid)?))
         });
         entries.collect()
@@ -212,7 +217,7 @@ fn invalid(cause: &str) -> io::Error {
 pub fn fuzz(bytes: &[u8]) {
     use futures_util::FutureExt;
     read::<Reply>(&mut &*bytes).now_or_never();
-    if let Some(Ok((Request { ask: Ask::Append(append), .. }, payload))) = read(&mut &*bytes).now_or_never() {
+    if let Some(Ok((Request { ask: Rpc::Append(append), .. }, payload))) = read(&mut &*bytes).now_or_never() {
         assert!(append.entries(&payload).map_or(true, |entries| entries.len() == append.terms.len()));
     }
     if let Ok(batch) = Batch::decode(&mut &*bytes) {

@@ -14,10 +14,10 @@ use pillarbox_store::{Batch, Outline};
 use tokio::sync::{mpsc, watch};
 
 use super::{Entry, Proposal, Types, batch_of, entry};
-use crate::group::{self, Id};
 use crate::history::{History, TERMS};
 use crate::journal::Task;
-use crate::member::{Order, Shared};
+use crate::member::{Shared, Transition};
+use crate::metadata::{self, BatchId};
 use crate::offload::work_on;
 
 /// The newest batches stay in memory, up to this size, until every member has them.
@@ -30,7 +30,7 @@ const LEAST_BYTES: u64 = 512;
 #[derive(Clone)]
 pub(crate) struct Log {
     shared: Arc<Shared>,
-    pub slots: Arc<Mutex<Slots>>,
+    pub slots: Arc<Mutex<LogIndex>>,
     /// The last index that would survive a power cut here.
     pub synced: watch::Sender<u64>,
     flushes: mpsc::UnboundedSender<(Task<()>, u64, IOFlushed<Types>)>,
@@ -38,9 +38,9 @@ pub(crate) struct Log {
 
 /// What is known of the log without reading it.
 #[derive(Default)]
-pub(crate) struct Slots {
+pub(crate) struct LogIndex {
     /// The batch before the first, unless the member has nothing at all.
-    purged: Option<Id>,
+    purged: Option<BatchId>,
     purged_bytes: u64,
     /// The term of each batch, and the size of the log up to its end.
     slots: VecDeque<(u64, u64)>,
@@ -52,9 +52,9 @@ pub(crate) struct Slots {
 
 impl Log {
     pub fn new(shared: Arc<Shared>, outline: &Outline) -> io::Result<Self> {
-        let last = Id::last_of(outline).1;
-        let (purged, history) = ((last > 0).then_some(Id(outline.term, outline.index)), History::of(outline)?);
-        let mut slots = Slots { purged, history, ..Slots::default() };
+        let last = BatchId::last_of(outline).1;
+        let (purged, history) = ((last > 0).then_some(BatchId(outline.term, outline.index)), History::of(outline)?);
+        let mut slots = LogIndex { purged, history, ..LogIndex::default() };
         for summary in &outline.tail {
             let note = summary.note.as_ref().map(|(key, value)| Arc::new(Batch::of_note(key, value)));
             slots.push(summary.term, summary.size, note);
@@ -78,13 +78,13 @@ impl Log {
     }
 
     /// The journal has been replaced by one that ends with `last`.
-    pub fn restart_after(&self, last: Id, history: History) {
-        *self.slots.lock() = Slots { purged: Some(last), history, ..Slots::default() };
+    pub fn restart_after(&self, last: BatchId, history: History) {
+        *self.slots.lock() = LogIndex { purged: Some(last), history, ..LogIndex::default() };
         self.synced.send_replace(last.1);
     }
 }
 
-impl Slots {
+impl LogIndex {
     pub fn purged_index(&self) -> u64 {
         self.purged.map_or(0, |id| id.1)
     }
@@ -93,14 +93,14 @@ impl Slots {
         self.purged_index() + self.slots.len() as u64
     }
 
-    pub fn last(&self) -> Id {
+    pub fn last(&self) -> BatchId {
         self.id_at(self.last_index()).unwrap_or_default()
     }
 
-    pub fn id_at(&self, index: u64) -> Option<Id> {
+    pub fn id_at(&self, index: u64) -> Option<BatchId> {
         match index.checked_sub(self.purged_index())? {
             0 => self.purged,
-            after => self.slots.get(after as usize - 1).map(|&(term, _)| Id(term, index)),
+            after => self.slots.get(after as usize - 1).map(|&(term, _)| BatchId(term, index)),
         }
     }
 
@@ -118,12 +118,12 @@ impl Slots {
 
     /// The batch for an entry that is to be appended. A term's first entry becomes the note of its start.
     fn next_batch(&self, entry: &Entry) -> io::Result<Arc<Batch>> {
-        let Id(term, index) = entry.log_id.into();
+        let BatchId(term, index) = entry.log_id.into();
         if index != self.last_index() + 1 || self.purged.is_none() {
             return Err(io::Error::other(format!("batch {index} does not follow the log")));
         }
         let begun = matches!(entry.payload, EntryPayload::Blank).then(|| self.history.beginning(term, self.last()));
-        Ok(begun.flatten().map_or_else(|| batch_of(entry), |begun| Arc::new(group::note(TERMS, &begun))))
+        Ok(begun.flatten().map_or_else(|| batch_of(entry), |begun| Arc::new(metadata::note(TERMS, &begun))))
     }
 
     fn bytes_through(&self, index: u64) -> u64 {
@@ -197,7 +197,7 @@ impl RaftLogReader<Types> for Log {
     }
 
     async fn read_vote(&mut self) -> io::Result<Option<VoteOf<Types>>> {
-        Ok(Some(self.shared.standing().ballot.into()))
+        Ok(Some(self.shared.vote_state().ballot.into()))
     }
 }
 
@@ -219,7 +219,7 @@ impl RaftLogStorage<Types> for Log {
         self.shared.end_term("another member is taking the lead");
         self.shared.begin_voting(vote.leader_id.term);
         self.settle().await?;
-        self.shared.change_standing(|standing| standing.ballot = vote.clone().into()).await
+        self.shared.change_vote_state(|vote_state| vote_state.ballot = vote.clone().into()).await
     }
 
     async fn append<I>(&mut self, entries: I, callback: IOFlushed<Types>) -> io::Result<()>
@@ -228,7 +228,7 @@ impl RaftLogStorage<Types> for Log {
         I::IntoIter: Send,
     {
         for entry in entries {
-            let (Id(term, index), journal) = (entry.log_id.into(), self.shared.journal.clone());
+            let (BatchId(term, index), journal) = (entry.log_id.into(), self.shared.journal.clone());
             let batch = self.slots.lock().next_batch(&entry)?;
             let written = batch.clone();
             let write = move || {
@@ -238,7 +238,7 @@ impl RaftLogStorage<Types> for Log {
             work_on(batch.size(), write).await?;
             let mut slots = self.slots.lock();
             if let Some((TERMS, value)) = batch.note() {
-                slots.history = group::decode(value)?;
+                slots.history = metadata::decode(value)?;
             }
             slots.push(term, batch.size() as u64, batch.note().is_some().then(|| batch.clone()));
             slots.cache.push_back(batch);
@@ -261,7 +261,7 @@ impl RaftLogStorage<Types> for Log {
             let index = super::index_of(last).clamp(slots.purged_index(), slots.last_index());
             let committed = self.shared.marks.lock().committed;
             if index < committed.1 && slots.id_at(committed.1) == Some(committed) {
-                self.shared.withdraw(Order::SetAside(self.shared.standing().ballot.member));
+                self.shared.withdraw(Transition::SetAside(self.shared.vote_state().ballot.member));
                 return Err(io::Error::other("the leader lacks a batch that was committed"));
             }
             slots.history = slots.history.through(index);

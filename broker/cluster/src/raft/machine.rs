@@ -1,4 +1,4 @@
-//! Raft's state machine, which follows only the group's own notes. The store's keeper applies the rest.
+//! Raft's state machine, which follows only the cluster's own notes. The store's compactor applies the rest.
 
 use std::io;
 use std::sync::Arc;
@@ -11,9 +11,9 @@ use pillarbox_store::Outline;
 
 use super::log::Log;
 use super::{Proposal, Types};
-use crate::group::{self, Id, ROSTER, Roster, SETTINGS, Settings};
 use crate::history::History;
 use crate::member::Shared;
+use crate::metadata::{self, BatchId, MEMBERS, MemberList, SETTINGS, Settings};
 
 /// What a snapshot carries. The journal up to its batch is streamed when it is needed.
 #[derive(Clone)]
@@ -34,16 +34,17 @@ pub(crate) struct Machine {
 
 impl Machine {
     pub fn new(shared: Arc<Shared>, log: Log, outline: &Outline) -> io::Result<Self> {
-        let roster: Roster = outline.notes.get(ROSTER).map_or(Ok(Roster::default()), |value| group::decode(value))?;
-        let settings = outline.notes.get(SETTINGS).map_or(Ok(Settings::default()), |value| group::decode(value))?;
+        let member_list: MemberList =
+            outline.notes.get(MEMBERS).map_or(Ok(MemberList::default()), |value| metadata::decode(value))?;
+        let settings = outline.notes.get(SETTINGS).map_or(Ok(Settings::default()), |value| metadata::decode(value))?;
         let applied = log.slots.lock().id_at(outline.index).map(Into::into);
-        let mut machine = Self { shared, log, applied, members: roster.stored()?, settings: Settings::default() };
+        let mut machine = Self { shared, log, applied, members: member_list.stored()?, settings: Settings::default() };
         machine.adopt(settings);
         Ok(machine)
     }
 
     fn adopt(&mut self, settings: Settings) {
-        self.shared.board.lock().settings = settings.clone();
+        self.shared.volatile.lock().settings = settings.clone();
         self.settings = settings;
     }
 
@@ -74,7 +75,7 @@ impl RaftStateMachine<Types> for Machine {
                 }
                 EntryPayload::Normal(Proposal { batch: Some(batch), .. }) => {
                     if let Some((SETTINGS, value)) = batch.note() {
-                        self.adopt(group::decode(value)?);
+                        self.adopt(metadata::decode(value)?);
                     }
                 }
                 _ => {}
@@ -89,7 +90,7 @@ impl RaftStateMachine<Types> for Machine {
     }
 
     async fn install_snapshot(&mut self, meta: &SnapshotMetaOf<Types>, notes: Notes) -> io::Result<()> {
-        let last: Id = meta.last_log_id.ok_or_else(|| io::Error::other("a snapshot names no batch"))?.into();
+        let last: BatchId = meta.last_log_id.ok_or_else(|| io::Error::other("a snapshot names no batch"))?.into();
         self.log.settle().await?;
         // Raft counts on what follows a matching batch to stay.
         if self.log.slots.lock().id_at(last.1) != Some(last) {

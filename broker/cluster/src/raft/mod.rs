@@ -13,7 +13,7 @@ use openraft::{Config, EntryPayload, LogId, Membership, SnapshotPolicy, StoredMe
 use pillarbox_store::Batch;
 use tokio::sync::mpsc;
 
-use crate::group::{self, Ballot, Id, ROSTER, Roster, Seat};
+use crate::metadata::{self, Ballot, BatchId, MEMBERS, MemberList, MemberSpec};
 
 #[cfg(not(test))]
 type Runtime = openraft::TokioRuntime;
@@ -25,7 +25,7 @@ openraft::declare_raft_types!(
         D = Proposal,
         R = (),
         NodeId = String,
-        Node = Seat,
+        Node = MemberSpec,
         LeaderId = LeaderId<u64, String>,
         AsyncRuntime = Runtime,
 );
@@ -36,7 +36,7 @@ pub(crate) type Entry = EntryOf<Types>;
 
 #[derive(Clone, Default)]
 pub(crate) struct Proposal {
-    /// Left out where Raft reads the log only to apply it: the store's keeper does that from the disk.
+    /// Left out where Raft reads the log only to apply it: the store's compactor does that from the disk.
     pub batch: Option<Arc<Batch>>,
     /// Told the index that the batch gets.
     pub placed: Option<mpsc::UnboundedSender<u64>>,
@@ -64,10 +64,10 @@ pub(crate) fn config(witness: bool) -> io::Result<Config> {
         backoff: "50ms 100ms ...200ms".into(),
         enable_pre_vote: Some(true),
         enable_leader_restore: Some(false),
-        // The steward turns it on, once the member may stand.
+        // The controller turns it on, once the member may stand.
         enable_elect: false,
         broadcast_submitted_on_append: Some(true),
-        // The steward decides what is purged.
+        // The controller decides what is purged.
         snapshot_policy: SnapshotPolicy::Never,
         max_in_snapshot_log_to_keep: u64::MAX / 2,
         ..Config::default()
@@ -75,9 +75,9 @@ pub(crate) fn config(witness: bool) -> io::Result<Config> {
     config.validate().map_err(io::Error::other)
 }
 
-pub(crate) fn entry(id: Id, batch: Arc<Batch>) -> io::Result<Entry> {
+pub(crate) fn entry(id: BatchId, batch: Arc<Batch>) -> io::Result<Entry> {
     let payload = match batch.note() {
-        Some((ROSTER, value)) => EntryPayload::Membership(group::decode::<Roster>(value)?.membership()?),
+        Some((MEMBERS, value)) => EntryPayload::Membership(metadata::decode::<MemberList>(value)?.membership()?),
         _ => EntryPayload::Normal(Proposal { batch: Some(batch), placed: None }),
     };
     Ok(Entry { log_id: id.into(), payload })
@@ -87,39 +87,41 @@ pub(crate) fn batch_of(entry: &Entry) -> Arc<Batch> {
     match &entry.payload {
         EntryPayload::Blank => Arc::new(Batch::blank()),
         EntryPayload::Normal(proposal) => proposal.batch.clone().expect("only whole entries are stored or sent"),
-        EntryPayload::Membership(members) => Arc::new(group::note(ROSTER, &Roster::of(entry.log_id.into(), members))),
+        EntryPayload::Membership(members) => {
+            Arc::new(metadata::note(MEMBERS, &MemberList::of(entry.log_id.into(), members)))
+        }
     }
 }
 
-impl Roster {
-    pub fn of(at: Id, members: &Membership<String, Seat>) -> Self {
-        let seats = members.nodes().map(|(name, seat)| (name.clone(), seat.clone())).collect();
-        Self { at, voters: members.get_joint_config().clone(), seats }
+impl MemberList {
+    pub fn of(at: BatchId, members: &Membership<String, MemberSpec>) -> Self {
+        let specs = members.nodes().map(|(name, spec)| (name.clone(), spec.clone())).collect();
+        Self { at, voters: members.get_joint_config().clone(), specs }
     }
 
     pub fn of_stored(stored: &StoredMembershipOf<Types>) -> Self {
-        Self::of(stored.log_id().map(Id::from).unwrap_or_default(), stored.membership())
+        Self::of(stored.log_id().map(BatchId::from).unwrap_or_default(), stored.membership())
     }
 
     pub fn stored(&self) -> io::Result<StoredMembershipOf<Types>> {
-        match self.seats.is_empty() {
+        match self.specs.is_empty() {
             true => Ok(StoredMembership::default()),
             false => Ok(StoredMembership::new(Some(self.at.into()), self.membership()?)),
         }
     }
 
-    fn membership(&self) -> io::Result<Membership<String, Seat>> {
-        Membership::new(self.voters.clone(), self.seats.clone()).map_err(io::Error::other)
+    fn membership(&self) -> io::Result<Membership<String, MemberSpec>> {
+        Membership::new(self.voters.clone(), self.specs.clone()).map_err(io::Error::other)
     }
 }
 
-impl From<Id> for LogIdOf<Types> {
-    fn from(Id(term, index): Id) -> Self {
+impl From<BatchId> for LogIdOf<Types> {
+    fn from(BatchId(term, index): BatchId) -> Self {
         LogId::new(CommittedLeaderId::new(term), index)
     }
 }
 
-impl From<LogIdOf<Types>> for Id {
+impl From<LogIdOf<Types>> for BatchId {
     fn from(id: LogIdOf<Types>) -> Self {
         Self(id.leader_id.term, id.index)
     }

@@ -47,7 +47,7 @@ impl Stage {
     pub async fn serve(self, index: usize, member: Member, mut rng: Rng) {
         loop {
             let term = member.lead().await;
-            let number = member.0.standing().ballot.term;
+            let number = member.0.vote_state().ballot.term;
             self.check(self.begin(index, number, &term));
             let mut waiting = VecDeque::new();
             while term.proposals.check_running().is_ok() {

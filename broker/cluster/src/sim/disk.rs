@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
-use crate::group::{Standing, decode, encode};
-use crate::journal::{Journal, Opened, Piece, Task};
+use crate::journal::{Chunk, Journal, Opened, Task};
+use crate::metadata::{VoteState, decode, encode};
 
 const STALL_AFTER: Duration = Duration::from_secs(5);
 
@@ -41,7 +41,7 @@ pub struct Disk {
     tail: Vec<(u64, Batch)>,
     synced: u64,
     released: u64,
-    standing: Option<Vec<u8>>,
+    vote_state: Option<Vec<u8>>,
     marks: Vec<u8>,
     staged: Option<Applied>,
     /// Rises with each crash, which cuts off the old process.
@@ -74,7 +74,7 @@ impl Disk {
 
     pub fn wipe(&mut self) {
         self.wiped = self.messages();
-        (self.checkpoint, self.tail, self.synced, self.standing, self.marks) = Default::default();
+        (self.checkpoint, self.tail, self.synced, self.vote_state, self.marks) = Default::default();
     }
 
     /// Only with the power off.
@@ -82,11 +82,11 @@ impl Disk {
         snapshot.cut_power();
         self.wipe();
         (self.checkpoint, self.tail, self.synced) = (snapshot.checkpoint, snapshot.tail, snapshot.synced);
-        (self.standing, self.marks) = (snapshot.standing, snapshot.marks);
+        (self.vote_state, self.marks) = (snapshot.vote_state, snapshot.marks);
     }
 
-    pub fn is_novice(&self) -> bool {
-        self.standing.as_ref().is_none_or(|bytes| decode::<Standing>(bytes).unwrap().novice)
+    pub fn is_recovering(&self) -> bool {
+        self.vote_state.as_ref().is_none_or(|bytes| decode::<VoteState>(bytes).unwrap().recovering)
     }
 
     pub fn synced_messages(&self) -> Vec<u64> {
@@ -165,7 +165,7 @@ impl Journal for Handle {
             });
             let Applied { term, index, notes, .. } = disk.checkpoint.clone();
             let outline = Outline { term, index, notes, tail: tail.collect(), clean: false };
-            Ok(Opened { outline, standing: disk.standing.clone(), marks: disk.marks.clone() })
+            Ok(Opened { outline, vote_state: disk.vote_state.clone(), marks: disk.marks.clone() })
         })
     }
 
@@ -173,8 +173,8 @@ impl Journal for Handle {
         self.synced()
     }
 
-    fn save_standing(&self, bytes: Vec<u8>) -> Task<()> {
-        self.set(|disk| disk.standing = Some(bytes))
+    fn save_vote_state(&self, bytes: Vec<u8>) -> Task<()> {
+        self.set(|disk| disk.vote_state = Some(bytes))
     }
 
     fn write_marks(&self, bytes: &[u8]) {
@@ -255,7 +255,7 @@ impl Journal for Handle {
         self.disk.lock().hang.is_some_and(|(from, until)| (from + STALL_AFTER..until).contains(&Instant::now()))
     }
 
-    fn export(&self, last: u64, pieces: mpsc::Sender<Piece>) -> Task<()> {
+    fn export(&self, last: u64, chunks: mpsc::Sender<Chunk>) -> Task<()> {
         let copy = self.later(move |disk| {
             assert!(!disk.witness, "a witness has nothing to copy");
             let held = (disk.released..=disk.last()).contains(&last);
@@ -263,20 +263,20 @@ impl Journal for Handle {
         });
         Box::pin(async move {
             let copy = copy.await?;
-            for piece in copy.chunks(1000) {
-                let piece = Piece { bytes: piece.to_vec(), total: copy.len() as u64 };
-                pieces.send(piece).await.map_err(|_| io::ErrorKind::BrokenPipe)?;
+            for chunk in copy.chunks(1000) {
+                let chunk = Chunk { bytes: chunk.to_vec(), total: copy.len() as u64 };
+                chunks.send(chunk).await.map_err(|_| io::ErrorKind::BrokenPipe)?;
             }
             Ok(())
         })
     }
 
-    fn stage(&self, last: u64, mut pieces: mpsc::Receiver<Piece>) -> Task<()> {
+    fn stage(&self, last: u64, mut chunks: mpsc::Receiver<Chunk>) -> Task<()> {
         let handle = self.clone();
         Box::pin(async move {
             let mut bytes = Vec::new();
-            while let Some(piece) = pieces.recv().await {
-                bytes.extend(piece.bytes);
+            while let Some(chunk) = chunks.recv().await {
+                bytes.extend(chunk.bytes);
             }
             let copy: Applied = decode(&bytes)?;
             assert_eq!(copy.index, last);

@@ -1,4 +1,4 @@
-//! A whole group on one thread, with a fake disk, network and clock. `PILLARBOX_SIM_SEEDS=17..18` runs one seed; a
+//! A whole cluster on one thread, with a fake disk, network and clock. `PILLARBOX_SIM_SEEDS=17..18` runs one seed; a
 //! wider range searches further.
 
 mod clients;
@@ -13,7 +13,7 @@ use std::ops::Range;
 pub(crate) use runtime::Runtime;
 use world::{Coverage, World};
 
-use crate::copies::Reach;
+use crate::confirms::LogProgress;
 
 /// A bug, put in to show that the simulation finds it.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,11 +32,11 @@ thread_local! {
     static MUTATION: Cell<Option<Mutation>> = const { Cell::new(None) };
 }
 
-pub(crate) fn mutate(reach: Reach) -> Reach {
+pub(crate) fn mutate(progress: LogProgress) -> LogProgress {
     match MUTATION.get() {
-        Some(Mutation::ConfirmEarly) => Reach { committed: u64::MAX, standby: Some((u64::MAX, 0)), ..reach },
-        Some(Mutation::TrustTheCommit) => Reach { standby: Some((reach.committed, 0)), ..reach },
-        _ => reach,
+        Some(Mutation::ConfirmEarly) => LogProgress { committed: u64::MAX, standby: Some((u64::MAX, 0)), ..progress },
+        Some(Mutation::TrustTheCommit) => LogProgress { standby: Some((progress.committed, 0)), ..progress },
+        _ => progress,
     }
 }
 

@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep};
 use super::clients::Stage;
 use super::disk::{Disk, Handle};
 use super::network::{Port, Wires};
-use crate::{Member, Origin, Seat, Settings, Setup, State};
+use crate::{Member, MemberSpec, Origin, Settings, Setup, State};
 
 const NAMES: [&str; 3] = ["a", "b", "c"];
 const FAULTS: usize = 14;
@@ -198,7 +198,7 @@ impl World {
             is_close && record.confirmed.keys().all(|message| held.contains(message))
         };
         let mut brokers = others().filter(|other| !self.stage.witness || *other != 2);
-        others().all(|other| !disks[other].lock().is_novice()) && brokers.any(has_all)
+        others().all(|other| !disks[other].lock().is_recovering()) && brokers.any(has_all)
     }
 
     /// Each confirmed message is on both first brokers, or a rollback has left it in a log that is set aside.
@@ -222,7 +222,7 @@ impl World {
         (0..3).find(|&member| self.member(member).is_some_and(|it| it.view().state == State::Leading))
     }
 
-    /// A rollback can leave two novices, one by setting its log aside. They elect nobody, so an operator chooses.
+    /// A rollback can leave two recovering members, one by setting its log aside. They elect nobody, so an operator chooses.
     async fn promote_by_force(&self) {
         let disks = &self.stage.disks[..if self.stage.witness { 2 } else { 3 }];
         let fullest = (0..disks.len()).max_by_key(|&member| disks[member].lock().last());
@@ -230,7 +230,7 @@ impl World {
         let _ = fullest.and_then(|member| self.member(member)).unwrap().force_promotion().await;
     }
 
-    /// Ends every fault. The group must then become whole, and confirm.
+    /// Ends every fault. The cluster must then become whole, and confirm.
     async fn heal(&mut self) -> Result<(), String> {
         self.wires.lock().cuts.clear();
         self.wires.lock().trouble = 0;
@@ -255,7 +255,7 @@ impl World {
                 self.promote_by_force().await;
             }
             if Instant::now() > deadline {
-                return Err(format!("the group did not recover: {views:?}"));
+                return Err(format!("the cluster did not recover: {views:?}"));
             }
         }
         Ok(())
@@ -276,10 +276,10 @@ impl World {
             return;
         }
         self.boots += 1;
-        let seat = |name: &str| Seat { address: name.into(), witness: self.stage.witness && name == "c" };
+        let spec = |name: &str| MemberSpec { address: name.into(), witness: self.stage.witness && name == "c" };
         let setup = Setup {
             name: NAMES[member].into(),
-            known: NAMES.map(|name| (name.into(), seat(name))).into(),
+            known: NAMES.map(|name| (name.into(), spec(name))).into(),
             origin: Origin::Configured,
             overrides: Settings { require_standby: self.stage.strict, ..Settings::default() },
             retention_bytes: self.retention_bytes,

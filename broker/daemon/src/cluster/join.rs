@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, ensure};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use parking_lot::Mutex;
-use pillarbox_cluster::{Seat, Seats, Stream, check_name};
+use pillarbox_cluster::{MemberSpec, MemberSpecs, Stream, check_name};
 use pillarbox_control::api::Invitation;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -38,12 +38,12 @@ pub struct Tokens(Mutex<Vec<(Fingerprint, Instant)>>);
 struct Application {
     secret: TokenSecret,
     name: String,
-    seat: Seat,
+    seat: MemberSpec,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Welcome {
-    pub members: Seats,
+    pub members: MemberSpecs,
     pub papers: Papers,
     /// A witness gets none.
     pub credentials: Option<Credentials>,
@@ -61,7 +61,7 @@ pub fn invite(group: &Group) -> Invitation {
 }
 
 /// Hands in the token. From then on the group lists this broker.
-pub fn apply(token: &str, name: &str, seat: &Seat) -> Result<Welcome> {
+pub fn apply(token: &str, name: &str, seat: &MemberSpec) -> Result<Welcome> {
     let (active, secret, address) = parse(token).context("that is not a token from `pillarctl cluster invite`")?;
     let (tls, application) = (tls::joining(active)?, Application { secret, name: name.into(), seat: seat.clone() });
     let exchange = async {
@@ -93,7 +93,7 @@ async fn welcome(group: &Group, Application { secret, name, seat }: Application)
         let config = group.keys.config.latest();
         let papers = Papers::issue(&config, &name, seat.witness)?;
         let credentials = (!seat.witness).then(|| Credentials::read_with_password(&config)).transpose()?;
-        let members = group.member.add(&name, Seat { address, ..seat }).await.map_err(|cause| anyhow!(cause))?;
+        let members = group.member.add(&name, MemberSpec { address, ..seat }).await.map_err(|cause| anyhow!(cause))?;
         tracing::info!("member {name} has joined with a token");
         Ok(Welcome { members, papers, credentials })
     };

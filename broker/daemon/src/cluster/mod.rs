@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
-use pillarbox_cluster::{DiskJournal, Member, Origin, Seats, Settings, Setup, Term};
+use pillarbox_cluster::{DiskJournal, Member, MemberSpecs, Origin, Settings, Setup, Term};
 use pillarbox_store::Keep;
 use tokio::runtime::{Handle, Runtime};
 
@@ -41,7 +41,7 @@ pub struct Group {
 /// What a member is started from.
 pub(crate) struct Membership {
     name: String,
-    known: Seats,
+    known: MemberSpecs,
     origin: Origin,
     overrides: Settings,
     listen: Option<SocketAddr>,

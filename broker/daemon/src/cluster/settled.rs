@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
-use pillarbox_cluster::{Seat, Seats, check_name};
+use pillarbox_cluster::{MemberSpec, MemberSpecs, check_name};
 use pillarbox_control::api::MemberPlace;
 use pillarbox_host::files;
 use pillarbox_pki::{Authority, Issued};
@@ -22,7 +22,7 @@ pub const MEMBER: &str = "member.pem";
 pub struct Settled {
     pub name: String,
     /// As they were when this member came. The journal has those of today.
-    pub members: Seats,
+    pub members: MemberSpecs,
 }
 
 /// The group has an authority of its own, so no client's certificate can pass for a member's. All are in PEM.
@@ -39,12 +39,12 @@ pub fn dir(config: &Config) -> PathBuf {
 }
 
 /// Checks the name and the address, and fills in what was left out.
-pub fn take_place(place: MemberPlace, witness: bool) -> Result<(String, Seat)> {
+pub fn take_place(place: MemberPlace, witness: bool) -> Result<(String, MemberSpec)> {
     let host = || nix::unistd::gethostname().ok().and_then(|name| name.into_string().ok()).unwrap_or_default();
     let name = place.name.unwrap_or_else(host);
     let address = check_name(&name).and_then(|()| member_address(&place.address)).map_err(|cause| anyhow!(cause))?;
     super::check_free(&address)?;
-    Ok((name, Seat { address, witness }))
+    Ok((name, MemberSpec { address, witness }))
 }
 
 impl Settled {

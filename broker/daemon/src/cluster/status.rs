@@ -16,15 +16,15 @@ impl Group {
             _ if self.is_witness() => MemberRole::Witness,
             _ => MemberRole::Standby,
         };
-        let is_witness = |name: &String| view.report.members.iter().any(|it| it.name == *name && it.seat.witness);
+        let is_witness = |name: &String| view.report.members.iter().any(|it| it.name == *name && it.spec.witness);
         let leader = view.leader.clone().filter(|leader| *leader != name && !is_witness(leader));
         let active = if serving { Some(name.clone()) } else { leader };
         let member = |member: &MemberView| MemberStatus {
             name: member.name.clone(),
-            address: member.seat.address.clone(),
+            address: member.spec.address.clone(),
             role: match active.as_ref() == Some(&member.name) {
                 true => MemberRole::Active,
-                false if member.seat.witness => MemberRole::Witness,
+                false if member.spec.witness => MemberRole::Witness,
                 false => MemberRole::Standby,
             },
             voter: member.voter,

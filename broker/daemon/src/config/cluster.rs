@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 
-use pillarbox_cluster::{Seat, Seats, Settings, check_name};
+use pillarbox_cluster::{MemberSpec, MemberSpecs, Settings, check_name};
 use pillarbox_control::config::ConfigError;
 use pillarbox_pki::TlsConfig;
 use rustls::pki_types::ServerName;
@@ -19,7 +19,7 @@ pub const DEFAULT_RETAINED_LOG: u64 = 256 << 20;
 #[derive(Clone, Debug, PartialEq)]
 pub struct ClusterConfig {
     pub name: String,
-    pub members: Seats,
+    pub members: MemberSpecs,
     /// Where to listen, if not at the member's own address.
     pub listen: Option<SocketAddr>,
     pub settings: Settings,
@@ -43,7 +43,7 @@ pub struct Table {
 impl Table {
     pub fn check(self, tls: &TlsConfig, path: &Path, text: &str) -> Result<ClusterConfig, ConfigError> {
         let blame = |span: std::ops::Range<usize>, cause: String| ConfigError::new(path, cause).at(text, span.start);
-        let mut members = Seats::new();
+        let mut members = MemberSpecs::new();
         for (name, written) in self.members.get_ref() {
             let address = check_name(name).and_then(|()| member_address(written.get_ref()));
             let address = address.map_err(|cause| blame(written.span(), cause))?;
@@ -51,7 +51,7 @@ impl Table {
                 return Err(blame(written.span(), format!("two members have the address {address}")));
             }
             let witness = self.witness.as_ref().is_some_and(|witness| witness.get_ref() == name);
-            members.insert(name.clone(), Seat { address, witness });
+            members.insert(name.clone(), MemberSpec { address, witness });
         }
         if members.len() != 3 {
             let cause = "`members` must name three: two brokers and a witness, or three brokers";
@@ -93,8 +93,8 @@ pub fn member_address(written: &str) -> Result<String, String> {
     }
 }
 
-pub fn check_floating(address: IpAddr, members: &Seats) -> Result<IpAddr, String> {
-    let is_taken = |seat: &Seat| seat.address.parse::<SocketAddr>().is_ok_and(|own| own.ip() == address);
+pub fn check_floating(address: IpAddr, members: &MemberSpecs) -> Result<IpAddr, String> {
+    let is_taken = |seat: &MemberSpec| seat.address.parse::<SocketAddr>().is_ok_and(|own| own.ip() == address);
     if address.is_unspecified() || address.is_multicast() || address.is_loopback() || members.values().any(is_taken) {
         return Err(format!("{address} cannot float: choose a free address on the clients' network"));
     }

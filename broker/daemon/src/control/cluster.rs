@@ -95,7 +95,7 @@ fn change(session: &Session, caller: &Caller, change: ChangeCluster) -> Reply<()
     let what = match change {
         ChangeCluster::FloatingAddress(None) => "took away the floating address".into(),
         ChangeCluster::FloatingAddress(Some(address)) => {
-            let seats = group.member.view().report.members.into_iter().map(|member| (member.name, member.seat));
+            let seats = group.member.view().report.members.into_iter().map(|member| (member.name, member.spec));
             format!("set the floating address to {}", check_floating(address, &seats.collect()).map_err(invalid)?)
         }
         ChangeCluster::RequireStandby(required) => format!("set require-standby to {required}"),

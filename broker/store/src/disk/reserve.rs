@@ -46,7 +46,7 @@ impl Reserve {
         if size <= held || (size < self.wanted && held > 0) {
             return;
         }
-        // A failure costs nothing now, and the keeper tries again.
+        // A failure costs nothing now, and the compactor tries again.
         if let Ok(file) = self.disk.open(RESERVE, if held == 0 { Access::Create } else { Access::Write }) {
             let _ = file.allocate(size);
             self.held.store(file.size().unwrap_or(held), Relaxed);

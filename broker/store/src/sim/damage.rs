@@ -48,7 +48,7 @@ fn any_damage_is_found_and_the_rest_is_salvaged() {
 fn close(parts: &mut Parts) {
     parts.shared.request_stop(Stop::Close);
     parts.committer.step(std::time::Instant::now()).unwrap();
-    parts.keeper.finish().unwrap();
+    parts.compactor.finish().unwrap();
 }
 
 fn check(world: &World, disk: &FakeDisk, name: &str, offset: u64, case: &str) {

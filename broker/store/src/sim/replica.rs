@@ -37,7 +37,7 @@ impl Model {
     fn run(&mut self, disk: &FakeDisk, rng: &mut Rng) -> Result<(), Error> {
         let options = Options { segment_bytes: 900, checkpoint_bytes: 700, min_free_bytes: 0, ..Options::default() };
         let opened = recover::open_replica(Arc::new(disk.clone()), options, Keep::Everything);
-        let (Parts { shared, mut committer, mut keeper }, outline) = opened.expect("a crash leaves no damage");
+        let (Parts { shared, mut committer, mut compactor }, outline) = opened.expect("a crash leaves no damage");
         let (first, last) = (outline.index as usize, outline.index as usize + outline.tail.len());
         assert!(first <= self.released && (self.safe..=self.log.len()).contains(&last));
         self.log.truncate(last);
@@ -69,7 +69,7 @@ impl Model {
                 1 | 2 => {
                     self.released = rng.usize(self.released..=self.log.len());
                     shared.tail.lock().release(self.released as u64);
-                    keeper.step(Instant::now())?;
+                    compactor.step(Instant::now())?;
                 }
                 _ => {
                     let batch = make_batch(shared.pending.lock().next_id, rng);

@@ -1,6 +1,6 @@
 //! One seed's run: a store on a fake disk through several lives, checked against the model after each.
 //!
-//! There are no threads. The client, the committer and the keeper take turns, also between any two of each other's
+//! There are no threads. The client, the committer and the compactor take turns, also between any two of each other's
 //! disk operations.
 
 use std::collections::VecDeque;
@@ -16,9 +16,9 @@ use super::model::Model;
 use crate::backup::restore_on;
 use crate::checkpoint::CHECKPOINT;
 use crate::commit::Committer;
+use crate::compactor::Compactor;
 use crate::disk::Disk;
 use crate::header::FileHeader;
-use crate::keeper::Keeper;
 use crate::pending::Stop;
 use crate::recover::{self, Parts};
 use crate::shared::Shared;
@@ -111,35 +111,35 @@ impl World {
         if faults && self.rng.u8(..4) == 0 {
             self.plan_fault(50);
         }
-        let Some(life) = self.open(coverage) else { return };
+        let Some(process) = self.open(coverage) else { return };
         if faults {
             self.plan_fault(700);
         }
-        let reserved = life.shared.reserve.held();
-        let hooked = life.clone();
+        let reserved = process.shared.reserve.held();
+        let hooked = process.clone();
         self.disk.set_hook(Some(Arc::new(move || {
             if hooked.random(6) == 0 {
                 hooked.take_turn();
             }
         })));
         for _ in 0..self.rng.usize(..150) {
-            life.take_turn();
+            process.take_turn();
         }
         self.disk.set_hook(None);
-        life.confirm(&mut self.client.lock());
+        process.confirm(&mut self.client.lock());
         if self.rng.u8(..4) == 0 {
-            let closed = life.close();
+            let closed = process.close();
             self.clean = closed.then_some(true);
             coverage.clean_closes += u64::from(closed);
         }
-        let stats = life.shared.stats.lock();
+        let stats = process.shared.stats.lock();
         coverage.checkpoints += stats.checkpoints;
         coverage.compactions += stats.compactions;
-        let (reserve, went_on) = (&life.shared.reserve, life.shared.failure().is_none());
+        let (reserve, went_on) = (&process.shared.reserve, process.shared.failure().is_none());
         coverage.reserves_spent += u64::from(went_on && reserve.held() < reserved);
         coverage.copies_given_up += u64::from(went_on && reserve.lacks_copy());
-        coverage.failed_stores += u64::from(life.shared.failure().is_some());
-        coverage.recycled_segments += life.shared.catalog.read().iter().filter(|s| s.header.recycled).count() as u64;
+        coverage.failed_stores += u64::from(process.shared.failure().is_some());
+        coverage.recycled_segments += process.shared.catalog.read().iter().filter(|s| s.header.recycled).count() as u64;
     }
 
     fn plan_fault(&mut self, horizon: u32) {
@@ -156,7 +156,7 @@ impl World {
         }
     }
 
-    fn open(&mut self, coverage: &mut Coverage) -> Option<Arc<Life>> {
+    fn open(&mut self, coverage: &mut Coverage) -> Option<Arc<Process>> {
         let refusals = self.disk.machine().refusals;
         let disk = Arc::new(self.disk.clone());
         let opened =
@@ -190,33 +190,33 @@ impl World {
         assert!(next_id >= client.next_id, "an id is used again");
         client.next_id = next_id;
 
-        let Parts { shared, committer, keeper } = parts;
-        Some(Arc::new(Life {
+        let Parts { shared, committer, compactor } = parts;
+        Some(Arc::new(Process {
             rng: Mutex::new(self.rng.fork()),
             now: Mutex::new(Instant::now()),
             disk: self.disk.clone(),
             refusals: self.disk.machine().refusals,
             shared,
             committer: Mutex::new(committer),
-            keeper: Mutex::new(keeper),
+            compactor: Mutex::new(compactor),
             client: self.client.clone(),
         }))
     }
 }
 
 /// The three actors. One that is locked is in the middle of a turn.
-struct Life {
+struct Process {
     rng: Mutex<Rng>,
     now: Mutex<Instant>,
     disk: FakeDisk,
     refusals: u64,
     shared: Arc<Shared>,
     committer: Mutex<Committer>,
-    keeper: Mutex<Keeper>,
+    compactor: Mutex<Compactor>,
     client: Arc<Mutex<Client>>,
 }
 
-impl Life {
+impl Process {
     fn random(&self, below: u64) -> u64 {
         self.rng.lock().u64(..below)
     }
@@ -232,7 +232,7 @@ impl Life {
             90..110 => client().into_iter().for_each(|mut client| self.confirm(&mut client)),
             110..165 if running => self.committer.try_lock().into_iter().for_each(|mut it| self.outcome(it.step(now))),
             165..194 if running && may_checkpoint => {
-                self.keeper.try_lock().into_iter().for_each(|mut keeper| self.outcome(keeper.step(now)));
+                self.compactor.try_lock().into_iter().for_each(|mut compactor| self.outcome(compactor.step(now)));
             }
             194..199 => client().into_iter().for_each(|client| self.read(&client)),
             199 if may_checkpoint => client().into_iter().for_each(|mut client| self.back_up(&mut client)),
@@ -300,7 +300,7 @@ impl Life {
             self.outcome(self.committer.lock().step(*self.now.lock()));
         }
         if self.shared.failure().is_none() {
-            self.outcome(self.keeper.lock().finish());
+            self.outcome(self.compactor.lock().finish());
         }
         let mut client = self.client.lock();
         self.confirm(&mut client);

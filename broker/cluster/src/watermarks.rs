@@ -8,36 +8,36 @@ use serde::{Deserialize, Serialize};
 use tokio::time::sleep;
 use tracing::warn;
 
-use crate::group::{self, Id};
 use crate::lease::is_alone;
-use crate::member::{Life, Order, Shared};
+use crate::member::{RaftInstance, Shared, Transition};
+use crate::metadata::{self, BatchId};
 
 /// How long marks may stay unsynced.
 const SYNC_PERIOD: Duration = Duration::from_millis(100);
 
 /// For each member, a committed batch that it had synced. Its log can never again end before that.
-pub(crate) type Held = BTreeMap<String, Id>;
+pub(crate) type Held = BTreeMap<String, BatchId>;
 
 /// Each of these was once true, so marks that are old or lost do no harm.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Marks {
+pub(crate) struct Watermarks {
     /// The last batch that this member knows to be committed.
-    pub committed: Id,
+    pub committed: BatchId,
     pub held: Held,
 }
 
-impl Life {
+impl RaftInstance {
     /// The last batch that this member has ever known to be committed.
-    pub fn committed(&self) -> Id {
-        let in_this_run = self.raft.metrics().borrow_watched().local_committed.map(Id::from);
+    pub fn committed(&self) -> BatchId {
+        let in_this_run = self.raft.metrics().borrow_watched().local_committed.map(BatchId::from);
         self.shared.marks.lock().committed.max(in_this_run.unwrap_or_default())
     }
 }
 
 impl Shared {
     /// It survives the end of the process once this returns.
-    pub fn mark_committed(&self, batch: Id) {
+    pub fn mark_committed(&self, batch: BatchId) {
         #[cfg(test)]
         if crate::sim::is_mutated(crate::sim::Mutation::ForgetCommits) {
             return;
@@ -45,7 +45,7 @@ impl Shared {
         let mut marks = self.marks.lock();
         if batch > marks.committed {
             marks.committed = batch;
-            self.journal.write_marks(&group::encode(&*marks));
+            self.journal.write_marks(&metadata::encode(&*marks));
         }
     }
 
@@ -55,21 +55,21 @@ impl Shared {
         held.iter_mut().for_each(|(name, batch)| *batch = marks.held.get(name).map_or(*batch, |old| *old.max(batch)));
         if held != marks.held {
             marks.held = held;
-            self.journal.write_marks(&group::encode(&*marks));
+            self.journal.write_marks(&metadata::encode(&*marks));
         }
     }
 
     pub fn clear_marks(&self) {
-        *self.marks.lock() = Marks::default();
-        self.journal.write_marks(&group::encode(&Marks::default()));
+        *self.marks.lock() = Watermarks::default();
+        self.journal.write_marks(&metadata::encode(&Watermarks::default()));
     }
 
-    pub fn held_by(&self, name: &str) -> Option<Id> {
+    pub fn held_by(&self, name: &str) -> Option<BatchId> {
         self.marks.lock().held.get(name).copied()
     }
 
     pub async fn keep_marks_synced(&self) -> std::io::Error {
-        let mut synced = Marks::default();
+        let mut synced = Watermarks::default();
         loop {
             sleep(SYNC_PERIOD).await;
             let marks = self.marks.lock().clone();
@@ -80,15 +80,15 @@ impl Shared {
     }
 
     /// Whether this member's log lacks `held`, which `teller` knows it to have had. It then takes no more part.
-    pub fn is_rolled_back(&self, teller: &str, held: Option<Id>) -> bool {
+    pub fn is_rolled_back(&self, teller: &str, held: Option<BatchId>) -> bool {
         // From a time when it was the only voter, it elects itself at once, and so goes on to a later term without it.
-        let went_on_alone = |life: &Life, held| {
-            let lacks = life.log.slots.lock().history.lacks(held);
-            lacks && is_alone(&life.metrics())
+        let went_on_alone = |instance: &RaftInstance, held| {
+            let lacks = instance.log.slots.lock().history.lacks(held);
+            lacks && is_alone(&instance.metrics())
         };
-        let lacks = |held| self.last() < held || self.life().is_ok_and(|life| went_on_alone(&life, held));
-        let is_behind = held.is_some_and(lacks) && !self.is_novice();
-        if is_behind && self.withdraw(Order::Recheck) {
+        let lacks = |held| self.last() < held || self.instance().is_ok_and(|instance| went_on_alone(&instance, held));
+        let is_behind = held.is_some_and(lacks) && !self.is_recovering();
+        if is_behind && self.withdraw(Transition::Recheck) {
             warn!(
                 "this member has less than member {teller} knows it to have had, so it has gone back to an older \
                  disk or snapshot. It counts for nothing until it has heard from every other voter, and caught up"

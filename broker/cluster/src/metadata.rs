@@ -1,4 +1,4 @@
-//! What a group records about itself, and what each member remembers.
+//! What a cluster records about itself, and what each member remembers.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -8,20 +8,20 @@ use pillarbox_store::{Batch, Outline};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub(crate) const ROSTER: &str = "cluster/members";
+pub(crate) const MEMBERS: &str = "cluster/members";
 pub(crate) const SETTINGS: &str = "cluster/settings";
 const MAX_NAME: usize = 63;
 
-/// A member's place in its group.
+/// Where a member is, and whether it is the witness.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Seat {
+pub struct MemberSpec {
     /// Of its replication port, as `HOST:PORT`.
     pub address: String,
     pub witness: bool,
 }
 
 /// By the member's name.
-pub type Seats = BTreeMap<String, Seat>;
+pub type MemberSpecs = BTreeMap<String, MemberSpec>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -35,16 +35,16 @@ pub struct Settings {
 #[derive(Clone, Debug)]
 pub struct Setup {
     pub name: String,
-    /// Whom to ask for the group, and this member too.
-    pub known: Seats,
+    /// Whom to ask for the cluster, and this member too.
+    pub known: MemberSpecs,
     pub origin: Origin,
-    /// What is set here overrides the group's settings.
+    /// What is set here overrides the cluster's settings.
     pub overrides: Settings,
     /// How much log is kept for a member that is away. After more than that, it needs a whole copy.
     pub retention_bytes: u64,
 }
 
-/// What a member does while it belongs to no group.
+/// What a member does while it belongs to no cluster.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Origin {
     /// Founds one with the known members, unless they have one. Their addresses override those in the log.
@@ -57,13 +57,13 @@ pub enum Origin {
 
 impl Setup {
     pub(crate) fn is_witness(&self) -> bool {
-        self.known.get(&self.name).is_some_and(|seat| seat.witness)
+        self.known.get(&self.name).is_some_and(|spec| spec.witness)
     }
 
-    /// The seat, at the address to dial.
-    pub(crate) fn locate(&self, name: &str, seat: &Seat) -> Seat {
+    /// The member, at the address to dial.
+    pub(crate) fn locate(&self, name: &str, spec: &MemberSpec) -> MemberSpec {
         let configured = self.known.get(name).filter(|_| self.origin == Origin::Configured);
-        Seat { address: configured.unwrap_or(seat).address.clone(), witness: seat.witness }
+        MemberSpec { address: configured.unwrap_or(spec).address.clone(), witness: spec.witness }
     }
 }
 
@@ -78,7 +78,7 @@ pub fn check_name(name: &str) -> Result<(), String> {
 
 /// Keeps apart logs whose terms and indexes mean different things.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct GroupId {
+pub(crate) struct ClusterId {
     lineage: u32,
     /// Rises with each forced promotion.
     pub epoch: u32,
@@ -86,7 +86,7 @@ pub(crate) struct GroupId {
     branch: u32,
 }
 
-impl GroupId {
+impl ClusterId {
     pub fn new() -> Self {
         Self { lineage: rand::random(), epoch: 0, branch: 0 }
     }
@@ -102,9 +102,9 @@ impl GroupId {
 
 /// Names a batch by its term and its index.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct Id(pub u64, pub u64);
+pub(crate) struct BatchId(pub u64, pub u64);
 
-impl Id {
+impl BatchId {
     pub fn last_of(outline: &Outline) -> Self {
         Self(outline.tail.last().map_or(outline.term, |last| last.term), outline.index + outline.tail.len() as u64)
     }
@@ -119,36 +119,39 @@ pub(crate) struct Ballot {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Roster {
+pub(crate) struct MemberList {
     /// The batch that holds it.
-    pub at: Id,
+    pub at: BatchId,
     /// Two sets while the voters change.
     pub voters: Vec<BTreeSet<String>>,
-    pub seats: Seats,
+    #[serde(rename = "seats")]
+    pub specs: MemberSpecs,
 }
 
-impl Roster {
+impl MemberList {
     /// The newest in the log, committed or not.
     pub fn last_of(outline: &Outline) -> io::Result<Option<Self>> {
-        newest_note(outline, ROSTER).map(decode).transpose()
+        newest_note(outline, MEMBERS).map(decode).transpose()
     }
 
     pub fn learners(&self) -> BTreeSet<String> {
-        self.seats.keys().filter(|name| !self.voters.iter().any(|voters| voters.contains(*name))).cloned().collect()
+        self.specs.keys().filter(|name| !self.voters.iter().any(|voters| voters.contains(*name))).cloned().collect()
     }
 }
 
 /// What a member keeps beside its log. It is lost with the log, never without.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Standing {
-    pub group: Option<GroupId>,
+pub(crate) struct VoteState {
+    #[serde(rename = "group")]
+    pub cluster: Option<ClusterId>,
     pub ballot: Ballot,
     /// It may have forgotten votes and batches. So it answers no leader until it has heard from every other voter, and
     /// stays out of elections until it has caught up.
-    pub novice: bool,
+    #[serde(rename = "novice")]
+    pub recovering: bool,
     pub witness: bool,
     /// Whom to ask while the log names nobody.
-    pub peers: Seats,
+    pub peers: MemberSpecs,
 }
 
 /// Committed or not.

@@ -1,4 +1,4 @@
-"""Runs the members of a group."""
+"""Runs the members of a cluster."""
 
 import json
 import os
@@ -60,9 +60,9 @@ def active(members: Sequence[Member], in_step: int = 0) -> Member:
     """Waits until one of `members` serves, with that many voters in step, itself included."""
 
     def serves(member: Member) -> bool:
-        group = member.cluster()
-        voters = sum(other["in_step"] and other["voter"] for other in group.get("members", []))
-        return group.get("role") == "active" and voters >= in_step
+        status = member.cluster()
+        voters = sum(other["in_step"] and other["voter"] for other in status.get("members", []))
+        return status.get("role") == "active" and voters >= in_step
 
     found = wait_until(lambda: next(filter(serves, members), None), "an active", PATIENCE)
     assert found
@@ -76,19 +76,19 @@ def whole(members: Sequence[Member]) -> Member:
     return leader
 
 
-def place(member: Member) -> tuple[str, ...]:
+def identity(member: Member) -> tuple[str, ...]:
     """The options of `cluster init` and `cluster join`."""
     return "--name", member.name, "--address", member.address
 
 
 def join(member: Member, token: str, *options: str, check: bool = True) -> subprocess.CompletedProcess[str]:
-    return member.ctl("cluster", "join", *place(member), "--token-stdin", *options, stdin=token, check=check)
+    return member.ctl("cluster", "join", *identity(member), "--token-stdin", *options, stdin=token, check=check)
 
 
-class Group:
+class Cluster:
     """Three members that a config names, with certificates from one authority. `c` is the witness, if there is one.
 
-    `cluster` and `config` are TOML for `[cluster]` and for further tables.
+    `settings` and `config` are TOML for `[cluster]` and for further tables.
     """
 
     def __init__(
@@ -96,7 +96,7 @@ class Group:
         directory: Path,
         *,
         witness: bool = True,
-        cluster: str = "",
+        settings: str = "",
         config: str = "",
         addresses: Mapping[str, str] | None = None,
         **options: Any,
@@ -108,7 +108,7 @@ class Group:
         for name, address in addresses.items():
             certificate, key = self.authority.issue(name)
             tls = f'[tls]\ncertificate = "{certificate}"\nkey = "{key}"\nclient_ca = "{self.authority.ca}"'
-            table = f'[cluster]\nname = "{name}"\nmembers = {{ {listed} }}\n' + 'witness = "c"\n' * witness + cluster
+            table = f'[cluster]\nname = "{name}"\nmembers = {{ {listed} }}\n' + 'witness = "c"\n' * witness + settings
             member = Member(directory / name, address, config=f"{config}\n{tls}\n{table}", **options)
             member.ca = self.authority.ca
             self.members.append(member)
@@ -123,7 +123,7 @@ class Group:
             member.kill()
 
     def start(self) -> Member:
-        """Starts those that are not running, and gives the active once the group is whole."""
+        """Starts those that are not running, and gives the active once the cluster is whole."""
         for member in self.members:
             if not member.running:
                 member.start()

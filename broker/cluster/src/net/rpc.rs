@@ -8,14 +8,14 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
-use super::wire::{self, Ask, Reply, Request};
-use crate::group::GroupId;
+use super::wire::{self, Reply, Request, Rpc};
 use crate::journal::Task;
 use crate::member::Shared;
+use crate::metadata::ClusterId;
 use crate::offload::work_on;
 
 /// How long a connection or a reply may take. After that a new connection is quicker than TCP's retries.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(2);
+pub(crate) const RPC_TIMEOUT: Duration = Duration::from_secs(2);
 /// A large request gets a second more for each this many bytes.
 const SLOWEST_BYTES_PER_SECOND: u64 = 1 << 20;
 
@@ -23,33 +23,35 @@ type Call = (Task<Vec<u8>>, oneshot::Sender<Reply>);
 
 /// A request that is given up does no harm to the others. Dropping every clone closes the connection.
 #[derive(Clone)]
-pub(crate) struct Link {
+pub(crate) struct RpcClient {
     shared: Arc<Shared>,
     name: Arc<str>,
-    group: Option<GroupId>,
+    cluster: Option<ClusterId>,
     calls: mpsc::UnboundedSender<Call>,
 }
 
-impl Link {
+impl RpcClient {
     pub fn new(shared: &Arc<Shared>, name: &str, address: &str, patience: Duration) -> Self {
         let (calls, waiting) = mpsc::unbounded_channel();
-        let line = Line { shared: shared.clone(), name: name.into(), address: address.into(), patience, waiting };
-        tokio::spawn(line.run());
-        Self { shared: shared.clone(), name: name.into(), group: shared.standing().group, calls }
+        let connection =
+            Connection { shared: shared.clone(), name: name.into(), address: address.into(), patience, waiting };
+        tokio::spawn(connection.run());
+        Self { shared: shared.clone(), name: name.into(), cluster: shared.vote_state().cluster, calls }
     }
 
-    pub fn ask(&self, ask: Ask) -> impl Future<Output = io::Result<Reply>> + use<> {
+    pub fn ask(&self, ask: Rpc) -> impl Future<Output = io::Result<Reply>> + use<> {
         self.send(ask, 0, |_| {})
     }
 
     /// Queues the request at once, so that requests go out in the order of the calls.
-    pub fn send<F>(&self, ask: Ask, size: usize, payload: F) -> impl Future<Output = io::Result<Reply>> + use<F>
+    pub fn send<F>(&self, ask: Rpc, size: usize, payload: F) -> impl Future<Output = io::Result<Reply>> + use<F>
     where
         F: FnOnce(&mut Vec<u8>) + Send + 'static,
     {
         let (reply, replied) = oneshot::channel();
-        let request = Request { version: ask.version(), group: self.group, held: self.shared.held_by(&self.name), ask };
-        // If the line has ended, so has the wait for the reply.
+        let request =
+            Request { version: ask.version(), cluster: self.cluster, held: self.shared.held_by(&self.name), ask };
+        // If the connection has ended, so has the wait for the reply.
         let _ = self.calls.send((work_on(size, move || wire::frame(&request, payload)), reply));
         async move {
             match replied.await.map_err(|_| io::Error::other("the connection was lost"))? {
@@ -60,7 +62,7 @@ impl Link {
     }
 }
 
-struct Line {
+struct Connection {
     shared: Arc<Shared>,
     name: String,
     address: String,
@@ -68,19 +70,20 @@ struct Line {
     waiting: mpsc::UnboundedReceiver<Call>,
 }
 
-impl Line {
+impl Connection {
     async fn run(mut self) {
         while let Some(first) = self.waiting.recv().await {
-            if let Err(error) = self.converse(first).await {
+            if let Err(error) = self.exchange(first).await {
                 self.shared.note_trouble(&self.name, Some(error.to_string()));
                 while self.waiting.try_recv().is_ok() {}
             }
         }
     }
 
-    async fn converse(&mut self, first: Call) -> io::Result<()> {
+    async fn exchange(&mut self, first: Call) -> io::Result<()> {
         let silent = |_| io::Error::new(io::ErrorKind::TimedOut, "it does not answer");
-        let stream = timeout(PATIENCE, self.shared.dialer.dial(&self.name, &self.address)).await.map_err(silent)??;
+        let stream =
+            timeout(RPC_TIMEOUT, self.shared.dialer.dial(&self.name, &self.address)).await.map_err(silent)??;
         let (input, mut output) = tokio::io::split(stream);
         let mut input = BufReader::with_capacity(1024, input);
         let (sent, mut unanswered) = mpsc::unbounded_channel();

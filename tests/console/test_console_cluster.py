@@ -1,8 +1,8 @@
-"""The consoles of a real group's members, through a failover."""
+"""The consoles of a real cluster's members, through a failover."""
 
 import pytest
 from cluster.cluster_traffic import send
-from cluster.conftest import make_agent, make_group, members  # noqa: F401
+from cluster.conftest import make_agent, make_cluster, members  # noqa: F401
 from console.console_shop import DEFINITIONS
 from playwright.sync_api import expect
 from support.system import HOST, wait_until
@@ -16,10 +16,10 @@ def expect_member(console, member, *words):
         expect(row).to_contain_text(word)
 
 
-def test_each_member_tells_the_truth_through_a_failover(make_group, make_agent, open_console):  # noqa: F811
-    group = make_group(definitions={key: DEFINITIONS[key] for key in ("users", "permissions")}, vhosts=["/", "new"])
-    first = group.start()
-    second = group.other(first)
+def test_each_member_tells_the_truth_through_a_failover(make_cluster, make_agent, open_console):  # noqa: F811
+    cluster = make_cluster(definitions={key: DEFINITIONS[key] for key in ("users", "permissions")}, vhosts=["/", "new"])
+    first = cluster.start()
+    second = cluster.other(first)
     send(first, range(3))
     wait_until(lambda: len(second.ctl_json("vhost", "list")) == 2, "the standby to read the definitions")
     urls = [f"http://{HOST}:{make_agent(member, users=()).http_port}" for member in (first, second)]
@@ -36,7 +36,7 @@ def test_each_member_tells_the_truth_through_a_failover(make_group, make_agent, 
         console.go("HA group")
         console.see("Every member is in step")
         console.see(own)
-        for member, role in ((first, "Active"), (second, "Standby"), (group.c, "Witness")):
+        for member, role in ((first, "Active"), (second, "Standby"), (cluster.c, "Witness")):
             expect_member(console, member, role, "In step")
     active.picture("group")
 
@@ -58,8 +58,8 @@ def test_each_member_tells_the_truth_through_a_failover(make_group, make_agent, 
     standby.go("Overview")
     standby.see(f"The group is not whole: {first.name} cannot be reached")
 
-    group.c.kill()
+    cluster.c.kill()
     standby.see("Nobody serves clients")
     standby.picture("no-active")
-    group.start()
+    cluster.start()
     standby.see("Healthy.")

@@ -1,4 +1,4 @@
-//! The keeper thread: follows the synced journal, writes checkpoints, compacts, and frees segments.
+//! The compactor thread: follows the synced journal, writes checkpoints, compacts, and frees segments.
 //!
 //! It owns the state machine and reads the journal back from the page cache, so the commit thread never waits for it.
 
@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use roaring::RoaringTreemap;
 
 use crate::ID_LIMIT;
-use crate::checkpoint::{self, CHECKPOINT, CHECKPOINT_COPY, Ledger};
+use crate::checkpoint::{self, CHECKPOINT, CHECKPOINT_COPY, StateMachine};
 use crate::error::Error;
 use crate::header::{FileHeader, FileKind, HEADER_LEN, Name};
 use crate::pack::PackWriter;
@@ -29,9 +29,9 @@ pub(crate) const IDLE: Duration = Duration::from_secs(3);
 /// Enough to carry a steady flow from one turn to the next.
 const MAX_SPARES: usize = 2;
 
-pub(crate) struct Keeper {
+pub(crate) struct Compactor {
     shared: Arc<Shared>,
-    ledger: Ledger,
+    machine: StateMachine,
     keep: Keep,
     /// Journal bytes applied since the last checkpoint, and the size of that checkpoint.
     replay_bytes: u64,
@@ -57,11 +57,17 @@ struct Survey {
     dead: Vec<Arc<Segment>>,
 }
 
-impl Keeper {
-    pub fn new(shared: Arc<Shared>, ledger: Ledger, keep: Keep, replay_bytes: u64, checkpoint_size: u64) -> Self {
-        let mut keeper = Self {
+impl Compactor {
+    pub fn new(
+        shared: Arc<Shared>,
+        machine: StateMachine,
+        keep: Keep,
+        replay_bytes: u64,
+        checkpoint_size: u64,
+    ) -> Self {
+        let mut compactor = Self {
             shared,
-            ledger,
+            machine,
             keep,
             replay_bytes,
             checkpoint_size,
@@ -73,19 +79,19 @@ impl Keeper {
             open_segment_is_spent: false,
             last_write: None,
         };
-        keeper.survey();
-        keeper.foresee_checkpoint();
-        keeper.report_size();
-        keeper
+        compactor.survey();
+        compactor.foresee_checkpoint();
+        compactor.report_size();
+        compactor
     }
 
     /// Works until it is told to stop, or the store fails.
     pub fn run(&mut self) -> Result<(), Error> {
         let mut pause = Duration::ZERO;
         loop {
-            let mut stop = self.shared.keeper_stop.lock();
+            let mut stop = self.shared.compactor_stop.lock();
             if !*stop {
-                self.shared.wake_keeper.wait_for(&mut stop, pause);
+                self.shared.wake_compactor.wait_for(&mut stop, pause);
             }
             if *stop || self.shared.failure().is_some() {
                 return Ok(());
@@ -146,7 +152,7 @@ impl Keeper {
     fn foresee_checkpoint(&mut self) {
         let Shared { space, options, catalog, .. } = &*self.shared;
         if !options.scratch && space.is_tight_for(self.checkpoint_size + self.replay_bytes) {
-            self.next_checkpoint_size = self.ledger.estimate_size(&catalog.read().clone());
+            self.next_checkpoint_size = self.machine.estimate_size(&catalog.read().clone());
         }
         space.set_checkpoint_size(self.next_checkpoint_size);
     }
@@ -155,12 +161,12 @@ impl Keeper {
         let tail = self.shared.tail.lock();
         let goal = self.shared.synced_end(&tail, tail.released);
         drop(tail);
-        if goal == self.ledger.position {
+        if goal == self.machine.position {
             return Ok(0);
         }
         let catalog = self.shared.catalog.read().clone();
-        let applied = self.ledger.follow(&*self.shared.disk, &catalog, goal)?;
-        self.keep.trim(&mut self.ledger.state);
+        let applied = self.machine.follow(&*self.shared.disk, &catalog, goal)?;
+        self.keep.trim(&mut self.machine.state);
         self.replay_bytes += applied;
         self.settled = false;
         Ok(applied)
@@ -168,15 +174,15 @@ impl Keeper {
 
     fn survey(&mut self) -> Survey {
         let catalog = self.shared.catalog.read().clone();
-        let live = self.ledger.state.live();
+        let live = self.machine.state.live();
         let mut survey = Survey { live, held: Vec::new(), candidates: Vec::new(), dead: Vec::new() };
         let mut live_bytes = 0;
         let ends = catalog.iter().skip(1).map(|next| next.header.first_id).chain([ID_LIMIT]);
         for (segment, end) in catalog.iter().zip(ends) {
             let live = count_in(&survey.live, segment.header.first_id..=end.saturating_sub(1));
-            let usage = self.ledger.usage_of(segment.name());
+            let usage = self.machine.usage_of(segment.name());
             live_bytes += usage.estimate(live);
-            if !self.ledger.covers(segment.name()) {
+            if !self.machine.covers(segment.name()) {
                 let worthwhile = segment.size() >= self.shared.options.segment_bytes / 32;
                 let used = segment.len() > HEADER_LEN as u64;
                 // On a low disk nothing more may come to seal it, and only then can it be compacted.
@@ -236,22 +242,22 @@ impl Keeper {
     }
 
     fn measure(&mut self, segment: &Segment, live: &RoaringTreemap) -> Result<(), Error> {
-        let mut usage = Usage { packed: self.ledger.usage_of(segment.name()).packed, ..Usage::default() };
+        let mut usage = Usage { packed: self.machine.usage_of(segment.name()).packed, ..Usage::default() };
         self.each_live(segment, live, |message| {
             usage.add(message.payload);
             Ok(())
         })?;
-        self.ledger.usage.insert(segment.name(), usage);
+        self.machine.usage.insert(segment.name(), usage);
         Ok(())
     }
 
     /// The `dead` segments go in the same step: one left between two inputs would hide the ids after it.
     fn rewrite(&mut self, inputs: &[Arc<Segment>], dead: &[Arc<Segment>], live: &RoaringTreemap) -> Result<(), Error> {
-        let name = Name::pack(self.ledger.next_pack);
-        self.ledger.next_pack += 1;
+        let name = Name::pack(self.machine.next_pack);
+        self.machine.next_pack += 1;
         let rewritten = self.write_pack(name, inputs, live).and_then(|(pack, usage)| {
             let size = pack.len();
-            self.ledger.usage.insert(name, usage);
+            self.machine.usage.insert(name, usage);
             self.checkpoint([inputs, dead].concat(), Some(Arc::new(pack)))?;
             let mut stats = self.shared.stats.lock();
             stats.compactions += 1;
@@ -260,7 +266,7 @@ impl Keeper {
         });
         // Once the store has failed, a checkpoint may name the pack. The next start will know.
         if rewritten.is_err() && self.shared.failure().is_none() {
-            self.ledger.usage.remove(&name);
+            self.machine.usage.remove(&name);
             let _ = self.shared.disk.remove(&name.to_string());
         }
         rewritten
@@ -294,12 +300,12 @@ impl Keeper {
             }
             catalog.retain(|segment| !names.contains(&segment.name()));
         };
-        self.ledger.state.tidy();
+        self.machine.state.tidy();
         let _checkpointing = self.shared.checkpointing.lock();
         if !self.shared.options.scratch {
             let mut catalog = self.shared.catalog.read().clone();
             edit(&mut catalog);
-            let bytes = self.ledger.encode(&catalog);
+            let bytes = self.machine.encode(&catalog);
             self.write_checkpoint(&bytes, !gone.is_empty())?;
             (self.replay_bytes, self.checkpoint_size) = (0, bytes.len() as u64);
             self.next_checkpoint_size = self.checkpoint_size;
@@ -310,34 +316,39 @@ impl Keeper {
         }
         edit(&mut self.shared.catalog.write());
         for segment in gone {
-            self.ledger.usage.remove(&segment.name());
+            self.machine.usage.remove(&segment.name());
             self.retired.push(segment);
         }
         Ok(())
     }
 
-    /// One that `frees` segments is worth the reserve, and even its copy.
     fn write_checkpoint(&self, bytes: &[u8], frees: bool) -> Result<(), Error> {
         let Shared { disk, reserve, .. } = &*self.shared;
-        let (size, free) = (bytes.len() as u64, disk.free_bytes()?);
-        let is_worth_all = frees || size < self.checkpoint_size / 2;
-        let room = if is_worth_all { free + reserve.held() } else { free };
-        let files: &[&str] = if room / 2 >= size + size / 4 && !(self.was_full && is_worth_all) {
-            &[CHECKPOINT, CHECKPOINT_COPY]
-        } else if is_worth_all && room + if reserve.lacks_copy() { 0 } else { self.checkpoint_size } >= size {
-            // An old copy would name segments that are gone.
-            reserve.give_up_copy();
-            &[CHECKPOINT]
-        } else {
-            let (path, cause) = (disk.root().join(CHECKPOINT), std::io::ErrorKind::StorageFull.into());
-            return Err(Error::Io { action: "write", path, cause });
-        };
+        let files = self.room_for_checkpoint(bytes.len() as u64, frees)?;
         checkpoint::stage(&**disk, files, bytes)?;
         checkpoint::activate(&**disk, files).inspect_err(|error| self.shared.fail(error))?;
         if files.contains(&CHECKPOINT_COPY) {
             reserve.note_new_copy();
         }
         Ok(())
+    }
+
+    /// Gives the files that there is room for. One that `frees` segments is worth the reserve, and even its copy.
+    fn room_for_checkpoint(&self, size: u64, frees: bool) -> Result<&'static [&'static str], Error> {
+        let Shared { disk, reserve, .. } = &*self.shared;
+        let is_worth_all = frees || size < self.checkpoint_size / 2;
+        let room = disk.free_bytes()? + if is_worth_all { reserve.held() } else { 0 };
+        if room / 2 >= size + size / 4 && !(self.was_full && is_worth_all) {
+            return Ok(&[CHECKPOINT, CHECKPOINT_COPY]);
+        }
+        let old_copy = if reserve.lacks_copy() { 0 } else { self.checkpoint_size };
+        if is_worth_all && room + old_copy >= size {
+            // It would name segments that are gone.
+            reserve.give_up_copy();
+            return Ok(&[CHECKPOINT]);
+        }
+        let (path, cause) = (disk.root().join(CHECKPOINT), std::io::ErrorKind::StorageFull.into());
+        Err(Error::Io { action: "write", path, cause })
     }
 
     /// Deletes the retired segments that nobody reads any more, but for some to be recycled.

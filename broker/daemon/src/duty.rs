@@ -16,7 +16,6 @@ use crate::cluster::settled::{self, Papers, Settled};
 use crate::cluster::{self, Group, Membership, join};
 use crate::config::check_floating;
 use crate::definitions::DefinitionsFile;
-use crate::net;
 use crate::node::Node;
 use crate::process::Process;
 use crate::running::{FirstUser, Plan, Running};
@@ -80,9 +79,9 @@ impl Duty {
 
     /// An active first gives the lead to a standby, if one is in step.
     pub fn end(&mut self) -> Result<()> {
-        let Some(group) = self.process.group() else { return self.stop_single(net::SHUTDOWN_REASON) };
+        let Some(group) = self.process.group() else { return self.stop_single(pillarbox_net::SHUTDOWN_REASON) };
         let heir = group.member.heir(None);
-        self.stop_serving(&group, net::SHUTDOWN_REASON);
+        self.stop_serving(&group, pillarbox_net::SHUTDOWN_REASON);
         if let Ok(heir) = heir {
             hand_over(&group, heir).err().inspect(|error| warn!("the group must elect an active: {error}"));
         }

@@ -21,18 +21,14 @@ mod config;
 mod confinement;
 mod control;
 mod definitions;
-mod dial;
 mod duty;
 mod embedded;
 mod first_start;
 mod journal;
-mod links;
-mod local;
 mod net;
 mod node;
 mod offline;
 mod process;
-mod push;
 mod reading;
 mod reload;
 mod running;
@@ -40,7 +36,6 @@ mod serve;
 mod storage;
 mod supervisor;
 mod timekeeper;
-mod workers;
 
 pub use embedded::{Broker, Builder, Consumer, Delivery, Error, ErrorKind, Link, Message, Pending};
 

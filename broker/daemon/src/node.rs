@@ -8,13 +8,13 @@ use std::time::Duration;
 use pillarbox_core::{Endpoint, Role, Server, Shard, Timestamp};
 use pillarbox_host::{Clock, wall_time};
 use pillarbox_http::Site;
+use pillarbox_links::Links;
 use pillarbox_pki::Certificates;
 use pillarbox_store::{Stall, StallWatch};
 
 use crate::config::{Config, ListenerConfig};
 use crate::net::Ports;
 use crate::storage::Stores;
-use crate::workers::Workers;
 
 /// A thread that has been at one step for this long is stuck.
 pub(crate) const THREAD_PATIENCE: Duration = Duration::from_secs(20);
@@ -34,8 +34,7 @@ pub struct Node {
     pub started_on: Timestamp,
     pub(crate) threads: StallWatch,
     pub site: Arc<Site>,
-    pub workers: Workers,
-    pub(crate) links: crate::links::Links,
+    pub(crate) links: Arc<Links>,
     serving: AtomicBool,
 }
 
@@ -58,8 +57,9 @@ impl Node {
         certificates: Arc<Certificates>,
     ) -> Self {
         let shard = server.shard();
-        let (ports, links, heavy_line, serving) = Default::default();
-        let (site, workers) = (Arc::new(Site::new(config.http.origins.clone())), Workers::default());
+        let (ports, heavy_line, serving) = Default::default();
+        let site = Arc::new(Site::new(config.http.origins.clone()));
+        let links = Links::new(server.clone(), clock.clone(), config.http.push.clone());
         Self {
             server,
             shard,
@@ -71,7 +71,6 @@ impl Node {
             stores,
             config,
             site,
-            workers,
             ports,
             heavy_line,
             certificates,

@@ -117,7 +117,7 @@ impl Running {
         node.set_serving(true);
         tokio::spawn(net::keep_leases(node.clone()));
         tokio::spawn(crate::timekeeper::run(node.clone()));
-        tokio::spawn(crate::workers::supervise(node.clone()));
+        node.links.start();
         node.ports.start(node)?;
         Ok(())
     }

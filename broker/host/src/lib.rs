@@ -3,5 +3,7 @@
 pub mod allocator;
 mod clock;
 pub mod files;
+mod wakeup;
 
 pub use clock::{Clock, wall_time};
+pub use wakeup::Wakeup;

@@ -108,6 +108,10 @@ impl Shard {
         self.backing.stopping.store(true, Relaxed);
     }
 
+    pub fn is_stopping(&self) -> bool {
+        self.backing.stopping.load(Relaxed)
+    }
+
     /// Records which messages were never delivered, and leads no more. Call it after the last connection has gone,
     /// and then close the store cleanly.
     pub fn stop(&self, now: Timestamp) {

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use nix::sys::socket::{setsockopt, sockopt};
 use pillarbox_cluster::{Stream, Task};
 use pillarbox_control::Escaped;
+use pillarbox_net::dial::tcp_socket;
 use rustls::ClientConfig;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::{sleep, timeout};
@@ -18,7 +19,6 @@ use tracing::{info, warn};
 
 use super::tls::{self, Keys};
 use super::{Group, join};
-use crate::dial::tcp_socket;
 
 const HANDSHAKE_TIME: Duration = Duration::from_secs(5);
 /// Connections that have yet to prove anything. One address cannot take all the places.

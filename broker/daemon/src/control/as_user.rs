@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 use pillarbox_control::api::*;
 use pillarbox_control::{Caller, frame};
 use pillarbox_core::{Access, Blocked, DeleteIf, Error, ErrorKind, Fetched, Outcome, Session as ClientSession};
+use pillarbox_links::local;
 
 use super::messages::{self, Describer};
 use super::topology::{binding_name, binding_spec, exchange_spec, existing_binding, queue_spec};
 use super::{Reply, Routes, Session, audit, compose, failure};
-use crate::local;
 
 /// How long a publish waits for the disk to catch up, and a get for messages to be read from it.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -43,7 +43,7 @@ fn act<T>(
     vhost: &str,
     work: impl FnOnce(&mut ClientSession) -> Result<T, Error>,
 ) -> Reply<T> {
-    let handle = local::connect(&session.node, "management", Waker::noop().clone());
+    let handle = local::connect(&session.node.server, &session.node.clock, "management", Waker::noop().clone());
     let mut client = ClientSession::open(&handle, &user.into(), vhost, session.now()).map_err(failure)?;
     let outcome = work(&mut client);
     let ticket = client.flush(&mut Vec::new()).everything.max(client.take_definitions_ticket());

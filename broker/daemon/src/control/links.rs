@@ -6,7 +6,7 @@ use pillarbox_control::api::*;
 use super::{Reply, Routes, Session, audit, failure, not_found};
 
 pub fn routes(routes: Routes) -> Routes {
-    routes.on(|session, _, ListLinks {}| Ok(session.node.links.list(session.shard()))).on(restart)
+    routes.on(|session, _, ListLinks {}| Ok(session.node.links.list())).on(restart)
 }
 
 fn restart(session: &Session, caller: &Caller, RestartLinks { vhost, name }: RestartLinks) -> Reply<u64> {

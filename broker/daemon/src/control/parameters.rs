@@ -3,9 +3,9 @@
 use pillarbox_control::Caller;
 use pillarbox_control::api::*;
 use pillarbox_core::ParameterKey;
+use pillarbox_links::Component;
 
 use super::{Reply, Routes, Session, invalid};
-use crate::workers::component;
 
 pub fn routes(routes: Routes) -> Routes {
     routes.on(list).on(put).on(delete)
@@ -18,8 +18,8 @@ fn list(session: &Session, _: &Caller, request: ListParameters) -> Reply<Vec<Par
     all.sort_by(|a, b| a.0.cmp(&b.0));
     let describe = |(key, value): (ParameterKey, _)| {
         Some(ParameterInfo {
-            value: (component(&key.component)?.without_secrets)(value),
-            status: session.node.workers.status(&key),
+            value: Component::named(&key.component)?.without_secrets(value),
+            status: session.node.links.worker_status(&key),
             component: key.component.to_string(),
             vhost: key.vhost.to_string(),
             name: key.name.to_string(),
@@ -30,11 +30,14 @@ fn list(session: &Session, _: &Caller, request: ListParameters) -> Reply<Vec<Par
 
 fn put(session: &Session, caller: &Caller, request: PutParameter) -> Reply<()> {
     let PutParameter { component: kind, vhost, name, mut value } = request;
-    let component = component(&kind).ok_or_else(|| invalid(format!("there are no parameters of the kind '{kind}'")))?;
+    let component =
+        Component::named(&kind).ok_or_else(|| invalid(format!("there are no parameters of the kind '{kind}'")))?;
     let what = format!("set {kind} parameter '{name}' in vhost '{vhost}'");
     let key = ParameterKey { component: kind.into(), vhost: vhost.into(), name: name.into() };
-    (component.check)(&value).and_then(|()| (component.check_here)(&session.node, &key, &value)).map_err(invalid)?;
-    (component.complete)(&mut value, &key.vhost);
+    component
+        .prepare(&mut value, &key.vhost)
+        .and_then(|()| session.node.links.check_here(&key, &value))
+        .map_err(invalid)?;
     session.edit(caller, what, |draft| draft.put_vhost_parameter(&key, value))
 }
 

@@ -86,7 +86,7 @@ fn status(node: &Node) -> Status {
         },
         alarms: Vec::new(),
         cluster: None,
-        links: node.links.list(&node.shard),
+        links: node.links.list(),
         certificates: node.certificates.identity().certificates.clone(),
         time_in_queue: histogram(
             &pillarbox_core::Histogram::BOUNDS_MICROS,

@@ -2,6 +2,7 @@
 
 use pillarbox_control::api::{Arguments, DestinationType, PutPlugin};
 use pillarbox_core::{Binding, Destination, HashAlgorithm, Password, QueueSpec, QueueType, Topology, User, Vhost};
+use pillarbox_links::Component;
 use serde::Serialize;
 use serde_json::Value as Json;
 
@@ -149,7 +150,7 @@ fn bindings(vhost: &Vhost) -> impl Iterator<Item = BindingEntry> {
 
 fn parameters(topology: &Topology, known_to_rabbitmq: bool) -> impl Iterator<Item = ParameterEntry> {
     topology.vhost_parameters().filter_map(move |(key, value)| {
-        crate::workers::component(&key.component).filter(|own| own.known_to_rabbitmq == known_to_rabbitmq)?;
+        Component::named(&key.component).filter(|own| own.is_known_to_rabbitmq() == known_to_rabbitmq)?;
         let (vhost, component) = (Some(key.vhost.to_string()), Some(key.component.to_string()));
         Some(ParameterEntry { vhost, component, name: key.name.to_string(), value: value.clone() })
     })

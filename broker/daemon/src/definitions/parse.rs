@@ -9,6 +9,7 @@ use pillarbox_core::{
     BindingSpec, Destination, Error, ExchangeSpec, HashAlgorithm, Name, ParameterKey, Password, Pattern, Permissions,
     Plugin, Policy, QueueSpec, QueueType, Table, TopicPermissions, Value, VhostSpec,
 };
+use pillarbox_links::Component;
 use serde::de::{DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value as Json;
@@ -303,13 +304,10 @@ impl Parser {
 
     fn parameter(&mut self, mut entry: ParameterEntry) {
         let (vhost, component) = (self.vhost_of(entry.vhost), entry.component.unwrap_or_default());
-        if let Some(known) = crate::workers::component(&component) {
-            let key = ParameterKey { component: known.name.into(), vhost, name: entry.name.into() };
-            return match (known.check)(&entry.value) {
-                Ok(()) => {
-                    (known.complete)(&mut entry.value, &key.vhost);
-                    self.found.parameters.push((key, entry.value));
-                }
+        if let Some(known) = Component::named(&component) {
+            let key = ParameterKey { component: component.into(), vhost, name: entry.name.into() };
+            return match known.prepare(&mut entry.value, &key.vhost) {
+                Ok(()) => self.found.parameters.push((key, entry.value)),
                 Err(cause) => self.found.problems.add(super::parameter_subject(&key), cause),
             };
         }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pillarbox_core::{ConsumerOptions, DeliveryTag, Limits, Outcome, SubscriptionKey, Timestamp};
+use pillarbox_links::local::{Event, LocalClient, Received};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::watch;
 
 use super::{Error, ErrorKind, Message, Pending, open};
-use crate::local::{Event, LocalClient, Received};
 use crate::node::Node;
 
 type Settlement = (DeliveryTag, Outcome);

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use pillarbox_control::api::LinkState;
 use pillarbox_core::{BindingSpec, Destination, QueueSpec, Session};
+use pillarbox_links::local::LocalClient;
 use serde_json::Value as Json;
 use tempfile::TempDir;
 use tokio::runtime::Handle;
@@ -22,7 +23,6 @@ pub use self::consumer::{Consumer, Delivery};
 pub use self::message::Message;
 pub use self::pending::{Error, ErrorKind, Pending};
 use crate::definitions;
-use crate::local::LocalClient;
 use crate::node::Node;
 use crate::running::Running;
 
@@ -129,7 +129,7 @@ impl Broker {
     }
 
     pub fn links(&self) -> Vec<Link> {
-        let all = self.node.links.list(&self.node.shard).into_iter();
+        let all = self.node.links.list().into_iter();
         all.map(|link| Link {
             is_running: link.state == LinkState::Running,
             name: link.name,
@@ -152,7 +152,7 @@ impl Broker {
             std::thread::sleep(Duration::from_millis(1));
         }
         self.publisher = Arc::default();
-        outside_any_runtime(|| running.stop(crate::net::SHUTDOWN_REASON), ErrorKind::Unavailable)
+        outside_any_runtime(|| running.stop(pillarbox_net::SHUTDOWN_REASON), ErrorKind::Unavailable)
     }
 
     fn change(
@@ -177,7 +177,7 @@ impl Drop for Broker {
 }
 
 fn open(node: &Node) -> Result<LocalClient, Error> {
-    Ok(LocalClient::open(node, VHOST, "embedded")?)
+    Ok(LocalClient::open(&node.server, &node.clock, VHOST, "embedded")?)
 }
 
 /// Tokio forbids starting or ending a runtime inside the caller's.

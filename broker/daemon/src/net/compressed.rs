@@ -4,12 +4,12 @@ use std::io;
 use std::task::{Context, Poll, ready};
 
 use pillarbox_core::OUTPUT_BATCH;
+use pillarbox_net::compression::{GREETING, MAX_BLOCK, pack, unpack};
 use tokio::net::TcpStream;
 
 use super::buffer::Buffer;
 use super::link::Link;
 use super::transport::Transport;
-use crate::links::compression::{GREETING, MAX_BLOCK, pack, unpack};
 
 pub struct Compressed<T> {
     inner: T,

@@ -16,7 +16,7 @@ pub enum Speech {
 
 /// The first that fits counts.
 const OPENINGS: [(&[u8], Speech); 14] = [
-    (crate::links::compression::GREETING, Speech::Compressed),
+    (pillarbox_net::compression::GREETING, Speech::Compressed),
     (b"AMQP\x03\x01", Speech::Amqp10),
     (b"AMQP\0\x01", Speech::Amqp10),
     (b"AMQP", Speech::Amqp),

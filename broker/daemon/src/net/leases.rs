@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use pillarbox_core::Timestamp;
+use pillarbox_host::Wakeup;
 
-use crate::local::Bell;
 use crate::node::Node;
 
 /// However the node's tasks end, what is leased goes back.
@@ -17,12 +17,12 @@ impl Drop for Keeper {
 }
 
 pub async fn keep_leases(node: Arc<Node>) {
-    let (keeper, bell) = (Keeper(node), Arc::new(Bell::default()));
+    let (keeper, wakeup) = (Keeper(node), Arc::new(Wakeup::default()));
     let Keeper(node) = &keeper;
     loop {
-        match node.site.leases.expire(node.clock.now(), &bell.waker()) {
-            Timestamp::NEVER => bell.rung().await,
-            next => _ = tokio::time::timeout_at(node.clock.instant(next), bell.rung()).await,
+        match node.site.leases.expire(node.clock.now(), &wakeup.waker()) {
+            Timestamp::NEVER => wakeup.wait().await,
+            next => _ = tokio::time::timeout_at(node.clock.instant(next), wakeup.wait()).await,
         }
     }
 }

@@ -7,13 +7,13 @@ use std::time::Duration;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::socket::{setsockopt, sockopt};
 use parking_lot::Mutex;
+use pillarbox_net::dial::tcp_socket;
 use tokio::net::TcpListener;
 use tracing::{info, warn};
 
 use super::admit;
 pub use super::seat::Seat;
 use crate::config::ListenerConfig;
-use crate::dial::tcp_socket;
 use crate::node::{Listener, Node};
 
 /// The kernel cuts this down to `net.core.somaxconn`.

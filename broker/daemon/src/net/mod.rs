@@ -27,6 +27,3 @@ pub(crate) use heavy::HeavyLine;
 pub use leases::keep_leases;
 pub use ports::Ports;
 pub(crate) use waiting::{EVENT_INTERVAL, GLOBAL_QUEUE_INTERVAL};
-
-/// What clients are told on SIGTERM.
-pub const SHUTDOWN_REASON: &str = "the broker is shutting down";

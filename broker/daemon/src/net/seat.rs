@@ -6,10 +6,11 @@ use std::sync::{Arc, OnceLock};
 use std::task::Waker;
 
 use pillarbox_core::{Admission, Client, Error, ErrorKind, Name, Peer, Timestamp};
+use pillarbox_net::SHUTDOWN_REASON;
 use pillarbox_pki::{ClientChain, Watched};
 use rustls::pki_types::CertificateDer;
 
-use super::{SHUTDOWN_REASON, log};
+use super::log;
 use crate::node::{Listener, Node};
 
 /// How many clients that are over a limit may be hearing so at once. Any more are closed without a word.

@@ -71,18 +71,16 @@ pub fn from_headers(headers: &Headers) -> Result<Properties, Refusal> {
     from_json(&fields)
 }
 
-/// Whole lines, in ASCII.
-pub fn to_headers(properties: &Properties) -> String {
-    let mut lines = String::new();
-    for (name, value) in properties.to_json() {
+/// Names and values, in ASCII.
+pub fn to_headers(properties: &Properties) -> impl Iterator<Item = (String, String)> {
+    properties.to_json().into_iter().map(|(name, value)| {
         let prefix = if name.starts_with("content_") { "" } else { PREFIX };
         let value = match value {
             Json::String(text) => escape(text.as_bytes()),
             other => ascii_json(&other),
         };
-        let _ = write!(lines, "{prefix}{}: {value}\r\n", name.replace('_', "-"));
-    }
-    lines
+        (format!("{prefix}{}", name.replace('_', "-")), value)
+    })
 }
 
 /// Makes any bytes fit to be a header's value. HTTP would drop a space at either end.

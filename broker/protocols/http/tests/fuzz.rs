@@ -5,7 +5,7 @@ use std::task::Waker;
 
 use pillarbox_core::testing::{HeadersCodec, TestBroker, Wire};
 use pillarbox_core::{Envelope, Limits, Message, Parts, Properties, Protocol, QueueSpec, Role, Ticket, Value};
-use pillarbox_http::push::{Answer, Post};
+use pillarbox_http::push::Post;
 use pillarbox_http::{Http, Origins, Site};
 
 const LOGIN: &str = "Host: h\r\nAuthorization: Basic Z3Vlc3Q6Z3Vlc3Q=\r\n";
@@ -154,29 +154,12 @@ fn a_push_has_only_its_own_headers_whatever_the_message_holds() {
         let properties = Properties { content_type: Some(text.into()), headers, ..Properties::default() };
         let message = Message::from_parts(Envelope::default(), Parts { exchange: text, key: text, ..Parts::default() });
         let (queue, message, properties) = (&*String::from_utf8_lossy(text), &message, &properties);
-        let post = Post {
-            host: "h",
-            path: "/",
-            authorization: None,
-            queue,
-            message,
-            properties,
-            redelivered: false,
-            attempt: 1,
-        };
-        let (head, mut headers) = (post.head(), [httparse::EMPTY_HEADER; 10]);
+        let headers = Post { queue, message, properties, redelivered: false, attempt: 1 }.headers();
+        let lines: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+        let (head, mut found) = (format!("POST / HTTP/1.1\r\n{lines}\r\n"), [httparse::EMPTY_HEADER; 7]);
         assert_eq!(
-            httparse::Request::new(&mut headers).parse(head.as_bytes()),
+            httparse::Request::new(&mut found).parse(head.as_bytes()),
             Ok(httparse::Status::Complete(head.len()))
         );
-    });
-}
-
-#[test]
-fn an_answers_status_does_not_depend_on_what_follows() {
-    bolero::check!().for_each(|bytes: &[u8]| {
-        drop(Answer::parse(bytes));
-        let head = b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 201 OK\r\nTransfer-Encoding: chunked\r\n\r\n";
-        assert_eq!(Answer::parse(&[head, bytes].concat()).map(|answer| answer.map(|own| own.status)), Ok(Some(201)));
     });
 }

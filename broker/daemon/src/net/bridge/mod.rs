@@ -11,6 +11,7 @@ use std::task::{Poll, ready};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use pillarbox_net::dial;
 use pillarbox_websocket::handshake::{AMQP, Upgrade};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::signal::unix::{SignalKind, signal};
@@ -28,7 +29,6 @@ use super::listen::socket_limit;
 use super::log;
 use super::sctp::{self, Sctp};
 use super::transport::Transport;
-use crate::dial;
 
 /// For a client's handshakes and first bytes, and again for reaching the server.
 const HANDSHAKE_TIME: Duration = Duration::from_secs(10);

@@ -8,11 +8,10 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use pillarbox_http::Origins;
+use pillarbox_net::dial::{TlsClient, Url};
 use pillarbox_pki::{CertificateFiles, Chain, provider};
 use rustls::ServerConfig;
 use tokio_rustls::TlsAcceptor;
-
-use crate::dial::{TlsClient, Url};
 
 #[derive(Args)]
 pub struct BridgeOptions {

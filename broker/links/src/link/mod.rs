@@ -1,0 +1,13 @@
+//! What shovels and federation are made of.
+//!
+//! A link is a [`pump`] between two [`end`]s, each of which is this broker or a connection to another.
+
+pub mod end;
+mod local_end;
+pub mod pump;
+pub mod registry;
+mod remote_end;
+pub mod settings;
+pub mod tap;
+mod unrouted;
+pub mod uri;

@@ -1,0 +1,200 @@
+//! AMQP URIs, as RabbitMQ's shovels and upstreams have them. No error quotes one, since it may hold a password.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use pillarbox_net::dial::{Url, host_and_port};
+use pillarbox_pki::CertificateFiles;
+
+const MAX_LENGTH: usize = 4 << 10;
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+/// Options of RabbitMQ's client that change nothing here.
+const IGNORED: [&str; 7] = [
+    "channel_max",
+    "frame_max",
+    "depth",
+    "fail_if_no_peer_cert",
+    "versions",
+    "customize_hostname_check",
+    "secure_renegotiate",
+];
+
+/// It shows as its scheme, host, port and vhost.
+#[derive(Clone, PartialEq)]
+pub struct Uri {
+    pub vhost: String,
+    /// `None` for this broker.
+    pub remote: Option<Remote>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Remote {
+    pub url: Url,
+    /// `None` to log in with the certificate.
+    pub credentials: Option<(String, String)>,
+    pub heartbeat_seconds: u16,
+    pub timeout_ms: u64,
+    pub compress: bool,
+    pub ca: Option<PathBuf>,
+    certificate: Option<PathBuf>,
+    key: Option<PathBuf>,
+    /// The name that the server's certificate must have, if not the host.
+    pub server_name: Option<String>,
+}
+
+impl Uri {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let text = text.trim();
+        if text.len() > MAX_LENGTH {
+            return Err(format!("a URI is at most {MAX_LENGTH} bytes long"));
+        }
+        let (scheme, port, rest) = match text.split_once("://") {
+            Some((scheme, rest)) if scheme.eq_ignore_ascii_case("amqp") => ("amqp", 5672, rest),
+            Some((scheme, rest)) if scheme.eq_ignore_ascii_case("amqps") => ("amqps", 5671, rest),
+            _ => return Err("a URI starts with amqp:// or amqps://".into()),
+        };
+        let (authority, path, query) = split(rest);
+        // Otherwise a piece of a password could be shown as the host or the vhost.
+        if query.contains('@') || path.contains(['@', '/']) {
+            return Err("write '/', '?' and '@' in a password, a vhost or an option as %2F, %3F and %40".into());
+        }
+        let vhost = if path.is_empty() { "/".into() } else { decode(path)? };
+        if vhost.len() > 255 {
+            return Err("the vhost's name is too long".into());
+        }
+        let (user_info, place) = authority.rsplit_once('@').unwrap_or(("guest", authority));
+        if place.is_empty() {
+            return Ok(Self { vhost, remote: None });
+        }
+        let (user, password) = user_info.split_once(':').unwrap_or((user_info, "guest"));
+        let (host, given_port) = host_and_port(place)?;
+        let mut remote = Remote {
+            url: Url { scheme: scheme.into(), host, port: given_port.unwrap_or(port), path: String::new() },
+            credentials: Some((decode(user)?, decode(password)?)),
+            heartbeat_seconds: 10,
+            timeout_ms: 10_000,
+            compress: false,
+            ca: None,
+            certificate: None,
+            key: None,
+            server_name: None,
+        };
+        for option in query.split('&').filter(|option| !option.is_empty()) {
+            let (name, value) = option.split_once('=').unwrap_or((option, ""));
+            remote.set(name, decode(value)?)?;
+        }
+        remote.check().map(|()| Self { vhost, remote: Some(remote) })
+    }
+
+    /// The text of a URI, with `vhost` written into it if it names none.
+    pub fn with_default_vhost(text: &str, vhost: &str) -> String {
+        match text.trim().split_once("://").map(|(scheme, rest)| (scheme, split(rest))) {
+            Some((scheme, (authority, "", query))) if vhost != "/" => {
+                let (vhost, mark) = (utf8_percent_encode(vhost, ESCAPED), if query.is_empty() { "" } else { "?" });
+                format!("{scheme}://{authority}/{vhost}{mark}{query}")
+            }
+            _ => text.into(),
+        }
+    }
+}
+
+impl Remote {
+    pub fn uses_tls(&self) -> bool {
+        self.url.scheme == "amqps"
+    }
+
+    pub fn identity(&self) -> Option<CertificateFiles> {
+        self.certificate.clone().zip(self.key.clone()).map(|(certificate, key)| CertificateFiles { certificate, key })
+    }
+
+    fn set(&mut self, name: &str, value: String) -> Result<(), String> {
+        let number = |most: u64| {
+            let number = value.parse::<u64>().ok().filter(|number| (1..=most).contains(number));
+            number.ok_or_else(|| format!("the option {name} must be from 1 to {most}"))
+        };
+        match (name, &*value.to_ascii_lowercase()) {
+            ("heartbeat", _) => self.heartbeat_seconds = number(3600)? as u16,
+            ("connection_timeout", _) => self.timeout_ms = number(600_000)?,
+            ("compression", "lz4") => self.compress = true,
+            ("compression", _) => return Err("the only compression is lz4".into()),
+            ("auth_mechanism", "external") => self.credentials = None,
+            ("auth_mechanism", "plain" | "amqplain") | ("verify", "verify_peer") => {}
+            ("auth_mechanism", _) => return Err("the auth_mechanism must be plain or external".into()),
+            ("verify", _) => return Err("a server's certificate is always verified: give its CA as cacertfile".into()),
+            ("cacertfile", _) => self.ca = Some(value.into()),
+            ("certfile", _) => self.certificate = Some(value.into()),
+            ("keyfile", _) => self.key = Some(value.into()),
+            ("server_name_indication", "disable") => {}
+            ("server_name_indication", _) => self.server_name = Some(value),
+            ("password", _) => return Err("the key in keyfile must not be encrypted".into()),
+            _ if IGNORED.contains(&name) => {}
+            _ => {
+                return Err("the URI has an unknown option. The known ones are heartbeat, connection_timeout, \
+                    compression, auth_mechanism, cacertfile, certfile, keyfile, server_name_indication and verify"
+                    .into());
+            }
+        }
+        Ok(())
+    }
+
+    fn check(&self) -> Result<(), String> {
+        Err(match (self.certificate.is_some(), self.key.is_some()) {
+            (true, false) | (false, true) => "certfile and keyfile go together",
+            (own, _) if (own || self.ca.is_some()) && !self.uses_tls() => "certificates need amqps://",
+            (false, _) if self.credentials.is_none() => "auth_mechanism=external needs certfile and keyfile",
+            _ => return Ok(()),
+        }
+        .into())
+    }
+}
+
+impl fmt::Display for Uri {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let server = self.remote.as_ref().map_or("amqp://".into(), |remote| remote.url.to_string());
+        write!(f, "{server}/{}", utf8_percent_encode(&self.vhost, ESCAPED))
+    }
+}
+
+/// What follows the scheme, as its authority, path and query. Only the host and the port are read as a URL's: by those
+/// rules a password or a vhost would end at `#`, an empty password would be none, and the vhost `..` would be `/`.
+fn split(rest: &str) -> (&str, &str, &str) {
+    let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
+    let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
+    (authority, path, query)
+}
+
+fn decode(text: &str) -> Result<String, String> {
+    percent_decode_str(text).decode_utf8().map(Into::into).map_err(|_| "the URI's %XX escapes are not UTF-8".into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_reads_what_rabbitmq_reads() {
+        for (text, shown) in [
+            ("amqp://", "amqp:///%2F"),
+            ("amqp://me@/sales", "amqp:///sales"),
+            (" AMQPS://u:p%40ss@Old.Example?heartbeat=5&verify=verify_peer\r\n", "amqps://old.example:5671/%2F"),
+            ("amqp://u:p@ss@[::1]:1/a%2fb?compression=lz4", "amqp://[::1]:1/a%2Fb"),
+        ] {
+            assert_eq!(Uri::parse(text).unwrap().to_string(), shown);
+        }
+        let remote = Uri::parse("amqp://u:p%2F:q@h").unwrap().remote.unwrap();
+        assert_eq!(remote.credentials, Some(("u".into(), "p/:q".into())));
+        let odd = Uri::parse("amqp://u#é:@h/..").unwrap();
+        assert_eq!((&*odd.vhost, odd.remote.unwrap().credentials), ("..", Some(("u#é".into(), "".into()))));
+    }
+
+    #[test]
+    fn no_password_shows_however_it_is_written() {
+        bolero::check!().with_type::<(String, String)>().for_each(|(before, after)| {
+            for separator in ["", "/", "?", "@", ":", "1/", "1?", "#"] {
+                let parsed = Uri::parse(&format!("amqp://u:{before}{separator}hunter2{after}@host/v"));
+                assert!(!parsed.map_or_else(|error| error, |uri| uri.to_string()).contains("hunter2"));
+            }
+        });
+    }
+}

@@ -1,0 +1,230 @@
+//! A client inside the broker's process: a [`Session`] with `async` calls, and no protocol or socket.
+
+use std::collections::VecDeque;
+use std::future::poll_fn;
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+use std::task::Waker;
+
+use pillarbox_core::{
+    Blocked, Client, ConsumerOptions, Deliveries, Delivery, DeliveryTag, Endpoint, Error, ErrorKind, Message, Outcome,
+    Peer, Placed, Queue, Role, Server, Session, Shard, SubscriptionKey, Ticket, Timestamp, Unacked,
+};
+use pillarbox_host::{Clock, Wakeup};
+
+/// It has every right in its vhost, and is listed as a connection. Dropping it returns what it has not settled, and
+/// deletes its exclusive queues.
+///
+/// An error of the kind [`ErrorKind::Forced`] means that it has been closed. Every call may be cancelled: one that
+/// is has done nothing, except that [`Self::define`] may have made its change.
+pub struct LocalClient {
+    /// Absent only while it is being dropped.
+    session: Option<Session>,
+    client: Client,
+    clock: Clock,
+    wakeup: Arc<Wakeup>,
+    unacked: Unacked<Delivery>,
+    events: VecDeque<Event>,
+    closed: Option<Error>,
+}
+
+pub enum Event {
+    Message(Received),
+    /// The subscription has been cancelled. Its messages can still be settled.
+    Ended,
+}
+
+pub struct Received {
+    /// For [`LocalClient::settle`], if the subscription acknowledges.
+    pub tag: DeliveryTag,
+    pub message: Message,
+    pub redelivered: bool,
+    /// When its queue wants it settled. It is for the caller to keep to that.
+    pub due: Timestamp,
+}
+
+/// A result that holds once the disk has it. It does not borrow the client, so more can be done meanwhile.
+#[must_use]
+pub struct Unconfirmed<T> {
+    result: T,
+    ticket: Ticket,
+    shard: Arc<Shard>,
+}
+
+impl<T> Unconfirmed<T> {
+    pub async fn confirmed(self) -> Result<T, Error> {
+        let (shard, ticket) = (self.shard, self.ticket);
+        poll_fn(move |cx| shard.poll_synced(ticket, cx.waker())).await?;
+        Ok(self.result)
+    }
+}
+
+impl LocalClient {
+    pub fn open(server: &Arc<Server>, clock: &Clock, vhost: &str, purpose: &'static str) -> Result<Self, Error> {
+        let wakeup = Arc::new(Wakeup::default());
+        let client = connect(server, clock, purpose, wakeup.waker());
+        if client.shard().is_stopping() {
+            return Err(Error::new(ErrorKind::Forced, pillarbox_net::SHUTDOWN_REASON));
+        }
+        let session = Some(Session::open_as_broker(&client, vhost, clock.now())?);
+        let (unacked, events, closed) = Default::default();
+        Ok(Self { session, client, clock: clock.clone(), wakeup, unacked, events, closed })
+    }
+
+    /// One turn of the session, for whatever has no call of its own here.
+    pub fn with_session<T>(
+        &mut self,
+        act: impl FnOnce(&mut Session) -> Result<T, Error>,
+    ) -> Result<Unconfirmed<T>, Error> {
+        self.turn(|session, _| act(session))
+    }
+
+    /// Declares, binds, purges or deletes, and waits until that would survive a power cut.
+    pub async fn define<T>(&mut self, act: impl FnOnce(&mut Session) -> Result<T, Error>) -> Result<T, Error> {
+        self.with_session(act)?.confirmed().await
+    }
+
+    /// Waits while producers are blocked. An error means that none of the messages was published.
+    pub async fn publish(&mut self, messages: &[Message]) -> Result<Unconfirmed<Vec<Placed>>, Error> {
+        self.commit_when_allowed(|session| {
+            let prepared = messages.iter().map(|own| session.prepare(own.clone())).collect::<Result<_, _>>()?;
+            Ok(session.commit_all(prepared))
+        })
+        .await
+    }
+
+    /// The same for a link, which gets `None` for each message that it must take back as nothing took it. With
+    /// `only`, they go to no other queues than those that it picks, and none is taken for a duplicate.
+    pub async fn forward(
+        &mut self,
+        messages: &[Message],
+        only: Option<fn(&Queue) -> bool>,
+    ) -> Result<Unconfirmed<Vec<Option<Placed>>>, Error> {
+        self.commit_when_allowed(|session| {
+            let mut prepared: Vec<_> =
+                messages.iter().map(|own| session.prepare_forwarded(own.clone())).collect::<Result<_, _>>()?;
+            if let Some(wanted) = only {
+                prepared.iter_mut().for_each(|message| message.keep_to(wanted));
+            }
+            let (placed, ticket) = session.commit_all(prepared);
+            let taken =
+                |(placed, message): (Placed, _)| (placed.queues > 0 || session.is_kept(message)).then_some(placed);
+            let taken = Vec::from_iter(placed.into_iter().zip(messages).map(taken));
+            session.counters().returned += taken.iter().filter(|placed| placed.is_none()).count() as u64;
+            Ok((taken, ticket))
+        })
+        .await
+    }
+
+    async fn commit_when_allowed<T>(
+        &mut self,
+        commit: impl FnOnce(&mut Session) -> Result<(T, Ticket), Error>,
+    ) -> Result<Unconfirmed<T>, Error> {
+        while let Some(why) = self.with_session(|session| Ok(session.shard().blocked().or(session.throttled())))?.result
+        {
+            if why == Blocked::StoreFailed {
+                return Err(Error::new(ErrorKind::Unavailable, why.reason().unwrap_or_default()));
+            }
+            tokio::time::sleep_until(self.clock.instant(why.retry_at(self.clock.now()))).await;
+        }
+        let Unconfirmed { result: (result, ticket), shard, .. } = self.with_session(commit)?;
+        Ok(Unconfirmed { result, ticket, shard })
+    }
+
+    pub fn subscribe(&mut self, queue: &str, options: ConsumerOptions) -> Result<SubscriptionKey, Error> {
+        Ok(self.with_session(|session| session.subscribe(queue, options))?.result)
+    }
+
+    /// Messages that have already been collected still come from [`Self::next`].
+    pub fn cancel(&mut self, subscription: SubscriptionKey) -> Result<(), Error> {
+        self.with_session(|session| {
+            session.cancel(subscription);
+            Ok(())
+        })
+        .map(drop)
+    }
+
+    /// Waits for a message, or for the end of a subscription.
+    pub async fn next(&mut self) -> Result<Event, Error> {
+        // A long queue must not keep the thread from other tasks.
+        tokio::task::coop::consume_budget().await;
+        loop {
+            if let Some(event) = self.events.pop_front() {
+                return Ok(event);
+            }
+            let (events, deadline) = self.turn(collect)?.result;
+            self.events = events;
+            match deadline {
+                _ if !self.events.is_empty() => {}
+                Timestamp::NEVER => self.wakeup.wait().await,
+                deadline => _ = tokio::time::timeout_at(self.clock.instant(deadline), self.wakeup.wait()).await,
+            }
+        }
+    }
+
+    /// The result need not be waited for: a settlement that is lost only means a second delivery.
+    pub fn settle(&mut self, tags: &[DeliveryTag], outcome: Outcome) -> Result<Unconfirmed<()>, Error> {
+        self.turn(|session, unacked| {
+            for tag in tags {
+                let delivery =
+                    unacked.take(*tag).map_err(|unknown| Error::new(ErrorKind::NotFound, unknown.to_string()))?;
+                session.settle(delivery, outcome);
+            }
+            Ok(())
+        })
+    }
+
+    fn turn<T>(
+        &mut self,
+        act: impl FnOnce(&mut Session, &mut Unacked<Delivery>) -> Result<T, Error>,
+    ) -> Result<Unconfirmed<T>, Error> {
+        self.closed = self.closed.take().or_else(|| self.client.close_requested());
+        self.closed.clone().map_or(Ok(()), Err)?;
+        let session = self.session.as_mut().expect("only `drop` takes the session");
+        session.begin(self.clock.now())?;
+        let result = act(session, &mut self.unacked);
+        let ticket = session.flush(&mut Vec::new()).everything.max(session.take_definitions_ticket());
+        session.end();
+        Ok(Unconfirmed { result: result?, ticket, shard: self.client.shard().clone() })
+    }
+}
+
+impl Drop for LocalClient {
+    fn drop(&mut self) {
+        if let Some(mut session) = self.session.take() {
+            // A link that restarts must not use up the delivery limit of messages that it never sent.
+            self.unacked.take_all(|_, delivery| session.settle(delivery, Outcome::Released));
+            session.close(self.clock.now());
+        }
+    }
+}
+
+/// A connection with no socket, on which any role is allowed. `purpose` is shown where a connection's protocol is.
+pub fn connect(server: &Arc<Server>, clock: &Clock, purpose: &'static str, waker: Waker) -> Client {
+    let endpoint = Endpoint { role: Role::Both, declare: true, text_user: None, port: 0, other_port: None };
+    let peer = Peer { address: (Ipv4Addr::UNSPECIFIED, 0).into(), tls: None, certificate_user: None };
+    let client = server.connect(Arc::new(endpoint), peer, waker, clock.now());
+    client.connection().details().protocol = purpose;
+    client
+}
+
+/// Gives one subscription's batch, and when to look again if there is none.
+fn collect(session: &mut Session, unacked: &mut Unacked<Delivery>) -> Result<(VecDeque<Event>, Timestamp), Error> {
+    let (mut events, mut batch) = (VecDeque::new(), Deliveries::default());
+    session.check_mailbox();
+    while events.is_empty() && session.collect(&mut batch) {
+        let (key, due) = (batch.subscription, batch.ack_deadline);
+        let acknowledges = session.subscription(key).0.acknowledges;
+        for delivery in batch.drain() {
+            let message = session.annotated(&delivery).unwrap_or_else(|| delivery.message().clone());
+            let (tag, redelivered) = (unacked.next_tag(), delivery.redelivered());
+            unacked.push(acknowledges.then_some(delivery));
+            events.push_back(Event::Message(Received { tag, message, redelivered, due }));
+        }
+        if batch.ending.take().is_some() {
+            session.cancel(key);
+            events.push_back(Event::Ended);
+        }
+    }
+    Ok((events, session.deadline()))
+}

@@ -115,8 +115,9 @@ def test_the_broker_holds_a_pass_to_its_users_rights(api, broker):
     for op, args, given in [
         ("user.delete", {"name": USER}, own),
         ("queue.purge", purge, own),
-        ("as_user.queue.purge", {"user": "limited", "request": purge}, own),
-        ("as_user.queue.purge", {"user": USER, "request": purge}, own),
+        ("queue.purge", {**purge, "user": USER}, own),
+        ("queue.move", {"vhost": "/", "from": "secret", "to": "own", "count": 1}, own),
+        ("backup.start", {}, own),
         ("user.delete", {"name": "limited"}, {"pass": own["pass"].replace("limited", USER)}),
     ]:
         assert control(broker, op, args, **given)["error"]["kind"] == "denied", op

@@ -3,7 +3,6 @@
 //! Nothing here opens a socket or a file, reads a clock or awaits. The caller passes the time in, and lends the
 //! disk through [`Storage`].
 
-mod access;
 mod blocked;
 mod connection;
 mod counters;
@@ -26,7 +25,6 @@ pub mod testing;
 mod topology;
 mod unacked;
 
-pub use access::{Access, HashAlgorithm, Password, Pattern, Permissions, TopicPermissions, User};
 pub use blocked::Blocked;
 pub use connection::{
     Admission, ChannelDetails, Connection, ConnectionDetails, ConnectionId, Endpoint, Peer, Role, SubscriptionKey,
@@ -36,6 +34,7 @@ pub use exchange::{Binding, Destination, Exchange, ExchangeSpec, Plugin, TEXT_EX
 pub use ledger::LedgerStats;
 pub use limits::{Limits, UserLimits};
 pub use memory::Reservation;
+pub use pillarbox_auth::{Credentials, Principal};
 pub use pillarbox_collections::{LaneChange, LaneId, LaneIndex};
 pub use pillarbox_message::{
     Calendar, Codec, Envelope, Error, ErrorKind, Format, Layout, Message, MessageView, Name, Parts, Properties,
@@ -48,9 +47,10 @@ pub use queue::{
     REPLY_PREFIX, SharedCredit,
 };
 pub use resources::Resources;
-pub use server::{Client, Offload, Server, ServerSetup};
+pub use server::{Client, Server, ServerSetup};
 pub use session::{
-    ARRIVAL_ARGUMENT, ARRIVAL_HEADER, Claim, Declared, Deliveries, Delivery, Ending, Fetched, Placed, Prepared, Session,
+    ARRIVAL_ARGUMENT, ARRIVAL_HEADER, Authorizer, Claim, Declared, Deliveries, Delivery, Ending, Fetched, Placed,
+    Prepared, Session,
 };
 pub use shard::{Alarms, MovedBatch, Obstacle, Peeked, Shard, Tickets, Totals};
 pub use storage::{Appended, Change, Committed, Pressure, SpillId, Storage, StorageError, StoredId, Ticket};

@@ -1,9 +1,8 @@
 //! Policies: settings that reach queues and exchanges by name, and can change while they run.
 
+use pillarbox_auth::Pattern;
 use pillarbox_message::{Name, Table};
 use serde::{Deserialize, Serialize};
-
-use crate::access::Pattern;
 
 /// The serde form is part of the stored format.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicU64;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use parking_lot::Mutex;
+use pillarbox_auth::Logins;
 use pillarbox_message::{Calendar, Codec, Envelope, Error, Format, Message, MessageView, Parts, Properties, Timestamp};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -15,10 +16,11 @@ use crate::counters::ClientCounters;
 use crate::limits::{CurrentLimits, Limits};
 use crate::memory::{Budget, Reservation, Use};
 
-/// Limits, memory, codecs and the list of connections. A server and its shards all dereference to the same one.
+/// Limits, memory, codecs, logins and the list of connections. A server and its shards all dereference to the same one.
 pub struct Resources {
     limits: CurrentLimits,
     codecs: Vec<&'static dyn Codec>,
+    logins: Logins,
     pub(crate) budget: Arc<Budget>,
     /// The sum of every [`crate::Claim`].
     pub(crate) claimed: Arc<AtomicU64>,
@@ -35,11 +37,11 @@ pub(crate) struct Connections {
 }
 
 impl Resources {
-    pub(crate) fn new(limits: Limits, codecs: Vec<&'static dyn Codec>, seed: [u8; 32]) -> Self {
+    pub(crate) fn new(limits: Limits, codecs: Vec<&'static dyn Codec>, logins: Logins, seed: [u8; 32]) -> Self {
         assert!(!codecs.is_empty(), "a server needs a codec");
         let (budget, random) = (Arc::new(Budget::new(limits.memory)), Mutex::new(StdRng::from_seed(seed)));
         let (claimed, connections, calendar) = Default::default();
-        Self { limits: CurrentLimits::new(limits), codecs, budget, claimed, connections, random, calendar }
+        Self { limits: CurrentLimits::new(limits), codecs, logins, budget, claimed, connections, random, calendar }
     }
 
     #[inline]
@@ -50,6 +52,10 @@ impl Resources {
     #[inline]
     pub fn calendar(&self) -> &Calendar {
         &self.calendar
+    }
+
+    pub fn logins(&self) -> &Logins {
+        &self.logins
     }
 
     /// For what clients ask from now on. `memory` stays as it is.

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use std::task::{Poll, Waker};
 
 use parking_lot::{Mutex, MutexGuard};
+use pillarbox_auth::{HashAlgorithm, Offload, Password, Permissions, Principal, User};
 use pillarbox_collections::{LaneChange, LaneId};
 pub use pillarbox_message::testing::HeadersCodec;
 use pillarbox_message::{Codec, Message, Timestamp};
 
-use crate::access::{HashAlgorithm, Password, Permissions, User};
 use crate::connection::{Endpoint, Peer, Role};
 use crate::limits::Limits;
 use crate::protocol::Protocol;
-use crate::server::{Client, Offload, Server, ServerSetup};
+use crate::server::{Client, Server, ServerSetup};
 use crate::shard::Shard;
 use crate::storage::{Appended, Change, Committed, Pressure, SpillId, Storage, StorageError, StoredId, Ticket};
 use crate::topology::VhostSpec;
@@ -182,14 +182,18 @@ impl TestBroker {
         let password = Password::from_hash(HashAlgorithm::Sha256, "c2FsdDRwMuw4kgNZhm0cEYx1m4NAR6BCdplxDdFbnDjbRIKq")
             .expect("the hash is well formed");
         let permissions = [("/".into(), Permissions::all())].into();
-        let guest =
-            User { name: "guest".into(), password, tags: Vec::new(), permissions, topic_permissions: BTreeMap::new() };
+        let guest = User { permissions, ..User::new("guest".into(), password, Vec::new()) };
         let made = test.shard.edit(now, |draft| {
             draft.put_vhost(VhostSpec { name: "/".into(), ..VhostSpec::default() })?;
             draft.put_user(guest)
         });
         made.expect("the definitions are valid");
         test
+    }
+
+    /// The user `guest`, logged in.
+    pub fn guest(&self) -> Principal {
+        Principal::of(self.shard.topology().user("guest").expect("it is made at the start").clone())
     }
 
     /// Starts a new server on what the journal holds.

@@ -3,6 +3,7 @@
 mod common;
 
 use common::*;
+use pillarbox_auth::Pattern;
 use pillarbox_core::testing::TestBroker;
 use pillarbox_core::*;
 

@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use common::*;
+use pillarbox_auth::Pattern;
 use pillarbox_core::testing::{HeadersCodec, TestBroker};
 use pillarbox_core::*;
 use rand::rngs::StdRng;

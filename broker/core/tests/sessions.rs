@@ -5,6 +5,7 @@ mod common;
 use std::sync::Arc;
 
 use common::*;
+use pillarbox_auth::{Access, Pattern, Permissions, User};
 use pillarbox_core::*;
 
 #[test]

@@ -1,7 +1,8 @@
 //! The vhost and the user that a new broker begins with.
 
 use anyhow::{Result, ensure};
-use pillarbox_core::{Password, Permissions, Shard, Timestamp, Topology, User, VhostSpec};
+use pillarbox_auth::{Permissions, User};
+use pillarbox_core::{Shard, Timestamp, Topology, VhostSpec};
 use pillarbox_host::files;
 use pillarbox_pki::ADMIN;
 use rand::distr::{Alphanumeric, SampleString};
@@ -56,11 +57,7 @@ pub fn create_guest(shard: &Shard, now: Timestamp) -> Result<()> {
 
 fn administrator(shard: &Shard, name: &str, password: &str) -> Result<User> {
     let vhost = shard.topology().vhost(DEFAULT_VHOST).ok().map(|vhost| vhost.name().clone());
-    Ok(User {
-        name: name.into(),
-        password: Password::new(password.as_bytes(), shard.random_bytes())?,
-        tags: vec!["administrator".into()],
-        permissions: vhost.map(|vhost| (vhost, Permissions::all())).into_iter().collect(),
-        topic_permissions: Default::default(),
-    })
+    let password = shard.logins().new_password(password.as_bytes(), shard.random_bytes())?;
+    let permissions = vhost.map(|vhost| (vhost, Permissions::all())).into_iter().collect();
+    Ok(User { permissions, ..User::new(name.into(), password, vec!["administrator".into()]) })
 }

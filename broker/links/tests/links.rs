@@ -111,7 +111,9 @@ fn a_publish_can_be_kept_from_a_queue() {
 #[test]
 fn no_name_leads_to_the_brokers_rights_and_a_closed_client_stays_closed() {
     with_world(async |world| {
-        assert!(connect(&world.server, &world.clock, "test", Waker::noop().clone()).login_as(&"".into()).is_err());
+        let nameless = connect(&world.server, &world.clock, "test", Waker::noop().clone());
+        nameless.start_login(pillarbox_core::Credentials::External { user: "".into() });
+        assert!(matches!(nameless.poll_login(), std::task::Poll::Ready(Err(_))));
         let mut client = LocalClient::open(&world.server, &world.clock, "/", "test").unwrap();
         let (waited, ()) = tokio::join!(client.next(), async { world.shard.close_connections("enough") });
         assert_eq!(waited.err().map(|error| error.kind), Some(ErrorKind::Forced));

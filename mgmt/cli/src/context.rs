@@ -58,8 +58,8 @@ impl Context {
         if has_contents { self.confirm(format_args!("overwrite {}", file.display())) } else { Ok(()) }
     }
 
-    /// Makes a change that has no result, and says `done`.
-    pub fn change<R: Request<Reply = ()>>(&mut self, request: &R, done: impl Display) -> Result<()> {
+    /// Makes a change whose result is not shown, and says `done`.
+    pub fn change<R: Request>(&mut self, request: &R, done: impl Display) -> Result<()> {
         self.call(request)?;
         self.report(&serde_json::json!({}), done)
     }

@@ -51,7 +51,7 @@ impl Client {
             // A late reply must never be taken for the answer to the next call.
             let _ = self.stream.shutdown(std::net::Shutdown::Both);
         });
-        let reply = reply.map_err(|error| match (CallError::from(error), R::ACCESS) {
+        let reply = reply.map_err(|error| match (CallError::from(error), request.right().access()) {
             (cause, Access::Admin) => CallError::Unanswered(Box::new(cause)),
             (cause, _) => cause,
         })?;

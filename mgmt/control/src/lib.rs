@@ -15,8 +15,8 @@ mod server;
 mod text;
 
 pub use client::{CallError, Client};
-pub use protocol::{API_VERSION, Access, Failure, FailureKind, Request};
-pub use server::{Caller, Router};
+pub use protocol::{API_VERSION, Access, AnsweredBy, Failure, FailureKind, Request, Right};
+pub use server::{Caller, Dispatch, Router};
 pub use text::{Escaped, Secret};
 
 /// Where the packaged broker listens.

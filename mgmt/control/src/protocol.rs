@@ -11,24 +11,63 @@ pub const API_VERSION: u32 = 1;
 pub trait Request: Serialize + DeserializeOwned {
     /// Its name on the wire.
     const OP: &'static str;
-    /// Who may make it.
-    const ACCESS: Access;
+    const ANSWERED_BY: AnsweredBy;
     type Reply: Serialize + DeserializeOwned;
+
+    /// Who may make it.
+    fn right(&self) -> Right<'_>;
 }
 
-/// Implements [`Request`]: `request!(GetStatus, "status", Monitor => Status);`
+/// Implements [`Request`]: `request!(GetStatus, "status", Monitor, AnyMember => Status);`
+///
+/// A right that has a subject takes it from the request: `Policymaker(|request| &request.vhost)`.
 #[macro_export]
 macro_rules! request {
-    ($request:ty, $op:literal, $access:ident => $reply:ty) => {
+    ($request:ty, $op:literal, $right:ident $((|$own:ident| $subject:expr))?, $answered_by:ident => $reply:ty) => {
         impl $crate::Request for $request {
             const OP: &'static str = $op;
-            const ACCESS: $crate::Access = $crate::Access::$access;
+            const ANSWERED_BY: $crate::AnsweredBy = $crate::AnsweredBy::$answered_by;
             type Reply = $reply;
+
+            fn right(&self) -> $crate::Right<'_> {
+                $(let $own = self;)?
+                $crate::Right::$right $(($subject))?
+            }
         }
     };
 }
 
-/// How far a caller is trusted. Each level includes those before it.
+/// What a request needs of an account on the broker's machine, or of the user whose pass comes with it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Right<'a> {
+    /// [`Access::Monitor`], or the tag `administrator`.
+    Monitor,
+    /// [`Access::Agent`], or the tag `administrator`.
+    Agent,
+    /// [`Access::Admin`], or the tag `administrator`.
+    Admin,
+    /// [`Access::Admin`] only. The request passes over permissions or gives out keys, so no tag allows it.
+    LocalAdmin,
+    /// As `Admin`, or the tag `policymaker` with permissions in this vhost.
+    Policymaker(&'a str),
+    /// As `Admin`, or any management tag if the connection with this id is the user's own.
+    ConnectionOwner(u64),
+    /// [`Access::Admin`], or any management tag with the permissions that a client would need for the same.
+    Permissions,
+}
+
+impl Right<'_> {
+    /// What an account needs.
+    pub fn access(self) -> Access {
+        match self {
+            Self::Monitor => Access::Monitor,
+            Self::Agent => Access::Agent,
+            _ => Access::Admin,
+        }
+    }
+}
+
+/// How far an account on the broker's machine is trusted. Each level includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Access {
     /// Sees everything but secrets, and changes nothing.
@@ -36,6 +75,15 @@ pub enum Access {
     /// Also checks logins, and reads the secrets that HTTPS and SNMP need.
     Agent,
     Admin,
+}
+
+/// Which members of a cluster answer a request. A single broker answers all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AnsweredBy {
+    /// Only the active, whose shard leads. The others refuse, and name it.
+    Leader,
+    /// Standbys and witnesses too: it is what the agent needs, or concerns the cluster or this machine alone.
+    AnyMember,
 }
 
 /// The broker's refusal of a request.
@@ -65,6 +113,10 @@ pub enum FailureKind {
     Denied,
     NotFound,
     Conflict,
+    /// The change would leave no administrator who can log in.
+    LastAdministrator,
+    /// The address has had too many failed logins.
+    LockedOut,
     /// The broker knows no such request, or not this version of the API.
     Unsupported,
     /// The same request may succeed later.

@@ -1,11 +1,14 @@
 //! The client against the router, over a real socket.
 
+mod common;
+
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use common::Server;
 use pillarbox_control::api::*;
-use pillarbox_control::{Access, CallError, Caller, Client, Failure, FailureKind, Router, frame};
+use pillarbox_control::{Access, CallError, Client, Failure, FailureKind, Router, frame};
 use serde_json::{Value, json};
 
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -15,16 +18,15 @@ fn server(access: Access) -> (tempfile::TempDir, PathBuf) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("control.sock");
     let listener = UnixListener::bind(&path).unwrap();
-    let router = Router::<()>::default()
-        .on(|_, _, _: GetStatus| Ok(Status { serving: true, ..Status::default() }))
-        .on(|_, _, _: CheckLogin| Ok(None))
-        .on(|_, _, change: ChangeSnmpSettings| SnmpSettings::default().apply(change))
-        .on(|_, _, ListQueues(selection)| {
+    let router = Router::<Server>::default()
+        .on(|_, _: GetStatus| Ok(Status { serving: true, ..Status::default() }))
+        .on(|_, _: CheckLogin| Ok(None))
+        .on(|_, change: ChangeSnmpSettings| SnmpSettings::default().apply(change))
+        .on(|_, ListQueues(selection)| {
             let ids = (0..100).map(|n| n * 37 % 100).filter(|id| selection.matches("/", &format!("q{id}")));
             Ok(selection.page(ids.map(|id| (id, id)), |id| QueueInfo { id, ..QueueInfo::default() }))
         });
-    let caller = Caller { name: "alice".into(), access };
-    std::thread::spawn(move || frame::serve(listener.accept().unwrap().0, |call| router.answer(&(), &caller, call)));
+    std::thread::spawn(move || frame::serve(listener.accept().unwrap().0, |call| router.answer(&Server(access), call)));
     (folder, path)
 }
 

@@ -1,7 +1,10 @@
+mod common;
+
 use std::io::{Read, Write};
 
+use common::Server;
 use pillarbox_control::api::{ChangeSnmpSettings, SnmpSettings};
-use pillarbox_control::{Access, Caller, Escaped, Router, frame};
+use pillarbox_control::{Access, Escaped, Router, frame};
 
 struct Pipe<'a>(&'a [u8], &'a mut Vec<u8>);
 
@@ -25,11 +28,10 @@ impl Write for Pipe<'_> {
 fn any_frame_gets_one_json_reply() {
     bolero::check!().for_each(|bytes: &[u8]| {
         let router =
-            Router::<()>::default().on(|_, _, change: ChangeSnmpSettings| SnmpSettings::default().apply(change));
+            Router::<Server>::default().on(|_, change: ChangeSnmpSettings| SnmpSettings::default().apply(change));
         let (mut input, mut output) = (Vec::new(), Vec::new());
         frame::write(&mut input, bytes).unwrap();
-        let caller = Caller { name: "fuzz".into(), access: Access::Admin };
-        frame::serve(Pipe(&input, &mut output), |call| router.answer(&(), &caller, call)).unwrap();
+        frame::serve(Pipe(&input, &mut output), |call| router.answer(&Server(Access::Admin), call)).unwrap();
         let mut rest = output.as_slice();
         serde_json::from_slice::<serde_json::Value>(&frame::read(&mut rest).unwrap().unwrap()).unwrap();
         assert!(rest.is_empty());

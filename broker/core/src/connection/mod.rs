@@ -10,6 +10,7 @@ use std::sync::{Arc, OnceLock};
 use std::task::Waker;
 
 use parking_lot::{Mutex, MutexGuard};
+use pillarbox_auth::Login;
 use pillarbox_message::{Error, Name, Table, Timestamp, refusal};
 use serde::{Deserialize, Serialize};
 
@@ -138,7 +139,7 @@ pub(crate) struct Mailbox {
     /// Subscriptions that have something to collect.
     ready: Vec<SubscriptionKey>,
     pub close: Option<Error>,
-    pub login: Option<Result<Name, Error>>,
+    pub login: Option<Login>,
 }
 
 impl Connection {

@@ -22,7 +22,7 @@ impl Server {
 
     /// Closes connections that are late with their login, and forgets old failed logins. Call it about once a second.
     pub fn review_logins(&self, now: Timestamp) {
-        self.guesses.age(now);
+        self.logins().expire_failures(now);
         let late = {
             let mut due = self.login_deadlines.lock();
             let later = due.split_off(&(now, ConnectionId::MAX));

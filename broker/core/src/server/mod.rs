@@ -10,10 +10,10 @@ use std::sync::Arc;
 use std::task::Waker;
 
 use parking_lot::{Mutex, RwLock};
+use pillarbox_auth::{Logins, Offload};
 use pillarbox_message::{Codec, Error, Timestamp};
 
 use self::blocking::Finishing;
-use crate::access::Guesses;
 use crate::connection::{Accounts, Connection, ConnectionId, Endpoint, Peer, Sockets};
 use crate::limits::Limits;
 use crate::resources::Resources;
@@ -31,17 +31,10 @@ pub struct ServerSetup {
     pub seed: [u8; 32],
 }
 
-/// Runs slow jobs away from the threads that serve clients.
-pub trait Offload: Send + Sync {
-    fn run(&self, job: Box<dyn FnOnce() + Send>);
-}
-
 pub struct Server {
     resources: Arc<Resources>,
     shard: RwLock<Arc<Shard>>,
-    offload: Box<dyn Offload>,
     accounts: Accounts,
-    guesses: Guesses,
     finishing: Finishing,
     sockets: Sockets,
     /// When each recent connection must have logged in.
@@ -51,10 +44,10 @@ pub struct Server {
 impl Server {
     /// Its shard is empty, until [`Self::set_shard`].
     pub fn new(ServerSetup { limits, codecs, offload, seed }: ServerSetup) -> Arc<Self> {
-        let resources = Arc::new(Resources::new(limits, codecs, seed));
+        let resources = Arc::new(Resources::new(limits, codecs, Logins::new(offload), seed));
         let shard = RwLock::new(Shard::new(resources.clone(), Arc::new(NoStorage)));
-        let (accounts, guesses, finishing, sockets, login_deadlines) = Default::default();
-        Arc::new(Self { resources, shard, offload, accounts, guesses, finishing, sockets, login_deadlines })
+        let (accounts, finishing, sockets, login_deadlines) = Default::default();
+        Arc::new(Self { resources, shard, accounts, finishing, sockets, login_deadlines })
     }
 
     /// An empty shard that follows, for [`Self::set_shard`] once it has caught up.
@@ -125,6 +118,7 @@ impl Client {
 
 impl Drop for Client {
     fn drop(&mut self) {
+        self.connection.mailbox.lock().login = None;
         self.connection.of_user.lock().take();
         self.server.forget_connection(&self.connection);
     }

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use pillarbox_message::{Error, Name, Value, refusal};
+use pillarbox_auth::Access;
+use pillarbox_message::{Error, Name, refusal};
 
 use super::Session;
-use crate::access::Access;
 use crate::connection::Role;
-use crate::exchange::{Destination, Exchange, ExchangeSpec};
+use crate::exchange::ExchangeSpec;
 use crate::queue::{DeleteIf, Queue, QueueSpec, REPLY_PREFIX};
 use crate::topology::{BindingSpec, Draft, refuse_default};
 
@@ -21,12 +21,7 @@ pub struct Declared {
 impl Session {
     pub fn declare_exchange(&mut self, spec: ExchangeSpec) -> Result<(), Error> {
         self.connection.endpoint.require_declare("declare an exchange")?;
-        refuse_default(&spec.name)?;
-        self.require(Access::Configure, "exchange", &spec.name)?;
-        if let Some(alternate) = spec.arguments.get(Exchange::ALTERNATE).and_then(Value::as_str) {
-            self.require(Access::Read, "exchange", &spec.name)?;
-            self.require(Access::Write, "exchange", alternate)?;
-        }
+        self.authorizer().declare_exchange(&spec)?;
         self.edit(|draft, vhost| draft.declare_exchange(vhost, spec))
     }
 
@@ -38,7 +33,7 @@ impl Session {
 
     pub fn delete_exchange(&mut self, name: &str, if_unused: bool) -> Result<(), Error> {
         self.connection.endpoint.require(Role::Consumer, "delete an exchange")?;
-        self.require(Access::Configure, "exchange", name)?;
+        self.authorizer().exchange(Access::Configure, name)?;
         self.edit(|draft, vhost| draft.delete_exchange(vhost, name, if_unused))
     }
 
@@ -54,11 +49,7 @@ impl Session {
         } else if spec.name.starts_with("amq.") {
             return Err(refusal!(AccessRefused, "queue name '{}' contains reserved prefix 'amq.*'", spec.name));
         }
-        self.require(Access::Configure, "queue", &spec.name)?;
-        if let Some(exchange) = spec.arguments.get("x-dead-letter-exchange").and_then(Value::as_str) {
-            self.require(Access::Read, "queue", &spec.name)?;
-            self.require(Access::Write, "exchange", exchange)?;
-        }
+        self.authorizer().declare_queue(&spec)?;
         let queue = self.make_queue(spec, server_named)?;
         Ok(self.describe(&queue))
     }
@@ -68,14 +59,14 @@ impl Session {
         if name == REPLY_PREFIX || self.vhost.find_queue(name).is_some_and(|queue| queue.is_hidden()) {
             return Ok(Declared { name: name.into(), ready: 0, consumers: 1 });
         }
-        let queue = self.usable_queue(name)?;
+        let queue = self.authorizer().usable_queue(name)?.clone();
         Ok(self.describe(&queue))
     }
 
     /// Returns how many ready messages went with it.
     pub fn delete_queue(&mut self, name: &str, conditions: DeleteIf) -> Result<u64, Error> {
         self.connection.endpoint.require(Role::Consumer, "delete a queue")?;
-        self.require(Access::Configure, "queue", name)?;
+        self.authorizer().queue_name(Access::Configure, name)?;
         let own = self.connection.id();
         self.edit(|draft, vhost| match draft.topology().vhost(vhost)?.queue(name) {
             Ok(queue) if queue.owner().is_some_and(|owner| owner != own) => Err(queue.locked()),
@@ -86,22 +77,20 @@ impl Session {
 
     pub fn purge(&mut self, name: &str) -> Result<u64, Error> {
         self.connection.endpoint.require(Role::Consumer, "purge a queue")?;
-        self.require(Access::Read, "queue", name)?;
-        let queue = self.usable_queue(name)?;
-        let (count, ticket) = self.shard.purge(&queue, self.now);
+        let (count, ticket) = self.shard.purge(self.authorizer().queue(Access::Read, name)?, self.now);
         self.definitions_ticket = self.definitions_ticket.max(ticket);
         Ok(count)
     }
 
     pub fn bind(&mut self, spec: BindingSpec) -> Result<(), Error> {
         self.connection.endpoint.require_declare("bind")?;
-        self.check_binding(&spec)?;
+        self.authorizer().binding(&spec)?;
         self.edit(|draft, vhost| draft.bind(vhost, spec))
     }
 
     pub fn unbind(&mut self, spec: BindingSpec) -> Result<(), Error> {
         self.connection.endpoint.require(Role::Consumer, "unbind")?;
-        self.check_binding(&spec)?;
+        self.authorizer().binding(&spec)?;
         self.edit(|draft, vhost| draft.unbind(vhost, spec))
     }
 
@@ -133,23 +122,6 @@ impl Session {
         let (ready, consumers) = queue.touch(&mut self.context());
         self.run();
         Declared { name: queue.name().clone(), ready, consumers }
-    }
-
-    fn check_binding(&self, spec: &BindingSpec) -> Result<(), Error> {
-        match &spec.destination {
-            Destination::Queue(name) => self.require(Access::Write, "queue", name)?,
-            Destination::Exchange(name) => self.require(Access::Write, "exchange", name)?,
-        }
-        refuse_default(&spec.source)?;
-        self.require(Access::Read, "exchange", &spec.source)?;
-        let Some(source) = self.vhost.find_exchange(&spec.source) else { return Ok(()) };
-        if self.topic_pattern(Access::Read, source).is_some_and(|allowed| !allowed.matches(&spec.key.lossy())) {
-            return Err(self.topic_refused(Access::Read, &spec.source, &spec.key));
-        }
-        match &spec.destination {
-            Destination::Queue(name) if self.vhost.queue(name).is_ok() => self.usable_queue(name).map(drop),
-            _ => Ok(()),
-        }
     }
 
     fn edit<T>(&mut self, change: impl FnOnce(&mut Draft<'_>, &Name) -> Result<T, Error>) -> Result<T, Error> {

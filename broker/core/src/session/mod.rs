@@ -1,10 +1,10 @@
-//! What one logged-in client does, whatever its protocol. Roles and permissions are checked here and nowhere else.
+//! What one logged-in client does, whatever its protocol. Roles and permissions are checked here, and by no protocol.
 
+mod authorizer;
 mod claim;
 mod commit_all;
 mod consume;
 mod declare;
-mod own;
 mod publish;
 mod route_cache;
 mod sender;
@@ -13,18 +13,18 @@ use std::sync::Arc;
 use std::task::Poll;
 
 use ahash::AHashMap;
-use pillarbox_message::{Error, Name, Timestamp, refusal};
+use pillarbox_auth::Principal;
+use pillarbox_message::{Error, Timestamp, refusal};
 
+pub use self::authorizer::Authorizer;
 pub use self::claim::Claim;
 pub use self::commit_all::Placed;
 pub use self::consume::{ARRIVAL_ARGUMENT, ARRIVAL_HEADER, Deliveries, Delivery, Ending, Fetched};
 pub use self::declare::Declared;
 pub use self::publish::Prepared;
-use crate::access::{Access, User};
 use crate::blocked::Blocked;
 use crate::connection::{Connection, Endpoint, RateMeter};
 use crate::counters::ClientCounters;
-use crate::limits::BROKER_USER;
 use crate::queue::{Context, DeleteIf, Queue};
 use crate::server::{Client, Server};
 use crate::shard::{Shard, Tickets, Work};
@@ -39,7 +39,7 @@ pub struct Session {
     /// Compared with the current snapshot at the start of each turn. Absent while the connection rests.
     topology: Option<Arc<Topology>>,
     vhost: Arc<Vhost>,
-    user: Arc<User>,
+    principal: Principal,
     now: Timestamp,
     work: Work,
     routes: publish::Routes,
@@ -56,21 +56,13 @@ pub struct Session {
 }
 
 impl Session {
-    /// `user` has logged in.
-    pub fn open(client: &Client, user: &Name, vhost: &str, now: Timestamp) -> Result<Self, Error> {
-        if &**user == BROKER_USER {
-            return Err(refusal!(AccessRefused, "login refused: there is no user ''"));
-        }
-        Self::open_for(client, user, vhost, now)
-    }
-
-    fn open_for(client: &Client, user: &Name, vhost: &str, now: Timestamp) -> Result<Self, Error> {
+    pub fn open(client: &Client, principal: &Principal, vhost: &str, now: Timestamp) -> Result<Self, Error> {
         client.shard.require_leading()?;
         // Named first, so that a change to the user from here on wakes this connection.
-        client.connection.details().user = Some(user.clone());
+        client.connection.details().user = Some(principal.name().clone());
         let topology = client.shard.topology();
-        let (vhost, user) = admit(&topology, user, vhost)?;
-        let meter = client.count_for_user(&user.name, now)?;
+        let (vhost, principal) = admit(&topology, principal, vhost)?;
+        let meter = client.count_for_user(principal.name(), now)?;
         client.connection.details().vhost = Some(vhost.name().clone());
         let mut work = Work::default();
         work.effects.connection = Some(client.connection.id());
@@ -80,7 +72,7 @@ impl Session {
             connection: client.connection.clone(),
             topology: Some(topology),
             vhost,
-            user,
+            principal,
             now,
             work,
             routes: Default::default(),
@@ -94,8 +86,8 @@ impl Session {
         })
     }
 
-    pub fn user(&self) -> &User {
-        &self.user
+    pub fn principal(&self) -> &Principal {
+        &self.principal
     }
 
     pub fn vhost(&self) -> &Vhost {
@@ -120,11 +112,20 @@ impl Session {
         Claim::for_channel(&self.shard, &self.connection)
     }
 
+    /// For a session that another task may use, or that is one of several on its connection. Whatever it causes
+    /// then reaches the connection's consumers through the mailbox.
+    pub fn share_connection(&mut self) {
+        self.work.effects.connection = None;
+    }
+
     /// Starts a turn. An error means that the client has lost its right to be connected.
     pub fn begin(&mut self, now: Timestamp) -> Result<(), Error> {
         self.now = now;
         self.meter.begin(self.shard.limits(), now);
         self.granted_from = if self.shard.backing.storage.pressure().disk_low { 0 } else { publish::LARGE_MESSAGE };
+        if self.principal.has_expired(now) {
+            return Err(refusal!(Forced, "the login has expired"));
+        }
         self.refresh().map_err(|error| refusal!(Forced, "{error}"))
     }
 
@@ -201,14 +202,14 @@ impl Session {
             return Ok(());
         }
         let topology = self.shard.topology();
-        let (vhost, user) = admit(&topology, &self.user.name, self.vhost.name())?;
+        let (vhost, principal) = admit(&topology, &self.principal, self.vhost.name())?;
         if vhost.id() != self.vhost.id() {
             return Err(refusal!(NotFound, "vhost '{}' was deleted", vhost.name()));
         }
         self.run();
         self.routes.clear(&mut self.work);
-        let user_changed = !Arc::ptr_eq(&user, &self.user);
-        (self.topology, self.vhost, self.user) = (Some(topology), vhost, user);
+        let user_changed = !principal.is_same(&self.principal);
+        (self.topology, self.vhost, self.principal) = (Some(topology), vhost, principal);
         if user_changed {
             self.recheck_subscriptions();
         }
@@ -226,46 +227,14 @@ impl Session {
         self.work.context(&self.shard, self.now)
     }
 
-    fn require(&self, access: Access, kind: &str, name: &str) -> Result<(), Error> {
-        let name = if name.is_empty() && kind == "exchange" { "amq.default" } else { name };
-        let (vhost, user) = (self.vhost.name(), &self.user.name);
-        if self.user.may(access, vhost, name) {
-            return Ok(());
-        }
-        Err(refusal!(
-            AccessRefused,
-            "{} access to {kind} '{name}' in vhost '{vhost}' refused for user '{user}'",
-            access.name()
-        ))
-    }
-
-    /// Finds a queue that this connection may use.
-    fn usable_queue(&self, name: &str) -> Result<Arc<Queue>, Error> {
-        let queue = self.vhost.queue(name)?;
-        if queue.owner().is_some_and(|owner| owner != self.connection.id()) {
-            return Err(queue.locked());
-        }
-        Ok(queue.clone())
-    }
-
-    fn topic_refused(&self, access: Access, exchange: &str, key: &[u8]) -> Error {
-        let (access, key, vhost, user) =
-            (access.name(), String::from_utf8_lossy(key), self.vhost.name(), &self.user.name);
-        refusal!(
-            AccessRefused,
-            "{access} access to topic '{key}' in exchange '{exchange}' in vhost '{vhost}' refused for user '{user}'"
-        )
+    fn authorizer(&self) -> Authorizer<'_> {
+        Authorizer { vhost: &self.vhost, principal: &self.principal, connection: Some(self.connection.id()) }
     }
 }
 
-fn admit(topology: &Topology, user: &str, vhost: &str) -> Result<(Arc<Vhost>, Arc<User>), Error> {
-    if user == BROKER_USER {
-        return own::admit_broker(topology, vhost);
-    }
-    let account = topology.user(user).ok_or_else(|| refusal!(AccessRefused, "user '{user}' was deleted"))?;
-    let opened = topology.vhost(vhost).map_err(|_| refusal!(NotFound, "vhost {vhost} not found"))?;
-    if !account.permissions.contains_key(vhost) {
-        return Err(refusal!(AccessRefused, "access to vhost '{vhost}' refused for user '{user}'"));
-    }
-    Ok((opened.clone(), account.clone()))
+/// The vhost, and the principal with the rights that it has now.
+fn admit(topology: &Topology, principal: &Principal, vhost: &str) -> Result<(Arc<Vhost>, Principal), Error> {
+    let deleted = || refusal!(AccessRefused, "user '{}' was deleted", principal.name());
+    let principal = principal.updated(topology.user(principal.name())).ok_or_else(deleted)?;
+    Ok((Authorizer::enter(topology, &principal, vhost)?.vhost.clone(), principal))
 }

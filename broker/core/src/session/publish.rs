@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use pillarbox_auth::{Access, Pattern};
 use pillarbox_collections::same;
 use pillarbox_message::{Envelope, Error, Message, Name, Parts, refusal};
 
 use super::route_cache::RouteCache;
 use super::sender::{Sender, Sent};
 use super::{Delivery, Session};
-use crate::access::{Access, Pattern};
 use crate::connection::Role;
 use crate::disk_room::no_room_for;
 use crate::exchange::{Exchange, Tally};
@@ -251,7 +251,7 @@ impl Session {
     #[cold]
     fn add_target(&mut self, name: &str) -> Result<(), Error> {
         self.connection.endpoint.require(Role::Producer, "publish")?;
-        self.require(Access::Write, "exchange", name)?;
+        self.authorizer().exchange(Access::Write, name)?;
         let exchange = self.vhost.exchange(name)?.clone();
         if exchange.spec().internal {
             let vhost = self.vhost.name();
@@ -261,7 +261,7 @@ impl Session {
             name: exchange.name().clone(),
             has_many_bindings: exchange.binding_count() >= MANY_BINDINGS,
             misses_in_a_row: 0,
-            allowed_keys: self.topic_pattern(Access::Write, &exchange),
+            allowed_keys: self.authorizer().topic_pattern(Access::Write, &exchange),
             cache: RouteCache::new(),
             tally: Tally::open(exchange.clone()),
             exchange,
@@ -303,13 +303,7 @@ impl Session {
         let target = &self.routes.targets[0];
         let Some(allowed) = &target.allowed_keys else { return Ok(()) };
         let refused = message.keys().find(|key| !allowed.matches(&String::from_utf8_lossy(key)));
-        refused.map_or(Ok(()), |key| Err(self.topic_refused(Access::Write, target.exchange.name(), key)))
-    }
-
-    pub(super) fn topic_pattern(&self, access: Access, exchange: &Exchange) -> Option<Pattern> {
-        self.user
-            .topic_pattern(access, self.vhost.name(), exchange.name())
-            .filter(|_| exchange.spec().routing_type() == "topic")
+        refused.map_or(Ok(()), |key| Err(self.authorizer().topic_refused(Access::Write, target.exchange.name(), key)))
     }
 }
 

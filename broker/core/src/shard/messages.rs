@@ -147,6 +147,11 @@ impl Shard {
         refusal.map_or(Ok(Some(ticket)), Err)
     }
 
+    /// Counts as a use of the queue, as a client's declare does, and so puts off its `x-expires`.
+    pub fn touch(&self, queue: &Arc<Queue>, now: Timestamp) {
+        self.with_work(now, |cx| queue.touch(cx));
+    }
+
     /// Discards the ready messages, and the dead letters that wait for room on disk. Returns how many there were.
     pub fn purge(&self, queue: &Arc<Queue>, now: Timestamp) -> (u64, Ticket) {
         self.with_work(now, |cx| queue.purge(cx) + dead_letter_pacing::purge(self, queue, cx))

@@ -143,7 +143,7 @@ impl Shard {
     }
 
     /// Like [`Self::edit`] and far cheaper, for a `step` that ends with its one declare, bind, unbind or delete.
-    pub(crate) fn edit_one<T>(
+    pub fn edit_one<T>(
         &self,
         now: Timestamp,
         step: impl FnOnce(&mut Draft<'_>) -> Result<T, Error>,

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use pillarbox_auth::{Pattern, User};
 use pillarbox_message::{Error, Name, refusal};
 
 use super::definition::{self, Definition};
 use super::draft::check_name;
 use super::{Draft, Topology, Vhost, VhostSpec};
-use crate::access::{Pattern, User};
 use crate::exchange::{Exchange, ExchangeSpec, STANDARD};
 use crate::policy::{Policy, PolicyTarget};
 use crate::queue::Settings;

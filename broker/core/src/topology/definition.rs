@@ -1,10 +1,10 @@
 //! Definitions as the journal holds them: a key, and JSON. `docs/operate/storage.md` describes the form.
 
+use pillarbox_auth::User;
 use pillarbox_message::Name;
 use serde::{Deserialize, Serialize};
 
 use super::{BindingSpec, VhostSpec};
-use crate::access::User;
 use crate::exchange::ExchangeSpec;
 use crate::policy::Policy;
 use crate::queue::QueueSpec;

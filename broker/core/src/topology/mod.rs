@@ -17,6 +17,7 @@ mod replay;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use pillarbox_auth::User;
 use pillarbox_collections::Map;
 use pillarbox_message::{Error, Name, Table, Text, refusal};
 use serde::{Deserialize, Serialize};
@@ -29,7 +30,6 @@ pub(crate) use self::entities::refuse_default;
 pub use self::parameters::ParameterKey;
 pub use self::queue_type::QueueType;
 pub(crate) use self::replay::{EntitiesById, Entity};
-use crate::access::User;
 use crate::exchange::{Binding, BindingSet, Destination, Exchange, Plugins};
 use crate::ledger::Ledger;
 use crate::policy::{Policy, PolicyTarget};

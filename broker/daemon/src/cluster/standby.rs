@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use parking_lot::{Mutex, MutexGuard};
 use pillarbox_amqp091::Amqp091Codec;
-use pillarbox_core::{Offload, Server, ServerSetup};
+use pillarbox_auth::Offload;
+use pillarbox_core::{Server, ServerSetup};
 use pillarbox_host::Clock;
 use pillarbox_pki::Certificates;
 

@@ -1,39 +1,26 @@
-//! What the management agent needs: logins, the TLS identity, and SNMP settings, which the broker only keeps.
+//! What the management agent needs: the TLS identity, and SNMP settings, which the broker only keeps.
 
-use parking_lot::Mutex;
 use pillarbox_control::api::*;
-use pillarbox_control::{Caller, Failure, FailureKind};
-use pillarbox_core::{Error, ErrorKind, Password, Topology};
+use pillarbox_control::{Failure, FailureKind};
+use pillarbox_core::{Error, ErrorKind, Topology};
 
-use super::{Reply, Routes, Session, audit, failure, invalid};
+use super::{Context, Reply, Routes, failure};
 
 /// The name of the parameter that holds the SNMP settings. It is part of the stored format.
 const SNMP: &str = "snmp";
 
 pub fn routes(routes: Routes) -> Routes {
     routes
-        .on(check_login)
         .on(tls_identity)
-        .on(|session, _, GetSnmpSettings {}| snmp_settings(&session.shard().topology()).map_err(failure))
-        .on(|session, _, ShowSnmpSettings {}| {
-            snmp_settings(&session.shard().topology()).map(SnmpSettings::without_secrets).map_err(failure)
+        .on(|cx, GetSnmpSettings {}| snmp_settings(&cx.shard().topology()).map_err(failure))
+        .on(|cx, ShowSnmpSettings {}| {
+            snmp_settings(&cx.shard().topology()).map(SnmpSettings::without_secrets).map_err(failure)
         })
         .on(change_snmp)
 }
 
-fn check_login(session: &Session, _: &Caller, login: CheckLogin) -> Reply<Option<Login>> {
-    /// A slow hash takes tens of megabytes, so a flood of logins takes turns.
-    static HASHING: Mutex<()> = Mutex::new(());
-    let password = login.password.expose().as_bytes();
-    Password::check_address(&login.user, password, login.address).map_err(|error| invalid(error.text))?;
-    let user = session.shard().topology().user(&login.user).cloned();
-    let _turn = HASHING.lock();
-    let right = Password::verify_or_pretend(user.as_ref().map(|user| &user.password), password);
-    Ok(user.filter(|_| right).map(|user| super::passes::issue(session, &user)))
-}
-
-fn tls_identity(session: &Session, _: &Caller, _: GetTlsIdentity) -> Reply<TlsIdentity> {
-    let identity = session.node.certificates.identity();
+fn tls_identity(cx: &Context, _: GetTlsIdentity) -> Reply<TlsIdentity> {
+    let identity = cx.node.certificates.identity();
     Ok(TlsIdentity { certificate_chain: identity.certificate_chain.clone(), key: identity.key.clone() })
 }
 
@@ -44,9 +31,9 @@ fn snmp_settings(topology: &Topology) -> Result<SnmpSettings, Error> {
         .map_err(|_| Error::new(ErrorKind::Unavailable, "the stored SNMP settings are not in a form this broker knows"))
 }
 
-fn change_snmp(session: &Session, caller: &Caller, change: ChangeSnmpSettings) -> Reply<()> {
+fn change_snmp(cx: &Context, change: ChangeSnmpSettings) -> Reply<()> {
     let what = describe(&change);
-    let edited = session.shard().edit(session.now(), |draft| {
+    let edited = cx.shard().edit(cx.now(), |draft| {
         let mut settings = snmp_settings(draft.topology())?;
         let applied = settings.apply(change).and_then(|()| {
             serde_json::to_value(settings).map_err(|error| Failure::new(FailureKind::Internal, error.to_string()))
@@ -55,8 +42,7 @@ fn change_snmp(session: &Session, caller: &Caller, change: ChangeSnmpSettings) -
     });
     let (applied, ticket) = edited.map_err(failure)?;
     applied?;
-    audit(caller, what);
-    session.wait_synced(ticket)
+    cx.finish(what, ticket)
 }
 
 fn describe(change: &ChangeSnmpSettings) -> String {

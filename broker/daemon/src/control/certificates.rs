@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use pillarbox_control::api::*;
-use pillarbox_control::{Caller, Failure, FailureKind};
+use pillarbox_control::{Failure, FailureKind};
 use pillarbox_core::{Draft, Error};
 use pillarbox_host::wall_time;
 use pillarbox_pki::{Authority, Bundle, Issued, deleted_users, register};
 
-use super::{Reply, Routes, Session, audit, failure, invalid, not_found};
+use super::{Context, Reply, Routes, failure, invalid, not_found};
 use crate::reload;
 
 const MAX_DAYS: u32 = 3650;
@@ -20,26 +20,26 @@ pub fn routes(routes: Routes) -> Routes {
     routes.on(request).on(install).on(trust).on(reload_certificates).on(reload_config)
 }
 
-fn admin_credentials(session: &Session, caller: &Caller, _: GetAdminCredentials) -> Reply<Credentials> {
-    let config = &session.node.config;
+fn admin_credentials(cx: &Context, _: GetAdminCredentials) -> Reply<Credentials> {
+    let config = &cx.node.config;
     // There is no such file if the definitions brought the user `admin`.
     let password = Some(config.admin_password_file()).filter(|file| file.exists());
     let credentials = Credentials {
-        ca: server_authorities(session)?,
+        ca: server_authorities(cx)?,
         certificate: read(&config.tls_dir().join("admin.pem"))?,
         key: read(&config.tls_dir().join("admin.key"))?.into(),
         password: password.as_deref().map(read).transpose()?.map(Into::into),
     };
-    audit(caller, "fetched the credentials of user 'admin'");
+    cx.audit("fetched the credentials of user 'admin'");
     Ok(credentials)
 }
 
-fn issue(session: &Session, caller: &Caller, IssueCertificate { user, days }: IssueCertificate) -> Reply<Credentials> {
+fn issue(cx: &Context, IssueCertificate { user, days }: IssueCertificate) -> Reply<Credentials> {
     if !(1..=MAX_DAYS).contains(&days) {
         return Err(invalid(format!("a certificate lasts from 1 to {MAX_DAYS} days")));
     }
-    session.shard().topology().user(&user).ok_or_else(|| failure(not_found(format!("no user '{user}'"))))?;
-    let certificates = &session.node.certificates;
+    cx.shard().topology().user(&user).ok_or_else(|| failure(not_found(format!("no user '{user}'"))))?;
+    let certificates = &cx.node.certificates;
     if !certificates.identity().config.uses_own_authority() {
         return Err(invalid("the config names its own certificates, so ask the authority that issued those"));
     }
@@ -51,7 +51,7 @@ fn issue(session: &Session, caller: &Caller, IssueCertificate { user, days }: Is
         old.revoked_at.is_none() && old.expires_at.is_some_and(|end| end + KEPT_SECONDS < now())
     };
     let what = format_args!("issued a certificate for user '{user}', good for {days} days, serial {}", entry.serial);
-    session.edit(caller, what, |draft| {
+    cx.edit(what, |draft| {
         // A deletion since the first look would not have revoked this one.
         require_user(draft, &user)?;
         let stale: Vec<_> = register::entries(draft.topology()).filter(is_stale).collect();
@@ -59,18 +59,18 @@ fn issue(session: &Session, caller: &Caller, IssueCertificate { user, days }: Is
         register::put(draft, &entry);
         Ok(())
     })?;
-    Ok(Credentials { ca: server_authorities(session)?, certificate, key: key.into(), password: None })
+    Ok(Credentials { ca: server_authorities(cx)?, certificate, key: key.into(), password: None })
 }
 
-fn list(session: &Session, _: &Caller, _: ListCertificates) -> Reply<Vec<ClientCertificate>> {
-    let mut all = register::known(&session.shard().topology(), session.node.certificates.dir());
+fn list(cx: &Context, _: ListCertificates) -> Reply<Vec<ClientCertificate>> {
+    let mut all = register::known(&cx.shard().topology(), cx.node.certificates.dir());
     all.sort_by(|a, b| (&a.user, a.expires_at, &a.serial).cmp(&(&b.user, b.expires_at, &b.serial)));
     Ok(all)
 }
 
-fn revoke(session: &Session, caller: &Caller, request: RevokeCertificates) -> Reply<Revoked> {
-    let node = &session.node;
-    let mut chosen = register::known(&session.shard().topology(), node.certificates.dir());
+fn revoke(cx: &Context, request: RevokeCertificates) -> Reply<Revoked> {
+    let node = &cx.node;
+    let mut chosen = register::known(&cx.shard().topology(), node.certificates.dir());
     match request {
         RevokeCertificates::User(user) => {
             chosen.retain(|entry| entry.user.as_ref() == Some(&user));
@@ -90,26 +90,26 @@ fn revoke(session: &Session, caller: &Caller, request: RevokeCertificates) -> Re
     }
     chosen.iter_mut().for_each(|entry| entry.revoked_at = entry.revoked_at.or(Some(now())));
     let serials: Vec<_> = chosen.iter().map(|entry| entry.serial.as_str()).collect();
-    let saved = session.edit(caller, format_args!("revoked the certificates {}", serials.join(", ")), |draft| {
+    let saved = cx.edit(format_args!("revoked the certificates {}", serials.join(", ")), |draft| {
         chosen.iter().for_each(|entry| register::put(draft, entry));
         Ok(())
     });
-    let connections_closed = enforce_revocations(session, saved)?;
+    let connections_closed = enforce_revocations(cx, saved)?;
     let authorities = node.certificates.identity().authorities_with(&serials);
     Ok(Revoked { certificates: chosen, connections_closed, authorities })
 }
 
 /// Follows an edit that may have revoked certificates. Returns how many connections it closed.
-pub fn enforce_revocations(session: &Session, saved: Reply<()>) -> Reply<u64> {
+pub fn enforce_revocations(cx: &Context, saved: Reply<()>) -> Reply<u64> {
     // It is in force even if the disk has failed.
-    let connections_closed = session.node.certificates.close_revoked() as u64;
+    let connections_closed = cx.node.certificates.close_revoked() as u64;
     saved?;
-    session.node.certificates.replace_revoked_admin().map_err(internal)?;
+    cx.node.certificates.replace_revoked_admin().map_err(internal)?;
     Ok(connections_closed)
 }
 
-fn readmit(session: &Session, caller: &Caller, ReadmitCertificates { user }: ReadmitCertificates) -> Reply<()> {
-    session.edit(caller, format_args!("readmitted the earlier certificates of user '{user}'"), |draft| {
+fn readmit(cx: &Context, ReadmitCertificates { user }: ReadmitCertificates) -> Reply<()> {
+    cx.edit(format_args!("readmitted the earlier certificates of user '{user}'"), |draft| {
         require_user(draft, &user)?;
         let never = || not_found(format!("no certificates of an earlier user '{user}' are shut out"));
         deleted_users::deleted_at(draft.topology(), &user).ok_or_else(never)?;
@@ -122,47 +122,42 @@ fn require_user(draft: &Draft<'_>, user: &str) -> Result<(), Error> {
     draft.topology().user(user).map(drop).ok_or_else(|| not_found(format!("no user '{user}'")))
 }
 
-fn request(session: &Session, caller: &Caller, request: RequestCertificate) -> Reply<SigningRequest> {
-    let (pem, names) = session.node.certificates.request(request.names, request.rsa).map_err(refused)?;
-    audit(caller, format_args!("made a signing request for {}", names.join(", ")));
+fn request(cx: &Context, request: RequestCertificate) -> Reply<SigningRequest> {
+    let (pem, names) = cx.node.certificates.request(request.names, request.rsa).map_err(refused)?;
+    cx.audit(format_args!("made a signing request for {}", names.join(", ")));
     Ok(SigningRequest { pem, names })
 }
 
-fn install(session: &Session, caller: &Caller, request: InstallCertificate) -> Reply<Vec<CertificateStatus>> {
+fn install(cx: &Context, request: InstallCertificate) -> Reply<Vec<CertificateStatus>> {
     let what = if request.pem.is_some() { "installed a server certificate" } else { "removed the server certificate" };
-    changed(session, caller, what, session.node.certificates.install(request.pem.as_ref().map(|pem| pem.expose())))
+    changed(cx, what, cx.node.certificates.install(request.pem.as_ref().map(|pem| pem.expose())))
 }
 
-fn trust(session: &Session, caller: &Caller, request: TrustAuthorities) -> Reply<Vec<CertificateStatus>> {
-    let result = session.node.certificates.trust(request.pem.as_ref().map(|pem| pem.expose()));
-    changed(session, caller, "changed the authorities of client certificates", result)
+fn trust(cx: &Context, request: TrustAuthorities) -> Reply<Vec<CertificateStatus>> {
+    let result = cx.node.certificates.trust(request.pem.as_ref().map(|pem| pem.expose()));
+    changed(cx, "changed the authorities of client certificates", result)
 }
 
-fn reload_certificates(session: &Session, caller: &Caller, _: ReloadCertificates) -> Reply<Vec<CertificateStatus>> {
-    changed(session, caller, "reloaded the TLS certificates", session.node.certificates.reload())
+fn reload_certificates(cx: &Context, _: ReloadCertificates) -> Reply<Vec<CertificateStatus>> {
+    changed(cx, "reloaded the TLS certificates", cx.node.certificates.reload())
 }
 
-fn reload_config(session: &Session, caller: &Caller, _: ReloadConfig) -> Reply<Reloaded> {
-    let reloaded = reload::everything(&session.node.config, session.process.node().as_ref());
+fn reload_config(cx: &Context, _: ReloadConfig) -> Reply<Reloaded> {
+    let reloaded = reload::everything(&cx.node.config, cx.process.node().as_ref());
     let need_restart = reloaded.map_err(|error| refused(error.context("the old settings stay in use")))?;
-    audit(caller, "reloaded the config");
+    cx.audit("reloaded the config");
     Ok(Reloaded { need_restart })
 }
 
-fn changed(
-    session: &Session,
-    caller: &Caller,
-    what: &str,
-    result: anyhow::Result<()>,
-) -> Reply<Vec<CertificateStatus>> {
+fn changed(cx: &Context, what: &str, result: anyhow::Result<()>) -> Reply<Vec<CertificateStatus>> {
     result.map_err(refused)?;
-    audit(caller, what);
-    Ok(session.node.certificates.identity().certificates.clone())
+    cx.audit(what);
+    Ok(cx.node.certificates.identity().certificates.clone())
 }
 
 /// What a client should trust: the broker's authority, and the root of an installed chain.
-fn server_authorities(session: &Session) -> Reply<String> {
-    Ok(read(&session.node.config.tls_dir().join("ca.pem"))? + session.node.certificates.identity().root())
+fn server_authorities(cx: &Context) -> Reply<String> {
+    Ok(read(&cx.node.config.tls_dir().join("ca.pem"))? + cx.node.certificates.identity().root())
 }
 
 fn read(path: &Path) -> Reply<String> {

@@ -5,13 +5,12 @@ use std::hash::{BuildHasher, Hash};
 use std::sync::LazyLock;
 
 use parking_lot::Mutex;
-use pillarbox_control::Caller;
 use pillarbox_control::api::*;
 use pillarbox_core::QueueStats;
 
 use super::lists::describe_queue;
 use super::status::discards;
-use super::{Reply, Routes, Session};
+use super::{Context, Reply, Routes};
 
 const MAX_CHANGES: usize = 20_000;
 
@@ -33,16 +32,16 @@ pub fn routes(routes: Routes) -> Routes {
     routes.on(list)
 }
 
-fn list(session: &Session, _: &Caller, ListQueueChanges { since }: ListQueueChanges) -> Reply<QueueChanges> {
-    let (told, run) = (&mut *TOLD.lock(), session.node.started.as_micros());
+fn list(cx: &Context, ListQueueChanges { since }: ListQueueChanges) -> Reply<QueueChanges> {
+    let (told, run) = (&mut *TOLD.lock(), cx.node.started.as_micros());
     let afresh = since.is_none() || since != told.mark || run != told.run;
     if afresh {
         *told = Told { run, ..Told::default() };
     }
     told.round += 1;
-    let mark = told.mark.insert(session.shard().random_name("")).clone();
+    let mark = told.mark.insert(cx.shard().random_name("")).clone();
     let (mut reply, mut present) = (QueueChanges { mark, afresh, ..QueueChanges::default() }, 0);
-    let (topology, now) = (session.shard().topology(), session.now());
+    let (topology, now) = (cx.shard().topology(), cx.now());
     for queue in topology.vhosts().flat_map(|vhost| vhost.queues()) {
         let stats = queue.stats(now);
         let digest = Some(BuildHasher::hash_one(&told.hasher, figures(&stats)));

@@ -3,12 +3,11 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
-use pillarbox_control::Caller;
 use pillarbox_control::api::*;
 use pillarbox_core::Connection;
 
 use super::lists::selected_queues;
-use super::{Reply, Routes, Session, audit, failure, invalid, not_found};
+use super::{Context, Reply, Routes, failure, invalid, not_found};
 
 /// It must fit, with a prefix, in AMQP's short string.
 const MAX_REASON: usize = 200;
@@ -17,8 +16,8 @@ pub fn routes(routes: Routes) -> Routes {
     routes.on(list_connections).on(list_channels).on(list_consumers).on(close)
 }
 
-fn selected(session: &Session, selection: &Selection) -> Vec<Arc<Connection>> {
-    let mut connections = session.shard().connections();
+fn selected(cx: &Context, selection: &Selection) -> Vec<Arc<Connection>> {
+    let mut connections = cx.shard().connections();
     connections.retain(|connection| {
         let vhost = connection.details().vhost.clone();
         selection.matches(vhost.as_deref().unwrap_or_default(), &connection.peer.address.to_string())
@@ -26,12 +25,8 @@ fn selected(session: &Session, selection: &Selection) -> Vec<Arc<Connection>> {
     connections
 }
 
-fn list_connections(
-    session: &Session,
-    _: &Caller,
-    ListConnections(selection): ListConnections,
-) -> Reply<Page<ConnectionInfo>> {
-    let matching = selected(session, &selection).into_iter().map(|connection| (connection.id(), connection));
+fn list_connections(cx: &Context, ListConnections(selection): ListConnections) -> Reply<Page<ConnectionInfo>> {
+    let matching = selected(cx, &selection).into_iter().map(|connection| (connection.id(), connection));
     Ok(selection.page(matching, |connection| {
         let (details, peer) = (connection.details().clone(), &connection.peer);
         ConnectionInfo {
@@ -46,7 +41,7 @@ fn list_connections(
             vhost: details.vhost.as_deref().map(Into::into),
             client_properties: details.client_properties.to_json(),
             heartbeat_seconds: details.heartbeat_seconds,
-            connected_at: session.shard().calendar().date(connection.opened).as_secs(),
+            connected_at: cx.shard().calendar().date(connection.opened).as_secs(),
             blocked: details.blocked,
             channels: details.channels.len() as u64,
             consumers: details.channels.values().map(|channel| channel.consumers as u64).sum(),
@@ -60,8 +55,8 @@ fn list_connections(
     }))
 }
 
-fn list_channels(session: &Session, _: &Caller, ListChannels(selection): ListChannels) -> Reply<Page<ChannelInfo>> {
-    let connections = selected(session, &selection);
+fn list_channels(cx: &Context, ListChannels(selection): ListChannels) -> Reply<Page<ChannelInfo>> {
+    let connections = selected(cx, &selection);
     let matching = connections.iter().flat_map(|connection| {
         let channels = connection.details().channels.clone().into_iter();
         channels
@@ -86,8 +81,8 @@ fn list_channels(session: &Session, _: &Caller, ListChannels(selection): ListCha
     }))
 }
 
-fn list_consumers(session: &Session, _: &Caller, ListConsumers(selection): ListConsumers) -> Reply<Page<ConsumerInfo>> {
-    let topology = session.shard().topology();
+fn list_consumers(cx: &Context, ListConsumers(selection): ListConsumers) -> Reply<Page<ConsumerInfo>> {
+    let topology = cx.shard().topology();
     let matching = selected_queues(&topology, &selection).flat_map(|queue| {
         queue.consumers().into_iter().map(move |consumer| {
             // Pages need an id that lasts as long as the consumer.
@@ -113,12 +108,12 @@ fn list_consumers(session: &Session, _: &Caller, ListConsumers(selection): ListC
     }))
 }
 
-fn close(session: &Session, caller: &Caller, CloseConnection { id, reason }: CloseConnection) -> Reply<()> {
+fn close(cx: &Context, CloseConnection { id, reason }: CloseConnection) -> Reply<()> {
     if reason.len() > MAX_REASON || reason.contains(char::is_control) {
         return Err(invalid(format!("the reason must be one line of at most {MAX_REASON} bytes")));
     }
-    let connection = session.shard().connection(id).ok_or_else(|| failure(not_found(format!("no connection {id}"))))?;
+    let connection = cx.shard().connection(id).ok_or_else(|| failure(not_found(format!("no connection {id}"))))?;
     connection.close(&reason);
-    audit(caller, format_args!("closed connection {id} from {}: {reason}", connection.peer.address));
+    cx.audit(format_args!("closed connection {id} from {}: {reason}", connection.peer.address));
     Ok(())
 }

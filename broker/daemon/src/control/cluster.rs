@@ -4,38 +4,36 @@ use std::sync::{Arc, mpsc};
 
 use pillarbox_cluster::SetAside;
 use pillarbox_control::api::*;
-use pillarbox_control::{Caller, Failure, FailureKind};
+use pillarbox_control::{Failure, FailureKind};
 
-use super::{Reply, Routes, Session, audit, invalid};
+use super::{Context, Reply, Routes, invalid};
 use crate::cluster::{Group, join};
 use crate::config::check_floating;
 use crate::duty::{Answer, Order};
 
 pub fn routes(routes: Routes) -> Routes {
     routes
-        .on(|session, _, GetCluster {}| Ok(session.process.group().map(|group| group.status())))
+        .on(|cx, GetCluster {}| Ok(cx.process.group().map(|group| group.status())))
         .on(floating_address)
-        .on(|session, caller, request: InitCluster| {
-            order(session, |answer| Order::Init(request, answer)).inspect(|()| audit(caller, "founded a group"))
+        .on(|cx, request: InitCluster| {
+            order(cx, |answer| Order::Init(request, answer)).inspect(|()| cx.audit("founded a group"))
         })
-        .on(|session, caller, request: JoinCluster| {
-            order(session, |answer| Order::Join(request, answer)).inspect(|()| audit(caller, "joined a group"))
+        .on(|cx, request: JoinCluster| {
+            order(cx, |answer| Order::Join(request, answer)).inspect(|()| cx.audit("joined a group"))
         })
-        .on(|session, caller, LeaveCluster {}| {
-            order(session, Order::Leave).inspect(|()| audit(caller, "left the group"))
-        })
-        .on(|session, caller, SwitchOver { to }| {
-            let heir = order(session, |answer| Order::SwitchOver(to, answer));
-            heir.inspect(|heir| audit(caller, format_args!("switched over to member {heir}")))
+        .on(|cx, LeaveCluster {}| order(cx, Order::Leave).inspect(|()| cx.audit("left the group")))
+        .on(|cx, SwitchOver { to }| {
+            let heir = order(cx, |answer| Order::SwitchOver(to, answer));
+            heir.inspect(|heir| cx.audit(format_args!("switched over to member {heir}")))
         })
         .on(invite)
         .on(remove)
         .on(promote)
         .on(change)
-        .on(|session, caller, DiscardSetAside {}| {
-            let journal = set_aside(session)?;
+        .on(|cx, DiscardSetAside {}| {
+            let journal = set_aside(cx)?;
             journal.delete().map_err(|error| refused(format!("cannot delete {}: {error}", journal.dir.display())))?;
-            audit(caller, format_args!("deleted {}", journal.dir.display()));
+            cx.audit(format_args!("deleted {}", journal.dir.display()));
             Ok(())
         })
 }
@@ -48,13 +46,13 @@ pub fn not_active(group: &Group) -> Failure {
 }
 
 /// The oldest journal that this member has had to set aside.
-pub fn set_aside(session: &Session) -> Reply<SetAside> {
-    let oldest = group(session)?.journal.journals_set_aside().into_iter().next();
+pub fn set_aside(cx: &Context) -> Reply<SetAside> {
+    let oldest = group(cx)?.journal.journals_set_aside().into_iter().next();
     oldest.ok_or_else(|| Failure::new(FailureKind::NotFound, "this member has set no journal aside"))
 }
 
-fn floating_address(session: &Session, _: &Caller, request: GetFloatingAddress) -> Reply<Option<FloatingAddress>> {
-    Ok(session.process.group().and_then(|group| {
+fn floating_address(cx: &Context, request: GetFloatingAddress) -> Reply<Option<FloatingAddress>> {
+    Ok(cx.process.group().and_then(|group| {
         let former_clients = if request.with_former_clients { group.member.former_clients() } else { Vec::new() };
         Some(FloatingAddress {
             address: group.member.view().settings.floating_address?,
@@ -64,31 +62,31 @@ fn floating_address(session: &Session, _: &Caller, request: GetFloatingAddress) 
     }))
 }
 
-fn invite(session: &Session, caller: &Caller, _: InviteMember) -> Reply<Invitation> {
-    let group = group(session)?;
+fn invite(cx: &Context, _: InviteMember) -> Reply<Invitation> {
+    let group = group(cx)?;
     if group.is_configured() {
         return Err(refused("the config names this group's members: add the new one there"));
     }
     if !group.is_active() {
         return Err(not_active(&group));
     }
-    audit(caller, "made a token for a new member");
+    cx.audit("made a token for a new member");
     Ok(join::invite(&group))
 }
 
-fn remove(session: &Session, caller: &Caller, RemoveMember { name }: RemoveMember) -> Reply<()> {
-    let removed = group(session)?.ask(async move |member| member.remove(&name).await.map(|()| name));
-    removed.map(|name| audit(caller, format_args!("removed member {name}"))).map_err(refused)
+fn remove(cx: &Context, RemoveMember { name }: RemoveMember) -> Reply<()> {
+    let removed = group(cx)?.ask(async move |member| member.remove(&name).await.map(|()| name));
+    removed.map(|name| cx.audit(format_args!("removed member {name}"))).map_err(refused)
 }
 
-fn promote(session: &Session, caller: &Caller, _: ForcePromotion) -> Reply<()> {
-    group(session)?.ask(async |member| member.force_promotion().await).map_err(refused)?;
-    audit(caller, "promoted this member by force");
+fn promote(cx: &Context, _: ForcePromotion) -> Reply<()> {
+    group(cx)?.ask(async |member| member.force_promotion().await).map_err(refused)?;
+    cx.audit("promoted this member by force");
     Ok(())
 }
 
-fn change(session: &Session, caller: &Caller, change: ChangeCluster) -> Reply<()> {
-    let group = group(session)?;
+fn change(cx: &Context, change: ChangeCluster) -> Reply<()> {
+    let group = group(cx)?;
     if group.is_configured() {
         return Err(refused("the config holds this group's settings: change [cluster] on each member"));
     }
@@ -105,17 +103,17 @@ fn change(session: &Session, caller: &Caller, change: ChangeCluster) -> Reply<()
         ChangeCluster::RequireStandby(required) => settings.require_standby = required,
     };
     group.ask(async move |member| member.change_settings(edit).await).map_err(refused)?;
-    audit(caller, what);
+    cx.audit(what);
     Ok(())
 }
 
-fn group(session: &Session) -> Reply<Arc<Group>> {
-    session.process.group().ok_or_else(|| refused("this broker is in no group"))
+fn group(cx: &Context) -> Reply<Arc<Group>> {
+    cx.process.group().ok_or_else(|| refused("this broker is in no group"))
 }
 
-fn order<T>(session: &Session, order: impl FnOnce(Answer<T>) -> Order) -> Reply<T> {
+fn order<T>(cx: &Context, order: impl FnOnce(Answer<T>) -> Order) -> Reply<T> {
     let (answer, answered) = mpsc::channel();
-    let answered = session.process.orders.send(order(answer)).ok().and_then(|()| answered.recv().ok());
+    let answered = cx.process.orders.send(order(answer)).ok().and_then(|()| answered.recv().ok());
     let outcome = answered.ok_or_else(|| Failure::new(FailureKind::Unavailable, "the broker is stopping"))?;
     outcome.map_err(|error| refused(format!("{error:#}")))
 }

@@ -3,15 +3,21 @@
 use std::borrow::Cow;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use pillarbox_auth::Principal;
 use pillarbox_control::api::{Arguments, BodyEncoding, PublishMessage};
-use pillarbox_core::{Error, ErrorKind, Message, Parts, Properties, Shard, Table, Text, Timestamp, User};
+use pillarbox_core::{Error, ErrorKind, Message, Parts, Properties, Shard, Table, Text, Timestamp};
 use serde_json::Value as Json;
 
 const SHORT: usize = 255;
 /// The properties must fit in one frame of the size that clients ask for.
 const MAX_PROPERTIES: usize = 120 << 10;
 
-pub fn message(shard: &Shard, by: Option<&User>, given: &PublishMessage, now: Timestamp) -> Result<Message, Error> {
+pub fn message(
+    shard: &Shard,
+    by: Option<&Principal>,
+    given: &PublishMessage,
+    now: Timestamp,
+) -> Result<Message, Error> {
     let body = match given.body_encoding {
         BodyEncoding::Text => Cow::Borrowed(given.body.as_bytes()),
         BodyEncoding::Base64 => {
@@ -29,7 +35,7 @@ pub fn message(shard: &Shard, by: Option<&User>, given: &PublishMessage, now: Ti
     if let (Some(claimed), Some(user)) = (&properties.user_id, by)
         && !user.may_send_as(claimed)
     {
-        return Err(bad(format!("user_id property set to '{claimed}' but authenticated user was '{}'", user.name)));
+        return Err(bad(format!("user_id property set to '{claimed}' but authenticated user was '{}'", user.name())));
     }
     if let (Some(expiration), None) = (&properties.expiration, properties.time_to_live()) {
         let most = Properties::MAX_EXPIRATION_MS;

@@ -3,13 +3,12 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use pillarbox_control::Caller;
 use pillarbox_control::api::*;
 use pillarbox_core::{Binding, Destination, Queue, QueueStats, Topology, Vhost};
 
 use super::routing::remembered;
 use super::status::discards;
-use super::{Reply, Routes, Session};
+use super::{Context, Reply, Routes};
 
 pub fn routes(routes: Routes) -> Routes {
     routes.on(list_vhosts).on(list_vhosts_briefly).on(list_queues).on(list_exchanges).on(list_bindings)
@@ -28,10 +27,10 @@ pub fn selected_queues<'a>(topology: &'a Topology, selection: &Selection) -> imp
     queues.filter(|queue| selection.matches(queue.vhost(), queue.name()))
 }
 
-fn list_vhosts(session: &Session, _: &Caller, ListVhosts(selection): ListVhosts) -> Reply<Page<VhostInfo>> {
-    let (topology, now) = (session.shard().topology(), session.now());
+fn list_vhosts(cx: &Context, ListVhosts(selection): ListVhosts) -> Reply<Page<VhostInfo>> {
+    let (topology, now) = (cx.shard().topology(), cx.now());
     let mut connections = HashMap::new();
-    for vhost in session.shard().connections().iter().filter_map(|connection| connection.details().vhost.clone()) {
+    for vhost in cx.shard().connections().iter().filter_map(|connection| connection.details().vhost.clone()) {
         *connections.entry(vhost).or_insert(0) += 1;
     }
     let matching = topology.vhosts().filter(|vhost| selection.matches(vhost.name(), vhost.name()));
@@ -50,8 +49,8 @@ fn list_vhosts(session: &Session, _: &Caller, ListVhosts(selection): ListVhosts)
     }))
 }
 
-fn list_vhosts_briefly(session: &Session, _: &Caller, request: ListVhostsBriefly) -> Reply<Page<VhostInfo>> {
-    let (topology, selection) = (session.shard().topology(), request.0);
+fn list_vhosts_briefly(cx: &Context, request: ListVhostsBriefly) -> Reply<Page<VhostInfo>> {
+    let (topology, selection) = (cx.shard().topology(), request.0);
     let matching = topology.vhosts().filter(|vhost| selection.matches(vhost.name(), vhost.name()));
     Ok(selection.page(matching.map(|vhost| (vhost.id(), &**vhost)), describe_vhost))
 }
@@ -69,8 +68,8 @@ fn describe_vhost(vhost: &Vhost) -> VhostInfo {
     }
 }
 
-fn list_queues(session: &Session, _: &Caller, ListQueues(selection): ListQueues) -> Reply<Page<QueueInfo>> {
-    let (topology, now) = (session.shard().topology(), session.now());
+fn list_queues(cx: &Context, ListQueues(selection): ListQueues) -> Reply<Page<QueueInfo>> {
+    let (topology, now) = (cx.shard().topology(), cx.now());
     let matching = selected_queues(&topology, &selection).map(|queue| (queue.id(), queue));
     Ok(selection.page(matching, |queue| describe_queue(&topology, queue, queue.stats(now))))
 }
@@ -102,8 +101,8 @@ pub fn describe_queue(topology: &Topology, queue: &Queue, stats: QueueStats) -> 
     }
 }
 
-fn list_exchanges(session: &Session, _: &Caller, ListExchanges(selection): ListExchanges) -> Reply<Page<ExchangeInfo>> {
-    let topology = session.shard().topology();
+fn list_exchanges(cx: &Context, ListExchanges(selection): ListExchanges) -> Reply<Page<ExchangeInfo>> {
+    let topology = cx.shard().topology();
     let all = topology.vhosts().flat_map(|vhost| vhost.exchanges().map(move |exchange| (vhost, exchange)));
     let matching = all.filter(|(vhost, exchange)| selection.matches(vhost.name(), exchange.name()));
     Ok(selection.page(matching.map(|found| (found.1.id(), found)), |(vhost, exchange)| {
@@ -127,12 +126,13 @@ fn list_exchanges(session: &Session, _: &Caller, ListExchanges(selection): ListE
 }
 
 /// Bindings have no ids, so a page is a range of positions in a snapshot, which is kept until the last page.
-fn list_bindings(session: &Session, _: &Caller, request: ListBindings) -> Reply<Page<BindingInfo>> {
-    let (topology, total) = session.listing.take().filter(|_| request.selection.after.is_some()).unwrap_or_else(|| {
-        let topology = session.shard().topology();
-        let total = bindings_after(&topology, &request, 0).count() as u64;
-        (topology, total)
-    });
+fn list_bindings(cx: &Context, request: ListBindings) -> Reply<Page<BindingInfo>> {
+    let (topology, total) =
+        cx.cursors.bindings.take().filter(|_| request.selection.after.is_some()).unwrap_or_else(|| {
+            let topology = cx.shard().topology();
+            let total = bindings_after(&topology, &request, 0).count() as u64;
+            (topology, total)
+        });
     let (start, limit) = (request.selection.after.unwrap_or(0), request.selection.limit.unwrap_or(MAX_BINDING_PAGE));
     let mut rest = bindings_after(&topology, &request, start);
     let items = rest
@@ -141,7 +141,7 @@ fn list_bindings(session: &Session, _: &Caller, request: ListBindings) -> Reply<
         .map(|(_, vhost, binding)| describe(vhost, binding))
         .collect();
     let next = rest.next().map(|(position, ..)| position);
-    *session.listing.borrow_mut() = next.map(|_| (topology.clone(), total));
+    *cx.cursors.bindings.borrow_mut() = next.map(|_| (topology.clone(), total));
     Ok(Page { items, total, next })
 }
 

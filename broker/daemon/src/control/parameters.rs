@@ -1,25 +1,24 @@
 //! A vhost's parameters, such as push subscriptions.
 
-use pillarbox_control::Caller;
 use pillarbox_control::api::*;
 use pillarbox_core::ParameterKey;
 use pillarbox_links::Component;
 
-use super::{Reply, Routes, Session, invalid};
+use super::{Context, Reply, Routes, invalid};
 
 pub fn routes(routes: Routes) -> Routes {
     routes.on(list).on(put).on(delete)
 }
 
-fn list(session: &Session, _: &Caller, request: ListParameters) -> Reply<Vec<ParameterInfo>> {
-    let topology = session.shard().topology();
+fn list(cx: &Context, request: ListParameters) -> Reply<Vec<ParameterInfo>> {
+    let topology = cx.shard().topology();
     let mut all: Vec<_> = topology.vhost_parameters().collect();
     all.retain(|(key, _)| request.component.as_ref().is_none_or(|wanted| *wanted == *key.component));
     all.sort_by(|a, b| a.0.cmp(&b.0));
     let describe = |(key, value): (ParameterKey, _)| {
         Some(ParameterInfo {
             value: Component::named(&key.component)?.without_secrets(value),
-            status: session.node.links.worker_status(&key),
+            status: cx.node.links.worker_status(&key),
             component: key.component.to_string(),
             vhost: key.vhost.to_string(),
             name: key.name.to_string(),
@@ -28,25 +27,18 @@ fn list(session: &Session, _: &Caller, request: ListParameters) -> Reply<Vec<Par
     Ok(all.into_iter().filter_map(describe).collect())
 }
 
-fn put(session: &Session, caller: &Caller, request: PutParameter) -> Reply<()> {
+fn put(cx: &Context, request: PutParameter) -> Reply<()> {
     let PutParameter { component: kind, vhost, name, mut value } = request;
     let component =
         Component::named(&kind).ok_or_else(|| invalid(format!("there are no parameters of the kind '{kind}'")))?;
     let what = format!("set {kind} parameter '{name}' in vhost '{vhost}'");
     let key = ParameterKey { component: kind.into(), vhost: vhost.into(), name: name.into() };
-    component
-        .prepare(&mut value, &key.vhost)
-        .and_then(|()| session.node.links.check_here(&key, &value))
-        .map_err(invalid)?;
-    session.edit(caller, what, |draft| draft.put_vhost_parameter(&key, value))
+    component.prepare(&mut value, &key.vhost).and_then(|()| cx.node.links.check_here(&key, &value)).map_err(invalid)?;
+    cx.edit(what, |draft| draft.put_vhost_parameter(&key, value))
 }
 
-fn delete(
-    session: &Session,
-    caller: &Caller,
-    DeleteParameter { component, vhost, name }: DeleteParameter,
-) -> Reply<()> {
+fn delete(cx: &Context, DeleteParameter { component, vhost, name }: DeleteParameter) -> Reply<()> {
     let what = format!("deleted {component} parameter '{name}' in vhost '{vhost}'");
     let key = ParameterKey { component: component.into(), vhost: vhost.into(), name: name.into() };
-    session.edit(caller, what, |draft| draft.delete_vhost_parameter(&key))
+    cx.edit(what, |draft| draft.delete_vhost_parameter(&key))
 }

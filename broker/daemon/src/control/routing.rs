@@ -1,14 +1,13 @@
 //! Plug-ins, and what exchanges and queues remember.
 
-use pillarbox_control::Caller;
 use pillarbox_control::api::*;
 use pillarbox_core::{Plugin, Vhost};
 
-use super::{Reply, Routes, Session, failure};
+use super::{Context, Reply, Routes, failure};
 
 pub fn routes(routes: Routes) -> Routes {
-    routes.on(list_plugins).on(put_plugin).on(|session, caller, DeletePlugin { name }| {
-        session.edit(caller, format_args!("deleted plug-in '{name}'"), |draft| draft.delete_plugin(&name))
+    routes.on(list_plugins).on(put_plugin).on(|cx, DeletePlugin { name }| {
+        cx.edit(format_args!("deleted plug-in '{name}'"), |draft| draft.delete_plugin(&name))
     })
 }
 
@@ -24,8 +23,8 @@ pub fn remembered(vhost: &Vhost, id: u64) -> Option<Remembered> {
     })
 }
 
-fn list_plugins(session: &Session, _: &Caller, _: ListPlugins) -> Reply<Vec<PluginInfo>> {
-    let topology = session.shard().topology();
+fn list_plugins(cx: &Context, _: ListPlugins) -> Reply<Vec<PluginInfo>> {
+    let topology = cx.shard().topology();
     let describe = |plugin: &Plugin| {
         let (failures, last_failure) = plugin.failures();
         PluginInfo {
@@ -43,9 +42,9 @@ fn list_plugins(session: &Session, _: &Caller, _: ListPlugins) -> Reply<Vec<Plug
     Ok(plugins)
 }
 
-fn put_plugin(session: &Session, caller: &Caller, PutPlugin { name, module }: PutPlugin) -> Reply<()> {
+fn put_plugin(cx: &Context, PutPlugin { name, module }: PutPlugin) -> Reply<()> {
     // Compiled first, as no client can declare anything during the edit.
     let plugin = Plugin::from_base64(&name, &module).map_err(failure)?;
     let what = format!("added plug-in '{name}', whose SHA-256 is {}", plugin.sha256());
-    session.edit(caller, what, |draft| draft.put_plugin(plugin.into()))
+    cx.edit(what, |draft| draft.put_plugin(plugin.into()))
 }

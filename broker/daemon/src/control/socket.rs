@@ -13,7 +13,8 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use pillarbox_control::{Caller, Escaped, Failure, FailureKind, frame};
 
-use super::{Routes, calls, peer};
+use super::dispatch::Connection;
+use super::{Routes, peer};
 use crate::process::Process;
 
 /// For each level of access, so that monitors cannot crowd out an administrator.
@@ -28,7 +29,7 @@ const MAX_LINGERING: usize = 16;
 pub fn listen(process: Arc<Process>, routes: Routes) -> anyhow::Result<()> {
     let path = &process.config.control_socket;
     let listener = bind(path).with_context(|| format!("cannot make the control socket {}", Escaped(path.display())))?;
-    let acceptor = Acceptor { process, routes: Arc::new(routes), places: Default::default(), refused: VecDeque::new() };
+    let acceptor = Acceptor { process, routes: Arc::new(routes), slots: Default::default(), refused: VecDeque::new() };
     thread::Builder::new().name("control".into()).spawn(move || acceptor.run(&listener))?;
     Ok(())
 }
@@ -49,7 +50,7 @@ struct Acceptor {
     process: Arc<Process>,
     routes: Arc<Routes>,
     /// By level of access. Each connection holds a clone of one.
-    places: [Arc<()>; 3],
+    slots: [Arc<()>; 3],
     refused: VecDeque<UnixStream>,
 }
 
@@ -66,7 +67,7 @@ impl Acceptor {
 
     fn admit(&mut self, stream: UnixStream) -> io::Result<()> {
         stream.set_write_timeout(Some(WRITE_PATIENCE))?;
-        let (caller, place) = match peer::identify(&stream).and_then(|caller| self.find_place(caller)) {
+        let (caller, slot) = match peer::identify(&stream).and_then(|caller| self.find_slot(caller)) {
             Ok(admitted) => admitted,
             Err(failure) => {
                 self.refuse(stream, failure);
@@ -75,22 +76,23 @@ impl Acceptor {
         };
         let (process, routes) = (self.process.clone(), self.routes.clone());
         let serve = move || {
-            let _place = place;
-            let limit = MAX_REQUEST[caller.access as usize];
-            if let Err(error) = calls::serve(&process, &routes, &caller, Bounded { stream, limit, read: 0 }) {
+            let _slot = slot;
+            let stream = Bounded { stream, limit: MAX_REQUEST[caller.access as usize], read: 0 };
+            let connection = Connection::new(process, caller.clone());
+            if let Err(error) = frame::serve(stream, |call| routes.answer(&connection, call)) {
                 tracing::debug!("lost the control connection of {}: {error}", Escaped(&caller.name));
             }
         };
         thread::Builder::new().name("control".into()).spawn(serve).map(drop)
     }
 
-    fn find_place(&self, caller: Caller) -> Result<(Caller, Arc<()>), Failure> {
-        let place = &self.places[caller.access as usize];
-        if Arc::strong_count(place) > MAX_CONNECTIONS {
+    fn find_slot(&self, caller: Caller) -> Result<(Caller, Arc<()>), Failure> {
+        let slot = &self.slots[caller.access as usize];
+        if Arc::strong_count(slot) > MAX_CONNECTIONS {
             let cause = format!("the limit of {MAX_CONNECTIONS} control connections has been reached");
             return Err(Failure::new(FailureKind::Unavailable, cause));
         }
-        Ok((caller, place.clone()))
+        Ok((caller, slot.clone()))
     }
 
     fn refuse(&mut self, mut stream: UnixStream, failure: Failure) {

@@ -16,11 +16,11 @@ const DAY: u64 = 86_400;
 const CERTIFICATE_ALARM_DAYS: u64 = 30;
 
 pub fn routes(routes: Routes) -> Routes {
-    routes.on(|session, _, GetStatus {}| {
-        let mut status = status(&session.node);
-        let stall = session.process.stall().map(|stall| Alarm { kind: AlarmKind::Stalled, detail: stall.to_string() });
+    routes.on(|cx, GetStatus {}| {
+        let mut status = status(&cx.node);
+        let stall = cx.process.stall().map(|stall| Alarm { kind: AlarmKind::Stalled, detail: stall.to_string() });
         status.alarms.extend(stall);
-        session.process.group().inspect(|group| group.complete(&mut status));
+        cx.process.group().inspect(|group| group.complete(&mut status));
         Ok(status)
     })
 }

@@ -2,14 +2,14 @@
 //!
 //! Unlike a client, an administrator is told when there is nothing to delete, since that is usually a typing error.
 
-use pillarbox_control::Caller;
+use pillarbox_auth::{Access, Pattern};
 use pillarbox_control::api::*;
 use pillarbox_core::{
-    BindingSpec, DeleteIf, Destination, Error, ExchangeSpec, Pattern, Policy, PolicyTarget, QueueSpec, Table, Topology,
-    VhostSpec,
+    Authorizer, BindingSpec, DeleteIf, Destination, Draft, Error, ExchangeSpec, Name, Policy, PolicyTarget, QueueSpec,
+    Table, Vhost, VhostSpec,
 };
 
-use super::{Reply, Routes, Session, audit, failure, invalid, not_found};
+use super::{Context, Reply, Routes, failure, invalid, not_found};
 
 const POLICY_TARGETS: [(&str, PolicyTarget); 5] = [
     ("all", PolicyTarget::All),
@@ -22,8 +22,8 @@ const POLICY_TARGETS: [(&str, PolicyTarget); 5] = [
 pub fn routes(routes: Routes) -> Routes {
     routes
         .on(put_vhost)
-        .on(|session, caller, DeleteVhost { name }| {
-            session.edit(caller, format_args!("deleted vhost '{name}'"), |draft| draft.delete_vhost(&name))
+        .on(|cx, DeleteVhost { name }| {
+            cx.edit(format_args!("deleted vhost '{name}'"), |draft| draft.delete_vhost(&name))
         })
         .on(declare_queue)
         .on(delete_queue)
@@ -33,15 +33,15 @@ pub fn routes(routes: Routes) -> Routes {
         .on(delete_binding)
         .on(list_policies)
         .on(put_policy)
-        .on(|session, caller, DeletePolicy { vhost, name }| {
+        .on(|cx, DeletePolicy { vhost, name }| {
             let what = format!("deleted policy '{name}' in vhost '{vhost}'");
-            session.edit(caller, what, |draft| draft.delete_policy(&vhost.into(), &name))
+            cx.edit(what, |draft| draft.delete_policy(&vhost.into(), &name))
         })
 }
 
-fn put_vhost(session: &Session, caller: &Caller, request: PutVhost) -> Reply<()> {
+fn put_vhost(cx: &Context, request: PutVhost) -> Reply<()> {
     let PutVhost { name, description, tags, default_queue_type } = request;
-    session.edit(caller, format_args!("set vhost '{name}'"), |draft| {
+    cx.edit(format_args!("set vhost '{name}'"), |draft| {
         let old = draft.topology().vhost(&name).map(|vhost| vhost.spec().clone()).unwrap_or_default();
         let (description, tags) = (description.unwrap_or(old.description), tags.unwrap_or(old.tags));
         let default_queue_type = default_queue_type.map_or(Ok(old.default_queue_type), |name| name.parse())?;
@@ -49,82 +49,86 @@ fn put_vhost(session: &Session, caller: &Caller, request: PutVhost) -> Reply<()>
     })
 }
 
-fn declare_queue(session: &Session, caller: &Caller, request: DeclareQueue) -> Reply<()> {
-    let what = format!("declared queue '{}' in vhost '{}'", request.name, request.vhost);
-    session.edit(caller, what, |draft| {
-        draft.declare_queue(&request.vhost.as_str().into(), queue_spec(&request), None).map(drop)
-    })
+fn declare_queue(cx: &Context, request: DeclareQueue) -> Reply<bool> {
+    let DeclareQueue { vhost, name, durable, auto_delete, arguments } = request;
+    let arguments = Table::from_json(&arguments);
+    let spec = QueueSpec { name: name.as_str().into(), durable, auto_delete, arguments, ..QueueSpec::default() };
+    let ((is_new, queue), ticket) = cx.edit_entity(
+        &vhost,
+        |user| user.declare_queue(&spec),
+        |draft, vhost| {
+            let is_new = draft.topology().vhost(vhost)?.queue(&name).is_err();
+            Ok((is_new, draft.declare_queue(vhost, spec.clone(), None)?))
+        },
+    )?;
+    cx.shard().touch(&queue, cx.now());
+    cx.finish(format_args!("declared queue '{name}' in vhost '{vhost}'"), ticket).map(|()| is_new)
 }
 
-pub fn queue_spec(request: &DeclareQueue) -> QueueSpec {
-    let DeclareQueue { durable, auto_delete, .. } = *request;
-    let (name, arguments) = (request.name.as_str().into(), Table::from_json(&request.arguments));
-    QueueSpec { name, durable, auto_delete, arguments, ..QueueSpec::default() }
+fn delete_queue(cx: &Context, DeleteQueue { vhost, name, if_unused, if_empty }: DeleteQueue) -> Reply<u64> {
+    let check = |user: Authorizer<'_>| user.vhost.queue(&name).and(user.queue(Access::Configure, &name)).map(drop);
+    let (count, ticket) = cx.edit_entity(&vhost, check, |draft, vhost| {
+        draft.topology().vhost(vhost)?.queue(&name)?;
+        draft.delete_queue(vhost, &name, DeleteIf { unused: if_unused, empty: if_empty, expired: false })
+    })?;
+    cx.finish(format_args!("deleted queue '{name}' in vhost '{vhost}', with {count} messages"), ticket).map(|()| count)
 }
 
-fn delete_queue(session: &Session, caller: &Caller, request: DeleteQueue) -> Reply<u64> {
-    let DeleteQueue { vhost, name, if_unused, if_empty } = request;
-    let deleted = session.shard().edit(session.now(), |draft| {
-        draft.topology().vhost(&vhost)?.queue(&name)?;
-        draft.delete_queue(
-            &vhost.as_str().into(),
-            &name,
-            DeleteIf { unused: if_unused, empty: if_empty, expired: false },
-        )
-    });
-    let (count, ticket) = deleted.map_err(failure)?;
-    audit(caller, format_args!("deleted queue '{name}' in vhost '{vhost}', with {count} messages"));
-    session.wait_synced(ticket).map(|()| count)
+fn declare_exchange(cx: &Context, request: DeclareExchange) -> Reply<bool> {
+    let DeclareExchange { vhost, name, kind, durable, auto_delete, internal, arguments } = request;
+    let arguments = Table::from_json(&arguments);
+    let spec = ExchangeSpec { name: name.as_str().into(), kind, durable, auto_delete, internal, arguments };
+    let (is_new, ticket) = cx.edit_entity(
+        &vhost,
+        |user| user.declare_exchange(&spec),
+        |draft, vhost| {
+            let is_new = draft.topology().vhost(vhost)?.exchange(&name).is_err();
+            draft.declare_exchange(vhost, spec.clone()).map(|()| is_new)
+        },
+    )?;
+    cx.finish(format_args!("declared exchange '{name}' in vhost '{vhost}'"), ticket).map(|()| is_new)
 }
 
-fn declare_exchange(session: &Session, caller: &Caller, request: DeclareExchange) -> Reply<()> {
-    let what = format!("declared exchange '{}' in vhost '{}'", request.name, request.vhost);
-    session.edit(caller, what, |draft| draft.declare_exchange(&request.vhost.as_str().into(), exchange_spec(&request)))
+fn delete_exchange(cx: &Context, DeleteExchange { vhost, name, if_unused }: DeleteExchange) -> Reply<()> {
+    let check = |user: Authorizer<'_>| user.vhost.exchange(&name).and(user.exchange(Access::Configure, &name));
+    let ((), ticket) = cx.edit_entity(&vhost, check, |draft, vhost| {
+        draft.topology().vhost(vhost)?.exchange(&name)?;
+        draft.delete_exchange(vhost, &name, if_unused)
+    })?;
+    cx.finish(format_args!("deleted exchange '{name}' in vhost '{vhost}'"), ticket)
 }
 
-pub fn exchange_spec(request: &DeclareExchange) -> ExchangeSpec {
-    let DeclareExchange { durable, auto_delete, internal, .. } = *request;
-    let (name, arguments) = (request.name.as_str().into(), Table::from_json(&request.arguments));
-    ExchangeSpec { name, kind: request.kind.clone(), durable, auto_delete, internal, arguments }
+fn declare_binding(cx: &Context, DeclareBinding(binding): DeclareBinding) -> Reply<()> {
+    let spec = binding_spec(&binding);
+    let bind = |draft: &mut Draft<'_>, vhost: &Name| draft.bind(vhost, spec.clone());
+    let ((), ticket) = cx.edit_entity(&binding.vhost, |user| user.binding(&spec), bind)?;
+    cx.finish(format_args!("declared the {}", binding_name(&binding)), ticket)
 }
 
-fn delete_exchange(session: &Session, caller: &Caller, request: DeleteExchange) -> Reply<()> {
-    let DeleteExchange { vhost, name, if_unused } = request;
-    session.edit(caller, format_args!("deleted exchange '{name}' in vhost '{vhost}'"), |draft| {
-        draft.topology().vhost(&vhost)?.exchange(&name)?;
-        draft.delete_exchange(&vhost.as_str().into(), &name, if_unused)
-    })
-}
-
-fn declare_binding(session: &Session, caller: &Caller, DeclareBinding(binding): DeclareBinding) -> Reply<()> {
-    let what = format!("declared the {}", binding_name(&binding));
-    session.edit(caller, what, |draft| draft.bind(&binding.vhost.as_str().into(), binding_spec(&binding)))
-}
-
-fn delete_binding(session: &Session, caller: &Caller, DeleteBinding(binding): DeleteBinding) -> Reply<()> {
-    session.edit(caller, format_args!("deleted the {}", binding_name(&binding)), |draft| {
-        let spec = existing_binding(draft.topology(), &binding)?;
-        draft.unbind(&binding.vhost.as_str().into(), spec)
-    })
+fn delete_binding(cx: &Context, DeleteBinding(binding): DeleteBinding) -> Reply<()> {
+    let check = |user: Authorizer<'_>| user.binding(&existing_binding(user.vhost, &binding)?);
+    let ((), ticket) = cx.edit_entity(&binding.vhost, check, |draft, vhost| {
+        let spec = existing_binding(draft.topology().vhost(vhost)?, &binding)?;
+        draft.unbind(vhost, spec)
+    })?;
+    cx.finish(format_args!("deleted the {}", binding_name(&binding)), ticket)
 }
 
 /// A client may have bound with numbers of another width than JSON's, so the arguments are compared as JSON.
-pub fn existing_binding(topology: &Topology, binding: &BindingInfo) -> Result<BindingSpec, Error> {
+fn existing_binding(vhost: &Vhost, binding: &BindingInfo) -> Result<BindingSpec, Error> {
     let wanted = binding_spec(binding);
-    let found = topology.vhost(&binding.vhost)?.bindings_to(&wanted.destination).find(|known| {
+    let found = vhost.bindings_to(&wanted.destination).find(|known| {
         known.source == wanted.source && known.key == wanted.key && known.arguments.to_json() == binding.arguments
     });
     Ok(found.ok_or_else(|| not_found(format!("no {} has those arguments", binding_name(binding))))?.spec())
 }
 
-pub fn binding_name(
-    BindingInfo { vhost, source, destination, destination_type, routing_key, .. }: &BindingInfo,
-) -> String {
+fn binding_name(BindingInfo { vhost, source, destination, destination_type, routing_key, .. }: &BindingInfo) -> String {
     let kind = destination_type.name();
     format!("binding from '{source}' to {kind} '{destination}' with key '{routing_key}' in vhost '{vhost}'")
 }
 
-pub fn binding_spec(binding: &BindingInfo) -> BindingSpec {
+fn binding_spec(binding: &BindingInfo) -> BindingSpec {
     let destination = match binding.destination_type {
         DestinationType::Queue => Destination::Queue,
         DestinationType::Exchange => Destination::Exchange,
@@ -137,8 +141,8 @@ pub fn binding_spec(binding: &BindingInfo) -> BindingSpec {
     }
 }
 
-fn list_policies(session: &Session, _: &Caller, _: ListPolicies) -> Reply<Vec<PolicyInfo>> {
-    let topology = session.shard().topology();
+fn list_policies(cx: &Context, _: ListPolicies) -> Reply<Vec<PolicyInfo>> {
+    let topology = cx.shard().topology();
     let policies = topology.vhosts().flat_map(|vhost| {
         vhost.policies().map(|policy| PolicyInfo {
             vhost: vhost.name().to_string(),
@@ -152,7 +156,7 @@ fn list_policies(session: &Session, _: &Caller, _: ListPolicies) -> Reply<Vec<Po
     Ok(policies.collect())
 }
 
-fn put_policy(session: &Session, caller: &Caller, PutPolicy(policy): PutPolicy) -> Reply<()> {
+fn put_policy(cx: &Context, PutPolicy(policy): PutPolicy) -> Reply<()> {
     let PolicyInfo { vhost, name, pattern, apply_to, priority, definition } = policy;
     let target = POLICY_TARGETS.iter().find(|(known, _)| *known == apply_to);
     let policy = Policy {
@@ -164,5 +168,5 @@ fn put_policy(session: &Session, caller: &Caller, PutPolicy(policy): PutPolicy) 
     };
     let definition = serde_json::Value::from(definition);
     let what = format!("set policy '{name}' in vhost '{vhost}' to {definition} for {apply_to} matching '{pattern}'");
-    session.edit(caller, what, |draft| draft.put_policy(&vhost.into(), policy))
+    cx.edit(what, |draft| draft.put_policy(&vhost.into(), policy))
 }

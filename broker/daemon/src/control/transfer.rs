@@ -2,19 +2,20 @@
 
 use std::io::{Read, Write};
 use std::os::unix::net::UnixStream;
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Weak};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use pillarbox_control::api::*;
-use pillarbox_control::{Caller, Failure, FailureKind};
+use pillarbox_control::{Failure, FailureKind};
 use pillarbox_store::{BackupReport, Error};
 
-use super::{Reply, Routes, Session, audit, cluster, invalid};
+use super::{Context, Reply, Routes, cluster, invalid};
 use crate::definitions::{self, Mode};
+use crate::node::Node;
 
 const CHUNK: u64 = 1 << 20;
 /// A backup keeps the store from freeing space, so one that nobody reads is given up.
@@ -23,31 +24,27 @@ const BACKUP_PATIENCE: Duration = Duration::from_secs(300);
 pub fn routes(routes: Routes) -> Routes {
     routes
         .on(import)
-        .on(|session, caller, ExportDefinitions {}| {
-            audit(caller, "exported the definitions");
-            Ok(definitions::export(&session.shard().topology()).into())
+        .on(|cx, ExportDefinitions {}| {
+            cx.audit("exported the definitions");
+            Ok(definitions::export(&cx.shard().topology()).into())
         })
-        .on(|session, _, ListDefinitionsConflicts {}| Ok(definitions::conflicts(&session.shard().topology())))
+        .on(|cx, ListDefinitionsConflicts {}| Ok(definitions::conflicts(&cx.shard().topology())))
         .on(start_backup)
         .on(back_up_set_aside)
         .on(read_backup)
 }
 
-fn import(
-    session: &Session,
-    caller: &Caller,
-    ImportDefinitions { text, dry_run }: ImportDefinitions,
-) -> Reply<ImportReport> {
+fn import(cx: &Context, ImportDefinitions { text, dry_run }: ImportDefinitions) -> Reply<ImportReport> {
     let file = definitions::parse(text.expose());
     drop(text);
-    let skipped = file.skipped(&session.shard().topology());
+    let skipped = file.skipped(&cx.shard().topology());
     let mut report = ImportReport { summary: file.summary(), skipped, ..ImportReport::default() };
-    match definitions::import(session.shard(), &file, if dry_run { Mode::DryRun } else { Mode::Apply }, session.now()) {
+    match definitions::import(cx.shard(), &file, if dry_run { Mode::DryRun } else { Mode::Apply }, cx.now()) {
         Err(problems) => report.problems = problems.lines(),
         Ok(_) if dry_run => {}
         Ok(ticket) => {
-            audit(caller, format_args!("imported definitions: {}", report.summary));
-            session.wait_synced(ticket)?;
+            cx.audit(format_args!("imported definitions: {}", report.summary));
+            cx.wait_synced(ticket)?;
             report.applied = true;
         }
     }
@@ -59,23 +56,23 @@ pub struct Backup {
     pipe: UnixStream,
     total: Arc<AtomicU64>,
     writer: JoinHandle<Result<BackupReport, Error>>,
-    /// It is not of the journal in use, so a change of role does not end it.
-    pub outlives_node: bool,
+    /// The node whose journal it is of. A change of role ends it, unless it is of a journal that was set aside.
+    node: Option<Weak<Node>>,
 }
 
-fn start_backup(session: &Session, caller: &Caller, _: StartBackup) -> Reply<()> {
-    let node = session.node.clone();
+fn start_backup(cx: &Context, _: StartBackup) -> Reply<()> {
+    let node = cx.node.clone();
     let backup = Backup::start(move |out, progress| node.stores.journal.backup(out, progress))?;
-    session.backup.replace(Some(backup));
-    audit(caller, "started a backup");
+    cx.cursors.backup.replace(Some(Backup { node: Some(Arc::downgrade(&cx.node)), ..backup }));
+    cx.audit("started a backup");
     Ok(())
 }
 
-fn back_up_set_aside(session: &Session, caller: &Caller, _: BackUpSetAside) -> Reply<()> {
-    let journal = cluster::set_aside(session)?;
-    audit(caller, format_args!("started a backup of {}", journal.dir.display()));
+fn back_up_set_aside(cx: &Context, _: BackUpSetAside) -> Reply<()> {
+    let journal = cluster::set_aside(cx)?;
+    cx.audit(format_args!("started a backup of {}", journal.dir.display()));
     let backup = Backup::start(move |out, progress| journal.backup(out, progress))?;
-    session.backup.replace(Some(Backup { outlives_node: true, ..backup }));
+    cx.cursors.backup.replace(Some(backup));
     Ok(())
 }
 
@@ -91,23 +88,25 @@ impl Backup {
         let known_total = total.clone();
         let write = move || write(&mut inlet, &mut |_, total| known_total.store(total, Relaxed));
         let writer = thread::Builder::new().name("backup".into()).spawn(write).map_err(backup_failed)?;
-        Ok(Self { pipe, total, writer, outlives_node: false })
+        Ok(Self { pipe, total, writer, node: None })
     }
 }
 
-fn read_backup(session: &Session, caller: &Caller, _: ReadBackup) -> Reply<BackupChunk> {
-    let backup = session
+fn read_backup(cx: &Context, _: ReadBackup) -> Reply<BackupChunk> {
+    let backup = cx
+        .cursors
         .backup
         .take()
+        .filter(|backup| backup.node.as_ref().is_none_or(|own| own.as_ptr() == Arc::as_ptr(&cx.node)))
         .ok_or_else(|| invalid("no backup is under way on this connection: a change of role ends one"))?;
     let mut data = Vec::with_capacity(CHUNK as usize);
     (&backup.pipe).take(CHUNK).read_to_end(&mut data).map_err(backup_failed)?;
     let (total, last) = (backup.total.load(Relaxed), (data.len() as u64) < CHUNK);
     if last {
         let written = backup.writer.join().map_err(|_| backup_failed("its thread panicked"))?;
-        audit(caller, format_args!("took a backup of {} bytes", written.map_err(backup_failed)?.bytes));
+        cx.audit(format_args!("took a backup of {} bytes", written.map_err(backup_failed)?.bytes));
     } else {
-        session.backup.replace(Some(backup));
+        cx.cursors.backup.replace(Some(backup));
     }
     Ok(BackupChunk { data: BASE64_STANDARD.encode(data), total, last })
 }

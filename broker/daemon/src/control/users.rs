@@ -1,11 +1,12 @@
 //! Users and their permissions.
 
-use pillarbox_control::Caller;
+use pillarbox_auth::{HashAlgorithm, Password, Pattern, Permissions, TopicPermissions, User};
 use pillarbox_control::api::*;
-use pillarbox_core::{Draft, Error, ErrorKind, HashAlgorithm, Password, Pattern, Permissions, TopicPermissions, User};
-use pillarbox_pki::deleted_users;
+use pillarbox_control::{Failure, FailureKind};
+use pillarbox_core::{Draft, Error, ErrorKind};
 
-use super::{Reply, Routes, Session, certificates, failure, invalid, not_found};
+use super::{Context, Reply, Routes, certificates, failure, invalid, not_found};
+use pillarbox_pki::deleted_users;
 
 const ALGORITHMS: [(&str, HashAlgorithm); 4] = [
     ("argon2id", HashAlgorithm::Argon2id),
@@ -16,7 +17,7 @@ const ALGORITHMS: [(&str, HashAlgorithm); 4] = [
 
 pub fn routes(routes: Routes) -> Routes {
     routes
-        .on(|session, _, ListUsers {}| Ok(session.shard().topology().users().map(|user| describe(user)).collect()))
+        .on(|cx, ListUsers {}| Ok(cx.shard().topology().users().map(|user| describe(user)).collect()))
         .on(add_user)
         .on(change_user)
         .on(remove_user)
@@ -53,11 +54,11 @@ fn describe(user: &User) -> UserInfo {
     }
 }
 
-fn hash(session: &Session, password: NewPassword) -> Reply<Password> {
+fn hash(cx: &Context, password: NewPassword) -> Reply<Password> {
     match password {
         NewPassword::None => Ok(Password::none()),
         NewPassword::Plain(plain) => {
-            Password::new(plain.expose().as_bytes(), session.shard().random_bytes()).map_err(failure)
+            cx.shard().logins().new_password(plain.expose().as_bytes(), cx.shard().random_bytes()).map_err(failure)
         }
         NewPassword::Hashed { algorithm, hash } => {
             let known = ALGORITHMS.iter().find(|(name, _)| *name == algorithm);
@@ -68,76 +69,88 @@ fn hash(session: &Session, password: NewPassword) -> Reply<Password> {
     }
 }
 
-fn add_user(session: &Session, caller: &Caller, AddUser { name, password, tags }: AddUser) -> Reply<()> {
-    let password = hash(session, password)?;
-    deleted_users::wait_for_next_second(&session.shard().topology(), &name);
-    session.edit(caller, format!("added user '{name}' with tags [{}]", tags.join(", ")), |draft| {
+fn add_user(cx: &Context, AddUser { name, password, tags }: AddUser) -> Reply<()> {
+    let password = hash(cx, password)?;
+    deleted_users::wait_for_next_second(&cx.shard().topology(), &name);
+    cx.edit(format!("added user '{name}' with tags [{}]", tags.join(", ")), |draft| {
         if draft.topology().user(&name).is_some() {
             return Err(Error::new(ErrorKind::Locked, format!("user '{name}' exists already")));
         }
-        let (permissions, topic_permissions) = Default::default();
-        draft.put_user(User { name: name.into(), password, tags, permissions, topic_permissions })
+        draft.put_user(User::new(name.into(), password, tags))
     })
 }
 
-fn change_user(session: &Session, caller: &Caller, request: ChangeUser) -> Reply<()> {
+fn change_user(cx: &Context, request: ChangeUser) -> Reply<()> {
     let ChangeUser { name, password, tags, force } = request;
-    let password = password.map(|password| hash(session, password)).transpose()?;
+    let password = password.map(|password| hash(cx, password)).transpose()?;
     let what = format!(
         "changed user '{name}':{}{}",
         if password.is_some() { " password" } else { "" },
         tags.as_ref().map(|tags| format!(" tags [{}]", tags.join(", "))).unwrap_or_default()
     );
-    session.edit(caller, what, |draft| {
+    edit_keeping_administrator(cx, what, force, |draft| {
         draft.update_user(&name, |user| {
             user.password = password.unwrap_or_else(|| user.password.clone());
             user.tags = tags.unwrap_or_else(|| user.tags.clone());
-        })?;
-        if force { Ok(()) } else { draft.require_administrator() }
+        })
     })
 }
 
-fn remove_user(session: &Session, caller: &Caller, RemoveUser { name, force }: RemoveUser) -> Reply<()> {
-    let saved = session.edit(caller, format_args!("deleted user '{name}'"), |draft| {
+fn remove_user(cx: &Context, RemoveUser { name, force }: RemoveUser) -> Reply<()> {
+    let saved = edit_keeping_administrator(cx, format!("deleted user '{name}'"), force, |draft| {
         draft.delete_user(&name)?;
-        deleted_users::record(draft, &name, session.node.certificates.dir());
-        if force { Ok(()) } else { draft.require_administrator() }
+        deleted_users::record(draft, &name, cx.node.certificates.dir());
+        Ok(())
     });
-    certificates::enforce_revocations(session, saved).map(drop)
+    certificates::enforce_revocations(cx, saved).map(drop)
 }
 
-fn put_permission(session: &Session, caller: &Caller, PutPermission(new): PutPermission) -> Reply<()> {
+fn edit_keeping_administrator(
+    cx: &Context,
+    what: String,
+    force: bool,
+    change: impl FnOnce(&mut Draft<'_>) -> Result<(), Error>,
+) -> Reply<()> {
+    let mut was_last = false;
+    let edited = cx.edit(what, |draft| {
+        change(draft)?;
+        if force { Ok(()) } else { draft.require_administrator().inspect_err(|_| was_last = true) }
+    });
+    edited.map_err(
+        |refusal| if was_last { Failure::new(FailureKind::LastAdministrator, refusal.message) } else { refusal },
+    )
+}
+
+fn put_permission(cx: &Context, PutPermission(new): PutPermission) -> Reply<()> {
     let PermissionInfo { user, vhost, configure, write, read } = &new;
     let rights = Permissions { configure: pattern(configure)?, write: pattern(write)?, read: pattern(read)? };
     let what = format!("let '{user}' configure '{configure}', write '{write}' and read '{read}' in vhost '{vhost}'");
-    session.edit(caller, what, |draft| {
-        draft.update_user(user, |user| drop(user.permissions.insert(vhost.as_str().into(), rights)))
-    })
+    cx.edit(what, |draft| draft.update_user(user, |user| drop(user.permissions.insert(vhost.as_str().into(), rights))))
 }
 
-fn delete_permission(session: &Session, caller: &Caller, request: DeletePermission) -> Reply<()> {
+fn delete_permission(cx: &Context, request: DeletePermission) -> Reply<()> {
     let DeletePermission { user, vhost } = request;
     let rights = format!("permissions of '{user}' in vhost '{vhost}'");
-    session.edit(caller, format_args!("deleted the {rights}"), |draft| {
+    cx.edit(format_args!("deleted the {rights}"), |draft| {
         revoke(draft, &user, &rights, |user| user.permissions.remove(vhost.as_str()))
     })
 }
 
-fn put_topic_permission(session: &Session, caller: &Caller, PutTopicPermission(new): PutTopicPermission) -> Reply<()> {
+fn put_topic_permission(cx: &Context, PutTopicPermission(new): PutTopicPermission) -> Reply<()> {
     let TopicPermissionInfo { user, vhost, exchange, write, read } = &new;
     let rights = TopicPermissions { write: pattern(write)?, read: pattern(read)? };
     let what = format!("let '{user}' write '{write}' and read '{read}' on exchange '{exchange}' in vhost '{vhost}'");
-    session.edit(caller, what, |draft| {
+    cx.edit(what, |draft| {
         draft.update_user(user, |user| {
             user.topic_permissions.entry(vhost.as_str().into()).or_default().insert(exchange.as_str().into(), rights);
         })
     })
 }
 
-fn delete_topic_permission(session: &Session, caller: &Caller, request: DeleteTopicPermission) -> Reply<()> {
+fn delete_topic_permission(cx: &Context, request: DeleteTopicPermission) -> Reply<()> {
     let DeleteTopicPermission { user, vhost, exchange } = request;
     let rights = format!("topic permissions of '{user}' on exchange '{exchange}' in vhost '{vhost}'");
-    session.edit(caller, format_args!("deleted the {rights}"), |draft| {
+    cx.edit(format_args!("deleted the {rights}"), |draft| {
         revoke(draft, &user, &rights, |user| {
             let removed = user.topic_permissions.get_mut(vhost.as_str())?.remove(exchange.as_str());
             user.topic_permissions.retain(|_, exchanges| !exchanges.is_empty());

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use pillarbox_auth::{Permissions, TopicPermissions};
 use pillarbox_core::{
-    BindingSpec, Destination, ExchangeSpec, Name, ParameterKey, Permissions, Plugin, Policy, QueueSpec,
-    TopicPermissions, Topology, VhostSpec,
+    BindingSpec, Destination, ExchangeSpec, Name, ParameterKey, Plugin, Policy, QueueSpec, Topology, VhostSpec,
 };
 
 use super::{Definitions, Grant, UserSpec, parameter_subject, subject};

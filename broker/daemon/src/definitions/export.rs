@@ -1,7 +1,8 @@
 //! Writes definitions sorted, one entry to a line, so that two exports can be compared with `diff`.
 
+use pillarbox_auth::{HashAlgorithm, Password, User};
 use pillarbox_control::api::{Arguments, DestinationType, PutPlugin};
-use pillarbox_core::{Binding, Destination, HashAlgorithm, Password, QueueSpec, QueueType, Topology, User, Vhost};
+use pillarbox_core::{Binding, Destination, QueueSpec, QueueType, Topology, Vhost};
 use pillarbox_links::Component;
 use serde::Serialize;
 use serde_json::Value as Json;

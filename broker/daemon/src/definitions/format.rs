@@ -1,8 +1,9 @@
 //! The entries of a definitions file. An unknown key is an error, since it may be a misspelt one that matters.
 
+use pillarbox_auth::HashAlgorithm;
 use pillarbox_control::Secret;
 use pillarbox_control::api::{Arguments, DestinationType};
-use pillarbox_core::{HashAlgorithm, PolicyTarget};
+use pillarbox_core::PolicyTarget;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value as Json;
 

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet, btree_map};
 
-use pillarbox_core::{Draft, Error, ErrorKind, Name, Password, Shard, Ticket, Timestamp, Topology, User};
+use pillarbox_auth::{Password, User};
+use pillarbox_core::{Draft, Error, ErrorKind, Name, Shard, Ticket, Timestamp, Topology};
 
 use super::entry::Entry;
 use super::{Definitions, GivenPassword, Grant, Remarks, UserSpec};
@@ -155,8 +156,8 @@ fn password_of(shard: &Shard, user: &UserSpec) -> Result<Password, Error> {
         GivenPassword::Plain(plain) => plain.expose().as_bytes(),
     };
     match shard.topology().user(&user.name) {
-        Some(known) if known.password.verify(plain) => Ok(known.password.clone()),
-        _ => Password::new(plain, shard.random_bytes()),
+        Some(known) if shard.logins().verify(&known.password, plain) => Ok(known.password.clone()),
+        _ => shard.logins().new_password(plain, shard.random_bytes()),
     }
 }
 

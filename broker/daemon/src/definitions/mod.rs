@@ -17,10 +17,11 @@ use std::fmt::{Display, Write};
 use std::sync::Arc;
 
 use anyhow::anyhow;
+use pillarbox_auth::{Password, Permissions, TopicPermissions};
 use pillarbox_control::{Escaped, Secret};
 use pillarbox_core::{
-    BindingSpec, ExchangeSpec, Name, ParameterKey, Password, Permissions, Plugin, Policy, QueueSpec, Shard, Ticket,
-    Timestamp, TopicPermissions, Topology, VhostSpec,
+    BindingSpec, ExchangeSpec, Name, ParameterKey, Plugin, Policy, QueueSpec, Shard, Ticket, Timestamp, Topology,
+    VhostSpec,
 };
 
 use self::entry::Owner;

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
+use pillarbox_auth::{HashAlgorithm, Password, Pattern, Permissions, TopicPermissions};
 use pillarbox_control::api::{DestinationType, PutPlugin};
 use pillarbox_control::config::nearest;
 use pillarbox_core::{
-    BindingSpec, Destination, Error, ExchangeSpec, HashAlgorithm, Name, ParameterKey, Password, Pattern, Permissions,
-    Plugin, Policy, QueueSpec, QueueType, Table, TopicPermissions, Value, VhostSpec,
+    BindingSpec, Destination, Error, ExchangeSpec, Name, ParameterKey, Plugin, Policy, QueueSpec, QueueType, Table,
+    Value, VhostSpec,
 };
 use pillarbox_links::Component;
 use serde::de::{DeserializeOwned, MapAccess, Visitor};

@@ -13,8 +13,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use parking_lot::Mutex;
+use pillarbox_auth::Pattern;
 use pillarbox_control::api::{FEDERATION_UPSTREAM_SET, LinkEnd, LinkKind, LinkStatus};
-use pillarbox_core::{Name, ParameterKey, Pattern, Policy, Shard, Topology, Value};
+use pillarbox_core::{Name, ParameterKey, Policy, Shard, Topology, Value};
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 

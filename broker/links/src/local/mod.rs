@@ -8,7 +8,7 @@ use std::task::Waker;
 
 use pillarbox_core::{
     Blocked, Client, ConsumerOptions, Deliveries, Delivery, DeliveryTag, Endpoint, Error, ErrorKind, Message, Outcome,
-    Peer, Placed, Queue, Role, Server, Session, Shard, SubscriptionKey, Ticket, Timestamp, Unacked,
+    Peer, Placed, Principal, Queue, Role, Server, Session, Shard, SubscriptionKey, Ticket, Timestamp, Unacked,
 };
 use pillarbox_host::{Clock, Wakeup};
 
@@ -66,7 +66,7 @@ impl LocalClient {
         if client.shard().is_stopping() {
             return Err(Error::new(ErrorKind::Forced, pillarbox_net::SHUTDOWN_REASON));
         }
-        let session = Some(Session::open_as_broker(&client, vhost, clock.now())?);
+        let session = Some(Session::open(&client, &Principal::broker(), vhost, clock.now())?);
         let (unacked, events, closed) = Default::default();
         Ok(Self { session, client, clock: clock.clone(), wakeup, unacked, events, closed })
     }

@@ -180,7 +180,7 @@ impl Protocol for Amqp {
         let mut status = match &self.phase {
             Phase::Open(open) => open.status(),
             phase => Status {
-                wants_input: !matches!(phase, Phase::Handshake(Handshake::PasswordCheck) | Phase::Finished),
+                wants_input: !matches!(phase, Phase::Handshake(Handshake::LoggingIn) | Phase::Finished),
                 has_output: false,
                 deadline: self.phase_deadline,
                 finished: matches!(phase, Phase::Finished),

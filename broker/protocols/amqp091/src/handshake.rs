@@ -2,7 +2,7 @@
 
 use std::task::Poll;
 
-use pillarbox_core::{Client, Name, Session, Table, Timestamp, Value};
+use pillarbox_core::{Client, Credentials, Principal, Session, Table, Timestamp, Value};
 
 use crate::exception::{Result, exception};
 use crate::method::MethodId;
@@ -61,9 +61,9 @@ impl Default for Negotiated {
 /// What the broker waits for.
 pub enum Handshake {
     StartOk,
-    PasswordCheck,
-    TuneOk(Name),
-    Open(Name),
+    LoggingIn,
+    TuneOk(Principal),
+    Open(Principal),
 }
 
 impl Handshake {
@@ -86,7 +86,7 @@ impl Handshake {
 
     /// Returns whether the handshake can take the next frame.
     pub fn poll(&mut self, client: &Client, out: &mut Vec<u8>) -> Result<bool> {
-        if matches!(self, Self::PasswordCheck) {
+        if matches!(self, Self::LoggingIn) {
             let Poll::Ready(user) = client.poll_login() else { return Ok(false) };
             *self = Self::tune(user?, client, out);
         }
@@ -106,7 +106,7 @@ impl Handshake {
                 let (about, mechanism, response) = (fields.table()?, fields.short()?, fields.long()?);
                 negotiated.learn(&about);
                 client.connection().details().client_properties = about;
-                *self = Self::log_in(mechanism, response, client, out)?;
+                *self = Self::log_in(mechanism, response, client)?;
             }
             (Self::TuneOk(user), MethodId::CONNECTION_TUNE_OK) => {
                 negotiated.agree(fields.u16()?, fields.u32()? as usize, client)?;
@@ -125,14 +125,14 @@ impl Handshake {
         Ok(None)
     }
 
-    fn log_in(mechanism: &[u8], response: &[u8], client: &Client, out: &mut Vec<u8>) -> Result<Self> {
+    fn log_in(mechanism: &[u8], response: &[u8], client: &Client) -> Result<Self> {
         match (mechanism, &client.connection().peer.certificate_user) {
             (b"PLAIN", _) => {
                 let mut parts = response.splitn(3, |&byte| byte == 0).skip(1);
                 let credentials = parts.next().zip(parts.next());
                 let (user, password) =
                     credentials.ok_or_else(|| exception!(SyntaxError, "the PLAIN response is malformed"))?;
-                client.start_login(user, password);
+                client.start_login(Credentials::password(user, password));
             }
             (b"AMQPLAIN", _) => {
                 let fields = table::decode(response).unwrap_or_default();
@@ -140,9 +140,9 @@ impl Handshake {
                     let value = fields.get(name).and_then(Value::as_bytes);
                     value.ok_or_else(|| exception!(SyntaxError, "the AMQPLAIN response has no {name}"))
                 };
-                client.start_login(field("LOGIN")?, field("PASSWORD")?);
+                client.start_login(Credentials::password(field("LOGIN")?, field("PASSWORD")?));
             }
-            (b"EXTERNAL", Some(user)) => return Ok(Self::tune(client.login_as(user)?, client, out)),
+            (b"EXTERNAL", Some(user)) => client.start_login(Credentials::External { user: user.clone() }),
             (b"EXTERNAL", None) => return Err(exception!(AccessRefused, "EXTERNAL needs a client certificate")),
             _ => {
                 return Err(exception!(
@@ -152,10 +152,10 @@ impl Handshake {
                 ));
             }
         }
-        Ok(Self::PasswordCheck)
+        Ok(Self::LoggingIn)
     }
 
-    fn tune(user: Name, client: &Client, out: &mut Vec<u8>) -> Self {
+    fn tune(user: Principal, client: &Client, out: &mut Vec<u8>) -> Self {
         frame::method(out, 0, MethodId::CONNECTION_TUNE, |fields| {
             fields.u16(client.server().limits().channels).u32(FRAME_MAX as u32).u16(HEARTBEAT_SECONDS)
         });

@@ -132,7 +132,7 @@ impl Protocol for Amqp10 {
         let status = match &self.phase {
             Phase::Open(open) => open.status(),
             phase => Status {
-                wants_input: !matches!(phase, Phase::Handshake(Handshake::PasswordCheck) | Phase::Finished),
+                wants_input: !matches!(phase, Phase::Handshake(Handshake::LoggingIn) | Phase::Finished),
                 has_output: false,
                 deadline: Timestamp::NEVER,
                 finished: matches!(phase, Phase::Finished),

@@ -3,7 +3,7 @@
 use std::task::Poll;
 use std::time::Duration;
 
-use pillarbox_core::{Client, Name, Session, Timestamp, Value};
+use pillarbox_core::{Client, Credentials, Principal, Session, Timestamp, Value};
 
 use crate::fault::{Result, fault};
 use crate::frame::{self, AMQP_HEADER, Frame, SASL_HEADER};
@@ -35,9 +35,9 @@ pub enum Handshake {
     SaslHeader,
     SaslInit,
     SaslResponse,
-    PasswordCheck,
-    AmqpHeader(Name),
-    Open(Name),
+    LoggingIn,
+    AmqpHeader(Principal),
+    Open(Principal),
 }
 
 impl Handshake {
@@ -55,7 +55,7 @@ impl Handshake {
                     let Some(header) = input.split_off(..SASL_HEADER.len()) else { return Ok(None) };
                     self.on_header(header, client, out)?
                 }
-                Self::PasswordCheck => {
+                Self::LoggingIn => {
                     let Poll::Ready(user) = client.poll_login() else { return Ok(None) };
                     Self::admit(user?, out)
                 }
@@ -115,16 +115,19 @@ impl Handshake {
                 let credentials = parts.next().zip(parts.next());
                 let (user, password) =
                     credentials.ok_or_else(|| fault!(DecodeError, "the PLAIN response is malformed"))?;
-                client.start_login(user, password);
-                Ok(Self::PasswordCheck)
+                client.start_login(Credentials::password(user, password));
+                Ok(Self::LoggingIn)
             }
-            ("EXTERNAL", _, Some(user)) => Ok(Self::admit(client.login_as(user)?, out)),
+            ("EXTERNAL", _, Some(user)) => {
+                client.start_login(Credentials::External { user: user.clone() });
+                Ok(Self::LoggingIn)
+            }
             ("EXTERNAL", _, None) => Err(fault!(UnauthorizedAccess, "EXTERNAL needs a client certificate")),
             _ => Err(fault!(UnauthorizedAccess, "unknown authentication mechanism '{}'", mechanism.escape_debug())),
         }
     }
 
-    fn admit(user: Name, out: &mut Vec<u8>) -> Self {
+    fn admit(user: Principal, out: &mut Vec<u8>) -> Self {
         frame::write(out, 0, SASL_OUTCOME, |fields| fields.ubyte(SASL_OK));
         Self::AmqpHeader(user)
     }
@@ -132,7 +135,7 @@ impl Handshake {
 
 fn open(
     frame: Frame<'_>,
-    user: &Name,
+    user: &Principal,
     client: &Client,
     out: &mut Vec<u8>,
     now: Timestamp,

@@ -181,7 +181,7 @@ fn a_transaction_cannot_accept_a_delivery_that_was_taken_back() {
 fn a_transaction_cannot_commit_to_a_queue_that_was_deleted_as_empty() {
     let test = broker();
     let mut peer = in_a_transaction(&test);
-    let mut other = Session::open(&test.connect(Role::Both), &"guest".into(), "/", test.now).unwrap();
+    let mut other = Session::open(&test.connect(Role::Both), &test.guest(), "/", test.now).unwrap();
     other.delete_queue("q", DeleteIf { empty: true, ..DeleteIf::default() }).unwrap();
     let replies = peer.send(&test, &[transfer(2, 2, &discharge(1, false))]);
     assert!(replies.iter().any(|reply| reply.says("amqp:transaction:rollback") && reply.says("deleted as empty")));

@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
-use pillarbox_core::{Blocked, Client, Name, OUTPUT_BATCH, Protocol, Reservation, Session, Status, Timestamp};
+use pillarbox_core::{
+    Blocked, Client, Name, OUTPUT_BATCH, Principal, Protocol, Reservation, Session, Status, Timestamp,
+};
 
 use crate::Site;
 use crate::body::Body;
@@ -100,7 +102,7 @@ impl Http {
             }
             State::LoggingIn(request) => {
                 let header = request.head.headers.get("authorization")?;
-                let Poll::Ready(user) = self.login.poll(&self.client, header) else {
+                let Poll::Ready(user) = self.login.poll(&self.client, header, now) else {
                     return Ok(Step::Wait(State::LoggingIn(request)));
                 };
                 self.enter(&user?, &request, now)?;
@@ -163,17 +165,17 @@ impl Http {
     }
 
     /// Makes the session one of this user, in the request's vhost.
-    fn enter(&mut self, user: &Name, request: &Request, now: Timestamp) -> Result<(), Refusal> {
-        let vhost = self.site.vhost_for(&request.operation, &request.vhost, user);
+    fn enter(&mut self, user: &Principal, request: &Request, now: Timestamp) -> Result<(), Refusal> {
+        let vhost = self.site.vhost_for(&request.operation, &request.vhost, user.name());
         if let Some((own, session)) = &mut self.session
-            && (*own == vhost && session.user().name == *user && session.begin(now).is_ok())
+            && (*own == vhost && session.principal().name() == user.name() && session.begin(now).is_ok())
         {
             return Ok(());
         }
         self.session.take().into_iter().for_each(|(_, session)| session.close(now));
         if let Operation::Settle { lease, .. } = &request.operation {
             self.client.connection().endpoint.require(request.operation.role().0, request.operation.role().1)?;
-            self.site.leases.find(lease, user)?;
+            self.site.leases.find(lease, user.name())?;
         }
         let session = Session::open(&self.client, user, &vhost, now)?;
         self.session = Some((vhost, Box::new(session)));

@@ -6,7 +6,7 @@ use std::task::Waker;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use pillarbox_core::{Client, Delivery, Name, Outcome, Session, SubscriptionKey, Ticket, Timestamp};
+use pillarbox_core::{Client, Delivery, Name, Outcome, Principal, Session, SubscriptionKey, Ticket, Timestamp};
 
 use crate::reply::{Code, Refusal};
 use crate::route::LeaseAction;
@@ -85,7 +85,7 @@ impl Leases {
     pub(crate) fn open(
         &self,
         client: &Client,
-        user: &Name,
+        user: &Principal,
         vhost: &str,
         now: Timestamp,
     ) -> Result<Arc<Lease>, Refusal> {
@@ -94,7 +94,7 @@ impl Leases {
         let (id, most_bytes) =
             (client.server().random_name("l").into(), client.server().limits().memory / MEMORY_SHARE);
         let mut table = self.0.lock();
-        let usage = table.by_user.entry(user.clone()).or_default();
+        let usage = table.by_user.entry(user.name().clone()).or_default();
         if usage.leases >= MAX_LEASES_PER_USER || usage.bytes > most_bytes {
             let reason = format!("one user may hold {MAX_LEASES_PER_USER} leases and {most_bytes} bytes: settle some");
             return Err(Refusal::new(Code::LIMIT_REACHED, reason));
@@ -103,7 +103,7 @@ impl Leases {
         let (held, registered) = (BTreeMap::new(), (Timestamp::NEVER, 0));
         let state =
             Mutex::new(Some(LeaseState { session, consumer: None, in_use: true, held, last_id: 0, registered }));
-        let lease = Arc::new(Lease { id, vhost: vhost.into(), user: user.clone(), state });
+        let lease = Arc::new(Lease { id, vhost: vhost.into(), user: user.name().clone(), state });
         table.by_id.insert(lease.id.clone(), lease.clone());
         Ok(lease)
     }

@@ -3,63 +3,49 @@
 use std::task::{Poll, ready};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use pillarbox_core::{Client, Error, ErrorKind, Name};
+use pillarbox_core::{Client, Credentials, Error, ErrorKind, Principal, Timestamp};
 
 use crate::reply::{Code, Refusal};
 
+/// The connection's last login, with its header. As in other protocols, it goes on while its address is locked out.
 #[derive(Default)]
-pub struct Login {
-    proven: Option<Proven>,
-    /// The stored hash that a running check compares with.
-    checking: Option<String>,
-}
-
-/// A header that was right stays so until its user's password changes.
-struct Proven {
-    header: Vec<u8>,
-    user: Name,
-    hash: String,
-}
+pub struct Login(Option<(Option<Vec<u8>>, Principal)>);
 
 impl Login {
     /// `Pending` wakes the connection. Ask again with the same header.
-    pub fn poll(&mut self, client: &Client, header: Option<&[u8]>) -> Poll<Result<Name, Refusal>> {
-        let Some(header) = header else {
-            let named = client.connection().peer.certificate_user.as_ref();
-            let missing =
-                || Refusal::new(Code::UNAUTHORIZED, "log in with Basic authentication or a client certificate");
-            return Poll::Ready(named.ok_or_else(missing).and_then(|name| client.login_as(name).map_err(refused)));
-        };
-        let hash_of = |user: &str| client.server().topology().user(user).map(|user| user.password.hash().to_owned());
-        if self.checking.is_none() {
-            // Behind a proxy, one connection carries the guesses of others, so the comparison gives nothing away.
-            if let Some(proven) = self.proven.as_ref().filter(|proven| same(&proven.header, header))
-                && hash_of(&proven.user).as_ref() == Some(&proven.hash)
+    pub fn poll(&mut self, client: &Client, header: Option<&[u8]>, now: Timestamp) -> Poll<Result<Principal, Refusal>> {
+        if !client.is_logging_in() {
+            if let Some((_, user)) = self.0.as_ref().filter(|(own, _)| same(own.as_deref(), header))
+                && let Some(user) = user.renewed(client.server().topology().user(user.name()), now)
             {
-                return Poll::Ready(Ok(proven.user.clone()));
+                return Poll::Ready(Ok(user));
             }
-            let (user, password) = decode(header).ok_or_else(|| {
-                Refusal::new(Code::UNAUTHORIZED, "Authorization must be `Basic`, and USER:PASSWORD in base64")
-            })?;
-            self.checking = Some(hash_of(&String::from_utf8_lossy(&user)).unwrap_or_default());
-            client.start_login(&user, &password);
+            client.start_login(credentials(client, header).map_err(|why| Refusal::new(Code::UNAUTHORIZED, why))?);
         }
-        let result = ready!(client.poll_login());
-        let (hash, user) = (self.checking.take().unwrap_or_default(), result.map_err(refused)?);
-        self.proven = Some(Proven { header: header.into(), user: user.clone(), hash });
+        let user = ready!(client.poll_login()).map_err(refused)?;
+        self.0 = Some((header.map(Into::into), user.clone()));
         Poll::Ready(Ok(user))
     }
 }
 
-fn same(a: &[u8], b: &[u8]) -> bool {
-    subtle::ConstantTimeEq::ct_eq(a, b).into()
+/// Behind a proxy, one connection carries the guesses of others, so the comparison gives nothing away.
+fn same(a: Option<&[u8]>, b: Option<&[u8]>) -> bool {
+    a.zip(b).map_or(a.is_none() && b.is_none(), |(a, b)| subtle::ConstantTimeEq::ct_eq(a, b).into())
 }
 
-fn decode(header: &[u8]) -> Option<(Vec<u8>, Vec<u8>)> {
+fn credentials(client: &Client, header: Option<&[u8]>) -> Result<Credentials, &'static str> {
+    match (header, &client.connection().peer.certificate_user) {
+        (Some(header), _) => decode(header).ok_or("Authorization must be `Basic`, and USER:PASSWORD in base64"),
+        (None, Some(user)) => Ok(Credentials::External { user: user.clone() }),
+        (None, None) => Err("log in with Basic authentication or a client certificate"),
+    }
+}
+
+fn decode(header: &[u8]) -> Option<Credentials> {
     let (_, encoded) = header.split_at_checked(6).filter(|(scheme, _)| scheme.eq_ignore_ascii_case(b"basic "))?;
     let pair = BASE64_STANDARD.decode(encoded.trim_ascii()).ok()?;
     let colon = pair.iter().position(|byte| *byte == b':')?;
-    Some((pair[..colon].into(), pair[colon + 1..].into()))
+    Some(Credentials::password(&pair[..colon], &pair[colon + 1..]))
 }
 
 /// Each wrong guess costs a connection, as in the other protocols.

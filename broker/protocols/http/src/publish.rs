@@ -90,9 +90,9 @@ fn prepare(
     if body.len() as u64 > limit {
         return Err(Refusal::new(Code::TOO_LARGE, format!("the body is longer than the limit of {limit} bytes")));
     }
-    let user = session.user();
+    let user = session.principal();
     if properties.user_id.as_ref().is_some_and(|id| !user.may_send_as(id)) {
-        return Err(Refusal::new(Code::ACCESS_REFUSED, format!("user_id must be '{}', who logged in", user.name)));
+        return Err(Refusal::new(Code::ACCESS_REFUSED, format!("user_id must be '{}', who logged in", user.name())));
     }
     let message = session.server().compose_new(Parts { exchange, key, body, ..Parts::default() }, properties, now)?;
     let prepared = session.prepare(message)?;

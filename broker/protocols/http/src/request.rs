@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use pillarbox_core::{Blocked, Client, Name, Session, Timestamp};
+use pillarbox_core::{Blocked, Client, Session, Timestamp};
 use serde_json::json;
 
 use crate::consume::{self, EventStream, Fetch};
@@ -76,7 +76,7 @@ impl Request {
         leases: &Leases,
         now: Timestamp,
     ) -> Result<Effect, Refusal> {
-        let user: Name = session.user().name.clone();
+        let user = session.principal().clone();
         let open = || leases.open(client, &user, &self.vhost, now);
         match self.operation {
             Operation::Publish(to) => {
@@ -102,7 +102,7 @@ impl Request {
                 }))
             }
             Operation::Settle { lease, ids, action } => {
-                let lease = leases.find(&lease, &user)?;
+                let lease = leases.find(&lease, user.name())?;
                 let (count, ticket) = leases.with(&lease, now, |own| own.apply(ids.as_deref(), action, now))?;
                 Ok(Effect::Reply(PendingReply {
                     ticket,

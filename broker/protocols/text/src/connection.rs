@@ -3,7 +3,9 @@
 use std::task::Poll;
 use std::time::Duration;
 
-use pillarbox_core::{Blocked, Client, Error, Name, OUTPUT_BATCH, Protocol, Role, Session, Status, Timestamp};
+use pillarbox_core::{
+    Blocked, Client, Credentials, Error, Name, OUTPUT_BATCH, Protocol, Role, Session, Status, Timestamp,
+};
 
 use crate::command::{self, Address, Command, Operation};
 use crate::refusal::Refusal;
@@ -34,9 +36,7 @@ pub struct TextProtocol {
 
 /// Why no more input is taken for now.
 enum Stall {
-    CheckingPassword {
-        vhost: String,
-    },
+    LoggingIn,
     Blocked {
         retry: Timestamp,
     },
@@ -74,9 +74,8 @@ impl TextProtocol {
             worker.session.begin(now)?;
         }
         self.release_replies(out)?;
-        if self.resume(now) {
-            self.read(input, now);
-        }
+        self.stall = None;
+        self.read(input, now);
         if let Some(worker) = self.worker.as_mut().filter(|worker| now >= worker.next_ack_check && self.fault.is_none())
             && let Err(overdue) = worker.check_acks(now)
         {
@@ -94,19 +93,6 @@ impl TextProtocol {
             self.stall = Some(Stall::Yielding);
         }
         Ok(())
-    }
-
-    /// Returns whether input may be taken.
-    fn resume(&mut self, now: Timestamp) -> bool {
-        if let Some(Stall::CheckingPassword { vhost }) = &self.stall {
-            let Poll::Ready(user) = self.client.poll_login() else { return false };
-            let vhost = vhost.clone();
-            if let Err(refusal) = self.finish_login(user, &vhost, now) {
-                self.refuse(&refusal);
-            }
-        }
-        self.stall = None;
-        true
     }
 
     fn read(&mut self, input: &mut &[u8], now: Timestamp) {
@@ -151,14 +137,16 @@ impl TextProtocol {
                 self.flush();
                 self.replies.add(&[b"PONG\r\n"]);
             }
-            Command::Login { user, password, vhost } => self.log_in(user, password, vhost, now)?,
+            Command::Login { user, password, vhost } => return self.log_in(user, password, vhost, now),
             Command::Message { to, length } => {
                 let step = self.publish(to, length, rest, blocked, now);
                 self.skipping = step.is_err().then_some(length);
                 return step;
             }
             Command::Operation(operation) => {
-                self.identify(now)?;
+                if self.worker.is_none() && !self.identify(now)? {
+                    return Ok(Step::Later);
+                }
                 if !matches!(operation, Operation::Prefetch(_)) {
                     self.client.connection().endpoint.require(Role::Consumer, "use queues")?;
                 }
@@ -182,7 +170,9 @@ impl TextProtocol {
         blocked: Option<Blocked>,
         now: Timestamp,
     ) -> Result<Step, Refusal> {
-        self.identify(now)?;
+        if self.worker.is_none() && !self.identify(now)? {
+            return Ok(Step::Later);
+        }
         self.client.connection().endpoint.require(Role::Producer, "publish")?;
         to.check()?;
         let limits = self.client.server().limits();
@@ -219,52 +209,53 @@ impl TextProtocol {
         Ok(Step::Took(line_end))
     }
 
-    fn log_in(&mut self, user: &[u8], password: &[u8], vhost: &str, now: Timestamp) -> Result<(), Refusal> {
+    fn log_in(&mut self, user: &[u8], password: &[u8], vhost: &str, now: Timestamp) -> Result<Step, Refusal> {
         if self.worker.is_some() {
             return Err(Refusal::bad_command("LOGIN must come once, before any other work"));
         }
-        match self.certificate_user() {
+        let credentials = match self.certificate_user() {
             // The certificate has proved who it is; LOGIN only chooses the vhost.
-            Some(named) if named.as_bytes() == user => self.finish_login(Ok(named), vhost, now),
+            Some(named) if named.as_bytes() == user => Credentials::External { user: named },
             Some(named) => {
-                Err(Refusal::new("ACCESS_REFUSED", format!("the client certificate names the user '{named}'")).fatal())
+                let why = format!("the client certificate names the user '{named}'");
+                return Err(Refusal::new("ACCESS_REFUSED", why).fatal());
             }
-            None => {
-                self.client.start_login(user, password);
-                self.stall = Some(Stall::CheckingPassword { vhost: vhost.into() });
-                Ok(())
-            }
+            None => Credentials::password(user, password),
+        };
+        if !self.open(credentials, vhost, now).map_err(Refusal::fatal)? {
+            return Ok(Step::Later);
         }
-    }
-
-    fn finish_login(&mut self, user: Result<Name, Error>, vhost: &str, now: Timestamp) -> Result<(), Refusal> {
-        self.open(user, vhost, now).map_err(Refusal::fatal)?;
         self.replies.add(&[b"LOGGED_IN\r\n"]);
-        Ok(())
+        Ok(Step::Took(0))
     }
 
-    /// Finds a user for a client that has not logged in.
-    #[inline]
-    fn identify(&mut self, now: Timestamp) -> Result<(), Refusal> {
-        if self.worker.is_some() {
-            return Ok(());
-        }
+    /// [`Self::open`] for a client that has sent no LOGIN.
+    #[cold]
+    fn identify(&mut self, now: Timestamp) -> Result<bool, Refusal> {
         let connection = self.client.connection();
         let named = self.certificate_user().or_else(|| connection.endpoint.text_user.clone());
-        let Some(name) = named.or_else(|| connection.peer.certificate_user.clone()) else {
+        let Some(user) = named.or_else(|| connection.peer.certificate_user.clone()) else {
             return Err(Refusal::new(
                 "ACCESS_REFUSED",
                 "send LOGIN <user> <password> first, or use a client certificate",
             ));
         };
-        self.open(self.client.login_as(&name), "/", now)
+        self.open(Credentials::External { user }, "/", now)
     }
 
-    fn open(&mut self, user: Result<Name, Error>, vhost: &str, now: Timestamp) -> Result<(), Refusal> {
+    /// Returns whether the session is open. If not, the login goes on when the same command is offered again.
+    fn open(&mut self, credentials: Credentials, vhost: &str, now: Timestamp) -> Result<bool, Refusal> {
+        if !self.client.is_logging_in() {
+            self.client.start_login(credentials);
+        }
+        let Poll::Ready(user) = self.client.poll_login() else {
+            self.stall = Some(Stall::LoggingIn);
+            return Ok(false);
+        };
         let session = user.and_then(|user| Session::open(&self.client, &user, vhost, now));
-        self.worker =
-            Some(Box::new(TextSession::new(session.map_err(|error| Refusal::new("ACCESS_REFUSED", error.text))?)));
-        Ok(())
+        let session = session.map_err(|error| Refusal::new("ACCESS_REFUSED", error.text))?;
+        self.worker = Some(Box::new(TextSession::new(session)));
+        Ok(true)
     }
 
     /// The user that the certificate names, if there is one.

@@ -11,10 +11,10 @@ use serde_json::json;
 
 use super::Peer;
 use super::api::read_body;
-use super::reply::{FAULT, Refusal, Reply, no_content, ok};
+use super::reply::{FAULT, Refusal, Reply, no_content, ok, unauthorized};
 use super::routes::Shared;
 use super::sessions::Session;
-use super::viewer::{Viewer, refuse_other_sites, unauthorized};
+use super::viewer::{Viewer, refuse_other_sites};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
                       base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \

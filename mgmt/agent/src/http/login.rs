@@ -1,4 +1,4 @@
-//! HTTP Basic logins, which are the broker's users.
+//! HTTP Basic logins, which are the broker's users. The broker checks each one, and limits the failures.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -8,19 +8,18 @@ use std::time::{Duration, Instant};
 use base64::Engine;
 use parking_lot::Mutex;
 use pillarbox_control::api::{CheckLogin, Login};
-use pillarbox_control::{CallError, Escaped, Failure, FailureKind};
+use pillarbox_control::{CallError, Client, Escaped, Failure, FailureKind};
 use sha2::{Digest, Sha256};
 use tokio::sync::Semaphore;
 use tracing::warn;
 
+use super::reply::{BROKER_DOWN, Reply, TOO_MANY_FAILURES, unauthorized};
 use crate::broker::{Broker, PATIENCE};
 
-/// A password is slow to check, so a good one is believed for this long.
-const BELIEVED: Duration = Duration::from_secs(5);
-const CHECKS_AT_ONCE: usize = 2;
-/// An address with this many failures within the period is refused for the rest of it.
-const MAX_FAILURES: u32 = 20;
-const FAILURE_PERIOD: Duration = Duration::from_secs(60);
+const CHECKS_AT_ONCE: usize = 4;
+/// While the broker is down, an address with this many misses within the period has no more guesses in it.
+const MAX_MISSES: u32 = 20;
+const MISS_PERIOD: Duration = Duration::from_secs(60);
 /// The most logins, and the most addresses, that are remembered.
 const REMEMBERED: usize = 4096;
 
@@ -32,117 +31,112 @@ pub fn parse_basic(header: &[u8]) -> Option<(String, String)> {
     scheme.eq_ignore_ascii_case("basic").then(|| (user.into(), password.into()))
 }
 
-pub(super) enum Rejection {
-    Wrong,
-    /// With the broker's reason.
-    Denied(String),
-    TooManyFailures,
-    BrokerDown,
-}
-
 pub(super) struct Logins {
     broker: Arc<Broker>,
-    salt: [u8; 32],
-    /// By a salted hash of the user and password, with the time of the check.
-    good: Mutex<HashMap<[u8; 32], (Login, Instant)>>,
-    failures: Failures,
-    /// Counted apart, because a right password is among them, and must work as soon as the broker is back.
-    unchecked: Failures,
     checks: Arc<Semaphore>,
+    /// Kept between checks, since a connection costs more than a check of a known password.
+    idle: Mutex<Vec<Client>>,
+    salt: [u8; 32],
+    offline: Mutex<OfflineLogins>,
+}
+
+/// While the broker is down, whoever got in before still does, to be told so. There is nothing else to see.
+#[derive(Default)]
+struct OfflineLogins {
+    /// By a salted hash of the user and password.
+    known: HashMap<[u8; 32], Login>,
+    /// For each address, a count and when it began.
+    misses: HashMap<IpAddr, (u32, Instant)>,
 }
 
 impl Logins {
     pub fn new(broker: Arc<Broker>) -> Self {
-        let (failures, unchecked) = Default::default();
         let checks = Arc::new(Semaphore::new(CHECKS_AT_ONCE));
-        Self { broker, salt: rand::random(), good: Mutex::default(), failures, unchecked, checks }
+        Self { broker, checks, idle: Mutex::default(), salt: rand::random(), offline: Mutex::default() }
     }
 
-    pub async fn check(self: &Arc<Self>, peer: IpAddr, user: String, password: String) -> Result<Login, Rejection> {
+    pub async fn check(self: &Arc<Self>, peer: IpAddr, user: String, password: String) -> Reply<Login> {
+        let (turn, logins) = (self.checks.clone().acquire_owned().await, self.clone());
+        let check = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            logins.check_blocking(peer, &CheckLogin { user, password: password.into(), address: Some(peer) })
+        });
+        check.await.unwrap_or(Err(BROKER_DOWN))
+    }
+
+    /// Forgets the passwords that earned a pass which the broker no longer honours.
+    pub fn forget(&self, stale: &Login) {
+        self.offline.lock().known.retain(|_, login| login.pass != stale.pass);
+    }
+
+    fn check_blocking(&self, peer: IpAddr, request: &CheckLogin) -> Reply<Login> {
         // What was good from loopback may not be from elsewhere.
         let key = Sha256::new_with_prefix(self.salt)
             .chain_update([peer.to_canonical().is_loopback().into()])
-            .chain_update(format!("{}:{user}:{password}", user.len()))
+            .chain_update(format!("{}:{}:{}", request.user.len(), request.user, request.password.expose()))
             .finalize()
             .into();
-        if let Some(outcome) = self.recall(peer, &key) {
-            return outcome;
+        let recall = || self.offline.lock().recall(peer, &key).ok_or(BROKER_DOWN);
+        if self.broker.last_status().1.is_none() && self.broker.status().is_none() {
+            return recall();
         }
-        let turn = self.checks.clone().acquire_owned().await;
-        let logins = self.clone();
-        // On a thread, which finishes and counts a failure even if the client hangs up.
-        let check = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
-            let request = CheckLogin { user, password: password.into(), address: Some(peer) };
-            logins.recall(peer, &key).unwrap_or_else(|| logins.ask(peer, key, &request))
-        });
-        check.await.unwrap_or(Err(Rejection::BrokerDown))
-    }
-
-    /// Stops believing the passwords that earned a pass which the broker no longer honours.
-    pub fn forget(&self, stale: &Login) {
-        self.good.lock().retain(|_, (login, _)| login.pass != stale.pass);
-    }
-
-    fn recall(&self, peer: IpAddr, key: &[u8; 32]) -> Option<Result<Login, Rejection>> {
-        if self.failures.too_many(peer) {
-            return Some(Err(Rejection::TooManyFailures));
-        }
-        self.good
-            .lock()
-            .get(key)
-            .filter(|(_, checked)| checked.elapsed() < BELIEVED)
-            .map(|(login, _)| Ok(login.clone()))
-    }
-
-    fn ask(&self, peer: IpAddr, key: [u8; 32], request: &CheckLogin) -> Result<Login, Rejection> {
-        // While the broker is down, whoever got in before still does, to be told so. There is nothing else to see.
-        if self.broker.status().is_none() {
-            let known = self.good.lock().get(&key).map(|(login, _)| login.clone());
-            return known.filter(|_| !self.unchecked.too_many(peer)).ok_or_else(|| {
-                self.unchecked.count(peer);
-                Rejection::BrokerDown
-            });
-        }
-        let verdict = match self.broker.connect(2 * PATIENCE).and_then(|mut client| client.call(request)) {
-            Ok(login) => login.ok_or(Rejection::Wrong),
-            Err(CallError::Refused(Failure { kind: FailureKind::Invalid, message })) => Err(Rejection::Denied(message)),
+        let refusal = match self.call(request) {
+            Ok(Some(login)) => {
+                self.offline.lock().remember(key, login.clone());
+                return Ok(login);
+            }
+            Ok(None) => unauthorized("wrong user or password"),
+            Err(CallError::Refused(Failure { kind: FailureKind::Invalid, message })) => unauthorized(message),
+            Err(CallError::Refused(Failure { kind: FailureKind::LockedOut, .. })) => {
+                return Err(TOO_MANY_FAILURES);
+            }
+            Err(error) if matches!(error, CallError::Connect { .. }) || self.broker.status().is_none() => {
+                return recall();
+            }
             Err(error) => {
                 warn!("cannot check an HTTP login: {}", Escaped(error));
-                return Err(Rejection::BrokerDown);
+                return Err(BROKER_DOWN);
             }
         };
-        let mut good = self.good.lock();
-        let login = verdict.inspect_err(|_| {
-            good.remove(&key);
-            self.failures.count(peer);
-            warn!("refused the HTTP login of `{:.64}` from {peer}", Escaped(&request.user));
-        })?;
-        if good.len() >= REMEMBERED {
-            good.clear();
+        self.offline.lock().known.remove(&key);
+        warn!("refused the HTTP login of `{:.64}` from {peer}", Escaped(&request.user));
+        Err(refusal)
+    }
+
+    fn call(&self, request: &CheckLogin) -> Result<Option<Login>, CallError> {
+        loop {
+            let idle = self.idle.lock().pop();
+            let is_reused = idle.is_some();
+            let mut client = idle.map_or_else(|| self.broker.connect(2 * PATIENCE), Ok)?;
+            match client.call(request) {
+                // The broker has restarted since the last check.
+                Err(CallError::Lost(_)) if is_reused => {}
+                outcome => {
+                    if matches!(outcome, Ok(_) | Err(CallError::Refused(_))) {
+                        self.idle.lock().push(client);
+                    }
+                    return outcome;
+                }
+            }
         }
-        good.insert(key, (login.clone(), Instant::now()));
-        Ok(login)
     }
 }
 
-/// For each address, a count and when it began.
-#[derive(Default)]
-struct Failures(Mutex<HashMap<IpAddr, (u32, Instant)>>);
-
-impl Failures {
-    fn too_many(&self, peer: IpAddr) -> bool {
-        self.0
-            .lock()
-            .get(&peer)
-            .is_some_and(|(count, since)| *count >= MAX_FAILURES && since.elapsed() < FAILURE_PERIOD)
+impl OfflineLogins {
+    fn remember(&mut self, key: [u8; 32], login: Login) {
+        if self.known.len() >= REMEMBERED {
+            self.known.clear();
+        }
+        self.known.insert(key, login);
     }
 
-    fn count(&self, peer: IpAddr) {
-        let mut failures = self.0.lock();
-        failures.retain(|_, (_, since)| since.elapsed() < FAILURE_PERIOD);
-        if failures.len() < REMEMBERED || failures.contains_key(&peer) {
-            failures.entry(peer).or_insert((0, Instant::now())).0 += 1;
+    fn recall(&mut self, peer: IpAddr, key: &[u8; 32]) -> Option<Login> {
+        self.misses.retain(|_, (_, since)| since.elapsed() < MISS_PERIOD);
+        let may_guess = self.misses.get(&peer).is_none_or(|(count, _)| *count < MAX_MISSES);
+        let login = self.known.get(key).filter(|_| may_guess).cloned();
+        if login.is_none() && (self.misses.len() < REMEMBERED || self.misses.contains_key(&peer)) {
+            self.misses.entry(peer).or_insert((0, Instant::now())).0 += 1;
         }
+        login
     }
 }

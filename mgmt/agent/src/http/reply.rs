@@ -16,6 +16,8 @@ pub struct Refusal(pub StatusCode, pub &'static str, pub Cow<'static, str>);
 
 pub const BROKER_DOWN: Refusal =
     Refusal(StatusCode::SERVICE_UNAVAILABLE, "broker_down", Cow::Borrowed("the broker is down"));
+pub const TOO_MANY_FAILURES: Refusal =
+    Refusal(StatusCode::TOO_MANY_REQUESTS, "too_many_failures", Cow::Borrowed("too many failed logins: wait a minute"));
 pub const FAULT: Refusal =
     Refusal(StatusCode::INTERNAL_SERVER_ERROR, "internal", Cow::Borrowed("a fault in the agent: see its log"));
 /// In RabbitMQ's words, which scripts look for.
@@ -51,7 +53,8 @@ impl From<CallError> for Refusal {
         };
         let reason = failure.message.into();
         match failure.kind {
-            FailureKind::Invalid | FailureKind::Conflict => Self::bad(reason),
+            FailureKind::Invalid | FailureKind::Conflict | FailureKind::LastAdministrator => Self::bad(reason),
+            FailureKind::LockedOut => TOO_MANY_FAILURES,
             FailureKind::Denied => Self::denied(reason),
             FailureKind::NotFound => Self(NOT_FOUND.0, NOT_FOUND.1, reason),
             FailureKind::Unavailable => Self(StatusCode::SERVICE_UNAVAILABLE, "unavailable", reason),
@@ -72,6 +75,10 @@ impl IntoResponse for Refusal {
         response.headers_mut().extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
         response
     }
+}
+
+pub fn unauthorized(reason: impl Into<Cow<'static, str>>) -> Refusal {
+    Refusal(StatusCode::UNAUTHORIZED, "not_authorized", reason.into())
 }
 
 pub fn json_reply(code: StatusCode, value: &impl Serialize) -> Response {

@@ -1,16 +1,15 @@
 //! Who is asking: a user with a password, or a browser with a session.
 
-use std::borrow::Cow;
 use std::net::IpAddr;
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{HeaderMap, header};
 use pillarbox_control::api::Login;
 
 use super::Peer;
-use super::login::{Rejection, parse_basic};
-use super::reply::{BROKER_DOWN, FAULT, Refusal, Reply};
+use super::login::parse_basic;
+use super::reply::{FAULT, Refusal, Reply, unauthorized};
 use super::routes::Shared;
 
 /// A user who has logged in. Their tags are those of that moment.
@@ -19,15 +18,7 @@ pub struct Viewer(pub Login);
 
 impl Viewer {
     pub async fn log_in(shared: &Shared, peer: IpAddr, user: String, password: String) -> Reply<Self> {
-        shared.logins.check(peer, user, password).await.map(Self).map_err(|rejection| match rejection {
-            Rejection::Wrong => unauthorized("wrong user or password"),
-            Rejection::Denied(reason) => unauthorized(reason),
-            Rejection::TooManyFailures => {
-                let reason = "too many failed logins: wait a minute";
-                Refusal(StatusCode::TOO_MANY_REQUESTS, "too_many_failures", reason.into())
-            }
-            Rejection::BrokerDown => BROKER_DOWN,
-        })
+        shared.logins.check(peer, user, password).await.map(Self)
     }
 
     fn has_tag(&self, tag: &str) -> bool {
@@ -101,8 +92,4 @@ pub fn refuse_other_sites(headers: &HeaderMap) -> Reply<()> {
         (None, None) => true,
     };
     is_ours.then_some(()).ok_or(Refusal::forbidden("a page of another site may not change anything"))
-}
-
-pub fn unauthorized(reason: impl Into<Cow<'static, str>>) -> Refusal {
-    Refusal(StatusCode::UNAUTHORIZED, "not_authorized", reason.into())
 }

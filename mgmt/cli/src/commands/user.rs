@@ -3,7 +3,7 @@
 use anyhow::{Context as _, Result};
 use clap::{Args, Subcommand};
 use pillarbox_control::api::*;
-use pillarbox_control::{CallError, FailureKind, Request};
+use pillarbox_control::{CallError, Failure, FailureKind, Request};
 
 use super::words;
 use crate::context::Context;
@@ -108,11 +108,11 @@ impl Command {
 }
 
 /// Whoever runs this can make an administrator again, so locking out the last one needs only their agreement.
-fn change<R: Request<Reply = ()>>(cx: &mut Context, request: impl Fn(bool) -> R, done: &str) -> Result<()> {
+fn change<R: Request>(cx: &mut Context, request: impl Fn(bool) -> R, done: &str) -> Result<()> {
     let Err(error) = cx.change(&request(false), done) else { return Ok(()) };
-    if !matches!(error.downcast_ref(), Some(CallError::Refused(failure)) if failure.kind == FailureKind::Conflict) {
+    let Some(CallError::Refused(Failure { kind: FailureKind::LastAdministrator, .. })) = error.downcast_ref() else {
         return Err(error);
-    }
+    };
     cx.confirm("lock the last administrator out of the console and the API")?;
     cx.change(&request(true), done)
 }

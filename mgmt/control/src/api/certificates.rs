@@ -8,7 +8,7 @@ use crate::{Secret, request};
 /// Asks for what the broker made for the user `admin` on its first start.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GetAdminCredentials {}
-request!(GetAdminCredentials, "cert.credentials", Admin => Credentials);
+request!(GetAdminCredentials, "cert.credentials", LocalAdmin, AnyMember => Credentials);
 
 /// Makes a key, and a certificate that logs in as a user who exists.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,7 +16,7 @@ pub struct IssueCertificate {
     pub user: String,
     pub days: u32,
 }
-request!(IssueCertificate, "cert.issue", Admin => Credentials);
+request!(IssueCertificate, "cert.issue", Admin, Leader => Credentials);
 
 /// The contents of files. The first three are PEM.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,12 +32,12 @@ pub struct Credentials {
 /// Reads the TLS files again, for new connections. After a failure the old ones stay in use.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ReloadCertificates {}
-request!(ReloadCertificates, "cert.reload", Admin => Vec<CertificateStatus>);
+request!(ReloadCertificates, "cert.reload", Admin, Leader => Vec<CertificateStatus>);
 
 /// Reads the config and the TLS files again. After a failure all the old settings stay in use.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ReloadConfig {}
-request!(ReloadConfig, "config.reload", Admin => Reloaded);
+request!(ReloadConfig, "config.reload", Admin, AnyMember => Reloaded);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -49,7 +49,7 @@ pub struct Reloaded {
 /// Lists the client certificates that the broker has issued or revoked.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListCertificates {}
-request!(ListCertificates, "cert.list", Monitor => Vec<ClientCertificate>);
+request!(ListCertificates, "cert.list", Monitor, Leader => Vec<ClientCertificate>);
 
 /// Of a certificate that was revoked unlisted, only the serial number is known.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,7 +74,7 @@ pub enum RevokeCertificates {
     /// All that are listed for this user.
     User(String),
 }
-request!(RevokeCertificates, "cert.revoke", Admin => Revoked);
+request!(RevokeCertificates, "cert.revoke", Admin, Leader => Revoked);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -90,7 +90,7 @@ pub struct Revoked {
 pub struct ReadmitCertificates {
     pub user: String,
 }
-request!(ReadmitCertificates, "cert.readmit", Admin => ());
+request!(ReadmitCertificates, "cert.readmit", Admin, Leader => ());
 
 /// Makes a signing request for a server certificate. The key stays with the broker.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -100,7 +100,7 @@ pub struct RequestCertificate {
     /// Rather than ECDSA.
     pub rsa: bool,
 }
-request!(RequestCertificate, "cert.request", Admin => SigningRequest);
+request!(RequestCertificate, "cert.request", Admin, Leader => SigningRequest);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -115,7 +115,7 @@ pub struct InstallCertificate {
     /// The chain, and the key unless the broker has it, in any order. `None` goes back to the broker's own.
     pub pem: Option<Secret>,
 }
-request!(InstallCertificate, "cert.install", Admin => Vec<CertificateStatus>);
+request!(InstallCertificate, "cert.install", Admin, Leader => Vec<CertificateStatus>);
 
 /// Accepts client certificates from more authorities.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -123,4 +123,4 @@ pub struct TrustAuthorities {
     /// Authorities, revocation lists or both. Each kind replaces what was there of it. `None` removes both.
     pub pem: Option<Secret>,
 }
-request!(TrustAuthorities, "cert.trust", Admin => Vec<CertificateStatus>);
+request!(TrustAuthorities, "cert.trust", Admin, Leader => Vec<CertificateStatus>);

@@ -8,7 +8,7 @@ use crate::request;
 /// A connection's name is its peer's address.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListConnections(pub Selection);
-request!(ListConnections, "connection.list", Monitor => Page<ConnectionInfo>);
+request!(ListConnections, "connection.list", Monitor, Leader => Page<ConnectionInfo>);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -46,12 +46,12 @@ pub struct CloseConnection {
     /// The client is told this.
     pub reason: String,
 }
-request!(CloseConnection, "connection.close", Admin => ());
+request!(CloseConnection, "connection.close", ConnectionOwner(|request| request.id), Leader => ());
 
 /// Selects by the name of the connection.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListChannels(pub Selection);
-request!(ListChannels, "channel.list", Monitor => Page<ChannelInfo>);
+request!(ListChannels, "channel.list", Monitor, Leader => Page<ChannelInfo>);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -75,7 +75,7 @@ pub struct ChannelInfo {
 /// Selects by the name of the queue.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListConsumers(pub Selection);
-request!(ListConsumers, "consumer.list", Monitor => Page<ConsumerInfo>);
+request!(ListConsumers, "consumer.list", Monitor, Leader => Page<ConsumerInfo>);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

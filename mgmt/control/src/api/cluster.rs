@@ -9,7 +9,7 @@ use crate::{Secret, request};
 /// `None` on a single broker. [`Status`](super::Status) holds the same.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GetCluster {}
-request!(GetCluster, "cluster.status", Monitor => Option<ClusterStatus>);
+request!(GetCluster, "cluster.status", Monitor, AnyMember => Option<ClusterStatus>);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -113,12 +113,12 @@ pub struct InitCluster {
     pub floating_address: Option<IpAddr>,
     pub require_standby: bool,
 }
-request!(InitCluster, "cluster.init", Admin => ());
+request!(InitCluster, "cluster.init", LocalAdmin, AnyMember => ());
 
 /// Makes a token that lets one broker join.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct InviteMember {}
-request!(InviteMember, "cluster.invite", Admin => Invitation);
+request!(InviteMember, "cluster.invite", LocalAdmin, AnyMember => Invitation);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Invitation {
@@ -133,40 +133,40 @@ pub struct JoinCluster {
     pub place: MemberPlace,
     pub witness: bool,
 }
-request!(JoinCluster, "cluster.join", Admin => ());
+request!(JoinCluster, "cluster.join", LocalAdmin, AnyMember => ());
 
 /// Gives the lead to a standby, and names it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SwitchOver {
     pub to: Option<String>,
 }
-request!(SwitchOver, "cluster.switchover", Admin => String);
+request!(SwitchOver, "cluster.switchover", LocalAdmin, AnyMember => String);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RemoveMember {
     pub name: String,
 }
-request!(RemoveMember, "cluster.remove", Admin => ());
+request!(RemoveMember, "cluster.remove", LocalAdmin, AnyMember => ());
 
 /// Makes a single broker of the last member, with its data, or an empty one of a member that was removed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LeaveCluster {}
-request!(LeaveCluster, "cluster.leave", Admin => ());
+request!(LeaveCluster, "cluster.leave", LocalAdmin, AnyMember => ());
 
 /// As [`StartBackup`](super::StartBackup), of the oldest journal that this member has had to set aside.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BackUpSetAside {}
-request!(BackUpSetAside, "cluster.back_up_set_aside", Admin => ());
+request!(BackUpSetAside, "cluster.back_up_set_aside", LocalAdmin, AnyMember => ());
 
 /// Deletes that journal.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DiscardSetAside {}
-request!(DiscardSetAside, "cluster.discard_set_aside", Admin => ());
+request!(DiscardSetAside, "cluster.discard_set_aside", LocalAdmin, AnyMember => ());
 
 /// Makes this member the active with no majority. Whatever it lacks is lost.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ForcePromotion {}
-request!(ForcePromotion, "cluster.promote", Admin => ());
+request!(ForcePromotion, "cluster.promote", LocalAdmin, AnyMember => ());
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -174,14 +174,14 @@ pub enum ChangeCluster {
     FloatingAddress(Option<IpAddr>),
     RequireStandby(bool),
 }
-request!(ChangeCluster, "cluster.set", Admin => ());
+request!(ChangeCluster, "cluster.set", LocalAdmin, AnyMember => ());
 
 /// `None` unless the group has a floating address.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GetFloatingAddress {
     pub with_former_clients: bool,
 }
-request!(GetFloatingAddress, "cluster.address", Monitor => Option<FloatingAddress>);
+request!(GetFloatingAddress, "cluster.address", Monitor, AnyMember => Option<FloatingAddress>);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FloatingAddress {

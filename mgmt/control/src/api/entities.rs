@@ -12,12 +12,12 @@ pub type Arguments = serde_json::Map<String, serde_json::Value>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListVhosts(pub Selection);
-request!(ListVhosts, "vhost.list", Monitor => Page<VhostInfo>);
+request!(ListVhosts, "vhost.list", Monitor, AnyMember => Page<VhostInfo>);
 
 /// The same without the counts, for which the broker would visit every queue.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListVhostsBriefly(pub Selection);
-request!(ListVhostsBriefly, "vhost.list_briefly", Monitor => Page<VhostInfo>);
+request!(ListVhostsBriefly, "vhost.list_briefly", Monitor, AnyMember => Page<VhostInfo>);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -36,7 +36,7 @@ pub struct VhostInfo {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListQueues(pub Selection);
-request!(ListQueues, "queue.list", Monitor => Page<QueueInfo>);
+request!(ListQueues, "queue.list", Monitor, Leader => Page<QueueInfo>);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -73,7 +73,7 @@ pub struct ListQueueChanges {
     /// The `mark` of that reply.
     pub since: Option<String>,
 }
-request!(ListQueueChanges, "queue.changes", Agent => QueueChanges);
+request!(ListQueueChanges, "queue.changes", Agent, Leader => QueueChanges);
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -89,7 +89,7 @@ pub struct QueueChanges {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListExchanges(pub Selection);
-request!(ListExchanges, "exchange.list", Monitor => Page<ExchangeInfo>);
+request!(ListExchanges, "exchange.list", Monitor, Leader => Page<ExchangeInfo>);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

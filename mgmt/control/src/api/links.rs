@@ -11,7 +11,7 @@ pub const FEDERATION_UPSTREAM_SET: &str = "federation-upstream-set";
 /// The reply is sorted by vhost and name. [`super::Status`] has the same list.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListLinks {}
-request!(ListLinks, "link.list", Monitor => Vec<LinkStatus>);
+request!(ListLinks, "link.list", Monitor, Leader => Vec<LinkStatus>);
 
 /// Makes the links of a shovel or an upstream connect again at once. The reply says how many there are.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -19,7 +19,7 @@ pub struct RestartLinks {
     pub vhost: String,
     pub name: String,
 }
-request!(RestartLinks, "link.restart", Admin => u64);
+request!(RestartLinks, "link.restart", Admin, Leader => u64);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

@@ -51,7 +51,7 @@ pub struct BrowseMessages {
     /// How much of each body to give.
     pub max_bytes: usize,
 }
-request!(BrowseMessages, "queue.browse", Admin => Vec<MessageInfo>);
+request!(BrowseMessages, "queue.browse", Permissions, Leader => Vec<MessageInfo>);
 
 /// The most messages in one [`TakeMessages`].
 pub const MAX_TAKE: usize = 1000;
@@ -67,7 +67,7 @@ pub struct TakeMessages {
     #[serde(default)]
     pub allow_transient: bool,
 }
-request!(TakeMessages, "queue.take", Admin => Taken);
+request!(TakeMessages, "queue.take", Permissions, Leader => Taken);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -97,7 +97,7 @@ pub struct PurgeQueue {
     pub vhost: String,
     pub queue: String,
 }
-request!(PurgeQueue, "queue.purge", Admin => u64);
+request!(PurgeQueue, "queue.purge", Permissions, Leader => u64);
 
 /// Moves up to `count` ready messages, for about a second at most. Ask again for the rest.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -110,7 +110,7 @@ pub struct MoveMessages {
     #[serde(default)]
     pub allow_transient: bool,
 }
-request!(MoveMessages, "queue.move", Admin => Moved);
+request!(MoveMessages, "queue.move", LocalAdmin, Leader => Moved);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -122,4 +122,36 @@ pub struct Moved {
     pub problem: Option<String>,
     /// It stays for want of `allow_transient`.
     pub needs_consent: bool,
+}
+
+/// The reply says whether a queue took it, and follows the sync to disk.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PublishMessage {
+    pub vhost: String,
+    pub exchange: String,
+    pub routing_key: String,
+    /// As in [`MessageInfo::properties`].
+    pub properties: Arguments,
+    pub body: String,
+    pub body_encoding: BodyEncoding,
+}
+request!(PublishMessage, "exchange.publish", Permissions, Leader => bool);
+
+/// Takes messages as a consumer would, and then settles them all. It stops early past [`MAX_PEEK_BYTES`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct GetMessages {
+    pub vhost: String,
+    pub queue: String,
+    pub count: usize,
+    pub max_bytes: usize,
+    pub then: Settle,
+}
+request!(GetMessages, "queue.get", Permissions, Leader => Vec<MessageInfo>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Settle {
+    Acknowledge,
+    Requeue,
+    Reject,
 }

@@ -3,7 +3,6 @@
 //! A reply's struct is `#[serde(default)]`, so that a newer client can read an older broker. A point in time is in
 //! seconds since the Unix epoch. A counter starts from zero with the broker.
 
-mod acting;
 mod agent;
 mod certificates;
 mod clients;
@@ -22,7 +21,6 @@ mod topology;
 mod transfer;
 mod users;
 
-pub use acting::*;
 pub use agent::*;
 pub use certificates::*;
 pub use clients::*;

@@ -33,7 +33,7 @@ pub struct WorkerStatus {
 pub struct ListParameters {
     pub component: Option<String>,
 }
-request!(ListParameters, "parameter.list", Monitor => Vec<ParameterInfo>);
+request!(ListParameters, "parameter.list", Monitor, Leader => Vec<ParameterInfo>);
 
 /// Adds or replaces one. It has no `Debug`, since the value may hold a secret.
 #[derive(Clone, Serialize, Deserialize)]
@@ -43,7 +43,7 @@ pub struct PutParameter {
     pub name: String,
     pub value: Json,
 }
-request!(PutParameter, "parameter.put", Admin => ());
+request!(PutParameter, "parameter.put", Admin, Leader => ());
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeleteParameter {
@@ -51,4 +51,4 @@ pub struct DeleteParameter {
     pub vhost: String,
     pub name: String,
 }
-request!(DeleteParameter, "parameter.delete", Admin => ());
+request!(DeleteParameter, "parameter.delete", Admin, Leader => ());

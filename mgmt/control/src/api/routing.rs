@@ -22,7 +22,7 @@ pub struct Remembered {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListPlugins {}
-request!(ListPlugins, "plugin.list", Monitor => Vec<PluginInfo>);
+request!(ListPlugins, "plugin.list", Monitor, Leader => Vec<PluginInfo>);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -46,13 +46,13 @@ pub struct PutPlugin {
     /// A binary WebAssembly module, in Base64.
     pub module: String,
 }
-request!(PutPlugin, "plugin.put", Admin => ());
+request!(PutPlugin, "plugin.put", Admin, Leader => ());
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeletePlugin {
     pub name: String,
 }
-request!(DeletePlugin, "plugin.delete", Admin => ());
+request!(DeletePlugin, "plugin.delete", Admin, Leader => ());
 
 /// Asks which queues a message would reach, and sends nothing.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -62,4 +62,4 @@ pub struct PreviewRoute {
     pub routing_key: String,
     pub headers: Arguments,
 }
-request!(PreviewRoute, "route.preview", Monitor => Vec<String>);
+request!(PreviewRoute, "route.preview", Monitor, Leader => Vec<String>);

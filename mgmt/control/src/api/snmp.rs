@@ -14,12 +14,12 @@ pub const MAX_TRAP_TARGETS: usize = 16;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GetSnmpSettings {}
-request!(GetSnmpSettings, "snmp.get", Agent => SnmpSettings);
+request!(GetSnmpSettings, "snmp.get", Agent, AnyMember => SnmpSettings);
 
 /// Asks for the settings [without their secrets](SnmpSettings::without_secrets).
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ShowSnmpSettings {}
-request!(ShowSnmpSettings, "snmp.show", Monitor => SnmpSettings);
+request!(ShowSnmpSettings, "snmp.show", Monitor, AnyMember => SnmpSettings);
 
 /// One change, which the broker [applies](SnmpSettings::apply) and stores. `None` removes a setting.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -36,7 +36,7 @@ pub enum ChangeSnmpSettings {
     Contact(Option<String>),
     Location(Option<String>),
 }
-request!(ChangeSnmpSettings, "snmp.change", Admin => ());
+request!(ChangeSnmpSettings, "snmp.change", Admin, Leader => ());
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

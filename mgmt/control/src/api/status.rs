@@ -8,7 +8,7 @@ use crate::request;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GetStatus {}
-request!(GetStatus, "status", Monitor => Status);
+request!(GetStatus, "status", Monitor, AnyMember => Status);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

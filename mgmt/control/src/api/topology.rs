@@ -13,15 +13,15 @@ pub struct PutVhost {
     pub tags: Option<Vec<String>>,
     pub default_queue_type: Option<String>,
 }
-request!(PutVhost, "vhost.put", Admin => ());
+request!(PutVhost, "vhost.put", Admin, Leader => ());
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeleteVhost {
     pub name: String,
 }
-request!(DeleteVhost, "vhost.delete", Admin => ());
+request!(DeleteVhost, "vhost.delete", Admin, Leader => ());
 
-/// Makes a queue, or checks that the one that exists is the same.
+/// Makes a queue, or checks that the one that exists is the same. The reply is whether it is new.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeclareQueue {
     pub vhost: String,
@@ -30,7 +30,7 @@ pub struct DeclareQueue {
     pub auto_delete: bool,
     pub arguments: Arguments,
 }
-request!(DeclareQueue, "queue.declare", Admin => ());
+request!(DeclareQueue, "queue.declare", Permissions, Leader => bool);
 
 /// The reply is how many ready messages went with the queue.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -40,9 +40,9 @@ pub struct DeleteQueue {
     pub if_unused: bool,
     pub if_empty: bool,
 }
-request!(DeleteQueue, "queue.delete", Admin => u64);
+request!(DeleteQueue, "queue.delete", Permissions, Leader => u64);
 
-/// Makes an exchange, or checks that the one that exists is the same.
+/// Makes an exchange, or checks that the one that exists is the same. The reply is whether it is new.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeclareExchange {
     pub vhost: String,
@@ -54,7 +54,7 @@ pub struct DeclareExchange {
     pub internal: bool,
     pub arguments: Arguments,
 }
-request!(DeclareExchange, "exchange.declare", Admin => ());
+request!(DeclareExchange, "exchange.declare", Permissions, Leader => bool);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeleteExchange {
@@ -62,7 +62,7 @@ pub struct DeleteExchange {
     pub name: String,
     pub if_unused: bool,
 }
-request!(DeleteExchange, "exchange.delete", Admin => ());
+request!(DeleteExchange, "exchange.delete", Permissions, Leader => ());
 
 /// The most bindings in one page. There may be millions, and each is small.
 pub const MAX_BINDING_PAGE: usize = 50_000;
@@ -76,7 +76,7 @@ pub struct ListBindings {
     pub source: Option<String>,
     pub destination: Option<String>,
 }
-request!(ListBindings, "binding.list", Monitor => Page<BindingInfo>);
+request!(ListBindings, "binding.list", Monitor, Leader => Page<BindingInfo>);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -108,15 +108,15 @@ impl DestinationType {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeclareBinding(pub BindingInfo);
-request!(DeclareBinding, "binding.declare", Admin => ());
+request!(DeclareBinding, "binding.declare", Permissions, Leader => ());
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeleteBinding(pub BindingInfo);
-request!(DeleteBinding, "binding.delete", Admin => ());
+request!(DeleteBinding, "binding.delete", Permissions, Leader => ());
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListPolicies {}
-request!(ListPolicies, "policy.list", Monitor => Vec<PolicyInfo>);
+request!(ListPolicies, "policy.list", Monitor, Leader => Vec<PolicyInfo>);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -132,11 +132,11 @@ pub struct PolicyInfo {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PutPolicy(pub PolicyInfo);
-request!(PutPolicy, "policy.put", Admin => ());
+request!(PutPolicy, "policy.put", Policymaker(|request| &request.0.vhost), Leader => ());
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeletePolicy {
     pub vhost: String,
     pub name: String,
 }
-request!(DeletePolicy, "policy.delete", Admin => ());
+request!(DeletePolicy, "policy.delete", Policymaker(|request| &request.vhost), Leader => ());

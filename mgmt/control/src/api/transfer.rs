@@ -15,7 +15,7 @@ pub struct ImportDefinitions {
     #[serde(default)]
     pub dry_run: bool,
 }
-request!(ImportDefinitions, "definitions.import", Admin => ImportReport);
+request!(ImportDefinitions, "definitions.import", Admin, Leader => ImportReport);
 
 /// Its sentences quote users' text.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,21 +33,21 @@ pub struct ImportReport {
 /// The reply is the file's text, which holds password hashes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ExportDefinitions {}
-request!(ExportDefinitions, "definitions.export", Admin => Secret);
+request!(ExportDefinitions, "definitions.export", Admin, Leader => Secret);
 
 /// What the broker could not apply from the file that its config names. The sentences quote users' text.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListDefinitionsConflicts {}
-request!(ListDefinitionsConflicts, "definitions.conflicts", Monitor => Vec<String>);
+request!(ListDefinitionsConflicts, "definitions.conflicts", Monitor, Leader => Vec<String>);
 
 /// Begins a backup, which belongs to this connection and is given up if that closes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StartBackup {}
-request!(StartBackup, "backup.start", Admin => ());
+request!(StartBackup, "backup.start", LocalAdmin, Leader => ());
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ReadBackup {}
-request!(ReadBackup, "backup.read", Admin => BackupChunk);
+request!(ReadBackup, "backup.read", LocalAdmin, AnyMember => BackupChunk);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

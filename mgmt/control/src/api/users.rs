@@ -6,7 +6,7 @@ use crate::{Secret, request};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListUsers {}
-request!(ListUsers, "user.list", Monitor => Vec<UserInfo>);
+request!(ListUsers, "user.list", Monitor, Leader => Vec<UserInfo>);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -39,7 +39,7 @@ pub struct AddUser {
     pub password: NewPassword,
     pub tags: Vec<String>,
 }
-request!(AddUser, "user.add", Admin => ());
+request!(AddUser, "user.add", Admin, Leader => ());
 
 /// Changes what is given, and keeps the rest.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -47,21 +47,21 @@ pub struct ChangeUser {
     pub name: String,
     pub password: Option<NewPassword>,
     pub tags: Option<Vec<String>>,
-    /// Without it, the call fails with `Conflict` if it would lock out the last administrator.
+    /// Without it, the call fails with `LastAdministrator` if it would lock out the last administrator.
     #[serde(default)]
     pub force: bool,
 }
-request!(ChangeUser, "user.change", Admin => ());
+request!(ChangeUser, "user.change", Admin, Leader => ());
 
 /// The user's certificates stop working too.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RemoveUser {
     pub name: String,
-    /// Without it, the call fails with `Conflict` if it would lock out the last administrator.
+    /// Without it, the call fails with `LastAdministrator` if it would lock out the last administrator.
     #[serde(default)]
     pub force: bool,
 }
-request!(RemoveUser, "user.delete", Admin => ());
+request!(RemoveUser, "user.delete", Admin, Leader => ());
 
 /// The last three are regular expressions.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,14 +76,14 @@ pub struct PermissionInfo {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PutPermission(pub PermissionInfo);
-request!(PutPermission, "permission.put", Admin => ());
+request!(PutPermission, "permission.put", Admin, Leader => ());
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeletePermission {
     pub user: String,
     pub vhost: String,
 }
-request!(DeletePermission, "permission.delete", Admin => ());
+request!(DeletePermission, "permission.delete", Admin, Leader => ());
 
 /// The last two are regular expressions for routing keys.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,7 +98,7 @@ pub struct TopicPermissionInfo {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PutTopicPermission(pub TopicPermissionInfo);
-request!(PutTopicPermission, "topic_permission.put", Admin => ());
+request!(PutTopicPermission, "topic_permission.put", Admin, Leader => ());
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeleteTopicPermission {
@@ -106,4 +106,4 @@ pub struct DeleteTopicPermission {
     pub vhost: String,
     pub exchange: String,
 }
-request!(DeleteTopicPermission, "topic_permission.delete", Admin => ());
+request!(DeleteTopicPermission, "topic_permission.delete", Admin, Leader => ());

@@ -5,13 +5,13 @@ mod deliver;
 use std::sync::Arc;
 
 use ahash::AHashMap;
+use pillarbox_auth::Access;
 use pillarbox_message::{Error, Footprint, Name, refusal};
 use slab::Slab;
 use smallvec::SmallVec;
 
 pub use self::deliver::{ARRIVAL_ARGUMENT, ARRIVAL_HEADER, Deliveries, Delivery, Ending, Fetched};
 use super::Session;
-use crate::access::Access;
 use crate::connection::{Role, SubscriptionKey};
 use crate::memory::{Reservation, Use};
 use crate::queue::{ConsumerKey, ConsumerOptions, Queue, Settlement, SharedCredit};
@@ -184,7 +184,7 @@ impl Session {
     pub(super) fn recheck_subscriptions(&mut self) {
         let consumers =
             self.subscriptions.all.iter().filter(|(_, own)| own.consumer.is_some() && !own.queue.is_hidden());
-        let refusal = |own: &Subscription| self.require(Access::Read, "queue", own.queue.name()).err();
+        let refusal = |own: &Subscription| self.authorizer().queue_name(Access::Read, own.queue.name()).err();
         for (key, error) in consumers.filter_map(|(key, own)| Some((key, refusal(own)?))).collect::<Vec<_>>() {
             self.subscriptions.all[key].revoked = Some(error);
             self.work.effects.ready.push_back(SubscriptionKey(key as u32));
@@ -193,8 +193,7 @@ impl Session {
 
     fn readable_queue(&self, name: &str, action: &str) -> Result<Arc<Queue>, Error> {
         self.connection.endpoint.require(Role::Consumer, action)?;
-        self.require(Access::Read, "queue", name)?;
-        self.usable_queue(name)
+        self.authorizer().queue(Access::Read, name).cloned()
     }
 
     fn subscribe_to(&mut self, queue: Arc<Queue>, mut options: ConsumerOptions) -> Result<SubscriptionKey, Error> {

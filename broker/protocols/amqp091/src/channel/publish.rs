@@ -222,7 +222,7 @@ fn too_large(size: u64, limit: u64) -> Exception {
 }
 
 fn check_user_id(claimed: &[u8], cx: &Context<'_>) -> Result {
-    let user = cx.session.user();
+    let user = cx.session.principal();
     if user.may_send_as(claimed) {
         return Ok(());
     }
@@ -230,7 +230,7 @@ fn check_user_id(claimed: &[u8], cx: &Context<'_>) -> Result {
     Err(exception!(
         PreconditionFailed,
         "user_id property set to '{claimed}' but authenticated user was '{}'",
-        user.name
+        user.name()
     ))
 }
 

@@ -9,7 +9,7 @@ use crate::Amqp10Codec;
 fn a_session_that_begins_again_is_listed_once() {
     let test = TestBroker::new(&Amqp10Codec, Limits::default());
     let client = test.connect(Role::Both);
-    let core = pillarbox_core::Session::open(&client, &"guest".into(), "/", test.now).unwrap();
+    let core = pillarbox_core::Session::open(&client, &test.guest(), "/", test.now).unwrap();
     let (container, vhost) = ("test".into(), "/".into());
     let negotiated = Negotiated { container, vhost, max_frame: 4096, channel_max: 1, idle_timeout: None };
     let (mut open, mut input) = (Open::new(core, negotiated, &client), Vec::new());

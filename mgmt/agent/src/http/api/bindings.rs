@@ -34,7 +34,7 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
                 ("GET", []) => listed(between()),
                 ("POST", []) => declare(call, vhost, source, kind, &name),
                 ("GET", [key]) => one(key).and_then(|binding| call.reply_one(binding.render())),
-                ("DELETE", [key]) => one(key).and_then(|binding| call.act(DeleteBinding(binding))).map(no_content),
+                ("DELETE", [key]) => one(key).and_then(|binding| call.order(&DeleteBinding(binding))).map(no_content),
                 _ => return None,
             }
         }
@@ -104,7 +104,7 @@ fn declare(call: &Call, vhost: &str, source: &str, destination_type: Destination
         arguments: fields.object("arguments")?,
     };
     let location = format!("{}/{}", Target::encode(destination), Target::encode(&properties_key(&binding)));
-    call.act(DeclareBinding(binding))?;
+    call.order(&DeclareBinding(binding))?;
     Ok((StatusCode::CREATED, [(header::LOCATION, location.replace("%7E", "~"))]).into_response())
 }
 

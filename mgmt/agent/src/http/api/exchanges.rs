@@ -19,7 +19,7 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
         ("PUT", [vhost, name]) => declare(call, vhost, name),
         ("DELETE", [vhost, name]) => {
             let if_unused = call.target.flag("if-unused");
-            call.act(DeleteExchange { vhost: (*vhost).into(), name: real_name(name), if_unused }).map(no_content)
+            call.order(&DeleteExchange { vhost: (*vhost).into(), name: real_name(name), if_unused }).map(no_content)
         }
         _ => return None,
     })
@@ -51,7 +51,7 @@ fn declare(call: &Call, vhost: &str, name: &str) -> Reply {
         internal: fields.flag("internal", false)?,
         arguments: fields.object("arguments")?,
     };
-    call.act(request).map(created_if)
+    call.order(&request).map(created_if)
 }
 
 impl Item for Arc<Row<ExchangeInfo>> {

@@ -46,7 +46,7 @@ fn publish(call: &Call, vhost: &str, exchange: &str) -> Reply {
         body_encoding,
     };
     // Once it is in the vhost, RabbitMQ calls a refused publish a bad request.
-    let routed = call.act(request).map_err(|refusal| match refusal.0 {
+    let routed = call.order(&request).map_err(|refusal| match refusal.0 {
         StatusCode::UNAUTHORIZED if call.viewer.is_in(vhost) => Refusal::bad(refusal.2),
         _ => refusal,
     })?;
@@ -68,7 +68,7 @@ fn get(call: &Call, vhost: &str, queue: &str) -> Reply {
     };
     let count = fields.number("count")?.ok_or_else(|| missing("count"))?;
     let max_bytes = fields.number("truncate")?.unwrap_or(usize::MAX);
-    let messages = call.act(GetMessages { vhost: vhost.into(), queue: queue.into(), count, max_bytes, then })?;
+    let messages = call.order(&GetMessages { vhost: vhost.into(), queue: queue.into(), count, max_bytes, then })?;
     ok(&messages.into_iter().map(|message| render(message, always_base64)).collect::<Vec<_>>())
 }
 
@@ -102,7 +102,7 @@ fn browse(call: &Call, vhost: &str, queue: &str) -> Reply {
         count: call.target.number("count")?.unwrap_or(BROWSED),
         max_bytes: call.target.number("truncate")?.unwrap_or(BROWSED_BYTES),
     };
-    ok(&call.act(request)?.into_iter().map(|message| render(message, false)).collect::<Vec<_>>())
+    ok(&call.order(&request)?.into_iter().map(|message| render(message, false)).collect::<Vec<_>>())
 }
 
 fn take(call: &Call, vhost: &str, queue: &str, action: &str) -> Reply {
@@ -114,7 +114,7 @@ fn take(call: &Call, vhost: &str, queue: &str, action: &str) -> Reply {
     };
     let ids = fields.words("ids")?.ok_or_else(|| missing("ids"))?;
     let allow_transient = fields.flag("allow_transient", false)?;
-    ok(&call.act(TakeMessages { vhost: vhost.into(), queue: queue.into(), ids, fate, allow_transient })?)
+    ok(&call.order(&TakeMessages { vhost: vhost.into(), queue: queue.into(), ids, fate, allow_transient })?)
 }
 
 fn preview(call: &Call, vhost: &str, exchange: &str) -> Reply {

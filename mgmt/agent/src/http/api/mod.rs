@@ -27,15 +27,15 @@ use axum::extract::{FromRequestParts, Request, State};
 use axum::http::request::Parts;
 use axum::http::{Method, StatusCode};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
-use pillarbox_control::api::{AsUser, ListVhostsBriefly, Listing, RenewLogin, Selection, VhostInfo};
+use pillarbox_control::api::{ListVhostsBriefly, Listing, RenewLogin, Selection, VhostInfo};
 use pillarbox_control::{Client, Request as ControlRequest};
 use serde_json::{Value as Json, json};
 
 use self::input::{Fields, Target, too_large};
 pub use self::turns::Turns;
-use super::reply::{FAULT, NOT_FOUND, Refusal, Reply};
+use super::reply::{FAULT, NOT_FOUND, Refusal, Reply, unauthorized};
 use super::routes::Shared;
-use super::viewer::{Viewer, unauthorized};
+use super::viewer::Viewer;
 
 const NO_TAG: &str = "Not management user";
 const MAX_BODY: usize = 32 << 20;
@@ -168,21 +168,13 @@ impl Call {
         self.with_client(|client| client.list_all(selection, request))
     }
 
-    /// Acts with the rights that the user's tags give.
+    /// Acts with the user's tags and permissions.
     fn order<R: ControlRequest>(&self, request: &R) -> Reply<R::Reply> {
         let outcome = self.with_client(|client| client.call_for(Some(&self.viewer.0.pass), request));
         if !self.head.method.is_safe() && self.target.segments.last().is_none_or(|last| last != "publish") {
             self.shared.figures.note_change();
         }
         outcome
-    }
-
-    /// Acts with the user's permissions in a vhost.
-    fn act<R>(&self, request: R) -> Reply<<AsUser<R> as ControlRequest>::Reply>
-    where
-        AsUser<R>: ControlRequest,
-    {
-        self.order(&AsUser { user: self.viewer.0.user.clone(), request })
     }
 
     fn fields(&self) -> Reply<Fields> {

@@ -17,10 +17,11 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
         ("PUT", [vhost, name]) => declare(call, vhost, name),
         ("DELETE", [vhost, name]) => {
             let (if_unused, if_empty) = (call.target.flag("if-unused"), call.target.flag("if-empty"));
-            call.act(DeleteQueue { vhost: (*vhost).into(), name: (*name).into(), if_unused, if_empty }).map(no_content)
+            call.order(&DeleteQueue { vhost: (*vhost).into(), name: (*name).into(), if_unused, if_empty })
+                .map(no_content)
         }
         ("DELETE", [vhost, name, "contents"]) => {
-            call.act(PurgeQueue { vhost: (*vhost).into(), queue: (*name).into() }).map(no_content)
+            call.order(&PurgeQueue { vhost: (*vhost).into(), queue: (*name).into() }).map(no_content)
         }
         _ => return None,
     })
@@ -50,7 +51,8 @@ fn declare(call: &Call, vhost: &str, name: &str) -> Reply {
     let fields = call.fields()?;
     let (durable, auto_delete) = (fields.flag("durable", false)?, fields.flag("auto_delete", false)?);
     let arguments = fields.object("arguments")?;
-    call.act(DeclareQueue { vhost: vhost.into(), name: name.into(), durable, auto_delete, arguments }).map(created_if)
+    call.order(&DeclareQueue { vhost: vhost.into(), name: name.into(), durable, auto_delete, arguments })
+        .map(created_if)
 }
 
 /// The sums over some queues, as `queue_totals` and `message_stats`.

@@ -320,10 +320,10 @@ fn relay<'a>(sections: &Sections<'_>, last: &'a mut Option<(String, bool, Addres
 }
 
 fn check_user_id(claimed: &[u8], cx: &Context) -> Result {
-    let user = cx.core.user();
+    let user = cx.core.principal();
     if user.may_send_as(claimed) {
         return Ok(());
     }
     let claimed = String::from_utf8_lossy(claimed);
-    Err(fault!(UnauthorizedAccess, "user-id is '{claimed}', but the authenticated user is '{}'", user.name))
+    Err(fault!(UnauthorizedAccess, "user-id is '{claimed}', but the authenticated user is '{}'", user.name()))
 }

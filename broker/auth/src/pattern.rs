@@ -61,7 +61,7 @@ impl Pattern {
     }
 
     /// Fills in variables. Their values stay plain text, so a user named `.*` gains nothing.
-    pub(super) fn expanded(&self, variables: &[(&str, &str)]) -> Self {
+    pub(crate) fn expanded(&self, variables: &[(&str, &str)]) -> Self {
         let fill = |source: String, (name, value): &(&str, &str)| source.replace(name, &fancy_regex::escape(value));
         let source = variables.iter().fold(self.source.to_string(), fill);
         if source == *self.source {

@@ -1,8 +1,5 @@
 //! Password hashes: Argon2id for new passwords, and RabbitMQ's salted hashes for imported ones.
 
-use std::net::IpAddr;
-use std::sync::{Arc, OnceLock};
-
 use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
 use argon2::{Argon2, Params};
@@ -12,8 +9,6 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256, Sha512};
 use subtle::ConstantTimeEq;
 
-/// RabbitMQ's default user, and that user's default password.
-pub(super) const GUEST: &str = "guest";
 const RABBITMQ_SALT: usize = 4;
 /// An imported Argon2 hash names its own cost. These bound what one login can take: KiB of memory, and passes.
 const MAX_ARGON2_COST: (u32, u32) = (256 << 10, 16);
@@ -23,10 +18,6 @@ pub struct Password {
     algorithm: HashAlgorithm,
     /// As in a definitions file. Empty for a user who logs in only by certificate.
     hash: String,
-    /// A quick digest of the right password, once it has been seen. It spares a fleet of clients that share a login
-    /// one slow hash each, and it is never stored.
-    #[serde(skip)]
-    known: Arc<OnceLock<[u8; 32]>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,13 +40,11 @@ impl Password {
         }
         let hash = Argon2::default().hash_password_with_salt(password, &salt);
         let hash: PasswordHash = hash.map_err(|e| refusal!(Precondition, "cannot hash the password: {e}"))?;
-        let hashed = Self { algorithm: HashAlgorithm::Argon2id, hash: hash.to_string(), known: Arc::default() };
-        hashed.known.get_or_init(|| hashed.quick_digest(password));
-        Ok(hashed)
+        Ok(Self { algorithm: HashAlgorithm::Argon2id, hash: hash.to_string() })
     }
 
     pub fn none() -> Self {
-        Self { algorithm: HashAlgorithm::Sha256, hash: String::new(), known: Arc::default() }
+        Self { algorithm: HashAlgorithm::Sha256, hash: String::new() }
     }
 
     pub fn from_hash(algorithm: HashAlgorithm, hash: &str) -> Result<Self, Error> {
@@ -67,7 +56,7 @@ impl Password {
         if !well_formed && !hash.is_empty() {
             return Err(refusal!(Precondition, "the password hash is not a valid {algorithm:?} hash"));
         }
-        Ok(Self { algorithm, hash: hash.into(), known: Arc::default() })
+        Ok(Self { algorithm, hash: hash.into() })
     }
 
     pub fn algorithm(&self) -> HashAlgorithm {
@@ -82,54 +71,32 @@ impl Password {
     pub fn verify(&self, password: &[u8]) -> bool {
         self.verify_quickly(password).unwrap_or_else(|| {
             let hash = PasswordHash::new(&self.hash);
-            let right = hash.is_ok_and(|hash| Argon2::default().verify_password(password, &hash).is_ok());
-            if right {
-                self.known.get_or_init(|| self.quick_digest(password));
-            }
-            right
+            hash.is_ok_and(|hash| Argon2::default().verify_password(password, &hash).is_ok())
         })
     }
 
-    /// Everybody knows the default login, so it works only from loopback. The answer does not tell whether it is right.
-    pub fn check_address(user: &str, password: &[u8], from: Option<IpAddr>) -> Result<(), Error> {
-        if (user, password) == (GUEST, GUEST.as_bytes()) && !from.is_some_and(|from| from.to_canonical().is_loopback())
-        {
-            let why = "the default password works only from loopback";
-            return Err(refusal!(AccessRefused, "login refused for user '{GUEST}': {why}"));
-        }
-        Ok(())
-    }
-
-    /// Every refusal costs as much as a wrong guess at a new password, so that its time gives no name away: also for a
-    /// user who does not exist, or has a quicker hash or none.
-    pub fn verify_or_pretend(known: Option<&Self>, password: &[u8]) -> bool {
-        if known.is_some_and(|known| known.verify(password)) {
-            return true;
-        }
-        let spent = known.filter(|_| !password.is_empty()).and_then(|known| argon2_cost(&known.hash));
+    /// Makes a refusal cost as much as a wrong guess at a new password, so that its time gives no name away: also for
+    /// a user who does not exist, or has a quicker hash or none.
+    pub(crate) fn pad_refusal(stored: Option<&Self>, password: &[u8]) {
+        let spent = stored.filter(|_| !password.is_empty()).and_then(|stored| argon2_cost(&stored.hash));
         let spent_kib = spent.map_or(0, |cost| cost.m_cost().saturating_mul(cost.t_cost()) / Params::DEFAULT_T_COST);
         let owed_kib = Params::DEFAULT_M_COST.saturating_sub(spent_kib);
         if let Ok(cost) = Params::new(owed_kib, Params::DEFAULT_T_COST, Params::DEFAULT_P_COST, None) {
             std::hint::black_box(Argon2::from(cost).hash_password_with_salt(password, &[0; 16])).ok();
         }
-        false
     }
 
-    /// `None` if only the slow hash can tell. A wrong guess at a slow hash always pays in full.
+    /// `None` if only the slow hash can tell.
     pub(crate) fn verify_quickly(&self, password: &[u8]) -> Option<bool> {
         if self.hash.is_empty() || password.is_empty() {
             return Some(false);
         }
         if self.algorithm == HashAlgorithm::Argon2id {
-            return bool::from(self.known.get()?.ct_eq(&self.quick_digest(password))).then_some(true);
+            return None;
         }
         let raw = BASE64_STANDARD.decode(&self.hash).unwrap_or_default();
         let (salt, expected) = raw.split_at(RABBITMQ_SALT.min(raw.len()));
         Some(self.algorithm.digest(salt, password)?.ct_eq(expected).into())
-    }
-
-    fn quick_digest(&self, password: &[u8]) -> [u8; 32] {
-        Sha256::new().chain_update(&self.hash).chain_update(password).finalize().into()
     }
 }
 
@@ -158,15 +125,6 @@ impl std::fmt::Debug for Password {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_new_password_is_slow_once_after_a_restart() {
-        let new = Password::new(b"secret", [7; 16]).unwrap();
-        let restarted = Password::from_hash(new.algorithm(), new.hash()).unwrap();
-        assert_eq!(restarted.verify_quickly(b"secret"), None);
-        assert!(!restarted.verify(b"wrong") && restarted.verify(b"secret"));
-        assert_eq!((restarted.verify_quickly(b"secret"), restarted.verify_quickly(b"wrong")), (Some(true), None));
-    }
 
     #[test]
     fn no_password_never_logs_in() {

@@ -1,18 +1,14 @@
 //! Users, and what they may do. The serde form of these types is part of the stored format.
 
-mod guesses;
-mod password;
-mod pattern;
-
 use std::collections::BTreeMap;
 
 use pillarbox_message::Name;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::guesses::{Guesses, Standing};
-use self::password::GUEST;
-pub use self::password::{HashAlgorithm, Password};
-pub use self::pattern::Pattern;
+use crate::{Password, Pattern};
+
+/// RabbitMQ's default user, and that user's default password.
+pub(crate) const GUEST: &str = "guest";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct User {
@@ -26,36 +22,18 @@ pub struct User {
 }
 
 impl User {
+    /// A user with no permissions.
+    pub fn new(name: Name, password: Password, tags: Vec<String>) -> Self {
+        Self { name, password, tags, permissions: BTreeMap::new(), topic_permissions: BTreeMap::new() }
+    }
+
     pub fn has_tag(&self, tag: &str) -> bool {
         self.tags.iter().any(|own| own == tag)
     }
 
-    /// Whether a message of theirs may have this `user_id`.
-    pub fn may_send_as(&self, user_id: &[u8]) -> bool {
-        user_id == self.name.as_bytes() || self.has_tag("impersonator")
-    }
-
     /// May take a slow hash.
-    pub(crate) fn has_default_password(&self) -> bool {
+    pub fn has_default_password(&self) -> bool {
         &*self.name == GUEST && self.password.verify(GUEST.as_bytes())
-    }
-
-    pub fn may(&self, access: Access, vhost: &str, resource: &str) -> bool {
-        self.permissions.get(vhost).is_some_and(|permissions| {
-            let pattern = match access {
-                Access::Configure => &permissions.configure,
-                Access::Write => &permissions.write,
-                Access::Read => &permissions.read,
-            };
-            pattern.matches(resource)
-        })
-    }
-
-    /// The pattern that keys must match on a topic exchange, with `{username}` and `{vhost}` filled in.
-    pub(crate) fn topic_pattern(&self, access: Access, vhost: &str, exchange: &str) -> Option<Pattern> {
-        let permissions = self.topic_permissions.get(vhost)?.get(exchange)?;
-        let pattern = if access == Access::Write { &permissions.write } else { &permissions.read };
-        Some(pattern.expanded(&[("{username}", &self.name), ("{vhost}", vhost)]))
     }
 }
 
@@ -86,6 +64,14 @@ pub struct Permissions {
 impl Permissions {
     pub fn all() -> Self {
         Self { configure: Pattern::everything(), write: Pattern::everything(), read: Pattern::everything() }
+    }
+
+    pub(crate) fn pattern(&self, access: Access) -> &Pattern {
+        match access {
+            Access::Configure => &self.configure,
+            Access::Write => &self.write,
+            Access::Read => &self.read,
+        }
     }
 }
 

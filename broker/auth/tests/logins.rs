@@ -1,0 +1,126 @@
+//! The chain, with slow hashes that run when the test says so.
+
+use std::net::{IpAddr, Ipv4Addr};
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use pillarbox_auth::*;
+use pillarbox_message::Timestamp;
+
+const REMOTE: IpAddr = IpAddr::V4(Ipv4Addr::new(192, 0, 2, 1));
+const CLIENT: LockoutLimits = LockoutLimits { guesses: 3, refusals: None };
+const API: LockoutLimits = LockoutLimits { guesses: 3, refusals: Some(2) };
+
+type Job = Box<dyn FnOnce() + Send>;
+
+#[derive(Clone, Default)]
+struct Jobs(Arc<Mutex<Vec<Job>>>);
+
+impl Offload for Jobs {
+    fn run(&self, job: Job) {
+        self.0.lock().push(job);
+    }
+}
+
+struct Server {
+    logins: Logins,
+    jobs: Jobs,
+    user: Arc<User>,
+}
+
+impl Server {
+    fn with_user(name: &str, password: &str) -> Self {
+        let jobs = Jobs::default();
+        Self { logins: Logins::new(Box::new(jobs.clone())), jobs, user: user(name, password) }
+    }
+
+    fn start(&self, credentials: Credentials, address: IpAddr, limits: LockoutLimits) -> Login {
+        let stored = Some(self.user.clone()).filter(|user| user.name == *credentials.user());
+        self.logins.authenticate(Attempt { credentials, address, stored, limits })
+    }
+
+    /// The outcome, and whether it took a slow hash.
+    fn finish(&self, mut login: Login) -> (Result<Principal, LoginError>, bool) {
+        if let Poll::Ready(outcome) = poll(&mut login) {
+            return (outcome, false);
+        }
+        self.jobs.0.lock().drain(..).for_each(|job| job());
+        let Poll::Ready(outcome) = poll(&mut login) else { panic!("the login hangs") };
+        (outcome, true)
+    }
+
+    fn log_in(&self, password: &str, limits: LockoutLimits) -> (&'static str, bool) {
+        let credentials = Credentials::password(self.user.name.as_bytes(), password.as_bytes());
+        match self.finish(self.start(credentials, REMOTE, limits)) {
+            (Ok(_), is_slow) => ("right", is_slow),
+            (Err(LoginError::WrongPassword(_)), is_slow) => ("wrong", is_slow),
+            (Err(LoginError::LockedOut(..)), is_slow) => ("locked out", is_slow),
+            (Err(other), _) => panic!("{other}"),
+        }
+    }
+}
+
+fn user(name: &str, password: &str) -> Arc<User> {
+    Arc::new(User::new(name.into(), Password::new(password.as_bytes(), [7; 16]).unwrap(), Vec::new()))
+}
+
+fn poll(login: &mut Login) -> Poll<Result<Principal, LoginError>> {
+    login.as_mut().poll(&mut Context::from_waker(Waker::noop()))
+}
+
+#[test]
+fn a_right_password_is_slow_once_and_only_until_it_changes() {
+    let mut server = Server::with_user("ann", "old");
+    assert_eq!([server.log_in("old", CLIENT), server.log_in("old", API)], [("right", true), ("right", false)]);
+    assert_eq!(server.log_in("new", CLIENT), ("wrong", true));
+    server.user = user("ann", "new");
+    assert_eq!([server.log_in("old", CLIENT), server.log_in("new", CLIENT)], [("wrong", true), ("right", true)]);
+}
+
+#[test]
+fn guesses_count_together_and_for_a_minute() {
+    let server = Server::with_user("ann", "secret");
+    server.logins.expire_failures(Timestamp::EPOCH);
+    for (guess, limits) in [("1", CLIENT), ("1", CLIENT), ("2", API), ("3", CLIENT)] {
+        assert_eq!(server.log_in(guess, limits).0, "wrong");
+    }
+    assert_eq!([server.log_in("secret", CLIENT), server.log_in("secret", API)], [("locked out", false); 2]);
+    assert!(server.finish(server.start(Credentials::External { user: "ann".into() }, REMOTE, CLIENT)).0.is_ok());
+    server.logins.expire_failures(Timestamp::EPOCH + Duration::from_secs(60));
+    assert_eq!(server.log_in("secret", CLIENT).0, "right");
+}
+
+#[test]
+fn repeated_refusals_lock_out_only_where_they_are_limited() {
+    let server = Server::with_user("ann", "secret");
+    assert_eq!([(); 3].map(|()| server.log_in("stale", API).0), ["wrong", "wrong", "locked out"]);
+    assert_eq!([server.log_in("secret", API).0, server.log_in("secret", CLIENT).0], ["locked out", "right"]);
+}
+
+#[test]
+fn the_default_password_needs_loopback() {
+    let server = Server::with_user("guest", "guest");
+    let from = |address| server.finish(server.start(Credentials::password(b"guest", b"guest"), address, CLIENT)).0;
+    assert!(from(Ipv4Addr::LOCALHOST.to_ipv6_mapped().into()).is_ok());
+    assert_eq!(from(REMOTE).unwrap_err(), LoginError::DefaultPassword);
+}
+
+#[test]
+fn a_login_whose_job_is_dropped_ends() {
+    let server = Server::with_user("ann", "secret");
+    let mut login = server.start(Credentials::password(b"ann", b"secret"), REMOTE, CLIENT);
+    assert!(poll(&mut login).is_pending());
+    server.jobs.0.lock().clear();
+    assert_eq!(server.finish(login).0.unwrap_err(), LoginError::Unchecked);
+}
+
+#[test]
+fn a_new_password_ends_a_remembered_login_but_not_a_connection() {
+    let (old, new, end) = (user("ann", "old"), user("ann", "new"), Timestamp::from_micros(10));
+    let principal = Principal::of(old.clone()).until(end);
+    assert!(principal.renewed(Some(&old), Timestamp::EPOCH).is_some() && principal.renewed(Some(&old), end).is_none());
+    assert!(principal.renewed(Some(&new), Timestamp::EPOCH).is_none() && principal.updated(Some(&new)).is_some());
+    assert!(principal.updated(None).is_none());
+}

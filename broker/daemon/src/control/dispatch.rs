@@ -1,0 +1,121 @@
+//! The way of every request to its handler: who makes it, whether they may, and whether this member answers it.
+//!
+//! A user's tags are checked here and not in the agent, so that a fault there can do no more than its users could.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use pillarbox_auth::Principal;
+use pillarbox_control::{Access, AnsweredBy, Caller, Dispatch, Failure, FailureKind, Request, Right, Secret};
+use pillarbox_core::{ConnectionId, Name};
+
+use super::context::{Actor, Context, Cursors};
+use super::{Reply, cluster, passes};
+use crate::node::Node;
+use crate::process::Process;
+
+/// With none of these, a user may do nothing through the agent.
+const MANAGEMENT_TAGS: [&str; 4] = ["administrator", "monitoring", "policymaker", "management"];
+
+/// One connection to the control socket.
+pub struct Connection {
+    process: Arc<Process>,
+    caller: Caller,
+    cursors: Rc<Cursors>,
+}
+
+impl Dispatch for Connection {
+    type Context = Context;
+
+    fn dispatch<R: Request>(
+        &self,
+        pass: Option<&Secret>,
+        request: R,
+        handler: &dyn Fn(&Context, R) -> Reply<R::Reply>,
+    ) -> Reply<R::Reply> {
+        handler(&self.admit(pass, R::OP, request.right(), R::ANSWERED_BY)?, request)
+    }
+}
+
+impl Connection {
+    pub fn new(process: Arc<Process>, caller: Caller) -> Self {
+        Self { process, caller, cursors: Rc::default() }
+    }
+
+    fn admit(&self, pass: Option<&Secret>, op: &str, right: Right<'_>, answered_by: AnsweredBy) -> Reply<Context> {
+        let node = self.node(op, answered_by)?;
+        let actor = match pass.filter(|_| self.caller.access >= Access::Agent) {
+            None => self.caller.require(right, op).map(|()| Actor::Account(self.caller.name.clone()))?,
+            Some(pass) => {
+                let denied = |cause: String| Failure::new(FailureKind::Denied, cause);
+                let user = passes::holder(&node, pass).ok_or_else(|| denied("the login has expired".into()))?;
+                if !allows(&user, right, |id| node.shard.connection(id)?.details().user.clone()) {
+                    return Err(denied(format!("the tags of user '{}' do not allow {op}", user.name())));
+                }
+                Actor::User(user)
+            }
+        };
+        Ok(Context { process: self.process.clone(), node, actor, cursors: self.cursors.clone() })
+    }
+
+    fn node(&self, op: &str, answered_by: AnsweredBy) -> Reply<Arc<Node>> {
+        if let Some(node) = self.process.node() {
+            return Ok(node);
+        }
+        let unavailable = |cause: String| Failure::new(FailureKind::Unavailable, cause);
+        let group = self.process.group().ok_or_else(|| unavailable("the broker is starting or stopping".into()))?;
+        if answered_by == AnsweredBy::Leader {
+            return Err(cluster::not_active(&group));
+        }
+        let needs_definitions = !op.starts_with("cluster.");
+        group.standby_node(&self.process.config, needs_definitions).map_err(|error| unavailable(format!("{error:#}")))
+    }
+}
+
+fn allows(user: &Principal, right: Right<'_>, owner: impl Fn(ConnectionId) -> Option<Name>) -> bool {
+    match right {
+        Right::LocalAdmin => false,
+        _ if user.has_tag("administrator") => true,
+        _ if !MANAGEMENT_TAGS.iter().any(|tag| user.has_tag(tag)) => false,
+        Right::Monitor | Right::Agent | Right::Admin => false,
+        Right::Policymaker(vhost) => user.has_tag("policymaker") && user.may_enter(vhost),
+        Right::ConnectionOwner(id) => owner(id).as_ref() == Some(user.name()),
+        // They depend on what exists, so the handler checks them, with `Context::authorize` or `edit_entity`.
+        Right::Permissions => true,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pillarbox_auth::{Password, Permissions, User};
+    use pillarbox_control::api::*;
+
+    use super::*;
+
+    fn may(tag: &str, request: &impl Request) -> bool {
+        let permissions = [("team".into(), Permissions::all())].into();
+        let user = User { permissions, ..User::new("ann".into(), Password::none(), vec![tag.into()]) };
+        allows(&Principal::of(user.into()), request.right(), |id| Some(if id == 1 { "ann" } else { "bob" }.into()))
+    }
+
+    #[test]
+    fn nobody_passes_over_permissions_or_gets_keys() {
+        let purge = PurgeQueue { vhost: "team".into(), queue: "q".into() };
+        assert!(may("management", &purge) && !may("other", &purge));
+        let (vhost, from, to) = ("team".into(), "a".into(), "b".into());
+        assert!(!may("administrator", &MoveMessages { vhost, from, to, count: 1, allow_transient: false }));
+        assert!(!may("administrator", &StartBackup {}) && !may("administrator", &InviteMember {}));
+        assert!(!may("administrator", &GetAdminCredentials {}));
+    }
+
+    #[test]
+    fn each_tag_allows_only_its_own_changes() {
+        let add = AddUser { name: "bob".into(), password: NewPassword::None, tags: Vec::new() };
+        assert!(may("administrator", &add) && !may("monitoring", &add));
+        let put = |vhost: &str| PutPolicy(PolicyInfo { vhost: vhost.into(), ..PolicyInfo::default() });
+        assert!(may("policymaker", &put("team")) && !may("policymaker", &put("/")) && !may("management", &put("team")));
+        assert!(!may("policymaker", &DeletePolicy { vhost: "/".into(), name: "team".into() }));
+        let close = |id| CloseConnection { id, reason: String::new() };
+        assert!(may("management", &close(1)) && !may("monitoring", &close(2)));
+    }
+}

@@ -7,13 +7,13 @@
 use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use pillarbox_core::Password;
+use pillarbox_auth::Password;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 use sha2::{Digest as _, Sha256};
 
 use super::entry::Entry;
-use super::{GivenPassword, Grant};
+use super::{GivenPassword, Grant, UserSpec};
 
 /// One for each bit of [`Seen::holders`].
 const MAX_MEMBERS: usize = 16;
@@ -21,7 +21,7 @@ const MAX_MEMBERS: usize = 16;
 const MAX_RETIRED: usize = 100_000;
 
 /// Stands for an entry with all its settings, and gives none of them away.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Digest([u8; 8]);
 
 /// The serde form is part of the stored format.
@@ -37,6 +37,16 @@ struct Member {
     /// Empty for a single broker.
     name: String,
     generation: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    plain_users: Option<PlainUsers>,
+}
+
+/// The digests of a file's users with plain passwords. Each costs a slow hash, which a takeover must not wait for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct PlainUsers {
+    /// Stands for all of them together, and costs one slow hash.
+    fingerprint: Digest,
+    digests: Vec<Digest>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -71,7 +81,7 @@ impl History {
         if let Some(index) = self.members.iter().position(|member| member.name == name) {
             return MemberIndex(index);
         }
-        let new = Member { name: name.into(), generation: 0 };
+        let new = Member { name: name.into(), generation: 0, plain_users: None };
         if self.members.len() < MAX_MEMBERS {
             self.members.push(new);
             return MemberIndex(self.members.len() - 1);
@@ -116,6 +126,31 @@ impl History {
         self.members.get(ahead.holders.trailing_zeros() as usize).map(|member| member.name.as_str())
     }
 
+    /// The digest of each entry of the member's file. Those of plain passwords are made only if no member's file had
+    /// the same users when it last served.
+    pub fn digests(&mut self, member: MemberIndex, file: &[Entry<'_>]) -> Vec<Digest> {
+        let plain_users = self.plain_users(file);
+        let mut kept = plain_users.iter().flat_map(|users| users.digests.clone());
+        let digest = |&entry| plain_user(entry).and_then(|_| kept.next()).unwrap_or_else(|| self.digest(entry));
+        let digests = file.iter().map(digest).collect();
+        self.members[member.0].plain_users = plain_users;
+        digests
+    }
+
+    fn plain_users(&self, file: &[Entry<'_>]) -> Option<PlainUsers> {
+        let (entries, fields): (Vec<_>, Vec<_>) =
+            file.iter().filter_map(|&entry| Some((entry, plain_user(entry)?))).unzip();
+        if entries.is_empty() {
+            return None;
+        }
+        let fingerprint = Digest(self.hash(self.slow_hash("", &Json::from(fields).to_string()).hash()));
+        let mut known = self.members.iter().filter_map(|member| member.plain_users.as_ref());
+        Some(known.find(|known| known.fingerprint == fingerprint).cloned().unwrap_or_else(|| PlainUsers {
+            fingerprint,
+            digests: entries.into_iter().map(|entry| self.digest(entry)).collect(),
+        }))
+    }
+
     /// What goes into it is part of the stored format: were that to change, every entry would be applied again.
     pub fn digest(&self, entry: Entry<'_>) -> Digest {
         let fields = match entry {
@@ -123,9 +158,7 @@ impl History {
             Entry::User(user) => {
                 let password = match &user.password {
                     GivenPassword::Hashed(password) => password.clone(),
-                    // A quick hash would make the password cheap to guess from a backup.
-                    GivenPassword::Plain(plain) => Password::new(plain.expose().as_bytes(), self.hash(&user.name))
-                        .unwrap_or_else(|_| Password::none()),
+                    GivenPassword::Plain(plain) => self.slow_hash(&user.name, plain.expose()),
                 };
                 json!(["user", user.name, password.hash(), password.algorithm(), user.tags])
             }
@@ -141,6 +174,11 @@ impl History {
             }
         };
         Digest(self.hash(&Json::to_string(&fields)))
+    }
+
+    /// A quick hash would make a password cheap to guess from a backup.
+    fn slow_hash(&self, user: &str, secret: &str) -> Password {
+        Password::new(secret.as_bytes(), self.hash(user)).unwrap_or_else(|_| Password::none())
     }
 
     fn hash<const N: usize>(&self, text: &str) -> [u8; N] {
@@ -162,6 +200,12 @@ impl History {
         retired.sort_unstable();
         retired.iter().rev().skip(MAX_RETIRED).for_each(|(_, digest)| _ = self.entries.0.remove(digest));
     }
+}
+
+/// All the fields of a user whose password is in plain text.
+fn plain_user(entry: Entry<'_>) -> Option<Json> {
+    let Entry::User(UserSpec { name, password: GivenPassword::Plain(plain), tags }) = entry else { return None };
+    Some(json!([name, plain.expose(), tags]))
 }
 
 impl MemberIndex {
@@ -229,6 +273,28 @@ mod tests {
     fn a_step_back_is_applied_once_too() {
         check(&[("a", "1", "1"), ("a", "2", "2"), ("b", "2", ""), ("b", "1", "1"), ("a", "2", ""), ("a", "1", "")]);
         check(&[("a", "x", "x"), ("a", "xy", "y"), ("a", "x", ""), ("b", "x", ""), ("b", "xy", "y"), ("a", "xy", "")]);
+    }
+
+    #[test]
+    fn plain_passwords_are_hashed_again_only_when_a_user_changes() {
+        let user = |name: &str, password: &str| UserSpec {
+            name: name.into(),
+            password: GivenPassword::Plain(password.into()),
+            tags: Vec::new(),
+        };
+        let (ann, bob, new_bob) = (user("ann", "1"), user("bob", "2"), user("bob", "3"));
+        let (mut history, file) = (History::new([0; 16]), [Entry::User(&ann), Entry::User(&bob)]);
+        let (a, b) = (history.member("a"), history.member("b"));
+        assert_eq!(history.digests(a, &file), file.map(|entry| history.digest(entry)));
+
+        // No hash gives these, so they show that none was made.
+        let marks = vec![Digest([1; 8]), Digest([2; 8])];
+        history.members[a.0].plain_users.as_mut().unwrap().digests = marks.clone();
+        let mut history: History = serde_json::from_value(json!(history)).unwrap();
+        assert_eq!(history.digests(b, &file), marks);
+
+        let changed = [Entry::User(&ann), Entry::User(&new_bob)];
+        assert_eq!(history.digests(b, &changed), changed.map(|entry| history.digest(entry)));
     }
 
     #[test]

@@ -5,9 +5,10 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use pillarbox_auth::{HashAlgorithm, Password};
 use pillarbox_control::Escaped;
 use pillarbox_control::api::MAX_DEFINITIONS_LENGTH;
-use pillarbox_core::{Draft, HashAlgorithm, Password, Shard, Timestamp, Topology};
+use pillarbox_core::{Draft, Shard, Timestamp, Topology};
 use pillarbox_host::files;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
@@ -96,12 +97,13 @@ pub fn apply_changes(shard: &Shard, file: Option<&DefinitionsFile>, member: &str
     }
     log_skipped(&file.definitions, &topology);
     let own = history.member(member);
-    let step = |entry| {
-        let digest = history.digest(entry);
+    let entries = file.definitions.entries(&topology);
+    let digests = history.digests(own, &entries);
+    let step = |(entry, digest)| {
         let is_due = !is_old && history.is_change(own, digest);
         Step { entry, digest, is_change: is_due || is_upgrade, is_due }
     };
-    let mut steps = Vec::from_iter(file.definitions.entries(&topology).into_iter().map(step));
+    let mut steps = Vec::from_iter(entries.into_iter().zip(digests).map(step));
     add_what_is_missing(&mut steps, &topology);
     drop(topology);
 

@@ -207,7 +207,7 @@ impl Controller {
     fn last_unneeded(&mut self, metrics: &Metrics) -> u64 {
         let RaftInstance { shared, log, .. } = &*self.instance;
         let (disk_low, is_witness) = (shared.journal.pressure().disk_low, shared.setup.is_witness());
-        let (keep_after, in_use_after) = (shared.volatile.lock().keep_after, self.in_use_after(metrics));
+        let keep_after = shared.volatile.lock().keep_after;
         // No acknowledgement or purge frees room while it is in the log, and in an alarm no producer pushes it out.
         let is_held_back = disk_low && keep_after < index_of(metrics.snapshot) && !is_witness;
         let earlier = self.held_back.filter(|(index, _)| *index == keep_after);
@@ -215,7 +215,7 @@ impl Controller {
         let is_overdue = self.held_back.is_some_and(|(_, since)| since.elapsed() >= LOW_DISK_PATIENCE);
 
         let retained = log.slots.lock().index_keeping(shared.setup.retention_bytes / if disk_low { 4 } else { 1 });
-        keep_after.max(match in_use_after {
+        keep_after.max(match self.in_use_after(metrics) {
             Some(index) if is_overdue => retained.max(index),
             // A standby that is catching up would never finish if the log ran away from it.
             Some(index) if !disk_low && !is_witness => retained.min(index),

@@ -215,7 +215,8 @@ impl Controller {
         let is_overdue = self.held_back.is_some_and(|(_, since)| since.elapsed() >= LOW_DISK_PATIENCE);
 
         let retained = log.slots.lock().index_keeping(shared.setup.retention_bytes / if disk_low { 4 } else { 1 });
-        keep_after.max(match self.in_use_after(metrics) {
+        let for_shard = shared.volatile.lock().shard_needs_after.unwrap_or(u64::MAX);
+        keep_after.min(for_shard).max(match self.in_use_after(metrics) {
             Some(index) if is_overdue => retained.max(index),
             // A standby that is catching up would never finish if the log ran away from it.
             Some(index) if !disk_low && !is_witness => retained.min(index),

@@ -36,7 +36,6 @@ struct Files {
     replica: Mutex<Option<Arc<Replica>>>,
     /// Held while directories move or the vote is written.
     moving: Mutex<()>,
-    revision: AtomicU64,
     /// Absent while the journal is closed, or the disk had no room for it.
     marks: Mutex<Option<Arc<File>>>,
     set_aside: Mutex<Vec<SetAside>>,
@@ -47,18 +46,13 @@ struct Files {
 impl DiskJournal {
     /// Touches nothing yet.
     pub fn new(dir: PathBuf, options: Options, keep: Keep) -> Self {
-        let (replica, moving, revision, marks, set_aside, watch) = Default::default();
-        Self(Arc::new(Files { dir, options, keep, replica, moving, revision, marks, set_aside, watch }))
+        let (replica, moving, marks, set_aside, watch) = Default::default();
+        Self(Arc::new(Files { dir, options, keep, replica, moving, marks, set_aside, watch }))
     }
 
     /// The log that is open. Installing a copy closes it, and opens another.
     pub fn replica(&self) -> io::Result<Arc<Replica>> {
         self.0.replica()
-    }
-
-    /// Rises whenever another member may have changed a definition.
-    pub fn revision(&self) -> u64 {
-        self.0.revision.load(Relaxed)
     }
 
     /// Work that this times counts as the journal's: while it hangs, the member gives up the lead and seeks none.
@@ -148,7 +142,6 @@ impl Files {
     fn open_replica(&self) -> io::Result<Outline> {
         let (replica, outline) = Replica::open(&self.dir, self.options.clone(), self.keep).map_err(io::Error::other)?;
         *self.replica.lock() = Some(Arc::new(replica));
-        self.revision.fetch_add(1, Relaxed);
         let marks = File::options().write(true).create(true).truncate(false).mode(0o600).open(self.dir.join(MARKS));
         let marks = marks.and_then(|file| File::open(&self.dir)?.sync_all().map(|()| Arc::new(file)));
         *self.marks.lock() = marks.inspect_err(|error| tracing::warn!("cannot open the file {MARKS}: {error}")).ok();
@@ -236,7 +229,6 @@ impl Journal for DiskJournal {
     fn append(&self, term: u64, batch: &Batch) {
         // On a closed journal, the sync that follows fails.
         self.replica().iter().for_each(|replica| replica.append(term, batch));
-        self.0.revision.fetch_add(batch.defines().into(), Relaxed);
     }
 
     fn synced(&self) -> Task<()> {
@@ -252,11 +244,7 @@ impl Journal for DiskJournal {
     }
 
     fn cut_after(&self, index: u64) -> Task<()> {
-        self.run(move |files| {
-            files.replica()?.cut_after(index).map_err(io::Error::other)?;
-            files.revision.fetch_add(1, Relaxed);
-            Ok(())
-        })
+        self.run(move |files| files.replica()?.cut_after(index).map_err(io::Error::other))
     }
 
     fn release(&self, index: u64) {

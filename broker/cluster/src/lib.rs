@@ -8,6 +8,7 @@ mod commands;
 mod confirms;
 mod controller;
 mod disk;
+mod follow;
 mod forming;
 mod history;
 mod journal;
@@ -26,6 +27,7 @@ mod view;
 mod watermarks;
 
 pub use disk::DiskJournal;
+pub use follow::NextBatches;
 pub use journal::{Chunk, Journal, Opened, Task};
 pub use member::Member;
 pub use metadata::{MemberSpec, MemberSpecs, Origin, Settings, Setup, check_name};

@@ -56,7 +56,7 @@ pub enum Origin {
 }
 
 impl Setup {
-    pub(crate) fn is_witness(&self) -> bool {
+    pub fn is_witness(&self) -> bool {
         self.known.get(&self.name).is_some_and(|spec| spec.witness)
     }
 

@@ -3,13 +3,13 @@
 //! Clones of a map share structure, so that a snapshot costs nothing and a change copies only its path.
 
 mod cpu_cache;
-mod lane_index;
+mod lanes;
 mod same;
 mod shallow_map;
 mod small_map;
 
 pub use cpu_cache::{preload, preload_bytes};
-pub use lane_index::{LaneChange, LaneId, LaneIndex};
+pub use lanes::{Committed, LaneChange, LaneId, LaneIndex};
 pub use same::same;
 pub use shallow_map::{Probe, fetch_together};
 pub use small_map::SmallMap;

@@ -35,7 +35,7 @@ pub use ledger::LedgerStats;
 pub use limits::{Limits, UserLimits};
 pub use memory::Reservation;
 pub use pillarbox_auth::{Credentials, Principal};
-pub use pillarbox_collections::{LaneChange, LaneId, LaneIndex};
+pub use pillarbox_collections::{Committed, LaneChange, LaneId, LaneIndex};
 pub use pillarbox_message::{
     Calendar, Codec, Envelope, Error, ErrorKind, Format, Layout, Message, MessageView, Name, Parts, Properties,
     Property, Scalar, Selector, Table, Text, Timestamp, Value,
@@ -53,6 +53,6 @@ pub use session::{
     Prepared, Session,
 };
 pub use shard::{Alarms, MovedBatch, Obstacle, Peeked, Shard, Tickets, Totals};
-pub use storage::{Appended, Change, Committed, Pressure, SpillId, Storage, StorageError, StoredId, Ticket};
+pub use storage::{Appended, Change, Pressure, SpillId, Storage, StorageError, StoredId, Ticket};
 pub use topology::{BindingSpec, Draft, ParameterKey, QueueType, Topology, Vhost, VhostSpec};
 pub use unacked::{DeliveryTag, Unacked, UnknownTag};

@@ -76,15 +76,6 @@ pub enum Change {
     },
 }
 
-/// One step of a batch that the journal has committed. It names messages only by their ids.
-#[derive(Clone, Debug)]
-pub enum Committed<'a> {
-    Define { key: &'a str, value: &'a [u8] },
-    Forget { key: &'a str },
-    DropQueue(u64),
-    Lane(LaneId, LaneChange),
-}
-
 /// The lanes of one queue or ledger on a shard that follows, by priority.
 #[derive(Default)]
 pub(crate) struct FollowedLanes(pub Vec<LaneIndex>);

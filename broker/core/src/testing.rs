@@ -6,7 +6,7 @@ use std::task::{Poll, Waker};
 
 use parking_lot::{Mutex, MutexGuard};
 use pillarbox_auth::{HashAlgorithm, Offload, Password, Permissions, Principal, User};
-use pillarbox_collections::{LaneChange, LaneId};
+use pillarbox_collections::{Committed, LaneChange, LaneId};
 pub use pillarbox_message::testing::HeadersCodec;
 use pillarbox_message::{Codec, Message, Timestamp};
 
@@ -15,7 +15,7 @@ use crate::limits::Limits;
 use crate::protocol::Protocol;
 use crate::server::{Client, Server, ServerSetup};
 use crate::shard::Shard;
-use crate::storage::{Appended, Change, Committed, Pressure, SpillId, Storage, StorageError, StoredId, Ticket};
+use crate::storage::{Appended, Change, Pressure, SpillId, Storage, StorageError, StoredId, Ticket};
 use crate::topology::VhostSpec;
 
 /// A journal that syncs when it is told to.

@@ -1,9 +1,10 @@
 //! The files that a broker needs. The program's `main` confines itself to them.
 
 use anyhow::Result;
+use pillarbox_persistence::{JOURNAL_DIR, SPILL_DIR, TLS_DIR};
 use pillarbox_sandbox::{Files, Grant};
 
-use crate::config::{Config, JOURNAL_DIR, SPILL_DIR, TLS_DIR};
+use crate::config::Config;
 
 /// Makes the data directory, as a rule can name only what exists.
 pub fn needed_files(config: &Config) -> Result<Files> {

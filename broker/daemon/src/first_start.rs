@@ -29,7 +29,7 @@ pub fn create_admin(shard: &Shard, config: &Config, now: Timestamp) -> Result<()
     let mut admin = None;
     if topology.user(ADMIN).is_none() {
         // The file comes first: after a crash, the next start goes on with the password in it.
-        let path = config.admin_password_file();
+        let path = config.data().admin_password_file();
         if !path.try_exists()? {
             files::write(&path, &(Alphanumeric.sample_string(&mut rand::rng(), 24) + "\n"))?;
         }

@@ -16,24 +16,20 @@
 //! In async code, write `.await` for `.wait()`. [`Builder`] adds a data directory, ports and links to other brokers.
 
 mod chores;
-mod cluster;
 mod config;
 mod confinement;
 mod control;
 mod definitions;
-mod duty;
 mod embedded;
 mod first_start;
-mod journal;
 mod net;
 mod node;
-mod offline;
 mod process;
-mod reading;
 mod reload;
+mod role;
 mod running;
 mod serve;
-mod storage;
+mod services;
 mod supervisor;
 mod timekeeper;
 
@@ -42,11 +38,12 @@ pub use embedded::{Broker, Builder, Consumer, Delivery, Error, ErrorKind, Link, 
 /// For the `pillarbox` program and the fuzz targets. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::cluster::address::hold as hold_address;
+    pub use pillarbox_membership::hold_address;
+    pub use pillarbox_persistence::offline::{restore, salvage, verify};
+
     pub use crate::config::{Config, ListenerConfig};
     pub use crate::confinement::needed_files;
     pub use crate::net::{BridgeOptions, bridge};
-    pub use crate::offline::{restore, salvage, verify};
     pub use crate::running::FirstUser;
     pub use crate::serve::{Checked, serve};
 }

@@ -6,15 +6,16 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
 use pillarbox_core::{Endpoint, Role, Server, Shard, Timestamp};
-use pillarbox_host::{Clock, wall_time};
+use pillarbox_host::Clock;
 use pillarbox_http::Site;
 use pillarbox_links::Links;
+use pillarbox_persistence::{StoredShard, Stores};
 use pillarbox_pki::Certificates;
 use pillarbox_store::{Stall, StallWatch};
 
 use crate::config::{Config, ListenerConfig};
 use crate::net::Ports;
-use crate::storage::Stores;
+use crate::services::Services;
 
 /// A thread that has been at one step for this long is stuck.
 pub(crate) const THREAD_PATIENCE: Duration = Duration::from_secs(20);
@@ -29,7 +30,7 @@ pub struct Node {
     pub ports: Ports,
     pub(crate) heavy_line: crate::net::HeavyLine,
     pub certificates: Arc<Certificates>,
-    pub started: Timestamp,
+    pub started: std::time::Instant,
     /// The date of that.
     pub started_on: Timestamp,
     pub(crate) threads: StallWatch,
@@ -49,14 +50,13 @@ pub struct Listener {
 }
 
 impl Node {
-    pub(crate) fn new(
-        config: Config,
-        clock: Clock,
-        stores: Arc<Stores>,
-        server: Arc<Server>,
-        certificates: Arc<Certificates>,
-    ) -> Self {
-        let shard = server.shard();
+    pub(crate) fn new(services: &Services, StoredShard { shard, stores }: StoredShard) -> Self {
+        let Services { config, clock, server, certificates, started, started_on } = services.clone();
+        let (started, started_on) = if shard.is_leading() {
+            (std::time::Instant::now(), pillarbox_host::wall_time())
+        } else {
+            (started, started_on)
+        };
         let (ports, heavy_line, serving) = Default::default();
         let site = Arc::new(Site::new(config.http.origins.clone()));
         let links = Links::new(server.clone(), clock.clone(), config.http.push.clone());
@@ -64,8 +64,8 @@ impl Node {
             server,
             shard,
             links,
-            started: clock.now(),
-            started_on: wall_time(),
+            started,
+            started_on,
             threads: StallWatch::default(),
             clock,
             stores,
@@ -78,9 +78,13 @@ impl Node {
         }
     }
 
+    pub(crate) fn stored(&self) -> StoredShard {
+        StoredShard { shard: self.shard.clone(), stores: self.stores.clone() }
+    }
+
     /// What keeps it from working, if anything hangs. The disk comes first, as it holds up the threads.
     pub fn stall(&self) -> Option<Stall> {
-        self.stores.journal.stall().or_else(|| self.stores.spill.stall()).or_else(|| self.threads.stall())
+        self.stores.stall().or_else(|| self.threads.stall())
     }
 
     /// False while starting or stopping.

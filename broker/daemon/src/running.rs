@@ -6,23 +6,19 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use pillarbox_amqp10::Amqp10Codec;
-use pillarbox_amqp091::Amqp091Codec;
-use pillarbox_auth::Offload;
-use pillarbox_core::{Server, ServerSetup};
-use pillarbox_host::wall_time;
-use pillarbox_pki::{Certificates, deleted_users};
-use pillarbox_store::Recovered;
+use pillarbox_persistence::{Candidate, StoredShard, ThisMachine};
+use pillarbox_pki::deleted_users;
+use pillarbox_store::StallWatch;
 use tokio::runtime::{Handle, Runtime};
-use tracing::info;
 
 use crate::chores::Chores;
-use crate::config::Config;
 use crate::definitions::{self, Definitions, DefinitionsFile};
 use crate::node::Node;
-use crate::storage::Stores;
+use crate::services::Services;
 use crate::{first_start, net};
 
+/// How long an active that stops waits for the cluster to take its last changes.
+const CLOSING_TIME: Duration = Duration::from_secs(1);
 /// How long clients get to answer the broker's goodbye.
 const GOODBYE_TIME: Duration = Duration::from_secs(2);
 /// A check takes 19 MiB and a core, so a flood of logins must wait its turn.
@@ -30,7 +26,6 @@ const PASSWORD_THREADS: usize = 2;
 
 /// What a node is started from.
 pub struct Plan<'a> {
-    pub config: &'a Config,
     /// What has changed in it is applied.
     pub file: Option<&'a DefinitionsFile>,
     /// Applied whole, after the file.
@@ -52,6 +47,7 @@ pub enum FirstUser {
 
 /// A node that serves clients. Starting and stopping block, so do neither in an async task.
 pub struct Running {
+    services: Services,
     node: Arc<Node>,
     chores: Arc<Chores>,
     /// The node's own, so that no task, whoever spawned it, can outlive the node.
@@ -60,11 +56,16 @@ pub struct Running {
 
 impl Running {
     /// Brings back what is stored, adds what the config asks for, and opens the ports.
-    pub fn start(plan: &Plan<'_>, stores: Stores, recovered: Recovered) -> Result<Self> {
+    pub fn start(services: &Services, plan: &Plan<'_>, candidate: Candidate, watch: StallWatch) -> Result<Self> {
         let workers = workers().context("cannot start the threads")?;
-        let node = open(plan, Arc::new(stores), recovered, workers.handle())?;
+        let scratch = services.config.data().open_scratch(watch)?;
+        services.clock.set(candidate.time(&ThisMachine));
+        let stored = candidate.promote(&services.server, scratch, services.clock.now(), &ThisMachine)?;
+        // A start that fails must not cost the messages their record of never having been delivered.
+        complete(services, plan, &stored).inspect_err(|_| _ = close(services, &stored))?;
+        let node = Arc::new(Node::new(services, stored));
         let chores = Arc::new(Chores::start(node.clone()).context("cannot start the threads")?);
-        let mut running = Self { node, chores, workers };
+        let mut running = Self { services: services.clone(), node, chores, workers };
         match running.start_tasks() {
             Ok(()) => Ok(running),
             Err(error) => running.halt().and(Err(error)),
@@ -102,14 +103,12 @@ impl Running {
 
     /// Disconnects whoever is left, ends every task, and closes the stores.
     pub fn halt(self) -> Result<()> {
-        let Self { node, chores, workers, .. } = self;
+        let Self { services, node, chores, workers } = self;
         node.set_serving(false);
         node.shard.begin_stopping();
         drop(workers);
         drop(chores);
-        node.shard.stop(node.clock.now());
-        node.stores.record_time();
-        Ok(node.stores.close()?)
+        close(&services, &node.stored())
     }
 
     /// Whatever is spawned here, or by a task that was, ends with the node.
@@ -140,7 +139,7 @@ impl Probe {
     }
 }
 
-fn workers() -> std::io::Result<Runtime> {
+pub fn workers() -> std::io::Result<Runtime> {
     tokio::runtime::Builder::new_multi_thread()
         .enable_all()
         .thread_name("connections")
@@ -151,65 +150,38 @@ fn workers() -> std::io::Result<Runtime> {
         .build()
 }
 
-fn open(plan: &Plan<'_>, stores: Arc<Stores>, recovered: Recovered, workers: &Handle) -> Result<Arc<Node>> {
-    let (config, is_new) = (&plan.config.latest(), recovered.definitions.is_empty());
-    if !recovered.clean {
-        info!("the last run did not stop cleanly: stored messages will be marked as redelivered");
+/// Adds what the config and a first start ask for.
+fn complete(services: &Services, plan: &Plan<'_>, StoredShard { shard, stores }: &StoredShard) -> Result<()> {
+    let (config, now, topology) = (&services.config.latest(), services.clock.now(), shard.topology());
+    let is_new = topology.vhosts().next().is_none() && topology.users().next().is_none() && topology.site().is_none();
+    let has_made_admin = first_start::has_made_admin(&topology);
+    drop(topology);
+    services
+        .certificates
+        .adopt(|| deleted_users::record_missing(shard, &config.data().tls_dir(), has_made_admin, now))?;
+    if is_new {
+        first_start::create_default_vhost(shard, now)?;
     }
-    let setup = ServerSetup {
-        limits: config.limits.clone(),
-        codecs: vec![&Amqp091Codec, &Amqp10Codec],
-        offload: Box::new(BlockingPool(workers.clone())),
-        seed: rand::random(),
-    };
-    let (clock, server, clean_stop) = (stores.clock.clone(), Server::new(setup), recovered.clean);
-    let shard = server.new_shard(stores.clone());
-    crate::storage::restore(&shard, recovered, clock.now()).context("cannot use the stored definitions")?;
-    shard.promote(clean_stop, clock.now())?;
-    server.set_shard(shard.clone());
-    shard.calendar().set(clock.now(), wall_time());
-    stores.record_time();
-
-    let complete = || {
-        let has_made_admin = first_start::has_made_admin(&shard.topology());
-        deleted_users::record_missing(&shard, &config.tls_dir(), has_made_admin, clock.now())?;
-        let certificates = Certificates::open(&config.tls, config.tls_dir(), server.clone())?;
-        if is_new {
-            first_start::create_default_vhost(&shard, clock.now())?;
-        }
-        definitions::apply_changes(&shard, plan.file, plan.member.unwrap_or_default(), clock.now());
-        if let Some(definitions) = plan.definitions {
-            definitions::apply(&shard, definitions, clock.now())?;
-        }
-        match plan.first_user {
-            FirstUser::Guest => first_start::create_guest(&shard, clock.now())?,
-            FirstUser::Admin if config.tls.server.is_none() => first_start::create_admin(&shard, config, clock.now())?,
-            FirstUser::Admin | FirstUser::Nobody => {}
-        }
-        shard.edit(clock.now(), |draft| {
-            draft.name_site(shard.random_name(""));
-            Ok(())
-        })?;
-        stores.wait_synced(stores.newest_ticket())?;
-        anyhow::Ok(certificates)
-    };
-    // A start that fails must not cost the messages their record of never having been delivered.
-    let certificates = complete().inspect_err(|_| {
-        shard.stop(clock.now());
-        let _ = stores.close();
+    definitions::apply_changes(shard, plan.file, plan.member.unwrap_or_default(), now);
+    if let Some(definitions) = plan.definitions {
+        definitions::apply(shard, definitions, now)?;
+    }
+    match plan.first_user {
+        FirstUser::Guest => first_start::create_guest(shard, now)?,
+        FirstUser::Admin if config.tls.server.is_none() => first_start::create_admin(shard, config, now)?,
+        FirstUser::Admin | FirstUser::Nobody => {}
+    }
+    shard.edit(now, |draft| {
+        draft.name_site(shard.random_name(""));
+        Ok(())
     })?;
-    Ok(Arc::new(Node::new(config.clone(), clock, stores, server, certificates)))
+    Ok(stores.wait_synced(stores.newest_ticket())?)
 }
 
-struct BlockingPool(Handle);
-
-impl Offload for BlockingPool {
-    fn run(&self, job: Box<dyn FnOnce() + Send>) {
-        self.0.spawn_blocking(|| {
-            net::give_way();
-            job();
-            // Or the check's memory would stay resident.
-            mimalloc::collect(true);
-        });
+fn close(services: &Services, stored: &StoredShard) -> Result<()> {
+    let (ticket, began) = (stored.stop(services.clock.now(), &ThisMachine), Instant::now());
+    while stored.shard.poll_synced(ticket, std::task::Waker::noop()).is_pending() && began.elapsed() < CLOSING_TIME {
+        std::thread::sleep(Duration::from_millis(1));
     }
+    stored.close()
 }

@@ -9,12 +9,13 @@ use tokio::sync::oneshot;
 use tracing::{info, warn};
 
 use crate::config::Config;
+use crate::control;
 use crate::definitions::{self, DefinitionsFile};
-use crate::duty::{Duty, Order};
 use crate::process::Process;
+use crate::role::{OpenJournal, Order, RoleController};
 use crate::running::FirstUser;
+use crate::services::Services;
 use crate::supervisor::{Signals, notify, supervise};
-use crate::{cluster, control};
 
 /// A config whose files have all been read once.
 pub struct Checked {
@@ -26,7 +27,7 @@ impl Checked {
     /// Changes nothing, so it is safe beside a running broker.
     pub fn new(config: Config) -> Result<Self> {
         config.tls.check()?;
-        cluster::check(&config)?;
+        config.for_member().check()?;
         let definitions = config.definitions.as_deref().map(DefinitionsFile::load).transpose()?;
         Ok(Self { config, definitions })
     }
@@ -39,34 +40,37 @@ impl Checked {
 /// Runs a broker until SIGTERM or SIGINT. `ready` is called once a single broker serves, or a member has started.
 pub fn serve(Checked { config, mut definitions }: Checked, first_user: FirstUser, ready: impl FnOnce()) -> Result<()> {
     files::create_dir(&config.data_dir)?;
-    crate::storage::make_room(&config);
+    config.data().make_room();
     if let Err(error) = definitions::check_baseline(definitions.as_mut(), &config.data_dir) {
         warn!("cannot tell whether the definitions file predates the upgrade: {error:#}");
     }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().context("cannot start")?;
     let mut signals = runtime.block_on(async { Signals::catch() }).context("cannot catch signals")?;
     let (orders, ordered) = mpsc::channel();
-    let process = Arc::new(Process::new(config, orders));
+    let workers = crate::running::workers().context("cannot start the threads")?;
 
     notify(&[NotifyState::Status("Reading the journal")]);
-    let mut duty = Duty::begin(process.clone(), definitions, first_user)?;
+    let journal = OpenJournal::new(&config)?;
+    let process = Arc::new(Process::new(Services::new(config, workers.handle())?, orders));
+    let mut role = RoleController::new(process.clone(), definitions, first_user);
+    role.take_up(journal)?;
     if let Err(error) = control::start(process.clone()) {
-        return duty.end().and(Err(error));
+        return role.end().and(Err(error));
     }
     info!("Pillarbox {} is ready", env!("CARGO_PKG_VERSION"));
     ready();
 
-    let (on_duty, off_duty) = oneshot::channel::<()>();
-    let worker = std::thread::Builder::new().name("duty".into()).spawn(move || {
-        let served = duty.run(&ordered);
-        drop((on_duty, ordered));
-        served.and(duty.end())
+    let (running, ended) = oneshot::channel::<()>();
+    let worker = std::thread::Builder::new().name("role".into()).spawn(move || {
+        let served = role.run(&ordered);
+        drop((running, ordered));
+        served.and(role.end())
     });
     let worker = worker.context("cannot start the threads")?;
     runtime.block_on(async {
         tokio::select! {
             () = supervise(&process, &mut signals) => {}
-            _ = off_duty => {}
+            _ = ended => {}
         }
     });
     info!("stopping");

@@ -53,13 +53,13 @@ pub async fn supervise(process: &Process, signals: &mut Signals) {
             _ = signals.terminate.recv() => return,
             _ = signals.interrupt.recv() => return,
             _ = signals.hangup.recv() => {
-                if let Err(error) = reload::everything(&process.config, process.node().as_ref()) {
+                if let Err(error) = reload::everything(process) {
                     warn!("keeping the TLS certificates and the settings that are in use: {}", Escaped(format!("{error:#}")));
                 }
             }
             _ = renewals.tick() => renew(process),
             _ = alarm_checks.tick() => {
-                process.node().inspect(|node| node.server.review_logins(node.clock.now()));
+                process.services.server.review_logins(process.services.clock.now());
                 alarms = log_changes(alarms, process.node().map(|node| node.shard.alarms()).unwrap_or_default());
                 stall = log_stall(stall, process.stall());
                 allocator::tidy(process.node().is_some_and(|node| node.shard.is_short_of_memory()));
@@ -93,8 +93,10 @@ fn every(period: Duration) -> Interval {
 }
 
 fn renew(process: &Process) {
-    let Some(node) = process.node().filter(|node| node.certificates.need_renewal()) else { return };
-    if let Err(error) = node.certificates.reload() {
+    let certificates = &process.services.certificates;
+    if certificates.need_renewal()
+        && let Err(error) = certificates.reload()
+    {
         warn!("cannot renew the server's certificate: {}", Escaped(format!("{error:#}")));
     }
 }

@@ -22,7 +22,7 @@ pub async fn run(node: Arc<Node>) {
         // An empty store has nothing that ages, and a full disk nothing to spare.
         let journal = &node.stores.journal;
         if recorded.elapsed() >= RECORD_PERIOD && journal.stats().live_messages > 0 && !journal.pressure().disk_low {
-            node.stores.record_time();
+            node.stored().record_time(node.clock.now(), &pillarbox_persistence::ThisMachine);
             recorded = Instant::now();
         }
     }

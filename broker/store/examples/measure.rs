@@ -84,7 +84,7 @@ fn backlog(dir: &Path) -> Outcome {
     drop(store);
     let (store, recovered) = reopen(dir)?;
     timed("read and remove", messages, || {
-        let (mut ids, mut seen) = (recovered.lanes[0].ids.iter(), 0);
+        let (mut ids, mut seen) = (recovered.lanes[0].1.ids.iter(), 0);
         while let page = Vec::from_iter(ids.by_ref().take(512))
             && !page.is_empty()
         {
@@ -115,7 +115,7 @@ fn interleaved(dir: &Path) -> Outcome {
 fn reopen(dir: &Path) -> Outcome<(Store, Recovered)> {
     let started = Instant::now();
     let (store, recovered) = Store::open(dir, Options::default())?;
-    let held: u64 = recovered.lanes.iter().map(|lane| lane.ids.len()).sum();
+    let held: u64 = recovered.lanes.iter().map(|(_, lane)| lane.ids.len()).sum();
     let (checkpoint, memory) =
         (fs::metadata(dir.join("checkpoint"))?.len(), getrusage(UsageWho::RUSAGE_SELF)?.max_rss());
     println!(

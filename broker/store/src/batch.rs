@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use pillarbox_collections::Committed;
+
 use crate::ID_LIMIT;
 use crate::changes::Changes;
 use crate::error::Malformed;
 use crate::frame::FRAME_HEADER_LEN;
 use crate::record::{Lane, Record, Records};
+use crate::steps::each_step;
 use crate::wire::{Cursor, put_bytes, put_number};
 
 /// Definitions whose keys start so are notes: what a cluster records about itself.
@@ -24,7 +27,6 @@ pub struct Batch {
     /// The id after its last message.
     pub(crate) next_id: u64,
     /// Known only of a batch that was decoded or read back.
-    pub(crate) defines: bool,
     pub(crate) refers: bool,
     /// The term that a cluster gave it.
     pub(crate) term: Option<u64>,
@@ -57,14 +59,16 @@ impl Batch {
         self.frames.first().is_some_and(|&(_, first_id)| first_id < self.next_id)
     }
 
-    /// Whether a batch from another member changes a definition.
-    pub fn defines(&self) -> bool {
-        self.defines
-    }
-
     /// Whether it adds a message to a lane of [`Lane::referring_to`].
     pub fn refers(&self) -> bool {
         self.refers
+    }
+
+    /// Shows what it does, in order.
+    pub fn each_step<'a>(&'a self, mut see: impl FnMut(Committed<'a>)) {
+        for (first_id, body) in self.bodies() {
+            each_step(body, first_id, |_| {}, &mut see).expect("a batch is checked when it is made");
+        }
     }
 
     /// Calls `visit` with the id and payload of each message.
@@ -98,8 +102,8 @@ impl Batch {
         if !self.frames.is_empty() && first_id != self.next_id {
             return Err(Malformed("message ids are out of order"));
         }
-        let Examined { next_id, defines, refers } = examine(first_id, body)?;
-        (self.next_id, self.defines, self.refers) = (next_id, self.defines || defines, self.refers || refers);
+        let Examined { next_id, refers } = examine(first_id, body)?;
+        (self.next_id, self.refers) = (next_id, self.refers || refers);
         self.frames.push((self.bytes.len(), first_id));
         self.bytes.extend_from_slice(&[0; FRAME_HEADER_LEN]);
         self.bytes.extend_from_slice(body);
@@ -122,13 +126,12 @@ pub(crate) fn note_in(body: &[u8]) -> Option<(&str, &[u8])> {
 pub(crate) struct Examined {
     /// The id that follows the records.
     pub next_id: u64,
-    defines: bool,
     refers: bool,
 }
 
 /// Checks the records of a frame.
 pub(crate) fn examine(first_id: u64, body: &[u8]) -> Result<Examined, Malformed> {
-    let (mut records, mut defines, mut refers) = (Records::new(body, first_id), false, false);
+    let (mut records, mut refers) = (Records::new(body, first_id), false);
     while let Some(record) = records.next()? {
         match record {
             Record::Target(mut target) => {
@@ -137,13 +140,12 @@ pub(crate) fn examine(first_id: u64, body: &[u8]) -> Result<Examined, Malformed>
                 }
             }
             Record::Remove { mut runs, .. } => while runs.next()?.is_some() {},
-            Record::Put { .. } | Record::Delete { .. } => defines = true,
             _ => {}
         }
     }
     if records.next_id > ID_LIMIT {
         Err(Malformed("a message id is out of range"))
     } else {
-        Ok(Examined { next_id: records.next_id, defines, refers })
+        Ok(Examined { next_id: records.next_id, refers })
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use pillarbox_collections::LaneIndex;
 use roaring::RoaringTreemap;
 
 use crate::disk::{Access, Disk};
@@ -11,7 +12,7 @@ use crate::frame::FrameReader;
 use crate::header::{BadHeader, FileHeader, FileKind, HEADER_LEN, Name, version_for};
 use crate::record::Lane;
 use crate::segment::{Extent, Position, Segment};
-use crate::state::{RecoveredLane, State};
+use crate::state::State;
 use crate::usage::Usage;
 use crate::wire::{Cursor, checksum, put_bytes, put_number, put_numbers};
 
@@ -192,9 +193,9 @@ fn encode_state(out: &mut Vec<u8>, state: &State) {
         put_number(out, queue);
     }
     put_number(out, state.lanes.len() as u64);
-    for lane in state.lanes.values() {
-        lane.lane.encode(out);
-        put_numbers(out, [lane.weight, lane.expires.into(), lane.delivered, lane.ids.serialized_size() as u64]);
+    for (id, lane) in &state.lanes {
+        id.encode(out);
+        put_numbers(out, [lane.bytes, lane.may_expire.into(), lane.delivered_up_to, lane.ids.serialized_size() as u64]);
         lane.ids.serialize_into(&mut *out).expect("a Vec takes every write");
         put_number(out, lane.delivery_counts.len() as u64);
         for (&id, &count) in &lane.delivery_counts {
@@ -209,10 +210,10 @@ fn decode_state(cursor: &mut Cursor<'_>) -> Result<State, Malformed> {
     let queues = list(cursor, Cursor::number)?;
     let lanes = list(cursor, |cursor| {
         let lane = Lane::decode(cursor)?;
-        let (weight, expires, delivered) = (cursor.number()?, cursor.number()? != 0, cursor.number()?);
+        let (bytes, may_expire, delivered_up_to) = (cursor.number()?, cursor.number()? != 0, cursor.number()?);
         let ids = RoaringTreemap::deserialize_from(cursor.bytes()?).map_err(|_| Malformed("a bitmap is not valid"))?;
         let delivery_counts = list(cursor, |cursor| Ok((cursor.number()?, cursor.number32()?)))?;
-        Ok((lane, RecoveredLane { lane, ids, weight, expires, delivered, delivery_counts }))
+        Ok((lane, LaneIndex { ids, bytes, may_expire, delivered_up_to, delivery_counts }))
     })?;
     Ok(State { term, index, next_id, clean, definitions, queues, lanes })
 }

@@ -16,7 +16,7 @@
 //! store.close()?;
 //!
 //! let (store, recovered) = Store::open(&dir, Options::default())?;
-//! let ids: Vec<u64> = recovered.lanes[0].ids.iter().collect();
+//! let ids: Vec<u64> = recovered.lanes[0].1.ids.iter().collect();
 //! assert_eq!(ids, [appended.first_message]);
 //! store.read(&ids, &mut |_, payload| assert_eq!(payload, b"hello"))?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -53,6 +53,7 @@ mod sim;
 mod stall;
 mod state;
 mod stats;
+mod steps;
 mod store;
 mod tail;
 mod usage;
@@ -67,6 +68,7 @@ pub use error::{Damage, Error, Failed};
 pub use inspect::TornTail;
 pub use options::Options;
 pub use pending::Appended;
+pub use pillarbox_collections::LaneIndex;
 pub use proposals::{Proposals, Urgency};
 pub use record::Lane;
 pub use redact::SECRET_KEY;
@@ -74,7 +76,7 @@ pub use replica::{Keep, Replica};
 pub use roaring::RoaringTreemap;
 pub use salvage::{SalvageReport, salvage};
 pub use stall::{Stall, StallWatch, Watched};
-pub use state::{Recovered, RecoveredLane};
+pub use state::Recovered;
 pub use stats::{Pressure, SYNC_BUCKET_MICROS, Stats};
 pub use store::Store;
 pub use tail::{Outline, Summary};

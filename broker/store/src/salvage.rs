@@ -89,7 +89,7 @@ fn copy(from: &dyn Disk, mut found: Inspection, to: &dyn Disk) -> Result<Salvage
     let references: Vec<_> = machine.state.references().map(|(id, referrers)| (id, referrers.clone())).collect();
     let mut references = references.into_iter().peekable();
     // The weights of lost messages are unknown, so the sums are made anew.
-    machine.state.lanes.values_mut().for_each(|lane| lane.weight = 0);
+    machine.state.lanes.values_mut().for_each(|lane| lane.bytes = 0);
     let (mut packs, mut writer, mut saved, mut next_id) = (Vec::new(), None, RoaringTreemap::new(), 1);
     for segment in &found.segments {
         let mut weights = Vec::new();
@@ -123,13 +123,13 @@ fn copy(from: &dyn Disk, mut found: Inspection, to: &dyn Disk) -> Result<Salvage
     packs.extend(writer.map(|last| finish(last, &mut machine)).transpose()?);
 
     let mut missing = BTreeMap::<u64, RoaringTreemap>::new();
-    for lane in machine.state.lanes.values_mut().filter(|lane| lane.lane.referent().is_none()) {
+    for (id, lane) in machine.state.lanes.iter_mut().filter(|(id, _)| id.referent().is_none()) {
         let lost = &lane.ids - &saved;
         if !lost.is_empty() {
             lane.ids -= &lost;
             lane.delivery_counts.retain(|id, _| !lost.contains(*id));
-            lane.expires &= !lane.ids.is_empty();
-            *missing.entry(lane.lane.queue).or_default() |= lost;
+            lane.may_expire &= !lane.ids.is_empty();
+            *missing.entry(id.queue).or_default() |= lost;
         }
     }
     machine.state.clean &= !changes_lost && found.torn.is_none();
@@ -156,6 +156,6 @@ fn add_weights(state: &mut State, weights: &[(u64, u32)]) {
         let mut ids = lane.ids.iter();
         ids.advance_to(first.0);
         let held = ids.take_while(|id| *id <= last.0).filter_map(|id| weights.binary_search_by_key(&id, |w| w.0).ok());
-        lane.weight += held.map(|index| u64::from(weights[index].1)).sum::<u64>();
+        lane.bytes += held.map(|index| u64::from(weights[index].1)).sum::<u64>();
     }
 }

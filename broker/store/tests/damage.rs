@@ -26,7 +26,7 @@ fn crashed() -> (BTreeMap<String, Vec<u8>>, Vec<usize>) {
 }
 
 fn ids_after_open(dir: &TempDir) -> Vec<u64> {
-    Store::open(dir, Options::default()).unwrap().1.lanes[0].ids.iter().collect()
+    Store::open(dir, Options::default()).unwrap().1.lanes[0].1.ids.iter().collect()
 }
 
 #[test]

@@ -7,7 +7,7 @@ mod support;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use pillarbox_store::{Changes, Lane, Options, RecoveredLane, Store, restore, salvage, verify};
+use pillarbox_store::{Changes, Lane, LaneIndex, Options, Store, restore, salvage, verify};
 use support::*;
 
 fn assert_contents(dir: &Path) {
@@ -17,31 +17,29 @@ fn assert_contents(dir: &Path) {
     let definitions = [("new".to_owned(), b"after".to_vec()), ("old/ü".to_owned(), b"before".to_vec())];
     assert_eq!(recovered.definitions, BTreeMap::from(definitions));
     assert_eq!(recovered.queues, [1, 2]);
-    let first = RecoveredLane {
-        lane: LANE,
+    let first = LaneIndex {
         ids: [20, 30, 40, 41, 42].into_iter().collect(),
-        weight: 50,
-        expires: false,
-        delivered: 30,
+        bytes: 50,
+        may_expire: false,
+        delivered_up_to: 30,
         delivery_counts: [(20, 2)].into(),
     };
-    let second = RecoveredLane {
-        lane: Lane { queue: 2, priority: 9 },
+    let second = LaneIndex {
         ids: [41, 42].into_iter().collect(),
-        weight: 20,
-        expires: false,
-        delivered: 41,
+        bytes: 20,
+        may_expire: false,
+        delivered_up_to: 41,
         delivery_counts: [(41, 5)].into(),
     };
-    let third = RecoveredLane {
-        lane: Lane { queue: 2, priority: 10 },
+    let third = LaneIndex {
         ids: [43].into_iter().collect(),
-        weight: 7,
-        expires: true,
-        delivered: 0,
+        bytes: 7,
+        may_expire: true,
+        delivered_up_to: 0,
         delivery_counts: [].into(),
     };
-    assert_eq!(recovered.lanes, [first, second, third]);
+    let lane = |priority| Lane { queue: 2, priority };
+    assert_eq!(recovered.lanes, [(LANE, first), (lane(9), second), (lane(10), third)]);
     let ids = [20, 30, 40, 41, 42, 43];
     assert_eq!(read(&store, ids), ids.map(|id| (id, format!("message {id:<92}").into_bytes())).into());
 }
@@ -67,7 +65,7 @@ fn a_version_2_directory_opens_and_its_backup_restores() {
     for dir in [directory_of(&files(fixture("v2"))), restored] {
         assert_eq!(verify(&dir).unwrap().contents.messages, 2);
         let (store, recovered) = Store::open(&dir, Options::default()).unwrap();
-        assert_eq!(Vec::from_iter(recovered.lanes.iter().flat_map(|lane| &lane.ids)), [2, 4]);
+        assert_eq!(Vec::from_iter(recovered.lanes.iter().flat_map(|(_, lane)| &lane.ids)), [2, 4]);
         let ids = [1, 2, 3, 4];
         assert_eq!(read(&store, ids), ids.map(|id| (id, format!("message {id:<92}").into_bytes())).into());
     }

@@ -47,7 +47,7 @@ fn directory() {
             Err(error) => assert!(matches!(error, Error::NewerFormat { .. }), "{error}"),
         }
         if let Ok((store, recovered)) = Store::open(&from, Options::default()) {
-            for (id, payload) in read(&store, recovered.lanes.iter().flat_map(|lane| &lane.ids)) {
+            for (id, payload) in read(&store, recovered.lanes.iter().flat_map(|(_, lane)| &lane.ids)) {
                 assert_eq!(payload, format!("message {id:<92}").into_bytes());
             }
         }

@@ -91,7 +91,7 @@ fn many_threads_append_read_and_remove_while_backups_run() {
     store.close().unwrap();
     assert!(verify(&dir).unwrap().is_ok());
     let lanes = Store::open(&dir, Options::default()).unwrap().1.lanes;
-    assert_eq!(lanes.iter().map(|lane| lane.ids.iter().collect::<Vec<_>>()).collect::<Vec<_>>(), kept);
+    assert_eq!(lanes.iter().map(|(_, lane)| lane.ids.iter().collect::<Vec<_>>()).collect::<Vec<_>>(), kept);
 }
 
 /// Fills 24 segments through three lanes, empties two, and keeps in the third the messages that `keep` picks.
@@ -185,5 +185,5 @@ fn a_backup_reports_progress_and_a_bad_one_restores_nothing() {
     let report = restore(&*stream, &copy).unwrap();
     assert_eq!(report.to_string(), "Restored and verified 2500 messages, 1 queue and 0 definitions.");
     assert!(matches!(restore(&*stream, &copy), Err(Error::NotEmpty(_))));
-    assert_eq!(Store::open(&copy, Options::default()).unwrap().1.lanes[0].ids.len(), 2500);
+    assert_eq!(Store::open(&copy, Options::default()).unwrap().1.lanes[0].1.ids.len(), 2500);
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt::Debug;
 use std::io;
-use std::ops::{Bound, RangeBounds};
+use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
 
 use openraft::storage::{IOFlushed, RaftLogStorage};
@@ -116,6 +116,20 @@ impl LogIndex {
         self.purged_index() + dropped as u64
     }
 
+    /// As many of the first of these batches as go into one request, and the batches themselves if they are cached.
+    pub fn some_of(&self, Range { start: first, end }: Range<u64>) -> (Vec<BatchId>, Option<Vec<Arc<Batch>>>) {
+        if first <= self.purged_index() {
+            return (Vec::new(), None);
+        }
+        let (uncached, before) = (self.last_uncached(), self.bytes_through(first - 1));
+        let end = if first <= uncached { end.min(uncached + 1) } else { end };
+        let indexes = (first..end).take_while(|index| self.bytes_through(index - 1) - before < SEND_BYTES);
+        let ids: Vec<_> = indexes.map_while(|index| self.id_at(index)).collect();
+        let skipped = first.checked_sub(uncached + 1).map(|count| count as usize);
+        let cached = skipped.map(|count| self.cache.iter().skip(count).take(ids.len()).cloned().collect());
+        (ids, cached)
+    }
+
     /// The batch for an entry that is to be appended. A term's first entry becomes the note of its start.
     fn next_batch(&self, entry: &Entry) -> io::Result<Arc<Batch>> {
         let BatchId(term, index) = entry.log_id.into();
@@ -167,19 +181,7 @@ impl RaftLogReader<Types> for Log {
 
     /// Only replication calls this, so only this gives the batches themselves.
     async fn limited_get_log_entries(&mut self, first: u64, end: u64) -> io::Result<Vec<Entry>> {
-        let (ids, cached) = {
-            let slots = self.slots.lock();
-            if first <= slots.purged_index() {
-                return Ok(Vec::new());
-            }
-            let (uncached, before) = (slots.last_uncached(), slots.bytes_through(first - 1));
-            let end = if first <= uncached { end.min(uncached + 1) } else { end };
-            let indexes = (first..end).take_while(|index| slots.bytes_through(index - 1) - before < SEND_BYTES);
-            let ids: Vec<_> = indexes.map_while(|index| slots.id_at(index)).collect();
-            let skipped = first.checked_sub(uncached + 1).map(|count| count as usize);
-            let cached = skipped.map(|count| slots.cache.iter().skip(count).take(ids.len()).cloned().collect());
-            (ids, cached)
-        };
+        let (ids, cached) = self.slots.lock().some_of(first..end);
         let batches: Vec<Arc<Batch>> = match (cached, ids.last()) {
             (Some(cached), _) => cached,
             (None, None) => Vec::new(),

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::Ordering::Release;
 
-use pillarbox_collections::{LaneChange, LaneId, LaneIndex};
+use pillarbox_collections::{Committed, LaneChange, LaneId, LaneIndex};
 use pillarbox_message::{Error, Timestamp, refusal};
 
 use super::{Shard, Work};
 use crate::ledger::FIRST_ID;
 use crate::queue::Effects;
-use crate::storage::{Change, Committed, StoredId, Ticket};
+use crate::storage::{Change, StoredId, Ticket};
 use crate::topology::{Draft, EntitiesById, Entity, replay_rank};
 
 #[derive(Default)]
@@ -29,7 +29,8 @@ impl Shard {
             match step {
                 Committed::Define { key, value } => draft.define(key, value, entities)?,
                 Committed::Forget { key } => draft.undefine(key, entities)?,
-                // An owner's messages go with its definition.
+                // An owner's lanes come and go with its definition.
+                Committed::CreateQueue(_) => {}
                 Committed::DropQueue(id) => _ = orphans.remove(&id),
                 Committed::Lane(LaneId { queue: id, priority }, change) => match entities.get(&id) {
                     Some(Entity::Queue(queue)) => queue.follow(priority, change),

@@ -13,9 +13,10 @@ use std::sync::Arc;
 
 use pillarbox_control::config::ConfigError;
 use pillarbox_core::{Limits, Role};
+use pillarbox_membership::{ClusterConfig, MemberConfig};
+use pillarbox_persistence::DataDir;
 use pillarbox_pki::TlsConfig;
 
-pub use self::cluster::{ClusterConfig, DEFAULT_RETAINED_LOG, check_floating, member_address};
 pub use self::http::HttpConfig;
 
 #[derive(Clone, Debug)]
@@ -76,13 +77,12 @@ impl Config {
         Ok(Self { origin: Some(reload::Origin::new(path, text).into()), ..file::parse(path, text)? })
     }
 
-    /// Holds the broker's own certificates.
-    pub fn tls_dir(&self) -> PathBuf {
-        self.data_dir.join(TLS_DIR)
+    pub(crate) fn data(&self) -> DataDir {
+        DataDir { path: self.data_dir.clone(), min_free_disk: self.min_free_disk }
     }
 
-    pub fn admin_password_file(&self) -> PathBuf {
-        self.data_dir.join(ADMIN_PASSWORD_FILE)
+    pub(crate) fn for_member(&self) -> MemberConfig {
+        MemberConfig { data_dir: self.data(), tls: self.tls.clone(), cluster: self.cluster.clone() }
     }
 }
 
@@ -96,9 +96,3 @@ impl ListenerConfig {
         format!("{}{}", if self.sctp { "sctp://" } else { "" }, self.address)
     }
 }
-
-// What a data directory holds.
-pub(crate) const JOURNAL_DIR: &str = "journal";
-pub(crate) const SPILL_DIR: &str = "spill";
-pub(crate) const TLS_DIR: &str = "tls";
-pub(crate) const ADMIN_PASSWORD_FILE: &str = "admin-password";

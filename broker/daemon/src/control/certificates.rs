@@ -23,11 +23,11 @@ pub fn routes(routes: Routes) -> Routes {
 fn admin_credentials(cx: &Context, _: GetAdminCredentials) -> Reply<Credentials> {
     let config = &cx.node.config;
     // There is no such file if the definitions brought the user `admin`.
-    let password = Some(config.admin_password_file()).filter(|file| file.exists());
+    let password = Some(config.data().admin_password_file()).filter(|file| file.exists());
     let credentials = Credentials {
         ca: server_authorities(cx)?,
-        certificate: read(&config.tls_dir().join("admin.pem"))?,
-        key: read(&config.tls_dir().join("admin.key"))?.into(),
+        certificate: read(&config.data().tls_dir().join("admin.pem"))?,
+        key: read(&config.data().tls_dir().join("admin.key"))?.into(),
         password: password.as_deref().map(read).transpose()?.map(Into::into),
     };
     cx.audit("fetched the credentials of user 'admin'");
@@ -143,7 +143,7 @@ fn reload_certificates(cx: &Context, _: ReloadCertificates) -> Reply<Vec<Certifi
 }
 
 fn reload_config(cx: &Context, _: ReloadConfig) -> Reply<Reloaded> {
-    let reloaded = reload::everything(&cx.node.config, cx.process.node().as_ref());
+    let reloaded = reload::everything(&cx.process);
     let need_restart = reloaded.map_err(|error| refused(error.context("the old settings stay in use")))?;
     cx.audit("reloaded the config");
     Ok(Reloaded { need_restart })
@@ -157,7 +157,7 @@ fn changed(cx: &Context, what: &str, result: anyhow::Result<()>) -> Reply<Vec<Ce
 
 /// What a client should trust: the broker's authority, and the root of an installed chain.
 fn server_authorities(cx: &Context) -> Reply<String> {
-    Ok(read(&cx.node.config.tls_dir().join("ca.pem"))? + cx.node.certificates.identity().root())
+    Ok(read(&cx.node.config.data().tls_dir().join("ca.pem"))? + cx.node.certificates.identity().root())
 }
 
 fn read(path: &Path) -> Reply<String> {

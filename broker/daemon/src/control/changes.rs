@@ -33,7 +33,7 @@ pub fn routes(routes: Routes) -> Routes {
 }
 
 fn list(cx: &Context, ListQueueChanges { since }: ListQueueChanges) -> Reply<QueueChanges> {
-    let (told, run) = (&mut *TOLD.lock(), cx.node.started.as_micros());
+    let (told, run) = (&mut *TOLD.lock(), cx.node.started_on.as_micros());
     let afresh = since.is_none() || since != told.mark || run != told.run;
     if afresh {
         *told = Told { run, ..Told::default() };

@@ -5,11 +5,10 @@ use std::sync::{Arc, mpsc};
 use pillarbox_cluster::SetAside;
 use pillarbox_control::api::*;
 use pillarbox_control::{Failure, FailureKind};
+use pillarbox_membership::{Cluster as Group, check_floating};
 
 use super::{Context, Reply, Routes, invalid};
-use crate::cluster::{Group, join};
-use crate::config::check_floating;
-use crate::duty::{Answer, Order};
+use crate::role::{Answer, Order};
 
 pub fn routes(routes: Routes) -> Routes {
     routes
@@ -71,7 +70,7 @@ fn invite(cx: &Context, _: InviteMember) -> Reply<Invitation> {
         return Err(not_active(&group));
     }
     cx.audit("made a token for a new member");
-    Ok(join::invite(&group))
+    Ok(pillarbox_membership::invite(&group))
 }
 
 fn remove(cx: &Context, RemoveMember { name }: RemoveMember) -> Reply<()> {

@@ -43,7 +43,7 @@ impl Connection {
     }
 
     fn admit(&self, pass: Option<&Secret>, op: &str, right: Right<'_>, answered_by: AnsweredBy) -> Reply<Context> {
-        let node = self.node(op, answered_by)?;
+        let node = self.node(answered_by)?;
         let actor = match pass.filter(|_| self.caller.access >= Access::Agent) {
             None => self.caller.require(right, op).map(|()| Actor::Account(self.caller.name.clone()))?,
             Some(pass) => {
@@ -58,7 +58,7 @@ impl Connection {
         Ok(Context { process: self.process.clone(), node, actor, cursors: self.cursors.clone() })
     }
 
-    fn node(&self, op: &str, answered_by: AnsweredBy) -> Reply<Arc<Node>> {
+    fn node(&self, answered_by: AnsweredBy) -> Reply<Arc<Node>> {
         if let Some(node) = self.process.node() {
             return Ok(node);
         }
@@ -67,8 +67,7 @@ impl Connection {
         if answered_by == AnsweredBy::Leader {
             return Err(cluster::not_active(&group));
         }
-        let needs_definitions = !op.starts_with("cluster.");
-        group.standby_node(&self.process.config, needs_definitions).map_err(|error| unavailable(format!("{error:#}")))
+        Ok(self.process.any_node())
     }
 }
 

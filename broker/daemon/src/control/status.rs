@@ -29,12 +29,12 @@ fn status(node: &Node) -> Status {
     let (shard, now) = (&node.shard, node.clock.now());
     let (topology, totals) = (shard.topology(), shard.totals(now));
     let exchanges = || topology.vhosts().flat_map(|vhost| vhost.exchanges());
-    let (journal, spill) = (node.stores.journal.stats(), node.stores.spill.stats());
+    let (journal, spill) = (node.stores.journal.stats(), node.stores.scratch_stats());
     let (queued, clients) = (&totals.messages, &totals.clients);
     let mut status = Status {
         version: env!("CARGO_PKG_VERSION").into(),
         started_at: node.started_on.as_secs(),
-        uptime_seconds: (now - node.started).as_secs(),
+        uptime_seconds: node.started.elapsed().as_secs(),
         serving: node.is_serving(),
         totals: Totals {
             vhosts: topology.vhosts().count() as u64,

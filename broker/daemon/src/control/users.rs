@@ -4,9 +4,9 @@ use pillarbox_auth::{HashAlgorithm, Password, Pattern, Permissions, TopicPermiss
 use pillarbox_control::api::*;
 use pillarbox_control::{Failure, FailureKind};
 use pillarbox_core::{Draft, Error, ErrorKind};
+use pillarbox_pki::deleted_users;
 
 use super::{Context, Reply, Routes, certificates, failure, invalid, not_found};
-use pillarbox_pki::deleted_users;
 
 const ALGORITHMS: [(&str, HashAlgorithm); 4] = [
     ("argon2id", HashAlgorithm::Argon2id),

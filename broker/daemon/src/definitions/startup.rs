@@ -10,6 +10,7 @@ use pillarbox_control::Escaped;
 use pillarbox_control::api::MAX_DEFINITIONS_LENGTH;
 use pillarbox_core::{Draft, Shard, Timestamp, Topology};
 use pillarbox_host::files;
+use pillarbox_persistence::JOURNAL_DIR;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use sha2::{Digest as _, Sha256};
@@ -19,7 +20,6 @@ use super::entry::Entry;
 use super::history::{Digest, History};
 use super::import::put_all;
 use super::{Definitions, Remarks, log_skipped, parse, refusal};
-use crate::config::JOURNAL_DIR;
 
 // Names of parameters, and part of the stored format.
 const HISTORY: &str = "definitions_file_history";

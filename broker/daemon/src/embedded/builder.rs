@@ -7,6 +7,7 @@ use anyhow::{Context, ensure};
 use pillarbox_control::api::FEDERATION_UPSTREAM;
 use pillarbox_core::Role;
 use pillarbox_host::files;
+use pillarbox_persistence::Candidate;
 use serde_json::{Value as Json, json};
 
 use super::{Broker, Error, ErrorKind, VHOST, outside_any_runtime};
@@ -14,7 +15,6 @@ use crate::config::{Config, ListenerConfig};
 use crate::definitions;
 use crate::definitions::DefinitionsFile;
 use crate::running::{FirstUser, Plan, Running};
-use crate::storage::Stores;
 
 /// The program has other uses for the machine's memory.
 const MEMORY: u64 = 256 << 20;
@@ -85,13 +85,14 @@ impl Builder {
         let file = config.definitions.as_deref().map(DefinitionsFile::load).transpose()?;
 
         files::create_dir(&config.data_dir)?;
-        crate::storage::make_room(&config);
-        let (stores, recovered) = Stores::open(&config)?;
-        let (file, definitions) = (file.as_ref(), Some(&own));
-        let plan = Plan { config: &config, file, definitions, member: None, first_user: FirstUser::Nobody };
-        let running = Running::start(&plan, stores, recovered)?;
+        config.data().make_room();
+        let (journal, runtime) = (config.data().open_journal()?, crate::running::workers()?);
+        let services = crate::services::Services::new(config, runtime.handle())?;
+        let candidate = Candidate::recover(&services.server, journal, services.clock.now())?;
+        let plan = Plan { file: file.as_ref(), definitions: Some(&own), member: None, first_user: FirstUser::Nobody };
+        let running = Running::start(&services, &plan, candidate, Default::default())?;
         let (node, workers, (publisher, stopping)) = (running.node().clone(), running.workers(), Default::default());
-        Ok(Broker { node, workers, publisher, stopping, running: Some(running), temporary })
+        Ok(Broker { node, workers, publisher, stopping, running: Some((running, runtime)), temporary })
     }
 
     fn config(&self, temporary: Option<PathBuf>) -> anyhow::Result<Config> {
@@ -104,7 +105,7 @@ impl Builder {
                 config
             }
         };
-        ensure!(config.cluster.is_none(), "an embedded broker cannot be a member of a group");
+        ensure!(config.cluster.is_none(), "an embedded broker cannot be a member of a cluster");
         config.data_dir = self.data_dir.clone().unwrap_or(config.data_dir);
         for address in &self.listeners {
             ensure!(address.port() != 0, "a listener needs a port other than 0");

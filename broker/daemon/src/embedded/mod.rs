@@ -38,7 +38,7 @@ pub struct Broker {
     publisher: Arc<Mutex<Option<LocalClient>>>,
     /// Each consumer's task holds a receiver.
     stopping: watch::Sender<()>,
-    running: Option<Running>,
+    running: Option<(Running, tokio::runtime::Runtime)>,
     temporary: Option<TempDir>,
 }
 
@@ -145,14 +145,14 @@ impl Broker {
     }
 
     fn halt(&mut self) -> Result<(), Error> {
-        let Some(running) = self.running.take() else { return Ok(()) };
+        let Some((running, runtime)) = self.running.take() else { return Ok(()) };
         self.stopping.send_replace(());
         let began = Instant::now();
         while self.stopping.receiver_count() > 0 && began.elapsed() < PARTING_TIME {
             std::thread::sleep(Duration::from_millis(1));
         }
         self.publisher = Arc::default();
-        outside_any_runtime(|| running.stop(pillarbox_net::SHUTDOWN_REASON), ErrorKind::Unavailable)
+        outside_any_runtime(|| (running.stop(pillarbox_net::SHUTDOWN_REASON), drop(runtime)).0, ErrorKind::Unavailable)
     }
 
     fn change(

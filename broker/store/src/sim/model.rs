@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use crate::{Changes, Lane, Recovered, RecoveredLane};
+use crate::{Changes, Lane, LaneIndex, Recovered};
 
 #[derive(Clone, Default)]
 struct ModelLane {
@@ -144,11 +144,11 @@ impl Model {
     /// Compares all but the payloads and the clean flag.
     pub fn matches(&self, recovered: &Recovered) -> bool {
         let lanes = self.lanes.iter().filter(|(_, held)| !held.messages.is_empty() || held.delivered != 0);
-        let same = |(lane, held): (&Lane, &ModelLane), found: &RecoveredLane| {
-            (*lane, held.expires, held.delivered) == (found.lane, found.expires, found.delivered)
+        let same = |(lane, held): (&Lane, &ModelLane), (id, found): &(Lane, LaneIndex)| {
+            (*lane, held.expires, held.delivered) == (*id, found.may_expire, found.delivered_up_to)
                 && held.counts == found.delivery_counts
                 && held.messages.iter().map(|message| message.0).eq(&found.ids)
-                && held.messages.iter().map(|message| u64::from(message.1)).sum::<u64>() == found.weight
+                && held.messages.iter().map(|message| u64::from(message.1)).sum::<u64>() == found.bytes
         };
         self.definitions == recovered.definitions
             && self.queues.iter().eq(&recovered.queues)

@@ -50,7 +50,7 @@ impl Model {
         let referring = |batch: &(u64, Batch)| batch.1.refers();
         let newest = shared.catalog.read().iter().map(|segment| segment.header.version).max();
         assert!(newest == Some(2) || !self.log[first..].iter().any(referring));
-        let (ids, mut found) = (shared.replay()?.lanes.pop().map(|lane| lane.ids), Vec::new());
+        let (ids, mut found) = (shared.replay()?.lanes.pop().map(|(_, lane)| lane.ids), Vec::new());
         shared.read(&Vec::from_iter(ids.unwrap_or_default()), &mut |id, payload| found.push((id, payload.to_vec())))?;
         assert_eq!(found, self.live());
 

@@ -10,20 +10,20 @@ use anyhow::{Context, Result, ensure};
 use nix::sys::socket::{setsockopt, sockopt};
 use pillarbox_cluster::{Stream, Task};
 use pillarbox_control::Escaped;
-use pillarbox_net::dial::tcp_socket;
 use rustls::ClientConfig;
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::time::{sleep, timeout};
 use tokio_rustls::{TlsAcceptor, TlsConnector, client, server};
 use tracing::{info, warn};
 
-use super::tls::{self, Keys};
-use super::{Group, join};
+use crate::cluster::Cluster;
+use crate::join::answer;
+use crate::tls::{self, MemberTls};
 
 const HANDSHAKE_TIME: Duration = Duration::from_secs(5);
 /// Connections that have yet to prove anything. One address cannot take all the places.
-const MAX_STRANGERS: usize = 256;
-const MAX_STRANGERS_PER_ADDRESS: usize = 32;
+const MAX_UNVERIFIED: usize = 256;
+const MAX_UNVERIFIED_PER_ADDRESS: usize = 32;
 /// At most one refusal is logged in this time.
 const LOG_PERIOD: Duration = Duration::from_secs(10);
 
@@ -32,7 +32,7 @@ pub fn bind(address: &str, listen: Option<SocketAddr>, early: bool) -> Result<Tc
     let port = address.rsplit(':').next().and_then(|port| port.parse().ok()).unwrap_or(0);
     let own = listen.or(address.parse().ok()).unwrap_or((Ipv4Addr::UNSPECIFIED, port).into());
     let bind = || {
-        let socket = tcp_socket(own)?;
+        let socket = if own.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
         socket.set_reuseaddr(true)?;
         // Ends the connections of a member that lost its power.
         setsockopt(&socket, sockopt::TcpKeepIdle, &20)?;
@@ -50,28 +50,28 @@ pub fn check_free(address: &str) -> Result<()> {
     runtime.block_on(async { bind(address, None, false).map(drop) })
 }
 
-pub async fn accept(group: Arc<Group>, listener: TcpListener) {
+pub async fn accept(cluster: Arc<Cluster>, listener: TcpListener) {
     listener.local_addr().iter().for_each(|address| info!("listening on {address} for replication"));
-    // Each stranger holds a clone of its address's entry.
-    let mut strangers: HashMap<IpAddr, Arc<()>> = HashMap::new();
+    // Each of them holds a clone of its address's entry.
+    let mut unverified: HashMap<IpAddr, Arc<()>> = HashMap::new();
     let logged = Arc::new(parking_lot::Mutex::new(None::<Instant>));
     loop {
         let Ok((socket, from)) = listener.accept().await else {
             sleep(Duration::from_millis(50)).await;
             continue;
         };
-        strangers.retain(|_, place| Arc::strong_count(place) > 1);
-        let all: usize = strangers.values().map(|place| Arc::strong_count(place) - 1).sum();
-        let place = strangers.entry(from.ip()).or_default();
-        if all >= MAX_STRANGERS || Arc::strong_count(place) > MAX_STRANGERS_PER_ADDRESS {
+        unverified.retain(|_, counted| Arc::strong_count(counted) > 1);
+        let all: usize = unverified.values().map(|counted| Arc::strong_count(counted) - 1).sum();
+        let counted = unverified.entry(from.ip()).or_default();
+        if all >= MAX_UNVERIFIED || Arc::strong_count(counted) > MAX_UNVERIFIED_PER_ADDRESS {
             continue;
         }
-        let (group, place, logged) = (group.clone(), place.clone(), logged.clone());
+        let (cluster, counted, logged) = (cluster.clone(), counted.clone(), logged.clone());
         tokio::spawn(async move {
-            let admitted = admit(&group, socket).await;
-            drop(place);
+            let admitted = admit(&cluster, socket).await;
+            drop(counted);
             match admitted {
-                Ok(Some((name, stream))) => group.member.serve(name, stream).await,
+                Ok(Some((name, stream))) => cluster.member.serve(name, stream).await,
                 Ok(None) => {}
                 Err(error) => {
                     let mut logged = logged.lock();
@@ -86,17 +86,17 @@ pub async fn accept(group: Arc<Group>, listener: TcpListener) {
 }
 
 /// `None` for a broker that came to join, and has had its answer.
-async fn admit(group: &Group, socket: TcpStream) -> Result<Option<(String, server::TlsStream<TcpStream>)>> {
-    let handshake = TlsAcceptor::from(group.keys.current().server).accept(socket);
+async fn admit(cluster: &Cluster, socket: TcpStream) -> Result<Option<(String, server::TlsStream<TcpStream>)>> {
+    let handshake = TlsAcceptor::from(cluster.member_tls.current().server).accept(socket);
     let stream = timeout(HANDSHAKE_TIME, handshake).await.context("no TLS handshake in time")??;
     let connection = stream.get_ref().1;
     if connection.alpn_protocol() == Some(tls::JOIN_PROTOCOL) {
-        return join::answer(group, stream).await.map(|()| None);
+        return answer(cluster, stream).await.map(|()| None);
     }
     let name = tls::peer_name(connection).context("it shows no member's certificate")?;
     // The operator's authority signs for other servers too.
-    let is_listed = || group.member.view().report.members.iter().any(|member| member.name == name);
-    let is_member = !group.is_configured() || group.member.setup().known.contains_key(&name) || is_listed();
+    let is_listed = || cluster.member.view().report.members.iter().any(|member| member.name == name);
+    let is_member = !cluster.is_configured() || cluster.member.setup().known.contains_key(&name) || is_listed();
     ensure!(is_member, "its certificate is for {name}, which is not a member");
     Ok(Some((name, stream)))
 }
@@ -111,13 +111,13 @@ pub async fn connect(
     TlsConnector::from(tls()).connect(server, socket).await
 }
 
-pub struct Dialer(pub Arc<Keys>);
+pub struct Dialer(pub Arc<MemberTls>);
 
 impl pillarbox_cluster::Dialer for Dialer {
     fn dial(&self, name: &str, address: &str) -> Task<Box<dyn Stream>> {
-        let (keys, name, address) = (self.0.clone(), name.to_owned(), address.to_owned());
+        let (member_tls, name, address) = (self.0.clone(), name.to_owned(), address.to_owned());
         Box::pin(async move {
-            let stream = connect(&address, || keys.current().client).await?;
+            let stream = connect(&address, || member_tls.current().client).await?;
             if tls::peer_name(stream.get_ref().1).as_ref() != Some(&name) {
                 return Err(io::Error::other(format!("the certificate at {address} is not that of {name}")));
             }

@@ -1,4 +1,4 @@
-//! Which stored messages a lane holds. The store keeps one for each lane, and so does a shard that follows.
+//! Which stored messages a lane holds, and the steps that change that. The store and a shard that follows share both.
 
 use std::collections::BTreeMap;
 use std::ops::{Range, RangeInclusive};
@@ -25,6 +25,16 @@ pub struct LaneIndex {
     /// No message above this had been delivered at the last clean stop. Zero if never set.
     pub delivered_up_to: u64,
     pub delivery_counts: BTreeMap<u64, u32>,
+}
+
+/// One step of a batch that the journal has committed. It names messages only by their ids.
+#[derive(Clone, Debug)]
+pub enum Committed<'a> {
+    Define { key: &'a str, value: &'a [u8] },
+    Forget { key: &'a str },
+    CreateQueue(u64),
+    DropQueue(u64),
+    Lane(LaneId, LaneChange),
 }
 
 /// `bytes` is the sum of the messages' sizes.

@@ -38,7 +38,7 @@ pub fn hold(socket: &Path, interface: Option<&str>) -> Result<()> {
     let (signals, (stop, stopped)) = (SigSet::from_iter([Signal::SIGTERM, Signal::SIGINT]), mpsc::channel());
     signals.thread_block()?;
     std::thread::Builder::new().spawn(move || stop.send(signals.wait()))?;
-    let (mut client, mut held, mut complaint, mut pause) = (None, None::<Held>, None, Duration::ZERO);
+    let (mut client, mut held, mut last_trouble, mut pause) = (None, None::<HeldAddress>, None, Duration::ZERO);
     while stopped.recv_timeout(pause).is_err() {
         let answer = ask(&mut client, socket, held.is_none());
         pause = if matches!(answer, Ok(Some(_)) | Err(CallError::TimedOut)) { PERIOD } else { IDLE_PERIOD };
@@ -52,12 +52,12 @@ pub fn hold(socket: &Path, interface: Option<&str>) -> Result<()> {
         }
         let kept = wanted.map_or(Ok(()), |wanted| match &mut held {
             Some(held) => held.keep(),
-            None => held.insert(Held::take(wanted, interface)?).keep(),
+            None => held.insert(HeldAddress::take(wanted, interface)?).keep(),
         });
         let trouble = kept.err().map(|error| format!("{error:#}")).or(denial);
-        if trouble != complaint {
+        if trouble != last_trouble {
             trouble.iter().for_each(|trouble| warn!("{trouble}"));
-            complaint = trouble;
+            last_trouble = trouble;
         }
     }
     Ok(())
@@ -74,7 +74,7 @@ fn ask(client: &mut Option<Client>, socket: &Path, taking: bool) -> Result<Optio
 }
 
 /// Dropping it gives the address up.
-struct Held {
+struct HeldAddress {
     address: IpAddr,
     link: LinkAddr,
     former_clients: Vec<(SocketAddr, u16)>,
@@ -83,9 +83,9 @@ struct Held {
     announcements: u32,
 }
 
-impl Held {
+impl HeldAddress {
     fn take(FloatingAddress { address, former_clients, .. }: FloatingAddress, interface: Option<&str>) -> Result<Self> {
-        let (name, link) = find_link(address, interface)?;
+        let (name, link) = find_interface(address, interface)?;
         netlink::add(link.ifindex(), address, LIFETIME_SECONDS)
             .with_context(|| format!("cannot add {address} to {name}"))?;
         info!("holding {address} on {name}");
@@ -113,7 +113,7 @@ impl Held {
     }
 }
 
-impl Drop for Held {
+impl Drop for HeldAddress {
     fn drop(&mut self) {
         match netlink::remove(self.link.ifindex(), self.address) {
             Ok(()) | Err(nix::Error::EADDRNOTAVAIL) => info!("gave up {}", self.address),
@@ -122,7 +122,7 @@ impl Drop for Held {
     }
 }
 
-fn find_link(address: IpAddr, interface: Option<&str>) -> Result<(String, LinkAddr)> {
+fn find_interface(address: IpAddr, interface: Option<&str>) -> Result<(String, LinkAddr)> {
     let all: Vec<_> = getifaddrs()?.collect();
     let bits = |socket: Option<SockaddrStorage>| match address {
         IpAddr::V4(_) => Some(u128::from(socket?.as_sockaddr_in()?.ip().to_bits())),

@@ -7,42 +7,41 @@ use anyhow::Result;
 use pillarbox_host::files;
 use serde::{Deserialize, Serialize};
 
-use crate::config::Config;
+use crate::config::MemberConfig;
 
-/// Their definition in the journal. It is no note, so a witness does not keep it, and backups leave it out.
-pub const KEY: &str = pillarbox_store::SECRET_KEY;
 const AUTHORITY_KEY: &str = "ca.key";
 const PASSWORD: &str = "admin-password";
 
-/// The text of each file that exists, by its name.
+/// The text of each file that exists, by its name. The journal has them under [`pillarbox_store::SECRET_KEY`], so a
+/// witness does not keep them, and backups leave them out.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Credentials(BTreeMap<String, String>);
+pub struct SharedCredentials(BTreeMap<String, String>);
 
-impl Credentials {
+impl SharedCredentials {
     /// For the journal, which must hold no password in the clear.
-    pub fn read(config: &Config) -> Result<Self> {
+    pub fn read(config: &MemberConfig) -> Result<Self> {
         let mut all = Self::read_with_password(config)?;
         all.0.remove(PASSWORD);
         Ok(all)
     }
 
     /// For a broker that joins.
-    pub fn read_with_password(config: &Config) -> Result<Self> {
+    pub fn read_with_password(config: &MemberConfig) -> Result<Self> {
         let present = paths(config).filter(|(_, path)| path.exists());
         present.map(|(name, path)| Ok((name.into(), files::read(&path)?))).collect::<Result<_>>().map(Self)
     }
 
     /// Makes this member's files the same. Each member keeps a server certificate of its own.
-    pub fn write(&self, config: &Config) -> Result<()> {
+    pub fn write(&self, config: &MemberConfig) -> Result<()> {
         let old = Self::read_with_password(config)?;
         let differs = |name: &str| self.0.get(name) != old.0.get(name);
         // The first password was made with the authority, and is replaced only with it.
         for (name, path) in
             paths(config).filter(|(name, _)| differs(name) && (*name != PASSWORD || differs(AUTHORITY_KEY)))
         {
-            files::create_dir(&config.tls_dir())?;
+            files::create_dir(&config.data_dir.tls_dir())?;
             if name == AUTHORITY_KEY {
-                files::remove(&config.tls_dir().join("server.pem"))?;
+                files::remove(&config.data_dir.tls_dir().join("server.pem"))?;
             }
             self.0.get(name).map_or_else(|| files::remove(&path), |text| files::write(&path, text))?;
         }
@@ -50,9 +49,9 @@ impl Credentials {
     }
 }
 
-fn paths(config: &Config) -> impl Iterator<Item = (&'static str, PathBuf)> {
+fn paths(config: &MemberConfig) -> impl Iterator<Item = (&'static str, PathBuf)> {
     let own = [AUTHORITY_KEY, "ca.pem", "admin.key", "admin.pem", "installed.pem"]
-        .map(|name| (name, config.tls_dir().join(name)));
-    let own = [(PASSWORD, config.admin_password_file())].into_iter().chain(own);
-    own.filter(|_| config.tls.server.is_none()).chain([("trusted.pem", config.tls_dir().join("trusted.pem"))])
+        .map(|name| (name, config.data_dir.tls_dir().join(name)));
+    let own = [(PASSWORD, config.data_dir.admin_password_file())].into_iter().chain(own);
+    own.filter(|_| config.tls.server.is_none()).chain([("trusted.pem", config.data_dir.tls_dir().join("trusted.pem"))])
 }

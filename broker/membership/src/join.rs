@@ -13,20 +13,21 @@ use sha2::{Digest, Sha256};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::time::timeout;
 
-use super::credentials::Credentials;
-use super::settled::Papers;
-use super::tls::{self, Fingerprint};
-use super::{Group, port};
+use crate::cluster::Cluster;
 use crate::config::member_address;
+use crate::credentials::SharedCredentials;
+use crate::enrolment::MemberCertificates;
+use crate::port;
+use crate::tls::{self, Fingerprint};
 
 const PREFIX: &str = "pbx1.";
 const LIFETIME: Duration = Duration::from_secs(3600);
 /// A new token beyond these replaces the oldest.
 const MAX_TOKENS: usize = 16;
-const MAX_APPLICATION: u64 = 4 << 10;
-const MAX_WELCOME: u64 = 16 << 20;
-const APPLICATION_TIME: Duration = Duration::from_secs(5);
-const WELCOME_TIME: Duration = Duration::from_secs(30);
+const MAX_REQUEST: u64 = 4 << 10;
+const MAX_REPLY: u64 = 16 << 20;
+const REQUEST_TIME: Duration = Duration::from_secs(5);
+const REPLY_TIME: Duration = Duration::from_secs(30);
 
 type TokenSecret = [u8; 16];
 
@@ -35,70 +36,73 @@ type TokenSecret = [u8; 16];
 pub struct Tokens(Mutex<Vec<(Fingerprint, Instant)>>);
 
 #[derive(Serialize, Deserialize)]
-struct Application {
+struct JoinRequest {
     secret: TokenSecret,
     name: String,
-    seat: MemberSpec,
+    #[serde(rename = "seat")]
+    spec: MemberSpec,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Welcome {
+pub struct JoinReply {
     pub members: MemberSpecs,
-    pub papers: Papers,
+    #[serde(rename = "papers")]
+    pub certificates: MemberCertificates,
     /// A witness gets none.
-    pub credentials: Option<Credentials>,
+    pub credentials: Option<SharedCredentials>,
 }
 
-pub fn invite(group: &Group) -> Invitation {
-    let (secret, setup) = (rand::random::<TokenSecret>(), group.member.setup());
-    let mut tokens = group.tokens.0.lock();
+pub fn invite(cluster: &Cluster) -> Invitation {
+    let (secret, setup) = (rand::random::<TokenSecret>(), cluster.member.setup());
+    let mut tokens = cluster.tokens.0.lock();
     tokens.truncate(MAX_TOKENS - 1);
     tokens.insert(0, (Sha256::digest(secret).into(), Instant::now()));
-    let address = setup.known.get(&setup.name).map_or("", |seat| &seat.address);
-    let bytes = [&group.keys.current().fingerprint[..], &secret, address.as_bytes()].concat();
+    let address = setup.known.get(&setup.name).map_or("", |spec| &spec.address);
+    let bytes = [&cluster.member_tls.current().fingerprint[..], &secret, address.as_bytes()].concat();
     let token = format!("{PREFIX}{}", BASE64_URL_SAFE_NO_PAD.encode(bytes));
     Invitation { token: token.into(), valid_seconds: LIFETIME.as_secs() }
 }
 
-/// Hands in the token. From then on the group lists this broker.
-pub fn apply(token: &str, name: &str, seat: &MemberSpec) -> Result<Welcome> {
+/// Hands in the token. From then on the cluster lists this broker.
+pub fn apply(token: &str, name: &str, spec: &MemberSpec) -> Result<JoinReply> {
     let (active, secret, address) = parse(token).context("that is not a token from `pillarctl cluster invite`")?;
-    let (tls, application) = (tls::joining(active)?, Application { secret, name: name.into(), seat: seat.clone() });
+    let (tls, request) = (tls::joining(active)?, JoinRequest { secret, name: name.into(), spec: spec.clone() });
     let exchange = async {
         let mut stream = port::connect(&address, || tls).await?;
-        send(&mut stream, &application).await?;
-        receive::<Result<Welcome, String>>(&mut stream, MAX_WELCOME).await
+        send(&mut stream, &request).await?;
+        receive::<Result<JoinReply, String>>(&mut stream, MAX_REPLY).await
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let answer = runtime.block_on(async { timeout(WELCOME_TIME, exchange).await.context("it does not answer")? });
+    let answer = runtime.block_on(async { timeout(REPLY_TIME, exchange).await.context("it does not answer")? });
     let answer = answer.with_context(|| format!("cannot reach the member that made the token, at {address}"))?;
-    answer.map_err(|cause| anyhow!("the group refuses: {cause}"))
+    answer.map_err(|cause| anyhow!("the cluster refuses: {cause}"))
 }
 
-pub async fn answer(group: &Group, mut stream: impl Stream) -> Result<()> {
-    let application = timeout(APPLICATION_TIME, receive(&mut stream, MAX_APPLICATION)).await??;
-    let welcome = welcome(group, application).await;
-    let answer = welcome.as_ref().map_err(|error| format!("{error:#}"));
-    timeout(WELCOME_TIME, send(&mut stream, &answer)).await??;
-    welcome.map(drop)
+pub async fn answer(cluster: &Cluster, mut stream: impl Stream) -> Result<()> {
+    let request = timeout(REQUEST_TIME, receive(&mut stream, MAX_REQUEST)).await??;
+    let reply = admit(cluster, request).await;
+    let answer = reply.as_ref().map_err(|error| format!("{error:#}"));
+    timeout(REPLY_TIME, send(&mut stream, &answer)).await??;
+    reply.map(drop)
 }
 
-async fn welcome(group: &Group, Application { secret, name, seat }: Application) -> Result<Welcome> {
+async fn admit(cluster: &Cluster, JoinRequest { secret, name, spec }: JoinRequest) -> Result<JoinReply> {
     let hash: Fingerprint = Sha256::digest(secret).into();
     let token =
-        group.tokens.0.lock().extract_if(.., |(known, made)| *known == hash && made.elapsed() < LIFETIME).next();
+        cluster.tokens.0.lock().extract_if(.., |(known, made)| *known == hash && made.elapsed() < LIFETIME).next();
     let token = token.context("the token has been used, or has expired")?;
     let admitted = async {
-        let address = check_name(&name).and_then(|()| member_address(&seat.address)).map_err(|cause| anyhow!(cause))?;
-        let config = group.keys.config.latest();
-        let papers = Papers::issue(&config, &name, seat.witness)?;
-        let credentials = (!seat.witness).then(|| Credentials::read_with_password(&config)).transpose()?;
-        let members = group.member.add(&name, MemberSpec { address, ..seat }).await.map_err(|cause| anyhow!(cause))?;
+        let address = check_name(&name).and_then(|()| member_address(&spec.address)).map_err(|cause| anyhow!(cause))?;
+        let config = cluster.member_tls.config.lock().clone();
+        let certificates = MemberCertificates::issue(&config, &name, spec.witness)?;
+        let credentials = (!spec.witness).then(|| SharedCredentials::read_with_password(&config)).transpose()?;
+        let members =
+            cluster.member.add(&name, MemberSpec { address, ..spec }).await.map_err(|cause| anyhow!(cause))?;
         tracing::info!("member {name} has joined with a token");
-        Ok(Welcome { members, papers, credentials })
+        Ok(JoinReply { members, certificates, credentials })
     };
     // A mistake in the name or the address does not cost the token.
-    admitted.await.inspect_err(|_| group.tokens.0.lock().push(token))
+    admitted.await.inspect_err(|_| cluster.tokens.0.lock().push(token))
 }
 
 fn parse(token: &str) -> Option<(Fingerprint, TokenSecret, String)> {

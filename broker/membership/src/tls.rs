@@ -22,8 +22,8 @@ use rustls::{
 };
 use sha2::{Digest, Sha256};
 
-use super::settled;
-use crate::config::Config;
+use crate::config::MemberConfig;
+use crate::enrolment;
 
 /// The one thing that may be spoken without a certificate.
 pub const JOIN_PROTOCOL: &[u8] = b"pillarbox-join";
@@ -32,37 +32,45 @@ const LIFETIME: Duration = Duration::from_secs(5);
 
 pub type Fingerprint = [u8; 32];
 
+/// Who issued the members' certificates.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Source {
-    Config,
-    Settled,
+pub enum Issuer {
+    Operator,
+    Cluster,
 }
 
-pub struct Keys {
-    pub(super) config: Config,
-    source: Source,
+pub struct MemberTls {
+    pub config: Mutex<MemberConfig>,
+    issuer: Issuer,
     name: String,
-    current: Mutex<(Instant, Loaded)>,
+    current: Mutex<(Instant, TlsConfigs)>,
 }
 
 #[derive(Clone)]
-pub struct Loaded {
+pub struct TlsConfigs {
     pub server: Arc<ServerConfig>,
     pub client: Arc<ClientConfig>,
     pub fingerprint: Fingerprint,
 }
 
-impl Keys {
-    pub fn new(config: &Config, source: Source, name: &str) -> Result<Self> {
-        let current = Mutex::new((Instant::now(), load(config, source, name)?));
-        Ok(Self { config: config.clone(), source, name: name.into(), current })
+impl MemberConfig {
+    /// Reads the certificates of a config that names a cluster.
+    pub fn check(&self) -> anyhow::Result<()> {
+        self.cluster.iter().try_for_each(|cluster| MemberTls::new(self, Issuer::Operator, &cluster.name).map(drop))
+    }
+}
+
+impl MemberTls {
+    pub fn new(config: &MemberConfig, issuer: Issuer, name: &str) -> Result<Self> {
+        let current = Mutex::new((Instant::now(), load(config, issuer, name)?));
+        Ok(Self { config: config.clone().into(), issuer, name: name.into(), current })
     }
 
-    pub fn current(&self) -> Loaded {
+    pub fn current(&self) -> TlsConfigs {
         let mut current = self.current.lock();
         if current.0.elapsed() > LIFETIME {
             current.0 = Instant::now();
-            match load(&self.config.latest(), self.source, &self.name) {
+            match load(&self.config.lock(), self.issuer, &self.name) {
                 Ok(loaded) => current.1 = loaded,
                 Err(error) => tracing::warn!("replication keeps the certificates that are in use: {error:#}"),
             }
@@ -71,14 +79,14 @@ impl Keys {
     }
 }
 
-fn load(config: &Config, source: Source, name: &str) -> Result<Loaded> {
-    let (certificate, key, trust) = match source {
-        Source::Settled => {
-            let (member, mut trust) = (settled::dir(config).join(settled::MEMBER), Trust::default());
-            trust.add_authorities(&settled::dir(config).join(settled::AUTHORITY))?;
+fn load(config: &MemberConfig, issuer: Issuer, name: &str) -> Result<TlsConfigs> {
+    let (certificate, key, trust) = match issuer {
+        Issuer::Cluster => {
+            let (member, mut trust) = (enrolment::dir(config).join(enrolment::MEMBER), Trust::default());
+            trust.add_authorities(&enrolment::dir(config).join(enrolment::AUTHORITY))?;
             (member.clone(), member, trust)
         }
-        Source::Config => {
+        Issuer::Operator => {
             let (own, _) = config.tls.server.clone().zip(config.tls.client_ca.as_ref()).context("no [tls]")?;
             (own.certificate, own.key, Trust::configured(&config.tls)?)
         }
@@ -87,28 +95,30 @@ fn load(config: &Config, source: Source, name: &str) -> Result<Loaded> {
     let (chain, key) = (own.ders(), own.key);
     let is_named = common_name(&chain[0]).is_some_and(|own| own == name);
     ensure!(is_named, "the common name in {} must be the member's name, {name}", certificate.display());
-    let judge = Arc::new(Judge::Authority { roots: trust.roots()?, trust, source });
+    let verifier = Arc::new(PeerVerifier::Authority { roots: trust.roots()?, trust, issuer });
     let mut server = ServerConfig::builder_with_provider(provider())
         .with_protocol_versions(&[&TLS13])?
-        .with_client_cert_verifier(judge.clone())
+        .with_client_cert_verifier(verifier.clone())
         .with_single_cert(chain.clone(), key.der.clone_key())?;
     (server.alpn_protocols, server.send_tls13_tickets) = (vec![JOIN_PROTOCOL.into()], 0);
     let fingerprint = Sha256::digest(&chain[0]).into();
-    let mut client = client_judging(judge)?.with_client_auth_cert(chain, key.der)?;
+    let mut client = client_verifying(verifier)?.with_client_auth_cert(chain, key.der)?;
     client.resumption = Resumption::disabled();
-    Ok(Loaded { server: server.into(), client: client.into(), fingerprint })
+    Ok(TlsConfigs { server: server.into(), client: client.into(), fingerprint })
 }
 
 /// For a broker that knows the active only by the fingerprint in its token.
 pub fn joining(active: Fingerprint) -> Result<Arc<ClientConfig>> {
-    let mut client = client_judging(Arc::new(Judge::Fingerprint(active)))?.with_no_client_auth();
+    let mut client = client_verifying(Arc::new(PeerVerifier::Fingerprint(active)))?.with_no_client_auth();
     client.alpn_protocols = vec![JOIN_PROTOCOL.into()];
     Ok(client.into())
 }
 
-fn client_judging(judge: Arc<Judge>) -> Result<ConfigBuilder<ClientConfig, rustls::client::WantsClientCert>> {
+fn client_verifying(
+    verifier: Arc<PeerVerifier>,
+) -> Result<ConfigBuilder<ClientConfig, rustls::client::WantsClientCert>> {
     let builder = ClientConfig::builder_with_provider(provider());
-    Ok(builder.with_protocol_versions(&[&TLS13])?.dangerous().with_custom_certificate_verifier(judge))
+    Ok(builder.with_protocol_versions(&[&TLS13])?.dangerous().with_custom_certificate_verifier(verifier))
 }
 
 pub fn peer_name(connection: &CommonState) -> Option<String> {
@@ -116,24 +126,24 @@ pub fn peer_name(connection: &CommonState) -> Option<String> {
 }
 
 #[derive(Debug)]
-enum Judge {
-    Authority { roots: RootCertStore, trust: Trust, source: Source },
+enum PeerVerifier {
+    Authority { roots: RootCertStore, trust: Trust, issuer: Issuer },
     Fingerprint(Fingerprint),
 }
 
 type Der<'a> = CertificateDer<'a>;
 type Signed = Result<HandshakeSignatureValid, Error>;
 
-impl Judge {
+impl PeerVerifier {
     fn verify(&self, own: &Der<'_>, issuers: &[Der<'_>], now: UnixTime) -> Result<(), Error> {
         match self {
-            Self::Authority { roots, trust, source } => {
+            Self::Authority { roots, trust, issuer } => {
                 let chain: Vec<_> = [own].into_iter().chain(issuers).filter_map(parse).collect();
                 if chain.iter().any(|link| trust.lists(link)) {
                     return Err(CertificateError::Revoked.into());
                 }
                 // What the cluster issued lasts as long as the cluster, so no member's clock can part it from the rest.
-                let end = chain.first().filter(|_| *source == Source::Settled).map(|own| own.validity().not_after);
+                let end = chain.first().filter(|_| *issuer == Issuer::Cluster).map(|own| own.validity().not_after);
                 let now = end
                     .map_or(now, |end| UnixTime::since_unix_epoch(Duration::from_secs(end.timestamp().max(0) as u64)));
                 let own = ParsedCertificate::try_from(own)?;
@@ -166,7 +176,7 @@ macro_rules! signatures {
     };
 }
 
-impl ServerCertVerifier for Judge {
+impl ServerCertVerifier for PeerVerifier {
     fn verify_server_cert(
         &self,
         own: &Der<'_>,
@@ -181,7 +191,7 @@ impl ServerCertVerifier for Judge {
     signatures!();
 }
 
-impl ClientCertVerifier for Judge {
+impl ClientCertVerifier for PeerVerifier {
     fn verify_client_cert(
         &self,
         own: &Der<'_>,
@@ -192,7 +202,7 @@ impl ClientCertVerifier for Judge {
     }
 
     fn client_auth_mandatory(&self) -> bool {
-        !matches!(self, Self::Authority { source: Source::Settled, .. })
+        !matches!(self, Self::Authority { issuer: Issuer::Cluster, .. })
     }
 
     fn root_hint_subjects(&self) -> &[DistinguishedName] {

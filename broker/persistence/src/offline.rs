@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use pillarbox_host::files;
 use pillarbox_store::{RestoreReport, SalvageReport, VerifyReport};
 
-use crate::config::{ADMIN_PASSWORD_FILE, JOURNAL_DIR, TLS_DIR};
+use crate::data_dir::{ADMIN_PASSWORD_FILE, JOURNAL_DIR, TLS_DIR};
 
 pub fn verify(data_dir: &Path) -> Result<VerifyReport> {
     Ok(pillarbox_store::verify(data_dir.join(JOURNAL_DIR))?)

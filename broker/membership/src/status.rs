@@ -1,12 +1,12 @@
-//! The group, in the words of the control socket.
+//! The cluster, in the words of the control socket.
 
 use pillarbox_cluster::{MemberView, State};
 use pillarbox_control::api::{Alarm, AlarmKind, ClusterStatus, MemberRole, MemberStatus, Status};
 
-use super::Group;
+use crate::cluster::Cluster;
 
-impl Group {
-    pub(crate) fn status(&self) -> ClusterStatus {
+impl Cluster {
+    pub fn status(&self) -> ClusterStatus {
         let (view, name, serving) = (self.member.view(), self.member.setup().name.clone(), self.is_active());
         let role = match view.state {
             _ if serving => MemberRole::Active,
@@ -51,8 +51,8 @@ impl Group {
         }
     }
 
-    /// Adds the group and its alarms to a node's status.
-    pub(crate) fn complete(&self, status: &mut Status) {
+    /// Adds the cluster and its alarms to a broker's status.
+    pub fn complete(&self, status: &mut Status) {
         let cluster = self.status();
         let detail = || cluster.detail.clone().unwrap_or_else(|| "no member serves clients".into());
         let one_copy = match cluster.require_standby {

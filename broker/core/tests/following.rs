@@ -1,0 +1,155 @@
+//! A shard that follows, and one that recovers, against the leader whose journal they were given.
+
+mod common;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use common::*;
+use pillarbox_auth::{Pattern, Permissions, User};
+use pillarbox_core::testing::{TestBroker, durable_contents};
+use pillarbox_core::*;
+use rand::rngs::StdRng;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+
+/// Few names, so that each is deleted and comes back in another form. A step may well be refused.
+fn edit(draft: &mut Draft<'_>, random: &mut StdRng) -> Result<(), Error> {
+    let mut name = |names: &[&str]| Name::from(*names.choose(random).unwrap());
+    let (vhost, queue, exchange) = (name(&["/", "/", "a/b"]), name(&["q", "r", "s"]), name(&["x", "y"]));
+    let (kind, other) = (name(&["fanout", "topic", "x-delayed-message", "x-last-value"]), name(&["x", "y"]));
+    let (durable, auto_delete, number) = (random.random_bool(0.7), random.random_bool(0.3), random.random_range(1..9));
+    let destination = if random.random() { Destination::Exchange(other) } else { Destination::Queue(queue.clone()) };
+    let binding = BindingSpec { source: exchange.clone(), destination, key: "#".into(), arguments: Table::default() };
+    let parameter = ParameterKey { component: "c".into(), vhost: vhost.clone(), name: queue.clone() };
+    match random.random_range(0..20) {
+        0 => draft.put_vhost(VhostSpec { name: vhost, description: number.to_string(), ..Default::default() }),
+        1 => draft.delete_vhost("a/b"),
+        2..5 => {
+            let arguments = Table::from_iter([("x-max-priority", Value::I32(number % 3))]);
+            draft
+                .declare_queue(&vhost, QueueSpec { name: queue, durable, arguments, ..Default::default() }, None)
+                .map(drop)
+        }
+        5 => draft.delete_queue(&vhost, &queue, DeleteIf::default()).map(drop),
+        6..9 => {
+            let (kind, arguments) = (kind.to_string(), Table::from_iter([("x-delayed-type", Value::text("topic"))]));
+            let spec = ExchangeSpec { name: exchange, kind, durable, auto_delete, internal: false, arguments };
+            draft.declare_exchange(&vhost, spec)
+        }
+        9 => draft.delete_exchange(&vhost, &exchange, false),
+        10..13 => draft.bind(&vhost, binding),
+        13 => draft.unbind(&vhost, binding),
+        14 => {
+            let definition = [("max-length", Value::I32(number)), ("dead-letter-exchange", Value::text(&*exchange))];
+            let (pattern, definition) = (Pattern::new(&queue)?, Table::from_iter(definition));
+            draft.put_policy(
+                &vhost,
+                Policy { name: queue, pattern, apply_to: PolicyTarget::All, priority: 0, definition },
+            )
+        }
+        15 => draft.delete_policy(&vhost, &queue),
+        16 => {
+            let guest = User::clone(draft.topology().user("guest").unwrap());
+            draft.put_user(User { name: queue, permissions: [(vhost, Permissions::all())].into(), ..guest })
+        }
+        17 => draft.delete_user(&queue),
+        18 => draft.put_vhost_parameter(&parameter, number.into()),
+        _ => draft.delete_vhost_parameter(&parameter),
+    }
+}
+
+fn publish_or_settle(test: &mut TestBroker, random: &mut StdRng) {
+    let (mut guest, queue) = (Guest::new(test), *["q", "r", "s"].choose(random).unwrap());
+    for _ in 0..random.random_range(0..6) {
+        let headers = Some(Table::from_iter([("x-delay", Value::I64(random.random_range(0..300)))]));
+        let (priority, persistent) = (random.random_range(0..3), random.random_bool(0.8));
+        let exchange = ["", "x", "y"].choose(random).unwrap().as_bytes();
+        let parts = Parts { exchange, key: queue.as_bytes(), body: &[0; 8], ..Parts::default() };
+        let envelope = Envelope { received: test.now, priority, persistent, ..Envelope::default() };
+        let message = test.shard.compose(envelope, parts, &Properties { headers, ..Properties::default() });
+        let _ = guest.session.publish(message, 0);
+    }
+    guest.flush();
+    if guest.session.find_queue(queue).is_ok() {
+        let taken = Vec::from_iter((0..random.random_range(0..3)).filter_map(|_| guest.get(test, queue)));
+        guest.settle(taken, *[Outcome::Acknowledged, Outcome::Requeued, Outcome::Rejected].choose(random).unwrap());
+    }
+    guest.session.close(test.now);
+}
+
+/// As from a checkpoint, which has the definitions by their keys.
+fn recovered(test: &TestBroker) -> Arc<Shard> {
+    let (mut definitions, mut lanes) = (BTreeMap::new(), BTreeMap::<LaneId, LaneIndex>::new());
+    test.storage.replay(|batch| {
+        for step in batch {
+            match step {
+                Committed::Define { key, value } => _ = definitions.insert(key.to_owned(), value.to_vec()),
+                Committed::Forget { key } => _ = definitions.remove(key),
+                Committed::CreateQueue(_) => {}
+                Committed::DropQueue(queue) => lanes.retain(|lane, _| lane.queue != queue),
+                Committed::Lane(lane, change) => lanes.entry(lane).or_default().apply(change),
+            }
+        }
+    });
+    let shard = test.server.new_shard(test.storage.clone());
+    shard.restore(&definitions, lanes, test.now).unwrap();
+    shard
+}
+
+#[test]
+fn a_follower_and_a_recovered_shard_equal_their_leader_through_failovers() {
+    let mut lines = 0;
+    for seed in 0..40 {
+        let (mut test, random) = (broker(), &mut StdRng::seed_from_u64(seed));
+        for _ in 0..6 {
+            for _ in 0..40 {
+                let steps = random.random_range(1..3);
+                let _ = test.shard.edit(test.now, |draft| (0..steps).try_for_each(|_| edit(draft, random)));
+                publish_or_settle(&mut test, random);
+                test.advance(random.random_range(0..40));
+            }
+            let (led, follower) = (durable_contents(&test.shard), test.follower());
+            assert_eq!(durable_contents(&follower), led, "seed {seed}");
+            assert_eq!(durable_contents(&recovered(&test)), led, "seed {seed}");
+            lines += led.iter().filter(|line| line.contains("holds [") && !line.ends_with("[]")).count();
+
+            test.shard.close(test.now);
+            assert_eq!(test.shard.totals(test.now).memory_used, 0, "seed {seed}");
+            follower.promote(false, test.now).unwrap();
+            test.server.set_shard(follower.clone());
+            test.shard = follower;
+            test.advance(0);
+        }
+    }
+    assert!(lines > 200, "only {lines} queues held messages");
+}
+
+#[test]
+fn only_a_leader_takes_sessions_and_edits_and_only_a_follower_applies() {
+    let test = broker();
+    let (follower, put) = (test.follower(), |draft: &mut Draft<'_>| draft.delete_user("guest"));
+    test.server.set_shard(follower.clone());
+    let open = || Session::open(&test.connect(Role::Both), &test.guest(), "/", test.now).map(drop);
+    assert_eq!(open().unwrap_err().kind, ErrorKind::Unavailable);
+    assert_eq!(follower.edit(test.now, put).unwrap_err().kind, ErrorKind::Unavailable);
+
+    follower.promote(true, test.now).unwrap();
+    assert!(open().is_ok() && follower.apply([], test.now).is_err() && follower.promote(true, test.now).is_err());
+    follower.close(test.now);
+    assert!(open().is_err() && follower.edit(test.now, put).is_err());
+}
+
+#[test]
+fn the_time_spent_following_does_not_count_towards_a_queues_expiry() {
+    let mut test = broker();
+    Guest::new(&test).declare("q", &[("x-expires", Value::I32(1000))]);
+    test.shard = test.follower();
+    test.advance(5000);
+    test.shard.promote(false, test.now).unwrap();
+    let mut exists_after = |millis| {
+        test.advance(millis);
+        test.shard.topology().vhost("/").unwrap().queue("q").is_ok()
+    };
+    assert_eq!([exists_after(999), exists_after(2)], [true, false]);
+}

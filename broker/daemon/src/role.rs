@@ -1,0 +1,324 @@
+//! The broker's role: single, standby or active. One thread makes every change of it, and keeps a standby in step.
+
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use pillarbox_cluster::Term;
+use pillarbox_control::api::{InitCluster, JoinCluster};
+use pillarbox_membership::{self as membership, Cluster, Membership, SharedCredentials};
+use pillarbox_net::SHUTDOWN_REASON;
+use pillarbox_persistence::{Candidate, Follower};
+use pillarbox_pki::name_floating_address;
+use pillarbox_store::{Recovered, SECRET_KEY, StallWatch, Store};
+use tracing::{debug, info, warn};
+
+use crate::config::Config;
+use crate::definitions::DefinitionsFile;
+use crate::node::Node;
+use crate::process::Process;
+use crate::running::{FirstUser, Plan, Running};
+
+/// How soon an active notices that its term has ended, and a standby that a batch is committed.
+const WATCH_PERIOD: Duration = Duration::from_millis(20);
+const RETRY_PERIOD: Duration = Duration::from_secs(1);
+const SHARING_PERIOD: Duration = Duration::from_millis(250);
+/// Standbys are told of this many clients, the newest first.
+const MAX_SHARED_CLIENTS: usize = 10_000;
+/// Clients get no longer than this to answer the goodbye, since the next active waits.
+const HASTY_GOODBYE: Duration = Duration::from_millis(200);
+const MOVE_ON: &str = "this broker is no longer the active one";
+
+pub(crate) type Answer<T> = Sender<Result<T>>;
+
+pub(crate) enum Order {
+    Stop,
+    Lead(Arc<Term>),
+    Init(InitCluster, Answer<()>),
+    Join(JoinCluster, Answer<()>),
+    Leave(Answer<()>),
+    SwitchOver(Option<String>, Answer<String>),
+}
+
+/// A journal that is open and locked, as what the config and the data directory say.
+pub(crate) enum OpenJournal {
+    Single(Box<(Store, Recovered)>),
+    Member(Arc<Cluster>),
+}
+
+pub(crate) struct RoleController {
+    process: Arc<Process>,
+    definitions: Option<DefinitionsFile>,
+    first_user: FirstUser,
+    /// Present while the broker serves clients.
+    running: Option<Running>,
+    /// Present on a member.
+    follower: Option<Follower>,
+    /// Why the last step of following failed.
+    trouble: Option<String>,
+    /// As the journal has them.
+    credentials: Option<SharedCredentials>,
+    next_sharing: Instant,
+}
+
+impl OpenJournal {
+    pub fn new(config: &Config) -> Result<Self> {
+        let member = &config.for_member();
+        if let Some(membership) = Membership::find(member)? {
+            return Cluster::start(member, membership).map(Self::Member);
+        }
+        let opened = config.data().open_journal()?;
+        name_floating_address(&config.tls, &config.data().tls_dir(), None)?;
+        Ok(Self::Single(opened.into()))
+    }
+}
+
+impl RoleController {
+    pub fn new(process: Arc<Process>, definitions: Option<DefinitionsFile>, first_user: FirstUser) -> Self {
+        let (running, follower, trouble, credentials) = Default::default();
+        Self { process, definitions, first_user, running, follower, trouble, credentials, next_sharing: Instant::now() }
+    }
+
+    /// Returns once a single broker serves, or a member's shard has what its journal holds.
+    pub fn take_up(&mut self, journal: OpenJournal) -> Result<()> {
+        let services = self.process.services.clone();
+        match journal {
+            OpenJournal::Single(opened) => {
+                self.serve(Candidate::recover(&services.server, *opened, services.clock.now())?, StallWatch::default())
+            }
+            OpenJournal::Member(cluster) => {
+                let follower = Follower::new(services.server, cluster.member.clone(), cluster.journal.clone());
+                self.process.set_following(self.follower.insert(follower).stored().clone());
+                self.process.set_group(Some(cluster.clone()));
+                self.follow();
+                self.seek_term(&cluster);
+                services.certificates.adopt(|| Ok(()))
+            }
+        }
+    }
+
+    /// Works until it is told to stop, or cannot go on. Then [`Self::end`] is due.
+    pub fn run(&mut self, orders: &Receiver<Order>) -> Result<()> {
+        let mut pause = Duration::ZERO;
+        loop {
+            match orders.recv_timeout(pause) {
+                Ok(Order::Stop) | Err(RecvTimeoutError::Disconnected) => return Ok(()),
+                Ok(Order::Lead(term)) => self.lead(term)?,
+                Ok(Order::Init(request, answer)) => self.change(&answer, |role| role.init(request))?,
+                Ok(Order::Join(request, answer)) => self.change(&answer, |role| role.join(request))?,
+                Ok(Order::Leave(answer)) => self.change(&answer, Self::leave)?,
+                Ok(Order::SwitchOver(to, answer)) => _ = answer.send(self.switch_over(to.as_deref())),
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+            pause = match self.process.group() {
+                None => Duration::MAX,
+                Some(cluster) if self.running.is_some() => self.watch_term(&cluster).map(|()| WATCH_PERIOD)?,
+                Some(_) => self.follow(),
+            };
+        }
+    }
+
+    /// An active first gives the lead to a standby, if one is in step.
+    pub fn end(&mut self) -> Result<()> {
+        let Some(cluster) = self.process.group() else { return self.stop_single(SHUTDOWN_REASON) };
+        let successor = cluster.member.heir(None);
+        self.stop_serving(&cluster, SHUTDOWN_REASON);
+        if let Ok(successor) = successor {
+            hand_over(&cluster, successor).err().inspect(|error| warn!("the cluster must elect an active: {error}"));
+        }
+        cluster.stop();
+        self.process.set_group(None);
+        Ok(())
+    }
+
+    /// Takes one step as a standby, and returns how long to wait before the next.
+    fn follow(&mut self) -> Duration {
+        let Some(follower) = &mut self.follower else { return Duration::MAX };
+        let before = Arc::as_ptr(&follower.stored().shard);
+        let stepped = follower.step(self.process.services.clock.now()).map_err(|error| format!("{error:#}"));
+        if before != Arc::as_ptr(&follower.stored().shard) {
+            debug!("the shard was built from the journal");
+            self.process.set_following(follower.stored().clone());
+            mimalloc::collect(true);
+        }
+        // The journal is closed for a moment when a whole copy replaces it, so only what lasts is worth a warning.
+        match (&stepped, std::mem::replace(&mut self.trouble, stepped.clone().err())) {
+            (Ok(true), _) => Duration::ZERO,
+            (Ok(false), _) | (Err(_), None) => WATCH_PERIOD,
+            (Err(cause), Some(_)) => {
+                debug!("the standby keeps the definitions that it has: {cause}");
+                RETRY_PERIOD
+            }
+        }
+    }
+
+    fn serve(&mut self, candidate: Candidate, watch: StallWatch) -> Result<()> {
+        let (cluster, file) = (self.process.group(), self.definitions.as_ref());
+        let member = cluster.as_ref().map(|cluster| cluster.member.setup().name.as_str());
+        let plan = Plan { file, definitions: None, member, first_user: self.first_user };
+        let running = Running::start(&self.process.services, &plan, candidate, watch)?;
+        self.process.set_running(self.running.insert(running));
+        mimalloc::collect(true);
+        Ok(())
+    }
+
+    fn stop_single(&mut self, reason: &str) -> Result<()> {
+        let Some(running) = self.running.take() else { return Ok(()) };
+        let stored = running.node().stored();
+        let stopped = running.stop(reason);
+        self.process.set_following(stored);
+        stopped
+    }
+
+    /// A shard that has led holds what may never be committed, so it is closed, and the follower builds another.
+    fn close_shard(&self) {
+        self.process.services.server.shard().close(self.process.services.clock.now());
+    }
+
+    fn seek_term(&self, cluster: &Cluster) {
+        let orders = self.process.orders.clone();
+        cluster.seek_term(move |term| _ = orders.send(Order::Lead(term)));
+    }
+
+    fn lead(&mut self, term: Arc<Term>) -> Result<()> {
+        let Some(cluster) = self.process.group().filter(|_| self.running.is_none()) else {
+            term.proposals.end("it was for a cluster that this broker has left");
+            return Ok(());
+        };
+        match (self.promote(&cluster, term.clone()), term.proposals.check_running()) {
+            (Ok(()), _) => {
+                info!("this member now serves clients");
+                (*cluster.term.lock(), self.next_sharing) = (Some(term.clone()), Instant::now());
+                term.begin_serving();
+            }
+            // Such as a port that is taken. Leaving lets another member serve.
+            (Err(error), Ok(())) if cluster.journal.replica().is_ok_and(|it| !it.pressure().failed) => {
+                return Err(error);
+            }
+            (Err(error), _) => {
+                info!("this member lost the lead before it could serve: {error:#}");
+                term.proposals.end(MOVE_ON);
+                self.close_shard();
+                self.seek_term(&cluster);
+            }
+        }
+        Ok(())
+    }
+
+    fn promote(&mut self, cluster: &Cluster, term: Arc<Term>) -> Result<()> {
+        let (services, config) = (self.process.services.clone(), self.process.config.latest());
+        let follower = self.follower.as_mut().context("this broker is in no cluster")?;
+        let candidate = follower.take_term(term, services.clock.now())?;
+        self.credentials = candidate.secret().and_then(|stored| serde_json::from_slice(stored).ok());
+        services.certificates.adopt(|| {
+            self.credentials.iter().try_for_each(|credentials| credentials.write(&config.for_member()))?;
+            let floating_address = cluster.member.view().settings.floating_address;
+            name_floating_address(&config.tls, &config.data().tls_dir(), floating_address).map(drop)
+        })?;
+        self.serve(candidate, cluster.journal.watch())?;
+        cluster.member.share_time(services.clock.now().as_micros());
+        Ok(())
+    }
+
+    fn watch_term(&mut self, cluster: &Cluster) -> Result<()> {
+        let (Some(node), Some(term)) = (self.process.node(), cluster.term.lock().clone()) else { return Ok(()) };
+        term.end_if_abandoned();
+        if let Err(ended) = term.proposals.check_running() {
+            warn!("this member stops serving clients: {}", ended.0);
+            self.stop_serving(cluster, MOVE_ON);
+            self.close_shard();
+            self.seek_term(cluster);
+        } else if node.stores.has_scratch_failed() {
+            bail!("the scratch store has failed, so this member leaves the lead to another");
+        } else if Instant::now() >= self.next_sharing
+            && let Err(error) = self.share(cluster, &node)
+        {
+            warn!("the standbys may lack a certificate: {error:#}");
+            self.next_sharing += 100 * SHARING_PERIOD;
+        }
+        Ok(())
+    }
+
+    /// Passes on what a standby needs from outside the shard.
+    fn share(&mut self, cluster: &Cluster, node: &Node) -> Result<()> {
+        let floating_address = cluster.member.view().settings.floating_address;
+        let connections = floating_address.map(|_| node.server.connections()).unwrap_or_default();
+        let clients = connections.iter().rev().take(MAX_SHARED_CLIENTS).map(|it| (it.peer.address, it.endpoint.port));
+        cluster.member.share_clients(clients.collect());
+        self.next_sharing = Instant::now() + SHARING_PERIOD * (1 + (connections.len() / 2000).min(20) as u32);
+
+        let config = node.config.latest().for_member();
+        if name_floating_address(&config.tls, &config.data_dir.tls_dir(), floating_address)? {
+            node.certificates.reload()?;
+        }
+        let current = Some(SharedCredentials::read(&config)?);
+        if current != self.credentials {
+            node.stores.note(SECRET_KEY, Some(&serde_json::to_vec(&current)?));
+            self.credentials = current;
+        }
+        Ok(())
+    }
+
+    fn stop_serving(&mut self, cluster: &Cluster, reason: &str) {
+        // First, so that the floating address is given up before another member takes it.
+        *cluster.term.lock() = None;
+        let Some(running) = self.running.take() else { return };
+        let stored = running.node().stored();
+        if let Err(error) = running.stop_within(reason, HASTY_GOODBYE) {
+            warn!("the shard did not stop in order: {error:#}");
+        }
+        self.process.set_following(stored);
+    }
+
+    fn switch_over(&mut self, to: Option<&str>) -> Result<String> {
+        let cluster = self.process.group().context("this broker is in no cluster")?;
+        let successor = cluster.member.heir(to).map_err(|cause| anyhow!(cause))?;
+        ensure!(self.running.is_some(), "this member is still starting to serve");
+        self.stop_serving(&cluster, MOVE_ON);
+        let handed_over = hand_over(&cluster, successor);
+        self.close_shard();
+        self.seek_term(&cluster);
+        handed_over
+    }
+
+    /// A change that fails halfway leaves the broker as the next start would find it.
+    fn change(&mut self, answer: &Answer<()>, change: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let (changed, mut resumed) = (change(self), Ok(()));
+        if self.running.is_none() && self.process.group().is_none() {
+            self.close_shard();
+            resumed = OpenJournal::new(&self.process.config.latest()).and_then(|journal| self.take_up(journal));
+        }
+        let _ = answer.send(changed.and(resumed.as_ref().map(drop).map_err(|error| anyhow!("{error:#}"))));
+        resumed
+    }
+
+    fn init(&mut self, request: InitCluster) -> Result<()> {
+        ensure!(self.process.group().is_none(), "this broker is in a cluster already");
+        let config = self.process.config.latest().for_member();
+        let stop = || self.stop_single("the broker is becoming a member of a cluster").inspect(|()| self.close_shard());
+        let cluster = membership::found(&config, request, stop)?;
+        self.take_up(OpenJournal::Member(cluster))
+    }
+
+    fn join(&mut self, request: JoinCluster) -> Result<()> {
+        ensure!(self.process.group().is_none(), "this broker is in a cluster already");
+        let config = self.process.config.latest().for_member();
+        membership::join(&config, request, || self.stop_single("the broker is joining a cluster"))
+    }
+
+    fn leave(&mut self) -> Result<()> {
+        let cluster = self.process.group().context("this broker is in no cluster")?;
+        membership::leave(&self.process.config.latest().for_member(), &cluster, self.running.is_some(), || {
+            self.stop_serving(&cluster, "the broker is leaving its cluster");
+            self.process.set_group(None);
+            self.follower = None;
+        })
+    }
+}
+
+fn hand_over(cluster: &Cluster, successor: String) -> Result<String> {
+    info!("giving the lead to member {successor}");
+    let handed_over = cluster.ask(async move |member| member.hand_over(&successor).await.map(|()| successor));
+    handed_over.map_err(|cause| anyhow!(cause))
+}

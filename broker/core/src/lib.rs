@@ -29,9 +29,9 @@ pub use blocked::Blocked;
 pub use connection::{
     Admission, ChannelDetails, Connection, ConnectionDetails, ConnectionId, Endpoint, Peer, Role, SubscriptionKey,
 };
-pub use counters::{ClientCounters, Discard, Histogram, QueueCounters};
+pub use counters::{ClientCounters, Discard, Histogram, QueueCounters, QueueTotals};
 pub use exchange::{Binding, Destination, Exchange, ExchangeSpec, Plugin, TEXT_EXCHANGE};
-pub use ledger::LedgerStats;
+pub use ledger::Remembered;
 pub use limits::{Limits, UserLimits};
 pub use memory::Reservation;
 pub use pillarbox_auth::{Credentials, Principal};

@@ -155,7 +155,7 @@ impl Resources {
     pub(crate) fn forget_connection(&self, connection: &Connection) {
         let mut connections = self.connections.lock();
         connections.open.remove(&connection.id());
-        connections.retired += &connection.details().counters;
+        connections.retired.add(&connection.details().counters);
     }
 
     fn codec(&self, format: Format) -> Option<&'static dyn Codec> {

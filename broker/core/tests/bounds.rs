@@ -229,7 +229,7 @@ fn full_queues_that_dead_letter_into_each_other_come_to_rest() {
             steps.next().expect("the copies end");
             test.advance(100);
         }
-        assert!(test.shard.totals(test.now).messages.discarded(Discard::DeadLetterCycle) > 0);
+        assert!(test.shard.totals(test.now).messages.counters.discarded.of(Discard::DeadLetterCycle) > 0);
     }
 }
 
@@ -250,8 +250,8 @@ fn copies_that_double_with_no_cycle_come_to_rest_too() {
     while test.shard.totals(test.now).memory_used > 0 {
         test.advance(100);
     }
-    let counters = test.shard.totals(test.now).messages;
-    assert!(counters.discarded(Discard::DeadLetterCycle) > 0);
+    let counters = test.shard.totals(test.now).messages.counters;
+    assert!(counters.discarded.of(Discard::DeadLetterCycle) > 0);
     // 256 copies weigh the limit. As many again are on their way then, and each passes two queues.
     assert!(counters.dead_lettered <= 1100, "{}", counters.dead_lettered);
 }

@@ -74,11 +74,11 @@ fn totals_never_fall_while_another_thread_deletes_queues() {
         });
         let mut seen = 0;
         while !client.is_finished() {
-            let published = test.shard.totals(test.now).messages.published;
+            let published = test.shard.totals(test.now).messages.counters.published;
             assert!(std::mem::replace(&mut seen, published) <= published);
         }
     });
-    assert_eq!(test.shard.totals(test.now).messages.published, QUEUES);
+    assert_eq!(test.shard.totals(test.now).messages.counters.published, QUEUES);
 }
 
 /// The numbers pick what to do, with which exchange and queue, and how. Many of the results are refusals.

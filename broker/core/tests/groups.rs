@@ -77,7 +77,7 @@ fn posting_mixes_with_every_other_way_to_publish() {
     }
     guest.session.flush(&mut refused);
     let counters = guest.session.counters();
-    assert_eq!((counters.received, counters.unroutable), (count, unroutable));
+    assert_eq!((counters.publishes.received, counters.publishes.unroutable), (count, unroutable));
     assert_eq!(refused, expected[2].split_off(ROOM));
     for (queue, expected) in QUEUES.into_iter().zip(expected) {
         assert_eq!(numbers(&Vec::from_iter(std::iter::from_fn(|| guest.get(&mut test, queue)))), expected);
@@ -97,10 +97,10 @@ fn a_group_forms_only_when_keys_do_not_repeat() {
         for number in 0..20 {
             guest.session.post(message(&test, "direct", BINDINGS + number % keys, number), number).unwrap();
         }
-        20 - guest.session.counters().unroutable
+        20 - guest.session.counters().publishes.unroutable
     };
     assert_eq!(held_back(1), 0);
     assert!(held_back(20) > 0);
     guest.session.flush(&mut Vec::new());
-    assert_eq!(guest.session.counters().unroutable, 20);
+    assert_eq!(guest.session.counters().publishes.unroutable, 20);
 }

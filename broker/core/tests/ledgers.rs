@@ -77,7 +77,7 @@ fn crash(test: &mut TestBroker) -> Guest {
     Guest::new(test)
 }
 
-fn remembered(test: &TestBroker) -> LedgerStats {
+fn remembered(test: &TestBroker) -> Remembered {
     let topology = test.shard.topology();
     let vhost = topology.vhost("/").unwrap();
     vhost.ledger_stats(vhost.exchange("x").unwrap().id()).unwrap()
@@ -235,7 +235,7 @@ fn windows_and_last_values_together_cannot_hold_the_alarm() {
     assert_eq!(test.shard.totals(test.now).memory_used, used);
     let topology = test.shard.topology();
     let vhost = topology.vhost("/").unwrap();
-    let ids = |name| vhost.ledger_stats(vhost.queue(name).unwrap().id()).unwrap().remembered_ids;
+    let ids = |name| vhost.ledger_stats(vhost.queue(name).unwrap().id()).unwrap().message_ids;
     assert_eq!((ids("modest"), ids("greedy0"), ids("greedy7")), (10, 137, 137));
 }
 
@@ -306,7 +306,7 @@ proptest! {
             }
         }
         test.advance(2000);
-        prop_assert_eq!((remembered(&test).remembered_ids, stored_records(&test)), (0, 0));
+        prop_assert_eq!((remembered(&test).message_ids, stored_records(&test)), (0, 0));
     }
 
     #[test]

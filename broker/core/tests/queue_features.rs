@@ -128,7 +128,7 @@ fn a_newer_message_takes_the_place_of_one_that_waits_or_comes_back() {
     guest.settle([held], Outcome::Requeued);
     guest.subscribe("q", 0);
     assert_eq!(numbers(&guest.collect(&mut test)), [1, 3, 4]);
-    assert_eq!(stats(&test, "q").counters.discarded(Discard::Conflated), 2);
+    assert_eq!(stats(&test, "q").counters.discarded.of(Discard::Conflated), 2);
 }
 
 #[test]
@@ -187,7 +187,7 @@ fn a_policy_loses_doubles_or_delays_messages() {
     guest.publish(&test, "q", persistent(0..1000));
     let lost = 1000 - guest.collect(&mut test).len() as u64;
     assert!((230..370).contains(&lost));
-    assert_eq!(stats(&test, "q").counters.discarded(Discard::Injected), lost);
+    assert_eq!(stats(&test, "q").counters.discarded.of(Discard::Injected), lost);
 
     inject(&test, "fault-duplicates", 100);
     guest.publish(&test, "q", persistent(0..2));

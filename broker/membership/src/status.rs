@@ -76,7 +76,7 @@ impl Cluster {
             (AlarmKind::GroupIncomplete, fragile.filter(|_| cluster.active.is_some())),
             (AlarmKind::JournalSetAside, self.set_aside_advice(&cluster)),
         ];
-        status.alarms.extend(alarms.into_iter().filter_map(|(kind, detail)| Some(Alarm { kind, detail: detail? })));
+        status.alarms.extend(alarms.into_iter().filter_map(|(kind, detail)| Some(Alarm::new(kind, detail?))));
         status.serving &= cluster.role == MemberRole::Active;
         status.cluster = Some(cluster);
     }

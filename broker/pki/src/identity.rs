@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use pillarbox_control::Secret;
-use pillarbox_control::api::CertificateStatus;
+use pillarbox_control::api::{Alarm, AlarmKind, CertificateStatus};
 use pillarbox_core::Server;
 use rustls::ServerConfig;
 use rustls::crypto::aws_lc_rs::Ticketer;
@@ -19,6 +19,9 @@ use crate::pem::{Bundle, Certificate, joined};
 use crate::revocation::{self, Revocations};
 use crate::trust::{self, Trust};
 use crate::{installed, now, own, provider, register};
+
+/// The alarm is raised when a certificate has fewer days left.
+const ALARM_DAYS: u64 = 30;
 
 /// What the broker shows to clients, and whom it trusts.
 pub struct Identity {
@@ -71,10 +74,20 @@ impl Identity {
         self.chain.root().map_or("", |root| &root.text)
     }
 
-    /// What is wrong if the clock is behind the certificates that are in use, or was ahead where they were made.
-    pub fn not_valid_yet(&self) -> Option<String> {
-        let (name, from) = self.valid_from.iter().find(|(_, from)| from.timestamp() > now())?;
-        Some(format!("the {name} certificate is not valid before {from}"))
+    /// Raised if a certificate nears its end or is past it, or if the clock is behind those that are in use.
+    pub fn alarm(&self) -> Option<Alarm> {
+        let alarm = |name: &str, what: String| {
+            Alarm::new(AlarmKind::CertificateExpiry, format!("the {name} certificate {what}"))
+        };
+        if let Some((name, from)) = self.valid_from.iter().find(|(_, from)| from.timestamp() > now()) {
+            return Some(alarm(name, format!("is not valid before {from}")));
+        }
+        let first = self.certificates.iter().min_by_key(|certificate| certificate.expires_at)?;
+        match first.expires_at.checked_sub(now() as u64).map(|left| left / 86_400) {
+            None => Some(alarm(&first.name, "has expired".into())),
+            Some(ALARM_DAYS..) => None,
+            Some(days) => Some(Alarm { advance_notice: true, ..alarm(&first.name, format!("expires in {days} days")) }),
+        }
     }
 
     /// The subjects of the trusted authorities that have one of these serial numbers.

@@ -31,6 +31,12 @@ pub struct Broker {
     exchanges: List<ExchangeInfo>,
 }
 
+pub struct Lists {
+    pub vhosts: Arc<Vec<VhostInfo>>,
+    pub queues: Arc<Vec<QueueInfo>>,
+    pub exchanges: Arc<Vec<ExchangeInfo>>,
+}
+
 struct Latest<T> {
     value: T,
     taken: Instant,
@@ -108,6 +114,10 @@ impl Broker {
             Err(CallError::TimedOut) => Latest::new(None, 2 * PATIENCE),
             outcome => Latest::of_status(outcome.as_ref().ok().cloned()),
         };
+    }
+
+    pub fn lists(&self) -> Option<Lists> {
+        Some(Lists { vhosts: self.vhosts()?, queues: self.queues()?, exchanges: self.exchanges()? })
     }
 
     pub fn vhosts(&self) -> Rows<VhostInfo> {

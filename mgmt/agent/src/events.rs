@@ -138,7 +138,7 @@ mod tests {
 
     #[test]
     fn a_restart_between_two_looks_is_noticed_and_clears_alarms() {
-        let alarm = Alarm { kind: AlarmKind::Disk, detail: "full".into() };
+        let alarm = Alarm::new(AlarmKind::Disk, "full".into());
         let mut observer = Observer::default();
         let first = Status { started_at: 1, alarms: vec![alarm.clone()], ..Status::default() };
         assert_eq!(observer.broker(Some(&first), 0), [Event::ColdStart, Event::BrokerUp, Event::AlarmRaised(alarm)]);

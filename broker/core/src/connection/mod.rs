@@ -159,8 +159,8 @@ impl Connection {
 
     pub fn count_bytes(&self, received: u64, sent: u64) {
         let counters = &mut self.details().counters;
-        counters.bytes_in += received;
-        counters.bytes_out += sent;
+        counters.socket.bytes_in += received;
+        counters.socket.bytes_out += sent;
     }
 
     /// Asks the connection's task to tell its client why, and to close.

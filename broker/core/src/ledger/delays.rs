@@ -7,7 +7,7 @@ use std::time::Duration;
 use pillarbox_collections::{LaneId, LaneIndex};
 use pillarbox_message::{Message, MessageView, Properties, Scalar, Timestamp};
 
-use super::LedgerStats;
+use super::Remembered;
 use crate::queue::Effects;
 use crate::storage::StoredId;
 
@@ -75,7 +75,7 @@ impl Delays {
         (self.waiting.len() * size_of::<DelayedMessage>() + self.unscanned.len() * size_of::<StoredId>()) as u64
     }
 
-    pub fn report(&self, stats: &mut LedgerStats) {
+    pub fn report(&self, stats: &mut Remembered) {
         stats.delayed = (self.waiting.len() + self.unscanned.len()) as u64;
         stats.delayed_unroutable = self.unroutable;
     }

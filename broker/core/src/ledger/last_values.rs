@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use pillarbox_collections::LaneId;
 use pillarbox_message::{Message, Selector, Table, Timestamp};
 
-use super::{LedgerStats, Removals, limit};
+use super::{Remembered, Removals, limit};
 use crate::queue::Effects;
 use crate::storage::StoredId;
 
@@ -102,7 +102,7 @@ impl LastValues {
         self.values.len() * selector.most_steps(self.property_bytes / self.values.len().max(1))
     }
 
-    pub fn report(&self, stats: &mut LedgerStats) {
+    pub fn report(&self, stats: &mut Remembered) {
         stats.last_values = self.values.len() as u64;
         stats.evicted += self.evicted;
     }

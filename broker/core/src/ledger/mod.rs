@@ -14,6 +14,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::Mutex;
 use pillarbox_collections::{LaneChange, LaneId, LaneIndex};
 use pillarbox_message::{Error, Message, Name, Selector, Table, Timestamp, refusal};
+pub use pillarbox_stats::Remembered;
 
 use self::delays::Delays;
 pub(crate) use self::delays::{DELAY_HEADER, DelayedMessage, due};
@@ -69,19 +70,6 @@ impl State {
     }
 }
 
-/// What an exchange or a queue remembers now, and what has come of that since the start.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct LedgerStats {
-    pub delayed: u64,
-    /// Delayed messages that no queue wanted when their time came.
-    pub delayed_unroutable: u64,
-    pub last_values: u64,
-    pub remembered_ids: u64,
-    pub duplicates: u64,
-    /// Ids and last values that were forgotten early, to stay within a limit.
-    pub evicted: u64,
-}
-
 /// What an exchange does with a message besides routing it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Retains {
@@ -131,14 +119,14 @@ impl Ledger {
         self.id
     }
 
-    pub fn stats(&self) -> LedgerStats {
-        let (state, mut stats) = (self.state.lock(), LedgerStats::default());
+    pub fn stats(&self) -> Remembered {
+        let (state, mut stats) = (self.state.lock(), Remembered::default());
         state.delays.report(&mut stats);
         state.window.iter().for_each(|window| window.report(&mut stats));
         state.last_values.iter().for_each(|values| values.report(&mut stats));
         stats.delayed += state.followed.count(DELAYS);
         stats.last_values += state.followed.count(LAST_VALUES);
-        stats.remembered_ids += state.followed.count(WINDOW);
+        stats.message_ids += state.followed.count(WINDOW);
         stats
     }
 

@@ -8,7 +8,7 @@ use pillarbox_collections::LaneId;
 use pillarbox_message::{Envelope, Message, MessageView, Parts, Property, Scalar, Table, Timestamp};
 use sha2::{Digest, Sha256};
 
-use super::{LedgerStats, Removals, limit};
+use super::{Remembered, Removals, limit};
 use crate::queue::Effects;
 use crate::storage::StoredId;
 
@@ -172,8 +172,8 @@ impl Window {
         self.order.len() as u64 * BYTES_PER_ID
     }
 
-    pub fn report(&self, stats: &mut LedgerStats) {
-        (stats.remembered_ids, stats.duplicates) = (self.ids.len() as u64, self.duplicates);
+    pub fn report(&self, stats: &mut Remembered) {
+        (stats.message_ids, stats.duplicates) = (self.ids.len() as u64, self.duplicates);
         stats.evicted += self.evicted;
     }
 }

@@ -8,7 +8,7 @@ use parking_lot::{Mutex, RwLock};
 
 use super::Schedule;
 use crate::blocked::Blocked;
-use crate::counters::QueueCounters;
+use crate::counters::QueueTotals;
 use crate::resources::Resources;
 use crate::shared_body::SharedBodies;
 use crate::storage::Storage;
@@ -25,7 +25,7 @@ pub(crate) struct Backing {
     /// Read during an append that refers to a queue's messages, so that the journal does not drop the queue first.
     pub dropping: RwLock<()>,
     /// The counts of deleted queues, so that totals never fall.
-    pub retired_queues: Mutex<QueueCounters>,
+    pub retired_queues: Mutex<QueueTotals>,
     /// Consumers that go from now on have not chosen to.
     pub stopping: AtomicBool,
 }

@@ -53,7 +53,7 @@ impl Queue {
             let ConsumerOptions { acknowledges, browse, reports_missed, .. } = consumer.options;
             let mut missed = 0;
             if reports_missed && !into.is_empty() && !state.deleted {
-                state.lost_when_told = state.counters.lost();
+                state.lost_when_told = state.counters.discarded.lost();
                 missed = state.lost_when_told - std::mem::replace(&mut consumer.lost_when_told, state.lost_when_told);
             }
             state.inbox_footprint -= footprint.own;
@@ -199,7 +199,7 @@ impl Queue {
             return;
         }
         state.counters.acknowledged += u64::from(std::mem::take(&mut settlement.acknowledged));
-        state.counters.discard(Discard::Purged, std::mem::take(&mut settlement.purged).into());
+        state.counters.discarded.count(Discard::Purged, std::mem::take(&mut settlement.purged).into());
         cx.effects.changes.append(&mut settlement.removals);
         for entry in std::mem::take(&mut settlement.rejected) {
             state.discard(self, entry, Discard::Rejected, true, cx);
@@ -231,7 +231,7 @@ impl Queue {
         state.counters.redelivered += entries.iter().filter(|entry| entry.history.redelivered()).count() as u64;
         // Messages of one batch arrived at the same reading of the clock.
         for batch in entries.chunk_by(|a, b| a.message.received() == b.message.received()) {
-            state.counters.time_in_queue.record(now - batch[0].message.received(), batch.len());
+            state.time_in_queue.record(now - batch[0].message.received(), batch.len());
         }
         if self.spec.is_stored() {
             for entry in entries.iter().filter(|entry| entry.stored != 0) {

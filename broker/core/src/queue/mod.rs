@@ -46,7 +46,7 @@ pub use self::settlement::Outcome;
 pub(crate) use self::settlement::Settlement;
 use self::state::State;
 use crate::connection::ConnectionId;
-use crate::counters::QueueCounters;
+use crate::counters::{Histogram, QueueCounters};
 use crate::policy::{Policy, PolicyTarget};
 use crate::shared_body;
 use crate::storage::StoredId;
@@ -110,6 +110,7 @@ pub struct QueueStats {
     pub oldest: Option<Duration>,
     pub policy: Option<Arc<Policy>>,
     pub counters: QueueCounters,
+    pub time_in_queue: Histogram,
 }
 
 /// Aligned so that two busy queues never write to one cache line.
@@ -251,6 +252,7 @@ impl Queue {
             oldest: state.lanes.iter().filter_map(|lane| lane.first_arrival()).min().map(|arrival| now - arrival),
             policy: state.policy.clone(),
             counters: state.counters.clone(),
+            time_in_queue: state.time_in_queue.clone(),
         }
     }
 

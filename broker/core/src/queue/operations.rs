@@ -10,7 +10,7 @@ use pillarbox_message::{Error, Timestamp, refusal};
 use super::lane::Lane;
 use super::state::State;
 use super::{ADMITTED_ALWAYS, Context, DeleteIf, Entry, PageLocation, Queue, Settings};
-use crate::counters::{Discard, QueueCounters};
+use crate::counters::{Discard, QueueTotals};
 use crate::policy::Policy;
 use crate::storage::{Change, StoredId};
 
@@ -46,7 +46,7 @@ impl Queue {
     pub(crate) fn purge(self: &Arc<Self>, cx: &mut Context<'_>) -> u64 {
         self.update(cx, |state, cx| {
             let count = state.ready().0;
-            state.counters.discard(Discard::Purged, count);
+            state.counters.discarded.count(Discard::Purged, count);
             cx.effects.changes.extend(state.lanes.iter_mut().filter_map(|lane| lane.clear(&*cx.backing.storage)));
             state.getters.drain(..).for_each(Waker::wake);
             count
@@ -69,11 +69,11 @@ impl Queue {
     }
 
     /// Ends a queue that has left the topology, and adds its counts to `retired`.
-    pub(crate) fn close(&self, retired: &mut QueueCounters, cx: &mut Context<'_>) {
+    pub(crate) fn close(&self, retired: &mut QueueTotals, cx: &mut Context<'_>) {
         let state = &mut *self.state.lock();
         state.deleted = true;
-        state.counters.discard(Discard::QueueDeleted, state.ready().0);
-        *retired += &std::mem::take(&mut state.counters);
+        state.counters.discarded.count(Discard::QueueDeleted, state.ready().0);
+        retired.add(&std::mem::take(&mut state.counters), &std::mem::take(&mut state.time_in_queue));
         // The journal drops the whole queue, so it needs no list of messages.
         state.lanes.iter_mut().for_each(|lane| drop(lane.clear(&*cx.backing.storage)));
         state.consumers.iter().for_each(|consumer| cx.effects.notify(&consumer.connection, consumer.subscription));
@@ -141,7 +141,7 @@ impl Queue {
     }
 
     pub(crate) fn count_discards(&self, reason: Discard, count: u64) {
-        self.state.lock().counters.discard(reason, count);
+        self.state.lock().counters.discarded.count(reason, count);
     }
 
     pub(crate) fn follow(&self, priority: u8, change: LaneChange) {

@@ -12,7 +12,7 @@ use super::consumers::{ConsumerKey, Consumers};
 use super::lane::{Age, Lane, Paging};
 use super::settings::{Overflow, Settings};
 use super::{Context, DeadLetter, Entry, Queue, note_removal};
-use crate::counters::{Discard, QueueCounters};
+use crate::counters::{Discard, Histogram, QueueCounters};
 use crate::memory::Use;
 use crate::policy::Policy;
 use crate::storage::FollowedLanes;
@@ -40,6 +40,7 @@ pub(super) struct State {
     pub inbox_footprint: u64,
     pub reported_footprint: u64,
     pub counters: QueueCounters,
+    pub time_in_queue: Histogram,
     pub deleted: bool,
     /// Whoever deleted it was promised that no message would go with it.
     pub sealed_empty: bool,
@@ -77,6 +78,7 @@ impl State {
             inbox_footprint: 0,
             reported_footprint: 0,
             counters: QueueCounters::default(),
+            time_in_queue: Histogram::default(),
             deleted: false,
             sealed_empty: false,
             last_used: now,
@@ -155,7 +157,7 @@ impl State {
         may_forward: bool,
         cx: &mut Context<'_>,
     ) {
-        self.counters.discard(reason, 1);
+        self.counters.discarded.count(reason, 1);
         match self.settings.dead_letter.clone().filter(|_| may_forward) {
             Some(target) => {
                 self.counters.dead_lettered += 1;

@@ -58,7 +58,7 @@ impl Client {
     #[cold]
     fn sends_a_trickle(&self, now: Timestamp) -> bool {
         let (connection, limit) = (&self.connection, self.server.limits().memory);
-        let received = connection.details().counters.bytes_in;
+        let received = connection.details().counters.socket.bytes_in;
         let mut since = connection.pace.since.lock();
         let (began, before) = since.unwrap_or((connection.opened, 0));
         let periods = (now - began).as_secs() / PERIOD.as_secs();

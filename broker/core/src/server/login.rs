@@ -31,7 +31,9 @@ impl Client {
         let polled = login.as_mut().poll(&mut Context::from_waker(self.connection.waker()));
         match &polled {
             Poll::Pending => self.connection.mailbox.lock().login = Some(login),
-            Poll::Ready(outcome) => self.connection.details().counters.failed_logins += u64::from(outcome.is_err()),
+            Poll::Ready(outcome) => {
+                self.connection.details().counters.socket.failed_logins += u64::from(outcome.is_err())
+            }
         }
         polled.map_err(Error::from)
     }

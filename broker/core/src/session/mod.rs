@@ -132,7 +132,7 @@ impl Session {
     /// Whether the user's publish rate, or the size of the batch, makes the next message wait. Ask before each one.
     #[inline]
     pub fn throttled(&self) -> Option<Blocked> {
-        let is_at_rate = self.counters.received >= self.meter.allowance;
+        let is_at_rate = self.counters.publishes.received >= self.meter.allowance;
         if is_at_rate || self.work.is_full() {
             std::hint::cold_path();
             return Some(if is_at_rate { Blocked::Rate } else { Blocked::Writing });
@@ -153,8 +153,8 @@ impl Session {
     pub fn end(&mut self) {
         self.subscriptions.report_memory();
         if self.counters != ClientCounters::default() {
-            self.meter.charge(self.counters.received, self.now);
-            self.connection.details().counters += &std::mem::take(&mut self.counters);
+            self.meter.charge(self.counters.publishes.received, self.now);
+            self.connection.details().counters.add(&std::mem::take(&mut self.counters));
         }
     }
 

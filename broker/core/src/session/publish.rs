@@ -159,8 +159,8 @@ impl Session {
     /// All that is committed and settled between two flushes is atomic on disk.
     pub fn commit(&mut self, prepared: Prepared, receipt: u64) {
         self.send_together();
-        self.counters.received += 1;
-        self.counters.unroutable += u64::from(!prepared.is_routed());
+        self.counters.publishes.received += 1;
+        self.counters.publishes.unroutable += u64::from(!prepared.is_routed());
         self.work.dispatch(&self.shard, prepared.routed, receipt);
     }
 
@@ -193,7 +193,7 @@ impl Session {
 
     #[inline(always)]
     fn send_cached(&mut self, message: Message, receipt: u64) -> Sent {
-        self.counters.received += 1;
+        self.counters.publishes.received += 1;
         self.sender().send_cached(message, receipt)
     }
 
@@ -204,7 +204,7 @@ impl Session {
             return Ok(self.send_cached(message, receipt));
         }
         self.check_keys(&message)?;
-        self.counters.received += 1;
+        self.counters.publishes.received += 1;
         Ok(self.sender().route_and_send(message, receipt))
     }
 
@@ -215,7 +215,7 @@ impl Session {
             return Ok(());
         }
         self.check_keys(&message)?;
-        self.counters.received += 1;
+        self.counters.publishes.received += 1;
         self.routes.group.push((message, receipt));
         if self.routes.group.len() == GROUP {
             self.send_together();

@@ -31,7 +31,7 @@ impl Sender<'_> {
         self.tally.add(slots.len());
         if slots.is_empty() {
             std::hint::cold_path();
-            self.counters.unroutable += 1;
+            self.counters.publishes.unroutable += 1;
             return Err(message);
         }
         self.work.send_to_slots(self.shard, message, slots, receipt);
@@ -76,7 +76,7 @@ impl Sender<'_> {
         let routed = Routed::new(message.clone(), found).check(self.shard, self.vhost, Some(self.exchange));
         let places = routed.places();
         self.tally.add(routed.queues.len());
-        self.counters.unroutable += u64::from(places == 0);
+        self.counters.publishes.unroutable += u64::from(places == 0);
         self.work.dispatch(self.shard, routed, receipt);
         if places > 0 { Ok(places) } else { Err(message) }
     }

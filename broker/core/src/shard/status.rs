@@ -3,7 +3,7 @@
 use pillarbox_message::{Name, Table, Timestamp};
 
 use super::Shard;
-use crate::counters::{ClientCounters, QueueCounters};
+use crate::counters::{ClientCounters, QueueTotals};
 use crate::policy::Policy;
 use crate::queue::Settings;
 
@@ -20,7 +20,7 @@ pub struct Totals {
     /// What counts against the memory limit.
     pub memory_used: u64,
     /// Since the start, deleted queues included.
-    pub messages: QueueCounters,
+    pub messages: QueueTotals,
     /// Since the start, closed connections included.
     pub clients: ClientCounters,
 }
@@ -46,7 +46,7 @@ impl Shard {
             totals.ready_bytes += stats.ready_bytes;
             totals.unacknowledged += stats.unacknowledged;
             totals.consumers += stats.consumers;
-            totals.messages += &stats.counters;
+            totals.messages.add(&stats.counters, &stats.time_in_queue);
         }
         drop(retired);
         let connections = self.connections.lock();
@@ -55,7 +55,7 @@ impl Shard {
         for connection in connections.open.values() {
             let details = connection.details();
             totals.channels += details.channels.len() as u64;
-            totals.clients += &details.counters;
+            totals.clients.add(&details.counters);
         }
         totals
     }

@@ -9,7 +9,7 @@ use pillarbox_message::{Error, Name, Timestamp, refusal};
 use super::current::WorkingCopy;
 use super::definition::Definition;
 use super::{CurrentTopology, Topology, Vhost};
-use crate::counters::QueueCounters;
+use crate::counters::QueueTotals;
 use crate::disk_room::DiskGrant;
 use crate::exchange::Binding;
 use crate::ledger::Ledger;
@@ -28,7 +28,7 @@ pub struct Draft<'a> {
     has_changed: bool,
     parameters_changed: bool,
     /// Held from before a queue leaves the snapshot until it has handed over its counts, so that totals never fall.
-    retired: Option<MutexGuard<'a, QueueCounters>>,
+    retired: Option<MutexGuard<'a, QueueTotals>>,
     pub(super) changes: Vec<Change>,
     pub(super) disk_grant: DiskGrant,
     /// Stored definitions are being read back: they are not checked or written again.

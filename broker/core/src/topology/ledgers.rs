@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pillarbox_message::{Error, refusal};
 
 use super::{Draft, Topology, Vhost};
-use crate::ledger::{FIRST_ID, Ledger, LedgerStats, Owner};
+use crate::ledger::{FIRST_ID, Ledger, Owner, Remembered};
 use crate::storage::Change;
 
 impl Topology {
@@ -16,7 +16,7 @@ impl Topology {
 
 impl Vhost {
     /// What the exchange or queue with this id remembers, if it is of a kind that does.
-    pub fn ledger_stats(&self, id: u64) -> Option<LedgerStats> {
+    pub fn ledger_stats(&self, id: u64) -> Option<Remembered> {
         self.ledger(id).map(|ledger| ledger.stats())
     }
 

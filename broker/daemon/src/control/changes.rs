@@ -9,7 +9,6 @@ use pillarbox_control::api::*;
 use pillarbox_core::QueueStats;
 
 use super::lists::describe_queue;
-use super::status::discards;
 use super::{Context, Reply, Routes};
 
 const MAX_CHANGES: usize = 20_000;
@@ -62,7 +61,7 @@ fn list(cx: &Context, ListQueueChanges { since }: ListQueueChanges) -> Reply<Que
 /// All that can change, but for the age of the oldest message, which the reader can work out.
 fn figures(stats: &QueueStats) -> impl Hash {
     let QueueStats { ready, unacknowledged, memory_bytes, consumers, counters, .. } = stats;
-    let traffic = [counters.published, counters.delivered, counters.acknowledged, discards(counters).total()];
+    let traffic = [counters.published, counters.delivered, counters.acknowledged, counters.discarded.total()];
     let policy = stats.policy.as_ref().map(|policy| policy.name.clone());
     ([*ready, *unacknowledged, *memory_bytes, *consumers], traffic, policy, stats.oldest.is_some())
 }

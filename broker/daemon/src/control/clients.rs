@@ -46,11 +46,11 @@ fn list_connections(cx: &Context, ListConnections(selection): ListConnections) -
             channels: details.channels.len() as u64,
             consumers: details.channels.values().map(|channel| channel.consumers as u64).sum(),
             unacknowledged: details.channels.values().map(|channel| channel.unacknowledged as u64).sum(),
-            received: details.counters.received,
+            received: details.counters.publishes.received,
             delivered: details.counters.delivered,
-            unroutable: details.counters.unroutable,
-            bytes_in: details.counters.bytes_in,
-            bytes_out: details.counters.bytes_out,
+            unroutable: details.counters.publishes.unroutable,
+            bytes_in: details.counters.socket.bytes_in,
+            bytes_out: details.counters.socket.bytes_out,
         }
     }))
 }

@@ -6,8 +6,6 @@ use std::sync::Arc;
 use pillarbox_control::api::*;
 use pillarbox_core::{Binding, Destination, Queue, QueueStats, Topology, Vhost};
 
-use super::routing::remembered;
-use super::status::discards;
 use super::{Context, Reply, Routes};
 
 pub fn routes(routes: Routes) -> Routes {
@@ -91,13 +89,8 @@ pub fn describe_queue(topology: &Topology, queue: &Queue, stats: QueueStats) -> 
         memory_bytes: stats.memory_bytes,
         consumers: stats.consumers,
         oldest_message_age_ms: stats.oldest.map(|age| age.as_millis() as u64),
-        published: stats.counters.published,
-        delivered: stats.counters.delivered,
-        redelivered: stats.counters.redelivered,
-        acknowledged: stats.counters.acknowledged,
-        dead_lettered: stats.counters.dead_lettered,
-        discarded: discards(&stats.counters),
-        remembered: topology.vhost(queue.vhost()).ok().and_then(|vhost| remembered(vhost, queue.id())),
+        counters: stats.counters,
+        remembered: topology.vhost(queue.vhost()).ok().and_then(|vhost| vhost.ledger_stats(queue.id())),
     }
 }
 
@@ -120,7 +113,7 @@ fn list_exchanges(cx: &Context, ListExchanges(selection): ListExchanges) -> Repl
             bindings: exchange.binding_count() as u64,
             messages_in,
             messages_out,
-            remembered: remembered(vhost, exchange.id()),
+            remembered: vhost.ledger_stats(exchange.id()),
         }
     }))
 }

@@ -1,25 +1,13 @@
-//! Plug-ins, and what exchanges and queues remember.
+//! Plug-ins.
 
 use pillarbox_control::api::*;
-use pillarbox_core::{Plugin, Vhost};
+use pillarbox_core::Plugin;
 
 use super::{Context, Reply, Routes, failure};
 
 pub fn routes(routes: Routes) -> Routes {
     routes.on(list_plugins).on(put_plugin).on(|cx, DeletePlugin { name }| {
         cx.edit(format_args!("deleted plug-in '{name}'"), |draft| draft.delete_plugin(&name))
-    })
-}
-
-/// `id` is that of an exchange or a queue.
-pub fn remembered(vhost: &Vhost, id: u64) -> Option<Remembered> {
-    vhost.ledger_stats(id).map(|stats| Remembered {
-        delayed: stats.delayed,
-        last_values: stats.last_values,
-        message_ids: stats.remembered_ids,
-        duplicates: stats.duplicates,
-        evicted: stats.evicted,
-        delayed_unroutable: stats.delayed_unroutable,
     })
 }
 

@@ -5,20 +5,15 @@ use std::time::Duration;
 
 use nix::unistd::{SysconfVar, sysconf};
 use pillarbox_control::api::*;
-use pillarbox_core::{Discard, QueueCounters};
 use pillarbox_store::{SYNC_BUCKET_MICROS, Stats};
 
 use super::Routes;
 use crate::node::{Listener, Node};
 
-const DAY: u64 = 86_400;
-/// The alarm is raised when a certificate has fewer days left.
-const CERTIFICATE_ALARM_DAYS: u64 = 30;
-
 pub fn routes(routes: Routes) -> Routes {
     routes.on(|cx, GetStatus {}| {
         let mut status = status(&cx.node);
-        let stall = cx.process.stall().map(|stall| Alarm { kind: AlarmKind::Stalled, detail: stall.to_string() });
+        let stall = cx.process.stall().map(|stall| Alarm::new(AlarmKind::Stalled, stall.to_string()));
         status.alarms.extend(stall);
         cx.process.group().inspect(|group| group.complete(&mut status));
         Ok(status)
@@ -31,6 +26,8 @@ fn status(node: &Node) -> Status {
     let exchanges = || topology.vhosts().flat_map(|vhost| vhost.exchanges());
     let (journal, spill) = (node.stores.journal.stats(), node.stores.scratch_stats());
     let (queued, clients) = (&totals.messages, &totals.clients);
+    let mut publishes = clients.publishes.clone();
+    publishes.unroutable = publishes.unroutable.saturating_sub(publishes.returned);
     let mut status = Status {
         version: env!("CARGO_PKG_VERSION").into(),
         started_at: node.started_on.as_secs(),
@@ -48,24 +45,11 @@ fn status(node: &Node) -> Status {
             unacknowledged: totals.unacknowledged,
             ready_bytes: totals.ready_bytes,
         },
-        messages: MessageCounters {
-            received: clients.received,
-            confirmed: clients.confirmed,
-            published: queued.published,
-            delivered: queued.delivered,
-            redelivered: queued.redelivered,
-            acknowledged: queued.acknowledged,
-            dead_lettered: queued.dead_lettered,
-            unroutable: clients.unroutable.saturating_sub(clients.returned),
-            returned: clients.returned,
-            discarded: discards(queued),
-        },
+        messages: MessageCounters { publishes, queued: queued.counters.clone() },
         connections: ConnectionCounters {
             opened: totals.connections_opened,
             closed: totals.connections_opened - totals.connections,
-            failed_logins: clients.failed_logins,
-            bytes_in: clients.bytes_in,
-            bytes_out: clients.bytes_out,
+            socket: clients.socket.clone(),
         },
         memory: MemoryStatus {
             used_bytes: totals.memory_used,
@@ -107,23 +91,18 @@ fn alarms(node: &Node, status: &Status, stores: [Stats; 2]) -> Vec<Alarm> {
     };
     let failure =
         || stores.into_iter().find_map(|stats| stats.failure).unwrap_or_else(|| "the store has failed".into());
-    let expiry = status.certificates.iter().min_by_key(|certificate| certificate.expires_at).and_then(|first| {
-        match first.expires_at.checked_sub(pillarbox_host::wall_time().as_secs()).map(|left| left / DAY) {
-            None => Some(format!("the {} certificate has expired", first.name)),
-            Some(CERTIFICATE_ALARM_DAYS..) => None,
-            Some(days) => Some(format!("the {} certificate expires in {days} days", first.name)),
-        }
-    });
     let faults =
         node.shard.fault_policy().map(|(vhost, name)| format!("policy '{name}' in vhost '{vhost}' injects faults"));
     let details = [
         (AlarmKind::Memory, raised.memory.then(used)),
         (AlarmKind::Disk, raised.disk.then(free)),
         (AlarmKind::StoreFailed, raised.store_failed.then(failure)),
-        (AlarmKind::CertificateExpiry, node.certificates.identity().not_valid_yet().or(expiry)),
-        (AlarmKind::Faults, faults),
     ];
-    details.into_iter().filter_map(|(kind, detail)| Some(Alarm { kind, detail: detail? })).collect()
+    let raised = details.into_iter().filter_map(|(kind, detail)| Some(Alarm::new(kind, detail?)));
+    raised
+        .chain(node.certificates.identity().alarm())
+        .chain(faults.map(|detail| Alarm::new(AlarmKind::Faults, detail)))
+        .collect()
 }
 
 fn listener_status(listener: &Listener) -> ListenerStatus {
@@ -135,22 +114,6 @@ fn listener_status(listener: &Listener) -> ListenerStatus {
         connections: listener.connections.load(Relaxed),
         accepted: listener.accepted.load(Relaxed),
         refused: listener.refused.load(Relaxed),
-    }
-}
-
-pub fn discards(counters: &QueueCounters) -> Discards {
-    Discards {
-        expired: counters.discarded(Discard::Expired),
-        max_length: counters.discarded(Discard::MaxLength),
-        rejected: counters.discarded(Discard::Rejected),
-        delivery_limit: counters.discarded(Discard::DeliveryLimit),
-        refused: counters.discarded(Discard::Refused),
-        purged: counters.discarded(Discard::Purged),
-        queue_deleted: counters.discarded(Discard::QueueDeleted),
-        dead_letter_cycle: counters.discarded(Discard::DeadLetterCycle),
-        dead_letter_unroutable: counters.discarded(Discard::DeadLetterUnroutable),
-        conflated: counters.discarded(Discard::Conflated),
-        injected: counters.discarded(Discard::Injected),
     }
 }
 

@@ -110,7 +110,7 @@ impl LocalClient {
             let taken =
                 |(placed, message): (Placed, _)| (placed.queues > 0 || session.is_kept(message)).then_some(placed);
             let taken = Vec::from_iter(placed.into_iter().zip(messages).map(taken));
-            session.counters().returned += taken.iter().filter(|placed| placed.is_none()).count() as u64;
+            session.counters().publishes.returned += taken.iter().filter(|placed| placed.is_none()).count() as u64;
             Ok((taken, ticket))
         })
         .await

@@ -129,7 +129,7 @@ impl Http {
                 if session.poll_synced(pending.ticket)?.is_pending() {
                     return Ok(Step::Wait(State::Syncing(pending)));
                 }
-                session.counters().confirmed += pending.confirms;
+                session.counters().publishes.confirmed += pending.confirms;
                 Step::Go(self.answer(&pending.reply, out))
             }
             State::Fetching(mut fetch) => {

@@ -88,7 +88,7 @@ impl TextSession {
             } else if full > 0 {
                 replies.refuse(&Refusal::new("QUEUE_FULL", format!("{full} of {queues} queues refused the message")));
             } else {
-                self.session.counters().confirmed += 1;
+                self.session.counters().publishes.confirmed += 1;
                 replies.add(&[b"MESSAGE_CREATED ", itoa::Buffer::new().format(queues).as_bytes(), b"\r\n"]);
             }
         }

@@ -110,7 +110,7 @@ async fn stats(State(shared): State<Shared>, viewer: Viewer) -> Result<Response,
         return Err(Refusal::forbidden("this user needs a tag, such as monitoring"));
     }
     report(shared, move |broker| {
-        let (status, lists) = (broker.status().ok_or(BROKER_DOWN)?, Lists::fetch(broker).ok_or(BROKER_DOWN)?);
+        let (status, lists) = (broker.status().ok_or(BROKER_DOWN)?, broker.lists().ok_or(BROKER_DOWN)?);
         let stats = Stats {
             status: "up",
             broker: viewer.sees_everything().then_some(&status),
@@ -128,25 +128,13 @@ async fn scrape(shared: Shared, viewer: Viewer, per_object: bool) -> Result<Resp
         return Err(Refusal::forbidden("this needs the tag monitoring or administrator"));
     }
     report(shared, move |broker| {
-        let lists = per_object.then(|| Lists::fetch(broker));
+        let lists = per_object.then(|| broker.lists());
         // Totals without their queues would read as every queue having been deleted.
         let status = broker.status().filter(|_| !matches!(lists, Some(None)));
         let text = metrics::render(status.as_deref(), lists.flatten().as_ref());
         Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text).into_response())
     })
     .await
-}
-
-pub struct Lists {
-    pub vhosts: Arc<Vec<VhostInfo>>,
-    pub queues: Arc<Vec<QueueInfo>>,
-    pub exchanges: Arc<Vec<ExchangeInfo>>,
-}
-
-impl Lists {
-    fn fetch(broker: &Broker) -> Option<Self> {
-        Some(Self { vhosts: broker.vhosts()?, queues: broker.queues()?, exchanges: broker.exchanges()? })
-    }
 }
 
 async fn report(

@@ -21,9 +21,5 @@ pub fn add(tree: &mut Tree, agent: &Arc<Agent>) {
         .column(7, |link| text(&link.destination.uri))
         .column(8, |link| Value::integer(link.state as u64 + 1))
         .column(9, |link| text(link.problem.as_deref().unwrap_or_default()))
-        .column(10, |link| Value::Counter64(link.forwarded))
-        .column(11, |link| Value::Counter64(link.forwarded_bytes))
-        .column(12, |link| Value::Counter64(link.skipped))
-        .column(13, |link| Value::gauge(link.unconfirmed))
-        .column(14, |link| Value::Counter64(link.failures));
+        .statistics(|link| link);
 }

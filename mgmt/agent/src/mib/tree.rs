@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pillarbox_snmp::{Mib, Oid, Value, VarBind};
+use pillarbox_stats::{Kind, Statistics, Unit};
 
 use super::under;
 
@@ -81,6 +82,25 @@ impl<R: 'static> Columns<'_, R> {
         let column = Column { table: self.table.clone(), read: Box::new(move |row| read(row).into()) };
         let earlier = self.tree.objects.insert(under(&self.entry, &[number]), Box::new(column));
         assert!(earlier.is_none(), "object {number} of {:?} is defined twice", self.entry);
+        self
+    }
+
+    /// Adds each statistic of `part` that has a column. The MIB's sizes are in KiB.
+    pub fn statistics<S: Statistics>(&mut self, part: fn(&R) -> &S) -> &mut Self {
+        self.statistics_in(1 << 10, part)
+    }
+
+    /// A size is rounded up to units of `bytes`, so that only nothing reads as zero.
+    pub fn statistics_in<S: Statistics>(&mut self, bytes: u64, part: fn(&R) -> &S) -> &mut Self {
+        for statistic in S::statistics() {
+            let Some(number) = statistic.names.snmp else { continue };
+            self.column(number, move |row| match (statistic.kind, statistic.unit, statistic.of(part(row))) {
+                (Kind::Counter, _, value) => Value::Counter64(value),
+                (Kind::Gauge, Unit::Flag, value) => Value::truth(value != 0),
+                (Kind::Gauge, Unit::Bytes, value) => Value::gauge(value.div_ceil(bytes)),
+                (Kind::Gauge, _, value) => Value::gauge(value),
+            });
+        }
         self
     }
 

@@ -173,7 +173,7 @@ fn show(cx: &mut Context, vhost: &str, name: &str) -> Result<()> {
     let consumers = cx.list(exactly(vhost, name), ListConsumers)?;
     let mut bindings = binding::fetch(cx, Some(vhost), None, Some(name), None)?;
     bindings.retain(|binding| binding.destination_type == DestinationType::Queue);
-    let discards = queue.discarded.by_reason().into_iter().filter(|(_, number)| *number > 0);
+    let discards = queue.counters.discarded.by_reason().filter(|(_, number)| *number > 0);
     let discards: Vec<_> = discards.map(|(reason, number)| format!("{} {reason}", count(number))).collect();
     let mut details = vec![
         ("Queue", queue.name.clone()),
@@ -186,11 +186,11 @@ fn show(cx: &mut Context, vhost: &str, name: &str) -> Result<()> {
         ("Unacknowledged", count(queue.unacknowledged)),
         ("Consumers", count(queue.consumers)),
         ("Memory", bytes(queue.memory_bytes)),
-        ("Published", count(queue.published)),
-        ("Delivered", count(queue.delivered)),
-        ("Redelivered", count(queue.redelivered)),
-        ("Acknowledged", count(queue.acknowledged)),
-        ("Dead-lettered", count(queue.dead_lettered)),
+        ("Published", count(queue.counters.published)),
+        ("Delivered", count(queue.counters.delivered)),
+        ("Redelivered", count(queue.counters.redelivered)),
+        ("Acknowledged", count(queue.counters.acknowledged)),
+        ("Dead-lettered", count(queue.counters.dead_lettered)),
         ("Discarded", discards.join(", ")),
     ];
     details.extend(super::remembered::fields(&queue.remembered));

@@ -44,10 +44,10 @@ fn overview(status: &Status) -> String {
         (
             "Since start",
             amounts(&[
-                (messages.received, "received"),
-                (messages.delivered, "delivered"),
-                (messages.discarded.total(), "discarded"),
-                (messages.unroutable + messages.returned, "unroutable"),
+                (messages.publishes.received, "received"),
+                (messages.queued.delivered, "delivered"),
+                (messages.queued.discarded.total(), "discarded"),
+                (messages.publishes.unroutable + messages.publishes.returned, "unroutable"),
             ]),
         ),
     ];

@@ -29,7 +29,7 @@ pub fn examine(evidence: &Evidence) -> Vec<Finding> {
         .collect()
 }
 
-fn alarm(Alarm { kind, detail }: &Alarm, blocked: u64) -> Finding {
+fn alarm(Alarm { kind, detail, advance_notice }: &Alarm, blocked: u64) -> Finding {
     let held =
         if blocked == 0 { String::new() } else { format!(" It is holding up {} now.", counted(blocked, "connection")) };
     match kind {
@@ -56,7 +56,7 @@ fn alarm(Alarm { kind, detail }: &Alarm, blocked: u64) -> Finding {
             format!("Confirmed messages may be missing: {detail}."),
             "Rescue them first. Never put a member back to a snapshot: wipe it, and it copies the active's journal.",
         ),
-        AlarmKind::CertificateExpiry => (if detail.contains("expires in") { Warning } else { Problem }).finding(
+        AlarmKind::CertificateExpiry => (if *advance_notice { Warning } else { Problem }).finding(
             "certificate_expiry",
             format!("Clients cannot use TLS without a valid certificate, and {detail}."),
             "Check this machine's clock. If it is right, put a new certificate in place of the file that the config \
@@ -109,10 +109,11 @@ fn slow_disk(Status { store, .. }: &Status) -> Option<Finding> {
 }
 
 fn unroutable(evidence: &Evidence) -> Option<Finding> {
-    let total = Some(evidence.after.status.messages.unroutable).filter(|total| *total > 0)?;
+    let total = Some(evidence.after.status.messages.publishes.unroutable).filter(|total| *total > 0)?;
     let worst = evidence.connections.iter().filter(|one| one.unroutable > 0).max_by_key(|one| one.unroutable);
     let sender = worst.map(|one| format!(" Connection {} from {} sent {}.", one.id, one.peer, count(one.unroutable)));
-    let severity = if evidence.interval().rate(|status| status.messages.unroutable) > 0.0 { Problem } else { Warning };
+    let severity =
+        if evidence.interval().rate(|status| status.messages.publishes.unroutable) > 0.0 { Problem } else { Warning };
     let dropped = counted(total, "message");
     Some(severity.finding(
         "unroutable",
@@ -126,7 +127,7 @@ fn unroutable(evidence: &Evidence) -> Option<Finding> {
 }
 
 fn logins(evidence: &Evidence) -> Option<Finding> {
-    let failing = evidence.interval().rate(|status| status.connections.failed_logins);
+    let failing = evidence.interval().rate(|status| status.connections.socket.failed_logins);
     (failing > 0.0).then(|| {
         Warning.finding(
             "failed_logins",

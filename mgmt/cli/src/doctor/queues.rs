@@ -47,7 +47,8 @@ impl Case<'_> {
     fn backlog(&self) -> Option<Finding> {
         let Self { queue, consumers, interval } = self;
         let oldest = queue.oldest_message_age_ms.filter(|_| queue.ready > 0)?;
-        let (incoming, outgoing) = (self.rate(|queue| queue.published), self.rate(|queue| queue.delivered));
+        let (incoming, outgoing) =
+            (self.rate(|queue| queue.counters.published), self.rate(|queue| queue.counters.delivered));
         let growth = self.rate(|queue| queue.ready);
         let grows = growth > if oldest > STUCK_MS { 0.0 } else { incoming * RIPPLE };
         let trend = if grows { format!(", and is growing by {} a second", rate(growth)) } else { String::new() };
@@ -101,7 +102,8 @@ impl Case<'_> {
     }
 
     fn redeliveries(&self) -> Option<Finding> {
-        let (again, done) = (self.rate(|queue| queue.redelivered), self.rate(|queue| queue.acknowledged));
+        let (again, done) =
+            (self.rate(|queue| queue.counters.redelivered), self.rate(|queue| queue.counters.acknowledged));
         (again >= 1.0 && again > done * 2.0).then(|| {
             Problem.finding(
                 "redelivery_loop",
@@ -133,7 +135,7 @@ impl Case<'_> {
     }
 
     fn losses(&self) -> Option<Finding> {
-        let lost = |reason: fn(&Discards) -> u64| self.rate(|queue| reason(&queue.discarded));
+        let lost = |reason: fn(&Discards) -> u64| self.rate(|queue| reason(&queue.counters.discarded));
         let advice = "Add consumers, or raise the limit. A dead-letter-exchange would keep such messages.";
         if lost(|by| by.refused) > 0.0 {
             let what =
@@ -145,7 +147,7 @@ impl Case<'_> {
             ));
         }
         // A queue that dead-letters is doing as it was told: that is how retries are delayed.
-        if self.rate(|queue| queue.dead_lettered) > 0.0 {
+        if self.rate(|queue| queue.counters.dead_lettered) > 0.0 {
             return None;
         }
         let causes = [
@@ -169,13 +171,15 @@ impl Case<'_> {
             policy.definition.get("dead-letter-exchange")
         };
         let exchange = queue.arguments.get("x-dead-letter-exchange").or_else(from_policy)?.as_str()?;
-        let (exists, lost) = (exchanges.contains(&(&*queue.vhost, exchange)), queue.discarded.dead_letter_unroutable);
+        let (exists, lost) =
+            (exchanges.contains(&(&*queue.vhost, exchange)), queue.counters.discarded.dead_letter_unroutable);
         let (fault, advice) = match (exists, lost) {
             (true, 0) => return None,
             (true, _) => ("has not routed them all to a queue", "Bind a queue to it with the keys of those messages."),
             (false, _) => ("does not exist", "Declare that exchange, and bind a queue to it."),
         };
-        let severity = if self.rate(|queue| queue.discarded.dead_letter_unroutable) > 0.0 { Problem } else { Warning };
+        let severity =
+            if self.rate(|queue| queue.counters.discarded.dead_letter_unroutable) > 0.0 { Problem } else { Warning };
         let what = format!(
             "{} sends dead letters to exchange '{exchange}', which {fault}. Lost so far: {}.",
             self.name(),

@@ -24,7 +24,8 @@ fn found(change: impl FnOnce(&mut QueueInfo, &mut Vec<ConsumerInfo>, &mut Status
 }
 
 fn flow(queue: &mut QueueInfo, published: u64, delivered: u64) {
-    (queue.published, queue.delivered, queue.acknowledged) = (published, delivered, delivered);
+    (queue.counters.published, queue.counters.delivered, queue.counters.acknowledged) =
+        (published, delivered, delivered);
     queue.ready = queue.ready + published - delivered;
 }
 
@@ -47,21 +48,24 @@ fn each_reason_for_a_backlog_is_told_apart() {
     assert_eq!(found(|queue, _, _| queue.unacknowledged = 10), [(Warning, "consumers_stuck")]);
     let long_stuck = found(|queue, _, _| (queue.unacknowledged, queue.oldest_message_age_ms) = (10, Some(90_000)));
     assert_eq!(long_stuck, [(Problem, "consumers_stuck")]);
-    assert_eq!(found(|queue, _, _| (queue.delivered, queue.redelivered) = (90, 90)), [(Problem, "redelivery_loop")]);
+    assert_eq!(
+        found(|queue, _, _| (queue.counters.delivered, queue.counters.redelivered) = (90, 90)),
+        [(Problem, "redelivery_loop")]
+    );
 }
 
 #[test]
 fn expiry_is_a_loss_only_without_dead_lettering() {
-    assert_eq!(found(|queue, _, _| queue.discarded.expired = 5), [(Warning, "discarding")]);
-    assert_eq!(found(|queue, _, _| (queue.discarded.expired, queue.dead_lettered) = (5, 5)), []);
+    assert_eq!(found(|queue, _, _| queue.counters.discarded.expired = 5), [(Warning, "discarding")]);
+    assert_eq!(found(|queue, _, _| (queue.counters.discarded.expired, queue.counters.dead_lettered) = (5, 5)), []);
 }
 
 #[test]
 fn problems_come_before_warnings() {
     let findings = found(|queue, _, status| {
         status.store = StoreStatus { disk_free_bytes: 150, disk_free_limit_bytes: 100, ..StoreStatus::default() };
-        status.alarms.push(Alarm { kind: AlarmKind::Memory, detail: String::new() });
-        queue.discarded.refused = 1;
+        status.alarms.push(Alarm::new(AlarmKind::Memory, String::new()));
+        queue.counters.discarded.refused = 1;
     });
     assert_eq!(findings, [(Problem, "memory_alarm"), (Problem, "queue_full"), (Warning, "disk_low")]);
 }

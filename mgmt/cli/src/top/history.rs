@@ -37,15 +37,15 @@ impl History {
             return *self = Self::new(sample);
         }
         let interval = Interval { before: &self.latest, after: &sample };
-        self.received.push(interval.rate(|status| status.messages.received), BROKER_POINTS);
-        self.delivered.push(interval.rate(|status| status.messages.delivered), BROKER_POINTS);
-        self.acknowledged.push(interval.rate(|status| status.messages.acknowledged), BROKER_POINTS);
+        self.received.push(interval.rate(|status| status.messages.publishes.received), BROKER_POINTS);
+        self.delivered.push(interval.rate(|status| status.messages.queued.delivered), BROKER_POINTS);
+        self.acknowledged.push(interval.rate(|status| status.messages.queued.acknowledged), BROKER_POINTS);
         self.ready.push(sample.status.totals.ready as f64, BROKER_POINTS);
         self.queues.retain(|id, _| sample.queues.contains_key(id));
         for queue in sample.queues.values() {
             let history = self.queues.entry(queue.id).or_default();
-            history.rate_in = interval.queue_rate(queue, |queue| queue.published);
-            history.rate_out = interval.queue_rate(queue, |queue| queue.delivered);
+            history.rate_in = interval.queue_rate(queue, |queue| queue.counters.published);
+            history.rate_out = interval.queue_rate(queue, |queue| queue.counters.delivered);
             history.ready.push(queue.ready as f64, QUEUE_POINTS);
         }
         self.latest = sample;

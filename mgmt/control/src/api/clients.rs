@@ -1,5 +1,6 @@
 //! Connections, their channels and their consumers.
 
+use pillarbox_stats::statistics;
 use serde::{Deserialize, Serialize};
 
 use super::{Arguments, Page, Selection};
@@ -10,34 +11,44 @@ use crate::request;
 pub struct ListConnections(pub Selection);
 request!(ListConnections, "connection.list", Monitor, Leader => Page<ConnectionInfo>);
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct ConnectionInfo {
-    pub id: u64,
-    pub peer: String,
-    /// The listener's port and role.
-    pub port: u16,
-    pub role: String,
-    pub protocol: String,
-    /// The TLS version.
-    pub tls: Option<String>,
-    pub certificate_user: Option<String>,
-    /// Absent until the client has logged in.
-    pub user: Option<String>,
-    pub vhost: Option<String>,
-    pub client_properties: Arguments,
-    pub heartbeat_seconds: u16,
-    pub connected_at: u64,
-    /// It has published, and is not being read until an alarm clears.
-    pub blocked: bool,
-    pub channels: u64,
-    pub consumers: u64,
-    pub unacknowledged: u64,
-    pub received: u64,
-    pub delivered: u64,
-    pub unroutable: u64,
-    pub bytes_in: u64,
-    pub bytes_out: u64,
+statistics! {
+    pub struct ConnectionInfo {
+        pub id: u64,
+        pub peer: String,
+        /// The listener's port and role.
+        pub port: u16,
+        pub role: String,
+        pub protocol: String,
+        /// The TLS version.
+        pub tls: Option<String>,
+        pub certificate_user: Option<String>,
+        /// Absent until the client has logged in.
+        pub user: Option<String>,
+        pub vhost: Option<String>,
+        pub client_properties: Arguments,
+        pub heartbeat_seconds: u16,
+        pub connected_at: u64,
+        /// It has published, and is not being read until an alarm clears.
+        pub blocked: bool,
+    }
+    fields {
+        /// Open channels.
+        channels: Gauge Count {}
+        /// Consumers.
+        consumers: Gauge Count {}
+        /// Messages delivered and not yet acknowledged.
+        unacknowledged: Gauge Messages { chart: "unacknowledged" }
+        /// Messages taken from it.
+        received: Counter Messages { api: &["publish"], chart: "published" }
+        /// Messages delivered to it.
+        delivered: Counter Messages { api: &["deliver_get"], chart: "delivered" }
+        /// Messages from it that reached no queue.
+        unroutable: Counter Messages {}
+        /// Bytes read from it.
+        bytes_in: Counter Bytes { api: &["recv_oct"], chart: "bytes_in" }
+        /// Bytes written to it.
+        bytes_out: Counter Bytes { api: &["send_oct"], chart: "bytes_out" }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

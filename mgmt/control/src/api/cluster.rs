@@ -2,6 +2,7 @@
 
 use std::net::{IpAddr, SocketAddr};
 
+use pillarbox_stats::statistics;
 use serde::{Deserialize, Serialize};
 
 use crate::{Secret, request};
@@ -11,27 +12,30 @@ use crate::{Secret, request};
 pub struct GetCluster {}
 request!(GetCluster, "cluster.status", Monitor, AnyMember => Option<ClusterStatus>);
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct ClusterStatus {
-    /// Of the member that answers.
-    pub name: String,
-    pub role: MemberRole,
-    /// What is wrong, for a person to read.
-    pub detail: Option<String>,
-    /// The member that serves clients.
-    pub active: Option<String>,
-    /// Whether the active has read its journal and opened its client ports.
-    pub active_is_ready: bool,
-    pub term: u64,
-    /// How often this process has seen another member become the active.
-    pub failovers: u64,
-    /// How many members keep each confirmed message. Zero while there is no active.
-    pub copies: u64,
-    pub require_standby: bool,
-    pub floating_address: Option<IpAddr>,
-    /// As the active sees them.
-    pub members: Vec<MemberStatus>,
+statistics! {
+    pub struct ClusterStatus {
+        /// Of the member that answers.
+        pub name: String,
+        pub role: MemberRole,
+        /// What is wrong, for a person to read.
+        pub detail: Option<String>,
+        /// The member that serves clients.
+        pub active: Option<String>,
+        /// Whether the active has read its journal and opened its client ports.
+        pub active_is_ready: bool,
+        pub require_standby: bool,
+        pub floating_address: Option<IpAddr>,
+        /// As the active sees them.
+        pub members: Vec<MemberStatus>,
+    }
+    fields {
+        /// Rises with each election.
+        term: Gauge Count { metric: "pillarbox_cluster_term" }
+        /// Changes of the active that this member has seen.
+        failovers: Counter Count { metric: "pillarbox_cluster_failovers_total", snmp: 5 }
+        /// Members that keep each confirmed message; 0 with no active.
+        copies: Gauge Count { metric: "pillarbox_cluster_copies", snmp: 4 }
+    }
 }
 
 impl super::Status {
@@ -41,26 +45,43 @@ impl super::Status {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct MemberStatus {
-    pub name: String,
-    pub address: String,
-    /// Active, standby or witness.
-    pub role: MemberRole,
-    /// A new member gets its vote when it has caught up.
-    pub voter: bool,
-    pub reachable: bool,
-    /// Reachable, and less than about a second behind.
-    pub in_step: bool,
-    pub lag_batches: u64,
-    pub lag_bytes: u64,
-    /// While it receives a whole copy of the journal: the bytes done, and their total.
-    pub copy: Option<(u64, u64)>,
-    /// Why it is not reachable.
-    pub trouble: Option<String>,
-    /// It holds a journal that it had to set aside.
-    pub set_aside: bool,
+statistics! {
+    pub struct MemberStatus {
+        pub name: String,
+        pub address: String,
+        /// Active, standby or witness.
+        pub role: MemberRole,
+        /// A new member gets its vote when it has caught up.
+        pub voter: bool,
+        pub reachable: bool,
+        /// Reachable, and less than about a second behind.
+        pub in_step: bool,
+        /// While it receives a whole copy of the journal: the bytes done, and their total.
+        pub copy: Option<(u64, u64)>,
+        /// Why it is not reachable.
+        pub trouble: Option<String>,
+        /// It holds a journal that it had to set aside.
+        pub set_aside: bool,
+    }
+    fields {
+        /// Batches of the journal that the member lacks.
+        lag_batches: Gauge Count { metric: "pillarbox_cluster_member_lag_batches", snmp: 7 }
+        /// Their size, as far as they are still in the log.
+        lag_bytes: Gauge Bytes { metric: "pillarbox_cluster_member_lag_bytes", snmp: 8 }
+    }
+    derived {
+        /// Whether the member serves clients.
+        active: Gauge Flag { metric: "pillarbox_cluster_member_active" }
+            = |member| (member.role == MemberRole::Active).into(),
+        /// Whether the member answers.
+        reachable: Gauge Flag { metric: "pillarbox_cluster_member_reachable", snmp: 5 }
+            = |member| member.reachable.into(),
+        /// Whether the member is less than about a second behind.
+        in_step: Gauge Flag { metric: "pillarbox_cluster_member_in_step", snmp: 6 } = |member| member.in_step.into(),
+        /// What is left of a whole copy for the member.
+        copy_remaining_bytes: Gauge Bytes { metric: "pillarbox_cluster_member_copy_remaining_bytes" }
+            = |member| member.copy.map_or(0, |(done, total)| total.saturating_sub(done)),
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

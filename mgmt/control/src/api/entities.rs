@@ -2,9 +2,10 @@
 //!
 //! An `id` is never reused while the broker runs, and a durable entity keeps it across restarts.
 
+use pillarbox_stats::{QueueCounters, Remembered, statistics};
 use serde::{Deserialize, Serialize};
 
-use super::{Discards, Page, Remembered, Selection};
+use super::{Page, Selection};
 use crate::request;
 
 /// The arguments of a declaration, as in a definitions file.
@@ -19,52 +20,73 @@ request!(ListVhosts, "vhost.list", Monitor, AnyMember => Page<VhostInfo>);
 pub struct ListVhostsBriefly(pub Selection);
 request!(ListVhostsBriefly, "vhost.list_briefly", Monitor, AnyMember => Page<VhostInfo>);
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct VhostInfo {
-    pub id: u64,
-    pub name: String,
-    pub description: String,
-    pub tags: Vec<String>,
-    pub default_queue_type: String,
-    pub connections: u64,
-    pub queues: u64,
-    pub exchanges: u64,
-    pub ready: u64,
-    pub unacknowledged: u64,
+statistics! {
+    pub struct VhostInfo {
+        pub id: u64,
+        pub name: String,
+        pub description: String,
+        pub tags: Vec<String>,
+        pub default_queue_type: String,
+    }
+    fields {
+        /// Open connections.
+        connections: Gauge Count { metric: "pillarbox_vhost_connections", snmp: 4 }
+        /// Queues.
+        queues: Gauge Count { metric: "pillarbox_vhost_queues", snmp: 5 }
+        /// Exchanges.
+        exchanges: Gauge Count { snmp: 6 }
+        /// Messages waiting in its queues.
+        ready: Gauge Messages { snmp: 7 }
+        /// Messages delivered and not yet acknowledged.
+        unacknowledged: Gauge Messages { snmp: 8 }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListQueues(pub Selection);
 request!(ListQueues, "queue.list", Monitor, Leader => Page<QueueInfo>);
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct QueueInfo {
-    pub id: u64,
-    pub vhost: String,
-    pub name: String,
-    pub durable: bool,
-    pub exclusive: bool,
-    pub auto_delete: bool,
-    pub arguments: Arguments,
-    pub policy: Option<String>,
-    pub ready: u64,
-    pub unacknowledged: u64,
-    pub ready_bytes: u64,
-    pub memory_bytes: u64,
-    pub consumers: u64,
-    /// How long the oldest ready message has waited; `None` if there is none.
-    pub oldest_message_age_ms: Option<u64>,
-    pub published: u64,
-    pub delivered: u64,
-    pub redelivered: u64,
-    pub acknowledged: u64,
-    pub dead_lettered: u64,
-    pub discarded: Discards,
-    /// Absent unless it remembers messages.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub remembered: Option<Remembered>,
+statistics! {
+    pub struct QueueInfo {
+        pub id: u64,
+        pub vhost: String,
+        pub name: String,
+        pub durable: bool,
+        pub exclusive: bool,
+        pub auto_delete: bool,
+        pub arguments: Arguments,
+        pub policy: Option<String>,
+        /// How long the oldest ready message has waited; `None` if there is none.
+        pub oldest_message_age_ms: Option<u64>,
+        /// Absent unless it remembers messages.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub remembered: Option<Remembered>,
+    }
+    fields {
+        /// Messages waiting for a consumer.
+        ready: Gauge Messages
+            { metric: "rabbitmq_queue_messages_ready", api: &["messages_ready"], chart: "ready", snmp: 6 }
+        /// Messages delivered and not yet acknowledged.
+        unacknowledged: Gauge Messages {
+            metric: "rabbitmq_queue_messages_unacked",
+            api: &["messages_unacknowledged"], chart: "unacknowledged", snmp: 7,
+        }
+        /// Size of the messages waiting.
+        ready_bytes: Gauge Bytes { metric: "rabbitmq_queue_messages_ready_bytes", snmp: 10 }
+        /// Size of the messages held in memory.
+        memory_bytes: Gauge Bytes { metric: "rabbitmq_queue_messages_ram_bytes", snmp: 11 }
+        /// Consumers.
+        consumers: Gauge Count { metric: "rabbitmq_queue_consumers", snmp: 8 }
+    }
+    parts {
+        #[serde(flatten)]
+        counters: QueueCounters as names,
+    }
+    derived {
+        /// Messages ready or unacknowledged.
+        messages: Gauge Messages { metric: "rabbitmq_queue_messages", api: &["messages"] }
+            = |queue| queue.ready + queue.unacknowledged,
+    }
 }
 
 /// Asks for the queues that have changed since an earlier reply, so that a copy of them all is cheap to keep.
@@ -91,24 +113,31 @@ pub struct QueueChanges {
 pub struct ListExchanges(pub Selection);
 request!(ListExchanges, "exchange.list", Monitor, Leader => Page<ExchangeInfo>);
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct ExchangeInfo {
-    pub id: u64,
-    pub vhost: String,
-    /// Empty for the default exchange.
-    pub name: String,
-    #[serde(rename = "type")]
-    pub kind: String,
-    pub durable: bool,
-    pub auto_delete: bool,
-    pub internal: bool,
-    pub arguments: Arguments,
-    pub policy: Option<String>,
-    pub bindings: u64,
-    pub messages_in: u64,
-    pub messages_out: u64,
-    /// Absent unless it remembers messages.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub remembered: Option<Remembered>,
+statistics! {
+    pub struct ExchangeInfo {
+        pub id: u64,
+        pub vhost: String,
+        /// Empty for the default exchange.
+        pub name: String,
+        #[serde(rename = "type")]
+        pub kind: String,
+        pub durable: bool,
+        pub auto_delete: bool,
+        pub internal: bool,
+        pub arguments: Arguments,
+        pub policy: Option<String>,
+        /// Absent unless it remembers messages.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub remembered: Option<Remembered>,
+    }
+    fields {
+        /// Bindings from the exchange.
+        bindings: Gauge Count { metric: "pillarbox_exchange_bindings", snmp: 7 }
+        /// Messages that came to the exchange.
+        messages_in: Counter Messages
+            { metric: "rabbitmq_exchange_messages_published_total", api: &["publish_in"], chart: "in", snmp: 8 }
+        /// Messages that the exchange passed on.
+        messages_out: Counter Messages
+            { metric: "pillarbox_exchange_messages_routed_total", api: &["publish_out"], chart: "out", snmp: 9 }
+    }
 }

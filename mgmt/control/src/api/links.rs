@@ -1,5 +1,6 @@
 //! Links between brokers. They are set up with the parameters that are named here, in RabbitMQ's format.
 
+use pillarbox_stats::statistics;
 use serde::{Deserialize, Serialize};
 
 use crate::request;
@@ -21,35 +22,45 @@ pub struct RestartLinks {
 }
 request!(RestartLinks, "link.restart", Admin, Leader => u64);
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct LinkStatus {
-    /// Unique while the broker runs. A link whose settings change gets a new one, and its counts start again.
-    pub id: u32,
-    pub kind: LinkKind,
-    pub vhost: String,
-    /// The shovel's, or the upstream's.
-    pub name: String,
-    pub source: LinkEnd,
-    /// For federation, the exchange or queue here.
-    pub destination: LinkEnd,
-    pub state: LinkState,
-    /// When it came into that state.
-    pub since: u64,
-    /// Why it is down or blocked.
-    pub problem: Option<String>,
-    /// Confirmed by the destination.
-    pub forwarded: u64,
-    /// The bodies of those.
-    pub forwarded_bytes: u64,
-    /// Not passed on, since they had been here before, had made too many hops, or were dropped as unroutable.
-    pub skipped: u64,
-    /// Waiting for the destination's confirm.
-    pub unconfirmed: u64,
-    /// How many bindings an exchange's link has made upstream.
-    pub bindings: u64,
-    /// Lost connections and failed attempts.
-    pub failures: u64,
+statistics! {
+    #[derive(Eq)]
+    pub struct LinkStatus {
+        /// Unique while the broker runs. A link whose settings change gets a new one, and its counts start again.
+        pub id: u32,
+        pub kind: LinkKind,
+        pub vhost: String,
+        /// The shovel's, or the upstream's.
+        pub name: String,
+        pub source: LinkEnd,
+        /// For federation, the exchange or queue here.
+        pub destination: LinkEnd,
+        pub state: LinkState,
+        /// When it came into that state.
+        pub since: u64,
+        /// Why it is down or blocked.
+        pub problem: Option<String>,
+    }
+    fields {
+        /// Messages that the destination has confirmed.
+        forwarded: Counter Messages { metric: "pillarbox_link_messages_forwarded_total", snmp: 10 }
+        /// Size of those messages.
+        forwarded_bytes: Counter Bytes { metric: "pillarbox_link_forwarded_bytes_total", snmp: 11 }
+        /// Messages that had been here before, had made too many hops, or were dropped as unroutable.
+        skipped: Counter Messages { metric: "pillarbox_link_messages_skipped_total", snmp: 12 }
+        /// Messages that wait for the destination's confirm.
+        unconfirmed: Gauge Messages { metric: "pillarbox_link_messages_unconfirmed", snmp: 13 }
+        /// Bindings made upstream.
+        bindings: Gauge Count { metric: "pillarbox_link_bindings" }
+        /// Lost connections and failed attempts.
+        failures: Counter Count { metric: "pillarbox_link_failures_total", snmp: 14 }
+    }
+    derived {
+        /// Whether the link is connected.
+        up: Gauge Flag { metric: "pillarbox_link_up" }
+            = |link| matches!(link.state, LinkState::Running | LinkState::Blocked).into(),
+        /// Whether the destination takes nothing for now.
+        blocked: Gauge Flag { metric: "pillarbox_link_blocked" } = |link| (link.state == LinkState::Blocked).into(),
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

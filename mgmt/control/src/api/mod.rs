@@ -30,6 +30,7 @@ pub use links::*;
 pub use messages::*;
 pub use page::*;
 pub use parameters::*;
+pub use pillarbox_stats::{Discards, Remembered};
 pub use push::*;
 pub use routing::*;
 pub use snmp::*;

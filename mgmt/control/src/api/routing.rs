@@ -1,24 +1,9 @@
-//! Plug-ins, previews of a route, and what exchanges and queues remember of the messages that pass.
+//! Plug-ins, and previews of a route.
 
 use serde::{Deserialize, Serialize};
 
 use super::Arguments;
 use crate::request;
-
-/// The first three say what is held now. The others count from the broker's start.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Remembered {
-    pub delayed: u64,
-    pub last_values: u64,
-    pub message_ids: u64,
-    /// Messages that were suppressed.
-    pub duplicates: u64,
-    /// Ids and last values that were forgotten early, to stay within a limit.
-    pub evicted: u64,
-    /// Delayed messages that no queue wanted when their time came.
-    pub delayed_unroutable: u64,
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListPlugins {}

@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 
+use pillarbox_stats::{PublishCounters, QueueCounters, SocketCounters, statistics};
 use serde::{Deserialize, Serialize};
 
 use crate::request;
@@ -10,147 +11,145 @@ use crate::request;
 pub struct GetStatus {}
 request!(GetStatus, "status", Monitor, AnyMember => Status);
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Status {
-    pub version: String,
-    /// The same in every reply of one run: a change means that the counters have started again.
-    pub started_at: u64,
-    pub uptime_seconds: u64,
-    /// Whether clients are being served: false while starting or stopping.
-    pub serving: bool,
-    pub totals: Totals,
-    pub messages: MessageCounters,
-    pub connections: ConnectionCounters,
-    pub memory: MemoryStatus,
-    pub listeners: Vec<ListenerStatus>,
-    pub store: StoreStatus,
-    /// Only those that are raised.
-    pub alarms: Vec<Alarm>,
-    pub certificates: Vec<CertificateStatus>,
-    pub time_in_queue: Histogram,
-    /// Absent on a single broker.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cluster: Option<super::ClusterStatus>,
-    pub links: Vec<super::LinkStatus>,
+statistics! {
+    /// `started_at` is the same in every reply of one run: a change means that the counters have started again.
+    pub struct Status {
+        pub version: String,
+        /// Whether clients are being served: false while starting or stopping.
+        pub serving: bool,
+        pub listeners: Vec<ListenerStatus>,
+        /// Only those that are raised.
+        pub alarms: Vec<Alarm>,
+        pub certificates: Vec<CertificateStatus>,
+        pub time_in_queue: Histogram,
+        /// Absent on a single broker.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub cluster: Option<super::ClusterStatus>,
+        pub links: Vec<super::LinkStatus>,
+    }
+    fields {
+        /// When the broker started, since the Unix epoch.
+        started_at: Gauge Seconds { metric: "pillarbox_start_time_seconds" }
+        /// How long the broker has been running.
+        uptime_seconds: Gauge Seconds { metric: "pillarbox_uptime_seconds" }
+    }
+    parts {
+        totals: Totals as names,
+        messages: MessageCounters as names,
+        connections: ConnectionCounters as names,
+        memory: MemoryStatus as names,
+        store: StoreStatus as names,
+    }
+    derived {
+        /// Whether clients are being served.
+        serving: Gauge Flag { metric: "pillarbox_serving" } = |status| status.serving.into(),
+        /// Whether the memory alarm is raised.
+        memory_alarm: Gauge Flag { metric: "rabbitmq_alarms_memory_used_watermark" }
+            = |status| status.is_raised(AlarmKind::Memory).into(),
+        /// Whether the disk alarm is raised.
+        disk_alarm: Gauge Flag { metric: "rabbitmq_alarms_free_disk_space_watermark" }
+            = |status| status.is_raised(AlarmKind::Disk).into(),
+    }
 }
 
 impl Status {
+    pub fn is_raised(&self, kind: AlarmKind) -> bool {
+        self.alarms.iter().any(|alarm| alarm.kind == kind)
+    }
+
     /// The alarm, if any, that says that the broker does not work. Every health check goes by it.
     pub fn breakdown(&self) -> Option<&Alarm> {
         self.alarms.iter().find(|alarm| matches!(alarm.kind, AlarmKind::StoreFailed | AlarmKind::Stalled))
     }
 }
 
-/// How many of each thing there are now.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Totals {
-    pub vhosts: u64,
-    pub queues: u64,
-    pub exchanges: u64,
-    pub bindings: u64,
-    pub connections: u64,
-    pub channels: u64,
-    pub consumers: u64,
-    pub ready: u64,
-    pub unacknowledged: u64,
-    pub ready_bytes: u64,
-}
-
-/// These include what queues counted before they were deleted, so they never fall.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct MessageCounters {
-    /// Taken from producers.
-    pub received: u64,
-    pub confirmed: u64,
-    /// Put in queues: a message routed to two queues counts twice.
-    pub published: u64,
-    pub delivered: u64,
-    pub redelivered: u64,
-    pub acknowledged: u64,
-    pub dead_lettered: u64,
-    /// Matched no queue, and dropped.
-    pub unroutable: u64,
-    /// Matched no queue, and handed back to the producer.
-    pub returned: u64,
-    pub discarded: Discards,
-}
-
-/// Messages that left a queue without being consumed, or were turned away by it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Discards {
-    pub expired: u64,
-    pub max_length: u64,
-    pub rejected: u64,
-    pub delivery_limit: u64,
-    pub refused: u64,
-    pub purged: u64,
-    pub queue_deleted: u64,
-    pub dead_letter_cycle: u64,
-    /// Dead-lettered to an exchange that is missing, or that routes them nowhere.
-    pub dead_letter_unroutable: u64,
-    /// Replaced by a newer message with the same key.
-    pub conflated: u64,
-    /// Lost on purpose, by a policy that injects faults.
-    pub injected: u64,
-}
-
-impl Discards {
-    pub fn by_reason(&self) -> [(&'static str, u64); 11] {
-        [
-            ("expired", self.expired),
-            ("max_length", self.max_length),
-            ("rejected", self.rejected),
-            ("delivery_limit", self.delivery_limit),
-            ("refused", self.refused),
-            ("purged", self.purged),
-            ("queue_deleted", self.queue_deleted),
-            ("dead_letter_cycle", self.dead_letter_cycle),
-            ("dead_letter_unroutable", self.dead_letter_unroutable),
-            ("conflated", self.conflated),
-            ("injected", self.injected),
-        ]
+statistics! {
+    /// How many of each thing there are now.
+    pub struct Totals {}
+    fields {
+        /// Virtual hosts.
+        vhosts: Gauge Count { metric: "pillarbox_vhosts", snmp: 1 }
+        /// Queues.
+        queues: Gauge Count { metric: "rabbitmq_queues", snmp: 2 }
+        /// Exchanges.
+        exchanges: Gauge Count { metric: "pillarbox_exchanges", snmp: 3 }
+        /// Bindings.
+        bindings: Gauge Count { metric: "pillarbox_bindings", snmp: 4 }
+        /// Open connections.
+        connections: Gauge Count { metric: "rabbitmq_connections", snmp: 5 }
+        /// Open channels.
+        channels: Gauge Count { metric: "rabbitmq_channels", snmp: 6 }
+        /// Consumers.
+        consumers: Gauge Count { metric: "rabbitmq_consumers", snmp: 7 }
+        /// Messages waiting in all queues.
+        ready: Gauge Messages { metric: "pillarbox_messages_ready", api: &["messages_ready"], chart: "ready", snmp: 8 }
+        /// Messages delivered and not yet acknowledged.
+        unacknowledged: Gauge Messages {
+            metric: "pillarbox_messages_unacked", api: &["messages_unacknowledged"], chart: "unacknowledged", snmp: 9,
+        }
+        /// Size of the messages waiting in all queues.
+        ready_bytes: Gauge Bytes { metric: "pillarbox_messages_ready_bytes", snmp: 10 }
     }
-
-    pub fn total(&self) -> u64 {
-        self.by_reason().iter().fold(0, |sum, (_, count)| sum.wrapping_add(*count))
+    derived {
+        /// Messages ready or unacknowledged.
+        messages: Gauge Messages { api: &["messages"] } = |totals| totals.ready + totals.unacknowledged,
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct ConnectionCounters {
-    pub opened: u64,
-    pub closed: u64,
-    pub failed_logins: u64,
-    pub bytes_in: u64,
-    pub bytes_out: u64,
+statistics! {
+    pub struct MessageCounters {}
+    parts {
+        #[serde(flatten)]
+        publishes: PublishCounters as names,
+        #[serde(flatten)]
+        queued: QueueCounters as total_names,
+    }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct MemoryStatus {
-    /// What counts against the limit.
-    pub used_bytes: u64,
-    pub resident_bytes: u64,
-    pub limit_bytes: u64,
+statistics! {
+    pub struct ConnectionCounters {}
+    fields {
+        /// Connections opened.
+        opened: Counter Count { metric: "rabbitmq_connections_opened_total", api: &["connection_created"], snmp: 1 }
+        /// Connections closed.
+        closed: Counter Count { metric: "rabbitmq_connections_closed_total", api: &["connection_closed"], snmp: 2 }
+    }
+    parts {
+        #[serde(flatten)]
+        socket: SocketCounters as names,
+    }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct ListenerStatus {
-    /// An SCTP listener's starts with `sctp://`.
-    pub address: String,
-    /// `producer`, `consumer` or `both`.
-    pub role: String,
-    pub tls: bool,
-    pub sctp: bool,
-    pub connections: u64,
-    pub accepted: u64,
-    pub refused: u64,
+statistics! {
+    pub struct MemoryStatus {}
+    fields {
+        /// Memory that counts against the limit.
+        used_bytes: Gauge Bytes { metric: "pillarbox_memory_used_bytes", chart: "memory", snmp: 7 }
+        /// Resident memory of the broker.
+        resident_bytes: Gauge Bytes
+            { metric: "rabbitmq_process_resident_memory_bytes", api: &["mem_used"], chart: "resident", snmp: 8 }
+        /// The broker's memory limit.
+        limit_bytes: Gauge Bytes { metric: "rabbitmq_resident_memory_limit_bytes", snmp: 9 }
+    }
+}
+
+statistics! {
+    pub struct ListenerStatus {
+        /// An SCTP listener's starts with `sctp://`.
+        pub address: String,
+        /// `producer`, `consumer` or `both`.
+        pub role: String,
+        pub tls: bool,
+        pub sctp: bool,
+    }
+    fields {
+        /// Open connections.
+        connections: Gauge Count { metric: "pillarbox_listener_connections", snmp: 5 }
+        /// Connections accepted.
+        accepted: Counter Count { metric: "pillarbox_listener_connections_accepted_total", snmp: 6 }
+        /// Connections refused.
+        refused: Counter Count { metric: "pillarbox_listener_connections_refused_total", snmp: 7 }
+    }
 }
 
 impl ListenerStatus {
@@ -159,19 +158,29 @@ impl ListenerStatus {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct StoreStatus {
-    pub disk_used_bytes: u64,
-    pub disk_free_bytes: u64,
-    /// The disk alarm is raised when less than this is free.
-    pub disk_free_limit_bytes: u64,
-    pub live_bytes: u64,
-    pub segments: u64,
-    pub checkpoints: u64,
-    pub compactions: u64,
-    pub syncs: u64,
-    pub sync_time: Histogram,
+statistics! {
+    pub struct StoreStatus {
+        pub sync_time: Histogram,
+    }
+    fields {
+        /// Disk space that the journal takes.
+        disk_used_bytes: Gauge Bytes { metric: "pillarbox_store_disk_used_bytes", chart: "disk_used", snmp: 1 }
+        /// Free space on the data disk.
+        disk_free_bytes: Gauge Bytes
+            { metric: "rabbitmq_disk_space_available_bytes", api: &["disk_free"], chart: "disk_free", snmp: 2 }
+        /// Free space at which the disk alarm is raised.
+        disk_free_limit_bytes: Gauge Bytes { metric: "rabbitmq_disk_space_available_limit_bytes", snmp: 3 }
+        /// The part of the journal that is still needed.
+        live_bytes: Gauge Bytes { metric: "pillarbox_store_live_bytes", snmp: 4 }
+        /// Files of the journal.
+        segments: Gauge Count { metric: "pillarbox_store_segments", snmp: 5 }
+        /// Checkpoints written.
+        checkpoints: Counter Count {}
+        /// Segments compacted.
+        compactions: Counter Count {}
+        /// Syncs of the journal.
+        syncs: Counter Count { metric: "rabbitmq_io_sync_ops_total", api: &["io_sync_count"], snmp: 6 }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -180,6 +189,15 @@ pub struct Alarm {
     /// What is wrong, for a person to read.
     #[serde(default)]
     pub detail: String,
+    /// All still works, but will not for long.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub advance_notice: bool,
+}
+
+impl Alarm {
+    pub fn new(kind: AlarmKind, detail: String) -> Self {
+        Self { kind, detail, advance_notice: false }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -84,10 +84,11 @@ impl Channel {
             confirms.waiting.pop_front();
         }
         while let Some(refused) = confirms.refused.pop_front_if(|refused| *refused <= safe) {
-            session.counters().confirmed += confirms.answer(MethodId::BASIC_ACK, refused - 1, self.number, out);
+            session.counters().publishes.confirmed +=
+                confirms.answer(MethodId::BASIC_ACK, refused - 1, self.number, out);
             confirms.answer(MethodId::BASIC_NACK, refused, self.number, out);
         }
-        session.counters().confirmed += confirms.answer(MethodId::BASIC_ACK, safe, self.number, out);
+        session.counters().publishes.confirmed += confirms.answer(MethodId::BASIC_ACK, safe, self.number, out);
         Ok(())
     }
 

@@ -94,7 +94,7 @@ impl Channel {
             fields.u16(312).short(b"NO_ROUTE").short(message.exchange()).short(message.key())
         });
         frame::content(cx.out, self.number, message, cx.negotiated.frame_max, cx.session.server());
-        cx.session.counters().returned += 1;
+        cx.session.counters().publishes.returned += 1;
     }
 
     /// Completes `layout` if the header and the whole body follow at `start`, and returns where the body and its frame

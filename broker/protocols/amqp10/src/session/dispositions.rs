@@ -110,8 +110,8 @@ impl Dispositions {
             && core.poll_synced(run.ticket)?.is_ready()
         {
             match &run.state {
-                DeliveryState::Accepted => core.counters().confirmed += run.len(),
-                DeliveryState::Released => core.counters().returned += run.len(),
+                DeliveryState::Accepted => core.counters().publishes.confirmed += run.len(),
+                DeliveryState::Released => core.counters().publishes.returned += run.len(),
                 _ => {}
             }
             match &run.state {

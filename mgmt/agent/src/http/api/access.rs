@@ -71,7 +71,7 @@ fn vhosts(call: &Call, name: Option<&str>) -> Reply<Vec<Json>> {
     let render = |vhost: VhostInfo| {
         let sums = sums.remove(vhost.name.as_str()).unwrap_or_default();
         let kind = &vhost.default_queue_type;
-        let mut shown = json!({
+        let shown = json!({
             "name": vhost.name,
             "description": vhost.description,
             "tags": vhost.tags,
@@ -81,11 +81,7 @@ fn vhosts(call: &Call, name: Option<&str>) -> Reply<Vec<Json>> {
             "protected_from_deletion": false,
             "cluster_state": { node_name(): "running" },
         });
-        if !has_figures {
-            return shown;
-        }
-        shown["message_stats"] = sums.message_stats();
-        sums.add_totals_to(shown)
+        if has_figures { sums.add_to(shown) } else { shown }
     };
     let found = call.list(Selection { name: name.map(Into::into), ..Selection::default() }, ListVhostsBriefly)?;
     Ok(found.into_iter().filter(|vhost| call.viewer.sees(&vhost.name)).map(render).collect())

@@ -190,9 +190,8 @@ impl Item for Named {
     }
 
     fn render(&self) -> Json {
-        let (connection, [_, published, delivered, read, written, _]) = (&self.1.info, self.1.rates.map(f64::from));
+        let connection = &self.1.info;
         let (peer_host, peer_port) = address(connection);
-        let messages = [("publish", connection.received, published), ("deliver_get", connection.delivered, delivered)];
         let state = if connection.user.is_none() { "starting" } else { "running" };
         let object = json!({
             "name": self.0,
@@ -216,8 +215,7 @@ impl Item for Named {
             "channels": connection.channels,
             "consumers": connection.consumers,
             "messages_unacknowledged": connection.unacknowledged,
-            "message_stats": with_rates(json!({}), messages),
         });
-        with_rates(object, [("recv_oct", connection.bytes_in, read), ("send_oct", connection.bytes_out, written)])
+        with_rates(object, self.1.readings())
     }
 }

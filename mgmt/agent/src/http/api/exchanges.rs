@@ -64,9 +64,8 @@ impl Item for Arc<Row<ExchangeInfo>> {
     }
 
     fn render(&self) -> Json {
-        let (exchange, [rate_in, rate_out, ..]) = (&self.info, self.rates.map(f64::from));
-        let traffic = [("publish_in", exchange.messages_in, rate_in), ("publish_out", exchange.messages_out, rate_out)];
-        json!({
+        let exchange = &self.info;
+        let object = json!({
             "vhost": exchange.vhost,
             "name": exchange.name,
             "type": exchange.kind,
@@ -76,7 +75,7 @@ impl Item for Arc<Row<ExchangeInfo>> {
             "arguments": exchange.arguments,
             "policy": exchange.policy,
             "bindings": exchange.bindings,
-            "message_stats": with_rates(json!({}), traffic),
-        })
+        });
+        with_rates(object, self.readings())
     }
 }

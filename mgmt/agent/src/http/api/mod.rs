@@ -29,10 +29,12 @@ use axum::http::{Method, StatusCode};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use pillarbox_control::api::{ListVhostsBriefly, Listing, RenewLogin, Selection, VhostInfo};
 use pillarbox_control::{Client, Request as ControlRequest};
+use pillarbox_stats::{Kind, Unit};
 use serde_json::{Value as Json, json};
 
 use self::input::{Fields, Target, too_large};
 pub use self::turns::Turns;
+use super::figures::Reading;
 use super::reply::{FAULT, NOT_FOUND, Refusal, Reply, unauthorized};
 use super::routes::Shared;
 use super::viewer::Viewer;
@@ -206,11 +208,18 @@ fn named(vhost: Option<&str>, name: &str) -> Selection {
     Selection { vhost: vhost.map(Into::into), name: Some(name.into()), ..Selection::default() }
 }
 
-/// Adds figures to an object as RabbitMQ gives them: `name`, and `name_details` with the rate.
-fn with_rates<const N: usize>(mut object: Json, figures: [(&str, u64, f64); N]) -> Json {
-    for (name, value, rate) in figures {
-        object[name] = value.into();
-        object[format!("{name}_details")] = json!({ "rate": (rate * 10.0).round() / 10.0 });
+/// Adds statistics to an object as RabbitMQ gives them, with the counts of messages under `message_stats`.
+fn with_rates<T: 'static>(mut object: Json, readings: impl IntoIterator<Item = Reading<T>>) -> Json {
+    for Reading { statistic, value, rate } in readings {
+        let is_message_stat = (statistic.kind, statistic.unit) == (Kind::Counter, Unit::Messages);
+        for name in statistic.names.api.unwrap_or_default() {
+            set_with_rate(if is_message_stat { &mut object["message_stats"] } else { &mut object }, name, value, rate);
+        }
     }
     object
+}
+
+fn set_with_rate(object: &mut Json, name: &str, value: u64, rate: f64) {
+    object[name] = value.into();
+    object[format!("{name}_details")] = json!({ "rate": (rate * 10.0).round() / 10.0 });
 }

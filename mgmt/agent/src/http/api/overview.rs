@@ -3,10 +3,12 @@
 use std::sync::{Arc, LazyLock};
 
 use pillarbox_control::api::*;
+use pillarbox_stats::{Statistic, Statistics};
 use serde_json::{Value as Json, json};
 
 use super::queues::Sums;
-use super::{Call, clients, exchanges, queues, with_rates};
+use super::{Call, clients, exchanges, queues, set_with_rate, with_rates};
+use crate::http::figures::{self, Reading};
 use crate::http::reply::{BROKER_DOWN, NOT_FOUND, Reply, ok};
 
 /// Tools choose their requests by RabbitMQ's version. This is the one whose API we follow.
@@ -54,10 +56,13 @@ pub fn protocol(listener: &ListenerStatus) -> &'static str {
     if listener.tls { "amqp/ssl" } else { "amqp" }
 }
 
-type Figure = (&'static str, fn(&Status) -> u64);
-
-fn rated<const N: usize>(call: &Call, status: &Status, object: Json, figures: [Figure; N]) -> Json {
-    with_rates(object, figures.map(|(name, read)| (name, read(status), call.shared.figures.history.rate(read))))
+/// Adds the statistics of one part of the status.
+fn rated<S: Statistics>(call: &Call, status: &Status, object: Json, part: fn(&Status) -> &S) -> Json {
+    let read = |statistic: &'static Statistic<S>| {
+        let read = |status: &Status| statistic.of(part(status));
+        Reading { statistic, value: read(status), rate: call.shared.figures.history.rate(read) }
+    };
+    with_rates(object, figures::rated().map(read))
 }
 
 fn overview(call: &Call) -> Reply {
@@ -81,21 +86,6 @@ fn overview(call: &Call) -> Reply {
 }
 
 fn add_everything(call: &Call, status: &Status, overview: &mut Json) {
-    let totals: [Figure; 3] = [
-        ("messages", |status| status.totals.ready + status.totals.unacknowledged),
-        ("messages_ready", |status| status.totals.ready),
-        ("messages_unacknowledged", |status| status.totals.unacknowledged),
-    ];
-    let messages: [Figure; 8] = [
-        ("publish", |status| status.messages.received),
-        ("confirm", |status| status.messages.confirmed),
-        ("deliver", |status| status.messages.delivered),
-        ("deliver_get", |status| status.messages.delivered),
-        ("redeliver", |status| status.messages.redelivered),
-        ("ack", |status| status.messages.acknowledged),
-        ("drop_unroutable", |status| status.messages.unroutable),
-        ("return_unroutable", |status| status.messages.returned),
-    ];
     let listener = |listener: &ListenerStatus| {
         json!({
             "node": node_name(),
@@ -106,23 +96,17 @@ fn add_everything(call: &Call, status: &Status, overview: &mut Json) {
             "role": listener.role,
         })
     };
-    let Totals { queues, exchanges, connections, channels, consumers, .. } = status.totals;
     overview["node"] = node_name().into();
     overview["listeners"] = status.listeners.iter().map(listener).collect();
     if status.is_passive() {
         // Its zeros would pass for those of the cluster.
         return;
     }
-    overview["queue_totals"] = rated(call, status, json!({}), totals);
-    overview["message_stats"] = rated(call, status, json!({}), messages);
-    overview["churn_rates"] = rated(call, status, json!({}), CHURN);
-    overview["object_totals"] = object_totals([queues, exchanges, connections, channels, consumers]);
+    overview["queue_totals"] = rated(call, status, json!({}), |status| &status.totals);
+    overview["churn_rates"] = rated(call, status, json!({}), |status| &status.connections);
+    overview["object_totals"] = object_totals(&status.totals);
+    *overview = rated(call, status, overview.take(), |status| &status.messages);
 }
-
-const CHURN: [Figure; 2] = [
-    ("connection_created", |status| status.connections.opened),
-    ("connection_closed", |status| status.connections.closed),
-];
 
 /// The totals of the user's own vhosts and connections.
 fn add_own(call: &Call, overview: &mut Json) -> Reply<()> {
@@ -135,22 +119,26 @@ fn add_own(call: &Call, overview: &mut Json) -> Reply<()> {
         call.shared.figures.exchanges.rows()?.iter().filter(|row| call.viewer.is_in(&row.info.vhost)).count();
     let connections = clients::visible(call)?;
     let channels = connections.iter().map(|row| row.info.channels).sum();
-    overview["queue_totals"] = sums.add_totals_to(json!({}));
-    overview["message_stats"] = sums.message_stats();
-    overview["object_totals"] =
-        object_totals([queues, exchanges as u64, connections.len() as u64, channels, consumers]);
+    let mut queue_totals = sums.add_to(json!({}));
+    overview["message_stats"] = queue_totals.as_object_mut().and_then(|all| all.remove("message_stats")).into();
+    overview["queue_totals"] = queue_totals;
+    let (exchanges, connections) = (exchanges as u64, connections.len() as u64);
+    let totals = Totals { queues, exchanges, connections, channels, consumers, ..Totals::default() };
+    overview["object_totals"] = object_totals(&totals);
     Ok(())
 }
 
-fn object_totals(counts: [u64; 5]) -> Json {
-    ["queues", "exchanges", "connections", "channels", "consumers"].into_iter().zip(counts).collect()
+fn object_totals(Totals { queues, exchanges, connections, channels, consumers, .. }: &Totals) -> Json {
+    json!({
+        "queues": queues, "exchanges": exchanges, "connections": connections,
+        "channels": channels, "consumers": consumers,
+    })
 }
 
 fn node(call: &Call) -> Reply<Json> {
     call.viewer.require_monitor()?;
     let status = status(call)?;
-    let is_raised = |kind| status.alarms.iter().any(|alarm| alarm.kind == kind);
-    let node = json!({
+    let mut node = json!({
         "name": node_name(),
         "type": "disc",
         "running": true,
@@ -160,15 +148,13 @@ fn node(call: &Call) -> Reply<Json> {
         "processors": std::thread::available_parallelism().map_or(1, usize::from),
         "rates_mode": "basic",
         "mem_limit": status.memory.limit_bytes,
-        "mem_alarm": is_raised(AlarmKind::Memory),
+        "mem_alarm": status.is_raised(AlarmKind::Memory),
         "disk_free_limit": status.store.disk_free_limit_bytes,
-        "disk_free_alarm": is_raised(AlarmKind::Disk),
+        "disk_free_alarm": status.is_raised(AlarmKind::Disk),
     });
-    let figures: [Figure; 4] = [
-        ("mem_used", |status| status.memory.resident_bytes),
-        ("disk_free", |status| status.store.disk_free_bytes),
-        ("sockets_used", |status| status.totals.connections),
-        ("io_sync_count", |status| status.store.syncs),
-    ];
-    Ok(rated(call, &status, rated(call, &status, node, figures), CHURN))
+    let sockets = |status: &Status| status.totals.connections;
+    set_with_rate(&mut node, "sockets_used", sockets(&status), call.shared.figures.history.rate(sockets));
+    let node = rated(call, &status, node, |status| &status.memory);
+    let node = rated(call, &status, node, |status| &status.store);
+    Ok(rated(call, &status, node, |status| &status.connections))
 }

@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 use super::listing::{Item, Key};
 use super::overview::node_name;
 use super::{Call, clients, named, with_rates};
-use crate::http::figures::Row;
+use crate::http::figures::{Reading, Row, rated};
 use crate::http::reply::{NOT_FOUND, Reply, created_if, no_content};
 
 pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
@@ -55,34 +55,24 @@ fn declare(call: &Call, vhost: &str, name: &str) -> Reply {
         .map(created_if)
 }
 
-/// The sums over some queues, as `queue_totals` and `message_stats`.
-#[derive(Default)]
-pub struct Sums {
-    figures: [u64; 6],
-    rates: [f64; 6],
+/// The readings of some queues, summed.
+pub struct Sums(Vec<Reading<QueueInfo>>);
+
+impl Default for Sums {
+    fn default() -> Self {
+        Self(rated().map(|statistic| Reading { statistic, value: 0, rate: 0.0 }).collect())
+    }
 }
 
 impl Sums {
     pub fn add(&mut self, row: &Row<QueueInfo>) {
-        for (index, figure) in crate::http::figures::Counted::figures(&row.info).into_iter().enumerate() {
-            self.figures[index] += figure;
-            self.rates[index] += f64::from(row.rates[index]);
+        for (sum, own) in self.0.iter_mut().zip(row.readings()) {
+            (sum.value, sum.rate) = (sum.value + own.value, sum.rate + own.rate);
         }
     }
 
-    pub fn add_totals_to(&self, object: Json) -> Json {
-        let ([ready, unacknowledged, ..], rates) = (self.figures, self.rates);
-        let all = ("messages", ready + unacknowledged, rates[0] + rates[1]);
-        with_rates(object, [all, self.named("messages_ready", 0), self.named("messages_unacknowledged", 1)])
-    }
-
-    pub fn message_stats(&self) -> Json {
-        let names = [("publish", 2), ("deliver", 3), ("deliver_get", 3), ("ack", 4), ("redeliver", 5)];
-        with_rates(json!({}), names.map(|(name, index)| self.named(name, index)))
-    }
-
-    fn named<'a>(&self, name: &'a str, index: usize) -> (&'a str, u64, f64) {
-        (name, self.figures[index], self.rates[index])
+    pub fn add_to(self, object: Json) -> Json {
+        with_rates(object, self.0)
     }
 }
 
@@ -101,7 +91,7 @@ impl Item for Arc<Row<QueueInfo>> {
 
     /// There may be too many queues to render them all.
     fn key(&self, field: &str) -> Key<'_> {
-        let (queue, rate) = (&self.info, |index: usize| f64::from(self.rates[index]));
+        let queue = &self.info;
         Key::Number(match field.strip_prefix("message_stats.").unwrap_or(field) {
             "name" => return Key::Text(queue.name.as_str().into()),
             "vhost" => return Key::Text(queue.vhost.as_str().into()),
@@ -111,32 +101,23 @@ impl Item for Arc<Row<QueueInfo>> {
             "durable" => u8::from(queue.durable).into(),
             "exclusive" => u8::from(queue.exclusive).into(),
             "auto_delete" => u8::from(queue.auto_delete).into(),
-            "messages" => (queue.ready + queue.unacknowledged) as f64,
-            "messages_ready" => queue.ready as f64,
-            "messages_unacknowledged" => queue.unacknowledged as f64,
             "message_bytes" | "message_bytes_ready" => queue.ready_bytes as f64,
             "memory" => queue.memory_bytes as f64,
             "consumers" => queue.consumers as f64,
-            "dead_lettered" => queue.dead_lettered as f64,
-            "publish" => queue.published as f64,
-            "deliver" | "deliver_get" => queue.delivered as f64,
-            "ack" => queue.acknowledged as f64,
-            "redeliver" => queue.redelivered as f64,
-            "messages_details.rate" => rate(0) + rate(1),
-            "messages_ready_details.rate" => rate(0),
-            "messages_unacknowledged_details.rate" => rate(1),
-            "publish_details.rate" => rate(2),
-            "deliver_details.rate" | "deliver_get_details.rate" => rate(3),
-            "ack_details.rate" => rate(4),
-            "redeliver_details.rate" => rate(5),
-            _ => return Key::Missing,
+            "dead_lettered" => queue.counters.dead_lettered as f64,
+            other => {
+                let (name, wants_rate) =
+                    other.strip_suffix("_details.rate").map_or((other, false), |name| (name, true));
+                let is_named = |own: &Reading<_>| own.statistic.names.api.is_some_and(|names| names.contains(&name));
+                let Some(reading) = self.readings().find(is_named) else { return Key::Missing };
+                if wants_rate { reading.rate } else { reading.value as f64 }
+            }
         })
     }
 
     fn render(&self) -> Json {
-        let (queue, mut sums) = (&self.info, Sums::default());
-        sums.add(self);
-        sums.add_totals_to(json!({
+        let queue = &self.info;
+        let object = json!({
             "vhost": queue.vhost,
             "name": queue.name,
             "durable": queue.durable,
@@ -151,10 +132,10 @@ impl Item for Arc<Row<QueueInfo>> {
             "memory": queue.memory_bytes,
             "message_bytes": queue.ready_bytes,
             "message_bytes_ready": queue.ready_bytes,
-            "message_stats": sums.message_stats(),
             "oldest_message_age_ms": oldest_age_ms(self),
-            "dead_lettered": queue.dead_lettered,
-            "discarded": queue.discarded,
-        }))
+            "dead_lettered": queue.counters.dead_lettered,
+            "discarded": queue.counters.discarded,
+        });
+        with_rates(object, self.readings())
     }
 }

@@ -6,11 +6,14 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use pillarbox_control::api::{Histogram, Status};
+use pillarbox_stats::Statistics;
 use serde::Serialize;
 
+use super::table::Reading;
 use crate::host::unix_time;
 use crate::state::StateDir;
 
+/// In the order of a point's values, which is part of the format of the file.
 const NAMES: &[&str] = &[
     "published",
     "delivered",
@@ -40,19 +43,19 @@ type Point = (u32, Vec<Option<f32>>);
 #[derive(Serialize)]
 pub struct Chart {
     pub now: u64,
-    pub names: &'static [&'static str],
+    pub names: Vec<&'static str>,
     pub points: Vec<Point>,
 }
 
 pub struct History {
     state: StateDir,
-    past: Mutex<Past>,
+    points: Mutex<Points>,
     /// The newest status last, and before it those of the rate's window.
     recent: Mutex<VecDeque<(Instant, Arc<Status>)>>,
 }
 
 #[derive(Default)]
-struct Past {
+struct Points {
     seconds: VecDeque<Point>,
     minutes: VecDeque<Point>,
 }
@@ -61,7 +64,7 @@ impl History {
     pub fn load(state: StateDir) -> Self {
         let mut minutes: VecDeque<Point> = state.load(FILE).unwrap_or_default();
         minutes.retain(|(_, values)| values.len() == NAMES.len());
-        Self { state, past: Mutex::new(Past { minutes, ..Past::default() }), recent: Mutex::default() }
+        Self { state, points: Mutex::new(Points { minutes, ..Points::default() }), recent: Mutex::default() }
     }
 
     /// `taken` is when the broker gave this status, which may be the same one as last time.
@@ -83,7 +86,7 @@ impl History {
             [(began, old), .., (ended, new)] => measure(old, new, *ended - *began),
         };
         drop(recent);
-        let to_save = self.past.lock().add((unix_time() as u32, values));
+        let to_save = self.points.lock().add((unix_time() as u32, values));
         to_save.inspect(|minutes| self.state.save_or_warn(FILE, minutes));
     }
 
@@ -98,11 +101,11 @@ impl History {
     /// The last `span` seconds, up to a day.
     pub fn chart(&self, span: u32) -> Chart {
         let now = unix_time();
-        Chart { now, names: NAMES, points: self.past.lock().points(now as u32, span.min(DAY)) }
+        Chart { now, names: NAMES.into(), points: self.points.lock().last(now as u32, span.min(DAY)) }
     }
 }
 
-impl Past {
+impl Points {
     /// Returns the minutes when it is time to save them.
     fn add(&mut self, point: Point) -> Option<VecDeque<Point>> {
         let (time, previous) = (point.0, self.seconds.back().map(|last| last.0));
@@ -118,7 +121,7 @@ impl Past {
         crosses(SAVE_EVERY).then(|| self.minutes.clone())
     }
 
-    fn points(&self, now: u32, span: u32) -> Vec<Point> {
+    fn last(&self, now: u32, span: u32) -> Vec<Point> {
         let detail_begins = self.seconds.front().map_or(u32::MAX, |first| first.0);
         let all = self.minutes.iter().filter(|point| point.0 < detail_begins).chain(&self.seconds);
         averaged(all.filter(|point| point.0 >= now.saturating_sub(span)), (span / CHART_POINTS).max(1))
@@ -128,12 +131,12 @@ impl Past {
 /// Makes one point of all those in each `step`, at the time of the last.
 fn averaged<'a>(points: impl Iterator<Item = &'a Point>, step: u32) -> Vec<Point> {
     let points: Vec<_> = points.collect();
-    let average = |group: &[&Point]| {
+    let average = |chunk: &[&Point]| {
         let mean = |index: usize| {
-            let values = || group.iter().filter_map(|point| point.1[index]);
+            let values = || chunk.iter().filter_map(|point| point.1[index]);
             values().next().map(|_| values().sum::<f32>() / values().count() as f32)
         };
-        (group[group.len() - 1].0, (0..NAMES.len()).map(mean).collect())
+        (chunk[chunk.len() - 1].0, (0..NAMES.len()).map(mean).collect())
     };
     points.chunk_by(|a, b| a.0 / step == b.0 / step).map(average).collect()
 }
@@ -143,21 +146,16 @@ fn per_second(old: u64, new: u64, span: Duration) -> f64 {
 }
 
 fn measure(old: &Status, new: &Status, span: Duration) -> Vec<Option<f32>> {
-    let rate = |figure: fn(&Status) -> u64| Some(per_second(figure(old), figure(new), span) as f32);
-    let level = |figure: u64| Some(figure as f32);
-    vec![
-        rate(|status| status.messages.received),
-        rate(|status| status.messages.delivered),
-        rate(|status| status.messages.acknowledged),
-        level(new.totals.ready),
-        level(new.totals.unacknowledged),
-        quantile(&old.time_in_queue, &new.time_in_queue, 0.5),
-        quantile(&old.time_in_queue, &new.time_in_queue, 0.99),
-        level(new.memory.used_bytes),
-        level(new.memory.resident_bytes),
-        level(new.store.disk_used_bytes),
-        level(new.store.disk_free_bytes),
-    ]
+    let value = |name: &&str| match *name {
+        "wait_median" => quantile(&old.time_in_queue, &new.time_in_queue, 0.5),
+        "wait_99" => quantile(&old.time_in_queue, &new.time_in_queue, 0.99),
+        name => {
+            let statistic = Status::statistics().iter().find(|statistic| statistic.names.chart == Some(name))?;
+            let value = statistic.of(new);
+            Some(Reading { statistic, value, rate: per_second(statistic.of(old), value, span) }.charted())
+        }
+    };
+    NAMES.iter().map(value).collect()
 }
 
 /// Of what was counted between the two, taking the values in a bucket to be evenly spread.
@@ -180,16 +178,16 @@ mod tests {
 
     #[test]
     fn a_day_is_kept_and_no_more_and_outlives_the_agent() {
-        let (mut past, mut saved, start) = (Past::default(), None, 100 * DAY);
+        let (mut points, mut saved, start) = (Points::default(), None, 100 * DAY);
         for time in (start..=start + 2 * DAY).step_by(30) {
-            saved = past.add((time, vec![Some((time % MINUTE) as f32); NAMES.len()])).or(saved);
+            saved = points.add((time, vec![Some((time % MINUTE) as f32); NAMES.len()])).or(saved);
         }
-        assert_eq!((past.minutes.len(), past.seconds.len()), (1440, 121));
+        assert_eq!((points.minutes.len(), points.seconds.len()), (1440, 121));
 
         let folder = tempfile::tempdir().unwrap();
         let state = StateDir::open(folder.path()).unwrap();
         state.save(FILE, &saved).unwrap();
-        let day = History::load(state).past.lock().points(start + 2 * DAY, DAY);
+        let day = History::load(state).points.lock().last(start + 2 * DAY, DAY);
         assert_eq!(day.len(), CHART_POINTS as usize);
         assert!(day.iter().all(|(_, values)| values[0] == Some(15.0)));
     }

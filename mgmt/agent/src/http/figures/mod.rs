@@ -10,8 +10,8 @@ use std::time::Duration;
 pub use history::{Chart, History};
 use pillarbox_control::api::*;
 use pillarbox_control::{CallError, Client};
-use table::Update;
-pub use table::{Counted, Row, Table};
+use table::{Listed, Update};
+pub use table::{Reading, Row, Table, rated};
 
 use crate::broker::Broker;
 use crate::state::StateDir;
@@ -56,25 +56,18 @@ impl Figures {
             std::thread::sleep(PERIOD);
             let (taken, status) = self.broker.last_status();
             if status.is_some() {
-                self.queues.tend();
-                self.exchanges.tend();
-                self.connections.tend();
+                self.queues.refresh_if_due();
+                self.exchanges.refresh_if_due();
+                self.connections.refresh_if_due();
             }
             self.history.record(taken, status);
         }
     }
 }
 
-impl Counted for QueueInfo {
-    const NAMES: &[&str] = &["ready", "unacknowledged", "published", "delivered", "acknowledged", "redelivered"];
-    const LEVELS: usize = 2;
-
+impl Listed for QueueInfo {
     fn id(&self) -> u64 {
         self.id
-    }
-
-    fn figures(&self) -> [u64; 6] {
-        [self.ready, self.unacknowledged, self.published, self.delivered, self.acknowledged, self.redelivered]
     }
 
     fn fetch(client: &mut Client, mark: &mut Option<String>, known: usize) -> Result<Update<Self>, CallError> {
@@ -98,16 +91,9 @@ impl Counted for QueueInfo {
     }
 }
 
-impl Counted for ExchangeInfo {
-    const NAMES: &[&str] = &["in", "out"];
-    const LEVELS: usize = 0;
-
+impl Listed for ExchangeInfo {
     fn id(&self) -> u64 {
         self.id
-    }
-
-    fn figures(&self) -> [u64; 6] {
-        [self.messages_in, self.messages_out, 0, 0, 0, 0]
     }
 
     fn fetch(client: &mut Client, _: &mut Option<String>, _: usize) -> Result<Update<Self>, CallError> {
@@ -115,16 +101,9 @@ impl Counted for ExchangeInfo {
     }
 }
 
-impl Counted for ConnectionInfo {
-    const NAMES: &[&str] = &["unacknowledged", "published", "delivered", "bytes_in", "bytes_out"];
-    const LEVELS: usize = 1;
-
+impl Listed for ConnectionInfo {
     fn id(&self) -> u64 {
         self.id
-    }
-
-    fn figures(&self) -> [u64; 6] {
-        [self.unacknowledged, self.received, self.delivered, self.bytes_in, self.bytes_out, 0]
     }
 
     fn fetch(client: &mut Client, _: &mut Option<String>, _: usize) -> Result<Update<Self>, CallError> {

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use pillarbox_control::{CallError, Client};
+use pillarbox_stats::{Kind, Statistic, Statistics};
 
 use super::Chart;
 use crate::broker::{Broker, PATIENCE};
@@ -26,13 +27,9 @@ const UNREAD: Duration = Duration::from_secs(600);
 const MAX_TRACKS: usize = 1000;
 const TRACK_POINTS: usize = 360;
 
-pub trait Counted: Clone {
-    const NAMES: &[&str];
-    /// So many of the figures, from the first, go up and down. The others are counters.
-    const LEVELS: usize;
-
+/// A row of one of the broker's lists.
+pub trait Listed: Statistics + Clone {
     fn id(&self) -> u64;
-    fn figures(&self) -> [u64; 6];
     /// `mark` is the fetch's own, to remember where it was. `known` is the size of the copy.
     fn fetch(client: &mut Client, mark: &mut Option<String>, known: usize) -> Result<Update<Self>, CallError>;
 }
@@ -51,10 +48,22 @@ pub struct Row<T> {
     pub info: T,
     /// When `info` was true.
     pub read: Instant,
-    /// For each of its figures, the change in a second.
-    pub rates: [f32; 6],
-    /// The figures at the start of the window.
-    base: [u64; 6],
+    /// One for each of the [`rated`] statistics.
+    trends: Vec<Trend>,
+}
+
+/// A statistic's value, and its change in a second.
+pub struct Reading<T: 'static> {
+    pub statistic: &'static Statistic<T>,
+    pub value: u64,
+    pub rate: f64,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Trend {
+    /// The value at the start of the window.
+    base: u64,
+    rate: f32,
 }
 
 pub struct Table<T> {
@@ -62,10 +71,10 @@ pub struct Table<T> {
     /// Held through a refresh, during which the rows can still be read.
     mark: Mutex<Option<String>>,
     changed: AtomicBool,
-    copy: Mutex<Copy<T>>,
+    cache: Mutex<Cache<T>>,
 }
 
-struct Copy<T> {
+struct Cache<T> {
     rows: HashMap<u64, Arc<Row<T>>>,
     tracks: HashMap<u64, Track>,
     /// `None` until the first refresh, and after one that failed.
@@ -77,14 +86,16 @@ struct Copy<T> {
 
 #[derive(Default)]
 struct Track {
-    points: VecDeque<(u32, [f32; 6])>,
+    times: VecDeque<u32>,
+    /// For each time, one for each statistic that has a chart.
+    values: VecDeque<f32>,
     viewed: Option<Instant>,
 }
 
-impl<T: Counted> Table<T> {
+impl<T: Listed> Table<T> {
     pub fn new(broker: Arc<Broker>) -> Self {
         let (rows, tracks, refreshed, lifetime) = Default::default();
-        let copy = Mutex::new(Copy {
+        let cache = Mutex::new(Cache {
             rows,
             tracks,
             refreshed,
@@ -92,30 +103,30 @@ impl<T: Counted> Table<T> {
             window_began: Instant::now(),
             wanted: Instant::now(),
         });
-        Self { broker, mark: Mutex::default(), changed: AtomicBool::new(false), copy }
+        Self { broker, mark: Mutex::default(), changed: AtomicBool::new(false), cache }
     }
 
     pub fn rows(&self) -> Result<Vec<Arc<Row<T>>>, CallError> {
-        let is_due = |copy: &Copy<T>| {
-            let most = if copy.lifetime < CHEAP { copy.lifetime } else { 2 * MOST_LIFETIME };
-            copy.refreshed.is_none_or(|refreshed| refreshed.elapsed() >= most)
+        let is_due = |cache: &Cache<T>| {
+            let most = if cache.lifetime < CHEAP { cache.lifetime } else { 2 * MOST_LIFETIME };
+            cache.refreshed.is_none_or(|refreshed| refreshed.elapsed() >= most)
         };
-        self.copy.lock().wanted = Instant::now();
-        if self.changed.load(SeqCst) || is_due(&self.copy.lock()) {
+        self.cache.lock().wanted = Instant::now();
+        if self.changed.load(SeqCst) || is_due(&self.cache.lock()) {
             self.refresh(is_due)?;
         }
-        Ok(self.copy.lock().rows.values().cloned().collect())
+        Ok(self.cache.lock().rows.values().cloned().collect())
     }
 
     /// Adds the known rates to what has just been read from the broker.
     pub fn row_for(&self, info: T) -> Row<T> {
-        let rates = self.copy.lock().rows.get(&info.id()).map(|row| row.rates).unwrap_or_default();
-        Row { base: info.figures(), info, read: Instant::now(), rates }
+        let known = self.cache.lock().rows.get(&info.id()).map(|row| row.trends.clone());
+        Row { trends: known.unwrap_or_else(|| level(&info)), info, read: Instant::now() }
     }
 
     /// Makes room to keep the row's past from now on, if it is not kept already.
     pub fn chart(&self, id: u64) -> Chart {
-        let Copy { tracks, wanted, .. } = &mut *self.copy.lock();
+        let Cache { tracks, wanted, .. } = &mut *self.cache.lock();
         *wanted = Instant::now();
         if tracks.len() >= MAX_TRACKS && !tracks.contains_key(&id) {
             let least_wanted = tracks.iter().min_by_key(|(_, track)| track.viewed).map(|(id, _)| *id);
@@ -123,8 +134,10 @@ impl<T: Counted> Table<T> {
         }
         let track = tracks.entry(id).or_default();
         track.viewed = Some(Instant::now());
-        let point = |(time, values): &(u32, [f32; 6])| (*time, values.map(Some)[..T::NAMES.len()].to_vec());
-        Chart { now: unix_time(), names: T::NAMES, points: track.points.iter().map(point).collect() }
+        let names: Vec<_> = T::statistics().iter().filter_map(|statistic| statistic.names.chart).collect();
+        let mut values = track.values.iter().copied().map(Some);
+        let points = track.times.iter().map(|time| (*time, values.by_ref().take(names.len()).collect())).collect();
+        Chart { now: unix_time(), names, points }
     }
 
     pub fn note_change(&self) {
@@ -132,43 +145,44 @@ impl<T: Counted> Table<T> {
     }
 
     /// Refreshes the copy when a window is over.
-    pub fn tend(&self) {
-        let is_due = |copy: &Copy<T>| {
-            let is_wanted = copy.lifetime < COSTLY || copy.wanted.elapsed() < UNREAD;
-            let is_stale = |refreshed: Instant| refreshed.elapsed() >= copy.lifetime;
-            copy.refreshed.is_none_or(|at| is_wanted && is_stale(at) && copy.window_began.elapsed() >= WINDOW)
+    pub fn refresh_if_due(&self) {
+        let is_due = |cache: &Cache<T>| {
+            let is_wanted = cache.lifetime < COSTLY || cache.wanted.elapsed() < UNREAD;
+            let is_stale = |refreshed: Instant| refreshed.elapsed() >= cache.lifetime;
+            cache.refreshed.is_none_or(|at| is_wanted && is_stale(at) && cache.window_began.elapsed() >= WINDOW)
         };
-        if is_due(&self.copy.lock()) {
+        if is_due(&self.cache.lock()) {
             // The next request meets the same error, and reports it.
             self.refresh(is_due).ok();
         }
     }
 
-    fn refresh(&self, is_due: impl Fn(&Copy<T>) -> bool) -> Result<(), CallError> {
+    fn refresh(&self, is_due: impl Fn(&Cache<T>) -> bool) -> Result<(), CallError> {
         let mut mark = self.mark.lock();
         // Whoever held the mark may just have done it.
-        if !self.changed.swap(false, SeqCst) && !is_due(&self.copy.lock()) {
+        if !self.changed.swap(false, SeqCst) && !is_due(&self.cache.lock()) {
             return Ok(());
         }
-        let known = self.copy.lock().rows.len();
+        let known = self.cache.lock().rows.len();
         let update = self.broker.connect(2 * PATIENCE).and_then(|mut client| T::fetch(&mut client, &mut mark, known));
-        let mut copy = self.copy.lock();
+        let mut cache = self.cache.lock();
         if update.is_err() {
-            (*mark, copy.refreshed) = (None, None);
+            (*mark, cache.refreshed) = (None, None);
         }
-        update.map(|update| copy.apply(update, Instant::now()))
+        update.map(|update| cache.apply(update, Instant::now()))
     }
 }
 
-impl<T: Counted> Copy<T> {
+impl<T: Listed> Cache<T> {
     fn apply(&mut self, update: Update<T>, now: Instant) {
         let is_first = self.refreshed.replace(now).is_none();
         self.lifetime = update.lifetime.clamp(LEAST_LIFETIME, MOST_LIFETIME);
         let before = if update.is_whole { std::mem::take(&mut self.rows) } else { HashMap::new() };
         for info in update.changed {
-            let known = self.rows.get(&info.id()).or(before.get(&info.id())).map(|row| (row.rates, row.base));
-            let (rates, base) = if is_first { ([0.0; 6], info.figures()) } else { known.unwrap_or_default() };
-            self.rows.insert(info.id(), Arc::new(Row { info, read: now, rates, base }));
+            let known = self.rows.get(&info.id()).or(before.get(&info.id())).map(|row| row.trends.clone());
+            let new = || rated::<T>().map(|_| Trend::default()).collect();
+            let trends = if is_first { level(&info) } else { known.unwrap_or_else(new) };
+            self.rows.insert(info.id(), Arc::new(Row { info, read: now, trends }));
         }
         update.removed.iter().for_each(|id| drop(self.rows.remove(id)));
         let window = now - self.window_began;
@@ -180,63 +194,102 @@ impl<T: Counted> Copy<T> {
 
     fn end_window(&mut self, window: Duration) {
         self.tracks.retain(|id, _| self.rows.contains_key(id));
+        let mut trends = Vec::new();
         for (id, row) in &mut self.rows {
-            let figures = row.info.figures();
-            if figures != row.base || row.rates != [0.0; 6] {
-                let row = Arc::make_mut(row);
-                row.rates = std::array::from_fn(|index| {
-                    let rate = (figures[index] as f64 - row.base[index] as f64) / window.as_secs_f64();
-                    // A counter falls only when the broker has started again.
-                    (if index < T::LEVELS { rate } else { rate.max(0.0) }) as f32
-                });
-                row.base = figures;
+            let follow = |(statistic, old): (&Statistic<T>, &Trend)| {
+                let base = statistic.of(&row.info);
+                let rate = (base as f64 - old.base as f64) / window.as_secs_f64();
+                // A counter falls only when the broker has started again.
+                Trend { base, rate: if statistic.kind == Kind::Counter { rate.max(0.0) } else { rate } as f32 }
+            };
+            trends.clear();
+            trends.extend(rated().zip(&row.trends).map(follow));
+            if trends != row.trends {
+                Arc::make_mut(row).trends.copy_from_slice(&trends);
             }
-            if figures != [0; 6] && self.tracks.len() < MAX_TRACKS {
+            if trends.iter().any(|trend| trend.base != 0) && self.tracks.len() < MAX_TRACKS {
                 self.tracks.entry(*id).or_default();
             }
         }
         let time = unix_time() as u32;
         for (row, track) in self.tracks.iter_mut().filter_map(|(id, track)| Some((self.rows.get(id)?, track))) {
-            if track.points.len() == TRACK_POINTS {
-                track.points.pop_front();
+            if track.times.len() == TRACK_POINTS {
+                track.times.pop_front();
+                track.values.drain(..track.values.len() / TRACK_POINTS);
             }
-            let value = |index: usize| if index < T::LEVELS { row.base[index] as f32 } else { row.rates[index] };
-            track.points.push_back((time, std::array::from_fn(value)));
+            track.times.push_back(time);
+            track
+                .values
+                .extend(row.readings().filter(|own| own.statistic.names.chart.is_some()).map(|own| own.charted()));
         }
     }
+}
+
+impl<T: Statistics> Row<T> {
+    pub fn readings(&self) -> impl Iterator<Item = Reading<T>> {
+        let read = |(statistic, trend): (&'static Statistic<T>, &Trend)| Reading {
+            statistic,
+            value: statistic.of(&self.info),
+            rate: trend.rate.into(),
+        };
+        rated().zip(&self.trends).map(read)
+    }
+}
+
+impl<T> Reading<T> {
+    /// A chart shows a counter's rate, and a gauge's value.
+    pub fn charted(&self) -> f32 {
+        if self.statistic.kind == Kind::Counter { self.rate as f32 } else { self.value as f32 }
+    }
+}
+
+/// The statistics whose rates are kept: those in the management API or in a chart.
+pub fn rated<T: Statistics>() -> impl Iterator<Item = &'static Statistic<T>> {
+    T::statistics().iter().filter(|statistic| statistic.names.api.is_some() || statistic.names.chart.is_some())
+}
+
+/// As if nothing had changed.
+fn level<T: Statistics>(info: &T) -> Vec<Trend> {
+    rated().map(|statistic| Trend { base: statistic.of(info), rate: 0.0 }).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use pillarbox_control::api::QueueInfo;
+    use pillarbox_stats::QueueCounters;
 
     use super::*;
 
     fn changes(ids: std::ops::Range<u64>, published: u64) -> Update<QueueInfo> {
-        let changed = ids.map(|id| QueueInfo { id, published, ..QueueInfo::default() }).collect();
+        let counters = QueueCounters { published, ..QueueCounters::default() };
+        let changed = ids.map(|id| QueueInfo { id, counters: counters.clone(), ..QueueInfo::default() }).collect();
         Update { changed, ..Update::default() }
+    }
+
+    fn publish_rate(cache: &Cache<QueueInfo>) -> f64 {
+        cache.rows[&1].readings().find(|reading| reading.statistic.name == "published").unwrap().rate
     }
 
     #[test]
     fn a_rate_is_the_change_over_a_window_and_falls_to_nothing_when_no_change_comes() {
-        let (mut copy, start) = (Table::new(Arc::new(Broker::new("".into()))).copy.into_inner(), Instant::now());
-        copy.apply(changes(1..2, 1000), start);
-        copy.apply(changes(1..2, 1100), start + WINDOW / 2);
-        assert_eq!(copy.rows[&1].rates[2], 0.0);
-        copy.apply(changes(1..2, 1500), start + 2 * WINDOW);
-        assert_eq!(copy.rows[&1].rates[2], 50.0);
-        copy.apply(Update::default(), start + 3 * WINDOW);
-        assert_eq!(copy.rows[&1].rates[2], 0.0);
+        let (mut cache, start) = (Table::new(Arc::new(Broker::new("".into()))).cache.into_inner(), Instant::now());
+        cache.apply(changes(1..2, 1000), start);
+        cache.apply(changes(1..2, 1100), start + WINDOW / 2);
+        assert_eq!(publish_rate(&cache), 0.0);
+        cache.apply(changes(1..2, 1500), start + 2 * WINDOW);
+        assert_eq!(publish_rate(&cache), 50.0);
+        cache.apply(Update::default(), start + 3 * WINDOW);
+        assert_eq!(publish_rate(&cache), 0.0);
     }
 
     #[test]
     fn the_past_is_bounded() {
-        let (mut copy, start) = (Table::new(Arc::new(Broker::new("".into()))).copy.into_inner(), Instant::now());
-        copy.apply(changes(0..1100, 1), start);
-        (1..400).for_each(|round| copy.apply(Update::default(), start + round * WINDOW));
-        assert_eq!(copy.tracks.len(), MAX_TRACKS);
-        assert!(copy.tracks.values().all(|track| track.points.len() == TRACK_POINTS));
-        copy.apply(Update { is_whole: true, ..Update::default() }, start + 400 * WINDOW);
-        assert!(copy.rows.is_empty() && copy.tracks.is_empty());
+        let (mut cache, start) = (Table::new(Arc::new(Broker::new("".into()))).cache.into_inner(), Instant::now());
+        cache.apply(changes(0..1100, 1), start);
+        (1..400).for_each(|round| cache.apply(Update::default(), start + round * WINDOW));
+        assert_eq!(cache.tracks.len(), MAX_TRACKS);
+        assert!(cache.tracks.values().all(|track| track.times.len() == TRACK_POINTS));
+        cache.apply(Update { is_whole: true, ..Update::default() }, start + 400 * WINDOW);
+        assert!(cache.rows.is_empty() && cache.tracks.is_empty());
     }
 }

@@ -1,0 +1,93 @@
+//! What the core counts as messages pass. Each queue and connection counts for itself, with a plain add.
+
+use crate::discards::Discards;
+use crate::statistics;
+
+statistics! {
+    /// Their totals include what queues counted before they were deleted, so they never fall.
+    #[derive(Eq)]
+    pub struct QueueCounters {}
+    fields {
+        /// Messages put in a queue.
+        published: Counter Messages
+            { metric: "rabbitmq_queue_messages_published_total", api: &["publish"], chart: "published", snmp: 12 }
+            total { metric: "rabbitmq_global_messages_routed_total", snmp: 8 }
+        /// Messages delivered.
+        delivered: Counter Messages
+            { metric: "pillarbox_queue_messages_delivered_total", api: DELIVER, chart: "delivered", snmp: 13 }
+            total { metric: "rabbitmq_global_messages_delivered_total", api: DELIVER, chart: "delivered", snmp: 9 }
+        /// Messages acknowledged.
+        acknowledged: Counter Messages
+            { metric: "rabbitmq_queue_messages_acked_total", api: &["ack"], chart: "acknowledged", snmp: 15 }
+            total {
+                metric: "rabbitmq_global_messages_acknowledged_total", api: &["ack"], chart: "acknowledged", snmp: 11,
+            }
+        /// Messages delivered again.
+        redelivered: Counter Messages
+            { metric: "rabbitmq_queue_messages_redelivered_total", api: &["redeliver"], chart: "redelivered", snmp: 14 }
+            total { metric: "rabbitmq_global_messages_redelivered_total", api: &["redeliver"], snmp: 10 }
+        /// Messages sent to a dead-letter exchange.
+        dead_lettered: Counter Messages
+            { metric: "pillarbox_queue_messages_dead_lettered_total", snmp: 16 }
+            total { metric: "pillarbox_messages_dead_lettered_total", snmp: 12 }
+    }
+    parts {
+        /// Dead letters are among them.
+        discarded: Discards as names,
+    }
+}
+
+const DELIVER: &[&str] = &["deliver", "deliver_get"];
+
+statistics! {
+    /// A connection counts its `returned` messages as `unroutable` too. The broker's total takes them out again.
+    #[derive(Eq)]
+    pub struct PublishCounters {}
+    fields {
+        /// Messages taken from producers.
+        received: Counter Messages
+            { metric: "rabbitmq_global_messages_received_total", api: &["publish"], chart: "published", snmp: 6 }
+        /// Messages confirmed to producers.
+        confirmed: Counter Messages { metric: "rabbitmq_global_messages_confirmed_total", api: &["confirm"], snmp: 7 }
+        /// Messages dropped for want of a queue.
+        unroutable: Counter Messages
+            { metric: "rabbitmq_global_messages_unroutable_dropped_total", api: &["drop_unroutable"], snmp: 13 }
+        /// Messages returned for want of a queue.
+        returned: Counter Messages
+            { metric: "rabbitmq_global_messages_unroutable_returned_total", api: &["return_unroutable"], snmp: 14 }
+    }
+}
+
+statistics! {
+    #[derive(Eq)]
+    pub struct SocketCounters {}
+    fields {
+        /// Logins refused.
+        failed_logins: Counter Count { metric: "rabbitmq_auth_attempts_failed_total", snmp: 3 }
+        /// Bytes read from clients.
+        bytes_in: Counter Bytes { metric: "rabbitmq_connection_incoming_bytes_total", snmp: 4 }
+        /// Bytes written to clients.
+        bytes_out: Counter Bytes { metric: "rabbitmq_connection_outgoing_bytes_total", snmp: 5 }
+    }
+}
+
+statistics! {
+    /// What an exchange or a queue remembers now, and what has come of that since the start. Each metric's name follows
+    /// `pillarbox_exchange_` or `pillarbox_queue_`.
+    #[derive(Copy, Eq)]
+    pub struct Remembered {}
+    fields {
+        /// Messages that wait for their time.
+        delayed: Gauge Messages { metric: "delayed_messages" }
+        /// Keys whose latest message is kept.
+        last_values: Gauge Count { metric: "last_values" }
+        /// Message ids in the window for duplicates.
+        message_ids: Gauge Count { metric: "remembered_ids" }
+        /// Messages suppressed as duplicates.
+        duplicates: Counter Messages { metric: "duplicates_total" }
+        /// Ids and last values forgotten early, to stay within a limit.
+        evicted: Counter Count { metric: "evicted_total" }
+        /// Delayed messages that no queue wanted.
+        delayed_unroutable: Counter Messages { metric: "delayed_unroutable_total" }
+    }
+}

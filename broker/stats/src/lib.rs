@@ -1,0 +1,14 @@
+//! Each statistic is declared once, with its meaning, its unit and its names outside. Prometheus metrics, `/stats`, the
+//! management API, the console's charts, SNMP and `pillarctl --json` all follow from that.
+//!
+//! To add a counter, declare it in one of the sets here and add to its field. What is worked out only when it is asked
+//! for is declared in the same way, in the control socket's replies.
+
+mod counters;
+mod declare;
+mod discards;
+mod statistic;
+
+pub use counters::{PublishCounters, QueueCounters, Remembered, SocketCounters};
+pub use discards::{Discard, Discards};
+pub use statistic::{Kind, Names, Statistic, Statistics, Unit};

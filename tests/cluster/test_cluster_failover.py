@@ -169,7 +169,7 @@ def test_a_single_broker_with_data_founds_the_cluster_and_can_go_back(make_clust
     for member in cluster.members:
         member.kill()
     cluster.b.config_file.write_text(single)
-    with pytest.raises(AssertionError, match="belongs to a group of a, b, c"):
+    with pytest.raises(AssertionError, match="belongs to a cluster of a, b, c"):
         cluster.b.start()
     cluster.b.config_file.write_text(clustered)
     if cluster.start() is cluster.a:

@@ -16,6 +16,7 @@ use crate::member::RaftInstance;
 use crate::metadata::MemberSpec;
 use crate::raft::{Metrics, index_of};
 use crate::reports;
+use crate::runtime;
 use crate::view::{MemberView, Report, State};
 use crate::watermarks::Held;
 
@@ -136,7 +137,7 @@ impl Controller {
     fn held(&self, metrics: &Metrics) -> Held {
         let (log, committed) = (&self.instance.log, index_of(metrics.local_committed));
         let held = |name: &String| {
-            let synced = if *name == metrics.id { *log.synced.borrow() } else { matched(metrics, name) };
+            let synced = if *name == metrics.id { log.synced() } else { matched(metrics, name) };
             (name.clone(), log.slots.lock().id_at(synced.min(committed)).unwrap_or_default())
         };
         metrics.membership_config.nodes().map(|(name, _)| held(name)).collect()
@@ -154,7 +155,7 @@ impl Controller {
             return;
         }
         let (instance, members) = (self.instance.clone(), metrics.membership_config.clone());
-        self.voter_change = Some(tokio::spawn(async move {
+        self.voter_change = Some(runtime::spawn(async move {
             let Ok(_alone) = instance.changing.try_lock() else { return };
             if instance.metrics().membership_config != members {
                 return;
@@ -185,7 +186,7 @@ impl Controller {
     }
 
     async fn purge(&mut self, metrics: &Metrics) -> io::Result<()> {
-        let synced = *self.instance.log.synced.borrow();
+        let synced = self.instance.log.synced();
         if metrics.state == ServerState::Leader {
             // A witness is quickly given what it needs, so an absent one holds nothing up.
             let needy = others(metrics).filter(|(name, spec)| !spec.witness || self.instance.answers(metrics, name));

@@ -150,8 +150,8 @@ fn hear_every_voter(
     };
     shared.add_peers(newest.specs.clone());
     let voters = newest.specs.keys().filter(|name| **name != shared.setup.name && !newest.learners.contains(*name));
-    #[cfg(test)]
-    let voters = voters.filter(|_| !crate::sim::is_mutated(crate::sim::Mutation::TrustWhoeverAnswers));
+    #[cfg(feature = "simulation")]
+    let voters = voters.filter(|_| !pillarbox_store::fake::Bug::TrustWhoeverAnswers.is_injected());
     // No election could have rested on it before a majority of these voters had stored that it votes.
     let knows =
         |name: &&String| survey.answers.get(*name).is_some_and(|info| info.cluster == Some(cluster) && info.has_data);

@@ -9,6 +9,7 @@ use pillarbox_store::Outline;
 use serde::{Deserialize, Serialize};
 
 use crate::metadata::{self, BatchId};
+use crate::runtime;
 
 /// The note that a leader begins its term with. It holds the whole history.
 pub(crate) const TERMS: &str = "cluster/terms";
@@ -35,7 +36,7 @@ impl History {
     /// This history with the start of `term`, unless it has that.
     pub fn beginning(&self, term: u64, after: BatchId) -> Option<Self> {
         // Always ten digits, so that chance never changes the size of the log.
-        let start = TermStart { term, stamp: rand::random::<u32>() | 1 << 31, after };
+        let start = TermStart { term, stamp: runtime::random() | 1 << 31, after };
         let kept = &self.0[self.0.len().saturating_sub(MAX_TERMS - 1)..];
         (after.0 < term).then(|| Self([kept, &[start]].concat()))
     }

@@ -13,7 +13,7 @@ use tracing::{error, info, warn};
 
 use crate::controller;
 use crate::forming::{self, StartPlan};
-use crate::journal::{Journal, Opened};
+use crate::journal::{DiskJournal, Opened};
 use crate::metadata::{self, BatchId, ClusterId, MemberList, MemberSpecs, Origin, Settings, Setup, VoteState};
 use crate::net::client::Network;
 use crate::net::wire::MemberInfo;
@@ -21,6 +21,7 @@ use crate::net::{Dialer, Stream, server};
 use crate::raft::log::Log;
 use crate::raft::machine::Machine;
 use crate::raft::{self, Metrics, Raft};
+use crate::runtime;
 use crate::term::Term;
 use crate::view::{Client, State, View, VolatileState};
 use crate::watermarks::Watermarks;
@@ -34,7 +35,7 @@ pub struct Member(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
     pub setup: Setup,
-    pub journal: Arc<dyn Journal>,
+    pub journal: DiskJournal,
     pub dialer: Arc<dyn Dialer>,
     pub volatile: Mutex<VolatileState>,
     pub term: Mutex<Option<Arc<Term>>>,
@@ -43,7 +44,7 @@ pub(crate) struct Shared {
     pub staging: Arc<AsyncMutex<()>>,
     vote_state: Mutex<VoteState>,
     saving: AsyncMutex<()>,
-    instance: Mutex<Option<Arc<RaftInstance>>>,
+    pub instance: Mutex<Option<Arc<RaftInstance>>>,
     transitions: mpsc::UnboundedSender<Transition>,
 }
 
@@ -72,7 +73,7 @@ pub(crate) enum Transition {
 
 impl Member {
     /// Fails if the journal cannot be used. It does not wait for the others.
-    pub async fn start(setup: Setup, journal: Arc<dyn Journal>, dialer: Arc<dyn Dialer>) -> io::Result<Self> {
+    pub async fn start(setup: Setup, journal: DiskJournal, dialer: Arc<dyn Dialer>) -> io::Result<Self> {
         let (transitions, requested) = mpsc::unbounded_channel();
         let (volatile, term, marks, staging, vote_state, saving, instance) = Default::default();
         let shared = Shared {
@@ -93,7 +94,7 @@ impl Member {
         if let (Origin::Founder(settings), None) = (&shared.setup.origin, shared.vote_state().cluster) {
             outline = forming::found(&shared, &outline, shared.setup.known.clone(), Some(settings)).await?;
         }
-        tokio::spawn(shared.clone().run(outline, requested));
+        runtime::spawn(shared.clone().run(outline, requested));
         Ok(Self(shared))
     }
 

@@ -8,6 +8,8 @@ use pillarbox_store::{Batch, Outline};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::runtime;
+
 pub(crate) const MEMBERS: &str = "cluster/members";
 pub(crate) const SETTINGS: &str = "cluster/settings";
 const MAX_NAME: usize = 63;
@@ -88,11 +90,11 @@ pub(crate) struct ClusterId {
 
 impl ClusterId {
     pub fn new() -> Self {
-        Self { lineage: rand::random(), epoch: 0, branch: 0 }
+        Self { lineage: runtime::random(), epoch: 0, branch: 0 }
     }
 
     pub fn forced(self) -> Self {
-        Self { epoch: self.epoch.saturating_add(1), branch: rand::random(), ..self }
+        Self { epoch: self.epoch.saturating_add(1), branch: runtime::random(), ..self }
     }
 
     pub fn supersedes(self, other: Self) -> bool {

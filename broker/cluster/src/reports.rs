@@ -14,6 +14,7 @@ use crate::member::{RaftInstance, Shared};
 use crate::metadata::Origin;
 use crate::net::rpc::{RPC_TIMEOUT, RpcClient};
 use crate::net::wire::{Reply, Rpc};
+use crate::runtime;
 use crate::view::{Client, MemberView, State, View};
 
 const REPORT_PERIOD: Duration = Duration::from_millis(250);
@@ -54,7 +55,7 @@ impl Reporter {
         let report = Rpc::Report { report: view.report.clone(), clients: clients.clone(), held, serves_in };
         let (sent, reply) = ((view.term, Instant::now()), self.client.ask(report));
         let (shared, name, known_clients) = (shared.clone(), member.name.clone(), self.known_clients.clone());
-        tokio::spawn(async move {
+        runtime::spawn(async move {
             let Ok(reply @ (Reply::Done | Reply::Backed)) = reply.await else { return *known_clients.lock() = None };
             clients.into_iter().for_each(|clients| *known_clients.lock() = Some(clients));
             let mut volatile = shared.volatile.lock();

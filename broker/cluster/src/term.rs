@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
-use openraft::async_runtime::watch::WatchReceiver;
+use openraft::async_runtime::watch::{WatchReceiver, WatchSender};
 use openraft::vote::leader_id_std::CommittedLeaderId;
 use parking_lot::Mutex;
 use pillarbox_store::{Batch, Proposals, Urgency};
@@ -18,6 +18,7 @@ use crate::controller;
 use crate::lease::{self, LEASE};
 use crate::member::RaftInstance;
 use crate::raft::{Metrics, Proposal, index_of};
+use crate::runtime;
 use crate::view::MemberView;
 
 /// Also how long acknowledgements, which nobody waits for, may gather.
@@ -123,7 +124,7 @@ impl RaftInstance {
         };
         run.review().ok()?;
         *self.shared.term.lock() = Some(term.clone());
-        tokio::spawn(async move {
+        runtime::spawn(async move {
             let Err(cause) = run.run().await;
             run.term.proposals.end(&cause);
             drop(proposing);
@@ -137,7 +138,7 @@ impl RaftInstance {
         let slots = self.log.slots.lock();
         let lag = |index| if index < slots.purged_index() { u64::MAX } else { slots.bytes_after(index) };
         let standby = best.map(|index| (index, lag(index)));
-        LogProgress { committed: index_of(metrics.local_committed), synced: *self.log.synced.borrow(), standby }
+        LogProgress { committed: index_of(metrics.local_committed), synced: self.log.synced(), standby }
     }
 }
 
@@ -189,8 +190,8 @@ impl Proposer {
         self.term.unopposed.store(lease::is_alone(&metrics), Relaxed);
         let (progress, committed) = (self.instance.progress(&metrics), metrics.local_committed);
         drop(metrics);
-        #[cfg(test)]
-        let progress = crate::sim::mutate(progress);
+        #[cfg(feature = "simulation")]
+        let progress = crate::fake::with_bugs(progress);
         let confirmed = self.confirms.advance(progress, self.instance.shared.requires_standby(), now);
         self.term.paired.store(self.confirms.is_paired(progress), Relaxed);
         if let Some((ticket, bytes)) = confirmed {

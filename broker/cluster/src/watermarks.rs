@@ -38,14 +38,14 @@ impl RaftInstance {
 impl Shared {
     /// It survives the end of the process once this returns.
     pub fn mark_committed(&self, batch: BatchId) {
-        #[cfg(test)]
-        if crate::sim::is_mutated(crate::sim::Mutation::ForgetCommits) {
+        #[cfg(feature = "simulation")]
+        if pillarbox_store::fake::Bug::ForgetCommits.is_injected() {
             return;
         }
         let mut marks = self.marks.lock();
         if batch > marks.committed {
             marks.committed = batch;
-            self.journal.write_marks(&metadata::encode(&*marks));
+            self.journal.write_marks(metadata::encode(&*marks));
         }
     }
 
@@ -55,13 +55,13 @@ impl Shared {
         held.iter_mut().for_each(|(name, batch)| *batch = marks.held.get(name).map_or(*batch, |old| *old.max(batch)));
         if held != marks.held {
             marks.held = held;
-            self.journal.write_marks(&metadata::encode(&*marks));
+            self.journal.write_marks(metadata::encode(&*marks));
         }
     }
 
     pub fn clear_marks(&self) {
         *self.marks.lock() = Watermarks::default();
-        self.journal.write_marks(&metadata::encode(&Watermarks::default()));
+        self.journal.write_marks(metadata::encode(&Watermarks::default()));
     }
 
     pub fn held_by(&self, name: &str) -> Option<BatchId> {

@@ -83,7 +83,7 @@ impl Cluster {
         let retention_bytes = config.cluster.as_ref().map_or(DEFAULT_RETAINED_LOG, |cluster| cluster.retained_log);
         let setup = Setup { name, known, origin, overrides, retention_bytes };
         let listener = runtime.block_on(async { port::bind(&spec.address, listen, true) })?;
-        let started = Member::start(setup, Arc::new(journal.clone()), Arc::new(port::Dialer(member_tls.clone())));
+        let started = Member::start(setup, journal.clone(), Arc::new(port::Dialer(member_tls.clone())));
         let member = runtime.block_on(started).map_err(advise_on_io)?;
         let (term, tokens) = Default::default();
         let (handle, runtime) = (runtime.handle().clone(), Mutex::new(Some(runtime)));

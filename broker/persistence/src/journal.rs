@@ -4,7 +4,7 @@ use std::io::Write;
 use std::sync::{Arc, OnceLock};
 use std::task::{Poll, Waker};
 
-use pillarbox_cluster::{DiskJournal, Journal as _, Term};
+use pillarbox_cluster::{DiskJournal, Term};
 use pillarbox_store::{Appended, BackupReport, Changes, Error, Failed, Pressure, Replica, Stall, Stats, Store};
 
 /// Its methods are those of [`Store`].

@@ -145,7 +145,8 @@ pub(crate) fn parse_entry(bytes: &[u8]) -> Option<(Name, u64)> {
     (name.kind != FileKind::Backup && entry(name, len) == bytes).then_some((name, len))
 }
 
-pub(crate) fn restore_on(reader: &mut dyn Read, disk: &dyn Disk) -> Result<RestoreReport, Error> {
+/// As [`restore`].
+pub fn restore_on(reader: &mut dyn Read, disk: &dyn Disk) -> Result<RestoreReport, Error> {
     disk.require_empty()?;
     let restored = unpack(reader, disk).and_then(|()| {
         let report = verify_on(disk)?;

@@ -32,7 +32,7 @@ pub(crate) struct Committer {
     synced_len: u64,
     term: u64,
     index: u64,
-    next_id: u64,
+    pub next_id: u64,
     written_ticket: u64,
     synced_ticket: u64,
     /// When the oldest unsynced batch was written.
@@ -73,6 +73,11 @@ impl Committer {
         Ok(())
     }
 
+    /// When the next step is needed, if nothing more is appended.
+    pub fn due(&self) -> Option<Instant> {
+        self.dirty_since.or(self.unmarked_since).map(|since| since + LINGER)
+    }
+
     fn wait(&mut self) {
         let mut pending = self.shared.pending.lock();
         pending.reuse(&mut self.batches);
@@ -80,8 +85,8 @@ impl Committer {
             return;
         }
         let wake = &self.shared.wake_committer;
-        if let Some(since) = self.dirty_since.or(self.unmarked_since) {
-            wake.wait_until(&mut pending, since + LINGER);
+        if let Some(due) = self.due() {
+            wake.wait_until(&mut pending, due);
         } else if !pending.has_buffers() && self.batches.is_empty() {
             wake.wait(&mut pending);
         } else if wake.wait_for(&mut pending, BUFFER_LIFETIME).timed_out() {

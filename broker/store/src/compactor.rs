@@ -23,7 +23,7 @@ use crate::state::count_in;
 use crate::usage::Usage;
 
 /// The pause between turns. A sealed segment cuts it short.
-const TICK: Duration = Duration::from_millis(500);
+pub(crate) const TICK: Duration = Duration::from_millis(500);
 /// With no write for this long, the spares and a consumed open segment are given back.
 pub(crate) const IDLE: Duration = Duration::from_secs(3);
 /// Enough to carry a steady flow from one turn to the next.

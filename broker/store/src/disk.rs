@@ -1,15 +1,19 @@
 //! The few file operations that the store uses, behind traits so that tests can cut the power.
 
+mod file_system;
 mod reserve;
 mod space;
 
-use std::cell::Cell;
 use std::fs::{self, DirBuilder, OpenOptions, TryLockError};
 use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
+pub use self::file_system::FileSystem;
+pub(crate) use self::file_system::RealFileSystem;
 pub(crate) use self::reserve::Reserve;
 pub(crate) use self::space::Space;
 use crate::error::{Damage, Error};
@@ -17,10 +21,10 @@ use crate::stall::{Stall, StallWatch};
 
 const NAMING: &str = "a change of the files on the disk";
 const WRITING: &str = "a write to the disk";
-const SYNCING: &str = "a sync of the disk";
+pub(crate) const SYNCING: &str = "a sync of the disk";
 
-/// One flat directory, held by this process alone.
-pub(crate) trait Disk: Send + Sync {
+/// One flat directory.
+pub trait Disk: Send + Sync {
     fn root(&self) -> &Path;
     fn list(&self) -> Result<Vec<String>, Error>;
     fn open(&self, name: &str, access: Access) -> Result<Box<dyn File>, Error>;
@@ -39,6 +43,11 @@ pub(crate) trait Disk: Send + Sync {
         None
     }
 
+    #[cfg(feature = "simulation")]
+    fn as_fake(&self) -> Option<&crate::fake::FakeDisk> {
+        None
+    }
+
     fn damage(&self, name: &str, offset: u64, reason: &str) -> Damage {
         Damage { path: self.root().join(name), offset, reason: reason.to_owned() }
     }
@@ -48,6 +57,16 @@ pub(crate) trait Disk: Send + Sync {
         let mut bytes = vec![0; file.size()? as usize];
         file.read_at(&mut bytes, 0)?;
         Ok(bytes)
+    }
+
+    /// Gives a small file these contents. After a crash it is whole, and old or new.
+    fn replace(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
+        let temporary = format!("{name}.new");
+        let file = self.open(&temporary, Access::Create)?;
+        file.write_at(bytes, 0)?;
+        file.sync()?;
+        self.rename(&temporary, name)?;
+        self.sync_names()
     }
 
     /// Clears up after filling an empty directory has failed. That failure is the one worth reporting.
@@ -63,7 +82,7 @@ pub(crate) trait Disk: Send + Sync {
     }
 }
 
-pub(crate) trait File: Send {
+pub trait File: Send + Sync {
     fn size(&self) -> Result<u64, Error>;
     /// Fills all of `buffer`.
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> Result<(), Error>;
@@ -76,7 +95,7 @@ pub(crate) trait File: Send {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Access {
+pub enum Access {
     Read,
     Write,
     /// Makes the file, or empties it.
@@ -102,18 +121,19 @@ impl Directory {
         Self::lock(path)
     }
 
-    pub fn watched_by(self, watch: StallWatch) -> Self {
-        Self { watch, ..self }
-    }
-
     /// The lock is on the directory itself: there is no file to delete by mistake, and nothing is written.
     pub fn lock(path: &Path) -> Result<Self, Error> {
-        let handle = fs::File::open(path).map_err(failed("open", path))?;
-        match handle.try_lock() {
-            Ok(()) => Ok(Self { path: path.to_owned(), handle, watch: StallWatch::default() }),
+        let directory = Self::unlocked(path)?;
+        match directory.handle.try_lock() {
+            Ok(()) => Ok(directory),
             Err(TryLockError::WouldBlock) => Err(Error::Locked(path.to_owned())),
             Err(TryLockError::Error(cause)) => Err(failed("lock", path)(cause)),
         }
+    }
+
+    fn unlocked(path: &Path) -> Result<Self, Error> {
+        let handle = fs::File::open(path).map_err(failed("open", path))?;
+        Ok(Self { path: path.to_owned(), handle, watch: StallWatch::default() })
     }
 }
 
@@ -135,7 +155,7 @@ impl Disk for Directory {
         options.read(true).write(access != Access::Read).create(create).truncate(create).mode(0o600);
         let _watched = self.watch.begin_io(NAMING, 0);
         let handle = options.open(&path).map_err(failed("open", &path))?;
-        Ok(Box::new(RealFile { path, handle, watch: self.watch.clone(), unsynced: Cell::new(0) }))
+        Ok(Box::new(RealFile { path, handle, watch: self.watch.clone(), unsynced: 0.into() }))
     }
 
     fn rename(&self, from: &str, to: &str) -> Result<(), Error> {
@@ -180,7 +200,7 @@ struct RealFile {
     handle: fs::File,
     watch: StallWatch,
     /// Bytes that the next sync has to write.
-    unsynced: Cell<u64>,
+    unsynced: AtomicU64,
 }
 
 impl File for RealFile {
@@ -195,7 +215,7 @@ impl File for RealFile {
 
     fn write_at(&self, bytes: &[u8], offset: u64) -> Result<(), Error> {
         let _watched = self.watch.begin_io(WRITING, bytes.len() as u64);
-        self.unsynced.update(|unsynced| unsynced + bytes.len() as u64);
+        self.unsynced.fetch_add(bytes.len() as u64, Relaxed);
         self.handle.write_all_at(bytes, offset).map_err(failed("write", &self.path))
     }
 
@@ -211,7 +231,7 @@ impl File for RealFile {
     }
 
     fn sync(&self) -> Result<(), Error> {
-        let _watched = self.watch.begin_io(SYNCING, self.unsynced.take());
+        let _watched = self.watch.begin_io(SYNCING, self.unsynced.swap(0, Relaxed));
         self.handle.sync_data().map_err(failed("sync", &self.path))
     }
 }

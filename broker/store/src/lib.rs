@@ -28,8 +28,10 @@ mod changes;
 mod checkpoint;
 mod commit;
 mod compactor;
-mod disk;
+pub mod disk;
 mod error;
+#[cfg(feature = "simulation")]
+pub mod fake;
 mod frame;
 #[doc(hidden)]
 pub mod fuzz;
@@ -61,7 +63,7 @@ mod verify;
 mod waiters;
 mod wire;
 
-pub use backup::{BackupReport, RestoreReport, restore};
+pub use backup::{BackupReport, RestoreReport, restore, restore_on};
 pub use batch::{Batch, NOTE_PREFIX, Notes};
 pub use changes::Changes;
 pub use error::{Damage, Error, Failed};

@@ -1,5 +1,9 @@
 //! The settings of a store.
 
+use std::sync::Arc;
+
+use crate::disk::{FileSystem, RealFileSystem};
+
 /// How to run a store. Nothing here changes when a durable store syncs.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -16,6 +20,7 @@ pub struct Options {
     pub checkpoint_bytes: u64,
     /// How much data from before the checkpoint a start checks, newest first. The rest is checked when it is read.
     pub check_at_open_bytes: u64,
+    pub file_system: Arc<dyn FileSystem>,
 }
 
 impl Default for Options {
@@ -27,6 +32,7 @@ impl Default for Options {
             segment_bytes: 32 << 20,
             checkpoint_bytes: 64 << 20,
             check_at_open_bytes: 128 << 20,
+            file_system: Arc::new(RealFileSystem),
         }
     }
 }

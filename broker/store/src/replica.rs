@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::path::Path;
-use std::sync::Arc;
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
@@ -11,7 +10,7 @@ use parking_lot::RwLock;
 use crate::NOTE_PREFIX;
 use crate::batch::{Batch, Notes};
 use crate::checkpoint::StateMachine;
-use crate::disk::{Directory, Disk};
+use crate::disk::Disk;
 use crate::error::{Error, Failed};
 use crate::frame::FrameKind;
 use crate::options::Options;
@@ -19,12 +18,11 @@ use crate::pending::{LargeBatch, Stop};
 use crate::proposals::Proposals;
 use crate::recover;
 use crate::shared::Shared;
-use crate::stall::Stall;
+use crate::stall::{Stall, StallWatch};
 use crate::state::{Recovered, State};
 use crate::stats::{Pressure, Stats};
 use crate::store::Store;
 use crate::tail::{self, Outline};
-use crate::waiters::block_on;
 
 /// How soon a read that waits for a proposal notices that it will never be written.
 const READ_PATIENCE: Duration = Duration::from_millis(20);
@@ -48,16 +46,16 @@ pub struct Replica {
 impl Replica {
     /// Opens the store in `dir`, making both if need be. It may have been a single broker's.
     pub fn open(dir: impl AsRef<Path>, options: Options, keep: Keep) -> Result<(Self, Outline), Error> {
-        let (parts, outline) = recover::open_replica(Arc::new(Directory::create(dir.as_ref())?), options, keep)?;
+        let disk = options.file_system.lock(dir.as_ref(), StallWatch::default())?;
+        let (parts, outline) = recover::open_replica(disk, options, keep)?;
         Ok((Self { store: Store::start(parts)?, cutting: RwLock::default() }, outline))
     }
 
-    /// Makes a store in the empty `dir` that holds only `notes`, as of the given batch.
-    pub fn create_bare(dir: impl AsRef<Path>, term: u64, index: u64, notes: Notes) -> Result<(), Error> {
-        let disk = Directory::create(dir.as_ref())?;
+    /// Makes a store on the empty `disk` that holds only `notes`, as of the given batch.
+    pub fn create_bare(disk: &dyn Disk, term: u64, index: u64, notes: Notes) -> Result<(), Error> {
         disk.require_empty()?;
         let state = State { term, index, clean: false, definitions: notes, ..State::default() };
-        recover::create(&disk, &StateMachine { state, ..StateMachine::default() }, &[])
+        recover::create(disk, &StateMachine { state, ..StateMachine::default() }, &[])
     }
 
     /// Queues the next batch, and asks for a sync. It never waits for the disk.
@@ -151,8 +149,7 @@ impl Replica {
     }
 
     fn sync(&self) -> Result<(), Failed> {
-        let ticket = self.ticket();
-        block_on(|waker| self.poll_synced(ticket, waker))
+        self.store.wait_synced(self.ticket())
     }
 
     fn shared(&self) -> &Shared {

@@ -6,17 +6,21 @@ use std::sync::{Arc, OnceLock};
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
-use parking_lot::{Condvar, Mutex, RwLock};
+#[cfg(not(feature = "simulation"))]
+use parking_lot::Condvar;
+use parking_lot::{Mutex, RwLock};
 
 use crate::changes::Changes;
 use crate::disk::{Disk, File, Reserve, Space};
 use crate::error::{Error, Failed};
+#[cfg(feature = "simulation")]
+use crate::fake::workers::{self, Condvar};
 use crate::options::Options;
 use crate::pending::{Appended, LargeBatch, Pending, Stop};
 use crate::segment::{Position, Segment};
 use crate::stats::{Pressure, Stats};
 use crate::tail::Tail;
-use crate::waiters::Waiters;
+use crate::waiters::{Waiters, block_on};
 
 pub(crate) struct Shared {
     pub disk: Arc<dyn Disk>,
@@ -40,6 +44,8 @@ pub(crate) struct Shared {
     pub tail: Mutex<Tail>,
     pub unwritten_bytes: AtomicU64,
     pub stats: Mutex<Stats>,
+    #[cfg(feature = "simulation")]
+    pub workers: workers::Workers,
     /// Messages below this id can be read from their files.
     written_id: Mutex<u64>,
     wake_readers: Condvar,
@@ -65,9 +71,9 @@ impl Shared {
             space,
             options,
             pending: Mutex::new(pending),
-            wake_committer: Condvar::new(),
+            wake_committer: Condvar::default(),
             compactor_stop: Mutex::new(false),
-            wake_compactor: Condvar::new(),
+            wake_compactor: Condvar::default(),
             catalog: RwLock::new(catalog),
             checkpointing: Mutex::new(()),
             spares: Mutex::default(),
@@ -75,8 +81,10 @@ impl Shared {
             tail: Mutex::default(),
             unwritten_bytes: AtomicU64::new(0),
             stats: Mutex::default(),
+            #[cfg(feature = "simulation")]
+            workers: Mutex::default(),
             written_id: Mutex::new(next_id),
-            wake_readers: Condvar::new(),
+            wake_readers: Condvar::default(),
             waiters: Waiters::default(),
             failure: OnceLock::new(),
             closed: OnceLock::new(),
@@ -103,6 +111,14 @@ impl Shared {
             return Poll::Ready(Ok(()));
         }
         self.register(ticket, waker)
+    }
+
+    pub fn wait_synced(&self, ticket: u64) -> Result<(), Failed> {
+        #[cfg(feature = "simulation")]
+        if self.poll_synced(ticket, Waker::noop()).is_pending() {
+            workers::commit(self);
+        }
+        block_on(|waker| self.poll_synced(ticket, waker))
     }
 
     fn register(&self, ticket: u64, waker: &Waker) -> Poll<Result<(), Failed>> {
@@ -139,6 +155,8 @@ impl Shared {
         if id < *self.written_id.lock() {
             return Ok(());
         }
+        #[cfg(feature = "simulation")]
+        workers::commit(self);
         let id = id.min(self.pending.lock().next_id - 1);
         let mut written = self.written_id.lock();
         while id >= *written {
@@ -150,6 +168,10 @@ impl Shared {
 
     /// Whether the message `id` is in its file, after waiting a while for that.
     pub fn is_written_within(&self, id: u64, patience: Duration) -> Result<bool, Failed> {
+        #[cfg(feature = "simulation")]
+        if id >= *self.written_id.lock() && workers::commit(self) && id >= *self.written_id.lock() {
+            return Err(Failed("a simulated read cannot wait for Raft".into()));
+        }
         let mut written = self.written_id.lock();
         if id >= *written {
             self.check_running()?;

@@ -2,9 +2,13 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+#[cfg(not(feature = "simulation"))]
+use std::time::Instant;
 
 use parking_lot::Mutex;
+#[cfg(feature = "simulation")]
+use tokio::time::Instant;
 
 /// How long one call on a disk may take, beside the time for its bytes.
 const DISK_PATIENCE: Duration = Duration::from_secs(5);
@@ -52,6 +56,10 @@ impl StallWatch {
 
     /// The oldest work that is overdue.
     pub fn stall(&self) -> Option<Stall> {
+        #[cfg(feature = "simulation")]
+        if crate::fake::Bug::IgnoreStalls.is_injected() {
+            return None;
+        }
         let slots = self.0.lock();
         let overdue = slots.iter().flatten().filter(|work| work.began.elapsed() >= work.patience);
         overdue.min_by_key(|work| work.began).map(|work| Stall { what: work.what, waited: work.began.elapsed() })

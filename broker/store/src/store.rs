@@ -13,7 +13,7 @@ use crate::backup::BackupReport;
 use crate::changes::Changes;
 use crate::commit::Committer;
 use crate::compactor::Compactor;
-use crate::disk::{Directory, Disk};
+use crate::disk::Disk;
 use crate::error::{Error, Failed};
 use crate::options::Options;
 use crate::pending::{Appended, Stop};
@@ -22,14 +22,19 @@ use crate::shared::Shared;
 use crate::stall::{Stall, StallWatch};
 use crate::state::Recovered;
 use crate::stats::{Pressure, Stats};
-use crate::waiters::block_on;
 
 /// A journal in one directory, with the two threads that write it.
 ///
 /// Dropping it syncs what was appended, but only [`Self::close`] marks it clean.
 pub struct Store {
     pub(crate) shared: Arc<Shared>,
-    threads: Mutex<Option<(JoinHandle<Committer>, JoinHandle<Compactor>)>>,
+    workers: Mutex<Option<Workers>>,
+}
+
+enum Workers {
+    Threads(JoinHandle<Committer>, JoinHandle<Compactor>),
+    #[cfg(feature = "simulation")]
+    Tasks,
 }
 
 impl Store {
@@ -44,14 +49,14 @@ impl Store {
         options: Options,
         watch: StallWatch,
     ) -> Result<(Self, Recovered), Error> {
-        Self::open_on(Arc::new(Directory::create(dir.as_ref())?.watched_by(watch)), options)
+        Self::open_on(options.file_system.lock(dir.as_ref(), watch)?, options)
     }
 
     /// If the disk is full, frees what the store in `dir` can spare, so that a start can write its small files.
     /// That is all of a `scratch` store. A directory that is missing, or holds a damaged store, is left alone.
     pub fn make_room(dir: impl AsRef<Path>, options: &Options) -> Result<(), Error> {
-        if dir.as_ref().is_dir() {
-            recover::make_room(Arc::new(Directory::lock(dir.as_ref())?), options)
+        if options.file_system.exists(dir.as_ref()) {
+            recover::make_room(options.file_system.lock(dir.as_ref(), StallWatch::default())?, options)
         } else {
             Ok(())
         }
@@ -62,11 +67,16 @@ impl Store {
         Ok((Self::start(parts)?, recovered))
     }
 
-    pub(crate) fn start(Parts { shared, committer, compactor }: Parts) -> Result<Self, Error> {
+    pub(crate) fn start(parts: Parts) -> Result<Self, Error> {
+        #[cfg(feature = "simulation")]
+        if crate::fake::workers::is_wanted(&parts.shared) {
+            return Ok(Self { shared: crate::fake::workers::start(parts), workers: Some(Workers::Tasks).into() });
+        }
+        let Parts { shared, committer, compactor } = parts;
         let committer = spawn("store-commit", &shared, committer, Committer::run)?;
         let compactor =
             spawn("store-compact", &shared, compactor, Compactor::run).inspect_err(|error| shared.fail(error))?;
-        Ok(Self { shared, threads: Mutex::new(Some((committer, compactor))) })
+        Ok(Self { shared, workers: Some(Workers::Threads(committer, compactor)).into() })
     }
 
     /// Queues `changes` as one atomic step, and clears them. It never waits for the disk.
@@ -86,7 +96,7 @@ impl Store {
 
     /// The blocking form of [`Self::poll_synced`].
     pub fn wait_synced(&self, ticket: u64) -> Result<(), Failed> {
-        block_on(|waker| self.poll_synced(ticket, waker))
+        self.shared.wait_synced(ticket)
     }
 
     /// Calls `visit` once with each of `ids` and its payload, in ascending order. It blocks, also to wait for the
@@ -127,12 +137,17 @@ impl Store {
 
     pub(crate) fn stop(&self, how: Stop) -> Result<(), Error> {
         let shared = &self.shared;
-        let mut threads = self.threads.lock();
-        if let Some((committer, compactor)) = threads.take() {
+        let mut workers = self.workers.lock();
+        if let Some(workers) = workers.take() {
             shared.request_stop(how);
             *shared.compactor_stop.lock() = true;
             shared.wake_compactor.notify_one();
-            if let (Ok(_), Ok(mut compactor)) = (committer.join(), compactor.join())
+            let compactor = match workers {
+                Workers::Threads(committer, compactor) => committer.join().and(compactor.join()).ok(),
+                #[cfg(feature = "simulation")]
+                Workers::Tasks => crate::fake::workers::stop(shared),
+            };
+            if let Some(mut compactor) = compactor
                 && how != Stop::Abandon
                 && shared.failure().is_none()
                 && let Err(error) = compactor.finish()

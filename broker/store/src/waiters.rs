@@ -1,13 +1,13 @@
 //! Tasks that wait for a ticket.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::task::{Poll, Wake, Waker};
 use std::thread::{self, Thread};
 
+use indexmap::IndexMap;
+use indexmap::map::Entry;
 use parking_lot::Mutex;
 
 use crate::error::Failed;
@@ -15,8 +15,8 @@ use crate::error::Failed;
 #[derive(Default)]
 pub(crate) struct Waiters {
     reached: AtomicU64,
-    /// One entry for each task, with the lowest ticket that it waits for.
-    tasks: Mutex<HashMap<(usize, usize), (u64, Waker)>>,
+    /// One entry for each task, with the lowest ticket that it waits for. They are woken in the order of arrival.
+    tasks: Mutex<IndexMap<(usize, usize), (u64, Waker)>>,
 }
 
 impl Waiters {
@@ -51,7 +51,7 @@ impl Waiters {
             return;
         }
         self.reached.store(ticket, Release);
-        let ready: Vec<_> = tasks.extract_if(|_, task| task.0 <= ticket).collect();
+        let ready: Vec<_> = tasks.extract_if(.., |_, task| task.0 <= ticket).collect();
         drop(tasks);
         ready.into_iter().for_each(|(_, (_, waker))| waker.wake());
     }

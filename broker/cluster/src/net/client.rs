@@ -16,7 +16,6 @@ use openraft::raft::{
 };
 use openraft::type_config::alias::{SnapshotOf, VoteOf};
 use openraft::{RaftNetworkFactory, RaftNetworkV2};
-use tokio::sync::mpsc;
 
 use super::rpc::{RPC_TIMEOUT, RpcClient};
 use super::wire::{Append, CopyHeader, Reply, Rpc};
@@ -26,6 +25,7 @@ use crate::member::Shared;
 use crate::metadata::{BatchId, MemberList, MemberSpec};
 use crate::raft::machine::Notes;
 use crate::raft::{Types, batch_of};
+use crate::runtime;
 use crate::view::CopyProgress;
 
 /// Requests and chunks that may be unanswered.
@@ -148,7 +148,7 @@ impl Peer {
         }
         if !self.spec.witness {
             tracing::info!("sending member {} a whole copy of the journal", self.name);
-            let (sender, mut chunks) = mpsc::channel(2);
+            let (sender, mut chunks) = runtime::channel(2);
             let sent = stream::poll_fn(move |cx| chunks.poll_recv(cx)).map(|Chunk { bytes, total }| {
                 let size = bytes.len() as u64;
                 let reply = client.send(Rpc::Chunk { total }, bytes.len(), move |out| out.extend(bytes));

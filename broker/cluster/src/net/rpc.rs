@@ -9,10 +9,9 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
 use super::wire::{self, Reply, Request, Rpc};
-use crate::journal::Task;
 use crate::member::Shared;
 use crate::metadata::ClusterId;
-use crate::offload::work_on;
+use crate::runtime::{self, Task, work_on};
 
 /// How long a connection or a reply may take. After that a new connection is quicker than TCP's retries.
 pub(crate) const RPC_TIMEOUT: Duration = Duration::from_secs(2);
@@ -35,7 +34,7 @@ impl RpcClient {
         let (calls, waiting) = mpsc::unbounded_channel();
         let connection =
             Connection { shared: shared.clone(), name: name.into(), address: address.into(), patience, waiting };
-        tokio::spawn(connection.run());
+        runtime::spawn(connection.run());
         Self { shared: shared.clone(), name: name.into(), cluster: shared.vote_state().cluster, calls }
     }
 

@@ -17,12 +17,12 @@ use super::Stream;
 use super::client::COPY_TIMEOUT;
 use super::wire::{self, Append, CopyHeader, Reply, Request, Rpc, VERSION};
 use crate::history::{History, TERMS};
-use crate::journal::{Chunk, Task};
+use crate::journal::Chunk;
 use crate::member::{RaftInstance, Shared, Transition, WITHDRAWN};
 use crate::metadata::{Ballot, MEMBERS, Origin, SETTINGS, encode};
-use crate::offload::work_on;
 use crate::raft::Entry;
 use crate::raft::machine::Notes;
+use crate::runtime::{self, Task, work_on};
 use crate::view::CopyProgress;
 
 /// Requests that may wait for the disk together.
@@ -189,9 +189,9 @@ impl PeerConnection {
         let Ok(staging) = self.shared.staging.clone().try_lock_owned() else {
             return refuse("it is still receiving an earlier copy");
         };
-        let (sender, chunks) = mpsc::channel(4);
+        let (sender, chunks) = runtime::channel(4);
         // Its own task, because an install must not stop halfway when the connection does.
-        let installed = tokio::spawn(async move {
+        let installed = runtime::spawn(async move {
             let installed = take_copy(&instance, copy, chunks).await;
             instance.shared.volatile.lock().own_copy = None;
             let discarded = instance.shared.journal.discard_staged().await;

@@ -13,8 +13,8 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::history::History;
 use crate::metadata::{self, Ballot, BatchId, ClusterId, MemberList, MemberSpec, MemberSpecs, Settings};
-use crate::offload::work_on;
 use crate::raft::{self, Entry};
+use crate::runtime::work_on;
 use crate::view::{Client, Report};
 use crate::watermarks::Held;
 

@@ -6,19 +6,20 @@ use std::io;
 use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
 
+use openraft::async_runtime::watch::{WatchReceiver, WatchSender};
 use openraft::storage::{IOFlushed, RaftLogStorage};
-use openraft::type_config::alias::{LogIdOf, VoteOf};
+use openraft::type_config::TypeConfigExt;
+use openraft::type_config::alias::{LogIdOf, VoteOf, WatchSenderOf};
 use openraft::{EntryPayload, LogState, RaftLogReader};
 use parking_lot::Mutex;
 use pillarbox_store::{Batch, Outline};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::mpsc;
 
 use super::{Entry, Proposal, Types, batch_of, entry};
 use crate::history::{History, TERMS};
-use crate::journal::Task;
 use crate::member::{Shared, Transition};
 use crate::metadata::{self, BatchId};
-use crate::offload::work_on;
+use crate::runtime::{self, Task, work_on};
 
 /// The newest batches stay in memory, up to this size, until every member has them.
 const CACHE_BYTES: u64 = 16 << 20;
@@ -32,7 +33,7 @@ pub(crate) struct Log {
     shared: Arc<Shared>,
     pub slots: Arc<Mutex<LogIndex>>,
     /// The last index that would survive a power cut here.
-    pub synced: watch::Sender<u64>,
+    pub synced: WatchSenderOf<Types, u64>,
     flushes: mpsc::UnboundedSender<(Task<()>, u64, IOFlushed<Types>)>,
 }
 
@@ -60,27 +61,31 @@ impl Log {
             slots.push(summary.term, summary.size, note);
         }
         let (flushes, mut waiting) = mpsc::unbounded_channel::<(Task<()>, u64, IOFlushed<Types>)>();
-        let synced = watch::Sender::new(last);
+        let (synced, _) = Types::watch_channel(last);
         let told = synced.clone();
-        tokio::spawn(async move {
+        runtime::spawn(async move {
             while let Some((sync, index, callback)) = waiting.recv().await {
-                callback.io_completed(sync.await.inspect(|()| _ = told.send_replace(index)));
+                callback.io_completed(sync.await.inspect(|()| _ = told.send_if_different(index)));
             }
         });
         Ok(Self { shared, slots: Arc::new(Mutex::new(slots)), synced, flushes })
+    }
+
+    pub fn synced(&self) -> u64 {
+        *self.synced.borrow_watched()
     }
 
     /// Waits until every append so far is synced and reported.
     pub async fn settle(&self) -> io::Result<()> {
         let last = self.slots.lock().last_index();
         self.shared.journal.synced().await?;
-        self.synced.subscribe().wait_for(|synced| *synced >= last).await.map(drop).map_err(io::Error::other)
+        self.synced.subscribe().wait_until_ge(&last).await.map(drop).map_err(io::Error::other)
     }
 
     /// The journal has been replaced by one that ends with `last`.
     pub fn restart_after(&self, last: BatchId, history: History) {
         *self.slots.lock() = LogIndex { purged: Some(last), history, ..LogIndex::default() };
-        self.synced.send_replace(last.1);
+        self.synced.send_if_different(last.1);
     }
 }
 
@@ -273,7 +278,7 @@ impl RaftLogStorage<Types> for Log {
             slots.notes.split_off(&(index + 1));
             index
         };
-        self.synced.send_replace(index);
+        self.synced.send_if_different(index);
         self.shared.journal.cut_after(index).await
     }
 

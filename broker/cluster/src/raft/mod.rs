@@ -15,10 +15,10 @@ use tokio::sync::mpsc;
 
 use crate::metadata::{self, Ballot, BatchId, MEMBERS, MemberList, MemberSpec};
 
-#[cfg(not(test))]
+#[cfg(not(feature = "simulation"))]
 type Runtime = openraft::TokioRuntime;
-#[cfg(test)]
-type Runtime = crate::sim::Runtime;
+#[cfg(feature = "simulation")]
+type Runtime = crate::fake::raft_runtime::Runtime;
 
 openraft::declare_raft_types!(
     pub(crate) Types:

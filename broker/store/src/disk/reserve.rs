@@ -153,6 +153,11 @@ impl Disk for Backed<Arc<dyn Disk>> {
     fn stall(&self) -> Option<Stall> {
         self.inner.stall()
     }
+
+    #[cfg(feature = "simulation")]
+    fn as_fake(&self) -> Option<&crate::fake::FakeDisk> {
+        self.inner.as_fake()
+    }
 }
 
 impl File for Backed<Box<dyn File>> {

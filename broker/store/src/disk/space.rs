@@ -58,6 +58,10 @@ impl Space {
     pub fn pressure(&self) -> Pressure {
         let (usable, needed) = (self.usable(), self.min_free.min(MOST_NEEDED));
         let reserved = self.alarm_level.load(Relaxed).max(needed) - needed / 4;
+        #[cfg(feature = "simulation")]
+        if crate::fake::Bug::GrantAnyRoom.is_injected() {
+            return Pressure { disk_low: self.low.load(Relaxed), ..Pressure::default() };
+        }
         Pressure {
             disk_low: self.low.load(Relaxed),
             until_low: usable.saturating_sub(self.min_free),

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use super::disk::FakeDisk;
 use super::world::{Coverage, World, check_payloads};
 use crate::disk::{Access, Disk};
+use crate::fake::FakeDisk;
 use crate::header::Name;
 use crate::pending::Stop;
 use crate::recover::{self, Parts};

@@ -1,7 +1,6 @@
 //! The store on a simulated disk. `PILLARBOX_SIM_SEEDS=17..18` replays a seed; a wider range searches further.
 
 mod damage;
-mod disk;
 mod model;
 mod replica;
 mod world;
@@ -11,9 +10,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use disk::{FakeDisk, Fault, SyncKind};
 use world::{Coverage, World};
 
+use crate::fake::{FakeDisk, Fault, SyncKind};
 use crate::{Changes, Lane, Options, Store};
 
 const LANE: Lane = Lane { queue: 1, priority: 0 };

@@ -6,7 +6,7 @@ use std::time::Instant;
 use fastrand::Rng;
 
 use super::LANE;
-use super::disk::{FakeDisk, Fault};
+use crate::fake::{FakeDisk, Fault};
 use crate::recover::{self, Parts};
 use crate::{Batch, Changes, Error, Keep, Lane, Options, Proposals};
 

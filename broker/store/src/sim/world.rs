@@ -11,13 +11,13 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use parking_lot::Mutex;
 
-use super::disk::{FakeDisk, Fault, SyncKind};
 use super::model::Model;
 use crate::backup::restore_on;
 use crate::checkpoint::CHECKPOINT;
 use crate::commit::Committer;
 use crate::compactor::Compactor;
 use crate::disk::Disk;
+use crate::fake::{FakeDisk, Fault, SyncKind};
 use crate::header::FileHeader;
 use crate::pending::Stop;
 use crate::recover::{self, Parts};
@@ -69,10 +69,10 @@ impl World {
         let options = Options {
             min_free_bytes: 2000,
             reserve_bytes: rng.u64(..2) * rng.u64(1..6000),
-            scratch: false,
             segment_bytes: rng.u64(256..2500),
             checkpoint_bytes: rng.u64(200..6000),
             check_at_open_bytes: rng.u64(..2) * 2000,
+            ..Options::default()
         };
         let client = Client { history: [(0, Model::default())].into(), next_id: 1, backups: 0 };
         Self { rng, disk, options, client: Arc::new(Mutex::new(client)), clean: Some(true) }

@@ -1,7 +1,6 @@
 //! Tokio as Raft's runtime, without the two things that a seed does not fix: its random numbers, and the random
 //! order in which a watch channel wakes its receivers.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,9 +10,7 @@ use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use tokio::sync::{Notify, watch};
 
-thread_local! {
-    pub static CHANCE: RefCell<fastrand::Rng> = RefCell::default();
-}
+use crate::runtime;
 
 #[derive(Debug)]
 pub struct Runtime(TokioRuntime);
@@ -32,7 +29,7 @@ impl AsyncRuntime for Runtime {
     type Mutex<T: Send + 'static> = <TokioRuntime as AsyncRuntime>::Mutex<T>;
 
     fn spawn<T: Future<Output: Send + 'static> + Send + 'static>(future: T) -> Self::JoinHandle<T::Output> {
-        TokioRuntime::spawn(future)
+        runtime::spawn(future)
     }
 
     fn sleep(duration: Duration) -> Self::Sleep {
@@ -56,7 +53,7 @@ impl AsyncRuntime for Runtime {
     }
 
     fn thread_rng() -> SmallRng {
-        SmallRng::seed_from_u64(CHANCE.with_borrow_mut(|chance| chance.u64(..)))
+        SmallRng::seed_from_u64(runtime::random().into())
     }
 
     fn new(threads: usize) -> Self {
@@ -69,13 +66,13 @@ impl AsyncRuntime for Runtime {
 }
 
 pub struct InOrder;
-pub struct Sender<T>(watch::Sender<T>, Bell);
+pub struct Sender<T>(watch::Sender<T>, Notifier);
 pub struct Receiver<T>(watch::Receiver<T>, Arc<Notify>);
 
-/// Rings when its sender has gone, too.
-struct Bell(Arc<Notify>);
+/// Wakes the receivers when its sender has gone, too.
+struct Notifier(Arc<Notify>);
 
-impl Drop for Bell {
+impl Drop for Notifier {
     fn drop(&mut self) {
         self.0.notify_waiters();
     }
@@ -87,7 +84,7 @@ impl Watch for InOrder {
     type Ref<'a, T: Send + 'a> = watch::Ref<'a, T>;
 
     fn channel<T: Send + Sync>(first: T) -> (Sender<T>, Receiver<T>) {
-        let sender = Sender(watch::Sender::new(first), Bell(Arc::default()));
+        let sender = Sender(watch::Sender::new(first), Notifier(Arc::default()));
         let receiver = sender.subscribe();
         (sender, receiver)
     }
@@ -95,7 +92,7 @@ impl Watch for InOrder {
 
 impl<T> Clone for Sender<T> {
     fn clone(&self) -> Self {
-        Self(self.0.clone(), Bell(self.1.0.clone()))
+        Self(self.0.clone(), Notifier(self.1.0.clone()))
     }
 }
 

@@ -1,18 +1,27 @@
-//! A disk in memory that can lose power, fill up and fail.
+//! A disk in memory that can lose power, fill up, hang and fail.
 
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::pin::Pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use fastrand::Rng;
 use parking_lot::{Mutex, MutexGuard};
+use tokio::time::{Instant, sleep};
 
-use crate::disk::{Access, Disk, File};
+use crate::disk::{Access, Disk, File, FileSystem, SYNCING};
 use crate::error::Error;
+use crate::stall::{Stall, StallWatch};
 
 /// Writes tear at this size. It is far below a real sector, so that headers tear too.
 const SECTOR: usize = 16;
+/// How soon the end of a hang is noticed.
+const HANG_POLL: Duration = Duration::from_millis(200);
+
+/// Starts a task of the process that has the disk.
+pub type Spawn = fn(Pin<Box<dyn Future<Output = ()> + Send>>);
 
 /// A kind of sync that the disk can be told to ignore.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +57,7 @@ struct Inode {
 }
 
 /// One atomic change to the directory.
+#[derive(Clone)]
 struct Relink {
     remove: Option<String>,
     add: Option<(String, usize)>,
@@ -60,45 +70,90 @@ impl Relink {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
+struct Names {
+    cached: BTreeMap<String, usize>,
+    durable: BTreeMap<String, usize>,
+    unsynced: Vec<Relink>,
+}
+
+/// All that is on a disk, and how it behaves. A clone is a snapshot.
+#[derive(Clone, Default)]
 pub struct Machine {
     rng: Rng,
-    inodes: Vec<Inode>,
-    names: BTreeMap<String, usize>,
-    durable_names: BTreeMap<String, usize>,
-    unsynced_names: Vec<Relink>,
-    halted: bool,
+    inodes: Vec<Arc<Inode>>,
+    dirs: Vec<Names>,
+    paths: BTreeMap<PathBuf, usize>,
+    /// Rises with each restart, which cuts off the old process.
+    boot: u64,
+    pub halted: bool,
     /// Strikes after this many more operations.
     pub fault: Option<(u32, Fault)>,
     pub capacity: usize,
     pub ignored: Option<SyncKind>,
     /// Operations refused so far.
     pub refusals: u64,
+    /// A sync takes up to this many milliseconds.
+    pub latency: u64,
+    pub hung_until: Option<Instant>,
+    /// The id after the highest that a replica has ever synced here.
+    pub synced_ids: u64,
 }
 
 impl Machine {
     pub fn used(&self) -> usize {
-        self.names.values().map(|&inode| self.inodes[inode].cached.len()).sum()
+        self.dirs.iter().flat_map(|dir| dir.cached.values()).map(|&inode| self.inodes[inode].cached.len()).sum()
+    }
+
+    /// Takes the files of `snapshot` in place of its own. No process may be running.
+    pub fn roll_back(&mut self, snapshot: Self) {
+        (self.inodes, self.dirs, self.paths) = (snapshot.inodes, snapshot.dirs, snapshot.paths);
+    }
+
+    /// Writes back every file of this name, as the kernel may at any time.
+    pub fn write_back(&mut self, name: &str) {
+        for &inode in self.dirs.iter().filter_map(|dir| dir.cached.get(name)) {
+            Arc::make_mut(&mut self.inodes[inode]).write_back();
+        }
+    }
+
+    fn inode(&mut self, inode: usize) -> &mut Inode {
+        Arc::make_mut(&mut self.inodes[inode])
     }
 
     fn refuse(&mut self, name: &str, kind: ErrorKind) -> Error {
         self.refusals += 1;
-        Error::Io { action: "use", path: name.into(), cause: io::Error::from(kind) }
-    }
-
-    fn relink(&mut self, remove: Option<&str>, add: Option<(&str, usize)>) {
-        let relink = Relink { remove: remove.map(Into::into), add: add.map(|(name, inode)| (name.into(), inode)) };
-        relink.apply(&mut self.names);
-        self.unsynced_names.push(relink);
-    }
-
-    fn find(&self, name: &str) -> Result<usize, Error> {
-        let missing = || Error::Io { action: "find", path: name.into(), cause: ErrorKind::NotFound.into() };
-        self.names.get(name).copied().ok_or_else(missing)
+        error("use", name, kind)
     }
 }
 
+impl Names {
+    fn relink(&mut self, remove: Option<&str>, add: Option<(&str, usize)>) {
+        let relink = Relink { remove: remove.map(Into::into), add: add.map(|(name, inode)| (name.into(), inode)) };
+        relink.apply(&mut self.cached);
+        self.unsynced.push(relink);
+    }
+
+    fn find(&self, name: &str) -> Result<usize, Error> {
+        self.cached.get(name).copied().ok_or_else(|| error("find", name, ErrorKind::NotFound))
+    }
+}
+
+fn error(action: &'static str, path: impl Into<PathBuf>, kind: ErrorKind) -> Error {
+    Error::Io { action, path: path.into(), cause: io::Error::from(kind) }
+}
+
 impl Inode {
+    fn write_back(&mut self) {
+        for change in self.unsynced.drain(..) {
+            match change {
+                Unsynced::Write(offset, bytes) => overwrite(&mut self.durable, offset, &bytes),
+                Unsynced::Truncate(size) => self.durable.truncate(size),
+            }
+        }
+        self.durable.resize(self.cached.len(), 0);
+    }
+
     /// Lets each sector of each unsynced write reach the platter, or not.
     fn write_back_some(&mut self, rng: &mut Rng) {
         for change in &self.unsynced {
@@ -128,17 +183,48 @@ fn overwrite(file: &mut Vec<u8>, offset: usize, bytes: &[u8]) {
 
 type Hook = Arc<dyn Fn() + Send + Sync>;
 
-#[derive(Clone)]
+/// One directory of a [`Machine`], and as a [`FileSystem`] the way to its others.
+#[derive(Clone, Default)]
 pub struct FakeDisk {
     machine: Arc<Mutex<Machine>>,
     /// Runs before each operation, as another thread might.
     hook: Arc<Mutex<Option<Hook>>>,
+    dir: usize,
+    /// Set if it is for one process only.
+    boot: Option<u64>,
+    pub(super) spawn: Option<Spawn>,
+    pub(super) watch: StallWatch,
 }
 
 impl FakeDisk {
     pub fn new(seed: u64) -> Self {
-        let machine = Machine { rng: Rng::with_seed(seed), capacity: 1 << 30, ..Machine::default() };
-        Self { machine: Arc::new(Mutex::new(machine)), hook: Arc::default() }
+        let (rng, dirs) = (Rng::with_seed(seed), vec![Names::default()]);
+        let machine = Machine { rng, dirs, capacity: 1 << 30, ..Machine::default() };
+        Self { machine: Arc::new(Mutex::new(machine)), ..Self::default() }
+    }
+
+    /// The same disk until the next restart. Stores that are opened on it start tasks, not threads.
+    pub fn for_process(&self, spawn: Spawn) -> Self {
+        Self { boot: Some(self.machine().boot), spawn: Some(spawn), ..self.clone() }
+    }
+
+    /// Takes the time of a sync, which `watch` sees. The operations themselves take none.
+    pub async fn delay(&self, watch: &StallWatch) {
+        let _watched = watch.begin_io(SYNCING, 0);
+        let millis = {
+            let Machine { rng, latency, .. } = &mut *self.machine();
+            rng.u64(..=*latency)
+        };
+        if millis > 0 {
+            sleep(Duration::from_millis(millis)).await;
+        }
+        while self.is_hung() {
+            sleep(HANG_POLL).await;
+        }
+    }
+
+    pub fn is_hung(&self) -> bool {
+        self.machine().hung_until.is_some_and(|until| Instant::now() < until)
     }
 
     pub fn machine(&self) -> MutexGuard<'_, Machine> {
@@ -153,18 +239,18 @@ impl FakeDisk {
     pub fn restart(&self, power_cut: bool) {
         let machine = &mut *self.machine();
         (machine.halted, machine.fault, machine.capacity) = (false, None, 1 << 30);
-        if !power_cut {
-            return;
-        }
-        for relink in machine.unsynced_names.drain(..).filter(|_| machine.rng.bool()) {
-            relink.apply(&mut machine.durable_names);
-        }
-        machine.names = machine.durable_names.clone();
-        for &inode in machine.names.values() {
-            let inode = &mut machine.inodes[inode];
-            inode.write_back_some(&mut machine.rng);
-            inode.unsynced.clear();
-            inode.cached = inode.durable.clone();
+        machine.boot += 1;
+        for dir in machine.dirs.iter_mut().filter(|_| power_cut) {
+            for relink in dir.unsynced.drain(..).filter(|_| machine.rng.bool()) {
+                relink.apply(&mut dir.durable);
+            }
+            dir.cached = dir.durable.clone();
+            for &inode in dir.cached.values() {
+                let inode = Arc::make_mut(&mut machine.inodes[inode]);
+                inode.write_back_some(&mut machine.rng);
+                inode.unsynced.clear();
+                inode.cached.clone_from(&inode.durable);
+            }
         }
     }
 
@@ -181,10 +267,13 @@ impl FakeDisk {
     }
 
     /// Starts an operation. The flag says that this one is to fail.
-    fn begin(&self, is_sync: bool) -> (MutexGuard<'_, Machine>, bool) {
+    fn begin(&self, name: &str, is_sync: bool) -> Result<(MutexGuard<'_, Machine>, bool), Error> {
         let hook = self.hook.lock().clone();
         hook.inspect(|hook| hook());
         let mut machine = self.machine();
+        if self.boot.is_some_and(|boot| boot != machine.boot) {
+            return Err(error("use", name, ErrorKind::Other));
+        }
         let mut fails = machine.halted;
         match machine.fault {
             Some((0, Fault::FailedSync)) if !is_sync => {}
@@ -192,11 +281,11 @@ impl FakeDisk {
             Some((left, fault)) => machine.fault = Some((left - 1, fault)),
             None => {}
         }
-        (machine, fails)
+        Ok((machine, fails))
     }
 
     fn operate(&self, name: &str) -> Result<MutexGuard<'_, Machine>, Error> {
-        match self.begin(false) {
+        match self.begin(name, false)? {
             (mut machine, true) => Err(machine.refuse(name, ErrorKind::Other)),
             (machine, false) => Ok(machine),
         }
@@ -209,43 +298,40 @@ impl Disk for FakeDisk {
     }
 
     fn list(&self) -> Result<Vec<String>, Error> {
-        Ok(self.operate(".")?.names.keys().cloned().collect())
+        Ok(self.operate(".")?.dirs[self.dir].cached.keys().cloned().collect())
     }
 
     fn open(&self, name: &str, access: Access) -> Result<Box<dyn File>, Error> {
-        let mut machine = self.operate(name)?;
-        if access == Access::Create && !machine.names.contains_key(name) {
-            let inode = machine.inodes.len();
-            machine.inodes.push(Inode::default());
-            machine.relink(None, Some((name, inode)));
+        let machine = &mut *self.operate(name)?;
+        let names = &mut machine.dirs[self.dir];
+        if access == Access::Create && !names.cached.contains_key(name) {
+            names.relink(None, Some((name, machine.inodes.len())));
+            machine.inodes.push(Arc::default());
         }
-        let inode = machine.find(name)?;
+        let inode = names.find(name)?;
         if access == Access::Create && !machine.inodes[inode].cached.is_empty() {
-            machine.inodes[inode].cached.clear();
-            machine.inodes[inode].unsynced.push(Unsynced::Truncate(0));
+            machine.inode(inode).cached.clear();
+            machine.inode(inode).unsynced.push(Unsynced::Truncate(0));
         }
         Ok(Box::new(FakeFile { disk: self.clone(), name: name.to_owned(), inode }))
     }
 
     fn rename(&self, from: &str, to: &str) -> Result<(), Error> {
-        let mut machine = self.operate(from)?;
-        let inode = machine.find(from)?;
-        machine.relink(Some(from), Some((to, inode)));
-        Ok(())
+        let names = &mut self.operate(from)?.dirs[self.dir];
+        names.find(from).map(|inode| names.relink(Some(from), Some((to, inode))))
     }
 
     fn remove(&self, name: &str) -> Result<(), Error> {
-        let mut machine = self.operate(name)?;
-        machine.find(name)?;
-        machine.relink(Some(name), None);
-        Ok(())
+        let names = &mut self.operate(name)?.dirs[self.dir];
+        names.find(name).map(|_| names.relink(Some(name), None))
     }
 
     fn sync_names(&self) -> Result<(), Error> {
         let mut machine = self.operate(".")?;
         if machine.ignored != Some(SyncKind::Directory) {
-            machine.durable_names = machine.names.clone();
-            machine.unsynced_names.clear();
+            let names = &mut machine.dirs[self.dir];
+            names.durable = names.cached.clone();
+            names.unsynced.clear();
         }
         Ok(())
     }
@@ -260,6 +346,66 @@ impl Disk for FakeDisk {
     }
 
     fn unlock(&self) {}
+
+    fn stall(&self) -> Option<Stall> {
+        self.watch.stall()
+    }
+
+    fn as_fake(&self) -> Option<&FakeDisk> {
+        Some(self)
+    }
+}
+
+/// All directories are siblings, and changes to them are durable at once.
+impl FileSystem for FakeDisk {
+    fn lock(&self, dir: &Path, watch: StallWatch) -> Result<Arc<dyn Disk>, Error> {
+        let mut machine = self.operate(".")?;
+        let next = machine.dirs.len();
+        if *machine.paths.entry(dir.into()).or_insert(next) == next {
+            machine.dirs.push(Names::default());
+        }
+        drop(machine);
+        self.open_dir(dir, watch)
+    }
+
+    fn open_dir(&self, dir: &Path, watch: StallWatch) -> Result<Arc<dyn Disk>, Error> {
+        let dir = *self.operate(".")?.paths.get(dir).ok_or_else(|| error("find", dir, ErrorKind::NotFound))?;
+        Ok(Arc::new(Self { dir, watch, ..self.clone() }))
+    }
+
+    fn exists(&self, dir: &Path) -> bool {
+        self.machine().paths.contains_key(dir)
+    }
+
+    fn is_link(&self, _: &Path) -> bool {
+        false
+    }
+
+    fn siblings(&self, _: &Path) -> Result<Vec<String>, Error> {
+        Ok(self.operate(".")?.paths.keys().filter_map(|path| Some(path.file_name()?.to_str()?.into())).collect())
+    }
+
+    fn rename_dir(&self, from: &Path, to: &Path) -> Result<(), Error> {
+        let paths = &mut self.operate(".")?.paths;
+        if paths.contains_key(to) {
+            return Err(error("replace", to, ErrorKind::DirectoryNotEmpty));
+        }
+        let dir = paths.remove(from).ok_or_else(|| error("find", from, ErrorKind::NotFound))?;
+        paths.insert(to.into(), dir);
+        Ok(())
+    }
+
+    fn remove_dir(&self, dir: &Path) -> Result<(), Error> {
+        let mut machine = self.operate(".")?;
+        machine.paths.remove(dir).into_iter().for_each(|dir| machine.dirs[dir] = Names::default());
+        Ok(())
+    }
+}
+
+impl std::fmt::Debug for FakeDisk {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("FakeDisk")
+    }
 }
 
 struct FakeFile {
@@ -292,13 +438,13 @@ impl File for FakeFile {
     }
 
     fn write_at(&self, bytes: &[u8], offset: u64) -> Result<(), Error> {
-        let (mut machine, fails) = self.disk.begin(false);
+        let (mut machine, fails) = self.disk.begin(&self.name, false)?;
         let offset = offset as usize;
         let size_limit = machine.inodes[self.inode].cached.len() + machine.capacity.saturating_sub(machine.used());
         let fits = bytes.len().min(size_limit.saturating_sub(offset));
         let written = if fails { machine.rng.usize(..=fits) } else { fits };
         if written > 0 {
-            let inode = &mut machine.inodes[self.inode];
+            let inode = machine.inode(self.inode);
             overwrite(&mut inode.cached, offset, &bytes[..written]);
             inode.unsynced.push(Unsynced::Write(offset, bytes[..written].to_vec()));
         }
@@ -314,16 +460,17 @@ impl File for FakeFile {
     }
 
     fn truncate(&self, size: u64) -> Result<(), Error> {
-        let inode = &mut self.disk.operate(&self.name)?.inodes[self.inode];
+        let mut machine = self.disk.operate(&self.name)?;
+        let inode = machine.inode(self.inode);
         inode.cached.resize(size as usize, 0);
         inode.unsynced.push(Unsynced::Truncate(size as usize));
         Ok(())
     }
 
     fn sync(&self) -> Result<(), Error> {
-        let (mut machine, fails) = self.disk.begin(true);
+        let (mut machine, fails) = self.disk.begin(&self.name, true)?;
         let Machine { inodes, rng, halted, ignored, .. } = &mut *machine;
-        let inode = &mut inodes[self.inode];
+        let inode = Arc::make_mut(&mut inodes[self.inode]);
         if fails {
             if !*halted {
                 // As on Linux: the pages count as clean from now on, whether they were written or not.
@@ -333,13 +480,7 @@ impl File for FakeFile {
             return Err(machine.refuse(&self.name, ErrorKind::Other));
         }
         if *ignored != Some(self.sync_kind()) {
-            for change in inode.unsynced.drain(..) {
-                match change {
-                    Unsynced::Write(offset, bytes) => overwrite(&mut inode.durable, offset, &bytes),
-                    Unsynced::Truncate(size) => inode.durable.truncate(size),
-                }
-            }
-            inode.durable.resize(inode.cached.len(), 0);
+            inode.write_back();
         }
         Ok(())
     }

@@ -7,13 +7,14 @@ mod blocked;
 mod connection;
 mod counters;
 mod disk_room;
+mod driver;
 mod exchange;
 mod ledger;
 mod limits;
 mod memory;
 mod policy;
-mod protocol;
 mod queue;
+mod registry;
 mod resources;
 mod routing;
 mod server;
@@ -30,6 +31,10 @@ pub use connection::{
     Admission, ChannelDetails, Connection, ConnectionDetails, ConnectionId, Endpoint, Peer, Role, SubscriptionKey,
 };
 pub use counters::{ClientCounters, Discard, Histogram, QueueCounters, QueueTotals};
+pub use driver::{
+    AckTimer, Driver, DriverState, Heartbeat, HeartbeatEvent, OUTPUT_BATCH, Protocol, ProtocolSession, Replies,
+    SLOW_STEPS_PER_TURN, Stall, Status, SyncQueue,
+};
 pub use exchange::{Binding, Destination, Exchange, ExchangeSpec, Plugin, TEXT_EXCHANGE};
 pub use ledger::Remembered;
 pub use limits::{Limits, UserLimits};
@@ -41,11 +46,11 @@ pub use pillarbox_message::{
     Property, Scalar, Selector, Table, Text, Timestamp, Value,
 };
 pub use policy::{Policy, PolicyTarget};
-pub use protocol::{OUTPUT_BATCH, Protocol, Status};
 pub use queue::{
     ADMITTED_ALWAYS, ConsumerDetails, ConsumerOptions, DeleteIf, MessageHandle, Outcome, Queue, QueueSpec, QueueStats,
     REPLY_PREFIX, SharedCredit,
 };
+pub use registry::{Descriptor, Detection, FrameLength, Framing, Registry, SctpBinding};
 pub use resources::Resources;
 pub use server::{Client, Server, ServerSetup};
 pub use session::{

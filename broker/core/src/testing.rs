@@ -11,8 +11,9 @@ pub use pillarbox_message::testing::HeadersCodec;
 use pillarbox_message::{Codec, Message, Timestamp};
 
 use crate::connection::{Endpoint, Peer, Role};
+use crate::driver::Driver;
 use crate::limits::Limits;
-use crate::protocol::Protocol;
+use crate::registry::Descriptor;
 use crate::server::{Client, Server, ServerSetup};
 use crate::shard::Shard;
 use crate::storage::{Appended, Change, Pressure, SpillId, Storage, StorageError, StoredId, Ticket};
@@ -232,15 +233,16 @@ impl TestBroker {
     }
 }
 
-/// A protocol with the buffers that a transport would keep for it.
-pub struct Wire<P> {
-    pub protocol: P,
+/// A driver with the buffers that a transport would keep for it.
+pub struct Wire {
+    pub driver: Box<dyn Driver>,
     input: Vec<u8>,
 }
 
-impl<P: Protocol> Wire<P> {
-    pub fn new(protocol: P) -> Self {
-        Self { protocol, input: Vec::new() }
+impl Wire {
+    /// A new connection, on which any role is allowed.
+    pub fn new(protocol: &Descriptor, test: &TestBroker) -> Self {
+        Self { driver: protocol.start(test.connect(Role::Both), test.now), input: Vec::new() }
     }
 
     /// Gives the protocol the bytes and all the turns that it asks for, and returns its output.
@@ -249,9 +251,9 @@ impl<P: Protocol> Wire<P> {
         let mut all = Vec::new();
         loop {
             let mut output = Vec::new();
-            let used = self.protocol.turn(&self.input, &mut output, now);
+            let used = self.driver.turn(&self.input, &mut output, now);
             self.input.drain(..used);
-            if used == 0 && output.is_empty() && !self.protocol.status().has_output {
+            if used == 0 && output.is_empty() && !self.driver.status().has_output {
                 return all;
             }
             all.append(&mut output);

@@ -22,9 +22,10 @@ mod control;
 mod definitions;
 mod embedded;
 mod first_start;
-mod net;
+mod leases;
 mod node;
 mod process;
+mod protocols;
 mod reload;
 mod role;
 mod running;
@@ -41,9 +42,9 @@ pub mod internal {
     pub use pillarbox_membership::hold_address;
     pub use pillarbox_persistence::offline::{restore, salvage, verify};
 
-    pub use crate::config::{Config, ListenerConfig};
+    pub use crate::config::Config;
     pub use crate::confinement::needed_files;
-    pub use crate::net::{BridgeOptions, bridge};
+    pub use crate::protocols::protocols;
     pub use crate::running::FirstUser;
     pub use crate::serve::{Checked, serve};
 }

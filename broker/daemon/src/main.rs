@@ -8,11 +8,11 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
 use pillarbox::internal::{
-    BridgeOptions, Checked, Config, FirstUser, ListenerConfig, bridge, hold_address, needed_files, restore, salvage,
-    serve, verify,
+    Checked, Config, FirstUser, hold_address, needed_files, protocols, restore, salvage, serve, verify,
 };
 use pillarbox_control::{Escaped, logging};
 use pillarbox_core::Role;
+use pillarbox_net::{BridgeOptions, ListenerConfig, bridge};
 use pillarbox_sandbox::{Grant, abort_on_panic, confine};
 
 #[global_allocator]
@@ -118,7 +118,7 @@ fn run(command: Command) -> Result<ExitCode> {
             Err(error) => return Ok(fail(&error, BAD_CONFIG.into())),
         },
         Command::Dev { port } => dev(port)?,
-        Command::Bridge(options) => bridge(*options)?,
+        Command::Bridge(options) => bridge(*options, protocols(Default::default()))?,
         Command::HoldAddress { socket, interface } => hold_address(&socket, interface.as_deref())?,
         Command::Store(StoreCommand::Verify(dir)) => {
             let report = verify(&dir.path()?)?;

@@ -1,20 +1,21 @@
 //! A running broker, with all that the daemon keeps around it.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
-use pillarbox_core::{Endpoint, Role, Server, Shard, Timestamp};
+use pillarbox_core::{Server, Shard, Timestamp};
 use pillarbox_host::Clock;
-use pillarbox_http::Site;
+use pillarbox_http::HttpService;
 use pillarbox_links::Links;
+use pillarbox_net::{Ports, PortsSetup};
 use pillarbox_persistence::{StoredShard, Stores};
 use pillarbox_pki::Certificates;
 use pillarbox_store::{Stall, StallWatch};
 
-use crate::config::{Config, ListenerConfig};
-use crate::net::Ports;
+use crate::config::Config;
+use crate::protocols::protocols;
 use crate::services::Services;
 
 /// A thread that has been at one step for this long is stuck.
@@ -28,25 +29,14 @@ pub struct Node {
     /// As at the start. [`Config::latest`] and [`Broker::limits`] follow a reload.
     pub config: Config,
     pub ports: Ports,
-    pub(crate) heavy_line: crate::net::HeavyLine,
     pub certificates: Arc<Certificates>,
     pub started: std::time::Instant,
     /// The date of that.
     pub started_on: Timestamp,
     pub(crate) threads: StallWatch,
-    pub site: Arc<Site>,
+    pub http: Arc<HttpService>,
     pub(crate) links: Arc<Links>,
     serving: AtomicBool,
-}
-
-pub struct Listener {
-    pub config: ListenerConfig,
-    pub endpoint: Arc<Endpoint>,
-    /// Open sockets, also those that are still in their handshake.
-    pub connections: AtomicU64,
-    pub accepted: AtomicU64,
-    /// Closed before a protocol took them: over the limit, or with a bad or late handshake.
-    pub refused: AtomicU64,
 }
 
 impl Node {
@@ -57,8 +47,15 @@ impl Node {
         } else {
             (started, started_on)
         };
-        let (ports, heavy_line, serving) = Default::default();
-        let site = Arc::new(Site::new(config.http.origins.clone()));
+        let origins = config.http.origins.clone();
+        let http = Arc::new(HttpService::new(origins.clone()));
+        let ports = Ports::new(PortsSetup {
+            server: server.clone(),
+            clock: clock.clone(),
+            certificates: certificates.clone(),
+            protocols: protocols(http.clone()),
+            origins,
+        });
         let links = Links::new(server.clone(), clock.clone(), config.http.push.clone());
         Self {
             server,
@@ -70,11 +67,10 @@ impl Node {
             clock,
             stores,
             config,
-            site,
+            http,
             ports,
-            heavy_line,
             certificates,
-            serving,
+            serving: AtomicBool::new(false),
         }
     }
 
@@ -94,22 +90,5 @@ impl Node {
 
     pub(crate) fn set_serving(&self, serving: bool) {
         self.serving.store(serving, SeqCst);
-    }
-}
-
-impl Listener {
-    pub(crate) fn new(config: &ListenerConfig, all: &[ListenerConfig]) -> Self {
-        // Best is the opposite role with the same kind of transport.
-        let others = all.iter().filter(|other| other.role != config.role && other.sctp == config.sctp);
-        let other = others.min_by_key(|other| (other.tls != config.tls, other.role == Role::Both));
-        let endpoint = Endpoint {
-            role: config.role,
-            declare: config.declare,
-            text_user: config.text_user.as_deref().map(Into::into),
-            port: config.address.port(),
-            other_port: other.map(|other| other.address.port()),
-        };
-        let [connections, accepted, refused] = Default::default();
-        Self { config: config.clone(), endpoint: Arc::new(endpoint), connections, accepted, refused }
     }
 }

@@ -18,10 +18,12 @@ pub fn everything(process: &Process) -> Result<Vec<String>> {
     certificates.reconfigure(&config.tls, || {
         let old_limits = server.limits();
         server.set_limits(&config.limits)?;
-        process.node().map_or(Ok(()), |node| node.ports.change(&node, &config)).or_else(|error| {
-            server.set_limits(old_limits)?;
-            Err(error)
-        })
+        process.node().map_or(Ok(()), |node| node.ports.change(&config.listeners, config.max_connections)).or_else(
+            |error| {
+                server.set_limits(old_limits)?;
+                Err(error)
+            },
+        )
     })?;
     config.make_latest();
     process.group().inspect(|cluster| cluster.reconfigure(config.tls.clone()));

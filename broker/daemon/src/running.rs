@@ -13,9 +13,10 @@ use tokio::runtime::{Handle, Runtime};
 
 use crate::chores::Chores;
 use crate::definitions::{self, Definitions, DefinitionsFile};
+use crate::first_start;
+use crate::leases::LeaseTimer;
 use crate::node::Node;
 use crate::services::Services;
-use crate::{first_start, net};
 
 /// How long an active that stops waits for the cluster to take its last changes.
 const CLOSING_TIME: Duration = Duration::from_secs(1);
@@ -50,6 +51,7 @@ pub struct Running {
     services: Services,
     node: Arc<Node>,
     chores: Arc<Chores>,
+    leases: LeaseTimer,
     /// The node's own, so that no task, whoever spawned it, can outlive the node.
     workers: Runtime,
 }
@@ -65,7 +67,8 @@ impl Running {
         complete(services, plan, &stored).inspect_err(|_| _ = close(services, &stored))?;
         let node = Arc::new(Node::new(services, stored));
         let chores = Arc::new(Chores::start(node.clone()).context("cannot start the threads")?);
-        let mut running = Self { services: services.clone(), node, chores, workers };
+        let leases = LeaseTimer::start(workers.handle(), node.http.clone(), node.clock.clone());
+        let mut running = Self { services: services.clone(), node, chores, leases, workers };
         match running.start_tasks() {
             Ok(()) => Ok(running),
             Err(error) => running.halt().and(Err(error)),
@@ -94,18 +97,17 @@ impl Running {
         self.node.set_serving(false);
         self.node.shard.begin_stopping();
         self.node.shard.close_connections(reason);
-        let began = Instant::now();
-        while self.node.ports.open_sockets() > 0 && began.elapsed() < goodbye_time {
-            std::thread::sleep(Duration::from_millis(5));
-        }
+        self.node.ports.wait_for_clients(goodbye_time);
         self.halt()
     }
 
     /// Disconnects whoever is left, ends every task, and closes the stores.
     pub fn halt(self) -> Result<()> {
-        let Self { services, node, chores, workers } = self;
+        let Self { services, node, chores, leases, workers } = self;
         node.set_serving(false);
         node.shard.begin_stopping();
+        node.ports.disconnect_all();
+        drop(leases);
         drop(workers);
         drop(chores);
         close(&services, &node.stored())
@@ -115,11 +117,9 @@ impl Running {
     fn start_tasks(&mut self) -> Result<()> {
         let (node, _inside) = (&self.node, self.workers.enter());
         node.set_serving(true);
-        tokio::spawn(net::keep_leases(node.clone()));
         tokio::spawn(crate::timekeeper::run(node.clone()));
         node.links.start();
-        node.ports.start(node)?;
-        Ok(())
+        node.ports.start(self.workers.handle(), &node.config.listeners, node.config.max_connections)
     }
 }
 
@@ -140,11 +140,8 @@ impl Probe {
 }
 
 pub fn workers() -> std::io::Result<Runtime> {
-    tokio::runtime::Builder::new_multi_thread()
-        .enable_all()
+    pillarbox_net::runtime_builder()
         .thread_name("connections")
-        .event_interval(net::EVENT_INTERVAL)
-        .global_queue_interval(net::GLOBAL_QUEUE_INTERVAL)
         .max_blocking_threads(PASSWORD_THREADS)
         .thread_keep_alive(Duration::from_secs(1))
         .build()

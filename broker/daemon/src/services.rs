@@ -4,8 +4,6 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
-use pillarbox_amqp10::Amqp10Codec;
-use pillarbox_amqp091::Amqp091Codec;
 use pillarbox_auth::Offload;
 use pillarbox_core::{Server, ServerSetup, Timestamp};
 use pillarbox_host::{Clock, wall_time};
@@ -13,7 +11,7 @@ use pillarbox_pki::Certificates;
 use tokio::runtime::Handle;
 
 use crate::config::Config;
-use crate::net;
+use crate::protocols::protocols;
 
 #[derive(Clone)]
 pub struct Services {
@@ -32,7 +30,7 @@ impl Services {
     pub fn new(config: Config, runtime: &Handle) -> Result<Self> {
         let server = Server::new(ServerSetup {
             limits: config.limits.clone(),
-            codecs: vec![&Amqp091Codec, &Amqp10Codec],
+            codecs: protocols(Arc::default()).codecs(),
             offload: Box::new(BlockingPool(runtime.clone())),
             seed: rand::random(),
         });
@@ -53,7 +51,7 @@ struct BlockingPool(Handle);
 impl Offload for BlockingPool {
     fn run(&self, job: Box<dyn FnOnce() + Send>) {
         self.0.spawn_blocking(|| {
-            net::give_way();
+            pillarbox_net::lower_priority();
             job();
             // Or the check's memory would stay resident.
             mimalloc::collect(true);

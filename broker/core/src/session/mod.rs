@@ -32,6 +32,7 @@ use crate::storage::Ticket;
 use crate::topology::{Topology, Vhost};
 
 /// Publishes and settlements gather until [`Self::flush`]. Flush before any other call, to keep the client's order.
+/// The head of `driver/mod.rs` gives the whole order of calls in a turn.
 pub struct Session {
     server: Arc<Server>,
     shard: Arc<Shard>,
@@ -171,11 +172,6 @@ impl Session {
     /// Wakes the connection when it is ready.
     pub fn poll_synced(&self, ticket: Ticket) -> Poll<Result<(), Error>> {
         self.shard.poll_synced(ticket, self.connection.waker())
-    }
-
-    /// Asks for another turn.
-    pub fn wake(&self) {
-        self.connection.wake();
     }
 
     /// Gives back caches and spare room. Everything must have been flushed.

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use pillarbox_control::config::{self, ConfigError};
 use pillarbox_core::{Role, UserLimits};
+use pillarbox_net::ListenerConfig;
 use pillarbox_pki::{CertificateFiles, TlsConfig};
 use rustls::pki_types::ServerName;
 use serde::Deserialize;
@@ -17,9 +18,9 @@ use serde::de::value::SeqAccessDeserializer;
 use serde::de::{Deserializer, SeqAccess, Visitor};
 use toml::Spanned;
 
+use super::Config;
 use super::http::HttpTable;
 use super::units::{Size, Span};
-use super::{Config, ListenerConfig};
 
 /// What fits in a `sockaddr_un`.
 const SOCKET_PATH_LIMIT: usize = 107;

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use pillarbox_control::config::{self, ConfigError};
-use pillarbox_http::Origins;
 use pillarbox_links::PushConfig;
+use pillarbox_websocket::Origins;
 use serde::Deserialize;
 use toml::Spanned;
 

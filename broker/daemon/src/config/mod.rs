@@ -7,13 +7,14 @@ mod machine;
 mod reload;
 mod units;
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pillarbox_control::config::ConfigError;
 use pillarbox_core::{Limits, Role};
 use pillarbox_membership::{ClusterConfig, MemberConfig};
+use pillarbox_net::ListenerConfig;
 use pillarbox_persistence::DataDir;
 use pillarbox_pki::TlsConfig;
 
@@ -34,17 +35,6 @@ pub struct Config {
     pub min_free_disk: u64,
     pub sandbox: pillarbox_sandbox::Mode,
     pub(crate) origin: Option<Arc<reload::Origin>>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct ListenerConfig {
-    pub role: Role,
-    pub address: SocketAddr,
-    pub tls: bool,
-    /// AMQP 1.0 over SCTP, which has no TLS.
-    pub sctp: bool,
-    pub declare: bool,
-    pub text_user: Option<String>,
 }
 
 impl Config {
@@ -83,16 +73,5 @@ impl Config {
 
     pub(crate) fn for_member(&self) -> MemberConfig {
         MemberConfig { data_dir: self.data(), tls: self.tls.clone(), cluster: self.cluster.clone() }
-    }
-}
-
-impl ListenerConfig {
-    pub fn new(role: Role, address: SocketAddr) -> Self {
-        Self { role, address, tls: true, sctp: false, declare: true, text_user: None }
-    }
-
-    /// Tells it from every other listener: TCP and SCTP can have the same port.
-    pub fn place(&self) -> String {
-        format!("{}{}", if self.sctp { "sctp://" } else { "" }, self.address)
     }
 }

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 use pillarbox_core::Limits;
+use pillarbox_net::ListenerConfig;
 use pillarbox_pki::TlsConfig;
 
-use super::{Config, ListenerConfig};
+use super::Config;
 
 const RELOADED_TABLES: [&str; 3] = ["listener", "tls", "limits"];
 /// The budget and the store are sized by these.

@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use nix::unistd::{SysconfVar, sysconf};
 use pillarbox_control::api::*;
+use pillarbox_net::Listener;
 use pillarbox_store::{SYNC_BUCKET_MICROS, Stats};
 
 use super::Routes;
-use crate::node::{Listener, Node};
+use crate::node::Node;
 
 pub fn routes(routes: Routes) -> Routes {
     routes.on(|cx, GetStatus {}| {
@@ -107,7 +108,7 @@ fn alarms(node: &Node, status: &Status, stores: [Stats; 2]) -> Vec<Alarm> {
 
 fn listener_status(listener: &Listener) -> ListenerStatus {
     ListenerStatus {
-        address: listener.config.place(),
+        address: listener.config.name(),
         role: listener.config.role.name().into(),
         tls: listener.config.tls,
         sctp: listener.config.sctp,

@@ -7,11 +7,12 @@ use anyhow::{Context, ensure};
 use pillarbox_control::api::FEDERATION_UPSTREAM;
 use pillarbox_core::Role;
 use pillarbox_host::files;
+use pillarbox_net::ListenerConfig;
 use pillarbox_persistence::Candidate;
 use serde_json::{Value as Json, json};
 
 use super::{Broker, Error, ErrorKind, VHOST, outside_any_runtime};
-use crate::config::{Config, ListenerConfig};
+use crate::config::Config;
 use crate::definitions;
 use crate::definitions::DefinitionsFile;
 use crate::running::{FirstUser, Plan, Running};

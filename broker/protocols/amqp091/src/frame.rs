@@ -1,12 +1,16 @@
 //! Frames: a type, a channel, a sized payload and an end marker.
 
-use pillarbox_core::{Codec, Message, Server, Value};
+use std::time::Duration;
+
+use pillarbox_core::{Codec, Heartbeat, Message, Server, Timestamp, Value};
 
 use crate::exception::{Result, exception};
 use crate::method::MethodId;
 use crate::properties::{Amqp091Codec, FORMAT};
 use crate::wire::Writer;
 
+/// How the header of any version starts.
+pub const MAGIC: &[u8] = b"AMQP";
 pub const PROTOCOL_HEADER: &[u8; 8] = b"AMQP\x00\x00\x09\x01";
 pub const HEARTBEAT_FRAME: &[u8; 8] = b"\x08\0\0\0\0\0\0\xce";
 
@@ -40,19 +44,13 @@ impl<'a> Frame<'a> {
     /// `None` also for what is no frame.
     #[inline(always)]
     pub fn whole(input: &'a [u8], max: usize) -> Option<Self> {
-        let (&[kind, c0, c1, s0, s1, s2, s3], rest) = input.split_first_chunk()?;
-        let size = u32::from_be_bytes([s0, s1, s2, s3]) as usize;
-        (size <= max && *rest.get(size)? == END).then(|| Self {
-            kind,
-            channel: u16::from_be_bytes([c0, c1]),
-            payload: &rest[..size],
-        })
+        let (kind, channel, size, rest) = read_prefix(input)?;
+        (size <= max && *rest.get(size)? == END).then(|| Self { kind, channel, payload: &rest[..size] })
     }
 
     /// For input that does not start with a whole frame: whether it still may.
     fn check_start(input: &[u8], max: usize) -> Result {
-        let Some((&[_, _, _, s0, s1, s2, s3], rest)) = input.split_first_chunk() else { return Ok(()) };
-        let size = u32::from_be_bytes([s0, s1, s2, s3]) as usize;
+        let Some((_, _, size, rest)) = read_prefix(input) else { return Ok(()) };
         if size > max {
             return Err(exception!(FrameError, "a frame of {size} bytes is larger than frame_max, {max}"));
         }
@@ -81,6 +79,20 @@ impl<'a> Frame<'a> {
             _ => exception!(FrameError, "unknown frame type {kind}"),
         }
     }
+}
+
+/// That of the protocol header or the frame that `input` starts with, once its start has come.
+pub fn length(input: &[u8]) -> Option<usize> {
+    match input.starts_with(MAGIC) {
+        true => Some(PROTOCOL_HEADER.len()),
+        false => read_prefix(input).map(|(_, _, size, _)| size + OVERHEAD),
+    }
+}
+
+/// Either side sends twice in the agreed time, and gives up after twice that time. 0 means none.
+pub fn heartbeat(seconds: u16, now: Timestamp) -> Heartbeat {
+    let agreed = (seconds > 0).then(|| Duration::from_secs(seconds.into()));
+    Heartbeat::periodic(agreed.map(|time| time / 2), agreed.map(|time| time * 2), now)
 }
 
 #[inline]
@@ -133,4 +145,11 @@ pub fn content(out: &mut Vec<u8>, channel: u16, message: &Message, frame_max: us
 pub fn prefix(kind: u8, channel: u16, size: usize) -> [u8; PREFIX] {
     let ([c0, c1], [s0, s1, s2, s3]) = (channel.to_be_bytes(), (size as u32).to_be_bytes());
     [kind, c0, c1, s0, s1, s2, s3]
+}
+
+/// The type, the channel and the payload's size, and what follows them.
+#[inline(always)]
+fn read_prefix(input: &[u8]) -> Option<(u8, u16, usize, &[u8])> {
+    let (&[kind, c0, c1, s0, s1, s2, s3], rest) = input.split_first_chunk()?;
+    Some((kind, u16::from_be_bytes([c0, c1]), u32::from_be_bytes([s0, s1, s2, s3]) as usize, rest))
 }

@@ -16,5 +16,16 @@ mod scan;
 mod table;
 mod wire;
 
-pub use connection::Amqp;
-pub use properties::Amqp091Codec;
+use pillarbox_core::{Descriptor, Detection, Framing};
+
+pub use self::properties::Amqp091Codec;
+
+/// It takes every version of AMQP that no other protocol does, and tells the client which one it speaks.
+pub fn descriptor() -> Descriptor {
+    let (from_client, from_server) = (frame::length, frame::length);
+    Descriptor {
+        codec: Some(&Amqp091Codec),
+        framing: Some(Framing { from_client, from_server, is_text: false, subprotocols: &["amqp"] }),
+        ..Descriptor::new("AMQP 0-9-1", |first| Detection::by_prefix(first, &[frame::MAGIC]), connection::Amqp091::new)
+    }
+}

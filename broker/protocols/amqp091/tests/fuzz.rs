@@ -3,9 +3,9 @@
 mod common;
 
 use common::*;
-use pillarbox_amqp091::{Amqp, Amqp091Codec};
+use pillarbox_amqp091::{Amqp091Codec, descriptor};
+use pillarbox_core::Codec;
 use pillarbox_core::testing::Wire;
-use pillarbox_core::{Codec, Protocol, Role};
 
 #[test]
 fn properties() {
@@ -21,11 +21,11 @@ fn properties() {
 fn frames() {
     bolero::check!().for_each(|bytes: &[u8]| {
         let test = broker();
-        let mut fresh = Wire::new(Amqp::new(test.connect(Role::Both), test.now));
+        let mut fresh = Wire::new(&descriptor(), &test);
         fresh.exchange(b"AMQP\0\0\x09\x01", test.now);
         for mut wire in [fresh, connect(&test)] {
             wire.exchange(bytes, test.now);
-            wire.protocol.disconnect(test.now);
+            wire.driver.disconnect(test.now);
         }
         test.assert_nothing_is_held();
     });
@@ -45,11 +45,11 @@ fn state_machine() {
                 wire.exchange(&[method(channel, 20, 41, &[]), method(channel, 20, 10, &[&[0]])].concat(), test.now);
             }
             if who >> 5 == 0 {
-                wire.protocol.rest();
+                wire.driver.rest();
                 test.advance(30);
             }
         }
-        wires.into_iter().for_each(|mut wire| wire.protocol.disconnect(test.now));
+        wires.into_iter().for_each(|mut wire| wire.driver.disconnect(test.now));
         test.assert_nothing_is_held();
     });
 }

@@ -3,7 +3,7 @@
 mod common;
 
 use common::*;
-use pillarbox_core::{Protocol, Ticket};
+use pillarbox_core::Ticket;
 
 const PERSISTENT: &[u8] = &[0x10, 0, 2];
 
@@ -47,7 +47,7 @@ fn a_failed_sync_closes_the_connection_and_confirms_nothing() {
         (&[1, 0, 0][..], &[0, 10, 0, 50, 0x02, 0x1d][..]),
         "connection.close 541"
     );
-    assert!(wire.protocol.fault().unwrap().contains("the store has failed"));
+    assert!(wire.driver.fault().unwrap().contains("the store has failed"));
 }
 
 #[test]

@@ -1,7 +1,10 @@
 //! Frames: a size, an offset, a type and a channel, then a performative and any payload.
 
-use crate::types::{Malformed, Writer};
+use crate::types::descriptor::{CLOSE, SASL_MECHANISMS};
+use crate::types::{Malformed, Reader, Writer};
 
+/// How the header of any version starts.
+const MAGIC: &[u8] = b"AMQP";
 pub const AMQP_HEADER: &[u8; 8] = b"AMQP\0\x01\0\0";
 pub const SASL_HEADER: &[u8; 8] = b"AMQP\x03\x01\0\0";
 /// It only keeps the connection alive.
@@ -27,7 +30,7 @@ impl<'a> Frame<'a> {
     #[inline(always)]
     pub fn parse(input: &'a [u8], max: usize) -> Result<Option<Self>, Malformed> {
         let Some(&[s0, s1, s2, s3, offset, kind, c0, c1]) = input.first_chunk() else { return Ok(None) };
-        let (size, start) = (u32::from_be_bytes([s0, s1, s2, s3]) as usize, usize::from(offset) * 4);
+        let (size, start) = (size([s0, s1, s2, s3]), usize::from(offset) * 4);
         if size > max {
             return Err(Malformed("a frame is larger than max-frame-size"));
         }
@@ -38,6 +41,19 @@ impl<'a> Frame<'a> {
     }
 }
 
+/// That of the protocol header or the frame that `input` starts with, once its start has come.
+pub(crate) fn length(input: &[u8]) -> Option<usize> {
+    if input.starts_with(MAGIC) { Some(AMQP_HEADER.len()) } else { Some(size(*input.first_chunk()?).max(PREFIX)) }
+}
+
+pub(crate) fn channel_of(frame: &[u8]) -> Option<u16> {
+    with_performative(frame).map(|frame| frame.channel)
+}
+
+pub(crate) fn is_close(frame: &[u8]) -> bool {
+    with_performative(frame).is_some_and(|frame| Reader(frame.body).descriptor() == Ok(CLOSE))
+}
+
 /// Writes a frame that holds one performative.
 pub fn write(
     out: &mut Vec<u8>,
@@ -45,7 +61,7 @@ pub fn write(
     performative: u64,
     fields: impl for<'w, 'b> FnOnce(&'w mut Writer<'b>) -> &'w mut Writer<'b>,
 ) {
-    let is_sasl = performative >= crate::types::descriptor::SASL_MECHANISMS;
+    let is_sasl = performative >= SASL_MECHANISMS;
     let start = begin(out, if is_sasl { SASL } else { AMQP }, channel);
     Writer::new(out).composite(performative, fields);
     end(out, start);
@@ -63,4 +79,14 @@ pub fn begin(out: &mut Vec<u8>, kind: u8, channel: u16) -> usize {
 pub fn end(out: &mut [u8], start: usize) {
     let size = (out.len() - start) as u32;
     out[start..start + 4].copy_from_slice(&size.to_be_bytes());
+}
+
+#[inline(always)]
+fn size(field: [u8; 4]) -> usize {
+    u32::from_be_bytes(field) as usize
+}
+
+/// `None` for a protocol header, a part of SASL, or an empty frame.
+fn with_performative(frame: &[u8]) -> Option<Frame<'_>> {
+    Frame::parse(frame, frame.len()).ok()?.filter(|frame| frame.kind == AMQP && !frame.body.is_empty())
 }

@@ -1,18 +1,16 @@
 //! An open connection: it hands frames to their sessions, and sends what is due.
 
-use pillarbox_core::{Blocked, Client, Deliveries, OUTPUT_BATCH, Reservation, Status, Ticket, Timestamp};
+use pillarbox_core::{
+    Blocked, Client, Deliveries, DriverState, ProtocolSession, Reservation, SLOW_STEPS_PER_TURN, Stall, Timestamp,
+};
 
-use crate::fault::{Result, fault};
+use crate::fault::{Fault, Result, fault};
 use crate::frame::{self, Frame};
 use crate::handshake::Negotiated;
 use crate::session::{Context, Session, Transactions, doom_transaction_of};
 use crate::types::descriptor::*;
 use crate::types::{Fields, Malformed, Reader};
 
-/// The frames, other than transfers and plain dispositions, that one turn may handle.
-const SLOW_FRAMES_PER_TURN: usize = 256;
-/// No frame that may need a long reply is handled while this much output waits.
-const MAX_OUTPUT: usize = 8 * OUTPUT_BATCH;
 /// An alarm takes back credit, but transfers may be on their way. A connection that also consumes is read for this
 /// many more bytes of them, so that they do not hold up its acknowledgements.
 const BYTES_DURING_ALARM: usize = 256 << 10;
@@ -28,26 +26,10 @@ pub struct Open {
     sessions: Vec<Option<Box<Session>>>,
     /// Channels that have changed in this turn, or that wait for the disk or for room in a queue.
     active: Vec<u16>,
-    stall: Option<Stall>,
+    /// The next frame ends something on this channel whose outcomes still wait for the disk.
+    settling: Option<u16>,
     bytes_during_alarm: usize,
-    batch: Deliveries,
     reservation: Reservation,
-}
-
-/// Why no more input is taken for now.
-enum Stall {
-    /// The reply must wait until a definition is on disk.
-    Syncing {
-        ticket: Ticket,
-        reply: Vec<u8>,
-    },
-    /// The next frame ends something whose outcomes still wait for the disk.
-    Settling(u16),
-    Blocked {
-        retry: Timestamp,
-    },
-    /// This turn has done its share, or the output is full.
-    Yielding,
 }
 
 impl Open {
@@ -56,50 +38,14 @@ impl Open {
             cx: Context::new(core, negotiated),
             sessions: Vec::new(),
             active: Vec::new(),
-            stall: None,
+            settling: None,
             bytes_during_alarm: 0,
-            batch: Deliveries::default(),
             reservation: client.server().reservation(),
-        }
-    }
-
-    pub fn turn(&mut self, client: &Client, input: &mut &[u8], out: &mut Vec<u8>, now: Timestamp) -> Result<Progress> {
-        self.cx.core.begin(now)?;
-        let blocked = client.blocked(now);
-        self.cx.start_turn(now, blocked.is_some_and(|why| why.reason().is_some()));
-        let progress = if self.resume(out)? { self.read(client, blocked, input, out) } else { Ok(Progress::Continues) };
-        // Also after an error: what came before it was good, and is accepted.
-        self.flush(out)?;
-        if !matches!(progress, Ok(Progress::Continues)) {
-            return progress;
-        }
-        self.deliver(out);
-        if now >= self.cx.next_ack_check {
-            self.detach_overdue_links();
-        }
-        self.flush(out)?;
-        self.update_flow(client, out)?;
-        self.cx.core.end();
-        progress
-    }
-
-    pub fn wants_input(&self) -> bool {
-        self.stall.is_none()
-    }
-
-    pub fn status(&self) -> Status {
-        let retry = if let Some(Stall::Blocked { retry }) = self.stall { retry } else { Timestamp::NEVER };
-        Status {
-            wants_input: self.wants_input(),
-            has_output: self.cx.core.has_deliveries() || matches!(self.stall, Some(Stall::Yielding)),
-            deadline: retry.min(self.cx.deadline()),
-            finished: false,
         }
     }
 
     pub fn rest(&mut self) {
         self.cx.rest();
-        self.batch = Deliveries::default();
         self.sessions.iter_mut().flatten().for_each(|session| session.rest());
     }
 
@@ -110,29 +56,16 @@ impl Open {
         self.cx.core.close(now);
     }
 
-    /// Returns whether input may be taken.
-    fn resume(&mut self, out: &mut Vec<u8>) -> Result<bool> {
-        if let Some(Stall::Syncing { ticket, reply }) = &self.stall {
-            if self.cx.core.poll_synced(*ticket)?.is_pending() {
-                return Ok(false);
-            }
-            out.extend_from_slice(reply);
-        }
-        self.stall = None;
-        Ok(true)
-    }
-
-    fn read(
-        &mut self,
-        client: &Client,
-        blocked: Option<Blocked>,
-        input: &mut &[u8],
-        out: &mut Vec<u8>,
-    ) -> Result<Progress> {
+    pub fn read(&mut self, input: &mut &[u8], out: &mut Vec<u8>, driver: &mut DriverState) -> Result<Progress> {
+        let blocked = driver.client.blocked(driver.now);
+        self.cx.start_turn(driver.now, blocked.is_some_and(|why| why.reason().is_some()));
+        self.settling = None;
         if !self.cx.alarmed {
             self.bytes_during_alarm = 0;
         }
-        while let Some(frame) = next_frame(input, frame::MAX_SIZE)? {
+        while driver.wants_input()
+            && let Some(frame) = next_frame(input, frame::MAX_SIZE)?
+        {
             if frame.kind != frame::AMQP {
                 return Err(fault!(FramingError, "unexpected frame type {}", frame.kind));
             }
@@ -147,23 +80,25 @@ impl Open {
             let (performative, fields) = payload.composite()?;
             if performative == TRANSFER {
                 if let Some(why) = blocked.or(self.cx.core.throttled())
-                    && self.must_wait(why, frame, fields, client)
+                    && self.must_wait(why, frame, fields, driver)
                 {
                     break;
                 }
-            } else if (performative != DISPOSITION || self.cx.slow_steps > SLOW_FRAMES_PER_TURN)
-                && !self.get_ready_for(performative, frame.channel, out)?
+            } else if (performative != DISPOSITION || self.cx.slow_steps > SLOW_STEPS_PER_TURN)
+                && !self.get_ready_for(performative, frame.channel, out, driver)?
             {
                 break;
             }
             *input = &input[frame.size..];
             match performative {
-                TRANSFER | DISPOSITION => self.on_batched_frame(frame.channel, performative, fields, payload.0, out)?,
+                TRANSFER | DISPOSITION => {
+                    self.on_batched_frame(frame.channel, performative, fields, payload.0, out)?;
+                    if self.cx.has_discharge() {
+                        self.discharge(out, driver)?;
+                    }
+                }
                 CLOSE => return Ok(Progress::ClosedByClient),
-                _ => self.on_slow_frame(frame.channel, performative, fields, out)?,
-            }
-            if self.stall.is_some() {
-                break;
+                _ => self.on_slow_frame(frame.channel, performative, fields, out, driver)?,
             }
         }
         Ok(Progress::Continues)
@@ -184,34 +119,42 @@ impl Open {
     }
 
     #[cold]
-    fn must_wait(&mut self, why: Blocked, frame: Frame<'_>, fields: Fields<'_>, client: &Client) -> bool {
+    fn must_wait(&mut self, why: Blocked, frame: Frame<'_>, fields: Fields<'_>, driver: &mut DriverState) -> bool {
         let session = self.sessions.get_mut(usize::from(frame.channel)).and_then(Option::as_deref_mut);
-        if session.is_some_and(|session| session.continues(fields)) && client.may_finish(why, self.cx.now) {
+        if session.is_some_and(|session| session.continues(fields)) && driver.client.may_finish(why, self.cx.now) {
             return false;
         }
         if why.reason().is_some() && self.cx.has_consumers() && self.bytes_during_alarm < BYTES_DURING_ALARM {
             self.bytes_during_alarm += frame.size;
             return false;
         }
-        self.stall = Some(Stall::Blocked { retry: why.retry_at(self.cx.now) });
+        driver.stall(Stall::Blocked(why));
         true
     }
 
     /// A slow frame must see the effect of all that came before it. Returns whether it can be handled now.
-    fn get_ready_for(&mut self, performative: u64, channel: u16, out: &mut Vec<u8>) -> Result<bool> {
+    fn get_ready_for(
+        &mut self,
+        performative: u64,
+        channel: u16,
+        out: &mut Vec<u8>,
+        driver: &mut DriverState,
+    ) -> Result<bool> {
         self.cx.slow_steps += 1;
-        if self.cx.slow_steps > SLOW_FRAMES_PER_TURN || out.len() > MAX_OUTPUT {
-            self.stall = Some(Stall::Yielding);
+        if driver.yields_at(self.cx.slow_steps, out) {
             return Ok(false);
         }
-        self.flush(out)?;
+        self.flush(out, driver)?;
         let ending: &[u16] = match performative {
             DETACH | END => &[channel],
             CLOSE => &self.active,
             _ => &[],
         };
-        self.stall = ending.iter().copied().find(|&channel| self.owes_dispositions(channel)).map(Stall::Settling);
-        Ok(self.stall.is_none())
+        self.settling = ending.iter().copied().find(|&channel| self.owes_dispositions(channel));
+        if self.settling.is_some() {
+            driver.stall(Stall::Waiting);
+        }
+        Ok(self.settling.is_none())
     }
 
     fn owes_dispositions(&self, channel: u16) -> bool {
@@ -235,16 +178,20 @@ impl Open {
             _ => session.on_disposition(fields, cx),
         };
         if let Err(fault) = handled {
-            doom_transaction_of(performative, fields, &fault, cx);
-            session.fail(fault, cx, out)?;
-        }
-        if self.cx.has_discharge() {
-            self.discharge(out)?;
+            let doomed = doom_transaction_of(performative, fields, &fault, cx);
+            session.fail(fault, cx, out).and(doomed)?;
         }
         Ok(())
     }
 
-    fn on_slow_frame(&mut self, channel: u16, performative: u64, fields: Fields<'_>, out: &mut Vec<u8>) -> Result {
+    fn on_slow_frame(
+        &mut self,
+        channel: u16,
+        performative: u64,
+        fields: Fields<'_>,
+        out: &mut Vec<u8>,
+        driver: &mut DriverState,
+    ) -> Result {
         if performative == BEGIN {
             return self.begin(channel, fields, out);
         }
@@ -266,8 +213,8 @@ impl Open {
             session.fail(fault, cx, out)?;
         }
         let ticket = self.cx.core.take_definitions_ticket();
-        if performative != FLOW && self.cx.core.poll_synced(ticket)?.is_pending() {
-            self.stall = Some(Stall::Syncing { ticket, reply: out.split_off(reply_start) });
+        if performative != FLOW {
+            driver.hold_reply(out, reply_start, ticket, &self.cx.core);
         }
         Ok(())
     }
@@ -303,21 +250,27 @@ impl Open {
 
     /// A transaction may span sessions, and must reach the journal by itself.
     #[cold]
-    fn discharge(&mut self, out: &mut Vec<u8>) -> Result {
-        self.flush(out)?;
+    fn discharge(&mut self, out: &mut Vec<u8>, driver: &mut DriverState) -> Result {
+        self.flush(out, driver)?;
         for channel in Transactions::discharge(&mut self.sessions, &mut self.cx) {
             self.session(channel)?;
         }
         Ok(())
     }
+}
 
-    /// Sends the batch on to the queues and the journal, and writes the outcomes that are due.
-    fn flush(&mut self, out: &mut Vec<u8>) -> Result {
+impl ProtocolSession<Fault> for Open {
+    #[inline]
+    fn core(&mut self) -> &mut pillarbox_core::Session {
+        &mut self.cx.core
+    }
+
+    fn flush(&mut self, out: &mut Vec<u8>, driver: &mut DriverState) -> Result {
         let mut refused = Vec::new();
         let tickets = self.cx.core.flush(&mut refused);
         refused.sort_unstable();
         // Nothing may overtake a reply that is held back.
-        let is_held = matches!(self.stall, Some(Stall::Syncing { .. }));
+        let is_held = driver.replies.is_waiting();
         for &channel in &self.active {
             if let Some(session) = &mut self.sessions[usize::from(channel)] {
                 session.dispositions.seal(tickets, &refused);
@@ -329,46 +282,45 @@ impl Open {
         Ok(())
     }
 
-    fn deliver(&mut self, out: &mut Vec<u8>) {
-        self.cx.core.check_mailbox();
-        let mut batch = std::mem::take(&mut self.batch);
-        while out.len() < OUTPUT_BATCH && self.cx.core.collect(&mut batch) {
-            let channel = self.cx.core.subscription(batch.subscription).0.channel;
-            let (session, cx) = self.session(channel).expect("a session cancels its consumers as it ends");
-            session.deliver(&mut batch, cx, out);
-        }
-        self.batch = batch;
-    }
-
-    fn detach_overdue_links(&mut self) {
-        self.cx.next_ack_check = Timestamp::NEVER;
+    fn expire_deliveries(&mut self, _: &mut Vec<u8>, _: &mut DriverState) -> Result<Timestamp> {
+        let mut earliest = Timestamp::NEVER;
         for channel in 0..self.sessions.len() {
-            if self.sessions[channel].is_some()
-                && let Ok((session, cx)) = self.session(channel as u16)
-            {
-                session.detach_overdue_links(cx);
+            if self.sessions[channel].is_some() {
+                let (session, cx) = self.session(channel as u16)?;
+                earliest = earliest.min(session.detach_overdue_links(cx));
             }
         }
+        Ok(earliest)
+    }
+
+    #[inline]
+    fn deliver(&mut self, batch: &mut Deliveries, out: &mut Vec<u8>, _: &mut DriverState) -> Result {
+        let channel = self.cx.core.subscription(batch.subscription).0.channel;
+        let (session, cx) = self.session(channel).expect("a session cancels its consumers as it ends");
+        session.deliver(batch, cx, out);
+        Ok(())
     }
 
     /// Gives credit, ends drains, and brings up to date what administrators and the memory budget see.
-    fn update_flow(&mut self, client: &Client, out: &mut Vec<u8>) -> Result {
+    fn end_turn(&mut self, out: &mut Vec<u8>, driver: &mut DriverState) -> Result {
+        self.flush(out, driver)?;
         self.reservation.set(self.cx.buffered);
-        self.cx.next_credit_check = Timestamp::NEVER;
-        if self.active.is_empty() || matches!(self.stall, Some(Stall::Syncing { .. })) {
+        if self.active.is_empty() || driver.replies.is_waiting() {
             return Ok(());
         }
+        self.cx.next_credit_check = Timestamp::NEVER;
         for &channel in &self.active {
             if let Some(session) = &mut self.sessions[usize::from(channel)] {
                 session.update_flow(&mut self.cx, out);
             }
         }
-        self.flush(out)?;
+        self.flush(out, driver)?;
         // The sync that the next frame waits for may have ended since, and then nothing would wake the connection.
-        if matches!(self.stall, Some(Stall::Settling(channel)) if !self.owes_dispositions(channel)) {
-            self.stall = Some(Stall::Yielding);
+        if self.settling.is_some_and(|channel| !self.owes_dispositions(channel)) {
+            driver.stall(Stall::Yielding);
         }
-        let mut details = client.connection().details();
+        driver.next_turn_by(self.cx.next_credit_check);
+        let mut details = driver.client.connection().details();
         details.blocked = self.cx.alarmed && self.cx.next_credit_check != Timestamp::NEVER;
         self.active.retain(|&channel| match &mut self.sessions[usize::from(channel)] {
             Some(session) => {

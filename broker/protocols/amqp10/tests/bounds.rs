@@ -5,8 +5,8 @@ mod common;
 use common::*;
 use pillarbox_amqp10::Amqp10Codec;
 use pillarbox_amqp10::types::descriptor::*;
+use pillarbox_core::Limits;
 use pillarbox_core::testing::TestBroker;
-use pillarbox_core::{Limits, Protocol};
 
 const LARGE: u32 = 1 << 20;
 
@@ -52,7 +52,7 @@ fn a_turn_ends_after_rolling_back_many_deliveries() {
         ]
     };
     let input = [round(1), round(2), round(3)].concat().concat();
-    let used = peer.0.protocol.turn(&input, &mut Vec::new(), test.now);
+    let used = peer.0.driver.turn(&input, &mut Vec::new(), test.now);
     assert_eq!(used, round(1).concat().len() + round(2)[0].len(), "it stops before the second disposition");
     let last = peer.send(&test, &[input[used..].to_vec()]).pop().unwrap();
     assert_eq!((last.numbers([2]), last.field(4).described().unwrap().0), ([u64::from(HELD) + 5], ACCEPTED));

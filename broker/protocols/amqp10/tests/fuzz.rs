@@ -6,9 +6,9 @@ use common::*;
 use pillarbox_amqp10::frame::SASL_HEADER;
 use pillarbox_amqp10::types::descriptor::*;
 use pillarbox_amqp10::types::{Reader, code};
-use pillarbox_amqp10::{Amqp10, Amqp10Codec};
+use pillarbox_amqp10::{Amqp10Codec, descriptor};
 use pillarbox_core::testing::Wire;
-use pillarbox_core::{Codec, Protocol, Role, Ticket};
+use pillarbox_core::{Codec, Ticket};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -30,16 +30,16 @@ fn types() {
 fn frames() {
     bolero::check!().for_each(|bytes: &[u8]| {
         let test = broker();
-        let mut fresh = Wire::new(Amqp10::new(test.connect(Role::Both), test.now));
+        let mut fresh = Wire::new(&descriptor(), &test);
         fresh.exchange(&[SASL_HEADER, bytes].concat(), test.now);
-        fresh.protocol.disconnect(test.now);
+        fresh.driver.disconnect(test.now);
         let (kind, fields) = bytes.split_first().unwrap_or((&0, &[]));
         let performative = frame(OPEN + u64::from(kind % 9), |list| list.encoded(u32::from(kind >> 4), fields));
         for input in [bytes.to_vec(), performative, transfer(0, 0, &[&[0, 0x53, 0x70 + kind % 9], fields].concat())] {
             let mut peer = Peer::connect(&test, 4096);
             peer.send(&test, &[attach(0, false, "q"), attach(1, true, "q"), flow(1, (0, 0), 9, 9, false)]);
             peer.send(&test, &[input]);
-            peer.0.protocol.disconnect(test.now);
+            peer.0.driver.disconnect(test.now);
         }
         drop(fresh);
         test.assert_nothing_is_held();
@@ -127,13 +127,13 @@ fn run_script(script: &[u8]) {
         let replies = performatives(&peer.send(&test, &request(what, detail)));
         // Go on after a fault, so that the rest of the script is not wasted.
         if replies.contains(&CLOSE) {
-            peer.0.protocol.disconnect(test.now);
+            peer.0.driver.disconnect(test.now);
             *peer = start(&test);
         } else if replies.contains(&END) && what % 32 != 31 {
             peer.send(&test, &[&[frame(END, |fields| fields), begin(3)], &links()[..]].concat());
         }
         match who >> 3 {
-            0 => peer.0.protocol.rest(),
+            0 => peer.0.driver.rest(),
             1 => test.advance(30),
             2 => test.storage.disk().synced_up_to = Some(Ticket::NONE),
             3 => test.storage.disk().pressure.disk_low = true,
@@ -143,7 +143,7 @@ fn run_script(script: &[u8]) {
             }
         }
     }
-    peers.into_iter().for_each(|mut peer| peer.0.protocol.disconnect(test.now));
+    peers.into_iter().for_each(|mut peer| peer.0.driver.disconnect(test.now));
     test.assert_nothing_is_held();
 }
 

@@ -3,12 +3,12 @@
 mod common;
 
 use common::*;
-use pillarbox_amqp10::Amqp10;
+use pillarbox_amqp10::descriptor;
 use pillarbox_amqp10::frame::{AMQP_HEADER, EMPTY, SASL_HEADER};
 use pillarbox_amqp10::types::Reader;
 use pillarbox_amqp10::types::descriptor::*;
 use pillarbox_core::testing::{TestBroker, Wire};
-use pillarbox_core::{DeleteIf, Protocol, Role, Session, Ticket};
+use pillarbox_core::{DeleteIf, Role, Session, Ticket};
 
 const LARGE: u32 = 1 << 20;
 
@@ -338,9 +338,9 @@ fn each_fault_ends_no_more_than_it_must() {
 #[test]
 fn a_client_without_sasl_is_shown_the_header_to_use() {
     let test = broker();
-    let mut wire = Wire::new(Amqp10::new(test.connect(Role::Both), test.now));
+    let mut wire = Wire::new(&descriptor(), &test);
     assert_eq!(wire.exchange(AMQP_HEADER, test.now), SASL_HEADER);
-    assert!(wire.protocol.status().finished);
+    assert!(wire.driver.status().finished);
 }
 
 #[test]

@@ -5,10 +5,11 @@ use std::task::Poll;
 use std::time::Duration;
 
 use pillarbox_core::{
-    Blocked, Client, Name, OUTPUT_BATCH, Principal, Protocol, Reservation, Session, Status, Timestamp,
+    Blocked, DriverState, Heartbeat, Name, OUTPUT_BATCH, Principal, Protocol, ProtocolSession, Reservation,
+    SLOW_STEPS_PER_TURN, Session, Stall, Timestamp,
 };
 
-use crate::Site;
+use crate::HttpService;
 use crate::body::Body;
 use crate::consume::{EventStream, Fetch};
 use crate::head::Head;
@@ -18,17 +19,17 @@ use crate::publish::PendingReply;
 use crate::reply::{Code, Refusal, Reply, ReplyOptions};
 use crate::request::{Effect, Request};
 use crate::route::Operation;
-use crate::site::Dispatch;
+use crate::service::Dispatch;
 
 /// How long a client that has logged in may send nothing, between requests or within a body.
 const IDLE: Duration = Duration::from_secs(60);
-const STEPS_PER_TURN: usize = 256;
+/// A quiet stream of events gets a comment this often, so that proxies keep it and a vanished client is noticed.
+const KEEP_ALIVE: Duration = Duration::from_secs(15);
 /// A refused request's body is read and dropped if it is no longer than this. Otherwise the connection ends.
 const MAX_SKIPPED: u64 = 1 << 20;
 
 pub struct Http {
-    client: Client,
-    site: Arc<Site>,
+    service: Arc<HttpService>,
     login: Login,
     /// For the user and the vhost of the latest request.
     session: Option<(Name, Box<Session>)>,
@@ -39,11 +40,6 @@ pub struct Http {
     /// What is still to come of the current request's body, if the client will send it unasked.
     unread: Option<Body>,
     memory: Reservation,
-    /// A body that waits its turn in a memory alarm is read again then.
-    paused_until: Option<Timestamp>,
-    /// The last turn stopped with more to do.
-    yielded: bool,
-    fault: Option<String>,
 }
 
 enum State {
@@ -52,10 +48,7 @@ enum State {
     /// Part of a head has come.
     Heading,
     LoggingIn(Box<Request>),
-    Admitting {
-        request: Box<Request>,
-        retry: Timestamp,
-    },
+    Admitting(Box<Request>),
     Reading(Box<Request>),
     Skipping(Body),
     Syncing(Box<PendingReply>),
@@ -68,28 +61,32 @@ enum State {
 enum Step {
     Go(State),
     Wait(State),
+    /// The same, and no input is taken meanwhile.
+    Stall(State, Stall),
 }
 
 impl Http {
-    pub fn new(client: Client, site: Arc<Site>, now: Timestamp) -> Self {
-        client.connection().details().protocol = "http";
+    pub fn new(service: Arc<HttpService>, driver: &mut DriverState) -> Self {
         Self {
-            memory: client.server().reservation(),
-            client,
-            site,
+            memory: driver.client.server().reservation(),
+            service,
             login: Login::default(),
             session: None,
             state: State::Heading,
-            since: now,
+            since: driver.now,
             options: ReplyOptions::default(),
             unread: None,
-            yielded: false,
-            paused_until: None,
-            fault: None,
         }
     }
 
-    fn step(&mut self, state: State, input: &mut &[u8], out: &mut Vec<u8>, now: Timestamp) -> Result<Step, Refusal> {
+    fn step(
+        &mut self,
+        state: State,
+        input: &mut &[u8],
+        out: &mut Vec<u8>,
+        driver: &mut DriverState,
+    ) -> Result<Step, Refusal> {
+        let now = driver.now;
         Ok(match state {
             State::Finished => Step::Wait(state),
             State::Idle if input.is_empty() => Step::Wait(state),
@@ -102,24 +99,24 @@ impl Http {
             }
             State::LoggingIn(request) => {
                 let header = request.head.headers.get("authorization")?;
-                let Poll::Ready(user) = self.login.poll(&self.client, header, now) else {
-                    return Ok(Step::Wait(State::LoggingIn(request)));
+                let Poll::Ready(user) = self.login.poll(&driver.client, header, now) else {
+                    return Ok(Step::Stall(State::LoggingIn(request), Stall::Waiting));
                 };
-                self.enter(&user?, &request, now)?;
-                Step::Go(State::Admitting { request, retry: now })
+                self.enter(&user?, &request, driver)?;
+                Step::Go(State::Admitting(request))
             }
-            State::Admitting { request, .. } => {
-                if let Some(retry) =
-                    request.admit(&self.client, session_of(&mut self.session, now)?, self.since, now)?
+            State::Admitting(request) => {
+                if let Some(why) =
+                    request.admit(&driver.client, session_of(&mut self.session, now)?, self.since, now)?
                 {
-                    return Ok(Step::Wait(State::Admitting { request, retry }));
+                    return Ok(Step::Stall(State::Admitting(request), Stall::Blocked(why)));
                 }
                 if request.head.expects_continue && !request.head.body.is_done() {
                     out.extend_from_slice(b"HTTP/1.1 100 Continue\r\n\r\n");
                 }
                 Step::Go(State::Reading(request))
             }
-            State::Reading(request) => self.read(request, input, out, now)?,
+            State::Reading(request) => self.read_body(request, input, out, driver)?,
             State::Skipping(mut body) => {
                 while body.next(input)?.is_some() {}
                 if body.is_done() { Step::Go(State::Idle) } else { Step::Wait(State::Skipping(body)) }
@@ -127,26 +124,27 @@ impl Http {
             State::Syncing(pending) => {
                 let Some((_, session)) = &mut self.session else { return Ok(Step::Go(State::Finished)) };
                 if session.poll_synced(pending.ticket)?.is_pending() {
-                    return Ok(Step::Wait(State::Syncing(pending)));
+                    return Ok(Step::Stall(State::Syncing(pending), Stall::Waiting));
                 }
                 session.counters().publishes.confirmed += pending.confirms;
                 Step::Go(self.answer(&pending.reply, out))
             }
-            State::Fetching(mut fetch) => {
-                let (leases, lease) = (&self.site.leases, fetch.lease.clone());
-                let polled = leases.with(&lease, now, |state| fetch.poll(state, now));
+            State::Fetching(fetch) => {
+                let (leases, lease) = (&self.service.leases, fetch.lease.clone());
+                let polled = leases.with(&lease, now, |state| fetch.poll(state, driver));
                 let (reply, _) = polled.inspect_err(|_| leases.finish_with(&lease, now, LeaseState::give_up))?;
                 let Some(reply) = reply else { return Ok(Step::Wait(State::Fetching(fetch))) };
                 leases.finish_with(&lease, now, LeaseState::stop);
                 Step::Go(self.answer(&reply, out))
             }
-            State::Streaming(mut stream) => {
+            State::Streaming(stream) => {
                 *input = &[];
                 let lease = stream.lease.clone();
-                let Err(refusal) = self.site.leases.with(&lease, now, |state| stream.deliver(state, out, now)) else {
+                let Err(refusal) = self.service.leases.with(&lease, now, |state| stream.deliver(state, out, driver))
+                else {
                     return Ok(Step::Wait(State::Streaming(stream)));
                 };
-                self.site.leases.finish_with(&lease, now, LeaseState::give_up);
+                self.service.leases.finish_with(&lease, now, LeaseState::give_up);
                 EventStream::write_end(&refusal, out);
                 Step::Go(State::Finished)
             }
@@ -156,7 +154,7 @@ impl Http {
     fn receive(&mut self, head: Head, out: &mut Vec<u8>) -> Result<State, Refusal> {
         (self.options.keep_alive, self.options.omit_body) = (head.keep_alive, head.method == "HEAD");
         self.unread = (head.body.is_done() || !head.expects_continue).then_some(head.body);
-        Ok(match self.site.receive(&head, &mut self.options)? {
+        Ok(match self.service.receive(&head, &mut self.options)? {
             Dispatch::Answered(reply) => self.answer(&reply, out),
             Dispatch::Operation { vhost, operation } => {
                 State::LoggingIn(Box::new(Request { head, vhost, operation, body: Vec::new() }))
@@ -165,8 +163,9 @@ impl Http {
     }
 
     /// Makes the session one of this user, in the request's vhost.
-    fn enter(&mut self, user: &Principal, request: &Request, now: Timestamp) -> Result<(), Refusal> {
-        let vhost = self.site.vhost_for(&request.operation, &request.vhost, user.name());
+    fn enter(&mut self, user: &Principal, request: &Request, driver: &DriverState) -> Result<(), Refusal> {
+        let now = driver.now;
+        let vhost = self.service.vhost_for(&request.operation, &request.vhost, user.name());
         if let Some((own, session)) = &mut self.session
             && (*own == vhost && session.principal().name() == user.name() && session.begin(now).is_ok())
         {
@@ -174,29 +173,28 @@ impl Http {
         }
         self.session.take().into_iter().for_each(|(_, session)| session.close(now));
         if let Operation::Settle { lease, .. } = &request.operation {
-            self.client.connection().endpoint.require(request.operation.role().0, request.operation.role().1)?;
-            self.site.leases.find(lease, user.name())?;
+            driver.client.connection().endpoint.require(request.operation.role().0, request.operation.role().1)?;
+            self.service.leases.find(lease, user.name())?;
         }
-        let session = Session::open(&self.client, user, &vhost, now)?;
+        let session = Session::open(&driver.client, user, &vhost, now)?;
         self.session = Some((vhost, Box::new(session)));
         Ok(())
     }
 
-    fn read(
+    fn read_body(
         &mut self,
         mut request: Box<Request>,
         input: &mut &[u8],
         out: &mut Vec<u8>,
-        now: Timestamp,
+        driver: &mut DriverState,
     ) -> Result<Step, Refusal> {
+        let now = driver.now;
         self.unread = None;
-        let blocked = if request.body.is_empty() { None } else { self.client.blocked(now) };
-        self.paused_until = blocked
-            .filter(|why| *why == Blocked::Memory && !self.client.may_finish(*why, now))
-            .map(|why| why.retry_at(now));
-        if self.paused_until.is_some() {
+        // In a memory alarm, bodies take turns at being finished.
+        let blocked = if request.body.is_empty() { None } else { driver.client.blocked(now) };
+        if blocked == Some(Blocked::Memory) && !driver.client.may_finish(Blocked::Memory, now) {
             self.since = now;
-            return Ok(Step::Wait(State::Reading(request)));
+            return Ok(Step::Stall(State::Reading(request), Stall::Blocked(Blocked::Memory)));
         }
         let (session, before) = (session_of(&mut self.session, now)?, request.body.len());
         request.read(session, input)?;
@@ -207,12 +205,13 @@ impl Http {
             return Ok(Step::Wait(State::Reading(request)));
         }
         self.unread = Some(request.head.body);
-        Ok(Step::Go(match request.perform(&self.client, session, &self.site.leases, now)? {
+        Ok(Step::Go(match request.perform(&driver.client, session, &self.service.leases, now)? {
             Effect::Reply(pending) => State::Syncing(Box::new(pending)),
             Effect::Fetch(fetch) => State::Fetching(Box::new(fetch)),
             Effect::Stream(stream) => {
                 self.options.keep_alive = false;
                 Reply::ok("text/event-stream", None).write(&self.options, out);
+                driver.heartbeat = Heartbeat::periodic(Some(KEEP_ALIVE), None, now);
                 State::Streaming(Box::new(stream))
             }
         }))
@@ -225,29 +224,20 @@ impl Http {
         rest.filter(|_| self.options.keep_alive).map_or(State::Finished, State::Skipping)
     }
 
-    fn refuse(&mut self, refusal: Refusal, out: &mut Vec<u8>) -> State {
-        self.options.keep_alive &= !refusal.fatal;
-        let next = self.answer(&refusal.to_reply(), out);
-        self.fault = refusal.fatal.then_some(refusal.reason);
-        next
-    }
-
-    /// Ends the connection, with a reply if a request is waiting for one.
-    fn abort(&mut self, refusal: Refusal, out: &mut Vec<u8>, now: Timestamp) {
-        match &self.state {
-            State::Idle | State::Skipping(_) | State::Finished => {}
-            State::Streaming(_) => EventStream::write_end(&refusal, out),
-            _ => _ = self.refuse(refusal.fatal(), out),
+    fn refuse(&mut self, refusal: &Refusal, out: &mut Vec<u8>, driver: &mut DriverState) -> State {
+        if refusal.fatal {
+            self.options.keep_alive = false;
+            driver.finish(Some(&refusal.reason));
         }
-        self.disconnect(now);
+        self.answer(&refusal.to_reply(), out)
     }
 
     /// When the client must have sent more.
-    fn request_deadline(&self) -> Timestamp {
+    fn request_deadline(&self, driver: &DriverState) -> Timestamp {
         match self.state {
             State::Idle | State::Reading(_) | State::Skipping(_) if self.session.is_some() => self.since + IDLE,
             State::Idle | State::Heading | State::Skipping(_) => {
-                self.since + self.client.server().limits().handshake_timeout
+                self.since + driver.client.server().limits().handshake_timeout
             }
             _ => Timestamp::NEVER,
         }
@@ -255,65 +245,73 @@ impl Http {
 }
 
 impl Protocol for Http {
-    fn turn(&mut self, input: &[u8], output: &mut Vec<u8>, now: Timestamp) -> usize {
-        if let Some(error) = self.client.close_requested() {
-            self.abort(error.into(), output, now);
-        }
-        let mut rest = input;
-        self.yielded = true;
-        for _ in 0..STEPS_PER_TURN {
+    type Error = Refusal;
+
+    const HEARTBEAT: &'static [u8] = b":\n\n";
+
+    fn read(&mut self, input: &mut &[u8], out: &mut Vec<u8>, driver: &mut DriverState) -> Result<(), Refusal> {
+        let mut stall = Some(Stall::Yielding);
+        for _ in 0..SLOW_STEPS_PER_TURN {
             // A client that does not read its replies gets no more of them.
-            if matches!(self.state, State::Idle) && !rest.is_empty() && output.len() >= OUTPUT_BATCH {
+            if matches!(self.state, State::Idle) && !input.is_empty() && out.len() >= OUTPUT_BATCH {
                 break;
             }
             let state = std::mem::replace(&mut self.state, State::Finished);
-            match self.step(state, &mut rest, output, now) {
-                Ok(Step::Go(next)) => (self.state, self.since) = (next, now),
-                Err(refusal) => (self.state, self.since) = (self.refuse(refusal, output), now),
+            match self.step(state, input, out, driver) {
+                Ok(Step::Go(next)) => (self.state, self.since) = (next, driver.now),
+                Err(refusal) => (self.state, self.since) = (self.refuse(&refusal, out, driver), driver.now),
                 Ok(Step::Wait(same)) => {
-                    (self.state, self.yielded) = (same, false);
+                    (self.state, stall) = (same, None);
+                    break;
+                }
+                Ok(Step::Stall(same, why)) => {
+                    (self.state, stall) = (same, Some(why));
                     break;
                 }
             }
         }
-        if now >= self.request_deadline() {
-            self.abort(Refusal::new(Code::TIMEOUT, "the request did not arrive in time"), output, now);
+        stall.into_iter().for_each(|why| driver.stall(why));
+        if matches!(self.state, State::Finished) {
+            driver.finish(None);
         }
         self.memory.set(if let State::Reading(request) = &self.state { request.body.capacity() as u64 } else { 0 });
         self.session.iter_mut().for_each(|(_, session)| session.end());
-        input.len() - rest.len()
+        let deadline = self.request_deadline(driver);
+        if driver.now >= deadline {
+            return Err(Refusal::new(Code::TIMEOUT, "the request did not arrive in time"));
+        }
+        driver.next_turn_by(deadline);
+        Ok(())
     }
 
-    fn status(&self) -> Status {
-        let (deadline, has_more) = match &self.state {
-            State::Admitting { retry, .. } => (*retry, false),
-            State::Fetching(fetch) => (fetch.deadline, false),
-            State::Streaming(stream) => (stream.deadline, stream.has_more),
-            _ => (self.paused_until.unwrap_or(self.request_deadline()), false),
-        };
-        let waits = self.paused_until.is_some()
-            || matches!(self.state, State::LoggingIn(_) | State::Admitting { .. } | State::Syncing(_));
-        let finished = matches!(self.state, State::Finished);
-        let has_output = !finished && (has_more || self.yielded);
-        Status { wants_input: !(waits || finished || self.yielded), has_output, deadline, finished }
+    /// Each request has its own user, and each lease its own session. So an error in one must not end the connection,
+    /// and they take their turns in [`Self::read`].
+    fn session(&mut self) -> Option<&mut dyn ProtocolSession<Refusal>> {
+        None
+    }
+
+    /// A request that waits for a reply gets one.
+    fn fail(&mut self, refusal: Refusal, out: &mut Vec<u8>, driver: &mut DriverState) {
+        match &self.state {
+            State::Idle | State::Skipping(_) | State::Finished => {}
+            State::Streaming(_) => EventStream::write_end(&refusal, out),
+            _ => _ = self.refuse(&refusal.fatal(), out, driver),
+        }
+        driver.finish(None);
     }
 
     fn rest(&mut self) {
         self.session.iter_mut().for_each(|(_, session)| session.rest());
     }
 
-    fn disconnect(&mut self, now: Timestamp) {
+    fn close(&mut self, now: Timestamp) {
         match std::mem::replace(&mut self.state, State::Finished) {
-            State::Fetching(fetch) => self.site.leases.finish_with(&fetch.lease, now, LeaseState::give_up),
-            State::Streaming(stream) => self.site.leases.finish_with(&stream.lease, now, LeaseState::give_up),
+            State::Fetching(fetch) => self.service.leases.finish_with(&fetch.lease, now, LeaseState::give_up),
+            State::Streaming(stream) => self.service.leases.finish_with(&stream.lease, now, LeaseState::give_up),
             _ => {}
         }
         self.memory.set(0);
         self.session.take().into_iter().for_each(|(_, session)| session.close(now));
-    }
-
-    fn fault(&self) -> Option<&str> {
-        self.fault.as_deref()
     }
 }
 

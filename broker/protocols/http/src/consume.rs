@@ -7,7 +7,7 @@ use std::task::Poll;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use pillarbox_core::{ConsumerOptions, Deliveries, Delivery, Ending, OUTPUT_BATCH, Timestamp};
+use pillarbox_core::{ConsumerOptions, Deliveries, Delivery, DriverState, Ending, OUTPUT_BATCH, Timestamp};
 use serde::Serialize;
 
 use crate::fields::Fields;
@@ -18,8 +18,6 @@ use crate::reply::{Code, JSON, Refusal, Reply};
 const FULL_REPLY: usize = 4 << 20;
 /// A consumer's leaving would delete an auto-delete queue, so a long poll looks at one this often instead.
 const LOOK_AGAIN: Duration = Duration::from_millis(50);
-/// A quiet stream gets a comment this often, so that proxies keep it and a vanished client is noticed.
-const KEEP_ALIVE: Duration = Duration::from_secs(15);
 
 pub struct Fetch {
     pub lease: Arc<Lease>,
@@ -27,13 +25,12 @@ pub struct Fetch {
     pub max: u32,
     pub span: Duration,
     pub until: Timestamp,
-    /// When to try again even if nothing wakes the connection.
-    pub deadline: Timestamp,
 }
 
 impl Fetch {
     /// Gives the reply once there is a message, or the wait is over.
-    pub fn poll(&mut self, state: &mut LeaseState, now: Timestamp) -> Result<Option<Reply>, Refusal> {
+    pub fn poll(&self, state: &mut LeaseState, driver: &mut DriverState) -> Result<Option<Reply>, Refusal> {
+        let now = driver.now;
         let (mut list, mut is_empty) = (Vec::new(), true);
         let mut add = |state: &mut LeaseState, delivery: Delivery, latest| {
             list.extend((!list.is_empty()).then_some(b','));
@@ -41,7 +38,6 @@ impl Fetch {
             state.hold(id, delivery, now + self.span, latest);
             list.len() < FULL_REPLY
         };
-        self.deadline = self.until;
         if state.consumer.is_none() {
             for _ in 0..self.max {
                 let got = state.session.get(&self.queue)?;
@@ -59,28 +55,27 @@ impl Fetch {
             let latest = batch.ack_deadline;
             batch.drain().for_each(|delivery| _ = add(state, delivery, latest));
             batch.ending.map_or(Ok(()), |ending| Err(ended(ending, &self.queue)))?;
-            self.deadline = self.until.min(state.session.deadline());
+            driver.next_turn_by(state.session.deadline());
         }
         if !list.is_empty() {
             let head = format!("{{\"lease\":\"{}\",\"messages\":[", self.lease.id);
             return Ok(Some(Reply::ok(JSON, Some([head.as_bytes(), &list, b"]}\n"].concat()))));
         }
         if !is_empty {
-            self.deadline = now + LOOK_AGAIN;
-        } else if now >= self.until {
+            driver.next_turn_by(now + LOOK_AGAIN);
+            return Ok(None);
+        }
+        if now >= self.until {
             return Ok(Some(Reply::ok(JSON, Some(b"{\"lease\":null,\"messages\":[]}\n".into()))));
-        } else if state.consumer.is_none() {
-            self.wait(state, now)?;
+        }
+        driver.next_turn_by(self.until);
+        if state.consumer.is_none() {
+            match state.session.shard().topology().vhost(&self.lease.vhost)?.queue(&self.queue)?.spec().auto_delete {
+                true => driver.next_turn_by(now + LOOK_AGAIN),
+                false => subscribe(state, &self.queue, true, self.max)?,
+            }
         }
         Ok(None)
-    }
-
-    fn wait(&mut self, state: &mut LeaseState, now: Timestamp) -> Result<(), Refusal> {
-        if state.session.server().topology().vhost(&self.lease.vhost)?.queue(&self.queue)?.spec().auto_delete {
-            self.deadline = self.until.min(now + LOOK_AGAIN);
-            return Ok(());
-        }
-        subscribe(state, &self.queue, true, self.max)
     }
 }
 
@@ -88,14 +83,11 @@ pub struct EventStream {
     pub lease: Arc<Lease>,
     pub queue: String,
     pub span: Option<Duration>,
-    pub last_written: Timestamp,
-    pub deadline: Timestamp,
-    pub has_more: bool,
 }
 
 impl EventStream {
-    pub fn deliver(&mut self, state: &mut LeaseState, out: &mut Vec<u8>, now: Timestamp) -> Result<(), Refusal> {
-        let (mut batch, before) = (Deliveries::default(), out.len());
+    pub fn deliver(&self, state: &mut LeaseState, out: &mut Vec<u8>, driver: &mut DriverState) -> Result<(), Refusal> {
+        let (mut batch, now) = (Deliveries::default(), driver.now);
         state.session.check_mailbox();
         while out.len() < OUTPUT_BATCH && state.session.collect(&mut batch) {
             let latest = batch.ack_deadline;
@@ -109,15 +101,10 @@ impl EventStream {
             }
             batch.ending.take().map_or(Ok(()), |ending| Err(ended(ending, &self.queue)))?;
         }
-        let is_due = now >= self.last_written + KEEP_ALIVE;
-        if is_due && out.is_empty() {
-            out.extend_from_slice(b":\n\n");
+        driver.next_turn_by(state.session.deadline());
+        if state.session.has_deliveries() {
+            driver.announce_output();
         }
-        if is_due || out.len() > before {
-            self.last_written = now;
-        }
-        self.deadline = (self.last_written + KEEP_ALIVE).min(state.session.deadline());
-        self.has_more = state.session.has_deliveries();
         Ok(())
     }
 

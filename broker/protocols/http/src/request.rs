@@ -33,14 +33,14 @@ pub enum Effect {
 }
 
 impl Request {
-    /// The checks that need no body. Gives the time to ask again if the request must wait.
+    /// The checks that need no body. Says why the request must wait, if it must.
     pub fn admit(
         &self,
         client: &Client,
         session: &Session,
         since: Timestamp,
         now: Timestamp,
-    ) -> Result<Option<Timestamp>, Refusal> {
+    ) -> Result<Option<Blocked>, Refusal> {
         let (role, action) = self.operation.role();
         client.connection().endpoint.require(role, action)?;
         self.check_size(session, self.head.body.left().unwrap_or(0))?;
@@ -50,7 +50,7 @@ impl Request {
         match client.blocked(now).or(session.throttled()) {
             None => Ok(None),
             Some(why) if !matches!(why, Blocked::Disk | Blocked::StoreFailed) && now < since + LONGEST_BLOCK => {
-                Ok(Some(why.retry_at(now)))
+                Ok(Some(why))
             }
             Some(Blocked::Rate) => Err(Refusal::new(Code::LIMIT_REACHED, "the user's publish rate has been reached")),
             Some(why) => {
@@ -85,21 +85,14 @@ impl Request {
             Operation::Batch => publish::batch(session, &self.body, now).map(Effect::Reply),
             _ if !matches!(self.body.trim_ascii(), b"" | b"{}") => Err(no_body()),
             Operation::Fetch { queue, max, wait, lease: span } => {
-                Ok(Effect::Fetch(Fetch { lease: open()?, queue, max, span, until: now + wait, deadline: now }))
+                Ok(Effect::Fetch(Fetch { lease: open()?, queue, max, span, until: now + wait }))
             }
             Operation::Follow { queue, prefetch, lease: span } => {
                 let lease: Arc<Lease> = open()?;
                 let subscribed =
                     leases.with(&lease, now, |own| consume::subscribe(own, &queue, span.is_some(), prefetch));
                 subscribed.inspect_err(|_| leases.finish_with(&lease, now, LeaseState::give_up))?;
-                Ok(Effect::Stream(EventStream {
-                    lease,
-                    queue,
-                    span,
-                    last_written: now,
-                    deadline: now,
-                    has_more: false,
-                }))
+                Ok(Effect::Stream(EventStream { lease, queue, span }))
             }
             Operation::Settle { lease, ids, action } => {
                 let lease = leases.find(&lease, user.name())?;

@@ -4,15 +4,15 @@ use std::sync::Arc;
 use std::task::Waker;
 
 use pillarbox_core::testing::{HeadersCodec, TestBroker, Wire};
-use pillarbox_core::{Envelope, Limits, Message, Parts, Properties, Protocol, QueueSpec, Role, Ticket, Value};
+use pillarbox_core::{Envelope, Limits, Message, Parts, Properties, QueueSpec, Ticket, Value};
 use pillarbox_http::push::Post;
-use pillarbox_http::{Http, Origins, Site};
+use pillarbox_http::{HttpService, descriptor};
 
 const LOGIN: &str = "Host: h\r\nAuthorization: Basic Z3Vlc3Q6Z3Vlc3Q=\r\n";
 
 struct World {
     test: TestBroker,
-    site: Arc<Site>,
+    service: Arc<HttpService>,
 }
 
 impl World {
@@ -20,17 +20,17 @@ impl World {
         let test = TestBroker::new(&HeadersCodec, Limits { message_size: 32, ..Limits::default() });
         let queue = QueueSpec { name: "q".into(), durable: true, ..QueueSpec::default() };
         test.shard.edit(test.now, |draft| draft.declare_queue(&"/".into(), queue, None).map(drop)).unwrap();
-        Self { test, site: Arc::new(Site::new(Origins::default())) }
+        Self { test, service: Arc::default() }
     }
 
-    fn connect(&self) -> Wire<Http> {
-        Wire::new(Http::new(self.test.connect(Role::Both), self.site.clone(), self.test.now))
+    fn connect(&self) -> Wire {
+        Wire::new(&descriptor(self.service.clone()), &self.test)
     }
 
     /// Ends every connection and lease, and gives the number of messages left in the queue.
-    fn end(self, wires: impl IntoIterator<Item = Wire<Http>>) -> u64 {
-        wires.into_iter().for_each(|mut wire| wire.protocol.disconnect(self.test.now));
-        self.site.leases.end_all(self.test.now);
+    fn end(self, wires: impl IntoIterator<Item = Wire>) -> u64 {
+        wires.into_iter().for_each(|mut wire| wire.driver.disconnect(self.test.now));
+        self.service.leases.end_all(self.test.now);
         self.test.assert_nothing_is_held();
         self.test.shard.topology().vhost("/").unwrap().queue("q").unwrap().stats(self.test.now).ready
     }
@@ -108,7 +108,7 @@ fn no_lease_loses_a_message() {
                 9 => format!("POST /leases/{lease}/extend?lease=2"),
                 10 => {
                     world.test.advance(700);
-                    assert!(world.site.leases.expire(world.test.now, Waker::noop()) > world.test.now);
+                    assert!(world.service.leases.expire(world.test.now, Waker::noop()) > world.test.now);
                     continue;
                 }
                 _ => "GET /nowhere".into(),
@@ -123,7 +123,7 @@ fn no_lease_loses_a_message() {
             if body.is_null() || line.contains("nowhere") {
                 std::mem::swap(&mut wire, &mut wires[place]);
             }
-            wire.protocol.disconnect(world.test.now);
+            wire.driver.disconnect(world.test.now);
             heard.extend(wires.iter_mut().map(|wire| String::from_utf8(wire.exchange(b"", world.test.now)).unwrap()));
             leases.extend(heard.split("\"lease\":\"").skip(1).filter_map(|rest| Some(rest.split_once('"')?.0.into())));
         }

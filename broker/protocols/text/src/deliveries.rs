@@ -4,6 +4,12 @@ use pillarbox_core::{Delivery, DeliveryTag, Message, Property, Scalar, Server, T
 
 use crate::command::Notices;
 
+const DELIVERY: &[u8] = b"MESSAGE ";
+/// The words between that and the data: the queue, the id, the key, the seconds and the length.
+const DELIVERY_WORDS: usize = 5;
+/// The longest line of a delivery before its data, with a key in `%XX` form.
+const MAX_HEAD: usize = 2 << 10;
+
 pub fn write_notices(
     out: &mut Vec<u8>,
     wanted: Notices,
@@ -29,7 +35,7 @@ pub fn write_delivery(out: &mut Vec<u8>, queue: &str, id: DeliveryTag, message: 
         out.push(b' ');
         out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
     };
-    out.extend_from_slice(b"MESSAGE ");
+    out.extend_from_slice(DELIVERY);
     out.extend_from_slice(queue.as_bytes());
     number(out, id.0);
     out.push(b' ');
@@ -39,6 +45,21 @@ pub fn write_delivery(out: &mut Vec<u8>, queue: &str, id: DeliveryTag, message: 
     out.push(b' ');
     out.extend_from_slice(message.body());
     out.extend_from_slice(b"\r\n");
+}
+
+/// That of the delivery or other line that the broker's output starts with, once its start has come.
+pub fn length(output: &[u8]) -> Option<usize> {
+    let head = &output[..output.len().min(MAX_HEAD)];
+    let line_end = memchr::memchr(b'\n', head);
+    let line = &head[..line_end.unwrap_or(head.len())];
+    let mut spaces = memchr::memchr_iter(b' ', line).skip(DELIVERY_WORDS - 1);
+    if line.starts_with(DELIVERY)
+        && let Some((before, after)) = spaces.next().zip(spaces.next())
+        && let Some(size) = str::from_utf8(&line[before + 1..after]).ok().and_then(|digits| digits.parse::<u32>().ok())
+    {
+        return Some(after + 1 + size as usize + 2);
+    }
+    line_end.map(|end| end + 1).or((head.len() == MAX_HEAD).then_some(MAX_HEAD))
 }
 
 /// Another protocol's key may hold what would break the line.

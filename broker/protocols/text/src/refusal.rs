@@ -1,6 +1,6 @@
 //! `ERROR <CODE> <explanation>`.
 
-use pillarbox_core::{Error, ErrorKind};
+use pillarbox_core::{DriverState, Error, ErrorKind};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Refusal {
@@ -21,6 +21,14 @@ impl Refusal {
 
     pub fn fatal(self) -> Self {
         Self { fatal: true, ..self }
+    }
+
+    /// It follows the replies that wait for the disk.
+    pub fn send(&self, driver: &mut DriverState) {
+        self.write(driver.replies.buffer());
+        if self.fatal {
+            driver.finish(Some(&self.explanation));
+        }
     }
 
     /// An explanation may quote any name, so nothing in it may end the line.

@@ -4,15 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pillarbox_core::{
-    BindingSpec, ConsumerOptions, DeleteIf, Deliveries, Delivery, DeliveryTag, Destination, Ending, Envelope, Layout,
-    Limits, Message, Name, OUTPUT_BATCH, Outcome, Parts, Properties, Selector, Session, SharedCredit, SubscriptionKey,
-    TEXT_EXCHANGE, Timestamp, Unacked, Value,
+    BindingSpec, ConsumerOptions, DeleteIf, Deliveries, Delivery, DeliveryTag, Destination, DriverState, Ending,
+    Envelope, Layout, Message, Name, Outcome, Parts, Properties, ProtocolSession, Replies, Selector, Session,
+    SharedCredit, SubscriptionKey, TEXT_EXCHANGE, Timestamp, Unacked, Value,
 };
 
 use crate::command::{Address, Binding, Notices, Operation};
 use crate::deliveries::{write_delivery, write_notices};
 use crate::refusal::Refusal;
-use crate::replies::Replies;
 
 const DEFAULT_PREFETCH: u32 = 1000;
 
@@ -27,8 +26,6 @@ pub struct TextSession {
     credit: Arc<SharedCredit>,
     /// Each with the time by which it must be settled.
     unacked: Unacked<(Delivery, Timestamp)>,
-    pub next_ack_check: Timestamp,
-    batch: Deliveries,
 }
 
 impl TextSession {
@@ -44,8 +41,6 @@ impl TextSession {
             private_queue: None,
             credit,
             unacked: Unacked::default(),
-            next_ack_check: Timestamp::NEVER,
-            batch: Deliveries::default(),
         }
     }
 
@@ -76,17 +71,18 @@ impl TextSession {
     }
 
     /// Sends the batch on, and adds the replies to its messages.
-    pub fn flush(&mut self, replies: &mut Replies) {
+    pub fn confirm(&mut self, replies: &mut Replies) {
         replies.wait_for(self.session.flush(&mut self.refused).messages);
         self.refused.sort_unstable();
         for (queues, receipt) in self.published.drain(..).zip(0..) {
             let full = self.refused.partition_point(|&other| other <= receipt)
                 - self.refused.partition_point(|&other| other < receipt);
             if full > 0 && queues == 0 {
-                replies
-                    .refuse(&Refusal::new("UNAVAILABLE", "an exchange's plug-in or selectors failed on the message"));
+                Refusal::new("UNAVAILABLE", "an exchange's plug-in or selectors failed on the message")
+                    .write(replies.buffer());
             } else if full > 0 {
-                replies.refuse(&Refusal::new("QUEUE_FULL", format!("{full} of {queues} queues refused the message")));
+                Refusal::new("QUEUE_FULL", format!("{full} of {queues} queues refused the message"))
+                    .write(replies.buffer());
             } else {
                 self.session.counters().publishes.confirmed += 1;
                 replies.add(&[b"MESSAGE_CREATED ", itoa::Buffer::new().format(queues).as_bytes(), b"\r\n"]);
@@ -97,7 +93,7 @@ impl TextSession {
 
     pub fn perform(&mut self, operation: Operation<'_>, replies: &mut Replies) -> Result<(), Refusal> {
         if !matches!(operation, Operation::Received(_) | Operation::Rejected { .. }) {
-            self.flush(replies);
+            self.confirm(replies);
         }
         let private;
         let (reply, queue) = match operation {
@@ -136,42 +132,9 @@ impl TextSession {
         Ok(())
     }
 
-    pub fn deliver(&mut self, out: &mut Vec<u8>, now: Timestamp) {
-        self.session.check_mailbox();
-        while out.len() < OUTPUT_BATCH && self.session.collect(&mut self.batch) {
-            let queue = self.session.subscription(self.batch.subscription).1.name().clone();
-            let notices = self.subscriptions.get(&queue).map(|own| own.1).filter(|own| *own != Notices::default());
-            let due = self.batch.ack_deadline;
-            self.next_ack_check = self.next_ack_check.min(due);
-            for delivery in self.batch.drain() {
-                if let Some(wanted) = notices {
-                    write_notices(out, wanted, &queue, self.unacked.next_tag(), &delivery, self.session.server());
-                }
-                write_delivery(out, &queue, self.unacked.next_tag(), delivery.message(), now);
-                self.unacked.push(Some((delivery, due)));
-            }
-            if let Some(Ending::QueueDeleted | Ending::Revoked(_)) = self.batch.ending.take() {
-                self.unsubscribe(&queue);
-                out.extend_from_slice(format!("UNSUBSCRIBED {queue}\r\n").as_bytes());
-            }
-        }
-    }
-
-    /// Fails if a delivery has waited too long.
-    #[cold]
-    pub fn check_acks(&mut self, now: Timestamp) -> Result<(), Refusal> {
-        let due = self.unacked.iter().map(|(_, due)| *due).min().unwrap_or(Timestamp::NEVER);
-        self.next_ack_check = due.max(now + Limits::ACK_CHECK_INTERVAL);
-        if due <= now {
-            return Err(Refusal::new("UNAVAILABLE", "closing: the acknowledgement of a delivery timed out").fatal());
-        }
-        Ok(())
-    }
-
     pub fn rest(&mut self) {
-        self.session.rest();
         self.unacked.shrink();
-        (self.published, self.scratch, self.batch) = Default::default();
+        (self.published, self.scratch) = Default::default();
     }
 
     pub fn close(mut self, now: Timestamp) {
@@ -217,6 +180,45 @@ impl TextSession {
         if let Some((key, _)) = self.subscriptions.remove(queue) {
             self.session.cancel(key);
         }
+    }
+}
+
+impl ProtocolSession<Refusal> for TextSession {
+    #[inline]
+    fn core(&mut self) -> &mut Session {
+        &mut self.session
+    }
+
+    fn flush(&mut self, _: &mut Vec<u8>, driver: &mut DriverState) -> Result<(), Refusal> {
+        self.confirm(&mut driver.replies);
+        Ok(())
+    }
+
+    fn expire_deliveries(&mut self, _: &mut Vec<u8>, driver: &mut DriverState) -> Result<Timestamp, Refusal> {
+        let due = self.unacked.iter().map(|(_, due)| *due).min().unwrap_or(Timestamp::NEVER);
+        if due <= driver.now {
+            Refusal::new("UNAVAILABLE", "closing: the acknowledgement of a delivery timed out").fatal().send(driver);
+        }
+        Ok(due)
+    }
+
+    #[inline]
+    fn deliver(&mut self, batch: &mut Deliveries, out: &mut Vec<u8>, driver: &mut DriverState) -> Result<(), Refusal> {
+        let queue = self.session.subscription(batch.subscription).1.name().clone();
+        let notices = self.subscriptions.get(&queue).map(|own| own.1).filter(|own| *own != Notices::default());
+        let (due, now) = (batch.ack_deadline, driver.now);
+        for delivery in batch.drain() {
+            if let Some(wanted) = notices {
+                write_notices(out, wanted, &queue, self.unacked.next_tag(), &delivery, self.session.server());
+            }
+            write_delivery(out, &queue, self.unacked.next_tag(), delivery.message(), now);
+            self.unacked.push(Some((delivery, due)));
+        }
+        if let Some(Ending::QueueDeleted | Ending::Revoked(_)) = batch.ending.take() {
+            self.unsubscribe(&queue);
+            out.extend_from_slice(format!("UNSUBSCRIBED {queue}\r\n").as_bytes());
+        }
+        Ok(())
     }
 }
 

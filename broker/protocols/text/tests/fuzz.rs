@@ -1,8 +1,8 @@
 //! Fuzz targets. `cargo test` runs each briefly; `cargo bolero test NAME` runs one for as long as you like.
 
+use pillarbox_core::Limits;
 use pillarbox_core::testing::{HeadersCodec, TestBroker, Wire};
-use pillarbox_core::{Limits, Protocol, Role};
-use pillarbox_text::TextProtocol;
+use pillarbox_text::descriptor;
 
 const WORDS: [&str; 29] = [
     "MESSAGE k 2 hi\r\n",
@@ -39,10 +39,10 @@ const WORDS: [&str; 29] = [
 /// The output for an input that arrives in pieces of this size.
 fn converse(input: &[u8], piece: usize) -> Vec<u8> {
     let test = TestBroker::new(&HeadersCodec, Limits { text_message_size: 8, ..Limits::default() });
-    let mut wire = Wire::new(TextProtocol::new(test.connect(Role::Both), test.now));
+    let mut wire = Wire::new(&descriptor(), &test);
     assert_eq!(wire.exchange(b"LOGIN guest guest\r\n", test.now), b"LOGGED_IN\r\n");
     let output = input.chunks(piece).flat_map(|bytes| wire.exchange(bytes, test.now)).collect();
-    wire.protocol.disconnect(test.now);
+    wire.driver.disconnect(test.now);
     drop(wire);
     test.assert_nothing_is_held();
     output

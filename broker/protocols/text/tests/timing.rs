@@ -1,15 +1,15 @@
 //! What depends on the clock or on the disk, both of which the test moves.
 
 use pillarbox_core::testing::{HeadersCodec, TestBroker, Wire};
-use pillarbox_core::{Limits, Protocol, Role, Ticket};
-use pillarbox_text::TextProtocol;
+use pillarbox_core::{Limits, Ticket};
+use pillarbox_text::descriptor;
 
-struct Conversation(TestBroker, Wire<TextProtocol>);
+struct Conversation(TestBroker, Wire);
 
 impl Conversation {
     fn start() -> Self {
         let test = TestBroker::new(&HeadersCodec, Limits::default());
-        let wire = Wire::new(TextProtocol::new(test.connect(Role::Both), test.now));
+        let wire = Wire::new(&descriptor(), &test);
         let mut this = Self(test, wire);
         let replies = this.say("LOGIN guest guest\nCREATE_QUEUE q DURABLE\nCREATE_BINDING q kept\n");
         assert_eq!(replies, "LOGGED_IN\r\nQUEUE_CREATED\r\nBINDING_CREATED\r\n");
@@ -31,7 +31,7 @@ fn a_silent_client_is_pinged_and_then_closed() {
     let mut client = Conversation::start();
     assert_eq!([client.wait(59), client.wait(1), client.wait(30), client.say("PONG\n")], ["", "PING\r\n", "", ""]);
     assert_eq!([client.wait(60), client.wait(59)], ["PING\r\n", ""]);
-    assert!(client.wait(1).starts_with("ERROR UNAVAILABLE") && client.1.protocol.status().finished);
+    assert!(client.wait(1).starts_with("ERROR UNAVAILABLE") && client.1.driver.status().finished);
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn a_failed_sync_is_never_followed_by_message_created() {
     assert_eq!(client.say("MESSAGE kept 1 x\n"), "");
     client.0.storage.disk().pressure.failed = true;
     assert_eq!(client.say(""), "ERROR UNAVAILABLE the store has failed: on purpose\r\n");
-    assert!(client.1.protocol.status().finished);
+    assert!(client.1.driver.status().finished);
 }
 
 #[test]

@@ -8,11 +8,6 @@ use sha1::{Digest, Sha1};
 pub const MAX_HEAD: usize = 32 << 10;
 const MAX_HEADERS: usize = 100;
 
-/// The name that the OASIS binding gives AMQP 1.0. Clients of 0-9-1 use it too.
-pub const AMQP: &str = "amqp";
-/// Best first. The second is from the binding's drafts. Whichever is chosen, the first bytes tell what is spoken.
-const SUBPROTOCOLS: [&str; 4] = [AMQP, "AMQPWSB10", "pillarbox.text", "binary"];
-
 /// What a server makes of the start of an HTTP connection.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Upgrade {
@@ -30,8 +25,9 @@ pub enum Upgrade {
     },
 }
 
-/// A request with no `Origin` is not from a browser, and `allows_origin` is not asked.
-pub fn answer(input: &[u8], allows_origin: impl Fn(&[u8]) -> bool) -> Upgrade {
+/// A request with no `Origin` is not from a browser, and `allows_origin` is not asked. `subprotocols` has
+/// the best first. Whichever is chosen, the first bytes tell what is spoken.
+pub fn answer(input: &[u8], subprotocols: &[&str], allows_origin: impl Fn(&[u8]) -> bool) -> Upgrade {
     let mut headers = [EMPTY_HEADER; MAX_HEADERS];
     let mut request = httparse::Request::new(&mut headers);
     let length = match request.parse(&input[..input.len().min(MAX_HEAD)]) {
@@ -58,9 +54,9 @@ pub fn answer(input: &[u8], allows_origin: impl Fn(&[u8]) -> bool) -> Upgrade {
         return refuse("400 Bad Request", "Sec-WebSocket-Key must be 16 bytes in base64".into());
     };
     let offered: Vec<_> = words(headers, "sec-websocket-protocol").collect();
-    let chosen = SUBPROTOCOLS.into_iter().find(|name| offered.contains(&name.as_bytes()));
+    let chosen = subprotocols.iter().copied().find(|name| offered.contains(&name.as_bytes()));
     if chosen.is_none() && !offered.is_empty() {
-        return refuse("400 Bad Request", format!("the subprotocols are {}", SUBPROTOCOLS.join(", ")));
+        return refuse("400 Bad Request", format!("the subprotocols are {}", subprotocols.join(", ")));
     }
     let reply = format!(
         "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n\

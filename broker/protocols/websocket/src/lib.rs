@@ -5,6 +5,8 @@
 mod decode;
 mod frame;
 pub mod handshake;
+mod origins;
 
 pub use decode::{Decoder, Violation};
 pub use frame::{CLOSE_NORMAL, Opcode, Side, write_frame};
+pub use origins::Origins;

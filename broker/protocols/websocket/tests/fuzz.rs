@@ -51,7 +51,10 @@ fn no_header_gets_a_foreign_origin_in() {
     bolero::check!().for_each(|bytes: &[u8]| {
         let request = Request::new([1; 16]).text("host", "/", Some("amqp"));
         let request = [request.trim_end().as_bytes(), b"\r\nOrigin: http://other\r\n", bytes, b"\r\n\r\n"].concat();
-        assert!(!matches!(handshake::answer(&request, |origin| origin == b"http://own"), Upgrade::Accepted { .. }));
+        assert!(!matches!(
+            handshake::answer(&request, &["amqp"], |origin| origin == b"http://own"),
+            Upgrade::Accepted { .. }
+        ));
     });
 }
 
@@ -59,7 +62,9 @@ fn no_header_gets_a_foreign_origin_in() {
 fn the_two_sides_agree() {
     let request = Request::new(*b"the sample nonce");
     let text = request.text("host", "/", Some("amqp"));
-    let Upgrade::Accepted { length, reply } = handshake::answer(text.as_bytes(), |_| false) else { panic!("refused") };
+    let Upgrade::Accepted { length, reply } = handshake::answer(text.as_bytes(), &["amqp"], |_| false) else {
+        panic!("refused")
+    };
     assert!(length == text.len() && reply.contains("s3pPLMBiTxaQ9kYGzzhZRbK+xOo=") && reply.contains(": amqp\r\n"));
     assert_eq!(request.check_answer(reply.as_bytes()), Ok(Some(reply.len())));
     assert!(Request::new([0; 16]).check_answer(reply.as_bytes()).is_err());

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use pillarbox_core::{Session, Ticket};
+use pillarbox_core::{Session, SyncQueue, Ticket};
 
 use super::{Channel, Context, Mode};
 use crate::exception::{Result, exception};
@@ -30,8 +30,8 @@ pub(super) struct Confirms {
     published: u64,
     flushed: u64,
     answered: u64,
-    /// Batches that wait for the disk, each with its last sequence number.
-    waiting: VecDeque<(Ticket, u64)>,
+    /// The last sequence number of each batch that waits for the disk.
+    waiting: SyncQueue<u64>,
     /// Ascending.
     refused: VecDeque<u64>,
 }
@@ -74,14 +74,11 @@ impl Channel {
         let Mode::Confirming(confirms) = &mut self.mode else { return Ok(()) };
         if confirms.flushed < confirms.published {
             confirms.flushed = confirms.published;
-            confirms.waiting.push_back((ticket, confirms.flushed));
+            confirms.waiting.push(ticket, confirms.flushed);
         }
         let mut safe = confirms.answered;
-        while let Some(&(ticket, last)) = confirms.waiting.front()
-            && session.poll_synced(ticket)?.is_ready()
-        {
+        while let Some(last) = confirms.waiting.pop_synced(session)? {
             safe = last;
-            confirms.waiting.pop_front();
         }
         while let Some(refused) = confirms.refused.pop_front_if(|refused| *refused <= safe) {
             session.counters().publishes.confirmed +=

@@ -3,8 +3,8 @@
 use std::task::Poll;
 
 use pillarbox_core::{
-    ConsumerOptions, Deliveries, Delivery, DeliveryTag, Ending, Limits, Outcome, REPLY_PREFIX, Selector,
-    SubscriptionKey, Table, Text, Timestamp, Value,
+    ConsumerOptions, Deliveries, Delivery, DeliveryTag, Ending, Outcome, REPLY_PREFIX, Selector, SubscriptionKey,
+    Table, Text, Timestamp, Value,
 };
 
 use super::{Channel, Context, FrameOutcome, Mode};
@@ -38,9 +38,6 @@ impl Channel {
             true => batch.drain().for_each(|delivery| self.unacked.push(Some(Sent { delivery, due }))),
             false => batch.drain().for_each(|_| self.unacked.push(None)),
         }
-        if !self.unacked.is_empty() {
-            *cx.next_ack_check = due.min(*cx.next_ack_check);
-        }
         match batch.ending.take() {
             None => {}
             Some(Ending::Revoked(refusal)) => return Err(refusal.into()),
@@ -55,17 +52,12 @@ impl Channel {
         Ok(())
     }
 
-    /// When to look again for a delivery that has waited too long, or the error if one has.
-    pub fn next_ack_check(&self, now: Timestamp) -> Result<Timestamp> {
+    /// The earliest among its deliveries.
+    pub fn ack_deadline(&self) -> Timestamp {
         let uncommitted =
             if let Mode::Transactional(transaction) = &self.mode { &transaction.settled[..] } else { &[] };
         let sent = self.unacked.iter().chain(uncommitted.iter().map(|(_, sent, _)| sent));
-        match sent.map(|sent| sent.due).min() {
-            Some(due) if due <= now => {
-                Err(exception!(PreconditionFailed, "delivery acknowledgement on channel {} timed out", self.number))
-            }
-            due => Ok(due.unwrap_or(Timestamp::NEVER).max(now + Limits::ACK_CHECK_INTERVAL)),
-        }
+        sent.map(|sent| sent.due).min().unwrap_or(Timestamp::NEVER)
     }
 
     /// `basic.ack`, `basic.nack` and `basic.reject`.
@@ -175,7 +167,7 @@ impl Channel {
             self.unacked.push(None);
         } else {
             self.unacked.push(Some(Sent { delivery, due }));
-            *cx.next_ack_check = due.min(*cx.next_ack_check);
+            cx.acks.expect_by(due);
         }
         Ok(FrameOutcome::Done)
     }

@@ -10,7 +10,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pillarbox_core::{
-    ChannelDetails, Claim, Name, Outcome, Session, SharedCredit, SubscriptionKey, Text, Ticket, Timestamp, Unacked,
+    AckTimer, ChannelDetails, Claim, Name, Outcome, Session, SharedCredit, SubscriptionKey, Text, Ticket, Timestamp,
+    Unacked,
 };
 
 use self::confirms::Confirms;
@@ -31,7 +32,7 @@ pub struct Context<'a> {
     pub negotiated: &'a Negotiated,
     /// The bytes in half-received messages and open transactions.
     pub buffered: &'a mut u64,
-    pub next_ack_check: &'a mut Timestamp,
+    pub acks: &'a mut AckTimer,
     /// The limit on a message's body.
     pub max_body: u64,
     pub now: Timestamp,

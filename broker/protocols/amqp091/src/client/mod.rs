@@ -4,9 +4,8 @@ mod content;
 mod request;
 
 use std::collections::VecDeque;
-use std::time::Duration;
 
-use pillarbox_core::{Message, Server, Table, Timestamp, Value};
+use pillarbox_core::{Heartbeat, HeartbeatEvent, Message, Server, Table, Timestamp, Value};
 
 use self::content::PartialMessage;
 pub use self::request::{Answer, CONSUMER_TAG, Request};
@@ -69,8 +68,7 @@ pub struct Client {
     incoming: Option<PartialMessage>,
     confirming: bool,
     consuming: bool,
-    last_heard: Timestamp,
-    next_heartbeat: Timestamp,
+    heartbeat: Heartbeat,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -86,6 +84,7 @@ enum Stage {
 impl Client {
     pub fn new(login: Login, now: Timestamp) -> Self {
         Self {
+            heartbeat: frame::heartbeat(login.heartbeat_seconds.max(1), now),
             login,
             stage: Stage::Start,
             server: Table::default(),
@@ -95,8 +94,6 @@ impl Client {
             incoming: None,
             confirming: false,
             consuming: false,
-            last_heard: now,
-            next_heartbeat: now,
         }
     }
 
@@ -107,7 +104,7 @@ impl Client {
 
     /// Acts on the whole frames at the start of `input`, and returns how many bytes those were.
     pub fn receive(&mut self, input: &[u8], events: &mut Vec<Event>, now: Timestamp) -> Result<usize, Failure> {
-        self.last_heard = now;
+        self.heartbeat.heard(now);
         if self.stage == Stage::Start && input.first().is_some_and(|first| *first != frame::METHOD) {
             return Err(Failure("the server does not speak AMQP 0-9-1 here: does the port expect TLS?".into()));
         }
@@ -136,20 +133,18 @@ impl Client {
 
     /// Sends heartbeats and, if the caller `is_reading`, misses them. Returns when to call it again.
     pub fn tick(&mut self, is_reading: bool, now: Timestamp) -> Result<Timestamp, Failure> {
-        let interval = Duration::from_secs(self.login.heartbeat_seconds.max(1).into());
         if !is_reading {
-            self.last_heard = now;
+            self.heartbeat.heard(now);
         }
-        if now - self.last_heard > interval * 2 {
-            return Err(Failure(format!("the server has sent nothing for {} seconds", interval.as_secs() * 2)));
-        }
-        if now >= self.next_heartbeat {
-            if self.stage == Stage::Open && self.output.is_empty() {
-                self.output.extend_from_slice(HEARTBEAT_FRAME);
+        match self.heartbeat.poll(now, !self.output.is_empty()) {
+            Some(HeartbeatEvent::Missed) => {
+                let seconds = u32::from(self.login.heartbeat_seconds.max(1)) * 2;
+                return Err(Failure(format!("the server has sent nothing for {seconds} seconds")));
             }
-            self.next_heartbeat = now + interval / 2;
+            Some(HeartbeatEvent::Send) if self.stage == Stage::Open => self.output.extend_from_slice(HEARTBEAT_FRAME),
+            _ => {}
         }
-        Ok(self.next_heartbeat)
+        Ok(self.heartbeat.deadline())
     }
 
     /// A request that only asks whether something exists must come alone, and before any message.

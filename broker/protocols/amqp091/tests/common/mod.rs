@@ -1,8 +1,8 @@
 //! Frames as a client writes them.
 
-use pillarbox_amqp091::{Amqp, Amqp091Codec};
+use pillarbox_amqp091::{Amqp091Codec, descriptor};
+use pillarbox_core::Limits;
 use pillarbox_core::testing::{TestBroker, Wire};
-use pillarbox_core::{Limits, Role};
 
 pub fn broker() -> TestBroker {
     TestBroker::new(&Amqp091Codec, Limits::default())
@@ -28,8 +28,8 @@ pub fn publish(channel: u8, exchange: &[u8], key: &[u8], properties: &[u8], body
 }
 
 /// A connection that has logged in, and opened channels 1 and 2.
-pub fn connect(test: &TestBroker) -> Wire<Amqp> {
-    let mut wire = Wire::new(Amqp::new(test.connect(Role::Both), test.now));
+pub fn connect(test: &TestBroker) -> Wire {
+    let mut wire = Wire::new(&descriptor(), test);
     let opening = [
         b"AMQP\0\0\x09\x01".to_vec(),
         method(0, 10, 11, &[&[0; 4], &short(b"PLAIN"), b"\0\0\0\x0c\0guest\0guest", &short(b"en_US")]),

@@ -24,6 +24,7 @@ fn a_session_that_begins_again_is_listed_once() {
     });
     // The link gets no credit, so it waits.
     test.storage.disk().pressure.disk_low = true;
-    assert!(open.turn(&client, &mut &input[..], &mut Vec::new(), test.now).is_ok());
+    let (out, driver) = (&mut Vec::new(), &mut DriverState::new(client, test.now));
+    assert!(open.read(&mut &input[..], out, driver).and_then(|_| open.end_turn(out, driver)).is_ok());
     assert_eq!(open.active, [0]);
 }

@@ -20,7 +20,6 @@ pub struct Context {
     pub slow_steps: usize,
     /// Half-received and half-sent messages, and open transactions.
     pub buffered: u64,
-    pub next_ack_check: Timestamp,
     pub next_credit_check: Timestamp,
     pub(super) transactions: Transactions,
     /// The link of each subscription.
@@ -42,7 +41,6 @@ impl Context {
             alarmed: false,
             slow_steps: 0,
             buffered: 0,
-            next_ack_check: Timestamp::NEVER,
             next_credit_check: Timestamp::NEVER,
             transactions: Transactions::default(),
             handles: HashMap::new(),
@@ -57,10 +55,6 @@ impl Context {
         (self.now, self.alarmed, self.slow_steps) = (now, alarmed, 0);
     }
 
-    pub fn deadline(&self) -> Timestamp {
-        self.next_ack_check.min(self.next_credit_check).min(self.core.deadline())
-    }
-
     pub fn has_consumers(&self) -> bool {
         !self.handles.is_empty()
     }
@@ -71,7 +65,6 @@ impl Context {
     }
 
     pub fn rest(&mut self) {
-        self.core.rest();
         (self.scratch, self.preamble) = Default::default();
     }
 

@@ -1,8 +1,6 @@
 //! The dispositions that the broker owes. Neighbours with one outcome share a frame, sent once the disk has them.
 
-use std::collections::VecDeque;
-
-use pillarbox_core::{Session, Ticket, Tickets};
+use pillarbox_core::{Session, SyncQueue, Ticket, Tickets};
 
 use super::transaction::TransactionId;
 use crate::fault::{Fault, Result, fault};
@@ -31,31 +29,29 @@ pub enum DeliveryState {
 
 pub struct Dispositions {
     channel: u16,
-    runs: VecDeque<Run>,
-    /// The runs from here on came since the last flush.
-    sealed: usize,
+    /// Since the last flush.
+    open: Vec<Run>,
+    sealed: SyncQueue<Run>,
 }
 
-#[derive(Clone)]
 struct Run {
     first: u32,
     last: u32,
     state: DeliveryState,
     settled: bool,
-    ticket: Ticket,
 }
 
 impl Dispositions {
     pub fn new(channel: u16) -> Self {
-        Self { channel, runs: VecDeque::new(), sealed: 0 }
+        Self { channel, open: Vec::new(), sealed: SyncQueue::default() }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.runs.is_empty()
+        self.open.is_empty() && self.sealed.is_empty()
     }
 
     pub fn unconfirmed(&self) -> u64 {
-        self.runs.iter().filter(|run| run.state == DeliveryState::Accepted).map(Run::len).sum()
+        self.sealed.iter().chain(&self.open).filter(|run| run.state == DeliveryState::Accepted).map(Run::len).sum()
     }
 
     /// What comes back from the core if a queue refuses this delivery.
@@ -67,26 +63,22 @@ impl Dispositions {
     /// The same as [`Self::add`], without a [`DeliveryState`] to build and compare.
     #[inline(always)]
     pub fn accept(&mut self, id: u32, settled: bool) {
-        let is_open = self.runs.len() > self.sealed;
-        match self.runs.back_mut() {
-            Some(run @ Run { state: DeliveryState::Accepted, .. }) if is_open && run.leads_to(id, settled) => {
-                run.last = id
-            }
+        match self.open.last_mut() {
+            Some(run @ Run { state: DeliveryState::Accepted, .. }) if run.leads_to(id, settled) => run.last = id,
             _ => self.add(id, id, DeliveryState::Accepted, settled),
         }
     }
 
     pub fn add(&mut self, first: u32, last: u32, state: DeliveryState, settled: bool) {
-        let is_open = self.runs.len() > self.sealed;
-        match self.runs.back_mut() {
-            Some(run) if is_open && run.leads_to(first, settled) && run.state == state => run.last = last,
-            _ => self.runs.push_back(Run { first, last, state, settled, ticket: Ticket::NONE }),
+        match self.open.last_mut() {
+            Some(run) if run.leads_to(first, settled) && run.state == state => run.last = last,
+            _ => self.open.push(Run { first, last, state, settled }),
         }
     }
 
     pub fn detach(&mut self, handle: u32, fault: Fault) {
         let state = DeliveryState::Detach(handle, fault);
-        self.runs.push_back(Run { first: 0, last: 0, state, settled: true, ticket: Ticket::NONE });
+        self.open.push(Run { first: 0, last: 0, state, settled: true });
     }
 
     /// Follows each flush. `refused` is sorted.
@@ -95,20 +87,18 @@ impl Dispositions {
         if !refused.is_empty() {
             self.reject(refused);
         }
-        for run in self.runs.range_mut(self.sealed..) {
-            run.ticket = match run.state {
+        for run in self.open.drain(..) {
+            let ticket = match run.state {
                 DeliveryState::Accepted => tickets.messages,
                 DeliveryState::Committed | DeliveryState::Applied(_) => tickets.everything,
                 _ => Ticket::NONE,
             };
+            self.sealed.push(ticket, run);
         }
-        self.sealed = self.runs.len();
     }
 
     pub fn send(&mut self, core: &mut Session, out: &mut Vec<u8>) -> Result {
-        while let Some(run) = self.runs.front().filter(|_| self.sealed > 0)
-            && core.poll_synced(run.ticket)?.is_ready()
-        {
+        while let Some(run) = self.sealed.pop_synced(core)? {
             match &run.state {
                 DeliveryState::Accepted => core.counters().publishes.confirmed += run.len(),
                 DeliveryState::Released => core.counters().publishes.returned += run.len(),
@@ -121,8 +111,6 @@ impl Dispositions {
                     state.write(fields.boolean(as_receiver).uint(run.first).uint(run.last).boolean(run.settled))
                 }),
             }
-            self.runs.pop_front();
-            self.sealed -= 1;
         }
         Ok(())
     }
@@ -133,9 +121,9 @@ impl Dispositions {
             ResourceLimitExceeded,
             "a queue is full, or an exchange failed on the message"
         ));
-        for run in self.runs.split_off(self.sealed) {
+        for run in std::mem::take(&mut self.open) {
             if run.state != DeliveryState::Accepted {
-                self.runs.push_back(run);
+                self.open.push(run);
                 continue;
             }
             for id in (0..run.len()).map(|offset| run.first.wrapping_add(offset as u32)) {

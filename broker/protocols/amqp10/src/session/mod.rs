@@ -5,6 +5,7 @@ mod context;
 mod dispositions;
 mod inbound;
 mod outbound;
+mod performative;
 mod plain;
 mod settle;
 mod transaction;
@@ -16,11 +17,11 @@ use self::dispositions::Dispositions;
 use self::inbound::Inbound;
 use self::outbound::{Outbound, Window};
 use self::settle::Sent;
-pub use self::transaction::Transactions;
+pub use self::transaction::{Transactions, doom_transaction_of};
 use crate::fault::{Fault, Result, fault};
 use crate::frame;
 use crate::node::NodeLifetime;
-use crate::types::descriptor::{BEGIN, END, FLOW, TRANSACTIONAL_STATE, TRANSFER};
+use crate::types::descriptor::{BEGIN, END, FLOW};
 use crate::types::{Fields, Writer};
 
 const HANDLE_MAX: u32 = 1023;
@@ -265,17 +266,6 @@ impl Session {
             }
         }
         lifetime.end(closed, &mut cx.core)
-    }
-}
-
-/// For a transfer or a disposition that is dropped: the transaction that it names must not commit without it.
-#[cold]
-pub fn doom_transaction_of(performative: u64, mut fields: Fields<'_>, cause: &Fault, cx: &mut Context) {
-    let state = fields.skip(if performative == TRANSFER { 7 } else { 4 }).and_then(|rest| rest.item());
-    if let Ok((TRANSACTIONAL_STATE, mut state)) = state.and_then(|state| state.composite())
-        && let Ok(id) = transaction::read_id(&mut state)
-    {
-        cx.transactions.doom(id, cause);
     }
 }
 

@@ -115,7 +115,6 @@ impl Session {
             if !may_send || fault.is_some() {
                 link.waiting.push_back((delivery, due));
                 link.waiting.extend(&mut *deliveries);
-                cx.next_ack_check = cx.next_ack_check.min(due);
                 self.outgoing.schedule(handle, link);
                 cx.core.set_credit(link.subscription, 0);
                 break;
@@ -129,7 +128,6 @@ impl Session {
             } else {
                 let (tag, default_outcome) = (self.unsettled.next_tag(), link.settings.default_outcome);
                 self.unsettled.push(Some(Sent { delivery, due, tag, link: *serial, default_outcome }));
-                cx.next_ack_check = cx.next_ack_check.min(due);
             }
         }
         fault
@@ -177,12 +175,14 @@ impl Outbound {
     }
 
     /// A client that keeps its window closed must not keep messages from others for ever.
-    pub fn requeue_overdue(&mut self, cx: &mut Context) {
-        match self.waiting.front().filter(|_| !self.settings.browses) {
-            Some(&(_, due)) if due <= cx.now => self.requeue_all(cx),
-            Some(&(_, due)) => cx.next_ack_check = cx.next_ack_check.min(due),
-            None => {}
+    /// Returns the deadline of those that still wait.
+    pub fn requeue_overdue(&mut self, cx: &mut Context) -> Timestamp {
+        let due = self.waiting.front().filter(|_| !self.settings.browses).map_or(Timestamp::NEVER, |(_, due)| *due);
+        if due > cx.now {
+            return due;
         }
+        self.requeue_all(cx);
+        Timestamp::NEVER
     }
 
     /// Returns to the queue what the client never saw.

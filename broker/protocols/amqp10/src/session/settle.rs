@@ -1,9 +1,10 @@
 //! The client's outcomes for the broker's deliveries.
 
-use pillarbox_core::{Delivery, DeliveryTag, Limits, Outcome, Timestamp};
+use pillarbox_core::{Delivery, DeliveryTag, Outcome, Timestamp};
 
 use super::dispositions::DeliveryState;
 use super::outbound::next_id;
+use super::performative::Disposition;
 use super::plain::PlainAcceptance;
 use super::transaction::{self, HeldDelivery, TransactionId};
 use super::{Context, LinkKind, Session};
@@ -85,14 +86,13 @@ impl Session {
         input
     }
 
-    pub fn on_disposition(&mut self, mut fields: Fields<'_>, cx: &mut Context) -> Result {
-        let (from_receiver, first): (_, u32) = (fields.flag()?, fields.required()?);
-        let (last, settled) = (fields.number()?.unwrap_or(first), fields.flag()?);
+    pub fn on_disposition(&mut self, fields: Fields<'_>, cx: &mut Context) -> Result {
+        let Disposition { from_receiver, first, last, settled, state } = Disposition::read(fields)?;
         // A sender that settles needs nothing: the broker keeps no state for a delivery that it has answered.
         if !from_receiver {
             return Ok(());
         }
-        let received = ReceiverState::read(fields.item()?)?;
+        let received = ReceiverState::read(state)?;
         if received.outcome.is_none() && !settled {
             return Ok(());
         }
@@ -150,17 +150,18 @@ impl Session {
         }
     }
 
-    pub fn detach_overdue_links(&mut self, cx: &mut Context) {
+    /// Returns the earliest deadline that is left.
+    pub fn detach_overdue_links(&mut self, cx: &mut Context) -> Timestamp {
+        let mut earliest = Timestamp::NEVER;
         for link in self.links.iter_mut().flatten() {
             if let LinkKind::Outbound(own) = &mut link.kind {
-                own.requeue_overdue(cx);
+                earliest = earliest.min(own.requeue_overdue(cx));
             }
         }
         let due = |sent: &Sent| (sent.due, sent.link);
         while let Some((due, serial)) = self.unsettled.iter().chain(cx.transactions.held(self.channel)).map(due).min() {
             if due > cx.now {
-                cx.next_ack_check = cx.next_ack_check.min(due.max(cx.now + Limits::ACK_CHECK_INTERVAL));
-                return;
+                return earliest.min(due);
             }
             let fault = fault!(PreconditionFailed, "a delivery was not settled in time");
             super::Transactions::give_up_deliveries(serial, &fault, cx);
@@ -169,6 +170,7 @@ impl Session {
             }
             self.requeue_unsettled(serial, cx);
         }
+        earliest
     }
 
     /// The handle of a link that still delivers.

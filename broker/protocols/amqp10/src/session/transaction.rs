@@ -6,12 +6,13 @@ use std::ops::Range;
 use pillarbox_core::{ADMITTED_ALWAYS, Message, Outcome, Prepared};
 
 use super::dispositions::DeliveryState;
+use super::performative::{Disposition, Transfer};
 use super::settle::Sent;
 use super::{Context, Session};
 use crate::fault::{Fault, Result, fault};
 use crate::message::Sections;
-use crate::types::Fields;
-use crate::types::descriptor::{DECLARE, DISCHARGE};
+use crate::types::descriptor::{DECLARE, DISCHARGE, TRANSACTIONAL_STATE, TRANSFER};
+use crate::types::{Fields, Item};
 
 const MAX_OPEN: usize = 4096;
 
@@ -250,6 +251,25 @@ impl Transactions {
     pub fn abandon_all(cx: &mut Context) {
         let Self { open, discharge, .. } = std::mem::take(&mut cx.transactions);
         open.into_values().chain(discharge.map(|own| own.transaction)).for_each(|own| own.abandon(cx));
+    }
+}
+
+/// For a transfer or a disposition that is dropped: the transaction that it names must not commit without it.
+#[cold]
+pub fn doom_transaction_of(performative: u64, fields: Fields<'_>, cause: &Fault, cx: &mut Context) -> Result {
+    let state = match performative {
+        TRANSFER => Transfer::read(fields)?.rare_fields()?.state,
+        _ => Disposition::read(fields)?.state,
+    };
+    named_by(state)?.into_iter().for_each(|id| cx.transactions.doom(id, cause));
+    Ok(())
+}
+
+/// The transaction of a delivery state, if it has one.
+pub fn named_by(state: Item<'_>) -> Result<Option<TransactionId>> {
+    match (!state.is_null()).then(|| state.composite()).transpose()? {
+        Some((TRANSACTIONAL_STATE, mut fields)) => read_id(&mut fields).map(Some),
+        _ => Ok(None),
     }
 }
 

@@ -4,9 +4,9 @@
 use pillarbox_amqp10::frame::{self, AMQP_HEADER, Frame, SASL_HEADER};
 use pillarbox_amqp10::types::descriptor::*;
 use pillarbox_amqp10::types::{Item, Reader, Writer};
-use pillarbox_amqp10::{Amqp10, Amqp10Codec};
+use pillarbox_amqp10::{Amqp10Codec, descriptor};
 use pillarbox_core::testing::{TestBroker, Wire};
-use pillarbox_core::{Limits, QueueSpec, Role, Table, Value};
+use pillarbox_core::{Limits, QueueSpec, Table, Value};
 
 pub const WIDE_WINDOW: u32 = 1 << 20;
 pub const DURABLE_HEADER: &[u8] = b"\0\x53\x70\xc0\x02\x01\x41";
@@ -138,12 +138,12 @@ pub fn performatives(replies: &[Reply]) -> Vec<u64> {
     replies.iter().map(Reply::performative).collect()
 }
 
-pub struct Peer(pub Wire<Amqp10>);
+pub struct Peer(pub Wire);
 
 impl Peer {
     /// Logs in, and begins a session on channel 0.
     pub fn connect(test: &TestBroker, max_frame: u32) -> Self {
-        let mut wire = Wire::new(Amqp10::new(test.connect(Role::Both), test.now));
+        let mut wire = Wire::new(&descriptor(), test);
         let login = frame(SASL_INIT, |fields| fields.symbol("PLAIN").binary(b"\0guest\0guest"));
         assert!(wire.exchange(&[SASL_HEADER, &login[..], AMQP_HEADER].concat(), test.now).ends_with(AMQP_HEADER));
         let (mut peer, open) = (Self(wire), frame(OPEN, |fields| fields.string("test").null().uint(max_frame)));

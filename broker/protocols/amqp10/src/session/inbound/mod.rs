@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use pillarbox_core::Timestamp;
 
-use self::transfer::Transfer;
+use self::transfer::InboundDelivery;
 pub use self::transfer::max_message_size;
 use super::{Context, LinkState};
 use crate::address::Address;
@@ -35,7 +35,7 @@ pub struct Inbound {
     /// Credit that was taken back may have been used already, so only a sender past this is at fault.
     tolerance: u32,
     starved_since: Option<Timestamp>,
-    unfinished: Option<Box<(Transfer, Vec<u8>)>>,
+    unfinished: Option<Box<(InboundDelivery, Vec<u8>)>>,
 }
 
 impl Inbound {

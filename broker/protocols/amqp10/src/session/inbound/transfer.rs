@@ -9,10 +9,11 @@ use crate::frame;
 use crate::message::Sections;
 use crate::node::find_or_declare;
 use crate::session::dispositions::{DeliveryState, NO_RECEIPT};
+use crate::session::performative::{RareFields, Transfer};
 use crate::session::plain::PlainTransfer;
 use crate::session::transaction::{self, ControlRequest, TransactionId, Transactions};
 use crate::session::{Context, Link, LinkKind, Session, doom_transaction_of, find};
-use crate::types::descriptor::{TRANSACTIONAL_STATE, TRANSFER};
+use crate::types::descriptor::TRANSFER;
 use crate::types::{Fields, Item};
 
 /// JMS names the kind of a message's destination in this annotation. These are its topics.
@@ -20,7 +21,7 @@ const JMS_DESTINATION: (&str, [i64; 2]) = ("x-opt-jms-dest", [1, 3]);
 
 /// What the frames of one delivery say.
 #[derive(Clone, Copy)]
-pub struct Transfer {
+pub struct InboundDelivery {
     id: u32,
     format: u32,
     settled: bool,
@@ -31,22 +32,15 @@ pub struct Transfer {
 }
 
 impl Session {
-    pub fn on_transfer(&mut self, mut fields: Fields<'_>, payload: &[u8], cx: &mut Context) -> Result {
+    pub fn on_transfer(&mut self, fields: Fields<'_>, payload: &[u8], cx: &mut Context) -> Result {
         self.count_transfers(1);
-        let all_fields = fields;
-        let (handle, id, _tag) = (fields.required()?, fields.number()?, fields.item()?);
-        let (format, settled, more) = (fields.number()?.unwrap_or(0), fields.flag()?, fields.flag()?);
+        let frame @ Transfer { handle, id, format, settled, more, .. } = Transfer::read(fields)?;
         let link = find(&mut self.links, handle)?;
         let own = match &mut link.kind {
             LinkKind::Inbound(own) => own,
             LinkKind::Detached => {
-                doom_transaction_of(
-                    TRANSFER,
-                    all_fields,
-                    &fault!(IllegalState, "a message came on a link that had ended"),
-                    cx,
-                );
-                return Ok(());
+                let cause = fault!(IllegalState, "a message came on a link that had ended");
+                return doom_transaction_of(TRANSFER, fields, &cause, cx);
             }
             LinkKind::Outbound(_) => {
                 return Err(fault!(NotAllowed, "a transfer came on link {handle}, which only receives"));
@@ -58,8 +52,8 @@ impl Session {
         }
         let settles_second = own.settles_second;
         let mut transfer =
-            Transfer { id: id.unwrap_or(0), format, settled, settles_second, transaction: None, resumes: false };
-        let aborted = fields.left() > 0 && transfer.read_rare_fields(fields)?;
+            InboundDelivery { id: id.unwrap_or(0), format, settled, settles_second, transaction: None, resumes: false };
+        let aborted = frame.has_rare_fields() && transfer.add_rare_fields(frame.rare_fields()?)?;
         if own.unfinished.is_none() {
             id.ok_or_else(|| fault!(InvalidField, "the first transfer of a delivery has no delivery-id"))?;
             if own.tolerance == 0 {
@@ -124,7 +118,8 @@ impl Session {
                 PlainTransfer::read(input, self.channel).filter(|next| next.handle == handle)
         {
             (input, count) = (rest, count + 1);
-            let transfer = Transfer { id, format: 0, settled, settles_second, transaction: None, resumes: false };
+            let transfer =
+                InboundDelivery { id, format: 0, settled, settles_second, transaction: None, resumes: false };
             match own.publish(transfer, payload, if settled { NO_RECEIPT } else { self.dispositions.receipt(id) }, cx) {
                 Ok(true) if settled => {}
                 Ok(true) => self.dispositions.accept(id, !settles_second),
@@ -158,7 +153,7 @@ impl Session {
         self.window_used = self.window_used.saturating_add(count);
     }
 
-    fn answer(&mut self, handle: u32, transfer: Transfer, state: Result<DeliveryState>, cx: &mut Context) {
+    fn answer(&mut self, handle: u32, transfer: InboundDelivery, state: Result<DeliveryState>, cx: &mut Context) {
         let mut state = state.unwrap_or_else(DeliveryState::Rejected);
         if let (DeliveryState::Rejected(fault), Some(id)) = (&state, transfer.transaction) {
             cx.transactions.doom(id, fault);
@@ -183,18 +178,12 @@ impl Session {
     }
 }
 
-impl Transfer {
+impl InboundDelivery {
     /// Returns whether the delivery is aborted.
-    fn read_rare_fields(&mut self, mut fields: Fields<'_>) -> Result<bool> {
-        self.settles_second &= fields.number::<u8>()? != Some(0);
-        let state = fields.item()?;
-        if !state.is_null()
-            && let (TRANSACTIONAL_STATE, mut state) = state.composite()?
-        {
-            self.transaction = Some(transaction::read_id(&mut state)?);
-        }
-        self.resumes = fields.flag()?;
-        Ok(fields.flag()?)
+    fn add_rare_fields(&mut self, rare: RareFields<'_>) -> Result<bool> {
+        self.settles_second &= !rare.receiver_settles_first;
+        (self.transaction, self.resumes) = (transaction::named_by(rare.state)?, rare.resume);
+        Ok(rare.aborted)
     }
 }
 
@@ -207,12 +196,12 @@ impl Inbound {
     /// Takes one frame of several. Returns the delivery once it is whole.
     fn gather(
         &mut self,
-        next: Transfer,
+        next: InboundDelivery,
         id: Option<u32>,
         payload: &[u8],
         (more, aborted): (bool, bool),
         cx: &mut Context,
-    ) -> Result<Option<(Transfer, Vec<u8>)>> {
+    ) -> Result<Option<(InboundDelivery, Vec<u8>)>> {
         let (transfer, bytes) = &mut **self.unfinished.get_or_insert_with(|| Box::new((next, Vec::new())));
         if id.is_some_and(|id| id != transfer.id) {
             return Err(fault!(InvalidField, "delivery {} began before delivery {} had ended", next.id, transfer.id));
@@ -236,7 +225,7 @@ impl Inbound {
 
     /// Returns whether the message is accepted.
     #[inline(always)]
-    fn publish(&mut self, transfer: Transfer, payload: &[u8], receipt: u64, cx: &mut Context) -> Result<bool> {
+    fn publish(&mut self, transfer: InboundDelivery, payload: &[u8], receipt: u64, cx: &mut Context) -> Result<bool> {
         if transfer.format != 0 {
             return Err(fault!(NotImplemented, "message-format {:#x} is not supported", transfer.format));
         }
@@ -248,14 +237,20 @@ impl Inbound {
     }
 
     #[inline(never)]
-    fn publish_any(&mut self, transfer: Transfer, payload: &[u8], receipt: u64, cx: &mut Context) -> Result<bool> {
+    fn publish_any(
+        &mut self,
+        transfer: InboundDelivery,
+        payload: &[u8],
+        receipt: u64,
+        cx: &mut Context,
+    ) -> Result<bool> {
         self.publish_sections(transfer, &Sections::parse(payload)?, receipt, cx)
     }
 
     #[inline(always)]
     fn publish_sections(
         &mut self,
-        transfer: Transfer,
+        transfer: InboundDelivery,
         sections: &Sections<'_>,
         receipt: u64,
         cx: &mut Context,

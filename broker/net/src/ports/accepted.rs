@@ -1,0 +1,114 @@
+//! An accepted socket: how it is counted, which task has it, and the certificate that it showed.
+
+use std::net::SocketAddr;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::{Arc, OnceLock};
+use std::task::Waker;
+
+use pillarbox_core::{Admission, Client, Error, ErrorKind, Name, Peer, Timestamp};
+use pillarbox_pki::{ClientChain, Watched};
+use rustls::pki_types::CertificateDer;
+
+use super::listener::Listener;
+use super::shared::{PortsSetup, Shared, TaskSlot};
+use crate::{SHUTDOWN_REASON, log};
+
+/// How many clients that are over a limit may be hearing so at once. Any more are closed without a word.
+const MAX_OVER_LIMIT: u64 = 32;
+
+pub struct Accepted {
+    pub shared: Arc<Shared>,
+    pub listener: Arc<Listener>,
+    pub client: SocketAddr,
+    /// With an error the client gets as far as its login, as only its protocol can tell it why.
+    admission: Result<Arc<Admission>, Error>,
+    chain: Option<ClientChain>,
+    watched: OnceLock<Watched>,
+    id: u64,
+    task: TaskSlot,
+}
+
+impl Accepted {
+    /// Applies every limit on connections.
+    pub fn new(shared: &Arc<Shared>, listener: &Arc<Listener>, client: SocketAddr) -> Option<Self> {
+        let client = SocketAddr::new(client.ip().to_canonical(), client.port());
+        let limit = shared.max_connections.load(Relaxed);
+        let admission = shared.setup.server.admit(client.ip()).and_then(|admission| {
+            let admitted = shared.admitted.fetch_update(SeqCst, SeqCst, |count| (count < limit).then_some(count + 1));
+            let full = |_| format!("the limit of {limit} connections has been reached");
+            admitted.map(|_| admission).map_err(full).map_err(|why| Error::new(ErrorKind::LimitReached, why))
+        });
+        let mut has_room = true;
+        match &admission {
+            Ok(_) => {
+                listener.connections.fetch_add(1, SeqCst);
+                listener.accepted.fetch_add(1, Relaxed);
+            }
+            Err(why) => {
+                listener.refused.fetch_add(1, Relaxed);
+                log::closed(client, listener.endpoint.port, why);
+                has_room = shared.over_limit.fetch_add(1, SeqCst) < MAX_OVER_LIMIT;
+            }
+        }
+        let (id, task) = (shared.last_socket.fetch_add(1, Relaxed), TaskSlot::default());
+        shared.tasks.lock().insert(id, task.clone());
+        let (shared, listener, (chain, watched)) = (shared.clone(), listener.clone(), Default::default());
+        Some(Self { shared, listener, client, admission, chain, watched, id, task }).filter(|_| has_room)
+    }
+
+    /// Hands the socket to a new task, which [`super::Ports::disconnect_all`] can find.
+    pub fn spawn<F: Future<Output: Send> + Send + 'static>(self, task: impl FnOnce(Self) -> F) {
+        let slot = self.task.clone();
+        // Locked first, as the new task may hand the socket on at once.
+        let mut slot = slot.lock();
+        *slot = Some(tokio::spawn(task(self)).abort_handle());
+    }
+
+    #[inline]
+    pub fn setup(&self) -> &PortsSetup {
+        &self.shared.setup
+    }
+
+    pub fn is_over_a_limit(&self) -> bool {
+        self.admission.is_err()
+    }
+
+    pub fn refuse(&self, why: impl std::fmt::Display) {
+        if !self.is_over_a_limit() {
+            self.listener.refused.fetch_add(1, Relaxed);
+            log::closed(self.client, self.listener.endpoint.port, why);
+        }
+    }
+
+    /// Gives the user whom a verified chain names.
+    pub fn accept_certificate(&mut self, chain: &[CertificateDer<'_>]) -> Result<Option<Name>, &'static str> {
+        self.chain = self.setup().certificates.accept(chain)?;
+        Ok(self.chain.as_ref().and_then(|chain| chain.user.as_deref()).map(Into::into))
+    }
+
+    /// Makes the client known to the broker.
+    pub fn connect(&self, peer: Peer, waker: Waker, opened: Timestamp) -> Client {
+        let client = self.setup().server.connect(self.listener.endpoint.clone(), peer, waker, opened);
+        let connection = client.connection();
+        client.admitted(self.admission.clone());
+        if let Some(chain) = &self.chain {
+            self.watched.get_or_init(|| self.setup().certificates.watch(connection, chain.clone()));
+        }
+        if !self.shared.is_open.load(SeqCst) {
+            connection.close(SHUTDOWN_REASON);
+        }
+        client
+    }
+}
+
+impl Drop for Accepted {
+    fn drop(&mut self) {
+        if self.is_over_a_limit() {
+            self.shared.over_limit.fetch_sub(1, SeqCst);
+        } else {
+            self.listener.connections.fetch_sub(1, SeqCst);
+            self.shared.admitted.fetch_sub(1, SeqCst);
+        }
+        self.shared.tasks.lock().remove(&self.id);
+    }
+}

@@ -1,0 +1,83 @@
+//! One listener: its settings, its counts and its socket.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use nix::sys::socket::{setsockopt, sockopt};
+use pillarbox_core::{Endpoint, Role};
+use tokio::net::TcpListener;
+
+use crate::dial::tcp_socket;
+use crate::transport::sctp;
+
+/// The kernel cuts this down to `net.core.somaxconn`.
+const BACKLOG: u32 = 65_535;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ListenerConfig {
+    pub role: Role,
+    pub address: SocketAddr,
+    pub tls: bool,
+    /// AMQP 1.0 over SCTP, which has no TLS.
+    pub sctp: bool,
+    pub declare: bool,
+    pub text_user: Option<String>,
+}
+
+pub struct Listener {
+    pub config: ListenerConfig,
+    pub endpoint: Arc<Endpoint>,
+    /// Open sockets, also those that are still in their handshake.
+    pub connections: AtomicU64,
+    pub accepted: AtomicU64,
+    /// Closed before a protocol took them: over the limit, or with a bad or late handshake.
+    pub refused: AtomicU64,
+}
+
+impl ListenerConfig {
+    pub fn new(role: Role, address: SocketAddr) -> Self {
+        Self { role, address, tls: true, sctp: false, declare: true, text_user: None }
+    }
+
+    /// Tells it from every other listener: TCP and SCTP can have the same port.
+    pub fn name(&self) -> String {
+        format!("{}{}", if self.sctp { "sctp://" } else { "" }, self.address)
+    }
+
+    /// Accepted sockets inherit these options.
+    pub(super) fn bind(&self) -> io::Result<TcpListener> {
+        let address = self.address;
+        if self.sctp {
+            return sctp::listen(address, BACKLOG);
+        }
+        let socket = tcp_socket(address)?;
+        if address.is_ipv6() {
+            setsockopt(&socket, sockopt::Ipv6V6Only, &false)?;
+        }
+        socket.set_reuseaddr(true)?;
+        // Finds out in about four minutes that a client with no heartbeats has vanished.
+        setsockopt(&socket, sockopt::TcpKeepIdle, &120)?;
+        setsockopt(&socket, sockopt::TcpKeepInterval, &15)?;
+        socket.bind(address)?;
+        socket.listen(BACKLOG)
+    }
+}
+
+impl Listener {
+    pub(super) fn new(config: &ListenerConfig, all: &[ListenerConfig]) -> Self {
+        // Best is the opposite role with the same kind of transport.
+        let others = all.iter().filter(|other| other.role != config.role && other.sctp == config.sctp);
+        let other = others.min_by_key(|other| (other.tls != config.tls, other.role == Role::Both));
+        let endpoint = Endpoint {
+            role: config.role,
+            declare: config.declare,
+            text_user: config.text_user.as_deref().map(Into::into),
+            port: config.address.port(),
+            other_port: other.map(|other| other.address.port()),
+        };
+        let [connections, accepted, refused] = Default::default();
+        Self { config: config.clone(), endpoint: Arc::new(endpoint), connections, accepted, refused }
+    }
+}

@@ -18,10 +18,7 @@
 mod chores;
 mod config;
 mod confinement;
-mod control;
-mod definitions;
 mod embedded;
-mod first_start;
 mod leases;
 mod node;
 mod process;

@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
 use parking_lot::Mutex;
+use pillarbox_admin::{Admin, CurrentShard, Daemon, RoleChange};
 use pillarbox_membership::Cluster;
+use pillarbox_net::Listener;
 use pillarbox_persistence::StoredShard;
 use pillarbox_store::Stall;
 
@@ -32,8 +34,9 @@ impl Process {
         self.current.lock().as_ref().filter(|(_, probe)| probe.is_some()).map(|(node, _)| node.clone())
     }
 
-    pub fn any_node(&self) -> Arc<Node> {
-        self.current.lock().as_ref().expect("a role is taken up before any call").0.clone()
+    pub(crate) fn admin(self: &Arc<Self>) -> Admin {
+        let Services { config, clock, server, certificates, .. } = self.services.clone();
+        Admin { server, clock, certificates, data_dir: config.data(), daemon: self.clone() }
     }
 
     /// `None` on a single broker.
@@ -60,5 +63,33 @@ impl Process {
 
     pub(crate) fn set_group(&self, group: Option<Arc<Cluster>>) {
         *self.group.lock() = group;
+    }
+}
+
+impl Daemon for Process {
+    fn shard(&self) -> CurrentShard {
+        let (node, probe) = self.current.lock().clone().expect("a role is taken up before any call");
+        let (links, started, started_on) = (probe.map(|_| node.links.clone()), node.started, node.started_on);
+        CurrentShard { stored: node.stored(), links, is_serving: node.is_serving(), started, started_on }
+    }
+
+    fn cluster(&self) -> Option<Arc<Cluster>> {
+        self.group()
+    }
+
+    fn listeners(&self) -> Vec<Arc<Listener>> {
+        self.node().map(|node| node.ports.listeners()).unwrap_or_default()
+    }
+
+    fn stall(&self) -> Option<Stall> {
+        Process::stall(self)
+    }
+
+    fn reload(&self) -> anyhow::Result<Vec<String>> {
+        crate::reload::everything(self)
+    }
+
+    fn change_role(&self, change: RoleChange) {
+        let _ = self.orders.send(Order::Change(change));
     }
 }

@@ -1,10 +1,12 @@
 //! The broker's role: single, standby or active. One thread makes every change of it, and keeps a standby in step.
 
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use pillarbox_admin::definitions::DefinitionsFile;
+use pillarbox_admin::{Answer, RoleChange};
 use pillarbox_cluster::Term;
 use pillarbox_control::api::{InitCluster, JoinCluster};
 use pillarbox_membership::{self as membership, Cluster, Membership, SharedCredentials};
@@ -15,7 +17,6 @@ use pillarbox_store::{Recovered, SECRET_KEY, StallWatch, Store};
 use tracing::{debug, info, warn};
 
 use crate::config::Config;
-use crate::definitions::DefinitionsFile;
 use crate::node::Node;
 use crate::process::Process;
 use crate::running::{FirstUser, Plan, Running};
@@ -30,15 +31,10 @@ const MAX_SHARED_CLIENTS: usize = 10_000;
 const HASTY_GOODBYE: Duration = Duration::from_millis(200);
 const MOVE_ON: &str = "this broker is no longer the active one";
 
-pub(crate) type Answer<T> = Sender<Result<T>>;
-
 pub(crate) enum Order {
     Stop,
     Lead(Arc<Term>),
-    Init(InitCluster, Answer<()>),
-    Join(JoinCluster, Answer<()>),
-    Leave(Answer<()>),
-    SwitchOver(Option<String>, Answer<String>),
+    Change(RoleChange),
 }
 
 /// A journal that is open and locked, as what the config and the data directory say.
@@ -105,10 +101,12 @@ impl RoleController {
             match orders.recv_timeout(pause) {
                 Ok(Order::Stop) | Err(RecvTimeoutError::Disconnected) => return Ok(()),
                 Ok(Order::Lead(term)) => self.lead(term)?,
-                Ok(Order::Init(request, answer)) => self.change(&answer, |role| role.init(request))?,
-                Ok(Order::Join(request, answer)) => self.change(&answer, |role| role.join(request))?,
-                Ok(Order::Leave(answer)) => self.change(&answer, Self::leave)?,
-                Ok(Order::SwitchOver(to, answer)) => _ = answer.send(self.switch_over(to.as_deref())),
+                Ok(Order::Change(change)) => match change {
+                    RoleChange::Init(request, answer) => self.change(&answer, |role| role.init(request))?,
+                    RoleChange::Join(request, answer) => self.change(&answer, |role| role.join(request))?,
+                    RoleChange::Leave(answer) => self.change(&answer, Self::leave)?,
+                    RoleChange::SwitchOver(to, answer) => _ = answer.send(self.switch_over(to.as_deref())),
+                },
                 Err(RecvTimeoutError::Timeout) => {}
             }
             pause = match self.process.group() {

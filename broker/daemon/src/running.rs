@@ -6,14 +6,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use pillarbox_admin::definitions::{self, Definitions, DefinitionsFile};
+use pillarbox_admin::first_start;
 use pillarbox_persistence::{Candidate, StoredShard, ThisMachine};
 use pillarbox_pki::deleted_users;
 use pillarbox_store::StallWatch;
 use tokio::runtime::{Handle, Runtime};
 
 use crate::chores::Chores;
-use crate::definitions::{self, Definitions, DefinitionsFile};
-use crate::first_start;
 use crate::leases::LeaseTimer;
 use crate::node::Node;
 use crate::services::Services;
@@ -165,7 +165,7 @@ fn complete(services: &Services, plan: &Plan<'_>, StoredShard { shard, stores }:
     }
     match plan.first_user {
         FirstUser::Guest => first_start::create_guest(shard, now)?,
-        FirstUser::Admin if config.tls.server.is_none() => first_start::create_admin(shard, config, now)?,
+        FirstUser::Admin if config.tls.server.is_none() => first_start::create_admin(shard, &config.data(), now)?,
         FirstUser::Admin | FirstUser::Nobody => {}
     }
     shard.edit(now, |draft| {

@@ -3,14 +3,13 @@
 use std::sync::{Arc, mpsc};
 
 use anyhow::{Context, Result};
+use pillarbox_admin::definitions::{self, DefinitionsFile};
 use pillarbox_host::files;
 use sd_notify::NotifyState;
 use tokio::sync::oneshot;
 use tracing::{info, warn};
 
 use crate::config::Config;
-use crate::control;
-use crate::definitions::{self, DefinitionsFile};
 use crate::process::Process;
 use crate::role::{OpenJournal, Order, RoleController};
 use crate::running::FirstUser;
@@ -54,7 +53,7 @@ pub fn serve(Checked { config, mut definitions }: Checked, first_user: FirstUser
     let process = Arc::new(Process::new(Services::new(config, workers.handle())?, orders));
     let mut role = RoleController::new(process.clone(), definitions, first_user);
     role.take_up(journal)?;
-    if let Err(error) = control::start(process.clone()) {
+    if let Err(error) = pillarbox_admin::listen(&process.config.control_socket, process.admin()) {
         return role.end().and(Err(error));
     }
     info!("Pillarbox {} is ready", env!("CARGO_PKG_VERSION"));

@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
+use pillarbox_admin::definitions::{self, DefinitionsFile};
 use pillarbox_control::api::FEDERATION_UPSTREAM;
 use pillarbox_core::Role;
 use pillarbox_host::files;
@@ -13,8 +14,6 @@ use serde_json::{Value as Json, json};
 
 use super::{Broker, Error, ErrorKind, VHOST, outside_any_runtime};
 use crate::config::Config;
-use crate::definitions;
-use crate::definitions::DefinitionsFile;
 use crate::running::{FirstUser, Plan, Running};
 
 /// The program has other uses for the machine's memory.

@@ -10,6 +10,7 @@ mod pending;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use pillarbox_admin::definitions;
 use pillarbox_control::api::LinkState;
 use pillarbox_core::{BindingSpec, Destination, QueueSpec, Session};
 use pillarbox_links::local::LocalClient;
@@ -22,7 +23,6 @@ pub use self::builder::Builder;
 pub use self::consumer::{Consumer, Delivery};
 pub use self::message::Message;
 pub use self::pending::{Error, ErrorKind, Pending};
-use crate::definitions;
 use crate::node::Node;
 use crate::running::Running;
 

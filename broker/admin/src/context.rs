@@ -3,23 +3,25 @@
 use std::cell::RefCell;
 use std::fmt::{self, Display};
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use pillarbox_auth::Principal;
-use pillarbox_control::{Escaped, Failure, FailureKind};
+use pillarbox_control::Escaped;
 use pillarbox_core::{Authorizer, Draft, Error, Name, Queue, Shard, Ticket, Timestamp, Topology};
+use pillarbox_links::Links;
+use pillarbox_persistence::Stores;
 
-use super::transfer::Backup;
-use super::{Reply, failure};
-use crate::node::Node;
-use crate::process::Process;
+use crate::backup::Backup;
+use crate::daemon::{Admin, CurrentShard};
+use crate::failure::{Reply, failure, unavailable};
+use crate::passes::Passes;
 
 /// It is made anew for each request, since a connection may outlast a term of leadership.
 pub struct Context {
-    pub process: Arc<Process>,
-    /// On a member that does not serve, this only stands in for one.
-    pub node: Arc<Node>,
+    pub admin: Arc<Admin>,
+    pub current: CurrentShard,
     pub actor: Actor,
+    pub passes: Arc<Passes>,
     pub cursors: Rc<Cursors>,
 }
 
@@ -34,18 +36,27 @@ pub enum Actor {
 /// What a connection reads in several requests.
 #[derive(Default)]
 pub struct Cursors {
-    pub backup: RefCell<Option<Backup>>,
+    /// With the stores that it is of, unless it is of a journal that was set aside.
+    pub backup: RefCell<Option<(Backup, Option<Weak<Stores>>)>>,
     /// The snapshot whose bindings are being listed, and how many of them match.
     pub bindings: RefCell<Option<(Arc<Topology>, u64)>>,
 }
 
 impl Context {
     pub fn shard(&self) -> &Shard {
-        &self.node.shard
+        &self.current.stored.shard
+    }
+
+    pub fn stores(&self) -> &Arc<Stores> {
+        &self.current.stored.stores
+    }
+
+    pub fn links(&self) -> Reply<&Links> {
+        self.current.links.as_deref().ok_or_else(|| unavailable("only the active member runs links"))
     }
 
     pub fn now(&self) -> Timestamp {
-        self.node.clock.now()
+        self.admin.clock.now()
     }
 
     pub fn queue(&self, vhost: &str, name: &str) -> Reply<Arc<Queue>> {
@@ -94,8 +105,8 @@ impl Context {
     }
 
     pub fn wait_synced(&self, ticket: Ticket) -> Reply<()> {
-        let synced = self.node.stores.wait_synced(ticket);
-        synced.map_err(|cause| Failure::new(FailureKind::Unavailable, format!("{cause}. Look before you repeat it")))
+        let synced = self.stores().wait_synced(ticket);
+        synced.map_err(|cause| unavailable(format!("{cause}. Look before you repeat it")))
     }
 }
 

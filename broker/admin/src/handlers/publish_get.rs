@@ -9,7 +9,9 @@ use pillarbox_core::{Blocked, Error, ErrorKind, Fetched, Outcome, Session};
 use pillarbox_links::local;
 
 use super::messages::Describer;
-use super::{Context, Reply, Routes, compose, failure};
+use super::{Routes, compose};
+use crate::context::Context;
+use crate::failure::{Reply, failure};
 
 /// How long a publish waits for the disk to catch up, and a get for messages to be read from it.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -85,7 +87,7 @@ fn get(cx: &Context, request: GetMessages) -> Reply<Vec<MessageInfo>> {
 
 /// Opens a session for the length of `work`, and returns once what that did would survive a power cut.
 fn in_session<T>(cx: &Context, vhost: &str, work: impl FnOnce(&mut Session) -> Result<T, Error>) -> Reply<T> {
-    let client = local::connect(&cx.node.server, &cx.node.clock, "management", Waker::noop().clone());
+    let client = local::connect(&cx.admin.server, &cx.admin.clock, "management", Waker::noop().clone());
     let mut session = Session::open(&client, &cx.actor.principal(), vhost, cx.now()).map_err(failure)?;
     let outcome = work(&mut session);
     let ticket = session.flush(&mut Vec::new()).everything;

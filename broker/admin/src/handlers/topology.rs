@@ -9,7 +9,9 @@ use pillarbox_core::{
     Table, Vhost, VhostSpec,
 };
 
-use super::{Context, Reply, Routes, failure, invalid, not_found};
+use super::Routes;
+use crate::context::Context;
+use crate::failure::{Reply, failure, invalid, not_found};
 
 const POLICY_TARGETS: [(&str, PolicyTarget); 5] = [
     ("all", PolicyTarget::All),

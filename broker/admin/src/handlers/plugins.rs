@@ -3,7 +3,9 @@
 use pillarbox_control::api::*;
 use pillarbox_core::Plugin;
 
-use super::{Context, Reply, Routes, failure};
+use super::Routes;
+use crate::context::Context;
+use crate::failure::{Reply, failure};
 
 pub fn routes(routes: Routes) -> Routes {
     routes.on(list_plugins).on(put_plugin).on(|cx, DeletePlugin { name }| {

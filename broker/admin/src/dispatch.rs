@@ -9,17 +9,18 @@ use pillarbox_auth::Principal;
 use pillarbox_control::{Access, AnsweredBy, Caller, Dispatch, Failure, FailureKind, Request, Right, Secret};
 use pillarbox_core::{ConnectionId, Name};
 
-use super::context::{Actor, Context, Cursors};
-use super::{Reply, cluster, passes};
-use crate::node::Node;
-use crate::process::Process;
+use crate::context::{Actor, Context, Cursors};
+use crate::daemon::Admin;
+use crate::failure::{Reply, not_active, unavailable};
+use crate::passes::Passes;
 
 /// With none of these, a user may do nothing through the agent.
 const MANAGEMENT_TAGS: [&str; 4] = ["administrator", "monitoring", "policymaker", "management"];
 
 /// One connection to the control socket.
 pub struct Connection {
-    process: Arc<Process>,
+    admin: Arc<Admin>,
+    passes: Arc<Passes>,
     caller: Caller,
     cursors: Rc<Cursors>,
 }
@@ -38,36 +39,31 @@ impl Dispatch for Connection {
 }
 
 impl Connection {
-    pub fn new(process: Arc<Process>, caller: Caller) -> Self {
-        Self { process, caller, cursors: Rc::default() }
+    pub fn new(admin: Arc<Admin>, passes: Arc<Passes>, caller: Caller) -> Self {
+        Self { admin, passes, caller, cursors: Rc::default() }
     }
 
     fn admit(&self, pass: Option<&Secret>, op: &str, right: Right<'_>, answered_by: AnsweredBy) -> Reply<Context> {
-        let node = self.node(answered_by)?;
+        let (admin, current) = (self.admin.clone(), self.admin.daemon.shard());
+        if !current.is_leader() {
+            let cluster = admin.daemon.cluster().ok_or_else(|| unavailable("the broker is starting or stopping"))?;
+            if answered_by == AnsweredBy::Leader {
+                return Err(not_active(&cluster));
+            }
+        }
         let actor = match pass.filter(|_| self.caller.access >= Access::Agent) {
             None => self.caller.require(right, op).map(|()| Actor::Account(self.caller.name.clone()))?,
             Some(pass) => {
                 let denied = |cause: String| Failure::new(FailureKind::Denied, cause);
-                let user = passes::holder(&node, pass).ok_or_else(|| denied("the login has expired".into()))?;
-                if !allows(&user, right, |id| node.shard.connection(id)?.details().user.clone()) {
+                let user = self.passes.holder(pass, &current.stored.shard.topology(), admin.clock.now());
+                let user = user.ok_or_else(|| denied("the login has expired".into()))?;
+                if !allows(&user, right, |id| admin.server.connection(id)?.details().user.clone()) {
                     return Err(denied(format!("the tags of user '{}' do not allow {op}", user.name())));
                 }
                 Actor::User(user)
             }
         };
-        Ok(Context { process: self.process.clone(), node, actor, cursors: self.cursors.clone() })
-    }
-
-    fn node(&self, answered_by: AnsweredBy) -> Reply<Arc<Node>> {
-        if let Some(node) = self.process.node() {
-            return Ok(node);
-        }
-        let unavailable = |cause: String| Failure::new(FailureKind::Unavailable, cause);
-        let group = self.process.group().ok_or_else(|| unavailable("the broker is starting or stopping".into()))?;
-        if answered_by == AnsweredBy::Leader {
-            return Err(cluster::not_active(&group));
-        }
-        Ok(self.process.any_node())
+        Ok(Context { admin, current, actor, passes: self.passes.clone(), cursors: self.cursors.clone() })
     }
 }
 

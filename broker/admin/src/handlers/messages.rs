@@ -8,7 +8,9 @@ use pillarbox_auth::Access;
 use pillarbox_control::api::*;
 use pillarbox_core::{Error, ErrorKind, Message, MessageHandle, Obstacle, Peeked, Properties, Ticket};
 
-use super::{Context, Reply, Routes, compose, failure, invalid};
+use super::{Routes, compose};
+use crate::context::Context;
+use crate::failure::{Reply, failure, invalid};
 
 /// How long one request moves messages, so that its client can show progress and be stopped.
 const MOVE_SLICE: Duration = Duration::from_secs(1);

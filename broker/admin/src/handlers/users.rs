@@ -6,7 +6,9 @@ use pillarbox_control::{Failure, FailureKind};
 use pillarbox_core::{Draft, Error, ErrorKind};
 use pillarbox_pki::deleted_users;
 
-use super::{Context, Reply, Routes, certificates, failure, invalid, not_found};
+use super::{Routes, certificates};
+use crate::context::Context;
+use crate::failure::{Reply, failure, invalid, not_found};
 
 const ALGORITHMS: [(&str, HashAlgorithm); 4] = [
     ("argon2id", HashAlgorithm::Argon2id),
@@ -99,7 +101,7 @@ fn change_user(cx: &Context, request: ChangeUser) -> Reply<()> {
 fn remove_user(cx: &Context, RemoveUser { name, force }: RemoveUser) -> Reply<()> {
     let saved = edit_keeping_administrator(cx, format!("deleted user '{name}'"), force, |draft| {
         draft.delete_user(&name)?;
-        deleted_users::record(draft, &name, cx.node.certificates.dir());
+        deleted_users::record(draft, &name, cx.admin.certificates.dir());
         Ok(())
     });
     certificates::enforce_revocations(cx, saved).map(drop)

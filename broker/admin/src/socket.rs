@@ -13,9 +13,11 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use pillarbox_control::{Caller, Escaped, Failure, FailureKind, frame};
 
-use super::dispatch::Connection;
-use super::{Routes, peer};
-use crate::process::Process;
+use crate::daemon::Admin;
+use crate::dispatch::Connection;
+use crate::handlers::{self, Routes};
+use crate::passes::Passes;
+use crate::peer;
 
 /// For each level of access, so that monitors cannot crowd out an administrator.
 const MAX_CONNECTIONS: usize = 64;
@@ -26,10 +28,11 @@ const WRITE_PATIENCE: Duration = Duration::from_secs(60);
 /// Refused connections stay open for a while, or the client's request would fail before it had read the reason.
 const MAX_LINGERING: usize = 16;
 
-pub fn listen(process: Arc<Process>, routes: Routes) -> anyhow::Result<()> {
-    let path = &process.config.control_socket;
+/// Binds the socket, and serves it until the process ends.
+pub fn listen(path: &Path, admin: Admin) -> anyhow::Result<()> {
     let listener = bind(path).with_context(|| format!("cannot make the control socket {}", Escaped(path.display())))?;
-    let acceptor = Acceptor { process, routes: Arc::new(routes), slots: Default::default(), refused: VecDeque::new() };
+    let (passes, slots, refused) = Default::default();
+    let acceptor = Acceptor { admin: admin.into(), passes, routes: handlers::routes().into(), slots, refused };
     thread::Builder::new().name("control".into()).spawn(move || acceptor.run(&listener))?;
     Ok(())
 }
@@ -47,7 +50,8 @@ fn bind(path: &Path) -> anyhow::Result<UnixListener> {
 }
 
 struct Acceptor {
-    process: Arc<Process>,
+    admin: Arc<Admin>,
+    passes: Arc<Passes>,
     routes: Arc<Routes>,
     /// By level of access. Each connection holds a clone of one.
     slots: [Arc<()>; 3],
@@ -74,11 +78,11 @@ impl Acceptor {
                 return Ok(());
             }
         };
-        let (process, routes) = (self.process.clone(), self.routes.clone());
+        let (admin, passes, routes) = (self.admin.clone(), self.passes.clone(), self.routes.clone());
         let serve = move || {
             let _slot = slot;
             let stream = Bounded { stream, limit: MAX_REQUEST[caller.access as usize], read: 0 };
-            let connection = Connection::new(process, caller.clone());
+            let connection = Connection::new(admin, passes, caller.clone());
             if let Err(error) = frame::serve(stream, |call| routes.answer(&connection, call)) {
                 tracing::debug!("lost the control connection of {}: {error}", Escaped(&caller.name));
             }

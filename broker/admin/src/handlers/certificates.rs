@@ -8,30 +8,36 @@ use pillarbox_core::{Draft, Error};
 use pillarbox_host::wall_time;
 use pillarbox_pki::{Authority, Bundle, Issued, deleted_users, register};
 
-use super::{Context, Reply, Routes, failure, invalid, not_found};
-use crate::reload;
+use super::Routes;
+use crate::context::Context;
+use crate::failure::{Reply, failure, invalid, not_found};
 
 const MAX_DAYS: u32 = 3650;
 /// How long an expired certificate stays in the list. A revoked one stays for good, as the clock may be wrong.
 const KEPT_SECONDS: u64 = 90 * 86_400;
 
 pub fn routes(routes: Routes) -> Routes {
-    let routes = routes.on(admin_credentials).on(issue).on(list).on(revoke).on(readmit);
+    let routes = routes.on(admin_credentials).on(tls_identity).on(issue).on(list).on(revoke).on(readmit);
     routes.on(request).on(install).on(trust).on(reload_certificates).on(reload_config)
 }
 
 fn admin_credentials(cx: &Context, _: GetAdminCredentials) -> Reply<Credentials> {
-    let config = &cx.node.config;
+    let data_dir = &cx.admin.data_dir;
     // There is no such file if the definitions brought the user `admin`.
-    let password = Some(config.data().admin_password_file()).filter(|file| file.exists());
+    let password = Some(data_dir.admin_password_file()).filter(|file| file.exists());
     let credentials = Credentials {
         ca: server_authorities(cx)?,
-        certificate: read(&config.data().tls_dir().join("admin.pem"))?,
-        key: read(&config.data().tls_dir().join("admin.key"))?.into(),
+        certificate: read(&data_dir.tls_dir().join("admin.pem"))?,
+        key: read(&data_dir.tls_dir().join("admin.key"))?.into(),
         password: password.as_deref().map(read).transpose()?.map(Into::into),
     };
     cx.audit("fetched the credentials of user 'admin'");
     Ok(credentials)
+}
+
+fn tls_identity(cx: &Context, _: GetTlsIdentity) -> Reply<TlsIdentity> {
+    let identity = cx.admin.certificates.identity();
+    Ok(TlsIdentity { certificate_chain: identity.certificate_chain.clone(), key: identity.key.clone() })
 }
 
 fn issue(cx: &Context, IssueCertificate { user, days }: IssueCertificate) -> Reply<Credentials> {
@@ -39,7 +45,7 @@ fn issue(cx: &Context, IssueCertificate { user, days }: IssueCertificate) -> Rep
         return Err(invalid(format!("a certificate lasts from 1 to {MAX_DAYS} days")));
     }
     cx.shard().topology().user(&user).ok_or_else(|| failure(not_found(format!("no user '{user}'"))))?;
-    let certificates = &cx.node.certificates;
+    let certificates = &cx.admin.certificates;
     if !certificates.identity().config.uses_own_authority() {
         return Err(invalid("the config names its own certificates, so ask the authority that issued those"));
     }
@@ -63,14 +69,13 @@ fn issue(cx: &Context, IssueCertificate { user, days }: IssueCertificate) -> Rep
 }
 
 fn list(cx: &Context, _: ListCertificates) -> Reply<Vec<ClientCertificate>> {
-    let mut all = register::known(&cx.shard().topology(), cx.node.certificates.dir());
+    let mut all = register::known(&cx.shard().topology(), cx.admin.certificates.dir());
     all.sort_by(|a, b| (&a.user, a.expires_at, &a.serial).cmp(&(&b.user, b.expires_at, &b.serial)));
     Ok(all)
 }
 
 fn revoke(cx: &Context, request: RevokeCertificates) -> Reply<Revoked> {
-    let node = &cx.node;
-    let mut chosen = register::known(&cx.shard().topology(), node.certificates.dir());
+    let mut chosen = register::known(&cx.shard().topology(), cx.admin.certificates.dir());
     match request {
         RevokeCertificates::User(user) => {
             chosen.retain(|entry| entry.user.as_ref() == Some(&user));
@@ -95,16 +100,16 @@ fn revoke(cx: &Context, request: RevokeCertificates) -> Reply<Revoked> {
         Ok(())
     });
     let connections_closed = enforce_revocations(cx, saved)?;
-    let authorities = node.certificates.identity().authorities_with(&serials);
+    let authorities = cx.admin.certificates.identity().authorities_with(&serials);
     Ok(Revoked { certificates: chosen, connections_closed, authorities })
 }
 
 /// Follows an edit that may have revoked certificates. Returns how many connections it closed.
 pub fn enforce_revocations(cx: &Context, saved: Reply<()>) -> Reply<u64> {
     // It is in force even if the disk has failed.
-    let connections_closed = cx.node.certificates.close_revoked() as u64;
+    let connections_closed = cx.admin.certificates.close_revoked() as u64;
     saved?;
-    cx.node.certificates.replace_revoked_admin().map_err(internal)?;
+    cx.admin.certificates.replace_revoked_admin().map_err(internal)?;
     Ok(connections_closed)
 }
 
@@ -123,27 +128,27 @@ fn require_user(draft: &Draft<'_>, user: &str) -> Result<(), Error> {
 }
 
 fn request(cx: &Context, request: RequestCertificate) -> Reply<SigningRequest> {
-    let (pem, names) = cx.node.certificates.request(request.names, request.rsa).map_err(refused)?;
+    let (pem, names) = cx.admin.certificates.request(request.names, request.rsa).map_err(refused)?;
     cx.audit(format_args!("made a signing request for {}", names.join(", ")));
     Ok(SigningRequest { pem, names })
 }
 
 fn install(cx: &Context, request: InstallCertificate) -> Reply<Vec<CertificateStatus>> {
     let what = if request.pem.is_some() { "installed a server certificate" } else { "removed the server certificate" };
-    changed(cx, what, cx.node.certificates.install(request.pem.as_ref().map(|pem| pem.expose())))
+    changed(cx, what, cx.admin.certificates.install(request.pem.as_ref().map(|pem| pem.expose())))
 }
 
 fn trust(cx: &Context, request: TrustAuthorities) -> Reply<Vec<CertificateStatus>> {
-    let result = cx.node.certificates.trust(request.pem.as_ref().map(|pem| pem.expose()));
+    let result = cx.admin.certificates.trust(request.pem.as_ref().map(|pem| pem.expose()));
     changed(cx, "changed the authorities of client certificates", result)
 }
 
 fn reload_certificates(cx: &Context, _: ReloadCertificates) -> Reply<Vec<CertificateStatus>> {
-    changed(cx, "reloaded the TLS certificates", cx.node.certificates.reload())
+    changed(cx, "reloaded the TLS certificates", cx.admin.certificates.reload())
 }
 
 fn reload_config(cx: &Context, _: ReloadConfig) -> Reply<Reloaded> {
-    let reloaded = reload::everything(&cx.process);
+    let reloaded = cx.admin.daemon.reload();
     let need_restart = reloaded.map_err(|error| refused(error.context("the old settings stay in use")))?;
     cx.audit("reloaded the config");
     Ok(Reloaded { need_restart })
@@ -152,12 +157,12 @@ fn reload_config(cx: &Context, _: ReloadConfig) -> Reply<Reloaded> {
 fn changed(cx: &Context, what: &str, result: anyhow::Result<()>) -> Reply<Vec<CertificateStatus>> {
     result.map_err(refused)?;
     cx.audit(what);
-    Ok(cx.node.certificates.identity().certificates.clone())
+    Ok(cx.admin.certificates.identity().certificates.clone())
 }
 
 /// What a client should trust: the broker's authority, and the root of an installed chain.
 fn server_authorities(cx: &Context) -> Reply<String> {
-    Ok(read(&cx.node.config.data().tls_dir().join("ca.pem"))? + cx.node.certificates.identity().root())
+    Ok(read(&cx.admin.data_dir.tls_dir().join("ca.pem"))? + cx.admin.certificates.identity().root())
 }
 
 fn read(path: &Path) -> Reply<String> {

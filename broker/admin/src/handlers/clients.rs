@@ -6,8 +6,10 @@ use std::sync::Arc;
 use pillarbox_control::api::*;
 use pillarbox_core::Connection;
 
+use super::Routes;
 use super::lists::selected_queues;
-use super::{Context, Reply, Routes, failure, invalid, not_found};
+use crate::context::Context;
+use crate::failure::{Reply, failure, invalid, not_found};
 
 /// It must fit, with a prefix, in AMQP's short string.
 const MAX_REASON: usize = 200;

@@ -8,18 +8,20 @@ use parking_lot::Mutex;
 use pillarbox_control::api::*;
 use pillarbox_core::QueueStats;
 
+use super::Routes;
 use super::lists::describe_queue;
-use super::{Context, Reply, Routes};
+use crate::context::Context;
+use crate::failure::Reply;
 
 const MAX_CHANGES: usize = 20_000;
 
 /// There is one agent. A second would still be told the truth, but from the start each time.
-static TOLD: LazyLock<Mutex<Told>> = LazyLock::new(Mutex::default);
+static REPORTED: LazyLock<Mutex<Reported>> = LazyLock::new(Mutex::default);
 
 #[derive(Default)]
-struct Told {
+struct Reported {
     mark: Option<String>,
-    /// The `started` of the node that it is about.
+    /// The `started_on` of the shard that it is about.
     run: u64,
     round: u64,
     /// By id: a digest of what was last sent, and the last round in which the queue was there.
@@ -32,28 +34,28 @@ pub fn routes(routes: Routes) -> Routes {
 }
 
 fn list(cx: &Context, ListQueueChanges { since }: ListQueueChanges) -> Reply<QueueChanges> {
-    let (told, run) = (&mut *TOLD.lock(), cx.node.started_on.as_micros());
-    let afresh = since.is_none() || since != told.mark || run != told.run;
+    let (reported, run) = (&mut *REPORTED.lock(), cx.current.started_on.as_micros());
+    let afresh = since.is_none() || since != reported.mark || run != reported.run;
     if afresh {
-        *told = Told { run, ..Told::default() };
+        *reported = Reported { run, ..Reported::default() };
     }
-    told.round += 1;
-    let mark = told.mark.insert(cx.shard().random_name("")).clone();
+    reported.round += 1;
+    let mark = reported.mark.insert(cx.shard().random_name("")).clone();
     let (mut reply, mut present) = (QueueChanges { mark, afresh, ..QueueChanges::default() }, 0);
     let (topology, now) = (cx.shard().topology(), cx.now());
     for queue in topology.vhosts().flat_map(|vhost| vhost.queues()) {
         let stats = queue.stats(now);
-        let digest = Some(BuildHasher::hash_one(&told.hasher, figures(&stats)));
-        let (sent, seen) = told.queues.entry(queue.id()).or_default();
-        (*seen, present) = (told.round, present + 1);
+        let digest = Some(BuildHasher::hash_one(&reported.hasher, figures(&stats)));
+        let (sent, seen) = reported.queues.entry(queue.id()).or_default();
+        (*seen, present) = (reported.round, present + 1);
         if *sent != digest && reply.changed.len() < MAX_CHANGES {
             *sent = digest;
             reply.changed.push(describe_queue(&topology, queue, stats));
         }
         reply.more |= *sent != digest;
     }
-    if told.queues.len() > present {
-        reply.removed.extend(told.queues.extract_if(|_, (_, seen)| *seen != told.round).map(|(id, _)| id));
+    if reported.queues.len() > present {
+        reply.removed.extend(reported.queues.extract_if(|_, (_, seen)| *seen != reported.round).map(|(id, _)| id));
     }
     Ok(reply)
 }

@@ -4,11 +4,10 @@ use anyhow::{Result, ensure};
 use pillarbox_auth::{Permissions, User};
 use pillarbox_core::{Shard, Timestamp, Topology, VhostSpec};
 use pillarbox_host::files;
+use pillarbox_persistence::DataDir;
 use pillarbox_pki::ADMIN;
 use rand::distr::{Alphanumeric, SampleString};
 use tracing::info;
-
-use crate::config::Config;
 
 const DEFAULT_VHOST: &str = "/";
 /// The parameter that keeps a deleted `admin` from coming back.
@@ -21,7 +20,7 @@ pub fn create_default_vhost(shard: &Shard, now: Timestamp) -> Result<()> {
 }
 
 /// Makes `admin` once in the life of a data directory, unless the definitions already did.
-pub fn create_admin(shard: &Shard, config: &Config, now: Timestamp) -> Result<()> {
+pub fn create_admin(shard: &Shard, data_dir: &DataDir, now: Timestamp) -> Result<()> {
     let topology = shard.topology();
     if has_made_admin(&topology) {
         return Ok(());
@@ -29,7 +28,7 @@ pub fn create_admin(shard: &Shard, config: &Config, now: Timestamp) -> Result<()
     let mut admin = None;
     if topology.user(ADMIN).is_none() {
         // The file comes first: after a crash, the next start goes on with the password in it.
-        let path = config.data().admin_password_file();
+        let path = data_dir.admin_password_file();
         if !path.try_exists()? {
             files::write(&path, &(Alphanumeric.sample_string(&mut rand::rng(), 24) + "\n"))?;
         }

@@ -1,27 +1,23 @@
-//! What the management agent needs: the TLS identity, and SNMP settings, which the broker only keeps.
+//! The SNMP settings, which the broker only keeps for the agent.
 
 use pillarbox_control::api::*;
 use pillarbox_control::{Failure, FailureKind};
 use pillarbox_core::{Error, ErrorKind, Topology};
 
-use super::{Context, Reply, Routes, failure};
+use super::Routes;
+use crate::context::Context;
+use crate::failure::{Reply, failure};
 
 /// The name of the parameter that holds the SNMP settings. It is part of the stored format.
 const SNMP: &str = "snmp";
 
 pub fn routes(routes: Routes) -> Routes {
     routes
-        .on(tls_identity)
         .on(|cx, GetSnmpSettings {}| snmp_settings(&cx.shard().topology()).map_err(failure))
         .on(|cx, ShowSnmpSettings {}| {
             snmp_settings(&cx.shard().topology()).map(SnmpSettings::without_secrets).map_err(failure)
         })
         .on(change_snmp)
-}
-
-fn tls_identity(cx: &Context, _: GetTlsIdentity) -> Reply<TlsIdentity> {
-    let identity = cx.node.certificates.identity();
-    Ok(TlsIdentity { certificate_chain: identity.certificate_chain.clone(), key: identity.key.clone() })
 }
 
 fn snmp_settings(topology: &Topology) -> Result<SnmpSettings, Error> {

@@ -9,31 +9,25 @@ use pillarbox_net::Listener;
 use pillarbox_store::{SYNC_BUCKET_MICROS, Stats};
 
 use super::Routes;
-use crate::node::Node;
+use crate::context::Context;
 
 pub fn routes(routes: Routes) -> Routes {
-    routes.on(|cx, GetStatus {}| {
-        let mut status = status(&cx.node);
-        let stall = cx.process.stall().map(|stall| Alarm::new(AlarmKind::Stalled, stall.to_string()));
-        status.alarms.extend(stall);
-        cx.process.group().inspect(|group| group.complete(&mut status));
-        Ok(status)
-    })
+    routes.on(|cx, GetStatus {}| Ok(status(cx)))
 }
 
-fn status(node: &Node) -> Status {
-    let (shard, now) = (&node.shard, node.clock.now());
+fn status(cx: &Context) -> Status {
+    let (admin, current, shard, now) = (&cx.admin, &cx.current, cx.shard(), cx.now());
     let (topology, totals) = (shard.topology(), shard.totals(now));
     let exchanges = || topology.vhosts().flat_map(|vhost| vhost.exchanges());
-    let (journal, spill) = (node.stores.journal.stats(), node.stores.scratch_stats());
+    let (journal, spill) = (cx.stores().journal.stats(), cx.stores().scratch_stats());
     let (queued, clients) = (&totals.messages, &totals.clients);
     let mut publishes = clients.publishes.clone();
     publishes.unroutable = publishes.unroutable.saturating_sub(publishes.returned);
     let mut status = Status {
         version: env!("CARGO_PKG_VERSION").into(),
-        started_at: node.started_on.as_secs(),
-        uptime_seconds: node.started.elapsed().as_secs(),
-        serving: node.is_serving(),
+        started_at: current.started_on.as_secs(),
+        uptime_seconds: current.started.elapsed().as_secs(),
+        serving: current.is_serving,
         totals: Totals {
             vhosts: topology.vhosts().count() as u64,
             queues: totals.queues,
@@ -57,11 +51,11 @@ fn status(node: &Node) -> Status {
             resident_bytes: resident_bytes().unwrap_or(0),
             limit_bytes: shard.limits().memory,
         },
-        listeners: node.ports.listeners().iter().map(|listener| listener_status(listener)).collect(),
+        listeners: admin.daemon.listeners().iter().map(|listener| listener_status(listener)).collect(),
         store: StoreStatus {
             disk_used_bytes: journal.disk_bytes + spill.disk_bytes,
             disk_free_bytes: journal.free_bytes,
-            disk_free_limit_bytes: node.config.min_free_disk,
+            disk_free_limit_bytes: admin.data_dir.min_free_disk,
             live_bytes: journal.live_bytes + spill.live_bytes,
             segments: journal.segments,
             checkpoints: journal.checkpoints,
@@ -71,20 +65,25 @@ fn status(node: &Node) -> Status {
         },
         alarms: Vec::new(),
         cluster: None,
-        links: node.links.list(),
-        certificates: node.certificates.identity().certificates.clone(),
+        links: current.links.as_ref().map(|links| links.list()).unwrap_or_default(),
+        certificates: cx.admin.certificates.identity().certificates.clone(),
         time_in_queue: histogram(
             &pillarbox_core::Histogram::BOUNDS_MICROS,
             &queued.time_in_queue.counts,
             queued.time_in_queue.sum,
         ),
     };
-    status.alarms = alarms(node, &status, [journal, spill]);
+    if !current.is_leader() {
+        // Its queues are copies of the active's, which a sum over the members must not count again.
+        status.totals = Totals { vhosts: status.totals.vhosts, ..Totals::default() };
+    }
+    status.alarms = alarms(cx, &status, [journal, spill]);
+    admin.daemon.cluster().inspect(|cluster| cluster.complete(&mut status));
     status
 }
 
-fn alarms(node: &Node, status: &Status, stores: [Stats; 2]) -> Vec<Alarm> {
-    let (raised, Status { memory, store, .. }) = (node.shard.alarms(), status);
+fn alarms(cx: &Context, status: &Status, stores: [Stats; 2]) -> Vec<Alarm> {
+    let (raised, Status { memory, store, .. }) = (cx.shard().alarms(), status);
     let mib = |bytes: u64| format!("{} MiB", bytes >> 20);
     let used = || format!("messages and buffers take {} of {}", mib(memory.used_bytes), mib(memory.limit_bytes));
     let free = || {
@@ -93,7 +92,7 @@ fn alarms(node: &Node, status: &Status, stores: [Stats; 2]) -> Vec<Alarm> {
     let failure =
         || stores.into_iter().find_map(|stats| stats.failure).unwrap_or_else(|| "the store has failed".into());
     let faults =
-        node.shard.fault_policy().map(|(vhost, name)| format!("policy '{name}' in vhost '{vhost}' injects faults"));
+        cx.shard().fault_policy().map(|(vhost, name)| format!("policy '{name}' in vhost '{vhost}' injects faults"));
     let details = [
         (AlarmKind::Memory, raised.memory.then(used)),
         (AlarmKind::Disk, raised.disk.then(free)),
@@ -101,8 +100,9 @@ fn alarms(node: &Node, status: &Status, stores: [Stats; 2]) -> Vec<Alarm> {
     ];
     let raised = details.into_iter().filter_map(|(kind, detail)| Some(Alarm::new(kind, detail?)));
     raised
-        .chain(node.certificates.identity().alarm())
+        .chain(cx.admin.certificates.identity().alarm())
         .chain(faults.map(|detail| Alarm::new(AlarmKind::Faults, detail)))
+        .chain(cx.admin.daemon.stall().map(|stall| Alarm::new(AlarmKind::Stalled, stall.to_string())))
         .collect()
 }
 

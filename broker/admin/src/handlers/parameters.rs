@@ -4,21 +4,23 @@ use pillarbox_control::api::*;
 use pillarbox_core::ParameterKey;
 use pillarbox_links::Component;
 
-use super::{Context, Reply, Routes, invalid};
+use super::Routes;
+use crate::context::Context;
+use crate::failure::{Reply, invalid};
 
 pub fn routes(routes: Routes) -> Routes {
     routes.on(list).on(put).on(delete)
 }
 
 fn list(cx: &Context, request: ListParameters) -> Reply<Vec<ParameterInfo>> {
-    let topology = cx.shard().topology();
+    let (topology, links) = (cx.shard().topology(), cx.links()?);
     let mut all: Vec<_> = topology.vhost_parameters().collect();
     all.retain(|(key, _)| request.component.as_ref().is_none_or(|wanted| *wanted == *key.component));
     all.sort_by(|a, b| a.0.cmp(&b.0));
     let describe = |(key, value): (ParameterKey, _)| {
         Some(ParameterInfo {
             value: Component::named(&key.component)?.without_secrets(value),
-            status: cx.node.links.worker_status(&key),
+            status: links.worker_status(&key),
             component: key.component.to_string(),
             vhost: key.vhost.to_string(),
             name: key.name.to_string(),
@@ -33,7 +35,8 @@ fn put(cx: &Context, request: PutParameter) -> Reply<()> {
         Component::named(&kind).ok_or_else(|| invalid(format!("there are no parameters of the kind '{kind}'")))?;
     let what = format!("set {kind} parameter '{name}' in vhost '{vhost}'");
     let key = ParameterKey { component: kind.into(), vhost: vhost.into(), name: name.into() };
-    component.prepare(&mut value, &key.vhost).and_then(|()| cx.node.links.check_here(&key, &value)).map_err(invalid)?;
+    let links = cx.links()?;
+    component.prepare(&mut value, &key.vhost).and_then(|()| links.check_here(&key, &value)).map_err(invalid)?;
     cx.edit(what, |draft| draft.put_vhost_parameter(&key, value))
 }
 

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use pillarbox_control::api::*;
 use pillarbox_core::{Binding, Destination, Queue, QueueStats, Topology, Vhost};
 
-use super::{Context, Reply, Routes};
+use super::Routes;
+use crate::context::Context;
+use crate::failure::Reply;
 
 pub fn routes(routes: Routes) -> Routes {
     routes.on(list_vhosts).on(list_vhosts_briefly).on(list_queues).on(list_exchanges).on(list_bindings)
@@ -26,6 +28,10 @@ pub fn selected_queues<'a>(topology: &'a Topology, selection: &Selection) -> imp
 }
 
 fn list_vhosts(cx: &Context, ListVhosts(selection): ListVhosts) -> Reply<Page<VhostInfo>> {
+    if !cx.current.is_leader() {
+        // The figures are the active's to give.
+        return list_vhosts_briefly(cx, ListVhostsBriefly(selection));
+    }
     let (topology, now) = (cx.shard().topology(), cx.now());
     let mut connections = HashMap::new();
     for vhost in cx.shard().connections().iter().filter_map(|connection| connection.details().vhost.clone()) {

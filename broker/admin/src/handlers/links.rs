@@ -2,14 +2,16 @@
 
 use pillarbox_control::api::*;
 
-use super::{Context, Reply, Routes, failure, not_found};
+use super::Routes;
+use crate::context::Context;
+use crate::failure::{Reply, failure, not_found};
 
 pub fn routes(routes: Routes) -> Routes {
-    routes.on(|cx, ListLinks {}| Ok(cx.node.links.list())).on(restart)
+    routes.on(|cx, ListLinks {}| Ok(cx.links()?.list())).on(restart)
 }
 
 fn restart(cx: &Context, RestartLinks { vhost, name }: RestartLinks) -> Reply<u64> {
-    let count = cx.node.links.restart(&vhost, &name);
+    let count = cx.links()?.restart(&vhost, &name);
     if count == 0 {
         return Err(failure(not_found(format!("no link '{name}' in vhost '{vhost}'"))));
     }

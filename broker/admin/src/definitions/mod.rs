@@ -2,7 +2,7 @@
 //!
 //! A file adds to what the broker has, and replaces the users, permissions and policies that it names. It applies
 //! whole or not at all, and every reason for a refusal is given at once. The file that the config names differs: see
-//! [`startup`].
+//! [`apply_changes`].
 
 mod entry;
 mod export;
@@ -25,10 +25,11 @@ use pillarbox_core::{
 };
 
 use self::entry::Owner;
-pub use self::export::export;
+pub(crate) use self::export::export;
 pub(crate) use self::import::{Mode, import};
 pub use self::parse::parse;
-pub(crate) use self::startup::{DefinitionsFile, apply_changes, check_baseline, conflicts};
+pub(crate) use self::startup::conflicts;
+pub use self::startup::{DefinitionsFile, apply_changes, check_baseline};
 
 /// What a file asks for.
 #[derive(Debug, Default)]

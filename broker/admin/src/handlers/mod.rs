@@ -1,0 +1,47 @@
+//! One handler for each request, one subject to a file.
+
+mod certificates;
+mod clients;
+mod cluster;
+mod compose;
+mod links;
+mod lists;
+mod logins;
+mod messages;
+mod parameters;
+mod plugins;
+mod publish_get;
+mod queue_changes;
+mod snmp;
+mod status;
+mod topology;
+mod transfer;
+mod users;
+
+use pillarbox_control::Router;
+
+use crate::dispatch::Connection;
+
+pub type Routes = Router<Connection>;
+
+pub fn routes() -> Routes {
+    let subjects = [
+        certificates::routes,
+        clients::routes,
+        cluster::routes,
+        links::routes,
+        lists::routes,
+        logins::routes,
+        messages::routes,
+        parameters::routes,
+        plugins::routes,
+        publish_get::routes,
+        queue_changes::routes,
+        snmp::routes,
+        status::routes,
+        topology::routes,
+        transfer::routes,
+        users::routes,
+    ];
+    subjects.iter().fold(Routes::default(), |routes, add| add(routes))
+}

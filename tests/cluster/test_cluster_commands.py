@@ -25,8 +25,8 @@ def test_a_single_broker_becomes_a_cluster_and_goes_back(make_member, tmp_path):
     assert "a is the active" in a.ctl("cluster", "init", *identity(a), "--floating-address", "192.0.2.9").stdout
     assert "one copy" in a.alarms()["one_copy"]
     assert "no standby is in step" in refusal(a, "switchover")
-    assert "group's standby" in join(b, a.ctl("cluster", "invite").stdout).stdout
-    assert "group's witness" in join(c, a.ctl("cluster", "invite").stdout, "--witness").stdout
+    assert "cluster's standby" in join(b, a.ctl("cluster", "invite").stdout).stdout
+    assert "cluster's witness" in join(c, a.ctl("cluster", "invite").stdout, "--witness").stdout
     assert whole([a, b, c]) is a
     wait_until(lambda: a.alarms() == {})
     assert not any(map(accepts, [*b.ports.values(), *c.ports.values()]))

@@ -33,12 +33,12 @@ def test_each_member_tells_the_truth_through_a_failover(make_cluster, make_agent
     for console, own in ((active, f"{first.name} (active)"), (standby, f"{second.name} (standby)")):
         console.log_in()
         console.see("Healthy.")
-        console.go("HA group")
+        console.go("Cluster")
         console.see("Every member is in step")
         console.see(own)
         for member, role in ((first, "Active"), (second, "Standby"), (cluster.c, "Witness")):
             expect_member(console, member, role, "In step")
-    active.picture("group")
+    active.picture("cluster")
 
     for section, empty in (("Overview", "No message is waiting"), ("Queues", "No queues yet")):
         standby.go(section)
@@ -50,13 +50,13 @@ def test_each_member_tells_the_truth_through_a_failover(make_cluster, make_agent
     active.see("The broker is down")
     expect(active.page.get_by_text("Every member is in step")).to_have_count(0)
     expect(standby.link("orders")).to_be_visible()
-    standby.go("HA group")
+    standby.go("Cluster")
     standby.see(f"Not in step: {first.name}. Messages have only one copy.")
     expect_member(standby, first, "Unreachable")
     expect_member(standby, second, "Active")
     standby.picture("failover")
     standby.go("Overview")
-    standby.see(f"The group is not whole: {first.name} cannot be reached")
+    standby.see(f"The cluster is not whole: {first.name} cannot be reached")
 
     cluster.c.kill()
     standby.see("Nobody serves clients")

@@ -218,7 +218,7 @@ def test_every_page_fits_a_phone_in_the_dark(console):
     page.set_viewport_size({"width": 375, "height": 760})
     page.emulate_media(color_scheme="dark")
     console.log_in()
-    for section in [*SECTIONS, "HA group", "Overview"]:
+    for section in [*SECTIONS, "Cluster", "Overview"]:
         console.button("Menu").click()
         console.go(section)
         expect(page.get_by_label("Loading")).to_have_count(0)

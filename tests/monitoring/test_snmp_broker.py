@@ -35,7 +35,7 @@ def test_the_agent_serves_just_what_the_mib_defines(tls_broker, make_agent):
     defined = re.findall(
         r"^(\w+) OBJECT-TYPE\n(?:(?!MAX-ACCESS).*\n)*? +MAX-ACCESS +(\S+)", netsnmp.MIB.read_text(), re.M
     )
-    # The tests of groups and of links have rows in these tables.
+    # The tests of clusters and of links have rows in these tables.
     empty = ("pbxMember", "pbxLink")
     readable = {name for name, access in defined if access == "read-only" and not name.startswith(empty)}
     assert set(re.findall(r"^(\w+)\.", output, re.M)) == readable

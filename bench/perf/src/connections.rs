@@ -7,9 +7,9 @@ use anyhow::{Context, Result, ensure};
 use clap::value_parser;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 
+use crate::delivery_check::{self, latency_histogram};
 use crate::endpoint::Protocol;
 use crate::report::{Meter, Percentiles, Report, seconds};
-use crate::tally::{self, latency_histogram};
 use crate::workload::{Lifetime, Target, Workload};
 
 #[derive(clap::Args)]
@@ -87,7 +87,7 @@ pub fn churn(ChurnOptions { what, target, workload, seconds }: &ChurnOptions) ->
     let mut latency = latency_histogram();
     let meter = Meter::start(unit, target.process())?;
     while meter.elapsed() < *seconds {
-        let start = tally::now();
+        let start = delivery_check::now();
         match what {
             Churned::Connections => target.connect_idle()?.close()?,
             Churned::Queues => {
@@ -96,7 +96,7 @@ pub fn churn(ChurnOptions { what, target, workload, seconds }: &ChurnOptions) ->
             }
             Churned::Bindings => client.bind_and_unbind(&topic, &queue, &format!("churn.{}.*", latency.len()))?,
         }
-        latency.record(tally::now() - start)?;
+        latency.record(delivery_check::now() - start)?;
         meter.show(latency.len());
     }
     let report = Report { latency_us: Percentiles::of(&latency), ..meter.finish(latency.len())? };

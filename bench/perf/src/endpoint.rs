@@ -3,8 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use anyhow::{Context, Error, Result, bail, ensure};
+use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use percent_encoding::percent_decode_str;
+use url::Url;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Protocol {
@@ -29,8 +30,10 @@ pub struct Endpoint {
 impl FromStr for Endpoint {
     type Err = Error;
 
-    fn from_str(url: &str) -> Result<Self> {
-        let (scheme, rest) = url.split_once("://").context("expected SCHEME://[USER:PASSWORD@]HOST[:PORT][/VHOST]")?;
+    fn from_str(text: &str) -> Result<Self> {
+        let url = Url::parse(text)
+            .map_err(|error| anyhow!("{error}: expected SCHEME://[USER:PASSWORD@]HOST[:PORT][/VHOST]"))?;
+        let scheme = url.scheme();
         let (protocol, tls, default_port) = match scheme {
             "amqp" => (Protocol::Amqp, false, Some(5672)),
             "amqps" => (Protocol::Amqp, true, Some(5671)),
@@ -48,20 +51,11 @@ impl FromStr for Endpoint {
                 )
             }
         };
-        let (authority, vhost) = rest.split_once('/').unwrap_or((rest, ""));
-        let (login, address) = match authority.rsplit_once('@') {
-            Some((login, address)) => {
-                let (user, password) = login.split_once(':').unwrap_or((login, ""));
-                (Some((decode(user)?, decode(password)?)), address)
-            }
-            None => (None, authority),
-        };
-        let (host, port) = match address.rsplit_once(':').filter(|_| !address.ends_with(']')) {
-            Some((host, port)) => (host, port.parse().with_context(|| format!("{port:?} is not a port number"))?),
-            None => (address, default_port.context("the URL needs a port")?),
-        };
-        let host = host.trim_start_matches('[').trim_end_matches(']').to_owned();
-        ensure!(!host.is_empty(), "the URL needs a host");
+        let has_login = !url.username().is_empty() || url.password().is_some();
+        let login = has_login.then_some((decode(url.username())?, decode(url.password().unwrap_or_default())?));
+        let host = url.host_str().context("the URL needs a host")?.trim_matches(['[', ']']).to_owned();
+        let port = url.port().or(default_port).context("the URL needs a port")?;
+        let vhost = url.path().strip_prefix('/').unwrap_or_default();
         let vhost = if vhost.is_empty() { "/".to_owned() } else { decode(vhost)? };
         ensure!(vhost.len() <= 255, "a vhost's name has at most 255 bytes");
         Ok(Self { protocol, tls, login, host, port, vhost })

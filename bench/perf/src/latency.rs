@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::delivery_check::{self, DeliveryCheck, Stamp};
 use crate::endpoint::Protocol;
 use crate::report::{Meter, Percentiles, Report, seconds};
-use crate::tally::{self, Stamp, Tally};
 use crate::workload::{Lifetime, Target, Workload};
 
 /// The first messages pay for cold caches and growing buffers.
@@ -36,42 +36,42 @@ pub fn run(Options { target, workload, seconds }: &Options) -> Result<Report> {
     let confirmed = workload.confirms.is_some() || target.url.protocol == Protocol::Text;
 
     let mut out = Vec::new();
-    let mut pass_one = |tally: &mut Tally| -> Result<()> {
-        let number = tally.count;
+    let mut pass_one = |check: &mut DeliveryCheck| -> Result<()> {
+        let number = check.count;
         while producer.credit(number) == 0 {
             producer.take_confirms()?;
             if producer.credit(number) == 0 {
-                producer.link().expect_more()?;
+                producer.stream().expect_more()?;
             }
         }
         out.clear();
-        messages.encode(&mut out, [Stamp { producer: 0, number, sent_at: tally::now() }]);
-        producer.link().send(&out)?;
-        while tally.count == number {
-            consumer.link().expect_more().with_context(|| format!("lost: message {number} did not arrive"))?;
-            tally.begin_read();
-            consumer.take_deliveries(tally)?;
-            tally.end_read();
+        messages.encode(&mut out, [Stamp { producer: 0, number, sent_at: delivery_check::now() }]);
+        producer.stream().send(&out)?;
+        while check.count == number {
+            consumer.stream().expect_more().with_context(|| format!("lost: message {number} did not arrive"))?;
+            check.begin_read();
+            consumer.take_deliveries(check)?;
+            check.end_read();
         }
         while confirmed && producer.take_confirms()? <= number {
-            producer.link().expect_more()?;
+            producer.stream().expect_more()?;
         }
         // NATS drops a client that ignores its pings.
-        if number.is_multiple_of(1024) && producer.link().is_readable() && producer.link().receive()? {
+        if number.is_multiple_of(1024) && producer.stream().is_readable() && producer.stream().receive()? {
             producer.take_confirms()?;
         }
         Ok(())
     };
 
-    let mut tally = Tally::new(workload.size, 1, false);
-    (0..WARM_UP).try_for_each(|_| pass_one(&mut tally))?;
-    tally.latency.reset();
+    let mut check = DeliveryCheck::new(workload.size, 1, false);
+    (0..WARM_UP).try_for_each(|_| pass_one(&mut check))?;
+    check.latency.reset();
     let meter = Meter::start("deliveries", target.process())?;
     while meter.elapsed() < *seconds {
-        pass_one(&mut tally)?;
-        meter.show(tally.count - WARM_UP);
+        pass_one(&mut check)?;
+        meter.show(check.count - WARM_UP);
     }
-    let report = Report { latency_us: Percentiles::of(&tally.latency), ..meter.finish(tally.count - WARM_UP)? };
+    let report = Report { latency_us: Percentiles::of(&check.latency), ..meter.finish(check.count - WARM_UP)? };
 
     producer.close()?;
     consumer.clean_up(workload)?;

@@ -4,16 +4,16 @@
 //! encoded once, sockets are read and written in large blocks, and nothing is allocated for a message.
 
 pub mod connections;
+pub mod delivery_check;
 pub mod endpoint;
 pub mod latency;
-pub mod link;
 pub mod matching;
 pub mod pace;
 pub mod process;
 pub mod protocol;
 pub mod relay;
 pub mod report;
-pub mod tally;
+pub mod stream;
 pub mod throughput;
 pub mod tls;
 pub mod workload;

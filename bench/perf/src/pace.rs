@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clap::value_parser;
 
-use crate::tally::now;
+use crate::delivery_check::now;
 
 const SECOND: f64 = 1e9;
 /// The part of each second that a burst lasts.

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 use rustls::{ServerConfig, ServerConnection};
 
-use crate::link::Link;
+use crate::delivery_check::DeliveryCheck;
 use crate::protocol::amqp_frames::{self as frames, Deliveries};
 use crate::protocol::{Client, Messages};
-use crate::tally::Tally;
+use crate::stream::Stream;
 use crate::tls;
 use crate::workload::{Lifetime, Workload};
 
@@ -40,15 +40,15 @@ pub fn serve(options: &Options) -> Result<()> {
     }
 }
 
-fn accept(listener: &TcpListener, tls: &Option<Arc<ServerConfig>>) -> Result<Link> {
-    let mut link = Link::new(listener.accept()?.0)?;
+fn accept(listener: &TcpListener, tls: &Option<Arc<ServerConfig>>) -> Result<Stream> {
+    let mut stream = Stream::new(listener.accept()?.0)?;
     if let Some(config) = tls {
-        link.start_tls(ServerConnection::new(config.clone())?)?;
+        stream.start_tls(ServerConnection::new(config.clone())?)?;
     }
-    Ok(link)
+    Ok(stream)
 }
 
-fn copy(mut producer: Link, mut consumer: Link) -> Result<()> {
+fn copy(mut producer: Stream, mut consumer: Stream) -> Result<()> {
     loop {
         if producer.receive()? {
             consumer.send(producer.input())?;
@@ -59,19 +59,19 @@ fn copy(mut producer: Link, mut consumer: Link) -> Result<()> {
 
 /// Sends AMQP publishes, so that the relay carries the same bytes as a broker, and reads them as deliveries.
 pub struct RelayClient {
-    link: Link,
+    stream: Stream,
     deliveries: Deliveries,
 }
 
 impl RelayClient {
-    pub fn new(link: Link) -> Self {
-        Self { link, deliveries: Deliveries::default() }
+    pub fn new(stream: Stream) -> Self {
+        Self { stream, deliveries: Deliveries::default() }
     }
 }
 
 impl Client for RelayClient {
-    fn link(&mut self) -> &mut Link {
-        &mut self.link
+    fn stream(&mut self) -> &mut Stream {
+        &mut self.stream
     }
 
     fn declare(&mut self, _: &Workload, _: &str, lifetime: Lifetime) -> Result<()> {
@@ -91,9 +91,9 @@ impl Client for RelayClient {
         Ok(())
     }
 
-    fn take_deliveries(&mut self, tally: &mut Tally) -> Result<()> {
-        let used = self.deliveries.read(self.link.input(), tally, &mut Vec::new())?;
-        self.link.consume(used);
+    fn take_deliveries(&mut self, check: &mut DeliveryCheck) -> Result<()> {
+        let used = self.deliveries.read(self.stream.input(), check, &mut Vec::new())?;
+        self.stream.consume(used);
         Ok(())
     }
 

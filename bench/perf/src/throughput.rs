@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Error, Result, ensure};
 use clap::value_parser;
 
+use crate::delivery_check::{self, DeliveryCheck, Stamp};
 use crate::endpoint::Protocol;
-use crate::link::PATIENCE;
 use crate::pace::Pace;
 use crate::protocol::{Client, Messages};
 use crate::report::{Meter, Percentiles, Report, seconds};
-use crate::tally::{self, Stamp, Tally};
+use crate::stream::PATIENCE;
 use crate::workload::{Lifetime, Target, Workload};
 
 /// Large enough that system calls cost little, and small enough that the broker works while the next is encoded.
@@ -203,8 +203,8 @@ impl<'a> Run<'a> {
             report.latency_us = Percentiles::of(
                 &tallies
                     .iter()
-                    .map(|tally| &tally.latency)
-                    .fold(tally::latency_histogram(), |sum, histogram| sum + histogram),
+                    .map(|check| &check.latency)
+                    .fold(delivery_check::latency_histogram(), |sum, histogram| sum + histogram),
             );
         }
         Ok(report)
@@ -266,7 +266,7 @@ impl<'a> Run<'a> {
         let window = self.options.confirm_window();
         let per_write = (WRITE_SIZE / messages.wire_size()).max(1) as u64;
         let (mut sent, mut confirmed, mut total) = (0, 0, self.options.messages.unwrap_or(u64::MAX));
-        let (mut out, schedule) = (Vec::new(), self.options.pace.schedule(tally::now()));
+        let (mut out, schedule) = (Vec::new(), self.options.pace.schedule(delivery_check::now()));
         if let Some(schedule) = schedule {
             // By default a sleep may last 50 µs longer than asked.
             nix::sys::prctl::set_timerslack(1)?;
@@ -287,16 +287,16 @@ impl<'a> Run<'a> {
             let count = self.reserve(wanted.min(is_due));
             if count > 0 {
                 out.clear();
-                let now = tally::now();
+                let now = delivery_check::now();
                 let stamp = |number| Stamp { producer, number, sent_at: schedule.map_or(now, |own| own.due(number)) };
                 messages.encode(&mut out, (sent..sent + count).map(stamp));
-                client.link().send(&out)?;
+                client.stream().send(&out)?;
                 sent += count;
             } else if wanted > 0 {
                 thread::park_timeout(TICK);
             }
             // With nothing else to do, wait for a confirm or for credit. Otherwise only look, which also finds errors and pings.
-            if (wanted == 0 || client.link().is_readable()) && client.link().receive()? {
+            if (wanted == 0 || client.stream().is_readable()) && client.stream().receive()? {
                 let now_confirmed = client.take_confirms()?;
                 ensure!(now_confirmed <= sent, "the broker confirmed {now_confirmed} messages of {sent}");
                 self.confirmed.0.fetch_add(now_confirmed - confirmed, Relaxed);
@@ -308,33 +308,33 @@ impl<'a> Run<'a> {
         Ok(sent)
     }
 
-    fn consume(&self, queue: usize, client: &mut dyn Client) -> Result<Tally> {
+    fn consume(&self, queue: usize, client: &mut dyn Client) -> Result<DeliveryCheck> {
         let Options { workload, producers, .. } = self.options;
-        let mut tally = Tally::new(workload.size, usize::from(*producers).max(1), self.options.sharers() > 1);
+        let mut check = DeliveryCheck::new(workload.size, usize::from(*producers).max(1), self.options.sharers() > 1);
         while !self.over.load(Acquire) {
-            let before = tally.count;
-            tally.begin_read();
-            client.take_deliveries(&mut tally)?;
-            tally.end_read();
-            self.delivered[queue].0.fetch_add(tally.count - before, Release);
+            let before = check.count;
+            check.begin_read();
+            client.take_deliveries(&mut check)?;
+            check.end_read();
+            self.delivered[queue].0.fetch_add(check.count - before, Release);
             self.producer_threads.get().into_iter().flatten().for_each(Thread::unpark);
-            client.link().receive()?;
+            client.stream().receive()?;
         }
-        Ok(tally)
+        Ok(check)
     }
 
     /// A lone consumer checks each number as it comes. Those that share a queue can only be checked together.
-    fn check_shared_queues(&self, sent: &[u64], tallies: &[Tally]) -> Result<()> {
+    fn check_shared_queues(&self, sent: &[u64], tallies: &[DeliveryCheck]) -> Result<()> {
         if self.options.sharers() < 2 {
             return Ok(());
         }
         let backlog = [self.sent.0.load(Acquire)];
         let expected = (0..)
             .zip(if sent.is_empty() { &backlog } else { sent })
-            .flat_map(|(producer, &count)| (0..count).map(move |number| tally::fingerprint(producer, number)))
+            .flat_map(|(producer, &count)| (0..count).map(move |number| delivery_check::fingerprint(producer, number)))
             .fold(0, u64::wrapping_add);
         for sharers in tallies.chunks(self.options.sharers()) {
-            let checksum = sharers.iter().map(|tally| tally.checksum).fold(0, u64::wrapping_add);
+            let checksum = sharers.iter().map(|check| check.checksum).fold(0, u64::wrapping_add);
             ensure!(checksum == expected, "the consumers of a queue got some messages twice, or others never");
         }
         Ok(())

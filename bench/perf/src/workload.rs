@@ -10,10 +10,10 @@ use rustls::pki_types::ServerName;
 use rustls::{ClientConfig, ClientConnection};
 
 use crate::endpoint::{Endpoint, Protocol};
-use crate::link::Link;
 use crate::matching::Matching;
 use crate::process::Process;
 use crate::protocol::{self, Client};
+use crate::stream::Stream;
 use crate::tls;
 
 /// The broker under test.
@@ -75,8 +75,8 @@ impl Target {
     fn connect(&self, endpoint: &Endpoint) -> Result<Box<dyn Client>> {
         let open = || {
             let tls = endpoint.tls.then(|| self.tls_to(&endpoint.host)).transpose()?;
-            let link = Link::new(TcpStream::connect((endpoint.host.as_str(), endpoint.port))?)?;
-            protocol::open(link, tls, endpoint)
+            let stream = Stream::new(TcpStream::connect((endpoint.host.as_str(), endpoint.port))?)?;
+            protocol::open(stream, tls, endpoint)
         };
         open().with_context(|| format!("cannot connect to {endpoint}"))
     }

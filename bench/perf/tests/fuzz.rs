@@ -1,9 +1,9 @@
 //! Nothing that a broker sends, and no URL, may make the load generator panic.
 
+use pillarbox_perf::delivery_check::DeliveryCheck;
 use pillarbox_perf::endpoint::Endpoint;
 use pillarbox_perf::protocol::amqp_frames::{Confirms, Deliveries};
 use pillarbox_perf::protocol::{amqp10_frames, nats, text};
-use pillarbox_perf::tally::Tally;
 
 #[test]
 fn urls() {
@@ -25,7 +25,7 @@ fn amqp_frames() {
             input.extend(fields);
             input.push(0xce);
         }
-        let deliveries = Deliveries::default().read(&input, &mut Tally::new(16, 1, false), &mut Vec::new());
+        let deliveries = Deliveries::default().read(&input, &mut DeliveryCheck::new(16, 1, false), &mut Vec::new());
         for used in [deliveries, Confirms::default().read(&input)].into_iter().flatten() {
             assert_eq!(used, input.len());
         }
@@ -42,7 +42,7 @@ fn amqp10_frames() {
             input.extend(fields);
         }
         let deliveries =
-            amqp10_frames::Deliveries::default().read(&input, &mut Tally::new(16, 1, false), &mut Vec::new());
+            amqp10_frames::Deliveries::default().read(&input, &mut DeliveryCheck::new(16, 1, false), &mut Vec::new());
         for used in [deliveries, amqp10_frames::Outcomes::default().read(&input)].into_iter().flatten() {
             assert_eq!(used, input.len());
         }
@@ -55,7 +55,7 @@ fn lines() {
         for start in [&b""[..], b"MESSAGE q 1 k 0 ", b"MSG k 1 "] {
             let input = [start, bytes].concat();
             for read in [text::read_deliveries, nats::read_deliveries] {
-                if let Ok(used) = read(&input, &mut Tally::new(16, 1, false), &mut Vec::new()) {
+                if let Ok(used) = read(&input, &mut DeliveryCheck::new(16, 1, false), &mut Vec::new()) {
                     assert!(used <= input.len());
                 }
             }

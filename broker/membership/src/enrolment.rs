@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
 use pillarbox_cluster::{MemberSpec, MemberSpecs, check_name};
-use pillarbox_control::api::MemberPlace;
+use pillarbox_control::api::MemberAddress;
 use pillarbox_host::files;
 use pillarbox_pki::{Authority, Issued};
 use serde::{Deserialize, Serialize};
@@ -39,7 +39,7 @@ pub fn dir(config: &MemberConfig) -> PathBuf {
 }
 
 /// Checks the name and the address, and fills in what was left out.
-pub fn own_spec(given: MemberPlace, witness: bool) -> Result<(String, MemberSpec)> {
+pub fn own_spec(given: MemberAddress, witness: bool) -> Result<(String, MemberSpec)> {
     let host = || nix::unistd::gethostname().ok().and_then(|name| name.into_string().ok()).unwrap_or_default();
     let name = given.name.unwrap_or_else(host);
     let address = check_name(&name).and_then(|()| member_address(&given.address)).map_err(|cause| anyhow!(cause))?;

@@ -73,7 +73,7 @@ impl Cluster {
             (AlarmKind::StoreFailed, has_failed.then(detail)),
             (AlarmKind::OneCopy, (cluster.copies == 1).then(|| one_copy.into())),
             (AlarmKind::NoActive, (cluster.active.is_none() && !has_failed).then(detail)),
-            (AlarmKind::GroupIncomplete, fragile.filter(|_| cluster.active.is_some())),
+            (AlarmKind::ClusterIncomplete, fragile.filter(|_| cluster.active.is_some())),
             (AlarmKind::JournalSetAside, self.set_aside_advice(&cluster)),
         ];
         status.alarms.extend(alarms.into_iter().filter_map(|(kind, detail)| Some(Alarm::new(kind, detail?))));

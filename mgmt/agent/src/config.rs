@@ -40,7 +40,7 @@ impl Config {
     pub fn load(path: &Path) -> Result<Self, ConfigError> {
         let text = config::read(path)?;
         let file: File = config::parse(path, &text)?;
-        let blame = |(offset, cause): Fault| ConfigError::new(path, cause).at(&text, offset);
+        let blame = |(offset, cause): Mistake| ConfigError::new(path, cause).at(&text, offset);
         Ok(Self {
             control_socket: config::resolve(path, file.control_socket.as_deref().unwrap_or(DEFAULT_SOCKET.as_ref())),
             state_dir: config::resolve(path, file.state_dir.as_deref().unwrap_or("/var/lib/pillarbox-mgmt".as_ref())),
@@ -52,7 +52,7 @@ impl Config {
 }
 
 /// Where in the text, and what is wrong.
-type Fault = (usize, String);
+type Mistake = (usize, String);
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -76,7 +76,7 @@ struct HttpTable {
 }
 
 impl HttpTable {
-    fn check(self, path: &Path) -> Result<Option<Http>, Fault> {
+    fn check(self, path: &Path) -> Result<Option<Http>, Mistake> {
         let tls = match (self.tls.unwrap_or(true), self.certificate, self.key) {
             (false, None, None) => None,
             (true, None, None) => Some(IdentitySource::Broker),
@@ -111,7 +111,7 @@ struct SnmpTable {
 
 impl SnmpTable {
     /// Builds the settings by the changes that `pillarctl` would make, so that both follow one set of rules.
-    fn check(self) -> Result<Option<Snmp>, Fault> {
+    fn check(self) -> Result<Option<Snmp>, Mistake> {
         fn located<T>(value: Spanned<T>, change: fn(T) -> ChangeSnmpSettings) -> (usize, ChangeSnmpSettings) {
             (value.span().start, change(value.into_inner()))
         }

@@ -1,11 +1,11 @@
-//! Turns one look after another into the changes that are worth a notification.
+//! RequestLimits one look after another into the changes that are worth a notification.
 
 use std::collections::HashMap;
 
 use pillarbox_control::api::{Alarm, AlarmKind, CertificateStatus, ClusterStatus, QueueInfo, Status};
 
 use crate::broker::Rows;
-use crate::host::Link;
+use crate::host::Interface;
 
 const DAY: u64 = 24 * 60 * 60;
 /// A certificate is notified daily once it has less than this left.
@@ -16,7 +16,7 @@ const QUEUES_PER_LOOK: usize = 20;
 #[derive(Debug, PartialEq)]
 pub enum Event {
     ColdStart,
-    Link(Link),
+    Interface(Interface),
     BrokerUp,
     BrokerDown,
     AlarmRaised(Alarm),
@@ -28,21 +28,21 @@ pub enum Event {
 }
 
 #[derive(Default)]
-pub struct Observer {
+pub struct EventDetector {
     /// When the broker started, `Some(None)` while it is down, and `None` before the first look.
     run: Option<Option<u64>>,
     alarms: Vec<AlarmKind>,
-    /// The last active of the broker's group, and whether the broker served at the last look.
+    /// The last active of the broker's cluster, and whether the broker served at the last look.
     active: Option<String>,
     served: bool,
     /// When each certificate, by name and expiry, was last notified.
     certificates: HashMap<(String, u64), u64>,
-    links_up: HashMap<u32, Link>,
-    links_seen: bool,
+    interfaces_up: HashMap<u32, Interface>,
+    interfaces_seen: bool,
     high_queues: HashMap<u64, QueueInfo>,
 }
 
-impl Observer {
+impl EventDetector {
     pub fn broker(&mut self, status: Option<&Status>, now: u64) -> Vec<Event> {
         let run = status.map(|status| status.started_at);
         // A member's counters start again whenever it starts or stops serving.
@@ -61,9 +61,9 @@ impl Observer {
         let Some(status) = status else { return events };
 
         self.served = status.serving;
-        if let Some(group) = status.cluster.as_ref().filter(|group| group.active.is_some()) {
-            let before = std::mem::replace(&mut self.active, group.active.clone());
-            events.extend((before.is_some() && before != group.active).then(|| Event::Failover(group.clone())));
+        if let Some(cluster) = status.cluster.as_ref().filter(|cluster| cluster.active.is_some()) {
+            let before = std::mem::replace(&mut self.active, cluster.active.clone());
+            events.extend((before.is_some() && before != cluster.active).then(|| Event::Failover(cluster.clone())));
         }
 
         let before = std::mem::replace(&mut self.alarms, status.alarms.iter().map(|alarm| alarm.kind).collect());
@@ -83,19 +83,19 @@ impl Observer {
         events
     }
 
-    pub fn links(&mut self, links: Vec<Link>) -> Vec<Event> {
-        let mut were_up = std::mem::take(&mut self.links_up);
+    pub fn interfaces(&mut self, interfaces: Vec<Interface>) -> Vec<Event> {
+        let mut were_up = std::mem::take(&mut self.interfaces_up);
         let mut events = Vec::new();
-        for link in links {
-            if were_up.remove(&link.index).is_some() != link.running && self.links_seen {
-                events.push(Event::Link(link.clone()));
+        for interface in interfaces {
+            if were_up.remove(&interface.index).is_some() != interface.running && self.interfaces_seen {
+                events.push(Event::Interface(interface.clone()));
             }
-            if link.running {
-                self.links_up.insert(link.index, link);
+            if interface.running {
+                self.interfaces_up.insert(interface.index, interface);
             }
         }
-        self.links_seen = true;
-        events.extend(were_up.into_values().map(|removed| Event::Link(Link { running: false, ..removed })));
+        self.interfaces_seen = true;
+        events.extend(were_up.into_values().map(|removed| Event::Interface(Interface { running: false, ..removed })));
         events
     }
 
@@ -139,47 +139,47 @@ mod tests {
     #[test]
     fn a_restart_between_two_looks_is_noticed_and_clears_alarms() {
         let alarm = Alarm::new(AlarmKind::Disk, "full".into());
-        let mut observer = Observer::default();
+        let mut detector = EventDetector::default();
         let first = Status { started_at: 1, alarms: vec![alarm.clone()], ..Status::default() };
-        assert_eq!(observer.broker(Some(&first), 0), [Event::ColdStart, Event::BrokerUp, Event::AlarmRaised(alarm)]);
-        assert_eq!(observer.broker(Some(&first), 0), []);
+        assert_eq!(detector.broker(Some(&first), 0), [Event::ColdStart, Event::BrokerUp, Event::AlarmRaised(alarm)]);
+        assert_eq!(detector.broker(Some(&first), 0), []);
         let second = Status { started_at: 2, ..Status::default() };
         let expected = [Event::BrokerDown, Event::BrokerUp, Event::AlarmCleared(AlarmKind::Disk)];
-        assert_eq!(observer.broker(Some(&second), 0), expected);
+        assert_eq!(detector.broker(Some(&second), 0), expected);
     }
 
     #[test]
     fn a_certificate_is_notified_daily_in_its_last_30_days() {
         let certificates = vec![CertificateStatus { expires_at: 40 * DAY, ..CertificateStatus::default() }];
         let status = Status { certificates, ..Status::default() };
-        let mut observer = Observer::default();
-        observer.broker(Some(&status), 0);
+        let mut detector = EventDetector::default();
+        detector.broker(Some(&status), 0);
         let counts =
-            [10 * DAY, 10 * DAY + 1, 11 * DAY, 11 * DAY + 1].map(|now| observer.broker(Some(&status), now).len());
+            [10 * DAY, 10 * DAY + 1, 11 * DAY, 11 * DAY + 1].map(|now| detector.broker(Some(&status), now).len());
         assert_eq!(counts, [0, 1, 0, 1]);
     }
 
     /// Returns how many queues became high, and how many normal, against a threshold of 100.
-    fn look(observer: &mut Observer, lengths: &[u64]) -> (usize, usize) {
+    fn look(detector: &mut EventDetector, lengths: &[u64]) -> (usize, usize) {
         let queues = (0..).zip(lengths).map(|(id, ready)| QueueInfo { id, ready: *ready, ..QueueInfo::default() });
         let mut status = Status::default();
         status.totals.ready = lengths.iter().sum();
-        let events = observer.queues(&status, 100, || Some(Arc::new(queues.collect())));
+        let events = detector.queues(&status, 100, || Some(Arc::new(queues.collect())));
         let high = events.iter().filter(|event| matches!(event, Event::QueueHigh { .. })).count();
         (high, events.len() - high)
     }
 
     #[test]
     fn a_queue_hovering_at_the_threshold_is_notified_once() {
-        let mut observer = Observer::default();
-        let seen = [100, 101, 99, 101, 81, 80, 100].map(|ready| look(&mut observer, &[ready]));
+        let mut detector = EventDetector::default();
+        let seen = [100, 101, 99, 101, 81, 80, 100].map(|ready| look(&mut detector, &[ready]));
         assert_eq!(seen, [(0, 0), (1, 0), (0, 0), (0, 0), (0, 0), (0, 1), (0, 0)]);
     }
 
     #[test]
     fn many_queues_are_spread_over_several_looks_and_none_is_missed() {
-        let mut observer = Observer::default();
-        assert_eq!([(); 3].map(|()| look(&mut observer, &[500; 30])), [(20, 0), (10, 0), (0, 0)]);
-        assert_eq!([(); 3].map(|()| look(&mut observer, &[])), [(0, 20), (0, 10), (0, 0)]);
+        let mut detector = EventDetector::default();
+        assert_eq!([(); 3].map(|()| look(&mut detector, &[500; 30])), [(20, 0), (10, 0), (0, 0)]);
+        assert_eq!([(); 3].map(|()| look(&mut detector, &[])), [(0, 20), (0, 10), (0, 0)]);
     }
 }

@@ -65,9 +65,9 @@ async fn serve(config: Config) -> anyhow::Result<()> {
 
     // Before anyone is answered, so that the users and the certificate that the broker keeps are in place.
     watcher.look();
-    workers.push(Worker::spawn("watch", move |pulse| watcher.run(pulse))?);
+    workers.push(Worker::spawn("watch", move |heartbeat| watcher.run(heartbeat))?);
     if let Some((socket, agent)) = responder {
-        workers.push(Worker::spawn("snmp", move |pulse| snmp::respond(&socket, &agent, pulse))?);
+        workers.push(Worker::spawn("snmp", move |heartbeat| snmp::respond(&socket, &agent, heartbeat))?);
     }
     let server = server.map(|server| tokio::spawn(server.run()));
     if let Err(error) = sd_notify::notify(&[NotifyState::Ready]) {
@@ -88,7 +88,7 @@ async fn serve(config: Config) -> anyhow::Result<()> {
         {
             bail!("a part of the agent has stopped");
         }
-        if watchdog.is_some() && workers.iter().all(|worker| worker.pulse.is_beating()) {
+        if watchdog.is_some() && workers.iter().all(|worker| worker.heartbeat.is_beating()) {
             // If this is lost, the watchdog restarts us, which is all that we could do ourselves.
             let _ = sd_notify::notify(&[NotifyState::Watchdog]);
         }
@@ -98,9 +98,9 @@ async fn serve(config: Config) -> anyhow::Result<()> {
 }
 
 /// A thread's sign of life.
-pub struct Pulse(Mutex<Instant>);
+pub struct Heartbeat(Mutex<Instant>);
 
-impl Pulse {
+impl Heartbeat {
     /// Longer than a few waits for a stuck broker, which is not the agent's fault.
     const LONGEST_PAUSE: Duration = Duration::from_secs(20);
 
@@ -115,14 +115,14 @@ impl Pulse {
 
 struct Worker {
     thread: JoinHandle<()>,
-    pulse: Arc<Pulse>,
+    heartbeat: Arc<Heartbeat>,
 }
 
 impl Worker {
-    fn spawn(name: &str, work: impl FnOnce(&Pulse) + Send + 'static) -> anyhow::Result<Self> {
-        let pulse = Arc::new(Pulse(Mutex::new(Instant::now())));
-        let shared = pulse.clone();
+    fn spawn(name: &str, work: impl FnOnce(&Heartbeat) + Send + 'static) -> anyhow::Result<Self> {
+        let heartbeat = Arc::new(Heartbeat(Mutex::new(Instant::now())));
+        let shared = heartbeat.clone();
         let thread = std::thread::Builder::new().name(name.into()).spawn(move || work(&shared))?;
-        Ok(Self { thread, pulse })
+        Ok(Self { thread, heartbeat })
     }
 }

@@ -64,13 +64,13 @@ impl StateDir {
 }
 
 /// Gives each name a row number that it keeps across boots, whatever order the kernel finds things in.
-pub struct Numbering {
+pub struct RowNumbers {
     state: StateDir,
     file: &'static str,
     numbers: BTreeMap<String, u32>,
 }
 
-impl Numbering {
+impl RowNumbers {
     /// Past this many names, those that are gone are forgotten.
     const REMEMBERED: usize = 4096;
 
@@ -107,8 +107,8 @@ mod tests {
     fn a_name_keeps_its_number_when_the_kernel_counts_differently() {
         let folder = tempfile::tempdir().unwrap();
         let state = StateDir::open(folder.path()).unwrap();
-        assert_eq!(Numbering::load(&state, "n.json").assign(&[("eth0", 2), ("eth1", 3)]), [2, 3]);
-        assert_eq!(Numbering::load(&state, "n.json").assign(&[("eth1", 2), ("usb0", 3)]), [3, 4]);
-        assert_eq!(Numbering::load(&state, "n.json").assign(&[("eth0", 9)]), [2]);
+        assert_eq!(RowNumbers::load(&state, "n.json").assign(&[("eth0", 2), ("eth1", 3)]), [2, 3]);
+        assert_eq!(RowNumbers::load(&state, "n.json").assign(&[("eth1", 2), ("usb0", 3)]), [3, 4]);
+        assert_eq!(RowNumbers::load(&state, "n.json").assign(&[("eth0", 9)]), [2]);
     }
 }

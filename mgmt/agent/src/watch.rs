@@ -8,8 +8,8 @@ use pillarbox_control::{CallError, Client, Escaped};
 use tracing::{info, warn};
 
 use crate::broker::{Broker, PATIENCE};
-use crate::events::Observer;
-use crate::service::Pulse;
+use crate::events::EventDetector;
+use crate::service::Heartbeat;
 use crate::{host, http, mib, snmp};
 
 const PERIOD: Duration = Duration::from_secs(1);
@@ -19,9 +19,9 @@ pub struct Watcher {
     pub snmp: Option<snmp::Settings>,
     broker: Arc<Broker>,
     client: Option<Client>,
-    observer: Observer,
-    reach: Complaint,
-    settings: Complaint,
+    detector: EventDetector,
+    reach: FailureLog,
+    settings: FailureLog,
 }
 
 impl Watcher {
@@ -31,15 +31,15 @@ impl Watcher {
             snmp: None,
             broker,
             client: None,
-            observer: Observer::default(),
-            reach: Complaint::default(),
-            settings: Complaint::default(),
+            detector: EventDetector::default(),
+            reach: FailureLog::default(),
+            settings: FailureLog::default(),
         }
     }
 
-    pub fn run(mut self, pulse: &Pulse) {
+    pub fn run(mut self, heartbeat: &Heartbeat) {
         loop {
-            pulse.beat();
+            heartbeat.beat();
             std::thread::sleep(PERIOD.max(self.broker.pause()));
             self.look();
         }
@@ -63,10 +63,10 @@ impl Watcher {
         let (agent, status) = (settings.agent(), outcome.ok());
         agent.host.sample_processors();
         agent.note_service(status.as_deref());
-        let mut events = self.observer.broker(status.as_deref(), host::unix_time());
-        events.extend(self.observer.links(agent.host.links()));
+        let mut events = self.detector.broker(status.as_deref(), host::unix_time());
+        events.extend(self.detector.interfaces(agent.host.interfaces()));
         if let (Some(status), Some(threshold)) = (status, settings.queue_threshold()) {
-            events.extend(self.observer.queues(&status, threshold, || self.broker.queues()));
+            events.extend(self.detector.queues(&status, threshold, || self.broker.queues()));
         }
         for event in events {
             settings.notify(&mib::notification(&event, agent.uptime()));
@@ -90,9 +90,9 @@ impl Watcher {
 
 /// Logs a failure once, however often it is met.
 #[derive(Default)]
-pub struct Complaint(Option<String>);
+pub struct FailureLog(Option<String>);
 
-impl Complaint {
+impl FailureLog {
     /// Returns whether a failure has just ended.
     pub fn note<T>(&mut self, what: &str, outcome: &Result<T, impl std::fmt::Display>) -> bool {
         let cause = outcome.as_ref().err().map(|error| format!("{error:#}"));

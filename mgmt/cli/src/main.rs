@@ -100,7 +100,7 @@ enum Command {
     /// Issue and revoke clients' certificates, and install the broker's
     #[command(subcommand)]
     Cert(cert::Command),
-    /// Form and run a group that survives the loss of a machine
+    /// Form and run a cluster that survives the loss of a machine
     #[command(subcommand)]
     Cluster(cluster::Command),
     /// Have the broker read its config and certificates again
@@ -121,7 +121,7 @@ fn main() -> ExitCode {
         Ok(status) => status,
         // The reader has seen enough, as `head` does.
         Err(error)
-            if error.downcast_ref::<output::Unwritten>().is_some_and(|e| e.0.kind() == ErrorKind::BrokenPipe) =>
+            if error.downcast_ref::<output::WriteFailed>().is_some_and(|e| e.0.kind() == ErrorKind::BrokenPipe) =>
         {
             ExitCode::SUCCESS
         }

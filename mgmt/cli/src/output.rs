@@ -95,7 +95,7 @@ pub fn json(text: &str) -> Result<()> {
 
 pub fn write(bytes: &[u8]) -> Result<()> {
     let mut out = io::stdout().lock();
-    Ok(out.write_all(bytes).and_then(|()| out.flush()).map_err(Unwritten)?)
+    Ok(out.write_all(bytes).and_then(|()| out.flush()).map_err(WriteFailed)?)
 }
 
 /// One line on standard error.
@@ -104,15 +104,15 @@ pub fn remark(text: impl Display) {
 }
 
 #[derive(Debug)]
-pub struct Unwritten(pub io::Error);
+pub struct WriteFailed(pub io::Error);
 
-impl Display for Unwritten {
+impl Display for WriteFailed {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "cannot write the output: {}", self.0)
     }
 }
 
-impl std::error::Error for Unwritten {}
+impl std::error::Error for WriteFailed {}
 
 #[cfg(test)]
 mod tests {

@@ -22,14 +22,14 @@ LIABILITY, WHETHER IN AN ACTION OF CONTRACT, TORT OR OTHERWISE, ARISING FROM,
 OUT OF OR IN CONNECTION WITH THE SOFTWARE OR THE USE OR OTHER DEALINGS IN THE
 SOFTWARE.
 */
-var D,Qt,po,ye,vt,Xe,jt,Je,Vt,xt,kt,ho,Ae=Symbol.for("pv"),et={},tt=[],fo=/^m(i|n|o|s|text|space)$/,zt=Array.isArray,Gt=tt.slice,Te=Object.assign;function $e(e){
+var D,Qt,po,ye,vt,Xe,jt,Je,Vt,xt,kt,ho,Ae=Symbol.for("pv"),et={},tt=[],fo=/^m(i|n|o|s|text|space)$/,zt=Array.isArray,Wt=tt.slice,Te=Object.assign;function $e(e){
 e&&e.parentNode&&e.remove()}function Ke(e,t,o,s,r){var i={type:e,props:t,key:o,ref:s,__k:null,__:null,__b:0,__e:null,__c:null,constructor:Ae,__v:r||++Qt,__i:-1,__u:0};return!r&&D.vnode&&D.
 vnode(i),i}function b(e){return e.children}function Ze(e,t){this.props=e,this.context=t,this.__g=0}function Se(e,t){if(t!=null){for(var o;t<e.__k.length;t++)if((o=e.__k[t])&&
 o.__e)return o.__e;if(typeof e.type!="function"||e.props.__P)return null}return e.__&&Se(e.__,e.__i+1)}function Ut(e){(8&e.__g||(e.__g|=8,ye.push(e),Xe++))&&vt==
-D.debounceRendering||((vt=D.debounceRendering)||queueMicrotask)(Wt)}function Wt(){try{for(var e,t,o,s,r,i,a,l=1;ye.length;)if(D.__k&&D.__k(),ye.length>l&&ye.sort(
+D.debounceRendering||((vt=D.debounceRendering)||queueMicrotask)(Gt)}function Gt(){try{for(var e,t,o,s,r,i,a,l=1;ye.length;)if(D.__k&&D.__k(),ye.length>l&&ye.sort(
 jt),e=ye.shift(),l=ye.length,e&&8&e.__g&&(r=e.__P)&&(s=(t=e.__v).__e,i=[],a=[],(o=Te({constructor:Ae},t)).__v=t.__v+1,D.vnode&&D.vnode(o),wt(r,o,t,e.__n,r.namespaceURI,
 32&t.__u?[s]:null,i,s||Se(t),32&t.__u,a),o.__v=t.__v,o.__.__k[o.__i]=o,Yt(i,o,a),t.__=t.__e=null,o.__e!=s))for(;(o=o.__)&&o.__c&&!o.props.__P;)o.__e=null,o.__k.
-some(function(m){return m&&(o.__e=m.__e)})}finally{(Xe=ye.length)&&(vt||queueMicrotask)(Wt)}}function Jt(e,t,o,s,r,i,a,l,m,f,u){var d,p,c,h,E,y,k,$=s.__k||tt;for(zt(
+some(function(m){return m&&(o.__e=m.__e)})}finally{(Xe=ye.length)&&(vt||queueMicrotask)(Gt)}}function Jt(e,t,o,s,r,i,a,l,m,f,u){var d,p,c,h,E,y,k,$=s.__k||tt;for(zt(
 t)||(t=[t]),m=go(o,t,$,m,y=t.length),d=0;d<y;d++)(c=o.__k[d])!=null&&(p=~c.__i&&$[c.__i]||et,c.__i=d,k=wt(e,c,p,r,i,a,l,m,f,u),h=c.__e,(p.ref!=c.ref||8&p.__u)&&
 (p.ref&&Ct(p.ref,null,c,p),c.ref&&u.push(c.ref,c.__c||h,c)),E=E||h,!(4&c.__u)||c.__v&&m&&m==p.__e&&typeof c.type=="function"?typeof c.type=="function"&&k!==void 0?
 m=k:h&&(m=h.nextSibling):m=Kt(c,m,e,!p.__v),p.__&&(p.__=p.__e=null),c.__u&=-21);return o.__e=E,m}function go(e,t,o,s,r){var i,a,l,m,f,u,d,p,c,h=o.length,E=h,y=0,
@@ -42,14 +42,14 @@ n"){if(e.props.__P)return t;if(r=e.__k)for(i=0;i<r.length;i++)(a=r[i])&&(a.__=e,
 l=e.__e,m=t;m&&m.nodeType==8;)m=m.nextSibling;for(l!=m&&(!s&&o.moveBefore&&l.parentNode?o.moveBefore(l,t):o.insertBefore(l,t||null)),t=l;(t=t&&t.nextSibling)&&t.
 nodeType==8&&!t.data.startsWith("$s"););return t}function _o(e,t,o,s){var r,i=e.key,a=e.type,l=t[o],m=l&&!(2&l.__u);if(l===null&&i==null||m&&i==l.key&&a==l.type)return o;if(s>(m?1:0)){for(r=o-1;r>=0;r--)if((l=
 t[r])&&!(2&l.__u)&&i==l.key&&a==l.type)return r;for(r=o+1;r<t.length;r++)if((l=t[r])&&!(2&l.__u)&&i==l.key&&a==l.type)return r}return-1}function Ht(e,t,o){o==null&&
-(o=""),t[0]=="-"?e.setProperty(t,o):e[t]=o}function We(e,t,o,s,r){var i,a;if(t=="style")if(typeof o=="string")e.style.cssText=o;else{if(typeof s=="string"&&(e.style.
+(o=""),t[0]=="-"?e.setProperty(t,o):e[t]=o}function Ge(e,t,o,s,r){var i,a;if(t=="style")if(typeof o=="string")e.style.cssText=o;else{if(typeof s=="string"&&(e.style.
 cssText=s=""),s)for(t in s)o&&t in o||Ht(e.style,t);if(o)for(t in o)s&&o[t]===s[t]||Ht(e.style,t,o[t])}else if(t[0]=="o"&&t[1]=="n")typeof o!="function"&&(o=null),
 (e.__e||(e.__e={}))[t]=o,o&&typeof s=="function"||(a=kt[t]||(kt[t]=bo(t)),(e.__a||(e.__a={}))[t]=xt,i=t!=(t=t.replace(Vt,"$1")),(t=t.slice(2))[0]<"a"&&(t=t.toLowerCase()),
 o?e.addEventListener(t,a,i):e.removeEventListener(t,a,i));else{if(r=="http://www.w3.org/2000/svg")t=t.replace(/xlink(H|:h)/,"h").replace(/sName$/,"s");else if(t!=
 "width"&&t!="height"&&t!="href"&&t!="list"&&t!="form"&&t!="tabIndex"&&t!="download"&&t!="rowSpan"&&t!="colSpan"&&t!="role"&&t!="popover"&&t in e)try{return void(e[t]=
 o??"")}catch{}if(typeof o=="function")return;o==null||o===!1&&t[4]!="-"?e.removeAttribute(t):e.setAttribute(t,t=="popover"&&o==1?"":o)}}function bo(e){return function(t){
 var o=this.__e;if(o){if(o=o[e],t[Je]==null)t[Je]=xt++;else if(t[Je]<this.__a[e])return;return o(D.event?D.event(t):t)}}}function wt(e,t,o,s,r,i,a,l,m,f){var u,d,
-p,c,h,E,y,k,$,g,w,G,ie,_,B,I,V,W,H=t.type;if(t.constructor!==Ae)return null;128&o.__u&&(m=32&o.__u,u=o.__c.__z)&&(t.__u|=m,d=i=[],u.nodeType==8?l=Ye(u,i):i.push(
+p,c,h,E,y,k,$,g,w,W,ie,_,B,I,V,G,H=t.type;if(t.constructor!==Ae)return null;128&o.__u&&(m=32&o.__u,u=o.__c.__z)&&(t.__u|=m,d=i=[],u.nodeType==8?l=Ye(u,i):i.push(
 u),l=i[0]||l),(u=D.__b)&&u(t);e:if(typeof H=="function"){p=a.length;try{if(k=t.props,$=(u=H.prototype)&&u.render,g=(u=H.contextType)&&s[u.__c],w=u?g?g.props.value:
 u.__:s,(c=o.__c)?(t.__c=c,2&c.__g&&(c.__g|=1)):($?t.__c=c=new H(k,w):(t.__c=c=new Ze(k,w),c.constructor=H,c.render=vo),g&&g.sub(c),c.state||(c.state={}),c.__n=s,
 c.__g|=8,c.__h=[],c.__k=[]),$&&(c.__s||(c.__s=c.state),H.getDerivedStateFromProps&&(c.__s==c.state&&(c.__s=Te({},c.__s)),Te(c.__s,H.getDerivedStateFromProps(k,c.
@@ -57,12 +57,12 @@ __s)))),h=c.props,E=c.state,c.__v=t,o.__c){if(k!==h&&$&&!H.getDerivedStateFromPr
 !(8&c.__g)||!(4&c.__g)&&c.shouldComponentUpdate&&c.shouldComponentUpdate(k,c.__s,w)===!1){t.__v!=o.__v&&(c.props=k,c.state=c.__s,c.__g&=-9),t.__e=o.__e,t.__k=o.
 __k,t.__k.some(function(J){J&&(J.__=t)}),tt.push.apply(c.__h,c.__k),c.__k=[],c.__h.length&&a.push(c),l=Se(o);break e}c.componentWillUpdate&&c.componentWillUpdate(
 k,c.__s,w),$&&c.componentDidUpdate&&c.__h.push(function(){c.componentDidUpdate(h,E,y)})}else $&&!H.getDerivedStateFromProps&&c.componentWillMount&&c.componentWillMount(),
-$&&c.componentDidMount&&c.__h.push(c.componentDidMount);c.context=w,c.props=k,c.__P=e,c.__g&=-5,G=D.__r,ie=$?1:25;do c.__g&=-9,G&&G(t),u=c.render(c.props,c.state=
+$&&c.componentDidMount&&c.__h.push(c.componentDidMount);c.context=w,c.props=k,c.__P=e,c.__g&=-5,W=D.__r,ie=$?1:25;do c.__g&=-9,W&&W(t),u=c.render(c.props,c.state=
 c.__s,c.context);while(8&c.__g&&--ie);$&&(tt.push.apply(c.__h,c.__k),c.__k=[]),c.state=c.__s,c.getChildContext&&(s=Te({},s,c.getChildContext())),$&&o.__c&&c.getSnapshotBeforeUpdate&&
 (y=c.getSnapshotBeforeUpdate(h,E)),_=u&&u.type===b&&u.key==null?u.props.children:u,k.__P&&(u=l,r=(e=k.__P).namespaceURI,m=i=null,o.props&&o.props.__P!=e&&(o.__k.
 some(function(J){J&&$t(J,J)}),o.__k=null),l=o.__k&&Se(o,0)),l=Jt(e,_,t,o,s,r,i,a,l,m,f),k.__P&&(t.__e=null,l=u),t.__u&=-161,d&&d.some($e),c.__h.length&&a.push(c),
-1&c.__g&&(c.__g&=-4)}catch(J){if(a.length=p,t.__v=null,m||i)if(J&&J.then){if(t.__u|=128|m,i){for(~(V=i.indexOf(l||void 0))||(V=i.length);(W=i[V-1])&&W.nodeType==
-8;)V--;for(;V<i.length;V++)if(W=i[V])if(i[V]=null,B){if(W==I)break}else{if(W.nodeType!=8)break;W.data.startsWith("$s")&&(I=Ye(B=W))}}if(!B){for(;l&&l.nodeType==
+1&c.__g&&(c.__g&=-4)}catch(J){if(a.length=p,t.__v=null,m||i)if(J&&J.then){if(t.__u|=128|m,i){for(~(V=i.indexOf(l||void 0))||(V=i.length);(G=i[V-1])&&G.nodeType==
+8;)V--;for(;V<i.length;V++)if(G=i[V])if(i[V]=null,B){if(G==I)break}else{if(G.nodeType!=8)break;G.data.startsWith("$s")&&(I=Ye(B=G))}}if(!B){for(;l&&l.nodeType==
 8&&l.nextSibling;)l=l.nextSibling;B=l}(u=Ye(B=t.__c.__z||(t.__c.__z=B)))?(t.__e=B,l=u):t.__e=l,l=l&&l.nextSibling}else i&&i.some($e);else t.__e=o.__e;t.__k||(t.
 __k=o.__k||[]),t.__k.some(function(yt){yt&&(yt.__=t)}),J&&J.then||Zt(t),(u=o.__c)&&u.__v!=t&&((t.__c=u).__v=t),D.__e(J,t,o)}}else l=t.__e=yo(o.__e,t,o,s,r,i,a,m,
 f,e);return(u=D.diffed)&&u(t),l}function Ye(e,t){if(e&&e.nodeType==8&&e.data.startsWith("$s"))for(var o=1;e=e.nextSibling;){if(e.nodeType==8){if(e.data.startsWith(
@@ -71,17 +71,17 @@ o.length;)Ct(o[s++],o[s++],o[s++]);D.__c&&D.__c(t,e),e.some(function(r){try{e=r.
 var u,d,p,c,h,E,y,k,$=o.props||et,g=t.props,w=t.type;if(w=="svg"?r="http://www.w3.org/2000/svg":w=="math"?r="http://www.w3.org/1998/Math/MathML":r||(r="http://w\
 ww.w3.org/1999/xhtml"),i){for(u=0;u<i.length;u++)if((h=i[u])&&(w?h.localName==w:h.nodeType==3)){e=h,i[u]=null;break}}if(!e){if(k=f.ownerDocument||document,!w)return k.
 createTextNode(g);e=k.createElementNS(r,w,g.is?g:f),l&&(D.__m&&D.__m(t,i),l=!1),i=null}if(w){if(f=w=="template"&&e.content||e,i=w=="textarea"&&g.defaultValue!=null?
-null:i&&Gt.call(f.childNodes),!l&&i)for($={},u=0;u<e.attributes.length;u++)$[(h=e.attributes[u]).name]=h.value;for(u in $)h=$[u],u=="dangerouslySetInnerHTML"?p=
-h:u=="children"||u in g||u=="value"&&"defaultValue"in g||u=="checked"&&"defaultChecked"in g||We(e,u,null,h,r);for(u in g)h=g[u],u=="children"?c=h:u=="dangerousl\
-ySetInnerHTML"?d=h:u=="value"?E=h:u=="checked"?y=h:l&&typeof h!="function"||$[u]===h||We(e,u,h,$[u],r);d?(l||p&&(d.__html==p.__html||d.__html==e.innerHTML)||(e.
+null:i&&Wt.call(f.childNodes),!l&&i)for($={},u=0;u<e.attributes.length;u++)$[(h=e.attributes[u]).name]=h.value;for(u in $)h=$[u],u=="dangerouslySetInnerHTML"?p=
+h:u=="children"||u in g||u=="value"&&"defaultValue"in g||u=="checked"&&"defaultChecked"in g||Ge(e,u,null,h,r);for(u in g)h=g[u],u=="children"?c=h:u=="dangerousl\
+ySetInnerHTML"?d=h:u=="value"?E=h:u=="checked"?y=h:l&&typeof h!="function"||$[u]===h||Ge(e,u,h,$[u],r);d?(l||p&&(d.__html==p.__html||d.__html==e.innerHTML)||(e.
 innerHTML=d.__html),t.__k=[]):(p&&(e.textContent=""),(w=="foreignObject"||r=="http://www.w3.org/1998/Math/MathML"&&fo.test(w))&&(r="http://www.w3.org/1999/xhtml"),
 Jt(f,c,t,o,s,r,i,a,i?i[0]:o.__k&&Se(o,0),l,m),i&&i.some($e)),l&&w!="textarea"||(u="value",w=="progress"&&E==null?e.removeAttribute(u):E==null||E===e[u]&&(w!="pr\
-ogress"||E)||We(e,u,E,$[u],r),u="checked",y!=null&&y!=e[u]&&We(e,u,y,$[u],r))}else $===g||l&&e.data==g||(e.data=g);return e}function Ct(e,t,o,s){try{typeof e=="\
+ogress"||E)||Ge(e,u,E,$[u],r),u="checked",y!=null&&y!=e[u]&&Ge(e,u,y,$[u],r))}else $===g||l&&e.data==g||(e.data=g);return e}function Ct(e,t,o,s){try{typeof e=="\
 function"?t?t.__x=e(t)||1:s&&(s=s.__c||s.__e)&&(t=s.__x)&&(s.__x=null,typeof t=="function"?t():e(null)):e.current=t}catch(r){D.__e(r,o)}}function $t(e,t,o){var s,
 r,i,a;if(D.unmount&&D.unmount(e),!(s=e.ref)||s.current&&s.current!=e.__e||Ct(s,null,t,e),s=e.__c){if(s.componentWillUnmount)try{s.componentWillUnmount()}catch(l){
 D.__e(l,t)}s.__P=s.__n=null}if(s=e.__k)for(a=0;a<s.length;a++)s[a]&&$t(s[a],t,typeof e.type!="function"||o&&!e.props.__P);o||((s=e.__c)&&(s=s.__z)&&(r=Ye(s,i=[]))&&
 (s==e.__e&&i.some($e),$e(r),$e(s)),$e(e.__e)),e.__e=e.__c=e.__=null}function vo(e,t,o){return this.constructor(e,o)}function Xt(e,t){var o,s,r,i;D.__&&D.__(e,t),
-t.nodeType==9&&(t=t.documentElement),s=(o=e&&32&e.__u)?null:t.__k,t.__k=Ke(b,{children:[e]}),r=[],i=[],wt(t,t.__k,s||et,et,t.namespaceURI,s?null:t.firstChild?Gt.
+t.nodeType==9&&(t=t.documentElement),s=(o=e&&32&e.__u)?null:t.__k,t.__k=Ke(b,{children:[e]}),r=[],i=[],wt(t,t.__k,s||et,et,t.namespaceURI,s?null:t.firstChild?Wt.
 call(t.childNodes):null,r,s?s.__e:t.firstChild,o,i),Yt(r,t.__k,i),t.__k.props.children=null}D={__e:function(e,t,o,s){for(var r,i,a;t=t.__;)if((r=t.__c)&&(t=r.__v)&&!(1&r.__g)){r.__g|=4;try{if((a=(i=r.constructor)&&i.getDerivedStateFromError)&&r.setState(
 i.getDerivedStateFromError(e)),r.componentDidCatch&&(r.componentDidCatch(e,s||{}),a=1),a&&8&r.__g)return void(r.__g|=2)}catch(l){e=l}}throw Xe=0,e}},Qt=0,po=function(e){
 return e!=null&&e.constructor===Ae},Ze.prototype.setState=function(e,t){var o=this.__s;o&&o!=this.state||(o=this.__s=Te({},this.state)),typeof e=="function"&&(e=
@@ -133,11 +133,11 @@ __:null,__b:0,__e:null,__c:null,constructor:Eo,__v:--Po,__i:-1,__u:0};return(r||
 M3 9.5h5v5H3zM16 3h5v5h-5zM16 16h5v5h-5zM8 12h4m4-6.5h-4v13h4",connections:"M9 3v5M15 3v5M6 8h12v4a6 6 0 0 1-12 0zM12 18v3",consumers:"M12 3v11m-4-4 4 4 4-4M4 1\
 4v5a1 1 0 0 0 1 1h14a1 1 0 0 0 1-1v-5",users:"M8 8a4 4 0 1 0 8 0 4 4 0 1 0-8 0M4 21c1-4 4-6 8-6s7 2 8 6",vhosts:"m12 3 9 5-9 5-9-5zM3 12l9 5 9-5M3 16l9 5 9-5",policies:"\
 M4 7h9m4 0h3M4 17h3m4 0h9M13 4h4v6h-4zM7 14h4v6H7z",certificates:"M12 3 4 6v6c0 4 3 8 8 9 5-1 8-5 8-9V6zm-3 9 2 2 4-4",links:"M10 14a4 4 0 0 0 6 0l3-3a4 4 0 0 0\
--6-6l-1 1M14 10a4 4 0 0 0-6 0l-3 3a4 4 0 0 0 6 6l1-1",group:"M4 4h16v6H4zM4 14h16v6H4zM8 7h.01M8 17h.01",system:"M7 7h10v10H7zM10 3v4m4-4v4m-4 10v4m4-4v4M3 10h4\
-m-4 4h4m10-4h4m-4 4h4",good:"M3 12a9 9 0 1 0 18 0 9 9 0 1 0-18 0m5 0 3 3 5-6",warn:"M12 4 2 20h20zm0 6v4m0 3h.01",bad:"M3 12a9 9 0 1 0 18 0 9 9 0 1 0-18 0m9-4v5\
-m0 3h.01",empty:"M3 13 6 5h12l3 8v6H3zm0 0h5l1 3h6l1-3h5",search:"M4 11a7 7 0 1 0 14 0 7 7 0 1 0-14 0m12 5 5 5",theme:"M20 14A8 8 0 1 1 10 4a7 7 0 0 0 10 10",leave:"\
-M10 4H5v16h5m5-12 4 4-4 4m4-4H9",menu:"M4 7h16M4 12h16M4 17h16"};function pe({name:e}){return n("svg",{class:"icon",viewBox:"0 0 24 24","aria-hidden":"true",children:n(
-"path",{d:No[e]})})}function R({title:e,parent:t,about:o,actions:s,children:r}){return te(()=>{document.title=`${e} \xB7 Pillarbox`},[e]),n(b,{children:[n("header",{class:"page-hea\
+-6-6l-1 1M14 10a4 4 0 0 0-6 0l-3 3a4 4 0 0 0 6 6l1-1",cluster:"M4 4h16v6H4zM4 14h16v6H4zM8 7h.01M8 17h.01",system:"M7 7h10v10H7zM10 3v4m4-4v4m-4 10v4m4-4v4M3 10\
+h4m-4 4h4m10-4h4m-4 4h4",good:"M3 12a9 9 0 1 0 18 0 9 9 0 1 0-18 0m5 0 3 3 5-6",warn:"M12 4 2 20h20zm0 6v4m0 3h.01",bad:"M3 12a9 9 0 1 0 18 0 9 9 0 1 0-18 0m9-4\
+v5m0 3h.01",empty:"M3 13 6 5h12l3 8v6H3zm0 0h5l1 3h6l1-3h5",search:"M4 11a7 7 0 1 0 14 0 7 7 0 1 0-14 0m12 5 5 5",theme:"M20 14A8 8 0 1 1 10 4a7 7 0 0 0 10 10",
+leave:"M10 4H5v16h5m5-12 4 4-4 4m4-4H9",menu:"M4 7h16M4 12h16M4 17h16"};function pe({name:e}){return n("svg",{class:"icon",viewBox:"0 0 24 24","aria-hidden":"tr\
+ue",children:n("path",{d:No[e]})})}function R({title:e,parent:t,about:o,actions:s,children:r}){return te(()=>{document.title=`${e} \xB7 Pillarbox`},[e]),n(b,{children:[n("header",{class:"page-hea\
 d",children:[n("div",{children:[t&&n("a",{class:"parent",href:`#/${t.toLowerCase()}`,children:["\u2039 ",t]}),n("h1",{children:e}),o&&n("p",{class:"about",children:o})]}),
 n("div",{class:"actions",children:s})]}),r]})}function P({title:e,actions:t,children:o}){return n("section",{class:"card","aria-label":e,children:[e&&n("header",
 {children:[n("h2",{children:e}),n("div",{class:"actions",children:t})]}),o]})}var v=({kind:e,...t})=>n("button",{type:"button",class:`button ${e??""}`,...t});function M({
@@ -201,14 +201,14 @@ losed, and it is refused for good.",action:"Revoke",destroys:!0,submit:()=>N("DE
 note:i}){let a=me(null),[l,m]=A(400),[f,u]=A();ve(()=>{let _=new ResizeObserver(()=>m(a.current?.clientWidth??400));return _.observe(a.current),()=>_.disconnect()},
 []);let d=o.map(([_])=>t?.names.indexOf(_)??-1),p=(t?.points??[]).map(([_,B])=>({time:_,values:d.map(I=>B[I]??null)})),c=p.at(-1)?.time??t?.now??0,h=Math.min(c-
 10,Math.max(c-r,p[0]?.time??c)),E=Ho(Math.max(0,...p.flatMap(({values:_})=>_.map(B=>B??0))),s===U),y=_=>Le+(_-h)/(c-h)*(l-Le-$n),k=_=>ht-Sn-_/E*(ht-Tn-Sn),$=_=>Math.
-abs(y(_)-(f??l)),g=p.toSorted((_,B)=>$(_.time)-$(B.time))[0],w=_=>{let B=[];return p.forEach(({time:I,values:V},W)=>{let[H,J]=[V[_],p[W-1]];if(H==null||I<h)return;
-(!(J?.values[_]!=null&&I-J.time<=Math.max(Uo,r/50))||B.length===0)&&B.push([]),B.at(-1).push([y(I),k(H)])}),B},G=Fo.find(_=>y(h+_)-Le>84)??43200,ie=[];for(let _=Math.
-ceil(h/G)*G;y(_)<l-28;_+=G)ie.push(_);return n("section",{class:"card chart","aria-label":e,children:[n("header",{children:[n("h2",{children:e}),n("span",{class:"\
+abs(y(_)-(f??l)),g=p.toSorted((_,B)=>$(_.time)-$(B.time))[0],w=_=>{let B=[];return p.forEach(({time:I,values:V},G)=>{let[H,J]=[V[_],p[G-1]];if(H==null||I<h)return;
+(!(J?.values[_]!=null&&I-J.time<=Math.max(Uo,r/50))||B.length===0)&&B.push([]),B.at(-1).push([y(I),k(H)])}),B},W=Fo.find(_=>y(h+_)-Le>84)??43200,ie=[];for(let _=Math.
+ceil(h/W)*W;y(_)<l-28;_+=W)ie.push(_);return n("section",{class:"card chart","aria-label":e,children:[n("header",{children:[n("h2",{children:e}),n("span",{class:"\
 faint",children:f!==void 0&&g?En(g.time,!0):i})]}),n("ul",{class:"legend",children:o.map(([,_],B)=>{let I=g?.values[B];return n("li",{class:`line-${B}`,children:[
 _," ",n("b",{children:I==null?"\u2014":s(I)})]})})}),n("div",{ref:a,onPointerLeave:()=>u(void 0),onPointerMove:_=>u(_.clientX-_.currentTarget.getBoundingClientRect().
 left),children:n("svg",{width:l,height:ht,"aria-hidden":"true",children:[[0,E/2,E].map(_=>n(b,{children:[n("path",{class:"grid",d:`M${Le} ${k(_)}H${l-$n}`}),n("\
 text",{x:Le-8,y:k(_)+4,"text-anchor":"end",children:s(_)})]})),p.length<2?n("text",{x:(l+Le)/2,y:k(E*.72),"text-anchor":"middle",children:t?"Collecting figures\u2026":
-"No figures yet"}):ie.map(_=>n("text",{x:y(_),y:ht-8,"text-anchor":"middle",children:En(_,G<60)})),o.map((_,B)=>n("g",{class:`line-${B}`,children:w(B).map(I=>n(
+"No figures yet"}):ie.map(_=>n("text",{x:y(_),y:ht-8,"text-anchor":"middle",children:En(_,W<60)})),o.map((_,B)=>n("g",{class:`line-${B}`,children:w(B).map(I=>n(
 b,{children:[B===0&&n("path",{class:"area",d:`M${I[0][0]} ${k(0)}L${I.join(" ")}V${k(0)}z`}),n("path",{class:"stroke",d:`M${I[0]}L${I.join(" ")}`})]}))})).reverse(),
 f!==void 0&&g&&n("path",{class:"cursor",d:`M${y(g.time)} ${Tn}V${k(0)}`})]})})]})}function En(e,t){return new Date(e*1e3).toLocaleTimeString("en-GB",{timeStyle:t?
 "medium":"short"})}function Ho(e,t){if(t)return 2**Math.ceil(Math.log2(Math.max(e,2)));if(e===0)return 2;let o=10**Math.floor(Math.log10(e));return o*([2,3,4,6,
@@ -249,15 +249,15 @@ lines:[["bytes_in","From the client"],["bytes_out","To the client"]]})]}),n(P,{t
 No channels"})})}),n(P,{title:"Details",children:n(se,{of:[["User",i.user],["Vhost",i.vhost],["Protocol",`${i.protocol}, ${i.ssl_protocol??"unencrypted"}`],["Po\
 rt's role",i.role],["Heartbeat",i.timeout?oe(i.timeout):null],["Connected",new Date(i.connected_at).toLocaleString("en-GB")],["Client",n(re,{of:i.client_properties})]]})})]})})})}
 function Dn(e){S({title:"Close this connection?",text:`The client at ${e.split(" ")[0]} is cut off. Messages that it holds go back to their queues, and its excl\
-usive queues are deleted.`,action:"Close connection",destroys:!0,submit:()=>N("DELETE",C`connections/${e}`).then(()=>"Closed the connection")})}var Go=[{title:"From",sort:"source",cell:({vhost:e,source:t})=>n(He,{vhost:e,name:t})},{title:"Key",sort:"routing_key",cell:({routing_key:e})=>e?n("code",{children:e}):
+usive queues are deleted.`,action:"Close connection",destroys:!0,submit:()=>N("DELETE",C`connections/${e}`).then(()=>"Closed the connection")})}var Wo=[{title:"From",sort:"source",cell:({vhost:e,source:t})=>n(He,{vhost:e,name:t})},{title:"Key",sort:"routing_key",cell:({routing_key:e})=>e?n("code",{children:e}):
 n(F,{})},{title:"Arguments",kind:"extra",cell:e=>n(re,{of:e.arguments})},{title:"To",sort:"destination",cell:({vhost:e,destination:t,destination_type:o})=>o==="\
 queue"?n(we,{vhost:e,name:t}):n(b,{children:[n(He,{vhost:e,name:t})," ",n(M,{children:"exchange"})]})},{title:"Actions",kind:"buttons",cell:e=>e.source&&n(v,{kind:"\
-quiet",onClick:()=>Wo(e),children:"Unbind"})}];function ze({title:e,vhost:t,address:o,queue:s,source:r}){let i=s?[{name:"source",label:"From exchange"}]:[{name:"\
+quiet",onClick:()=>Go(e),children:"Unbind"})}];function ze({title:e,vhost:t,address:o,queue:s,source:r}){let i=s?[{name:"source",label:"From exchange"}]:[{name:"\
 kind",label:"To",options:["queue","exchange"]},{name:"destination",label:"Named"}];return n(P,{title:e,actions:(s||r)&&n(v,{onClick:()=>S({title:"New binding",action:"\
 Bind",fields:[...i,{name:"key",label:"Routing key",optional:!0},le("arguments","Arguments",'Such as {"x-match": "any", "region": "eu"}')],async submit({text:l,json:m}){
 let f=An(t,r??l("source"),l("kind")||"queue",s??l("destination"));return await N("POST",f,{routing_key:l("key"),arguments:m("arguments")}),"Added the binding"}}),
-children:"New binding"}),children:n(j,{address:o,columns:Go,empty:n(T,{icon:"routing",title:"No bindings"})})})}function An(e,t,o,s){return C`bindings/${e}/e/${t}/${o.
-charAt(0)}/${s}`}function Wo({vhost:e,source:t,destination:o,destination_type:s,routing_key:r,properties_key:i}){let a=An(e,t,s,o)+C`/${i}`;S({title:"Remove thi\
+children:"New binding"}),children:n(j,{address:o,columns:Wo,empty:n(T,{icon:"routing",title:"No bindings"})})})}function An(e,t,o,s){return C`bindings/${e}/e/${t}/${o.
+charAt(0)}/${s}`}function Go({vhost:e,source:t,destination:o,destination_type:s,routing_key:r,properties_key:i}){let a=An(e,t,s,o)+C`/${i}`;S({title:"Remove thi\
 s binding?",text:`${t} will stop sending messages to ${o} by the key \u201C${r}\u201D.`,action:"Unbind",destroys:!0,submit:()=>N("DELETE",a).then(()=>"Removed t\
 he binding")})}var On=({durable:e,internal:t,auto_delete:o})=>n(_e,{of:{durable:e,internal:t,"auto-delete":o}});function In(){let e=Z(),t=[{title:"Exchange",sort:"name",cell:({
 vhost:s,name:r})=>n(He,{vhost:s,name:r})},...Ve(e.length>1),{title:"Type",sort:"type",cell:s=>s.type},{title:"Features",kind:"extra",cell:On},{title:"Bindings",
@@ -285,15 +285,15 @@ t?n(M,{tone:"good",children:"In step"}):n(M,{tone:"warn",children:"Not in step"}
 var Ko=[{title:"Member",cell:({name:e,address:t})=>n(b,{children:[n("span",{class:"name",children:e}),n("small",{children:t})]})},{title:"Role",cell:({role:e,voter:t})=>n(
 b,{children:[K(e),n("small",{children:!t&&"no vote yet"})]})},{title:"State",cell:Jo},{title:"Behind by",kind:"number extra",cell:({lag_bytes:e})=>e?U(e):n(F,{})}];
 function Ot({active:e,copies:t,detail:o,members:s}){if(o)return mn(o);if(!e)return"No member is active.";let r=s.filter(a=>!a.in_step).map(a=>a.name);return[r.length>
-0&&`Not in step: ${r.join(", ")}.`,t===1&&"Messages have only one copy."].filter(Boolean).join(" ")||void 0}var Ge=e=>e?.cluster&&e.cluster.role!=="active"?e.cluster:
-void 0;function ft({cluster:{active:e,role:t}}){return n(P,{children:n(T,{icon:"group",title:t==="standby"?"This member is a standby":"This member is not the ac\
-tive",children:[e?n(b,{children:["Queues and clients are on the active, ",n("b",{children:e}),": use its console."]}):"No member serves clients now."," ",n("a",
-{href:"#/group",children:"See the HA group"})]})})}function Fn(){let{value:e,error:t}=Be(2);return n(R,{title:"HA group",children:n(O,{from:t?{error:t}:{value:e},
-children:({cluster:o})=>o?n(Zo,{cluster:o}):n(P,{children:n(T,{icon:"group",title:"This broker runs alone",children:["A group outlives the loss of a machine. St\
-art one with ",n("code",{children:"pillarctl cluster init"}),"."]})})})})}function Zo({cluster:e}){let t=Ot(e);return n(b,{children:[t?n(q,{tone:"warn",title:t}):
-n(q,{tone:"good",title:"Every member is in step."}),n(P,{title:"Members",children:n(Y,{columns:Ko,rows:e.members,empty:n(T,{icon:"group",title:"No members are k\
-nown yet"})})}),n(P,{title:"Group",children:n(se,{of:[["This member",`${e.name} (${e.role})`],["Active member",e.active],["Copies of a message",x(e.copies)],["W\
-ith no standby",e.require_standby?"Nothing is confirmed":"Confirms go on"],["Floating address",e.floating_address],["Failovers seen",x(e.failovers)]]})})]})}var Yo={starting:"plain",running:"good",blocked:"warn",down:"bad"},Un="amqp:// is the vhost chosen above, on this broker. Another is amqps://user:password@host:\
+0&&`Not in step: ${r.join(", ")}.`,t===1&&"Messages have only one copy."].filter(Boolean).join(" ")||void 0}var We=e=>e?.cluster&&e.cluster.role!=="active"?e.cluster:
+void 0;function ft({cluster:{active:e,role:t}}){return n(P,{children:n(T,{icon:"cluster",title:t==="standby"?"This member is a standby":"This member is not the \
+active",children:[e?n(b,{children:["Queues and clients are on the active, ",n("b",{children:e}),": use its console."]}):"No member serves clients now."," ",n("a",
+{href:"#/cluster",children:"See the cluster"})]})})}function Fn(){let{value:e,error:t}=Be(2);return n(R,{title:"Cluster",children:n(O,{from:t?{error:t}:{value:e},
+children:({cluster:o})=>o?n(Zo,{cluster:o}):n(P,{children:n(T,{icon:"cluster",title:"This broker runs alone",children:["A cluster outlives the loss of a machine\
+. Start one with ",n("code",{children:"pillarctl cluster init"}),"."]})})})})}function Zo({cluster:e}){let t=Ot(e);return n(b,{children:[t?n(q,{tone:"warn",title:t}):
+n(q,{tone:"good",title:"Every member is in step."}),n(P,{title:"Members",children:n(Y,{columns:Ko,rows:e.members,empty:n(T,{icon:"cluster",title:"No members are\
+ known yet"})})}),n(P,{title:"State",children:n(se,{of:[["This member",`${e.name} (${e.role})`],["Active member",e.active],["Copies of a message",x(e.copies)],[
+"With no standby",e.require_standby?"Nothing is confirmed":"Confirms go on"],["Floating address",e.floating_address],["Failovers seen",x(e.failovers)]]})})]})}var Yo={starting:"plain",running:"good",blocked:"warn",down:"bad"},Un="amqp:// is the vhost chosen above, on this broker. Another is amqps://user:password@host:\
 port/vhost.",It="amqp:///",Xo=(e,t)=>/^amqps?:\/\/\/?$/i.test(e.trim())?It+encodeURIComponent(t):e,es=e=>e.startsWith(It)?`this broker, vhost ${decodeURIComponent(
 e.slice(It.length))}`:e,Hn=({uri:e,queue:t,exchange:o})=>n(b,{children:[t??o,n("small",{children:es(e)})]}),ts=[{title:"Link",cell:({name:e,kind:t})=>n(b,{children:[
 n("span",{class:"name",children:e}),n("small",{children:t==="shovel"?t:`federated ${t}`})]})},{title:"From",kind:"extra",cell:e=>Hn(e.source)},{title:"To",kind:"\
@@ -321,9 +321,9 @@ n("label",{class:"field",children:["Password",n("input",{name:"password",type:"p
 d",title:e.error}),n("button",{class:"button primary","aria-busy":e.busy,children:"Log in"})]})})}var rs=[[600,"10 min"],[3600,"1 hour"],[21600,"6 hours"],[86400,"1 day"]],is="queues?page=1&page_size=100&sort=oldest_message_age_ms&sort_reverse=true",as={memory:[
 "bad","Producers are held up, as memory is short"],disk:["bad","Producers are held up, as the disk is nearly full"],store_failed:["bad","Producers are held up, \
 as the store has failed"],stalled:["bad","Nothing is confirmed, as the broker is stalled"],journal_set_aside:["bad","Confirmed messages may be missing"],no_active:[
-"bad","Nobody serves clients"],one_copy:["warn","The group has no spare copy"],group_incomplete:["warn","The group is not whole"]};function Vn(){let[e,t]=A(600),
-o=L("overview",2),{value:s,error:r,address:i}=Be(2),a=L(ae()?`pillarbox/history?seconds=${e}`:null,2).value,l=L(is),m=(l.value?.items??[]).filter(c=>c.messages_ready>
-0),f=m.filter(je),u=o.value&&`${o.value.cluster_name} \xB7 version ${o.value.product_version}`,d=Ge(s),p={series:a,span:e};return n(R,{title:"Overview",about:u&&
+"bad","Nobody serves clients"],one_copy:["warn","The cluster has no spare copy"],group_incomplete:["warn","The cluster is not whole"]};function Vn(){let[e,t]=A(
+600),o=L("overview",2),{value:s,error:r,address:i}=Be(2),a=L(ae()?`pillarbox/history?seconds=${e}`:null,2).value,l=L(is),m=(l.value?.items??[]).filter(c=>c.messages_ready>
+0),f=m.filter(je),u=o.value&&`${o.value.cluster_name} \xB7 version ${o.value.product_version}`,d=We(s),p={series:a,span:e};return n(R,{title:"Overview",about:u&&
 u+(s?` \xB7 up ${oe(s.uptime_seconds)}`:""),actions:ae()&&n(dt,{label:"Span of the charts",options:rs,value:e,onChange:t}),children:[n(O,{from:o,children:({message_stats:c,
 queue_totals:h,object_totals:E})=>n(b,{children:[i&&!r&&!o.error&&(d||l.value)&&n(ls,{status:s,stuck:f}),d?n(ft,{cluster:d}):c&&h&&E&&n(ut,{of:[["Published",Ee(
 c.publish_details.rate),"/s"],["Delivered",Ee(c.deliver_get_details.rate),"/s"],["Ready",x(h.messages_ready)],["Queues",x(E.queues)],["Connections",x(E.connections)],
@@ -334,12 +334,12 @@ slice(0,5),empty:n(T,{icon:"good",title:"No message is waiting"})})})}),ae()&&n(
 e",...p,format:oe,lines:[["wait_median","Median"],["wait_99","99th percentile"]]}),n(X,{title:"Memory",note:s&&`limit ${U(s.memory.limit_bytes)}`,...p,format:U,
 lines:[["memory","Messages"],["resident","Process"]]}),n(X,{title:"Disk",note:s&&`${U(s.store.disk_free_bytes)} free`,...p,format:U,lines:[["disk_used","Used"]]})]})]})}
 function ls({status:e,stuck:t}){if(e?.alarms.length)return n(b,{children:e.alarms.map(({kind:r,detail:i})=>{let[a,l]=as[r]??["warn",`${K(r)} alarm`];return n(q,
-{tone:a,title:`${l}:`,children:[i,"."]})})});let o=e?.cluster&&Ot(e.cluster);if(o)return n(q,{tone:"warn",title:o,children:n("a",{href:"#/group",children:"See t\
-he HA group"})});if(Ge(e))return n(q,{tone:"good",title:"Healthy.",children:"No alarms, and every member is in step."});if(e&&!e.serving)return n(q,{tone:"warn",
+{tone:a,title:`${l}:`,children:[i,"."]})})});let o=e?.cluster&&Ot(e.cluster);if(o)return n(q,{tone:"warn",title:o,children:n("a",{href:"#/cluster",children:"See\
+ the cluster"})});if(We(e))return n(q,{tone:"good",title:"Healthy.",children:"No alarms, and every member is in step."});if(e&&!e.serving)return n(q,{tone:"warn",
 title:"Not serving clients.",children:"The broker is starting or stopping."});if(t.length>0){let r=t.slice(0,3).map(i=>i.name).join(", ")+(t.length>3?"\u2026":"");
 return n(q,{tone:"warn",title:`${Q(t.length,"queue")} ${t.length>1?"are":"is"} stuck.`,children:["Consumers are finishing nothing in ",r,"."]})}let s=e?.links.filter(
 r=>r.state==="down").length;return s?n(q,{tone:"warn",title:`${Q(s,"link")} down.`,children:n("a",{href:"#/links",children:"See why"})}):n(q,{tone:"good",title:"\
-Healthy.",children:e?"No alarms, and no queue is stuck.":"None of your queues is stuck."})}function Gn(){let e=Z(),t=at("administrator","policymaker"),o=r=>t&&n(b,{children:[n(v,{kind:"quiet",onClick:()=>zn([r.vhost],r),children:"Edit"}),n(v,{kind:"qu\
+Healthy.",children:e?"No alarms, and no queue is stuck.":"None of your queues is stuck."})}function Wn(){let e=Z(),t=at("administrator","policymaker"),o=r=>t&&n(b,{children:[n(v,{kind:"quiet",onClick:()=>zn([r.vhost],r),children:"Edit"}),n(v,{kind:"qu\
 iet",onClick:()=>cs(r),children:"Delete"})]}),s=[{title:"Policy",sort:"name",cell:r=>n("span",{class:"name",children:r.name})},...Ve(e.length>1),{title:"Pattern",
 cell:r=>n("code",{children:r.pattern})},{title:"Applies to",kind:"extra",cell:r=>r["apply-to"]},{title:"Definition",kind:"extra",cell:r=>n(re,{of:r.definition})},
 {title:"Priority",sort:"priority",kind:"number extra",cell:r=>`${r.priority}`},{title:"Actions",kind:"buttons",cell:o}];return n(R,{title:"Policies",about:"Sett\
@@ -355,17 +355,17 @@ function cs({vhost:e,name:t}){S({title:`Delete policy ${t}?`,text:"What it match
 submit:()=>N("DELETE",C`policies/${e}/${t}`).then(()=>`Deleted policy ${t}`)})}var us=25;function Re(e){let t=e.properties.headers?.["x-death"];return Array.isArray(t)&&t[0]instanceof Object?t[0]:void 0}function Kn({queue:e}){let t=C`pillarbox/queues/${e.
 vhost}/${e.name}`,[o,s]=A([]),[r,i]=A(0),[a,l]=A([]),[m,f]=A(),u=`${t}/messages?count=${us}&after=${o.at(-1)?.id??""}&round=${r}`,d=L(u,0),p=me(o),c=d.value&&d.
 address!==u?p.current:p.current=o,h=d.value??[],E=c.at(-1)?.number??0,y=h.find(_=>_.id===m)??h[0],k=h.filter(_=>a.includes(_.id)),$=k.map(_=>_.id);te(()=>l([]),
-[o]);let g=(_,B,I)=>Wn(B,V=>N("POST",`${t}/${_}`,{ids:$,to:I,allow_transient:V})),w=Q($.length,"message"),G="Each goes to the back of the queue in which it last\
- died.",ie=n(b,{children:[n(v,{disabled:!k.length||!k.every(Re),onClick:()=>S({title:`Replay ${w}?`,text:G,action:"Replay",submit:()=>g("replay","Replayed")}),children:"\
+[o]);let g=(_,B,I)=>Gn(B,V=>N("POST",`${t}/${_}`,{ids:$,to:I,allow_transient:V})),w=Q($.length,"message"),W="Each goes to the back of the queue in which it last\
+ died.",ie=n(b,{children:[n(v,{disabled:!k.length||!k.every(Re),onClick:()=>S({title:`Replay ${w}?`,text:W,action:"Replay",submit:()=>g("replay","Replayed")}),children:"\
 Replay"}),n(v,{disabled:!k.length,onClick:()=>S({title:`Move ${w}`,fields:[{name:"to",label:"To queue"}],action:"Move",submit:({text:_})=>g("move","Moved",_("to"))}),
 children:"Move"}),n(v,{kind:"danger",disabled:!k.length,onClick:()=>S({title:`Delete ${w}?`,text:"This cannot be undone.",action:"Delete",destroys:!0,submit:()=>g(
 "delete","Deleted")}),children:"Delete"}),h.some(Re)&&n(v,{kind:"primary",onClick:()=>S({title:"Replay all dead letters?",text:`${e.name} holds ${Q(e.messages_ready,
-"message")}. ${G}`,action:"Replay",submit:()=>Wn("Replayed",_=>ps(t,e.messages_ready,_))}),children:"Replay all"})]});return n(P,{children:[n("div",{class:"tool\
+"message")}. ${W}`,action:"Replay",submit:()=>Gn("Replayed",_=>ps(t,e.messages_ready,_))}),children:"Replay all"})]});return n(P,{children:[n("div",{class:"tool\
 bar",children:[n("label",{class:"check",children:[n("input",{type:"checkbox","aria-label":"Choose all on this page",checked:k.length>0&&k.length===h.length,onChange:_=>l(
 _.currentTarget.checked?h.map(B=>B.id):[])}),k.length?`${k.length} chosen`:`${x(e.messages_ready)} ready`]}),n(v,{kind:"quiet",onClick:()=>i(r+1),children:"Refr\
 esh"}),n("div",{class:"actions",children:ie})]}),n(O,{from:d,children:()=>y?n("div",{class:"browser",children:[n("ol",{"aria-label":"Messages",children:h.map((_,B)=>{
-let I=E+B+1,V=W=>l(W?[...$,_.id]:$.filter(H=>H!==_.id));return n("li",{class:_===y?"open":"",children:[n("input",{type:"checkbox","aria-label":`Choose message ${I}`,
-checked:$.includes(_.id),onChange:W=>V(W.currentTarget.checked)}),n("button",{type:"button","aria-pressed":_===y,onClick:()=>f(_.id),children:[n("span",{children:[
+let I=E+B+1,V=G=>l(G?[...$,_.id]:$.filter(H=>H!==_.id));return n("li",{class:_===y?"open":"",children:[n("input",{type:"checkbox","aria-label":`Choose message ${I}`,
+checked:$.includes(_.id),onChange:G=>V(G.currentTarget.checked)}),n("button",{type:"button","aria-pressed":_===y,onClick:()=>f(_.id),children:[n("span",{children:[
 n("span",{class:"faint",children:I})," ",n("b",{children:_.routing_key||"(no key)"}),_.redelivered&&n(M,{tone:"warn",children:"Redelivered"}),Re(_)&&n(M,{tone:"\
 bad",children:ne(Re(_)?.reason)}),n("small",{children:oe(_.age_ms/1e3)})]}),n("samp",{children:_.payload_encoding==="string"?_.payload.slice(0,120)||"(empty)":`${U(
 _.payload_bytes)} of binary`})]})]},_.id)})}),n(ds,{message:y,save:()=>ms(t,y,h[h.indexOf(y)-1]?.id??c.at(-1)?.id)},y.id)]}):n(T,{title:c.length?"No more messag\
@@ -380,7 +380,7 @@ t",onClick:t,children:"Download"})]}),n("pre",{class:r,tabIndex:0,"aria-label":"
 {class:"faint",children:"This is not valid JSON."})}),n("h3",{children:"Delivery"}),n(se,{of:[["exchange",be(e.exchange)],["routing key",e.routing_key],...f?m({
 "died in":`${ne(f.queue)} (${ne(f.reason)}, ${ne(f.count)}\xD7)`}):[],...m(l)]}),Object.keys(a).length>0&&n(b,{children:[n("h3",{children:"Headers"}),n(se,{of:m(
 a)})]})]})}async function ms(e,t,o=""){let s=await ge(`${e}/messages?count=1&after=${o}&truncate=${t.payload_bytes}`).catch(()=>[]);s[0]?.id===t.id?Me("message.\
-bin",Zn(s[0])):Ce("The queue has changed: refresh, and try again")}async function Wn(e,t){let o=await t(!1);return o.need_consent?.length?(S({title:`Put ${Q(o.need_consent.
+bin",Zn(s[0])):Ce("The queue has changed: refresh, and try again")}async function Gn(e,t){let o=await t(!1);return o.need_consent?.length?(S({title:`Put ${Q(o.need_consent.
 length,"persistent message")} in a queue that is not durable?`,text:"They would be lost when the broker restarts or fails over.",action:"Go ahead",destroys:!0,submit:async()=>{
 let s=await t(!0);return Jn(e,{...s,done:o.done+s.done,gone:Math.max(0,s.gone-o.done)})}}),`${e} ${Q(o.done,"message")}; ${x(o.problems.length)} stayed`):Jn(e,o)}
 function Jn(e,t){let o=`${e} ${Q(t.done,"message")}${t.gone?`; ${x(t.gone)} had already left the queue`:""}`;if(t.problems.length)throw new Error(`${o}. ${x(t.problems.
@@ -425,13 +425,13 @@ queue to an exchange, and it shows here."}):n(b,{children:[n(xs,{vhost:e,binding
 children:["This exchange alone: ",x(y.length)," of its ",Q(k,"binding"),"."]})]})})]})}function ks(e,t,o,s){let[r,i]=[];try{r=Bt(s,"headers")}catch(u){i=u.message}
 let l=r&&t!==void 0&&(o!==void 0||s!=="")?C`pillarbox/route/${e}/${t||"amq.default"}`:null,{value:m,error:f}=L(l,10,{routing_key:o??"",headers:r});return{reached:m?.
 queues,problem:i??f?.message}}var eo=(e,t)=>e.length>t?`${e.slice(0,t-1)}\u2026`:e;function xs({vhost:e,bindings:t,exchanges:o,source:s,reached:r,pick:i}){let a=({
-routing_key:g,arguments:w})=>[g,...Object.entries(w).map(([G,ie])=>`${G}=${ne(ie)}`)].filter(Boolean).join(" "),l=o.filter(g=>typeof g.arguments["alternate-exch\
+routing_key:g,arguments:w})=>[g,...Object.entries(w).map(([W,ie])=>`${W}=${ne(ie)}`)].filter(Boolean).join(" "),l=o.filter(g=>typeof g.arguments["alternate-exch\
 ange"]=="string"),{nodes:m,edges:f,width:u,height:d}=Xn([...t.map(g=>({from:g.source,to:g.destination,toQueue:g.destination_type==="queue",label:a(g)})),...l.map(
 g=>({from:g.name,to:ne(g.arguments["alternate-exchange"]),toQueue:!1,label:"otherwise"}))]),p=m.filter(g=>g.isQueue&&r?.includes(g.name)),c=bt(m.filter(g=>!g.isQueue&&
-g.name===s),f,"from","to"),h=bt(p,f,"to","from"),E=g=>p.includes(g)||c.has(g)&&h.has(g),y=g=>g?"lit":r?"dim":"",k=({from:g,to:w,labels:G})=>{let[ie,_,B,I]=[g.x+
-_t,g.y+De/2,w.x,w.y+De/2],V=ie+56,W=f.filter(H=>H.to===w&&H.labels.length).findIndex(H=>H.from===g);return n("g",{class:`edge ${y(E(g)&&E(w))}`,children:[n("tit\
-le",{children:G.join(`
-`)}),n("path",{d:`M${ie} ${_}C${V} ${_} ${V-20} ${I} ${V+36} ${I}H${B}m-6 -4l6 4-6 4`}),W<2&&n("text",{x:B-14,y:I+(W>0?16:-7),"text-anchor":"end",children:eo(G.
+g.name===s),f,"from","to"),h=bt(p,f,"to","from"),E=g=>p.includes(g)||c.has(g)&&h.has(g),y=g=>g?"lit":r?"dim":"",k=({from:g,to:w,labels:W})=>{let[ie,_,B,I]=[g.x+
+_t,g.y+De/2,w.x,w.y+De/2],V=ie+56,G=f.filter(H=>H.to===w&&H.labels.length).findIndex(H=>H.from===g);return n("g",{class:`edge ${y(E(g)&&E(w))}`,children:[n("tit\
+le",{children:W.join(`
+`)}),n("path",{d:`M${ie} ${_}C${V} ${_} ${V-20} ${I} ${V+36} ${I}H${B}m-6 -4l6 4-6 4`}),G<2&&n("text",{x:B-14,y:I+(G>0?16:-7),"text-anchor":"end",children:eo(W.
 join(", "),20)})]})},$=g=>n("a",{class:`node ${y(E(g))} ${!g.isQueue&&g.name===s?"source":""}`,href:g.isQueue?C`#/queues/${e}/${g.name}`:"#/routing",onClick:w=>g.
 isQueue||(w.preventDefault(),i(g.name)),children:[n("title",{children:be(g.name)}),n("rect",{x:g.x,y:g.y,width:_t,height:De,rx:g.isQueue?6:De/2}),n("text",{x:g.
 x+18,y:g.y+19,children:eo(be(g.name),20)}),n("text",{x:g.x+18,y:g.y+34,class:"kind",children:g.isQueue?"queue":`${o.find(w=>w.name===g.name)?.type??""} exchange`})]});
@@ -487,12 +487,12 @@ action:"Delete",destroys:!0,async submit({text:o}){if(o("name")!==e)throw new Er
 st ${e}`}})}var mo=[{name:"overview",title:"Overview",onStandby:!0,page:()=>n(Vn,{})},{name:"queues",title:"Queues",heading:"Messaging",page:(e,t,o)=>t?n(Yn,{vhost:e,name:t,
 tab:o}):n(Pn,{})},{name:"exchanges",title:"Exchanges",page:(e,t)=>t?n(qn,{vhost:e,name:t}):n(In,{})},{name:"routing",title:"Routing",page:(e,t)=>n(no,{firstVhost:e,
 firstExchange:t})},{name:"connections",title:"Connections",page:e=>e?n(Rn,{name:e}):n(Bn,{})},{name:"consumers",title:"Consumers",page:()=>n(Ln,{})},{name:"poli\
-cies",title:"Policies",heading:"Administration",page:()=>n(Gn,{})},{name:"users",title:"Users",allowed:ue,page:e=>e?n(co,{name:e}):n(lo,{})},{name:"vhosts",title:"\
+cies",title:"Policies",heading:"Administration",page:()=>n(Wn,{})},{name:"users",title:"Users",allowed:ue,page:e=>e?n(co,{name:e}):n(lo,{})},{name:"vhosts",title:"\
 Vhosts",allowed:ue,page:()=>n(uo,{})},{name:"certificates",title:"Certificates",allowed:ue,page:()=>n(Cn,{})},{name:"links",title:"Links",allowed:ae,page:()=>n(
-Qn,{})},{name:"group",title:"HA group",allowed:ae,onStandby:!0,page:()=>n(Fn,{})},{name:"system",title:"System",allowed:ae,onStandby:!0,page:()=>n(oo,{})}];function Ms(){
+Qn,{})},{name:"cluster",title:"Cluster",allowed:ae,onStandby:!0,page:()=>n(Fn,{})},{name:"system",title:"System",allowed:ae,onStandby:!0,page:()=>n(oo,{})}];function Ms(){
 try{return(location.hash.slice(2)||"overview").split("/").map(decodeURIComponent)}catch{return[]}}function Bs(){let e=document.documentElement.dataset,t=e.theme?
 e.theme==="dark":matchMedia("(prefers-color-scheme: dark)").matches;localStorage.setItem("theme",e.theme=t?"light":"dark")}function Ls({user:e}){ct(window,"hash\
-change");let[t,...o]=Ms(),s=JSON.stringify([t,...o.slice(0,2)]),[r,i]=A(!1),a=me(null),{value:l,error:m}=Be(),f=Ge(l);ve(()=>{i(!1),a.current?.focus({preventScroll:!0}),
+change");let[t,...o]=Ms(),s=JSON.stringify([t,...o.slice(0,2)]),[r,i]=A(!1),a=me(null),{value:l,error:m}=Be(),f=We(l);ve(()=>{i(!1),a.current?.focus({preventScroll:!0}),
 scrollTo(0,0)},[s]);let u=mo.find(d=>d.name===t);return n(b,{children:[n("aside",{class:r?"open":"",children:[n("header",{children:[n("a",{class:"brand",href:"#\
 /overview",children:[n("img",{src:"console/icon.svg",alt:""}),"Pillarbox"]}),n("button",{type:"button",class:"bare menu","aria-label":"Menu","aria-expanded":r,onClick:()=>i(
 !r),children:n(pe,{name:"menu"})})]}),n("nav",{"aria-label":"Sections",children:mo.filter(d=>d.allowed?.()??!0).map(d=>n(b,{children:[d.heading&&n("p",{children:d.

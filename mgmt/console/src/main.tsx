@@ -7,7 +7,7 @@ import { useEvent, useStatus } from "./hooks";
 import { Certificates } from "./pages/certificates";
 import { ConnectionPage, Connections, Consumers } from "./pages/clients";
 import { ExchangePage, Exchanges } from "./pages/exchanges";
-import { Group, NotActive, passiveGroup } from "./pages/group";
+import { ClusterPage, NotActive, passiveCluster } from "./pages/cluster";
 import { Links } from "./pages/links";
 import { Login } from "./pages/login";
 import { OverviewPage } from "./pages/overview";
@@ -48,7 +48,7 @@ const SECTIONS: Section[] = [
   { name: "vhosts", title: "Vhosts", allowed: isAdministrator, page: () => <Vhosts /> },
   { name: "certificates", title: "Certificates", allowed: isAdministrator, page: () => <Certificates /> },
   { name: "links", title: "Links", allowed: isMonitor, page: () => <Links /> },
-  { name: "group", title: "HA group", allowed: isMonitor, onStandby: true, page: () => <Group /> },
+  { name: "cluster", title: "Cluster", allowed: isMonitor, onStandby: true, page: () => <ClusterPage /> },
   { name: "system", title: "System", allowed: isMonitor, onStandby: true, page: () => <System /> },
 ];
 
@@ -73,7 +73,7 @@ function Frame({ user }: { user: string }) {
   const [isOpen, setOpen] = useState(false);
   const main = useRef<HTMLElement>(null);
   const { value: status, error: trouble } = useStatus();
-  const passive = passiveGroup(status);
+  const passive = passiveCluster(status);
   // Before the page is shown, or it would take the focus from someone who has begun to type.
   useLayoutEffect(() => {
     setOpen(false);

@@ -4,9 +4,9 @@ use anyhow::{Context, Result, ensure};
 
 use super::amqp_frames::{self as frames, CHANNEL, Confirms, Deliveries, FRAME_MAX, Fields, MethodId, method_id};
 use super::{Client, Messages};
+use crate::delivery_check::DeliveryCheck;
 use crate::endpoint::Endpoint;
-use crate::link::Link;
-use crate::tally::Tally;
+use crate::stream::Stream;
 use crate::workload::{Lifetime, Workload};
 
 const CONNECTION_START: MethodId = method_id(10, 10);
@@ -30,7 +30,7 @@ const RESERVED: [u8; 2] = [0; 2];
 const EMPTY_TABLE: [u8; 4] = [0; 4];
 
 pub struct AmqpClient {
-    link: Link,
+    stream: Stream,
     frame_max: u32,
     deliveries: Deliveries,
     confirms: Confirms,
@@ -38,10 +38,10 @@ pub struct AmqpClient {
 }
 
 impl AmqpClient {
-    pub fn open(link: Link, endpoint: &Endpoint) -> Result<Self> {
+    pub fn open(stream: Stream, endpoint: &Endpoint) -> Result<Self> {
         let (deliveries, confirms) = Default::default();
-        let mut client = Self { link, frame_max: FRAME_MAX, deliveries, confirms, out: Vec::new() };
-        client.link.send(b"AMQP\0\0\x09\x01")?;
+        let mut client = Self { stream, frame_max: FRAME_MAX, deliveries, confirms, out: Vec::new() };
+        client.stream.send(b"AMQP\0\0\x09\x01")?;
         client.expect(CONNECTION_START)?;
 
         let (mechanism, response) = match &endpoint.login {
@@ -80,13 +80,13 @@ impl AmqpClient {
     fn expect(&mut self, id: MethodId) -> Result<Vec<u8>> {
         self.flush()?;
         loop {
-            let mut rest = self.link.input();
+            let mut rest = self.stream.input();
             let Some(frame) = frames::next_frame(&mut rest)? else {
-                self.link.expect_more()?;
+                self.stream.expect_more()?;
                 continue;
             };
             let method = if frame.kind == frames::METHOD { frame.payload.to_vec() } else { Vec::new() };
-            self.link.consume(self.link.input().len() - rest.len());
+            self.stream.consume(self.stream.input().len() - rest.len());
             frames::refusal(&method)?;
             if let Some(fields) = method.strip_prefix(&id) {
                 return Ok(fields.to_vec());
@@ -96,7 +96,7 @@ impl AmqpClient {
 
     fn flush(&mut self) -> Result<()> {
         if !self.out.is_empty() {
-            self.link.send(&self.out)?;
+            self.stream.send(&self.out)?;
             self.out.clear();
         }
         Ok(())
@@ -123,8 +123,8 @@ fn binding(fields: Fields, workload: &Workload, queue: &str, pattern: &str) -> F
 }
 
 impl Client for AmqpClient {
-    fn link(&mut self) -> &mut Link {
-        &mut self.link
+    fn stream(&mut self) -> &mut Stream {
+        &mut self.stream
     }
 
     fn declare(&mut self, workload: &Workload, queue: &str, lifetime: Lifetime) -> Result<()> {
@@ -184,9 +184,9 @@ impl Client for AmqpClient {
         Ok(())
     }
 
-    fn take_deliveries(&mut self, tally: &mut Tally) -> Result<()> {
-        let used = self.deliveries.read(self.link.input(), tally, &mut self.out)?;
-        self.link.consume(used);
+    fn take_deliveries(&mut self, check: &mut DeliveryCheck) -> Result<()> {
+        let used = self.deliveries.read(self.stream.input(), check, &mut self.out)?;
+        self.stream.consume(used);
         self.flush()
     }
 
@@ -201,8 +201,8 @@ impl Client for AmqpClient {
     }
 
     fn take_confirms(&mut self) -> Result<u64> {
-        let used = self.confirms.read(self.link.input())?;
-        self.link.consume(used);
+        let used = self.confirms.read(self.stream.input())?;
+        self.stream.consume(used);
         Ok(self.confirms.count())
     }
 

@@ -7,13 +7,13 @@ use pillarbox_amqp10::types::descriptor::*;
 use super::amqp::uses_exchange;
 use super::amqp10_frames::{self as frames, Deliveries, Outcomes, WINDOW, malformed};
 use super::{Client, Messages};
+use crate::delivery_check::DeliveryCheck;
 use crate::endpoint::Endpoint;
-use crate::link::Link;
-use crate::tally::Tally;
+use crate::stream::Stream;
 use crate::workload::{Lifetime, Workload};
 
 pub struct Amqp10Client {
-    link: Link,
+    stream: Stream,
     /// AMQP 1.0 has no standard way to declare, so a connection in AMQP 0-9-1 does that.
     manager: Option<Box<dyn Client>>,
     max_frame: usize,
@@ -24,10 +24,10 @@ pub struct Amqp10Client {
 }
 
 impl Amqp10Client {
-    pub fn open(link: Link, endpoint: &Endpoint) -> Result<Self> {
+    pub fn open(stream: Stream, endpoint: &Endpoint) -> Result<Self> {
         let (manager, deliveries, outcomes) = Default::default();
         let out = SASL_HEADER.to_vec();
-        let mut client = Self { link, manager, max_frame: 0, deliveries, outcomes, frames_per_message: 1, out };
+        let mut client = Self { stream, manager, max_frame: 0, deliveries, outcomes, frames_per_message: 1, out };
         client.expect(SASL_MECHANISMS)?;
         let (mechanism, response) = match &endpoint.login {
             Some((user, password)) => ("PLAIN", format!("\0{user}\0{password}")),
@@ -58,21 +58,21 @@ impl Amqp10Client {
     fn expect(&mut self, performative: u64) -> Result<Vec<u8>> {
         self.flush()?;
         loop {
-            let input = self.link.input();
+            let input = self.stream.input();
             if input.starts_with(SASL_HEADER) || input.starts_with(AMQP_HEADER) {
-                self.link.consume(AMQP_HEADER.len());
+                self.stream.consume(AMQP_HEADER.len());
                 continue;
             }
             let mut rest = input;
             let Some(next) = frames::next_frame(&mut rest)? else {
-                self.link.expect_more()?;
+                self.stream.expect_more()?;
                 continue;
             };
             let found = (next.performative == performative).then(|| next.body.to_vec());
             if performative != CLOSE {
                 next.refusal()?;
             }
-            self.link.consume(input.len() - rest.len());
+            self.stream.consume(input.len() - rest.len());
             if let Some(body) = found {
                 return Ok(body);
             }
@@ -96,7 +96,7 @@ impl Amqp10Client {
 
     fn flush(&mut self) -> Result<()> {
         if !self.out.is_empty() {
-            self.link.send(&self.out)?;
+            self.stream.send(&self.out)?;
             self.out.clear();
         }
         Ok(())
@@ -108,8 +108,8 @@ impl Amqp10Client {
 }
 
 impl Client for Amqp10Client {
-    fn link(&mut self) -> &mut Link {
-        &mut self.link
+    fn stream(&mut self) -> &mut Stream {
+        &mut self.stream
     }
 
     fn set_manager(&mut self, manager: Box<dyn Client>) {
@@ -138,9 +138,9 @@ impl Client for Amqp10Client {
         self.flush()
     }
 
-    fn take_deliveries(&mut self, tally: &mut Tally) -> Result<()> {
-        let used = self.deliveries.read(self.link.input(), tally, &mut self.out)?;
-        self.link.consume(used);
+    fn take_deliveries(&mut self, check: &mut DeliveryCheck) -> Result<()> {
+        let used = self.deliveries.read(self.stream.input(), check, &mut self.out)?;
+        self.stream.consume(used);
         self.flush()
     }
 
@@ -163,8 +163,8 @@ impl Client for Amqp10Client {
     }
 
     fn take_confirms(&mut self) -> Result<u64> {
-        let used = self.outcomes.read(self.link.input())?;
-        self.link.consume(used);
+        let used = self.outcomes.read(self.stream.input())?;
+        self.stream.consume(used);
         Ok(self.outcomes.accepted)
     }
 

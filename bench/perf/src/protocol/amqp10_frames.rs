@@ -6,7 +6,7 @@ use pillarbox_amqp10::types::descriptor::*;
 use pillarbox_amqp10::types::{Fields, Malformed, Reader, Writer, code};
 
 use super::{Messages, blank_body};
-use crate::tally::{Stamp, Tally};
+use crate::delivery_check::{DeliveryCheck, Stamp};
 use crate::workload::Workload;
 
 /// The session's windows, which each `flow` renews.
@@ -115,7 +115,7 @@ impl Deliveries {
     }
 
     /// Returns the bytes used, and appends the dispositions and new credit to `out`.
-    pub fn read(&mut self, input: &[u8], tally: &mut Tally, out: &mut Vec<u8>) -> Result<usize> {
+    pub fn read(&mut self, input: &[u8], check: &mut DeliveryCheck, out: &mut Vec<u8>) -> Result<usize> {
         let mut rest = input;
         while let Some(mut next) = next_frame(&mut rest)? {
             if next.performative != TRANSFER {
@@ -127,7 +127,7 @@ impl Deliveries {
             let (id, more) = read().map_err(malformed)?;
             if self.unfinished.is_none() {
                 let (start, size) = body(next.payload).map_err(malformed)?;
-                tally.delivery(&start[..start.len().min(Stamp::LENGTH)], size.into())?;
+                check.delivery(&start[..start.len().min(Stamp::LENGTH)], size.into())?;
             }
             let id = self.unfinished.take().or(id).context("a delivery has no id")?;
             if more {

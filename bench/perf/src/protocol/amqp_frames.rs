@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{Messages, blank_body};
-use crate::tally::Tally;
+use crate::delivery_check::DeliveryCheck;
 use crate::workload::Workload;
 
 /// A class and a method, as they stand at the start of a method frame.
@@ -158,7 +158,7 @@ pub struct Deliveries {
 
 impl Deliveries {
     /// Returns the bytes used, and appends the acknowledgements to `acks`.
-    pub fn read(&mut self, input: &[u8], tally: &mut Tally, acks: &mut Vec<u8>) -> Result<usize> {
+    pub fn read(&mut self, input: &[u8], check: &mut DeliveryCheck, acks: &mut Vec<u8>) -> Result<usize> {
         let mut rest = input;
         while let Some(Frame { kind, payload }) = next_frame(&mut rest)? {
             match kind {
@@ -176,7 +176,7 @@ impl Deliveries {
                 }
                 BODY => {
                     if self.received == 0 {
-                        tally.delivery(payload, self.size)?;
+                        check.delivery(payload, self.size)?;
                     }
                     self.received += payload.len() as u64;
                     if self.acknowledge && self.received == self.size {

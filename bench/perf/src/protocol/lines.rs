@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use memchr::memchr;
 
-use crate::link::Link;
+use crate::stream::Stream;
 
 const LONGEST_LINE: usize = 64 << 10;
 
@@ -20,15 +20,15 @@ pub fn next_line<'a>(input: &mut &'a [u8]) -> Result<Option<&'a [u8]>> {
 }
 
 /// Waits for one line.
-pub fn read_line(link: &mut Link) -> Result<String> {
+pub fn read_line(stream: &mut Stream) -> Result<String> {
     loop {
-        let mut rest = link.input();
+        let mut rest = stream.input();
         if let Some(line) = next_line(&mut rest)? {
             let line = String::from_utf8_lossy(line).into_owned();
-            link.consume(link.input().len() - rest.len());
+            stream.consume(stream.input().len() - rest.len());
             return Ok(line);
         }
-        link.expect_more()?;
+        stream.expect_more()?;
     }
 }
 
@@ -54,16 +54,16 @@ pub fn unasked(line: &[u8], out: &mut Vec<u8>) -> Result<()> {
     Ok(())
 }
 
-/// Lets `read` take what it can of the link's input, and sends what it writes to `out`.
+/// Lets `read` take what it can of the stream's input, and sends what it writes to `out`.
 pub fn process(
-    link: &mut Link,
+    stream: &mut Stream,
     out: &mut Vec<u8>,
     read: impl FnOnce(&[u8], &mut Vec<u8>) -> Result<usize>,
 ) -> Result<()> {
-    let used = read(link.input(), out)?;
-    link.consume(used);
+    let used = read(stream.input(), out)?;
+    stream.consume(used);
     if !out.is_empty() {
-        link.send(out)?;
+        stream.send(out)?;
         out.clear();
     }
     Ok(())

@@ -11,14 +11,14 @@ pub mod text;
 use anyhow::{Result, bail};
 use rustls::ClientConnection;
 
+use crate::delivery_check::{DeliveryCheck, Stamp};
 use crate::endpoint::{Endpoint, Protocol};
-use crate::link::Link;
-use crate::tally::{Stamp, Tally};
+use crate::stream::Stream;
 use crate::workload::{Lifetime, Workload};
 
 /// One connection. Calls are made once for each read or write, never for each message.
 pub trait Client: Send {
-    fn link(&mut self) -> &mut Link;
+    fn stream(&mut self) -> &mut Stream;
 
     /// Gives a second connection to a protocol that cannot declare.
     fn set_manager(&mut self, _manager: Box<dyn Client>) {}
@@ -39,8 +39,8 @@ pub trait Client: Send {
 
     fn subscribe(&mut self, workload: &Workload, queue: &str) -> Result<()>;
 
-    /// Takes the deliveries from the link's input, and acknowledges them if the workload asks for that.
-    fn take_deliveries(&mut self, tally: &mut Tally) -> Result<()>;
+    /// Takes the deliveries from the stream's input, and acknowledges them if the workload asks for that.
+    fn take_deliveries(&mut self, check: &mut DeliveryCheck) -> Result<()>;
 
     /// Gets ready to publish, and encodes the messages.
     fn prepare(&mut self, workload: &Workload) -> Result<Messages>;
@@ -50,7 +50,7 @@ pub trait Client: Send {
         u64::MAX
     }
 
-    /// Takes the replies to publishes from the link's input. Returns how many have been confirmed so far.
+    /// Takes the replies to publishes from the stream's input. Returns how many have been confirmed so far.
     fn take_confirms(&mut self) -> Result<u64>;
 
     fn close(&mut self) -> Result<()> {
@@ -58,23 +58,23 @@ pub trait Client: Send {
     }
 }
 
-pub fn open(mut link: Link, tls: Option<ClientConnection>, endpoint: &Endpoint) -> Result<Box<dyn Client>> {
+pub fn open(mut stream: Stream, tls: Option<ClientConnection>, endpoint: &Endpoint) -> Result<Box<dyn Client>> {
     if endpoint.protocol == Protocol::Nats {
         // The server greets in the clear, also on a TLS port.
-        let greeting = lines::read_line(&mut link)?;
+        let greeting = lines::read_line(&mut stream)?;
         if !greeting.starts_with("INFO ") {
             bail!("not a NATS server: it said {greeting:?}");
         }
     }
     if let Some(tls) = tls {
-        link.start_tls(tls)?;
+        stream.start_tls(tls)?;
     }
     Ok(match endpoint.protocol {
-        Protocol::Amqp => Box::new(amqp::AmqpClient::open(link, endpoint)?),
-        Protocol::Amqp10 => Box::new(amqp10::Amqp10Client::open(link, endpoint)?),
-        Protocol::Text => Box::new(text::TextClient::open(link, endpoint)?),
-        Protocol::Nats => Box::new(nats::NatsClient::open(link, endpoint)?),
-        Protocol::Relay => Box::new(crate::relay::RelayClient::new(link)),
+        Protocol::Amqp => Box::new(amqp::AmqpClient::open(stream, endpoint)?),
+        Protocol::Amqp10 => Box::new(amqp10::Amqp10Client::open(stream, endpoint)?),
+        Protocol::Text => Box::new(text::TextClient::open(stream, endpoint)?),
+        Protocol::Nats => Box::new(nats::NatsClient::open(stream, endpoint)?),
+        Protocol::Relay => Box::new(crate::relay::RelayClient::new(stream)),
     })
 }
 

@@ -5,43 +5,43 @@ use serde_json::json;
 
 use super::lines::{self, next_line, read_line};
 use super::{Client, Messages, blank_body};
+use crate::delivery_check::DeliveryCheck;
 use crate::endpoint::Endpoint;
-use crate::link::Link;
-use crate::tally::Tally;
+use crate::stream::Stream;
 use crate::workload::{Lifetime, Workload};
 
 pub struct NatsClient {
-    link: Link,
+    stream: Stream,
     out: Vec<u8>,
 }
 
 impl NatsClient {
-    pub fn open(link: Link, endpoint: &Endpoint) -> Result<Self> {
+    pub fn open(stream: Stream, endpoint: &Endpoint) -> Result<Self> {
         let mut options = json!({"verbose": false, "pedantic": false, "name": "pillarbox-perf"});
         if let Some((user, password)) = &endpoint.login {
             (options["user"], options["pass"]) = (json!(user), json!(password));
         }
-        let mut client = Self { link, out: Vec::new() };
+        let mut client = Self { stream, out: Vec::new() };
         client.call(&format!("CONNECT {options}\r\n"))?;
         Ok(client)
     }
 
     /// Sends commands, and waits until the server has handled them.
     fn call(&mut self, commands: &str) -> Result<()> {
-        self.link.send(format!("{commands}PING\r\n").as_bytes())?;
+        self.stream.send(format!("{commands}PING\r\n").as_bytes())?;
         loop {
-            let line = read_line(&mut self.link)?;
+            let line = read_line(&mut self.stream)?;
             if line == "PONG" {
                 return Ok(());
             }
-            lines::process(&mut self.link, &mut self.out, |_, out| unasked(line.as_bytes(), out).map(|()| 0))?;
+            lines::process(&mut self.stream, &mut self.out, |_, out| unasked(line.as_bytes(), out).map(|()| 0))?;
         }
     }
 }
 
 impl Client for NatsClient {
-    fn link(&mut self) -> &mut Link {
-        &mut self.link
+    fn stream(&mut self) -> &mut Stream {
+        &mut self.stream
     }
 
     fn declare(&mut self, _: &Workload, _: &str, lifetime: Lifetime) -> Result<()> {
@@ -65,8 +65,8 @@ impl Client for NatsClient {
         self.call(&commands.concat())
     }
 
-    fn take_deliveries(&mut self, tally: &mut Tally) -> Result<()> {
-        lines::process(&mut self.link, &mut self.out, |input, out| read_deliveries(input, tally, out))
+    fn take_deliveries(&mut self, check: &mut DeliveryCheck) -> Result<()> {
+        lines::process(&mut self.stream, &mut self.out, |input, out| read_deliveries(input, check, out))
     }
 
     fn prepare(&mut self, workload: &Workload) -> Result<Messages> {
@@ -75,7 +75,7 @@ impl Client for NatsClient {
     }
 
     fn take_confirms(&mut self) -> Result<u64> {
-        lines::process(&mut self.link, &mut self.out, |input, out| {
+        lines::process(&mut self.stream, &mut self.out, |input, out| {
             let mut rest = input;
             while let Some(line) = next_line(&mut rest)? {
                 unasked(line, out)?;
@@ -87,7 +87,7 @@ impl Client for NatsClient {
 }
 
 /// Returns the bytes used, and appends any answers to `out`.
-pub fn read_deliveries(input: &[u8], tally: &mut Tally, out: &mut Vec<u8>) -> Result<usize> {
+pub fn read_deliveries(input: &[u8], check: &mut DeliveryCheck, out: &mut Vec<u8>) -> Result<usize> {
     let mut rest = input;
     loop {
         let mut after = rest;
@@ -95,7 +95,7 @@ pub fn read_deliveries(input: &[u8], tally: &mut Tally, out: &mut Vec<u8>) -> Re
         if line.starts_with(b"MSG ") {
             let length = line.rsplit(|&byte| byte == b' ').next().unwrap_or_default();
             let Some(body) = lines::counted(&mut after, length)? else { break };
-            tally.delivery(body, body.len() as u64)?;
+            check.delivery(body, body.len() as u64)?;
         } else {
             unasked(line, out)?;
         }

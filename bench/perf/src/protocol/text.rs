@@ -4,20 +4,20 @@ use anyhow::{Result, ensure};
 
 use super::lines::{self, next_line, read_line};
 use super::{Client, Messages, blank_body};
+use crate::delivery_check::DeliveryCheck;
 use crate::endpoint::Endpoint;
-use crate::link::Link;
-use crate::tally::Tally;
+use crate::stream::Stream;
 use crate::workload::{Lifetime, Workload};
 
 pub struct TextClient {
-    link: Link,
+    stream: Stream,
     confirmed: u64,
     out: Vec<u8>,
 }
 
 impl TextClient {
-    pub fn open(link: Link, endpoint: &Endpoint) -> Result<Self> {
-        let mut client = Self { link, confirmed: 0, out: Vec::new() };
+    pub fn open(stream: Stream, endpoint: &Endpoint) -> Result<Self> {
+        let mut client = Self { stream, confirmed: 0, out: Vec::new() };
         match &endpoint.login {
             Some((user, password)) => {
                 let words = [user, password, &endpoint.vhost];
@@ -31,19 +31,19 @@ impl TextClient {
     }
 
     fn call(&mut self, command: &str, answer: &str) -> Result<()> {
-        self.link.send(format!("{command}\r\n").as_bytes())?;
+        self.stream.send(format!("{command}\r\n").as_bytes())?;
         self.expect(answer)
     }
 
     fn expect(&mut self, answer: &str) -> Result<()> {
         loop {
-            let line = read_line(&mut self.link)?;
+            let line = read_line(&mut self.stream)?;
             if line.starts_with(answer) {
                 return Ok(());
             }
             // Deleting our own queue ends our subscription to it.
             if !line.starts_with("UNSUBSCRIBED ") {
-                lines::process(&mut self.link, &mut self.out, |_, out| {
+                lines::process(&mut self.stream, &mut self.out, |_, out| {
                     lines::unasked(line.as_bytes(), out).map(|()| 0)
                 })?;
             }
@@ -52,8 +52,8 @@ impl TextClient {
 }
 
 impl Client for TextClient {
-    fn link(&mut self) -> &mut Link {
-        &mut self.link
+    fn stream(&mut self) -> &mut Stream {
+        &mut self.stream
     }
 
     fn declare(&mut self, workload: &Workload, queue: &str, lifetime: Lifetime) -> Result<()> {
@@ -66,7 +66,7 @@ impl Client for TextClient {
         for patterns in workload.bindings().chunks(500) {
             let commands: Vec<_> =
                 patterns.iter().map(|pattern| format!("CREATE_BINDING {queue} {pattern}\r\n")).collect();
-            self.link.send(commands.concat().as_bytes())?;
+            self.stream.send(commands.concat().as_bytes())?;
             patterns.iter().try_for_each(|_| self.expect("BINDING_CREATED"))?;
         }
         Ok(())
@@ -83,11 +83,11 @@ impl Client for TextClient {
 
     fn subscribe(&mut self, workload: &Workload, queue: &str) -> Result<()> {
         self.call(&format!("PREFETCH {}", workload.prefetch.unwrap_or(u16::MAX)), "PREFETCH_SET")?;
-        self.link.send(format!("SUBSCRIBE {queue}\r\n").as_bytes())
+        self.stream.send(format!("SUBSCRIBE {queue}\r\n").as_bytes())
     }
 
-    fn take_deliveries(&mut self, tally: &mut Tally) -> Result<()> {
-        lines::process(&mut self.link, &mut self.out, |input, out| read_deliveries(input, tally, out))
+    fn take_deliveries(&mut self, check: &mut DeliveryCheck) -> Result<()> {
+        lines::process(&mut self.stream, &mut self.out, |input, out| read_deliveries(input, check, out))
     }
 
     fn prepare(&mut self, workload: &Workload) -> Result<Messages> {
@@ -96,7 +96,7 @@ impl Client for TextClient {
     }
 
     fn take_confirms(&mut self) -> Result<u64> {
-        lines::process(&mut self.link, &mut self.out, |input, out| {
+        lines::process(&mut self.stream, &mut self.out, |input, out| {
             let mut rest = input;
             while let Some(line) = next_line(&mut rest)? {
                 match line.strip_prefix(b"MESSAGE_CREATED ") {
@@ -114,14 +114,14 @@ impl Client for TextClient {
 }
 
 /// Returns the bytes used, and appends the acknowledgements to `out`.
-pub fn read_deliveries(input: &[u8], tally: &mut Tally, out: &mut Vec<u8>) -> Result<usize> {
+pub fn read_deliveries(input: &[u8], check: &mut DeliveryCheck, out: &mut Vec<u8>) -> Result<usize> {
     let mut rest = input;
     loop {
         if let Some(fields) = rest.strip_prefix(b"MESSAGE ") {
             let mut words = fields.splitn(6, |&byte| byte == b' ');
             let (Some(id), Some(length), Some(mut data)) = (words.nth(1), words.nth(2), words.next()) else { break };
             let Some(body) = lines::counted(&mut data, length)? else { break };
-            tally.delivery(body, body.len() as u64)?;
+            check.delivery(body, body.len() as u64)?;
             out.extend_from_slice(b"MESSAGE_RECEIVED ");
             out.extend_from_slice(id);
             out.extend_from_slice(b"\r\n");

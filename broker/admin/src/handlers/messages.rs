@@ -73,7 +73,7 @@ fn take(cx: &Context, request: TakeMessages) -> Reply<Taken> {
     cx.authorize(&vhost, |user| {
         user.queue(Access::Read, &name)?;
         // To put a message straight into a queue is to publish to the default exchange.
-        if matches!(fate, Fate::Delete) { Ok(()) } else { user.exchange(Access::Write, "") }
+        if matches!(fate, Disposal::Delete) { Ok(()) } else { user.exchange(Access::Write, "") }
     })?;
     if ids.len() > MAX_TAKE {
         return Err(invalid(format!("one request takes at most {MAX_TAKE} messages")));
@@ -85,14 +85,14 @@ fn take(cx: &Context, request: TakeMessages) -> Reply<Taken> {
         false => Ok(Some(shard.topology().vhost(&vhost)?.queue(to)?.clone())),
     };
     let done = match &fate {
-        Fate::Delete => "deleted".into(),
-        Fate::Replay => "replayed".into(),
-        Fate::MoveTo(to) => named(to).map(|_| format!("moved to '{to}'")).map_err(failure)?,
+        Disposal::Delete => "deleted".into(),
+        Disposal::Replay => "replayed".into(),
+        Disposal::MoveTo(to) => named(to).map(|_| format!("moved to '{to}'")).map_err(failure)?,
     };
     let destination = |message: &Message| match &fate {
-        Fate::Delete => Ok(None),
-        Fate::MoveTo(to) => named(to),
-        Fate::Replay => named(&queue_of_death(shard.properties(message))?),
+        Disposal::Delete => Ok(None),
+        Disposal::MoveTo(to) => named(to),
+        Disposal::Replay => named(&queue_of_death(shard.properties(message))?),
     };
     let (mut taken, mut last) = (Taken::default(), Ticket::NONE);
     for handle in handles {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use pillarbox_control::api::with_default_vhost;
 use pillarbox_control::config::nearest;
 use pillarbox_core::{Name, Properties, Table, Value};
 use serde_json::{Map, Value as Json};
@@ -170,7 +171,7 @@ pub fn name_upstream_vhosts(value: &mut Json, vhost: &str) {
     match value {
         Json::Array(all) => all.iter_mut().for_each(|own| name_upstream_vhosts(own, vhost)),
         Json::Object(fields) => fields.get_mut("uri").into_iter().for_each(|uris| name_upstream_vhosts(uris, vhost)),
-        Json::String(uri) => *uri = Uri::with_default_vhost(uri, vhost),
+        Json::String(uri) => *uri = with_default_vhost(uri, vhost),
         _ => {}
     }
 }

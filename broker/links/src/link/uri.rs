@@ -3,12 +3,12 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::percent_decode_str;
+use pillarbox_control::api::escape_vhost;
 use pillarbox_net::dial::{Url, host_and_port};
 use pillarbox_pki::CertificateFiles;
 
 const MAX_LENGTH: usize = 4 << 10;
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 /// Options of RabbitMQ's client that change nothing here.
 const IGNORED: [&str; 7] = [
     "channel_max",
@@ -63,12 +63,12 @@ impl Uri {
         if vhost.len() > 255 {
             return Err("the vhost's name is too long".into());
         }
-        let (user_info, place) = authority.rsplit_once('@').unwrap_or(("guest", authority));
-        if place.is_empty() {
+        let (user_info, server) = authority.rsplit_once('@').unwrap_or(("guest", authority));
+        if server.is_empty() {
             return Ok(Self { vhost, remote: None });
         }
         let (user, password) = user_info.split_once(':').unwrap_or((user_info, "guest"));
-        let (host, given_port) = host_and_port(place)?;
+        let (host, given_port) = host_and_port(server)?;
         let mut remote = Remote {
             url: Url { scheme: scheme.into(), host, port: given_port.unwrap_or(port), path: String::new() },
             credentials: Some((decode(user)?, decode(password)?)),
@@ -85,17 +85,6 @@ impl Uri {
             remote.set(name, decode(value)?)?;
         }
         remote.check().map(|()| Self { vhost, remote: Some(remote) })
-    }
-
-    /// The text of a URI, with `vhost` written into it if it names none.
-    pub fn with_default_vhost(text: &str, vhost: &str) -> String {
-        match text.trim().split_once("://").map(|(scheme, rest)| (scheme, split(rest))) {
-            Some((scheme, (authority, "", query))) if vhost != "/" => {
-                let (vhost, mark) = (utf8_percent_encode(vhost, ESCAPED), if query.is_empty() { "" } else { "?" });
-                format!("{scheme}://{authority}/{vhost}{mark}{query}")
-            }
-            _ => text.into(),
-        }
     }
 }
 
@@ -152,7 +141,7 @@ impl Remote {
 impl fmt::Display for Uri {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let server = self.remote.as_ref().map_or("amqp://".into(), |remote| remote.url.to_string());
-        write!(f, "{server}/{}", utf8_percent_encode(&self.vhost, ESCAPED))
+        write!(f, "{server}/{}", escape_vhost(&self.vhost))
     }
 }
 
@@ -186,6 +175,13 @@ mod tests {
         assert_eq!(remote.credentials, Some(("u".into(), "p/:q".into())));
         let odd = Uri::parse("amqp://u#é:@h/..").unwrap();
         assert_eq!((&*odd.vhost, odd.remote.unwrap().credentials), ("..", Some(("u#é".into(), "".into()))));
+    }
+
+    #[test]
+    fn a_default_vhost_goes_only_where_there_is_none() {
+        let completed =
+            ["amqp://", "amqp://h/?a=/", "amqp:///v"].map(|uri| pillarbox_control::api::with_default_vhost(uri, "a/b"));
+        assert_eq!(completed, ["amqp:///a%2Fb", "amqp://h/a%2Fb?a=/", "amqp:///v"]);
     }
 
     #[test]

@@ -1,36 +1,36 @@
 //! Readings of the machine. What cannot be read is left out, never made up.
 
-mod links;
+mod interfaces;
 pub mod netstat;
 mod processors;
 mod storage;
 
 use std::time::{Duration, Instant, SystemTime};
 
-pub use links::{Address, Link};
+pub use interfaces::{Address, Interface};
 use parking_lot::Mutex;
 pub use processors::Load;
 pub use storage::Filesystem;
 
-use crate::state::{Numbering, StateDir};
+use crate::state::{RowNumbers, StateDir};
 
 /// The readings that depend on earlier ones.
 pub struct Host {
     started: Instant,
-    links: Mutex<links::Links>,
+    interfaces: Mutex<interfaces::Interfaces>,
     history: Mutex<processors::History>,
-    filesystems: Mutex<Numbering>,
-    disks: Mutex<Numbering>,
+    filesystems: Mutex<RowNumbers>,
+    disks: Mutex<RowNumbers>,
 }
 
 impl Host {
     pub fn new(state: &StateDir) -> Self {
         Self {
             started: Instant::now(),
-            links: Mutex::new(links::Links::new(Numbering::load(state, "interfaces.json"))),
+            interfaces: Mutex::new(interfaces::Interfaces::new(RowNumbers::load(state, "interfaces.json"))),
             history: Mutex::default(),
-            filesystems: Mutex::new(Numbering::load(state, "filesystems.json")),
-            disks: Mutex::new(Numbering::load(state, "disks.json")),
+            filesystems: Mutex::new(RowNumbers::load(state, "filesystems.json")),
+            disks: Mutex::new(RowNumbers::load(state, "disks.json")),
         }
     }
 
@@ -39,8 +39,8 @@ impl Host {
         self.started.elapsed()
     }
 
-    pub fn links(&self) -> Vec<Link> {
-        self.links.lock().read(self.uptime())
+    pub fn interfaces(&self) -> Vec<Interface> {
+        self.interfaces.lock().read(self.uptime())
     }
 
     /// Call this every second or so: [`load`](Self::load) compares with a sample from a minute ago.

@@ -4,7 +4,7 @@ use nix::sys::statvfs::statvfs;
 use procfs::DiskStat;
 use procfs::process::{MountInfo, Process};
 
-use crate::state::Numbering;
+use crate::state::RowNumbers;
 
 /// Row numbers below this are for kinds of memory, as in Net-SNMP.
 const FIRST_INDEX: u32 = 31;
@@ -23,7 +23,7 @@ pub struct Filesystem {
 }
 
 /// Each local filesystem, once.
-pub fn filesystems(numbering: &mut Numbering) -> Vec<Filesystem> {
+pub fn filesystems(numbering: &mut RowNumbers) -> Vec<Filesystem> {
     let mut mounts = Process::myself().and_then(|me| me.mountinfo()).map(|mounts| mounts.0).unwrap_or_default();
     // A later mount hides an earlier one at the same place.
     mounts.reverse();
@@ -41,7 +41,7 @@ pub fn filesystems(numbering: &mut Numbering) -> Vec<Filesystem> {
     found
 }
 
-pub fn disks(numbering: &mut Numbering) -> Vec<(u32, DiskStat)> {
+pub fn disks(numbering: &mut RowNumbers) -> Vec<(u32, DiskStat)> {
     let disks = procfs::diskstats().unwrap_or_default();
     let numbers = numbering.assign(&disks.iter().map(|disk| (disk.name.as_str(), 1)).collect::<Vec<_>>());
     numbers.into_iter().zip(disks).collect()

@@ -18,7 +18,7 @@ use tracing::info;
 
 use crate::config::IdentitySource;
 use crate::state::StateDir;
-use crate::watch::Complaint;
+use crate::watch::FailureLog;
 
 /// A copy of the broker's, so that HTTPS can say that the broker is down.
 const CACHE: &str = "tls.json";
@@ -27,17 +27,17 @@ const RECHECK: Duration = Duration::from_secs(5);
 pub struct Identity {
     source: IdentitySource,
     state: StateDir,
-    served: Arc<Served>,
+    served: Arc<ServedCertificate>,
     pem: Option<TlsIdentity>,
     checked: Option<Instant>,
-    complaint: Complaint,
+    failure_log: FailureLog,
 }
 
 /// With nothing in it, handshakes fail.
 #[derive(Debug, Default)]
-struct Served(Mutex<Option<Arc<CertifiedKey>>>);
+struct ServedCertificate(Mutex<Option<Arc<CertifiedKey>>>);
 
-impl ResolvesServerCert for Served {
+impl ResolvesServerCert for ServedCertificate {
     fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
         self.0.lock().clone()
     }
@@ -46,14 +46,14 @@ impl ResolvesServerCert for Served {
 impl Identity {
     /// Fails if the config names files that cannot be used.
     pub fn new(source: IdentitySource, state: &StateDir) -> anyhow::Result<Self> {
-        let (served, complaint) = Default::default();
-        let mut identity = Self { source, state: state.clone(), served, pem: None, checked: None, complaint };
+        let (served, failure_log) = Default::default();
+        let mut identity = Self { source, state: state.clone(), served, pem: None, checked: None, failure_log };
         if let IdentitySource::Files { certificate, key } = &identity.source {
             let context = format!("cannot serve HTTPS with {}", certificate.display());
             read(certificate, key).and_then(|pem| identity.install(pem)).context(context)?;
         } else if let Some(cached) = state.load(CACHE) {
             let outcome = identity.install(cached);
-            identity.complaint.note("cannot use the saved certificate for HTTPS", &outcome);
+            identity.failure_log.note("cannot use the saved certificate for HTTPS", &outcome);
         }
         Ok(identity)
     }
@@ -83,7 +83,7 @@ impl Identity {
         if let (Ok(true), IdentitySource::Broker) = (&outcome, &self.source) {
             self.state.save_or_warn(CACHE, &self.pem);
         }
-        self.complaint.note("cannot get a certificate for HTTPS", &outcome);
+        self.failure_log.note("cannot get a certificate for HTTPS", &outcome);
     }
 
     /// Returns whether it was new.

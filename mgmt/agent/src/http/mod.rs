@@ -76,7 +76,7 @@ impl Server {
     }
 
     pub async fn run(self) {
-        let census = Arc::default();
+        let counts = Arc::default();
         loop {
             let Ok((stream, peer)) = self.listener.accept().await else {
                 // Most likely we are out of descriptors, and trying again at once would spin.
@@ -84,13 +84,13 @@ impl Server {
                 continue;
             };
             let peer = peer.ip().to_canonical();
-            let Some(seat) = Seat::take(&census, peer) else { continue };
+            let Some(permit) = ConnectionPermit::take(&counts, peer) else { continue };
             let (tls, router) = (self.tls.clone(), self.router.clone().layer(Extension(Peer(peer))));
             tokio::spawn(async move {
                 if let Err(error) = serve(stream, tls, router).await {
                     debug!("HTTP connection from {peer}: {error}");
                 }
-                drop(seat);
+                drop(permit);
             });
         }
     }
@@ -99,12 +99,12 @@ impl Server {
 async fn serve(stream: TcpStream, tls: Option<TlsAcceptor>, router: Router) -> anyhow::Result<()> {
     stream.set_nodelay(true)?;
     match tls {
-        Some(tls) => converse(timeout(HANDSHAKE_TIME, tls.accept(stream)).await??, router).await,
-        None => converse(stream, router).await,
+        Some(tls) => serve_http(timeout(HANDSHAKE_TIME, tls.accept(stream)).await??, router).await,
+        None => serve_http(stream, router).await,
     }
 }
 
-async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, router: Router) -> anyhow::Result<()> {
+async fn serve_http(stream: impl AsyncRead + AsyncWrite + Unpin, router: Router) -> anyhow::Result<()> {
     let mut options = hyper::server::conn::http1::Builder::new();
     options.timer(TokioTimer::new()).header_read_timeout(HEAD_TIME).max_buf_size(MAX_HEAD).half_close(true);
     let mut connection = pin!(options.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)));
@@ -116,23 +116,23 @@ async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, router: Router) -
 }
 
 /// The open connections of each address.
-type Census = Arc<Mutex<HashMap<IpAddr, usize>>>;
+type OpenConnections = Arc<Mutex<HashMap<IpAddr, usize>>>;
 
-/// A connection's place within the limits, given back when dropped.
-struct Seat(Census, IpAddr);
+/// Counts a connection against the limits until it is dropped.
+struct ConnectionPermit(OpenConnections, IpAddr);
 
-impl Seat {
-    fn take(census: &Census, peer: IpAddr) -> Option<Self> {
-        let mut open = census.lock();
+impl ConnectionPermit {
+    fn take(counts: &OpenConnections, peer: IpAddr) -> Option<Self> {
+        let mut open = counts.lock();
         if open.values().sum::<usize>() >= MAX_CONNECTIONS || open.get(&peer) >= Some(&MAX_CONNECTIONS_PER_ADDRESS) {
             return None;
         }
         *open.entry(peer).or_default() += 1;
-        Some(Self(census.clone(), peer))
+        Some(Self(counts.clone(), peer))
     }
 }
 
-impl Drop for Seat {
+impl Drop for ConnectionPermit {
     fn drop(&mut self) {
         let mut open = self.0.lock();
         if let Some(others @ 1..) = open.remove(&self.1).map(|count| count - 1) {

@@ -31,7 +31,7 @@ pub struct Shared {
     pub figures: Arc<Figures>,
     pub logins: Arc<Logins>,
     pub sessions: Arc<Sessions>,
-    pub turns: Arc<api::Turns>,
+    pub request_limits: Arc<api::RequestLimits>,
     pub appliance_socket: Arc<Path>,
     reports: Arc<Semaphore>,
 }
@@ -55,7 +55,7 @@ pub fn router(broker: Arc<Broker>, figures: Arc<Figures>, sessions: Sessions, ap
             figures,
             logins,
             sessions: Arc::new(sessions),
-            turns: Arc::default(),
+            request_limits: Arc::default(),
             appliance_socket,
             reports,
         })
@@ -141,9 +141,9 @@ async fn report(
     shared: Shared,
     make: impl FnOnce(&Broker) -> Result<Response, Refusal> + Send + 'static,
 ) -> Result<Response, Refusal> {
-    let turn = shared.reports.acquire_owned().await;
+    let permit = shared.reports.acquire_owned().await;
     let made = tokio::task::spawn_blocking(move || {
-        let _turn = turn;
+        let _permit = permit;
         make(&shared.broker)
     });
     made.await.unwrap_or(Err(FAULT))

@@ -1,4 +1,4 @@
-//! The group's part of PILLARBOX-MIB. A single broker has the scalars too.
+//! The cluster's part of PILLARBOX-MIB. A single broker has the scalars too.
 
 use std::sync::Arc;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use pillarbox_snmp::{Oid, Value};
 
-use super::tree::{Columns, Source, Tree, cached, live};
+use super::tree::{Columns, RowSource, Tree, cached, live};
 use super::{MIB_2, octets_index, under};
 use crate::host::Address;
 use crate::host::netstat::NetStat;
@@ -92,7 +92,7 @@ pub fn add(tree: &mut Tree, agent: &Arc<Agent>) {
 fn counters<'a>(
     tree: &'a mut Tree,
     group: u32,
-    stats: &Source<NetStat>,
+    stats: &RowSource<NetStat>,
     names: &'static [(u32, &str)],
 ) -> Columns<'a, NetStat> {
     let mut columns = tree.scalars(under(MIB_2, &[group]), stats.clone());
@@ -102,7 +102,7 @@ fn counters<'a>(
     columns
 }
 
-fn add_system_stats(tree: &mut Tree, stats: Source<NetStat>) {
+fn add_system_stats(tree: &mut Tree, stats: RowSource<NetStat>) {
     type Row = (u32, &'static [&'static str], Arc<Vec<NetStat>>);
     let versions = live(move || -> [Row; 2] { [(1, &["Ip", "IpExt"], stats()), (2, &["Ip6"], stats())] });
     let mut columns = tree.table(under(MIB_2, &[4, 31, 1, 1]), versions, |(version, ..)| vec![*version]);
@@ -120,8 +120,8 @@ fn add_system_stats(tree: &mut Tree, stats: Source<NetStat>) {
 fn add_addresses(tree: &mut Tree, agent: Arc<Agent>) {
     const ORIGIN: &[u32] = &[4, 32, 1, 5];
     let all = cached(move || {
-        let links = agent.host.links().into_iter();
-        links.flat_map(|link| link.addresses.into_iter().map(move |address| (link.index, address)))
+        let interfaces = agent.host.interfaces().into_iter();
+        interfaces.flat_map(|interface| interface.addresses.into_iter().map(move |address| (interface.index, address)))
     });
     let ip_address = |ip| match ip {
         IpAddr::V4(ip) => Some(Value::IpAddress(ip)),
@@ -134,7 +134,7 @@ fn add_addresses(tree: &mut Tree, agent: Arc<Agent>) {
         octets(address.ip).into_iter().map(u32::from).collect()
     })
     .column(1, move |(_, address)| ip_address(address.ip))
-    .column(2, |(link, _)| Value::integer((*link).into()))
+    .column(2, |(interface, _)| Value::integer((*interface).into()))
     .column(3, move |(_, address)| ip_address(address.mask))
     .column(4, |(_, address)| {
         Value::Integer(address.broadcast.and_then(|ip| octets(ip).pop()).map_or(0, |last| i32::from(last & 1)))
@@ -145,7 +145,7 @@ fn add_addresses(tree: &mut Tree, agent: Arc<Agent>) {
     tree.table(under(MIB_2, &ORIGIN[..3]), all.clone(), prefix_index).constant(ORIGIN[3], other.clone());
     let (unicast, active, volatile) = (Value::Integer(1), Value::Integer(1), Value::Integer(2));
     tree.table(under(MIB_2, &[4, 34, 1]), all, |(_, address)| typed_index(&octets(address.ip)))
-        .column(3, |(link, _)| Value::integer((*link).into()))
+        .column(3, |(interface, _)| Value::integer((*interface).into()))
         .constant(4, unicast)
         .column(5, |row| Value::Oid([MIB_2, ORIGIN, &prefix_index(row)].concat()))
         .constant(6, other)
@@ -153,10 +153,10 @@ fn add_addresses(tree: &mut Tree, agent: Arc<Agent>) {
         .constant(11, volatile);
 }
 
-fn prefix_index((link, address): &(u32, Address)) -> Oid {
+fn prefix_index((interface, address): &(u32, Address)) -> Oid {
     let mask = octets(address.mask);
     let prefix: Vec<_> = octets(address.ip).iter().zip(&mask).map(|(byte, mask)| byte & mask).collect();
-    [vec![*link], typed_index(&prefix), vec![mask.iter().map(|byte| byte.count_ones()).sum()]].concat()
+    [vec![*interface], typed_index(&prefix), vec![mask.iter().map(|byte| byte.count_ones()).sum()]].concat()
 }
 
 /// An `InetAddressType` and an `InetAddress`.

@@ -17,14 +17,14 @@ pub fn notification(event: &Event, uptime: Duration) -> Notification {
     let state = |up| row(object(BROKER), &[0], [(1, Value::truth(up))]);
     let (oid, objects) = match event {
         Event::ColdStart => (standard(1), Vec::new()),
-        Event::Link(link) => {
+        Event::Interface(interface) => {
             let cells = [
-                (1, Value::integer(link.index.into())),
-                (7, Value::truth(link.enabled)),
-                (8, Value::truth(link.running)),
-                (2, text(&link.name)),
+                (1, Value::integer(interface.index.into())),
+                (7, Value::truth(interface.enabled)),
+                (8, Value::truth(interface.running)),
+                (2, text(&interface.name)),
             ];
-            (standard(if link.running { 4 } else { 3 }), row(under(MIB_2, &[2, 2, 1]), &[link.index], cells))
+            (standard(if interface.running { 4 } else { 3 }), row(under(MIB_2, &[2, 2, 1]), &[interface.index], cells))
         }
         Event::BrokerUp => (ours(1), state(true)),
         Event::BrokerDown => (ours(2), state(false)),
@@ -32,9 +32,9 @@ pub fn notification(event: &Event, uptime: Duration) -> Notification {
         Event::AlarmCleared(kind) => (ours(4), alarm(*kind, None)),
         Event::QueueHigh { queue, threshold } => (ours(5), backlog(queue, *threshold)),
         Event::QueueNormal { queue, threshold } => (ours(6), backlog(queue, *threshold)),
-        Event::Failover(group) => {
-            let active = text(group.active.as_deref().unwrap_or(""));
-            let cells = [(1, role(group.role)), (3, active), (5, Value::Counter64(group.failovers))];
+        Event::Failover(cluster) => {
+            let active = text(cluster.active.as_deref().unwrap_or(""));
+            let cells = [(1, role(cluster.role)), (3, active), (5, Value::Counter64(cluster.failovers))];
             (ours(12), row(object(CLUSTER), &[0], cells))
         }
         Event::CertificateExpiring(certificate) => {

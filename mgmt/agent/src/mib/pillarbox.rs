@@ -7,7 +7,7 @@ use std::sync::Arc;
 use pillarbox_control::api::*;
 use pillarbox_snmp::{Oid, Value};
 
-use super::tree::{Source, Tree, live};
+use super::tree::{RowSource, Tree, live};
 use super::{PILLARBOX, date_and_time, octets_index, text, under};
 use crate::broker::{Broker, Rows};
 use crate::host;
@@ -56,7 +56,7 @@ pub fn alarm_index(kind: AlarmKind) -> Oid {
         AlarmKind::Faults => 6,
         AlarmKind::OneCopy => 7,
         AlarmKind::NoActive => 8,
-        AlarmKind::GroupIncomplete => 9,
+        AlarmKind::ClusterIncomplete => 9,
         AlarmKind::Stalled => 10,
         AlarmKind::JournalSetAside => 11,
     }]
@@ -78,7 +78,7 @@ fn add_broker(tree: &mut Tree, agent: Arc<Agent>) {
     tree.scalars(object(BROKER), live(move || [agent.clone()]))
         .column(1, |agent| Value::truth(agent.broker.status().is_some()))
         .column(4, |agent| Value::ticks(agent.service.lock().started()))
-        .column(10, |agent| agent.in_force().queue_threshold.map(Value::gauge));
+        .column(10, |agent| agent.active_settings().queue_threshold.map(Value::gauge));
 }
 
 fn add_totals(tree: &mut Tree, broker: &Arc<Broker>) {
@@ -151,17 +151,17 @@ fn add_certificates(tree: &mut Tree, broker: &Arc<Broker>) {
         .column(5, days_left);
 }
 
-fn status(broker: &Arc<Broker>) -> Source<Arc<Status>> {
+fn status(broker: &Arc<Broker>) -> RowSource<Arc<Status>> {
     let broker = broker.clone();
     live(move || broker.status())
 }
 
-pub fn from_status<R: 'static>(broker: &Arc<Broker>, rows: fn(&Status) -> Vec<R>) -> Source<R> {
+pub fn from_status<R: 'static>(broker: &Arc<Broker>, rows: fn(&Status) -> Vec<R>) -> RowSource<R> {
     let broker = broker.clone();
     live(move || broker.status().as_deref().map(rows).unwrap_or_default())
 }
 
-fn listed<R: 'static>(broker: &Arc<Broker>, list: fn(&Broker) -> Rows<R>) -> Source<R> {
+fn listed<R: 'static>(broker: &Arc<Broker>, list: fn(&Broker) -> Rows<R>) -> RowSource<R> {
     let broker = broker.clone();
     Rc::new(move || list(&broker).unwrap_or_default())
 }

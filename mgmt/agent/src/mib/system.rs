@@ -34,9 +34,9 @@ pub fn add(tree: &mut Tree, agent: &Arc<Agent>) {
         .column(1, |_| description())
         .constant(2, Value::Oid(under(PILLARBOX, &[3, 1])))
         .column(3, |agent| Value::ticks(agent.uptime()))
-        .column(4, |agent| text(&agent.in_force().contact))
+        .column(4, |agent| text(&agent.active_settings().contact))
         .column(5, |_| text(&host::name()))
-        .column(6, |agent| text(&agent.in_force().location))
+        .column(6, |agent| text(&agent.active_settings().location))
         .constant(7, Value::Integer(APPLICATION_AND_HOST))
         .constant(8, Value::TimeTicks(0));
     tree.table(under(MIB_2, &[1, 9, 1]), live(|| (1..).zip(MODULES)), |(index, _)| vec![*index])

@@ -13,15 +13,15 @@ use pillarbox_stats::{Kind, Statistics, Unit};
 use super::under;
 
 /// Gives the rows as they are now, in any order. Nothing is read until a manager asks.
-pub type Source<R> = Rc<dyn Fn() -> Arc<Vec<R>>>;
+pub type RowSource<R> = Rc<dyn Fn() -> Arc<Vec<R>>>;
 
 /// Rows that cost nothing to read.
-pub fn live<R, I: IntoIterator<Item = R>>(read: impl Fn() -> I + 'static) -> Source<R> {
+pub fn live<R, I: IntoIterator<Item = R>>(read: impl Fn() -> I + 'static) -> RowSource<R> {
     Rc::new(move || Arc::new(read().into_iter().collect()))
 }
 
 /// Rows that are read at most once a second, so that a walk does not read them for every variable.
-pub fn cached<R: 'static, I: IntoIterator<Item = R>>(read: impl Fn() -> I + 'static) -> Source<R> {
+pub fn cached<R: 'static, I: IntoIterator<Item = R>>(read: impl Fn() -> I + 'static) -> RowSource<R> {
     const LIFETIME: Duration = Duration::from_secs(1);
     let last = RefCell::new(None::<(Arc<Vec<R>>, Instant)>);
     Rc::new(move || {
@@ -38,11 +38,11 @@ pub struct Tree {
 
 impl Tree {
     /// Starts a group of scalars, all read from the one row of `source`.
-    pub fn scalars<R: 'static>(&mut self, group: Oid, source: Source<R>) -> Columns<'_, R> {
+    pub fn scalars<R: 'static>(&mut self, group: Oid, source: RowSource<R>) -> Columns<'_, R> {
         self.table(group, source, |_| vec![0])
     }
 
-    pub fn table<R: 'static>(&mut self, entry: Oid, source: Source<R>, index: fn(&R) -> Oid) -> Columns<'_, R> {
+    pub fn table<R: 'static>(&mut self, entry: Oid, source: RowSource<R>, index: fn(&R) -> Oid) -> Columns<'_, R> {
         let sorted = RefCell::new(Sorted { rows: Arc::default(), order: Vec::new() });
         Columns { tree: self, entry, table: Rc::new(Table { source, index, sorted }) }
     }
@@ -138,7 +138,7 @@ impl<R> Object for Column<R> {
 }
 
 struct Table<R> {
-    source: Source<R>,
+    source: RowSource<R>,
     index: fn(&R) -> Oid,
     sorted: RefCell<Sorted<R>>,
 }

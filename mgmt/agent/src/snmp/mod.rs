@@ -18,7 +18,7 @@ use tracing::{debug, info, warn};
 use crate::broker::Broker;
 use crate::host::Host;
 use crate::mib::{self, ServiceHistory};
-use crate::service::Pulse;
+use crate::service::Heartbeat;
 use crate::state::StateDir;
 
 /// What the responder, the watcher and the senders of notifications share.
@@ -27,12 +27,12 @@ pub struct Agent {
     pub broker: Arc<Broker>,
     pub host: Host,
     pub service: Mutex<ServiceHistory>,
-    in_force: Mutex<Arc<InForce>>,
+    active_settings: Mutex<Arc<ActiveSettings>>,
 }
 
 /// The settings that requests are answered by.
 #[derive(Default)]
-pub struct InForce {
+pub struct ActiveSettings {
     access: Access,
     pub contact: String,
     pub location: String,
@@ -41,15 +41,15 @@ pub struct InForce {
 
 impl Agent {
     pub fn new(state: &StateDir, broker: Arc<Broker>, host: Host) -> Self {
-        Self { engine: start_engine(state), broker, host, service: Mutex::default(), in_force: Mutex::default() }
+        Self { engine: start_engine(state), broker, host, service: Mutex::default(), active_settings: Mutex::default() }
     }
 
     pub fn uptime(&self) -> Duration {
         self.host.uptime()
     }
 
-    pub fn in_force(&self) -> Arc<InForce> {
-        self.in_force.lock().clone()
+    pub fn active_settings(&self) -> Arc<ActiveSettings> {
+        self.active_settings.lock().clone()
     }
 
     pub fn note_service(&self, status: Option<&Status>) {
@@ -58,13 +58,13 @@ impl Agent {
 }
 
 /// Answers requests, for ever.
-pub fn respond(socket: &Socket, agent: &Arc<Agent>, pulse: &Pulse) {
+pub fn respond(socket: &Socket, agent: &Arc<Agent>, heartbeat: &Heartbeat) {
     let tree = mib::build(agent);
     let mut buffer = vec![0; usize::from(u16::MAX)];
     loop {
-        pulse.beat();
+        heartbeat.beat();
         let Some((length, route)) = socket.receive(&mut buffer) else { continue };
-        let reply = agent.engine.answer(&buffer[..length], &agent.in_force().access, agent.uptime(), &tree);
+        let reply = agent.engine.answer(&buffer[..length], &agent.active_settings().access, agent.uptime(), &tree);
         if let Some(Err(error)) = reply.map(|reply| socket.reply(&reply, &route)) {
             // Anyone can cause this with a forged address, so it must not fill the log.
             debug!("cannot send an SNMP reply: {error}");

@@ -73,7 +73,7 @@ impl Sender {
             }
             let deadline = Instant::now() + Duration::from_secs(seconds);
             let outcome = self.open(&mut socket).and_then(|(socket, peer)| match &mut inform {
-                Some(inform) => self.converse(socket, peer, inform, deadline),
+                Some(inform) => self.exchange(socket, peer, inform, deadline),
                 None => {
                     socket
                         .send_to(&self.agent.engine.trap(notification, &self.credentials, self.agent.uptime()), peer)?;
@@ -104,7 +104,7 @@ impl Sender {
         Ok((&opened.insert((socket, peer)).0, peer))
     }
 
-    fn converse(
+    fn exchange(
         &self,
         socket: &UdpSocket,
         peer: SocketAddr,

@@ -8,7 +8,7 @@ use pillarbox_snmp::{Access, Auth, Credentials, Notification, Privacy, User};
 use tracing::{info, warn};
 
 use super::notifier::Notifier;
-use super::{Agent, InForce};
+use super::{ActiveSettings, Agent};
 use crate::state::StateDir;
 
 /// A copy of the broker's, so that its users can still ask, and its targets be told, while it is down.
@@ -48,7 +48,7 @@ impl Settings {
 
     /// `None` also when there is nobody to tell.
     pub fn queue_threshold(&self) -> Option<u64> {
-        self.agent.in_force().queue_threshold.filter(|_| !self.notifiers.is_empty())
+        self.agent.active_settings().queue_threshold.filter(|_| !self.notifiers.is_empty())
     }
 
     pub fn notify(&self, notification: &Notification) {
@@ -77,7 +77,7 @@ impl Settings {
             }
         }
 
-        *self.agent.in_force.lock() = Arc::new(InForce {
+        *self.agent.active_settings.lock() = Arc::new(ActiveSettings {
             access: Access::new(&self.agent.engine, community, &users),
             contact: settings.contact.unwrap_or_default(),
             location: settings.location.unwrap_or_default(),

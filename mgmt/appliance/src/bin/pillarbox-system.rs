@@ -9,7 +9,7 @@ use pillarbox_appliance::root;
 /// The appliance's work that needs root. Operators use `pillarctl system` and `pillarctl config`
 #[derive(Parser)]
 #[command(version)]
-enum Job {
+enum Command {
     /// Find the settings and put them in force, before the network starts
     Boot,
     /// Show the status on a terminal, and offer a login
@@ -25,13 +25,13 @@ enum Job {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Job::parse() {
-        Job::Boot => root::boot(),
-        Job::Console { terminal } => root::console(&terminal),
-        Job::Trial => root::trial(),
-        Job::Request => root::request(),
-        Job::AgentRequest { control_socket } => root::agent_request(control_socket.as_deref()),
-        Job::Undo => root::undo(),
+    let outcome = match Command::parse() {
+        Command::Boot => root::boot(),
+        Command::Console { terminal } => root::console(&terminal),
+        Command::Trial => root::trial(),
+        Command::Request => root::request(),
+        Command::AgentRequest { control_socket } => root::agent_request(control_socket.as_deref()),
+        Command::Undo => root::undo(),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

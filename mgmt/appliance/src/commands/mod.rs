@@ -17,13 +17,13 @@ use crate::host;
 use crate::protocol::{Reply, Request};
 
 /// A file that root sent back: its name and its text.
-type Returned = (String, String);
+type ReturnedFile = (String, String);
 
-fn ask_root(request: &Request) -> Result<Vec<Returned>> {
+fn ask_root(request: &Request) -> Result<Vec<ReturnedFile>> {
     ask_root_with(request, io::empty())
 }
 
-fn ask_root_with(request: &Request, mut payload: impl Read + Send + 'static) -> Result<Vec<Returned>> {
+fn ask_root_with(request: &Request, mut payload: impl Read + Send + 'static) -> Result<Vec<ReturnedFile>> {
     let mut stream = connect()?;
     writeln!(stream, "{}", serde_json::to_string(request)?)?;
     let mut sending = stream.try_clone()?;

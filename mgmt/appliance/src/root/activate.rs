@@ -18,7 +18,7 @@ const NETWORK_DIRECTORY: &str = "/run/systemd/network";
 
 /// Whose files have changed.
 #[derive(Default)]
-pub struct Stale {
+pub struct StaleServices {
     network: bool,
     /// Bonds and VLANs, which cannot be changed once they exist.
     devices: Vec<String>,
@@ -27,7 +27,7 @@ pub struct Stale {
 }
 
 /// Loads the firewall and writes every file. At boot that is all: the services have yet to start.
-pub fn write(settings: &Settings, text: &str) -> Result<Stale> {
+pub fn write(settings: &Settings, text: &str) -> Result<StaleServices> {
     host::run_with_input(Command::new("nft").args(["-f", "-"]), render::firewall(settings)?.as_bytes())?;
     nix::unistd::sethostname(settings.hostname.as_str())?;
     host::write(&host::runtime("active.toml"), text, Readers::Root)?;
@@ -35,7 +35,7 @@ pub fn write(settings: &Settings, text: &str) -> Result<Stale> {
         update(&host::runtime("keys").join(user), &join(keys, "\n"), Readers::Everyone)?;
     }
 
-    let mut stale = Stale::default();
+    let mut stale = StaleServices::default();
     write_network(render::network(settings), &mut stale)?;
     for (unit, path, text) in [
         ("systemd-resolved", "/run/systemd/resolved.conf.d/50-settings.conf", render::resolved(settings)),
@@ -50,7 +50,7 @@ pub fn write(settings: &Settings, text: &str) -> Result<Stale> {
     Ok(stale)
 }
 
-pub fn reload(stale: &Stale, report: &Report) -> Result<()> {
+pub fn reload(stale: &StaleServices, report: &Report) -> Result<()> {
     for device in stale.devices.iter().filter(|device| Path::new("/sys/class/net").join(device).exists()) {
         host::run("ip", ["link", "delete", "dev", device])?;
     }
@@ -110,7 +110,7 @@ fn write_broker_files(settings: &Settings, directory: &Path) -> Result<bool> {
         | update(&directory.join("pillarbox.toml"), &config, Readers::Broker)?)
 }
 
-fn write_network(files: BTreeMap<String, String>, stale: &mut Stale) -> Result<()> {
+fn write_network(files: BTreeMap<String, String>, stale: &mut StaleServices) -> Result<()> {
     let directory = Path::new(NETWORK_DIRECTORY);
     fs::create_dir_all(directory)?;
     for entry in fs::read_dir(directory)? {

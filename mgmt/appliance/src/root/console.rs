@@ -27,7 +27,7 @@ const PASSWORD_FILE: &str = "console-password";
 const WRONG_PASSWORD_DELAY: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, PartialEq)]
-enum Door {
+enum ConsoleAccess {
     /// Nobody can get in yet, so the first one at the console may say who can.
     Unclaimed,
     Password,
@@ -40,8 +40,8 @@ pub fn console(path: &Path) -> Result<()> {
     let mut hidden = NoEcho::new(terminal)?;
     let (mut shown, mut answer) = (String::new(), String::new());
     loop {
-        let (status, door) = (SystemStatus::gather()?, Door::now());
-        let page = format!("{status}{}\n{answer}{}", ca_fingerprint().unwrap_or_default(), door.prompt());
+        let (status, access) = (SystemStatus::gather()?, ConsoleAccess::now());
+        let page = format!("{status}{}\n{answer}{}", ca_fingerprint().unwrap_or_default(), access.prompt());
         if page != shown {
             write!(terminal, "{}\n{page}", if is_screen { "\x1b[H\x1b[J" } else { "\n" })?;
             shown = page;
@@ -53,7 +53,7 @@ pub fn console(path: &Path) -> Result<()> {
         let line = terminal::read_line(terminal)?;
         writeln!(terminal)?;
         drop(hidden);
-        answer = match Door::now().enter(terminal, &line) {
+        answer = match ConsoleAccess::now().enter(terminal, &line) {
             Ok(()) => String::new(),
             Err(error) => format!("Sorry: {error:#}.\n"),
         };
@@ -69,7 +69,7 @@ pub(super) fn set_password(password: Option<&str>) -> Result<()> {
     host::write(&host::state(PASSWORD_FILE), &hash.map_err(|error| anyhow!("{error}"))?.to_string(), Readers::Root)
 }
 
-impl Door {
+impl ConsoleAccess {
     fn now() -> Self {
         if host::state(PASSWORD_FILE).exists() {
             Self::Password

@@ -20,7 +20,7 @@ const DRIVE_WAIT: Duration = Duration::from_secs(5);
 const CARD_WAIT: Duration = Duration::from_secs(20);
 
 /// Settings that were handed to the box from outside.
-struct Offer {
+struct SuppliedSettings {
     source: &'static str,
     text: String,
     /// Set when the bytes could not be read as they should.
@@ -48,38 +48,38 @@ fn choose(mistakes: &mut Vec<String>) -> Result<(Settings, String)> {
     let on_boot_partition =
         from_device(&Disk::booted()?.partition(ESP_PARTITION), "settings.toml on the boot partition");
     // The file counts again whenever it has changed, which is the way back into a box whose keys are lost.
-    let digest = on_boot_partition.as_ref().map(|offer| host::hex(&Sha256::digest(&offer.text)));
+    let digest = on_boot_partition.as_ref().map(|supplied| host::hex(&Sha256::digest(&supplied.text)));
     let seen = host::state("boot-file.sha256");
     let on_boot_partition = on_boot_partition.filter(|_| host::read(&seen).ok() != digest);
 
     let is_first_boot = stored.is_none();
-    let offer =
+    let supplied =
         if is_first_boot { from_credential().or(on_boot_partition).or_else(from_drive) } else { on_boot_partition };
     let (mut settings, mut is_sound) = (Settings::default(), true);
-    if let Some(offer) = &offer {
-        settings = accept(offer).unwrap_or_else(|error| {
+    if let Some(supplied) = &supplied {
+        settings = accept(supplied).unwrap_or_else(|error| {
             mistakes.push(format!("{error:#}"));
             is_sound = false;
-            usable_part(&offer.text)
+            usable_part(&supplied.text)
         });
     }
 
     let note_file = || digest.as_ref().map_or(Ok(()), |digest| host::write(&seen, digest, Readers::Root));
-    if let Some(text) = stored.filter(|_| offer.is_none() || !is_sound) {
+    if let Some(text) = stored.filter(|_| supplied.is_none() || !is_sound) {
         // The box has settings to go on with, so naming the file's mistake once is enough.
-        if offer.is_some_and(|offer| !offer.text.is_empty()) {
+        if supplied.is_some_and(|supplied| !supplied.text.is_empty()) {
             mistakes.extend(note_file().err().map(|error| format!("{error:#}")));
         }
         return from_store(text, mistakes);
     }
 
     let has_new_keys = is_first_boot && add_credential_keys(&mut settings, mistakes);
-    let text = match &offer {
-        Some(offer) if is_sound && !has_new_keys => offer.text.clone(),
+    let text = match &supplied {
+        Some(supplied) if is_sound && !has_new_keys => supplied.text.clone(),
         _ => settings.to_text()?,
     };
     // With nothing stored, the next boot looks again.
-    if is_sound && (offer.is_some() || has_new_keys) {
+    if is_sound && (supplied.is_some() || has_new_keys) {
         mistakes.extend(changes::store(&text).and_then(|()| note_file()).err().map(|error| format!("{error:#}")));
     }
     Ok((settings, text))
@@ -97,13 +97,13 @@ fn from_store(text: String, mistakes: &mut Vec<String>) -> Result<(Settings, Str
     }
 }
 
-fn accept(offer: &Offer) -> Result<Settings> {
-    if let Some(fault) = &offer.fault {
-        anyhow::bail!("{}: {fault}", offer.source);
+fn accept(supplied: &SuppliedSettings) -> Result<Settings> {
+    if let Some(fault) = &supplied.fault {
+        anyhow::bail!("{}: {fault}", supplied.source);
     }
-    let settings = Settings::parse(offer.source, &offer.text)?;
-    retry(CARD_WAIT, || activate::check_cards(&settings)).context(offer.source)?;
-    activate::check_broker(&settings).context(offer.source)?;
+    let settings = Settings::parse(supplied.source, &supplied.text)?;
+    retry(CARD_WAIT, || activate::check_cards(&settings)).context(supplied.source)?;
+    activate::check_broker(&settings).context(supplied.source)?;
     Ok(settings)
 }
 
@@ -126,27 +126,27 @@ fn credential(name: &str) -> Option<PathBuf> {
     Some(Path::new(&std::env::var_os("CREDENTIALS_DIRECTORY")?).join(name)).filter(|path| path.exists())
 }
 
-fn from_credential() -> Option<Offer> {
+fn from_credential() -> Option<SuppliedSettings> {
     from_file(&credential("pillarbox.settings")?, "the credential pillarbox.settings")
 }
 
-fn from_drive() -> Option<Offer> {
+fn from_drive() -> Option<SuppliedSettings> {
     let wait = if credential("ssh.authorized_keys.admin").is_some() { Duration::ZERO } else { DRIVE_WAIT };
     let device = retry(wait, || host::run("blkid", ["-c", "/dev/null", "-l", "-t", "LABEL=PILLARBOX", "-o", "device"]));
     from_device(Path::new(device.ok()?.trim()), "settings.toml on the drive labelled PILLARBOX")
 }
 
-fn from_device(device: &Path, source: &'static str) -> Option<Offer> {
+fn from_device(device: &Path, source: &'static str) -> Option<SuppliedSettings> {
     match Mount::read_only(device) {
         Ok(mount) => from_file(&mount.path().join(FILE_NAME), source),
-        Err(error) => Some(Offer { source, text: String::new(), fault: Some(format!("{error:#}")) }),
+        Err(error) => Some(SuppliedSettings { source, text: String::new(), fault: Some(format!("{error:#}")) }),
     }
 }
 
-fn from_file(path: &Path, source: &'static str) -> Option<Offer> {
+fn from_file(path: &Path, source: &'static str) -> Option<SuppliedSettings> {
     path.is_file().then(|| match config::read(path) {
-        Ok(text) => Offer { source, text, fault: None },
-        Err(error) => Offer { source, text: read_loosely(path), fault: Some(error.cause) },
+        Ok(text) => SuppliedSettings { source, text, fault: None },
+        Err(error) => SuppliedSettings { source, text: read_loosely(path), fault: Some(error.cause) },
     })
 }
 

@@ -11,14 +11,17 @@ use super::{Report, lock_disks};
 use crate::host;
 
 const JOURNAL: &str = "/var/lib/pillarbox/journal";
-/// Only a member of a group has this file.
-const STANDING: &str = "/var/lib/pillarbox/journal/standing";
+/// Only a member of a cluster has this file.
+const VOTE_FILE: &str = "/var/lib/pillarbox/journal/standing";
 const STAGE: &str = "/var/lib/pillarbox/restoring";
 const STAGED_JOURNAL: &str = "/var/lib/pillarbox/restoring/journal";
 
 pub fn restore(backup: impl Read, report: &Report) -> Result<()> {
     let _lock = lock_disks()?;
-    ensure!(!Path::new(STANDING).exists(), "this box is in a group: take it out first, with `pillarctl cluster leave`");
+    ensure!(
+        !Path::new(VOTE_FILE).exists(),
+        "this box is in a cluster: take it out first, with `pillarctl cluster leave`"
+    );
     // A power cut may have left one.
     as_broker("rm", ["-rf", STAGE])?;
     let unpacked = unpack(backup, report);

@@ -136,7 +136,7 @@ fn wait_until_healthy() -> Result<()> {
 /// Returns which run of the broker it is.
 fn health() -> Result<u64> {
     let broker = status::broker_status()?;
-    // A member is judged by itself: its group may be what is down.
+    // A member is judged by itself: its cluster may be what is down.
     ensure!(broker.serving || broker.cluster.is_some(), "the broker is not serving");
     if let Some(alarm) = broker.breakdown() {
         bail!("the broker does not work: {}", alarm.detail);

@@ -15,7 +15,7 @@ use crate::prompt;
 use crate::units::{bytes, count, counted, span};
 
 const POLL: Duration = Duration::from_millis(100);
-/// How long a command waits for the group, while nothing moves.
+/// How long a command waits for the cluster, while nothing moves.
 const PATIENCE: Duration = Duration::from_secs(60);
 /// A new active first reads its journal, which takes longer the more it holds.
 const LONGEST_START: Duration = Duration::from_secs(600);
@@ -24,10 +24,10 @@ const LONGEST_START: Duration = Duration::from_secs(600);
 pub enum Command {
     /// Show the members, who is the active, and how far each is behind
     Status,
-    /// Make this broker, with its data, the first member of a group. Its clients are disconnected once
+    /// Make this broker, with its data, the first member of a cluster. Its clients are disconnected once
     Init {
         #[command(flatten)]
-        place: Place,
+        place: MemberOptions,
         /// A free address on the clients' network, which the active holds
         #[arg(long, value_name = "IP")]
         floating_address: Option<IpAddr>,
@@ -40,7 +40,7 @@ pub enum Command {
     /// Make this broker a standby or the witness, and wait until it has caught up. It asks for a token
     Join {
         #[command(flatten)]
-        place: Place,
+        place: MemberOptions,
         /// Only vote: keep no messages, and serve no clients
         #[arg(long)]
         witness: bool,
@@ -53,11 +53,11 @@ pub enum Command {
         /// By default, the one that is least behind
         name: Option<String>,
     },
-    /// Take another member out of the group. Run it on the active
+    /// Take another member out of the cluster. Run it on the active
     Remove { name: String },
     /// Become a single broker: with the data if this is the last member, and empty otherwise
     Leave,
-    /// Make this standby the active when the group cannot. This can lose confirmed messages
+    /// Make this standby the active when the cluster cannot. This can lose confirmed messages
     Promote {
         /// Accept that risk
         #[arg(long)]
@@ -65,7 +65,7 @@ pub enum Command {
     },
     /// Delete the oldest journal that this member had to set aside. `backup --set-aside` saves it first
     DiscardSetAside,
-    /// Change the group's settings. Run it on the active
+    /// Change the cluster's settings. Run it on the active
     #[command(group = ArgGroup::new("setting").required(true))]
     Set {
         /// A free address on the clients' network, which the active holds
@@ -81,7 +81,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Place {
+pub struct MemberOptions {
     /// This machine's address for replication. The default port is 25671
     #[arg(long, value_name = "HOST[:PORT]")]
     address: String,
@@ -90,8 +90,8 @@ pub struct Place {
     name: Option<String>,
 }
 
-impl From<Place> for MemberPlace {
-    fn from(Place { address, name }: Place) -> Self {
+impl From<MemberOptions> for MemberAddress {
+    fn from(MemberOptions { address, name }: MemberOptions) -> Self {
         Self { address, name }
     }
 }
@@ -100,15 +100,17 @@ impl Command {
     pub fn run(self, cx: &mut Context) -> Result<()> {
         match self {
             Self::Status => {
-                let group = cx.call(&GetCluster {})?;
-                cx.show(&group, || group.as_ref().map_or("This is a single broker, in no group.\n".into(), describe))
+                let cluster = cx.call(&GetCluster {})?;
+                cx.show(&cluster, || {
+                    cluster.as_ref().map_or("This is a single broker, in no cluster.\n".into(), describe)
+                })
             }
             Self::Init { place, floating_address, require_standby } => {
                 cx.call(&InitCluster { place: place.into(), floating_address, require_standby })?;
-                let group = wait_for(cx, "serve", |group| group.role == MemberRole::Active)?;
+                let cluster = wait_for(cx, "serve", |cluster| cluster.role == MemberRole::Active)?;
                 let next =
                     "For each further member, run `pillarctl cluster invite` here and `pillarctl cluster join` there";
-                cx.report(&group, format_args!("{} is the active of a new group. {next}.", group.name))
+                cx.report(&cluster, format_args!("{} is the active of a new cluster. {next}.", cluster.name))
             }
             Self::Invite => {
                 let invitation = cx.call(&InviteMember {})?;
@@ -120,18 +122,19 @@ impl Command {
             }
             Self::Join { place, witness, token_stdin } => join(cx, place.into(), witness, token_stdin),
             Self::Switchover { name } => {
-                let heir = cx.call(&SwitchOver { to: name })?;
-                let group = wait_for(cx, "find its new active", |group| group.active_is_ready && group.copies > 1)?;
-                cx.report(&group, format_args!("{heir} is now the active."))
+                let successor = cx.call(&SwitchOver { to: name })?;
+                let cluster =
+                    wait_for(cx, "find its new active", |cluster| cluster.active_is_ready && cluster.copies > 1)?;
+                cx.report(&cluster, format_args!("{successor} is now the active."))
             }
             Self::Remove { name } => {
-                cx.confirm(format_args!("take {name} out of the group"))?;
+                cx.confirm(format_args!("take {name} out of the cluster"))?;
                 let done = format!("Removed {name}. If it still runs, finish with `pillarctl cluster leave` there.");
                 cx.change(&RemoveMember { name }, done)
             }
             Self::Leave => {
-                let group = group(cx)?;
-                if group.role != MemberRole::Active {
+                let cluster = cluster(cx)?;
+                if cluster.role != MemberRole::Active {
                     cx.confirm("set this member's journal aside, and start again as an empty broker")?;
                 }
                 cx.change(&LeaveCluster {}, "This is now a single broker.")
@@ -145,20 +148,20 @@ impl Command {
                 let change = require_standby.map(ChangeCluster::RequireStandby);
                 cx.change(
                     &change.unwrap_or(ChangeCluster::FloatingAddress(floating_address)),
-                    "Changed the group's settings.",
+                    "Changed the cluster's settings.",
                 )
             }
         }
     }
 }
 
-fn join(cx: &mut Context, place: MemberPlace, witness: bool, token_stdin: bool) -> Result<()> {
+fn join(cx: &mut Context, place: MemberAddress, witness: bool, token_stdin: bool) -> Result<()> {
     let Status { totals, cluster, .. } = cx.call(&GetStatus {})?;
-    ensure!(cluster.is_none(), "this broker is in a group already");
+    ensure!(cluster.is_none(), "this broker is in a cluster already");
     if totals.queues > 0 {
         let (queues, messages) =
             (counted(totals.queues, "queue"), counted(totals.ready + totals.unacknowledged, "message"));
-        cx.confirm(format_args!("replace this broker's users, {queues} and {messages} with the group's"))?;
+        cx.confirm(format_args!("replace this broker's users, {queues} and {messages} with the cluster's"))?;
     }
     let token = match token_stdin {
         true => prompt::secrets_from_stdin(1)?.remove(0),
@@ -166,13 +169,13 @@ fn join(cx: &mut Context, place: MemberPlace, witness: bool, token_stdin: bool) 
     };
     cx.call(&JoinCluster { token, place, witness })?;
     let in_step =
-        |group: &ClusterStatus| own(group).is_some_and(|own| own.in_step) && group.role != MemberRole::Joining;
-    let group = wait_for(cx, "catch up", in_step)?;
-    cx.report(&group, format_args!("{} has caught up, and is the group's {}.", group.name, group.role.name()))
+        |cluster: &ClusterStatus| own(cluster).is_some_and(|own| own.in_step) && cluster.role != MemberRole::Joining;
+    let cluster = wait_for(cx, "catch up", in_step)?;
+    cx.report(&cluster, format_args!("{} has caught up, and is the cluster's {}.", cluster.name, cluster.role.name()))
 }
 
 fn promote(cx: &mut Context, force: bool) -> Result<()> {
-    let name = group(cx)?.name;
+    let name = cluster(cx)?.name;
     remark(format_args!("This makes {name} the active without asking the others. Before you go on:"));
     remark(format_args!("- Every confirmed message that {name} lacks is lost, and acknowledged ones may come back."));
     remark("- If another active still runs, both confirm until they meet. Switch the other members off first.");
@@ -180,16 +183,16 @@ fn promote(cx: &mut Context, force: bool) -> Result<()> {
     ensure!(force, "nothing was changed; add --force to accept that");
     cx.confirm(format_args!("promote {name} by force"))?;
     cx.call(&ForcePromotion {})?;
-    let group = wait_for(cx, "serve", |group| group.role == MemberRole::Active)?;
-    cx.report(&group, format_args!("{name} is now the active."))
+    let cluster = wait_for(cx, "serve", |cluster| cluster.role == MemberRole::Active)?;
+    cx.report(&cluster, format_args!("{name} is now the active."))
 }
 
-fn group(cx: &mut Context) -> Result<ClusterStatus> {
-    cx.call(&GetCluster {})?.context("this broker is in no group")
+fn cluster(cx: &mut Context) -> Result<ClusterStatus> {
+    cx.call(&GetCluster {})?.context("this broker is in no cluster")
 }
 
-fn own(group: &ClusterStatus) -> Option<&MemberStatus> {
-    group.members.iter().find(|member| member.name == group.name)
+fn own(cluster: &ClusterStatus) -> Option<&MemberStatus> {
+    cluster.members.iter().find(|member| member.name == cluster.name)
 }
 
 /// Shows the progress of a whole copy, if this member gets one.
@@ -198,49 +201,51 @@ fn wait_for(cx: &mut Context, what: &str, done: impl Fn(&ClusterStatus) -> bool)
     let began = Instant::now();
     let (mut bar, mut moved) = (None, began);
     loop {
-        let group = group(cx)?;
-        if done(&group) {
-            return Ok(group);
+        let cluster = cluster(cx)?;
+        if done(&cluster) {
+            return Ok(cluster);
         }
-        let is_catching_up = own(&group).is_some_and(|own| own.copy.is_some() || (own.reachable && own.lag_bytes > 0));
-        let is_starting = group.active.is_some() && !group.active_is_ready;
+        let is_catching_up =
+            own(&cluster).is_some_and(|own| own.copy.is_some() || (own.reachable && own.lag_bytes > 0));
+        let is_starting = cluster.active.is_some() && !cluster.active_is_ready;
         if is_catching_up || (is_starting && began.elapsed() < LONGEST_START) {
             moved = Instant::now();
         }
-        if let Some((copied, total)) = own(&group).and_then(|own| own.copy) {
+        if let Some((copied, total)) = own(&cluster).and_then(|own| own.copy) {
             bar.get_or_insert_with(|| ProgressBar::new(total).with_style(style.clone())).set_position(copied);
         }
         let starting = is_starting.then_some("a member has the lead, but does not serve yet");
-        let cause = group.detail.as_deref().or(starting).unwrap_or("see `pillarctl cluster status` on the active");
-        let is_hopeful = moved.elapsed() < PATIENCE && group.role != MemberRole::Failed;
+        let cause = cluster.detail.as_deref().or(starting).unwrap_or("see `pillarctl cluster status` on the active");
+        let is_hopeful = moved.elapsed() < PATIENCE && cluster.role != MemberRole::Failed;
         ensure!(is_hopeful, "this member has yet to {what}: {cause}");
         sleep(POLL);
     }
 }
 
 /// One line, for `pillarctl status`.
-pub fn summary(group: &ClusterStatus) -> String {
-    let active = group.active.as_ref().map_or("there is no active".into(), |active| format!("the active is {active}"));
-    format!("{} ({}); {active}", group.name, group.role.name())
+pub fn summary(cluster: &ClusterStatus) -> String {
+    let active =
+        cluster.active.as_ref().map_or("there is no active".into(), |active| format!("the active is {active}"));
+    format!("{} ({}); {active}", cluster.name, cluster.role.name())
 }
 
-fn describe(group: &ClusterStatus) -> String {
-    let copies = match (group.copies, group.require_standby) {
+fn describe(cluster: &ClusterStatus) -> String {
+    let copies = match (cluster.copies, cluster.require_standby) {
         (0, _) => "nothing is confirmed".into(),
         (1, true) => "ONE, so no message is confirmed".into(),
         (1, false) => "ONE: no standby is in step".into(),
         (copies, _) => count(copies),
     };
-    let without = if group.require_standby { "stop confirming" } else { "go on with one copy" };
+    let without = if cluster.require_standby { "stop confirming" } else { "go on with one copy" };
     let lines = [
-        ("Member", summary(group)),
-        ("Problem", optional(&group.detail)),
+        ("Member", summary(cluster)),
+        ("Problem", optional(&cluster.detail)),
         ("Copies", copies),
         ("With no standby", without.into()),
-        ("Floating address", optional(&group.floating_address)),
-        ("Failovers", format!("{} since this member started; term {}", count(group.failovers), group.term)),
+        ("Floating address", optional(&cluster.floating_address)),
+        ("Failovers", format!("{} since this member started; term {}", count(cluster.failovers), cluster.term)),
     ];
-    fields(&lines) + &section("Members", &group.members)
+    fields(&lines) + &section("Members", &cluster.members)
 }
 
 impl Row for MemberStatus {

@@ -2,7 +2,6 @@
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, Subcommand};
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use pillarbox_control::api::*;
 use serde_json::{Map, Value as Json, json};
 
@@ -93,10 +92,7 @@ impl Fields {
 
 /// To the broker, as to RabbitMQ, a bare `amqp://` is the vhost `/`. Whoever types it means the link's own.
 fn in_vhost(uri: &str, vhost: &str) -> String {
-    match uri {
-        "amqp://" if vhost != "/" => format!("amqp:///{}", utf8_percent_encode(vhost, NON_ALPHANUMERIC)),
-        _ => uri.into(),
-    }
+    if uri == "amqp://" { with_default_vhost(uri, vhost) } else { uri.into() }
 }
 
 fn settings(cx: &mut Context) -> Result<Vec<Setting>> {

@@ -15,7 +15,7 @@ pub enum Command {
     /// Replace a user's permissions in a vhost. Each is a regular expression: '.*' allows all, and '' nothing
     Set {
         #[command(flatten)]
-        holder: Holder,
+        grantee: Grantee,
         /// The queues and exchanges that they may declare and delete
         configure: String,
         /// Those that they may publish to, or bind as a destination
@@ -24,7 +24,7 @@ pub enum Command {
         read: String,
     },
     /// Shut a user out of a vhost
-    Delete(Holder),
+    Delete(Grantee),
 }
 
 #[derive(Subcommand)]
@@ -34,7 +34,7 @@ pub enum TopicCommand {
     /// Limit a user's routing keys on a topic exchange. The expressions may hold {username} and {vhost}
     Set {
         #[command(flatten)]
-        holder: Holder,
+        grantee: Grantee,
         exchange: String,
         /// A regular expression for the keys that they may publish with
         write: String,
@@ -44,13 +44,13 @@ pub enum TopicCommand {
     /// Let a user use every key on an exchange again
     Delete {
         #[command(flatten)]
-        holder: Holder,
+        grantee: Grantee,
         exchange: String,
     },
 }
 
 #[derive(Args)]
-pub struct Holder {
+pub struct Grantee {
     user: String,
     /// The virtual host
     #[arg(long, short = 'p', default_value = "/")]
@@ -81,11 +81,11 @@ impl Command {
                 let all = user::fetch(cx)?.into_iter().flat_map(|user| user.permissions);
                 cx.show_table(&all.filter(|rights| filter.allows(&rights.user, &rights.vhost)).collect::<Vec<_>>())
             }
-            Self::Set { holder: Holder { user, vhost }, configure, write, read } => {
+            Self::Set { grantee: Grantee { user, vhost }, configure, write, read } => {
                 let done = format!("Set the permissions of '{user}' in vhost '{vhost}'.");
                 cx.change(&PutPermission(PermissionInfo { user, vhost, configure, write, read }), done)
             }
-            Self::Delete(Holder { user, vhost }) => {
+            Self::Delete(Grantee { user, vhost }) => {
                 let rights = format!("the permissions of '{user}' in vhost '{vhost}'");
                 cx.confirm(format_args!("delete {rights}"))?;
                 cx.change(&DeletePermission { user, vhost }, format_args!("Deleted {rights}."))
@@ -101,11 +101,11 @@ impl TopicCommand {
                 let all = user::fetch(cx)?.into_iter().flat_map(|user| user.topic_permissions);
                 cx.show_table(&all.filter(|rights| filter.allows(&rights.user, &rights.vhost)).collect::<Vec<_>>())
             }
-            Self::Set { holder: Holder { user, vhost }, exchange, write, read } => {
+            Self::Set { grantee: Grantee { user, vhost }, exchange, write, read } => {
                 let done = format!("Set the topic permissions of '{user}' on exchange '{exchange}'.");
                 cx.change(&PutTopicPermission(TopicPermissionInfo { user, vhost, exchange, write, read }), done)
             }
-            Self::Delete { holder: Holder { user, vhost }, exchange } => {
+            Self::Delete { grantee: Grantee { user, vhost }, exchange } => {
                 let rights = format!("the topic permissions of '{user}' on exchange '{exchange}'");
                 cx.confirm(format_args!("delete {rights}"))?;
                 cx.change(&DeleteTopicPermission { user, vhost, exchange }, format_args!("Deleted {rights}."))

@@ -105,7 +105,7 @@ impl Command {
                 queues.retain(|queue| !non_empty || queue.ready + queue.unacknowledged > 0);
                 queues.retain(|queue| !no_consumers || queue.consumers == 0);
                 queues.sort_by(|a, b| (&a.vhost, &a.name).cmp(&(&b.vhost, &b.name)));
-                queues.sort_by_key(|queue| Reverse(sort.weigh(queue)));
+                queues.sort_by_key(|queue| Reverse(sort.sort_key(queue)));
                 cx.show_table(&queues)
             }
             Self::Show(Named { name, vhost }) => show(cx, &vhost, &name),
@@ -154,7 +154,7 @@ impl Command {
 }
 
 impl Order {
-    fn weigh(self, queue: &QueueInfo) -> Option<u64> {
+    fn sort_key(self, queue: &QueueInfo) -> Option<u64> {
         match self {
             Self::Name => None,
             Self::Ready => Some(queue.ready),

@@ -3,7 +3,7 @@
 use anyhow::{Context as _, Result, ensure};
 use clap::{ArgGroup, Args};
 use pillarbox_control::Escaped;
-use pillarbox_control::api::{Fate, TakeMessages, Taken};
+use pillarbox_control::api::{Disposal, TakeMessages, Taken};
 
 use super::Named;
 use crate::context::Context;
@@ -36,7 +36,7 @@ impl Take {
         if delete {
             cx.confirm(format_args!("discard {} from queue '{name}'", counted(ids.len() as u64, "message")))?;
         }
-        let fate = to.map_or(if replay { Fate::Replay } else { Fate::Delete }, Fate::MoveTo);
+        let fate = to.map_or(if replay { Disposal::Replay } else { Disposal::Delete }, Disposal::MoveTo);
         let mut request = TakeMessages { vhost, queue: name, ids, fate, allow_transient: false };
         let mut taken = cx.call(&request)?;
         let mut refusal = Ok(());

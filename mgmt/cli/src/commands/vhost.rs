@@ -39,7 +39,7 @@ impl Command {
                 if cx.call(&GetCluster {})?.is_none_or(|cluster| cluster.role == MemberRole::Active) {
                     return cx.show_table(&vhosts);
                 }
-                let named = |VhostInfo { name, description, tags, .. }| Named { name, description, tags };
+                let named = |VhostInfo { name, description, tags, .. }| VhostName { name, description, tags };
                 cx.show_table(&Vec::from_iter(vhosts.into_iter().map(named)))
             }
             Self::Add { name, description, tags, default_queue_type } => {
@@ -62,13 +62,13 @@ impl Command {
 
 /// What a standby knows of a vhost. Only the active has its figures.
 #[derive(serde::Serialize)]
-struct Named {
+struct VhostName {
     name: String,
     description: String,
     tags: Vec<String>,
 }
 
-impl Row for Named {
+impl Row for VhostName {
     const COLUMNS: &[&str] = &["NAME"];
 
     fn cells(&self) -> Vec<String> {

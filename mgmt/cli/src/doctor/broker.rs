@@ -67,10 +67,10 @@ fn alarm(Alarm { kind, detail, advance_notice }: &Alarm, blocked: u64) -> Findin
             format!("Messages are lost, delayed or doubled on purpose: {detail}."),
             "When the test is over, remove the policy with `pillarctl policy delete`.",
         ),
-        AlarmKind::OneCopy | AlarmKind::NoActive | AlarmKind::GroupIncomplete => {
+        AlarmKind::OneCopy | AlarmKind::NoActive | AlarmKind::ClusterIncomplete => {
             (if *kind == AlarmKind::NoActive { Problem } else { Warning }).finding(
                 kind.name(),
-                format!("The group is not whole: {detail}."),
+                format!("The cluster is not whole: {detail}."),
                 "Find the missing member with `pillarctl cluster status`, and start or replace it.",
             )
         }

@@ -30,20 +30,26 @@ pub fn examine(evidence: &Evidence) -> Vec<Finding> {
     queues.sort_by_key(|queue| (Reverse(queue.ready), queue.id));
     let findings = queues.into_iter().flat_map(|queue| {
         let consumers = consumers.get(&(&*queue.vhost, &*queue.name)).map_or(&[][..], Vec::as_slice);
-        let case = Case { queue, consumers, interval: evidence.interval() };
-        [case.backlog(), case.redeliveries(), case.hoarding(), case.losses(), case.dead_letters(evidence, &exchanges)]
+        let check = QueueCheck { queue, consumers, interval: evidence.interval() };
+        [
+            check.backlog(),
+            check.redeliveries(),
+            check.hoarding(),
+            check.losses(),
+            check.dead_letters(evidence, &exchanges),
+        ]
     });
     findings.flatten().collect()
 }
 
-struct Case<'a> {
+struct QueueCheck<'a> {
     queue: &'a QueueInfo,
     /// Without those on standby.
     consumers: &'a [&'a ConsumerInfo],
     interval: Interval<'a>,
 }
 
-impl Case<'_> {
+impl QueueCheck<'_> {
     fn backlog(&self) -> Option<Finding> {
         let Self { queue, consumers, interval } = self;
         let oldest = queue.oldest_message_age_ms.filter(|_| queue.ready > 0)?;

@@ -7,10 +7,10 @@ use pillarbox_control::api::{QueueInfo, Status};
 use super::history::{History, QUEUE_POINTS, QueueHistory, Series};
 use crate::units::{age, bytes, count, counted, rate, span};
 
-type Weight = fn(&QueueInfo, &QueueHistory) -> f64;
+type SortKey = fn(&QueueInfo, &QueueHistory) -> f64;
 
 /// The orders that the key `s` goes through. The heaviest queue is first.
-const ORDERS: [(&str, Weight); 5] = [
+const ORDERS: [(&str, SortKey); 5] = [
     ("ready", |queue, _| queue.ready as f64),
     ("rate in", |_, history| history.rate_in),
     ("rate out", |_, history| history.rate_out),

@@ -6,7 +6,7 @@ import type { Overview, Paged, Queue, Series, Status } from "../types";
 import { Chart } from "../ui/chart";
 import { Card, Choice, Empty, Loaded, Notice, Page, Stats } from "../ui/parts";
 import { Table } from "../ui/table";
-import { groupTrouble, NotActive, passiveGroup } from "./group";
+import { clusterTrouble, NotActive, passiveCluster } from "./cluster";
 import { isStuck, queueColumns } from "./queues";
 
 const SPANS: [number, string][] = [[600, "10 min"], [3600, "1 hour"], [21600, "6 hours"], [86400, "1 day"]];
@@ -18,8 +18,8 @@ const ALARMS: Record<string, [tone: "bad" | "warn", title: string]> = {
   stalled: ["bad", "Nothing is confirmed, as the broker is stalled"],
   journal_set_aside: ["bad", "Confirmed messages may be missing"],
   no_active: ["bad", "Nobody serves clients"],
-  one_copy: ["warn", "The group has no spare copy"],
-  group_incomplete: ["warn", "The group is not whole"],
+  one_copy: ["warn", "The cluster has no spare copy"],
+  group_incomplete: ["warn", "The cluster is not whole"],
 };
 
 export function OverviewPage() {
@@ -31,7 +31,7 @@ export function OverviewPage() {
   const waiting = (oldest.value?.items ?? []).filter((queue) => queue.messages_ready > 0);
   const stuck = waiting.filter(isStuck);
   const about = overview.value && `${overview.value.cluster_name} · version ${overview.value.product_version}`;
-  const passive = passiveGroup(status);
+  const passive = passiveCluster(status);
   const common = { series, span };
   return (
     <Page title="Overview" about={about && about + (status ? ` · up ${duration(status.uptime_seconds)}` : "")}
@@ -94,9 +94,9 @@ function Health({ status, stuck }: { status: Status | undefined; stuck: Queue[] 
       </>
     );
   }
-  const trouble = status?.cluster && groupTrouble(status.cluster);
-  if (trouble) return <Notice tone="warn" title={trouble}><a href="#/group">See the HA group</a></Notice>;
-  if (passiveGroup(status)) return <Notice tone="good" title="Healthy.">No alarms, and every member is in step.</Notice>;
+  const trouble = status?.cluster && clusterTrouble(status.cluster);
+  if (trouble) return <Notice tone="warn" title={trouble}><a href="#/cluster">See the cluster</a></Notice>;
+  if (passiveCluster(status)) return <Notice tone="good" title="Healthy.">No alarms, and every member is in step.</Notice>;
   if (status && !status.serving) return <Notice tone="warn" title="Not serving clients.">The broker is starting or stopping.</Notice>;
   if (stuck.length > 0) {
     const names = stuck.slice(0, 3).map((queue) => queue.name).join(", ") + (stuck.length > 3 ? "…" : "");

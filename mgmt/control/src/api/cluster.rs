@@ -1,4 +1,4 @@
-//! The broker's group. A standby answers these too.
+//! The broker's cluster. A standby answers these too.
 
 use std::net::{IpAddr, SocketAddr};
 
@@ -90,7 +90,7 @@ pub enum MemberRole {
     Active,
     Standby,
     Witness,
-    /// It has yet to find its group, or to catch up with it.
+    /// It has yet to find its cluster, or to catch up with it.
     Joining,
     Removed,
     /// Its store has failed.
@@ -118,19 +118,19 @@ impl MemberRole {
     }
 }
 
-/// What a broker is called in its group, and where the others reach it.
+/// What a broker is called in its cluster, and where the others reach it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct MemberPlace {
+pub struct MemberAddress {
     /// By default the host's name.
     pub name: Option<String>,
     /// `HOST` or `HOST:PORT`.
     pub address: String,
 }
 
-/// Makes a single broker the first member of a group. Its clients are disconnected once.
+/// Makes a single broker the first member of a cluster. Its clients are disconnected once.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct InitCluster {
-    pub place: MemberPlace,
+    pub place: MemberAddress,
     pub floating_address: Option<IpAddr>,
     pub require_standby: bool,
 }
@@ -151,7 +151,7 @@ pub struct Invitation {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct JoinCluster {
     pub token: Secret,
-    pub place: MemberPlace,
+    pub place: MemberAddress,
     pub witness: bool,
 }
 request!(JoinCluster, "cluster.join", LocalAdmin, AnyMember => ());
@@ -197,7 +197,7 @@ pub enum ChangeCluster {
 }
 request!(ChangeCluster, "cluster.set", LocalAdmin, AnyMember => ());
 
-/// `None` unless the group has a floating address.
+/// `None` unless the cluster has a floating address.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GetFloatingAddress {
     pub with_former_clients: bool,

@@ -1,5 +1,6 @@
 //! Links between brokers. They are set up with the parameters that are named here, in RabbitMQ's format.
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use pillarbox_stats::statistics;
 use serde::{Deserialize, Serialize};
 
@@ -132,4 +133,22 @@ impl LinkState {
             Self::Down => "down",
         }
     }
+}
+
+/// The text of an AMQP URI, with `vhost` written into it if it names none.
+pub fn with_default_vhost(uri: &str, vhost: &str) -> String {
+    let text = uri.trim();
+    let (front, query) = text.split_at(text.find('?').unwrap_or(text.len()));
+    match front.split_once("://").map(|(scheme, rest)| (scheme, rest.strip_suffix('/').unwrap_or(rest))) {
+        Some((scheme, server)) if vhost != "/" && !server.contains('/') => {
+            format!("{scheme}://{server}/{}{query}", escape_vhost(vhost))
+        }
+        _ => uri.into(),
+    }
+}
+
+/// As a URI's path has it.
+pub fn escape_vhost(vhost: &str) -> impl std::fmt::Display {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+    utf8_percent_encode(vhost, ESCAPED)
 }

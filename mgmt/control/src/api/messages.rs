@@ -62,7 +62,7 @@ pub struct TakeMessages {
     pub vhost: String,
     pub queue: String,
     pub ids: Vec<String>,
-    pub fate: Fate,
+    pub fate: Disposal,
     /// Lets persistent messages go from a durable queue to one that is not.
     #[serde(default)]
     pub allow_transient: bool,
@@ -71,7 +71,7 @@ request!(TakeMessages, "queue.take", Permissions, Leader => Taken);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Fate {
+pub enum Disposal {
     Delete,
     /// Back to the queue in which it last died.
     Replay,

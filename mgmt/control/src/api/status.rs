@@ -213,8 +213,9 @@ pub enum AlarmKind {
     OneCopy,
     /// As far as this member knows, nobody serves clients.
     NoActive,
-    /// The group would not survive the loss of one more member.
-    GroupIncomplete,
+    /// The cluster would not survive the loss of one more member.
+    #[serde(rename = "group_incomplete")]
+    ClusterIncomplete,
     /// The disk or a thread hangs.
     Stalled,
     /// A member holds a journal that may have confirmed messages which the cluster lacks.
@@ -233,7 +234,7 @@ impl AlarmKind {
         Self::Faults,
         Self::OneCopy,
         Self::NoActive,
-        Self::GroupIncomplete,
+        Self::ClusterIncomplete,
         Self::Stalled,
         Self::JournalSetAside,
     ];
@@ -247,7 +248,7 @@ impl AlarmKind {
             Self::Faults => "faults",
             Self::OneCopy => "one_copy",
             Self::NoActive => "no_active",
-            Self::GroupIncomplete => "group_incomplete",
+            Self::ClusterIncomplete => "group_incomplete",
             Self::Stalled => "stalled",
             Self::JournalSetAside => "journal_set_aside",
             Self::Other => "other",

@@ -126,7 +126,7 @@ fn is_named(binding: &BindingInfo, name: &str) -> bool {
 }
 
 impl Item for BindingInfo {
-    fn place(&self) -> (&str, &str) {
+    fn vhost_and_name(&self) -> (&str, &str) {
         (&self.vhost, &self.source)
     }
 

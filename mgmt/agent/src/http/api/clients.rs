@@ -51,27 +51,27 @@ pub fn visible(call: &Call) -> Reply<Vec<Connection>> {
 
 fn list(call: &Call, wanted: impl Fn(&ConnectionInfo) -> bool) -> Reply {
     let rows = visible(call)?.into_iter().filter(|row| wanted(&row.info));
-    call.reply_list(rows.map(|row| Named(name(&row.info), row)))
+    call.reply_list(rows.map(|row| NamedConnection(name(&row.info), row)))
 }
 
 fn name(connection: &ConnectionInfo) -> String {
     format!("{} -> {}", connection.peer, connection.port)
 }
 
-pub fn find(call: &Call, wanted: &str) -> Reply<Named> {
+pub fn find(call: &Call, wanted: &str) -> Reply<NamedConnection> {
     let peer = wanted.split(' ').next().unwrap_or_default();
     let found =
         call.list(named(None, peer), ListConnections)?.into_iter().find(|own| name(own) == wanted).ok_or(NOT_FOUND)?;
     if !is_visible(call, &found) {
         return Err(Refusal::denied("User not authorised to access object"));
     }
-    Ok(Named(wanted.into(), Arc::new(call.shared.figures.connections.row_for(found))))
+    Ok(NamedConnection(wanted.into(), Arc::new(call.shared.figures.connections.row_for(found))))
 }
 
-fn close(call: &Call, connections: &[Named]) -> Reply {
+fn close(call: &Call, connections: &[NamedConnection]) -> Reply {
     let given = call.head.headers.get("x-reason").map(|reason| String::from_utf8_lossy(reason.as_bytes()));
     let reason = given.unwrap_or("Closed via management plugin".into());
-    for Named(_, row) in connections {
+    for NamedConnection(_, row) in connections {
         match call.order(&CloseConnection { id: row.info.id, reason: reason.to_string() }) {
             Err(refusal) if !refusal.is_not_found() => return Err(refusal),
             _ => {}
@@ -86,7 +86,7 @@ fn close_all(call: &Call, user: &str) -> Reply {
     }
     call.shared.figures.connections.note_change();
     let own = visible(call)?.into_iter().filter(|row| row.info.user.as_deref() == Some(user));
-    close(call, &own.map(|row| Named(String::new(), row)).collect::<Vec<_>>())
+    close(call, &own.map(|row| NamedConnection(String::new(), row)).collect::<Vec<_>>())
 }
 
 /// The connections with these ids. The copy is refreshed if it lacks one.
@@ -178,10 +178,10 @@ pub fn consumers(call: &Call, selection: Selection) -> Reply<Vec<Json>> {
 }
 
 /// A connection, with its name.
-pub struct Named(String, pub Connection);
+pub struct NamedConnection(String, pub Connection);
 
-impl Item for Named {
-    fn place(&self) -> (&str, &str) {
+impl Item for NamedConnection {
+    fn vhost_and_name(&self) -> (&str, &str) {
         (self.1.info.vhost.as_deref().unwrap_or_default(), &self.0)
     }
 

@@ -55,7 +55,7 @@ fn declare(call: &Call, vhost: &str, name: &str) -> Reply {
 }
 
 impl Item for Arc<Row<ExchangeInfo>> {
-    fn place(&self) -> (&str, &str) {
+    fn vhost_and_name(&self) -> (&str, &str) {
         (&self.info.vhost, &self.info.name)
     }
 

@@ -20,7 +20,7 @@ const MAX_COLUMNS: usize = 100;
 /// A member of a list. Only those on the wanted page are rendered.
 pub trait Item {
     /// Its vhost and name, which give the usual order.
-    fn place(&self) -> (&str, &str);
+    fn vhost_and_name(&self) -> (&str, &str);
     fn key(&self, field: &str) -> Key<'_>;
     fn render(&self) -> Json;
 }
@@ -44,7 +44,7 @@ impl Key<'_> {
 }
 
 impl Item for Json {
-    fn place(&self) -> (&str, &str) {
+    fn vhost_and_name(&self) -> (&str, &str) {
         let name = ["name", "source", "user", "consumer_tag"].iter().find_map(|field| self[field].as_str());
         (self["vhost"].as_str().unwrap_or_default(), name.unwrap_or_default())
     }
@@ -89,8 +89,8 @@ impl Call {
         let (sort, reverse) = (self.target.get("sort"), self.target.flag("sort_reverse"));
         let mut chosen = Vec::new();
         for (index, item) in items.iter().enumerate() {
-            if filter.as_ref().map_or(Ok(true), |filter| filter.accepts(item.place().1))? {
-                chosen.push((sort.map_or(Key::Missing, |field| item.key(field)), item.place(), index));
+            if filter.as_ref().map_or(Ok(true), |filter| filter.accepts(item.vhost_and_name().1))? {
+                chosen.push((sort.map_or(Key::Missing, |field| item.key(field)), item.vhost_and_name(), index));
             }
         }
         let order = |a: &(Key, (&str, &str), usize), b: &(Key, (&str, &str), usize)| {

@@ -108,9 +108,9 @@ fn browse(call: &Call, vhost: &str, queue: &str) -> Reply {
 fn take(call: &Call, vhost: &str, queue: &str, action: &str) -> Reply {
     let fields = call.fields()?;
     let fate = match action {
-        "delete" => Fate::Delete,
-        "replay" => Fate::Replay,
-        _ => Fate::MoveTo(fields.required("to")?),
+        "delete" => Disposal::Delete,
+        "replay" => Disposal::Replay,
+        _ => Disposal::MoveTo(fields.required("to")?),
     };
     let ids = fields.words("ids")?.ok_or_else(|| missing("ids"))?;
     let allow_transient = fields.flag("allow_transient", false)?;

@@ -16,8 +16,8 @@ mod overview;
 mod parameters;
 mod policies;
 mod queues;
+mod request_limits;
 pub mod system;
-mod turns;
 
 use std::cell::RefCell;
 use std::time::Duration;
@@ -33,7 +33,7 @@ use pillarbox_stats::{Kind, Unit};
 use serde_json::{Value as Json, json};
 
 use self::input::{Fields, Target, too_large};
-pub use self::turns::Turns;
+pub use self::request_limits::RequestLimits;
 use super::figures::Reading;
 use super::reply::{FAULT, NOT_FOUND, Refusal, Reply, unauthorized};
 use super::routes::Shared;
@@ -59,14 +59,15 @@ pub(super) async fn handle(State(shared): State<Shared>, request: Request) -> Re
     let (mut head, body) = request.into_parts();
     let viewer = Viewer::from_request_parts(&mut head, &shared).await?;
     let target = Target::parse(head.uri.path(), head.uri.query().unwrap_or_default()).map_err(Refusal::bad)?;
-    let (turns, runtime) = (shared.turns.clone(), tokio::runtime::Handle::current());
+    let (request_limits, runtime) = (shared.request_limits.clone(), tokio::runtime::Handle::current());
     let reads = head.method.is_safe();
     if !reads && !viewer.may_look() {
         return Err(Refusal::denied(NO_TAG));
     }
     // In a task of its own, so that a client that hangs up does not give back a turn that is still in use.
     let task = runtime.spawn(async move {
-        let _turn = if reads { turns.to_read().await } else { turns.to_change(&viewer.0.user).await };
+        let _permit =
+            if reads { request_limits.to_read().await } else { request_limits.to_change(&viewer.0.user).await };
         let body = if reads { Bytes::new() } else { read_body(body, MAX_BODY).await? };
         let call = Call { shared, viewer, target, head, body, client: RefCell::default() };
         tokio::task::spawn_blocking(move || call.answer()).await.unwrap_or(Err(FAULT))

@@ -85,7 +85,7 @@ fn queue_type(queue: &QueueInfo) -> &str {
 }
 
 impl Item for Arc<Row<QueueInfo>> {
-    fn place(&self) -> (&str, &str) {
+    fn vhost_and_name(&self) -> (&str, &str) {
         (&self.info.vhost, &self.info.name)
     }
 

@@ -125,3 +125,31 @@ fn each<'a, T: Statistics, const LABELS: usize>(
         rows.into_iter().for_each(|row| family.sample(&labels(row), statistic.of(row)));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use pillarbox_stats::Kind;
+
+    use super::*;
+
+    fn check<T: Statistics>() {
+        for statistic in T::statistics() {
+            for name in [statistic.names.metric, statistic.total_names.metric].into_iter().flatten() {
+                assert_eq!(name.ends_with("_total"), statistic.kind == Kind::Counter, "{name}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_counter_is_named_as_prometheus_expects() {
+        check::<Status>();
+        check::<ListenerStatus>();
+        check::<LinkStatus>();
+        check::<ClusterStatus>();
+        check::<MemberStatus>();
+        check::<VhostInfo>();
+        check::<ExchangeInfo>();
+        check::<QueueInfo>();
+        check::<Remembered>();
+    }
+}

@@ -10,32 +10,32 @@ const READS: usize = 8;
 const CHANGES: usize = 16;
 
 /// Changes wait apart, so that reading never waits for an upload or a disk.
-pub struct Turns {
+pub struct RequestLimits {
     reading: Semaphore,
     changing: Semaphore,
     /// A user gets half of the changes, so that one who uploads slowly cannot keep out the others.
     shares: Mutex<HashMap<String, Weak<Semaphore>>>,
 }
 
-pub(super) struct Turn<'a> {
+pub(super) struct RequestPermit<'a> {
     _of_all: Option<SemaphorePermit<'a>>,
     _of_the_users: Option<OwnedSemaphorePermit>,
 }
 
-impl Default for Turns {
+impl Default for RequestLimits {
     fn default() -> Self {
         Self { reading: Semaphore::new(READS), changing: Semaphore::new(CHANGES), shares: Mutex::default() }
     }
 }
 
-impl Turns {
-    pub(super) async fn to_read(&self) -> Turn<'_> {
-        Turn { _of_all: self.reading.acquire().await.ok(), _of_the_users: None }
+impl RequestLimits {
+    pub(super) async fn to_read(&self) -> RequestPermit<'_> {
+        RequestPermit { _of_all: self.reading.acquire().await.ok(), _of_the_users: None }
     }
 
-    pub(super) async fn to_change(&self, user: &str) -> Turn<'_> {
+    pub(super) async fn to_change(&self, user: &str) -> RequestPermit<'_> {
         let own = self.share_of(user).acquire_owned().await.ok();
-        Turn { _of_all: self.changing.acquire().await.ok(), _of_the_users: own }
+        RequestPermit { _of_all: self.changing.acquire().await.ok(), _of_the_users: own }
     }
 
     fn share_of(&self, user: &str) -> Arc<Semaphore> {

@@ -7,11 +7,11 @@ use nix::ifaddrs::{InterfaceAddress, getifaddrs};
 use nix::net::if_::{InterfaceFlags, if_nametoindex};
 use nix::sys::socket::SockaddrStorage;
 
-use crate::state::Numbering;
+use crate::state::RowNumbers;
 
 /// A network interface.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Link {
+pub struct Interface {
     pub index: u32,
     pub name: String,
     /// One of the kernel's `ARPHRD_` numbers.
@@ -25,7 +25,7 @@ pub struct Link {
     pub addresses: Vec<Address>,
 }
 
-impl Link {
+impl Interface {
     /// One of the kernel's attributes, such as `mtu`.
     pub fn attribute<T: std::str::FromStr>(&self, name: &str) -> Option<T> {
         std::fs::read_to_string(self.folder().join(name)).ok()?.trim_end().parse().ok()
@@ -47,56 +47,56 @@ pub struct Address {
     pub broadcast: Option<IpAddr>,
 }
 
-pub struct Links {
-    numbering: Numbering,
+pub struct Interfaces {
+    numbering: RowNumbers,
     /// `None` before the first reading.
-    last: Option<HashMap<u32, Link>>,
+    last: Option<HashMap<u32, Interface>>,
 }
 
-impl Links {
-    pub fn new(numbering: Numbering) -> Self {
+impl Interfaces {
+    pub fn new(numbering: RowNumbers) -> Self {
         Self { numbering, last: None }
     }
 
-    pub fn read(&mut self, uptime: Duration) -> Vec<Link> {
+    pub fn read(&mut self, uptime: Duration) -> Vec<Interface> {
         let Ok(entries) = getifaddrs() else {
-            // An empty list would be taken for every link going down.
+            // An empty list would be taken for every interface going down.
             return self.last.iter().flat_map(HashMap::values).cloned().collect();
         };
-        let mut links = gather(entries);
-        let wanted: Vec<_> = links.iter().map(|link| (link.name.as_str(), link.index)).collect();
+        let mut interfaces = gather(entries);
+        let wanted: Vec<_> = interfaces.iter().map(|interface| (interface.name.as_str(), interface.index)).collect();
         let numbers = self.numbering.assign(&wanted);
-        for (link, number) in links.iter_mut().zip(numbers) {
-            link.index = number;
-            link.last_change = match self.last.as_ref().map(|last| last.get(&number)) {
+        for (interface, number) in interfaces.iter_mut().zip(numbers) {
+            interface.index = number;
+            interface.last_change = match self.last.as_ref().map(|last| last.get(&number)) {
                 None => Duration::ZERO,
-                Some(Some(before)) if before.running == link.running => before.last_change,
+                Some(Some(before)) if before.running == interface.running => before.last_change,
                 Some(_) => uptime,
             };
         }
-        self.last = Some(links.iter().map(|link| (link.index, link.clone())).collect());
-        links
+        self.last = Some(interfaces.iter().map(|interface| (interface.index, interface.clone())).collect());
+        interfaces
     }
 }
 
-/// The C library lists each link, and then each address. The links here have the kernel's index.
-fn gather(entries: impl Iterator<Item = InterfaceAddress>) -> Vec<Link> {
-    let mut links = Vec::<Link>::new();
+/// The C library lists each interface, and then each address. The interfaces here have the kernel's index.
+fn gather(entries: impl Iterator<Item = InterfaceAddress>) -> Vec<Interface> {
+    let mut interfaces = Vec::<Interface>::new();
     for entry in entries {
         // An address may have a label such as `eth0:1`.
         let name = entry.interface_name.split(':').next().unwrap_or_default();
         if let (Some(ip), Some(mask)) = (ip_of(entry.address), ip_of(entry.netmask)) {
-            let owner = links.iter_mut().find(|link| link.name == name);
-            owner
-                .into_iter()
-                .for_each(|link| link.addresses.push(Address { ip, mask, broadcast: ip_of(entry.broadcast) }));
+            let owner = interfaces.iter_mut().find(|interface| interface.name == name);
+            owner.into_iter().for_each(|interface| {
+                interface.addresses.push(Address { ip, mask, broadcast: ip_of(entry.broadcast) })
+            });
             continue;
         }
         let hardware = entry.address.as_ref().and_then(SockaddrStorage::as_link_addr);
         let Some(index) = hardware.map(|address| address.ifindex() as u32).or_else(|| if_nametoindex(name).ok()) else {
             continue;
         };
-        links.push(Link {
+        interfaces.push(Interface {
             index,
             name: name.into(),
             hardware: hardware.map(|address| address.hatype()),
@@ -108,7 +108,7 @@ fn gather(entries: impl Iterator<Item = InterfaceAddress>) -> Vec<Link> {
             addresses: Vec::new(),
         });
     }
-    links
+    interfaces
 }
 
 fn ip_of(address: Option<SockaddrStorage>) -> Option<IpAddr> {

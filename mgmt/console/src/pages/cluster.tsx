@@ -17,8 +17,8 @@ const COLUMNS: Column<Member>[] = [
   { title: "Behind by", kind: "number extra", cell: ({ lag_bytes }) => (lag_bytes ? bytes(lag_bytes) : <None />) },
 ];
 
-/** What is wrong with a group, if anything. */
-export function groupTrouble({ active, copies, detail, members }: Cluster): string | undefined {
+/** What is wrong with a cluster, if anything. */
+export function clusterTrouble({ active, copies, detail, members }: Cluster): string | undefined {
   if (detail) return sentence(detail);
   if (!active) return "No member is active.";
   const lagging = members.filter((member) => !member.in_step).map((member) => member.name);
@@ -26,30 +26,30 @@ export function groupTrouble({ active, copies, detail, members }: Cluster): stri
   return faults.filter(Boolean).join(" ") || undefined;
 }
 
-/** The group of a member that runs no queues, whose empty lists would look like a loss. */
-export const passiveGroup = (status?: Status) => (status?.cluster && status.cluster.role !== "active" ? status.cluster : undefined);
+/** The cluster of a member that runs no queues, whose empty lists would look like a loss. */
+export const passiveCluster = (status?: Status) => (status?.cluster && status.cluster.role !== "active" ? status.cluster : undefined);
 
 export function NotActive({ cluster: { active, role } }: { cluster: Cluster }) {
   return (
     <Card>
-      <Empty icon="group" title={role === "standby" ? "This member is a standby" : "This member is not the active"}>
+      <Empty icon="cluster" title={role === "standby" ? "This member is a standby" : "This member is not the active"}>
         {active ? <>Queues and clients are on the active, <b>{active}</b>: use its console.</> : "No member serves clients now."}{" "}
-        <a href="#/group">See the HA group</a>
+        <a href="#/cluster">See the cluster</a>
       </Empty>
     </Card>
   );
 }
 
-export function Group() {
+export function ClusterPage() {
   const { value, error } = useStatus(2);
   return (
-    <Page title="HA group">
-      {/* What a member said before it went down is no guide to its group. */}
+    <Page title="Cluster">
+      {/* What a member said before it went down is no guide to its cluster. */}
       <Loaded from={error ? { error } : { value }}>
         {({ cluster }) => cluster ? <Details cluster={cluster} /> : (
           <Card>
-            <Empty icon="group" title="This broker runs alone">
-              A group outlives the loss of a machine. Start one with <code>pillarctl cluster init</code>.
+            <Empty icon="cluster" title="This broker runs alone">
+              A cluster outlives the loss of a machine. Start one with <code>pillarctl cluster init</code>.
             </Empty>
           </Card>
         )}
@@ -59,12 +59,12 @@ export function Group() {
 }
 
 function Details({ cluster }: { cluster: Cluster }) {
-  const trouble = groupTrouble(cluster);
+  const trouble = clusterTrouble(cluster);
   return (
     <>
       {trouble ? <Notice tone="warn" title={trouble} /> : <Notice tone="good" title="Every member is in step." />}
-      <Card title="Members"><Table columns={COLUMNS} rows={cluster.members} empty={<Empty icon="group" title="No members are known yet" />} /></Card>
-      <Card title="Group">
+      <Card title="Members"><Table columns={COLUMNS} rows={cluster.members} empty={<Empty icon="cluster" title="No members are known yet" />} /></Card>
+      <Card title="State">
         <Facts of={[
           ["This member", `${cluster.name} (${cluster.role})`],
           ["Active member", cluster.active],

@@ -38,7 +38,7 @@ pub fn latency_histogram() -> Histogram<u64> {
 }
 
 /// What one consumer has received.
-pub struct Tally {
+pub struct DeliveryCheck {
     pub count: u64,
     /// The sum of [`fingerprint`] over all deliveries. It shows whether consumers that share a queue got each once.
     pub checksum: u64,
@@ -53,7 +53,7 @@ pub struct Tally {
     run_length: u64,
 }
 
-impl Tally {
+impl DeliveryCheck {
     pub fn new(size: u32, producers: usize, shares_queue: bool) -> Self {
         Self {
             count: 0,
@@ -115,19 +115,19 @@ pub fn fingerprint(producer: u16, number: u64) -> u64 {
 mod tests {
     use super::*;
 
-    fn feed(shares_queue: bool, numbers: &[u64]) -> Result<Tally> {
-        let mut tally = Tally::new(16, 1, shares_queue);
+    fn feed(shares_queue: bool, numbers: &[u64]) -> Result<DeliveryCheck> {
+        let mut check = DeliveryCheck::new(16, 1, shares_queue);
         for &number in numbers {
-            tally.delivery(&Stamp { producer: 0, number, sent_at: number / 2 }.to_bytes(), 16)?;
+            check.delivery(&Stamp { producer: 0, number, sent_at: number / 2 }.to_bytes(), 16)?;
         }
-        tally.end_read();
-        Ok(tally)
+        check.end_read();
+        Ok(check)
     }
 
     #[test]
     fn times_every_delivery() {
-        let tally = feed(false, &[0, 1, 2, 3, 4]).unwrap();
-        assert_eq!((tally.count, tally.latency.len()), (5, 5));
+        let check = feed(false, &[0, 1, 2, 3, 4]).unwrap();
+        assert_eq!((check.count, check.latency.len()), (5, 5));
     }
 
     #[test]
@@ -144,8 +144,8 @@ mod tests {
 
     #[test]
     fn refuses_foreign_and_cut_messages() {
-        let mut tally = Tally::new(16, 1, false);
-        assert!(tally.delivery(&Stamp { producer: 1, number: 0, sent_at: 0 }.to_bytes(), 16).is_err());
-        assert!(tally.delivery(&[0; 15], 15).is_err());
+        let mut check = DeliveryCheck::new(16, 1, false);
+        assert!(check.delivery(&Stamp { producer: 1, number: 0, sent_at: 0 }.to_bytes(), 16).is_err());
+        assert!(check.delivery(&[0; 15], 15).is_err());
     }
 }

@@ -18,23 +18,23 @@ const READ_TICK: Duration = Duration::from_millis(50);
 const FIRST_READ: usize = 4 << 10;
 const LARGEST_READ: usize = 256 << 10;
 
-pub struct Link {
+pub struct Stream {
     socket: TcpStream,
     tls: Option<Box<rustls::Connection>>,
     read_size: usize,
     encrypted: Vec<u8>,
-    input: Input,
+    input: ReadBuffer,
 }
 
 /// Bytes that have arrived. The vector never shrinks, so a read can go straight into it without clearing it first.
 #[derive(Default)]
-struct Input {
+struct ReadBuffer {
     bytes: Vec<u8>,
     start: usize,
     end: usize,
 }
 
-impl Input {
+impl ReadBuffer {
     fn room(&mut self, length: usize) -> &mut [u8] {
         if self.start > 0 {
             self.bytes.copy_within(self.start..self.end, 0);
@@ -47,12 +47,12 @@ impl Input {
     }
 }
 
-impl Link {
+impl Stream {
     pub fn new(socket: TcpStream) -> Result<Self> {
         socket.set_nodelay(true)?;
         socket.set_read_timeout(Some(READ_TICK))?;
         socket.set_write_timeout(Some(PATIENCE))?;
-        Ok(Self { socket, tls: None, read_size: FIRST_READ, encrypted: Vec::new(), input: Input::default() })
+        Ok(Self { socket, tls: None, read_size: FIRST_READ, encrypted: Vec::new(), input: ReadBuffer::default() })
     }
 
     /// Runs the handshake. All that follows is encrypted.
@@ -142,7 +142,7 @@ fn encrypt(tls: &mut rustls::Connection, plain: &[u8], socket: &mut TcpStream) -
     Ok(())
 }
 
-fn decrypt(tls: &mut rustls::Connection, mut wire: &[u8], input: &mut Input) -> Result<()> {
+fn decrypt(tls: &mut rustls::Connection, mut wire: &[u8], input: &mut ReadBuffer) -> Result<()> {
     // It takes nothing more after the peer's close_notify.
     while !wire.is_empty() && tls.read_tls(&mut wire)? > 0 {
         take_plaintext(tls, input)?;
@@ -150,7 +150,7 @@ fn decrypt(tls: &mut rustls::Connection, mut wire: &[u8], input: &mut Input) -> 
     Ok(())
 }
 
-fn take_plaintext(tls: &mut rustls::Connection, input: &mut Input) -> Result<usize> {
+fn take_plaintext(tls: &mut rustls::Connection, input: &mut ReadBuffer) -> Result<usize> {
     let ready = tls.process_new_packets()?.plaintext_bytes_to_read();
     tls.reader().read_exact(input.room(ready))?;
     input.end += ready;

@@ -43,6 +43,7 @@ pub trait Daemon: Send + Sync {
 }
 
 /// The shard of this moment, whether it leads or follows.
+#[derive(Clone)]
 pub struct CurrentShard {
     pub stored: StoredShard,
     /// Present while the shard leads, once its start is complete.

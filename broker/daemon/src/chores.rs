@@ -8,7 +8,9 @@ use std::task::{Wake, Waker};
 use std::thread::{self, JoinHandle, Thread};
 use std::time::Duration;
 
-use crate::node::{Node, THREAD_PATIENCE};
+use pillarbox_core::Shard;
+
+use crate::services::{Services, THREAD_PATIENCE};
 
 const LONGEST_SLEEP: Duration = Duration::from_secs(60);
 
@@ -18,6 +20,13 @@ pub struct Chores {
     thread: Option<JoinHandle<()>>,
 }
 
+/// Tells chores that run from those that hang.
+#[derive(Clone)]
+pub struct ChoresProbe {
+    progress: Arc<Progress>,
+    thread: Thread,
+}
+
 #[derive(Default)]
 struct Progress {
     rounds: AtomicU64,
@@ -25,20 +34,20 @@ struct Progress {
 }
 
 impl Chores {
-    pub fn start(node: Arc<Node>) -> io::Result<Self> {
+    pub fn start(services: Arc<Services>, shard: Arc<Shard>) -> io::Result<Self> {
         let progress = Arc::new(Progress::default());
         let shared = progress.clone();
         let thread = thread::Builder::new().name("chores".into()).spawn(move || {
-            let wakeup = Arc::new(Wakeup { thread: thread::current(), woken: AtomicBool::new(false) });
+            let wakeup = Arc::new(Unpark { thread: thread::current(), woken: AtomicBool::new(false) });
             let waker = Waker::from(wakeup.clone());
             while !shared.stop.load(SeqCst) {
-                let round = node.threads.begin("a round of reading ahead and expiry", THREAD_PATIENCE);
-                let next = node.shard.run_chores(node.clock.now(), &waker);
+                let round = services.threads.begin("a round of reading ahead and expiry", THREAD_PATIENCE);
+                let next = shard.run_chores(services.clock.now(), &waker);
                 drop(round);
                 shared.rounds.fetch_add(1, SeqCst);
                 // A read that waited for the store may have used up the thread's own wake-up.
                 if !wakeup.woken.swap(false, SeqCst) && !shared.stop.load(SeqCst) {
-                    thread::park_timeout((next - node.clock.now()).min(LONGEST_SLEEP));
+                    thread::park_timeout((next - services.clock.now()).min(LONGEST_SLEEP));
                     wakeup.woken.store(false, SeqCst);
                 }
             }
@@ -46,10 +55,17 @@ impl Chores {
         Ok(Self { progress, thread: Some(thread) })
     }
 
+    pub fn probe(&self) -> ChoresProbe {
+        let thread = self.thread.as_ref().expect("the thread is joined only in the drop").thread().clone();
+        ChoresProbe { progress: self.progress.clone(), thread }
+    }
+}
+
+impl ChoresProbe {
     /// Counts the finished rounds, and asks for another, so that the count rises unless the thread is stuck.
-    pub fn probe(&self) -> u64 {
+    pub fn rounds(&self) -> u64 {
         let rounds = self.progress.rounds.load(SeqCst);
-        self.thread.iter().for_each(|thread| thread.thread().unpark());
+        self.thread.unpark();
         rounds
     }
 }
@@ -65,12 +81,12 @@ impl Drop for Chores {
     }
 }
 
-struct Wakeup {
+struct Unpark {
     thread: Thread,
     woken: AtomicBool,
 }
 
-impl Wake for Wakeup {
+impl Wake for Unpark {
     fn wake(self: Arc<Self>) {
         self.wake_by_ref();
     }

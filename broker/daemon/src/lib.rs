@@ -19,15 +19,14 @@ mod chores;
 mod config;
 mod confinement;
 mod embedded;
+mod leader;
 mod leases;
-mod node;
 mod process;
 mod protocols;
-mod reload;
 mod role;
-mod running;
 mod serve;
 mod services;
+mod startup;
 mod supervisor;
 mod timekeeper;
 
@@ -42,6 +41,6 @@ pub mod internal {
     pub use crate::config::Config;
     pub use crate::confinement::needed_files;
     pub use crate::protocols::protocols;
-    pub use crate::running::FirstUser;
     pub use crate::serve::{Checked, serve};
+    pub use crate::startup::FirstUser;
 }

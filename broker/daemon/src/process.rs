@@ -1,92 +1,121 @@
-//! What outlives a node.
+//! The broker as its other threads see it: administration, signals and the watchdog.
 
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
+use std::time::Instant;
 
+use anyhow::Result;
 use parking_lot::Mutex;
 use pillarbox_admin::{Admin, CurrentShard, Daemon, RoleChange};
+use pillarbox_cluster::Term;
+use pillarbox_core::Timestamp;
+use pillarbox_host::wall_time;
 use pillarbox_membership::Cluster;
 use pillarbox_net::Listener;
 use pillarbox_persistence::StoredShard;
 use pillarbox_store::Stall;
+use tracing::{info, warn};
 
-use crate::config::Config;
-use crate::node::Node;
-use crate::role::Order;
-use crate::running::{Probe, Running};
+use crate::chores::ChoresProbe;
+use crate::leader::Leader;
 use crate::services::Services;
 
 pub struct Process {
-    pub config: Config,
-    pub services: Services,
-    pub(crate) orders: Sender<Order>,
-    current: Mutex<Option<(Arc<Node>, Option<Probe>)>>,
-    group: Mutex<Option<Arc<Cluster>>>,
+    pub services: Arc<Services>,
+    pub orders: Sender<Order>,
+    started: (Instant, Timestamp),
+    /// The probe is present while the shard leads.
+    current: Mutex<Option<(CurrentShard, Option<ChoresProbe>)>>,
+    cluster: Mutex<Option<Arc<Cluster>>>,
+    reloading: Mutex<()>,
+}
+
+/// For the thread that changes the broker's role.
+pub enum Order {
+    Stop,
+    Lead(Arc<Term>),
+    Change(RoleChange),
 }
 
 impl Process {
-    pub(crate) fn new(services: Services, orders: Sender<Order>) -> Self {
-        Self { config: services.config.clone(), services, orders, current: Mutex::default(), group: Mutex::default() }
+    pub fn new(services: Arc<Services>, orders: Sender<Order>) -> Arc<Self> {
+        let (current, cluster, reloading) = Default::default();
+        Arc::new(Self { services, orders, started: (Instant::now(), wall_time()), current, cluster, reloading })
     }
 
-    /// `None` on a standby or a witness.
-    pub fn node(&self) -> Option<Arc<Node>> {
-        self.current.lock().as_ref().filter(|(_, probe)| probe.is_some()).map(|(node, _)| node.clone())
-    }
-
-    pub(crate) fn admin(self: &Arc<Self>) -> Admin {
-        let Services { config, clock, server, certificates, .. } = self.services.clone();
+    pub fn admin(self: &Arc<Self>) -> Admin {
+        let Services { config, clock, server, certificates, .. } = &*self.services;
+        let (server, clock, certificates) = (server.clone(), clock.clone(), certificates.clone());
         Admin { server, clock, certificates, data_dir: config.data(), daemon: self.clone() }
     }
 
-    /// `None` on a single broker.
-    pub fn group(&self) -> Option<Arc<Cluster>> {
-        self.group.lock().clone()
-    }
-
-    /// The one source for the alarm `stalled` and the watchdog.
-    pub(crate) fn stall(&self) -> Option<Stall> {
-        self.group().and_then(|group| group.journal.stall()).or_else(|| self.node()?.stall())
-    }
-
-    pub(crate) fn probe(&self) -> Option<Probe> {
+    /// `None` on a standby or a witness.
+    pub fn probe(&self) -> Option<ChoresProbe> {
         self.current.lock().as_ref()?.1.clone()
     }
 
-    pub(crate) fn set_running(&self, running: &Running) {
-        let _old = self.current.lock().replace((running.node().clone(), Some(running.probe())));
+    pub fn set_leading(&self, leader: &Leader) {
+        let (stored, links) = (leader.stored.clone(), Some(leader.links.clone()));
+        let shard = CurrentShard { stored, links, is_serving: true, started: Instant::now(), started_on: wall_time() };
+        self.set_current(shard, Some(leader.probe()));
     }
 
-    pub(crate) fn set_following(&self, stored: StoredShard) {
-        let _old = self.current.lock().replace((Arc::new(Node::new(&self.services, stored)), None));
+    /// A leader that is saying goodbye to its clients is no longer healthy.
+    pub fn set_stopping(&self) {
+        self.current.lock().iter_mut().for_each(|(shard, _)| shard.is_serving = false);
     }
 
-    pub(crate) fn set_group(&self, group: Option<Arc<Cluster>>) {
-        *self.group.lock() = group;
+    pub fn set_following(&self, stored: StoredShard) {
+        let (started, started_on) = self.started;
+        self.set_current(CurrentShard { stored, links: None, is_serving: false, started, started_on }, None);
+    }
+
+    pub fn set_cluster(&self, cluster: Option<Arc<Cluster>>) {
+        *self.cluster.lock() = cluster;
+    }
+
+    fn set_current(&self, shard: CurrentShard, probe: Option<ChoresProbe>) {
+        // Freeing a shard may take long, so that comes after the lock is released.
+        let _old = self.current.lock().replace((shard, probe));
     }
 }
 
 impl Daemon for Process {
     fn shard(&self) -> CurrentShard {
-        let (node, probe) = self.current.lock().clone().expect("a role is taken up before any call");
-        let (links, started, started_on) = (probe.map(|_| node.links.clone()), node.started, node.started_on);
-        CurrentShard { stored: node.stored(), links, is_serving: node.is_serving(), started, started_on }
+        self.current.lock().as_ref().expect("a role is taken up before any call").0.clone()
     }
 
     fn cluster(&self) -> Option<Arc<Cluster>> {
-        self.group()
+        self.cluster.lock().clone()
     }
 
     fn listeners(&self) -> Vec<Arc<Listener>> {
-        self.node().map(|node| node.ports.listeners()).unwrap_or_default()
+        self.services.ports.listeners()
     }
 
+    /// The one source for the alarm `stalled` and the watchdog. The disk comes first, as it holds up the threads.
     fn stall(&self) -> Option<Stall> {
-        Process::stall(self)
+        self.shard().stored.stores.stall().or_else(|| self.services.threads.stall())
     }
 
-    fn reload(&self) -> anyhow::Result<Vec<String>> {
-        crate::reload::everything(self)
+    /// It reads the TLS files that the config names too, and applies all or nothing.
+    fn reload(&self) -> Result<Vec<String>> {
+        let (_alone, Services { config, server, certificates, ports, .. }) = (self.reloading.lock(), &*self.services);
+        let (config, waiting) = config.read_again()?;
+        config.tls.check().map_err(pillarbox_pki::blame_sandbox)?;
+        certificates.reconfigure(&config.tls, || {
+            let old_limits = server.limits();
+            server.set_limits(&config.limits)?;
+            let changed = self.probe().map_or(Ok(()), |_| ports.change(&config.listeners, config.max_connections));
+            changed.inspect_err(|_| _ = server.set_limits(old_limits))
+        })?;
+        config.make_latest();
+        self.cluster().inspect(|cluster| cluster.reconfigure(config.tls.clone()));
+        info!("reloaded the config and the TLS certificates");
+        if !waiting.is_empty() {
+            warn!("these changes need a restart: {}", waiting.join(", "));
+        }
+        Ok(waiting)
     }
 
     fn change_role(&self, change: RoleChange) {

@@ -6,36 +6,32 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use pillarbox_admin::definitions::DefinitionsFile;
-use pillarbox_admin::{Answer, RoleChange};
+use pillarbox_admin::{Answer, Daemon, RoleChange};
 use pillarbox_cluster::Term;
 use pillarbox_control::api::{InitCluster, JoinCluster};
 use pillarbox_membership::{self as membership, Cluster, Membership, SharedCredentials};
 use pillarbox_net::SHUTDOWN_REASON;
-use pillarbox_persistence::{Candidate, Follower};
+use pillarbox_persistence::{Candidate, Follower, Stores};
 use pillarbox_pki::name_floating_address;
 use pillarbox_store::{Recovered, SECRET_KEY, StallWatch, Store};
 use tracing::{debug, info, warn};
 
 use crate::config::Config;
-use crate::node::Node;
-use crate::process::Process;
-use crate::running::{FirstUser, Plan, Running};
+use crate::leader::{GOODBYE_TIME, Leader};
+use crate::process::{Order, Process};
+use crate::startup::{FirstUser, Startup};
 
 /// How soon an active notices that its term has ended, and a standby that a batch is committed.
 const WATCH_PERIOD: Duration = Duration::from_millis(20);
-const RETRY_PERIOD: Duration = Duration::from_secs(1);
+/// The pause after a failed step doubles up to this. The warning comes after about five seconds.
+const LONGEST_RETRY: Duration = Duration::from_secs(10);
+const FAILURES_BEFORE_WARNING: u32 = 8;
 const SHARING_PERIOD: Duration = Duration::from_millis(250);
 /// Standbys are told of this many clients, the newest first.
 const MAX_SHARED_CLIENTS: usize = 10_000;
 /// Clients get no longer than this to answer the goodbye, since the next active waits.
 const HASTY_GOODBYE: Duration = Duration::from_millis(200);
 const MOVE_ON: &str = "this broker is no longer the active one";
-
-pub(crate) enum Order {
-    Stop,
-    Lead(Arc<Term>),
-    Change(RoleChange),
-}
 
 /// A journal that is open and locked, as what the config and the data directory say.
 pub(crate) enum OpenJournal {
@@ -48,11 +44,11 @@ pub(crate) struct RoleController {
     definitions: Option<DefinitionsFile>,
     first_user: FirstUser,
     /// Present while the broker serves clients.
-    running: Option<Running>,
+    leader: Option<Leader>,
     /// Present on a member.
     follower: Option<Follower>,
-    /// Why the last step of following failed.
-    trouble: Option<String>,
+    /// How many steps of following have failed in a row.
+    failures: u32,
     /// As the journal has them.
     credentials: Option<SharedCredentials>,
     next_sharing: Instant,
@@ -72,8 +68,8 @@ impl OpenJournal {
 
 impl RoleController {
     pub fn new(process: Arc<Process>, definitions: Option<DefinitionsFile>, first_user: FirstUser) -> Self {
-        let (running, follower, trouble, credentials) = Default::default();
-        Self { process, definitions, first_user, running, follower, trouble, credentials, next_sharing: Instant::now() }
+        let (leader, follower, failures, credentials) = Default::default();
+        Self { process, definitions, first_user, leader, follower, failures, credentials, next_sharing: Instant::now() }
     }
 
     /// Returns once a single broker serves, or a member's shard has what its journal holds.
@@ -84,9 +80,9 @@ impl RoleController {
                 self.serve(Candidate::recover(&services.server, *opened, services.clock.now())?, StallWatch::default())
             }
             OpenJournal::Member(cluster) => {
-                let follower = Follower::new(services.server, cluster.member.clone(), cluster.journal.clone());
+                let follower = Follower::new(services.server.clone(), cluster.member.clone(), cluster.journal.clone());
                 self.process.set_following(self.follower.insert(follower).stored().clone());
-                self.process.set_group(Some(cluster.clone()));
+                self.process.set_cluster(Some(cluster.clone()));
                 self.follow();
                 self.seek_term(&cluster);
                 services.certificates.adopt(|| Ok(()))
@@ -109,9 +105,9 @@ impl RoleController {
                 },
                 Err(RecvTimeoutError::Timeout) => {}
             }
-            pause = match self.process.group() {
+            pause = match self.process.cluster() {
                 None => Duration::MAX,
-                Some(cluster) if self.running.is_some() => self.watch_term(&cluster).map(|()| WATCH_PERIOD)?,
+                Some(cluster) if self.leader.is_some() => self.watch_term(&cluster).map(|()| WATCH_PERIOD)?,
                 Some(_) => self.follow(),
             };
         }
@@ -119,14 +115,14 @@ impl RoleController {
 
     /// An active first gives the lead to a standby, if one is in step.
     pub fn end(&mut self) -> Result<()> {
-        let Some(cluster) = self.process.group() else { return self.stop_single(SHUTDOWN_REASON) };
+        let Some(cluster) = self.process.cluster() else { return self.stop_leading(SHUTDOWN_REASON, GOODBYE_TIME) };
         let successor = cluster.member.heir(None);
         self.stop_serving(&cluster, SHUTDOWN_REASON);
         if let Ok(successor) = successor {
             hand_over(&cluster, successor).err().inspect(|error| warn!("the cluster must elect an active: {error}"));
         }
         cluster.stop();
-        self.process.set_group(None);
+        self.process.set_cluster(None);
         Ok(())
     }
 
@@ -134,37 +130,41 @@ impl RoleController {
     fn follow(&mut self) -> Duration {
         let Some(follower) = &mut self.follower else { return Duration::MAX };
         let before = Arc::as_ptr(&follower.stored().shard);
-        let stepped = follower.step(self.process.services.clock.now()).map_err(|error| format!("{error:#}"));
+        let stepped = follower.step(self.process.services.clock.now());
         if before != Arc::as_ptr(&follower.stored().shard) {
             debug!("the shard was built from the journal");
             self.process.set_following(follower.stored().clone());
             mimalloc::collect(true);
         }
-        // The journal is closed for a moment when a whole copy replaces it, so only what lasts is worth a warning.
-        match (&stepped, std::mem::replace(&mut self.trouble, stepped.clone().err())) {
-            (Ok(true), _) => Duration::ZERO,
-            (Ok(false), _) | (Err(_), None) => WATCH_PERIOD,
-            (Err(cause), Some(_)) => {
-                debug!("the standby keeps the definitions that it has: {cause}");
-                RETRY_PERIOD
+        self.failures = if stepped.is_ok() { 0 } else { self.failures.saturating_add(1) };
+        match stepped {
+            Ok(true) => Duration::ZERO,
+            Ok(false) => WATCH_PERIOD,
+            Err(error) => {
+                // The journal is closed for a moment when a whole copy replaces it, so only what lasts is told.
+                if self.failures == FAILURES_BEFORE_WARNING {
+                    warn!("this member cannot keep its queues in step, and goes on trying: {error:#}");
+                }
+                (WATCH_PERIOD * (1 << self.failures.min(16))).min(LONGEST_RETRY)
             }
         }
     }
 
     fn serve(&mut self, candidate: Candidate, watch: StallWatch) -> Result<()> {
-        let (cluster, file) = (self.process.group(), self.definitions.as_ref());
+        let (cluster, file) = (self.process.cluster(), self.definitions.as_ref());
         let member = cluster.as_ref().map(|cluster| cluster.member.setup().name.as_str());
-        let plan = Plan { file, definitions: None, member, first_user: self.first_user };
-        let running = Running::start(&self.process.services, &plan, candidate, watch)?;
-        self.process.set_running(self.running.insert(running));
+        let startup = Startup { file, definitions: None, member, first_user: self.first_user };
+        let leader = Leader::start(&self.process.services, &startup, candidate, watch)?;
+        self.process.set_leading(self.leader.insert(leader));
         mimalloc::collect(true);
         Ok(())
     }
 
-    fn stop_single(&mut self, reason: &str) -> Result<()> {
-        let Some(running) = self.running.take() else { return Ok(()) };
-        let stored = running.node().stored();
-        let stopped = running.stop(reason);
+    fn stop_leading(&mut self, reason: &str, goodbye_time: Duration) -> Result<()> {
+        let Some(leader) = self.leader.take() else { return Ok(()) };
+        self.process.set_stopping();
+        let stored = leader.stored.clone();
+        let stopped = leader.stop(reason, goodbye_time);
         self.process.set_following(stored);
         stopped
     }
@@ -180,7 +180,7 @@ impl RoleController {
     }
 
     fn lead(&mut self, term: Arc<Term>) -> Result<()> {
-        let Some(cluster) = self.process.group().filter(|_| self.running.is_none()) else {
+        let Some(cluster) = self.process.cluster().filter(|_| self.leader.is_none()) else {
             term.proposals.end("it was for a cluster that this broker has left");
             return Ok(());
         };
@@ -205,7 +205,7 @@ impl RoleController {
     }
 
     fn promote(&mut self, cluster: &Cluster, term: Arc<Term>) -> Result<()> {
-        let (services, config) = (self.process.services.clone(), self.process.config.latest());
+        let (services, config) = (self.process.services.clone(), self.process.services.config.latest());
         let follower = self.follower.as_mut().context("this broker is in no cluster")?;
         let candidate = follower.take_term(term, services.clock.now())?;
         self.credentials = candidate.secret().and_then(|stored| serde_json::from_slice(stored).ok());
@@ -220,17 +220,18 @@ impl RoleController {
     }
 
     fn watch_term(&mut self, cluster: &Cluster) -> Result<()> {
-        let (Some(node), Some(term)) = (self.process.node(), cluster.term.lock().clone()) else { return Ok(()) };
+        let Some(term) = cluster.term.lock().clone() else { return Ok(()) };
+        let stores = self.process.shard().stored.stores;
         term.end_if_abandoned();
         if let Err(ended) = term.proposals.check_running() {
             warn!("this member stops serving clients: {}", ended.0);
             self.stop_serving(cluster, MOVE_ON);
             self.close_shard();
             self.seek_term(cluster);
-        } else if node.stores.has_scratch_failed() {
+        } else if stores.has_scratch_failed() {
             bail!("the scratch store has failed, so this member leaves the lead to another");
         } else if Instant::now() >= self.next_sharing
-            && let Err(error) = self.share(cluster, &node)
+            && let Err(error) = self.share(cluster, &stores)
         {
             warn!("the standbys may lack a certificate: {error:#}");
             self.next_sharing += 100 * SHARING_PERIOD;
@@ -239,20 +240,21 @@ impl RoleController {
     }
 
     /// Passes on what a standby needs from outside the shard.
-    fn share(&mut self, cluster: &Cluster, node: &Node) -> Result<()> {
+    fn share(&mut self, cluster: &Cluster, stores: &Stores) -> Result<()> {
+        let services = &self.process.services;
         let floating_address = cluster.member.view().settings.floating_address;
-        let connections = floating_address.map(|_| node.server.connections()).unwrap_or_default();
+        let connections = floating_address.map(|_| services.server.connections()).unwrap_or_default();
         let clients = connections.iter().rev().take(MAX_SHARED_CLIENTS).map(|it| (it.peer.address, it.endpoint.port));
         cluster.member.share_clients(clients.collect());
         self.next_sharing = Instant::now() + SHARING_PERIOD * (1 + (connections.len() / 2000).min(20) as u32);
 
-        let config = node.config.latest().for_member();
+        let config = services.config.latest().for_member();
         if name_floating_address(&config.tls, &config.data_dir.tls_dir(), floating_address)? {
-            node.certificates.reload()?;
+            services.certificates.reload()?;
         }
         let current = Some(SharedCredentials::read(&config)?);
         if current != self.credentials {
-            node.stores.note(SECRET_KEY, Some(&serde_json::to_vec(&current)?));
+            stores.note(SECRET_KEY, Some(&serde_json::to_vec(&current)?));
             self.credentials = current;
         }
         Ok(())
@@ -261,18 +263,15 @@ impl RoleController {
     fn stop_serving(&mut self, cluster: &Cluster, reason: &str) {
         // First, so that the floating address is given up before another member takes it.
         *cluster.term.lock() = None;
-        let Some(running) = self.running.take() else { return };
-        let stored = running.node().stored();
-        if let Err(error) = running.stop_within(reason, HASTY_GOODBYE) {
+        if let Err(error) = self.stop_leading(reason, HASTY_GOODBYE) {
             warn!("the shard did not stop in order: {error:#}");
         }
-        self.process.set_following(stored);
     }
 
     fn switch_over(&mut self, to: Option<&str>) -> Result<String> {
-        let cluster = self.process.group().context("this broker is in no cluster")?;
+        let cluster = self.process.cluster().context("this broker is in no cluster")?;
         let successor = cluster.member.heir(to).map_err(|cause| anyhow!(cause))?;
-        ensure!(self.running.is_some(), "this member is still starting to serve");
+        ensure!(self.leader.is_some(), "this member is still starting to serve");
         self.stop_serving(&cluster, MOVE_ON);
         let handed_over = hand_over(&cluster, successor);
         self.close_shard();
@@ -283,33 +282,37 @@ impl RoleController {
     /// A change that fails halfway leaves the broker as the next start would find it.
     fn change(&mut self, answer: &Answer<()>, change: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let (changed, mut resumed) = (change(self), Ok(()));
-        if self.running.is_none() && self.process.group().is_none() {
+        if self.leader.is_none() && self.process.cluster().is_none() {
             self.close_shard();
-            resumed = OpenJournal::new(&self.process.config.latest()).and_then(|journal| self.take_up(journal));
+            resumed =
+                OpenJournal::new(&self.process.services.config.latest()).and_then(|journal| self.take_up(journal));
         }
         let _ = answer.send(changed.and(resumed.as_ref().map(drop).map_err(|error| anyhow!("{error:#}"))));
         resumed
     }
 
     fn init(&mut self, request: InitCluster) -> Result<()> {
-        ensure!(self.process.group().is_none(), "this broker is in a cluster already");
-        let config = self.process.config.latest().for_member();
-        let stop = || self.stop_single("the broker is becoming a member of a cluster").inspect(|()| self.close_shard());
+        ensure!(self.process.cluster().is_none(), "this broker is in a cluster already");
+        let config = self.process.services.config.latest().for_member();
+        let stop = || {
+            self.stop_leading("the broker is becoming a member of a cluster", GOODBYE_TIME)
+                .inspect(|()| self.close_shard())
+        };
         let cluster = membership::found(&config, request, stop)?;
         self.take_up(OpenJournal::Member(cluster))
     }
 
     fn join(&mut self, request: JoinCluster) -> Result<()> {
-        ensure!(self.process.group().is_none(), "this broker is in a cluster already");
-        let config = self.process.config.latest().for_member();
-        membership::join(&config, request, || self.stop_single("the broker is joining a cluster"))
+        ensure!(self.process.cluster().is_none(), "this broker is in a cluster already");
+        let config = self.process.services.config.latest().for_member();
+        membership::join(&config, request, || self.stop_leading("the broker is joining a cluster", GOODBYE_TIME))
     }
 
     fn leave(&mut self) -> Result<()> {
-        let cluster = self.process.group().context("this broker is in no cluster")?;
-        membership::leave(&self.process.config.latest().for_member(), &cluster, self.running.is_some(), || {
+        let cluster = self.process.cluster().context("this broker is in no cluster")?;
+        membership::leave(&self.process.services.config.latest().for_member(), &cluster, self.leader.is_some(), || {
             self.stop_serving(&cluster, "the broker is leaving its cluster");
-            self.process.set_group(None);
+            self.process.set_cluster(None);
             self.follower = None;
         })
     }

@@ -1,6 +1,6 @@
-//! The broker's process: signals, the control socket, and a node for as long as this broker is the one to serve.
+//! The broker's process, from its start to its stop.
 
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 
 use anyhow::{Context, Result};
 use pillarbox_admin::definitions::{self, DefinitionsFile};
@@ -10,10 +10,10 @@ use tokio::sync::oneshot;
 use tracing::{info, warn};
 
 use crate::config::Config;
-use crate::process::Process;
-use crate::role::{OpenJournal, Order, RoleController};
-use crate::running::FirstUser;
-use crate::services::Services;
+use crate::process::{Order, Process};
+use crate::role::{OpenJournal, RoleController};
+use crate::services::{self, Services};
+use crate::startup::FirstUser;
 use crate::supervisor::{Signals, notify, supervise};
 
 /// A config whose files have all been read once.
@@ -46,14 +46,14 @@ pub fn serve(Checked { config, mut definitions }: Checked, first_user: FirstUser
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().context("cannot start")?;
     let mut signals = runtime.block_on(async { Signals::catch() }).context("cannot catch signals")?;
     let (orders, ordered) = mpsc::channel();
-    let workers = crate::running::workers().context("cannot start the threads")?;
+    let workers = services::runtime()?;
 
     notify(&[NotifyState::Status("Reading the journal")]);
     let journal = OpenJournal::new(&config)?;
-    let process = Arc::new(Process::new(Services::new(config, workers.handle())?, orders));
+    let process = Process::new(Services::new(config, &workers)?, orders);
     let mut role = RoleController::new(process.clone(), definitions, first_user);
     role.take_up(journal)?;
-    if let Err(error) = pillarbox_admin::listen(&process.config.control_socket, process.admin()) {
+    if let Err(error) = pillarbox_admin::listen(&process.services.config.control_socket, process.admin()) {
         return role.end().and(Err(error));
     }
     info!("Pillarbox {} is ready", env!("CARGO_PKG_VERSION"));
@@ -78,6 +78,6 @@ pub fn serve(Checked { config, mut definitions }: Checked, first_user: FirstUser
     let _ = process.orders.send(Order::Stop);
     let served = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
     // The next start replaces a socket that is left.
-    let _ = std::fs::remove_file(&process.config.control_socket);
+    let _ = std::fs::remove_file(&process.services.config.control_socket);
     served.inspect(|()| info!("stopped"))
 }

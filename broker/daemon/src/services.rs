@@ -1,49 +1,71 @@
 //! What lasts as long as the process, whatever its role.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use pillarbox_auth::Offload;
-use pillarbox_core::{Server, ServerSetup, Timestamp};
-use pillarbox_host::{Clock, wall_time};
+use pillarbox_core::{Server, ServerSetup};
+use pillarbox_host::Clock;
+use pillarbox_http::HttpService;
+use pillarbox_net::{Ports, PortsSetup};
 use pillarbox_pki::Certificates;
-use tokio::runtime::Handle;
+use pillarbox_store::StallWatch;
+use tokio::runtime::{Handle, Runtime};
 
 use crate::config::Config;
 use crate::protocols::protocols;
 
-#[derive(Clone)]
+/// A thread that has been at one step for this long is stuck.
+pub const THREAD_PATIENCE: Duration = Duration::from_secs(20);
+/// A check takes 19 MiB and a core, so a flood of logins must wait its turn.
+const PASSWORD_THREADS: usize = 2;
+
 pub struct Services {
     /// As at the start. [`Config::latest`] follows a reload.
     pub config: Config,
+    pub runtime: Handle,
     pub clock: Clock,
     pub server: Arc<Server>,
     pub certificates: Arc<Certificates>,
-    pub started: Instant,
-    /// The date of that.
-    pub started_on: Timestamp,
+    pub http: Arc<HttpService>,
+    /// They are open while a shard leads.
+    pub ports: Ports,
+    pub threads: StallWatch,
 }
 
 impl Services {
     /// It may write certificates, so take the journal's lock first.
-    pub fn new(config: Config, runtime: &Handle) -> Result<Self> {
+    pub fn new(config: Config, runtime: &Runtime) -> Result<Arc<Self>> {
+        let (runtime, clock, origins) = (runtime.handle().clone(), Clock::start(), config.http.origins.clone());
+        let http = Arc::new(HttpService::new(origins.clone()));
+        let protocols = protocols(http.clone());
         let server = Server::new(ServerSetup {
             limits: config.limits.clone(),
-            codecs: protocols(Arc::default()).codecs(),
+            codecs: protocols.codecs(),
             offload: Box::new(BlockingPool(runtime.clone())),
             seed: rand::random(),
         });
         let certificates = Certificates::open(&config.tls, config.data().tls_dir(), server.clone())?;
-        Ok(Self {
-            config,
-            clock: Clock::start(),
-            server,
-            certificates,
-            started: Instant::now(),
-            started_on: wall_time(),
-        })
+        let ports = Ports::new(PortsSetup {
+            server: server.clone(),
+            clock: clock.clone(),
+            certificates: certificates.clone(),
+            protocols,
+            origins,
+        });
+        Ok(Arc::new(Self { config, runtime, clock, server, certificates, http, ports, threads: StallWatch::default() }))
     }
+}
+
+/// The threads that serve clients. Do not drop it inside another runtime.
+pub fn runtime() -> Result<Runtime> {
+    pillarbox_net::runtime_builder()
+        .thread_name("connections")
+        .max_blocking_threads(PASSWORD_THREADS)
+        .thread_keep_alive(Duration::from_secs(1))
+        .build()
+        .context("cannot start the threads")
 }
 
 struct BlockingPool(Handle);

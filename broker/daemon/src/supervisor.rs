@@ -3,6 +3,7 @@
 use std::io;
 use std::time::Duration;
 
+use pillarbox_admin::Daemon;
 use pillarbox_control::Escaped;
 use pillarbox_core::Alarms;
 use pillarbox_host::allocator;
@@ -13,7 +14,7 @@ use tokio::time::{Instant, Interval, MissedTickBehavior};
 use tracing::{debug, error, info, warn};
 
 use crate::process::Process;
-use crate::reload;
+use crate::services::Services;
 
 const ALARM_PERIOD: Duration = Duration::from_secs(1);
 const REPORT_PERIOD: Duration = Duration::from_secs(5);
@@ -39,6 +40,7 @@ impl Signals {
 
 /// Returns when the broker is asked to stop. It blocks at times, so it must have a thread of its own.
 pub async fn supervise(process: &Process, signals: &mut Signals) {
+    let Services { server, clock, runtime, .. } = &*process.services;
     allocator::take_charge();
     let watchdog = sd_notify::watchdog_enabled();
     let has_manager = std::env::var_os("NOTIFY_SOCKET").is_some();
@@ -53,22 +55,23 @@ pub async fn supervise(process: &Process, signals: &mut Signals) {
             _ = signals.terminate.recv() => return,
             _ = signals.interrupt.recv() => return,
             _ = signals.hangup.recv() => {
-                if let Err(error) = reload::everything(process) {
-                    warn!("keeping the TLS certificates and the settings that are in use: {}", Escaped(format!("{error:#}")));
+                if let Err(error) = process.reload() {
+                    let cause = Escaped(format!("{error:#}"));
+                    warn!("keeping the TLS certificates and the settings that are in use: {cause}");
                 }
             }
             _ = renewals.tick() => renew(process),
             _ = alarm_checks.tick() => {
-                process.services.server.review_logins(process.services.clock.now());
-                alarms = log_changes(alarms, process.node().map(|node| node.shard.alarms()).unwrap_or_default());
+                server.review_logins(clock.now());
+                alarms = log_changes(alarms, process.probe().map(|_| server.shard().alarms()).unwrap_or_default());
                 stall = log_stall(stall, process.stall());
-                allocator::tidy(process.node().is_some_and(|node| node.shard.is_short_of_memory()));
+                allocator::tidy(server.is_short_of_memory());
             }
             _ = reports.tick(), if has_manager => {
                 // This needs a free worker and, for a moment, every queue's lock: a broker that hangs stops here.
                 let before = rounds.take();
                 if let Some(probe) = process.probe() {
-                    rounds = probe.rounds().await;
+                    rounds = runtime.spawn(async move { probe.rounds() }).await.ok();
                 }
                 notify(&[NotifyState::Status(&status_line(process))]);
                 if watchdog.is_some() && process.stall().is_none() && (rounds.is_none() || rounds != before) {
@@ -105,9 +108,9 @@ fn status_line(process: &Process) -> String {
     if let Some(stall) = process.stall() {
         return format!("Stalled: {stall}");
     }
-    let Some(node) = process.node() else { return "Standing by".into() };
-    let totals = node.shard.totals(node.clock.now());
-    let state = match node.shard.blocked().and_then(|blocked| blocked.reason()) {
+    let Some(shard) = process.probe().map(|_| process.services.server.shard()) else { return "Standing by".into() };
+    let totals = shard.totals(process.services.clock.now());
+    let state = match shard.blocked().and_then(|blocked| blocked.reason()) {
         Some(reason) => format!("Producers are blocked ({reason})"),
         None => "Serving".into(),
     };

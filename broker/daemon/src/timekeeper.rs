@@ -4,25 +4,26 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pillarbox_host::wall_time;
+use pillarbox_persistence::{StoredShard, ThisMachine};
 
-use crate::node::{Node, THREAD_PATIENCE};
+use crate::services::{Services, THREAD_PATIENCE};
 
 const PERIOD: Duration = Duration::from_secs(1);
 /// A power cut makes the broker's time lose at most this, beside the time with no power.
 const RECORD_PERIOD: Duration = Duration::from_secs(60);
 
-pub async fn run(node: Arc<Node>) {
+pub async fn run(services: Arc<Services>, stored: StoredShard) {
     let mut recorded = Instant::now();
     loop {
         // It runs among the connections, so it is late whenever they are.
-        let turn = node.threads.begin("a turn of the threads that serve clients", THREAD_PATIENCE);
+        let turn = services.threads.begin("a turn of the threads that serve clients", THREAD_PATIENCE);
         tokio::time::sleep(PERIOD).await;
         drop(turn);
-        node.shard.calendar().set(node.clock.now(), wall_time());
+        services.server.calendar().set(services.clock.now(), wall_time());
         // An empty store has nothing that ages, and a full disk nothing to spare.
-        let journal = &node.stores.journal;
+        let journal = &stored.stores.journal;
         if recorded.elapsed() >= RECORD_PERIOD && journal.stats().live_messages > 0 && !journal.pressure().disk_low {
-            node.stored().record_time(node.clock.now(), &pillarbox_persistence::ThisMachine);
+            stored.record_time(services.clock.now(), &ThisMachine);
             recorded = Instant::now();
         }
     }

@@ -14,7 +14,9 @@ use serde_json::{Value as Json, json};
 
 use super::{Broker, Error, ErrorKind, VHOST, outside_any_runtime};
 use crate::config::Config;
-use crate::running::{FirstUser, Plan, Running};
+use crate::leader::Leader;
+use crate::services::{self, Services};
+use crate::startup::{FirstUser, Startup};
 
 /// The program has other uses for the machine's memory.
 const MEMORY: u64 = 256 << 20;
@@ -86,13 +88,14 @@ impl Builder {
 
         files::create_dir(&config.data_dir)?;
         config.data().make_room();
-        let (journal, runtime) = (config.data().open_journal()?, crate::running::workers()?);
-        let services = crate::services::Services::new(config, runtime.handle())?;
+        let (journal, runtime) = (config.data().open_journal()?, services::runtime()?);
+        let services = Services::new(config, &runtime)?;
         let candidate = Candidate::recover(&services.server, journal, services.clock.now())?;
-        let plan = Plan { file: file.as_ref(), definitions: Some(&own), member: None, first_user: FirstUser::Nobody };
-        let running = Running::start(&services, &plan, candidate, Default::default())?;
-        let (node, workers, (publisher, stopping)) = (running.node().clone(), running.workers(), Default::default());
-        Ok(Broker { node, workers, publisher, stopping, running: Some((running, runtime)), temporary })
+        let startup =
+            Startup { file: file.as_ref(), definitions: Some(&own), member: None, first_user: FirstUser::Nobody };
+        let leader = Leader::start(&services, &startup, candidate, Default::default())?;
+        let (stored, links, (publisher, stopping)) = (leader.stored.clone(), leader.links.clone(), Default::default());
+        Ok(Broker { services, stored, links, publisher, stopping, running: Some((leader, runtime)), temporary })
     }
 
     fn config(&self, temporary: Option<PathBuf>) -> anyhow::Result<Config> {

@@ -9,7 +9,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::watch;
 
 use super::{Error, ErrorKind, Message, Pending, open};
-use crate::node::Node;
+use crate::services::Services;
 
 type Settlement = (DeliveryTag, Outcome);
 
@@ -45,7 +45,7 @@ impl Consumer {
     }
 
     pub(super) fn start(
-        node: Arc<Node>,
+        services: Arc<Services>,
         queue: &str,
         prefetch: u16,
         stopping: watch::Receiver<()>,
@@ -53,7 +53,7 @@ impl Consumer {
         if prefetch == 0 {
             return Err(Error::new(ErrorKind::Invalid, "the prefetch must be at least 1"));
         }
-        let (mut client, (outbox, deliveries)) = (open(&node)?, unbounded_channel());
+        let (mut client, (outbox, deliveries)) = (open(&services)?, unbounded_channel());
         let options = ConsumerOptions {
             tag: "embedded".into(),
             acknowledges: true,
@@ -62,7 +62,7 @@ impl Consumer {
         };
         let subscription = client.subscribe(queue, options)?;
         tokio::spawn(async move {
-            let mut feed = Feed { node, client, subscription, due: BTreeMap::new(), stopping };
+            let mut feed = Feed { services, client, subscription, due: BTreeMap::new(), stopping };
             if let Err(error) = feed.run(&outbox).await {
                 let _ = outbox.send(Err(error));
             }
@@ -105,7 +105,7 @@ impl Drop for Delivery {
 
 /// A consumer's task. The fields are dropped in order, so the client has gone when the broker stops waiting.
 struct Feed {
-    node: Arc<Node>,
+    services: Arc<Services>,
     client: LocalClient,
     subscription: SubscriptionKey,
     /// When each unanswered delivery must be settled.
@@ -138,7 +138,7 @@ impl Feed {
                 event = self.client.next(), if settlements.is_some() => match (event?, settlements.clone()) {
                     (Event::Message(Received { tag, message, redelivered, due }), Some(settlements)) => {
                         self.due.insert(tag, due);
-                        let (message, outcome) = (Message::from_core(&message, &self.node), Outcome::Released);
+                        let (message, outcome) = (Message::from_core(&message, &self.services), Outcome::Released);
                         let _ = outbox.send(Ok(Delivery { message, redelivered, tag, outcome, settlements }));
                     }
                     _ => return Err(Error::new(ErrorKind::NotFound, "the queue has been deleted")),
@@ -149,7 +149,7 @@ impl Feed {
 
     /// Only those that are overdue count against a delivery limit.
     fn check_acks(&mut self) -> Result<(), Error> {
-        let now = self.node.clock.now();
+        let now = self.services.clock.now();
         let overdue = self.due.iter().filter(|(_, due)| **due <= now);
         let mut overdue = Vec::from_iter(overdue.map(|(tag, _)| (*tag, Outcome::Requeued)));
         if overdue.is_empty() {

@@ -4,7 +4,7 @@ use pillarbox_core::{Parts, Properties, Table, Text, Value};
 use serde_json::Value as Json;
 
 use super::{Error, ErrorKind};
-use crate::node::Node;
+use crate::services::Services;
 
 const MAX_SHORT: usize = 255;
 /// So that the properties fit in one frame of any AMQP client.
@@ -96,13 +96,13 @@ impl Message {
         text(&self.properties.correlation_id)
     }
 
-    pub(super) fn from_core(message: &pillarbox_core::Message, node: &Node) -> Self {
+    pub(super) fn from_core(message: &pillarbox_core::Message, services: &Services) -> Self {
         let [exchange, key] = [message.exchange(), message.key()].map(|name| String::from_utf8_lossy(name).into());
-        Self { exchange, key, body: message.body().into(), properties: node.shard.properties(message) }
+        Self { exchange, key, body: message.body().into(), properties: services.server.properties(message) }
     }
 
-    pub(super) fn into_core(self, node: &Node) -> Result<pillarbox_core::Message, Error> {
-        let (Self { exchange, key, body, properties }, limit) = (&self, node.shard.limits().message_size);
+    pub(super) fn into_core(self, services: &Services) -> Result<pillarbox_core::Message, Error> {
+        let (Self { exchange, key, body, properties }, limit) = (&self, services.server.limits().message_size);
         let invalid = |why: String| Err(Error::new(ErrorKind::Invalid, why));
         let texts = [self.id(), self.content_type(), self.reply_to(), self.correlation_id(), Some(exchange), Some(key)];
         if texts.into_iter().flatten().any(|text| text.len() > MAX_SHORT) {
@@ -116,7 +116,7 @@ impl Message {
         }
 
         let parts = Parts { exchange: exchange.as_bytes(), key: key.as_bytes(), body, ..Default::default() };
-        match node.shard.compose_new(parts, properties.clone(), node.clock.now())? {
+        match services.server.compose_new(parts, properties.clone(), services.clock.now())? {
             message if message.properties().len() <= MAX_PROPERTIES => Ok(message),
             _ => invalid(format!("the headers take more than {MAX_PROPERTIES} bytes")),
         }

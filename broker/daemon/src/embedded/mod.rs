@@ -1,6 +1,6 @@
 //! A broker inside another program. What is public here is the library's whole promise.
 //!
-//! Every call runs on the broker's own threads, and its result can be awaited under any runtime or waited for with none.
+//! Every call runs on the broker's own threads. Its result can be awaited under any runtime, or waited for with none.
 
 mod builder;
 mod consumer;
@@ -13,18 +13,20 @@ use std::time::{Duration, Instant};
 use pillarbox_admin::definitions;
 use pillarbox_control::api::LinkState;
 use pillarbox_core::{BindingSpec, Destination, QueueSpec, Session};
+use pillarbox_links::Links;
 use pillarbox_links::local::LocalClient;
+use pillarbox_persistence::StoredShard;
 use serde_json::Value as Json;
 use tempfile::TempDir;
-use tokio::runtime::Handle;
+use tokio::runtime::Runtime;
 use tokio::sync::{Mutex, watch};
 
 pub use self::builder::Builder;
 pub use self::consumer::{Consumer, Delivery};
 pub use self::message::Message;
 pub use self::pending::{Error, ErrorKind, Pending};
-use crate::node::Node;
-use crate::running::Running;
+use crate::leader::{GOODBYE_TIME, Leader};
+use crate::services::Services;
 
 const VHOST: &str = "/";
 /// How long consumers get to pass on their last acknowledgements.
@@ -32,13 +34,14 @@ const PARTING_TIME: Duration = Duration::from_secs(2);
 
 /// A running broker. Share it between threads by reference or in an [`Arc`]. Dropping it stops it.
 pub struct Broker {
-    node: Arc<Node>,
-    workers: Handle,
+    services: Arc<Services>,
+    stored: StoredShard,
+    links: Arc<Links>,
     /// Opened by the first publish, and again after a failure.
     publisher: Arc<Mutex<Option<LocalClient>>>,
     /// Each consumer's task holds a receiver.
     stopping: watch::Sender<()>,
-    running: Option<(Running, tokio::runtime::Runtime)>,
+    running: Option<(Leader, Runtime)>,
     temporary: Option<TempDir>,
 }
 
@@ -84,14 +87,13 @@ impl Broker {
     /// Adds exchanges, queues with arguments, policies, users or links, in the format of a definitions file.
     /// They apply whole or not at all.
     pub fn define(&self, definitions: Json) -> Pending<'_, ()> {
-        let node = self.node.clone();
+        let (StoredShard { shard, stores }, now) = (self.stored.clone(), self.services.clock.now());
         let apply = move || {
-            let ticket =
-                definitions::apply(&node.shard, &definitions::parse(&definitions.to_string()), node.clock.now());
+            let ticket = definitions::apply(&shard, &definitions::parse(&definitions.to_string()), now);
             let ticket = ticket.map_err(|error| Error::new(ErrorKind::Invalid, format!("{error:#}")))?;
-            Ok(node.stores.wait_synced(ticket).map_err(pillarbox_core::Error::from)?)
+            Ok(stores.wait_synced(ticket).map_err(pillarbox_core::Error::from)?)
         };
-        Pending::new(async move { self.workers.spawn_blocking(apply).await? })
+        Pending::new(async move { self.services.runtime.spawn_blocking(apply).await? })
     }
 
     /// Is done once the broker is responsible for the message. It waits while memory or disk is low.
@@ -102,11 +104,11 @@ impl Broker {
     /// The same for many, in order and with one write to the disk. After [`ErrorKind::Full`] or
     /// [`ErrorKind::NotFound`], the other messages may have been published.
     pub fn publish_all(&self, messages: impl IntoIterator<Item = Message>) -> Pending<'_, ()> {
-        let messages: Result<Vec<_>, _> = messages.into_iter().map(|own| own.into_core(&self.node)).collect();
-        let (node, publisher) = (self.node.clone(), self.publisher.clone());
+        let messages: Result<Vec<_>, _> = messages.into_iter().map(|own| own.into_core(&self.services)).collect();
+        let (services, publisher) = (self.services.clone(), self.publisher.clone());
         self.run(async move {
             let (messages, mut slot) = (messages?, publisher.lock().await);
-            let mut client = slot.take().map_or_else(|| open(&node), Ok)?;
+            let mut client = slot.take().map_or_else(|| open(&services), Ok)?;
             let sent = client.publish(&messages).await?;
             *slot = Some(client);
             drop(slot);
@@ -124,12 +126,12 @@ impl Broker {
 
     /// Starts taking a queue's messages. The consumer holds at most `prefetch` that are not yet acknowledged.
     pub fn consume(&self, queue: &str, prefetch: u16) -> Pending<'_, Consumer> {
-        let (node, queue, stopping) = (self.node.clone(), queue.to_owned(), self.stopping.subscribe());
-        self.run(async move { Consumer::start(node, &queue, prefetch, stopping) })
+        let (services, queue, stopping) = (self.services.clone(), queue.to_owned(), self.stopping.subscribe());
+        self.run(async move { Consumer::start(services, &queue, prefetch, stopping) })
     }
 
     pub fn links(&self) -> Vec<Link> {
-        let all = self.node.links.list().into_iter();
+        let all = self.links.list().into_iter();
         all.map(|link| Link {
             is_running: link.state == LinkState::Running,
             name: link.name,
@@ -145,26 +147,30 @@ impl Broker {
     }
 
     fn halt(&mut self) -> Result<(), Error> {
-        let Some((running, runtime)) = self.running.take() else { return Ok(()) };
+        let Some((leader, runtime)) = self.running.take() else { return Ok(()) };
         self.stopping.send_replace(());
         let began = Instant::now();
         while self.stopping.receiver_count() > 0 && began.elapsed() < PARTING_TIME {
             std::thread::sleep(Duration::from_millis(1));
         }
         self.publisher = Arc::default();
-        outside_any_runtime(|| (running.stop(pillarbox_net::SHUTDOWN_REASON), drop(runtime)).0, ErrorKind::Unavailable)
+        let stop = || {
+            let _runtime = runtime;
+            leader.stop(pillarbox_net::SHUTDOWN_REASON, GOODBYE_TIME)
+        };
+        outside_any_runtime(stop, ErrorKind::Unavailable)
     }
 
     fn change(
         &self,
         act: impl FnOnce(&mut Session) -> Result<(), pillarbox_core::Error> + Send + 'static,
     ) -> Pending<'_, ()> {
-        let node = self.node.clone();
-        self.run(async move { Ok(open(&node)?.define(act).await?) })
+        let services = self.services.clone();
+        self.run(async move { Ok(open(&services)?.define(act).await?) })
     }
 
     fn run<T: Send + 'static>(&self, work: impl Future<Output = Result<T, Error>> + Send + 'static) -> Pending<'_, T> {
-        Pending::new(async move { self.workers.spawn(work).await? })
+        Pending::new(async move { self.services.runtime.spawn(work).await? })
     }
 }
 
@@ -176,8 +182,8 @@ impl Drop for Broker {
     }
 }
 
-fn open(node: &Node) -> Result<LocalClient, Error> {
-    Ok(LocalClient::open(&node.server, &node.clock, VHOST, "embedded")?)
+fn open(services: &Services) -> Result<LocalClient, Error> {
+    Ok(LocalClient::open(&services.server, &services.clock, VHOST, "embedded")?)
 }
 
 /// Tokio forbids starting or ending a runtime inside the caller's.

@@ -3,13 +3,13 @@
 use std::io;
 use std::task::{Context, Poll, ready};
 
-use crate::compression::{GREETING, MAX_BLOCK, pack, unpack};
 use pillarbox_core::OUTPUT_BATCH;
 use tokio::net::TcpStream;
 
 use super::Transport;
 use super::buffer::Buffer;
 use super::buffered::Buffered;
+use crate::compression::{GREETING, MAX_BLOCK, pack, unpack};
 
 pub struct Compressed<T> {
     inner: T,

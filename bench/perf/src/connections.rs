@@ -10,7 +10,8 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use crate::delivery_check::{self, latency_histogram};
 use crate::endpoint::Protocol;
 use crate::report::{Meter, Percentiles, Report, seconds};
-use crate::workload::{Lifetime, Target, Workload};
+use crate::target::Target;
+use crate::workload::{Lifetime, Workload};
 
 #[derive(clap::Args)]
 pub struct IdleOptions {

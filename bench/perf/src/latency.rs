@@ -7,7 +7,8 @@ use anyhow::{Context, Result, ensure};
 use crate::delivery_check::{self, DeliveryCheck, Stamp};
 use crate::endpoint::Protocol;
 use crate::report::{Meter, Percentiles, Report, seconds};
-use crate::workload::{Lifetime, Target, Workload};
+use crate::target::Target;
+use crate::workload::{Lifetime, Workload};
 
 /// The first messages pay for cold caches and growing buffers.
 const WARM_UP: u64 = 200;

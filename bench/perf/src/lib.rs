@@ -14,6 +14,7 @@ pub mod protocol;
 pub mod relay;
 pub mod report;
 pub mod stream;
+pub mod target;
 pub mod throughput;
 pub mod tls;
 pub mod workload;

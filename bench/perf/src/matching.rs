@@ -1,17 +1,15 @@
 //! The workloads that route by headers: many bindings, of which each message matches one.
 
-use crate::protocol::amqp_frames::Fields;
-
 #[derive(clap::Args, Clone, Copy)]
 pub struct Matching {
     /// Route by a headers exchange, with this many bindings like symbol=X17, kind=trade for each queue
     #[arg(long, value_name = "N", conflicts_with_all = ["patterns", "selectors"])]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=10_000_000))]
-    headers: Option<u32>,
+    pub headers: Option<u32>,
     /// Route by selectors, with this many like `symbol = 'X17' AND price > 10` bound to each queue
     #[arg(long, value_name = "N", conflicts_with = "patterns")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=10_000_000))]
-    selectors: Option<u32>,
+    pub selectors: Option<u32>,
 }
 
 impl Matching {
@@ -23,19 +21,5 @@ impl Matching {
     /// One for each binding. They stand in for both the bindings' patterns and the routing keys.
     pub fn symbols(self) -> Option<Vec<String>> {
         Some((0..self.headers.or(self.selectors)?).map(|number| format!("X{number}")).collect())
-    }
-
-    pub fn binding_arguments(self, symbol: &str) -> Fields {
-        match (self.headers, self.selectors) {
-            (Some(_), _) => Fields::default().text("symbol", symbol).text("kind", "trade"),
-            (_, Some(_)) => Fields::default().text("x-selector", &format!("symbol = '{symbol}' AND price > 10")),
-            _ => Fields::default(),
-        }
-    }
-
-    /// The headers that match one symbol's binding.
-    pub fn message_headers(self, symbol: &str) -> Option<Fields> {
-        self.exchange_type()
-            .map(|_| Fields::default().text("kind", "trade").text("symbol", symbol).integer("price", 42))
     }
 }

@@ -15,7 +15,8 @@ use crate::pace::Pace;
 use crate::protocol::{Client, Messages};
 use crate::report::{Meter, Percentiles, Report, seconds};
 use crate::stream::PATIENCE;
-use crate::workload::{Lifetime, Target, Workload};
+use crate::target::Target;
+use crate::workload::{Lifetime, Workload};
 
 /// Large enough that system calls cost little, and small enough that the broker works while the next is encoded.
 const WRITE_SIZE: usize = 128 << 10;

@@ -8,11 +8,13 @@ use pillarbox_amqp091::client::Request;
 use pillarbox_control::api::{LinkEnd, LinkKind, LinkState, LinkStatus};
 use pillarbox_core::{Envelope, Message, Name, Parts, Properties, QueueSpec, Table, Topology, Value};
 
-use crate::link::end::{End, Outgoing, Reach, Requests, copied_keys};
+use crate::link::SHOVEL_PREFIX;
+use crate::link::end::{End, Requests};
 use crate::link::pump::{Action, Pump};
 use crate::link::registry::{Link, Registry};
+use crate::link::relay::{Outgoing, Reach, copied_keys};
 use crate::link::settings::{DeleteAfter, Shovel, ShovelEnd};
-use crate::link::tap::{self, CleanUp, SHOVEL_PREFIX, Tap};
+use crate::link::tap::{self, CleanUp, Tap};
 use crate::link::uri::Uri;
 use crate::worker::Worker;
 

@@ -7,6 +7,7 @@
 mod broker;
 mod config;
 mod events;
+mod failure_log;
 mod host;
 mod http;
 mod mib;
@@ -14,6 +15,7 @@ mod service;
 mod snmp;
 mod state;
 mod watch;
+mod worker;
 
 pub use config::Config;
 pub use service::{files, run};

@@ -1,11 +1,9 @@
 //! Starts the parts, and tells systemd for as long as all of them are alive.
 
 use std::sync::Arc;
-use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::bail;
-use parking_lot::Mutex;
 use pillarbox_sandbox::{Files, Grant};
 use sd_notify::NotifyState;
 use tokio::signal::unix::{SignalKind, signal};
@@ -16,7 +14,8 @@ use crate::config::IdentitySource;
 use crate::host::Host;
 use crate::state::StateDir;
 use crate::watch::Watcher;
-use crate::{Config, VERSION, http, snmp};
+use crate::worker::Worker;
+use crate::{Config, VERSION, http, mib, snmp};
 
 /// The files that the agent needs. It makes the state directory, as a rule can name only what exists.
 pub fn files(config: &Config) -> anyhow::Result<Files> {
@@ -58,7 +57,7 @@ async fn serve(config: Config) -> anyhow::Result<()> {
     let mut responder = None;
     if let Some(config) = config.snmp {
         let socket = snmp::Socket::bind(config.address)?;
-        let agent = Arc::new(snmp::Agent::new(&state, broker, Host::new(&state)));
+        let agent = Arc::new(mib::Agent::new(snmp::start_engine(&state), broker, Host::new(&state)));
         watcher.snmp = Some(snmp::Settings::new(agent.clone(), config.settings, &state));
         responder = Some((socket, agent));
     }
@@ -95,34 +94,4 @@ async fn serve(config: Config) -> anyhow::Result<()> {
     }
     let _ = sd_notify::notify(&[NotifyState::Stopping]);
     Ok(())
-}
-
-/// A thread's sign of life.
-pub struct Heartbeat(Mutex<Instant>);
-
-impl Heartbeat {
-    /// Longer than a few waits for a stuck broker, which is not the agent's fault.
-    const LONGEST_PAUSE: Duration = Duration::from_secs(20);
-
-    pub fn beat(&self) {
-        *self.0.lock() = Instant::now();
-    }
-
-    fn is_beating(&self) -> bool {
-        self.0.lock().elapsed() < Self::LONGEST_PAUSE
-    }
-}
-
-struct Worker {
-    thread: JoinHandle<()>,
-    heartbeat: Arc<Heartbeat>,
-}
-
-impl Worker {
-    fn spawn(name: &str, work: impl FnOnce(&Heartbeat) + Send + 'static) -> anyhow::Result<Self> {
-        let heartbeat = Arc::new(Heartbeat(Mutex::new(Instant::now())));
-        let shared = heartbeat.clone();
-        let thread = std::thread::Builder::new().name(name.into()).spawn(move || work(&shared))?;
-        Ok(Self { thread, heartbeat })
-    }
 }

@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use pillarbox_control::api::{GetSnmpSettings, GetStatus, Status};
-use pillarbox_control::{CallError, Client, Escaped};
-use tracing::{info, warn};
+use pillarbox_control::{CallError, Client};
+use tracing::info;
 
 use crate::broker::{Broker, PATIENCE};
 use crate::events::EventDetector;
-use crate::service::Heartbeat;
+use crate::failure_log::FailureLog;
+use crate::worker::Heartbeat;
 use crate::{host, http, mib, snmp};
 
 const PERIOD: Duration = Duration::from_secs(1);
@@ -85,20 +86,5 @@ impl Watcher {
         };
         self.client = Some(client);
         Ok(status)
-    }
-}
-
-/// Logs a failure once, however often it is met.
-#[derive(Default)]
-pub struct FailureLog(Option<String>);
-
-impl FailureLog {
-    /// Returns whether a failure has just ended.
-    pub fn note<T>(&mut self, what: &str, outcome: &Result<T, impl std::fmt::Display>) -> bool {
-        let cause = outcome.as_ref().err().map(|error| format!("{error:#}"));
-        if let Some(cause) = cause.as_ref().filter(|cause| self.0.as_ref() != Some(cause)) {
-            warn!("{what}: {}", Escaped(cause));
-        }
-        std::mem::replace(&mut self.0, cause).is_some() && self.0.is_none()
     }
 }

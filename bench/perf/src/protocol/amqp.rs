@@ -6,6 +6,7 @@ use super::amqp_frames::{self as frames, CHANNEL, Confirms, Deliveries, FRAME_MA
 use super::{Client, Messages};
 use crate::delivery_check::DeliveryCheck;
 use crate::endpoint::Endpoint;
+use crate::matching::Matching;
 use crate::stream::Stream;
 use crate::workload::{Lifetime, Workload};
 
@@ -144,7 +145,7 @@ impl Client for AmqpClient {
             for pattern in patterns {
                 let bind = binding(Fields::method(QUEUE_BIND), workload, queue, pattern);
                 bind.raw(&[0])
-                    .table(&workload.matching.binding_arguments(pattern))
+                    .table(&binding_arguments(workload.matching, pattern))
                     .write_method(&mut self.out, CHANNEL);
             }
             for _ in patterns {
@@ -209,5 +210,13 @@ impl Client for AmqpClient {
     fn close(&mut self) -> Result<()> {
         self.call(0, CONNECTION_CLOSE, |close| close.raw(&200_u16.to_be_bytes()).short_string("").raw(&[0; 4]))?;
         Ok(())
+    }
+}
+
+fn binding_arguments(matching: Matching, symbol: &str) -> Fields {
+    match (matching.headers, matching.selectors) {
+        (Some(_), _) => Fields::default().text("symbol", symbol).text("kind", "trade"),
+        (_, Some(_)) => Fields::default().text("x-selector", &format!("symbol = '{symbol}' AND price > 10")),
+        _ => Fields::default(),
     }
 }

@@ -112,7 +112,10 @@ fn properties(header: Fields, workload: &Workload, key: &str) -> Fields {
         let ids = start.raw(&[1 + u8::from(workload.persistent)]).short_string(ID).short_string(ID);
         return ids.raw(&1_800_000_000_u64.to_be_bytes());
     }
-    let headers = workload.matching.message_headers(key);
+    let headers = workload
+        .matching
+        .exchange_type()
+        .map(|_| Fields::default().text("kind", "trade").text("symbol", key).integer("price", 42));
     let flags = header.raw(&[u8::from(headers.is_some()) << 5 | u8::from(workload.persistent) << 4, 0]);
     headers.iter().fold(flags, Fields::table).raw(if workload.persistent { &[2] } else { &[] })
 }

@@ -6,6 +6,7 @@ pub mod amqp10_frames;
 pub mod amqp_frames;
 pub mod lines;
 pub mod nats;
+pub mod relay;
 pub mod text;
 
 use anyhow::{Result, bail};
@@ -74,7 +75,7 @@ pub fn open(mut stream: Stream, tls: Option<ClientConnection>, endpoint: &Endpoi
         Protocol::Amqp10 => Box::new(amqp10::Amqp10Client::open(stream, endpoint)?),
         Protocol::Text => Box::new(text::TextClient::open(stream, endpoint)?),
         Protocol::Nats => Box::new(nats::NatsClient::open(stream, endpoint)?),
-        Protocol::Relay => Box::new(crate::relay::RelayClient::new(stream)),
+        Protocol::Relay => Box::new(relay::RelayClient::new(stream)),
     })
 }
 

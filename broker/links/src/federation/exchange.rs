@@ -17,9 +17,11 @@ use super::copies::{Arrival, Copies};
 use super::demand::demand;
 use super::trail::Trail;
 use super::{Changes, FederationLink, here, wanted};
-use crate::link::end::{End, Outgoing, Reach, copied_keys};
+use crate::link::FEDERATION_PREFIX;
+use crate::link::end::End;
 use crate::link::pump::{Action, Pump, Unroutable};
-use crate::link::tap::{self, CleanUp, FEDERATION_PREFIX, Filter, Tap, fingerprint};
+use crate::link::relay::{Outgoing, Reach, copied_keys};
+use crate::link::tap::{self, CleanUp, Filter, Tap, fingerprint};
 
 /// One connection of a link.
 struct Attempt<'a> {

@@ -22,8 +22,8 @@ use tokio_util::task::AbortOnDropHandle;
 use self::copies::Copies;
 use crate::link::registry::{Link, Registry};
 use crate::link::settings::Upstream;
-use crate::link::tap::{FEDERATION_PREFIX, SHOVEL_PREFIX};
 use crate::link::uri::Uri;
+use crate::link::{FEDERATION_PREFIX, SHOVEL_PREFIX};
 use crate::worker::Worker;
 
 /// For one upstream. Each is a connection.

@@ -8,8 +8,9 @@ use pillarbox_control::api::LinkState;
 use pillarbox_core::{Envelope, Message, Parts, Queue, QueueSpec, Table, Timestamp, Value};
 
 use super::{FederationLink, here};
-use crate::link::end::{End, Outgoing, Reach};
+use crate::link::end::End;
 use crate::link::pump::{Action, Pump, Unroutable};
+use crate::link::relay::{Outgoing, Reach};
 
 // The link looks at the queue from outside, so that consumers pay nothing for it: often after a message, then less so.
 const FIRST_LOOK: Duration = Duration::from_millis(1);

@@ -2,60 +2,24 @@
 //!
 //! Being a task keeps its heartbeats going while the link waits for the other end.
 
-use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Error, Result, anyhow};
 use pillarbox_amqp091::client::{Answer, Event, Request};
 use pillarbox_control::api::{LinkEnd, LinkStatus};
-use pillarbox_core::{Message, Parts, QueueSpec, Table, Value};
+use pillarbox_core::QueueSpec;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
 
 use super::local_end::LocalEnd;
 use super::registry::Link;
+use super::relay::{Command, Relay};
 use super::remote_end::RemoteEnd;
 use super::uri::Uri;
 use crate::worker::Context;
 
 /// An end stops reading while this many batches wait for the link.
 const WAITING_BATCHES: usize = 4;
-
-pub enum Command {
-    Request(Request, Option<oneshot::Sender<Answer>>),
-    Publish(Vec<Outgoing>),
-    Acknowledge(Vec<u64>),
-}
-
-#[derive(Clone)]
-pub struct Outgoing {
-    pub message: Message,
-    pub reach: Reach,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Reach {
-    /// Whatever its exchange routes it to. If that is nothing, it comes back.
-    Bindings,
-    /// The queue that its key names. The link fails if that has gone.
-    Queue,
-    /// The same, for a message that may have been in that queue before, and is no duplicate. For this broker alone.
-    QueueAgain,
-    /// Only the queues of federation links. For this broker alone.
-    Downstream,
-}
-
-impl Reach {
-    pub fn is_one_queue(self) -> bool {
-        matches!(self, Self::Queue | Self::QueueAgain)
-    }
-}
-
-/// The keys in the header `CC`, any of which may be why the message came.
-pub fn copied_keys(headers: &Table) -> Vec<u8> {
-    let Some(Value::Array(keys)) = headers.get("CC") else { return Vec::new() };
-    Parts::pack_keys(keys.iter().filter_map(Value::as_bytes).take(Message::MAX_EXTRA_KEYS))
-}
 
 /// Dropping it, and each clone of its `requests`, closes it in good order.
 pub struct End {
@@ -72,14 +36,6 @@ pub struct End {
 pub struct Requests {
     commands: mpsc::UnboundedSender<Command>,
     failure: Arc<OnceLock<String>>,
-}
-
-/// The task's side of an end.
-pub struct Relay {
-    commands: mpsc::UnboundedReceiver<Command>,
-    events: mpsc::Sender<Vec<Event>>,
-    batch: Vec<Event>,
-    askers: VecDeque<Option<oneshot::Sender<Answer>>>,
 }
 
 impl End {
@@ -112,7 +68,7 @@ impl End {
             }
         };
         let ((commands, inbox), (outbox, events)) = (mpsc::unbounded_channel(), mpsc::channel(WAITING_BATCHES));
-        let mut relay = Relay { commands: inbox, events: outbox, batch: Vec::new(), askers: VecDeque::new() };
+        let mut relay = Relay::new(inbox, outbox);
         let requests = Requests { commands, failure: Arc::default() };
         let (failure, shown) = (requests.failure.clone(), uri.to_string());
         let task = context.spawn(async move {
@@ -179,59 +135,5 @@ impl Requests {
 
     fn failure(&self) -> Error {
         anyhow!("{}", self.failure.get().map_or("the connection has ended", String::as_str))
-    }
-}
-
-/// What [`Relay::next`] did.
-pub enum Step {
-    Command(Command),
-    HandedOver,
-    /// The link has let go of the end, and every command has been given.
-    Finished,
-}
-
-impl Relay {
-    pub fn add(&mut self, event: Event) {
-        match event {
-            Event::Answered(answer) => drop(self.askers.pop_front().flatten().map(|asker| asker.send(answer))),
-            other => self.batch.push(other),
-        }
-    }
-
-    /// How many events the link has yet to be handed.
-    pub fn waiting(&self) -> usize {
-        self.batch.len()
-    }
-
-    /// It may be cancelled.
-    pub async fn next(&mut self) -> Step {
-        tokio::select! {
-            room = self.events.reserve(), if !self.batch.is_empty() => {
-                let batch = std::mem::take(&mut self.batch);
-                // An error means that the link has let go, and has no use for them.
-                if let Ok(room) = room {
-                    room.send(batch);
-                }
-                Step::HandedOver
-            }
-            command = self.commands.recv() => match command {
-                Some(Command::Request(request, asker)) => {
-                    self.askers.push_back(asker);
-                    Step::Command(Command::Request(request, None))
-                }
-                Some(other) => Step::Command(other),
-                None => Step::Finished,
-            },
-        }
-    }
-
-    /// For a task that is about to wait for something else: hands over what it can, and waits for the link to let go.
-    pub async fn abandoned(&mut self) {
-        if !self.batch.is_empty()
-            && let Ok(room) = self.events.reserve().await
-        {
-            room.send(std::mem::take(&mut self.batch));
-        }
-        self.events.closed().await;
     }
 }

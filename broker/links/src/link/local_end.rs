@@ -11,8 +11,8 @@ use pillarbox_core::{
     Session, SubscriptionKey, Value,
 };
 
-use super::end::{Command, Outgoing, Reach, Relay, Step};
-use super::tap::FEDERATION_PREFIX;
+use super::FEDERATION_PREFIX;
+use super::relay::{Command, Outgoing, Reach, Relay, Step};
 use crate::local::{self, LocalClient};
 use crate::worker::Context;
 

@@ -9,8 +9,9 @@ use pillarbox_control::api::LinkState;
 use pillarbox_core::{DeliveryTag, Message, Unacked};
 use tokio::time::{Instant, sleep_until};
 
-use super::end::{Command, End, Outgoing};
+use super::end::End;
 use super::registry::Link;
+use super::relay::{Command, Outgoing};
 use super::unrouted::{self, Returns, Unrouted};
 use crate::worker::Backoff;
 

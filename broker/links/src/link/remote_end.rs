@@ -11,7 +11,7 @@ use pillarbox_net::dial::{self, Stream, TlsClient};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, ReadHalf, WriteHalf};
 use tokio::time::{sleep_until, timeout};
 
-use super::end::{Command, Relay, Step};
+use super::relay::{Command, Relay, Step};
 use super::uri::Remote;
 use crate::worker::Context;
 

@@ -17,9 +17,6 @@ use super::end::{End, Requests};
 use super::uri::Uri;
 use crate::worker::{Backoff, Context};
 
-/// How the names of a tap's queue and exchanges begin.
-pub const FEDERATION_PREFIX: &str = "federation: ";
-pub const SHOVEL_PREFIX: &str = "shovel: ";
 /// Each binding adds to it.
 const RENEWAL_PERIOD: Duration = Duration::from_secs(2);
 /// How long the source of a removed link may be out of reach, and how far apart the attempts to reach it may be.

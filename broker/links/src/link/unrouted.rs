@@ -6,7 +6,7 @@ use std::time::Duration;
 use pillarbox_core::{Message, Shard};
 use tokio::time::Instant;
 
-use super::end::Outgoing;
+use super::relay::Outgoing;
 use crate::worker::Backoff;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);

@@ -12,8 +12,8 @@ use serde_json::json;
 use super::Peer;
 use super::api::read_body;
 use super::reply::{FAULT, Refusal, Reply, no_content, ok, unauthorized};
-use super::routes::Shared;
 use super::sessions::Session;
+use super::shared::Shared;
 use super::viewer::{Viewer, refuse_other_sites};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \

@@ -17,8 +17,8 @@ use tokio_rustls::TlsAcceptor;
 use tracing::info;
 
 use crate::config::IdentitySource;
+use crate::failure_log::FailureLog;
 use crate::state::StateDir;
-use crate::watch::FailureLog;
 
 /// A copy of the broker's, so that HTTPS can say that the broker is down.
 const CACHE: &str = "tls.json";

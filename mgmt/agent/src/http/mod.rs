@@ -7,8 +7,10 @@ mod identity;
 pub mod login;
 mod metrics;
 mod reply;
+mod request_limits;
 mod routes;
 mod sessions;
+mod shared;
 mod viewer;
 
 use std::collections::HashMap;

@@ -16,6 +16,7 @@ use super::figures::Figures;
 use super::login::Logins;
 use super::reply::{BROKER_DOWN, FAULT, Refusal, json_reply};
 use super::sessions::{Sessions, TOKEN_HEADER};
+use super::shared::Shared;
 use super::viewer::Viewer;
 use super::{api, console, metrics};
 use crate::broker::Broker;
@@ -24,17 +25,6 @@ const MIB: &str = include_str!("../../../mibs/PILLARBOX-MIB.txt");
 
 /// A report of every queue is large, so only this many are made at once.
 const REPORTS_AT_ONCE: usize = 2;
-
-#[derive(Clone)]
-pub struct Shared {
-    pub broker: Arc<Broker>,
-    pub figures: Arc<Figures>,
-    pub logins: Arc<Logins>,
-    pub sessions: Arc<Sessions>,
-    pub request_limits: Arc<api::RequestLimits>,
-    pub appliance_socket: Arc<Path>,
-    reports: Arc<Semaphore>,
-}
 
 pub fn router(broker: Arc<Broker>, figures: Arc<Figures>, sessions: Sessions, appliance_socket: Arc<Path>) -> Router {
     let (logins, reports) = (Arc::new(Logins::new(broker.clone())), Arc::new(Semaphore::new(REPORTS_AT_ONCE)));

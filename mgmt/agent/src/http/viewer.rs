@@ -10,7 +10,7 @@ use pillarbox_control::api::Login;
 use super::Peer;
 use super::login::parse_basic;
 use super::reply::{FAULT, Refusal, Reply, unauthorized};
-use super::routes::Shared;
+use super::shared::Shared;
 
 /// A user who has logged in. Their tags are those of that moment.
 #[derive(Clone)]

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use pillarbox_control::api::{ClusterStatus, MemberRole};
 use pillarbox_snmp::Value;
 
+use super::agent::Agent;
 use super::pillarbox::{from_status, name_index, object};
 use super::text;
 use super::tree::Tree;
-use crate::snmp::Agent;
 
 pub const CLUSTER: &[u32] = &[12];
 

@@ -6,10 +6,10 @@ use pillarbox_snmp::{Oid, Value};
 use procfs::process::{Process, Stat, StatFlags};
 use procfs::{CpuInfo, Current, Meminfo, Uptime};
 
+use super::agent::Agent;
 use super::tree::{Tree, cached, live};
 use super::{MIB_2, date_and_time, nowhere, text, text_within, under};
 use crate::host::{self, Filesystem};
-use crate::snmp::Agent;
 
 pub fn add(tree: &mut Tree, agent: &Arc<Agent>) {
     tree.scalars(host_oid(&[1]), live(|| [()]))

@@ -6,10 +6,10 @@ use nix::libc;
 use pillarbox_snmp::Value;
 use procfs::net::DeviceStatus;
 
+use super::agent::Agent;
 use super::tree::{Tree, cached, live};
 use super::{MIB_2, nowhere, text, text_within, under};
 use crate::host::Interface;
-use crate::snmp::Agent;
 
 struct Row {
     interface: Interface,

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use pillarbox_snmp::{Oid, Value};
 
+use super::agent::Agent;
 use super::tree::{Columns, RowSource, Tree, cached, live};
 use super::{MIB_2, octets_index, under};
 use crate::host::Address;
 use crate::host::netstat::NetStat;
-use crate::snmp::Agent;
 
 const IP_COUNTERS: &[(u32, &str)] = &[
     (3, "IpInReceives"),

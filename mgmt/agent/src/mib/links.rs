@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use pillarbox_snmp::Value;
 
+use super::agent::Agent;
 use super::pillarbox::{from_status, object};
 use super::text;
 use super::tree::Tree;
-use crate::snmp::Agent;
 
 pub fn add(tree: &mut Tree, agent: &Arc<Agent>) {
     let links = from_status(&agent.broker, |status| status.links.clone());

@@ -1,5 +1,6 @@
 //! The objects that the agent serves, a MIB module or a large part of one to a file.
 
+mod agent;
 mod cluster;
 mod host_resources;
 mod interfaces;
@@ -14,13 +15,11 @@ mod ucd;
 
 use std::sync::Arc;
 
+pub use agent::{ActiveSettings, Agent};
 pub use notifications::notification;
 use pillarbox_control::Escaped;
 use pillarbox_snmp::{Oid, Value};
-pub use services::ServiceHistory;
 use tree::Tree;
-
-use crate::snmp::Agent;
 
 const MIB_2: &[u32] = &[1, 3, 6, 1, 2, 1];
 /// Under `netSnmpPlaypen`, because the project has no enterprise number.

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use pillarbox_control::api::*;
 use pillarbox_snmp::{Oid, Value};
 
+use super::agent::Agent;
 use super::tree::{RowSource, Tree, live};
 use super::{PILLARBOX, date_and_time, octets_index, text, under};
 use crate::broker::{Broker, Rows};
 use crate::host;
-use crate::snmp::Agent;
 
 pub const BROKER: &[u32] = &[1];
 pub const QUEUE_ENTRY: &[u32] = &[6, 1, 1];

@@ -6,9 +6,9 @@ use std::time::Duration;
 use pillarbox_control::api::{AlarmKind, Status};
 use pillarbox_snmp::Value;
 
+use super::agent::Agent;
 use super::tree::{Tree, live};
 use super::{MIB_2, text, under};
-use crate::snmp::Agent;
 
 /// When things last happened to the broker, by the agent's uptime. Zero means before the agent started.
 #[derive(Clone, Default)]

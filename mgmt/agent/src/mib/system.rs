@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use pillarbox_snmp::{Counter, MAX_MESSAGE, Value};
 
+use super::agent::Agent;
 use super::tree::{Tree, live};
 use super::{MIB_2, PILLARBOX, text, under};
-use crate::snmp::Agent;
 use crate::{VERSION, host};
 
 const MODULES: &[(&[u32], &str)] = &[

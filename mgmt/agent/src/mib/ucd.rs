@@ -6,10 +6,10 @@ use std::sync::Arc;
 use pillarbox_snmp::Value;
 use procfs::{Current, CurrentSI, KernelStats, LoadAverage, Meminfo};
 
+use super::agent::Agent;
 use super::tree::{Tree, cached};
 use super::{text, under};
 use crate::host::Filesystem;
-use crate::snmp::Agent;
 
 const UCD: &[u32] = &[1, 3, 6, 1, 4, 1, 2021];
 const SECTOR: u64 = 512;

@@ -5,57 +5,16 @@ mod settings;
 mod socket;
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use parking_lot::Mutex;
-use pillarbox_control::api::Status;
-use pillarbox_snmp::{Access, Engine};
+use pillarbox_snmp::Engine;
 use serde::{Deserialize, Serialize};
 pub use settings::Settings;
 pub use socket::Socket;
 use tracing::{debug, info, warn};
 
-use crate::broker::Broker;
-use crate::host::Host;
-use crate::mib::{self, ServiceHistory};
-use crate::service::Heartbeat;
+use crate::mib::{self, Agent};
 use crate::state::StateDir;
-
-/// What the responder, the watcher and the senders of notifications share.
-pub struct Agent {
-    pub engine: Engine,
-    pub broker: Arc<Broker>,
-    pub host: Host,
-    pub service: Mutex<ServiceHistory>,
-    active_settings: Mutex<Arc<ActiveSettings>>,
-}
-
-/// The settings that requests are answered by.
-#[derive(Default)]
-pub struct ActiveSettings {
-    access: Access,
-    pub contact: String,
-    pub location: String,
-    pub queue_threshold: Option<u64>,
-}
-
-impl Agent {
-    pub fn new(state: &StateDir, broker: Arc<Broker>, host: Host) -> Self {
-        Self { engine: start_engine(state), broker, host, service: Mutex::default(), active_settings: Mutex::default() }
-    }
-
-    pub fn uptime(&self) -> Duration {
-        self.host.uptime()
-    }
-
-    pub fn active_settings(&self) -> Arc<ActiveSettings> {
-        self.active_settings.lock().clone()
-    }
-
-    pub fn note_service(&self, status: Option<&Status>) {
-        self.service.lock().note(status, self.uptime());
-    }
-}
+use crate::worker::Heartbeat;
 
 /// Answers requests, for ever.
 pub fn respond(socket: &Socket, agent: &Arc<Agent>, heartbeat: &Heartbeat) {
@@ -80,7 +39,7 @@ struct EngineRecord {
 }
 
 /// Counts this boot on disk before anything is signed with it, so that no message of an earlier run can be replayed.
-fn start_engine(state: &StateDir) -> Engine {
+pub fn start_engine(state: &StateDir) -> Engine {
     const FILE: &str = "engine.json";
     // RFC 3411: an enterprise number with the top bit set, and format 5, which is any octets.
     const PREFIX: [u8; 5] = [0x80, 0x00, 0x1f, 0x88, 5];

@@ -11,7 +11,7 @@ use pillarbox_control::api::TrapTarget;
 use pillarbox_snmp::{Credentials, Inform, MAX_MESSAGE, Notification, Progress};
 use tracing::warn;
 
-use super::Agent;
+use crate::mib::Agent;
 
 /// The most notifications that wait for one target.
 const BACKLOG: usize = 1000;

@@ -8,7 +8,7 @@ use pillarbox_snmp::{Access, Auth, Credentials, Notification, Privacy, User};
 use tracing::{info, warn};
 
 use super::notifier::Notifier;
-use super::{ActiveSettings, Agent};
+use crate::mib::{ActiveSettings, Agent};
 use crate::state::StateDir;
 
 /// A copy of the broker's, so that its users can still ask, and its targets be told, while it is down.

@@ -16,7 +16,6 @@ mod overview;
 mod parameters;
 mod policies;
 mod queues;
-mod request_limits;
 pub mod system;
 
 use std::cell::RefCell;
@@ -33,10 +32,9 @@ use pillarbox_stats::{Kind, Unit};
 use serde_json::{Value as Json, json};
 
 use self::input::{Fields, Target, too_large};
-pub use self::request_limits::RequestLimits;
 use super::figures::Reading;
 use super::reply::{FAULT, NOT_FOUND, Refusal, Reply, unauthorized};
-use super::routes::Shared;
+use super::shared::Shared;
 use super::viewer::Viewer;
 
 const NO_TAG: &str = "Not management user";

@@ -13,7 +13,7 @@ use tokio::net::UnixStream;
 
 use super::Call;
 use crate::http::reply::{FAULT, Refusal, Reply, ok};
-use crate::http::routes::Shared;
+use crate::http::shared::Shared;
 use crate::http::viewer::Viewer;
 
 const MAX_REPLY: u64 = 1 << 20;

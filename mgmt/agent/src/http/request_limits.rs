@@ -17,7 +17,7 @@ pub struct RequestLimits {
     shares: Mutex<HashMap<String, Weak<Semaphore>>>,
 }
 
-pub(super) struct RequestPermit<'a> {
+pub struct RequestPermit<'a> {
     _of_all: Option<SemaphorePermit<'a>>,
     _of_the_users: Option<OwnedSemaphorePermit>,
 }
@@ -29,11 +29,11 @@ impl Default for RequestLimits {
 }
 
 impl RequestLimits {
-    pub(super) async fn to_read(&self) -> RequestPermit<'_> {
+    pub async fn to_read(&self) -> RequestPermit<'_> {
         RequestPermit { _of_all: self.reading.acquire().await.ok(), _of_the_users: None }
     }
 
-    pub(super) async fn to_change(&self, user: &str) -> RequestPermit<'_> {
+    pub async fn to_change(&self, user: &str) -> RequestPermit<'_> {
         let own = self.share_of(user).acquire_owned().await.ok();
         RequestPermit { _of_all: self.changing.acquire().await.ok(), _of_the_users: own }
     }

@@ -54,9 +54,6 @@ pub struct UserLimits {
 }
 
 impl Limits {
-    /// Looking for overdue deliveries reads all of a client's, so it is done at most this often.
-    pub const ACK_CHECK_INTERVAL: Duration = Duration::from_millis(500);
-
     /// The most that one connection may hold in open transactions and unfinished messages. With more, it would be
     /// blocked for want of memory that only it can free.
     pub fn most_buffered(&self, frame_size: usize) -> u64 {

@@ -1,9 +1,9 @@
 //! Consuming inside the process.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
-use pillarbox_core::{ConsumerOptions, DeliveryTag, Limits, Outcome, SubscriptionKey, Timestamp};
+use pillarbox_core::{ConsumerOptions, DeliveryTag, Outcome, SubscriptionKey, Timestamp};
 use pillarbox_links::local::{Event, LocalClient, Received};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::watch;
@@ -62,7 +62,7 @@ impl Consumer {
         };
         let subscription = client.subscribe(queue, options)?;
         tokio::spawn(async move {
-            let mut feed = Feed { services, client, subscription, due: BTreeMap::new(), stopping };
+            let mut feed = Feed { services, client, subscription, stopping };
             if let Err(error) = feed.run(&outbox).await {
                 let _ = outbox.send(Err(error));
             }
@@ -108,8 +108,6 @@ struct Feed {
     services: Arc<Services>,
     client: LocalClient,
     subscription: SubscriptionKey,
-    /// When each unanswered delivery must be settled.
-    due: BTreeMap<DeliveryTag, Timestamp>,
     stopping: watch::Receiver<()>,
 }
 
@@ -118,9 +116,13 @@ impl Feed {
     async fn run(&mut self, outbox: &UnboundedSender<Result<Delivery, Error>>) -> Result<(), Error> {
         let (settlements, mut settled) = unbounded_channel();
         let (mut settlements, mut batch) = (Some(settlements), Vec::new());
-        let mut checks = tokio::time::interval(Limits::ACK_CHECK_INTERVAL);
-        checks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        // One timer serves many messages, as it moves only when a check has come or is wanted sooner.
+        let (mut check, mut check_at) = (std::pin::pin!(tokio::time::sleep(Duration::ZERO)), Timestamp::NEVER);
         loop {
+            let next = self.client.next_ack_check();
+            if std::mem::replace(&mut check_at, next) != next && next != Timestamp::NEVER {
+                check.as_mut().reset(self.services.clock.instant(next));
+            }
             tokio::select! {
                 biased;
                 _ = self.stopping.changed() => {
@@ -134,10 +136,9 @@ impl Feed {
                     0 => return Ok(()),
                     _ => self.settle(&mut batch)?,
                 },
-                _ = checks.tick(), if !self.due.is_empty() => self.check_acks()?,
+                () = &mut check, if check_at != Timestamp::NEVER => self.check_acks()?,
                 event = self.client.next(), if settlements.is_some() => match (event?, settlements.clone()) {
-                    (Event::Message(Received { tag, message, redelivered, due }), Some(settlements)) => {
-                        self.due.insert(tag, due);
+                    (Event::Message(Received { tag, message, redelivered }), Some(settlements)) => {
                         let (message, outcome) = (Message::from_core(&message, &self.services), Outcome::Released);
                         let _ = outbox.send(Ok(Delivery { message, redelivered, tag, outcome, settlements }));
                     }
@@ -149,19 +150,16 @@ impl Feed {
 
     /// Only those that are overdue count against a delivery limit.
     fn check_acks(&mut self) -> Result<(), Error> {
-        let now = self.services.clock.now();
-        let overdue = self.due.iter().filter(|(_, due)| **due <= now);
-        let mut overdue = Vec::from_iter(overdue.map(|(tag, _)| (*tag, Outcome::Requeued)));
+        let overdue = self.client.overdue();
         if overdue.is_empty() {
             return Ok(());
         }
         self.client.cancel(self.subscription)?;
-        self.settle(&mut overdue)?;
+        drop(self.client.settle(&overdue, Outcome::Requeued)?);
         Err(Error::new(ErrorKind::TimedOut, "the acknowledgement of a delivery timed out"))
     }
 
     fn settle(&mut self, batch: &mut Vec<Settlement>) -> Result<(), Error> {
-        batch.iter().for_each(|(tag, _)| _ = self.due.remove(tag));
         for run in std::mem::take(batch).chunk_by(|a, b| a.1 == b.1) {
             drop(self.client.settle(&Vec::from_iter(run.iter().map(|(tag, _)| *tag)), run[0].1)?);
         }

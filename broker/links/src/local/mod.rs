@@ -7,8 +7,8 @@ use std::sync::Arc;
 use std::task::Waker;
 
 use pillarbox_core::{
-    Blocked, Client, ConsumerOptions, Deliveries, Delivery, DeliveryTag, Endpoint, Error, ErrorKind, Message, Outcome,
-    Peer, Placed, Principal, Queue, Role, Server, Session, Shard, SubscriptionKey, Ticket, Timestamp, Unacked,
+    AckTimer, Blocked, Client, ConsumerOptions, Deliveries, Delivery, DeliveryTag, Endpoint, Error, ErrorKind, Message,
+    Outcome, Peer, Placed, Principal, Queue, Role, Server, Session, Shard, SubscriptionKey, Ticket, Timestamp, Unacked,
 };
 use pillarbox_host::{Clock, Wakeup};
 
@@ -23,7 +23,8 @@ pub struct LocalClient {
     client: Client,
     clock: Clock,
     wakeup: Arc<Wakeup>,
-    unacked: Unacked<Delivery>,
+    unacked: Unacked<Sent>,
+    acks: AckTimer,
     events: VecDeque<Event>,
     closed: Option<Error>,
 }
@@ -39,8 +40,12 @@ pub struct Received {
     pub tag: DeliveryTag,
     pub message: Message,
     pub redelivered: bool,
-    /// When its queue wants it settled. It is for the caller to keep to that.
-    pub due: Timestamp,
+}
+
+struct Sent {
+    delivery: Delivery,
+    tag: DeliveryTag,
+    due: Timestamp,
 }
 
 /// A result that holds once the disk has it. It does not borrow the client, so more can be done meanwhile.
@@ -67,8 +72,8 @@ impl LocalClient {
             return Err(Error::new(ErrorKind::Forced, pillarbox_net::SHUTDOWN_REASON));
         }
         let session = Some(Session::open(&client, &Principal::broker(), vhost, clock.now())?);
-        let (unacked, events, closed) = Default::default();
-        Ok(Self { session, client, clock: clock.clone(), wakeup, unacked, events, closed })
+        let (unacked, acks, events, closed) = Default::default();
+        Ok(Self { session, client, clock: clock.clone(), wakeup, unacked, acks, events, closed })
     }
 
     /// One turn of the session, for whatever has no call of its own here.
@@ -152,7 +157,8 @@ impl LocalClient {
             if let Some(event) = self.events.pop_front() {
                 return Ok(event);
             }
-            let (events, deadline) = self.turn(collect)?.result;
+            let (events, due, deadline) = self.turn(collect)?.result;
+            self.acks.expect_by(due);
             self.events = events;
             match deadline {
                 _ if !self.events.is_empty() => {}
@@ -162,13 +168,25 @@ impl LocalClient {
         }
     }
 
+    /// When to call [`Self::overdue`]. It is for the caller to keep to its queues' acknowledgement timeouts.
+    pub fn next_ack_check(&self) -> Timestamp {
+        self.acks.deadline()
+    }
+
+    /// The deliveries that should have been settled by now.
+    pub fn overdue(&mut self) -> Vec<DeliveryTag> {
+        let now = self.clock.now();
+        self.acks.restart(self.unacked.iter().map(|sent| sent.due).min().unwrap_or(Timestamp::NEVER), now);
+        self.unacked.iter().filter(|sent| sent.due <= now).map(|sent| sent.tag).collect()
+    }
+
     /// The result need not be waited for: a settlement that is lost only means a second delivery.
     pub fn settle(&mut self, tags: &[DeliveryTag], outcome: Outcome) -> Result<Unconfirmed<()>, Error> {
         self.turn(|session, unacked| {
             for tag in tags {
-                let delivery =
+                let sent =
                     unacked.take(*tag).map_err(|unknown| Error::new(ErrorKind::NotFound, unknown.to_string()))?;
-                session.settle(delivery, outcome);
+                session.settle(sent.delivery, outcome);
             }
             Ok(())
         })
@@ -176,7 +194,7 @@ impl LocalClient {
 
     fn turn<T>(
         &mut self,
-        act: impl FnOnce(&mut Session, &mut Unacked<Delivery>) -> Result<T, Error>,
+        act: impl FnOnce(&mut Session, &mut Unacked<Sent>) -> Result<T, Error>,
     ) -> Result<Unconfirmed<T>, Error> {
         self.closed = self.closed.take().or_else(|| self.client.close_requested());
         self.closed.clone().map_or(Ok(()), Err)?;
@@ -193,7 +211,7 @@ impl Drop for LocalClient {
     fn drop(&mut self) {
         if let Some(mut session) = self.session.take() {
             // A link that restarts must not use up the delivery limit of messages that it never sent.
-            self.unacked.take_all(|_, delivery| session.settle(delivery, Outcome::Released));
+            self.unacked.take_all(|_, sent| session.settle(sent.delivery, Outcome::Released));
             session.close(self.clock.now());
         }
     }
@@ -208,23 +226,27 @@ pub fn connect(server: &Arc<Server>, clock: &Clock, purpose: &'static str, waker
     client
 }
 
-/// Gives one subscription's batch, and when to look again if there is none.
-fn collect(session: &mut Session, unacked: &mut Unacked<Delivery>) -> Result<(VecDeque<Event>, Timestamp), Error> {
-    let (mut events, mut batch) = (VecDeque::new(), Deliveries::default());
+/// Gives one subscription's batch, when that must be settled, and when to look again if there is none.
+fn collect(
+    session: &mut Session,
+    unacked: &mut Unacked<Sent>,
+) -> Result<(VecDeque<Event>, Timestamp, Timestamp), Error> {
+    let (mut events, mut batch, mut due) = (VecDeque::new(), Deliveries::default(), Timestamp::NEVER);
     session.check_mailbox();
     while events.is_empty() && session.collect(&mut batch) {
-        let (key, due) = (batch.subscription, batch.ack_deadline);
+        let key = batch.subscription;
+        due = batch.ack_deadline;
         let acknowledges = session.subscription(key).0.acknowledges;
         for delivery in batch.drain() {
             let message = session.annotated(&delivery).unwrap_or_else(|| delivery.message().clone());
             let (tag, redelivered) = (unacked.next_tag(), delivery.redelivered());
-            unacked.push(acknowledges.then_some(delivery));
-            events.push_back(Event::Message(Received { tag, message, redelivered, due }));
+            unacked.push(acknowledges.then_some(Sent { delivery, tag, due }));
+            events.push_back(Event::Message(Received { tag, message, redelivered }));
         }
         if batch.ending.take().is_some() {
             session.cancel(key);
             events.push_back(Event::Ended);
         }
     }
-    Ok((events, session.deadline()))
+    Ok((events, due, session.deadline()))
 }

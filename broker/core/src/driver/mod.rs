@@ -12,7 +12,7 @@
 //!    turn has begun.
 //! 2. Held replies whose sync has ended are sent.
 //! 3. [`Protocol::read`] acts on commands, until the input runs out or it meets a [`Stall`]. Publishes and settlements
-//!    only gather in the session. So before any other command the protocol flushes, or that command would overtake them.
+//!    only gather in the session. So before any other command the protocol flushes, or it would overtake them.
 //! 4. [`ProtocolSession::flush`] calls [`Session::flush`], and confirms what is safe. It runs also after an error in
 //!    step 3, as what came before the error was good.
 //! 5. [`ProtocolSession::expire_deliveries`] runs if an acknowledgement may be overdue.

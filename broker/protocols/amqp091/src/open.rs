@@ -49,7 +49,7 @@ impl Open {
     }
 
     pub fn close(mut self, now: Timestamp) {
-        // Every delivery is given back before any consumer goes, so none is dealt to another channel of this connection.
+        // Every delivery is requeued before any consumer goes, so none is dealt to another channel of this connection.
         self.channels.iter_mut().flatten().for_each(|channel| channel.requeue_all(&mut self.session));
         self.session.close(now);
     }

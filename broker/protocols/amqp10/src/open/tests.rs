@@ -4,7 +4,7 @@ use pillarbox_core::{Limits, Role};
 use super::*;
 use crate::Amqp10Codec;
 
-/// A session that waits stays listed from turn to turn. So would its repeats, and each would be looked at in every turn.
+/// A session that waits stays listed from turn to turn. So would its repeats, each at a cost in every turn.
 #[test]
 fn a_session_that_begins_again_is_listed_once() {
     let test = TestBroker::new(&Amqp10Codec, Limits::default());

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::driver::ProtocolDriver;
-use crate::{Client, Codec, Driver, DriverState, Protocol, Timestamp};
+use pillarbox_message::{Codec, Timestamp};
+
+use crate::driver::{Driver, DriverState, Protocol, ProtocolDriver};
+use crate::server::Client;
 
 pub struct Registry(Vec<Arc<Descriptor>>);
 

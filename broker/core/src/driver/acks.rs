@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::Timestamp;
+use pillarbox_message::Timestamp;
 
 /// A look goes through every unacknowledged delivery, so no two come closer than this.
 const CHECK_INTERVAL: Duration = Duration::from_millis(500);

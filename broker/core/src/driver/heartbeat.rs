@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::Timestamp;
+use pillarbox_message::Timestamp;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Heartbeat {

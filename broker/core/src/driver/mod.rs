@@ -31,14 +31,13 @@ mod heartbeat;
 mod replies;
 mod state;
 
+use pillarbox_message::{Error, Timestamp};
+
 pub use self::acks::AckTimer;
 pub use self::heartbeat::{Heartbeat, HeartbeatEvent};
 pub use self::replies::{Replies, SyncQueue};
-pub use self::state::{DriverState, SLOW_STEPS_PER_TURN, Stall};
-use crate::{Deliveries, Error, Session, Timestamp};
-
-/// No more deliveries are added once this much output waits. It bounds a turn and a slow client's memory.
-pub const OUTPUT_BATCH: usize = 128 << 10;
+pub use self::state::{DriverState, OUTPUT_BATCH, SLOW_STEPS_PER_TURN, Stall, Status};
+use crate::session::{Deliveries, Session};
 
 /// A connection of any protocol, as its transport sees it. [`crate::Descriptor::start`] makes one.
 pub trait Driver: Send {
@@ -58,20 +57,6 @@ pub trait Driver: Send {
 
     /// Why the broker ended the connection, for the log.
     fn fault(&self) -> Option<&str>;
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Status {
-    /// False while the protocol waits for something else, such as the disk.
-    pub wants_input: bool,
-    /// There is more to send as soon as the output has room.
-    pub has_output: bool,
-    /// Replies wait for the disk.
-    pub holds_replies: bool,
-    /// When to take a turn even if nothing happens.
-    pub deadline: Timestamp,
-    /// Send the rest of the output, then close.
-    pub finished: bool,
 }
 
 /// The server's side of one connection, from its first byte on.

@@ -2,7 +2,10 @@
 
 use std::collections::VecDeque;
 
-use crate::{Error, Session, Ticket};
+use pillarbox_message::Error;
+
+use crate::session::Session;
+use crate::storage::Ticket;
 
 /// Items leave in the order in which they came, each once the disk has its ticket.
 pub struct SyncQueue<T>(VecDeque<(Ticket, T)>);

@@ -3,9 +3,18 @@
 use std::task::Poll;
 use std::time::Duration;
 
-use super::{AckTimer, Heartbeat, OUTPUT_BATCH, Replies, Status};
-use crate::{Blocked, Client, Deliveries, Error, Session, Ticket, Timestamp};
+use pillarbox_message::{Error, Timestamp};
 
+use super::acks::AckTimer;
+use super::heartbeat::Heartbeat;
+use super::replies::Replies;
+use crate::blocked::Blocked;
+use crate::server::Client;
+use crate::session::{Deliveries, Session};
+use crate::storage::Ticket;
+
+/// No more deliveries are added once this much output waits. It bounds a turn and a slow client's memory.
+pub const OUTPUT_BATCH: usize = 128 << 10;
 /// The commands, other than publishes and acknowledgements, that one turn may handle.
 pub const SLOW_STEPS_PER_TURN: usize = 256;
 /// No command that may need a long reply is handled while this much output waits.
@@ -42,6 +51,21 @@ pub enum Stall {
     Waiting,
     /// This turn has done its share, or the output is full.
     Yielding,
+}
+
+/// What the transport is to do after a turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Status {
+    /// False while the protocol waits for something else, such as the disk.
+    pub wants_input: bool,
+    /// There is more to send as soon as the output has room.
+    pub has_output: bool,
+    /// Replies wait for the disk.
+    pub holds_replies: bool,
+    /// When to take a turn even if nothing happens.
+    pub deadline: Timestamp,
+    /// Send the rest of the output, then close.
+    pub finished: bool,
 }
 
 impl DriverState {

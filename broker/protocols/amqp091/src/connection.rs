@@ -118,7 +118,7 @@ impl Protocol for Amqp091 {
             return self.finish(Some(exception.text()), driver);
         }
         self.close(driver.now);
-        exception.write_close(out, 0);
+        frame::close(out, 0, &exception);
         self.phase = Phase::Closing;
         driver.await_close(exception.text());
     }

@@ -2,7 +2,6 @@
 
 use pillarbox_core::{Error, ErrorKind, UnknownTag};
 
-use crate::frame;
 use crate::method::MethodId;
 use crate::wire::Malformed;
 
@@ -88,11 +87,8 @@ impl Exception {
         &self.0.text
     }
 
-    /// Writes `channel.close`, or on channel 0 `connection.close`.
-    pub fn write_close(&self, out: &mut Vec<u8>, channel: u16) {
-        let close = if channel == 0 { MethodId::CONNECTION_CLOSE } else { MethodId::CHANNEL_CLOSE };
-        let cause = self.0.method.map_or(0, |method| method.0);
-        frame::method(out, channel, close, |fields| fields.u16(self.code() as u16).short_text(self.text()).u32(cause));
+    pub fn method(&self) -> Option<MethodId> {
+        self.0.method
     }
 }
 

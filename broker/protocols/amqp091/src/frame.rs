@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use pillarbox_core::{Codec, Heartbeat, Message, Server, Timestamp, Value};
 
-use crate::exception::{Result, exception};
+use crate::exception::{Exception, Result, exception};
 use crate::method::MethodId;
 use crate::properties::{Amqp091Codec, FORMAT};
 use crate::wire::Writer;
@@ -70,7 +70,7 @@ impl<'a> Frame<'a> {
     }
 
     /// The error for a frame that is not a method, where only a method or a heartbeat may come.
-    pub fn unexpected(&self) -> crate::exception::Exception {
+    pub fn unexpected(&self) -> Exception {
         let Self { kind, channel, .. } = self;
         match *kind {
             METHOD => exception!(FrameError, "a method frame is too short to name its method"),
@@ -104,6 +104,13 @@ pub fn method<'a>(
 ) {
     let [c0, c1] = channel.to_be_bytes();
     Writer(out).bytes(&[METHOD, c0, c1]).sized(|writer| fields(writer.u32(id.0))).u8(END);
+}
+
+/// Writes `channel.close`, or on channel 0 `connection.close`.
+pub fn close(out: &mut Vec<u8>, channel: u16, why: &Exception) {
+    let close = if channel == 0 { MethodId::CONNECTION_CLOSE } else { MethodId::CHANNEL_CLOSE };
+    let cause = why.method().map_or(0, |method| method.0);
+    method(out, channel, close, |fields| fields.u16(why.code() as u16).short_text(why.text()).u32(cause));
 }
 
 /// Another protocol's headers can grow past a frame here, which would end the connection of one consumer after another.

@@ -15,6 +15,8 @@ const FRAME_MAX: usize = 128 << 10;
 const FRAME_MAX_AT_FIRST: usize = 8 << 10;
 const HEARTBEAT_SECONDS: u16 = 60;
 
+/// The capability by which a link tells a Pillarbox that its messages are forwarded ones.
+pub const FORWARDS: &str = "pillarbox.forwards";
 const CAPABILITIES: [&str; 9] = [
     "publisher_confirms",
     "exchange_exchange_bindings",
@@ -172,7 +174,7 @@ impl Negotiated {
         self.supports_cancel_notify = can("consumer_cancel_notify");
         self.supports_blocked = can("connection.blocked");
         self.supports_login_failure_close = can("authentication_failure_close");
-        self.forwards = can(crate::client::FORWARDS);
+        self.forwards = can(FORWARDS);
         self.prefetch_reaches_running_consumers = client.get("product").and_then(Value::as_str) == Some("py-amqp");
     }
 

@@ -3,9 +3,9 @@
 use pillarbox_core::{DriverState, Heartbeat, Protocol, ProtocolSession, Stall, Timestamp};
 
 use crate::fault::{Fault, Result, fault};
-use crate::frame;
+use crate::frame::{self, next_frame};
 use crate::handshake::{Handshake, IDLE_TIMEOUT};
-use crate::open::{Open, Progress, next_frame};
+use crate::open::{Open, Progress};
 use crate::types::Reader;
 use crate::types::descriptor::CLOSE;
 

@@ -1,5 +1,6 @@
 //! Frames: a size, an offset, a type and a channel, then a performative and any payload.
 
+use crate::fault::{self, fault};
 use crate::types::descriptor::{CLOSE, SASL_MECHANISMS};
 use crate::types::{Malformed, Reader, Writer};
 
@@ -39,6 +40,11 @@ impl<'a> Frame<'a> {
         }
         Ok(input.get(start..size).map(|body| Self { kind, channel: u16::from_be_bytes([c0, c1]), body, size }))
     }
+}
+
+#[inline(always)]
+pub(crate) fn next_frame(input: &[u8], max: usize) -> fault::Result<Option<Frame<'_>>> {
+    Frame::parse(input, max).map_err(|Malformed(why)| fault!(FramingError, "{why}"))
 }
 
 /// That of the protocol header or the frame that `input` starts with, once its start has come.

@@ -60,7 +60,7 @@ impl Handshake {
                     Self::admit(user?, out)
                 }
                 _ => {
-                    let Some(frame) = super::open::next_frame(input, MAX_FRAME_AT_FIRST)? else { return Ok(None) };
+                    let Some(frame) = frame::next_frame(input, MAX_FRAME_AT_FIRST)? else { return Ok(None) };
                     *input = &input[frame.size..];
                     match self {
                         Self::Open(_) if frame.body.is_empty() => continue,

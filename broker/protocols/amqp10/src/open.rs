@@ -5,11 +5,11 @@ use pillarbox_core::{
 };
 
 use crate::fault::{Fault, Result, fault};
-use crate::frame::{self, Frame};
+use crate::frame::{self, Frame, next_frame};
 use crate::handshake::Negotiated;
 use crate::session::{Context, Session, Transactions, doom_transaction_of};
 use crate::types::descriptor::*;
-use crate::types::{Fields, Malformed, Reader};
+use crate::types::{Fields, Reader};
 
 /// An alarm takes back credit, but transfers may be on their way. A connection that also consumes is read for this
 /// many more bytes of them, so that they do not hold up its acknowledgements.
@@ -335,11 +335,6 @@ impl ProtocolSession<Fault> for Open {
         });
         Ok(())
     }
-}
-
-#[inline(always)]
-pub fn next_frame(input: &[u8], max: usize) -> Result<Option<Frame<'_>>> {
-    Frame::parse(input, max).map_err(|Malformed(why)| fault!(FramingError, "{why}"))
 }
 
 #[cfg(test)]

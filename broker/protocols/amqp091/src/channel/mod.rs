@@ -153,7 +153,7 @@ impl Channel {
     pub fn fail(&mut self, exception: &Exception, cx: &mut Context<'_>) {
         self.release(cx);
         self.closing = true;
-        exception.write_close(cx.out, self.number);
+        frame::close(cx.out, self.number, exception);
     }
 
     /// Requeues all that the client holds, and drops its transaction.

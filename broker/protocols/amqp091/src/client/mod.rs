@@ -11,6 +11,7 @@ use self::content::PartialMessage;
 pub use self::request::{Answer, CONSUMER_TAG, Request};
 use crate::exception::Exception;
 use crate::frame::{self, Frame, HEARTBEAT_FRAME, PROTOCOL_HEADER};
+use crate::handshake::FORWARDS;
 use crate::method::MethodId;
 use crate::wire::{Malformed, Reader};
 
@@ -18,8 +19,6 @@ const CHANNEL: u16 = 1;
 const MIN_FRAME_MAX: usize = 4096;
 const FRAME_MAX: usize = 128 << 10;
 const NOT_FOUND: u16 = 404;
-/// The capability by which a link tells a Pillarbox that its messages are forwarded ones.
-pub(crate) const FORWARDS: &str = "pillarbox.forwards";
 const CAPABILITIES: [&str; 5] =
     ["authentication_failure_close", "basic.nack", "connection.blocked", "consumer_cancel_notify", FORWARDS];
 

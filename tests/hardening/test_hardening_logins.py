@@ -98,6 +98,16 @@ def test_a_refusal_costs_the_same_whoever_is_named(make_broker, start_api, way):
     assert min(costs.values()) > max(costs.values()) / 2, costs
 
 
+def test_guesses_count_together_in_the_api_and_on_the_client_ports(make_broker, start_api):
+    broker = make_broker(config="[limits]\nfailed_logins = 2")
+    api = start_api(broker)
+    assert api.send("GET", "whoami", password="one").status_code == 401
+    for password, refusal in [("two", "wrong user name or password"), (PASSWORD, "too many failed logins")]:
+        with broker.text(login=False) as client:
+            assert refusal in client.command(f"LOGIN {USER} {password}")
+    assert api.send("GET", "whoami").status_code == 429
+
+
 @pytest.fixture
 def lone(broker):
     """`app` is its only administrator with a password."""

@@ -62,7 +62,7 @@ struct Seen {
 #[serde(into = "String", try_from = "String")]
 struct Entries(BTreeMap<Digest, Seen>);
 
-/// A member's place in a history.
+/// A member's position in a history.
 #[derive(Clone, Copy)]
 pub struct MemberIndex(usize);
 

@@ -140,10 +140,10 @@ impl Importer<'_, '_> {
         topology.vhost(&grant.vhost)?;
         match self.users.entry(grant.user.clone()) {
             btree_map::Entry::Occupied(known) => Ok(&mut known.into_mut().1),
-            btree_map::Entry::Vacant(place) => {
+            btree_map::Entry::Vacant(slot) => {
                 let missing = || Error::new(ErrorKind::NotFound, format!("no user '{}'", grant.user));
                 let existing = topology.user(&grant.user).ok_or_else(missing)?;
-                Ok(&mut place.insert((index, User::clone(existing))).1)
+                Ok(&mut slot.insert((index, User::clone(existing))).1)
             }
         }
     }

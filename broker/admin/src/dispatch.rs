@@ -32,7 +32,7 @@ impl Dispatch for Connection {
         &self,
         pass: Option<&Secret>,
         request: R,
-        handler: &dyn Fn(&Context, R) -> Reply<R::Reply>,
+        handler: impl FnOnce(&Context, R) -> Reply<R::Reply>,
     ) -> Reply<R::Reply> {
         handler(&self.admit(pass, R::OP, request.right(), R::ANSWERED_BY)?, request)
     }

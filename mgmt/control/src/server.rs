@@ -22,7 +22,7 @@ pub trait Dispatch {
         &self,
         pass: Option<&Secret>,
         request: R,
-        handler: &dyn Fn(&Self::Context, R) -> Result<R::Reply, Failure>,
+        handler: impl FnOnce(&Self::Context, R) -> Result<R::Reply, Failure>,
     ) -> Result<R::Reply, Failure>;
 }
 

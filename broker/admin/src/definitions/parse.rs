@@ -121,9 +121,9 @@ impl Parser {
             return self.found.problems.add(key, "it must be a list");
         };
         for (index, entry) in entries.into_iter().flatten().enumerate() {
-            let subject = format_args!("entry {} of {key}", index + 1);
+            let at = format_args!("entry {} of {key}", index + 1);
             if !entry.get().starts_with('{') {
-                self.found.problems.add(subject, "it must be a JSON object");
+                self.found.problems.add(at, "it must be a JSON object");
                 continue;
             }
             match serde_json::from_str(entry.get()) {
@@ -131,7 +131,7 @@ impl Parser {
                 Err(error) => {
                     // The position is within the entry, and would mislead.
                     let cause = error.to_string();
-                    self.found.problems.add(subject, cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause));
+                    self.found.problems.add(at, cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause));
                 }
             }
         }

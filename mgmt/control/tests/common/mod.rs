@@ -10,7 +10,7 @@ impl Dispatch for Server {
         &self,
         _: Option<&Secret>,
         request: R,
-        handler: &dyn Fn(&(), R) -> Result<R::Reply, Failure>,
+        handler: impl FnOnce(&(), R) -> Result<R::Reply, Failure>,
     ) -> Result<R::Reply, Failure> {
         Caller { name: "alice".into(), access: self.0 }.require(request.right(), R::OP)?;
         handler(&(), request)

@@ -10,7 +10,7 @@ use rcgen::{
 };
 use time::{Duration, OffsetDateTime};
 
-use crate::own::files_of;
+use crate::config::CertificateFiles;
 
 /// How the name of each starts.
 pub(crate) const CA_NAME: &str = "Pillarbox CA";
@@ -29,7 +29,7 @@ pub struct Issued {
 impl Authority {
     /// Reads `ca.pem` and `ca.key` in `dir`.
     pub fn open(dir: &Path) -> Result<Self> {
-        let paths = files_of(dir, "ca");
+        let paths = CertificateFiles::named(dir, "ca");
         let key = KeyPair::from_pem(&files::read(&paths.key)?);
         let key = key.with_context(|| format!("cannot use {}", paths.key.display()))?;
         let issuer = Issuer::from_ca_cert_pem(&files::read(&paths.certificate)?, key);

@@ -1,11 +1,6 @@
 //! The config's `[tls]` table.
 
-use std::path::PathBuf;
-
-use anyhow::Result;
-
-use crate::chain::Chain;
-use crate::trust::Trust;
+use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, Default)]
 pub struct TlsConfig {
@@ -26,14 +21,15 @@ pub struct CertificateFiles {
 }
 
 impl TlsConfig {
-    /// Reads the operator's files, and writes nothing.
-    pub fn check(&self) -> Result<()> {
-        self.server.as_ref().map(Chain::read).transpose()?;
-        Trust::configured(self).map(drop)
-    }
-
     /// Whether clients' certificates come from the broker's own authority.
     pub fn uses_own_authority(&self) -> bool {
         self.server.is_none() && self.client_ca.is_none()
+    }
+}
+
+impl CertificateFiles {
+    /// `NAME.pem` and `NAME.key` in `dir`.
+    pub(crate) fn named(dir: &Path, name: &str) -> Self {
+        Self { certificate: dir.join(format!("{name}.pem")), key: dir.join(format!("{name}.key")) }
     }
 }

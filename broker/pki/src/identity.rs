@@ -39,6 +39,14 @@ pub struct Identity {
     valid_from: Vec<(&'static str, ASN1Time)>,
 }
 
+impl TlsConfig {
+    /// Reads the operator's files, and writes nothing.
+    pub fn check(&self) -> Result<()> {
+        self.server.as_ref().map(Chain::read).transpose()?;
+        Trust::configured(self).map(drop)
+    }
+}
+
 impl Identity {
     /// Reads the configured files, after making or renewing those that are the broker's own.
     pub(crate) fn read(tls: &TlsConfig, dir: &Path, server: Arc<Server>) -> Result<Self> {
@@ -51,11 +59,11 @@ impl Identity {
             None if installed.try_exists()? => {
                 Chain::read(&CertificateFiles { certificate: installed.clone(), key: installed })?
             }
-            None => Chain::read(&own::files_of(dir, "server"))?,
+            None => Chain::read(&CertificateFiles::named(dir, "server"))?,
         };
         let mut trust = Trust::configured(tls)?;
         if tls.uses_own_authority() {
-            trust.add_authorities(&own::files_of(dir, "ca").certificate)?;
+            trust.add_authorities(&CertificateFiles::named(dir, "ca").certificate)?;
         }
         if trusted.try_exists()? {
             trust.add(&Bundle::read(&trusted)?)?;

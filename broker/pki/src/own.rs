@@ -26,14 +26,10 @@ const ADMIN_DAYS: u32 = 10 * 365;
 /// Well before the alarm about a certificate's expiry.
 const RENEW_SECONDS: i64 = 90 * 86_400;
 
-pub fn files_of(dir: &Path, name: &str) -> CertificateFiles {
-    CertificateFiles { certificate: dir.join(format!("{name}.pem")), key: dir.join(format!("{name}.key")) }
-}
-
 /// Makes what is missing in `dir`, and issues again what no longer fits.
 pub fn ensure(dir: &Path, extra_names: &[String]) -> Result<()> {
     files::create_dir(dir)?;
-    let [ca, server, admin] = ["ca", "server", ADMIN].map(|name| files_of(dir, name));
+    let [ca, server, admin] = ["ca", "server", ADMIN].map(|name| CertificateFiles::named(dir, name));
     if !ca.certificate.try_exists()? {
         // What an earlier authority signed goes first, so that no crash leaves it beside the new one.
         for stale in [&server.certificate, &admin.certificate].into_iter().filter(|path| path.exists()) {
@@ -64,7 +60,8 @@ pub fn ensure(dir: &Path, extra_names: &[String]) -> Result<()> {
 }
 
 pub fn all_fit(dir: &Path, extra_names: &[String]) -> bool {
-    server_fits(dir, extra_names) && ["ca", ADMIN].iter().all(|name| due_for_renewal(&files_of(dir, name)).is_none())
+    server_fits(dir, extra_names)
+        && ["ca", ADMIN].iter().all(|name| due_for_renewal(&CertificateFiles::named(dir, name)).is_none())
 }
 
 /// Has the server's certificate name a cluster's floating address, also before the machine has it. Returns whether
@@ -88,7 +85,7 @@ fn server_names(dir: &Path, extra_names: &[String]) -> BTreeSet<String> {
 }
 
 fn server_fits(dir: &Path, extra_names: &[String]) -> bool {
-    let server = files_of(dir, "server");
+    let server = CertificateFiles::named(dir, "server");
     read_key(&server.key).and_then(|key| lasting_names(&server.certificate, &key))
         == Some(server_names(dir, extra_names))
 }

@@ -1,4 +1,4 @@
-//! RequestLimits one look after another into the changes that are worth a notification.
+//! Turns one look after another into the changes that are worth a notification.
 
 use std::collections::HashMap;
 

@@ -141,6 +141,16 @@ mod tests {
     }
 
     #[test]
+    fn a_queue_has_series_only_for_what_queues_remember() {
+        let (mut out, held) = (Exposition::default(), Remembered { duplicates: 2, ..Remembered::default() });
+        add_remembered(&mut out, "exchange", Vec::new());
+        add_remembered(&mut out, "queue", vec![("/", "q", &held)]);
+        let samples: Vec<_> = out.0.lines().filter(|line| !line.starts_with('#')).collect();
+        let sample = |(ending, value)| format!(r#"pillarbox_queue_{ending}{{vhost="/",queue="q"}} {value}"#);
+        assert_eq!(samples, [("remembered_ids", 0), ("duplicates_total", 2), ("evicted_total", 0)].map(sample));
+    }
+
+    #[test]
     fn a_counter_is_named_as_prometheus_expects() {
         check::<Status>();
         check::<ListenerStatus>();

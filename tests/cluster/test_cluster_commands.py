@@ -67,7 +67,7 @@ def test_a_single_broker_becomes_a_cluster_and_goes_back(make_member, tmp_path):
 
 def test_a_token_works_once_and_a_mistake_costs_nothing(make_member):
     a, b, c = map(make_member, "abc")
-    assert "no group" in refusal(a, "invite")
+    assert "no cluster" in refusal(a, "invite")
     assert "cannot listen" in refusal(a, "init", "--address", f"{HOST}:{a.ports['both']}")
     assert "letters, digits" in refusal(a, "init", "--address", a.address, "--name", "a b")
     a.ctl("cluster", "init", *identity(a))

@@ -5,6 +5,7 @@ mod error;
 mod footprint;
 mod message;
 mod properties;
+mod scalar;
 mod selector;
 pub mod testing;
 mod time;
@@ -14,8 +15,9 @@ pub use error::{Error, ErrorKind};
 pub use footprint::Footprint;
 pub use message::{Envelope, Layout, Message, MessageRecord, Parts, SharedBody};
 pub use properties::{Codec, Format, Properties};
+pub use scalar::{Property, Scalar};
 pub use selector::{
-    Field, FieldIndex, MessageView, Property, Requirement, Scalar, Selector, SelectorError, SelectorIndex, ShortBytes,
+    Field, FieldIndex, MessageView, Requirement, Selector, SelectorError, SelectorIndex, ShortBytes,
     Steps,
 };
 pub use time::{Calendar, Timestamp};

@@ -17,9 +17,9 @@ use triomphe::ThinArc;
 
 pub use self::index::{FieldIndex, Requirement, SelectorIndex};
 pub use self::steps::Steps;
-pub use self::view::{Field, MessageView, Property, Scalar};
+pub use self::view::{Field, MessageView};
 use crate::refusal;
-use crate::{Error, Table};
+use crate::{Error, Property, Scalar, Table};
 
 /// A compiled selector. Clones share it.
 ///

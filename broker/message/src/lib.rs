@@ -17,8 +17,7 @@ pub use message::{Envelope, Layout, Message, MessageRecord, Parts, SharedBody};
 pub use properties::{Codec, Format, Properties};
 pub use scalar::{Property, Scalar};
 pub use selector::{
-    Field, FieldIndex, MessageView, Requirement, Selector, SelectorError, SelectorIndex, ShortBytes,
-    Steps,
+    Field, FieldIndex, MessageView, Requirement, Selector, SelectorError, SelectorIndex, ShortBytes, Steps,
 };
 pub use time::{Calendar, Timestamp};
 pub use value::{Table, Text, Value};

@@ -87,4 +87,3 @@ impl<'a> From<&'a Value> for Scalar<'a> {
         }
     }
 }
-

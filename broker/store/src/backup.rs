@@ -5,8 +5,8 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::checkpoint::{self, CHECKPOINT, CHECKPOINT_COPY, StateMachine};
-use crate::disk::{Access, Directory, Disk};
+use crate::checkpoint::{self, CHECKPOINT, StateMachine};
+use crate::disk::{Access, CHECKPOINT_COPY, Directory, Disk};
 use crate::error::Error;
 use crate::header::{BadHeader, FileHeader, FileKind, HEADER_LEN, Name};
 use crate::redact;

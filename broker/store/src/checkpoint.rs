@@ -6,7 +6,7 @@ use std::sync::Arc;
 use pillarbox_collections::LaneIndex;
 use roaring::RoaringTreemap;
 
-use crate::disk::{Access, Disk};
+use crate::disk::{Access, CHECKPOINT_COPY, Disk};
 use crate::error::{Error, Malformed};
 use crate::frame::FrameReader;
 use crate::header::{BadHeader, FileHeader, FileKind, HEADER_LEN, Name, version_for};
@@ -17,8 +17,6 @@ use crate::usage::Usage;
 use crate::wire::{Cursor, checksum, put_bytes, put_number, put_numbers};
 
 pub(crate) const CHECKPOINT: &str = "checkpoint";
-/// Old definitions are nowhere but in the checkpoint, so one bad sector there would cost everything.
-pub(crate) const CHECKPOINT_COPY: &str = "checkpoint-copy";
 pub(crate) const TEMPORARY: &str = ".tmp";
 
 /// The state machine, and how far it has followed the journal.

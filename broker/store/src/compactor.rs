@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 use roaring::RoaringTreemap;
 
 use crate::ID_LIMIT;
-use crate::checkpoint::{self, CHECKPOINT, CHECKPOINT_COPY, StateMachine};
+use crate::checkpoint::{self, CHECKPOINT, StateMachine};
+use crate::disk::CHECKPOINT_COPY;
 use crate::error::Error;
 use crate::header::{FileHeader, FileKind, HEADER_LEN, Name};
 use crate::pack::PackWriter;

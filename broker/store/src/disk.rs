@@ -14,7 +14,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 pub use self::file_system::FileSystem;
 pub(crate) use self::file_system::RealFileSystem;
-pub(crate) use self::reserve::Reserve;
+pub(crate) use self::reserve::{CHECKPOINT_COPY, Reserve};
 pub(crate) use self::space::Space;
 use crate::error::{Damage, Error};
 use crate::stall::{Stall, StallWatch};

@@ -5,8 +5,8 @@ use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use crate::checkpoint::{CHECKPOINT, CHECKPOINT_COPY, StateMachine};
-use crate::disk::{Access, Disk, File};
+use crate::checkpoint::{CHECKPOINT, StateMachine};
+use crate::disk::{Access, CHECKPOINT_COPY, Disk, File};
 use crate::error::{Damage, Error};
 use crate::frame::{FrameKind, FrameReader};
 use crate::header::{BadHeader, FileHeader, FileKind, HEADER_LEN, Name};

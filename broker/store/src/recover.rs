@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::ID_LIMIT;
-use crate::checkpoint::{self, CHECKPOINT, CHECKPOINT_COPY, StateMachine, TEMPORARY};
+use crate::checkpoint::{self, CHECKPOINT, StateMachine, TEMPORARY};
 use crate::commit::Committer;
 use crate::compactor::Compactor;
-use crate::disk::{Access, Disk, File, Reserve, Space};
+use crate::disk::{Access, CHECKPOINT_COPY, Disk, File, Reserve, Space};
 use crate::error::{Error, Failed};
 use crate::frame::FrameKind;
 use crate::header::{FileHeader, Name};

@@ -8,14 +8,11 @@ use snmp_parser::PduType;
 use subtle::ConstantTimeEq;
 
 use crate::ber::Writer;
-use crate::message::{Community, Message, ScopedPdu, Secured, Version};
+use crate::message::{Community, MAX_MESSAGE, Message, ScopedPdu, Secured, Version};
 use crate::operations::Operation;
 use crate::pdu::Pdu;
 use crate::usm::{Clock, Envelope, Keys, Protection};
 use crate::{Counter, Counters, Credentials, Mib, Notification, User};
-
-/// The longest message, which is the most that UDP carries over IPv4.
-pub const MAX_MESSAGE: usize = 65_507;
 
 /// Stands for "whichever engine receives this" (RFC 5343).
 const LOCAL_ENGINE_ID: &[u8] = &[0x80, 0, 0, 0, 6];

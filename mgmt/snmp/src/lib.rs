@@ -17,8 +17,9 @@ mod value;
 
 pub use counters::{Counter, Counters};
 pub use crypto::{Auth, Privacy};
-pub use engine::{Access, Engine, MAX_MESSAGE};
+pub use engine::{Access, Engine};
 pub use inform::{Inform, Progress};
+pub use message::MAX_MESSAGE;
 pub use operations::{MAX_BULK_REPLY, Mib};
 pub use pdu::Notification;
 pub use usm::{Credentials, User};

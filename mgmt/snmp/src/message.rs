@@ -10,6 +10,9 @@ use crate::Counter;
 use crate::ber::Writer;
 use crate::usm::Clock;
 
+/// The longest message, which is the most that UDP carries over IPv4.
+pub const MAX_MESSAGE: usize = 65_507;
+
 pub(crate) const USM: SecurityModel = SecurityModel::USM;
 
 /// The longest engine ID, user name and context name.

@@ -6,10 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::{Access, Disk, File};
-use crate::checkpoint::CHECKPOINT_COPY;
 use crate::error::Error;
 use crate::stall::Stall;
 
+/// Old definitions are nowhere but in the checkpoint, so one bad sector there would cost everything.
+pub(crate) const CHECKPOINT_COPY: &str = "checkpoint-copy";
 const RESERVE: &str = "reserve";
 /// The file shrinks in steps, as whatever filled the disk may take all that it gives up.
 const STEP: u64 = 64 << 10;

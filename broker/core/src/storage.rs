@@ -27,7 +27,7 @@ pub trait Storage: Send + Sync {
         true
     }
 
-    /// Retains bytes until they are released or the broker stops, without waiting for the disk.
+    /// Keeps bytes until they are released or the broker stops, without waiting for the disk.
     fn spill(&self, bytes: &[u8]) -> SpillId;
 
     /// As [`Self::read`]. What has been released may be missing.

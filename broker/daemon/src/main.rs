@@ -42,7 +42,7 @@ enum Command {
     },
     /// Carry clients from one transport to a server on another: TCP, TLS, WebSocket or SCTP
     Bridge(Box<BridgeOptions>),
-    /// Hold the group's floating address while the broker is the active one. Needs CAP_NET_ADMIN and CAP_NET_RAW
+    /// Hold the cluster's floating address while the broker is the active. Needs CAP_NET_ADMIN and CAP_NET_RAW
     HoldAddress {
         /// The broker's control socket
         #[arg(long, value_name = "PATH", default_value = pillarbox_control::DEFAULT_SOCKET)]

@@ -68,12 +68,12 @@ def wire():
     wire.process.communicate()
 
 
-def group(box):
+def cluster_of(box):
     return json.loads(box.ssh("pillarctl --json cluster status"))
 
 
 def is_whole(box):
-    return sum(member["voter"] and member["in_step"] for member in group(box)["members"]) == 3
+    return sum(member["voter"] and member["in_step"] for member in cluster_of(box)["members"]) == 3
 
 
 def holders(*boxes):
@@ -102,12 +102,12 @@ def test_clients_carry_on_at_the_floating_address_when_the_active_loses_power(ma
     a.cut_power()
     wire.wait_for_confirms()
     print(f"The producer waited {wire.clients()['pause']:.2f} s")
-    assert holders(b, witness) == [b] and group(b)["copies"] == 1
+    assert holders(b, witness) == [b] and cluster_of(b)["copies"] == 1
 
-    term = group(b)["term"]
+    term = cluster_of(b)["term"]
     a.boot()
     eventually(lambda: is_whole(b))
-    assert (group(a)["role"], group(b)["term"], holders(*boxes)) == ("standby", term, [b])
+    assert (cluster_of(a)["role"], cluster_of(b)["term"], holders(*boxes)) == ("standby", term, [b])
 
     # A reboot, as after an update, hands the lead over.
     b.reboot_by("pillarctl system reboot")

@@ -9,12 +9,12 @@ use pillarbox_message::{Error, refusal};
 use super::lane::Next;
 use super::{Context, Entry, PageCopy, PageLocation, Queue};
 
-/// Names a waiting message within its queue, until the broker stops.
+/// Names a waiting message within its queue, for as long as its shard leads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct MessageHandle {
     pub(crate) priority: u8,
     pub(crate) position: u64,
-    /// Positions start again with the backing, so this keeps an old name from finding another message.
+    /// Positions start again with each leader, so this keeps an old name from finding another message.
     received: u64,
 }
 

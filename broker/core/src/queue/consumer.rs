@@ -30,7 +30,7 @@ pub struct ConsumerOptions {
     pub selector: Option<Selector>,
     /// It is told how many messages the queue has lost: see [`crate::Delivery::missed`].
     pub reports_missed: bool,
-    /// Each message tells it, in [`crate::ARRIVAL_HEADER`], when it came to this backing.
+    /// Each message tells it, in [`crate::ARRIVAL_HEADER`], when it came to this broker.
     pub reports_arrival: bool,
 }
 
@@ -72,7 +72,7 @@ pub struct SharedCredit {
     limit: AtomicU32,
     used: AtomicU32,
     starved: AtomicBool,
-    allowance: AtomicU32,
+    turn: AtomicU32,
 }
 
 impl SharedCredit {
@@ -93,7 +93,7 @@ impl SharedCredit {
 
     /// Counts up, to say which of the consumers goes first.
     pub(crate) fn next_turn(&self) -> usize {
-        self.allowance.fetch_add(1, SeqCst) as usize
+        self.turn.fetch_add(1, SeqCst) as usize
     }
 
     /// Returns how many of the `wanted` it grants.

@@ -11,7 +11,7 @@ const LOOKS_PER_TURN: usize = 2048;
 /// The page that a reader waits for, and the next.
 const READ_AHEAD: usize = 2;
 /// The most pages of a lane that stay in memory for readers alone.
-const MAX_VISITORS: usize = 32;
+const MAX_SEARCHED_PAGES: usize = 32;
 
 enum Served {
     Dealt,
@@ -52,7 +52,7 @@ impl State {
         (self.consumers.readers() * READ_AHEAD).min(if allowance.paging.short_of_memory {
             READ_AHEAD
         } else {
-            MAX_VISITORS
+            MAX_SEARCHED_PAGES
         })
     }
 

@@ -20,10 +20,10 @@ use crate::shard::{Routed, Work};
 const MAX_TARGETS: usize = 8;
 /// A connection that has reached more queues than this starts afresh after the batch.
 const MAX_SLOTS: usize = 4096;
-/// This many bindings do not stay in the processor's cache, so routing in groups pays.
+/// This many bindings do not stay in the processor's cache, so routing several together pays.
 const MANY_BINDINGS: usize = 4096;
 /// About as many waits for memory as a processor can overlap.
-const GROUP: usize = 16;
+const ROUTED_TOGETHER: usize = 16;
 /// More than one turn of a connection reads.
 pub(super) const LARGE_MESSAGE: u64 = 256 << 10;
 
@@ -32,7 +32,7 @@ pub(super) struct Routes {
     /// The one used last is first.
     targets: Vec<PublishTarget>,
     /// Checked messages for the first target that are still to be routed, with their receipts. None may be overtaken.
-    group: Vec<(Message, u64)>,
+    held: Vec<(Message, u64)>,
 }
 
 /// An exchange that this user may publish to.
@@ -91,8 +91,8 @@ impl Session {
         if self.is_cached(&message) {
             self.send_cached(message, receipt).ok();
             Ok(())
-        } else if self.routes.targets[0].routes_in_groups() {
-            self.add_to_group(message, receipt)
+        } else if self.routes.targets[0].routes_together() {
+            self.hold_for_routing(message, receipt)
         } else {
             self.look_up(message, receipt).map(drop)
         }
@@ -166,10 +166,10 @@ impl Session {
 
     #[inline(always)]
     pub(super) fn send_together(&mut self) {
-        if !self.routes.group.is_empty() {
-            let mut group = std::mem::take(&mut self.routes.group);
-            self.sender().send_together(&mut group);
-            self.routes.group = group;
+        if !self.routes.held.is_empty() {
+            let mut held = std::mem::take(&mut self.routes.held);
+            self.sender().send_together(&mut held);
+            self.routes.held = held;
         }
     }
 
@@ -179,7 +179,7 @@ impl Session {
         !message.has_extra_keys()
             && self.routes.targets[0].cache.holds(message.key())
             && !self.work.has_staged()
-            && self.routes.group.is_empty()
+            && self.routes.held.is_empty()
     }
 
     #[inline(always)]
@@ -209,15 +209,15 @@ impl Session {
     }
 
     #[inline(never)]
-    fn add_to_group(&mut self, message: Message, receipt: u64) -> Result<(), Error> {
-        if self.routes.group.is_empty() && self.seek_in_cache(&message) {
+    fn hold_for_routing(&mut self, message: Message, receipt: u64) -> Result<(), Error> {
+        if self.routes.held.is_empty() && self.seek_in_cache(&message) {
             self.send_cached(message, receipt).ok();
             return Ok(());
         }
         self.check_keys(&message)?;
         self.counters.publishes.received += 1;
-        self.routes.group.push((message, receipt));
-        if self.routes.group.len() == GROUP {
+        self.routes.held.push((message, receipt));
+        if self.routes.held.len() == ROUTED_TOGETHER {
             self.send_together();
         }
         Ok(())
@@ -315,17 +315,17 @@ impl Routes {
     }
 
     pub fn clear(&mut self, work: &mut Work) {
-        debug_assert!(self.group.is_empty());
+        debug_assert!(self.held.is_empty());
         *self = Self::default();
         work.forget_slots();
     }
 }
 
 impl PublishTarget {
-    /// A group goes past the cache, so it is only for traffic that the cache does not serve.
+    /// Routing together goes past the cache, so it is only for traffic that the cache does not serve.
     #[inline(always)]
-    fn routes_in_groups(&self) -> bool {
-        self.has_many_bindings && self.misses_in_a_row >= GROUP
+    fn routes_together(&self) -> bool {
+        self.has_many_bindings && self.misses_in_a_row >= ROUTED_TOGETHER
     }
 
     #[inline(always)]

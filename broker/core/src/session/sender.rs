@@ -45,13 +45,13 @@ impl Sender<'_> {
         self.send(message, found, receipt)
     }
 
-    /// Empties the group. Its messages wait for the exchange's memory together, not each in its turn.
-    pub fn send_together(&mut self, group: &mut Vec<(Message, u64)>) {
-        let views = Vec::from_iter(group.iter().map(|(message, _)| self.shard.view(message)));
+    /// Empties `held`. Its messages wait for the exchange's memory together, not each in its turn.
+    pub fn send_together(&mut self, held: &mut Vec<(Message, u64)>) {
+        let views = Vec::from_iter(held.iter().map(|(message, _)| self.shard.view(message)));
         self.exchange.matcher.preload(&views);
         let routes = Vec::from_iter(views.iter().map(|view| route_view(self.vhost, self.exchange, view)));
         drop(views);
-        for ((message, receipt), found) in group.drain(..).zip(routes) {
+        for ((message, receipt), found) in held.drain(..).zip(routes) {
             self.cache.seek(message.key());
             self.send(message, found, receipt).ok();
         }

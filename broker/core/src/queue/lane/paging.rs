@@ -9,7 +9,7 @@ use super::Lane;
 use crate::queue::page::Page;
 use crate::queue::{Backing, Entry, PageLocation};
 
-/// DeliveryHistory this much memory, a lane's persistent messages are left to the journal.
+/// Past this much memory, a lane's persistent messages are left to the journal.
 const KEEP_IN_MEMORY: u64 = 8 << 20;
 /// Pages at the front that are kept or fetched for consumers, when memory is plentiful and when it is not.
 const READ_AHEAD: usize = 6;

@@ -47,7 +47,7 @@ pub(crate) async fn run(instance: &Arc<RaftInstance>) -> io::Error {
         biased;
         failure = rounds => failure,
         never = reports::send(&instance.shared) => never,
-        never = reports::watch_for_removal(instance) => never,
+        never = reports::ask_while_leaderless(instance) => never,
         never = instance.shared.keep_marks_synced() => never,
     }
 }
@@ -83,7 +83,7 @@ impl Controller {
         metrics.running_state.clone().map_err(io::Error::other)?;
         shared.journal.failure().map_or(Ok(()), |cause| Err(io::Error::other(cause)))?;
         if shared.is_recovering() && shared.volatile.lock().caught_up {
-            shared.change_vote_state(|vote_state| vote_state.recovering = false).await?;
+            shared.change_vote_state(|own| (own.recovering, own.has_set_aside) = (false, false)).await?;
             info!("this member has caught up with its cluster");
         }
         let may_stand = !shared.is_recovering() && !shared.journal.is_stalled();

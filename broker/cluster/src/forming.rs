@@ -90,6 +90,31 @@ pub(crate) async fn prepare(shared: &Arc<Shared>) -> StartPlan {
     }
 }
 
+/// Lets a recovering member help to elect a leader, where that is safe. Otherwise it would wait for one to catch up with.
+pub(crate) fn recover_without_a_leader(shared: &Shared, survey: &Survey) {
+    let own = shared.info_for(&shared.setup.name);
+    if let Some(least) = survey.least_complete_log(&shared.setup.name, &own).filter(|_| shared.is_recovering()) {
+        let mut volatile = shared.volatile.lock();
+        volatile.electable_from = Some(least);
+        volatile.caught_up |= own.last >= least;
+    }
+}
+
+impl Survey {
+    /// A log that ends at this batch or later has all that is committed. That is known if every member has answered,
+    /// and at most one has lost data: a commit takes two members, so one of those still has it.
+    fn least_complete_log(&self, name: &str, own: &MemberInfo) -> Option<BatchId> {
+        let all = || self.answers.values().chain([own]);
+        let newest = all().max_by_key(|info| info.last).filter(|newest| newest.has_data)?;
+        let have_all_answered = newest.specs.keys().all(|other| other == name || self.answers.contains_key(other));
+        let forgetful = all().filter(|info| !info.remembers).count();
+        // It may have been the only voter.
+        let held = self.answers.values().filter_map(|info| info.held).filter(|_| !own.remembers);
+        let is_known = have_all_answered && forgetful <= 1 && all().all(|info| info.cluster == own.cluster);
+        is_known.then(|| held.fold(newest.last, BatchId::max))
+    }
+}
+
 fn show(shared: &Shared, survey: &Survey, detail: String) {
     let (specs, has_cluster) = (shared.specs(), shared.vote_state().cluster.is_some());
     let mut volatile = shared.volatile.lock();
@@ -218,4 +243,31 @@ pub(crate) async fn found(
     shared.clear_marks();
     info!("member {name} has founded a cluster");
     shared.open().await
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn least_for_a([a, others @ ..]: [Option<(bool, u64)>; 3]) -> Option<BatchId> {
+        let specs = MemberSpecs::from(["a", "b", "c"].map(|name| (name.into(), Default::default())));
+        let info = |(remembers, index): (bool, u64)| {
+            let (last, has_data, specs) = (BatchId(index.min(1), index), index > 0, specs.clone());
+            MemberInfo { remembers, last, has_data, specs, ..MemberInfo::default() }
+        };
+        let answers = ["b", "c"].into_iter().zip(others).filter_map(|(name, it)| Some((name.into(), info(it?))));
+        Survey { answers: answers.collect(), ..Survey::default() }.least_complete_log("a", &info(a?))
+    }
+
+    #[test]
+    fn a_rolled_back_member_and_one_that_set_its_journal_aside_may_elect_the_longest_log() {
+        assert_eq!(least_for_a([Some((false, 3)), Some((true, 0)), Some((true, 7))]), Some(BatchId(1, 7)));
+        assert_eq!(least_for_a([Some((true, 0)), Some((false, 9)), Some((true, 7))]), Some(BatchId(1, 9)));
+    }
+
+    #[test]
+    fn no_log_is_known_to_be_complete_while_a_member_is_silent_or_two_have_lost_data() {
+        assert_eq!(least_for_a([Some((false, 3)), None, Some((true, 7))]), None);
+        assert_eq!(least_for_a([Some((false, 0)), Some((false, 0)), Some((true, 7))]), None);
+    }
 }

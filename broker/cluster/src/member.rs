@@ -229,6 +229,7 @@ impl Shared {
     }
 
     pub fn end_term(&self, cause: &str) {
+        self.volatile.lock().term_endings += 1;
         self.term.lock().take().inspect(|term| term.proposals.end(cause));
     }
 
@@ -250,14 +251,15 @@ impl Shared {
     }
 
     pub fn info_for(&self, asker: &str) -> MemberInfo {
-        let (VoteState { cluster, ballot, .. }, last, member_list) =
+        let (VoteState { cluster, ballot, recovering, has_set_aside, .. }, last, member_list) =
             (self.vote_state(), self.last(), self.member_list());
         let (held, volatile) = (self.held_by(asker), self.volatile.lock());
         let leads = volatile.view.state == State::Leading && !volatile.withdrawn;
         drop(volatile);
         let (learners, specs) = (member_list.learners(), member_list.specs.iter());
         let specs = specs.map(|(name, spec)| (name.clone(), self.setup.locate(name, spec))).collect();
-        MemberInfo { cluster, term: ballot.term, leads, has_data: last.1 > 0, last, specs, learners, held }
+        let remembers = !recovering || has_set_aside;
+        MemberInfo { remembers, cluster, term: ballot.term, leads, has_data: last.1 > 0, last, specs, learners, held }
     }
 
     /// Remembers whom to ask, beside those in the log.
@@ -281,6 +283,7 @@ impl Shared {
         (volatile.last, volatile.member_list, volatile.goal, volatile.caught_up, volatile.removed) =
             (last, member_list, None, false, false);
         (volatile.heard, volatile.keep_after, volatile.withdrawn, volatile.voting_in) = (None, 0, false, 0);
+        volatile.electable_from = None;
         Ok(outline)
     }
 
@@ -339,7 +342,7 @@ impl Shared {
                     outline
                 }
                 Transition::Recheck => {
-                    self.change_vote_state(|vote_state| vote_state.recovering = true).await?;
+                    self.change_vote_state(|own| (own.recovering, own.has_set_aside) = (true, false)).await?;
                     self.open().await?
                 }
                 Transition::Supersede(successor) => {
@@ -356,7 +359,9 @@ impl Shared {
                          after a member went back to an older disk or snapshot"
                     );
                     error!("this member sets its journal aside, and starts again from a copy: {reason}");
-                    self.set_aside(Some(reason), self.vote_state()).await?
+                    let own = self.vote_state();
+                    let vote_state = VoteState { has_set_aside: !own.recovering || own.has_set_aside, ..own };
+                    self.set_aside(Some(reason), vote_state).await?
                 }
             };
         }

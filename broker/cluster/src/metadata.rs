@@ -148,9 +148,12 @@ pub(crate) struct VoteState {
     pub cluster: Option<ClusterId>,
     pub ballot: Ballot,
     /// It may have forgotten votes and batches. So it answers no leader until it has heard from every other voter, and
-    /// stays out of elections until it has caught up.
+    /// until it has caught up it votes only for a candidate that is known to have all that is committed.
     #[serde(rename = "novice")]
     pub recovering: bool,
+    /// It is recovering only because it set its journal aside. It has its vote, and an operator has its batches.
+    #[serde(default)]
+    pub has_set_aside: bool,
     pub witness: bool,
     /// Whom to ask while the log names nobody.
     pub peers: MemberSpecs,

@@ -75,16 +75,19 @@ impl Reporter {
     }
 }
 
-/// No leader calls on a member that it does not list, so a member that hears nothing has to ask.
-pub(crate) async fn watch_for_removal(instance: &RaftInstance) -> io::Error {
+/// No leader calls on a member that it does not list, so a member that hears nothing has to ask. If there is no
+/// leader, one that is recovering may be needed to elect one.
+pub(crate) async fn ask_while_leaderless(instance: &RaftInstance) -> io::Error {
     let (shared, setup) = (&instance.shared, &instance.shared.setup);
     loop {
         sleep(SILENCE).await;
         if shared.volatile.lock().view.leader.is_some() {
             continue;
         }
-        let answers = forming::survey(shared, forming::FULL_SURVEY).await.answers;
-        let mut leaders = answers.into_iter().filter(|(_, info)| info.leads && info.cluster == Some(instance.cluster));
+        let survey = forming::survey(shared, forming::FULL_SURVEY).await;
+        forming::recover_without_a_leader(shared, &survey);
+        let mut leaders =
+            survey.answers.into_iter().filter(|(_, info)| info.leads && info.cluster == Some(instance.cluster));
         let Some((leader, info)) = leaders.find(|(_, info)| !info.specs.contains_key(&setup.name)) else { continue };
         let is_new = setup.origin == Origin::Configured && instance.log.slots.lock().last_index() == 0;
         match (info.specs.get(&leader), setup.known.get(&setup.name)) {

@@ -92,6 +92,7 @@ impl RaftInstance {
     pub async fn begin_term(self: &Arc<Self>) -> Option<Arc<Term>> {
         let (metrics, began) = (self.metrics(), Instant::now());
         self.lease_end(&metrics, began).filter(|end| began < *end)?;
+        let endings = self.shared.volatile.lock().term_endings;
         let learners = metrics.membership_config.membership().learner_ids().count();
         if learners > 0 && self.shared.volatile.lock().gathering_until.is_some_and(|until| began < until) {
             return None;
@@ -103,6 +104,10 @@ impl RaftInstance {
         let has_standby = controller::others(&metrics).any(|(_, spec)| !spec.witness);
         while has_standby && self.progress(&self.metrics()).standby.is_none() && began.elapsed() < GREETING_TIME {
             sleep(TICK / 5).await;
+        }
+        // While its disk hung, it may have given the lead away, or begun a vote that Raft has yet to report.
+        if self.shared.volatile.lock().term_endings != endings {
+            return None;
         }
         let number = barrier.leader_id.term;
         let term = Arc::new(Term {

@@ -88,6 +88,8 @@ pub(crate) struct VolatileState {
     pub member_list: MemberList,
     /// It is leaving its run of Raft, and answers nobody meanwhile.
     pub withdrawn: bool,
+    /// Rises whenever a term has to end, and so calls off one that is about to begin.
+    pub term_endings: u64,
     /// The highest term in which it has begun to vote.
     pub voting_in: u64,
     /// When the members should be done with the largest batch that is on its way.
@@ -105,6 +107,8 @@ pub(crate) struct VolatileState {
     pub others_last: BatchId,
     pub goal: Option<BatchId>,
     pub caught_up: bool,
+    /// Before that, it votes for a candidate whose log ends at this batch or later.
+    pub electable_from: Option<BatchId>,
     pub own_copy: Option<CopyProgress>,
     pub removed: bool,
     /// A cluster that was founded empty waits until then for its voters, before it serves.

@@ -117,7 +117,8 @@ impl PeerConnection {
             }
             Rpc::Vote { ballot, last, trial, handed_over } => {
                 self.check_sender(&ballot)?;
-                if self.shared.is_recovering() {
+                let electable_from = self.shared.volatile.lock().electable_from;
+                if self.shared.is_recovering() && electable_from.is_none_or(|least| last < Some(least)) {
                     return refuse("it does not vote until it has caught up");
                 }
                 if last < self.shared.held_by(&self.peer) {

@@ -141,6 +141,8 @@ pub(crate) struct MemberInfo {
     #[serde(rename = "seats")]
     pub specs: MemberSpecs,
     pub learners: BTreeSet<String>,
+    /// It has lost no vote or batch, as far as it knows. An older release does not say.
+    pub remembers: bool,
     /// What it knows the one who asks to have had.
     pub held: Option<BatchId>,
 }

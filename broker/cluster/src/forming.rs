@@ -90,7 +90,7 @@ pub(crate) async fn prepare(shared: &Arc<Shared>) -> StartPlan {
     }
 }
 
-/// Lets a recovering member help to elect a leader, where that is safe. Otherwise it would wait for one to catch up with.
+/// Lets a recovering member help to elect a leader, where that is safe. It may have none to catch up with.
 pub(crate) fn recover_without_a_leader(shared: &Shared, survey: &Survey) {
     let own = shared.info_for(&shared.setup.name);
     if let Some(least) = survey.least_complete_log(&shared.setup.name, &own).filter(|_| shared.is_recovering()) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use pillarbox_collections::LaneIndex;
 use roaring::RoaringTreemap;
 
-use crate::disk::{Access, CHECKPOINT_COPY, Disk};
+use crate::disk::{Access, Disk};
 use crate::error::{Error, Malformed};
 use crate::frame::FrameReader;
 use crate::header::{BadHeader, FileHeader, FileKind, HEADER_LEN, Name, version_for};

@@ -16,6 +16,7 @@ use tokio::task::{AbortHandle, JoinHandle};
 use crate::confirms::LogProgress;
 use crate::member::Member;
 use crate::metadata::BatchId;
+use crate::view::State;
 
 tokio::task_local! {
     static CURRENT: Process;
@@ -23,7 +24,7 @@ tokio::task_local! {
 
 /// Tasks that freeze and die together. What they spawn belongs to it too. It stands still once its disk has halted.
 #[derive(Clone)]
-pub struct Process(Arc<(FakeDisk, Mutex<Tasks>)>);
+pub struct Process(Arc<(FakeDisk, Mutex<Tasks>, &'static str)>);
 
 struct Tasks {
     rng: SmallRng,
@@ -36,7 +37,6 @@ struct Tasks {
 /// What a simulation needs to know of a member, to choose faults that a cluster can survive.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Probe {
-    pub term: u64,
     pub is_recovering: bool,
     /// The term and the index of the last batch on its disk.
     pub synced: (u64, u64),
@@ -44,13 +44,17 @@ pub struct Probe {
 }
 
 impl Process {
-    pub fn new(seed: u64, disk: FakeDisk) -> Self {
+    pub fn new(name: &'static str, seed: u64, disk: FakeDisk) -> Self {
         let tasks = Tasks { rng: SmallRng::seed_from_u64(seed), all: Vec::new(), held: None, is_killed: false };
-        Self(Arc::new((disk, Mutex::new(tasks))))
+        Self(Arc::new((disk, Mutex::new(tasks), name)))
     }
 
     pub fn current() -> Option<Self> {
         CURRENT.try_with(Self::clone).ok()
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.0.2
     }
 
     pub fn disk(&self) -> &FakeDisk {
@@ -112,7 +116,13 @@ impl Member {
         });
         let (synced, committed) = in_raft.unwrap_or_else(|| (self.0.last(), marked));
         let [synced, committed] = [synced, committed].map(|BatchId(term, index)| (term, index));
-        Probe { term: vote_state.ballot.term, is_recovering: vote_state.recovering, synced, committed }
+        Probe { is_recovering: vote_state.recovering, synced, committed }
+    }
+
+    /// As in [`Self::view`], at less cost.
+    pub fn state(&self) -> (State, Option<String>) {
+        let view = &self.0.volatile.lock().view;
+        (view.state, view.detail.clone())
     }
 
     /// Frees a member whose process was killed, and so never stopped it.

@@ -17,6 +17,7 @@ const READS_PER_TURN: usize = 8;
 const TIMERS_PER_TURN: usize = 256;
 /// Queues that hold this much give way before the small ones.
 const LARGE_QUEUE: u64 = 1 << 20;
+const SORTED_QUEUES: usize = 64;
 
 impl Shard {
     /// Takes one bounded turn, which may block on the disk. Call it again at the time returned, or when `waker` fires.
@@ -61,10 +62,17 @@ impl Shard {
     /// Returns how long to wait before doing it again.
     fn make_room(&self, now: Timestamp) -> Duration {
         self.budget.review();
+        if !self.budget.is_spilling() {
+            return TICK;
+        }
         let topology = self.topology();
         for threshold in [LARGE_QUEUE, 1] {
             let mut freed = false;
-            for queue in topology.queues() {
+            // Their order is random, so a simulation could not repeat a run unless its few were sorted.
+            let mut queues = topology.queues();
+            let mut first = Vec::from_iter(queues.by_ref().take(SORTED_QUEUES));
+            first.sort_unstable_by_key(|queue| queue.id());
+            for queue in first.into_iter().chain(queues) {
                 if !self.budget.is_spilling() {
                     return TICK;
                 }

@@ -83,7 +83,7 @@ pub struct Machine {
     rng: Rng,
     inodes: Vec<Arc<Inode>>,
     dirs: Vec<Names>,
-    paths: BTreeMap<PathBuf, usize>,
+    pub paths: BTreeMap<PathBuf, usize>,
     /// Rises with each restart, which cuts off the old process.
     boot: u64,
     pub halted: bool,

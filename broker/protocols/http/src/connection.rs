@@ -5,8 +5,8 @@ use std::task::Poll;
 use std::time::Duration;
 
 use pillarbox_core::{
-    Blocked, DriverState, Heartbeat, Name, OUTPUT_BATCH, Principal, Protocol, ProtocolSession, Reservation,
-    SLOW_STEPS_PER_TURN, Session, Stall, Timestamp,
+    Blocked, DriverState, Name, OUTPUT_BATCH, Principal, Protocol, ProtocolSession, Reservation, SLOW_STEPS_PER_TURN,
+    Session, Stall, Timestamp,
 };
 
 use crate::HttpService;
@@ -23,8 +23,6 @@ use crate::service::Dispatch;
 
 /// How long a client that has logged in may send nothing, between requests or within a body.
 const IDLE: Duration = Duration::from_secs(60);
-/// A quiet stream of events gets a comment this often, so that proxies keep it and a vanished client is noticed.
-const KEEP_ALIVE: Duration = Duration::from_secs(15);
 /// A refused request's body is read and dropped if it is no longer than this. Otherwise the connection ends.
 const MAX_SKIPPED: u64 = 1 << 20;
 
@@ -211,7 +209,7 @@ impl Http {
             Effect::Stream(stream) => {
                 self.options.keep_alive = false;
                 Reply::ok("text/event-stream", None).write(&self.options, out);
-                driver.heartbeat = Heartbeat::periodic(Some(KEEP_ALIVE), None, now);
+                EventStream::restart_keep_alive(driver);
                 State::Streaming(Box::new(stream))
             }
         }))

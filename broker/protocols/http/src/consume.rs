@@ -7,7 +7,7 @@ use std::task::Poll;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use pillarbox_core::{ConsumerOptions, Deliveries, Delivery, DriverState, Ending, OUTPUT_BATCH, Timestamp};
+use pillarbox_core::{ConsumerOptions, Deliveries, Delivery, DriverState, Ending, Heartbeat, OUTPUT_BATCH, Timestamp};
 use serde::Serialize;
 
 use crate::fields::Fields;
@@ -18,6 +18,8 @@ use crate::reply::{Code, JSON, Refusal, Reply};
 const FULL_REPLY: usize = 4 << 20;
 /// A consumer's leaving would delete an auto-delete queue, so a long poll looks at one this often instead.
 const LOOK_AGAIN: Duration = Duration::from_millis(50);
+/// A quiet stream gets a comment this often, so that proxies keep it and a vanished client is noticed.
+const KEEP_ALIVE: Duration = Duration::from_secs(15);
 
 pub struct Fetch {
     pub lease: Arc<Lease>,
@@ -87,7 +89,7 @@ pub struct EventStream {
 
 impl EventStream {
     pub fn deliver(&self, state: &mut LeaseState, out: &mut Vec<u8>, driver: &mut DriverState) -> Result<(), Refusal> {
-        let (mut batch, now) = (Deliveries::default(), driver.now);
+        let (mut batch, now, before) = (Deliveries::default(), driver.now, out.len());
         state.session.check_mailbox();
         while out.len() < OUTPUT_BATCH && state.session.collect(&mut batch) {
             let latest = batch.ack_deadline;
@@ -101,11 +103,18 @@ impl EventStream {
             }
             batch.ending.take().map_or(Ok(()), |ending| Err(ended(ending, &self.queue)))?;
         }
+        if out.len() > before {
+            Self::restart_keep_alive(driver);
+        }
         driver.next_turn_by(state.session.deadline());
         if state.session.has_deliveries() {
             driver.announce_output();
         }
         Ok(())
+    }
+
+    pub fn restart_keep_alive(driver: &mut DriverState) {
+        driver.heartbeat = Heartbeat::periodic(Some(KEEP_ALIVE), None, driver.now);
     }
 
     pub fn write_end(refusal: &Refusal, out: &mut Vec<u8>) {

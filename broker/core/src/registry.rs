@@ -22,6 +22,8 @@ pub struct Descriptor {
     pub framing: Option<Framing>,
     /// If it can go over SCTP too. SCTP listeners serve the first protocol that can.
     pub sctp: Option<SctpBinding>,
+    /// Links between brokers speak it. A compressed connection carries the first such protocol, and no other.
+    pub allows_compression: bool,
     /// Its clients may shut their side, and still wait for replies.
     pub allows_half_close: bool,
     /// If its clients may begin by saying nothing: what to tell one that does so and then turns out to need a login.
@@ -90,6 +92,7 @@ impl Descriptor {
             codec: None,
             framing: None,
             sctp: None,
+            allows_compression: false,
             allows_half_close: false,
             reply_to_silence: None,
         }

@@ -11,6 +11,7 @@ use pillarbox_core::{
     Protocol, ProtocolSession, QueueSpec, Registry, Role, Session, Stall, Timestamp,
 };
 use pillarbox_host::Clock;
+use pillarbox_net::compression::{GREETING, pack};
 use pillarbox_net::{ListenerConfig, Ports, PortsSetup, runtime_builder};
 use pillarbox_pki::{Certificates, TlsConfig};
 use tokio::runtime::Runtime;
@@ -123,6 +124,7 @@ impl Fixture {
             clock: Clock::start(),
             certificates: Certificates::open(&TlsConfig::default(), dir.path().into(), test.server.clone()).unwrap(),
             protocols: Registry::new([
+                pillarbox_amqp091::descriptor(),
                 pillarbox_text::descriptor(),
                 pillarbox_http::descriptor(Default::default()),
                 descriptor(),
@@ -184,6 +186,16 @@ fn its_frames_are_messages_over_a_websocket() {
         &[b"\x82\x93\0\0\0\0", first, second].concat(),
         &[b"\x82\x09", first, b"\x82\x0a", second].concat(),
     );
+}
+
+#[test]
+fn a_compressed_connection_carries_only_the_protocol_of_links() {
+    let fixture = Fixture::new();
+    fixture.start();
+    let (mut request, mut refusal) = (GREETING.to_vec(), GREETING.to_vec());
+    pack(b"PING\nPING\n", &mut request).unwrap();
+    pack(b"AMQP\0\0\x09\x01", &mut refusal).unwrap();
+    exchange(&mut fixture.connect(), &request, &refusal);
 }
 
 #[test]

@@ -155,12 +155,11 @@ impl<T: Transport> Buffered<T> {
     }
 
     async fn start_compressed(self, accepted: Accepted, peer: Peer, opened: Timestamp) {
+        let Some(protocol) = accepted.setup().protocols.iter().find(|own| own.allows_compression).cloned() else {
+            return self.reject(&accepted, "no protocol here can be compressed", b"").await;
+        };
         let Ok(stream) = self.accept_compression().await else { return };
-        match stream.detect(&accepted, &peer, opened).await {
-            Some((stream, Detected::Protocol(protocol))) => pump::spawn(stream, protocol, accepted, peer, opened),
-            Some((stream, _)) => stream.reject(&accepted, "what the client speaks cannot be compressed", b"").await,
-            None => {}
-        }
+        pump::spawn(stream, protocol, accepted, peer, opened);
     }
 
     async fn start_over_sctp(self, only: SctpProtocol, accepted: Accepted, peer: Peer, opened: Timestamp) {

@@ -26,6 +26,7 @@ pub fn descriptor() -> Descriptor {
     Descriptor {
         codec: Some(&Amqp091Codec),
         framing: Some(Framing { from_client, from_server, is_text: false, subprotocols: &["amqp"] }),
+        allows_compression: true,
         ..Descriptor::new("AMQP 0-9-1", |first| Detection::by_prefix(first, &[frame::MAGIC]), connection::Amqp091::new)
     }
 }

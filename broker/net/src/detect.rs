@@ -1,10 +1,15 @@
 //! Telling from a client's first bytes what it speaks.
 
+use std::io;
 use std::sync::Arc;
+use std::task::{Poll, ready};
 
 use pillarbox_core::{Descriptor, Detection, Registry};
 
 use crate::compression;
+use crate::transport::Transport;
+use crate::transport::buffer::SMALL_READ;
+use crate::transport::buffered::Buffered;
 
 /// The first byte of every TLS connection: a record of the handshake.
 pub const TLS_HANDSHAKE: u8 = 0x16;
@@ -17,8 +22,21 @@ pub enum Detected {
     Unknown,
 }
 
+impl<T: Transport + ?Sized> Buffered<T> {
+    /// Waits for the first bytes, which stay in the input. `None` if the client hangs up first.
+    pub async fn detect(&mut self, protocols: &Registry) -> io::Result<Option<Detected>> {
+        self.drive(|stream, cx| {
+            while detect(protocols, stream.input.bytes()).is_none() && ready!(stream.poll_receive(cx, SMALL_READ))? > 0
+            {
+            }
+            Poll::Ready(Ok(detect(protocols, stream.input.bytes())))
+        })
+        .await
+    }
+}
+
 /// `None` while more bytes could change the answer.
-pub fn detect(protocols: &Registry, first: &[u8]) -> Option<Detected> {
+fn detect(protocols: &Registry, first: &[u8]) -> Option<Detected> {
     let own = [(&[TLS_HANDSHAKE, 3][..], Detected::Tls), (compression::GREETING, Detected::Compression)];
     let own = own.map(|(prefix, detected)| (Detection::by_prefix(first, &[prefix]), detected));
     let answers = protocols.iter().map(|protocol| ((protocol.detect)(first), Detected::Protocol(protocol.clone())));

@@ -81,8 +81,6 @@ impl Protocol for Echo {
         driver.finish(Some(&error.text));
     }
 
-    fn rest(&mut self) {}
-
     fn close(&mut self, now: Timestamp) {
         self.0.take().into_iter().for_each(|session| session.0.close(now));
     }

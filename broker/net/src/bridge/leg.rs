@@ -19,75 +19,23 @@ const MAX_FRAME: usize = 32 << 20;
 /// Then the other direction, and other connections, get their turn.
 const READS_PER_POLL: usize = 4;
 
-pub trait Leg: Send {
-    fn input(&mut self) -> &mut Buffer;
-    fn output(&mut self) -> &mut Buffer;
-    fn poll_receive(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<usize>>;
-    fn poll_send(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>>;
-    fn set_framer(&mut self, framer: Framer);
-    /// Tells the peer that nothing more will come, if the transport can do that and still receive.
-    fn poll_half_close(&mut self, cx: &mut Context<'_>) -> Poll<bool>;
-    fn park(&mut self);
-    fn close(self: Box<Self>) -> Pin<Box<dyn Future<Output = ()> + Send>>;
-}
-
-/// A stream, and whether its transport can be shut in one direction only.
-pub struct BufferedLeg<T>(pub Buffered<T>, pub bool);
-
-impl<T: Transport> Leg for BufferedLeg<T> {
-    fn input(&mut self) -> &mut Buffer {
-        &mut self.0.input
-    }
-
-    fn output(&mut self) -> &mut Buffer {
-        &mut self.0.output
-    }
-
-    fn poll_receive(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<usize>> {
-        self.0.transport.poll_receive(cx, &mut self.0.input, READ_BATCH)
-    }
-
-    fn poll_send(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        self.0.transport.poll_send(cx, &mut self.0.output)
-    }
-
-    fn set_framer(&mut self, framer: Framer) {
-        self.0.transport.set_framer(framer);
-    }
-
-    fn poll_half_close(&mut self, cx: &mut Context<'_>) -> Poll<bool> {
-        if !self.1 {
-            return Poll::Ready(false);
-        }
-        self.0.transport.queue_close();
-        let sent = ready!(self.poll_send(cx));
-        Pin::new(self.0.transport.socket()).poll_shutdown(cx).map(|shut| sent.and(shut).is_ok())
-    }
-
-    fn park(&mut self) {
-        self.0.buffers().for_each(Buffer::park);
-    }
-
-    fn close(self: Box<Self>) -> Pin<Box<dyn Future<Output = ()> + Send>> {
-        Box::pin(self.0.close())
-    }
-}
+pub type Leg = Buffered<dyn Transport>;
 
 /// Moves whole frames from one leg to the other. It reads only when the other has taken all, so a slow reader slows
 /// the writer. Ready when `from` has ended.
-pub fn poll_carry(cx: &mut Context<'_>, from: &mut dyn Leg, to: &mut dyn Leg, framer: Framer) -> Poll<io::Result<()>> {
+pub fn poll_carry(cx: &mut Context<'_>, from: &mut Leg, to: &mut Leg, framer: Framer) -> Poll<io::Result<()>> {
     for _ in 0..READS_PER_POLL {
-        let input = from.input();
+        let input = &mut from.input;
         let whole = framer.whole(input.bytes());
         if whole > 0 {
-            to.output().tail_with_room(whole).extend_from_slice(&input.bytes()[..whole]);
+            to.output.tail_with_room(whole).extend_from_slice(&input.bytes()[..whole]);
             input.consume(whole);
         }
         if (framer.length)(input.bytes()).is_some_and(|length| length > MAX_FRAME) {
             return Poll::Ready(Err(io::Error::other(format!("a frame is longer than {MAX_FRAME} bytes"))));
         }
-        ready!(to.poll_send(cx))?;
-        if ready!(from.poll_receive(cx))? == 0 {
+        ready!(to.transport.poll_send(cx, &mut to.output))?;
+        if ready!(from.poll_receive(cx, READ_BATCH))? == 0 {
             return Poll::Ready(Ok(()));
         }
     }

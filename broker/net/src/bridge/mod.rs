@@ -7,13 +7,14 @@ use std::future::poll_fn;
 use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::task::{Poll, ready};
+use std::task::Poll;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use pillarbox_core::{Framing, Registry};
 use pillarbox_websocket::Side;
 use pillarbox_websocket::handshake::Upgrade;
+use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Semaphore;
@@ -21,12 +22,13 @@ use tokio::time::timeout;
 use tokio_rustls::TlsStream;
 use tracing::info;
 
-use self::leg::{BufferedLeg, Leg, poll_carry};
+use self::leg::{Leg, poll_carry};
 pub use self::options::BridgeOptions;
 use self::options::{Bridge, TransportKind};
-use crate::detect::{Detected, detect};
+use crate::detect::Detected;
 use crate::open_files::socket_limit;
 use crate::transport::Transport;
+use crate::transport::buffer::Buffer;
 use crate::transport::buffered::Buffered;
 use crate::transport::framing::Framer;
 use crate::transport::sctp::{self, Sctp, SctpProtocol};
@@ -92,9 +94,9 @@ impl Bridge {
             Ok(None) => return,
             Err(error) => return complain(error),
         };
-        match self.connect_for(&mut *client).await {
+        match self.connect_for(&mut client).await {
             Ok(Some((mut server, framing))) => {
-                join(&mut *client, &mut *server, framing).await.unwrap_or_else(|error| complain(error.into()));
+                self.join(&mut client, &mut server, framing).await.unwrap_or_else(|error| complain(error.into()));
                 tokio::join!(client.close(), server.close());
             }
             other => {
@@ -105,9 +107,9 @@ impl Bridge {
     }
 
     /// `None` for a port check.
-    async fn admit(&self, socket: TcpStream) -> Result<Option<Box<dyn Leg>>> {
+    async fn admit(&self, socket: TcpStream) -> Result<Option<Box<Leg>>> {
         match (self.from.kind, &self.acceptor) {
-            (TransportKind::Sctp, _) => Ok(Some(Box::new(BufferedLeg(self.over_sctp(socket, Side::Server)?, false)))),
+            (TransportKind::Sctp, _) => Ok(Some(self.over_sctp(socket, Side::Server)?)),
             (_, None) => self.upgrade(Buffered::new(socket)).await,
             (_, Some(_)) if socket.peek(&mut [0]).await? == 0 => Ok(None),
             (_, Some(acceptor)) => {
@@ -117,16 +119,14 @@ impl Bridge {
         }
     }
 
-    async fn upgrade<T: Transport>(&self, mut stream: Buffered<T>) -> Result<Option<Box<dyn Leg>>> {
+    async fn upgrade<T: Transport>(&self, mut stream: Buffered<T>) -> Result<Option<Box<Leg>>> {
         if self.from.kind != TransportKind::WebSocket {
-            return Ok(Some(Box::new(BufferedLeg(stream, true))));
+            return Ok(Some(Box::new(stream)));
         }
         match stream.read_upgrade(&self.protocols, &self.origins).await? {
             Upgrade::Incomplete => Ok(None),
             Upgrade::Other => bail!("the client did not ask for a WebSocket"),
-            Upgrade::Accepted { length, reply } => {
-                Ok(Some(Box::new(BufferedLeg(stream.accept_websocket(length, &reply), false))))
-            }
+            Upgrade::Accepted { length, reply } => Ok(Some(Box::new(stream.accept_websocket(length, &reply)))),
             Upgrade::Refused { cause, reply } => {
                 stream.output.tail().extend_from_slice(reply.as_bytes());
                 stream.close().await;
@@ -136,15 +136,10 @@ impl Bridge {
     }
 
     /// Waits for the client's first bytes, which say how frames are cut. `None` if it hangs up first.
-    async fn connect_for(&self, client: &mut dyn Leg) -> Result<Option<(Box<dyn Leg>, Option<Framing>)>> {
-        let first_bytes = poll_fn(|cx| {
-            while detect(&self.protocols, client.input().bytes()).is_none() && ready!(client.poll_receive(cx))? > 0 {}
-            Poll::Ready(Ok(detect(&self.protocols, client.input().bytes())))
-        });
+    async fn connect_for(&self, client: &mut Leg) -> Result<Option<(Box<Leg>, Option<Framing>)>> {
         // A person may be slow to type.
-        let Some(detected) = timeout(HANDSHAKE_TIME * 6, first_bytes).await.unwrap_or(anyhow::Ok(None))? else {
-            return Ok(None);
-        };
+        let first_bytes = timeout(HANDSHAKE_TIME * 6, client.detect(&self.protocols)).await;
+        let Some(detected) = first_bytes.unwrap_or(Ok(None))? else { return Ok(None) };
         let protocol = if let Detected::Protocol(protocol) = detected { Some(protocol) } else { None };
         if self.from.kind == TransportKind::Sctp || self.to.kind == TransportKind::Sctp {
             let only = SctpProtocol::find(&self.protocols)?;
@@ -155,63 +150,56 @@ impl Bridge {
         Ok(Some((server, framing)))
     }
 
-    fn over_sctp(&self, socket: TcpStream, side: Side) -> io::Result<Buffered<Sctp>> {
-        Sctp::new(socket, SctpProtocol::find(&self.protocols)?, side).map(Buffered::new)
+    fn over_sctp(&self, socket: TcpStream, side: Side) -> Result<Box<Leg>> {
+        Ok(Box::new(Buffered::new(Sctp::new(socket, SctpProtocol::find(&self.protocols)?, side)?)))
     }
 
-    async fn connect(&self, framing: Option<Framing>) -> Result<Box<dyn Leg>> {
+    async fn connect(&self, framing: Option<Framing>) -> Result<Box<Leg>> {
         let addresses = self.to.url.addresses().await?;
         if self.to.kind == TransportKind::Sctp {
-            let socket = dial::connect(&addresses, sctp::open).await?;
-            return Ok(Box::new(BufferedLeg(self.over_sctp(socket, Side::Client)?, false)));
+            return self.over_sctp(dial::connect(&addresses, sctp::open).await?, Side::Client);
         }
         let socket = dial::connect(&addresses, dial::tcp_socket).await?;
-        match &self.connector {
-            Some(tls) => {
-                self.request(Buffered::new(TlsStream::Client(tls.secure(&self.to.url.host, socket).await?)), framing)
-                    .await
-            }
-            None => self.request(Buffered::new(socket), framing).await,
-        }
+        let Some(tls) = &self.connector else { return self.request(Buffered::new(socket), framing).await };
+        self.request(Buffered::new(TlsStream::Client(tls.secure(&self.to.url.host, socket).await?)), framing).await
     }
 
-    async fn request<T: Transport>(&self, stream: Buffered<T>, framing: Option<Framing>) -> Result<Box<dyn Leg>> {
+    async fn request<T: Transport>(&self, stream: Buffered<T>, framing: Option<Framing>) -> Result<Box<Leg>> {
         if self.to.kind != TransportKind::WebSocket {
-            return Ok(Box::new(BufferedLeg(stream, true)));
+            return Ok(Box::new(stream));
         }
         // A server that only carries bytes would refuse a name that is this broker's own.
         let subprotocol = framing.filter(|own| !own.is_text).and_then(|own| own.subprotocols.first().copied());
-        Ok(Box::new(BufferedLeg(
-            stream.request_websocket(&self.to.url.authority(), &self.to.url.path, subprotocol).await?,
-            false,
-        )))
+        Ok(Box::new(stream.request_websocket(&self.to.url.authority(), &self.to.url.path, subprotocol).await?))
     }
-}
 
-async fn join(client: &mut dyn Leg, server: &mut dyn Leg, framing: Option<Framing>) -> io::Result<()> {
-    let [requests, replies] = [Framer::of_client, Framer::of_server].map(|of| framing.map_or(Framer::BYTES, of));
-    client.set_framer(replies);
-    server.set_framer(requests);
-    let server_ended = poll_fn(|cx| {
-        let ended = match poll_carry(cx, server, client, replies) {
-            Poll::Pending => poll_carry(cx, client, server, requests).map_ok(|()| false),
-            ended => ended.map_ok(|()| true),
-        };
-        client.park();
-        server.park();
-        ended
-    });
-    if server_ended.await? {
-        return Ok(());
-    }
-    let last_replies = async {
-        if poll_fn(|cx| server.poll_half_close(cx)).await {
-            // The client may have gone altogether.
-            let _ = poll_fn(|cx| poll_carry(cx, server, client, replies)).await;
+    async fn join(&self, client: &mut Leg, server: &mut Leg, framing: Option<Framing>) -> io::Result<()> {
+        let [requests, replies] = [Framer::of_client, Framer::of_server].map(|of| framing.map_or(Framer::BYTES, of));
+        client.transport.set_framer(replies);
+        server.transport.set_framer(requests);
+        let server_ended = poll_fn(|cx| {
+            let ended = match poll_carry(cx, server, client, replies) {
+                Poll::Pending => poll_carry(cx, client, server, requests).map_ok(|()| false),
+                ended => ended.map_ok(|()| true),
+            };
+            client.each_buffer(Buffer::park);
+            server.each_buffer(Buffer::park);
+            ended
+        });
+        // Only a plain stream can be shut in one direction and still receive.
+        if server_ended.await? || self.to.kind != TransportKind::Stream {
+            return Ok(());
         }
-    };
-    let _ = timeout(LAST_REPLIES_TIME, last_replies).await;
-    Ok(())
+        let last_replies = async {
+            server.transport.queue_close();
+            server.flush().await?;
+            server.transport.socket().shutdown().await?;
+            poll_fn(|cx| poll_carry(cx, server, client, replies)).await
+        };
+        // The client may have gone altogether.
+        let _ = timeout(LAST_REPLIES_TIME, last_replies).await;
+        Ok(())
+    }
 }
 
 async fn in_time<T>(step: impl Future<Output = Result<T>>) -> Result<T> {

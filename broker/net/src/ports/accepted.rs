@@ -5,12 +5,12 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::{Arc, OnceLock};
 use std::task::Waker;
 
-use pillarbox_core::{Admission, Client, Error, ErrorKind, Name, Peer, Timestamp};
+use pillarbox_core::{Admission, Client, Error, ErrorKind, Peer, Timestamp};
 use pillarbox_pki::{ClientChain, Watched};
-use rustls::pki_types::CertificateDer;
 
 use super::listener::Listener;
 use super::shared::{PortsSetup, Shared, TaskSlot};
+use crate::transport::tls::Tls;
 use crate::{SHUTDOWN_REASON, log};
 
 /// How many clients that are over a limit may be hearing so at once. Any more are closed without a word.
@@ -20,6 +20,8 @@ pub struct Accepted {
     pub shared: Arc<Shared>,
     pub listener: Arc<Listener>,
     pub client: SocketAddr,
+    pub opened: Timestamp,
+    tls_version: Option<&'static str>,
     /// With an error the client gets as far as its login, as only its protocol can tell it why.
     admission: Result<Arc<Admission>, Error>,
     chain: Option<ClientChain>,
@@ -52,8 +54,10 @@ impl Accepted {
         }
         let (id, task) = (shared.last_socket.fetch_add(1, Relaxed), TaskSlot::default());
         shared.tasks.lock().insert(id, task.clone());
-        let (shared, listener, (chain, watched)) = (shared.clone(), listener.clone(), Default::default());
-        Some(Self { shared, listener, client, admission, chain, watched, id, task }).filter(|_| has_room)
+        let (opened, (tls_version, chain, watched)) = (shared.setup.clock.now(), Default::default());
+        let (shared, listener) = (shared.clone(), listener.clone());
+        Some(Self { shared, listener, client, opened, tls_version, admission, chain, watched, id, task })
+            .filter(|_| has_room)
     }
 
     /// Hands the socket to a new task, which [`super::Ports::disconnect_all`] can find.
@@ -80,15 +84,25 @@ impl Accepted {
         }
     }
 
-    /// Gives the user whom a verified chain names.
-    pub fn accept_certificate(&mut self, chain: &[CertificateDer<'_>]) -> Result<Option<Name>, &'static str> {
-        self.chain = self.setup().certificates.accept(chain)?;
-        Ok(self.chain.as_ref().and_then(|chain| chain.user.as_deref()).map(Into::into))
+    pub fn accept_tls(&mut self, tls: &Tls) -> Result<(), &'static str> {
+        (self.tls_version, self.chain) = (Some(tls.version()), self.setup().certificates.accept(tls.certificates())?);
+        Ok(())
+    }
+
+    /// The user whom a verified chain names.
+    pub fn certificate_user(&self) -> Option<&str> {
+        self.chain.as_ref()?.user.as_deref()
+    }
+
+    pub fn handshake_deadline(&self) -> tokio::time::Instant {
+        self.setup().clock.instant(self.opened + self.setup().server.limits().handshake_timeout)
     }
 
     /// Makes the client known to the broker.
-    pub fn connect(&self, peer: Peer, waker: Waker, opened: Timestamp) -> Client {
-        let client = self.setup().server.connect(self.listener.endpoint.clone(), peer, waker, opened);
+    pub fn connect(&self, waker: Waker) -> Client {
+        let (tls, certificate_user) = (self.tls_version.map(Into::into), self.certificate_user().map(Into::into));
+        let peer = Peer { address: self.client, tls, certificate_user };
+        let client = self.setup().server.connect(self.listener.endpoint.clone(), peer, waker, self.opened);
         let connection = client.connection();
         client.admitted(self.admission.clone());
         if let Some(chain) = &self.chain {

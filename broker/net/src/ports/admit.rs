@@ -2,11 +2,10 @@
 
 use std::io;
 use std::sync::Arc;
-use std::task::{Poll, ready};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use pillarbox_core::{Descriptor, Peer, Timestamp};
+use pillarbox_core::Descriptor;
 use pillarbox_websocket::Side;
 use pillarbox_websocket::handshake::Upgrade;
 use tokio::net::{TcpListener, TcpStream};
@@ -17,9 +16,8 @@ use super::accepted::Accepted;
 use super::listener::Listener;
 use super::shared::{PortsSetup, Shared};
 use super::{pump, tls_threads};
-use crate::detect::{Detected, TLS_HANDSHAKE, detect};
+use crate::detect::{Detected, TLS_HANDSHAKE};
 use crate::transport::Transport;
-use crate::transport::buffer::SMALL_READ;
 use crate::transport::buffered::Buffered;
 use crate::transport::framing::Framer;
 use crate::transport::sctp::{Sctp, SctpProtocol};
@@ -62,18 +60,16 @@ pub async fn accept(shared: Arc<Shared>, listener: Arc<Mutex<Arc<Listener>>>, so
 
 /// Takes a new socket as far as its protocol, and then leaves it to a task that is only as large as that needs.
 async fn admit(socket: TcpStream, mut accepted: Accepted) {
-    let opened = accepted.setup().clock.now();
-    let mut peer = Peer { address: accepted.client, tls: None, certificate_user: None };
     if accepted.listener.config.sctp {
         let Ok(protocol) = SctpProtocol::find(&accepted.setup().protocols) else { return };
         // An error means that the association has already ended.
         let Ok(sctp) = Sctp::new(socket, protocol, Side::Server) else { return };
-        return Box::pin(Buffered::new(sctp).start_over_sctp(protocol, accepted, peer, opened)).await;
+        return Box::pin(Buffered::new(sctp).start_over_sctp(protocol, accepted)).await;
     }
     if !accepted.listener.config.tls {
-        return Buffered::new(socket).start_protocol(accepted, peer, opened).await;
+        return Buffered::new(socket).start_protocol(accepted).await;
     }
-    let (deadline, mut first) = (handshake_deadline(&accepted, opened), [0]);
+    let (deadline, mut first) = (accepted.handshake_deadline(), [0]);
     match timeout_at(deadline, socket.peek(&mut first)).await {
         Ok(Ok(1)) if first == [TLS_HANDSHAKE] => {}
         Ok(Ok(1)) => {
@@ -94,35 +90,25 @@ async fn admit(socket: TcpStream, mut accepted: Accepted) {
                 .await;
         (stream, result)
     });
-    let Some((stream, result)) = handshake.await else { return };
-    match result {
-        Ok(Ok(())) => match accepted.accept_certificate(stream.transport.certificates()) {
-            Ok(user) => {
-                (peer.tls, peer.certificate_user) = (Some(stream.transport.version().into()), user);
-                stream.start_protocol(accepted, peer, opened).await;
-            }
-            Err(why) => {
-                accepted.refuse(why);
-                stream.close().await;
-            }
-        },
-        Ok(Err(error)) => {
-            accepted.refuse(format_args!("the TLS handshake failed: {error}"));
-            stream.close().await;
-        }
-        Err(_) => accepted.refuse("the TLS handshake did not finish in time"),
+    let Some((mut stream, result)) = handshake.await else { return };
+    match result.map(|shaken| shaken.map(|()| accepted.accept_tls(&stream.transport))) {
+        Ok(Ok(Ok(()))) => return stream.start_protocol(accepted).await,
+        Ok(Ok(Err(why))) => accepted.refuse(why),
+        Ok(Err(error)) => accepted.refuse(format_args!("the TLS handshake failed: {error}")),
+        Err(_) => return accepted.refuse("the TLS handshake did not finish in time"),
     }
+    stream.close().await;
 }
 
 impl<T: Transport> Buffered<T> {
-    async fn start_protocol(self, accepted: Accepted, peer: Peer, opened: Timestamp) {
-        let Some((stream, detected)) = self.detect(&accepted, &peer, opened).await else { return };
+    async fn start_protocol(self, accepted: Accepted) {
+        let Some((stream, detected)) = self.detect_in_time(&accepted).await else { return };
         match detected {
             Detected::Protocol(protocol) if stream.input.bytes().starts_with(HTTP_GET) => {
-                Box::pin(stream.start_or_upgrade(protocol, accepted, peer, opened)).await
+                Box::pin(stream.start_or_upgrade(protocol, accepted)).await
             }
-            Detected::Protocol(protocol) => pump::spawn(stream, protocol, accepted, peer, opened),
-            Detected::Compression => Box::pin(stream.start_compressed(accepted, peer, opened)).await,
+            Detected::Protocol(protocol) => pump::spawn(stream, protocol, accepted),
+            Detected::Compression => Box::pin(stream.start_compressed(accepted)).await,
             Detected::Tls => {
                 stream.reject(&accepted, "the client speaks TLS, but this port expects plain text", TLS_ALERT).await
             }
@@ -131,41 +117,41 @@ impl<T: Transport> Buffered<T> {
     }
 
     /// The first request either opens a WebSocket, or is left for `http`.
-    async fn start_or_upgrade(mut self, http: Arc<Descriptor>, accepted: Accepted, peer: Peer, opened: Timestamp) {
+    async fn start_or_upgrade(mut self, http: Arc<Descriptor>, accepted: Accepted) {
         let PortsSetup { protocols, origins, .. } = accepted.setup();
-        match timeout_at(handshake_deadline(&accepted, opened), self.read_upgrade(protocols, origins)).await {
+        match timeout_at(accepted.handshake_deadline(), self.read_upgrade(protocols, origins)).await {
             Ok(Ok(Upgrade::Accepted { length, reply })) => {
-                self.accept_websocket(length, &reply).start_over_websocket(accepted, peer, opened).await
+                self.accept_websocket(length, &reply).start_over_websocket(accepted).await
             }
             Ok(Ok(Upgrade::Refused { cause, reply })) => self.reject(&accepted, &cause, reply.as_bytes()).await,
             Ok(Ok(Upgrade::Incomplete) | Err(_)) => {}
-            Ok(Ok(Upgrade::Other)) | Err(_) => pump::spawn(self, http, accepted, peer, opened),
+            Ok(Ok(Upgrade::Other)) | Err(_) => pump::spawn(self, http, accepted),
         }
     }
 
-    async fn start_over_websocket(self, accepted: Accepted, peer: Peer, opened: Timestamp) {
-        let Some((mut stream, detected)) = self.detect(&accepted, &peer, opened).await else { return };
+    async fn start_over_websocket(self, accepted: Accepted) {
+        let Some((mut stream, detected)) = self.detect_in_time(&accepted).await else { return };
         if let Detected::Protocol(protocol) = detected
             && let Some(framing) = protocol.framing
         {
             stream.transport.set_framer(Framer::of_server(framing));
-            return pump::spawn(stream, protocol, accepted, peer, opened);
+            return pump::spawn(stream, protocol, accepted);
         }
         stream.reject(&accepted, "what the client speaks does not go over a WebSocket", b"").await
     }
 
-    async fn start_compressed(self, accepted: Accepted, peer: Peer, opened: Timestamp) {
+    async fn start_compressed(self, accepted: Accepted) {
         let Some(protocol) = accepted.setup().protocols.iter().find(|own| own.allows_compression).cloned() else {
             return self.reject(&accepted, "no protocol here can be compressed", b"").await;
         };
         let Ok(stream) = self.accept_compression().await else { return };
-        pump::spawn(stream, protocol, accepted, peer, opened);
+        pump::spawn(stream, protocol, accepted);
     }
 
-    async fn start_over_sctp(self, only: SctpProtocol, accepted: Accepted, peer: Peer, opened: Timestamp) {
-        match self.detect(&accepted, &peer, opened).await {
+    async fn start_over_sctp(self, only: SctpProtocol, accepted: Accepted) {
+        match self.detect_in_time(&accepted).await {
             Some((stream, Detected::Protocol(protocol))) if protocol.name == only.name => {
-                pump::spawn(stream, protocol, accepted, peer, opened)
+                pump::spawn(stream, protocol, accepted)
             }
             Some((stream, _)) => stream.reject(&accepted, &only.refusal(), only.binding.header).await,
             None => {}
@@ -173,15 +159,9 @@ impl<T: Transport> Buffered<T> {
     }
 
     /// Waits for the first bytes. With `None` the connection is over.
-    async fn detect(mut self, accepted: &Accepted, peer: &Peer, opened: Timestamp) -> Option<(Self, Detected)> {
+    async fn detect_in_time(mut self, accepted: &Accepted) -> Option<(Self, Detected)> {
         let (protocols, config) = (&accepted.setup().protocols, &accepted.listener.config);
-        let first_bytes = self.drive(|Self { transport, input, .. }, cx| {
-            while detect(protocols, input.bytes()).is_none()
-                && ready!(transport.poll_receive(cx, input, SMALL_READ))? > 0
-            {}
-            Poll::Ready(io::Result::Ok(detect(protocols, input.bytes())))
-        });
-        match timeout_at(handshake_deadline(accepted, opened), first_bytes).await {
+        match timeout_at(accepted.handshake_deadline(), self.detect(protocols)).await {
             Ok(Ok(Some(detected))) => return Some((self, detected)),
             Ok(Err(error)) if error.kind() == io::ErrorKind::InvalidData => {
                 self.reject(accepted, &error.to_string(), b"").await
@@ -192,7 +172,8 @@ impl<T: Transport> Buffered<T> {
             Err(_) => {
                 let silent = protocols.iter().find(|protocol| protocol.reply_to_silence.is_some() && !config.sctp);
                 // A client that needs no login has reason to say nothing, and its protocol's pings watch over it.
-                if let Some(protocol) = silent.filter(|_| peer.certificate_user.is_some() || config.text_user.is_some())
+                if let Some(protocol) =
+                    silent.filter(|_| accepted.certificate_user().is_some() || config.text_user.is_some())
                 {
                     return Some((self, Detected::Protocol(protocol.clone())));
                 }
@@ -208,8 +189,4 @@ impl<T: Transport> Buffered<T> {
         self.output.tail().extend_from_slice(reply);
         self.close().await;
     }
-}
-
-fn handshake_deadline(accepted: &Accepted, opened: Timestamp) -> tokio::time::Instant {
-    accepted.setup().clock.instant(opened + accepted.setup().server.limits().handshake_timeout)
 }

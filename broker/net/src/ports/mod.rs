@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
-use tokio::task::JoinHandle;
+use tokio_util::task::AbortOnDropHandle;
 use tracing::info;
 
 pub use self::listener::{Listener, ListenerConfig};
@@ -47,7 +47,7 @@ struct Open {
 struct Port {
     /// The rules for the next client. Those who are connected keep theirs.
     listener: Arc<Mutex<Arc<Listener>>>,
-    task: JoinHandle<()>,
+    task: AbortOnDropHandle<()>,
 }
 
 impl Ports {
@@ -81,10 +81,8 @@ impl Ports {
             if let Some(socket) = socket {
                 announce(wanted);
                 let listener = Arc::new(Mutex::new(listener));
-                ports.push(Port {
-                    task: tokio::spawn(admit::accept(self.shared.clone(), listener.clone(), socket)),
-                    listener,
-                });
+                let task = tokio::spawn(admit::accept(self.shared.clone(), listener.clone(), socket));
+                ports.push(Port { listener, task: AbortOnDropHandle::new(task) });
             } else if let Some(kept) = old.extract_if(.., |port| port.serves(wanted)).next() {
                 kept.follow(listener);
                 ports.push(kept);
@@ -144,12 +142,6 @@ impl Port {
             announce(&new.config);
             *current = new;
         }
-    }
-}
-
-impl Drop for Port {
-    fn drop(&mut self) {
-        self.task.abort();
     }
 }
 

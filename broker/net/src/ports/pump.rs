@@ -8,9 +8,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
-use pillarbox_core::{
-    Blocked, Connection, Descriptor, Driver, OUTPUT_BATCH, Peer, Reservation, Shard, Status, Timestamp,
-};
+use pillarbox_core::{Blocked, Connection, Descriptor, Driver, OUTPUT_BATCH, Reservation, Shard, Status, Timestamp};
 use pillarbox_host::allocator;
 use tokio::task::coop::unconstrained;
 use tokio::time::Sleep;
@@ -35,16 +33,8 @@ const WIND_DOWN_TIME: Duration = Duration::from_secs(10);
 const LONGEST_SLEEP: Duration = Duration::from_secs(24 * 3600);
 
 /// Starts the task of one connection.
-pub fn spawn<T: Transport>(
-    stream: Buffered<T>,
-    protocol: Arc<Descriptor>,
-    accepted: Accepted,
-    peer: Peer,
-    opened: Timestamp,
-) {
-    accepted.spawn(|accepted| {
-        run(Box::new(move |waker| Box::new(Pump::new(stream, &protocol, accepted, peer, opened, waker))))
-    });
+pub fn spawn<T: Transport>(stream: Buffered<T>, protocol: Arc<Descriptor>, accepted: Accepted) {
+    accepted.spawn(|accepted| run(Box::new(move |waker| Box::new(Pump::new(stream, &protocol, accepted, waker)))));
 }
 
 /// Its state is boxed, as an `async` function would hold several copies of it.
@@ -131,15 +121,8 @@ impl Drop for DriverGuard {
 }
 
 impl<T: Transport> Pump<T> {
-    fn new(
-        stream: Buffered<T>,
-        protocol: &Descriptor,
-        accepted: Accepted,
-        peer: Peer,
-        opened: Timestamp,
-        waker: Waker,
-    ) -> Self {
-        let client = accepted.connect(peer, waker, opened);
+    fn new(stream: Buffered<T>, protocol: &Descriptor, accepted: Accepted, waker: Waker) -> Self {
+        let (client, opened) = (accepted.connect(waker), accepted.opened);
         let (connection, shard) = (client.connection().clone(), client.shard().clone());
         let driver = protocol.start(client, opened);
         Self {
@@ -166,12 +149,13 @@ impl<T: Transport> Pump<T> {
 
     fn poll_run(&mut self, cx: &mut Context<'_>) -> Poll<Pause> {
         let pause = self.take_turns(cx);
-        self.stream.buffers().for_each(Buffer::park);
+        let mut capacity = 0;
+        self.stream.each_buffer(|buffer| {
+            buffer.park();
+            capacity += buffer.capacity();
+        });
         // Input that waits for the memory alarm to clear must not be what keeps it raised.
-        let held = match self.status.wants_input {
-            true => self.stream.buffers().map(|buffer| buffer.capacity()).sum(),
-            false => self.stream.output.capacity(),
-        };
+        let held = if self.status.wants_input { capacity } else { self.stream.output.capacity() };
         self.memory.set(held as u64);
         self.is_heavy = self.uncounted_in + self.uncounted_out >= HEAVY_RUN;
         if self.uncounted_in + self.uncounted_out > 0 {
@@ -282,7 +266,7 @@ impl<T: Transport> Pump<T> {
         if now >= self.rest_at {
             self.rest_at = Timestamp::NEVER;
             self.guard.driver.rest();
-            self.stream.buffers().for_each(Buffer::rest);
+            self.stream.each_buffer(Buffer::rest);
         }
         let due = self.status.deadline.min(self.rest_at).min(self.give_up_at).min(now + LONGEST_SLEEP);
         if now < self.timer_due && self.timer_due <= due {
@@ -295,12 +279,12 @@ impl<T: Transport> Pump<T> {
 
     /// The protocol lets go of its messages now; the socket may take a while longer.
     fn finish(self) -> Pin<Box<impl Future<Output = ()>>> {
-        let Self { stream, guard, memory, .. } = self;
+        let Self { mut stream, guard, memory, .. } = self;
         let accepted = guard.accepted.clone();
         drop(guard);
         Box::pin(async move {
             stream.close().await;
-            drop((memory, accepted));
+            drop((stream, memory, accepted));
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use tokio::runtime::{Builder, Runtime};
-use tokio::task::JoinHandle;
+use tokio_util::task::AbortOnDropHandle;
 use tracing::{debug, warn};
 
 /// Beside a busy worker such a thread still gets a tenth of a core, so clients can connect under any load.
@@ -19,11 +19,11 @@ static THREADS: LazyLock<Option<Runtime>> = LazyLock::new(|| {
 
 /// A socket in `handshake` stays registered with the caller's runtime. `None` if that is stopping.
 pub async fn run<T: Send + 'static>(handshake: impl Future<Output = T> + Send + 'static) -> Option<T> {
-    let mut task = AbortOnDrop(match &*THREADS {
+    let task = match &*THREADS {
         Some(threads) => threads.spawn(handshake),
         None => tokio::spawn(handshake),
-    });
-    (&mut task.0).await.ok()
+    };
+    AbortOnDropHandle::new(task).await.ok()
 }
 
 /// Lowers the priority of the calling thread, for good.
@@ -31,13 +31,5 @@ pub fn lower_priority() {
     let own = rustix::process::getpriority_process(None).unwrap_or(0);
     if let Err(error) = rustix::process::setpriority_process(None, own.max(NICENESS)) {
         debug!("cannot lower a thread's priority: {error}");
-    }
-}
-
-struct AbortOnDrop<T>(JoinHandle<T>);
-
-impl<T> Drop for AbortOnDrop<T> {
-    fn drop(&mut self) {
-        self.0.abort();
     }
 }

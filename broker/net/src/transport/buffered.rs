@@ -17,23 +17,32 @@ const FLUSH_TIME: Duration = Duration::from_secs(10);
 const LINGER_TIME: Duration = Duration::from_secs(1);
 
 /// A transport, with what has come from it and what is to go to it.
-pub struct Buffered<T> {
-    pub transport: T,
+pub struct Buffered<T: ?Sized> {
     pub input: Buffer,
     pub output: Buffer,
+    pub transport: T,
 }
 
-impl<T: Transport> Buffered<T> {
+impl<T> Buffered<T> {
     pub fn new(transport: T) -> Self {
         Self { transport, input: Buffer::default(), output: Buffer::default() }
     }
+}
 
-    pub fn buffers(&mut self) -> impl Iterator<Item = &mut Buffer> {
-        self.transport.buffers().chain([&mut self.input, &mut self.output])
+impl<T: Transport + ?Sized> Buffered<T> {
+    #[inline]
+    pub fn each_buffer(&mut self, mut visit: impl FnMut(&mut Buffer)) {
+        self.transport.each_buffer(&mut visit);
+        visit(&mut self.input);
+        visit(&mut self.output);
+    }
+
+    pub fn poll_receive(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<io::Result<usize>> {
+        self.transport.poll_receive(cx, &mut self.input, limit)
     }
 
     /// Sends what is left, and gives the client a moment to read it.
-    pub async fn close(mut self) {
+    pub async fn close(&mut self) {
         self.input = Buffer::default();
         let flush = async {
             self.flush().await?;
@@ -61,7 +70,7 @@ impl<T: Transport> Buffered<T> {
     pub async fn drive<R>(&mut self, mut step: impl FnMut(&mut Self, &mut Context<'_>) -> Poll<R>) -> R {
         poll_fn(|cx| {
             let result = step(self, cx);
-            self.buffers().for_each(Buffer::rest);
+            self.each_buffer(Buffer::rest);
             result
         })
         .await

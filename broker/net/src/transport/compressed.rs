@@ -63,7 +63,8 @@ impl<T: Transport> Transport for Compressed<T> {
         self.inner.socket()
     }
 
-    fn buffers(&mut self) -> impl Iterator<Item = &mut Buffer> {
-        self.inner.buffers().chain([&mut self.incoming, &mut self.unsent])
+    fn each_buffer(&mut self, visit: &mut dyn FnMut(&mut Buffer)) {
+        self.inner.each_buffer(visit);
+        [&mut self.incoming, &mut self.unsent].into_iter().for_each(visit);
     }
 }

@@ -39,10 +39,8 @@ pub trait Transport: Send + 'static {
 
     fn socket(&mut self) -> &mut TcpStream;
 
-    /// The transport's own buffers, to be parked and counted with the connection's.
-    fn buffers(&mut self) -> impl Iterator<Item = &mut Buffer> {
-        std::iter::empty()
-    }
+    /// Shows the transport's own buffers, to be parked and counted with the connection's.
+    fn each_buffer(&mut self, _: &mut dyn FnMut(&mut Buffer)) {}
 }
 
 impl Transport for TcpStream {

@@ -178,8 +178,8 @@ impl Transport for Tls {
         &mut self.socket
     }
 
-    fn buffers(&mut self) -> impl Iterator<Item = &mut Buffer> {
-        [&mut self.incoming, &mut self.unsent].into_iter()
+    fn each_buffer(&mut self, visit: &mut dyn FnMut(&mut Buffer)) {
+        [&mut self.incoming, &mut self.unsent].into_iter().for_each(visit);
     }
 }
 

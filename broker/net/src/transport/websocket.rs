@@ -42,7 +42,7 @@ impl<T: Transport> Buffered<T> {
                     Upgrade::Incomplete => {}
                     upgrade => return Poll::Ready(Ok(upgrade)),
                 }
-                if ready!(stream.transport.poll_receive(cx, &mut stream.input, SMALL_READ))? == 0 {
+                if ready!(stream.poll_receive(cx, SMALL_READ))? == 0 {
                     return Poll::Ready(Ok(Upgrade::Incomplete));
                 }
             }
@@ -70,7 +70,7 @@ impl<T: Transport> Buffered<T> {
             if let Some(length) = request.check_answer(self.input.bytes()).map_err(io::Error::other)? {
                 return Ok(self.into_websocket(Side::Client, length));
             }
-            if self.drive(|stream, cx| stream.transport.poll_receive(cx, &mut stream.input, SMALL_READ)).await? == 0 {
+            if self.drive(|stream, cx| stream.poll_receive(cx, SMALL_READ)).await? == 0 {
                 return Err(io::Error::other("the server hung up during the WebSocket handshake"));
             }
         }
@@ -171,7 +171,8 @@ impl<T: Transport> Transport for WebSocket<T> {
         self.inner.socket()
     }
 
-    fn buffers(&mut self) -> impl Iterator<Item = &mut Buffer> {
-        self.inner.buffers().chain([&mut self.incoming, &mut self.unsent])
+    fn each_buffer(&mut self, visit: &mut dyn FnMut(&mut Buffer)) {
+        self.inner.each_buffer(visit);
+        [&mut self.incoming, &mut self.unsent].into_iter().for_each(visit);
     }
 }

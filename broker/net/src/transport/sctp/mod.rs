@@ -167,8 +167,8 @@ impl Transport for Sctp {
         &mut self.socket
     }
 
-    fn buffers(&mut self) -> impl Iterator<Item = &mut Buffer> {
-        std::iter::once(&mut self.unfinished)
+    fn each_buffer(&mut self, visit: &mut dyn FnMut(&mut Buffer)) {
+        visit(&mut self.unfinished);
     }
 }
 

@@ -34,22 +34,15 @@ impl FromStr for Endpoint {
         let url = Url::parse(text)
             .map_err(|error| anyhow!("{error}: expected SCHEME://[USER:PASSWORD@]HOST[:PORT][/VHOST]"))?;
         let scheme = url.scheme();
-        let (protocol, tls, default_port) = match scheme {
-            "amqp" => (Protocol::Amqp, false, Some(5672)),
-            "amqps" => (Protocol::Amqp, true, Some(5671)),
-            "amqp10" => (Protocol::Amqp10, false, Some(5672)),
-            "amqp10+tls" => (Protocol::Amqp10, true, Some(5671)),
-            "text" => (Protocol::Text, false, Some(5672)),
-            "text+tls" => (Protocol::Text, true, Some(5671)),
-            "nats" => (Protocol::Nats, false, Some(4222)),
-            "nats+tls" => (Protocol::Nats, true, Some(4222)),
-            "relay" => (Protocol::Relay, false, None),
-            "relay+tls" => (Protocol::Relay, true, None),
-            _ => {
-                bail!(
-                    "unknown scheme {scheme:?}: use amqp or amqps; or amqp10, text, nats or relay, each also with +tls"
-                )
-            }
+        let tls = scheme == "amqps" || scheme.ends_with("+tls");
+        let amqp_port = Some(if tls { 5671 } else { 5672 });
+        let (protocol, default_port) = match scheme {
+            "amqp" | "amqps" => (Protocol::Amqp, amqp_port),
+            "amqp10" | "amqp10+tls" => (Protocol::Amqp10, amqp_port),
+            "text" | "text+tls" => (Protocol::Text, amqp_port),
+            "nats" | "nats+tls" => (Protocol::Nats, Some(4222)),
+            "relay" | "relay+tls" => (Protocol::Relay, None),
+            _ => bail!("unknown scheme {scheme:?}: use amqp, amqps, or amqp10, text, nats or relay, with +tls or not"),
         };
         let has_login = !url.username().is_empty() || url.password().is_some();
         let login = has_login.then_some((decode(url.username())?, decode(url.password().unwrap_or_default())?));

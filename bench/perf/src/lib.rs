@@ -7,7 +7,6 @@ pub mod connections;
 pub mod delivery_check;
 pub mod endpoint;
 pub mod latency;
-pub mod matching;
 pub mod pace;
 pub mod process;
 pub mod protocol;

@@ -47,8 +47,7 @@ fn accept(listener: &TcpListener, tls: &Option<Arc<ServerConfig>>) -> Result<Str
 fn copy(mut producer: Stream, mut consumer: Stream) -> Result<()> {
     loop {
         if producer.receive()? {
-            consumer.send(producer.input())?;
-            producer.consume(producer.input().len());
+            producer.process(|input, _| consumer.send(input).map(|()| input.len()))?;
         }
     }
 }

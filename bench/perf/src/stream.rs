@@ -24,6 +24,8 @@ pub struct Stream {
     read_size: usize,
     encrypted: Vec<u8>,
     input: ReadBuffer,
+    /// What gathers here is sent by [`Self::process`] and [`Self::wait_for`].
+    pub output: Vec<u8>,
 }
 
 /// Bytes that have arrived. The vector never shrinks, so a read can go straight into it without clearing it first.
@@ -52,7 +54,8 @@ impl Stream {
         socket.set_nodelay(true)?;
         socket.set_read_timeout(Some(READ_TICK))?;
         socket.set_write_timeout(Some(PATIENCE))?;
-        Ok(Self { socket, tls: None, read_size: FIRST_READ, encrypted: Vec::new(), input: ReadBuffer::default() })
+        let (encrypted, input, output) = Default::default();
+        Ok(Self { socket, tls: None, read_size: FIRST_READ, encrypted, input, output })
     }
 
     /// Runs the handshake. All that follows is encrypted.
@@ -79,13 +82,32 @@ impl Stream {
         }
     }
 
-    /// What has arrived and is not yet consumed.
-    pub fn input(&self) -> &[u8] {
-        &self.input.bytes[self.input.start..self.input.end]
+    /// Lets `read` take what it can of the input and say how much that was, and then sends the output.
+    pub fn process(&mut self, read: impl FnOnce(&[u8], &mut Vec<u8>) -> Result<usize>) -> Result<()> {
+        let mut output = std::mem::take(&mut self.output);
+        self.input.start += read(&self.input.bytes[self.input.start..self.input.end], &mut output)?;
+        if !output.is_empty() {
+            self.send(&output)?;
+            output.clear();
+        }
+        self.output = output;
+        Ok(())
     }
 
-    pub fn consume(&mut self, length: usize) {
-        self.input.start += length;
+    /// Sends the output, and reads until `find`, which moves past what it has seen, has found something.
+    pub fn wait_for<T>(&mut self, mut find: impl FnMut(&mut &[u8], &mut Vec<u8>) -> Result<Option<T>>) -> Result<T> {
+        loop {
+            let mut found = None;
+            self.process(|input, output| {
+                let mut rest = input;
+                found = find(&mut rest, output)?;
+                Ok(input.len() - rest.len())
+            })?;
+            match found {
+                Some(found) => return Ok(found),
+                None => self.expect_more()?,
+            }
+        }
     }
 
     /// Reads once. Returns false when nothing came within a moment.

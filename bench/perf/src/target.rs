@@ -81,13 +81,7 @@ impl Target {
     }
 
     fn tls_to(&self, host: &str) -> Result<ClientConnection> {
-        let config = match self.tls.get() {
-            Some(config) => config,
-            None => {
-                let config = tls::client(&self.ca, &self.identity)?;
-                self.tls.get_or_init(|| config)
-            }
-        };
-        Ok(ClientConnection::new(config.clone(), ServerName::try_from(host.to_owned())?)?)
+        let config = self.tls.get().cloned().map_or_else(|| tls::client(&self.ca, &self.identity), Ok)?;
+        Ok(ClientConnection::new(self.tls.get_or_init(|| config).clone(), ServerName::try_from(host.to_owned())?)?)
     }
 }

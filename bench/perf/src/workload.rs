@@ -4,7 +4,6 @@ use anyhow::{Result, ensure};
 use clap::value_parser;
 
 use crate::endpoint::Protocol;
-use crate::matching::Matching;
 
 /// The messages and their way through the broker.
 #[derive(clap::Args, Clone)]
@@ -30,8 +29,14 @@ pub struct Workload {
     /// Give each message a content type, ids, a timestamp and four headers
     #[arg(long, conflicts_with_all = ["headers", "selectors"])]
     pub properties: bool,
-    #[command(flatten)]
-    pub matching: Matching,
+    /// Route by a headers exchange, with this many bindings like symbol=X17, kind=trade for each queue
+    #[arg(long, value_name = "N", conflicts_with_all = ["patterns", "selectors"])]
+    #[arg(value_parser = value_parser!(u32).range(1..=10_000_000))]
+    pub headers: Option<u32>,
+    /// Route by selectors, with this many like `symbol = 'X17' AND price > 10` bound to each queue
+    #[arg(long, value_name = "N", conflicts_with = "patterns")]
+    #[arg(value_parser = value_parser!(u32).range(1..=10_000_000))]
+    pub selectors: Option<u32>,
     /// Ask for confirms, with this many in flight for each producer
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=1_000_000))]
     pub confirms: Option<u64>,
@@ -73,16 +78,30 @@ impl Workload {
             !reliable || is_amqp || protocol == Protocol::Text,
             "--confirms, --prefetch and --persistent need AMQP or the text protocol"
         );
-        let matches_headers = self.matching.exchange_type().is_some();
-        ensure!(protocol == Protocol::Amqp || !matches_headers, "--headers and --selectors need AMQP 0-9-1");
+        ensure!(protocol == Protocol::Amqp || !self.matches_headers(), "--headers and --selectors need AMQP 0-9-1");
         ensure!(
             matches!(protocol, Protocol::Amqp | Protocol::Relay) || !self.properties,
             "--properties needs AMQP 0-9-1"
         );
         ensure!(!self.spread || self.patterns >= Some(self.queues), "--spread needs a pattern for each queue");
-        let routed = self.queues > 1 || self.patterns.is_some();
-        ensure!(protocol != Protocol::Relay || !routed, "the relay cannot route: leave out --queues and --patterns");
+        ensure!(
+            protocol != Protocol::Relay || !self.uses_exchange(),
+            "the relay cannot route: leave out --queues and --patterns"
+        );
         Ok(())
+    }
+
+    /// A single queue is reached through the default exchange, as most applications do it.
+    pub fn uses_exchange(&self) -> bool {
+        self.queues > 1 || self.patterns.is_some() || self.matches_headers()
+    }
+
+    pub fn matches_headers(&self) -> bool {
+        self.headers.or(self.selectors).is_some()
+    }
+
+    pub fn exchange_type(&self) -> &'static str {
+        self.patterns.map(|_| "topic").or(self.headers.map(|_| "headers")).unwrap_or("fanout")
     }
 
     pub fn queue(&self, index: u32) -> String {
@@ -94,12 +113,13 @@ impl Workload {
         Self { share, ..self.clone() }
     }
 
-    /// The patterns that bind a queue.
+    /// The patterns that bind a queue, or the symbols that its bindings match in the headers.
     pub fn bindings(&self) -> Vec<String> {
         let (first, step) = if self.spread { (self.share, self.queues as usize) } else { (0, 1) };
-        match self.patterns {
-            Some(patterns) => (first..patterns).step_by(step).map(|symbol| format!("md.s{symbol}.*.trade")).collect(),
-            None => self.matching.symbols().unwrap_or_else(|| vec![self.name.clone()]),
+        match (self.patterns, self.headers.or(self.selectors)) {
+            (Some(count), _) => (first..count).step_by(step).map(|symbol| format!("md.s{symbol}.*.trade")).collect(),
+            (None, Some(count)) => (0..count).map(|number| format!("X{number}")).collect(),
+            (None, None) => vec![self.name.clone()],
         }
     }
 

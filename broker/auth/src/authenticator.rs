@@ -42,6 +42,12 @@ impl Credentials {
         Self::Password { user: String::from_utf8_lossy(user).into(), password: password.into() }
     }
 
+    /// Reads the response of SASL's mechanism PLAIN (RFC 4616).
+    pub fn plain(response: &[u8]) -> Option<Self> {
+        let mut parts = response.splitn(3, |&byte| byte == 0).skip(1);
+        Some(Self::password(parts.next()?, parts.next()?))
+    }
+
     pub fn user(&self) -> &Name {
         let (Self::Password { user, .. } | Self::External { user }) = self;
         user

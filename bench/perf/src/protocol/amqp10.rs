@@ -4,9 +4,8 @@ use anyhow::{Context, Result, ensure};
 use pillarbox_amqp10::frame::{self, AMQP_HEADER, SASL_HEADER};
 use pillarbox_amqp10::types::descriptor::*;
 
-use super::amqp::uses_exchange;
 use super::amqp10_frames::{self as frames, Deliveries, Outcomes, WINDOW, malformed};
-use super::{Client, Messages};
+use super::{Client, Messages, sasl};
 use crate::delivery_check::DeliveryCheck;
 use crate::endpoint::Endpoint;
 use crate::stream::Stream;
@@ -20,26 +19,24 @@ pub struct Amqp10Client {
     deliveries: Deliveries,
     outcomes: Outcomes,
     frames_per_message: u64,
-    out: Vec<u8>,
 }
 
 impl Amqp10Client {
-    pub fn open(stream: Stream, endpoint: &Endpoint) -> Result<Self> {
+    pub fn open(mut stream: Stream, endpoint: &Endpoint) -> Result<Self> {
         let (manager, deliveries, outcomes) = Default::default();
-        let out = SASL_HEADER.to_vec();
-        let mut client = Self { stream, manager, max_frame: 0, deliveries, outcomes, frames_per_message: 1, out };
+        stream.send(SASL_HEADER)?;
+        let mut client = Self { stream, manager, max_frame: 0, deliveries, outcomes, frames_per_message: 1 };
         client.expect(SASL_MECHANISMS)?;
-        let (mechanism, response) = match &endpoint.login {
-            Some((user, password)) => ("PLAIN", format!("\0{user}\0{password}")),
-            None => ("EXTERNAL", String::new()),
-        };
-        frame::write(&mut client.out, 0, SASL_INIT, |init| init.symbol(mechanism).binary(response.as_bytes()));
+        let (mechanism, response) = sasl(endpoint);
+        frame::write(&mut client.stream.output, 0, SASL_INIT, |init| {
+            init.symbol(mechanism).binary(response.as_bytes())
+        });
         let outcome = client.expect(SASL_OUTCOME)?;
         ensure!(frames::fields(&outcome)?.number() == Ok(Some(0u8)), "the broker refused the login");
 
-        client.out.extend_from_slice(AMQP_HEADER);
+        client.stream.output.extend_from_slice(AMQP_HEADER);
         let (container, hostname) = (format!("perf-{}", std::process::id()), format!("vhost:{}", endpoint.vhost));
-        frame::write(&mut client.out, 0, OPEN, |open| {
+        frame::write(&mut client.stream.output, 0, OPEN, |open| {
             open.string(&container).string(&hostname).uint(frame::MAX_SIZE as u32)
         });
         let open = client.expect(OPEN)?;
@@ -47,7 +44,7 @@ impl Amqp10Client {
         client.max_frame = offered.unwrap_or(usize::MAX).min(frame::MAX_SIZE);
         ensure!(client.max_frame >= 4096, "the broker's max-frame-size of {} is too small", client.max_frame);
 
-        frame::write(&mut client.out, 0, BEGIN, |begin| begin.null().uint(0).uint(WINDOW).uint(WINDOW));
+        frame::write(&mut client.stream.output, 0, BEGIN, |begin| begin.null().uint(0).uint(WINDOW).uint(WINDOW));
         let begin = client.expect(BEGIN)?;
         let next_id = frames::fields(&begin)?.skip(1).and_then(|rest| rest.required());
         client.deliveries.next_transfer = next_id.map_err(malformed)?;
@@ -56,32 +53,25 @@ impl Amqp10Client {
 
     /// Sends what has gathered, and returns the body of the next frame with this performative.
     fn expect(&mut self, performative: u64) -> Result<Vec<u8>> {
-        self.flush()?;
-        loop {
-            let input = self.stream.input();
+        self.stream.wait_for(|input, _| {
             if input.starts_with(SASL_HEADER) || input.starts_with(AMQP_HEADER) {
-                self.stream.consume(AMQP_HEADER.len());
-                continue;
+                *input = &input[AMQP_HEADER.len()..];
             }
-            let mut rest = input;
-            let Some(next) = frames::next_frame(&mut rest)? else {
-                self.stream.expect_more()?;
-                continue;
-            };
-            let found = (next.performative == performative).then(|| next.body.to_vec());
-            if performative != CLOSE {
-                next.refusal()?;
+            while let Some(next) = frames::next_frame(input)? {
+                if performative != CLOSE {
+                    next.refusal()?;
+                }
+                if next.performative == performative {
+                    return Ok(Some(next.body.to_vec()));
+                }
             }
-            self.stream.consume(input.len() - rest.len());
-            if let Some(body) = found {
-                return Ok(body);
-            }
-        }
+            Ok(None)
+        })
     }
 
     /// Returns the delivery count that the broker starts from.
     fn attach(&mut self, receives: bool, presettled: bool, address: Option<&str>) -> Result<u32> {
-        frame::write(&mut self.out, 0, ATTACH, |attach| {
+        frame::write(&mut self.stream.output, 0, ATTACH, |attach| {
             attach.string("perf").uint(0).boolean(receives).ubyte(presettled.into()).ubyte(0);
             for (terminus, is_the_brokers) in [(SOURCE, receives), (TARGET, !receives)] {
                 attach.composite(terminus, |fields| {
@@ -92,14 +82,6 @@ impl Amqp10Client {
         });
         let answer = self.expect(ATTACH)?;
         Ok(frames::fields(&answer)?.skip(9).and_then(|rest| rest.number()).map_err(malformed)?.unwrap_or(0))
-    }
-
-    fn flush(&mut self) -> Result<()> {
-        if !self.out.is_empty() {
-            self.stream.send(&self.out)?;
-            self.out.clear();
-        }
-        Ok(())
     }
 
     fn manager(&mut self) -> Result<&mut Box<dyn Client>> {
@@ -134,19 +116,17 @@ impl Client for Amqp10Client {
 
     fn subscribe(&mut self, workload: &Workload, queue: &str) -> Result<()> {
         let first = self.attach(true, workload.prefetch.is_none(), Some(&format!("/queues/{queue}")))?;
-        self.deliveries.start(first, workload.prefetch, &mut self.out);
-        self.flush()
+        self.deliveries.start(first, workload.prefetch, &mut self.stream.output);
+        self.stream.process(|_, _| Ok(0))
     }
 
     fn take_deliveries(&mut self, check: &mut DeliveryCheck) -> Result<()> {
-        let used = self.deliveries.read(self.stream.input(), check, &mut self.out)?;
-        self.stream.consume(used);
-        self.flush()
+        self.stream.process(|input, out| self.deliveries.read(input, check, out))
     }
 
     /// With several keys, each message gives its own address.
     fn prepare(&mut self, workload: &Workload) -> Result<Messages> {
-        let addresses: Vec<_> = match uses_exchange(workload) {
+        let addresses: Vec<_> = match workload.uses_exchange() {
             true => workload.routing_keys().iter().map(|key| format!("/exchanges/{}/{key}", workload.name)).collect(),
             false => vec![format!("/queues/{}", workload.queue(0))],
         };
@@ -163,13 +143,12 @@ impl Client for Amqp10Client {
     }
 
     fn take_confirms(&mut self) -> Result<u64> {
-        let used = self.outcomes.read(self.stream.input())?;
-        self.stream.consume(used);
+        self.stream.process(|input, _| self.outcomes.read(input))?;
         Ok(self.outcomes.accepted)
     }
 
     fn close(&mut self) -> Result<()> {
-        frame::write(&mut self.out, 0, CLOSE, |close| close);
+        frame::write(&mut self.stream.output, 0, CLOSE, |close| close);
         self.expect(CLOSE)?;
         self.manager.as_mut().map_or(Ok(()), |manager| manager.close())
     }

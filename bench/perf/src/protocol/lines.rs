@@ -19,17 +19,28 @@ pub fn next_line<'a>(input: &mut &'a [u8]) -> Result<Option<&'a [u8]>> {
     Ok(Some(line.strip_suffix(b"\r").unwrap_or(line)))
 }
 
-/// Waits for one line.
-pub fn read_line(stream: &mut Stream) -> Result<String> {
-    loop {
-        let mut rest = stream.input();
-        if let Some(line) = next_line(&mut rest)? {
-            let line = String::from_utf8_lossy(line).into_owned();
-            stream.consume(stream.input().len() - rest.len());
-            return Ok(line);
+/// Waits for a line that starts with `answer`. Those before it go to `unasked`.
+pub fn expect(stream: &mut Stream, answer: &str, unasked: fn(&[u8], &mut Vec<u8>) -> Result<()>) -> Result<()> {
+    stream.wait_for(|input, out| {
+        while let Some(line) = next_line(input)? {
+            if line.starts_with(answer.as_bytes()) {
+                return Ok(Some(()));
+            }
+            unasked(line, out)?;
         }
-        stream.expect_more()?;
-    }
+        Ok(None)
+    })
+}
+
+/// Shows each whole line that has arrived, and sends any answers.
+pub fn take_all(stream: &mut Stream, mut each: impl FnMut(&[u8], &mut Vec<u8>) -> Result<()>) -> Result<()> {
+    stream.process(|input, out| {
+        let mut rest = input;
+        while let Some(line) = next_line(&mut rest)? {
+            each(line, out)?;
+        }
+        Ok(input.len() - rest.len())
+    })
 }
 
 /// Takes a body of `length` bytes and its line end, if they are whole.
@@ -51,20 +62,5 @@ pub fn counted<'a>(input: &mut &'a [u8], length: &[u8]) -> Result<Option<&'a [u8
 pub fn unasked(line: &[u8], out: &mut Vec<u8>) -> Result<()> {
     ensure!(line == b"PING", "the broker said: {}", String::from_utf8_lossy(line));
     out.extend_from_slice(b"PONG\r\n");
-    Ok(())
-}
-
-/// Lets `read` take what it can of the stream's input, and sends what it writes to `out`.
-pub fn process(
-    stream: &mut Stream,
-    out: &mut Vec<u8>,
-    read: impl FnOnce(&[u8], &mut Vec<u8>) -> Result<usize>,
-) -> Result<()> {
-    let used = read(stream.input(), out)?;
-    stream.consume(used);
-    if !out.is_empty() {
-        stream.send(out)?;
-        out.clear();
-    }
     Ok(())
 }

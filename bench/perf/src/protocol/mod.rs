@@ -9,7 +9,7 @@ pub mod nats;
 pub mod relay;
 pub mod text;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use rustls::ClientConnection;
 
 use crate::delivery_check::{DeliveryCheck, Stamp};
@@ -24,11 +24,16 @@ pub trait Client: Send {
     /// Gives a second connection to a protocol that cannot declare.
     fn set_manager(&mut self, _manager: Box<dyn Client>) {}
 
-    /// Makes a queue and binds it.
-    fn declare(&mut self, workload: &Workload, queue: &str, lifetime: Lifetime) -> Result<()>;
+    /// Makes a queue and binds it. The defaults here are for a server that has no queues.
+    fn declare(&mut self, _workload: &Workload, _queue: &str, lifetime: Lifetime) -> Result<()> {
+        ensure!(lifetime == Lifetime::Connection, "this server has no queues to keep or share");
+        Ok(())
+    }
 
     /// Deletes a queue. Returns the number of messages that it held, if the protocol tells.
-    fn delete(&mut self, queue: &str) -> Result<Option<u64>>;
+    fn delete(&mut self, _queue: &str) -> Result<Option<u64>> {
+        Ok(None)
+    }
 
     /// Adds a binding and takes it away again.
     fn bind_and_unbind(&mut self, workload: &Workload, queue: &str, pattern: &str) -> Result<()>;
@@ -62,10 +67,7 @@ pub trait Client: Send {
 pub fn open(mut stream: Stream, tls: Option<ClientConnection>, endpoint: &Endpoint) -> Result<Box<dyn Client>> {
     if endpoint.protocol == Protocol::Nats {
         // The server greets in the clear, also on a TLS port.
-        let greeting = lines::read_line(&mut stream)?;
-        if !greeting.starts_with("INFO ") {
-            bail!("not a NATS server: it said {greeting:?}");
-        }
+        lines::expect(&mut stream, "INFO ", |said, _| bail!("not a NATS server: it said \"{}\"", said.escape_ascii()))?;
     }
     if let Some(tls) = tls {
         stream.start_tls(tls)?;
@@ -75,7 +77,7 @@ pub fn open(mut stream: Stream, tls: Option<ClientConnection>, endpoint: &Endpoi
         Protocol::Amqp10 => Box::new(amqp10::Amqp10Client::open(stream, endpoint)?),
         Protocol::Text => Box::new(text::TextClient::open(stream, endpoint)?),
         Protocol::Nats => Box::new(nats::NatsClient::open(stream, endpoint)?),
-        Protocol::Relay => Box::new(relay::RelayClient::new(stream)),
+        Protocol::Relay => Box::new(relay::RelayClient { stream, deliveries: Default::default() }),
     })
 }
 
@@ -128,4 +130,12 @@ impl Messages {
 
 fn blank_body(workload: &Workload) -> Vec<u8> {
     vec![b'x'; workload.size as usize]
+}
+
+/// The SASL mechanism, and its response.
+fn sasl(endpoint: &Endpoint) -> (&'static str, String) {
+    match &endpoint.login {
+        Some((user, password)) => ("PLAIN", format!("\0{user}\0{password}")),
+        None => ("EXTERNAL", String::new()),
+    }
 }

@@ -1,18 +1,17 @@
 //! Core NATS. It has no queues: a queue's bindings become subscriptions.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::json;
 
-use super::lines::{self, next_line, read_line};
+use super::lines::{self, next_line};
 use super::{Client, Messages, blank_body};
 use crate::delivery_check::DeliveryCheck;
 use crate::endpoint::Endpoint;
 use crate::stream::Stream;
-use crate::workload::{Lifetime, Workload};
+use crate::workload::Workload;
 
 pub struct NatsClient {
     stream: Stream,
-    out: Vec<u8>,
 }
 
 impl NatsClient {
@@ -21,7 +20,7 @@ impl NatsClient {
         if let Some((user, password)) = &endpoint.login {
             (options["user"], options["pass"]) = (json!(user), json!(password));
         }
-        let mut client = Self { stream, out: Vec::new() };
+        let mut client = Self { stream };
         client.call(&format!("CONNECT {options}\r\n"))?;
         Ok(client)
     }
@@ -29,28 +28,13 @@ impl NatsClient {
     /// Sends commands, and waits until the server has handled them.
     fn call(&mut self, commands: &str) -> Result<()> {
         self.stream.send(format!("{commands}PING\r\n").as_bytes())?;
-        loop {
-            let line = read_line(&mut self.stream)?;
-            if line == "PONG" {
-                return Ok(());
-            }
-            lines::process(&mut self.stream, &mut self.out, |_, out| unasked(line.as_bytes(), out).map(|()| 0))?;
-        }
+        lines::expect(&mut self.stream, "PONG", unasked)
     }
 }
 
 impl Client for NatsClient {
     fn stream(&mut self) -> &mut Stream {
         &mut self.stream
-    }
-
-    fn declare(&mut self, _: &Workload, _: &str, lifetime: Lifetime) -> Result<()> {
-        ensure!(lifetime == Lifetime::Connection, "NATS has no queues to keep or share");
-        Ok(())
-    }
-
-    fn delete(&mut self, _: &str) -> Result<Option<u64>> {
-        Ok(None)
     }
 
     fn bind_and_unbind(&mut self, _: &Workload, _: &str, pattern: &str) -> Result<()> {
@@ -66,7 +50,7 @@ impl Client for NatsClient {
     }
 
     fn take_deliveries(&mut self, check: &mut DeliveryCheck) -> Result<()> {
-        lines::process(&mut self.stream, &mut self.out, |input, out| read_deliveries(input, check, out))
+        self.stream.process(|input, out| read_deliveries(input, check, out))
     }
 
     fn prepare(&mut self, workload: &Workload) -> Result<Messages> {
@@ -75,14 +59,7 @@ impl Client for NatsClient {
     }
 
     fn take_confirms(&mut self) -> Result<u64> {
-        lines::process(&mut self.stream, &mut self.out, |input, out| {
-            let mut rest = input;
-            while let Some(line) = next_line(&mut rest)? {
-                unasked(line, out)?;
-            }
-            Ok(input.len() - rest.len())
-        })?;
-        Ok(0)
+        lines::take_all(&mut self.stream, unasked).map(|()| 0)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::lines::{self, next_line, read_line};
+use super::lines::{self, next_line};
 use super::{Client, Messages, blank_body};
 use crate::delivery_check::DeliveryCheck;
 use crate::endpoint::Endpoint;
@@ -12,12 +12,11 @@ use crate::workload::{Lifetime, Workload};
 pub struct TextClient {
     stream: Stream,
     confirmed: u64,
-    out: Vec<u8>,
 }
 
 impl TextClient {
     pub fn open(stream: Stream, endpoint: &Endpoint) -> Result<Self> {
-        let mut client = Self { stream, confirmed: 0, out: Vec::new() };
+        let mut client = Self { stream, confirmed: 0 };
         match &endpoint.login {
             Some((user, password)) => {
                 let words = [user, password, &endpoint.vhost];
@@ -36,18 +35,10 @@ impl TextClient {
     }
 
     fn expect(&mut self, answer: &str) -> Result<()> {
-        loop {
-            let line = read_line(&mut self.stream)?;
-            if line.starts_with(answer) {
-                return Ok(());
-            }
-            // Deleting our own queue ends our subscription to it.
-            if !line.starts_with("UNSUBSCRIBED ") {
-                lines::process(&mut self.stream, &mut self.out, |_, out| {
-                    lines::unasked(line.as_bytes(), out).map(|()| 0)
-                })?;
-            }
-        }
+        // Deleting our own queue ends our subscription to it.
+        lines::expect(&mut self.stream, answer, |line, out| {
+            if line.starts_with(b"UNSUBSCRIBED ") { Ok(()) } else { lines::unasked(line, out) }
+        })
     }
 }
 
@@ -87,7 +78,7 @@ impl Client for TextClient {
     }
 
     fn take_deliveries(&mut self, check: &mut DeliveryCheck) -> Result<()> {
-        lines::process(&mut self.stream, &mut self.out, |input, out| read_deliveries(input, check, out))
+        self.stream.process(|input, out| read_deliveries(input, check, out))
     }
 
     fn prepare(&mut self, workload: &Workload) -> Result<Messages> {
@@ -96,18 +87,11 @@ impl Client for TextClient {
     }
 
     fn take_confirms(&mut self) -> Result<u64> {
-        lines::process(&mut self.stream, &mut self.out, |input, out| {
-            let mut rest = input;
-            while let Some(line) = next_line(&mut rest)? {
-                match line.strip_prefix(b"MESSAGE_CREATED ") {
-                    Some(queues) => {
-                        ensure!(queues != b"0", "a message reached no queue");
-                        self.confirmed += 1;
-                    }
-                    None => lines::unasked(line, out)?,
-                }
-            }
-            Ok(input.len() - rest.len())
+        lines::take_all(&mut self.stream, |line, out| {
+            let Some(queues) = line.strip_prefix(b"MESSAGE_CREATED ") else { return lines::unasked(line, out) };
+            ensure!(queues != b"0", "a message reached no queue");
+            self.confirmed += 1;
+            Ok(())
         })?;
         Ok(self.confirmed)
     }

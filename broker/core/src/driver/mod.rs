@@ -82,7 +82,12 @@ pub trait Protocol: Send + 'static {
     }
 
     /// Gives back the memory that only a busy connection needs.
-    fn rest(&mut self);
+    fn rest(&mut self) {
+        if let Some(session) = self.session() {
+            session.core().rest();
+            session.rest();
+        }
+    }
 
     /// Returns what the client holds, and closes the session. It may be called again.
     fn close(&mut self, now: Timestamp);
@@ -104,6 +109,9 @@ pub trait ProtocolSession<E> {
     fn end_turn(&mut self, _out: &mut Vec<u8>, _driver: &mut DriverState) -> Result<(), E> {
         Ok(())
     }
+
+    /// Gives back what it keeps for a busy connection, beside the [`Session`].
+    fn rest(&mut self) {}
 
     /// Step 7 of a turn. A protocol calls it early if a reply must follow the deliveries so far.
     #[inline]
@@ -208,7 +216,6 @@ impl<P: Protocol> Driver for ProtocolDriver<P> {
     fn rest(&mut self) {
         self.state.batch = Deliveries::default();
         self.state.replies.shrink();
-        self.protocol.session().into_iter().for_each(|session| session.core().rest());
         self.protocol.rest();
     }
 

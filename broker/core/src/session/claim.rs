@@ -16,7 +16,7 @@ const SHARE_DIVISOR: u64 = 4;
 /// What a connection may have whatever the others hold, so that a greedy client locks no modest one out.
 const ALWAYS_GRANTED: u64 = 16 << 10;
 /// A channel, a session or a link. `bench/stress scale` shows about as much for a consumer.
-const EACH: u64 = 1 << 10;
+pub(super) const EACH: u64 = 1 << 10;
 /// A selective consumer or a browser notes how far it has searched each priority.
 const CURSOR: u64 = 64;
 
@@ -28,10 +28,6 @@ pub struct Claim {
 }
 
 impl Claim {
-    pub(crate) fn for_channel(resources: &Resources, connection: &Arc<Connection>) -> Result<Self, Error> {
-        Self::new(resources, connection, EACH)
-    }
-
     pub(crate) fn for_consumer(
         resources: &Resources,
         connection: &Arc<Connection>,
@@ -45,7 +41,7 @@ impl Claim {
         Self::new(resources, connection, EACH + options.tag.len() as u64 + selector + cursors)
     }
 
-    fn new(resources: &Resources, connection: &Arc<Connection>, bytes: u64) -> Result<Self, Error> {
+    pub(super) fn new(resources: &Resources, connection: &Arc<Connection>, bytes: u64) -> Result<Self, Error> {
         let claim = Self { total: resources.claimed.clone(), connection: connection.clone(), bytes };
         let [total, own] =
             [&claim.total, &connection.claimed].map(|sum: &AtomicU64| sum.fetch_add(bytes, Relaxed) + bytes);

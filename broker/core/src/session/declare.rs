@@ -139,9 +139,4 @@ impl Session {
         self.definitions_ticket = self.definitions_ticket.max(ticket);
         Ok(result)
     }
-
-    /// Sees this client's own changes at once. If it has lost its rights meanwhile, its next turn says so.
-    pub(super) fn catch_up(&mut self) {
-        self.refresh().ok();
-    }
 }

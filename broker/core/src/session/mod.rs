@@ -110,7 +110,7 @@ impl Session {
 
     /// Room for one more channel, or for what a protocol has in place of one. Keep it for as long as that lasts.
     pub fn claim_channel(&self) -> Result<Claim, Error> {
-        Claim::for_channel(&self.shard, &self.connection)
+        Claim::new(&self.shard, &self.connection, claim::EACH)
     }
 
     /// For a session that another task may use, or that is one of several on its connection. Whatever it causes

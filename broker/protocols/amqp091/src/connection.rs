@@ -26,7 +26,7 @@ enum Phase {
 impl Amqp091 {
     pub fn new(driver: &mut DriverState) -> Self {
         driver.begin_handshake();
-        Self { phase: Phase::Header, negotiated: Negotiated::default() }
+        Self { phase: Phase::Header, negotiated: Negotiated::at_first() }
     }
 
     fn on_handshake_frame(&mut self, frame: Frame<'_>, out: &mut Vec<u8>, driver: &mut DriverState) -> Result {
@@ -126,12 +126,6 @@ impl Protocol for Amqp091 {
     fn fail_silent(&mut self, _: &mut Vec<u8>, driver: &mut DriverState) {
         let seconds = u32::from(self.negotiated.heartbeat_seconds) * 2;
         driver.finish(Some(&format!("missed heartbeats: silent for {seconds} seconds")));
-    }
-
-    fn rest(&mut self) {
-        if let Phase::Open(open) = &mut self.phase {
-            open.rest();
-        }
     }
 
     fn close(&mut self, now: Timestamp) {

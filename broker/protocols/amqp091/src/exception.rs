@@ -27,22 +27,11 @@ impl Code {
         !(400..500).contains(&(self as u16))
     }
 
-    fn name(self) -> &'static str {
-        match self {
-            Self::ConnectionForced => "CONNECTION_FORCED",
-            Self::AccessRefused => "ACCESS_REFUSED",
-            Self::NotFound => "NOT_FOUND",
-            Self::ResourceLocked => "RESOURCE_LOCKED",
-            Self::PreconditionFailed => "PRECONDITION_FAILED",
-            Self::FrameError => "FRAME_ERROR",
-            Self::SyntaxError => "SYNTAX_ERROR",
-            Self::CommandInvalid => "COMMAND_INVALID",
-            Self::ChannelError => "CHANNEL_ERROR",
-            Self::UnexpectedFrame => "UNEXPECTED_FRAME",
-            Self::NotAllowed => "NOT_ALLOWED",
-            Self::NotImplemented => "NOT_IMPLEMENTED",
-            Self::InternalError => "INTERNAL_ERROR",
-        }
+    /// As the specification spells it: `NOT_FOUND`.
+    fn name(self) -> String {
+        let spell =
+            |(at, letter): (usize, char)| (at > 0 && letter.is_uppercase()).then_some('_').into_iter().chain([letter]);
+        format!("{self:?}").char_indices().flat_map(spell).collect::<String>().to_uppercase()
     }
 }
 

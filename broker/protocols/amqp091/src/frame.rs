@@ -26,6 +26,9 @@ pub const OVERHEAD: usize = PREFIX + 1;
 /// In a header frame: the class, the weight and the body's size.
 pub const BEFORE_PROPERTIES: usize = 12;
 pub const BASIC_CLASS: u16 = 60;
+/// What `frame_max` may be agreed as.
+pub const MIN_FRAME_MAX: usize = 4096;
+pub const FRAME_MAX: usize = 128 << 10;
 
 #[derive(Clone, Copy)]
 pub struct Frame<'a> {

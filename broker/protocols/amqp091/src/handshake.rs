@@ -5,12 +5,11 @@ use std::task::Poll;
 use pillarbox_core::{Client, Credentials, Principal, Session, Table, Timestamp, Value};
 
 use crate::exception::{Result, exception};
+use crate::frame::{FRAME_MAX, MIN_FRAME_MAX};
 use crate::method::MethodId;
 use crate::wire::Reader;
 use crate::{frame, table};
 
-const MIN_FRAME_MAX: usize = 4096;
-const FRAME_MAX: usize = 128 << 10;
 /// Until the client has logged in, it gets little room.
 const FRAME_MAX_AT_FIRST: usize = 8 << 10;
 const HEARTBEAT_SECONDS: u16 = 60;
@@ -30,7 +29,7 @@ const CAPABILITIES: [&str; 9] = [
 ];
 
 /// What the client and the broker have agreed.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Negotiated {
     pub frame_max: usize,
     pub channel_max: u16,
@@ -43,21 +42,6 @@ pub struct Negotiated {
     /// Kombu, under Celery, raises its prefetch while it consumes, and stalls if running consumers do not follow. It
     /// asks for that only of a broker named RabbitMQ 3, so its library's name must stand in for the request.
     pub prefetch_reaches_running_consumers: bool,
-}
-
-impl Default for Negotiated {
-    fn default() -> Self {
-        Self {
-            frame_max: FRAME_MAX_AT_FIRST,
-            channel_max: 0,
-            heartbeat_seconds: 0,
-            supports_cancel_notify: false,
-            supports_blocked: false,
-            supports_login_failure_close: false,
-            forwards: false,
-            prefetch_reaches_running_consumers: false,
-        }
-    }
 }
 
 /// What the broker waits for.
@@ -90,7 +74,10 @@ impl Handshake {
     pub fn poll(&mut self, client: &Client, out: &mut Vec<u8>) -> Result<bool> {
         if matches!(self, Self::LoggingIn) {
             let Poll::Ready(user) = client.poll_login() else { return Ok(false) };
-            *self = Self::tune(user?, client, out);
+            *self = Self::TuneOk(user?);
+            frame::method(out, 0, MethodId::CONNECTION_TUNE, |fields| {
+                fields.u16(client.server().limits().channels).u32(FRAME_MAX as u32).u16(HEARTBEAT_SECONDS)
+            });
         }
         Ok(true)
     }
@@ -108,7 +95,8 @@ impl Handshake {
                 let (about, mechanism, response) = (fields.table()?, fields.short()?, fields.long()?);
                 negotiated.learn(&about);
                 client.connection().details().client_properties = about;
-                *self = Self::log_in(mechanism, response, client)?;
+                client.start_login(credentials(mechanism, response, client)?);
+                *self = Self::LoggingIn;
             }
             (Self::TuneOk(user), MethodId::CONNECTION_TUNE_OK) => {
                 negotiated.agree(fields.u16()?, fields.u32()? as usize, client)?;
@@ -126,46 +114,13 @@ impl Handshake {
         }
         Ok(None)
     }
-
-    fn log_in(mechanism: &[u8], response: &[u8], client: &Client) -> Result<Self> {
-        match (mechanism, &client.connection().peer.certificate_user) {
-            (b"PLAIN", _) => {
-                let mut parts = response.splitn(3, |&byte| byte == 0).skip(1);
-                let credentials = parts.next().zip(parts.next());
-                let (user, password) =
-                    credentials.ok_or_else(|| exception!(SyntaxError, "the PLAIN response is malformed"))?;
-                client.start_login(Credentials::password(user, password));
-            }
-            (b"AMQPLAIN", _) => {
-                let fields = table::decode(response).unwrap_or_default();
-                let field = |name| {
-                    let value = fields.get(name).and_then(Value::as_bytes);
-                    value.ok_or_else(|| exception!(SyntaxError, "the AMQPLAIN response has no {name}"))
-                };
-                client.start_login(Credentials::password(field("LOGIN")?, field("PASSWORD")?));
-            }
-            (b"EXTERNAL", Some(user)) => client.start_login(Credentials::External { user: user.clone() }),
-            (b"EXTERNAL", None) => return Err(exception!(AccessRefused, "EXTERNAL needs a client certificate")),
-            _ => {
-                return Err(exception!(
-                    CommandInvalid,
-                    "unknown authentication mechanism '{}'",
-                    mechanism.escape_ascii()
-                ));
-            }
-        }
-        Ok(Self::LoggingIn)
-    }
-
-    fn tune(user: Principal, client: &Client, out: &mut Vec<u8>) -> Self {
-        frame::method(out, 0, MethodId::CONNECTION_TUNE, |fields| {
-            fields.u16(client.server().limits().channels).u32(FRAME_MAX as u32).u16(HEARTBEAT_SECONDS)
-        });
-        Self::TuneOk(user)
-    }
 }
 
 impl Negotiated {
+    pub fn at_first() -> Self {
+        Self { frame_max: FRAME_MAX_AT_FIRST, ..Self::default() }
+    }
+
     fn learn(&mut self, client: &Table) {
         let can = |name| match client.get("capabilities") {
             Some(Value::Table(capabilities)) => capabilities.get(name) == Some(&Value::Bool(true)),
@@ -193,5 +148,24 @@ impl Negotiated {
         self.channel_max = if channel_max == 0 { most_channels } else { channel_max };
         self.frame_max = if frame_max == 0 { FRAME_MAX } else { frame_max };
         Ok(())
+    }
+}
+
+fn credentials(mechanism: &[u8], response: &[u8], client: &Client) -> Result<Credentials> {
+    match (mechanism, &client.connection().peer.certificate_user) {
+        (b"PLAIN", _) => {
+            Credentials::plain(response).ok_or_else(|| exception!(SyntaxError, "the PLAIN response is malformed"))
+        }
+        (b"AMQPLAIN", _) => {
+            let fields = table::decode(response).unwrap_or_default();
+            let field = |name| {
+                let value = fields.get(name).and_then(Value::as_bytes);
+                value.ok_or_else(|| exception!(SyntaxError, "the AMQPLAIN response has no {name}"))
+            };
+            Ok(Credentials::password(field("LOGIN")?, field("PASSWORD")?))
+        }
+        (b"EXTERNAL", Some(user)) => Ok(Credentials::External { user: user.clone() }),
+        (b"EXTERNAL", None) => Err(exception!(AccessRefused, "EXTERNAL needs a client certificate")),
+        _ => Err(exception!(CommandInvalid, "unknown authentication mechanism '{}'", mechanism.escape_ascii())),
     }
 }

@@ -7,14 +7,14 @@ pub mod client;
 mod connection;
 mod deliver;
 mod exception;
-mod frame;
+pub mod frame;
 mod handshake;
-mod method;
+pub mod method;
 mod open;
 mod properties;
 mod scan;
 mod table;
-mod wire;
+pub mod wire;
 
 use pillarbox_core::{Descriptor, Detection, Framing};
 

@@ -44,10 +44,6 @@ impl Open {
         }
     }
 
-    pub fn rest(&mut self) {
-        self.channels.iter_mut().flatten().for_each(|channel| channel.rest());
-    }
-
     pub fn close(mut self, now: Timestamp) {
         // Every delivery is requeued before any consumer goes, so none is dealt to another channel of this connection.
         self.channels.iter_mut().flatten().for_each(|channel| channel.requeue_all(&mut self.session));
@@ -243,6 +239,10 @@ impl ProtocolSession<Exception> for Open {
             }
         }
         Ok(())
+    }
+
+    fn rest(&mut self) {
+        self.channels.iter_mut().flatten().for_each(|channel| channel.rest());
     }
 
     fn expire_deliveries(&mut self, out: &mut Vec<u8>, driver: &mut DriverState) -> Result<Timestamp> {

@@ -97,12 +97,6 @@ impl Protocol for Amqp10 {
         self.fail(fault!(ResourceLimitExceeded, "idle timeout: silent for {seconds} seconds"), out, driver);
     }
 
-    fn rest(&mut self) {
-        if let Phase::Open(open) = &mut self.phase {
-            open.rest();
-        }
-    }
-
     fn close(&mut self, now: Timestamp) {
         if let Phase::Open(open) = std::mem::replace(&mut self.phase, Phase::Finished) {
             open.close(now);

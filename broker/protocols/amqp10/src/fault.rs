@@ -13,57 +13,37 @@ pub type Result<T = ()> = std::result::Result<T, Fault>;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault(Box<(Condition, String)>);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Condition {
-    InternalError,
-    NotFound,
-    UnauthorizedAccess,
-    DecodeError,
-    ResourceLimitExceeded,
-    NotAllowed,
-    InvalidField,
-    NotImplemented,
-    ResourceLocked,
-    PreconditionFailed,
-    ResourceDeleted,
-    IllegalState,
-    FrameSizeTooSmall,
-    ConnectionForced,
-    FramingError,
-    HandleInUse,
-    UnattachedHandle,
-    TransferLimitExceeded,
-    MessageSizeExceeded,
-    UnknownTransaction,
-    TransactionRollback,
+macro_rules! conditions {
+    ($($name:ident = $symbol:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Condition { $($name),* }
+
+        const SYMBOLS: &[&str] = &[$($symbol),*];
+    };
 }
 
-impl Condition {
-    fn symbol(self) -> &'static str {
-        match self {
-            Self::InternalError => "amqp:internal-error",
-            Self::NotFound => "amqp:not-found",
-            Self::UnauthorizedAccess => "amqp:unauthorized-access",
-            Self::DecodeError => "amqp:decode-error",
-            Self::ResourceLimitExceeded => "amqp:resource-limit-exceeded",
-            Self::NotAllowed => "amqp:not-allowed",
-            Self::InvalidField => "amqp:invalid-field",
-            Self::NotImplemented => "amqp:not-implemented",
-            Self::ResourceLocked => "amqp:resource-locked",
-            Self::PreconditionFailed => "amqp:precondition-failed",
-            Self::ResourceDeleted => "amqp:resource-deleted",
-            Self::IllegalState => "amqp:illegal-state",
-            Self::FrameSizeTooSmall => "amqp:frame-size-too-small",
-            Self::ConnectionForced => "amqp:connection:forced",
-            Self::FramingError => "amqp:connection:framing-error",
-            Self::HandleInUse => "amqp:session:handle-in-use",
-            Self::UnattachedHandle => "amqp:session:unattached-handle",
-            Self::TransferLimitExceeded => "amqp:link:transfer-limit-exceeded",
-            Self::MessageSizeExceeded => "amqp:link:message-size-exceeded",
-            Self::UnknownTransaction => "amqp:transaction:unknown-id",
-            Self::TransactionRollback => "amqp:transaction:rollback",
-        }
-    }
+conditions! {
+    InternalError = "amqp:internal-error",
+    NotFound = "amqp:not-found",
+    UnauthorizedAccess = "amqp:unauthorized-access",
+    DecodeError = "amqp:decode-error",
+    ResourceLimitExceeded = "amqp:resource-limit-exceeded",
+    NotAllowed = "amqp:not-allowed",
+    InvalidField = "amqp:invalid-field",
+    NotImplemented = "amqp:not-implemented",
+    ResourceLocked = "amqp:resource-locked",
+    PreconditionFailed = "amqp:precondition-failed",
+    ResourceDeleted = "amqp:resource-deleted",
+    IllegalState = "amqp:illegal-state",
+    FrameSizeTooSmall = "amqp:frame-size-too-small",
+    ConnectionForced = "amqp:connection:forced",
+    FramingError = "amqp:connection:framing-error",
+    HandleInUse = "amqp:session:handle-in-use",
+    UnattachedHandle = "amqp:session:unattached-handle",
+    TransferLimitExceeded = "amqp:link:transfer-limit-exceeded",
+    MessageSizeExceeded = "amqp:link:message-size-exceeded",
+    UnknownTransaction = "amqp:transaction:unknown-id",
+    TransactionRollback = "amqp:transaction:rollback",
 }
 
 impl Fault {
@@ -82,7 +62,7 @@ impl Fault {
 
     pub fn write<'w, 'b>(writer: &'w mut Writer<'b>, fault: &Self) -> &'w mut Writer<'b> {
         let text = &fault.text()[..fault.text().floor_char_boundary(MAX_DESCRIPTION)];
-        writer.composite(descriptor::ERROR, |fields| fields.symbol(fault.0.0.symbol()).string(text))
+        writer.composite(descriptor::ERROR, |fields| fields.symbol(SYMBOLS[fault.0.0 as usize]).string(text))
     }
 }
 

@@ -57,7 +57,9 @@ impl Handshake {
                 }
                 Self::LoggingIn => {
                     let Poll::Ready(user) = client.poll_login() else { return Ok(None) };
-                    Self::admit(user?, out)
+                    let user = user?;
+                    frame::write(out, 0, SASL_OUTCOME, |fields| fields.ubyte(SASL_OK));
+                    Self::AmqpHeader(user)
                 }
                 _ => {
                     let Some(frame) = frame::next_frame(input, MAX_FRAME_AT_FIRST)? else { return Ok(None) };
@@ -105,31 +107,20 @@ impl Handshake {
             (Self::SaslResponse, frame::SASL, SASL_RESPONSE) => "PLAIN",
             _ => return Err(fault!(IllegalState, "a frame is out of turn in the SASL exchange")),
         };
-        match (mechanism, fields.binary()?, &client.connection().peer.certificate_user) {
+        let credentials = match (mechanism, fields.binary()?, &client.connection().peer.certificate_user) {
             ("PLAIN", None, _) if matches!(self, Self::SaslInit) => {
                 frame::write(out, 0, SASL_CHALLENGE, |fields| fields.binary(b""));
-                Ok(Self::SaslResponse)
+                return Ok(Self::SaslResponse);
             }
-            ("PLAIN", response, _) => {
-                let mut parts = response.unwrap_or_default().splitn(3, |&byte| byte == 0).skip(1);
-                let credentials = parts.next().zip(parts.next());
-                let (user, password) =
-                    credentials.ok_or_else(|| fault!(DecodeError, "the PLAIN response is malformed"))?;
-                client.start_login(Credentials::password(user, password));
-                Ok(Self::LoggingIn)
-            }
-            ("EXTERNAL", _, Some(user)) => {
-                client.start_login(Credentials::External { user: user.clone() });
-                Ok(Self::LoggingIn)
-            }
+            ("PLAIN", response, _) => response
+                .and_then(Credentials::plain)
+                .ok_or_else(|| fault!(DecodeError, "the PLAIN response is malformed")),
+            ("EXTERNAL", _, Some(user)) => Ok(Credentials::External { user: user.clone() }),
             ("EXTERNAL", _, None) => Err(fault!(UnauthorizedAccess, "EXTERNAL needs a client certificate")),
             _ => Err(fault!(UnauthorizedAccess, "unknown authentication mechanism '{}'", mechanism.escape_debug())),
-        }
-    }
-
-    fn admit(user: Principal, out: &mut Vec<u8>) -> Self {
-        frame::write(out, 0, SASL_OUTCOME, |fields| fields.ubyte(SASL_OK));
-        Self::AmqpHeader(user)
+        };
+        client.start_login(credentials?);
+        Ok(Self::LoggingIn)
     }
 }
 

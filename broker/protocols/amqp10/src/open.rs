@@ -44,11 +44,6 @@ impl Open {
         }
     }
 
-    pub fn rest(&mut self) {
-        self.cx.rest();
-        self.sessions.iter_mut().flatten().for_each(|session| session.rest());
-    }
-
     pub fn close(mut self, now: Timestamp) {
         // Every delivery is given back before any consumer goes, so none is dealt to another link of this connection.
         self.sessions.iter_mut().flatten().for_each(|session| session.requeue_all(&mut self.cx));
@@ -280,6 +275,11 @@ impl ProtocolSession<Fault> for Open {
             }
         }
         Ok(())
+    }
+
+    fn rest(&mut self) {
+        self.cx.rest();
+        self.sessions.iter_mut().flatten().for_each(|session| session.rest());
     }
 
     fn expire_deliveries(&mut self, _: &mut Vec<u8>, _: &mut DriverState) -> Result<Timestamp> {

@@ -18,15 +18,7 @@ pub enum Body {
 }
 
 impl Body {
-    const DONE: Self = Self::Counted { left: 0 };
-
-    pub fn of_length(left: u64) -> Self {
-        Self::Counted { left }
-    }
-
-    pub fn chunked() -> Self {
-        Self::ChunkSize
-    }
+    pub const DONE: Self = Self::Counted { left: 0 };
 
     pub fn is_done(self) -> bool {
         self == Self::DONE

@@ -18,8 +18,7 @@ use crate::login::Login;
 use crate::publish::PendingReply;
 use crate::reply::{Code, Refusal, Reply, ReplyOptions};
 use crate::request::{Effect, Request};
-use crate::route::Operation;
-use crate::service::Dispatch;
+use crate::route::{Operation, Route};
 
 /// How long a client that has logged in may send nothing, between requests or within a body.
 const IDLE: Duration = Duration::from_secs(60);
@@ -58,9 +57,8 @@ enum State {
 /// The next state, and whether to act on it at once.
 enum Step {
     Go(State),
-    Wait(State),
-    /// The same, and no input is taken meanwhile.
-    Stall(State, Stall),
+    /// With a stall, no input is taken meanwhile.
+    Wait(State, Option<Stall>),
 }
 
 impl Http {
@@ -77,6 +75,25 @@ impl Http {
         }
     }
 
+    fn take_steps(&mut self, input: &mut &[u8], out: &mut Vec<u8>, driver: &mut DriverState) -> Option<Stall> {
+        for _ in 0..SLOW_STEPS_PER_TURN {
+            // A client that does not read its replies gets no more of them.
+            if matches!(self.state, State::Idle) && !input.is_empty() && out.len() >= OUTPUT_BATCH {
+                break;
+            }
+            let state = std::mem::replace(&mut self.state, State::Finished);
+            match self.step(state, input, out, driver) {
+                Ok(Step::Go(next)) => (self.state, self.since) = (next, driver.now),
+                Err(refusal) => (self.state, self.since) = (self.refuse(&refusal, out, driver), driver.now),
+                Ok(Step::Wait(same, stall)) => {
+                    self.state = same;
+                    return stall;
+                }
+            }
+        }
+        Some(Stall::Yielding)
+    }
+
     fn step(
         &mut self,
         state: State,
@@ -86,19 +103,19 @@ impl Http {
     ) -> Result<Step, Refusal> {
         let now = driver.now;
         Ok(match state {
-            State::Finished => Step::Wait(state),
-            State::Idle if input.is_empty() => Step::Wait(state),
+            State::Finished => Step::Wait(state, None),
+            State::Idle if input.is_empty() => Step::Wait(state, None),
             State::Idle => Step::Go(State::Heading),
             State::Heading => {
                 (self.options, self.unread) = Default::default();
-                let Some((head, length)) = Head::parse(input)? else { return Ok(Step::Wait(state)) };
+                let Some((head, length)) = Head::parse(input)? else { return Ok(Step::Wait(state, None)) };
                 *input = &input[length..];
                 Step::Go(self.receive(head, out)?)
             }
             State::LoggingIn(request) => {
                 let header = request.head.headers.get("authorization")?;
                 let Poll::Ready(user) = self.login.poll(&driver.client, header, now) else {
-                    return Ok(Step::Stall(State::LoggingIn(request), Stall::Waiting));
+                    return Ok(Step::Wait(State::LoggingIn(request), Some(Stall::Waiting)));
                 };
                 self.enter(&user?, &request, driver)?;
                 Step::Go(State::Admitting(request))
@@ -107,7 +124,7 @@ impl Http {
                 if let Some(why) =
                     request.admit(&driver.client, session_of(&mut self.session, now)?, self.since, now)?
                 {
-                    return Ok(Step::Stall(State::Admitting(request), Stall::Blocked(why)));
+                    return Ok(Step::Wait(State::Admitting(request), Some(Stall::Blocked(why))));
                 }
                 if request.head.expects_continue && !request.head.body.is_done() {
                     out.extend_from_slice(b"HTTP/1.1 100 Continue\r\n\r\n");
@@ -117,12 +134,12 @@ impl Http {
             State::Reading(request) => self.read_body(request, input, out, driver)?,
             State::Skipping(mut body) => {
                 while body.next(input)?.is_some() {}
-                if body.is_done() { Step::Go(State::Idle) } else { Step::Wait(State::Skipping(body)) }
+                if body.is_done() { Step::Go(State::Idle) } else { Step::Wait(State::Skipping(body), None) }
             }
             State::Syncing(pending) => {
                 let Some((_, session)) = &mut self.session else { return Ok(Step::Go(State::Finished)) };
                 if session.poll_synced(pending.ticket)?.is_pending() {
-                    return Ok(Step::Stall(State::Syncing(pending), Stall::Waiting));
+                    return Ok(Step::Wait(State::Syncing(pending), Some(Stall::Waiting)));
                 }
                 session.counters().publishes.confirmed += pending.confirms;
                 Step::Go(self.answer(&pending.reply, out))
@@ -131,7 +148,7 @@ impl Http {
                 let (leases, lease) = (&self.service.leases, fetch.lease.clone());
                 let polled = leases.with(&lease, now, |state| fetch.poll(state, driver));
                 let (reply, _) = polled.inspect_err(|_| leases.finish_with(&lease, now, LeaseState::give_up))?;
-                let Some(reply) = reply else { return Ok(Step::Wait(State::Fetching(fetch))) };
+                let Some(reply) = reply else { return Ok(Step::Wait(State::Fetching(fetch), None)) };
                 leases.finish_with(&lease, now, LeaseState::stop);
                 Step::Go(self.answer(&reply, out))
             }
@@ -140,7 +157,7 @@ impl Http {
                 let lease = stream.lease.clone();
                 let Err(refusal) = self.service.leases.with(&lease, now, |state| stream.deliver(state, out, driver))
                 else {
-                    return Ok(Step::Wait(State::Streaming(stream)));
+                    return Ok(Step::Wait(State::Streaming(stream), None));
                 };
                 self.service.leases.finish_with(&lease, now, LeaseState::give_up);
                 EventStream::write_end(&refusal, out);
@@ -153,8 +170,8 @@ impl Http {
         (self.options.keep_alive, self.options.omit_body) = (head.keep_alive, head.method == "HEAD");
         self.unread = (head.body.is_done() || !head.expects_continue).then_some(head.body);
         Ok(match self.service.receive(&head, &mut self.options)? {
-            Dispatch::Answered(reply) => self.answer(&reply, out),
-            Dispatch::Operation { vhost, operation } => {
+            Route::Answered(reply) => self.answer(&reply, out),
+            Route::Operation { vhost, operation } => {
                 State::LoggingIn(Box::new(Request { head, vhost, operation, body: Vec::new() }))
             }
         })
@@ -192,7 +209,7 @@ impl Http {
         let blocked = if request.body.is_empty() { None } else { driver.client.blocked(now) };
         if blocked == Some(Blocked::Memory) && !driver.client.may_finish(Blocked::Memory, now) {
             self.since = now;
-            return Ok(Step::Stall(State::Reading(request), Stall::Blocked(Blocked::Memory)));
+            return Ok(Step::Wait(State::Reading(request), Some(Stall::Blocked(Blocked::Memory))));
         }
         let (session, before) = (session_of(&mut self.session, now)?, request.body.len());
         request.read(session, input)?;
@@ -200,7 +217,7 @@ impl Http {
             if request.body.len() > before {
                 self.since = now;
             }
-            return Ok(Step::Wait(State::Reading(request)));
+            return Ok(Step::Wait(State::Reading(request), None));
         }
         self.unread = Some(request.head.body);
         Ok(Step::Go(match request.perform(&driver.client, session, &self.service.leases, now)? {
@@ -248,27 +265,7 @@ impl Protocol for Http {
     const HEARTBEAT: &'static [u8] = b":\n\n";
 
     fn read(&mut self, input: &mut &[u8], out: &mut Vec<u8>, driver: &mut DriverState) -> Result<(), Refusal> {
-        let mut stall = Some(Stall::Yielding);
-        for _ in 0..SLOW_STEPS_PER_TURN {
-            // A client that does not read its replies gets no more of them.
-            if matches!(self.state, State::Idle) && !input.is_empty() && out.len() >= OUTPUT_BATCH {
-                break;
-            }
-            let state = std::mem::replace(&mut self.state, State::Finished);
-            match self.step(state, input, out, driver) {
-                Ok(Step::Go(next)) => (self.state, self.since) = (next, driver.now),
-                Err(refusal) => (self.state, self.since) = (self.refuse(&refusal, out, driver), driver.now),
-                Ok(Step::Wait(same)) => {
-                    (self.state, stall) = (same, None);
-                    break;
-                }
-                Ok(Step::Stall(same, why)) => {
-                    (self.state, stall) = (same, Some(why));
-                    break;
-                }
-            }
-        }
-        stall.into_iter().for_each(|why| driver.stall(why));
+        self.take_steps(input, out, driver).into_iter().for_each(|why| driver.stall(why));
         if matches!(self.state, State::Finished) {
             driver.finish(None);
         }

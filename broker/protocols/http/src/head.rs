@@ -1,6 +1,6 @@
 //! A request's line and headers.
 
-use httparse::{EMPTY_HEADER, Header, Status};
+use httparse::{EMPTY_HEADER, Status};
 
 use crate::body::Body;
 use crate::reply::{Code, Refusal};
@@ -11,12 +11,6 @@ pub const MAX_HEADERS: usize = 100;
 pub struct Headers(Vec<(String, Vec<u8>)>);
 
 impl Headers {
-    pub fn new(headers: &[Header<'_>]) -> Self {
-        Self(
-            headers.iter().map(|header| (header.name.to_ascii_lowercase(), header.value.trim_ascii().into())).collect(),
-        )
-    }
-
     /// Names are in lower case.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &[u8])> {
         self.0.iter().map(|(name, value)| (name.as_str(), value.as_slice()))
@@ -37,19 +31,14 @@ impl Headers {
         words.any(|own| own.trim_ascii().eq_ignore_ascii_case(word.as_bytes()))
     }
 
-    pub fn keep_alive(&self, minor_version: Option<u8>) -> bool {
-        !self.lists("connection", "close") && (minor_version == Some(1) || self.lists("connection", "keep-alive"))
-    }
-
-    /// `None` if no header says where the body ends.
-    pub fn body(&self) -> Result<Option<Body>, Refusal> {
+    fn body(&self) -> Result<Body, Refusal> {
         match (self.get("content-length")?, self.get("transfer-encoding")?) {
-            (None, None) => Ok(None),
+            (None, None) => Ok(Body::DONE),
             (Some(digits), None) => match number(digits) {
-                Some(length) => Ok(Some(Body::of_length(length))),
+                Some(left) => Ok(Body::Counted { left }),
                 None => Err(Refusal::bad_request("Content-Length is not a number")),
             },
-            (None, Some(coding)) if coding.eq_ignore_ascii_case(b"chunked") => Ok(Some(Body::chunked())),
+            (None, Some(coding)) if coding.eq_ignore_ascii_case(b"chunked") => Ok(Body::ChunkSize),
             (None, Some(_)) => Err(Refusal::bad_request("the only Transfer-Encoding is chunked")),
             (Some(_), Some(_)) => Err(Refusal::bad_request("give Content-Length or Transfer-Encoding, not both")),
         }
@@ -82,7 +71,8 @@ impl Head {
             }
             Err(error) => return Err(Refusal::bad_request(format!("the request is not valid HTTP/1.1: {error}"))),
         };
-        let (headers, is_1_1) = (Headers::new(request.headers), request.version == Some(1));
+        let headers = request.headers.iter().map(|own| (own.name.to_ascii_lowercase(), own.value.trim_ascii().into()));
+        let (headers, is_1_1) = (Headers(headers.collect()), request.version == Some(1));
         if is_1_1 && headers.get("host")?.is_none() {
             return Err(Refusal::bad_request("HTTP/1.1 needs a Host header"));
         }
@@ -92,8 +82,8 @@ impl Head {
         let head = Self {
             method: request.method.unwrap_or_default().into(),
             target: request.path.unwrap_or_default().into(),
-            body: headers.body()?.unwrap_or(Body::of_length(0)),
-            keep_alive: headers.keep_alive(request.version),
+            body: headers.body()?,
+            keep_alive: !headers.lists("connection", "close") && (is_1_1 || headers.lists("connection", "keep-alive")),
             expects_continue: is_1_1 && headers.lists("expect", "100-continue"),
             headers,
         };

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::task::Waker;
-use std::time::Duration;
 
 use parking_lot::Mutex;
 use pillarbox_core::{Client, Delivery, Name, Outcome, Principal, Session, SubscriptionKey, Ticket, Timestamp};
@@ -123,7 +122,7 @@ impl Leases {
         let mut slot = lease.state.lock();
         let state = slot.as_mut().ok_or_else(over)?;
         let allowed = state.session.begin(now).map_err(|error| Refusal::new(Code::ACCESS_REFUSED, error.text));
-        state.requeue(|held| held.deadline <= now);
+        state.requeue_overdue(now);
         let result = allowed.and_then(|()| act(state));
         let ticket = self.end_turn(lease, &mut slot, now);
         result.map(|result| (result, ticket))
@@ -135,7 +134,7 @@ impl Leases {
         let Some(state) = slot.as_mut() else { return };
         state.session.begin(now).ok();
         act(state);
-        state.requeue(|held| held.deadline <= now);
+        state.requeue_overdue(now);
         self.end_turn(lease, &mut slot, now);
     }
 
@@ -200,7 +199,9 @@ impl LeaseState {
         }
         for id in &ids {
             match action {
-                LeaseAction::Extend(span) => self.extend(*id, span, now),
+                LeaseAction::Extend(span) => {
+                    _ = self.held.entry(*id).and_modify(|held| held.deadline = (now + span).min(held.latest))
+                }
                 LeaseAction::Outcome(outcome) => {
                     self.held.remove(id).into_iter().for_each(|held| self.session.settle(held.delivery, outcome))
                 }
@@ -223,12 +224,8 @@ impl LeaseState {
         self.stop();
     }
 
-    fn extend(&mut self, id: u64, span: Duration, now: Timestamp) {
-        self.held.entry(id).and_modify(|held| held.deadline = (now + span).min(held.latest));
-    }
-
-    fn requeue(&mut self, is_due: impl Fn(&LeasedDelivery) -> bool) {
-        for (_, held) in self.held.extract_if(.., |_, held| is_due(held)) {
+    fn requeue_overdue(&mut self, now: Timestamp) {
+        for (_, held) in self.held.extract_if(.., |_, held| held.deadline <= now) {
             self.session.settle(held.delivery, Outcome::Requeued);
         }
         self.session.flush(&mut Vec::new());

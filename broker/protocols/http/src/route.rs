@@ -7,8 +7,9 @@ use percent_encoding::percent_decode_str;
 use pillarbox_core::{Outcome, Role};
 
 use crate::head::number;
-use crate::reply::{Code, Refusal};
+use crate::reply::{Code, JSON, Refusal, Reply};
 
+const DESCRIPTION: &str = include_str!("../openapi.json");
 /// The most messages that one fetch gives, or that one stream holds.
 const MAX_MESSAGES: u64 = 1000;
 const MAX_WAIT: u64 = 300;
@@ -16,8 +17,12 @@ const MAX_LEASE: u64 = 12 * 3600;
 const DEFAULT_LEASE: u64 = 30;
 
 pub enum Route {
-    Description,
-    Operation { vhost: String, operation: Operation },
+    /// It needs no login.
+    Answered(Reply),
+    Operation {
+        vhost: String,
+        operation: Operation,
+    },
 }
 
 pub enum Operation {
@@ -69,8 +74,10 @@ impl Route {
         let mut query = Query::parse(query)?;
         let segments: Vec<_> = path.split('/').collect();
         let (wanted, operation) = match segments[..] {
-            ["", "openapi.json"] if method == "HEAD" => return Ok(Self::Description),
-            ["", "openapi.json"] => return require("GET", method).map(|()| Self::Description),
+            ["", "openapi.json"] => {
+                require("GET", if method == "HEAD" { "GET" } else { method })?;
+                return Ok(Self::Answered(Reply::ok(JSON, Some(DESCRIPTION.into()))));
+            }
             ["", "batch"] => ("POST", Operation::Batch),
             ["", "queues", queue] => ("POST", Operation::Publish(Address::Queue(name(queue)?))),
             ["", "exchanges", exchange, ref key @ ..] => {

@@ -5,10 +5,8 @@ use pillarbox_websocket::Origins;
 
 use crate::Leases;
 use crate::head::Head;
-use crate::reply::{Code, JSON, Refusal, Reply, ReplyOptions};
+use crate::reply::{Code, Refusal, Reply, ReplyOptions};
 use crate::route::{Operation, Route};
-
-const DESCRIPTION: &str = include_str!("../openapi.json");
 
 #[derive(Default)]
 pub struct HttpService {
@@ -16,17 +14,12 @@ pub struct HttpService {
     pub leases: Leases,
 }
 
-pub(crate) enum Dispatch {
-    Answered(Reply),
-    Operation { vhost: String, operation: Operation },
-}
-
 impl HttpService {
     pub fn new(origins: Origins) -> Self {
         Self { origins, leases: Leases::default() }
     }
 
-    pub(crate) fn receive(&self, head: &Head, options: &mut ReplyOptions) -> Result<Dispatch, Refusal> {
+    pub(crate) fn receive(&self, head: &Head, options: &mut ReplyOptions) -> Result<Route, Refusal> {
         match head.headers.get("origin")? {
             Some(origin) if self.origins.allows(origin) => options.cors = self.cors_headers(origin),
             Some(origin) => {
@@ -34,21 +27,18 @@ impl HttpService {
                 return Err(Refusal::new(Code::ACCESS_REFUSED, reason));
             }
             // An image or a link on another site sends no Origin, but does send the browser's credentials.
-            None if ["cross-site", "same-site"].iter().any(|service| head.headers.lists("sec-fetch-site", service)) => {
+            None if ["cross-site", "same-site"].iter().any(|site| head.headers.lists("sec-fetch-site", site)) => {
                 return Err(Refusal::new(Code::ACCESS_REFUSED, "a request from another site must have an Origin"));
             }
             None => {}
         }
         if head.method == "OPTIONS" {
-            return preflight(head).map(Dispatch::Answered);
+            return preflight(head).map(Route::Answered);
         }
         if head.headers.lists("upgrade", "websocket") {
             return Err(Refusal::bad_request("a WebSocket must be opened by a connection's first request, a GET"));
         }
-        Ok(match Route::parse(&head.method, &head.target)? {
-            Route::Description => Dispatch::Answered(Reply::ok(JSON, Some(DESCRIPTION.into()))),
-            Route::Operation { vhost, operation } => Dispatch::Operation { vhost, operation },
-        })
+        Route::parse(&head.method, &head.target)
     }
 
     /// Those that let an allowed page read a reply. Only a page that is named may use the browser's credentials.

@@ -234,10 +234,6 @@ impl Protocol for TextProtocol {
         self.fail(Refusal::new("UNAVAILABLE", "closing: no answer to PING"), out, driver);
     }
 
-    fn rest(&mut self) {
-        self.session.iter_mut().for_each(|session| session.rest());
-    }
-
     fn close(&mut self, now: Timestamp) {
         self.session.take().into_iter().for_each(|session| session.close(now));
     }

@@ -132,11 +132,6 @@ impl TextSession {
         Ok(())
     }
 
-    pub fn rest(&mut self) {
-        self.unacked.shrink();
-        (self.published, self.scratch) = Default::default();
-    }
-
     pub fn close(mut self, now: Timestamp) {
         self.unacked.take_all(|_, (delivery, _)| self.session.settle(delivery, Outcome::Requeued));
         self.session.close(now);
@@ -192,6 +187,11 @@ impl ProtocolSession<Refusal> for TextSession {
     fn flush(&mut self, _: &mut Vec<u8>, driver: &mut DriverState) -> Result<(), Refusal> {
         self.confirm(&mut driver.replies);
         Ok(())
+    }
+
+    fn rest(&mut self) {
+        self.unacked.shrink();
+        (self.published, self.scratch) = Default::default();
     }
 
     fn expire_deliveries(&mut self, _: &mut Vec<u8>, driver: &mut DriverState) -> Result<Timestamp, Refusal> {

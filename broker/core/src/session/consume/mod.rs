@@ -127,8 +127,8 @@ impl Session {
         self.subscriptions.remove_if_done(key);
         starved.iter().for_each(|credit| self.offer_again(credit));
         self.run();
-        // An auto-delete queue may just have gone.
-        self.catch_up();
+        // An auto-delete queue may just have gone. A client that has lost its rights hears so in its next turn.
+        self.refresh().ok();
     }
 
     /// Cancels consumers that end together. What they give back to a queue goes in one step, once all have left it.

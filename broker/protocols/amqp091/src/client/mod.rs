@@ -10,14 +10,12 @@ use pillarbox_core::{Heartbeat, HeartbeatEvent, Message, Server, Table, Timestam
 use self::content::PartialMessage;
 pub use self::request::{Answer, CONSUMER_TAG, Request};
 use crate::exception::Exception;
-use crate::frame::{self, Frame, HEARTBEAT_FRAME, PROTOCOL_HEADER};
+use crate::frame::{self, FRAME_MAX, Frame, HEARTBEAT_FRAME, MIN_FRAME_MAX, PROTOCOL_HEADER};
 use crate::handshake::FORWARDS;
 use crate::method::MethodId;
 use crate::wire::{Malformed, Reader};
 
-const CHANNEL: u16 = 1;
-const MIN_FRAME_MAX: usize = 4096;
-const FRAME_MAX: usize = 128 << 10;
+pub const CHANNEL: u16 = 1;
 const NOT_FOUND: u16 = 404;
 const CAPABILITIES: [&str; 5] =
     ["authentication_failure_close", "basic.nack", "connection.blocked", "consumer_cancel_notify", FORWARDS];
@@ -53,7 +51,8 @@ pub enum Event {
 }
 
 /// Why the connection is over. It may quote the server, so escape it before it reaches a terminal or a log.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
 pub struct Failure(pub String);
 
 pub struct Client {
@@ -301,11 +300,3 @@ impl From<Malformed> for Failure {
         Exception::from(malformed).into()
     }
 }
-
-impl std::fmt::Display for Failure {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Failure {}

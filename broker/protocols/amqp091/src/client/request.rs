@@ -35,7 +35,7 @@ pub enum Answer {
 
 impl Request {
     /// Returns the method that answers it.
-    pub(super) fn write(&self, out: &mut Vec<u8>) -> MethodId {
+    pub fn write(&self, out: &mut Vec<u8>) -> MethodId {
         match self {
             Self::FindQueue(name) => declare_queue(out, &QueueSpec { name: name.clone(), ..Default::default() }, true),
             Self::DeclareQueue(spec) => declare_queue(out, spec, false),

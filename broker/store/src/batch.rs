@@ -64,10 +64,14 @@ impl Batch {
         self.refers
     }
 
-    /// Shows what it does, in order.
+    /// Shows what it does, in order. Like a recovery it leaves out the lanes of [`Lane::referring_to`].
     pub fn each_step<'a>(&'a self, mut see: impl FnMut(Committed<'a>)) {
         for (first_id, body) in self.bodies() {
-            each_step(body, first_id, |_| {}, &mut see).expect("a batch is checked when it is made");
+            let see = |step| match step {
+                Committed::Lane(lane, _) if Lane::from(lane).referent().is_some() => {}
+                step => see(step),
+            };
+            each_step(body, first_id, |_| {}, see).expect("a batch is checked when it is made");
         }
     }
 

@@ -11,7 +11,7 @@ use pillarbox_cluster::Term;
 use pillarbox_control::api::{InitCluster, JoinCluster};
 use pillarbox_membership::{self as membership, Cluster, Membership, SharedCredentials};
 use pillarbox_net::SHUTDOWN_REASON;
-use pillarbox_persistence::{Candidate, Follower, Stores};
+use pillarbox_persistence::{CLOSED, Candidate, Follower, Stores};
 use pillarbox_pki::name_floating_address;
 use pillarbox_store::{Recovered, SECRET_KEY, StallWatch, Store};
 use tracing::{debug, info, warn};
@@ -184,17 +184,19 @@ impl RoleController {
             term.proposals.end("it was for a cluster that this broker has left");
             return Ok(());
         };
-        match (self.promote(&cluster, term.clone()), term.proposals.check_running()) {
-            (Ok(()), _) => {
+        // A start that fails closes its shard, and so ends the term itself.
+        let is_lost = || term.proposals.check_running().is_err_and(|ended| &*ended.0 != CLOSED);
+        match self.promote(&cluster, term.clone()) {
+            Ok(()) => {
                 info!("this member now serves clients");
                 (*cluster.term.lock(), self.next_sharing) = (Some(term.clone()), Instant::now());
                 term.begin_serving();
             }
             // Such as a port that is taken. Leaving lets another member serve.
-            (Err(error), Ok(())) if cluster.journal.replica().is_ok_and(|it| !it.pressure().failed) => {
+            Err(error) if !is_lost() && cluster.journal.replica().is_ok_and(|it| !it.pressure().failed) => {
                 return Err(error);
             }
-            (Err(error), _) => {
+            Err(error) => {
                 info!("this member lost the lead before it could serve: {error:#}");
                 term.proposals.end(MOVE_ON);
                 self.close_shard();
@@ -305,7 +307,10 @@ impl RoleController {
     fn join(&mut self, request: JoinCluster) -> Result<()> {
         ensure!(self.process.cluster().is_none(), "this broker is in a cluster already");
         let config = self.process.services.config.latest().for_member();
-        membership::join(&config, request, || self.stop_leading("the broker is joining a cluster", GOODBYE_TIME))
+        let certificates = self.process.services.certificates.clone();
+        membership::join(&config, &certificates, request, || {
+            self.stop_leading("the broker is joining a cluster", GOODBYE_TIME)
+        })
     }
 
     fn leave(&mut self) -> Result<()> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow, bail, ensure};
 use pillarbox_cluster::{Origin, Settings};
 use pillarbox_control::api::{InitCluster, JoinCluster};
+use pillarbox_pki::Certificates;
 use pillarbox_store::Keep;
 
 use crate::cluster::{Cluster, Membership};
@@ -28,14 +29,20 @@ pub fn found(config: &MemberConfig, request: InitCluster, stop: impl FnOnce() ->
 }
 
 /// Sets a single broker's journal aside, and has it start as a member from then on.
-pub fn join(config: &MemberConfig, request: JoinCluster, stop: impl FnOnce() -> Result<()>) -> Result<()> {
+pub fn join(
+    config: &MemberConfig,
+    certificates: &Certificates,
+    request: JoinCluster,
+    stop: impl FnOnce() -> Result<()>,
+) -> Result<()> {
     let JoinCluster { token, place, witness } = request;
     let (name, spec) = enrolment::own_spec(place, witness)?;
     let reply = apply(token.expose(), &name, &spec)?;
     stop()?;
     config.data_dir.member_journal(Keep::Everything).move_aside(None)?;
     reply.certificates.write(config)?;
-    reply.credentials.iter().try_for_each(|credentials| credentials.write(config))?;
+    // No renewal may find the authority half replaced.
+    certificates.adopt(|| reply.credentials.iter().try_for_each(|credentials| credentials.write(config)))?;
     let members = reply.members.into_iter().chain([(name.clone(), spec)]).collect();
     Enrolment { name, members }.write(config)
 }

@@ -49,25 +49,28 @@ impl Follower {
         self.advance(false, now).inspect_err(|_| self.member.keep_log_after(None))
     }
 
-    /// Applies the rest of the log, and gives the shard the term. Once that has ended, close the shard and step again.
+    /// Applies the rest of the log, and gives the shard the term. Once that has ended, or after an error, close the
+    /// shard and step again.
     pub fn take_term(&mut self, term: Arc<Term>, now: Timestamp) -> Result<Candidate> {
-        let is_running = || term.proposals.check_running().map_err(|ended| anyhow!("{ended}"));
-        let mut catch_up = || {
-            while self.advance(true, now)? {
-                is_running()?;
-            }
-            is_running()
-        };
-        let caught_up = catch_up();
+        // A step that fails, as on a log that has just been purged, is followed by a rebuild.
+        let caught_up = self.catch_up(&term, now).or_else(|_| self.catch_up(&term, now));
+        // Whatever comes of it, this shard follows no further.
+        let progress = self.progress.take();
         self.member.keep_log_after(None);
         caught_up?;
         let replica = self.journal.replica()?;
         replica.make_room()?;
-        let Progress { notes, .. } = self.progress.take().expect("a shard that is up to date has been built");
+        let Progress { notes, .. } = progress.expect("a shard that is up to date has been built");
         if let Journal::Replicated(_, leading) = &self.stored.stores.journal {
             leading.get_or_init(|| (term, replica));
         }
         Ok(Candidate { stored: self.stored.clone(), notes, followed_time: self.member.time() })
+    }
+
+    fn catch_up(&mut self, term: &Term, now: Timestamp) -> Result<()> {
+        let check_running = || term.proposals.check_running().map_err(|ended| anyhow!("{ended}"));
+        while check_running().and_then(|()| self.advance(true, now))? {}
+        check_running()
     }
 
     fn advance(&mut self, whole_log: bool, now: Timestamp) -> Result<bool> {

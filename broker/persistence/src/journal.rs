@@ -7,6 +7,9 @@ use std::task::{Poll, Waker};
 use pillarbox_cluster::{DiskJournal, Term};
 use pillarbox_store::{Appended, BackupReport, Changes, Error, Failed, Pressure, Replica, Stall, Stats, Store};
 
+/// Why a term has ended, if nothing ended it before its shard was closed.
+pub const CLOSED: &str = "it was closed";
+
 /// Its methods are those of [`Store`].
 pub enum Journal {
     Own(Store),
@@ -101,7 +104,7 @@ impl Journal {
     pub(crate) fn close(&self) -> Result<(), Error> {
         match self {
             Self::Own(store) => return store.close(),
-            Self::Replicated(_, term) => term.get().iter().for_each(|(term, _)| term.proposals.end("it was closed")),
+            Self::Replicated(_, term) => term.get().iter().for_each(|(term, _)| term.proposals.end(CLOSED)),
         }
         Ok(())
     }

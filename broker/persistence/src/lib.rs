@@ -14,7 +14,7 @@ mod time;
 
 pub use data_dir::{ADMIN_PASSWORD_FILE, DataDir, JOURNAL_DIR, SPILL_DIR, TLS_DIR, advise_on_io};
 pub use follower::Follower;
-pub use journal::Journal;
+pub use journal::{CLOSED, Journal};
 pub use stored_shard::{Candidate, StoredShard};
 pub use stores::Stores;
 pub use time::{MachineTime, ThisMachine};

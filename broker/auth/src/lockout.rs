@@ -101,10 +101,10 @@ impl Lockout {
         self.update(guess.address, |own| own.refusals += usize::from(guess.limits.refusals.is_some()));
     }
 
-    /// A period runs from its first failure.
+    /// A period runs from its first failure. It gets no longer when a promotion sets the clock back.
     pub fn expire(&self, now: Timestamp) {
         let mut period = self.period.lock();
-        if period.failures.is_empty() || period.ends == Timestamp::EPOCH {
+        if period.failures.is_empty() || period.ends == Timestamp::EPOCH || period.ends > now + PERIOD {
             period.ends = now + PERIOD;
         } else if now >= period.ends {
             *period = Period { ends: now + PERIOD, failures: HashMap::new() };

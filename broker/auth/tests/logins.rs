@@ -93,6 +93,15 @@ fn guesses_count_together_and_for_a_minute() {
 }
 
 #[test]
+fn a_lockout_ends_within_a_minute_of_the_clock_being_set_back() {
+    let (server, at) = (Server::with_user("ann", "secret"), |seconds| Timestamp::EPOCH + Duration::from_secs(seconds));
+    server.logins.expire_failures(at(3600));
+    assert_eq!(["1", "2", "3", "secret"].map(|guess| server.log_in(guess, CLIENT).0)[3], "locked out");
+    [1, 61].into_iter().for_each(|seconds| server.logins.expire_failures(at(seconds)));
+    assert_eq!(server.log_in("secret", CLIENT).0, "right");
+}
+
+#[test]
 fn repeated_refusals_lock_out_only_where_they_are_limited() {
     let server = Server::with_user("ann", "secret");
     assert_eq!([(); 3].map(|()| server.log_in("stale", API).0), ["wrong", "wrong", "locked out"]);

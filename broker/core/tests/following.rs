@@ -141,6 +141,22 @@ fn only_a_leader_takes_sessions_and_edits_and_only_a_follower_applies() {
 }
 
 #[test]
+fn a_publish_rate_does_not_hold_a_user_to_the_last_shards_clock() {
+    let mut test = broker();
+    test.server.set_limits(&Limits { publish_rate: std::num::NonZeroU32::new(10), ..Limits::default() }).unwrap();
+    let mut guest = Guest::new(&test);
+    guest.declare("q", &[]);
+    guest.publish(&test, "q", transient(0..5));
+    guest.session.close(test.now);
+
+    test.now = Timestamp::from_micros(test.now.as_micros() - 3_600_000_000);
+    test.shard = test.follower();
+    test.shard.promote(false, test.now).unwrap();
+    test.server.set_shard(test.shard.clone());
+    assert_eq!(Guest::new(&test).session.throttled(), None);
+}
+
+#[test]
 fn the_time_spent_following_does_not_count_towards_a_queues_expiry() {
     let mut test = broker();
     Guest::new(&test).declare("q", &[("x-expires", Value::I32(1000))]);

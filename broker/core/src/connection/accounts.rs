@@ -53,6 +53,10 @@ impl Accounts {
         account.connections.fetch_add(1, Relaxed);
         Ok(UserConnection(account.clone()))
     }
+
+    pub fn forget_debts(&self) {
+        self.0.lock().values().for_each(|account| account.paid_until_nanos.store(0, Relaxed));
+    }
 }
 
 impl UserConnection {

@@ -61,6 +61,8 @@ impl Server {
 
     /// Connections keep the shard that they found, so end them first.
     pub fn set_shard(&self, shard: Arc<Shard>) {
+        // They are times by the old shard's clock.
+        self.accounts.forget_debts();
         let old = std::mem::replace(&mut *self.shard.write(), shard);
         // Freeing it may take long, so that comes after the lock is released.
         drop(old);

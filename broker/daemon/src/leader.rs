@@ -8,13 +8,12 @@ use anyhow::{Context, Result};
 use pillarbox_links::Links;
 use pillarbox_persistence::{Candidate, StoredShard, ThisMachine};
 use pillarbox_store::StallWatch;
-use tokio::task::JoinHandle;
+use tokio::task::JoinSet;
 
-use crate::chores::{Chores, ChoresProbe};
-use crate::leases::LeaseTimer;
+use crate::chores::Chores;
 use crate::services::Services;
 use crate::startup::Startup;
-use crate::timekeeper;
+use crate::{leases, timekeeper};
 
 /// How long clients get to answer the broker's goodbye, when nobody waits to take over.
 pub const GOODBYE_TIME: Duration = Duration::from_secs(2);
@@ -25,10 +24,9 @@ const CLOSING_TIME: Duration = Duration::from_secs(1);
 pub struct Leader {
     pub stored: StoredShard,
     pub links: Arc<Links>,
+    pub chores: Chores,
     services: Arc<Services>,
-    chores: Chores,
-    leases: LeaseTimer,
-    timekeeper: JoinHandle<()>,
+    timers: JoinSet<()>,
 }
 
 impl Leader {
@@ -46,15 +44,16 @@ impl Leader {
         let start_chores =
             |()| Chores::start(services.clone(), stored.shard.clone()).context("cannot start the threads");
         let chores = startup.apply(services, &stored).and_then(start_chores);
-        let leader = Self {
+        let mut leader = Self {
             // A start that fails must not cost the messages their record of never having been delivered.
             chores: chores.inspect_err(|_| _ = close(services, &stored))?,
-            links: Links::new(server.clone(), clock.clone(), config.http.push.clone()),
-            leases: LeaseTimer::start(runtime, services.http.clone(), clock.clone()),
-            timekeeper: runtime.spawn(timekeeper::run(services.clone(), stored.clone())),
+            links: Links::new(server.clone(), clock.clone(), config.push.clone()),
+            timers: JoinSet::new(),
             services: services.clone(),
             stored,
         };
+        leader.timers.spawn_on(leases::expire(services.clone()), runtime);
+        leader.timers.spawn_on(timekeeper::run(services.clone(), leader.stored.clone()), runtime);
         runtime.block_on(async { leader.links.start() });
         match services.ports.start(runtime, &config.listeners, config.max_connections) {
             Ok(()) => Ok(leader),
@@ -62,21 +61,18 @@ impl Leader {
         }
     }
 
-    pub fn probe(&self) -> ChoresProbe {
-        self.chores.probe()
-    }
-
     /// Tells clients why and gives them a moment to answer. Then it ends every task, and closes the stores.
     pub fn stop(self, reason: &str, goodbye_time: Duration) -> Result<()> {
-        let Self { stored, links, services, chores, leases, timekeeper } = self;
+        let Self { stored, links, services, chores, mut timers } = self;
         stored.shard.begin_stopping();
         services.ports.stop();
         services.server.close_connections(reason);
         services.ports.wait_for_clients(goodbye_time);
         services.ports.disconnect_all();
-        timekeeper.abort();
-        services.runtime.block_on(async { (links.stop().await, timekeeper.await.ok()) });
-        drop((leases, chores));
+        services.runtime.block_on(async { (links.stop().await, timers.shutdown().await) });
+        // Leases hold sessions of this shard.
+        services.http.leases.end_all(services.clock.now());
+        drop(chores);
         close(&services, &stored)
     }
 }

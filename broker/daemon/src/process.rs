@@ -25,7 +25,7 @@ pub struct Process {
     pub orders: Sender<Order>,
     started: (Instant, Timestamp),
     /// The probe is present while the shard leads.
-    current: Mutex<Option<(CurrentShard, Option<ChoresProbe>)>>,
+    current: Mutex<Option<(CurrentShard, Option<Arc<ChoresProbe>>)>>,
     cluster: Mutex<Option<Arc<Cluster>>>,
     reloading: Mutex<()>,
 }
@@ -50,14 +50,14 @@ impl Process {
     }
 
     /// `None` on a standby or a witness.
-    pub fn probe(&self) -> Option<ChoresProbe> {
+    pub fn probe(&self) -> Option<Arc<ChoresProbe>> {
         self.current.lock().as_ref()?.1.clone()
     }
 
     pub fn set_leading(&self, leader: &Leader) {
         let (stored, links) = (leader.stored.clone(), Some(leader.links.clone()));
         let shard = CurrentShard { stored, links, is_serving: true, started: Instant::now(), started_on: wall_time() };
-        self.set_current(shard, Some(leader.probe()));
+        self.set_current(shard, Some(leader.chores.probe.clone()));
     }
 
     /// A leader that is saying goodbye to its clients is no longer healthy.
@@ -74,7 +74,7 @@ impl Process {
         *self.cluster.lock() = cluster;
     }
 
-    fn set_current(&self, shard: CurrentShard, probe: Option<ChoresProbe>) {
+    fn set_current(&self, shard: CurrentShard, probe: Option<Arc<ChoresProbe>>) {
         // Freeing a shard may take long, so that comes after the lock is released.
         let _old = self.current.lock().replace((shard, probe));
     }

@@ -37,7 +37,7 @@ pub struct Services {
 impl Services {
     /// It may write certificates, so take the journal's lock first.
     pub fn new(config: Config, runtime: &Runtime) -> Result<Arc<Self>> {
-        let (runtime, clock, origins) = (runtime.handle().clone(), Clock::start(), config.http.origins.clone());
+        let (runtime, clock, origins) = (runtime.handle().clone(), Clock::start(), config.origins.clone());
         let http = Arc::new(HttpService::new(origins.clone()));
         let protocols = protocols(http.clone());
         let server = Server::new(ServerSetup {

@@ -37,6 +37,7 @@ pub(crate) const EXCHANGE_ARGUMENTS: [&str; 4] = [window::SPAN, window::SIZE, la
 
 /// Locks are taken in this order: definitions, ledgers by rising id, the published snapshot, the journal, a queue.
 pub(crate) struct Ledger {
+    /// Its number in the journal.
     pub id: u64,
     pub vhost: Name,
     pub owner: Name,
@@ -112,11 +113,6 @@ impl Ledger {
         });
         let (vhost, name, durable) = (owner.vhost.clone(), owner.name.clone(), owner.durable);
         Ok(Some(Arc::new(Self { id, vhost, owner: name, durable, deduplicates, dropped: false.into(), state })))
-    }
-
-    /// Its number in the journal.
-    pub fn id(&self) -> u64 {
-        self.id
     }
 
     pub fn stats(&self) -> Remembered {

@@ -44,7 +44,7 @@ impl Draft<'_> {
 
     pub(super) fn open_ledger(&mut self, vhost: &str, owner: u64, ledger: Option<Arc<Ledger>>) -> Result<(), Error> {
         if let Some(ledger) = ledger {
-            self.changes.push(Change::CreateQueue(ledger.id()));
+            self.changes.push(Change::CreateQueue(ledger.id));
             self.vhost_mut(vhost)?.ledgers.insert(owner, ledger);
         }
         Ok(())

@@ -95,7 +95,7 @@ impl Draft<'_> {
         };
         entities.insert(id, entity);
         let ledger = self.topology().vhost(&vhost)?.ledger(id);
-        entities.extend(ledger.map(|ledger| (ledger.id(), Entity::Ledger(ledger.clone()))));
+        entities.extend(ledger.map(|ledger| (ledger.id, Entity::Ledger(ledger.clone()))));
         Ok(())
     }
 }

@@ -19,7 +19,6 @@ use serde::de::{Deserializer, SeqAccess, Visitor};
 use toml::Spanned;
 
 use super::Config;
-use super::http::HttpTable;
 use super::units::{Size, Span};
 
 /// What fits in a `sockaddr_un`.
@@ -84,6 +83,14 @@ enum ClientCertificates {
 }
 
 #[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "an [http] table")]
+struct HttpTable {
+    origins: Vec<Spanned<String>>,
+    push_hosts: Vec<Spanned<String>>,
+    push_ca: Option<PathBuf>,
+}
+
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a [limits] table")]
 struct LimitsTable {
     memory: Key<Size>,
@@ -137,7 +144,13 @@ pub fn parse(path: &Path, text: &str) -> Result<Config, ConfigError> {
     config.sandbox = file.sandbox;
     config.tls = source.tls(file.tls)?;
     config.cluster = file.cluster.map(|table| table.check(&config.tls, path, text)).transpose()?;
-    config.http = file.http.check(path, text)?;
+    for origin in &file.http.origins {
+        config.origins.add(origin.get_ref()).map_err(|cause| source.blame(origin, cause))?;
+    }
+    for host in &file.http.push_hosts {
+        config.push.hosts.add(host.get_ref()).map_err(|cause| source.blame(host, cause))?;
+    }
+    config.push.ca = file.http.push_ca.map(|ca| config::resolve(path, &ca));
     source.limits(file.limits, &mut config)?;
     Ok(config)
 }

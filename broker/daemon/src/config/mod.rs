@@ -2,7 +2,6 @@
 
 mod cluster;
 mod file;
-mod http;
 mod machine;
 mod reload;
 mod units;
@@ -13,12 +12,12 @@ use std::sync::Arc;
 
 use pillarbox_control::config::ConfigError;
 use pillarbox_core::{Limits, Role};
+use pillarbox_links::PushConfig;
 use pillarbox_membership::{ClusterConfig, MemberConfig};
 use pillarbox_net::ListenerConfig;
 use pillarbox_persistence::DataDir;
 use pillarbox_pki::TlsConfig;
-
-pub use self::http::HttpConfig;
+use pillarbox_websocket::Origins;
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -27,7 +26,9 @@ pub struct Config {
     pub definitions: Option<PathBuf>,
     pub listeners: Vec<ListenerConfig>,
     pub tls: TlsConfig,
-    pub http: HttpConfig,
+    /// The web pages that may use WebSocket and HTTP.
+    pub origins: Origins,
+    pub push: PushConfig,
     pub cluster: Option<ClusterConfig>,
     pub limits: Limits,
     pub max_connections: u64,
@@ -48,7 +49,8 @@ impl Config {
             cluster: None,
             listeners: vec![listener(Role::Producer, 5673), listener(Role::Consumer, 5674)],
             tls: TlsConfig::default(),
-            http: HttpConfig::default(),
+            origins: Origins::default(),
+            push: PushConfig::default(),
             limits: Limits { memory: machine::memory() / 2, ..Limits::default() },
             max_connections: 100_000,
             min_free_disk: pillarbox_store::Options::default().min_free_bytes,

@@ -6,8 +6,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 use pillarbox_core::Limits;
-use pillarbox_net::ListenerConfig;
-use pillarbox_pki::TlsConfig;
 
 use super::Config;
 
@@ -18,26 +16,15 @@ const FIXED_LIMITS: [&str; 2] = ["memory", "min_free_disk"];
 /// Where a config came from. Its copies share this, so each can find what was reloaded last.
 #[derive(Debug)]
 pub struct Origin {
-    path: PathBuf,
+    pub path: PathBuf,
     text: String,
-    latest: Mutex<Option<Reloaded>>,
-}
-
-#[derive(Clone, Debug)]
-struct Reloaded {
-    listeners: Vec<ListenerConfig>,
-    tls: TlsConfig,
-    limits: Limits,
-    max_connections: u64,
+    /// It has no origin itself.
+    latest: Mutex<Option<Config>>,
 }
 
 impl Origin {
     pub(super) fn new(path: &Path, text: &str) -> Self {
         Self { path: path.into(), text: text.into(), latest: Mutex::default() }
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
     }
 }
 
@@ -52,20 +39,14 @@ impl Config {
     pub(crate) fn read_again(&self) -> Result<(Self, Vec<String>)> {
         let origin = self.origin.as_ref().context("this broker was started with no config file")?;
         let text = pillarbox_control::config::read(&origin.path)?;
-        let new = Self::parse(&origin.path, &text)?;
-        Ok((self.with(new.reloadable()), need_a_restart(&origin.text.parse()?, &text.parse()?)))
+        Ok((self.with(Self::parse(&origin.path, &text)?), need_a_restart(&origin.text.parse()?, &text.parse()?)))
     }
 
     pub(crate) fn make_latest(&self) {
-        self.origin.iter().for_each(|origin| *origin.latest.lock() = Some(self.reloadable()));
+        self.origin.iter().for_each(|origin| *origin.latest.lock() = Some(Self { origin: None, ..self.clone() }));
     }
 
-    fn reloadable(&self) -> Reloaded {
-        let Self { listeners, tls, limits, max_connections, .. } = self.clone();
-        Reloaded { listeners, tls, limits, max_connections }
-    }
-
-    fn with(&self, Reloaded { listeners, tls, limits, max_connections }: Reloaded) -> Self {
+    fn with(&self, Self { listeners, tls, limits, max_connections, .. }: Self) -> Self {
         let limits = Limits { memory: self.limits.memory, ..limits };
         Self { listeners, tls, limits, max_connections, ..self.clone() }
     }

@@ -98,14 +98,13 @@ def test_a_refusal_costs_the_same_whoever_is_named(make_broker, start_api, way):
     assert min(costs.values()) > max(costs.values()) / 2, costs
 
 
-def test_guesses_count_together_in_the_api_and_on_the_client_ports(make_broker, start_api):
+def test_guesses_in_the_api_do_not_lock_out_the_clients_at_that_address(make_broker, start_api):
     broker = make_broker(config="[limits]\nfailed_logins = 2")
     api = start_api(broker)
-    assert api.send("GET", "whoami", password="one").status_code == 401
-    for password, refusal in [("two", "wrong user name or password"), (PASSWORD, "too many failed logins")]:
-        with broker.text(login=False) as client:
-            assert refusal in client.command(f"LOGIN {USER} {password}")
+    assert [api.send("GET", "whoami", password=guess).status_code for guess in ("one", "two")] == [401, 401]
     assert api.send("GET", "whoami").status_code == 429
+    with broker.text(login=False) as client:
+        assert client.command(f"LOGIN {USER} {PASSWORD}") == "LOGGED_IN"
 
 
 @pytest.fixture

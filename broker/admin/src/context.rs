@@ -25,6 +25,10 @@ pub struct Context {
     pub cursors: Rc<Cursors>,
 }
 
+/// What the handler of a [`Right::Permissions`](pillarbox_control::Right) is given. It gets the context only by naming
+/// the check that a user must meet.
+pub struct Unauthorized(Context);
+
 /// Who makes a request.
 pub enum Actor {
     /// An account on the machine, by its name. No permissions bind it.
@@ -63,34 +67,10 @@ impl Context {
         self.shard().topology().vhost(vhost).and_then(|vhost| vhost.queue(name)).cloned().map_err(failure)
     }
 
-    /// Holds a user to the checks that a client would meet in the vhost.
-    pub fn authorize(&self, vhost: &str, check: impl FnOnce(Authorizer<'_>) -> Result<(), Error>) -> Reply<()> {
-        let Actor::User(user) = &self.actor else { return Ok(()) };
-        Authorizer::enter(&self.shard().topology(), user, vhost).and_then(check).map_err(failure)
-    }
-
     /// Changes definitions, logs `what` was done, and returns once that would survive a power cut.
     pub fn edit<T>(&self, what: impl Display, change: impl FnOnce(&mut Draft<'_>) -> Result<T, Error>) -> Reply<T> {
         let (result, ticket) = self.shard().edit(self.now(), change).map_err(failure)?;
         self.finish(what, ticket).map(|()| result)
-    }
-
-    /// One declare, bind, unbind or delete, to be followed by [`Self::finish`]. A user meets `check` in the same edit,
-    /// and like a client takes nothing of the disk's reserve.
-    pub fn edit_entity<T>(
-        &self,
-        vhost: &str,
-        check: impl FnOnce(Authorizer<'_>) -> Result<(), Error>,
-        step: impl FnOnce(&mut Draft<'_>, &Name) -> Result<T, Error>,
-    ) -> Reply<(T, Ticket)> {
-        let edited = match &self.actor {
-            Actor::Account(_) => self.shard().edit(self.now(), |draft| step(draft, &vhost.into())),
-            Actor::User(user) => self.shard().edit_one(self.now(), |draft| {
-                check(Authorizer::enter(draft.topology(), user, vhost)?)?;
-                step(draft, &vhost.into())
-            }),
-        };
-        edited.map_err(failure)
     }
 
     /// Logs `what` was done, and returns once that would survive a power cut.
@@ -107,6 +87,39 @@ impl Context {
     pub fn wait_synced(&self, ticket: Ticket) -> Reply<()> {
         let synced = self.stores().wait_synced(ticket);
         synced.map_err(|cause| unavailable(format!("{cause}. Look before you repeat it")))
+    }
+}
+
+impl Unauthorized {
+    pub fn new(cx: Context) -> Self {
+        Self(cx)
+    }
+
+    /// Holds a user to the checks that a client would meet in the vhost.
+    pub fn authorize(&self, vhost: &str, check: impl FnOnce(Authorizer<'_>) -> Result<(), Error>) -> Reply<&Context> {
+        if let Actor::User(user) = &self.0.actor {
+            Authorizer::enter(&self.0.shard().topology(), user, vhost).and_then(check).map_err(failure)?;
+        }
+        Ok(&self.0)
+    }
+
+    /// One declare, bind, unbind or delete, to be followed by [`Context::finish`]. A user meets `check` in the same
+    /// edit, and like a client takes nothing of the disk's reserve.
+    pub fn edit_entity<T>(
+        &self,
+        vhost: &str,
+        check: impl FnOnce(Authorizer<'_>) -> Result<(), Error>,
+        step: impl FnOnce(&mut Draft<'_>, &Name) -> Result<T, Error>,
+    ) -> Reply<(&Context, T, Ticket)> {
+        let cx = &self.0;
+        let edited = match &cx.actor {
+            Actor::Account(_) => cx.shard().edit(cx.now(), |draft| step(draft, &vhost.into())),
+            Actor::User(user) => cx.shard().edit_one(cx.now(), |draft| {
+                check(Authorizer::enter(draft.topology(), user, vhost)?)?;
+                step(draft, &vhost.into())
+            }),
+        };
+        edited.map(|(result, ticket)| (cx, result, ticket)).map_err(failure)
     }
 }
 

@@ -6,10 +6,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use pillarbox_auth::Principal;
-use pillarbox_control::{Access, AnsweredBy, Caller, Dispatch, Failure, FailureKind, Request, Right, Secret};
+use pillarbox_control::{Access, AnsweredBy, Caller, Dispatch, Failure, FailureKind, Header, Right};
 use pillarbox_core::{ConnectionId, Name};
 
-use crate::context::{Actor, Context, Cursors};
+use crate::context::{Actor, Context, Cursors, Unauthorized};
 use crate::daemon::Admin;
 use crate::failure::{Reply, not_active, unavailable};
 use crate::passes::Passes;
@@ -28,13 +28,8 @@ pub struct Connection {
 impl Dispatch for Connection {
     type Context = Context;
 
-    fn dispatch<R: Request>(
-        &self,
-        pass: Option<&Secret>,
-        request: R,
-        handler: impl FnOnce(&Context, R) -> Reply<R::Reply>,
-    ) -> Reply<R::Reply> {
-        handler(&self.admit(pass, R::OP, request.right(), R::ANSWERED_BY)?, request)
+    fn admit(&self, header: Header<'_>) -> Reply<Context> {
+        self.context(header, false)
     }
 }
 
@@ -43,7 +38,12 @@ impl Connection {
         Self { admin, passes, caller, cursors: Rc::default() }
     }
 
-    fn admit(&self, pass: Option<&Secret>, op: &str, right: Right<'_>, answered_by: AnsweredBy) -> Reply<Context> {
+    /// For a request of [`Right::Permissions`], which no user can make by way of [`Dispatch::admit`].
+    pub fn admit_unauthorized(&self, header: Header<'_>) -> Reply<Unauthorized> {
+        self.context(header, true).map(Unauthorized::new)
+    }
+
+    fn context(&self, Header { op, right, answered_by, pass }: Header<'_>, handler_checks: bool) -> Reply<Context> {
         let (admin, current) = (self.admin.clone(), self.admin.daemon.shard());
         if !current.is_leader() {
             let cluster = admin.daemon.cluster().ok_or_else(|| unavailable("the broker is starting or stopping"))?;
@@ -57,7 +57,7 @@ impl Connection {
                 let denied = |cause: String| Failure::new(FailureKind::Denied, cause);
                 let user = self.passes.holder(pass, &current.stored.shard.topology(), admin.clock.now());
                 let user = user.ok_or_else(|| denied("the login has expired".into()))?;
-                if !allows(&user, right, |id| admin.server.connection(id)?.details().user.clone()) {
+                if !allows(&user, right, handler_checks, |id| admin.server.connection(id)?.details().user.clone()) {
                     return Err(denied(format!("the tags of user '{}' do not allow {op}", user.name())));
                 }
                 Actor::User(user)
@@ -67,15 +67,21 @@ impl Connection {
     }
 }
 
-fn allows(user: &Principal, right: Right<'_>, owner: impl Fn(ConnectionId) -> Option<Name>) -> bool {
+fn allows(
+    user: &Principal,
+    right: Right<'_>,
+    handler_checks: bool,
+    owner: impl Fn(ConnectionId) -> Option<Name>,
+) -> bool {
     match right {
         Right::LocalAdmin => false,
+        Right::Permissions if !handler_checks => false,
         _ if user.has_tag("administrator") => true,
         _ if !MANAGEMENT_TAGS.iter().any(|tag| user.has_tag(tag)) => false,
         Right::Monitor | Right::Agent | Right::Admin => false,
         Right::Policymaker(vhost) => user.has_tag("policymaker") && user.may_enter(vhost),
         Right::ConnectionOwner(id) => owner(id).as_ref() == Some(user.name()),
-        // They depend on what exists, so the handler checks them, with `Context::authorize` or `edit_entity`.
+        // They depend on what exists, so the handler checks them: see `Unauthorized`.
         Right::Permissions => true,
     }
 }
@@ -83,6 +89,7 @@ fn allows(user: &Principal, right: Right<'_>, owner: impl Fn(ConnectionId) -> Op
 #[cfg(test)]
 mod tests {
     use pillarbox_auth::{Password, Permissions, User};
+    use pillarbox_control::Request;
     use pillarbox_control::api::*;
 
     use super::*;
@@ -90,7 +97,9 @@ mod tests {
     fn may(tag: &str, request: &impl Request) -> bool {
         let permissions = [("team".into(), Permissions::all())].into();
         let user = User { permissions, ..User::new("ann".into(), Password::none(), vec![tag.into()]) };
-        allows(&Principal::of(user.into()), request.right(), |id| Some(if id == 1 { "ann" } else { "bob" }.into()))
+        allows(&Principal::of(user.into()), request.right(), true, |id| {
+            Some(if id == 1 { "ann" } else { "bob" }.into())
+        })
     }
 
     #[test]
@@ -101,6 +110,12 @@ mod tests {
         assert!(!may("administrator", &MoveMessages { vhost, from, to, count: 1, allow_transient: false }));
         assert!(!may("administrator", &StartBackup {}) && !may("administrator", &InviteMember {}));
         assert!(!may("administrator", &GetAdminCredentials {}));
+    }
+
+    #[test]
+    fn a_handler_that_need_not_check_permissions_gets_no_request_that_depends_on_them() {
+        let user = User::new("ann".into(), Password::none(), vec!["administrator".into()]);
+        assert!(!allows(&Principal::of(user.into()), Right::Permissions, false, |_| None));
     }
 
     #[test]

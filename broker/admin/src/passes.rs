@@ -1,7 +1,7 @@
 //! Passes, with which the agent acts for a user who gave it a password.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use pillarbox_auth::Principal;
@@ -19,18 +19,20 @@ pub struct Passes(Mutex<BTreeMap<Name, Pass>>);
 struct Pass {
     secret: String,
     holder: Principal,
+    /// Not by the broker's clock, which is set when a member takes the lead.
+    earned: Instant,
 }
 
 impl Passes {
     /// `user` has just given the right password.
-    pub fn issue(&self, user: &Principal, server: &Resources, now: Timestamp) -> Secret {
+    pub fn issue(&self, user: &Principal, server: &Resources) -> Secret {
         let mut passes = self.0.lock();
         let old = passes
             .remove(user.name())
-            .filter(|pass| pass.holder.has_password_of(user) && !pass.holder.has_expired(now));
+            .filter(|pass| pass.holder.has_password_of(user) && pass.earned.elapsed() < LIFETIME);
         let secret = old.map_or_else(|| server.random_name(""), |pass| pass.secret);
         let text = format!("{secret} {}", user.name());
-        passes.insert(user.name().clone(), Pass { secret, holder: user.clone().until(now + LIFETIME) });
+        passes.insert(user.name().clone(), Pass { secret, holder: user.clone(), earned: Instant::now() });
         text.into()
     }
 
@@ -39,6 +41,25 @@ impl Passes {
         let (given, name) = pass.expose().split_once(' ')?;
         let passes = self.0.lock();
         let known = passes.get(name).filter(|known| known.secret.as_bytes().ct_eq(given.as_bytes()).into())?;
-        known.holder.renewed(topology.user(name), now)
+        let left = LIFETIME.checked_sub(known.earned.elapsed())?;
+        Some(known.holder.renewed(topology.user(name), now)?.until(now + left))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pillarbox_core::Limits;
+    use pillarbox_core::testing::{HeadersCodec, TestBroker};
+
+    use super::*;
+
+    #[test]
+    fn a_pass_has_its_lifetime_however_the_brokers_clock_is_set() {
+        let (test, passes) = (TestBroker::new(&HeadersCodec, Limits::default()), Passes::default());
+        let topology = test.shard.topology();
+        let pass = passes.issue(&Principal::of(topology.user("guest").unwrap().clone()), &test.shard);
+        assert!(passes.holder(&pass, &topology, test.now + 2 * LIFETIME).is_some());
+        passes.0.lock().get_mut("guest").unwrap().earned -= LIFETIME;
+        assert!(passes.holder(&pass, &topology, Timestamp::EPOCH).is_none());
     }
 }

@@ -18,9 +18,10 @@ const MAX_ADDRESSES: usize = 16_384;
 /// How often one address may fail in a minute, before none of its passwords is tried.
 #[derive(Clone, Copy, Debug)]
 pub struct LockoutLimits {
-    /// Different wrong passwords, wherever they were sent.
+    /// Different wrong passwords.
     pub guesses: usize,
-    /// Refusals, repeated ones too. It counts and locks out only the attempts that have this limit.
+    /// Refusals, repeated ones too. Only the management API has this limit. Its failures are counted apart from those
+    /// on the client ports, or whoever reaches the console through a proxy could lock out the clients on that machine.
     pub refusals: Option<usize>,
 }
 
@@ -33,7 +34,14 @@ pub(crate) struct Lockout {
 #[derive(Default)]
 struct Period {
     ends: Timestamp,
-    failures: HashMap<IpAddr, Failures>,
+    failures: HashMap<Origin, Failures>,
+}
+
+/// Whose failures count together.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Origin {
+    address: IpAddr,
+    is_api: bool,
 }
 
 /// What one address has tried. Nothing here may depend on whether the user exists, or on the kind of its hash.
@@ -62,6 +70,12 @@ pub(crate) enum GuessStatus {
     LockedOut,
 }
 
+impl Guess {
+    fn origin(self) -> Origin {
+        Origin { address: self.address, is_api: self.limits.refusals.is_some() }
+    }
+}
+
 impl Lockout {
     /// The stored hash is part of the digest: after a change of password, what was wrong may be right.
     pub fn guess(
@@ -76,8 +90,9 @@ impl Lockout {
         Guess { address: address.to_canonical(), limits, digest }
     }
 
-    pub fn status(&self, Guess { address, limits, digest }: Guess) -> GuessStatus {
-        match self.period.lock().failures.get(&address) {
+    pub fn status(&self, guess: Guess) -> GuessStatus {
+        let Guess { limits, digest, .. } = guess;
+        match self.period.lock().failures.get(&guess.origin()) {
             Some(own) if own.wrong.len() >= limits.guesses => GuessStatus::LockedOut,
             Some(own) if limits.refusals.is_some_and(|limit| own.refusals >= limit) => GuessStatus::LockedOut,
             Some(own) if own.wrong.contains(&digest) => GuessStatus::Wrong,
@@ -87,18 +102,18 @@ impl Lockout {
     }
 
     pub fn note_undecided(&self, guess: Guess) {
-        self.update(guess.address, |own| _ = own.undecided.insert(guess.digest));
+        self.update(guess.origin(), |own| _ = own.undecided.insert(guess.digest));
     }
 
     pub fn note_verdict(&self, guess: Guess, is_right: bool) {
-        self.update(guess.address, |own| {
+        self.update(guess.origin(), |own| {
             own.undecided.remove(&guess.digest);
             own.wrong.extend((!is_right).then_some(guess.digest));
         });
     }
 
     pub fn note_refusal(&self, guess: Guess) {
-        self.update(guess.address, |own| own.refusals += usize::from(guess.limits.refusals.is_some()));
+        self.update(guess.origin(), |own| own.refusals += usize::from(guess.limits.refusals.is_some()));
     }
 
     /// A period runs from its first failure. It gets no longer when a promotion sets the clock back.
@@ -111,13 +126,13 @@ impl Lockout {
         }
     }
 
-    fn update(&self, address: IpAddr, change: impl FnOnce(&mut Failures)) {
+    fn update(&self, origin: Origin, change: impl FnOnce(&mut Failures)) {
         let failures = &mut self.period.lock().failures;
-        if failures.len() < MAX_ADDRESSES || failures.contains_key(&address) {
-            let own = failures.entry(address).or_default();
+        if failures.len() < MAX_ADDRESSES || failures.contains_key(&origin) {
+            let own = failures.entry(origin).or_default();
             change(own);
             if own.wrong.is_empty() && own.undecided.is_empty() && own.refusals == 0 {
-                failures.remove(&address);
+                failures.remove(&origin);
             }
         }
     }

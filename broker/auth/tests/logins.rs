@@ -80,13 +80,13 @@ fn a_right_password_is_slow_once_and_only_until_it_changes() {
 }
 
 #[test]
-fn guesses_count_together_and_for_a_minute() {
+fn different_guesses_count_for_a_minute() {
     let server = Server::with_user("ann", "secret");
     server.logins.expire_failures(Timestamp::EPOCH);
-    for (guess, limits) in [("1", CLIENT), ("1", CLIENT), ("2", API), ("3", CLIENT)] {
-        assert_eq!(server.log_in(guess, limits).0, "wrong");
+    for guess in ["1", "1", "2", "3"] {
+        assert_eq!(server.log_in(guess, CLIENT).0, "wrong");
     }
-    assert_eq!([server.log_in("secret", CLIENT), server.log_in("secret", API)], [("locked out", false); 2]);
+    assert_eq!(server.log_in("secret", CLIENT), ("locked out", false));
     assert!(server.finish(server.start(Credentials::External { user: "ann".into() }, REMOTE, CLIENT)).0.is_ok());
     server.logins.expire_failures(Timestamp::EPOCH + Duration::from_secs(60));
     assert_eq!(server.log_in("secret", CLIENT).0, "right");
@@ -99,6 +99,16 @@ fn a_lockout_ends_within_a_minute_of_the_clock_being_set_back() {
     assert_eq!(["1", "2", "3", "secret"].map(|guess| server.log_in(guess, CLIENT).0)[3], "locked out");
     [1, 61].into_iter().for_each(|seconds| server.logins.expire_failures(at(seconds)));
     assert_eq!(server.log_in("secret", CLIENT).0, "right");
+}
+
+#[test]
+fn the_api_and_the_client_ports_do_not_lock_each_other_out() {
+    let (client, api) = (LockoutLimits { guesses: 1, ..CLIENT }, LockoutLimits { guesses: 1, ..API });
+    for (guessed, other) in [(api, client), (client, api)] {
+        let server = Server::with_user("ann", "secret");
+        assert_eq!(["1", "secret"].map(|guess| server.log_in(guess, guessed).0), ["wrong", "locked out"]);
+        assert_eq!(server.log_in("secret", other).0, "right");
+    }
 }
 
 #[test]

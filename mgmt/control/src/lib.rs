@@ -16,7 +16,7 @@ mod text;
 
 pub use client::{CallError, Client};
 pub use protocol::{API_VERSION, Access, AnsweredBy, Failure, FailureKind, Request, Right};
-pub use server::{Caller, Dispatch, Router};
+pub use server::{Caller, Dispatch, Header, Router};
 pub use text::{Escaped, Secret};
 
 /// Where the packaged broker listens.

@@ -3,7 +3,7 @@ use std::collections::HashMap;
 use serde_json::value::RawValue;
 
 use crate::protocol::{Call, Outcome};
-use crate::{API_VERSION, Access, Failure, FailureKind, Request, Right, Secret, frame};
+use crate::{API_VERSION, Access, AnsweredBy, Failure, FailureKind, Request, Right, Secret, frame};
 
 /// Sends each request to its handler, by way of the server's [`Dispatch`].
 pub struct Router<D> {
@@ -13,17 +13,21 @@ pub struct Router<D> {
 type Route<D> = Box<dyn Fn(&D, Option<&Secret>, &RawValue) -> Result<Vec<u8>, Failure> + Send + Sync>;
 
 /// Stands between each request of a connection and its handler.
-pub trait Dispatch {
+pub trait Dispatch: 'static {
     /// What a handler works with.
     type Context;
 
-    /// Runs `handler` if the caller, or the user whose `pass` it sent, may make the request.
-    fn dispatch<R: Request>(
-        &self,
-        pass: Option<&Secret>,
-        request: R,
-        handler: impl FnOnce(&Self::Context, R) -> Result<R::Reply, Failure>,
-    ) -> Result<R::Reply, Failure>;
+    /// Fails unless the caller, or the user whose `pass` it sent, may make the request.
+    fn admit(&self, header: Header<'_>) -> Result<Self::Context, Failure>;
+}
+
+/// What decides whether a request is let in.
+#[derive(Clone, Copy)]
+pub struct Header<'a> {
+    pub op: &'static str,
+    pub right: Right<'a>,
+    pub answered_by: AnsweredBy,
+    pub pass: Option<&'a Secret>,
 }
 
 /// The account at the other end of a connection, as the server worked out from the socket's credentials.
@@ -53,13 +57,24 @@ impl<D> Default for Router<D> {
 impl<D: Dispatch> Router<D> {
     /// Adds the handler of `R`. Panics if two requests share a name.
     pub fn on<R: Request>(
-        mut self,
+        self,
         handler: impl Fn(&D::Context, R) -> Result<R::Reply, Failure> + Send + Sync + 'static,
     ) -> Self {
+        self.on_admitted(D::admit, move |context, request| handler(&context, request))
+    }
+
+    /// The same, for a request that `admit` lets in, in place of [`Dispatch::admit`].
+    pub fn on_admitted<R: Request, C: 'static>(
+        mut self,
+        admit: fn(&D, Header<'_>) -> Result<C, Failure>,
+        handler: impl Fn(C, R) -> Result<R::Reply, Failure> + Send + Sync + 'static,
+    ) -> Self {
         let route: Route<D> = Box::new(move |server, pass, args| {
-            let request = serde_json::from_str(args.get())
+            let request: R = serde_json::from_str(args.get())
                 .map_err(|error| Failure::new(FailureKind::Invalid, format!("bad arguments for {}: {error}", R::OP)))?;
-            let reply = Outcome::Ok(server.dispatch(pass, request, &handler)?);
+            let context =
+                admit(server, Header { op: R::OP, right: request.right(), answered_by: R::ANSWERED_BY, pass })?;
+            let reply = Outcome::Ok(handler(context, request)?);
             let reply = serde_json::to_vec(&reply).map_err(internal)?;
             frame::check_length(reply.len()).map_err(internal)?;
             Ok(reply)

@@ -23,7 +23,7 @@ fn check(cx: &Context, CheckLogin { user, password, address }: CheckLogin) -> Re
     let credentials = Credentials::password(user.as_bytes(), password.expose().as_bytes());
     let address = address.unwrap_or(Ipv4Addr::UNSPECIFIED.into());
     let error = match pollster::block_on(cx.admin.server.authenticate(credentials, address, Some(MAX_REFUSALS))) {
-        Ok(user) => return Ok(Some(login(&user, cx.passes.issue(&user, cx.shard(), cx.now())))),
+        Ok(user) => return Ok(Some(login(&user, cx.passes.issue(&user, cx.shard())))),
         Err(error) => error,
     };
     let kind = match error {

@@ -9,19 +9,25 @@ use pillarbox_control::api::*;
 use pillarbox_core::{Error, ErrorKind, Message, MessageHandle, Obstacle, Peeked, Properties, Ticket};
 
 use super::{Routes, compose};
-use crate::context::Context;
+use crate::context::{Context, Unauthorized};
+use crate::dispatch::Connection;
 use crate::failure::{Reply, failure, invalid};
 
 /// How long one request moves messages, so that its client can show progress and be stopped.
 const MOVE_SLICE: Duration = Duration::from_secs(1);
 
 pub fn routes(routes: Routes) -> Routes {
-    routes.on(browse).on(take).on(purge).on(move_messages).on(preview)
+    routes
+        .on_admitted(Connection::admit_unauthorized, browse)
+        .on_admitted(Connection::admit_unauthorized, take)
+        .on_admitted(Connection::admit_unauthorized, purge)
+        .on(move_messages)
+        .on(preview)
 }
 
-fn browse(cx: &Context, request: BrowseMessages) -> Reply<Vec<MessageInfo>> {
+fn browse(cx: Unauthorized, request: BrowseMessages) -> Reply<Vec<MessageInfo>> {
     let BrowseMessages { vhost, queue: name, after, count, max_bytes } = request;
-    cx.authorize(&vhost, |user| user.queue(Access::Read, &name).map(drop))?;
+    let cx = cx.authorize(&vhost, |user| user.queue(Access::Read, &name).map(drop))?;
     if count > MAX_PEEK {
         return Err(invalid(format!("one peek shows at most {MAX_PEEK} messages")));
     }
@@ -68,9 +74,9 @@ impl Describer<'_> {
     }
 }
 
-fn take(cx: &Context, request: TakeMessages) -> Reply<Taken> {
+fn take(cx: Unauthorized, request: TakeMessages) -> Reply<Taken> {
     let TakeMessages { vhost, queue: name, ids, fate, allow_transient } = request;
-    cx.authorize(&vhost, |user| {
+    let cx = cx.authorize(&vhost, |user| {
         user.queue(Access::Read, &name)?;
         // To put a message straight into a queue is to publish to the default exchange.
         if matches!(fate, Disposal::Delete) { Ok(()) } else { user.exchange(Access::Write, "") }
@@ -132,8 +138,8 @@ fn preview(cx: &Context, request: PreviewRoute) -> Reply<Vec<String>> {
     Ok(queues.iter().map(ToString::to_string).collect())
 }
 
-fn purge(cx: &Context, PurgeQueue { vhost, queue: name }: PurgeQueue) -> Reply<u64> {
-    cx.authorize(&vhost, |user| user.queue(Access::Read, &name).map(drop))?;
+fn purge(cx: Unauthorized, PurgeQueue { vhost, queue: name }: PurgeQueue) -> Reply<u64> {
+    let cx = cx.authorize(&vhost, |user| user.queue(Access::Read, &name).map(drop))?;
     let (count, ticket) = cx.shard().purge(&cx.queue(&vhost, &name)?, cx.now());
     cx.finish(format_args!("purged {count} messages from queue '{name}' in vhost '{vhost}'"), ticket).map(|()| count)
 }

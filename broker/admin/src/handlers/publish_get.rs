@@ -10,7 +10,8 @@ use pillarbox_links::local;
 
 use super::messages::Describer;
 use super::{Routes, compose};
-use crate::context::Context;
+use crate::context::{Context, Unauthorized};
+use crate::dispatch::Connection;
 use crate::failure::{Reply, failure};
 
 /// How long a publish waits for the disk to catch up, and a get for messages to be read from it.
@@ -20,10 +21,11 @@ const MAX_GET: usize = 10_000;
 const MAX_GOT_MESSAGE: usize = frame::MAX_LENGTH - 2 * MAX_PEEK_BYTES;
 
 pub fn routes(routes: Routes) -> Routes {
-    routes.on(publish).on(get)
+    routes.on_admitted(Connection::admit_unauthorized, publish).on_admitted(Connection::admit_unauthorized, get)
 }
 
-fn publish(cx: &Context, request: PublishMessage) -> Reply<bool> {
+fn publish(cx: Unauthorized, request: PublishMessage) -> Reply<bool> {
+    let cx = enter(&cx, &request.vhost)?;
     let (routed, ticket) = in_session(cx, &request.vhost, |session| {
         let message = compose::message(session.shard(), Some(session.principal()), &request, cx.now())?;
         patiently(|| {
@@ -44,8 +46,9 @@ fn publish(cx: &Context, request: PublishMessage) -> Reply<bool> {
     cx.wait_synced(ticket).map(|()| routed)
 }
 
-fn get(cx: &Context, request: GetMessages) -> Reply<Vec<MessageInfo>> {
+fn get(cx: Unauthorized, request: GetMessages) -> Reply<Vec<MessageInfo>> {
     let GetMessages { vhost, queue, count, max_bytes, then } = request;
+    let cx = enter(&cx, &vhost)?;
     let messages = in_session(cx, &vhost, |session| {
         // What is acknowledged is gone, so no body may be cut for want of room.
         let mut describer = Describer { cx, max_bytes, room: usize::MAX };
@@ -83,6 +86,11 @@ fn get(cx: &Context, request: GetMessages) -> Reply<Vec<MessageInfo>> {
         cx.audit(format_args!("got {} messages from queue '{queue}' in vhost '{vhost}'", messages.len()));
     }
     Ok(messages)
+}
+
+/// The session checks the other permissions, as it does for a client.
+fn enter<'a>(cx: &'a Unauthorized, vhost: &str) -> Reply<&'a Context> {
+    cx.authorize(vhost, |_| Ok(()))
 }
 
 /// Opens a session for the length of `work`, and returns once what that did would survive a power cut.

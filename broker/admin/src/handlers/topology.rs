@@ -10,7 +10,8 @@ use pillarbox_core::{
 };
 
 use super::Routes;
-use crate::context::Context;
+use crate::context::{Context, Unauthorized};
+use crate::dispatch::Connection;
 use crate::failure::{Reply, failure, invalid, not_found};
 
 const POLICY_TARGETS: [(&str, PolicyTarget); 5] = [
@@ -27,12 +28,12 @@ pub fn routes(routes: Routes) -> Routes {
         .on(|cx, DeleteVhost { name }| {
             cx.edit(format_args!("deleted vhost '{name}'"), |draft| draft.delete_vhost(&name))
         })
-        .on(declare_queue)
-        .on(delete_queue)
-        .on(declare_exchange)
-        .on(delete_exchange)
-        .on(declare_binding)
-        .on(delete_binding)
+        .on_admitted(Connection::admit_unauthorized, declare_queue)
+        .on_admitted(Connection::admit_unauthorized, delete_queue)
+        .on_admitted(Connection::admit_unauthorized, declare_exchange)
+        .on_admitted(Connection::admit_unauthorized, delete_exchange)
+        .on_admitted(Connection::admit_unauthorized, declare_binding)
+        .on_admitted(Connection::admit_unauthorized, delete_binding)
         .on(list_policies)
         .on(put_policy)
         .on(|cx, DeletePolicy { vhost, name }| {
@@ -51,11 +52,11 @@ fn put_vhost(cx: &Context, request: PutVhost) -> Reply<()> {
     })
 }
 
-fn declare_queue(cx: &Context, request: DeclareQueue) -> Reply<bool> {
+fn declare_queue(cx: Unauthorized, request: DeclareQueue) -> Reply<bool> {
     let DeclareQueue { vhost, name, durable, auto_delete, arguments } = request;
     let arguments = Table::from_json(&arguments);
     let spec = QueueSpec { name: name.as_str().into(), durable, auto_delete, arguments, ..QueueSpec::default() };
-    let ((is_new, queue), ticket) = cx.edit_entity(
+    let (cx, (is_new, queue), ticket) = cx.edit_entity(
         &vhost,
         |user| user.declare_queue(&spec),
         |draft, vhost| {
@@ -67,20 +68,20 @@ fn declare_queue(cx: &Context, request: DeclareQueue) -> Reply<bool> {
     cx.finish(format_args!("declared queue '{name}' in vhost '{vhost}'"), ticket).map(|()| is_new)
 }
 
-fn delete_queue(cx: &Context, DeleteQueue { vhost, name, if_unused, if_empty }: DeleteQueue) -> Reply<u64> {
+fn delete_queue(cx: Unauthorized, DeleteQueue { vhost, name, if_unused, if_empty }: DeleteQueue) -> Reply<u64> {
     let check = |user: Authorizer<'_>| user.vhost.queue(&name).and(user.queue(Access::Configure, &name)).map(drop);
-    let (count, ticket) = cx.edit_entity(&vhost, check, |draft, vhost| {
+    let (cx, count, ticket) = cx.edit_entity(&vhost, check, |draft, vhost| {
         draft.topology().vhost(vhost)?.queue(&name)?;
         draft.delete_queue(vhost, &name, DeleteIf { unused: if_unused, empty: if_empty, expired: false })
     })?;
     cx.finish(format_args!("deleted queue '{name}' in vhost '{vhost}', with {count} messages"), ticket).map(|()| count)
 }
 
-fn declare_exchange(cx: &Context, request: DeclareExchange) -> Reply<bool> {
+fn declare_exchange(cx: Unauthorized, request: DeclareExchange) -> Reply<bool> {
     let DeclareExchange { vhost, name, kind, durable, auto_delete, internal, arguments } = request;
     let arguments = Table::from_json(&arguments);
     let spec = ExchangeSpec { name: name.as_str().into(), kind, durable, auto_delete, internal, arguments };
-    let (is_new, ticket) = cx.edit_entity(
+    let (cx, is_new, ticket) = cx.edit_entity(
         &vhost,
         |user| user.declare_exchange(&spec),
         |draft, vhost| {
@@ -91,25 +92,25 @@ fn declare_exchange(cx: &Context, request: DeclareExchange) -> Reply<bool> {
     cx.finish(format_args!("declared exchange '{name}' in vhost '{vhost}'"), ticket).map(|()| is_new)
 }
 
-fn delete_exchange(cx: &Context, DeleteExchange { vhost, name, if_unused }: DeleteExchange) -> Reply<()> {
+fn delete_exchange(cx: Unauthorized, DeleteExchange { vhost, name, if_unused }: DeleteExchange) -> Reply<()> {
     let check = |user: Authorizer<'_>| user.vhost.exchange(&name).and(user.exchange(Access::Configure, &name));
-    let ((), ticket) = cx.edit_entity(&vhost, check, |draft, vhost| {
+    let (cx, (), ticket) = cx.edit_entity(&vhost, check, |draft, vhost| {
         draft.topology().vhost(vhost)?.exchange(&name)?;
         draft.delete_exchange(vhost, &name, if_unused)
     })?;
     cx.finish(format_args!("deleted exchange '{name}' in vhost '{vhost}'"), ticket)
 }
 
-fn declare_binding(cx: &Context, DeclareBinding(binding): DeclareBinding) -> Reply<()> {
+fn declare_binding(cx: Unauthorized, DeclareBinding(binding): DeclareBinding) -> Reply<()> {
     let spec = binding_spec(&binding);
     let bind = |draft: &mut Draft<'_>, vhost: &Name| draft.bind(vhost, spec.clone());
-    let ((), ticket) = cx.edit_entity(&binding.vhost, |user| user.binding(&spec), bind)?;
+    let (cx, (), ticket) = cx.edit_entity(&binding.vhost, |user| user.binding(&spec), bind)?;
     cx.finish(format_args!("declared the {}", binding_name(&binding)), ticket)
 }
 
-fn delete_binding(cx: &Context, DeleteBinding(binding): DeleteBinding) -> Reply<()> {
+fn delete_binding(cx: Unauthorized, DeleteBinding(binding): DeleteBinding) -> Reply<()> {
     let check = |user: Authorizer<'_>| user.binding(&existing_binding(user.vhost, &binding)?);
-    let ((), ticket) = cx.edit_entity(&binding.vhost, check, |draft, vhost| {
+    let (cx, (), ticket) = cx.edit_entity(&binding.vhost, check, |draft, vhost| {
         let spec = existing_binding(draft.topology().vhost(vhost)?, &binding)?;
         draft.unbind(vhost, spec)
     })?;

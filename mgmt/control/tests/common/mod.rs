@@ -1,4 +1,4 @@
-use pillarbox_control::{Access, Caller, Dispatch, Failure, Request, Secret};
+use pillarbox_control::{Access, Caller, Dispatch, Failure, Header};
 
 /// A server that knows no passes, with a caller who has this access.
 pub struct Server(pub Access);
@@ -6,13 +6,7 @@ pub struct Server(pub Access);
 impl Dispatch for Server {
     type Context = ();
 
-    fn dispatch<R: Request>(
-        &self,
-        _: Option<&Secret>,
-        request: R,
-        handler: impl FnOnce(&(), R) -> Result<R::Reply, Failure>,
-    ) -> Result<R::Reply, Failure> {
-        Caller { name: "alice".into(), access: self.0 }.require(request.right(), R::OP)?;
-        handler(&(), request)
+    fn admit(&self, header: Header<'_>) -> Result<(), Failure> {
+        Caller { name: "alice".into(), access: self.0 }.require(header.right, header.op)
     }
 }

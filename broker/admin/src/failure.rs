@@ -34,5 +34,5 @@ pub fn unavailable(cause: impl Into<String>) -> Failure {
 pub fn not_active(cluster: &Cluster) -> Failure {
     let ClusterStatus { role, active, .. } = cluster.status();
     let cure = active.map_or("the cluster has no active".into(), |active| format!("ask the active, {active}"));
-    unavailable(format!("this member's role is {}: {cure}", role.name()))
+    unavailable(format!("this member's role is {role}: {cure}"))
 }

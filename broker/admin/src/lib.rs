@@ -7,6 +7,7 @@ mod backup;
 mod context;
 mod daemon;
 pub mod definitions;
+mod describe;
 mod dispatch;
 mod failure;
 pub mod first_start;

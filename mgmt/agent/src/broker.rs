@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use pillarbox_control::api::*;
-use pillarbox_control::{CallError, Client, Escaped};
+use pillarbox_control::{CallError, Client, Escaped, Failure, FailureKind, Request};
 use tracing::warn;
 
 /// A broker that is silent for this long is down.
@@ -78,6 +78,29 @@ impl Broker {
 
     pub fn connect(&self, patience: Duration) -> Result<Client, CallError> {
         Client::connect(&self.socket, patience)
+    }
+
+    /// Calls over the connection in `kept`, or else a new one, and leaves it there if it is still good.
+    pub fn call_keeping<R: Request>(
+        &self,
+        kept: &mut Option<Client>,
+        patience: Duration,
+        request: &R,
+    ) -> Result<R::Reply, CallError> {
+        let is_reused = kept.is_some();
+        let mut client = kept.take().map_or_else(|| self.connect(patience), Ok)?;
+        match client.call(request) {
+            // Losing an old connection says nothing of whether a new one would work.
+            Err(CallError::Lost(_)) if is_reused => self.call_keeping(kept, patience, request),
+            // The broker may have turned the connection itself away, and then reads nothing more from it.
+            outcome @ Err(CallError::Refused(Failure {
+                kind: FailureKind::Unavailable | FailureKind::Denied, ..
+            })) => outcome,
+            outcome => {
+                *kept = matches!(outcome, Ok(_) | Err(CallError::Refused(_))).then_some(client);
+                outcome
+            }
+        }
     }
 
     /// `None` while the broker is down.

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use pillarbox_control::api::{GetSnmpSettings, GetStatus, Status};
-use pillarbox_control::{CallError, Client};
+use pillarbox_control::Client;
+use pillarbox_control::api::{GetSnmpSettings, GetStatus};
 use tracing::info;
 
 use crate::broker::{Broker, PATIENCE};
@@ -47,7 +47,7 @@ impl Watcher {
     }
 
     pub fn look(&mut self) {
-        let outcome = self.fetch_status().map(Arc::new);
+        let outcome = self.broker.call_keeping(&mut self.client, PATIENCE, &GetStatus {}).map(Arc::new);
         self.broker.record(&outcome);
         if self.reach.note("the broker is down", &outcome) {
             info!("the broker is up");
@@ -72,19 +72,5 @@ impl Watcher {
         for event in events {
             settings.notify(&mib::notification(&event, agent.uptime()));
         }
-    }
-
-    fn fetch_status(&mut self) -> Result<Status, CallError> {
-        // Losing an old connection says nothing of whether a new one would work.
-        let (client, status) = match self.client.take().map(|mut client| (client.call(&GetStatus {}), client)) {
-            None | Some((Err(CallError::Lost(_)), _)) => {
-                let mut client = self.broker.connect(PATIENCE)?;
-                let status = client.call(&GetStatus {})?;
-                (client, status)
-            }
-            Some((outcome, client)) => (client, outcome?),
-        };
-        self.client = Some(client);
-        Ok(status)
     }
 }

@@ -43,9 +43,7 @@ impl SystemStatus {
             }
             Ok(_) if !ssh_is_up() => (false, "SSH is not running".into()),
             Ok(broker) if broker.alarms.is_empty() => (true, "ready".into()),
-            Ok(broker) => {
-                (true, format!("ready, with alarms: {}", join(broker.alarms.iter().map(|a| a.kind.name()), ", ")))
-            }
+            Ok(broker) => (true, format!("ready, with alarms: {}", join(broker.alarms.iter().map(|a| a.kind), ", "))),
         };
         let host_key = host::read_if_present(&host::state("ssh_host_ed25519_key.pub"))?;
         Ok(Self {

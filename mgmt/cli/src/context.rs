@@ -64,6 +64,12 @@ impl Context {
         self.report(&serde_json::json!({}), done)
     }
 
+    /// Asks whether to delete `what`, and says so when that is done.
+    pub fn delete<R: Request>(&mut self, what: String, request: &R) -> Result<()> {
+        self.confirm(format_args!("delete {what}"))?;
+        self.change(request, format_args!("Deleted {what}."))
+    }
+
     /// Prints `result` for a script, or one line for a person.
     pub fn report(&self, result: &impl Serialize, sentence: impl Display) -> Result<()> {
         self.show(result, || format!("{}\n", Escaped(sentence)))

@@ -1,6 +1,6 @@
 //! Tables, lists of fields and JSON. Whatever passes through here reaches the terminal as plain text.
 
-use std::fmt::{self, Display, Write as _};
+use std::fmt::{Display, Write as _};
 use std::io::{self, Write};
 
 use anyhow::Result;
@@ -103,16 +103,9 @@ pub fn remark(text: impl Display) {
     let _ = writeln!(io::stderr(), "{}", Escaped(text));
 }
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write the output: {0}")]
 pub struct WriteFailed(pub io::Error);
-
-impl Display for WriteFailed {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "cannot write the output: {}", self.0)
-    }
-}
-
-impl std::error::Error for WriteFailed {}
 
 #[cfg(test)]
 mod tests {

@@ -1,4 +1,4 @@
-//! Text that must not be printed as it is.
+//! How values are printed: escaped, hidden, or as JSON spells them.
 
 use std::fmt::{self, Debug, Display, Write};
 
@@ -63,6 +63,26 @@ impl Debug for Secret {
         out.write_str("<secret>")
     }
 }
+
+/// Gives an enum the same spelling in a message and on a command line as in JSON.
+macro_rules! spelt_as_serialized {
+    ($($name:ty),*) => {$(
+        impl std::str::FromStr for $name {
+            type Err = serde::de::value::Error;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                Self::deserialize(serde::de::value::StrDeserializer::new(text))
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                self.serialize(out)
+            }
+        }
+    )*};
+}
+pub(crate) use spelt_as_serialized;
 
 #[cfg(test)]
 mod tests {

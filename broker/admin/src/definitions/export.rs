@@ -1,13 +1,14 @@
 //! Writes definitions sorted, one entry to a line, so that two exports can be compared with `diff`.
 
 use pillarbox_auth::{HashAlgorithm, Password, User};
-use pillarbox_control::api::{Arguments, DestinationType, PutPlugin};
-use pillarbox_core::{Binding, Destination, QueueSpec, QueueType, Topology, Vhost};
+use pillarbox_control::api::{Arguments, BindingInfo, DestinationType, PutPlugin};
+use pillarbox_core::{QueueSpec, QueueType, Topology, Vhost};
 use pillarbox_links::Component;
 use serde::Serialize;
 use serde_json::Value as Json;
 
 use super::format::*;
+use crate::describe;
 
 /// Leaves out what belongs to one client: exclusive and server-named queues, and their bindings.
 pub fn export(topology: &Topology) -> String {
@@ -15,8 +16,8 @@ pub fn export(topology: &Topology) -> String {
     let sections = [
         section("vhosts", vhosts().map(vhost)),
         section("users", users().map(user)),
-        section("permissions", users().flat_map(permissions)),
-        section("topic_permissions", users().flat_map(topic_permissions)),
+        section("permissions", users().flat_map(describe::permissions)),
+        section("topic_permissions", users().flat_map(describe::topic_permissions)),
         section("policies", vhosts().flat_map(policies)),
         section(
             "pillarbox_plugins",
@@ -65,28 +66,6 @@ fn user(user: &User) -> UserEntry {
     }
 }
 
-fn permissions(user: &User) -> impl Iterator<Item = PermissionEntry> {
-    user.permissions.iter().map(|(vhost, rights)| PermissionEntry {
-        user: user.name.to_string(),
-        vhost: Some(vhost.to_string()),
-        configure: rights.configure.as_str().into(),
-        write: rights.write.as_str().into(),
-        read: rights.read.as_str().into(),
-    })
-}
-
-fn topic_permissions(user: &User) -> impl Iterator<Item = TopicPermissionEntry> {
-    user.topic_permissions.iter().flat_map(move |(vhost, exchanges)| {
-        exchanges.iter().map(move |(exchange, rights)| TopicPermissionEntry {
-            user: user.name.to_string(),
-            vhost: Some(vhost.to_string()),
-            exchange: exchange.to_string(),
-            write: rights.write.as_str().into(),
-            read: rights.read.as_str().into(),
-        })
-    })
-}
-
 fn policies(vhost: &Vhost) -> impl Iterator<Item = PolicyEntry> {
     vhost.policies().map(|policy| PolicyEntry {
         vhost: Some(vhost.name().to_string()),
@@ -131,22 +110,9 @@ fn typed_arguments(vhost: &Vhost, spec: &QueueSpec) -> Arguments {
     arguments
 }
 
-fn bindings(vhost: &Vhost) -> impl Iterator<Item = BindingEntry> {
-    vhost.exchanges().flat_map(|exchange| exchange.bindings()).filter_map(|binding: &Binding| {
-        let (destination_type, destination) = match &binding.destination {
-            Destination::Queue(name) if !is_shared(vhost, name) => return None,
-            Destination::Queue(name) => (DestinationType::Queue, name),
-            Destination::Exchange(name) => (DestinationType::Exchange, name),
-        };
-        Some(BindingEntry {
-            vhost: Some(vhost.name().to_string()),
-            source: binding.source.to_string(),
-            destination: destination.to_string(),
-            destination_type,
-            routing_key: binding.key.to_string(),
-            arguments: binding.arguments.to_json(),
-        })
-    })
+fn bindings(vhost: &Vhost) -> impl Iterator<Item = BindingInfo> {
+    let all = vhost.exchanges().flat_map(|exchange| exchange.bindings()).map(|own| describe::binding(vhost, own));
+    all.filter(|own| own.destination_type == DestinationType::Exchange || is_shared(vhost, &own.destination))
 }
 
 fn parameters(topology: &Topology, known_to_rabbitmq: bool) -> impl Iterator<Item = ParameterEntry> {

@@ -55,7 +55,7 @@ pub struct UserEntry {
     pub limits: Json,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct PermissionEntry {
     pub user: String,
@@ -65,7 +65,7 @@ pub struct PermissionEntry {
     pub read: String,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TopicPermissionEntry {
     pub user: String,
@@ -121,7 +121,7 @@ pub struct QueueEntry {
     pub arguments: Arguments,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct BindingEntry {
     pub vhost: Option<String>,

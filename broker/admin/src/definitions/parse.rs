@@ -19,28 +19,13 @@ use serde_json::value::RawValue;
 use super::format::*;
 use super::{Definitions, GivenPassword, Grant, UserSpec, subject};
 
-const SECTIONS: [&str; 12] = [
-    "vhosts",
-    "users",
-    "permissions",
-    "topic_permissions",
-    "policies",
-    "exchanges",
-    "queues",
-    "bindings",
-    "parameters",
-    "global_parameters",
-    "pillarbox_parameters",
-    "pillarbox_plugins",
-];
-
 /// Global parameters that only describe the cluster that the file came from.
 const METADATA: [&str; 4] = ["cluster_name", "cluster_tags", "internal_cluster_id", "imported_definition_hash_value"];
 
 /// Whatever is wrong with the text is in the result's [problems](Definitions::problems).
 pub fn parse(text: &str) -> Definitions {
-    let (found, names, left_out, rabbitmq_queues) = Default::default();
-    let mut parser = Parser { found, home: "/".into(), names, left_out, rabbitmq_queues };
+    let (found, known_sections, names, left_out, rabbitmq_queues) = Default::default();
+    let mut parser = Parser { found, known_sections, home: "/".into(), names, left_out, rabbitmq_queues };
     match serde_json::from_str(text.strip_prefix('\u{feff}').unwrap_or(text)) {
         Ok(Sections(sections)) => parser.file(sections),
         Err(error) => parser.found.problems.add("not a definitions file", error),
@@ -76,6 +61,7 @@ impl<'de> Visitor<'de> for Sections<'de> {
 
 struct Parser {
     found: Definitions,
+    known_sections: Vec<&'static str>,
     /// The vhost of entries that name none, as in the export of a single vhost.
     home: Name,
     /// A million bindings share a few names.
@@ -113,9 +99,10 @@ impl Parser {
     fn section<T: DeserializeOwned>(
         &mut self,
         sections: &mut BTreeMap<String, &RawValue>,
-        key: &str,
+        key: &'static str,
         take: fn(&mut Self, T),
     ) {
+        self.known_sections.push(key);
         let Some(section) = sections.remove(key) else { return };
         let Ok(entries) = serde_json::from_str::<Option<Vec<&RawValue>>>(section.get()) else {
             return self.found.problems.add(key, "it must be a list");
@@ -151,7 +138,8 @@ impl Parser {
             "tags" => {}
             _ if is_blank(&value) || !(value.is_array() || value.is_object()) => {}
             _ => {
-                let hint = nearest(key, SECTIONS).map(|known| format!(": did you mean '{known}'?")).unwrap_or_default();
+                let nearest = nearest(key, self.known_sections.iter().copied());
+                let hint = nearest.map(|known| format!(": did you mean '{known}'?")).unwrap_or_default();
                 self.found.problems.add(format_args!("'{key}'"), format_args!("there is no such section{hint}"));
             }
         }

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use pillarbox_control::api::*;
-use pillarbox_core::{Binding, Destination, Queue, QueueStats, Topology, Vhost};
+use pillarbox_core::{Binding, Queue, QueueStats, Topology, Vhost};
 
 use super::Routes;
 use crate::context::Context;
+use crate::describe;
 use crate::failure::Reply;
 
 pub fn routes(routes: Routes) -> Routes {
@@ -137,7 +138,7 @@ fn list_bindings(cx: &Context, request: ListBindings) -> Reply<Page<BindingInfo>
     let items = rest
         .by_ref()
         .take(limit.clamp(1, MAX_BINDING_PAGE))
-        .map(|(_, vhost, binding)| describe(vhost, binding))
+        .map(|(_, vhost, binding)| describe::binding(vhost, binding))
         .collect();
     let next = rest.next().map(|(position, ..)| position);
     *cx.cursors.bindings.borrow_mut() = next.map(|_| (topology.clone(), total));
@@ -157,26 +158,7 @@ fn bindings_after<'a>(
     });
     let numbered = (0..).zip(candidates).skip(start as usize);
     numbered.map(|(position, (vhost, binding))| (position, vhost, binding)).filter(move |(_, vhost, binding)| {
-        is(&request.destination, destination(binding).1)
+        is(&request.destination, describe::destination(binding).1)
             && request.selection.matches(vhost.name(), &binding.key.lossy())
     })
-}
-
-fn destination(binding: &Binding) -> (DestinationType, &str) {
-    match &binding.destination {
-        Destination::Queue(name) => (DestinationType::Queue, name),
-        Destination::Exchange(name) => (DestinationType::Exchange, name),
-    }
-}
-
-fn describe(vhost: &Vhost, binding: &Binding) -> BindingInfo {
-    let (destination_type, destination) = destination(binding);
-    BindingInfo {
-        vhost: vhost.name().to_string(),
-        source: binding.source.to_string(),
-        destination: destination.into(),
-        destination_type,
-        routing_key: binding.key.to_string(),
-        arguments: binding.arguments.to_json(),
-    }
 }

@@ -5,22 +5,15 @@
 use pillarbox_auth::{Access, Pattern};
 use pillarbox_control::api::*;
 use pillarbox_core::{
-    Authorizer, BindingSpec, DeleteIf, Destination, Draft, Error, ExchangeSpec, Name, Policy, PolicyTarget, QueueSpec,
-    Table, Vhost, VhostSpec,
+    Authorizer, BindingSpec, DeleteIf, Destination, Draft, Error, ExchangeSpec, Name, Policy, QueueSpec, Table, Vhost,
+    VhostSpec,
 };
+use serde_json::json;
 
 use super::Routes;
 use crate::context::{Context, Unauthorized};
 use crate::dispatch::Connection;
 use crate::failure::{Reply, failure, invalid, not_found};
-
-const POLICY_TARGETS: [(&str, PolicyTarget); 5] = [
-    ("all", PolicyTarget::All),
-    ("exchanges", PolicyTarget::Exchanges),
-    ("queues", PolicyTarget::Queues),
-    ("classic_queues", PolicyTarget::ClassicQueues),
-    ("quorum_queues", PolicyTarget::QuorumQueues),
-];
 
 pub fn routes(routes: Routes) -> Routes {
     routes
@@ -127,8 +120,7 @@ fn existing_binding(vhost: &Vhost, binding: &BindingInfo) -> Result<BindingSpec,
 }
 
 fn binding_name(BindingInfo { vhost, source, destination, destination_type, routing_key, .. }: &BindingInfo) -> String {
-    let kind = destination_type.name();
-    format!("binding from '{source}' to {kind} '{destination}' with key '{routing_key}' in vhost '{vhost}'")
+    format!("binding from '{source}' to {destination_type} '{destination}' with key '{routing_key}' in vhost '{vhost}'")
 }
 
 fn binding_spec(binding: &BindingInfo) -> BindingSpec {
@@ -151,7 +143,7 @@ fn list_policies(cx: &Context, _: ListPolicies) -> Reply<Vec<PolicyInfo>> {
             vhost: vhost.name().to_string(),
             name: policy.name.to_string(),
             pattern: policy.pattern.as_str().into(),
-            apply_to: POLICY_TARGETS.iter().filter(|known| known.1 == policy.apply_to).map(|known| known.0).collect(),
+            apply_to: json!(policy.apply_to).as_str().unwrap_or_default().into(),
             priority: policy.priority,
             definition: policy.definition.to_json(),
         })
@@ -161,15 +153,15 @@ fn list_policies(cx: &Context, _: ListPolicies) -> Reply<Vec<PolicyInfo>> {
 
 fn put_policy(cx: &Context, PutPolicy(policy): PutPolicy) -> Reply<()> {
     let PolicyInfo { vhost, name, pattern, apply_to, priority, definition } = policy;
-    let target = POLICY_TARGETS.iter().find(|(known, _)| *known == apply_to);
+    let target = serde_json::from_value(json!(apply_to));
     let policy = Policy {
         name: name.as_str().into(),
         pattern: Pattern::new(&pattern).map_err(failure)?,
-        apply_to: target.ok_or_else(|| invalid(format!("a policy cannot apply to '{apply_to}'")))?.1,
+        apply_to: target.map_err(|_| invalid(format!("a policy cannot apply to '{apply_to}'")))?,
         priority,
         definition: Table::from_json(&definition),
     };
-    let definition = serde_json::Value::from(definition);
+    let definition = json!(definition);
     let what = format!("set policy '{name}' in vhost '{vhost}' to {definition} for {apply_to} matching '{pattern}'");
     cx.edit(what, |draft| draft.put_policy(&vhost.into(), policy))
 }

@@ -8,6 +8,7 @@ use pillarbox_pki::deleted_users;
 
 use super::{Routes, certificates};
 use crate::context::Context;
+use crate::describe;
 use crate::failure::{Reply, failure, invalid, not_found};
 
 const ALGORITHMS: [(&str, HashAlgorithm); 4] = [
@@ -30,29 +31,13 @@ pub fn routes(routes: Routes) -> Routes {
 }
 
 fn describe(user: &User) -> UserInfo {
-    let permissions = user.permissions.iter().map(|(vhost, rights)| PermissionInfo {
-        user: user.name.to_string(),
-        vhost: vhost.to_string(),
-        configure: rights.configure.as_str().into(),
-        write: rights.write.as_str().into(),
-        read: rights.read.as_str().into(),
-    });
-    let topic_permissions = user.topic_permissions.iter().flat_map(|(vhost, exchanges)| {
-        exchanges.iter().map(|(exchange, rights)| TopicPermissionInfo {
-            user: user.name.to_string(),
-            vhost: vhost.to_string(),
-            exchange: exchange.to_string(),
-            write: rights.write.as_str().into(),
-            read: rights.read.as_str().into(),
-        })
-    });
     let algorithm = ALGORITHMS.iter().find(|(_, algorithm)| *algorithm == user.password.algorithm());
     UserInfo {
         name: user.name.to_string(),
         tags: user.tags.clone(),
         hashing: algorithm.filter(|_| !user.password.hash().is_empty()).map(|(name, _)| (*name).into()),
-        permissions: permissions.collect(),
-        topic_permissions: topic_permissions.collect(),
+        permissions: describe::permissions(user).collect(),
+        topic_permissions: describe::topic_permissions(user).collect(),
     }
 }
 

@@ -81,7 +81,7 @@ impl Link {
             *self.entry.since.lock() = self.context.clock.now();
         }
         (status.state, status.problem) = (state, problem.clone());
-        let news = format!("{} in vhost '{}' is {}", status.title(), status.vhost, state.name());
+        let news = format!("{} in vhost '{}' is {state}", status.title(), status.vhost);
         drop(status);
         match problem {
             Some(problem) => warn!("{}: {}", Escaped(news), Escaped(problem)),

@@ -80,7 +80,10 @@ impl Logins {
         if self.broker.last_status().1.is_none() && self.broker.status().is_none() {
             return recall();
         }
-        let refusal = match self.call(request) {
+        let mut client = self.idle.lock().pop();
+        let outcome = self.broker.call_keeping(&mut client, 2 * PATIENCE, request);
+        self.idle.lock().extend(client);
+        let refusal = match outcome {
             Ok(Some(login)) => {
                 self.offline.lock().remember(key, login.clone());
                 return Ok(login);
@@ -101,24 +104,6 @@ impl Logins {
         self.offline.lock().known.remove(&key);
         warn!("refused the HTTP login of `{:.64}` from {peer}", Escaped(&request.user));
         Err(refusal)
-    }
-
-    fn call(&self, request: &CheckLogin) -> Result<Option<Login>, CallError> {
-        loop {
-            let idle = self.idle.lock().pop();
-            let is_reused = idle.is_some();
-            let mut client = idle.map_or_else(|| self.broker.connect(2 * PATIENCE), Ok)?;
-            match client.call(request) {
-                // The broker has restarted since the last check.
-                Err(CallError::Lost(_)) if is_reused => {}
-                outcome => {
-                    if matches!(outcome, Ok(_) | Err(CallError::Refused(_))) {
-                        self.idle.lock().push(client);
-                    }
-                    return outcome;
-                }
-            }
-        }
     }
 }
 

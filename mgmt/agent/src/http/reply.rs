@@ -77,6 +77,13 @@ impl IntoResponse for Refusal {
     }
 }
 
+pub fn no_route(method: &str) -> Refusal {
+    match method {
+        "GET" => NOT_FOUND,
+        _ => Refusal(StatusCode::METHOD_NOT_ALLOWED, "bad_method", "there is no such action".into()),
+    }
+}
+
 pub fn unauthorized(reason: impl Into<Cow<'static, str>>) -> Refusal {
     Refusal(StatusCode::UNAUTHORIZED, "not_authorized", reason.into())
 }

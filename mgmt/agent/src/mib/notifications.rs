@@ -49,7 +49,7 @@ pub fn notification(event: &Event, uptime: Duration) -> Notification {
 }
 
 fn alarm(kind: AlarmKind, detail: Option<&str>) -> Vec<VarBind> {
-    let cells = [(2, text(kind.name())), (3, Value::truth(detail.is_some())), (4, text(detail.unwrap_or("")))];
+    let cells = [(2, text(&kind.to_string())), (3, Value::truth(detail.is_some())), (4, text(detail.unwrap_or("")))];
     row(object(ALARM_ENTRY), &alarm_index(kind), cells)
 }
 

@@ -137,7 +137,7 @@ fn add_alarms(tree: &mut Tree, broker: &Arc<Broker>) {
         raised.chain(AlarmKind::KNOWN.map(|kind| (kind, None))).collect()
     });
     tree.table(object(ALARM_ENTRY), alarms, |(kind, _)| alarm_index(*kind))
-        .column(2, |(kind, _)| text(kind.name()))
+        .column(2, |(kind, _)| text(&kind.to_string()))
         .column(3, |(_, detail)| Value::truth(detail.is_some()))
         .column(4, |(_, detail)| text(detail.as_deref().unwrap_or_default()));
 }

@@ -73,11 +73,7 @@ impl Command {
                 let done = format!("Declared the {}.", binding.name());
                 cx.change(&DeclareBinding(binding.into()), done)
             }
-            Self::Delete(binding) => {
-                let name = binding.name();
-                cx.confirm(format_args!("delete the {name}"))?;
-                cx.change(&DeleteBinding(binding.into()), format_args!("Deleted the {name}."))
-            }
+            Self::Delete(binding) => cx.delete(format!("the {}", binding.name()), &DeleteBinding(binding.into())),
         }
     }
 }
@@ -120,7 +116,7 @@ impl Row for BindingInfo {
     const COLUMNS: &[&str] = &["SOURCE", "DESTINATION", "TYPE", "VHOST", "KEY", "ARGUMENTS"];
 
     fn cells(&self) -> Vec<String> {
-        let kind = self.destination_type.name();
+        let kind = self.destination_type;
         cells![self.source, self.destination, kind, self.vhost, self.routing_key, pairs(&self.arguments)]
     }
 }

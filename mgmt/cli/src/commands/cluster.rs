@@ -171,7 +171,7 @@ fn join(cx: &mut Context, place: MemberAddress, witness: bool, token_stdin: bool
     let in_step =
         |cluster: &ClusterStatus| own(cluster).is_some_and(|own| own.in_step) && cluster.role != MemberRole::Joining;
     let cluster = wait_for(cx, "catch up", in_step)?;
-    cx.report(&cluster, format_args!("{} has caught up, and is the cluster's {}.", cluster.name, cluster.role.name()))
+    cx.report(&cluster, format_args!("{} has caught up, and is the cluster's {}.", cluster.name, cluster.role))
 }
 
 fn promote(cx: &mut Context, force: bool) -> Result<()> {
@@ -226,7 +226,7 @@ fn wait_for(cx: &mut Context, what: &str, done: impl Fn(&ClusterStatus) -> bool)
 pub fn summary(cluster: &ClusterStatus) -> String {
     let active =
         cluster.active.as_ref().map_or("there is no active".into(), |active| format!("the active is {active}"));
-    format!("{} ({}); {active}", cluster.name, cluster.role.name())
+    format!("{} ({}); {active}", cluster.name, cluster.role)
 }
 
 fn describe(cluster: &ClusterStatus) -> String {
@@ -261,6 +261,6 @@ impl Row for MemberStatus {
             _ => "not in step".into(),
         };
         let votes = if self.voter { "yes" } else { "no" };
-        cells![self.name, self.role.name(), self.address, votes, bytes(self.lag_bytes), state]
+        cells![self.name, self.role, self.address, votes, bytes(self.lag_bytes), state]
     }
 }

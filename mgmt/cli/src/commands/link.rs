@@ -157,7 +157,7 @@ impl Row for LinkStatus {
             format!("{server}{} {place}", if end.compressed { " (lz4)" } else { "" })
         });
         let Self { name, vhost, kind, state, forwarded, failures, problem, .. } = self;
-        cells![name, vhost, kind.name(), from, to, state.name(), forwarded, failures, optional(problem)]
+        cells![name, vhost, kind.name(), from, to, state, forwarded, failures, optional(problem)]
     }
 }
 

@@ -87,8 +87,7 @@ impl Command {
             }
             Self::Delete(Grantee { user, vhost }) => {
                 let rights = format!("the permissions of '{user}' in vhost '{vhost}'");
-                cx.confirm(format_args!("delete {rights}"))?;
-                cx.change(&DeletePermission { user, vhost }, format_args!("Deleted {rights}."))
+                cx.delete(rights, &DeletePermission { user, vhost })
             }
         }
     }
@@ -107,8 +106,7 @@ impl TopicCommand {
             }
             Self::Delete { grantee: Grantee { user, vhost }, exchange } => {
                 let rights = format!("the topic permissions of '{user}' on exchange '{exchange}'");
-                cx.confirm(format_args!("delete {rights}"))?;
-                cx.change(&DeleteTopicPermission { user, vhost, exchange }, format_args!("Deleted {rights}."))
+                cx.delete(rights, &DeleteTopicPermission { user, vhost, exchange })
             }
         }
     }

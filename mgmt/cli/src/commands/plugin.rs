@@ -42,10 +42,7 @@ impl Command {
                 let done = format!("Added plug-in '{name}'.");
                 cx.change(&PutPlugin { name, module: BASE64_STANDARD.encode(module) }, done)
             }
-            Self::Delete { name } => {
-                cx.confirm(format_args!("delete plug-in '{name}'"))?;
-                cx.change(&DeletePlugin { name: name.clone() }, format_args!("Deleted plug-in '{name}'."))
-            }
+            Self::Delete { name } => cx.delete(format!("plug-in '{name}'"), &DeletePlugin { name }),
         }
     }
 }

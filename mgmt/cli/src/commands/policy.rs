@@ -46,10 +46,7 @@ impl Command {
                 let (done, definition) = (format!("Set policy '{name}'."), definition.into_iter().flatten().collect());
                 cx.change(&PutPolicy(PolicyInfo { vhost, name, pattern, apply_to, priority, definition }), done)
             }
-            Self::Delete(Named { name, vhost }) => {
-                cx.confirm(format_args!("delete policy '{name}'"))?;
-                cx.change(&DeletePolicy { vhost, name: name.clone() }, format_args!("Deleted policy '{name}'."))
-            }
+            Self::Delete(Named { name, vhost }) => cx.delete(format!("policy '{name}'"), &DeletePolicy { vhost, name }),
         }
     }
 }

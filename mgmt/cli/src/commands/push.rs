@@ -62,11 +62,10 @@ impl Command {
                 let done = format!("Set push subscription '{}'.", set.subscription.name);
                 cx.change(&set.into_request()?, done)
             }
-            Self::Delete(Named { name, vhost }) => {
-                cx.confirm(format_args!("delete push subscription '{name}'"))?;
-                let done = format!("Deleted push subscription '{name}'.");
-                cx.change(&DeleteParameter { component: PUSH.into(), vhost, name }, done)
-            }
+            Self::Delete(Named { name, vhost }) => cx.delete(
+                format!("push subscription '{name}'"),
+                &DeleteParameter { component: PUSH.into(), vhost, name },
+            ),
         }
     }
 }

@@ -24,7 +24,7 @@ fn overview(status: &Status) -> String {
     let mut lines =
         vec![("Broker", format!("Pillarbox {}, {state}, up {}", status.version, span(status.uptime_seconds)))];
     lines.extend(status.cluster.iter().map(|cluster| ("Cluster", super::cluster::summary(cluster))));
-    lines.extend(status.alarms.iter().map(|alarm| ("ALARM", format!("{}: {}", alarm.kind.name(), alarm.detail))));
+    lines.extend(status.alarms.iter().map(|alarm| ("ALARM", format!("{}: {}", alarm.kind, alarm.detail))));
     lines.extend(status.alarms.is_empty().then(|| ("Alarms", "none".into())));
     let traffic = [
         (

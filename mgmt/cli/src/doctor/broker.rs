@@ -32,6 +32,10 @@ pub fn examine(evidence: &Evidence) -> Vec<Finding> {
 fn alarm(Alarm { kind, detail, advance_notice }: &Alarm, blocked: u64) -> Finding {
     let held =
         if blocked == 0 { String::new() } else { format!(" It is holding up {} now.", counted(blocked, "connection")) };
+    let not_whole = |severity: super::Severity, check| {
+        let advice = "Find the missing member with `pillarctl cluster status`, and start or replace it.";
+        severity.finding(check, format!("The cluster is not whole: {detail}."), advice)
+    };
     match kind {
         AlarmKind::Memory => Problem.finding(
             "memory_alarm",
@@ -67,13 +71,9 @@ fn alarm(Alarm { kind, detail, advance_notice }: &Alarm, blocked: u64) -> Findin
             format!("Messages are lost, delayed or doubled on purpose: {detail}."),
             "When the test is over, remove the policy with `pillarctl policy delete`.",
         ),
-        AlarmKind::OneCopy | AlarmKind::NoActive | AlarmKind::ClusterIncomplete => {
-            (if *kind == AlarmKind::NoActive { Problem } else { Warning }).finding(
-                kind.name(),
-                format!("The cluster is not whole: {detail}."),
-                "Find the missing member with `pillarctl cluster status`, and start or replace it.",
-            )
-        }
+        AlarmKind::OneCopy => not_whole(Warning, "one_copy"),
+        AlarmKind::NoActive => not_whole(Problem, "no_active"),
+        AlarmKind::ClusterIncomplete => not_whole(Warning, "group_incomplete"),
         AlarmKind::Other => {
             Problem.finding("alarm", format!("An alarm is raised: {detail}."), "See `journalctl -u pillarbox`.")
         }

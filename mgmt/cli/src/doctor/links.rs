@@ -19,7 +19,7 @@ pub fn examine(link: &LinkStatus) -> Option<Finding> {
             "Messages wait at its source. Consume the destination's backlog, give it more room, or bind a queue there.",
         ),
     };
-    let (title, vhost, state) = (link.title(), &link.vhost, link.state.name());
+    let (title, vhost, state) = (link.title(), &link.vhost, link.state);
     let (time, cause) = (span(now().saturating_sub(link.since)), link.problem.as_deref().unwrap_or_default());
     Some(Problem.finding(check, format!("In vhost '{vhost}', {title} has been {state} for {time}: {cause}."), advice))
 }

@@ -56,7 +56,7 @@ impl View {
         let [title, resources] = headline(status);
         let mut lines = vec![style(fit(&title)).bold().to_string(), fit(&resources)];
         lines.extend(self.trouble.iter().map(|error| warn(format!("NOT UP TO DATE: {error:#}"))));
-        lines.extend(status.alarms.iter().map(|alarm| warn(format!("ALARM {}: {}", alarm.kind.name(), alarm.detail))));
+        lines.extend(status.alarms.iter().map(|alarm| warn(format!("ALARM {}: {}", alarm.kind, alarm.detail))));
         lines.push(String::new());
         let graph = |label: &str, series: &Series, unit: &str| {
             let figure = series.last().map_or("-".into(), rate);

@@ -5,6 +5,7 @@ use std::net::{IpAddr, SocketAddr};
 use pillarbox_stats::statistics;
 use serde::{Deserialize, Serialize};
 
+use crate::text::spelt_as_serialized;
 use crate::{Secret, request};
 
 /// `None` on a single broker. [`Status`](super::Status) holds the same.
@@ -101,21 +102,11 @@ pub enum MemberRole {
     Other,
 }
 
+spelt_as_serialized!(MemberRole);
+
 impl MemberRole {
     pub const KNOWN: [Self; 6] =
         [Self::Active, Self::Standby, Self::Witness, Self::Joining, Self::Removed, Self::Failed];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Active => "active",
-            Self::Standby => "standby",
-            Self::Witness => "witness",
-            Self::Joining => "joining",
-            Self::Removed => "removed",
-            Self::Failed => "failed",
-            Self::Other => "other",
-        }
-    }
 }
 
 /// What a broker is called in its cluster, and where the others reach it.

@@ -5,6 +5,7 @@ use pillarbox_stats::statistics;
 use serde::{Deserialize, Serialize};
 
 use crate::request;
+use crate::text::spelt_as_serialized;
 
 pub const SHOVEL: &str = "shovel";
 pub const FEDERATION_UPSTREAM: &str = "federation-upstream";
@@ -124,16 +125,7 @@ impl LinkKind {
     }
 }
 
-impl LinkState {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Starting => "starting",
-            Self::Running => "running",
-            Self::Blocked => "blocked",
-            Self::Down => "down",
-        }
-    }
-}
+spelt_as_serialized!(LinkState);
 
 /// The text of an AMQP URI, with `vhost` written into it if it names none.
 pub fn with_default_vhost(uri: &str, vhost: &str) -> String {

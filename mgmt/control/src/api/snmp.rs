@@ -1,12 +1,10 @@
 //! SNMP settings. The broker only keeps them; the agent polls for them and adds those of its config file.
 
-use std::fmt;
 use std::net::{IpAddr, SocketAddr};
-use std::str::FromStr;
 
-use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 
+use crate::text::spelt_as_serialized;
 use crate::{Failure, FailureKind, Secret, request};
 
 pub const MAX_SNMP_USERS: usize = 64;
@@ -150,24 +148,6 @@ pub enum SnmpPrivacy {
     Aes256,
 }
 
-/// Gives an enum the same spelling on a command line as in a file.
-macro_rules! spelt_as_serialized {
-    ($($name:ty),*) => {$(
-        impl FromStr for $name {
-            type Err = serde::de::value::Error;
-
-            fn from_str(text: &str) -> Result<Self, Self::Err> {
-                Self::deserialize(text.into_deserializer())
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-                self.serialize(out)
-            }
-        }
-    )*};
-}
 spelt_as_serialized!(SnmpAuth, SnmpPrivacy);
 
 /// Where notifications go: by version 3 as `user`, or by version 2c with `community`.

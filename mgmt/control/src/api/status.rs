@@ -6,6 +6,7 @@ use pillarbox_stats::{PublishCounters, QueueCounters, SocketCounters, statistics
 use serde::{Deserialize, Serialize};
 
 use crate::request;
+use crate::text::spelt_as_serialized;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GetStatus {}
@@ -225,6 +226,8 @@ pub enum AlarmKind {
     Other,
 }
 
+spelt_as_serialized!(AlarmKind);
+
 impl AlarmKind {
     pub const KNOWN: [Self; 10] = [
         Self::Memory,
@@ -238,22 +241,6 @@ impl AlarmKind {
         Self::Stalled,
         Self::JournalSetAside,
     ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Memory => "memory",
-            Self::Disk => "disk",
-            Self::StoreFailed => "store_failed",
-            Self::CertificateExpiry => "certificate_expiry",
-            Self::Faults => "faults",
-            Self::OneCopy => "one_copy",
-            Self::NoActive => "no_active",
-            Self::ClusterIncomplete => "group_incomplete",
-            Self::Stalled => "stalled",
-            Self::JournalSetAside => "journal_set_aside",
-            Self::Other => "other",
-        }
-    }
 
     /// Whether producers are held up or refused while it is raised.
     pub fn stops_producers(self) -> bool {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Arguments, Page, Selection};
 use crate::request;
+use crate::text::spelt_as_serialized;
 
 /// Makes a vhost, or changes what is given of one that exists.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -97,14 +98,7 @@ pub enum DestinationType {
     Exchange,
 }
 
-impl DestinationType {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Queue => "queue",
-            Self::Exchange => "exchange",
-        }
-    }
-}
+spelt_as_serialized!(DestinationType);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeclareBinding(pub BindingInfo);

@@ -9,32 +9,27 @@ use super::Call;
 use super::input::{Fields, missing};
 use super::overview::{node_name, status};
 use super::queues::Sums;
-use crate::http::reply::{NOT_FOUND, Refusal, Reply, created_if, no_content};
+use crate::http::reply::{NOT_FOUND, Refusal, Reply, created_if, no_content, no_route};
 
 const HASHING: &str = "rabbit_password_hashing_";
 
-pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
+pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
     match (method, path) {
         ("GET", ["whoami"]) => {
             let login = &call.viewer.0;
-            return Some(call.reply_one(json!({ "name": login.user, "tags": login.tags, "is_internal_user": true })));
+            return call.reply_one(json!({ "name": login.user, "tags": login.tags, "is_internal_user": true }));
         }
-        ("GET", ["vhosts"]) => return Some(vhosts(call, None).and_then(|all| call.reply_list(all))),
-        _ => {}
+        ("GET", ["vhosts"]) => return call.reply_list(vhosts(call, None)?),
+        _ => call.viewer.require_administrator()?,
     }
-    if let Err(refusal) = call.viewer.require_administrator() {
-        return Some(Err(refusal));
-    }
-    Some(match (method, path) {
-        ("GET", ["vhosts", name]) => {
-            vhosts(call, Some(name)).and_then(|mut one| call.reply_one(one.pop().ok_or(NOT_FOUND)?))
-        }
+    match (method, path) {
+        ("GET", ["vhosts", name]) => call.reply_one(vhosts(call, Some(name))?.pop().ok_or(NOT_FOUND)?),
         ("PUT", ["vhosts", name]) => put_vhost(call, name),
         ("DELETE", ["vhosts", name]) => call.order(&DeleteVhost { name: (*name).into() }).map(no_content),
         ("GET", ["users"]) => users(call, |_| true),
         ("GET", ["users", "without-permissions"]) => users(call, |user| user.permissions.is_empty()),
         ("POST", ["users", "bulk-delete"]) => delete_users(call),
-        ("GET", ["users", name]) => user(call, name).and_then(|user| call.reply_one(render_user(&user))),
+        ("GET", ["users", name]) => call.reply_one(render_user(&user(call, name)?)),
         ("PUT", ["users", name]) => put_user(call, name),
         ("DELETE", ["users", name]) => call.order(&RemoveUser { name: (*name).into(), force: false }).map(no_content),
         ("GET", [kind @ ("permissions" | "topic-permissions")]) => listed(call, kind, None, None),
@@ -58,8 +53,8 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
         ("DELETE", ["topic-permissions", vhost, user, exchange @ ..]) if exchange.len() < 2 => {
             revoke_topics(call, vhost, user, exchange.first().copied())
         }
-        _ => return None,
-    })
+        _ => Err(no_route(method)),
+    }
 }
 
 fn vhosts(call: &Call, name: Option<&str>) -> Reply<Vec<Json>> {

@@ -7,22 +7,23 @@ use sha2::{Digest, Sha256};
 
 use super::exchanges::{self, real_name};
 use super::input::Target;
-use super::listing::{Item, Key};
+use super::listing::Item;
 use super::{Call, queues};
-use crate::http::reply::{NOT_FOUND, Reply, no_content};
+use crate::http::reply::{NOT_FOUND, Reply, no_content, no_route};
 
-pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
-    let listed = |found: Reply<Vec<BindingInfo>>| call.reply_list(found?);
-    Some(match (method, path) {
-        ("GET", ["bindings"]) => listed(all(call, None)),
-        ("GET", ["bindings", vhost]) => listed(all(call, Some(vhost))),
+pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
+    match (method, path) {
+        ("GET", ["bindings"]) => call.reply_list(all(call, None)?),
+        ("GET", ["bindings", vhost]) => call.reply_list(all(call, Some(vhost))?),
         ("GET", ["queues", vhost, name, "bindings"]) => {
-            listed(queues::find(call, vhost, name).and_then(|_| to(call, vhost, None, DestinationType::Queue, name)))
+            queues::find(call, vhost, name)?;
+            call.reply_list(to(call, vhost, None, DestinationType::Queue, name)?)
         }
-        ("GET", ["exchanges", vhost, name, "bindings", "source"]) => listed(from(call, vhost, name)),
-        ("GET", ["exchanges", vhost, name, "bindings", "destination"]) => listed(
-            exchanges::find(call, vhost, name).and_then(|_| to(call, vhost, None, DestinationType::Exchange, name)),
-        ),
+        ("GET", ["exchanges", vhost, name, "bindings", "source"]) => call.reply_list(from(call, vhost, name)?),
+        ("GET", ["exchanges", vhost, name, "bindings", "destination"]) => {
+            exchanges::find(call, vhost, name)?;
+            call.reply_list(to(call, vhost, None, DestinationType::Exchange, name)?)
+        }
         (_, ["bindings", vhost, "e", source, kind @ ("q" | "e"), name, rest @ ..]) => {
             let (kind, name) = match *kind {
                 "q" => (DestinationType::Queue, (*name).into()),
@@ -31,15 +32,15 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
             let between = || to(call, vhost, Some(real_name(source)), kind, &name);
             let one = |key: &str| between()?.into_iter().find(|binding| is_named(binding, key)).ok_or(NOT_FOUND);
             match (method, rest) {
-                ("GET", []) => listed(between()),
+                ("GET", []) => call.reply_list(between()?),
                 ("POST", []) => declare(call, vhost, source, kind, &name),
-                ("GET", [key]) => one(key).and_then(|binding| call.reply_one(binding.render())),
-                ("DELETE", [key]) => one(key).and_then(|binding| call.order(&DeleteBinding(binding))).map(no_content),
-                _ => return None,
+                ("GET", [key]) => call.reply_one(one(key)?.render()),
+                ("DELETE", [key]) => call.order(&DeleteBinding(one(key)?)).map(no_content),
+                _ => Err(no_route(method)),
             }
         }
-        _ => return None,
-    })
+        _ => Err(no_route(method)),
+    }
 }
 
 fn fetch(
@@ -128,10 +129,6 @@ fn is_named(binding: &BindingInfo, name: &str) -> bool {
 impl Item for BindingInfo {
     fn vhost_and_name(&self) -> (&str, &str) {
         (&self.vhost, &self.source)
-    }
-
-    fn key(&self, field: &str) -> Key<'_> {
-        Key::by_rendering(self, field)
     }
 
     fn render(&self) -> Json {

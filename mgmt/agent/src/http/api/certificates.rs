@@ -4,20 +4,21 @@ use pillarbox_control::api::*;
 use serde_json::json;
 
 use super::Call;
-use crate::http::reply::{Reply, no_content, ok};
+use crate::http::reply::{Reply, no_content, no_route, ok};
 
-pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
-    let pem = || call.fields()?.required("pem").map(|pem| Some(pem.into()));
-    Some(match (method, &path[2..]) {
+pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
+    match (method, &path[2..]) {
         ("GET", []) => list(call),
         ("POST", ["clients"]) => issue(call),
         ("DELETE", ["clients", serial]) => {
             call.order(&RevokeCertificates::Serial { serial: (*serial).into(), unlisted: false }).map(no_content)
         }
-        ("PUT", ["server"]) => pem().and_then(|pem| call.order(&InstallCertificate { pem })).map(no_content),
+        ("PUT", ["server"]) => {
+            call.order(&InstallCertificate { pem: Some(call.fields()?.required("pem")?.into()) }).map(no_content)
+        }
         ("DELETE", ["server"]) => call.order(&InstallCertificate { pem: None }).map(no_content),
-        _ => return None,
-    })
+        _ => Err(no_route(method)),
+    }
 }
 
 fn list(call: &Call) -> Reply {

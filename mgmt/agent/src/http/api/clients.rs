@@ -11,31 +11,30 @@ use super::listing::{Item, Key};
 use super::overview::node_name;
 use super::{Call, named, with_rates};
 use crate::http::figures::Row;
-use crate::http::reply::{NOT_FOUND, Refusal, Reply, no_content};
+use crate::http::reply::{NOT_FOUND, Refusal, Reply, no_content, no_route};
 
 type Connection = Arc<Row<ConnectionInfo>>;
 
-pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
-    let listed = |found: Reply<Vec<Json>>| call.reply_list(found?);
+pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
     let in_vhost =
         |vhost: &str| call.vhost(vhost).map(|_| Selection { vhost: Some(vhost.into()), ..Selection::default() });
-    Some(match (method, path) {
+    match (method, path) {
         ("GET", ["connections"]) => list(call, |_| true),
         ("GET", ["connections", "username", user]) => list(call, |own| own.user.as_deref() == Some(user)),
         ("GET", ["vhosts", vhost, "connections"]) => {
             call.enter(vhost).and_then(|()| list(call, |own| own.vhost.as_deref() == Some(vhost)))
         }
-        ("GET", ["connections", name]) => find(call, name).and_then(|found| call.reply_one(found.render())),
-        ("DELETE", ["connections", name]) => find(call, name).and_then(|found| close(call, &[found])),
+        ("GET", ["connections", name]) => call.reply_one(find(call, name)?.render()),
+        ("DELETE", ["connections", name]) => close(call, &[find(call, name)?]),
         ("DELETE", ["connections", "username", user]) => close_all(call, user),
-        ("GET", ["connections", name, "channels"]) => listed(channels_of(call, name)),
-        ("GET", ["channels"]) => listed(channels(call, Selection::default())),
-        ("GET", ["vhosts", vhost, "channels"]) => listed(in_vhost(vhost).and_then(|own| channels(call, own))),
+        ("GET", ["connections", name, "channels"]) => call.reply_list(channels_of(call, name)?),
+        ("GET", ["channels"]) => call.reply_list(channels(call, Selection::default())?),
+        ("GET", ["vhosts", vhost, "channels"]) => call.reply_list(channels(call, in_vhost(vhost)?)?),
         ("GET", ["channels", name]) => show_channel(call, name),
-        ("GET", ["consumers"]) => listed(consumers(call, Selection::default())),
-        ("GET", ["consumers", vhost]) => listed(in_vhost(vhost).and_then(|own| consumers(call, own))),
-        _ => return None,
-    })
+        ("GET", ["consumers"]) => call.reply_list(consumers(call, Selection::default())?),
+        ("GET", ["consumers", vhost]) => call.reply_list(consumers(call, in_vhost(vhost)?)?),
+        _ => Err(no_route(method)),
+    }
 }
 
 fn is_visible(call: &Call, connection: &ConnectionInfo) -> bool {

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::Call;
 use super::input::{Fields, uploaded_file};
-use crate::http::reply::{Refusal, Reply, json_text, no_content, ok};
+use crate::http::reply::{Refusal, Reply, json_text, no_content, no_route, ok};
 
 /// The sections of one vhost's file. Its entries do not name the vhost, so that it can be imported into another.
 const OF_A_VHOST: [&str; 6] = ["parameters", "pillarbox_parameters", "policies", "queues", "exchanges", "bindings"];
@@ -14,18 +14,16 @@ const OF_A_VHOST: [&str; 6] = ["parameters", "pillarbox_parameters", "policies",
 const OF_THE_BROKER: [&str; 6] =
     ["vhosts", "users", "permissions", "topic_permissions", "global_parameters", "pillarbox_plugins"];
 
-pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
-    let work = match method {
-        "GET" => export,
-        "POST" | "PUT" => import,
-        _ => return None,
+pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
+    let work = match (method, path.len()) {
+        ("GET", ..=2) => export,
+        ("POST" | "PUT", ..=2) => import,
+        _ => return Err(no_route(method)),
     };
     let vhost = path.get(1).copied();
-    (path.len() <= 2).then(|| {
-        call.viewer.require_administrator()?;
-        vhost.map(|vhost| call.enter(vhost)).transpose()?;
-        work(call, vhost)
-    })
+    call.viewer.require_administrator()?;
+    vhost.map(|vhost| call.enter(vhost)).transpose()?;
+    work(call, vhost)
 }
 
 fn export(call: &Call, vhost: Option<&str>) -> Reply {

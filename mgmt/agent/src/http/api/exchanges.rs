@@ -6,23 +6,21 @@ use serde_json::{Value as Json, json};
 use super::listing::{Item, Key};
 use super::{Call, named, with_rates};
 use crate::http::figures::Row;
-use crate::http::reply::{NOT_FOUND, Reply, created_if, no_content};
+use crate::http::reply::{NOT_FOUND, Reply, created_if, no_content, no_route};
 
-pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
+pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
     let table = &call.shared.figures.exchanges;
-    Some(match (method, &path[1..]) {
+    match (method, &path[1..]) {
         ("GET", []) => list(call, None),
         ("GET", [vhost]) => list(call, Some(vhost)),
-        ("GET", [vhost, name]) => {
-            find(call, vhost, name).and_then(|found| call.reply_one(Arc::new(table.row_for(found)).render()))
-        }
+        ("GET", [vhost, name]) => call.reply_one(Arc::new(table.row_for(find(call, vhost, name)?)).render()),
         ("PUT", [vhost, name]) => declare(call, vhost, name),
         ("DELETE", [vhost, name]) => {
             let if_unused = call.target.flag("if-unused");
             call.order(&DeleteExchange { vhost: (*vhost).into(), name: real_name(name), if_unused }).map(no_content)
         }
-        _ => return None,
-    })
+        _ => Err(no_route(method)),
+    }
 }
 
 /// A path has another name for the default exchange.

@@ -7,24 +7,25 @@ use serde_json::{Value as Json, json};
 use super::Call;
 use super::overview::{node_name, protocol, status};
 use crate::host::unix_time;
-use crate::http::reply::{NOT_FOUND, Refusal, Reply, json_reply};
+use crate::http::reply::{NOT_FOUND, Refusal, Reply, json_reply, no_route};
 
 const UNITS: [(&str, u64); 4] = [("days", 1), ("weeks", 7), ("months", 30), ("years", 365)];
 
-pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
-    (method == "GET").then(|| {
-        let status = status(call)?;
-        let (fault, mut details) = match path {
-            ["health", "checks", check @ ..] => self::check(&status, check)?,
-            ["aliveness-test", vhost] => call.enter(vhost).map(|()| (out_of_service(&status), json!({})))?,
-            ["healthchecks", "node", ..] => (out_of_service(&status), json!({})),
-            _ => return Err(NOT_FOUND),
-        };
-        details["status"] = if fault.is_some() { "failed" } else { "ok" }.into();
-        let Some(reason) = fault else { return Ok(json_reply(StatusCode::OK, &details)) };
-        details["reason"] = reason.into();
-        Ok(json_reply(StatusCode::SERVICE_UNAVAILABLE, &details))
-    })
+pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
+    if method != "GET" {
+        return Err(no_route(method));
+    }
+    let status = status(call)?;
+    let (fault, mut details) = match path {
+        ["health", "checks", check @ ..] => self::check(&status, check)?,
+        ["aliveness-test", vhost] => call.enter(vhost).map(|()| (out_of_service(&status), json!({})))?,
+        ["healthchecks", "node", ..] => (out_of_service(&status), json!({})),
+        _ => return Err(NOT_FOUND),
+    };
+    details["status"] = if fault.is_some() { "failed" } else { "ok" }.into();
+    let Some(reason) = fault else { return Ok(json_reply(StatusCode::OK, &details)) };
+    details["reason"] = reason.into();
+    Ok(json_reply(StatusCode::SERVICE_UNAVAILABLE, &details))
 }
 
 fn out_of_service(status: &Status) -> Option<&'static str> {

@@ -18,10 +18,12 @@ const MAX_BACKTRACKING: usize = 10_000;
 const MAX_COLUMNS: usize = 100;
 
 /// A member of a list. Only those on the wanted page are rendered.
-pub trait Item {
+pub trait Item: Sized {
     /// Its vhost and name, which give the usual order.
     fn vhost_and_name(&self) -> (&str, &str);
-    fn key(&self, field: &str) -> Key<'_>;
+    fn key(&self, field: &str) -> Key<'_> {
+        Key::by_rendering(self, field)
+    }
     fn render(&self) -> Json;
 }
 

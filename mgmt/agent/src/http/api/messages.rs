@@ -8,26 +8,26 @@ use serde_json::{Value as Json, json};
 use super::Call;
 use super::exchanges::real_name;
 use super::input::missing;
-use crate::http::reply::{Refusal, Reply, ok};
+use crate::http::reply::{Refusal, Reply, no_route, ok};
 
 const BROWSED: usize = 25;
 const BROWSED_BYTES: usize = 64 << 10;
 
-pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
-    Some(match (method, path) {
+pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
+    match (method, path) {
         ("POST", ["exchanges", vhost, name, "publish"]) => publish(call, vhost, name),
         ("POST", ["queues", vhost, name, "get"]) => get(call, vhost, name),
         ("POST", ["pillarbox", "route", vhost, name]) => preview(call, vhost, name),
-        _ => return None,
-    })
+        _ => Err(no_route(method)),
+    }
 }
 
-pub fn route_chosen(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
-    Some(match (method, &path[2..]) {
+pub fn route_chosen(call: &Call, method: &str, path: &[&str]) -> Reply {
+    match (method, &path[2..]) {
         ("GET", [vhost, name, "messages"]) => browse(call, vhost, name),
         ("POST", [vhost, name, action @ ("delete" | "replay" | "move")]) => take(call, vhost, name, action),
-        _ => return None,
-    })
+        _ => Err(no_route(method)),
+    }
 }
 
 fn publish(call: &Call, vhost: &str, exchange: &str) -> Reply {

@@ -109,12 +109,8 @@ impl Call {
             ["pillarbox", "system", ..] => system::route,
             _ => overview::route,
         };
-        let reply = route(&self, method, &path).unwrap_or_else(|| match method {
-            "GET" => Err(NOT_FOUND),
-            _ => Err(Refusal(StatusCode::METHOD_NOT_ALLOWED, "bad_method", "there is no such action".into())),
-        });
         // RabbitMQ has another word for it when what is missing is not the thing that was asked for.
-        reply.map_err(|refusal| match method {
+        route(&self, method, &path).map_err(|refusal| match method {
             "PUT" | "POST" if refusal.1 == NOT_FOUND.1 => Refusal(refusal.0, "not_found", refusal.2),
             _ => refusal,
         })

@@ -9,17 +9,17 @@ use serde_json::{Value as Json, json};
 use super::queues::Sums;
 use super::{Call, clients, exchanges, queues, set_with_rate, with_rates};
 use crate::http::figures::{self, Reading};
-use crate::http::reply::{BROKER_DOWN, NOT_FOUND, Reply, ok};
+use crate::http::reply::{BROKER_DOWN, NOT_FOUND, Reply, no_route, ok};
 
 /// Tools choose their requests by RabbitMQ's version. This is the one whose API we follow.
 const RABBITMQ_VERSION: &str = "4.2.0";
 
-pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
+pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
     let figures = &call.shared.figures;
-    Some(match (method, path) {
+    match (method, path) {
         ("GET", ["overview"]) => overview(call),
         ("GET", ["cluster-name"]) => call.reply_one(json!({ "name": node_name() })),
-        ("GET", ["nodes"]) => node(call).and_then(|node| call.reply_list([node])),
+        ("GET", ["nodes"]) => call.reply_list([node(call)?]),
         ("GET", ["nodes", name]) => {
             node(call).and_then(|node| if *name == node_name() { call.reply_one(node) } else { Err(NOT_FOUND) })
         }
@@ -29,16 +29,16 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
             ok(&figures.history.chart(span))
         }),
         ("GET", ["pillarbox", "history", "queues", vhost, name]) => {
-            queues::find(call, vhost, name).and_then(|found| ok(&figures.queues.chart(found.id)))
+            ok(&figures.queues.chart(queues::find(call, vhost, name)?.id))
         }
         ("GET", ["pillarbox", "history", "exchanges", vhost, name]) => {
-            exchanges::find(call, vhost, name).and_then(|found| ok(&figures.exchanges.chart(found.id)))
+            ok(&figures.exchanges.chart(exchanges::find(call, vhost, name)?.id))
         }
         ("GET", ["pillarbox", "history", "connections", name]) => {
-            clients::find(call, name).and_then(|found| ok(&figures.connections.chart(found.1.info.id)))
+            ok(&figures.connections.chart(clients::find(call, name)?.1.info.id))
         }
-        _ => return None,
-    })
+        _ => Err(no_route(method)),
+    }
 }
 
 pub fn node_name() -> &'static str {

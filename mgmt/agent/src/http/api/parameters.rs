@@ -6,35 +6,35 @@ use serde_json::{Value as Json, json};
 use super::Call;
 use super::input::missing;
 use super::overview::node_name;
-use crate::http::reply::{NOT_FOUND, Reply, created_if, no_content, ok};
+use crate::http::reply::{NOT_FOUND, Reply, created_if, no_content, no_route, ok};
 
-pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
-    let listed = |found: Reply<Vec<Json>>| call.reply_list(found?);
-    let one = |found: Reply<Vec<Json>>| call.reply_one(found?.pop().ok_or(NOT_FOUND)?);
-    Some(match (method, path) {
-        ("GET", ["parameters", scope @ ..]) if scope.len() < 3 => listed(parameters(call, scope)),
-        ("GET", ["parameters", _, _, _]) => one(parameters(call, &path[1..])),
+pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
+    let one = |mut found: Vec<Json>| call.reply_one(found.pop().ok_or(NOT_FOUND)?);
+    match (method, path) {
+        ("GET", ["parameters", scope @ ..]) if scope.len() < 3 => call.reply_list(parameters(call, scope)?),
+        ("GET", ["parameters", _, _, _]) => one(parameters(call, &path[1..])?),
         ("PUT", ["parameters", component, vhost, name]) => put(call, component, vhost, name),
         ("DELETE", ["parameters", component, vhost, name]) => {
             let [component, vhost, name] = [*component, vhost, name].map(Into::into);
             call.order(&DeleteParameter { component, vhost, name }).map(no_content)
         }
-        ("GET", ["shovels", vhost @ ..]) if vhost.len() < 2 => listed(shovels(call, vhost.first().copied(), None)),
-        ("GET", ["shovels", "vhost", vhost, name]) => one(shovels(call, Some(vhost), Some(name))),
-        ("DELETE", ["shovels", "vhost", vhost, name]) => route(call, method, &["parameters", SHOVEL, vhost, name])?,
-        ("DELETE", ["shovels", "vhost", vhost, name, "restart"]) => restart(call, vhost, name),
-        ("GET", ["federation-links", vhost @ ..]) if vhost.len() < 2 => listed(
-            links(call, vhost.first().copied())
-                .map(|all| all.iter().filter(|link| link.kind != LinkKind::Shovel).map(federation_link).collect()),
-        ),
-        ("DELETE", ["federation-links", "vhost", vhost, id, _, "restart"]) => {
-            links(call, Some(vhost)).and_then(|all| {
-                restart(call, vhost, &all.iter().find(|link| link.id.to_string() == *id).ok_or(NOT_FOUND)?.name)
-            })
+        ("GET", ["shovels", vhost @ ..]) if vhost.len() < 2 => {
+            call.reply_list(shovels(call, vhost.first().copied(), None)?)
         }
-        ("GET", ["pillarbox", "links"]) => links(call, None).and_then(|all| ok(&all)),
-        _ => return None,
-    })
+        ("GET", ["shovels", "vhost", vhost, name]) => one(shovels(call, Some(vhost), Some(name))?),
+        ("DELETE", ["shovels", "vhost", vhost, name]) => route(call, method, &["parameters", SHOVEL, vhost, name]),
+        ("DELETE", ["shovels", "vhost", vhost, name, "restart"]) => restart(call, vhost, name),
+        ("GET", ["federation-links", vhost @ ..]) if vhost.len() < 2 => {
+            let all = links(call, vhost.first().copied())?;
+            call.reply_list(all.iter().filter(|link| link.kind != LinkKind::Shovel).map(federation_link))
+        }
+        ("DELETE", ["federation-links", "vhost", vhost, id, _, "restart"]) => {
+            let all = links(call, Some(vhost))?;
+            restart(call, vhost, &all.iter().find(|link| link.id.to_string() == *id).ok_or(NOT_FOUND)?.name)
+        }
+        ("GET", ["pillarbox", "links"]) => ok(&links(call, None)?),
+        _ => Err(no_route(method)),
+    }
 }
 
 /// `scope` is a component, a vhost and a name, or the first few of those.
@@ -61,10 +61,7 @@ fn links(call: &Call, vhost: Option<&str>) -> Reply<Vec<LinkStatus>> {
 }
 
 fn restart(call: &Call, vhost: &str, name: &str) -> Reply {
-    match call.order(&RestartLinks { vhost: vhost.into(), name: name.into() })? {
-        0 => Err(NOT_FOUND),
-        _ => Ok(no_content(())),
-    }
+    call.order(&RestartLinks { vhost: vhost.into(), name: name.into() }).map(no_content)
 }
 
 fn shovels(call: &Call, vhost: Option<&str>, name: Option<&str>) -> Reply<Vec<Json>> {

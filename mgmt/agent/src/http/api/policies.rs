@@ -2,21 +2,19 @@ use pillarbox_control::api::*;
 use serde_json::{Value as Json, json};
 
 use super::Call;
-use crate::http::reply::{NOT_FOUND, Reply, created_if, no_content};
+use crate::http::reply::{NOT_FOUND, Reply, created_if, no_content, no_route};
 
-pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
-    Some(match (method, &path[1..]) {
+pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
+    match (method, &path[1..]) {
         ("GET", []) => list(call, None),
         ("GET", [vhost]) => list(call, Some(vhost)),
-        ("GET", [vhost, name]) => {
-            find(call, vhost, name).and_then(|found| call.reply_one(render(found.ok_or(NOT_FOUND)?)))
-        }
+        ("GET", [vhost, name]) => call.reply_one(render(find(call, vhost, name)?.ok_or(NOT_FOUND)?)),
         ("PUT", [vhost, name]) => put(call, vhost, name),
         ("DELETE", [vhost, name]) => {
             call.order(&DeletePolicy { vhost: (*vhost).into(), name: (*name).into() }).map(no_content)
         }
-        _ => return None,
-    })
+        _ => Err(no_route(method)),
+    }
 }
 
 fn list(call: &Call, vhost: Option<&str>) -> Reply {

@@ -7,10 +7,10 @@ use super::listing::{Item, Key};
 use super::overview::node_name;
 use super::{Call, clients, named, with_rates};
 use crate::http::figures::{Reading, Row, rated};
-use crate::http::reply::{NOT_FOUND, Reply, created_if, no_content};
+use crate::http::reply::{NOT_FOUND, Reply, created_if, no_content, no_route};
 
-pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
-    Some(match (method, &path[1..]) {
+pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
+    match (method, &path[1..]) {
         ("GET", [] | ["detailed"]) => list(call, None),
         ("GET", [vhost]) => list(call, Some(vhost)),
         ("GET", [vhost, name]) => show(call, vhost, name),
@@ -23,8 +23,8 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
         ("DELETE", [vhost, name, "contents"]) => {
             call.order(&PurgeQueue { vhost: (*vhost).into(), queue: (*name).into() }).map(no_content)
         }
-        _ => return None,
-    })
+        _ => Err(no_route(method)),
+    }
 }
 
 fn list(call: &Call, vhost: Option<&str>) -> Reply {

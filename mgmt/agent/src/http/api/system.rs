@@ -12,7 +12,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 
 use super::Call;
-use crate::http::reply::{FAULT, Refusal, Reply, ok};
+use crate::http::reply::{FAULT, Refusal, Reply, no_route, ok};
 use crate::http::shared::Shared;
 use crate::http::viewer::Viewer;
 
@@ -20,14 +20,13 @@ const MAX_REPLY: u64 = 1 << 20;
 const NO_APPLIANCE: Refusal =
     Refusal(StatusCode::NOT_FOUND, "no_appliance", std::borrow::Cow::Borrowed("this is not a Pillarbox appliance"));
 
-pub(super) fn route(call: &Call, method: &str, path: &[&str]) -> Option<Reply> {
-    let (allowed, action) = match (method, &path[2..]) {
-        ("GET", []) => (call.viewer.require_monitor(), SystemAction::Status),
-        ("POST", ["rollback"]) => (call.viewer.require_administrator(), SystemAction::RollBack),
-        _ => return None,
-    };
-    let work = ask_root(&call.shared, &call.viewer, action, Body::empty());
-    Some(allowed.and_then(|()| tokio::runtime::Handle::current().block_on(work)))
+pub(super) fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
+    let action = match (method, &path[2..]) {
+        ("GET", []) => call.viewer.require_monitor().map(|()| SystemAction::Status),
+        ("POST", ["rollback"]) => call.viewer.require_administrator().map(|()| SystemAction::RollBack),
+        _ => Err(no_route(method)),
+    }?;
+    tokio::runtime::Handle::current().block_on(ask_root(&call.shared, &call.viewer, action, Body::empty()))
 }
 
 /// The body is a signed bundle, which is passed on as it comes.

@@ -51,7 +51,7 @@ fn add_broker(out: &mut Exposition, status: &Status) {
     }
     let mut alarms = out.family("pillarbox_alarm", "Whether the alarm is raised.");
     for kind in AlarmKind::KNOWN {
-        alarms.sample(&[("alarm", kind.name())], u8::from(status.is_raised(kind)));
+        alarms.sample(&[("alarm", &kind.to_string())], u8::from(status.is_raised(kind)));
     }
     let mut expiries = out.family("pillarbox_certificate_expiry_timestamp_seconds", "When the certificate expires.");
     for certificate in &status.certificates {
@@ -96,7 +96,7 @@ fn add_all_queues(out: &mut Exposition, totals: &Totals) {
 fn add_cluster(out: &mut Exposition, cluster: &ClusterStatus) {
     let mut roles = out.family("pillarbox_cluster_role", "Whether this member has the role.");
     for role in MemberRole::KNOWN {
-        roles.sample(&[("role", role.name())], u8::from(role == cluster.role));
+        roles.sample(&[("role", &role.to_string())], u8::from(role == cluster.role));
     }
     each(out, [cluster], |_| []);
     each(out, &cluster.members, |member| [("member", &member.name)]);

@@ -82,7 +82,8 @@ impl Controller {
         let shared = &instance.shared;
         metrics.running_state.clone().map_err(io::Error::other)?;
         shared.journal.failure().map_or(Ok(()), |cause| Err(io::Error::other(cause)))?;
-        if shared.is_recovering() && shared.volatile.lock().caught_up {
+        // A member that is handed the lead has the whole log.
+        if shared.is_recovering() && (shared.volatile.lock().caught_up || metrics.state == ServerState::Leader) {
             shared.change_vote_state(|own| (own.recovering, own.has_set_aside) = (false, false)).await?;
             info!("this member has caught up with its cluster");
         }
@@ -146,7 +147,10 @@ impl Controller {
     /// Gives a vote to those who have caught up, and ends a change of voters that an earlier leader began.
     fn promote(&mut self, metrics: &Metrics, report: &Report) {
         let sets = metrics.membership_config.get_joint_config();
-        let ready = || report.members.iter().filter(|member| member.voter || member.in_step);
+        // One that got its vote while it was still recovering might be needed to elect the leader that it waits for.
+        let has_said_so = |name| self.instance.shared.volatile.lock().peers.get(name).is_some_and(|peer| peer.can_vote);
+        let can_vote = |name| name == &metrics.id || has_said_so(name);
+        let ready = || report.members.iter().filter(|it| it.voter || (it.in_step && can_vote(&it.name)));
         // With a vote for the witness and no standby, losing the witness would stop the only broker.
         let brokers = ready().filter(|member| !member.spec.witness).count();
         let promoted = ready().filter(|member| member.voter || brokers > 1).map(|member| member.name.clone());

@@ -101,16 +101,17 @@ pub(crate) fn recover_without_a_leader(shared: &Shared, survey: &Survey) {
 }
 
 impl Survey {
-    /// A log that ends at this batch or later has all that is committed. That is known if every member has answered,
+    /// A log that ends at this batch or later has all that is committed. That is known if every voter has answered,
     /// and at most one has lost data: a commit takes two members, so one of those still has it.
     fn least_complete_log(&self, name: &str, own: &MemberInfo) -> Option<BatchId> {
         let all = || self.answers.values().chain([own]);
         let newest = all().max_by_key(|info| info.last).filter(|newest| newest.has_data)?;
-        let have_all_answered = newest.specs.keys().all(|other| other == name || self.answers.contains_key(other));
-        let forgetful = all().filter(|info| !info.remembers).count();
+        let voters = newest.specs.keys().filter(|member| !newest.learners.contains(*member));
+        let voters = voters.map(|voter| if voter == name { Some(own) } else { self.answers.get(voter) });
+        let forgetful = voters.collect::<Option<Vec<_>>>()?.into_iter().filter(|info| !info.remembers).count();
         // It may have been the only voter.
         let held = self.answers.values().filter_map(|info| info.held).filter(|_| !own.remembers);
-        let is_known = have_all_answered && forgetful <= 1 && all().all(|info| info.cluster == own.cluster);
+        let is_known = forgetful <= 1 && all().all(|info| !info.has_data || info.cluster == own.cluster);
         is_known.then(|| held.fold(newest.last, BatchId::max))
     }
 }

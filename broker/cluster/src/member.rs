@@ -278,7 +278,7 @@ impl Shared {
         let (last, member_list) = (BatchId::last_of(&outline), MemberList::last_of(&outline)?.unwrap_or_default());
         vote_state.recovering |= last.1 == 0;
         *self.vote_state.lock() = vote_state;
-        *self.marks.lock() = metadata::decode(&marks).unwrap_or_default();
+        *self.marks.lock() = Watermarks::decode(&marks);
         let mut volatile = self.volatile.lock();
         (volatile.last, volatile.member_list, volatile.goal, volatile.caught_up, volatile.removed) =
             (last, member_list, None, false, false);

@@ -123,6 +123,8 @@ pub(crate) struct PeerState {
     pub disk_low: bool,
     pub room: Option<u64>,
     pub set_aside: bool,
+    /// It has said that it is not recovering.
+    pub can_vote: bool,
     /// In which term it last backed this member by answering a report, and when that was sent.
     pub backed: Option<(u64, Instant)>,
     /// When it last answered one at all.

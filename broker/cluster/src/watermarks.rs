@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use openraft::async_runtime::watch::WatchReceiver;
+use pillarbox_store::checksum;
 use serde::{Deserialize, Serialize};
 use tokio::time::sleep;
 use tracing::warn;
@@ -27,6 +28,34 @@ pub(crate) struct Watermarks {
     pub held: Held,
 }
 
+/// The file is overwritten in place, and a write that a power cut tore can read as watermarks that were never true.
+#[derive(Deserialize)]
+struct Check {
+    /// An older release wrote none.
+    checksum: Option<u32>,
+}
+
+impl Watermarks {
+    /// Empty unless they are intact.
+    pub fn decode(bytes: &[u8]) -> Self {
+        let (Ok(marks), Ok(check)) = (metadata::decode::<Self>(bytes), metadata::decode::<Check>(bytes)) else {
+            return Self::default();
+        };
+        if check.checksum.is_none_or(|sum| sum == checksum(&metadata::encode(&marks))) {
+            marks
+        } else {
+            Self::default()
+        }
+    }
+
+    fn encode(&self) -> Vec<u8> {
+        let mut bytes = metadata::encode(self);
+        let last_field = format!(r#","checksum":{}}}"#, checksum(&bytes));
+        bytes.splice(bytes.len() - 1.., last_field.into_bytes());
+        bytes
+    }
+}
+
 impl RaftInstance {
     /// The last batch that this member has ever known to be committed.
     pub fn committed(&self) -> BatchId {
@@ -45,7 +74,7 @@ impl Shared {
         let mut marks = self.marks.lock();
         if batch > marks.committed {
             marks.committed = batch;
-            self.journal.write_marks(metadata::encode(&*marks));
+            self.journal.write_marks(marks.encode());
         }
     }
 
@@ -55,13 +84,13 @@ impl Shared {
         held.iter_mut().for_each(|(name, batch)| *batch = marks.held.get(name).map_or(*batch, |old| *old.max(batch)));
         if held != marks.held {
             marks.held = held;
-            self.journal.write_marks(metadata::encode(&*marks));
+            self.journal.write_marks(marks.encode());
         }
     }
 
     pub fn clear_marks(&self) {
         *self.marks.lock() = Watermarks::default();
-        self.journal.write_marks(metadata::encode(&Watermarks::default()));
+        self.journal.write_marks(Watermarks::default().encode());
     }
 
     pub fn held_by(&self, name: &str) -> Option<BatchId> {
@@ -95,5 +124,17 @@ impl Shared {
             );
         }
         is_behind
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn torn_watermarks_count_as_none_and_those_of_an_older_release_are_kept() {
+        let [old, new] = [BatchId(2, 36), BatchId(3, 38)].map(|committed| Watermarks { committed, held: Held::new() });
+        assert_eq!(Watermarks::decode(&[&old.encode()[..16], &new.encode()[16..]].concat()), Watermarks::default());
+        assert_eq!([new.encode(), metadata::encode(&new)].map(|bytes| Watermarks::decode(&bytes)), [new.clone(), new]);
     }
 }

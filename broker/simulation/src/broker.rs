@@ -141,7 +141,7 @@ impl Broker {
         let found = Snapshot::of(&*self.journal.replica()?, &self.server);
         self.machine().disk.machine().fault = fault;
         if let (Err(error), false) = (&found, self.journal.pressure().failed) {
-            trace::violate(error.to_string());
+            trace::violate(format!("{error:#}"));
         }
         let found = found?;
         info!("a term begins, with {} messages", found.contents.len());

@@ -2,16 +2,14 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use pillarbox_core::testing::{FakeStorage, durable_contents};
-use pillarbox_core::{Message, Server, Timestamp};
+use pillarbox_core::{Server, Timestamp};
+use pillarbox_message::MessageRecord;
 use pillarbox_store::{NOTE_PREFIX, Proposals, Replica};
 
 use crate::clients::{number_of, parse_queue_name};
 use crate::history::{Contents, Item, Location};
-
-/// A record that refers to another's body begins with this, and that one's id.
-const REFERRING: u8 = 128;
 
 #[derive(Default)]
 pub struct Snapshot {
@@ -38,12 +36,7 @@ impl Snapshot {
                 .find(|queue| queue.id() == lane.queue)
                 .context("a lane has no queue")?;
             let (route, location) = parse_queue_name(queue.name()).context("a queue of no route has messages")?;
-            let (ids, mut numbers) = (Vec::from_iter(&index.ids), Vec::new());
-            replica.read(&Proposals::new(0), &ids, &mut |_, record| {
-                let record = if record[0] == REFERRING { &record[9..] } else { record };
-                numbers.extend(Message::from_record(record).as_ref().map(number_of));
-            })?;
-            ensure!(numbers.len() == ids.len(), "lost: the journal lacks a message of {}", queue.name());
+            let numbers = numbers_of(replica, &Vec::from_iter(&index.ids)).with_context(|| queue.name().clone())?;
             for item in numbers.iter().map(|&number| Item { route, number }) {
                 ensure!(snapshot.contents.insert(item, location).is_none(), "invented: {item:?} is stored twice");
             }
@@ -51,4 +44,27 @@ impl Snapshot {
         }
         Ok(snapshot)
     }
+}
+
+/// Fails unless each message is there, and has its body.
+fn numbers_of(replica: &Replica, ids: &[u64]) -> Result<Vec<u32>> {
+    let read = |ids: &[u64]| {
+        let mut records = Vec::new();
+        replica.read(&Proposals::new(0), ids, &mut |_, bytes| records.extend(MessageRecord::parse(bytes)))?;
+        ensure!(records.len() == ids.len(), "lost: the journal lacks a record among {ids:?}");
+        Ok(records)
+    };
+    let number = |record| match record {
+        MessageRecord::Whole(message) | MessageRecord::Shared(message) => Ok(number_of(&message)),
+        MessageRecord::Referring(body, head)
+            if matches!(
+                read(&[body]).with_context(|| format!("the body for one of {ids:?}"))?[..],
+                [MessageRecord::Shared(_)]
+            ) =>
+        {
+            Ok(number_of(&head))
+        }
+        _ => bail!("lost: a record among {ids:?} refers to one that has no shared body"),
+    };
+    read(ids)?.into_iter().map(number).collect()
 }

@@ -77,15 +77,19 @@ fn with(change: impl FnOnce(Duration, &mut Trace)) {
     RUN.with_borrow_mut(|run| run.as_mut().map(|(began, trace)| change(began.elapsed(), trace)));
 }
 
+fn logs_raft() -> bool {
+    std::env::var_os("PILLARBOX_SIM_LOG").is_some_and(|level| level == "raft")
+}
+
 struct Log;
 
 impl Subscriber for Log {
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        metadata.is_event() && metadata.target().starts_with("pillarbox")
+        metadata.is_event() && (metadata.target().starts_with("pillarbox") || logs_raft())
     }
 
     fn max_level_hint(&self) -> Option<LevelFilter> {
-        Some(LevelFilter::INFO)
+        Some(if logs_raft() { LevelFilter::DEBUG } else { LevelFilter::INFO })
     }
 
     fn event(&self, event: &Event<'_>) {

@@ -83,6 +83,7 @@ pub use stats::{Pressure, SYNC_BUCKET_MICROS, Stats};
 pub use store::Store;
 pub use tail::{Outline, Summary};
 pub use verify::{Contents, VerifyReport, verify};
+pub use wire::checksum;
 
 /// The newest version of the format that this build reads. A file gets the oldest version that can hold its contents.
 pub const FORMAT_VERSION: u32 = 2;

@@ -3,7 +3,7 @@
 use crate::error::Malformed;
 
 /// CRC-32C.
-pub(crate) fn checksum(bytes: &[u8]) -> u32 {
+pub fn checksum(bytes: &[u8]) -> u32 {
     crc_fast::crc32_iscsi(bytes)
 }
 

@@ -24,7 +24,7 @@ use crate::journal::Chunk;
 use crate::member::Shared;
 use crate::metadata::{BatchId, MemberList, MemberSpec};
 use crate::raft::machine::Notes;
-use crate::raft::{Types, batch_of};
+use crate::raft::{Types, batch_of, index_of};
 use crate::runtime;
 use crate::view::CopyProgress;
 
@@ -59,7 +59,7 @@ impl Peer {
         reply: impl Future<Output = io::Result<Reply>>,
     ) -> Result<AppendEntriesResponse<Types>, RPCError<Types>> {
         match reply.await.map_err(unreachable)? {
-            Reply::Appended { disk_low, room, set_aside, last } => {
+            Reply::Appended { disk_low, room, set_aside, recovering, last } => {
                 // Only this member can have written a batch of its term.
                 let written = last.filter(|_| self.shared.vote_state().ballot == vote.clone().into());
                 if self.shared.is_rolled_back(&self.name, written.filter(|last| last.0 == vote.leader_id.term)) {
@@ -68,6 +68,7 @@ impl Peer {
                 let mut volatile = self.shared.volatile.lock();
                 let notes = volatile.peer(&self.name);
                 (notes.disk_low, notes.room, notes.set_aside) = (disk_low, room, set_aside);
+                notes.can_vote = !recovering;
                 Ok(AppendEntriesResponse::Success)
             }
             Reply::Conflict => {
@@ -87,6 +88,10 @@ impl Peer {
         let receiver = self.shared.instance().ok()?.raft.metrics();
         let metrics = receiver.borrow_watched();
         metrics.replication.as_ref().filter(|_| metrics.vote == *vote)?.get(&self.name)?.map(Into::into)
+    }
+
+    fn is_purged(&self, index: u64) -> bool {
+        self.shared.instance().is_ok_and(|instance| index <= instance.log.slots.lock().purged_index())
     }
 
     fn history_since(&self, term: u64) -> History {
@@ -191,6 +196,14 @@ impl RaftNetworkV2<Types> for Peer {
         S: Stream<Item = AppendEntriesRequest<Types>> + Send + Unpin + 'static,
     {
         let peer = &*self;
+        // After a whole copy, an earlier pipeline may be left wanting batches that have been purged. openraft would send
+        // empty requests for ever, and turns to what follows the copy only when the pipeline ends.
+        let requests = stream::unfold(Some(requests), move |requests| async move {
+            let mut requests = requests?;
+            let request = requests.next().await?;
+            let is_stranded = request.entries.is_empty() && peer.is_purged(index_of(request.prev_log_id) + 1);
+            Some((request, (!is_stranded).then_some(requests)))
+        });
         let answers = requests.map(move |request| {
             let previous = request.prev_log_id;
             let last = request.entries.last().map(|entry| entry.log_id).or(previous);

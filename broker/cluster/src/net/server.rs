@@ -259,7 +259,8 @@ async fn take_batches(instance: Arc<RaftInstance>, append: Append, entries: Vec<
         AppendEntriesResponse::Success => {
             let (journal, last) = (&instance.shared.journal, Some(instance.shared.last()));
             let Pressure { disk_low, room, .. } = journal.pressure();
-            Reply::Appended { disk_low, room: Some(room), set_aside: journal.has_set_aside(), last }
+            let (set_aside, recovering) = (journal.has_set_aside(), instance.shared.is_recovering());
+            Reply::Appended { disk_low, room: Some(room), set_aside, recovering, last }
         }
         AppendEntriesResponse::Conflict | AppendEntriesResponse::PartialSuccess(_) => Reply::Conflict,
     };

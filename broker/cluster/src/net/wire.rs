@@ -115,6 +115,8 @@ pub(crate) enum Reply {
         room: Option<u64>,
         #[serde(default)]
         set_aside: bool,
+        #[serde(default)]
+        recovering: bool,
         /// How the receiver's log ends.
         last: Option<BatchId>,
     },

@@ -21,7 +21,7 @@ use crate::net::{Dialer, Stream, server};
 use crate::raft::log::Log;
 use crate::raft::machine::Machine;
 use crate::raft::{self, Metrics, Raft};
-use crate::runtime;
+use crate::runtime::{self, Task};
 use crate::term::Term;
 use crate::view::{Client, State, View, VolatileState};
 use crate::watermarks::Watermarks;
@@ -73,7 +73,12 @@ pub(crate) enum Transition {
 
 impl Member {
     /// Fails if the journal cannot be used. It does not wait for the others.
-    pub async fn start(setup: Setup, journal: DiskJournal, dialer: Arc<dyn Dialer>) -> io::Result<Self> {
+    pub fn start(setup: Setup, journal: DiskJournal, dialer: Arc<dyn Dialer>) -> Task<Self> {
+        // Boxed, so that Raft is compiled here, once, and not in each crate that awaits this.
+        Box::pin(Self::open(setup, journal, dialer))
+    }
+
+    async fn open(setup: Setup, journal: DiskJournal, dialer: Arc<dyn Dialer>) -> io::Result<Self> {
         let (transitions, requested) = mpsc::unbounded_channel();
         let (volatile, term, marks, staging, vote_state, saving, instance) = Default::default();
         let shared = Shared {

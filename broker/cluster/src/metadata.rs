@@ -106,6 +106,9 @@ impl ClusterId {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct BatchId(pub u64, pub u64);
 
+/// For each member, a committed batch that it had synced. Its log can never again end before that.
+pub(crate) type Held = BTreeMap<String, BatchId>;
+
 impl BatchId {
     pub fn last_of(outline: &Outline) -> Self {
         Self(outline.tail.last().map_or(outline.term, |last| last.term), outline.index + outline.tail.len() as u64)

@@ -13,8 +13,8 @@ use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 use tokio::task::{AbortHandle, JoinHandle};
 
-use crate::confirms::LogProgress;
 use crate::member::Member;
+use crate::member::confirms::LogProgress;
 use crate::metadata::BatchId;
 use crate::view::State;
 

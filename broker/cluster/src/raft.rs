@@ -1,7 +1,4 @@
-//! What `openraft` is given: our types, log, state machine and timing.
-
-pub(crate) mod log;
-pub(crate) mod machine;
+//! What `openraft` is given: our types and timing.
 
 use std::sync::Arc;
 use std::{fmt, io};
@@ -30,7 +27,6 @@ openraft::declare_raft_types!(
         AsyncRuntime = Runtime,
 );
 
-pub(crate) type Raft = openraft::Raft<Types, machine::Machine>;
 pub(crate) type Metrics = openraft::RaftMetrics<Types>;
 pub(crate) type Entry = EntryOf<Types>;
 

@@ -17,16 +17,16 @@ use openraft::raft::{
 use openraft::type_config::alias::{SnapshotOf, VoteOf};
 use openraft::{RaftNetworkFactory, RaftNetworkV2};
 
+use super::Shared;
+use super::machine::Notes;
 use super::rpc::{RPC_TIMEOUT, RpcClient};
-use super::wire::{Append, CopyHeader, Reply, Rpc};
 use crate::history::History;
 use crate::journal::Chunk;
-use crate::member::Shared;
 use crate::metadata::{BatchId, MemberList, MemberSpec};
-use crate::raft::machine::Notes;
 use crate::raft::{Types, batch_of, index_of};
 use crate::runtime;
 use crate::view::CopyProgress;
+use crate::wire::{Append, CopyHeader, Reply, Rpc};
 
 /// Requests and chunks that may be unanswered.
 const WINDOW: usize = 16;

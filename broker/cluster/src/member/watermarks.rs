@@ -1,6 +1,5 @@
 //! How far the cluster is known to have got. That is how a member that went back in time is found out.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use openraft::async_runtime::watch::WatchReceiver;
@@ -9,15 +8,12 @@ use serde::{Deserialize, Serialize};
 use tokio::time::sleep;
 use tracing::warn;
 
-use crate::lease::is_alone;
-use crate::member::{RaftInstance, Shared, Transition};
-use crate::metadata::{self, BatchId};
+use super::lease::is_alone;
+use super::{RaftInstance, Shared, Transition};
+use crate::metadata::{self, BatchId, Held};
 
 /// How long marks may stay unsynced.
 const SYNC_PERIOD: Duration = Duration::from_millis(100);
-
-/// For each member, a committed batch that it had synced. Its log can never again end before that.
-pub(crate) type Held = BTreeMap<String, BatchId>;
 
 /// Each of these was once true, so marks that are old or lost do no harm.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

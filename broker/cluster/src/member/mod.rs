@@ -1,5 +1,20 @@
 //! A member of a cluster, from its start to its stop.
 
+mod client;
+mod commands;
+pub(crate) mod confirms;
+mod controller;
+pub(crate) mod follow;
+mod forming;
+mod lease;
+mod log;
+mod machine;
+mod reports;
+mod rpc;
+mod server;
+pub(crate) mod term;
+mod watermarks;
+
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,20 +26,21 @@ use tokio::sync::{Mutex as AsyncMutex, mpsc, oneshot};
 use tokio::time::Instant;
 use tracing::{error, info, warn};
 
-use crate::controller;
-use crate::forming::{self, StartPlan};
+use self::client::Network;
+use self::forming::StartPlan;
+use self::log::Log;
+use self::machine::Machine;
+use self::term::Term;
+use self::watermarks::Watermarks;
+use crate::dial::{Dialer, Stream};
 use crate::journal::{DiskJournal, Opened};
 use crate::metadata::{self, BatchId, ClusterId, MemberList, MemberSpecs, Origin, Settings, Setup, VoteState};
-use crate::net::client::Network;
-use crate::net::wire::MemberInfo;
-use crate::net::{Dialer, Stream, server};
-use crate::raft::log::Log;
-use crate::raft::machine::Machine;
-use crate::raft::{self, Metrics, Raft};
+use crate::raft::{self, Metrics, Types};
 use crate::runtime::{self, Task};
-use crate::term::Term;
 use crate::view::{Client, State, View, VolatileState};
-use crate::watermarks::Watermarks;
+use crate::wire::MemberInfo;
+
+type Raft = openraft::Raft<Types, Machine>;
 
 pub(crate) const WITHDRAWN: &str = "its journal does not fit the cluster's";
 const LEAD_PERIOD: Duration = Duration::from_millis(20);

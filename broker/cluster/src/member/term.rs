@@ -13,10 +13,10 @@ use pillarbox_store::{Batch, Proposals, Urgency};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, MissedTickBehavior, interval, sleep, timeout};
 
-use crate::confirms::{ConfirmQueue, LogProgress, Unconfirmed};
-use crate::controller;
-use crate::lease::{self, LEASE};
-use crate::member::RaftInstance;
+use super::RaftInstance;
+use super::confirms::{ConfirmQueue, LogProgress, Unconfirmed};
+use super::controller;
+use super::lease::{self, LEASE};
 use crate::raft::{Metrics, Proposal, index_of};
 use crate::runtime;
 use crate::view::MemberView;

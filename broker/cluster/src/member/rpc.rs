@@ -8,10 +8,10 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
-use super::wire::{self, Reply, Request, Rpc};
-use crate::member::Shared;
+use super::Shared;
 use crate::metadata::ClusterId;
 use crate::runtime::{self, Task, work_on};
+use crate::wire::{self, Reply, Request, Rpc};
 
 /// How long a connection or a reply may take. After that a new connection is quicker than TCP's retries.
 pub(crate) const RPC_TIMEOUT: Duration = Duration::from_secs(2);

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::lease;
+use super::lease;
 
 /// A standby that holds up a confirm for this long, beside the time for a large batch, counts as lost.
 const STANDBY_PATIENCE: Duration = Duration::from_millis(1500);

@@ -15,10 +15,10 @@ use parking_lot::Mutex;
 use pillarbox_store::{Batch, Outline};
 use tokio::sync::mpsc;
 
-use super::{Entry, Proposal, Types, batch_of, entry};
+use super::{Shared, Transition};
 use crate::history::{History, TERMS};
-use crate::member::{Shared, Transition};
 use crate::metadata::{self, BatchId};
+use crate::raft::{Entry, Proposal, Types, batch_of, entry, index_of};
 use crate::runtime::{self, Task, work_on};
 
 /// The newest batches stay in memory, up to this size, until every member has them.
@@ -265,7 +265,7 @@ impl RaftLogStorage<Types> for Log {
         self.settle().await?;
         let index = {
             let mut slots = self.slots.lock();
-            let index = super::index_of(last).clamp(slots.purged_index(), slots.last_index());
+            let index = index_of(last).clamp(slots.purged_index(), slots.last_index());
             let committed = self.shared.marks.lock().committed;
             if index < committed.1 && slots.id_at(committed.1) == Some(committed) {
                 self.shared.withdraw(Transition::SetAside(self.shared.vote_state().ballot.member));

@@ -9,7 +9,7 @@ use std::time::Duration;
 use openraft::{Instant as _, ServerState};
 use tokio::time::Instant;
 
-use crate::member::RaftInstance;
+use super::RaftInstance;
 use crate::metadata::Ballot;
 use crate::raft::Metrics;
 use crate::view::VolatileState;

@@ -9,11 +9,11 @@ use openraft::type_config::alias::{LogIdOf, SnapshotMetaOf, SnapshotOf, StoredMe
 use openraft::{EntryPayload, RaftSnapshotBuilder, Snapshot, SnapshotMeta};
 use pillarbox_store::Outline;
 
+use super::Shared;
 use super::log::Log;
-use super::{Proposal, Types};
 use crate::history::History;
-use crate::member::Shared;
 use crate::metadata::{self, BatchId, MEMBERS, MemberList, SETTINGS, Settings};
+use crate::raft::{Proposal, Types};
 
 /// What a snapshot carries. The journal up to its batch is streamed when it is needed.
 #[derive(Clone)]

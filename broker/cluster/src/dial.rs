@@ -1,13 +1,8 @@
 //! Talk between members, over any stream whose other end is known by name.
 
-use crate::runtime::Task;
-
-pub(crate) mod client;
-pub(crate) mod rpc;
-pub(crate) mod server;
-pub(crate) mod wire;
-
 use tokio::io::{AsyncRead, AsyncWrite};
+
+use crate::runtime::Task;
 
 pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 

@@ -17,14 +17,14 @@ use pillarbox_store::Outline;
 use tokio::time::{Instant, sleep, timeout};
 use tracing::info;
 
-use crate::member::Shared;
+use super::Shared;
+use super::rpc::{RPC_TIMEOUT, RpcClient};
+use super::term::STOPPED;
 use crate::metadata::{
     self, Ballot, BatchId, ClusterId, MEMBERS, MemberList, MemberSpecs, Origin, SETTINGS, Settings, VoteState,
 };
-use crate::net::rpc::{RPC_TIMEOUT, RpcClient};
-use crate::net::wire::{MemberInfo, Reply, Rpc};
-use crate::term::STOPPED;
 use crate::view::{MemberView, State};
+use crate::wire::{MemberInfo, Reply, Rpc};
 
 const PERIOD: Duration = Duration::from_millis(200);
 const GATHERING_TIME: Duration = Duration::from_secs(10);

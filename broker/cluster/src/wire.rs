@@ -12,11 +12,10 @@ use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::history::History;
-use crate::metadata::{self, Ballot, BatchId, ClusterId, MemberList, MemberSpec, MemberSpecs, Settings};
+use crate::metadata::{self, Ballot, BatchId, ClusterId, Held, MemberList, MemberSpec, MemberSpecs, Settings};
 use crate::raft::{self, Entry};
 use crate::runtime::work_on;
 use crate::view::{Client, Report};
-use crate::watermarks::Held;
 
 /// The newest that this member takes. A request has the oldest that fits it, so that two releases can work together.
 pub(crate) const VERSION: u32 = 2;

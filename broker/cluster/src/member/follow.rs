@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pillarbox_store::Batch;
 
-use crate::member::Member;
+use super::Member;
 use crate::metadata::BatchId;
 use crate::raft::index_of;
 

@@ -13,17 +13,17 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, timeout};
 
-use super::Stream;
 use super::client::COPY_TIMEOUT;
-use super::wire::{self, Append, CopyHeader, Reply, Request, Rpc, VERSION};
+use super::machine::Notes;
+use super::{RaftInstance, Shared, Transition, WITHDRAWN};
+use crate::dial::Stream;
 use crate::history::{History, TERMS};
 use crate::journal::Chunk;
-use crate::member::{RaftInstance, Shared, Transition, WITHDRAWN};
 use crate::metadata::{Ballot, MEMBERS, Origin, SETTINGS, encode};
 use crate::raft::Entry;
-use crate::raft::machine::Notes;
 use crate::runtime::{self, Task, work_on};
 use crate::view::CopyProgress;
+use crate::wire::{self, Append, CopyHeader, Reply, Request, Rpc, VERSION};
 
 /// Requests that may wait for the disk together.
 const WINDOW: usize = 32;

@@ -8,14 +8,14 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
 
-use crate::forming;
-use crate::lease::SILENCE;
-use crate::member::{RaftInstance, Shared};
+use super::forming;
+use super::lease::SILENCE;
+use super::rpc::{RPC_TIMEOUT, RpcClient};
+use super::{RaftInstance, Shared};
 use crate::metadata::Origin;
-use crate::net::rpc::{RPC_TIMEOUT, RpcClient};
-use crate::net::wire::{Reply, Rpc};
 use crate::runtime;
 use crate::view::{Client, MemberView, State, View};
+use crate::wire::{Reply, Rpc};
 
 const REPORT_PERIOD: Duration = Duration::from_millis(250);
 

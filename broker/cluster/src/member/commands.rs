@@ -8,8 +8,8 @@ use openraft::ChangeMembers;
 use tokio::sync::{MutexGuard, oneshot};
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::controller::{is_voter, matched, others};
-use crate::member::{Member, RaftInstance, Transition};
+use super::controller::{is_voter, matched, others};
+use super::{Member, RaftInstance, Transition};
 use crate::metadata::{self, MemberList, MemberSpec, MemberSpecs, SETTINGS, Settings, check_name};
 use crate::raft::{Metrics, Proposal};
 use crate::view::State;

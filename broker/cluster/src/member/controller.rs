@@ -10,15 +10,14 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
 use tracing::{info, warn};
 
-use crate::commands::has_all;
-use crate::lease::is_alone;
-use crate::member::RaftInstance;
-use crate::metadata::MemberSpec;
+use super::RaftInstance;
+use super::commands::has_all;
+use super::lease::is_alone;
+use super::reports;
+use crate::metadata::{Held, MemberSpec};
 use crate::raft::{Metrics, index_of};
-use crate::reports;
 use crate::runtime;
 use crate::view::{MemberView, Report, State};
-use crate::watermarks::Held;
 
 const TICK: Duration = Duration::from_millis(50);
 /// A member is in step if it has what was committed this many ticks ago.

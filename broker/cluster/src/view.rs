@@ -103,6 +103,8 @@ pub(crate) struct VolatileState {
     pub keep_after: u64,
     /// The last batch that its own shard has applied, while that follows.
     pub shard_needs_after: Option<u64>,
+    /// The last batch that its own shard has wholly loaded. Absent if it has no shard.
+    pub warm_through: Option<u64>,
     /// A recovering member votes once it has the most that another member had, and the first commit that it heard of.
     pub others_last: BatchId,
     pub goal: Option<BatchId>,

@@ -43,4 +43,9 @@ impl Member {
     pub fn keep_log_after(&self, index: Option<u64>) {
         self.0.volatile.lock().shard_needs_after = index;
     }
+
+    /// Tells the leader the last batch that the shard has wholly loaded. `None` while it is being built.
+    pub fn set_warm_through(&self, index: Option<u64>) {
+        self.0.volatile.lock().warm_through = Some(index.unwrap_or(0));
+    }
 }

@@ -15,6 +15,8 @@ const MIN_SAVING: u64 = 16 << 10;
 /// The memory that keeps track of a body, and of one that has spilled.
 const OVERHEAD: u64 = 256;
 
+type Read = fn(&(dyn Storage + 'static), &[StoredId], &mut dyn FnMut(StoredId, &[u8])) -> Result<(), StorageError>;
+
 /// Finds the bodies that are in memory, so that every queue that reads one from the journal gets the same.
 pub(crate) struct SharedBodies {
     storage: Arc<dyn Storage>,
@@ -71,8 +73,17 @@ impl SharedBodies {
 
     /// Those of the journal's messages that exist, by rising id. It blocks.
     pub fn read(self: &Arc<Self>, ids: &[StoredId]) -> Result<Vec<(StoredId, Message)>, StorageError> {
+        self.read_by(Storage::read, ids)
+    }
+
+    /// The same for one page of a queue.
+    pub fn read_page(self: &Arc<Self>, ids: &[StoredId]) -> Result<Vec<(StoredId, Message)>, StorageError> {
+        self.read_by(Storage::read_page, ids)
+    }
+
+    fn read_by(self: &Arc<Self>, read: Read, ids: &[StoredId]) -> Result<Vec<(StoredId, Message)>, StorageError> {
         let (mut found, mut referring) = (Vec::with_capacity(ids.len()), Vec::new());
-        self.read_records(ids, |id, record| match record {
+        self.read_records(read, ids, |id, record| match record {
             MessageRecord::Whole(message) => found.push((id, message)),
             MessageRecord::Shared(message) => found.push((id, message.with_shared_body(self.body_of(id, &message)))),
             MessageRecord::Referring(to, head) | MessageRecord::Alike(to, head) => referring.push((id, to, head)),
@@ -85,7 +96,7 @@ impl SharedBodies {
                 None => absent.push(to),
             }
         }
-        self.read_records(&absent, |id, record| {
+        self.read_records(Storage::read, &absent, |id, record| {
             if let MessageRecord::Shared(message) = record {
                 bodies.insert(id, self.body_of(id, &message));
             }
@@ -119,10 +130,15 @@ impl SharedBodies {
         Ok(bodies)
     }
 
-    fn read_records(&self, ids: &[StoredId], mut see: impl FnMut(StoredId, MessageRecord)) -> Result<(), StorageError> {
+    fn read_records(
+        &self,
+        read: Read,
+        ids: &[StoredId],
+        mut see: impl FnMut(StoredId, MessageRecord),
+    ) -> Result<(), StorageError> {
         let mut all_known = true;
         if !ids.is_empty() {
-            self.storage.read(ids, &mut |id, bytes| match MessageRecord::parse(bytes) {
+            read(&*self.storage, ids, &mut |id, bytes| match MessageRecord::parse(bytes) {
                 Some(record) => see(id, record),
                 None => all_known = false,
             })?;

@@ -22,6 +22,11 @@ pub trait Storage: Send + Sync {
     /// Gives the records of those messages that still exist, in any order. It blocks.
     fn read(&self, ids: &[StoredId], found: &mut dyn FnMut(StoredId, &[u8])) -> Result<(), StorageError>;
 
+    /// As [`Self::read`], for one page of a queue. Its next pages, and those of other queues, are likely to follow.
+    fn read_page(&self, ids: &[StoredId], found: &mut dyn FnMut(StoredId, &[u8])) -> Result<(), StorageError> {
+        self.read(ids, found)
+    }
+
     /// Whether [`Change::Add`] may have a `body_in` just now.
     fn can_refer_to_bodies(&self) -> bool {
         true

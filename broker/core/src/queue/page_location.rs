@@ -147,7 +147,8 @@ fn read_journal(
     ids: &[StoredId],
     backing: &Backing,
 ) -> Result<impl FnMut(StoredId) -> Option<Message> + use<>, StorageError> {
-    let mut found: Vec<_> = backing.bodies.read(ids)?.into_iter().map(|(id, message)| (id, Some(message))).collect();
+    let mut found: Vec<_> =
+        backing.bodies.read_page(ids)?.into_iter().map(|(id, message)| (id, Some(message))).collect();
     Ok(move |id| {
         let place = found.binary_search_by_key(&id, |(id, _)| *id).ok()?;
         found[place].1.take()

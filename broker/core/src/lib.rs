@@ -57,7 +57,7 @@ pub use session::{
     ARRIVAL_ARGUMENT, ARRIVAL_HEADER, Authorizer, Claim, Declared, Deliveries, Delivery, Ending, Fetched, Placed,
     Prepared, Session,
 };
-pub use shard::{Alarms, MovedBatch, Obstacle, Peeked, Shard, Tickets, Totals};
+pub use shard::{Alarms, MovedBatch, Obstacle, Peeked, Shard, Tickets, Totals, Warmth};
 pub use storage::{Appended, Change, Pressure, SpillId, Storage, StorageError, StoredId, Ticket};
 pub use topology::{BindingSpec, Draft, ParameterKey, QueueType, Topology, Vhost, VhostSpec};
 pub use unacked::{DeliveryTag, Unacked, UnknownTag};

@@ -1,6 +1,6 @@
 //! A whole broker in memory, for the tests and fuzz targets of this crate and of the protocols.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::task::{Poll, Waker};
 
@@ -32,6 +32,12 @@ pub struct FakeDisk {
     pub log: Vec<Vec<Change>>,
     pub spilled: BTreeMap<SpillId, Vec<u8>>,
     pub records: Vec<Vec<u8>>,
+    /// A read that asks for any of these fails.
+    pub damaged: BTreeSet<StoredId>,
+    /// Reads leave these out.
+    pub given_up: BTreeSet<StoredId>,
+    /// What each read has asked for.
+    pub reads: Vec<Vec<StoredId>>,
     last_spill: SpillId,
     last_wiped: SpillId,
 }
@@ -127,8 +133,12 @@ impl Storage for FakeStorage {
     }
 
     fn read(&self, ids: &[StoredId], found: &mut dyn FnMut(StoredId, &[u8])) -> Result<(), StorageError> {
-        let disk = self.disk();
-        ids.iter().for_each(|&id| found(id, &disk.records[id as usize - 1]));
+        let mut disk = self.disk();
+        disk.reads.push(ids.to_vec());
+        if ids.iter().any(|id| disk.damaged.contains(id)) {
+            return Err(StorageError("damaged on purpose".into()));
+        }
+        ids.iter().filter(|id| !disk.given_up.contains(id)).for_each(|&id| found(id, &disk.records[id as usize - 1]));
         Ok(())
     }
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use anyhow::{Result, anyhow};
 use pillarbox_cluster::{DiskJournal, Member, NextBatches, Term};
-use pillarbox_core::{Committed, Server, Timestamp};
+use pillarbox_core::{Committed, Server, Timestamp, Warmth};
 use pillarbox_store::{Batch, Replica};
 
 use crate::journal::Journal;
@@ -40,13 +40,22 @@ impl Follower {
         &self.stored
     }
 
-    /// Applies some committed batches, or builds the shard from the journal. Returns whether there was anything to do.
-    /// It may block on the disk. After an error the shard stays as it is, and the next step builds another.
+    /// Applies some committed batches, or builds the shard from the journal, and loads some of its ledgers' records.
+    /// Returns whether another step is due at once. It may block on the disk.
+    /// After an error the shard stays as it is, and the next step builds another.
     pub fn step(&mut self, now: Timestamp) -> Result<bool> {
         if self.member.setup().is_witness() {
             return Ok(false);
         }
-        self.advance(false, now).inspect_err(|_| self.member.keep_log_after(None))
+        let has_applied = self.advance(false, now).inspect_err(|_| {
+            self.member.keep_log_after(None);
+            self.member.set_warm_through(None);
+        })?;
+        let warmth = self.stored.shard.warm_up(now);
+        if warmth == Warmth::Warm {
+            self.member.set_warm_through(self.progress.as_ref().map(|progress| progress.applied.1));
+        }
+        Ok(has_applied || warmth == Warmth::Loading)
     }
 
     /// Applies the rest of the log, and gives the shard the term. Once that has ended, or after an error, close the
@@ -57,6 +66,7 @@ impl Follower {
         // Whatever comes of it, this shard follows no further.
         let progress = self.progress.take();
         self.member.keep_log_after(None);
+        self.member.set_warm_through(None);
         caught_up?;
         let replica = self.journal.replica()?;
         replica.make_room()?;
@@ -109,6 +119,7 @@ impl Follower {
     /// The journal's end may not be committed yet. If it is cut, this is done again.
     fn rebuild(&mut self, replica: &Arc<Replica>, now: Timestamp) -> Result<()> {
         self.member.keep_log_after(Some(0));
+        self.member.set_warm_through(None);
         let found = replica.recover()?;
         let stored = StoredShard::empty(&self.server, Journal::Replicated(self.journal.clone(), OnceLock::new()));
         let (applied, notes) = ((found.term, found.index), stored.restore(found, now)?);

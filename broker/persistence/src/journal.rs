@@ -78,10 +78,10 @@ impl Journal {
     pub(crate) fn read(&self, ids: &[u64], visit: &mut dyn FnMut(u64, &[u8])) -> Result<(), Error> {
         match self {
             Self::Own(store) => store.read(ids, visit),
-            Self::Replicated(_, term) => {
-                let (term, replica) = leading(term)?;
-                replica.read(&term.proposals, ids, visit)
-            }
+            Self::Replicated(journal, term) => match term.get() {
+                Some((term, replica)) => replica.read(&term.proposals, ids, visit),
+                None => journal.replica().map_err(|error| Failed(error.to_string().into()))?.read_written(ids, visit),
+            },
         }
     }
 

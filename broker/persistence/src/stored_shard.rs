@@ -86,7 +86,8 @@ impl Candidate {
     /// that nothing is ever early.
     pub fn time(&self, machine: &dyn MachineTime) -> Timestamp {
         let reading = self.notes.get(time::KEY).and_then(|stored| serde_json::from_slice::<Reading>(stored).ok());
-        let (id, mut newest) = (self.stored.shard.newest_message(), None);
+        // The last active's clock was past every arrival, and finding the newest means visiting every queue.
+        let (id, mut newest) = (self.followed_time.map_or_else(|| self.stored.shard.newest_message(), |_| None), None);
         // Damage is reported when its queue comes to it.
         let _ = self.stored.stores.journal.read(id.as_slice(), &mut |_, record| newest = Message::received_in(record));
         let at_least = newest.max(reading.as_ref().map(Reading::time));

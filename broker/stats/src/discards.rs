@@ -75,6 +75,8 @@ discards! {
     Conflated conflated 27 25,
     /// Lost on purpose, by a policy that injects faults.
     Injected injected 28 26,
+    /// Damaged on disk with no good copy, and given up on request.
+    Damaged damaged 29 27,
 }
 
 impl Discards {
@@ -84,6 +86,6 @@ impl Discards {
 
     /// The messages that no consumer will get, and none chose to give up.
     pub fn lost(&self) -> u64 {
-        self.expired + self.max_length + self.refused + self.purged + self.conflated + self.injected
+        self.expired + self.max_length + self.refused + self.purged + self.conflated + self.injected + self.damaged
     }
 }

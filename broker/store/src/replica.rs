@@ -115,6 +115,15 @@ impl Replica {
         self.store.read(ids, visit)
     }
 
+    /// As [`Store::read`], for a broker that follows. It fails rather than wait for what is still to be written.
+    pub fn read_written(&self, ids: &[u64], visit: &mut dyn FnMut(u64, &[u8])) -> Result<(), Error> {
+        let _uncut = self.cutting.read();
+        if !self.shared().is_written_within(ids.iter().copied().max().unwrap_or(0), std::time::Duration::ZERO)? {
+            return Err(Failed("the messages have not been written yet".into()).into());
+        }
+        self.store.read(ids, visit)
+    }
+
     /// As [`Store::backup`], but with no batch after `last`, if that is given.
     pub fn backup(
         &self,

@@ -8,6 +8,7 @@ use pillarbox_collections::{LaneId, LaneIndex};
 use pillarbox_message::{Message, MessageView, Properties, Scalar, Timestamp};
 
 use super::Remembered;
+use super::following::records_per_read;
 use crate::queue::Effects;
 use crate::storage::StoredId;
 
@@ -15,14 +16,14 @@ pub(crate) const DELAY_HEADER: &str = "x-delay";
 const TEN_YEARS_MS: f64 = Properties::MAX_EXPIRATION_MS as f64;
 /// What one visit reads, at most, unless one message is larger. Messages that are due may lie far apart.
 const RELEASED_PER_TURN: usize = 512;
-const SCANNED_PER_TURN: u64 = 8192;
 const BYTES_PER_TURN: u64 = 4 << 20;
+
 #[derive(Default)]
 pub(crate) struct Delays {
     pub waiting: BinaryHeap<Reverse<DelayedMessage>>,
     /// This batch's, until they are appended.
     fresh: Vec<DelayedMessage>,
-    /// Found at start-up, and still to be read for their times. None is released before all have been, to keep order.
+    /// Not loaded before the promotion, and still to be read for their times. None is released before all have been, to keep order.
     pub unscanned: VecDeque<StoredId>,
     pub scanned_per_turn: usize,
     pub not_before: Timestamp,
@@ -34,6 +35,12 @@ pub(crate) struct DelayedMessage {
     pub due: Timestamp,
     pub stored: StoredId,
     pub size: u64,
+}
+
+impl DelayedMessage {
+    pub fn of(stored: StoredId, record: &MessageView<'_>) -> Self {
+        Self { due: due(record).unwrap_or(Timestamp::EPOCH), stored, size: record.message().size() }
+    }
 }
 
 /// When a message is to be routed, if that is not at once.
@@ -60,10 +67,23 @@ impl Delays {
         self.waiting.extend(fresh.map(|one| Reverse(DelayedMessage { stored: one.stored + before_first_id, ..one })));
     }
 
-    pub fn recover(&mut self, found: LaneIndex) {
-        let mean_size = found.bytes / found.ids.len().max(1);
-        self.scanned_per_turn = (BYTES_PER_TURN / mean_size.max(1)).clamp(1, SCANNED_PER_TURN) as usize;
-        self.unscanned = found.ids.into_iter().collect();
+    pub fn add(&mut self, message: DelayedMessage) {
+        self.waiting.push(Reverse(message));
+    }
+
+    /// While following. The leader releases in the same order, so what has left its lane is mostly on top.
+    pub fn forget_released(&mut self, lane: &LaneIndex) {
+        while self.waiting.peek().is_some_and(|first| !lane.ids.contains(first.0.stored)) {
+            self.waiting.pop();
+        }
+        self.shrink();
+    }
+
+    pub fn promote(&mut self, lane: &LaneIndex, unscanned: VecDeque<StoredId>) {
+        if (self.waiting.len() + unscanned.len()) as u64 != lane.ids.len() {
+            self.waiting.retain(|one| lane.ids.contains(one.0.stored));
+        }
+        (self.unscanned, self.scanned_per_turn) = (unscanned, records_per_read(lane));
     }
 
     pub fn next_visit(&self) -> Timestamp {
@@ -90,9 +110,13 @@ impl Delays {
             bytes += first.size;
             due.push(first);
         }
+        self.shrink();
+        due
+    }
+
+    fn shrink(&mut self) {
         if self.waiting.len() < self.waiting.capacity() / 4 {
             self.waiting.shrink_to(self.waiting.len() * 2);
         }
-        due
     }
 }

@@ -1,6 +1,7 @@
 //! The latest message for each routing key, which a new binding is given.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use pillarbox_collections::LaneId;
 use pillarbox_message::{Message, Selector, Table, Timestamp};
@@ -28,7 +29,10 @@ pub(crate) struct LastValues {
     bytes: u64,
     /// The part of them that selectors read.
     property_bytes: usize,
-    removals: Removals,
+    /// The records of values that have gone, each with its size.
+    removals: Vec<(StoredId, u64)>,
+    /// The same while following, for those that the leader has not removed.
+    superseded: BTreeMap<StoredId, u64>,
     evicted: u64,
     /// The exchange's version when it last gave a new binding its values.
     pub replayed_version: u64,
@@ -53,7 +57,8 @@ impl LastValues {
             first_fresh: 0,
             bytes: 0,
             property_bytes: 0,
-            removals: Removals::default(),
+            removals: Vec::new(),
+            superseded: BTreeMap::new(),
             evicted: 0,
             replayed_version: 0,
         })
@@ -63,9 +68,28 @@ impl LastValues {
         self.insert(LastValue { message, stored: 0 });
     }
 
+    /// While following, a value's number is its id in the journal.
     pub fn recover(&mut self, stored: StoredId, message: Message) {
+        self.next_number = stored;
         self.insert(LastValue { message, stored });
         self.first_fresh = self.next_number;
+        self.superseded.extend(self.removals.drain(..));
+    }
+
+    /// The leader has removed these records.
+    pub fn forget(&mut self, stored: RangeInclusive<StoredId>) {
+        while let Some((&number, _)) = self.values.range(stored.clone()).next()
+            && let Some(message) = self.take(number)
+        {
+            self.numbers.remove(message.key());
+        }
+        self.removals.clear();
+        self.superseded.extract_if(stored, |_, _| true).for_each(drop);
+    }
+
+    pub fn promote(&mut self, lane: LaneId, effects: &mut Effects) {
+        self.removals.extend(std::mem::take(&mut self.superseded));
+        self.write_removals(lane, effects);
     }
 
     /// Of a batch, only the last value of each key is written.
@@ -76,8 +100,10 @@ impl LastValues {
         self.write_removals(lane, effects);
     }
 
-    pub fn write_removals(&mut self, lane: LaneId, effects: &mut Effects) {
-        std::mem::take(&mut self.removals).write(lane, effects);
+    fn write_removals(&mut self, lane: LaneId, effects: &mut Effects) {
+        let mut removals = Removals::default();
+        std::mem::take(&mut self.removals).into_iter().for_each(|(stored, size)| removals.add(stored, size));
+        removals.write(lane, effects);
     }
 
     /// It comes between batches.
@@ -142,7 +168,7 @@ impl LastValues {
         let LastValue { message, stored } = self.values.remove(&number)?;
         self.bytes -= message.footprint() + OVERHEAD;
         self.property_bytes -= message.properties().len();
-        self.removals.add(stored, message.size());
+        self.removals.extend((stored != 0).then(|| (stored, message.size())));
         Some(message)
     }
 

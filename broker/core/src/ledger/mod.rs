@@ -4,6 +4,7 @@
 //! they are about. So they are confirmed, replicated and recovered together.
 
 mod delays;
+mod following;
 mod last_values;
 mod window;
 
@@ -12,17 +13,19 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
-use pillarbox_collections::{LaneChange, LaneId, LaneIndex};
-use pillarbox_message::{Error, Message, Name, Selector, Table, Timestamp, refusal};
+use pillarbox_collections::LaneId;
+use pillarbox_message::{Error, Name, Selector, Table, Timestamp, refusal};
 pub use pillarbox_stats::Remembered;
 
 use self::delays::Delays;
 pub(crate) use self::delays::{DELAY_HEADER, DelayedMessage, due};
+use self::following::Followed;
+pub(crate) use self::following::RECORDS_PER_READ;
 use self::last_values::LastValues;
 pub(crate) use self::window::{Fingerprint, RECORD_SIZE, Window, fingerprint, reached, record};
 use crate::memory::{Reservation, Use};
-use crate::queue::{Backing, Context, Effects};
-use crate::storage::{Change, FollowedLanes, StoredId, Ticket};
+use crate::queue::{Backing, Effects};
+use crate::storage::{Change, StoredId, Ticket};
 
 /// To the journal a ledger is a queue, whose number is its owner's id plus this.
 pub(crate) const FIRST_ID: u64 = 1 << 48;
@@ -61,13 +64,18 @@ pub(crate) struct State {
     for_remembered: Reservation,
     pub closed: bool,
     /// Its records while the shard follows.
-    followed: FollowedLanes,
+    followed: Followed,
 }
 
 impl State {
     /// The bytes in its window and in its last values.
     pub fn remembered(&self) -> [u64; 2] {
         [self.window.as_ref().map_or(0, Window::footprint), self.last_values.as_ref().map_or(0, LastValues::footprint)]
+    }
+
+    fn report_memory(&mut self) {
+        self.for_delays.set(self.delays.footprint());
+        self.for_remembered.set(self.remembered().iter().sum());
     }
 }
 
@@ -109,7 +117,7 @@ impl Ledger {
             for_delays: backing.reservation(),
             for_remembered: Reservation::new(backing.budget.clone(), Use::Remembered),
             closed: false,
-            followed: FollowedLanes::default(),
+            followed: Followed::default(),
         });
         let (vhost, name, durable) = (owner.vhost.clone(), owner.name.clone(), owner.durable);
         Ok(Some(Arc::new(Self { id, vhost, owner: name, durable, deduplicates, dropped: false.into(), state })))
@@ -120,9 +128,11 @@ impl Ledger {
         state.delays.report(&mut stats);
         state.window.iter().for_each(|window| window.report(&mut stats));
         state.last_values.iter().for_each(|values| values.report(&mut stats));
-        stats.delayed += state.followed.count(DELAYS);
-        stats.last_values += state.followed.count(LAST_VALUES);
-        stats.message_ids += state.followed.count(WINDOW);
+        // While it follows, not all may be loaded.
+        if !state.followed.lanes.0.is_empty() {
+            [stats.delayed, stats.last_values, stats.message_ids] =
+                [DELAYS, LAST_VALUES, WINDOW].map(|priority| state.followed.lanes.count(priority));
+        }
         stats
     }
 
@@ -153,47 +163,17 @@ impl Ledger {
     pub fn close(&self, backing: &Backing) {
         let state = &mut *self.state.lock();
         (state.window, state.last_values, state.delays, state.closed) = (None, None, Delays::default(), true);
-        state.followed = FollowedLanes::default();
+        state.followed = Followed::default();
         state.for_delays.set(0);
         state.for_remembered.set(0);
         self.set_timer(state, backing, Timestamp::NEVER);
-    }
-
-    pub fn follow(&self, priority: u8, change: LaneChange) {
-        self.state.lock().followed.apply(priority, change);
-    }
-
-    pub fn newest_followed(&self) -> Option<StoredId> {
-        self.state.lock().followed.newest()
-    }
-
-    /// Ids and last values are read at once, as no publish can be answered without them. Both are bounded.
-    pub fn promote(&self, cx: &mut Context<'_>) -> Result<(), Error> {
-        let state = &mut *self.state.lock();
-        let followed = std::mem::take(&mut state.followed);
-        // An owner that was stored before it had a ledger lacks this. It does no harm to the others.
-        cx.effects.changes.push(Change::CreateQueue(self.id));
-        for (index, priority) in followed.0.into_iter().zip(0..=WINDOW) {
-            match (priority, &mut state.window, &mut state.last_values) {
-                (DELAYS, ..) => state.delays.recover(index),
-                (WINDOW, Some(window), _) => read_all(cx.backing, index, |id, record| window.recover(id, &record))?,
-                (LAST_VALUES, _, Some(values)) => {
-                    read_all(cx.backing, index, |id, message| values.recover(id, message))?;
-                    values.write_removals(self.lane(LAST_VALUES), cx.effects);
-                }
-                _ => {}
-            }
-        }
-        self.maintain(state, cx.backing);
-        Ok(())
     }
 
     /// Brings the timer and the memory budget up to date.
     pub fn maintain(&self, state: &mut State, backing: &Backing) {
         let window = state.window.as_ref();
         let due = state.delays.next_visit().min(window.map_or(Timestamp::NEVER, Window::next_visit));
-        state.for_delays.set(state.delays.footprint());
-        state.for_remembered.set(state.remembered().iter().sum());
+        state.report_memory();
         if due < state.timer {
             self.set_timer(state, backing, due);
         }
@@ -228,18 +208,6 @@ impl Removals {
         if !self.ids.is_empty() {
             effects.changes.push(Change::Remove { lane, ids: self.ids, bytes: self.bytes });
         }
-    }
-}
-
-/// Shows a lane's records, oldest first.
-fn read_all(backing: &Backing, lane: LaneIndex, mut see: impl FnMut(StoredId, Message)) -> Result<(), Error> {
-    let mut rest = lane.ids.into_iter();
-    loop {
-        let ids: Vec<_> = rest.by_ref().take(4096).collect();
-        if ids.is_empty() {
-            return Ok(());
-        }
-        backing.bodies.read(&ids)?.into_iter().for_each(|(id, message)| see(id, message));
     }
 }
 

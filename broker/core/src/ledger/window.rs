@@ -1,9 +1,10 @@
 //! The ids of the messages that passed lately.
 
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use ahash::AHashSet;
+use ahash::{AHashMap, AHashSet};
 use pillarbox_collections::LaneId;
 use pillarbox_message::{Envelope, Message, MessageView, Parts, Property, Scalar, Table, Timestamp};
 use sha2::{Digest, Sha256};
@@ -30,6 +31,8 @@ pub(crate) struct Window {
     span: Duration,
     size: usize,
     ids: AHashSet<Fingerprint>,
+    /// How many more records than one an id has. It may come again before its old record leaves the journal.
+    repeats: AHashMap<Fingerprint, u32>,
     /// Oldest first.
     order: VecDeque<Seen>,
     /// How many of them are from before this batch.
@@ -78,6 +81,7 @@ impl Window {
             span,
             size,
             ids: AHashSet::new(),
+            repeats: AHashMap::new(),
             order: VecDeque::new(),
             settled: 0,
             duplicates: 0,
@@ -144,24 +148,30 @@ impl Window {
             && (oldest.at + self.span <= now || self.order.len() > size)
         {
             self.evicted += u64::from(oldest.at + self.span > now);
-            self.ids.remove(&oldest.id);
+            forget_one(&mut self.ids, &mut self.repeats, &oldest.id);
             removals.add(oldest.stored, RECORD_SIZE);
             self.order.pop_front();
         }
-        if self.order.len() < self.order.capacity() / 4 {
-            self.order.shrink_to(self.order.len() * 2);
-            self.ids.shrink_to(self.order.len() * 2);
-        }
-        self.settled = self.order.len();
+        self.end_removals();
         removals.write(lane, effects);
     }
 
     pub fn recover(&mut self, stored: StoredId, record: &Message) {
         if let Ok(id) = record.body().try_into() {
-            self.ids.insert(id);
+            if !self.ids.insert(id) {
+                *self.repeats.entry(id).or_default() += 1;
+            }
             self.order.push_back(Seen { id, at: record.received(), stored });
             self.settled += 1;
         }
+    }
+
+    /// While following, when its records are in the order of their ids.
+    pub fn forget(&mut self, stored: RangeInclusive<StoredId>) {
+        let start = self.order.partition_point(|seen| seen.stored < *stored.start());
+        let end = self.order.partition_point(|seen| seen.stored <= *stored.end());
+        self.order.drain(start..end).for_each(|seen| forget_one(&mut self.ids, &mut self.repeats, &seen.id));
+        self.end_removals();
     }
 
     pub fn next_visit(&self) -> Timestamp {
@@ -175,5 +185,22 @@ impl Window {
     pub fn report(&self, stats: &mut Remembered) {
         (stats.message_ids, stats.duplicates) = (self.ids.len() as u64, self.duplicates);
         stats.evicted += self.evicted;
+    }
+
+    fn end_removals(&mut self) {
+        if self.order.len() < self.order.capacity() / 4 {
+            self.order.shrink_to(self.order.len() * 2);
+            self.ids.shrink_to(self.order.len() * 2);
+        }
+        self.settled = self.order.len();
+    }
+}
+
+#[inline]
+fn forget_one(ids: &mut AHashSet<Fingerprint>, repeats: &mut AHashMap<Fingerprint, u32>, id: &Fingerprint) {
+    match if repeats.is_empty() { None } else { repeats.remove(id) } {
+        None => _ = ids.remove(id),
+        Some(1) => {}
+        Some(more) => _ = repeats.insert(*id, more - 1),
     }
 }

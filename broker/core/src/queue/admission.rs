@@ -60,7 +60,7 @@ impl State {
 
     /// How many more messages the queue takes before it refuses any, as far as can be known.
     pub fn room(&self) -> u64 {
-        let (count, bytes) = self.ready();
+        let (count, bytes) = self.backlog();
         match self.settings.overflow {
             Overflow::DropHead => u64::MAX,
             _ if self.settings.max_bytes.is_some_and(|max| bytes >= max) => 0,

@@ -1,12 +1,13 @@
 //! What the queues of one shard stand on.
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::{Mutex, RwLock};
 
-use super::Schedule;
+use super::{Promotion, Queue, Schedule};
 use crate::blocked::Blocked;
 use crate::counters::QueueTotals;
 use crate::resources::Resources;
@@ -28,13 +29,29 @@ pub(crate) struct Backing {
     pub retired_queues: Mutex<QueueTotals>,
     /// Consumers that go from now on have not chosen to.
     pub stopping: AtomicBool,
+    pub promotion: OnceLock<Promotion>,
+    /// The queues that have delivered further than the journal knows, by their ids.
+    pub moved_marks: Mutex<BTreeMap<u64, Weak<Queue>>>,
 }
 
 impl Backing {
     pub fn new(resources: Arc<Resources>, storage: Arc<dyn Storage>) -> Self {
         let bodies = SharedBodies::new(storage.clone(), resources.budget.clone());
         let (schedule, disk_granted, reserve_taken, dropping, retired_queues, stopping) = Default::default();
-        Self { resources, storage, bodies, schedule, disk_granted, reserve_taken, dropping, retired_queues, stopping }
+        let (promotion, moved_marks) = Default::default();
+        Self {
+            resources,
+            storage,
+            bodies,
+            schedule,
+            disk_granted,
+            reserve_taken,
+            dropping,
+            retired_queues,
+            stopping,
+            promotion,
+            moved_marks,
+        }
     }
 
     pub fn blocked(&self) -> Option<Blocked> {

@@ -7,7 +7,7 @@ use pillarbox_collections::LaneId;
 use pillarbox_message::{Error, refusal};
 
 use super::lane::Next;
-use super::{Context, Entry, PageCopy, PageLocation, Queue};
+use super::{Backing, Context, Entry, PageCopy, PageLocation, Queue};
 
 /// Names a waiting message within its queue, for as long as its shard leads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +70,7 @@ impl Vacancy {
 impl Queue {
     pub(crate) fn vacancy(&self) -> Vacancy {
         let state = self.state.lock();
-        let ((count, bytes), settings) = (state.ready(), &state.settings);
+        let ((count, bytes), settings) = (state.backlog(), &state.settings);
         let left = |most: Option<u64>, used| most.map_or(u64::MAX, |most| most.saturating_sub(used));
         let keeps_nothing = settings.message_ttl.is_some_and(|ttl| ttl.is_zero());
         Vacancy {
@@ -80,8 +80,8 @@ impl Queue {
     }
 
     /// The next page in the order of delivery, with its priority and last position.
-    pub(crate) fn copy_page_from(&self, priority: u8, position: u64) -> Option<(PageCopy, u8, u64)> {
-        let state = self.state.lock();
+    pub(crate) fn copy_page_from(&self, priority: u8, position: u64, backing: &Backing) -> Option<(PageCopy, u8, u64)> {
+        let state = self.lock(backing);
         state.lanes.iter().rev().filter(|lane| lane.id.priority <= priority).find_map(|lane| {
             let (page_copy, last) = lane.copy_page_from(if lane.id.priority == priority { position } else { 0 })?;
             Some((page_copy, lane.id.priority, last))

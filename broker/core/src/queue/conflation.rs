@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use pillarbox_collections::LaneId;
 use pillarbox_message::{Message, Name, Timestamp};
 
 use super::lane::Next;
+use super::schedule::Fetcher;
 use super::state::State;
-use super::{Backing, Context, Entry, PageLocation, Queue};
+use super::{Backing, Context, Entry, Queue};
 use crate::counters::Discard;
 
 /// What a key takes in the map, beyond its own bytes.
@@ -71,7 +71,7 @@ impl State {
     }
 
     /// Forgets keys whose message has left. Pages on disk are read while there is room, to conflate what is in them.
-    pub fn maintain_conflation(&mut self, fetch: &mut impl FnMut(LaneId, PageLocation), backing: &Backing) {
+    pub fn maintain_conflation(&mut self, fetch: &Fetcher<'_>, backing: &Backing) {
         let ready = self.ready().0 as usize;
         if self.newest.arrivals.len() > 2 * ready + MIN_STALE_KEYS || ready == 0 {
             let lanes = &self.lanes;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
-use pillarbox_message::{Error, Footprint, Timestamp, refusal};
+use pillarbox_message::{Error, Footprint, refusal};
 
 use super::consumer::Consumer;
 use super::state::State;
@@ -59,7 +59,7 @@ impl Queue {
             state.inbox_footprint -= footprint.own;
             state.consumers.line_up(key);
             if !browse {
-                self.count_deliveries(state, into, cx.now);
+                self.count_deliveries(state, into, cx);
                 if !acknowledges && self.spec.is_stored() {
                     into.iter().for_each(|entry| note_removal(&mut cx.effects.changes, self, entry));
                 }
@@ -91,7 +91,7 @@ impl Queue {
             };
             let Some(entry) = wanted(first).then(|| state.pop()).flatten() else { return Poll::Ready(None) };
             state.unacknowledged += 1;
-            self.count_deliveries(state, std::slice::from_ref(&entry), cx.now);
+            self.count_deliveries(state, std::slice::from_ref(&entry), cx);
             Poll::Ready(Some((entry, state.ready().0)))
         })
     }
@@ -116,7 +116,7 @@ impl Queue {
 
     /// Ends a consumer's credit once it has taken all that there is for it, and returns whether it has.
     pub(crate) fn drain(self: &Arc<Self>, key: ConsumerKey, cx: &mut Context<'_>) -> bool {
-        let state = &mut *self.state.lock();
+        let state = &mut *self.lock(cx.backing);
         state.maintain(self, cx);
         let consumer = state.consumers.get_mut(key);
         if !consumer.inbox.is_empty() {
@@ -226,14 +226,15 @@ impl Queue {
         }
     }
 
-    fn count_deliveries(&self, state: &mut State, entries: &[Entry], now: Timestamp) {
+    fn count_deliveries(self: &Arc<Self>, state: &mut State, entries: &[Entry], cx: &Context<'_>) {
         state.counters.delivered += entries.len() as u64;
         state.counters.redelivered += entries.iter().filter(|entry| entry.history.redelivered()).count() as u64;
         // Messages of one batch arrived at the same reading of the clock.
         for batch in entries.chunk_by(|a, b| a.message.received() == b.message.received()) {
-            state.time_in_queue.record(now - batch[0].message.received(), batch.len());
+            state.time_in_queue.record(cx.now - batch[0].message.received(), batch.len());
         }
-        if self.spec.is_stored() {
+        if self.spec.is_stored() && !entries.is_empty() {
+            state.note_moved_mark(self, cx.backing);
             for entry in entries.iter().filter(|entry| entry.stored != 0) {
                 let lane = state.lane_mut(self, entry);
                 lane.delivered_up_to = lane.delivered_up_to.max(entry.stored);

@@ -15,6 +15,7 @@ mod lane;
 mod operations;
 mod page;
 mod page_location;
+mod promotion;
 mod readers;
 mod schedule;
 mod settings;
@@ -27,7 +28,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use pillarbox_collections::{LaneId, LaneIndex};
+use pillarbox_collections::LaneId;
 use pillarbox_message::{Error, Message, Name, Table, Timestamp, Value, refusal};
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +41,7 @@ pub use self::effects::ADMITTED_ALWAYS;
 pub(crate) use self::effects::{Context, DeadLetter, Effects, note_removal};
 pub(crate) use self::lane::PageCopy;
 pub(crate) use self::page_location::PageLocation;
+pub(crate) use self::promotion::Promotion;
 pub(crate) use self::schedule::{PageRead, Schedule};
 pub(crate) use self::settings::{DeadLetterTarget, Settings};
 pub use self::settlement::Outcome;
@@ -241,8 +243,7 @@ impl Queue {
 
     pub fn stats(&self, now: Timestamp) -> QueueStats {
         let state = self.state.lock();
-        let add = |(count, bytes), lane: &LaneIndex| (count + lane.ids.len(), bytes + lane.bytes);
-        let (ready, ready_bytes) = state.followed.0.iter().fold(state.ready(), add);
+        let (ready, ready_bytes) = state.backlog();
         QueueStats {
             ready,
             ready_bytes,

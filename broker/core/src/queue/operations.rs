@@ -1,10 +1,11 @@
 //! What the rest of the broker does to a queue. Each of these takes the lock once.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::task::Waker;
 use std::time::Duration;
 
-use pillarbox_collections::{LaneChange, LaneId};
+use pillarbox_collections::LaneId;
 use pillarbox_message::{Error, Timestamp, refusal};
 
 use super::lane::Lane;
@@ -12,7 +13,7 @@ use super::state::State;
 use super::{ADMITTED_ALWAYS, Context, DeleteIf, Entry, PageLocation, Queue, Settings};
 use crate::counters::{Discard, QueueTotals};
 use crate::policy::Policy;
-use crate::storage::{Change, StoredId};
+use crate::storage::StoredId;
 
 /// The memory that one call of [`Queue::shed`] frees, at most.
 const SHED_PER_TURN: u64 = 2 << 20;
@@ -37,7 +38,7 @@ impl Queue {
 
     /// Notes a declare, and returns the numbers of ready messages and of consumers.
     pub(crate) fn touch(self: &Arc<Self>, cx: &mut Context<'_>) -> (u64, usize) {
-        let mut state = self.state.lock();
+        let mut state = self.lock(cx.backing);
         state.last_used = cx.now;
         state.maintain(self, cx);
         (state.ready().0, state.consumers.len())
@@ -56,7 +57,7 @@ impl Queue {
     /// Returns the number of ready messages. If there are conditions and they hold, nothing enters from now on.
     pub(crate) fn seal_if(&self, conditions: DeleteIf, now: Timestamp) -> Result<u64, Error> {
         let mut state = self.state.lock();
-        let ready = state.ready().0;
+        let ready = state.backlog().0;
         if conditions.empty && ready > 0 {
             return Err(refusal!(Precondition, "{self} not empty"));
         }
@@ -70,8 +71,11 @@ impl Queue {
 
     /// Ends a queue that has left the topology, and adds its counts to `retired`.
     pub(crate) fn close(&self, retired: &mut QueueTotals, cx: &mut Context<'_>) {
-        let state = &mut *self.state.lock();
+        let state = &mut *self.lock(cx.backing);
         state.deleted = true;
+        if state.has_moved_mark {
+            cx.backing.moved_marks.lock().remove(&self.id);
+        }
         state.counters.discarded.count(Discard::QueueDeleted, state.ready().0);
         retired.add(&std::mem::take(&mut state.counters), &std::mem::take(&mut state.time_in_queue));
         // The journal drops the whole queue, so it needs no list of messages.
@@ -134,7 +138,7 @@ impl Queue {
             state
                 .lanes
                 .iter_mut()
-                .for_each(|lane| lane.shed(keep, SHED_PER_TURN, paging, &mut cx.backing.schedule.fetcher(self)));
+                .for_each(|lane| lane.shed(keep, SHED_PER_TURN, paging, &cx.backing.schedule.fetcher(self)));
             state.maintain(self, cx);
         }
         state.reported_footprint < before
@@ -144,28 +148,20 @@ impl Queue {
         self.state.lock().counters.discarded.count(reason, count);
     }
 
-    pub(crate) fn follow(&self, priority: u8, change: LaneChange) {
-        self.state.lock().followed.apply(priority, change);
-    }
-
-    pub(crate) fn newest_followed(&self) -> Option<StoredId> {
-        self.state.lock().followed.newest()
-    }
-
-    pub(crate) fn promote(self: &Arc<Self>, clean_stop: bool, cx: &mut Context<'_>) {
+    /// Counts messages that the journal has given up, and has their pages read, which then come back without them.
+    pub(crate) fn lose_damaged(self: &Arc<Self>, priority: u8, ids: &BTreeSet<StoredId>, cx: &mut Context<'_>) {
         self.update(cx, |state, cx| {
-            let followed = std::mem::take(&mut state.followed);
-            state.lanes.iter_mut().zip(followed.0).for_each(|(lane, index)| lane.recover(index, clean_stop));
-            state.last_used = cx.now;
-            // The age of the oldest message is known only once its page has been read.
-            state.fetch_front(self, 1, cx);
+            state.counters.discarded.count(Discard::Damaged, ids.len() as u64);
+            if let Some(lane) = state.lanes.get_mut(usize::from(priority)) {
+                lane.fetch_holding(ids, &cx.backing.schedule.fetcher(self));
+            }
         });
     }
 
     /// The ready messages that the journal holds, in the order of their ids.
     pub(crate) fn stored_ids(&self) -> Vec<StoredId> {
         let state = self.state.lock();
-        let followed = state.followed.0.iter().flat_map(|lane| &lane.ids);
+        let followed = state.followed_lanes().iter().flat_map(|lane| &lane.ids);
         let mut ids: Vec<_> = followed.chain(state.lanes.iter().flat_map(Lane::stored_ids)).collect();
         ids.sort_unstable();
         ids
@@ -179,19 +175,13 @@ impl Queue {
         state.report_footprint(0, cx);
     }
 
-    pub(crate) fn record_deliveries(&self, cx: &mut Context<'_>) {
-        let state = self.state.lock();
-        let marks = state.lanes.iter().filter(|lane| lane.delivered_up_to > 0);
-        cx.effects.changes.extend(marks.map(|lane| Change::Delivered { lane: lane.id, up_to: lane.delivered_up_to }));
-    }
-
     #[inline]
     pub(super) fn update<T>(
         self: &Arc<Self>,
         cx: &mut Context<'_>,
         change: impl FnOnce(&mut State, &mut Context<'_>) -> T,
     ) -> T {
-        let mut state = self.state.lock();
+        let mut state = self.lock(cx.backing);
         let result = change(&mut state, cx);
         state.maintain(self, cx);
         result

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use pillarbox_message::{Footprint, Timestamp};
 
+use super::schedule::Urgency;
 use super::{Backing, Entry, PageLocation};
 
 pub(super) const MAX_COUNT: usize = 512;
@@ -31,7 +32,8 @@ pub(super) struct OnDisk {
     pub bytes: Option<u64>,
     /// The part of `bytes` that is in the journal.
     pub stored_bytes: u64,
-    pub loading: bool,
+    /// Set once it has been asked for.
+    pub loading: Option<Urgency>,
 }
 
 impl Page {
@@ -47,7 +49,7 @@ impl Page {
     pub fn recovered(location: PageLocation, count: u64, may_expire: bool) -> Self {
         let first = location.first_position();
         let span = first..=first + count - 1;
-        let on_disk = Some(Box::new(OnDisk { location, span, count, bytes: None, stored_bytes: 0, loading: false }));
+        let on_disk = Some(Box::new(OnDisk { location, span, count, bytes: None, stored_bytes: 0, loading: None }));
         let expiry = if may_expire { Timestamp::EPOCH } else { Timestamp::NEVER };
         Self { oldest: Timestamp::EPOCH, expiry, on_disk, ..Self::new([]) }
     }
@@ -124,7 +126,8 @@ impl Page {
     }
 
     pub fn oldest_if_known(&self) -> Option<Timestamp> {
-        self.on_disk.as_ref().is_none_or(|on_disk| on_disk.bytes.is_some()).then_some(self.oldest)
+        let has_been_read = self.on_disk.as_ref().is_none_or(|on_disk| on_disk.bytes.is_some());
+        (has_been_read || self.oldest > Timestamp::EPOCH).then_some(self.oldest)
     }
 
     /// Lets go of the messages if they can be had from disk, and returns the memory that they took.
@@ -139,7 +142,7 @@ impl Page {
             count: entries.len() as u64,
             bytes: Some(entries.iter().map(size).sum()),
             stored_bytes: entries.iter().filter(|entry| entry.stored().is_some()).map(size).sum(),
-            loading: false,
+            loading: None,
         }));
         std::mem::take(&mut self.footprint)
     }

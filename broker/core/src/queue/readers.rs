@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::cursor::NextMatch;
+use super::schedule::Urgency;
 use super::state::{MemoryAllowance, State};
 use super::{ConsumerKey, Context, Entry, Queue};
 
@@ -78,7 +79,7 @@ impl State {
                 NextMatch::Found(entry) if settings.faults.holds_back(entry, cx.now) => return Served::Waits,
                 NextMatch::Found(entry) => entry,
                 NextMatch::OnDisk(position) => {
-                    lane.fetch_from(position, READ_AHEAD, &mut cx.backing.schedule.fetcher(queue));
+                    lane.fetch_from(position, READ_AHEAD, Urgency::Awaited, &cx.backing.schedule.fetcher(queue));
                     return Served::Waits;
                 }
                 NextMatch::OutOfTime => return Served::OutOfTime,

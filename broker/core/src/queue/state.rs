@@ -10,6 +10,7 @@ use pillarbox_message::{Footprint, Timestamp};
 use super::conflation::Newest;
 use super::consumers::{ConsumerKey, Consumers};
 use super::lane::{Age, Lane, Paging};
+use super::schedule::Urgency;
 use super::settings::{Overflow, Settings};
 use super::{Context, DeadLetter, Entry, Queue, note_removal};
 use crate::counters::{Discard, Histogram, QueueCounters};
@@ -33,8 +34,10 @@ pub(super) struct State {
     pub policy: Option<Arc<Policy>>,
     /// By rising priority.
     pub lanes: Vec<Lane>,
-    /// Its messages while the shard follows. Promotion moves them into the lanes.
-    pub followed: FollowedLanes,
+    /// Its messages while the shard follows. Its first use by a leader moves them into the lanes.
+    pub followed: Option<FollowedLanes>,
+    /// It is among [`super::Backing::moved_marks`].
+    pub has_moved_mark: bool,
     pub consumers: Consumers,
     pub unacknowledged: u64,
     pub inbox_footprint: u64,
@@ -70,7 +73,8 @@ impl State {
         consumers.single_active = settings.single_active_consumer;
         Self {
             lanes: (0..=settings.max_priority).map(|priority| Lane::new(LaneId { queue, priority })).collect(),
-            followed: FollowedLanes::default(),
+            followed: None,
+            has_moved_mark: false,
             settings,
             policy,
             consumers,
@@ -180,7 +184,7 @@ impl State {
             self.serve_readers(queue, self.allowance(cx), cx);
         }
         if self.settings.conflate_by.is_some() {
-            self.maintain_conflation(&mut cx.backing.schedule.fetcher(queue), cx.backing);
+            self.maintain_conflation(&cx.backing.schedule.fetcher(queue), cx.backing);
         }
         if due < self.timer {
             cx.backing.schedule.move_timer(queue, self.timer, due);
@@ -194,9 +198,14 @@ impl State {
         self.lanes.iter().map(|lane| lane.footprint).sum()
     }
 
-    pub fn fetch_front(&mut self, queue: &Arc<Queue>, pages: usize, cx: &Context<'_>) {
-        if let Some(lane) = self.lanes.iter_mut().rfind(|lane| lane.count > 0) {
-            lane.fetch_from(0, pages, &mut cx.backing.schedule.fetcher(queue));
+    /// Asks for the next so many pages in the order of delivery, whatever their priorities.
+    fn fetch_front(&mut self, queue: &Arc<Queue>, mut pages: usize, mut first: Urgency, cx: &Context<'_>) {
+        for lane in self.lanes.iter_mut().rev().filter(|lane| lane.count > 0) {
+            pages -= lane.fetch_from(0, pages, first, &cx.backing.schedule.fetcher(queue));
+            first = Urgency::Ahead;
+            if pages == 0 {
+                return;
+            }
         }
     }
 
@@ -219,7 +228,8 @@ impl State {
             self.deal_backlog(queue, allowance.window, cx);
         }
         if wanted || too_long || !self.getters.is_empty() {
-            self.fetch_front(queue, allowance.paging.read_ahead(), cx);
+            let first = if wanted || !self.getters.is_empty() { Urgency::Awaited } else { Urgency::Ahead };
+            self.fetch_front(queue, allowance.paging.read_ahead(), first, cx);
         }
         if self.lanes.iter().any(Lane::has_searched_pages) {
             let (keep, age) = (self.room_for_searched_pages(allowance), self.age(cx.now));
@@ -307,7 +317,7 @@ impl State {
         }
         let (age, mut expired, mut unfinished) = (self.age(cx.now), Vec::new(), false);
         for lane in self.lanes.iter_mut().rev() {
-            unfinished |= lane.sweep(age, paging, &mut expired, &mut cx.backing.schedule.fetcher(queue));
+            unfinished |= lane.sweep(age, paging, &mut expired, &cx.backing.schedule.fetcher(queue));
         }
         self.next_sweep = if unfinished { cx.now } else { cx.now + SWEEP_INTERVAL };
         expired.into_iter().for_each(|entry| self.discard(queue, entry, Discard::Expired, true, cx));

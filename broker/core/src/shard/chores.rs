@@ -11,7 +11,7 @@ use crate::queue::PageRead;
 
 /// The longest sleep, and so how long memory may be over budget before idle queues give way.
 const TICK: Duration = Duration::from_millis(100);
-const RETRY_FAILED_READ: Duration = Duration::from_secs(5);
+const RETRY_FAILED_READ: Duration = Duration::from_millis(250);
 const WAIT_FOR_DISK: Duration = Duration::from_millis(2);
 const READS_PER_TURN: usize = 8;
 const TIMERS_PER_TURN: usize = 256;
@@ -29,6 +29,7 @@ impl Shard {
         for read in std::iter::from_fn(|| schedule.next_read(now)).take(READS_PER_TURN) {
             self.read_page(read, now);
         }
+        let is_taking_over = self.continue_takeover(now);
         for queue in std::iter::from_fn(|| schedule.next_queue(now)).take(TIMERS_PER_TURN) {
             if let Some(queue) = queue.upgrade() {
                 self.with_work(now, |cx| queue.on_timer(cx));
@@ -45,7 +46,7 @@ impl Shard {
             let wait = self.make_room(now);
             *next_shed = now + if dead_letter_pacing::resume(self, now) { WAIT_FOR_DISK } else { wait };
         }
-        schedule.sleep(now, *next_shed, waker)
+        schedule.sleep(now, if is_taking_over { now } else { *next_shed }, waker)
     }
 
     fn read_page(&self, read: PageRead, now: Timestamp) {
@@ -53,10 +54,14 @@ impl Shard {
             Ok(entries) => drop(self.with_work(now, |cx| read.queue.install(read.lane, &read.location, entries, cx))),
             Err(_) if read.queue.is_deleted() => {}
             Err(error) => {
-                tracing::error!(queue = ?read.queue.name(), "cannot read messages from disk; will try again: {error}");
-                self.backing.schedule.retry_read(read, now + RETRY_FAILED_READ);
+                let queue = read.queue.name().clone();
+                if self.backing.schedule.retry_read(read, now + RETRY_FAILED_READ) {
+                    tracing::error!(?queue, "cannot read messages from disk; will try again: {error}");
+                }
+                return;
             }
         }
+        self.backing.schedule.end_read(&read);
     }
 
     /// Returns how long to wait before doing it again.

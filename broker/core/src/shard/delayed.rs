@@ -13,8 +13,8 @@ use crate::blocked::Blocked;
 use crate::ledger::{DELAY_HEADER, DELAYS, DelayedMessage, Ledger, Removals, WINDOW};
 use crate::queue::ADMITTED_ALWAYS;
 use crate::routing::route;
+use crate::shared_body;
 use crate::storage::StoredId;
-use crate::{ledger, shared_body};
 
 const RETRY_FAILED_READ: Duration = Duration::from_secs(5);
 const RETRY_FULL_DISK: Duration = Duration::from_secs(1);
@@ -63,10 +63,7 @@ impl Ledger {
     }
 
     fn scan(&self, ids: &[StoredId], shard: &Shard) -> Result<(), Error> {
-        let waiting = |(stored, message): (StoredId, Message)| {
-            let due = ledger::due(&shard.view(&message)).unwrap_or(Timestamp::EPOCH);
-            Reverse(DelayedMessage { due, stored, size: message.size() })
-        };
+        let waiting = |(stored, message)| Reverse(DelayedMessage::of(stored, &shard.view(&message)));
         let found: Vec<_> = shard.backing.bodies.read(ids)?.into_iter().map(waiting).collect();
         let state = &mut *self.state.lock();
         if !state.closed {

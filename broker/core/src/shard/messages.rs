@@ -93,7 +93,7 @@ impl Shard {
         let (mut found, mut bytes) = (Vec::new(), 0);
         while found.len() < count
             && bytes < MAX_BYTES
-            && let Some((mut page_copy, own_priority, last)) = queue.copy_page_from(priority, from)
+            && let Some((mut page_copy, own_priority, last)) = queue.copy_page_from(priority, from, &self.backing)
         {
             if let Some(location) = &page_copy.on_disk {
                 page_copy.entries.extend(location.read(&self.backing)?);

@@ -3,6 +3,7 @@
 //! A leader fills its queues before the commit, so one that is deposed is closed, and a new shard follows in its place.
 
 mod chores;
+mod damage;
 mod dead_letter;
 mod dead_letter_pacing;
 mod delayed;
@@ -13,6 +14,7 @@ mod ledger_share;
 mod messages;
 mod preview;
 mod status;
+mod takeover;
 mod waiting_letters;
 mod work;
 
@@ -27,9 +29,11 @@ use pillarbox_message::{Error, Timestamp, refusal};
 
 use self::dead_letter_pacing::Postponed;
 use self::follow::Following;
+pub use self::follow::Warmth;
 pub(crate) use self::ledger_pass::Routed;
 pub use self::messages::{MovedBatch, Obstacle, Peeked};
 pub use self::status::{Alarms, Totals};
+use self::takeover::Takeover;
 pub use self::work::Tickets;
 pub(crate) use self::work::{Slot, Work};
 use crate::blocked::Blocked;
@@ -37,6 +41,9 @@ use crate::queue::{Backing, Context, DeleteIf, Queue};
 use crate::resources::Resources;
 use crate::storage::{Storage, Ticket};
 use crate::topology::{AppliedDraft, CurrentTopology, Draft, Topology};
+
+/// How many queues' delivery marks go into one append.
+const MARKS_PER_APPEND: usize = 4096;
 
 pub struct Shard {
     pub(crate) backing: Backing,
@@ -50,6 +57,8 @@ pub struct Shard {
     next_shed: Mutex<Timestamp>,
     /// Absent once it has been promoted or closed.
     following: Mutex<Option<Following>>,
+    /// Present from the promotion until every queue has been visited.
+    takeover: Mutex<Option<Takeover>>,
     leading: AtomicBool,
 }
 
@@ -57,8 +66,8 @@ impl Shard {
     /// An empty shard that follows. It only reads from `storage` until it is promoted.
     pub fn new(resources: Arc<Resources>, storage: Arc<dyn Storage>) -> Arc<Self> {
         let (backing, following) = (Backing::new(resources, storage), Mutex::new(Some(Following::default())));
-        let (topology, postponed, editing, moving, next_shed, leading) = Default::default();
-        Arc::new(Self { backing, topology, postponed, editing, moving, next_shed, following, leading })
+        let (topology, postponed, editing, moving, next_shed, takeover, leading) = Default::default();
+        Arc::new(Self { backing, topology, postponed, editing, moving, next_shed, following, takeover, leading })
     }
 
     /// Only a leader takes sessions and edits.
@@ -112,19 +121,37 @@ impl Shard {
         self.backing.stopping.load(Relaxed)
     }
 
+    /// Records how far the queues have delivered, of those that have gone further since the last call. Call it while
+    /// still serving, and [`Self::stop`] has little left to do.
+    pub fn record_deliveries(&self, now: Timestamp) -> Ticket {
+        if !self.is_leading() {
+            return Ticket::NONE;
+        }
+        // After a crash every queue with messages has a mark to record.
+        if self.backing.promotion.get().is_some_and(|promotion| !promotion.clean_stop) {
+            self.finish_takeover(now);
+        }
+        let moved = std::mem::take(&mut *self.backing.moved_marks.lock());
+        let queues = Vec::from_iter(moved.into_values().filter_map(|queue| queue.upgrade()));
+        let record = |queues: &[Arc<Queue>]| {
+            self.with_work(now, |cx| queues.iter().for_each(|queue| queue.record_deliveries(cx))).1
+        };
+        queues.chunks(MARKS_PER_APPEND).map(record).max().unwrap_or_default()
+    }
+
     /// Records which messages were never delivered, and leads no more. Call it after the last connection has gone,
     /// and then close the store cleanly.
     pub fn stop(&self, now: Timestamp) {
+        self.record_deliveries(now);
         let _editing = self.editing.lock();
-        if self.leading.swap(false, Release) {
-            self.with_work(now, |cx| self.topology().queues().for_each(|queue| queue.record_deliveries(cx)));
-        }
+        self.leading.store(false, Release);
     }
 
     /// Gives the memory of its messages back to the server, and writes nothing. Its definitions can still be read.
     pub fn close(&self, now: Timestamp) {
         self.leading.store(false, Release);
         *self.following.lock() = None;
+        *self.takeover.lock() = None;
         let topology = self.topology();
         self.with_work(now, |cx| topology.queues().for_each(|queue| queue.abandon(cx)));
         topology.ledgers().for_each(|ledger| ledger.close(&self.backing));

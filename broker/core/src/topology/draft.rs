@@ -127,7 +127,10 @@ impl<'a> Draft<'a> {
             self.deleted_queues.iter().for_each(|queue| queue.close(&mut retired, cx));
         }
         for queue in &self.created_queues {
-            queue.touch(cx);
+            match self.replaying {
+                true => queue.begin_following(),
+                false => _ = queue.touch(cx),
+            }
         }
         if self.has_changed {
             self.current.announce_change(self.parameters_changed);

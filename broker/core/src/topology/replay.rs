@@ -21,12 +21,6 @@ pub(crate) enum Entity {
     Binding { vhost: Name, binding: Arc<Binding> },
 }
 
-impl Entity {
-    pub fn holds_messages(&self) -> bool {
-        matches!(self, Self::Queue(_) | Self::Ledger(_))
-    }
-}
-
 impl Draft<'_> {
     pub(crate) fn define(&mut self, key: &str, value: &[u8], entities: &mut EntitiesById) -> Result<(), Error> {
         let record = serde_json::from_slice(value).map_err(|error| error.to_string());

@@ -7,6 +7,7 @@ mod paging;
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use ahash::AHashMap;
 use pillarbox_collections::{LaneId, LaneIndex};
 use pillarbox_message::{Footprint, Timestamp};
 
@@ -15,6 +16,10 @@ use super::DeliveryHistory;
 use super::page::{self, Page};
 use super::{Entry, PageLocation};
 use crate::storage::{Change, Storage, StoredId};
+
+/// The ids that a recovered lane's first page spans, at most. Each further page may span twice as many. Among many
+/// queues a page's messages lie far apart, and a first delivery should not wait for a pass over the whole journal.
+const FIRST_SPAN: u64 = 1 << 16;
 
 pub(super) struct Lane {
     pub id: LaneId,
@@ -25,6 +30,7 @@ pub(super) struct Lane {
     pub footprint: Footprint,
     /// The part of `bytes` in pages that have not been read since start-up.
     unmeasured_bytes: u64,
+    unmeasured_pages: usize,
     /// No message's own time to live ends before this.
     own_expiry: Timestamp,
     last_position: u64,
@@ -56,6 +62,7 @@ impl Lane {
             bytes: 0,
             footprint: Footprint::default(),
             unmeasured_bytes: 0,
+            unmeasured_pages: 0,
             own_expiry: Timestamp::NEVER,
             last_position: 0,
             delivered_up_to: 0,
@@ -74,10 +81,12 @@ impl Lane {
                 !clean_stop || id <= found.delivered_up_to,
             )
         };
-        let (mut rest, mut ids, mut last) = (found.ids.iter(), Vec::new(), 0);
-        loop {
+        let (mut rest, mut ids, mut last) = (found.ids.iter().peekable(), Vec::new(), 0);
+        let mut span = FIRST_SPAN;
+        while let Some(&lowest) = rest.peek() {
             ids.clear();
-            ids.extend(rest.by_ref().take(per_page));
+            ids.extend(std::iter::from_fn(|| rest.next_if(|id| id - lowest < span)).take(per_page));
+            span = span.saturating_mul(2);
             let Some(&highest) = ids.last() else { break };
             let (location, count) = (PageLocation::recovered(&ids, self.last_position + 1, history), ids.len() as u64);
             self.pages.push_back(Page::recovered(location, count, found.may_expire));
@@ -85,7 +94,7 @@ impl Lane {
             self.last_position += count;
             last = highest;
         }
-        (self.bytes, self.unmeasured_bytes) = (found.bytes, found.bytes);
+        (self.bytes, self.unmeasured_bytes, self.unmeasured_pages) = (found.bytes, found.bytes, self.pages.len());
         self.own_expiry = self.pages.front().map_or(Timestamp::NEVER, |page| page.expiry);
         self.delivered_up_to = if clean_stop { found.delivered_up_to } else { last };
     }
@@ -201,6 +210,17 @@ impl Lane {
         self.first().map(|entry| entry.message.received()).or_else(|| self.pages.front()?.oldest_if_known())
     }
 
+    /// The first message, if it is not known when that arrived.
+    pub fn first_unread(&self) -> Option<StoredId> {
+        self.pages.front().filter(|page| page.oldest_if_known().is_none())?.on_disk.as_ref()?.location.ids.iter().next()
+    }
+
+    pub fn learn_first_arrival(&mut self, arrivals: &AHashMap<StoredId, Timestamp>) {
+        if let Some(&arrival) = self.first_unread().and_then(|id| arrivals.get(&id)) {
+            self.pages[0].oldest = arrival;
+        }
+    }
+
     /// No message expires before this.
     pub fn next_expiry(&self, queue_ttl: Option<Duration>) -> Timestamp {
         if self.count == 0 {
@@ -228,7 +248,7 @@ impl Lane {
             let stored = page.entries.iter().filter(|entry| entry.stored().is_some());
             bytes += stored.map(|entry| entry.message.size()).sum::<u64>();
         }
-        (self.count, self.bytes, self.footprint, self.unmeasured_bytes) = Default::default();
+        (self.count, self.bytes, self.footprint, self.unmeasured_bytes, self.unmeasured_pages) = Default::default();
         self.own_expiry = Timestamp::NEVER;
         (!ids.is_empty()).then_some(Change::Remove { lane: self.id, ids, bytes })
     }

@@ -1,13 +1,15 @@
 //! Which of a lane's pages are in memory.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
-use pillarbox_collections::LaneId;
 use pillarbox_message::{Footprint, Timestamp};
 
 use super::Lane;
 use crate::queue::page::Page;
+use crate::queue::schedule::{Fetcher, Urgency};
 use crate::queue::{Backing, Entry, PageLocation};
+use crate::storage::StoredId;
 
 /// Past this much memory, a lane's persistent messages are left to the journal.
 const KEEP_IN_MEMORY: u64 = 8 << 20;
@@ -43,16 +45,29 @@ pub(in crate::queue) struct Age {
 }
 
 impl Lane {
-    /// Asks for those of so many pages, from a position on, that are on disk.
-    pub fn fetch_from(&mut self, position: u64, pages: usize, fetch: &mut impl FnMut(LaneId, PageLocation)) {
-        let first = if position == 0 { 0 } else { self.page_from(position) };
-        self.pages.range_mut(first..).take(pages).for_each(|page| request(self.id, page, fetch));
+    /// Asks for those of so many pages, from a position on, that are on disk. Returns how many pages there are.
+    #[inline]
+    pub fn fetch_from(&mut self, position: u64, pages: usize, mut first: Urgency, fetch: &Fetcher<'_>) -> usize {
+        let start = if position == 0 { 0 } else { self.page_from(position) };
+        for page in self.pages.range_mut(start..).take(pages) {
+            fetch.request(self.id, page, std::mem::replace(&mut first, Urgency::Ahead));
+        }
+        pages.min(self.pages.len() - start)
+    }
+
+    /// Asks for the pages on disk that have any of these messages.
+    pub fn fetch_holding(&mut self, ids: &BTreeSet<StoredId>, fetch: &Fetcher<'_>) {
+        for page in &mut self.pages {
+            if page.on_disk.as_ref().is_some_and(|on_disk| on_disk.location.ids.iter().any(|id| ids.contains(&id))) {
+                fetch.request(self.id, page, Urgency::Ahead);
+            }
+        }
     }
 
     /// Asks for the first few pages that are on disk, wherever they stand. Returns whether there are any.
-    pub fn fetch_any(&mut self, fetch: &mut impl FnMut(LaneId, PageLocation)) -> bool {
+    pub fn fetch_any(&mut self, fetch: &Fetcher<'_>) -> bool {
         let on_disk = self.pages.iter_mut().filter(|page| page.on_disk.is_some()).take(SWEEP_PAGES);
-        on_disk.map(|page| request(self.id, page, fetch)).count() > 0
+        on_disk.map(|page| fetch.request(self.id, page, Urgency::Sweep)).count() > 0
     }
 
     /// Takes a page that has been read, if it is still wanted. Returns whether it was.
@@ -60,10 +75,17 @@ impl Lane {
         let mut index = self.page_from(location.first_position());
         let Some(page) = self.pages.get_mut(index) else { return false };
         let Some(old) = page.on_disk.take_if(|on_disk| on_disk.location == *location) else { return false };
-        let bytes = entries.iter().map(|entry| entry.message.size()).sum();
+        let bytes: u64 = entries.iter().map(|entry| entry.message.size()).sum();
         match old.bytes {
-            Some(expected) => self.bytes = self.bytes - expected + bytes,
-            None => self.unmeasured_bytes = self.unmeasured_bytes.saturating_sub(bytes),
+            Some(expected) => self.bytes = (self.bytes + bytes).saturating_sub(expected),
+            None => {
+                self.unmeasured_bytes = self.unmeasured_bytes.saturating_sub(bytes);
+                self.unmeasured_pages -= 1;
+                // What is left over belonged to messages that were missing.
+                if self.unmeasured_pages == 0 {
+                    self.bytes = self.bytes.saturating_sub(std::mem::take(&mut self.unmeasured_bytes));
+                }
+            }
         }
         self.count = self.count - old.count + entries.len() as u64;
         self.footprint -= page.footprint;
@@ -111,7 +133,7 @@ impl Lane {
         age @ Age { now, queue_ttl }: Age,
         paging: Paging<'_>,
         expired: &mut Vec<Entry>,
-        fetch: &mut impl FnMut(LaneId, PageLocation),
+        fetch: &Fetcher<'_>,
     ) -> bool {
         let first_new = expired.len();
         let (mut room, mut swept) = (SWEEP_PAGES, 0);
@@ -124,7 +146,7 @@ impl Lane {
                 swept += 1;
                 self.footprint -= evict_unless_needed(page, index, age, paging);
             } else {
-                request(self.id, page, fetch);
+                fetch.request(self.id, page, Urgency::Sweep);
             }
             room -= 1;
             if room == 0 {
@@ -138,7 +160,7 @@ impl Lane {
     }
 
     /// Moves pages to disk, last first, until `goal` bytes are free or only the first `keep` are left.
-    pub fn shed(&mut self, keep: usize, goal: u64, paging: Paging<'_>, fetch: &mut impl FnMut(LaneId, PageLocation)) {
+    pub fn shed(&mut self, keep: usize, goal: u64, paging: Paging<'_>, fetch: &Fetcher<'_>) {
         let (enough, mut merges) = (self.footprint.total().saturating_sub(goal), SWEEP_PAGES);
         for page in self.pages.iter_mut().skip(keep).rev() {
             if self.footprint.total() <= enough {
@@ -147,7 +169,7 @@ impl Lane {
             self.footprint -= page.evict(paging.spill_to);
             // Messages that came back among others on disk can leave memory only together with them.
             if !page.entries.is_empty() && merges > 0 && paging.spill_to.is_some() {
-                request(self.id, page, fetch);
+                fetch.request(self.id, page, Urgency::Sweep);
                 merges -= 1;
             }
         }
@@ -174,13 +196,4 @@ impl Lane {
 fn evict_unless_needed(page: &mut Page, index: usize, age: Age, paging: Paging<'_>) -> Footprint {
     let needed = paging.keeps_all || index < READ_AHEAD || page.due(age.queue_ttl) <= age.now + SOON;
     if needed { Footprint::default() } else { page.evict(paging.spill_to) }
-}
-
-fn request(lane: LaneId, page: &mut Page, fetch: &mut impl FnMut(LaneId, PageLocation)) {
-    if let Some(on_disk) = &mut page.on_disk
-        && !on_disk.loading
-    {
-        on_disk.loading = true;
-        fetch(lane, on_disk.location.clone());
-    }
 }

@@ -9,7 +9,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 use pillarbox_store::disk::{Access, Disk, File, FileSystem};
-use pillarbox_store::{Batch, Error, Keep, Notes, Options, Outline, Pressure, Replica, Stall, StallWatch};
+use pillarbox_store::{
+    Batch, Damage, DamageLog, Error, Gap, Keep, Notes, Options, Outline, Pressure, Replica, Stall, StallWatch, Wanted,
+};
 use tokio::sync::mpsc;
 use tokio::sync::mpsc::error::TrySendError;
 
@@ -24,6 +26,8 @@ const MARKS_FILE: &str = "marks";
 const MARKS_LEN: usize = 1024;
 const STAGED: &str = "incoming";
 const REPLACED: &str = "replaced";
+/// A journal that could not be mended, until the member has caught up without it.
+const DAMAGED: &str = "damaged";
 
 #[derive(Clone)]
 pub struct DiskJournal(Arc<Files>);
@@ -52,6 +56,8 @@ struct Files {
     /// Absent while the journal is closed, or the disk had no room for it.
     marks: Mutex<Option<Arc<dyn File>>>,
     set_aside: Mutex<Vec<SetAside>>,
+    /// What keeps it from opening.
+    log_damage: Mutex<Option<Damage>>,
     /// For the member's files that are not the replica's.
     watch: StallWatch,
 }
@@ -59,8 +65,8 @@ struct Files {
 impl DiskJournal {
     /// Touches nothing yet.
     pub fn new(dir: PathBuf, options: Options, keep: Keep) -> Self {
-        let (replica, moving, marks, set_aside, watch) = Default::default();
-        Self(Arc::new(Files { dir, options, keep, replica, moving, marks, set_aside, watch }))
+        let (replica, moving, marks, set_aside, log_damage, watch) = Default::default();
+        Self(Arc::new(Files { dir, options, keep, replica, moving, marks, set_aside, log_damage, watch }))
     }
 
     /// The log that is open. Installing a copy closes it, and opens another.
@@ -113,6 +119,68 @@ impl DiskJournal {
         let mut journals = self.0.set_aside.lock();
         journals.retain(SetAside::exists);
         journals.clone()
+    }
+
+    /// The damage that has closed the journal, or is about to.
+    pub fn log_damage(&self) -> Option<Damage> {
+        self.replica().map_or_else(|_| self.0.log_damage.lock().clone(), |replica| replica.log_damage())
+    }
+
+    pub fn damage_log(&self) -> &DamageLog {
+        &self.0.options.damage_log
+    }
+
+    pub(crate) fn is_damaged(&self) -> bool {
+        self.replica().is_ok_and(|replica| replica.checks().is_damaged())
+    }
+
+    pub(crate) fn accepted_format(&self) -> u32 {
+        self.replica().map_or(1, |replica| replica.accepted_format())
+    }
+
+    pub(crate) fn allow_format(&self, version: u32) {
+        self.replica().iter().for_each(|replica| replica.allow_format(version));
+    }
+
+    /// Of a journal that is closed.
+    pub(crate) fn gaps(&self) -> Task<Vec<Gap>> {
+        self.run(|files| Ok(Gap::find_all(&*files.small_files(&files.dir)?)?))
+    }
+
+    pub(crate) fn fill(&self, gap: Gap, donation: Vec<u8>) -> Task<bool> {
+        self.run(move |files| Ok(gap.fill(&*files.small_files(&files.dir)?, &donation)?))
+    }
+
+    /// The journal is committed up to the index `known`, or as far as its watermarks say.
+    pub(crate) fn donate(&self, wanted: Wanted, known: u64, committed: fn(&[u8]) -> u64) -> Task<Vec<u8>> {
+        self.run(move |files| {
+            for (dir, known) in [(files.dir.clone(), known), (files.beside(DAMAGED), 0)] {
+                let Ok(dir) = files.small_files(&dir) else { continue };
+                let donation =
+                    wanted.donate(&*dir, known.max(committed(&dir.read_whole(MARKS_FILE).unwrap_or_default())))?;
+                if !donation.is_empty() {
+                    return Ok(donation);
+                }
+            }
+            Ok(Vec::new())
+        })
+    }
+
+    /// Leaves no log, vote or watermarks.
+    pub(crate) fn move_damaged(&self) -> Task<()> {
+        self.run(|files| {
+            let _moving = files.moving.lock();
+            files.file_system().remove_dir(&files.beside(DAMAGED))?;
+            Ok(files.file_system().rename_dir(&files.dir, &files.beside(DAMAGED))?)
+        })
+    }
+
+    pub(crate) fn discard_damaged(&self) -> Task<()> {
+        self.run(|files| Ok(files.file_system().remove_dir(&files.beside(DAMAGED))?))
+    }
+
+    pub(crate) fn read_vote_state(&self) -> Task<Vec<u8>> {
+        self.run(|files| Ok(files.small_files(&files.dir)?.read_whole(VOTE_FILE)?))
     }
 
     /// Opens the log, after closing it if it was open.
@@ -267,11 +335,22 @@ impl Files {
     }
 
     fn open_replica(&self) -> io::Result<Outline> {
-        let (replica, outline) = Replica::open(&self.dir, self.options.clone(), self.keep)?;
+        let opened = Replica::open(&self.dir, self.options.clone(), self.keep);
+        if let Err(Error::Damaged(damage)) = &opened {
+            self.note_log_damage(damage.clone());
+        }
+        let (replica, outline) = opened?;
+        self.log_damage.lock().take().into_iter().for_each(|damage| self.options.damage_log.mended(damage));
         *self.replica.lock() = Some(Arc::new(replica));
         let marks = self.open_marks().inspect_err(|error| tracing::warn!("the watermarks are not kept: {error}"));
         *self.marks.lock() = marks.ok();
         Ok(outline)
+    }
+
+    fn note_log_damage(&self, damage: Damage) {
+        if self.log_damage.lock().replace(damage.clone()).is_none() {
+            self.options.damage_log.found(&damage);
+        }
     }
 
     fn open_marks(&self) -> Result<Arc<dyn File>, Error> {
@@ -282,6 +361,11 @@ impl Files {
     }
 
     fn close(&self) -> io::Result<()> {
+        self.replica()
+            .ok()
+            .and_then(|replica| replica.log_damage())
+            .into_iter()
+            .for_each(|it| self.note_log_damage(it));
         let replica = self.replica.lock().take();
         *self.marks.lock() = None;
         Ok(replica.map_or(Ok(()), |replica| replica.close())?)
@@ -306,6 +390,9 @@ impl Files {
         let (copy, outline) = Replica::open(self.beside(STAGED), self.options.clone(), self.keep)?;
         if outline.index + outline.tail.len() as u64 != last {
             return Err(io::Error::other(format!("the copy does not end with batch {last}")));
+        }
+        if copy.accepted_format() > self.replica()?.accepted_format() {
+            return Err(io::Error::other("the copy has a newer format than this member may hold just now"));
         }
         copy.release(last);
         Ok(copy.close()?)

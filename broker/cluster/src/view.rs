@@ -65,6 +65,16 @@ pub struct MemberView {
     pub trouble: Option<String>,
     /// It has set a journal aside, which may hold confirmed messages that the cluster lacks.
     pub set_aside: bool,
+    /// Its journal has damage that is yet to be mended, so it counts as no copy.
+    pub damaged: bool,
+}
+
+/// As a member tells its leader. An older release does not.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct StoreCondition {
+    pub damaged: bool,
+    /// The newest version of the format that it accepts.
+    pub format: u32,
 }
 
 /// Of a whole copy of the journal, in bytes.
@@ -101,6 +111,8 @@ pub(crate) struct VolatileState {
     pub report: Report,
     pub reporter: Option<String>,
     pub keep_after: u64,
+    /// The newest version of the format that every broker accepts, while this member leads.
+    pub format: u32,
     /// The last batch that its own shard has applied, while that follows.
     pub shard_needs_after: Option<u64>,
     /// The last batch that its own shard has wholly loaded. Absent if it has no shard.
@@ -125,6 +137,7 @@ pub(crate) struct PeerState {
     pub disk_low: bool,
     pub room: Option<u64>,
     pub set_aside: bool,
+    pub store: StoreCondition,
     /// It has said that it is not recovering.
     pub can_vote: bool,
     /// In which term it last backed this member by answering a report, and when that was sent.

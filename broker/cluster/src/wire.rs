@@ -15,7 +15,7 @@ use crate::history::History;
 use crate::metadata::{self, Ballot, BatchId, ClusterId, Held, MemberList, MemberSpec, MemberSpecs, Settings};
 use crate::raft::{self, Entry};
 use crate::runtime::work_on;
-use crate::view::{Client, Report};
+use crate::view::{Client, Report, StoreCondition};
 
 /// The newest that this member takes. A request has the oldest that fits it, so that two releases can work together.
 pub(crate) const VERSION: u32 = 2;
@@ -56,6 +56,8 @@ pub(crate) enum Rpc {
     Chunk {
         total: u64,
     },
+    /// The payload is a [`pillarbox_store::Wanted`].
+    Donate,
     /// Repeated for as long as the answer is [`Reply::Busy`].
     Finish,
     /// `clients` is left out while it is unchanged.
@@ -85,6 +87,9 @@ pub(crate) struct Append {
     pub history: History,
     /// The broker's, in microseconds.
     pub time: Option<u64>,
+    /// The newest version of the store's format that every broker accepts.
+    #[serde(default)]
+    pub format: u32,
     /// The receiver must keep the messages that these batches refer to, which one that speaks version 1 would free.
     #[serde(skip)]
     pub refers: bool,
@@ -110,14 +115,21 @@ pub(crate) enum Reply {
     About(MemberInfo),
     Appended {
         disk_low: bool,
-        /// As [`pillarbox_store::Pressure::room`]. A member that gives it also keeps the messages that others refer to.
+        /// As [`pillarbox_store::Pressure::room`].
         room: Option<u64>,
         #[serde(default)]
         set_aside: bool,
         #[serde(default)]
         recovering: bool,
+        #[serde(default)]
+        store: StoreCondition,
         /// How the receiver's log ends.
         last: Option<BatchId>,
+    },
+    /// It travels as the payload.
+    Donation {
+        #[serde(skip)]
+        bytes: Vec<u8>,
     },
     Backed,
     Conflict,

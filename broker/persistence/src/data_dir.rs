@@ -10,18 +10,23 @@ use pillarbox_store::{Error, Keep, Options, Recovered, StallWatch, Store};
 pub const JOURNAL_DIR: &str = "journal";
 pub const SPILL_DIR: &str = "spill";
 pub const TLS_DIR: &str = "tls";
+/// While it exists, the journal stays in a format that the release before can open.
+const KEEP_FORMAT_FILE: &str = "keep-format";
 pub const ADMIN_PASSWORD_FILE: &str = "admin-password";
 
 /// The bounds on a store's reserve file. The most holds the acknowledgements that free a segment, a batch for each.
 const LEAST_RESERVE: u64 = 256 << 10;
 const MOST_RESERVE: u64 = 16 << 20;
 const LEAST_SEGMENT: u64 = 2 << 20;
+const MOST_CACHED: u64 = 256 << 20;
 
 #[derive(Clone, Debug)]
 pub struct DataDir {
     pub path: PathBuf,
     /// Producers are blocked while the disk has fewer bytes free than this.
     pub min_free_disk: u64,
+    /// The broker's limit. The cache of frames has a sixteenth of it, from what the budget leaves over.
+    pub memory: u64,
 }
 
 impl DataDir {
@@ -63,11 +68,18 @@ impl DataDir {
         let reserve_bytes = (self.min_free_disk / 16).clamp(LEAST_RESERVE, MOST_RESERVE);
         // Room is freed a segment at a time, so several must fit in what the alarm leaves.
         let segment_bytes = (self.min_free_disk / 8).clamp(LEAST_SEGMENT, Options::default().segment_bytes);
-        Options { min_free_bytes: self.min_free_disk, reserve_bytes, segment_bytes, ..Options::default() }
+        Options {
+            min_free_bytes: self.min_free_disk,
+            reserve_bytes,
+            segment_bytes,
+            cache_bytes: (self.memory / 16).min(MOST_CACHED),
+            keep_format: Some(self.path.join(KEEP_FORMAT_FILE)),
+            ..Options::default()
+        }
     }
 
     fn scratch_options(&self) -> Options {
-        Options { scratch: true, reserve_bytes: LEAST_RESERVE, ..self.options() }
+        Options { scratch: true, reserve_bytes: LEAST_RESERVE, keep_format: None, ..self.options() }
     }
 }
 

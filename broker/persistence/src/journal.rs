@@ -5,7 +5,10 @@ use std::sync::{Arc, OnceLock};
 use std::task::{Poll, Waker};
 
 use pillarbox_cluster::{DiskJournal, Term};
-use pillarbox_store::{Appended, BackupReport, Changes, Error, Failed, Pressure, Replica, Stall, Stats, Store};
+use pillarbox_store::{
+    Appended, BackupReport, Changes, Checks, DamageCounts, Error, Failed, Pressure, REFERRING_VERSION, Replica, Stall,
+    Stats, Store,
+};
 
 /// Why a term has ended, if nothing ended it before its shard was closed.
 pub const CLOSED: &str = "it was closed";
@@ -22,6 +25,21 @@ impl Journal {
         match self {
             Self::Own(store) => store.stats(),
             Self::Replicated(journal, _) => journal.replica().map(|replica| replica.stats()).unwrap_or_default(),
+        }
+    }
+
+    /// `None` while a member's journal is closed.
+    pub fn with_checks<T>(&self, act: impl FnOnce(Checks<'_>) -> T) -> Option<T> {
+        match self {
+            Self::Own(store) => Some(act(store.checks())),
+            Self::Replicated(journal, _) => journal.replica().ok().map(|replica| act(replica.checks())),
+        }
+    }
+
+    pub fn damage_counts(&self) -> DamageCounts {
+        match self {
+            Self::Own(store) => store.checks().counts(),
+            Self::Replicated(journal, _) => journal.damage_log().counts(),
         }
     }
 
@@ -85,6 +103,16 @@ impl Journal {
         }
     }
 
+    pub(crate) fn read_page(&self, ids: &[u64], visit: &mut dyn FnMut(u64, &[u8])) -> Result<(), Error> {
+        match self {
+            Self::Own(store) => store.read_page(ids, visit),
+            Self::Replicated(_, term) => {
+                let (term, replica) = leading(term)?;
+                replica.read_page(&term.proposals, ids, visit)
+            }
+        }
+    }
+
     pub(crate) fn stall(&self) -> Option<Stall> {
         match self {
             Self::Own(store) => store.stall(),
@@ -95,8 +123,10 @@ impl Journal {
     /// Whether every copy of the journal would keep a message that others refer to.
     pub(crate) fn keeps_referents(&self) -> bool {
         match self {
-            Self::Own(_) => true,
-            Self::Replicated(_, term) => term.get().is_some_and(|(term, _)| term.all_keep_referents()),
+            Self::Own(store) => store.accepted_format() >= REFERRING_VERSION,
+            Self::Replicated(_, term) => term.get().is_some_and(|(term, replica)| {
+                term.all_keep_referents() && replica.accepted_format() >= REFERRING_VERSION
+            }),
         }
     }
 

@@ -97,6 +97,10 @@ impl Storage for Stores {
         self.journal.read(ids, found).map_err(|error| StorageError(error.to_string()))
     }
 
+    fn read_page(&self, ids: &[StoredId], found: &mut dyn FnMut(StoredId, &[u8])) -> Result<(), StorageError> {
+        self.journal.read_page(ids, found).map_err(|error| StorageError(error.to_string()))
+    }
+
     fn can_refer_to_bodies(&self) -> bool {
         self.journal.keeps_referents()
     }

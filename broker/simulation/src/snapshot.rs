@@ -50,9 +50,12 @@ impl Snapshot {
 fn numbers_of(replica: &Replica, ids: &[u64]) -> Result<Vec<u32>> {
     let read = |ids: &[u64]| {
         let mut records = Vec::new();
-        replica.read(&Proposals::new(0), ids, &mut |_, bytes| records.extend(MessageRecord::parse(bytes)))?;
+        replica.read(&Proposals::new(0), ids, &mut |id, bytes| {
+            records.extend(MessageRecord::parse(bytes).map(|record| (id, record)))
+        })?;
+        records.sort_by_key(|(id, _)| *id);
         ensure!(records.len() == ids.len(), "lost: the journal lacks a record among {ids:?}");
-        Ok(records)
+        Ok(Vec::from_iter(records.into_iter().map(|(_, record)| record)))
     };
     let number = |record| match record {
         MessageRecord::Whole(message) | MessageRecord::Shared(message) => Ok(number_of(&message)),

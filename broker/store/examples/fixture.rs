@@ -11,6 +11,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (store, dir) = match &arguments[..] {
         [version, dir] if version == "1" => (version_1(dir)?, dir),
         [version, dir] if version == "2" => (version_2(dir)?, dir),
+        [version, dir] if version == "3" => (version_3(dir)?, dir),
         _ => return Err("give a version and a new directory".into()),
     };
     store.backup(&mut File::create(format!("{dir}.backup"))?, |_, _| {})?;
@@ -74,4 +75,18 @@ fn version_2(dir: &str) -> Result<Store, Box<dyn Error>> {
     };
     add(1)?.close()?;
     add(3)
+}
+
+/// A grouped pack of three queues that were filled in turn.
+fn version_3(dir: &str) -> Result<Store, Box<dyn Error>> {
+    let (store, _) = Store::open(dir, Options { segment_bytes: 8000, ..Options::default() })?;
+    let mut changes = Changes::default();
+    (0..3).for_each(|queue| changes.create_queue(queue));
+    (1..=90).for_each(|id| changes.message(&[Lane { queue: id % 3, priority: 0 }], 10, false, &[&payload(id)]));
+    changes.remove(Lane { queue: 0, priority: 0 }, [30], 10);
+    store.append(&mut changes);
+    while store.stats().compactions == 0 {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    Ok(store)
 }

@@ -61,7 +61,7 @@ impl Shared {
         let checkpointing = self.checkpointing.lock();
         // A failure may have left the checkpoint ahead of the catalog.
         self.check_running()?;
-        let checkpoint = disk.read_whole(CHECKPOINT)?;
+        let checkpoint = checkpoint::read(disk, CHECKPOINT)?.unwrap_or_default();
         let tail = self.tail.lock();
         if let Some(last) = last.filter(|last| *last < tail.released) {
             return Err(Error::NotInLog(last));

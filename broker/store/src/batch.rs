@@ -114,7 +114,7 @@ impl Batch {
         Ok(())
     }
 
-    fn bodies(&self) -> impl Iterator<Item = (u64, &[u8])> {
+    pub(crate) fn bodies(&self) -> impl Iterator<Item = (u64, &[u8])> {
         let ends = self.frames.iter().skip(1).map(|frame| frame.0).chain([self.bytes.len()]);
         self.frames.iter().zip(ends).map(|(&(start, id), end)| (id, &self.bytes[start + FRAME_HEADER_LEN..end]))
     }

@@ -6,12 +6,11 @@ use std::sync::Arc;
 use pillarbox_collections::LaneIndex;
 use roaring::RoaringTreemap;
 
-use crate::disk::{Access, Disk};
-use crate::error::{Error, Malformed};
-use crate::frame::FrameReader;
+use crate::disk::{Access, Disk, Forgiving};
+use crate::error::{Damage, Error, Malformed};
 use crate::header::{BadHeader, FileHeader, FileKind, HEADER_LEN, Name, version_for};
 use crate::record::Lane;
-use crate::segment::{Extent, Position, Segment};
+use crate::segment::{Extent, MISSING, Position, Segment};
 use crate::state::State;
 use crate::usage::Usage;
 use crate::wire::{Cursor, checksum, put_bytes, put_number, put_numbers};
@@ -47,9 +46,7 @@ impl StateMachine {
                 continue;
             }
             let usage = self.usage.entry(segment.name()).or_default();
-            let file = segment.open(disk)?;
-            let mut reader = FrameReader::new(&*file, segment.header.salt, 0);
-            segment.each_frame(disk, &mut reader, range.clone(), |frame| {
+            segment.scan(disk, range.clone(), |frame| {
                 let applied = self.state.apply(&frame.header, frame.body(), usage);
                 applied.map_err(|bad| segment.damage(disk, frame.offset, bad))
             })?;
@@ -101,13 +98,7 @@ impl StateMachine {
 
     /// Parses a checkpoint file into the state machine and the segments that it covers.
     pub fn decode(bytes: &[u8]) -> Result<(Self, Vec<Segment>), BadHeader> {
-        if FileHeader::decode(bytes)?.name.kind != FileKind::Checkpoint {
-            return Err(Malformed("the file is not a checkpoint").into());
-        }
-        match bytes[HEADER_LEN..].split_last_chunk() {
-            Some((body, sum)) if checksum(body) == u32::from_le_bytes(*sum) => Self::decode_body(body),
-            _ => Err(Malformed("the checkpoint fails its checksum").into()),
-        }
+        Self::decode_body(checked_body(bytes)?)
     }
 
     pub fn decode_body(body: &[u8]) -> Result<(Self, Vec<Segment>), BadHeader> {
@@ -123,6 +114,30 @@ impl StateMachine {
         }
         Ok((Self { state: decode_state(cursor)?, position, next_pack, usage }, segments))
     }
+}
+
+fn checked_body(bytes: &[u8]) -> Result<&[u8], BadHeader> {
+    if FileHeader::decode(bytes)?.name.kind != FileKind::Checkpoint {
+        return Err(Malformed("the file is not a checkpoint").into());
+    }
+    match bytes[HEADER_LEN..].split_last_chunk() {
+        Some((body, sum)) if checksum(body) == u32::from_le_bytes(*sum) => Ok(body),
+        _ => Err(Malformed("the checkpoint fails its checksum").into()),
+    }
+}
+
+/// `None` if the file is gone. What cannot be read comes as zeros.
+pub(crate) fn read(disk: &dyn Disk, name: &str) -> Result<Option<Vec<u8>>, Error> {
+    let file = Forgiving::open(disk, name)?;
+    let mut bytes = file.size()?.map(|size| vec![0; size as usize]);
+    bytes.iter_mut().try_for_each(|bytes| file.fill(bytes, 0)).map(|()| bytes)
+}
+
+/// In a checkpoint that this build has written.
+pub(crate) fn find_damage(disk: &dyn Disk, name: &str) -> Result<Option<Damage>, Error> {
+    let reason =
+        read(disk, name)?.map_or(Some(MISSING), |bytes| checked_body(&bytes).err().map(|_| "it fails its checksum"));
+    Ok(reason.map(|reason| disk.damage(name, 0, reason)))
 }
 
 /// Replaces each of the files `names` with `bytes`. After a crash each is whole, and old or new.

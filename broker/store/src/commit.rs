@@ -11,6 +11,7 @@ use crate::error::Error;
 use crate::frame::{FRAME_HEADER_LEN, FrameHeader, FrameKind};
 use crate::header::{FileHeader, HEADER_LEN, Name, version_for};
 use crate::pending::{Pending, Stop};
+use crate::replica::Keep;
 use crate::segment::{Extent, Position, Segment};
 use crate::shared::Shared;
 use crate::tail::Boundary;
@@ -25,6 +26,7 @@ const SPACE_CHECK_BYTES: u64 = 4 << 20;
 
 pub(crate) struct Committer {
     shared: Arc<Shared>,
+    keep: Keep,
     segment: Arc<Segment>,
     file: Box<dyn File>,
     /// How much of the open segment is written, and how much synced.
@@ -45,10 +47,17 @@ pub(crate) struct Committer {
 
 impl Committer {
     /// Goes on at the end of `segment`, all of which is synced.
-    pub fn new(shared: Arc<Shared>, segment: Arc<Segment>, file: Box<dyn File>, boundary: Boundary) -> Self {
+    pub fn new(
+        shared: Arc<Shared>,
+        keep: Keep,
+        segment: Arc<Segment>,
+        file: Box<dyn File>,
+        boundary: Boundary,
+    ) -> Self {
         let (len, Boundary { term, index, next_id }) = (segment.len(), boundary);
         Self {
             shared,
+            keep,
             segment,
             file,
             len,
@@ -116,7 +125,7 @@ impl Committer {
             self.dirty_since.get_or_insert(now);
         }
         for batch in &mut batches {
-            let version = version_for(batch.refers());
+            let version = version_for(batch.refers() && self.keep == Keep::Everything);
             if self.len >= self.shared.options.segment_bytes || version > self.segment.header.version {
                 self.roll(version)?;
             }
@@ -135,7 +144,7 @@ impl Committer {
         } else if overdue(self.unmarked_since) {
             self.mark(FrameKind::Mark)?;
         }
-        if roll && self.len > HEADER_LEN as u64 {
+        if roll {
             self.roll(version_for(false))?;
         }
         if matches!(stop, Some((Stop::Close, _))) {
@@ -250,6 +259,7 @@ impl Committer {
         (self.len, self.synced_len, self.unmarked_since) = (end.offset, end.offset, None);
         Boundary { term: self.term, index: self.index, next_id: self.next_id } = boundary;
         drop(extent);
+        *self.shared.cache.lock() = Default::default();
         self.shared.pending.lock().next_id = boundary.next_id;
         self.shared.publish_written(boundary.next_id);
         Ok(())
@@ -262,6 +272,10 @@ impl Committer {
         }
         let disk = &*self.shared.disk;
         let spare = self.shared.spares.lock().pop();
+        // Someone may have deleted it.
+        let is_there =
+            |spare: &Arc<Segment>| !disk.open(&spare.name().to_string(), Access::Read).is_err_and(|e| e.is_not_found());
+        let spare = spare.filter(is_there);
         let name = Name::journal(self.segment.name().number + 1);
         let header = FileHeader {
             version,

@@ -1,6 +1,7 @@
 //! The few file operations that the store uses, behind traits so that tests can cut the power.
 
 mod file_system;
+mod forgiving;
 mod reserve;
 mod space;
 
@@ -12,8 +13,11 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use nix::fcntl::{PosixFadviseAdvice, posix_fadvise};
+
 pub use self::file_system::FileSystem;
 pub(crate) use self::file_system::RealFileSystem;
+pub(crate) use self::forgiving::Forgiving;
 pub(crate) use self::reserve::{CHECKPOINT_COPY, Reserve};
 pub(crate) use self::space::Space;
 use crate::error::{Damage, Error};
@@ -92,6 +96,8 @@ pub trait File: Send + Sync {
     fn truncate(&self, size: u64) -> Result<(), Error>;
     /// Makes contents and size durable. After a failure, unsynced writes may be readable and yet never reach the disk.
     fn sync(&self) -> Result<(), Error>;
+    /// Has the kernel drop what it has cached of the file.
+    fn forget_cached(&self) {}
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -233,6 +239,11 @@ impl File for RealFile {
     fn sync(&self) -> Result<(), Error> {
         let _watched = self.watch.begin_io(SYNCING, self.unsynced.swap(0, Relaxed));
         self.handle.sync_data().map_err(failed("sync", &self.path))
+    }
+
+    fn forget_cached(&self) {
+        // It is only advice.
+        let _ = posix_fadvise(&self.handle, 0, 0, PosixFadviseAdvice::POSIX_FADV_DONTNEED);
     }
 }
 

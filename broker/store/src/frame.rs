@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::disk::File;
+use crate::disk::Forgiving;
 use crate::error::Error;
 use crate::wire::{Cursor, checksum};
 
@@ -24,6 +24,8 @@ pub(crate) enum FrameKind {
     Closed = 4,
     /// The next journal segment exists.
     Continued = 5,
+    /// Ends a grouped pack. Its body is a [`FrameMap`](crate::frame_map::FrameMap).
+    Map = 6,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,7 +78,7 @@ impl UncheckedFrame {
         let mut cursor = Cursor(bytes.strip_prefix(&MAGIC)?);
         let salt = cursor.fixed32().ok()? ^ header_checksum(bytes, offset);
         let (body_checksum, kind) = (cursor.fixed32().ok()?, cursor.fixed32().ok()?);
-        let kind = [Part, Last, Mark, Closed, Continued].into_iter().find(|known| *known as u32 == kind)?;
+        let kind = [Part, Last, Mark, Closed, Continued, Map].into_iter().find(|known| *known as u32 == kind)?;
         let mut next = || cursor.fixed64().ok();
         let body_len = next()?;
         let header = FrameHeader { kind, term: next()?, index: next()?, first_id: next()?, synced: next()? };
@@ -97,6 +99,11 @@ impl<'a> Frame<'a> {
         &self.bytes[FRAME_HEADER_LEN..]
     }
 
+    /// Its body, if that is of records.
+    pub fn records(&self) -> &'a [u8] {
+        if self.header.kind == FrameKind::Map { &[] } else { self.body() }
+    }
+
     pub fn end(&self) -> u64 {
         self.offset + self.bytes.len() as u64
     }
@@ -104,7 +111,7 @@ impl<'a> Frame<'a> {
 
 /// Reads the frames of one file through a window.
 pub(crate) struct FrameReader<'a> {
-    file: &'a dyn File,
+    file: &'a Forgiving,
     salt: u32,
     /// Nothing is read from here on. It must not lie past the end of the file.
     limit: u64,
@@ -113,12 +120,8 @@ pub(crate) struct FrameReader<'a> {
 }
 
 impl<'a> FrameReader<'a> {
-    pub fn new(file: &'a dyn File, salt: u32, limit: u64) -> Self {
+    pub fn new(file: &'a Forgiving, salt: u32, limit: u64) -> Self {
         Self { file, salt, limit, buffer: Vec::new(), window: 0..0 }
-    }
-
-    pub fn set_limit(&mut self, limit: u64) {
-        self.limit = limit;
     }
 
     /// The frame at `offset`, if a whole and intact one is there.
@@ -208,7 +211,7 @@ impl<'a> FrameReader<'a> {
                 self.buffer.resize(wanted, 0);
             }
             self.window = 0..0;
-            self.file.read_at(&mut self.buffer[kept..wanted], offset + kept as u64)?;
+            self.file.fill(&mut self.buffer[kept..wanted], offset + kept as u64)?;
             self.window = offset..offset + wanted as u64;
         }
         Ok(Some(&self.buffer[(offset - self.window.start) as usize..][..len as usize]))

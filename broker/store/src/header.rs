@@ -2,21 +2,23 @@
 
 use std::fmt;
 
-use crate::FORMAT_VERSION;
 use crate::disk::Disk;
 use crate::error::{Error, Malformed};
 use crate::wire::{Cursor, checksum};
+use crate::{FORMAT_VERSION, REFERRING_VERSION};
 
 pub(crate) const HEADER_LEN: usize = 48;
+/// That of a pack whose messages are in the order of their lanes.
+pub(crate) const GROUPED_VERSION: u32 = 3;
 const MAGIC: [u8; 8] = *b"PILLARBX";
 
 /// The version of a file, by whether it may have messages that refer to others. A build that reads only version 1 would
 /// free what they need. Other files keep that version, so that an update can be undone.
 pub(crate) const fn version_for(refers: bool) -> u32 {
-    if refers { 2 } else { 1 }
+    if refers { REFERRING_VERSION } else { 1 }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum FileKind {
     Journal = 1,
     Pack = 2,
@@ -43,7 +45,7 @@ impl FileKind {
 }
 
 /// Names a segment: a file of frames, written by the commit thread (a journal) or by compaction (a pack).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Name {
     pub kind: FileKind,
     pub number: u64,

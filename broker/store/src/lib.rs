@@ -26,23 +26,29 @@ mod backup;
 mod batch;
 mod changes;
 mod checkpoint;
+mod collected;
 mod commit;
 mod compactor;
 pub mod disk;
+mod donor;
 mod error;
 #[cfg(feature = "simulation")]
 pub mod fake;
+mod findings;
+mod formats;
 mod frame;
+mod frame_map;
 #[doc(hidden)]
 pub mod fuzz;
 mod header;
 mod inspect;
 mod options;
 mod pack;
+mod patch;
 mod pending;
-mod plan;
 mod proposals;
 mod read;
+mod read_cache;
 mod record;
 mod recover;
 mod redact;
@@ -66,9 +72,12 @@ mod wire;
 pub use backup::{BackupReport, RestoreReport, restore, restore_on};
 pub use batch::{Batch, NOTE_PREFIX, Notes};
 pub use changes::Changes;
+pub use donor::Wanted;
 pub use error::{Damage, Error, Failed};
+pub use findings::{DamageCounts, DamageLog, DamagedFile, Loss};
 pub use inspect::TornTail;
 pub use options::Options;
+pub use patch::Gap;
 pub use pending::Appended;
 pub use pillarbox_collections::LaneIndex;
 pub use proposals::{Proposals, Urgency};
@@ -79,14 +88,17 @@ pub use roaring::RoaringTreemap;
 pub use salvage::{SalvageReport, salvage};
 pub use stall::{Stall, StallWatch, Watched};
 pub use state::Recovered;
-pub use stats::{Pressure, SYNC_BUCKET_MICROS, Stats};
-pub use store::Store;
+pub use stats::{Pressure, SYNC_BUCKET_MICROS, ScrubProgress, Stats};
+pub use store::{Checks, Store};
 pub use tail::{Outline, Summary};
 pub use verify::{Contents, VerifyReport, verify};
 pub use wire::checksum;
 
 /// The newest version of the format that this build reads. A file gets the oldest version that can hold its contents.
-pub const FORMAT_VERSION: u32 = 2;
+pub const FORMAT_VERSION: u32 = 3;
+
+/// The version that a message needs to refer to another.
+pub const REFERRING_VERSION: u32 = 2;
 
 /// Every message id is below this.
 pub const ID_LIMIT: u64 = 1 << 62;

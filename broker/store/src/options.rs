@@ -1,8 +1,11 @@
 //! The settings of a store.
 
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::disk::{FileSystem, RealFileSystem};
+use crate::findings::DamageLog;
 
 /// How to run a store. Nothing here changes when a durable store syncs.
 #[derive(Clone, Debug)]
@@ -20,6 +23,13 @@ pub struct Options {
     pub checkpoint_bytes: u64,
     /// How much data from before the checkpoint a start checks, newest first. The rest is checked when it is read.
     pub check_at_open_bytes: u64,
+    /// The memory for frames that several queues read from.
+    pub cache_bytes: u64,
+    /// The time before the first check of every file, and the least between two.
+    pub scrub_pause: Duration,
+    /// While this file exists, the store begins no newer format than it has.
+    pub keep_format: Option<PathBuf>,
+    pub damage_log: DamageLog,
     pub file_system: Arc<dyn FileSystem>,
 }
 
@@ -32,6 +42,10 @@ impl Default for Options {
             segment_bytes: 32 << 20,
             checkpoint_bytes: 64 << 20,
             check_at_open_bytes: 128 << 20,
+            cache_bytes: 0,
+            scrub_pause: Duration::from_secs(60),
+            keep_format: None,
+            damage_log: DamageLog::default(),
             file_system: Arc::new(RealFileSystem),
         }
     }

@@ -38,7 +38,7 @@ pub(crate) struct Pending {
     pub ticket: u64,
     /// Someone waits, or soon will, for this ticket.
     pub wanted_ticket: u64,
-    /// The compactor would like the open segment sealed, so that it can free it.
+    /// The compactor would like the open segment sealed, so that it can free or replace it.
     pub roll: bool,
     /// A replica is to lose the batches after this index.
     pub cut: Option<u64>,

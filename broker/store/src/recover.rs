@@ -48,7 +48,10 @@ pub(crate) fn open_replica(disk: Arc<dyn Disk>, options: Options, keep: Keep) ->
     let (found, catalog, end) = inspect(&*disk, &options)?;
     let (tail, mut outline, boundary) = Tail::scan(&*disk, &found.machine, &catalog)?;
     outline.clean &= found.torn.is_none();
-    Ok((resume(disk, options, found, Start { catalog, end, boundary, replay_bytes: 0, tail, keep })?, outline))
+    let parts = resume(disk, options, found, Start { catalog, end, boundary, replay_bytes: 0, tail, keep })?;
+    // Until its cluster has said more.
+    parts.shared.formats.set_of_others(1);
+    Ok((parts, outline))
 }
 
 pub(crate) fn make_room(disk: Arc<dyn Disk>, options: &Options) -> Result<(), Error> {
@@ -59,7 +62,7 @@ pub(crate) fn make_room(disk: Arc<dyn Disk>, options: &Options) -> Result<(), Er
     if !reserve.is_needed()? {
         return Ok(());
     }
-    let Some(mut found) = Inspection::of(&*disk, 0)?.filter(|found| found.damage.is_empty()) else { return Ok(()) };
+    let Some(mut found) = Inspection::of(&*disk, 0)?.filter(|found| found.log_damage.is_none()) else { return Ok(()) };
     let (end, catalog) = (found.end(), Vec::from_iter(found.segments.drain(..).map(Arc::new)));
     clear_leftovers(&*disk, &catalog)?;
     let file = disk.open(&Name::journal(end.segment).to_string(), Access::Write)?;
@@ -79,8 +82,8 @@ struct Start {
 
 fn inspect(disk: &dyn Disk, options: &Options) -> Result<(Inspection, Vec<Arc<Segment>>, Position), Error> {
     let mut found = if options.scratch { wipe(disk)? } else { find_or_create(disk, options)? };
-    if !found.damage.is_empty() {
-        return Err(found.damage.swap_remove(0).into());
+    if let Some(damage) = found.log_damage {
+        return Err(damage.into());
     }
     let end = found.end();
     let catalog = found.segments.drain(..).map(Arc::new).collect();
@@ -102,7 +105,7 @@ fn resume(disk: Arc<dyn Disk>, mut options: Options, found: Inspection, start: S
         clear_leftovers(&*disk, &catalog)?;
         settle_tail(&*file, &found, end.offset)?;
         last.extent.write().size = end.offset;
-        mend_copy(&*disk, &found, &reserve)?;
+        mend_checkpoints(&*disk, &found, &reserve, &options)?;
     }
     reserve.refill(disk.free_bytes()?);
     reserve.make_room()?;
@@ -110,11 +113,14 @@ fn resume(disk: Arc<dyn Disk>, mut options: Options, found: Inspection, start: S
         Space::new(options.min_free_bytes, disk.free_bytes()?.saturating_sub(2 * found.checkpoint.len() as u64));
     let shared = Arc::new(Shared::new(reserve, space, options, catalog, end, boundary.next_id));
     *shared.tail.lock() = tail;
-    let mut committer = Committer::new(shared.clone(), last, file, boundary);
+    found.damage.iter().filter(|damage| Some(*damage) != found.bad_original.as_ref()).for_each(|it| shared.suspect(it));
+    let mut committer = Committer::new(shared.clone(), keep, last, file, boundary);
     // From now on the store is not clean, and the skipped ids stay skipped.
     committer.mark(FrameKind::Mark)?;
     committer.sync()?;
-    let compactor = Compactor::new(shared.clone(), found.machine, keep, replay_bytes, found.checkpoint.len() as u64);
+    let mut compactor =
+        Compactor::new(shared.clone(), found.machine, keep, replay_bytes, found.checkpoint.len() as u64);
+    compactor.examine_suspects()?;
     shared.check_free_space()?;
     Ok(Parts { shared, committer, compactor })
 }
@@ -175,7 +181,13 @@ fn clear_leftovers(disk: &dyn Disk, catalog: &[Arc<Segment>]) -> Result<(), Erro
 }
 
 /// On a full disk that is left to the compactor.
-fn mend_copy(disk: &dyn Disk, found: &Inspection, reserve: &Reserve) -> Result<(), Error> {
+fn mend_checkpoints(disk: &dyn Disk, found: &Inspection, reserve: &Reserve, options: &Options) -> Result<(), Error> {
+    if let Some(damage) = &found.bad_original {
+        options.damage_log.found(damage);
+        disk.rename(CHECKPOINT_COPY, CHECKPOINT)?;
+        disk.sync_names()?;
+        options.damage_log.mended(damage.clone());
+    }
     if let Some(damage) = &found.bad_copy {
         tracing::warn!("{damage}: writing it anew");
     }

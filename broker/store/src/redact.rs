@@ -15,7 +15,7 @@ pub const SECRET_KEY: &str = "group/credentials";
 
 /// The frame with zeros for each value of the secret. It keeps its length, and so all offsets stay right.
 pub(crate) fn frame<'a>(frame: &Frame<'a>, salt: u32) -> Result<Cow<'a, [u8]>, Malformed> {
-    let (mut bytes, body) = (Cow::Borrowed(frame.bytes), frame.body());
+    let (mut bytes, body) = (Cow::Borrowed(frame.bytes), frame.records());
     if memchr::memmem::find(body, SECRET_KEY.as_bytes()).is_none() {
         return Ok(bytes);
     }

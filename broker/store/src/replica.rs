@@ -5,27 +5,31 @@ use std::path::Path;
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
-use parking_lot::RwLock;
+use roaring::RoaringTreemap;
 
 use crate::NOTE_PREFIX;
 use crate::batch::{Batch, Notes};
 use crate::checkpoint::StateMachine;
 use crate::disk::Disk;
-use crate::error::{Error, Failed};
+use crate::donor::each_donated;
+use crate::error::{Damage, Error, Failed};
 use crate::frame::FrameKind;
 use crate::options::Options;
 use crate::pending::{LargeBatch, Stop};
 use crate::proposals::Proposals;
+use crate::read::Neighbours;
 use crate::recover;
 use crate::shared::Shared;
 use crate::stall::{Stall, StallWatch};
-use crate::state::{Recovered, State};
+use crate::state::{Recovered, State, ids_in};
 use crate::stats::{Pressure, Stats};
-use crate::store::Store;
+use crate::store::{Checks, Store};
 use crate::tail::{self, Outline};
 
 /// How soon a read that waits for a proposal notices that it will never be written.
 const READ_PATIENCE: Duration = Duration::from_millis(20);
+/// The bytes of donated messages that may wait in memory for the compactor.
+const MOST_COPIES: usize = 32 << 20;
 
 /// What a replica keeps of the batches that it has released.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,8 +43,6 @@ pub enum Keep {
 #[derive(Debug)]
 pub struct Replica {
     store: Store,
-    /// Shared by readers of messages, so that a cut cannot put other bytes under them.
-    cutting: RwLock<()>,
 }
 
 impl Replica {
@@ -48,7 +50,7 @@ impl Replica {
     pub fn open(dir: impl AsRef<Path>, options: Options, keep: Keep) -> Result<(Self, Outline), Error> {
         let disk = options.file_system.lock(dir.as_ref(), StallWatch::default())?;
         let (parts, outline) = recover::open_replica(disk, options, keep)?;
-        Ok((Self { store: Store::start(parts)?, cutting: RwLock::default() }, outline))
+        Ok((Self { store: Store::start(parts)? }, outline))
     }
 
     /// Makes a store on the empty `disk` that holds only `notes`, as of the given batch.
@@ -80,14 +82,18 @@ impl Replica {
     /// The batches from `first` to `last`, none of them released. It blocks.
     pub fn batches(&self, first: u64, last: u64) -> Result<Vec<Batch>, Error> {
         self.sync()?;
-        let _uncut = self.cutting.read();
-        self.shared().batches(first, last)
+        let _uncut = self.shared().cutting.read();
+        let batches = self.shared().batches(first, last);
+        if let Err(Error::Damaged(damage)) = &batches {
+            self.shared().fail_with(damage);
+        }
+        batches
     }
 
     /// Removes the batches after `index`, none of them released. It blocks until that would survive a power cut.
     pub fn cut_after(&self, index: u64) -> Result<(), Error> {
         self.sync()?;
-        let _alone = self.cutting.write();
+        let _alone = self.shared().cutting.write();
         let ticket = self.shared().request_cut(index);
         Ok(self.store.wait_synced(ticket)?)
     }
@@ -100,19 +106,39 @@ impl Replica {
     /// What the whole log adds up to, for a broker to start from. It blocks.
     pub fn recover(&self) -> Result<Recovered, Error> {
         self.sync()?;
-        let _uncut = self.cutting.read();
-        self.shared().replay()
+        let _uncut = self.shared().cutting.read();
+        self.shared().noting_damage(self.shared().replay())
     }
 
     /// As [`Store::read`], for the broker that makes `proposals`. It fails once they have ended.
     pub fn read(&self, proposals: &Proposals, ids: &[u64], visit: &mut dyn FnMut(u64, &[u8])) -> Result<(), Error> {
+        self.read_for(proposals, ids, Neighbours::Unwanted, visit)
+    }
+
+    /// As [`Store::read_page`].
+    pub fn read_page(
+        &self,
+        proposals: &Proposals,
+        ids: &[u64],
+        visit: &mut dyn FnMut(u64, &[u8]),
+    ) -> Result<(), Error> {
+        self.read_for(proposals, ids, Neighbours::Wanted, visit)
+    }
+
+    fn read_for(
+        &self,
+        proposals: &Proposals,
+        ids: &[u64],
+        neighbours: Neighbours,
+        visit: &mut dyn FnMut(u64, &[u8]),
+    ) -> Result<(), Error> {
         let highest = ids.iter().copied().max().unwrap_or(0);
         while !self.shared().is_written_within(highest, READ_PATIENCE)? {
             proposals.check_running()?;
         }
-        let _uncut = self.cutting.read();
+        let _uncut = self.shared().cutting.read();
         proposals.check_running()?;
-        self.store.read(ids, visit)
+        self.shared().read(ids, neighbours, visit)
     }
 
     /// As [`Store::read`], for a broker that follows. It fails rather than wait for what is still to be written.
@@ -132,7 +158,46 @@ impl Replica {
         mut progress: impl FnMut(u64, u64),
     ) -> Result<crate::BackupReport, Error> {
         self.sync()?;
-        self.shared().backup(last, out, &mut progress)
+        self.shared().noting_damage(self.shared().backup(last, out, &mut progress))
+    }
+
+    /// For its checks, and for what they have found.
+    pub fn checks(&self) -> Checks<'_> {
+        self.store.checks()
+    }
+
+    /// The damage that it has failed of, if any. It can be opened again once its [`Gap`](crate::Gap)s are filled.
+    pub fn log_damage(&self) -> Option<Damage> {
+        self.shared().log_damage.get().cloned()
+    }
+
+    /// Takes what another member has given for [`Wanted::Messages`](crate::Wanted). Returns whether it has room for more.
+    pub fn take_donation(&self, donation: &[u8]) -> Result<bool, &'static str> {
+        let findings = &mut *self.shared().findings.lock();
+        each_donated(donation, |message| findings.add_copy(message)).map_err(|bad| bad.0)?;
+        self.shared().wake_compactor.notify_one();
+        let is_mending = findings.damaged.values().any(|file| file.missing.is_empty());
+        Ok(!is_mending || findings.bytes_of_copies() < MOST_COPIES)
+    }
+
+    /// Another member lacks these, so this one may be the last with a copy, or have none either.
+    pub fn check_messages(&self, ids: &RoaringTreemap) {
+        let mut from = 0;
+        while let Some(id) = ids_in(ids, from..u64::MAX).next() {
+            let (segment, next_id) = self.shared().segment_of(id);
+            let findings = &mut *self.shared().findings.lock();
+            findings.suspects.extend(segment.map(|it| it.name()).filter(|name| !findings.damaged.contains_key(name)));
+            from = next_id;
+        }
+    }
+
+    pub fn accepted_format(&self) -> u32 {
+        self.store.accepted_format()
+    }
+
+    /// Says which version of the format every other broker accepts. Until then it begins no newer one than it has.
+    pub fn allow_format(&self, version: u32) {
+        self.shared().formats.set_of_others(version);
     }
 
     /// On a full disk, frees a few blocks for a small file.

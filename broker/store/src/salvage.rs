@@ -14,7 +14,7 @@ use crate::error::{Damage, Error};
 use crate::header::{FileHeader, Name};
 use crate::inspect::Inspection;
 use crate::options::Options;
-use crate::pack::PackWriter;
+use crate::pack::{Pack, PackWriter};
 use crate::recover;
 use crate::segment::Segment;
 use crate::state::State;
@@ -83,7 +83,7 @@ pub(crate) fn salvage_on(from: &dyn Disk, found: Inspection, to: &dyn Disk) -> R
 }
 
 fn copy(from: &dyn Disk, mut found: Inspection, to: &dyn Disk) -> Result<SalvageReport, Error> {
-    let changes_lost = found.has_lost_changes();
+    let changes_lost = found.log_damage.is_some();
     let mut machine = StateMachine { state: found.machine.state, ..StateMachine::default() };
     let mut live = machine.state.live();
     let references: Vec<_> = machine.state.references().map(|(id, referrers)| (id, referrers.clone())).collect();
@@ -142,7 +142,7 @@ fn copy(from: &dyn Disk, mut found: Inspection, to: &dyn Disk) -> Result<Salvage
 }
 
 fn finish(writer: PackWriter, machine: &mut StateMachine) -> Result<Arc<Segment>, Error> {
-    let (pack, usage, file) = writer.finish()?;
+    let Pack { segment: pack, usage, file } = writer.finish()?;
     file.sync()?;
     machine.usage.insert(pack.name(), usage);
     machine.next_pack += 1;

@@ -1,14 +1,18 @@
 //! A segment as the threads share it, and the sparse index that finds an id in it.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use parking_lot::RwLock;
 
-use crate::disk::{Access, Disk, File};
-use crate::error::{Error, Malformed};
+use crate::disk::{Disk, Forgiving};
+use crate::error::{Damage, Error, Malformed};
 use crate::frame::{FRAME_TARGET, Frame, FrameReader};
-use crate::header::{FileHeader, HEADER_LEN, Name};
+use crate::frame_map::FrameMap;
+use crate::header::{FileHeader, GROUPED_VERSION, HEADER_LEN, Name};
 use crate::record::{Message, Records};
+
+pub(crate) const MISSING: &str = "the file is missing";
 
 /// A place in the journal, between two batches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,6 +32,8 @@ impl Position {
 pub(crate) struct Segment {
     pub header: FileHeader,
     pub extent: RwLock<Extent>,
+    /// Of a grouped pack, unless it is damaged.
+    pub map: OnceLock<FrameMap>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,7 +42,7 @@ pub(crate) struct Extent {
     pub len: u64,
     /// The size of the file, which is greater if it was recycled.
     pub size: u64,
-    /// The first id and the offset of some frames, ascending.
+    /// The first id and the offset of some frames, ascending. A grouped pack has only the offset of its map.
     pub index: Vec<(u64, u64)>,
 }
 
@@ -62,14 +68,14 @@ impl Extent {
     pub fn locate(&self, id: u64) -> (Range<u64>, u64) {
         let after = self.index.partition_point(|&(first_id, _)| first_id <= id);
         let (next_id, end) = self.index.get(after).copied().unwrap_or((u64::MAX, self.len));
-        let start = after.checked_sub(1).map_or(end, |entry| self.index[entry].1);
+        let start = after.checked_sub(1).map_or(HEADER_LEN as u64, |entry| self.index[entry].1);
         (start..end, next_id)
     }
 }
 
 impl Segment {
     pub fn new(header: FileHeader, extent: Extent) -> Self {
-        Self { header, extent: RwLock::new(extent) }
+        Self { header, extent: RwLock::new(extent), map: OnceLock::new() }
     }
 
     pub fn name(&self) -> Name {
@@ -84,27 +90,39 @@ impl Segment {
         self.extent.read().size
     }
 
-    pub fn open(&self, disk: &dyn Disk) -> Result<Box<dyn File>, Error> {
-        disk.open(&self.name().to_string(), Access::Read)
+    pub fn open(&self, disk: &dyn Disk) -> Result<Forgiving, Error> {
+        Forgiving::open(disk, &self.name().to_string())
+    }
+
+    pub fn is_grouped(&self) -> bool {
+        self.header.version == GROUPED_VERSION
+    }
+
+    /// Returns whether it could.
+    pub fn load_map(&self, file: &Forgiving) -> Result<bool, Error> {
+        let offset = self.extent.read().index.first().map_or(0, |entry| entry.1);
+        let mut reader = FrameReader::new(file, self.header.salt, self.len());
+        let map = reader.frame_at(offset)?.and_then(|frame| FrameMap::decode(frame.body()).ok());
+        Ok(map.is_some_and(|map| self.map.set(map).is_ok()))
     }
 
     pub fn damage(&self, disk: &dyn Disk, offset: u64, Malformed(reason): Malformed) -> Error {
         disk.damage(&self.name().to_string(), offset, reason).into()
     }
 
-    /// Visits the frames in `place`, all of which must be intact.
-    pub fn each_frame(
+    /// Visits the frames in `range`, all of which must be intact.
+    pub fn scan(
         &self,
         disk: &dyn Disk,
-        reader: &mut FrameReader<'_>,
         range: Range<u64>,
         mut visit: impl FnMut(&Frame<'_>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        reader.set_limit(range.end);
-        let mut offset = range.start;
+        let file = self.open(disk)?;
+        let (mut reader, mut offset) = (FrameReader::new(&file, self.header.salt, range.end), range.start);
         while offset < range.end {
             let Some(frame) = reader.frame_at(offset)? else {
-                return Err(self.damage(disk, offset, Malformed("a frame fails its checksum")));
+                let reason = if file.size()?.is_some() { "a frame fails its checksum" } else { MISSING };
+                return Err(self.damage(disk, offset, Malformed(reason)));
             };
             visit(&frame)?;
             offset = frame.end();
@@ -112,15 +130,34 @@ impl Segment {
         Ok(())
     }
 
-    /// Opens the file for one [`Self::each_frame`].
-    pub fn scan(
+    /// Visits the intact frames in `range`, and returns the stretches that hold none.
+    pub fn walk(
         &self,
         disk: &dyn Disk,
         range: Range<u64>,
         visit: impl FnMut(&Frame<'_>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        let file = self.open(disk)?;
-        self.each_frame(disk, &mut FrameReader::new(&*file, self.header.salt, 0), range, visit)
+    ) -> Result<Vec<Range<u64>>, Error> {
+        FrameReader::new(&self.open(disk)?, self.header.salt, range.end).walk(range.start, visit)
+    }
+
+    /// As [`Self::walk`] for the first `len` bytes, with the header. Gives all that is wrong, each with where it ends.
+    pub fn examine(
+        &self,
+        disk: &dyn Disk,
+        len: u64,
+        visit: impl FnMut(&Frame<'_>) -> Result<(), Error>,
+    ) -> Result<Vec<(u64, Damage)>, Error> {
+        let (file, mut header) = (self.open(disk)?, [0; HEADER_LEN]);
+        let flaw =
+            |range: Range<u64>, reason: &str| (range.end, disk.damage(&self.name().to_string(), range.start, reason));
+        if file.size()?.is_none() {
+            return Ok(vec![flaw(0..len, MISSING)]);
+        }
+        file.fill(&mut header, 0)?;
+        let bad_header =
+            (*header.as_slice() != *self.header.encode()).then(|| flaw(0..HEADER_LEN as u64, "its header is wrong"));
+        let gaps = self.walk(disk, HEADER_LEN as u64..len, visit)?;
+        Ok(bad_header.into_iter().chain(gaps.into_iter().map(|gap| flaw(gap.clone(), &gap_reason(&gap)))).collect())
     }
 
     /// Visits the messages in one frame of this segment.
@@ -130,10 +167,14 @@ impl Segment {
         frame: &Frame<'_>,
         mut visit: impl FnMut(Message<'_>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let mut records = Records::new(frame.body(), frame.header.first_id);
+        let mut records = Records::new(frame.records(), frame.header.first_id);
         while let Some(message) = records.next_message().map_err(|bad| self.damage(disk, frame.offset, bad))? {
             visit(message)?;
         }
         Ok(())
     }
+}
+
+pub(crate) fn gap_reason(gap: &Range<u64>) -> String {
+    format!("{} bytes fail their checksum", gap.end - gap.start)
 }

@@ -12,11 +12,15 @@ use parking_lot::{Mutex, RwLock};
 
 use crate::changes::Changes;
 use crate::disk::{Disk, File, Reserve, Space};
-use crate::error::{Error, Failed};
+use crate::error::{Damage, Error, Failed};
 #[cfg(feature = "simulation")]
 use crate::fake::workers::{self, Condvar};
+use crate::findings::Findings;
+use crate::formats::Formats;
+use crate::header::Name;
 use crate::options::Options;
 use crate::pending::{Appended, LargeBatch, Pending, Stop};
+use crate::read_cache::ReadCache;
 use crate::segment::{Position, Segment};
 use crate::stats::{Pressure, Stats};
 use crate::tail::Tail;
@@ -42,6 +46,14 @@ pub(crate) struct Shared {
     pub durable: Mutex<Position>,
     /// Empty unless this is a replica. Taken before `durable` and `catalog`.
     pub tail: Mutex<Tail>,
+    /// Shared by readers of a replica's files, so that a cut cannot put other bytes under them.
+    pub cutting: RwLock<()>,
+    pub cache: Mutex<ReadCache>,
+    /// Taken before `catalog` and `pending`.
+    pub findings: Mutex<Findings>,
+    /// Set if that is what the store has failed of.
+    pub log_damage: OnceLock<Damage>,
+    pub formats: Formats,
     pub unwritten_bytes: AtomicU64,
     pub stats: Mutex<Stats>,
     #[cfg(feature = "simulation")]
@@ -67,6 +79,7 @@ impl Shared {
         pending.next_id = next_id;
         Self {
             disk: reserve.backing(),
+            formats: Formats::new(&options, &catalog),
             reserve,
             space,
             options,
@@ -79,6 +92,10 @@ impl Shared {
             spares: Mutex::default(),
             durable: Mutex::new(end),
             tail: Mutex::default(),
+            cutting: RwLock::default(),
+            cache: Mutex::default(),
+            findings: Mutex::default(),
+            log_damage: OnceLock::new(),
             unwritten_bytes: AtomicU64::new(0),
             stats: Mutex::default(),
             #[cfg(feature = "simulation")]
@@ -192,6 +209,35 @@ impl Shared {
             tracing::error!("the store has failed, and confirms nothing more: {cause}");
         }
         self.wake_everyone();
+    }
+
+    /// For damage to changes that have yet to be applied. Only a store that is closed can be given those again.
+    pub fn fail_with(&self, damage: &Damage) {
+        self.log_damage.get_or_init(|| damage.clone());
+        self.fail(damage);
+    }
+
+    /// Has the compactor examine the file.
+    pub fn suspect(&self, damage: &Damage) {
+        let mut findings = self.findings.lock();
+        match damage.path.file_name().and_then(|name| Name::parse(name.to_str()?)) {
+            Some(name) => _ = findings.suspects.insert(name),
+            None => findings.suspects_checkpoint = true,
+        }
+    }
+
+    /// Passes an outcome on, and any damage in it to the compactor.
+    pub fn noting_damage<T>(&self, outcome: Result<T, Error>) -> Result<T, Error> {
+        if let Err(Error::Damaged(damage)) = &outcome {
+            self.suspect(damage);
+        }
+        outcome
+    }
+
+    /// Has the open segment sealed.
+    pub fn request_roll(&self) {
+        self.pending.lock().roll = true;
+        self.wake_committer.notify_one();
     }
 
     pub fn request_stop(&self, how: Stop) {

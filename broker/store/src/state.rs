@@ -1,7 +1,7 @@
 //! The state machine: what the records so far add up to.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use pillarbox_collections::{Committed, LaneChange, LaneIndex};
 use roaring::{MultiOps, RoaringTreemap};
@@ -121,7 +121,7 @@ impl State {
         }
     }
 
-    fn lanes_of_queues(&self) -> impl Iterator<Item = (&Lane, &LaneIndex)> {
+    pub fn lanes_of_queues(&self) -> impl Iterator<Item = (&Lane, &LaneIndex)> {
         self.lanes.iter().filter(|(lane, _)| lane.referent().is_none())
     }
 }
@@ -134,4 +134,14 @@ pub(crate) fn count_in(ids: &RoaringTreemap, range: RangeInclusive<u64>) -> u64 
         (first <= last).then(|| bitmap.range_cardinality(first as u32..=last as u32))
     });
     overlaps.sum()
+}
+
+/// Those of `ids` that lie in `range`, ascending.
+pub(crate) fn ids_in(ids: &RoaringTreemap, range: Range<u64>) -> impl Iterator<Item = u64> {
+    ids.bitmaps().flat_map(move |(high, bitmap)| {
+        let base = u64::from(high) << 32;
+        let (first, end) = (base.max(range.start), (base | u64::from(u32::MAX)).saturating_add(1).min(range.end));
+        let overlap = (first < end).then(|| bitmap.range(first as u32..=(end - 1) as u32));
+        overlap.into_iter().flatten().map(move |low| base | u64::from(low))
+    })
 }

@@ -55,6 +55,19 @@ pub struct Stats {
     /// The sum of their durations.
     pub sync_time: Duration,
     pub failure: Option<String>,
+    pub scrub: ScrubProgress,
+}
+
+/// Passes over all the files are numbered from 1 in each opening of a store.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ScrubProgress {
+    pub begun: u64,
+    pub finished: u64,
+    /// The pass of this number runs at once, and as fast as it can.
+    pub wanted: u64,
+    /// Of the last pass that was begun.
+    pub done_bytes: u64,
+    pub total_bytes: u64,
 }
 
 impl Stats {

@@ -8,6 +8,7 @@ use std::task::{Poll, Waker};
 use std::thread::{self, JoinHandle};
 
 use parking_lot::Mutex;
+use roaring::RoaringTreemap;
 
 use crate::backup::BackupReport;
 use crate::changes::Changes;
@@ -15,8 +16,10 @@ use crate::commit::Committer;
 use crate::compactor::Compactor;
 use crate::disk::Disk;
 use crate::error::{Error, Failed};
+use crate::findings::{DamageCounts, DamagedFile};
 use crate::options::Options;
 use crate::pending::{Appended, Stop};
+use crate::read::Neighbours;
 use crate::recover::{self, Parts};
 use crate::shared::Shared;
 use crate::stall::{Stall, StallWatch};
@@ -30,6 +33,9 @@ pub struct Store {
     pub(crate) shared: Arc<Shared>,
     workers: Mutex<Option<Workers>>,
 }
+
+/// A store's checks of its own files, and what they have found.
+pub struct Checks<'a>(&'a Shared);
 
 enum Workers {
     Threads(JoinHandle<Committer>, JoinHandle<Compactor>),
@@ -99,12 +105,26 @@ impl Store {
         self.shared.wait_synced(ticket)
     }
 
-    /// Calls `visit` once with each of `ids` and its payload, in ascending order. It blocks, also to wait for the
+    /// Calls `visit` once with each of `ids` and its payload, in any order. It blocks, also to wait for the
     /// commit thread if an id is not yet written.
     ///
     /// A removed message is skipped once its space is reclaimed, and may be visited until then.
     pub fn read(&self, ids: &[u64], visit: &mut dyn FnMut(u64, &[u8])) -> Result<(), Error> {
-        self.shared.read(ids, visit)
+        self.shared.read(ids, Neighbours::Unwanted, visit)
+    }
+
+    /// The same for the next messages of a queue. What lies between them is cached for other queues.
+    pub fn read_page(&self, ids: &[u64], visit: &mut dyn FnMut(u64, &[u8])) -> Result<(), Error> {
+        self.shared.read(ids, Neighbours::Wanted, visit)
+    }
+
+    /// The newest version of the format that it may hold just now.
+    pub fn accepted_format(&self) -> u32 {
+        self.shared.formats.accepted()
+    }
+
+    pub fn checks(&self) -> Checks<'_> {
+        Checks(&self.shared)
     }
 
     /// Takes no lock.
@@ -126,7 +146,7 @@ impl Store {
     /// `progress` gets the bytes done and their total. No segment that the copy needs is freed until it ends.
     pub fn backup(&self, out: &mut dyn Write, mut progress: impl FnMut(u64, u64)) -> Result<BackupReport, Error> {
         self.wait_synced(self.append(&mut Changes::default()).ticket)?;
-        self.shared.backup(None, out, &mut progress)
+        self.shared.noting_damage(self.shared.backup(None, out, &mut progress))
     }
 
     /// Syncs everything, marks the store clean, writes a checkpoint and lets go of the directory.
@@ -158,6 +178,39 @@ impl Store {
             shared.disk.unlock();
         }
         shared.failure().map_or(Ok(()), |failed| Err(failed.clone().into()))
+    }
+}
+
+impl Checks<'_> {
+    /// Has every file checked at once. Returns the number of that pass, for [`Stats::scrub`].
+    pub fn scrub(&self) -> u64 {
+        let scrub = &mut self.0.stats.lock().scrub;
+        scrub.wanted = scrub.begun + 1;
+        self.0.wake_compactor.notify_one();
+        scrub.wanted
+    }
+
+    pub fn damaged_files(&self) -> Vec<DamagedFile> {
+        self.0.findings.lock().damaged.values().cloned().collect()
+    }
+
+    pub fn counts(&self) -> DamageCounts {
+        self.0.options.damage_log.counts()
+    }
+
+    pub fn is_damaged(&self) -> bool {
+        !self.0.findings.lock().damaged.is_empty()
+    }
+
+    /// Lets reads and compaction pass over missing messages. Their removal from every lane must be safe by now.
+    pub fn give_up(&self, ids: &RoaringTreemap) {
+        let findings = &mut *self.0.findings.lock();
+        findings.given_up |= ids;
+        for file in findings.damaged.values_mut().filter(|file| !file.missing.is_disjoint(ids)) {
+            file.missing -= ids;
+            file.losses.clear();
+        }
+        self.0.wake_compactor.notify_one();
     }
 }
 

@@ -6,9 +6,10 @@ use std::path::Path;
 use roaring::{MultiOps, RoaringTreemap};
 
 use crate::checkpoint::CHECKPOINT;
+use crate::collected::Collected;
 use crate::disk::{Directory, Disk};
 use crate::error::{Damage, Error};
-use crate::frame::{Frame, FrameReader};
+use crate::frame::Frame;
 use crate::header::HEADER_LEN;
 use crate::inspect::{Inspection, TornTail};
 use crate::record::{Message, Records};
@@ -96,7 +97,7 @@ pub(crate) fn verify_on(disk: &dyn Disk) -> Result<VerifyReport, Error> {
 /// Inspects everything, and replays every intact frame, past any damage.
 pub(crate) fn examine(disk: &dyn Disk) -> Result<Inspection, Error> {
     let mut found = Inspection::of(disk, u64::MAX)?.ok_or_else(|| Error::NoStore(disk.root().to_owned()))?;
-    let Inspection { machine, segments, damage, skipped_ids, .. } = &mut found;
+    let Inspection { machine, segments, damage, log_damage, skipped_ids, .. } = &mut found;
     let mut whole = true;
     for segment in segments.iter().filter(|segment| !machine.covers(segment.name())).collect::<Vec<_>>() {
         let start = machine.position.max(Position::start_of(segment.name().number));
@@ -109,6 +110,7 @@ pub(crate) fn examine(disk: &dyn Disk) -> Result<Inspection, Error> {
             (whole, expected) = (true, frame.end());
             if let Err(bad) = machine.state.apply(&frame.header, frame.body(), &mut Usage::default()) {
                 damage.push(disk.damage(&segment.name().to_string(), frame.offset, bad.0));
+                *log_damage = log_damage.take().or(damage.last().cloned());
             }
             Ok(())
         })?;
@@ -124,22 +126,25 @@ fn each_intact_frame(
     start: u64,
     visit: impl FnMut(&Frame<'_>) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    let file = segment.open(disk)?;
-    FrameReader::new(&*file, segment.header.salt, segment.len()).walk(start, visit).map(drop)
+    segment.walk(disk, start..segment.len(), visit).map(drop)
 }
 
+/// In the order of their ids.
 pub(crate) fn each_intact_message(
     disk: &dyn Disk,
     segment: &Segment,
     mut visit: impl FnMut(Message<'_>) -> Result<(), Error>,
 ) -> Result<(), Error> {
+    let mut grouped = Collected::default();
     each_intact_frame(disk, segment, HEADER_LEN as u64, |frame| {
-        let mut records = Records::new(frame.body(), frame.header.first_id);
+        let mut records = Records::new(frame.records(), frame.header.first_id);
         while let Ok(Some(message)) = records.next_message() {
-            visit(message)?;
+            if segment.is_grouped() { grouped.push(message) } else { visit(message)? }
         }
         Ok(())
-    })
+    })?;
+    grouped.sort();
+    grouped.iter().try_for_each(visit)
 }
 
 /// The runs of consecutive ids in a set.

@@ -3,8 +3,9 @@
 mod support;
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
-use pillarbox_store::{Error, Options, Store, salvage, verify};
+use pillarbox_store::{Changes, Error, Loss, Options, Store, salvage, verify};
 use support::*;
 use tempfile::TempDir;
 
@@ -80,23 +81,65 @@ fn salvage_does_without_checkpoints_and_a_file_header() {
     assert_eq!(ids_after_open(&to), Vec::from_iter(1..=10));
 }
 
-#[test]
-fn damage_that_a_start_did_not_check_fails_the_read() {
+/// Three segments with one message each, the first of them damaged.
+fn with_a_damaged_message() -> TempDir {
     let dir = TempDir::new().unwrap();
     let (store, _) = Store::open(&dir, options(4096)).unwrap();
     (1..=3).for_each(|id| _ = publish(&store, [vec![id; 5000]]));
     store.close().unwrap();
     let mut files = files(&dir);
     files.get_mut(FIRST_SEGMENT).unwrap()[1000] ^= 1;
-    let dir = directory_of(&files);
-    assert!(matches!(Store::open(&dir, Options::default()), Err(Error::Damaged(_))));
+    directory_of(&files)
+}
+
+#[test]
+fn a_damaged_message_fails_its_reads_and_backups_until_it_is_given_up() {
+    let dir = with_a_damaged_message();
     let report = salvage(&dir, TempDir::new().unwrap()).unwrap();
     assert!(report.to_string().contains("Missing from queue 1: 1 of its messages, with ids 1\n"), "{report}");
 
-    let (store, _) = Store::open(&dir, Options { check_at_open_bytes: 0, ..Options::default() }).unwrap();
+    let ((store, _), mut changes) = (Store::open(&dir, Options::default()).unwrap(), Changes::default());
+    let [file] = &store.checks().damaged_files()[..] else { panic!("one file is damaged") };
+    assert_eq!(file.losses, [Loss { lane: LANE, ids: [1].into(), weight: 1 }]);
     assert!(matches!(store.read(&[1], &mut |_, _| panic!("damage was passed on")), Err(Error::Damaged(_))));
     assert!(matches!(store.backup(&mut Vec::new(), |_, _| {}), Err(Error::Damaged(_))));
     assert_eq!(read(&store, [2, 3]).len(), 2);
+
+    changes.remove(LANE, [1], 1);
+    store.wait_synced(store.append(&mut changes).ticket).unwrap();
+    store.checks().give_up(&file.missing);
+    assert_eq!(read(&store, [1, 2, 3]).len(), 2);
+    wait_until("the damage was gone", || !store.checks().is_damaged());
+    store.close().unwrap();
+    assert_eq!(verify(&dir).map(|report| (report.is_ok(), report.contents.messages)).unwrap(), (true, 2));
+}
+
+#[test]
+fn damage_that_a_start_did_not_check_is_found_by_a_read_a_backup_or_a_scrub() {
+    let unchecked = Options { check_at_open_bytes: 0, ..Options::default() };
+    let finders: [(Duration, &dyn Fn(&Store)); 4] = [
+        (unchecked.scrub_pause, &|store| assert!(store.read(&[1], &mut |_, _| {}).is_err())),
+        (unchecked.scrub_pause, &|store| assert!(store.backup(&mut Vec::new(), |_, _| {}).is_err())),
+        (unchecked.scrub_pause, &|store| assert_eq!(store.checks().scrub(), 1)),
+        (Duration::ZERO, &|_| {}),
+    ];
+    for (scrub_pause, find) in finders {
+        let (dir, scrub_pause) = (with_a_damaged_message(), scrub_pause * 10);
+        let (store, _) = Store::open(&dir, Options { scrub_pause, ..unchecked.clone() }).unwrap();
+        find(&store);
+        wait_until("the damage was known", || store.checks().is_damaged());
+    }
+}
+
+#[test]
+fn checkpoints_that_are_deleted_under_a_running_store_are_written_anew() {
+    let (dir, options) = (TempDir::new().unwrap(), Options::default());
+    let (store, _) = Store::open(&dir, options.clone()).unwrap();
+    publish(&store, [vec![1]]);
+    ["checkpoint", "checkpoint-copy"].iter().for_each(|name| std::fs::remove_file(dir.path().join(name)).unwrap());
+    wait_until("they were back", || options.damage_log.counts().mended == 1);
+    drop(store);
+    assert_eq!(ids_after_open(&dir), [1]);
 }
 
 #[test]
@@ -124,10 +167,10 @@ fn a_second_opener_is_refused() {
 fn a_newer_format_in_any_file_is_refused_untouched() {
     for name in files(fixture("v1")).keys() {
         let mut newer = files(fixture("v1"));
-        newer.get_mut(name).unwrap()[8] = 3;
+        newer.get_mut(name).unwrap()[8] = 4;
         let dir = directory_of(&newer);
         let refusal = Store::open(&dir, Options::default());
-        assert!(matches!(refusal, Err(Error::NewerFormat { version: 3, .. })), "{name}: {refusal:?}");
+        assert!(matches!(refusal, Err(Error::NewerFormat { version: 4, .. })), "{name}: {refusal:?}");
         assert_eq!(files(&dir), newer);
     }
 }

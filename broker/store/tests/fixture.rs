@@ -72,6 +72,25 @@ fn a_version_2_directory_opens_and_its_backup_restores() {
 }
 
 #[test]
+fn a_version_3_directory_opens_and_restores_and_salvage_takes_it_back_to_version_1() {
+    let [restored, salvaged] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    restore(std::fs::File::open(fixture("v3.backup")).unwrap(), &restored).unwrap();
+    salvage(&restored, &salvaged).unwrap();
+    for (dir, version) in [(directory_of(&files(fixture("v3"))), 3), (restored, 3), (salvaged, 1)] {
+        assert_eq!(files(&dir).values().map(|file| file[8]).max(), Some(version));
+        assert_eq!(verify(&dir).unwrap().contents.messages, 89);
+        let (store, recovered) = Store::open(&dir, Options::default()).unwrap();
+        for (lane, index) in recovered.lanes {
+            let ids = (1..=90).filter(|id| id % 3 == lane.queue && *id != 30);
+            assert_eq!(
+                read(&store, &index.ids),
+                ids.map(|id| (id, format!("message {id:<92}").into_bytes())).collect()
+            );
+        }
+    }
+}
+
+#[test]
 fn only_a_store_with_references_is_closed_to_a_build_that_reads_version_1() {
     let newest = |dir: &Path| files(dir).values().map(|file| file[8]).max().unwrap();
     let (dir, mut changes) = (directory_of(&files(fixture("v1"))), Changes::default());

@@ -47,9 +47,9 @@ fn directory() {
             Err(error) => assert!(matches!(error, Error::NewerFormat { .. }), "{error}"),
         }
         if let Ok((store, recovered)) = Store::open(&from, Options::default()) {
-            for (id, payload) in read(&store, recovered.lanes.iter().flat_map(|(_, lane)| &lane.ids)) {
-                assert_eq!(payload, format!("message {id:<92}").into_bytes());
-            }
+            let ids = Vec::from_iter(recovered.lanes.iter().flat_map(|(_, lane)| &lane.ids));
+            let read = store.read(&ids, &mut |id, payload| assert_eq!(payload, format!("message {id:<92}").as_bytes()));
+            assert!(read.is_ok() || store.checks().is_damaged());
         }
     });
 }
@@ -60,5 +60,13 @@ fn backup() {
     bolero::check!().with_type::<Edits>().for_each(|edits| {
         let stream = edited(original.clone(), edits);
         assert_eq!(restore(&*stream, TempDir::new().unwrap()).is_ok(), stream == original);
+    });
+}
+
+#[test]
+fn small_parsers() {
+    bolero::check!().for_each(|bytes| {
+        fuzz::small_parsers(bytes);
+        fuzz::small_parsers(&bytes.iter().map(|byte| byte % 4).collect::<Vec<_>>());
     });
 }

@@ -59,7 +59,7 @@ impl Peer {
         reply: impl Future<Output = io::Result<Reply>>,
     ) -> Result<AppendEntriesResponse<Types>, RPCError<Types>> {
         match reply.await.map_err(unreachable)? {
-            Reply::Appended { disk_low, room, set_aside, recovering, last } => {
+            Reply::Appended { disk_low, room, set_aside, recovering, store, last } => {
                 // Only this member can have written a batch of its term.
                 let written = last.filter(|_| self.shared.vote_state().ballot == vote.clone().into());
                 if self.shared.is_rolled_back(&self.name, written.filter(|last| last.0 == vote.leader_id.term)) {
@@ -68,7 +68,7 @@ impl Peer {
                 let mut volatile = self.shared.volatile.lock();
                 let notes = volatile.peer(&self.name);
                 (notes.disk_low, notes.room, notes.set_aside) = (disk_low, room, set_aside);
-                notes.can_vote = !recovering;
+                (notes.can_vote, notes.store) = (!recovering, store);
                 Ok(AppendEntriesResponse::Success)
             }
             Reply::Conflict => {
@@ -104,9 +104,9 @@ impl Peer {
         request: AppendEntriesRequest<Types>,
     ) -> impl Future<Output = Result<AppendEntriesResponse<Types>, RPCError<Types>>> {
         let previous = request.prev_log_id.map(BatchId::from);
-        let (keep_after, time) = {
+        let (keep_after, time, format) = {
             let volatile = self.shared.volatile.lock();
-            (volatile.keep_after, volatile.time())
+            (volatile.keep_after, volatile.time(), volatile.format)
         };
         let batches: Vec<_> = request.entries.iter().map(batch_of).collect();
         let append = Append {
@@ -118,6 +118,7 @@ impl Peer {
             matched: self.matched(&request.vote),
             history: self.history_since(previous.unwrap_or_default().0),
             time,
+            format,
             refers: !self.spec.witness && batches.iter().any(|batch| batch.refers()),
         };
         let size = batches.iter().map(|batch| batch.size()).sum();

@@ -13,7 +13,7 @@ use tracing::{info, warn};
 use super::RaftInstance;
 use super::commands::has_all;
 use super::lease::is_alone;
-use super::reports;
+use super::{repair, reports};
 use crate::metadata::{Held, MemberSpec};
 use crate::raft::{Metrics, index_of};
 use crate::runtime;
@@ -47,6 +47,7 @@ pub(crate) async fn run(instance: &Arc<RaftInstance>) -> io::Error {
         failure = rounds => failure,
         never = reports::send(&instance.shared) => never,
         never = reports::ask_while_leaderless(instance) => never,
+        never = repair::keep_whole(&instance.shared) => never,
         never = instance.shared.keep_marks_synced() => never,
     }
 }
@@ -97,6 +98,7 @@ impl Controller {
         if let Some(report) = &report {
             self.promote(&metrics, report);
             shared.mark_held(self.held(&metrics));
+            self.agree_on_format(&metrics);
             self.give_up_the_lead(&metrics).await?;
         }
         self.purge(&metrics).await?;
@@ -109,6 +111,7 @@ impl Controller {
         let term = shared.term.lock().clone().filter(|term| term.holds());
         let (paired, serves) = (term.as_ref().map(|term| term.is_paired()), term.is_some_and(|term| term.serves()));
         let (is_stalled, set_aside) = (shared.journal.is_stalled(), shared.journal.has_set_aside());
+        let is_damaged = shared.journal.is_damaged();
         let members = metrics.membership_config.nodes().map(|(name, spec)| {
             let own = *name == metrics.id;
             let reachable = own || self.instance.answers(metrics, name);
@@ -127,11 +130,22 @@ impl Controller {
                 copy: notes.copy,
                 trouble: notes.trouble.clone().filter(|_| !reachable),
                 set_aside: if own { set_aside } else { notes.set_aside },
+                damaged: if own { is_damaged } else { notes.store.damaged },
             }
         });
         let members: Vec<_> = members.collect();
         let copies = members.iter().filter(|member| member.in_step && !member.spec.witness).count() as u64;
-        Report { copies: if paired == Some(true) { copies.max(2) } else { copies }, serves, members }
+        let copies = if paired == Some(true) { copies.max(2) } else { copies };
+        let damaged = members.iter().filter(|member| member.damaged && member.in_step && !member.spec.witness);
+        Report { copies: copies.saturating_sub(damaged.count() as u64), serves, members }
+    }
+
+    /// Any broker may have to give another a whole copy, so none goes on to a format that one of them cannot hold.
+    fn agree_on_format(&self, metrics: &Metrics) {
+        let (journal, mut volatile) = (&self.instance.shared.journal, self.instance.shared.volatile.lock());
+        let told = others(metrics).filter(|(_, spec)| !spec.witness).map(|(name, _)| volatile.peer(name).store.format);
+        volatile.format = told.fold(journal.accepted_format(), u32::min);
+        journal.allow_format(volatile.format);
     }
 
     fn held(&self, metrics: &Metrics) -> Held {
@@ -281,7 +295,7 @@ impl Controller {
         };
         let view = &mut volatile.view;
         match (view.report.copies, report.copies, state) {
-            (2.., 1, State::Leading) => warn!("no standby is in step: messages have one copy"),
+            (2.., 1, State::Leading) => warn!("no other broker is in step and whole: messages have one copy"),
             (..2, 2.., State::Leading) => info!("a standby is in step: messages have two copies"),
             _ => {}
         }

@@ -9,6 +9,7 @@ mod forming;
 mod lease;
 mod log;
 mod machine;
+mod repair;
 mod reports;
 mod rpc;
 mod server;
@@ -111,9 +112,15 @@ impl Member {
             transitions,
         };
         let shared = Arc::new(shared);
-        let mut outline = shared.open().await?;
-        if let (Origin::Founder(settings), None) = (&shared.setup.origin, shared.vote_state().cluster) {
-            outline = forming::found(&shared, &outline, shared.setup.known.clone(), Some(settings)).await?;
+        let mut outline = match shared.open().await {
+            Ok(outline) => Some(outline),
+            Err(_) if repair::is_due(&shared).await => None,
+            Err(error) => return Err(error),
+        };
+        if let (Origin::Founder(settings), None, Some(empty)) =
+            (&shared.setup.origin, shared.vote_state().cluster, &outline)
+        {
+            outline = Some(forming::found(&shared, empty, shared.setup.known.clone(), Some(settings)).await?);
         }
         runtime::spawn(shared.clone().run(outline, requested));
         Ok(Self(shared))
@@ -308,8 +315,9 @@ impl Shared {
         Ok(outline)
     }
 
-    async fn run(self: Arc<Self>, outline: Outline, mut transitions: mpsc::UnboundedReceiver<Transition>) {
-        let stop = match self.run_instances(outline, &mut transitions).await {
+    /// With no `outline`, the journal has to be mended first.
+    async fn run(self: Arc<Self>, outline: Option<Outline>, mut transitions: mpsc::UnboundedReceiver<Transition>) {
+        let stop = match self.run_mending(outline, &mut transitions).await {
             Ok(stop) => stop,
             Err(failure) => {
                 let cause = self.journal.failure().unwrap_or_else(|| failure.to_string());
@@ -318,17 +326,34 @@ impl Shared {
                     let view = &mut self.volatile.lock().view;
                     (view.state, view.detail, view.leader, view.report.copies) = (State::Failed, Some(cause), None, 0);
                 }
-                loop {
-                    if let Some(Transition::Stop(stop)) = transitions.recv().await {
-                        break stop;
-                    }
-                }
+                next_stop(&mut transitions).await
             }
         };
         if let Err(error) = self.journal.close().await {
             warn!("the journal was not closed in order: {error}");
         }
         let _ = stop.send(());
+    }
+
+    async fn run_mending(
+        self: &Arc<Self>,
+        mut opened: Option<Outline>,
+        transitions: &mut mpsc::UnboundedReceiver<Transition>,
+    ) -> io::Result<oneshot::Sender<()>> {
+        loop {
+            let outline = match opened.take() {
+                Some(outline) => outline,
+                None => tokio::select! {
+                    biased;
+                    stop = next_stop(transitions) => return Ok(stop),
+                    outline = repair::reopen(self) => outline?,
+                },
+            };
+            match self.run_instances(outline, transitions).await {
+                Err(_) if repair::is_due(self).await => {}
+                ended => return ended,
+            }
+        }
     }
 
     async fn run_instances(
@@ -457,9 +482,21 @@ impl Shared {
         if self.last().1 > 0 {
             self.journal.set_aside(reason).await?;
         }
+        self.start_empty(vote_state).await
+    }
+
+    async fn start_empty(&self, vote_state: VoteState) -> io::Result<Outline> {
         self.open().await?;
         self.change_vote_state(|own| *own = VoteState { recovering: true, ..vote_state }).await?;
         self.clear_marks();
         self.open().await
+    }
+}
+
+async fn next_stop(transitions: &mut mpsc::UnboundedReceiver<Transition>) -> oneshot::Sender<()> {
+    loop {
+        if let Some(Transition::Stop(stop)) = transitions.recv().await {
+            return stop;
+        }
     }
 }

@@ -107,8 +107,9 @@ impl Connection {
                     _ = input.fill_buf() => return Ok(()),
                 };
                 let patience = self.patience + Duration::from_secs(size / SLOWEST_BYTES_PER_SECOND);
-                let (answer, _) = timeout(patience, wire::read(&mut input)).await.map_err(silent)??;
-                match &answer {
+                let (mut answer, payload) = timeout(patience, wire::read(&mut input)).await.map_err(silent)??;
+                match &mut answer {
+                    Reply::Donation { bytes } => *bytes = payload,
                     Reply::Refused(cause) => self.shared.note_trouble(&self.name, Some(cause.clone())),
                     Reply::Appended { .. } | Reply::About(_) => self.shared.note_trouble(&self.name, None),
                     _ => {}

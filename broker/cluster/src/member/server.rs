@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream};
 use openraft::raft::{AppendEntriesRequest, AppendEntriesResponse, TransferLeaderRequest, VoteRequest};
 use openraft::{Snapshot, SnapshotMeta};
-use pillarbox_store::Pressure;
+use pillarbox_store::{Pressure, REFERRING_VERSION};
 use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
@@ -15,6 +15,7 @@ use tokio::time::{Instant, timeout};
 
 use super::client::COPY_TIMEOUT;
 use super::machine::Notes;
+use super::repair;
 use super::{RaftInstance, Shared, Transition, WITHDRAWN};
 use crate::dial::Stream;
 use crate::history::{History, TERMS};
@@ -22,7 +23,7 @@ use crate::journal::Chunk;
 use crate::metadata::{Ballot, MEMBERS, Origin, SETTINGS, encode};
 use crate::raft::Entry;
 use crate::runtime::{self, Task, work_on};
-use crate::view::CopyProgress;
+use crate::view::{CopyProgress, StoreCondition};
 use crate::wire::{self, Append, CopyHeader, Reply, Request, Rpc, VERSION};
 
 /// Requests that may wait for the disk together.
@@ -54,7 +55,13 @@ pub(crate) fn serve(shared: Arc<Shared>, peer: String, stream: Box<dyn Stream>) 
     Box::pin(async move {
         while let Some(reply) = replies.next().await {
             let reply = reply.unwrap_or_else(|error| Reply::Refused(error.to_string()));
-            output.write_all(&wire::frame(&reply, |_| {})?).await?;
+            output
+                .write_all(&wire::frame(&reply, |out| {
+                    if let Reply::Donation { bytes } = &reply {
+                        out.extend(bytes)
+                    }
+                })?)
+                .await?;
             output.flush().await?;
         }
         Ok(())
@@ -79,6 +86,18 @@ impl PeerConnection {
         if !(1..=VERSION).contains(&request.version) {
             return refuse(format!("it speaks version {VERSION} of replication, not {}", request.version));
         }
+        if matches!(request.ask, Rpc::Donate)
+            && request.cluster.is_some_and(|it| Some(it) == self.shared.vote_state().cluster)
+        {
+            return now(repair::donate(&self.shared, &payload).await?);
+        }
+        // It does not know what it has.
+        if self.shared.journal.log_damage().is_some() {
+            return refuse("its journal is damaged");
+        }
+        if request.version >= REFERRING_VERSION && self.shared.journal.accepted_format() < REFERRING_VERSION {
+            return refuse("it may not hold a newer format just now");
+        }
         let is_behind = self.shared.instance().is_ok_and(|instance| Some(instance.cluster) == request.cluster)
             && self.shared.is_rolled_back(&self.peer, request.held);
         if let Rpc::About = request.ask {
@@ -96,7 +115,7 @@ impl PeerConnection {
         }
         let instance = self.admit(&request)?;
         match request.ask {
-            Rpc::About => now(Reply::Done),
+            Rpc::About | Rpc::Donate => now(Reply::Done),
             Rpc::Enrol(spec) => {
                 let setup = &self.shared.setup;
                 if setup.origin != Origin::Configured || setup.known.get(&self.peer) != Some(&spec) {
@@ -246,7 +265,7 @@ fn compare_logs(instance: &RaftInstance, leader: &Ballot, history: &History) -> 
 }
 
 async fn take_batches(instance: Arc<RaftInstance>, append: Append, entries: Vec<Entry>) -> io::Result<Reply> {
-    let Append { ballot, previous, committed, keep_after, history, time, .. } = append;
+    let Append { ballot, previous, committed, keep_after, history, time, format, .. } = append;
     if let Some(higher) = compare_logs(&instance, &ballot, &history)? {
         return Ok(Reply::Ballot(higher));
     }
@@ -260,7 +279,9 @@ async fn take_batches(instance: Arc<RaftInstance>, append: Append, entries: Vec<
             let (journal, last) = (&instance.shared.journal, Some(instance.shared.last()));
             let Pressure { disk_low, room, .. } = journal.pressure();
             let (set_aside, recovering) = (journal.has_set_aside(), instance.shared.is_recovering());
-            Reply::Appended { disk_low, room: Some(room), set_aside, recovering, last }
+            journal.allow_format(format);
+            let store = StoreCondition { damaged: journal.is_damaged(), format: journal.accepted_format() };
+            Reply::Appended { disk_low, room: Some(room), set_aside, recovering, store, last }
         }
         AppendEntriesResponse::Conflict | AppendEntriesResponse::PartialSuccess(_) => Reply::Conflict,
     };

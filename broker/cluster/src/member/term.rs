@@ -9,7 +9,7 @@ use std::time::Duration;
 use openraft::async_runtime::watch::{WatchReceiver, WatchSender};
 use openraft::vote::leader_id_std::CommittedLeaderId;
 use parking_lot::Mutex;
-use pillarbox_store::{Batch, Proposals, Urgency};
+use pillarbox_store::{Batch, Proposals, REFERRING_VERSION, Urgency};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, MissedTickBehavior, interval, sleep, timeout};
 
@@ -217,7 +217,9 @@ impl Proposer {
         self.term.standby_disk_low.store(in_step().any(|peer| peer.disk_low), Relaxed);
         self.term.standby_room.store(in_step().filter_map(|peer| peer.room).min().unwrap_or(u64::MAX), Relaxed);
         // A standby that comes back unable to keep them refuses such batches, if whoever passes them on marks them.
-        let has_told = |member: &MemberView| volatile.peers.get(&member.name).is_some_and(|peer| peer.room.is_some());
+        let has_told = |member: &MemberView| {
+            volatile.peers.get(&member.name).is_some_and(|peer| peer.store.format >= REFERRING_VERSION)
+        };
         let is_present = |member: &&MemberView| member.reachable && member.name != self.instance.shared.setup.name;
         let all_told = standbys().all(has_told) || volatile.view.report.members.iter().filter(is_present).all(has_told);
         self.term.all_keep_referents.store(all_told && !volatile.view.report.members.is_empty(), Relaxed);

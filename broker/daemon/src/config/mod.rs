@@ -70,7 +70,7 @@ impl Config {
     }
 
     pub(crate) fn data(&self) -> DataDir {
-        DataDir { path: self.data_dir.clone(), min_free_disk: self.min_free_disk }
+        DataDir { path: self.data_dir.clone(), min_free_disk: self.min_free_disk, memory: self.limits.memory }
     }
 
     pub(crate) fn for_member(&self) -> MemberConfig {

@@ -182,6 +182,10 @@ impl File for Backed<Box<dyn File>> {
         self.inner.truncate(size)
     }
 
+    fn forget_cached(&self) {
+        self.inner.forget_cached();
+    }
+
     fn sync(&self) -> Result<(), Error> {
         self.inner.sync()
     }

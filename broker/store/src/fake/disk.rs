@@ -433,7 +433,7 @@ impl File for FakeFile {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> Result<(), Error> {
         let machine = self.disk.operate(&self.name)?;
         let bytes = machine.inodes[self.inode].cached.get(offset as usize..offset as usize + buffer.len());
-        buffer.copy_from_slice(bytes.expect("a read past the end of a file"));
+        buffer.copy_from_slice(bytes.ok_or_else(|| error("read", &self.name, ErrorKind::UnexpectedEof))?);
         Ok(())
     }
 

@@ -1,11 +1,14 @@
-//! Damage anywhere in a closed store is reported, never passed on, and costs only what it hit.
+//! Damage anywhere in a closed store is reported, never passed on, costs only what it hit, and can be mended.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use fastrand::Rng;
+use roaring::MultiOps;
 
 use super::world::{Coverage, World, check_payloads};
 use crate::disk::{Access, Disk};
+use crate::donor::{Wanted, each_donated};
 use crate::fake::FakeDisk;
 use crate::header::Name;
 use crate::pending::Stop;
@@ -47,7 +50,7 @@ fn any_damage_is_found_and_the_rest_is_salvaged() {
 
 fn close(parts: &mut Parts) {
     parts.shared.request_stop(Stop::Close);
-    parts.committer.step(std::time::Instant::now()).unwrap();
+    parts.committer.step(Instant::now()).unwrap();
     parts.compactor.finish().unwrap();
 }
 
@@ -55,9 +58,12 @@ fn check(world: &World, disk: &FakeDisk, name: &str, offset: u64, case: &str) {
     let report = verify_on(disk).unwrap_or_else(|error| panic!("{case}: {error}"));
     assert!(report.damage.iter().any(|it| it.path.ends_with(name) && it.offset <= offset), "{case}: {report}");
 
-    match recover::open(Arc::new(disk.copy()), Options::default()).map(|_| ()) {
-        Ok(()) => assert_eq!(name, "checkpoint-copy", "{case}"),
-        Err(Error::Damaged(damage)) => assert!(damage.path.ends_with(name), "{case}: {damage}"),
+    match recover::open(Arc::new(disk.copy()), Options::default()) {
+        Ok((parts, recovered)) => {
+            assert!(world.model().matches(&recovered), "{case}");
+            mend(world, parts, case);
+        }
+        Err(Error::Damaged(damage)) => assert!(damage.path.ends_with(name) && name.starts_with("journal"), "{case}"),
         Err(error) => panic!("{case}: {error}"),
     }
 
@@ -71,4 +77,19 @@ fn check(world: &World, disk: &FakeDisk, name: &str, offset: u64, case: &str) {
     let expected = world.model().without(|id| salvaged.missing.values().any(|ids| ids.contains(id)));
     assert!(expected.matches(&recovered), "{case}: {salvaged}");
     check_payloads(&parts.shared, &expected).unwrap();
+}
+
+/// With the sound store as the donor.
+fn mend(world: &World, Parts { shared, mut committer, mut compactor }: Parts, case: &str) {
+    let missing = || shared.findings.lock().damaged.values().map(|file| file.missing.clone()).union();
+    assert_eq!(check_payloads(&shared, &world.model()).is_ok(), missing().is_empty(), "{case}");
+    let donation = Wanted::Messages(missing()).donate(&world.disk, u64::MAX).unwrap();
+    each_donated(&donation, |message| shared.findings.lock().add_copy(message)).unwrap();
+    for _ in 0..3 {
+        check_payloads(&shared, &world.model()).unwrap_or_else(|error| panic!("{case}: {error}"));
+        compactor.step(Instant::now()).unwrap();
+        committer.step(Instant::now()).unwrap();
+    }
+    let report = verify_on(&*shared.disk).unwrap();
+    assert!(report.is_ok() && shared.findings.lock().damaged.is_empty(), "{case}: {report}");
 }

@@ -34,7 +34,14 @@ fn nothing_confirmed_is_lost_and_nothing_is_invented() {
     assert_eq!(failed_seed, None);
     println!("{seen:#?}");
     let faults = [seen.failed_opens, seen.failed_stores, seen.torn_tails, seen.lost_appends];
-    let work = [seen.clean_closes, seen.checkpoints, seen.compactions, seen.recycled_segments, seen.backups];
+    let work = [
+        seen.clean_closes,
+        seen.checkpoints,
+        seen.compactions,
+        seen.grouped_packs,
+        seen.recycled_segments,
+        seen.backups,
+    ];
     let room = [seen.opens_with_references, seen.reserves_spent, seen.copies_given_up];
     assert!(chosen_seeds().is_some() || faults.into_iter().chain(work).chain(room).all(|count| count >= 100));
 }

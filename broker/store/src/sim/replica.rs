@@ -7,6 +7,7 @@ use fastrand::Rng;
 
 use super::LANE;
 use crate::fake::{FakeDisk, Fault};
+use crate::read::Neighbours;
 use crate::recover::{self, Parts};
 use crate::{Batch, Changes, Error, Keep, Lane, Options, Proposals};
 
@@ -51,7 +52,9 @@ impl Model {
         let newest = shared.catalog.read().iter().map(|segment| segment.header.version).max();
         assert!(newest == Some(2) || !self.log[first..].iter().any(referring));
         let (ids, mut found) = (shared.replay()?.lanes.pop().map(|(_, lane)| lane.ids), Vec::new());
-        shared.read(&Vec::from_iter(ids.unwrap_or_default()), &mut |id, payload| found.push((id, payload.to_vec())))?;
+        shared.read(&Vec::from_iter(ids.unwrap_or_default()), Neighbours::Wanted, &mut |id, payload| {
+            found.push((id, payload.to_vec()))
+        })?;
         assert_eq!(found, self.live());
 
         disk.machine().fault = Some((rng.u32(..120), Fault::Halt));

@@ -20,6 +20,7 @@ use crate::disk::Disk;
 use crate::fake::{FakeDisk, Fault, SyncKind};
 use crate::header::FileHeader;
 use crate::pending::Stop;
+use crate::read::Neighbours;
 use crate::recover::{self, Parts};
 use crate::shared::Shared;
 use crate::verify::verify_on;
@@ -35,6 +36,7 @@ pub struct Coverage {
     pub lost_appends: u64,
     pub checkpoints: u64,
     pub compactions: u64,
+    pub grouped_packs: u64,
     pub recycled_segments: u64,
     pub backups: u64,
     pub opens_with_references: u64,
@@ -72,6 +74,8 @@ impl World {
             segment_bytes: rng.u64(256..2500),
             checkpoint_bytes: rng.u64(200..6000),
             check_at_open_bytes: rng.u64(..2) * 2000,
+            cache_bytes: rng.u64(..2) * 4000,
+            scrub_pause: Duration::from_secs(1),
             ..Options::default()
         };
         let client = Client { history: [(0, Model::default())].into(), next_id: 1, backups: 0 };
@@ -139,6 +143,8 @@ impl World {
         coverage.reserves_spent += u64::from(went_on && reserve.held() < reserved);
         coverage.copies_given_up += u64::from(went_on && reserve.lacks_copy());
         coverage.failed_stores += u64::from(process.shared.failure().is_some());
+        coverage.grouped_packs += process.shared.catalog.read().iter().filter(|s| s.is_grouped()).count() as u64;
+        assert!(process.shared.findings.lock().damaged.is_empty(), "a sound file passes for damaged");
         coverage.recycled_segments += process.shared.catalog.read().iter().filter(|s| s.header.recycled).count() as u64;
     }
 
@@ -316,7 +322,9 @@ fn is_injected(error: &Error, disk: &FakeDisk, refusals_before: u64) -> bool {
 pub fn check_payloads(shared: &Shared, model: &Model) -> Result<(), Error> {
     let mut expected = model.payloads();
     let ids: Vec<u64> = expected.keys().copied().collect();
-    shared.read(&ids, &mut |id, payload| assert_eq!(expected.remove(&id).as_deref(), Some(payload), "message {id}"))?;
+    shared.read(&ids, Neighbours::Wanted, &mut |id, payload| {
+        assert_eq!(expected.remove(&id).as_deref(), Some(payload), "message {id}")
+    })?;
     assert!(expected.is_empty(), "messages are missing: {:?}", expected.keys());
     Ok(())
 }

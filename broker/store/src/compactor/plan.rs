@@ -28,7 +28,7 @@ impl Candidate {
         self.usage.at_least(self.live)
     }
 
-    fn at_most(&self) -> u64 {
+    pub fn at_most(&self) -> u64 {
         self.usage.at_most(self.live)
     }
 

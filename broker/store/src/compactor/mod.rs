@@ -1,22 +1,29 @@
-//! The compactor thread: follows the synced journal, writes checkpoints, compacts, and frees segments.
+//! The compactor thread: follows the synced journal, writes checkpoints, and frees, rewrites and checks segments.
 //!
 //! It owns the state machine and reads the journal back from the page cache, so the commit thread never waits for it.
 
-use std::collections::BTreeSet;
+mod mend;
+mod plan;
+mod regroup;
+mod rewrite;
+mod scrub;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use roaring::RoaringTreemap;
 
+use self::plan::{Candidate, Plan, plan};
+use self::regroup::Watched;
+use self::rewrite::Layout;
+use self::scrub::Scrubber;
 use crate::ID_LIMIT;
 use crate::checkpoint::{self, CHECKPOINT, StateMachine};
 use crate::disk::CHECKPOINT_COPY;
-use crate::error::Error;
-use crate::header::{FileHeader, FileKind, HEADER_LEN, Name};
-use crate::pack::PackWriter;
-use crate::plan::{Candidate, Plan, plan};
-use crate::record::Message;
+use crate::error::{Damage, Error};
+use crate::header::{FileKind, HEADER_LEN, Name};
 use crate::replica::Keep;
 use crate::segment::Segment;
 use crate::shared::Shared;
@@ -47,6 +54,16 @@ pub(crate) struct Compactor {
     was_full: bool,
     open_segment_is_spent: bool,
     last_write: Option<Instant>,
+    /// Whether the open segment has been looked at for regrouping since the last write.
+    open_segment_is_seen: bool,
+    writable_format: u32,
+    watched: Watched,
+    /// When `watched` next needs a look, if it does.
+    next_regrouping: Option<Instant>,
+    scrubber: Scrubber,
+    /// Each damaged segment, with the messages that were live and could not be read when it was examined.
+    unreadable: BTreeMap<Name, (Damage, RoaringTreemap)>,
+    owes_checkpoint: bool,
 }
 
 /// Where the live messages are.
@@ -79,6 +96,13 @@ impl Compactor {
             was_full: false,
             open_segment_is_spent: false,
             last_write: None,
+            open_segment_is_seen: false,
+            writable_format: 0,
+            watched: Watched::new(),
+            next_regrouping: None,
+            scrubber: Scrubber::default(),
+            unreadable: BTreeMap::new(),
+            owes_checkpoint: false,
         };
         compactor.survey();
         compactor.foresee_checkpoint();
@@ -107,33 +131,39 @@ impl Compactor {
     /// Takes one turn. Returns whether there may be more to do at once.
     pub fn step(&mut self, now: Instant) -> Result<bool, Error> {
         if self.follow()? > 0 {
-            (self.settled, self.last_write) = (false, Some(now));
+            (self.settled, self.last_write, self.open_segment_is_seen) = (false, Some(now), false);
             self.foresee_checkpoint();
         }
-        self.shared.reserve.refill(self.shared.check_free_space()?);
-        let low = self.shared.pressure().disk_low;
+        let shared = self.shared.clone();
+        shared.reserve.refill(shared.check_free_space()?);
+        shared.cache.lock().expire(now);
+        shared.formats.review(&shared.options, &shared.catalog.read().clone());
+        let (low, format) = (shared.pressure().disk_low, shared.formats.writable());
         self.settled &= low == mem::replace(&mut self.was_low, low);
-        let mut busy = false;
-        if !self.settled {
-            match self.reclaim(low) {
-                Ok(more) => {
-                    let owes_copy = !low && self.shared.reserve.lacks_copy();
-                    (busy, self.settled, self.was_full) = (more, !more && !owes_copy, false);
+        self.settled &= format == mem::replace(&mut self.writable_format, format);
+        self.settled &= self.next_regrouping.is_none_or(|due| now < due);
+        let mut busy = !shared.options.scratch && self.scrubber.step(&shared, now)?;
+        match shared.noting_damage(self.mend().and_then(|has_mended| Ok(self.reclaim(low, now)? || has_mended))) {
+            Ok(more) => (busy, self.was_full) = (busy || more, false),
+            // The next turn examines it.
+            Err(Error::Damaged(_)) if shared.failure().is_none() => {}
+            // Nothing that a confirm rests on was being written, so this can wait for room.
+            Err(error) if error.is_disk_full() => {
+                if !mem::replace(&mut self.was_full, true) {
+                    tracing::warn!("checkpoints and compaction wait for room: {error}");
                 }
-                // Nothing that a confirm rests on was being written, so this can wait for room.
-                Err(error) if error.is_disk_full() => {
-                    if !mem::replace(&mut self.was_full, true) {
-                        tracing::warn!("checkpoints and compaction wait for room: {error}");
-                    }
-                }
-                Err(error) => return Err(error),
             }
+            Err(error) => return Err(error),
         }
-        let frugal = low || self.was_full || now >= *self.last_write.get_or_insert(now) + IDLE;
+        let is_idle = now >= *self.last_write.get_or_insert(now) + IDLE;
+        let frugal = low || self.was_full || is_idle;
         self.release(if frugal { 0 } else { MAX_SPARES })?;
-        if frugal && mem::take(&mut self.open_segment_is_spent) && !self.was_full {
-            self.shared.pending.lock().roll = true;
-            self.shared.wake_committer.notify_one();
+        // Only a sealed segment can be freed or regrouped.
+        let is_spent = frugal && mem::take(&mut self.open_segment_is_spent);
+        let is_due = is_idle && !low && self.may_regroup() && !mem::replace(&mut self.open_segment_is_seen, true);
+        let open = shared.catalog.read().last().cloned();
+        if !self.was_full && (is_spent || (is_due && open.is_some_and(|open| self.is_interleaved(&open)))) {
+            shared.request_roll();
         }
         Ok(busy)
     }
@@ -142,7 +172,7 @@ impl Compactor {
     pub fn finish(&mut self) -> Result<(), Error> {
         self.follow()?;
         let dead = self.survey().dead;
-        match self.checkpoint(dead, None) {
+        match self.checkpoint(dead, Vec::new()) {
             // The next start replays a little more.
             Err(error) if error.is_disk_full() => Ok(()),
             written => written.and_then(|()| self.release(0)),
@@ -166,7 +196,11 @@ impl Compactor {
             return Ok(0);
         }
         let catalog = self.shared.catalog.read().clone();
-        let applied = self.machine.follow(&*self.shared.disk, &catalog, goal)?;
+        let followed = self.machine.follow(&*self.shared.disk, &catalog, goal);
+        if let Err(Error::Damaged(damage)) = &followed {
+            self.shared.fail_with(damage);
+        }
+        let applied = followed?;
         self.keep.trim(&mut self.machine.state);
         self.replay_bytes += applied;
         self.settled = false;
@@ -192,7 +226,15 @@ impl Compactor {
             } else if live == 0 {
                 survey.dead.push(segment.clone());
             } else {
-                survey.candidates.push(Candidate { size: segment.size(), live, usage });
+                survey.candidates.push(match self.unreadable.contains_key(&segment.name()) {
+                    // As a full pack that has lost nothing, which no plan touches.
+                    true => Candidate {
+                        size: self.shared.options.segment_bytes,
+                        live,
+                        usage: Usage { packed: live, ..usage },
+                    },
+                    false => Candidate { size: segment.size(), live, usage },
+                });
                 survey.held.push(segment.clone());
             }
         }
@@ -202,102 +244,51 @@ impl Compactor {
     }
 
     /// Does at most one checkpoint and one compaction. Returns whether there may be more to do.
-    fn reclaim(&mut self, low: bool) -> Result<bool, Error> {
-        let Survey { live, held, candidates, mut dead } = self.survey();
+    fn reclaim(&mut self, low: bool, now: Instant) -> Result<bool, Error> {
+        if self.settled {
+            return Ok(false);
+        }
+        let mut survey = self.survey();
         let options = &self.shared.options;
         // More than a segment, so that the one that consumers are working through is left alone.
         let slack = if low { options.segment_bytes / 8 } else { options.segment_bytes / 2 * 3 };
         let segment_bytes = options.segment_bytes;
         // A large checkpoint has to pay for itself.
-        let freed: u64 = dead.iter().map(|segment| segment.size()).sum();
+        let freed: u64 = survey.dead.iter().map(|segment| segment.size()).sum();
         let frees_enough = freed > 0 && (low || freed >= self.checkpoint_size);
         let replay_is_long = self.replay_bytes >= options.checkpoint_bytes.max(2 * self.checkpoint_size);
         let has_shrunk = self.next_checkpoint_size < self.checkpoint_size / 2;
         let owes_copy = !low && self.shared.reserve.lacks_copy();
         if frees_enough || ((replay_is_long || has_shrunk || owes_copy) && !options.scratch) {
             // This comes first, because compaction may need the room.
-            self.checkpoint(mem::take(&mut dead), None)?;
+            self.checkpoint(mem::take(&mut survey.dead), Vec::new())?;
             self.release(if low { 0 } else { MAX_SPARES })?;
         }
         // Compaction must not take the last of the room from the journal.
         let room = (self.shared.stats.lock().free_bytes / 2).saturating_sub(self.next_checkpoint_size);
-        let plan = plan(&candidates, segment_bytes, slack, room);
+        let plan = plan(&survey.candidates, segment_bytes, slack, room);
         match &plan {
-            Some(Plan::Measure(index)) => self.measure(&held[*index], &live)?,
-            Some(Plan::Rewrite(inputs)) => self.rewrite(&held[inputs.clone()], &dead, &live)?,
-            None => {}
+            Some(Plan::Measure(index)) => self.measure(&survey.held[*index], &survey.live)?,
+            Some(Plan::Rewrite(inputs)) => {
+                self.rewrite(&[survey.held[inputs.clone()].to_vec()], Layout::AsBefore, &survey)?
+            }
+            None => {
+                // It frees nothing, so it must not bring the alarm nearer than that.
+                let room = room.min(self.shared.pressure().until_low / 2);
+                self.next_regrouping = self.regroup(&survey, room, now)?;
+            }
         }
-        Ok(plan.is_some())
+        let has_more = plan.is_some() || self.next_regrouping == Some(now);
+        self.settled = !has_more && (low || !self.shared.reserve.lacks_copy());
+        Ok(has_more)
     }
 
-    fn each_live(
-        &self,
-        segment: &Segment,
-        live: &RoaringTreemap,
-        mut visit: impl FnMut(Message<'_>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        let disk = &*self.shared.disk;
-        segment.scan(disk, HEADER_LEN as u64..segment.len(), |frame| {
-            segment.each_message(disk, frame, |message| if live.contains(message.id) { visit(message) } else { Ok(()) })
-        })
-    }
-
-    fn measure(&mut self, segment: &Segment, live: &RoaringTreemap) -> Result<(), Error> {
-        let mut usage = Usage { packed: self.machine.usage_of(segment.name()).packed, ..Usage::default() };
-        self.each_live(segment, live, |message| {
-            usage.add(message.payload);
-            Ok(())
-        })?;
-        self.machine.usage.insert(segment.name(), usage);
-        Ok(())
-    }
-
-    /// The `dead` segments go in the same step: one left between two inputs would hide the ids after it.
-    fn rewrite(&mut self, inputs: &[Arc<Segment>], dead: &[Arc<Segment>], live: &RoaringTreemap) -> Result<(), Error> {
-        let name = Name::pack(self.machine.next_pack);
-        self.machine.next_pack += 1;
-        let rewritten = self.write_pack(name, inputs, live).and_then(|(pack, usage)| {
-            let size = pack.len();
-            self.machine.usage.insert(name, usage);
-            self.checkpoint([inputs, dead].concat(), Some(Arc::new(pack)))?;
-            let mut stats = self.shared.stats.lock();
-            stats.compactions += 1;
-            stats.bytes_written += size;
-            Ok(())
-        });
-        // Once the store has failed, a checkpoint may name the pack. The next start will know.
-        if rewritten.is_err() && self.shared.failure().is_none() {
-            self.machine.usage.remove(&name);
-            let _ = self.shared.disk.remove(&name.to_string());
-        }
-        rewritten
-    }
-
-    fn write_pack(
-        &self,
-        name: Name,
-        inputs: &[Arc<Segment>],
-        live: &RoaringTreemap,
-    ) -> Result<(Segment, Usage), Error> {
-        let disk = &*self.shared.disk;
-        let mut writer = PackWriter::create(disk, FileHeader::new(name, inputs[0].header.first_id, disk.salt()))?;
-        for input in inputs {
-            self.each_live(input, live, |message| writer.add(message))?;
-        }
-        let (pack, usage, file) = writer.finish()?;
-        self.shared.sync_file(&*file)?;
-        self.shared.sync_names().inspect_err(|error| self.shared.fail(error))?;
-        Ok((pack, usage))
-    }
-
-    /// Writes a checkpoint without the segments `gone`, and with `pack` in the place of the first of them.
-    fn checkpoint(&mut self, gone: Vec<Arc<Segment>>, pack: Option<Arc<Segment>>) -> Result<(), Error> {
+    /// Writes a checkpoint without the segments `gone`, and with each pack in the place of the one that it names.
+    fn checkpoint(&mut self, gone: Vec<Arc<Segment>>, packs: Vec<(Name, Arc<Segment>)>) -> Result<(), Error> {
         let names: BTreeSet<Name> = gone.iter().map(|segment| segment.name()).collect();
         let edit = |catalog: &mut Vec<Arc<Segment>>| {
-            if let Some(pack) = &pack
-                && let Some(first) = catalog.iter_mut().find(|segment| segment.name() == gone[0].name())
-            {
-                *first = pack.clone();
+            for (name, pack) in &packs {
+                catalog.iter_mut().filter(|segment| segment.name() == *name).for_each(|first| *first = pack.clone());
             }
             catalog.retain(|segment| !names.contains(&segment.name()));
         };
@@ -308,7 +299,7 @@ impl Compactor {
             edit(&mut catalog);
             let bytes = self.machine.encode(&catalog);
             self.write_checkpoint(&bytes, !gone.is_empty())?;
-            (self.replay_bytes, self.checkpoint_size) = (0, bytes.len() as u64);
+            (self.replay_bytes, self.checkpoint_size, self.owes_checkpoint) = (0, bytes.len() as u64, false);
             self.next_checkpoint_size = self.checkpoint_size;
             self.shared.space.set_checkpoint_size(self.checkpoint_size);
             let mut stats = self.shared.stats.lock();
@@ -318,6 +309,10 @@ impl Compactor {
         edit(&mut self.shared.catalog.write());
         for segment in gone {
             self.machine.usage.remove(&segment.name());
+            if self.unreadable.contains_key(&segment.name()) {
+                // Too small to be reused, as the disk may be bad there.
+                segment.extent.write().size = 0;
+            }
             self.retired.push(segment);
         }
         Ok(())
@@ -365,7 +360,10 @@ impl Compactor {
             if wanted { spares.push(segment) } else { doomed.push(segment) }
         }
         drop(spares);
-        doomed.iter().try_for_each(|segment| self.shared.disk.remove(&segment.name().to_string()))?;
+        for segment in &doomed {
+            let removed = self.shared.disk.remove(&segment.name().to_string());
+            removed.or_else(|error| if error.is_not_found() { Ok(()) } else { Err(error) })?;
+        }
         if !doomed.is_empty() {
             self.shared.check_free_space()?;
         }

@@ -1,0 +1,60 @@
+//! What reading costs when many queues were filled in turn.
+
+mod support;
+
+use pillarbox_store::{Changes, Lane, Options, Store};
+use support::*;
+use tempfile::TempDir;
+
+const QUEUES: u64 = 200;
+const MESSAGES: u64 = 40_000;
+const SIZE: u64 = 100;
+
+fn filled(dir: &TempDir, options: Options) -> Store {
+    let ((store, _), mut changes) = (Store::open(dir, options).unwrap(), Changes::default());
+    (0..QUEUES).for_each(|queue| changes.create_queue(queue));
+    for id in 1..=MESSAGES {
+        changes.message(&[Lane { queue: id % QUEUES, priority: 0 }], 1, false, &[format!("{id:100}").as_bytes()]);
+        if id % 1000 == 0 {
+            store.wait_synced(store.append(&mut changes).ticket).unwrap();
+        }
+    }
+    store
+}
+
+/// The bytes that this thread reads for each byte of the queues' messages.
+fn cost_of_reading(store: &Store, queues: std::ops::Range<u64>) -> f64 {
+    let bytes_read = || {
+        let counts = std::fs::read_to_string("/proc/thread-self/io").unwrap();
+        counts.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap()
+    };
+    let (before, mut count) = (bytes_read(), 0);
+    for queue in queues.clone() {
+        let ids = Vec::from_iter((1..=MESSAGES).filter(|id| id % QUEUES == queue));
+        let mut check = |id, payload: &[u8]| count += u64::from(payload == format!("{id:100}").as_bytes());
+        store.read_page(&ids, &mut check).unwrap();
+    }
+    assert_eq!(count, queues.count() as u64 * MESSAGES / QUEUES);
+    (bytes_read() - before) as f64 / (count * SIZE) as f64
+}
+
+#[test]
+fn a_backlog_is_cached_until_it_may_be_regrouped_and_then_each_queue_reads_its_own() {
+    let (dir, elsewhere) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    let marker = elsewhere.path().join("keep-format");
+    std::fs::write(&marker, "").unwrap();
+    let kept = Options { keep_format: Some(marker.clone()), cache_bytes: 16 << 20, ..options(1 << 20) };
+    let store = filled(&dir, kept);
+    assert!(cost_of_reading(&store, 0..QUEUES) < 1.2);
+
+    // Another store shows how long regrouping takes to begin.
+    let other = filled(&elsewhere, options(1 << 20));
+    wait_until("the other store was regrouped", || cost_of_reading(&other, 7..8) < 2.0);
+    assert_eq!((store.stats().compactions, store.accepted_format()), (0, 1));
+
+    std::fs::remove_file(marker).unwrap();
+    wait_until("it was regrouped", || store.stats().compactions >= other.stats().compactions);
+    store.close().unwrap();
+    let (store, _) = Store::open(&dir, options(1 << 20)).unwrap();
+    assert!(cost_of_reading(&store, 7..8) < 2.0 && cost_of_reading(&store, 0..QUEUES) < 2.0);
+}

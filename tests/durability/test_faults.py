@@ -111,14 +111,36 @@ def test_a_torn_tail_is_cut_and_logged(filled):
     assert drain(filled.restart(), "q") == list(range(5001))
 
 
-def test_damage_stops_the_start_and_salvage_saves_the_rest(filled):
+def test_a_single_broker_names_what_damage_has_cost_and_goes_on_once_that_is_given_up(filled):
+    filled.stop()
+    segment = newest_segment(filled)
+    change_byte(segment, segment.read_bytes().index(body(2500)))
+    filled.start()
+    [alarm] = filled.ctl_json("status")["alarms"]
+    missing = int(re.match(rf"(\d+) messages of queue 'q' in vhost '/' .* {segment} is damaged", alarm["detail"])[1])
+    assert "discard-damaged" in filled.ctl("doctor", check=False).stdout
+    assert filled.ctl("store", "discard-damaged", check=False).returncode == 1, "it must ask first"
+    assert f"Gave up {missing} messages" in filled.ctl("--yes", "store", "discard-damaged").stdout
+    assert "No damage is known" in filled.ctl("store", "scrub").stdout
+    numbers = drain(filled, "q")
+    assert (len(numbers), numbers, 2500 in numbers) == (5000 - missing, sorted(set(numbers)), False)
+    assert drain(filled.restart(kill=True), "q") == []
+
+
+def test_damage_to_what_must_be_replayed_stops_the_start(filled):
+    filled.kill()
+    segment = newest_segment(filled)
+    change_byte(segment, segment.read_bytes().index(body(2500)))
+    assert re.search(rf"{segment.name} is damaged at offset \d+.*salvage", refusal_to_start(filled))
+
+
+def test_verify_finds_damage_and_salvage_saves_the_rest(filled):
     filled.stop()
     assert "intact. It holds 5000 messages" in store("verify", "--config", filled.config_file).stdout
     segment, ca = newest_segment(filled), filled.ca.read_bytes()
     change_byte(segment, segment.read_bytes().index(body(2500)))
-    damage = re.search(rf"{segment.name} is damaged at offset \d+", refusal_to_start(filled))[0]
     result = store("verify", filled.data_dir)
-    assert (result.returncode, damage in result.stdout) == (1, True)
+    assert (result.returncode, f"{segment.name} is damaged at offset" in result.stdout) == (1, True)
 
     damaged = filled.data_dir.rename(filled.directory / "damaged")
     before = contents(damaged)

@@ -35,7 +35,9 @@ impl Cluster {
             copy: member.copy.map(|progress| (progress.done, progress.total)),
             trouble: member.trouble.clone(),
             set_aside: member.set_aside,
+            damaged: member.damaged,
         };
+        let least_copies = u64::from(!view.report.members.iter().any(|member| member.damaged));
         ClusterStatus {
             members: view.report.members.iter().map(member).collect(),
             name,
@@ -43,7 +45,7 @@ impl Cluster {
             detail: view.detail,
             term: view.term,
             failovers: view.failovers,
-            copies: if active.is_some() { view.report.copies.max(1) } else { 0 },
+            copies: if active.is_some() { view.report.copies.max(least_copies) } else { 0 },
             active_is_ready: serving || (active.is_some() && view.report.serves),
             require_standby: view.settings.require_standby,
             floating_address: view.settings.floating_address,
@@ -55,7 +57,9 @@ impl Cluster {
     pub fn complete(&self, status: &mut Status) {
         let cluster = self.status();
         let detail = || cluster.detail.clone().unwrap_or_else(|| "no member serves clients".into());
+        let damaged = cluster.members.iter().find(|member| member.damaged).map(|member| &member.name);
         let one_copy = match cluster.require_standby {
+            _ if damaged.is_some() => "a journal is damaged, so at most one copy is whole",
             true => "no standby is in step, so no message is confirmed",
             false => "no standby is in step, so messages have one copy",
         };
@@ -71,12 +75,20 @@ impl Cluster {
         status.alarms.retain(|alarm| !has_failed || alarm.kind != AlarmKind::StoreFailed);
         let alarms = [
             (AlarmKind::StoreFailed, has_failed.then(detail)),
-            (AlarmKind::OneCopy, (cluster.copies == 1).then(|| one_copy.into())),
+            (AlarmKind::OneCopy, (cluster.copies <= 1 && cluster.active.is_some()).then(|| one_copy.into())),
             (AlarmKind::NoActive, (cluster.active.is_none() && !has_failed).then(detail)),
             (AlarmKind::ClusterIncomplete, fragile.filter(|_| cluster.active.is_some())),
             (AlarmKind::JournalSetAside, self.set_aside_advice(&cluster)),
         ];
         status.alarms.extend(alarms.into_iter().filter_map(|(kind, detail)| Some(Alarm::new(kind, detail?))));
+        // A member tells of its own damage in detail.
+        if let Some(name) = damaged.filter(|name| **name != cluster.name)
+            && status.alarms.iter().all(|alarm| alarm.kind != AlarmKind::StoreDamaged || alarm.advance_notice)
+        {
+            status.alarms.retain(|alarm| alarm.kind != AlarmKind::StoreDamaged);
+            let detail = format!("the journal of {name} is damaged: `pillarctl store status` there says more");
+            status.alarms.push(Alarm::new(AlarmKind::StoreDamaged, detail));
+        }
         status.serving &= cluster.role == MemberRole::Active;
         status.cluster = Some(cluster);
     }

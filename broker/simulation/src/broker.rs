@@ -138,7 +138,10 @@ impl Broker {
     fn check_takeover(&self, term: &Arc<Term>) -> Result<()> {
         // A fault that is planned is for the broker's own work.
         let fault = self.machine().disk.machine().fault.take();
-        let found = Snapshot::of(&*self.journal.replica()?, &self.server);
+        let replica = self.journal.replica()?;
+        self.machine().disk.machine().hides_damage = true;
+        let found = Snapshot::of(&replica, &self.server);
+        self.machine().disk.machine().hides_damage = false;
         self.machine().disk.machine().fault = fault;
         if let (Err(error), false) = (&found, self.journal.pressure().failed) {
             trace::violate(format!("{error:#}"));

@@ -1,10 +1,12 @@
 //! The faults. Each lasts until chance ends it, so they overlap. Only those that a cluster can survive are chosen.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use pillarbox_cluster::fake::{Probe, Process};
+use pillarbox_persistence::JOURNAL_DIR;
 use pillarbox_store::fake::Fault as DiskFault;
 use tokio::time::Instant;
 use tracing::info;
@@ -84,6 +86,7 @@ impl World {
                 let mut disk = machine.disk.machine();
                 disk.capacity = disk.capacity.min(disk.used() + rng.usize(..3) * rng.usize(..4000));
             }
+            Fault::Damage => self.damage(target, rng.u8(1..4)),
             Fault::StepClock => {
                 trace::count("a step of the clock", 1);
                 machine.state.lock().skew = [0, TWO_HOURS, -TWO_HOURS, rng.i64(-9_000_000..9_000_000)][rng.usize(..4)];
@@ -189,6 +192,16 @@ impl World {
         }
     }
 
+    /// Only what another broker has can be mended.
+    fn damage(&mut self, index: usize, times: u8) {
+        if self.can_spare(index) {
+            self.damaged = Some(index);
+            for name in (0..times).filter_map(|_| self.machine(index).disk.machine().damage(Path::new(JOURNAL_DIR))) {
+                info!("a file rots on {}: {name}", NAMES[index]);
+            }
+        }
+    }
+
     /// The operator wipes the member and starts it again, once it is out.
     fn remove(&mut self, index: usize) {
         let Some(active) = self.active().filter(|_| !self.context.plan.rolls_back && self.can_spare(index)) else {
@@ -231,12 +244,13 @@ impl World {
         }
     }
 
-    /// Whether the other two still vote, and one broker among them has all that is committed.
+    /// Whether the other two still vote and are whole, and one broker among them has all that is committed.
     fn can_spare(&mut self, index: usize) -> bool {
         let probes = [0, 1, 2].map(|index| self.probe(index));
         let others = || probes.iter().enumerate().filter(|(other, _)| *other != index);
         let brokers = self.context.plan.brokers();
         let has_all = |(other, probe): (usize, &Probe)| brokers.contains(&other) && probe.synced >= self.committed;
-        self.is_formed && others().all(|(_, probe)| !probe.is_recovering) && others().any(has_all)
+        let is_whole = self.damaged.is_none_or(|damaged| damaged == index);
+        self.is_formed && is_whole && others().all(|(_, probe)| !probe.is_recovering) && others().any(has_all)
     }
 }

@@ -27,7 +27,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// What each test is given to find its bug in.
 const SEARCHED_SEEDS: usize = 100;
-const EVENTS: [&str; 25] = [
+const EVENTS: [&str; 28] = [
     "a confirm",
     "a transaction is confirmed",
     "a dead letter is delivered",
@@ -43,6 +43,9 @@ const EVENTS: [&str; 25] = [
     "a wipe",
     "a rollback",
     "a store fails",
+    "a file rots",
+    "has been mended",
+    "has given it what its journal has lost",
     "a frame is lost",
     "a frame is repeated",
     "a step of the clock",

@@ -12,7 +12,7 @@ use pillarbox_store::fake::FakeDisk;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
-use crate::plan::Plan;
+use crate::plan::{Fault, Plan};
 
 pub const MIN_FREE_BYTES: u64 = 256 << 10;
 pub const RESERVE_BYTES: u64 = 64 << 10;
@@ -99,6 +99,8 @@ pub fn store_options(plan: &Plan, disk: FakeDisk) -> Options {
         reserve_bytes: if plan.fills_disks { RESERVE_BYTES } else { 0 },
         segment_bytes: plan.segment_bytes,
         checkpoint_bytes: 2 * plan.segment_bytes,
+        cache_bytes: plan.largest_body as u64 * 20,
+        scrub_pause: Duration::from_secs(if plan.has(Fault::Damage) { 1 } else { 3600 }),
         file_system: Arc::new(disk),
         ..Options::default()
     }

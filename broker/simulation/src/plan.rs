@@ -24,6 +24,8 @@ pub enum Fault {
     FailDisk,
     /// Something else takes all the room.
     FillDisk,
+    /// Bytes of a file change, or the file is lost.
+    Damage,
     StepClock,
     SwitchOver,
     Replace,
@@ -60,6 +62,8 @@ impl Plan {
         let (rolls_back, fills_disks) = (rng.u8(..4) == 0, rng.u8(..12) == 0);
         let mut kinds = vec![Crash, CrashAll, CrashSoon, Stop, Freeze, CutOneWay, Isolate, LossyNetwork, SlowDisk];
         kinds.extend([HangDisk, FailDisk, FillDisk, StepClock, SwitchOver, Replace, Forget, Forget]);
+        // A rollback can give one id to two messages, and a small disk has no room for a repair.
+        kinds.extend([Damage; 2].into_iter().filter(|_| !rolls_back && !fills_disks));
         rng.shuffle(&mut kinds);
         kinds.truncate(rng.usize(2..8));
         kinds.extend(rolls_back.then_some(Forget));

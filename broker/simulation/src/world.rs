@@ -1,7 +1,7 @@
 //! Three machines and their operator, who starts them, watches for failures, and in the end waits for service.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -45,6 +45,8 @@ pub struct World {
     pub removal: Option<(usize, Arc<Mutex<bool>>)>,
     /// Since the cluster was last whole.
     pub rollbacks: u32,
+    /// The member whose files may have damage.
+    pub damaged: Option<usize>,
 }
 
 impl World {
@@ -58,8 +60,8 @@ impl World {
             [(); 3].map(|()| if plan.fills_disks { small + rng.usize(80_000..160_000) } else { AMPLE_ROOM });
         let context =
             Arc::new(Context { plan, machines, network: Arc::new(network.into()), history: Mutex::default() });
-        let (snapshots, committed, is_formed, removal, rollbacks) = Default::default();
-        Self { context, rng, capacities, snapshots, committed, is_formed, removal, rollbacks }
+        let (snapshots, committed, is_formed, removal, rollbacks, damaged) = Default::default();
+        Self { context, rng, capacities, snapshots, committed, is_formed, removal, rollbacks, damaged }
     }
 
     pub async fn run(mut self) {
@@ -167,6 +169,7 @@ impl World {
         self.watch()?;
         self.repair_network();
         (0..3).for_each(|index| self.repair(index));
+        self.scrub().await?;
         let (began, confirms) = (Instant::now(), self.context.history.lock().confirms);
         let mut last_resort = Some(began + RECOVERY_TIME / 5);
         let is_whole = |world: &mut Self| {
@@ -183,6 +186,26 @@ impl World {
         (self.is_formed, self.removal, self.rollbacks) = (true, None, 0);
         let plan = &self.context.plan;
         self.context.history.lock().needs_two_copies = plan.requires_standby || !plan.has_witness;
+        Ok(())
+    }
+
+    /// Once a damaged member has checked its files and been mended, all of them must be readable.
+    async fn scrub(&mut self) -> Verdict {
+        let (Some(index), mut pass) = (self.damaged, None::<(Weak<Replica>, u64)>) else { return Ok(()) };
+        let is_mended = |world: &mut Self| {
+            (0..3).for_each(|index| world.start(index));
+            let Some(replica) = world.member(index).and_then(|member| member.journal().replica().ok()) else {
+                return false;
+            };
+            pass.take_if(|(of, _)| of.as_ptr() != Arc::as_ptr(&replica));
+            let (_, number) = pass.get_or_insert_with(|| (Arc::downgrade(&replica), replica.checks().scrub()));
+            let is_checked = replica.stats().scrub.finished >= *number && !replica.checks().is_damaged();
+            is_checked && replica.backup(None, &mut std::io::sink(), |_, _| {}).is_ok()
+        };
+        match self.wait_until(RECOVERY_TIME, is_mended).await? {
+            true => self.damaged = None,
+            false => return Err(format!("no repair: {} stays damaged", NAMES[index])),
+        }
         Ok(())
     }
 
@@ -246,7 +269,7 @@ impl World {
                 let is_power_cut = self.rng.bool();
                 self.crash(index, is_power_cut);
             } else if let Some(cause) = failure.or(detail.filter(|_| state == State::Failed)) {
-                if !machine.state.lock().may_fail {
+                if !machine.state.lock().may_fail && self.damaged != Some(index) {
                     return Err(format!("failed by itself: member {}: {cause}", NAMES[index]));
                 }
                 info!("a store fails on {}: {cause}", NAMES[index]);

@@ -94,6 +94,9 @@ enum Command {
     Definitions(transfer::DefinitionsCommand),
     /// Copy the running broker's definitions and persistent messages to a file
     Backup(transfer::Backup),
+    /// Check the journal for damage, and deal with what cannot be repaired
+    #[command(subcommand)]
+    Store(store::Command),
     /// Set up SNMP users, trap targets and settings
     #[command(subcommand)]
     Snmp(snmp::Command),
@@ -153,6 +156,7 @@ fn run(command: Command, cx: &mut Context) -> Result<ExitCode> {
         Command::Push(command) => command.run(cx),
         Command::Definitions(command) => command.run(cx),
         Command::Backup(command) => command.run(cx),
+        Command::Store(command) => command.run(cx),
         Command::Snmp(command) => command.run(cx),
         Command::Cert(command) => command.run(cx),
         Command::Cluster(command) => command.run(cx),

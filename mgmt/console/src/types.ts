@@ -167,6 +167,7 @@ export interface Member {
   voter: boolean;
   reachable: boolean;
   in_step: boolean;
+  damaged: boolean;
   lag_bytes: number;
   copy: [done: number, total: number] | null;
   trouble: string | null;

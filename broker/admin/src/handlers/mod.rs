@@ -14,6 +14,7 @@ mod publish_get;
 mod queue_changes;
 mod snmp;
 mod status;
+mod store;
 mod topology;
 mod transfer;
 mod users;
@@ -39,6 +40,7 @@ pub fn routes() -> Routes {
         queue_changes::routes,
         snmp::routes,
         status::routes,
+        store::routes,
         topology::routes,
         transfer::routes,
         users::routes,

@@ -20,6 +20,7 @@ fn status(cx: &Context) -> Status {
     let (topology, totals) = (shard.topology(), shard.totals(now));
     let exchanges = || topology.vhosts().flat_map(|vhost| vhost.exchanges());
     let (journal, spill) = (cx.stores().journal.stats(), cx.stores().scratch_stats());
+    let damage = cx.stores().journal.damage_counts();
     let (queued, clients) = (&totals.messages, &totals.clients);
     let mut publishes = clients.publishes.clone();
     publishes.unroutable = publishes.unroutable.saturating_sub(publishes.returned);
@@ -61,6 +62,9 @@ fn status(cx: &Context) -> Status {
             checkpoints: journal.checkpoints,
             compactions: journal.compactions,
             syncs: journal.syncs,
+            scrubs: journal.scrub.finished,
+            damaged_files: damage.found,
+            repaired_files: damage.mended,
             sync_time: histogram(&SYNC_BUCKET_MICROS, &journal.sync_buckets, journal.sync_time),
         },
         alarms: Vec::new(),
@@ -101,6 +105,7 @@ fn alarms(cx: &Context, status: &Status, stores: [Stats; 2]) -> Vec<Alarm> {
     let raised = details.into_iter().filter_map(|(kind, detail)| Some(Alarm::new(kind, detail?)));
     raised
         .chain(cx.admin.certificates.identity().alarm())
+        .chain(super::store::alarm(cx))
         .chain(faults.map(|detail| Alarm::new(AlarmKind::Faults, detail)))
         .chain(cx.admin.daemon.stall().map(|stall| Alarm::new(AlarmKind::Stalled, stall.to_string())))
         .collect()

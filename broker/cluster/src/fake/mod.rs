@@ -13,6 +13,7 @@ use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 use tokio::task::{AbortHandle, JoinHandle};
 
+use crate::journal::DiskJournal;
 use crate::member::Member;
 use crate::member::confirms::LogProgress;
 use crate::metadata::BatchId;
@@ -123,6 +124,10 @@ impl Member {
     pub fn state(&self) -> (State, Option<String>) {
         let view = &self.0.volatile.lock().view;
         (view.state, view.detail.clone())
+    }
+
+    pub fn journal(&self) -> &DiskJournal {
+        &self.0.journal
     }
 
     /// Frees a member whose process was killed, and so never stopped it.

@@ -1,4 +1,4 @@
-//! A disk in memory that can lose power, fill up, hang and fail.
+//! A disk in memory that can lose power, fill up, hang, fail and rot.
 
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
@@ -13,6 +13,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::disk::{Access, Disk, File, FileSystem, SYNCING};
 use crate::error::Error;
+use crate::header::Name;
 use crate::stall::{Stall, StallWatch};
 
 /// Writes tear at this size. It is far below a real sector, so that headers tear too.
@@ -54,6 +55,9 @@ struct Inode {
     cached: Vec<u8>,
     durable: Vec<u8>,
     unsynced: Vec<Unsynced>,
+    /// Bytes that read wrong until they are written again.
+    rot: Vec<usize>,
+    is_gone: bool,
 }
 
 /// One atomic change to the directory.
@@ -98,6 +102,8 @@ pub struct Machine {
     pub hung_until: Option<Instant>,
     /// The id after the highest that a replica has ever synced here.
     pub synced_ids: u64,
+    /// Set while a checker reads what the files would hold without damage.
+    pub hides_damage: bool,
 }
 
 impl Machine {
@@ -115,6 +121,28 @@ impl Machine {
         for &inode in self.dirs.iter().filter_map(|dir| dir.cached.get(name)) {
             Arc::make_mut(&mut self.inodes[inode]).write_back();
         }
+    }
+
+    /// Spoils some bytes of a file of a store, or loses the file. Returns its name.
+    ///
+    /// The newest segment is spared, since damage to its last batch cannot be told from a torn tail.
+    pub fn damage(&mut self, dir: &Path) -> Option<String> {
+        let files = &self.dirs[*self.paths.get(dir)?].cached;
+        let newest = files.keys().rfind(|name| name.starts_with("journal-"));
+        let is_stored = |name: &str| Name::parse(name).is_some() || ["checkpoint", "checkpoint-copy"].contains(&name);
+        let files = Vec::from_iter(files.iter().filter(|(name, _)| is_stored(name) && Some(*name) != newest));
+        let (name, inode) = self.rng.choice(files).map(|(name, inode)| (name.clone(), *inode))?;
+        // The version is spared too, because a higher one is not damage.
+        let start = self.rng.usize(12..self.inodes[inode].cached.len().max(13));
+        let count = [0, 1, 1, 1, 400][self.rng.usize(..5)];
+        let inode = self.inode(inode);
+        inode.is_gone |= count == 0;
+        inode.rot.extend(start..start + count);
+        Some(name)
+    }
+
+    fn is_gone(&self, inode: usize) -> bool {
+        self.inodes[inode].is_gone && !self.hides_damage
     }
 
     fn inode(&mut self, inode: usize) -> &mut Inode {
@@ -298,7 +326,9 @@ impl Disk for FakeDisk {
     }
 
     fn list(&self) -> Result<Vec<String>, Error> {
-        Ok(self.operate(".")?.dirs[self.dir].cached.keys().cloned().collect())
+        let machine = self.operate(".")?;
+        let files = machine.dirs[self.dir].cached.iter().filter(|(_, inode)| !machine.is_gone(**inode));
+        Ok(files.map(|(name, _)| name.clone()).collect())
     }
 
     fn open(&self, name: &str, access: Access) -> Result<Box<dyn File>, Error> {
@@ -309,6 +339,9 @@ impl Disk for FakeDisk {
             machine.inodes.push(Arc::default());
         }
         let inode = names.find(name)?;
+        if machine.is_gone(inode) {
+            return Err(error("find", name, ErrorKind::NotFound));
+        }
         if access == Access::Create && !machine.inodes[inode].cached.is_empty() {
             machine.inode(inode).cached.clear();
             machine.inode(inode).unsynced.push(Unsynced::Truncate(0));
@@ -434,6 +467,13 @@ impl File for FakeFile {
         let machine = self.disk.operate(&self.name)?;
         let bytes = machine.inodes[self.inode].cached.get(offset as usize..offset as usize + buffer.len());
         buffer.copy_from_slice(bytes.ok_or_else(|| error("read", &self.name, ErrorKind::UnexpectedEof))?);
+        for &place in machine.inodes[self.inode].rot.iter().filter(|_| !machine.hides_damage) {
+            place
+                .checked_sub(offset as usize)
+                .and_then(|at| buffer.get_mut(at))
+                .into_iter()
+                .for_each(|byte| *byte = !*byte);
+        }
         Ok(())
     }
 
@@ -445,6 +485,7 @@ impl File for FakeFile {
         let written = if fails { machine.rng.usize(..=fits) } else { fits };
         if written > 0 {
             let inode = machine.inode(self.inode);
+            inode.rot.retain(|place| !(offset..offset + written).contains(place));
             overwrite(&mut inode.cached, offset, &bytes[..written]);
             inode.unsynced.push(Unsynced::Write(offset, bytes[..written].to_vec()));
         }
@@ -463,6 +504,7 @@ impl File for FakeFile {
         let mut machine = self.disk.operate(&self.name)?;
         let inode = machine.inode(self.inode);
         inode.cached.resize(size as usize, 0);
+        inode.rot.retain(|place| *place < size as usize);
         inode.unsynced.push(Unsynced::Truncate(size as usize));
         Ok(())
     }

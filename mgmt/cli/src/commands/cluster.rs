@@ -230,7 +230,10 @@ pub fn summary(cluster: &ClusterStatus) -> String {
 }
 
 fn describe(cluster: &ClusterStatus) -> String {
+    let is_damaged = cluster.members.iter().any(|member| member.damaged);
     let copies = match (cluster.copies, cluster.require_standby) {
+        (0, _) if is_damaged => "NONE is whole".into(),
+        (1, _) if is_damaged => "ONE is whole".into(),
         (0, _) => "nothing is confirmed".into(),
         (1, true) => "ONE, so no message is confirmed".into(),
         (1, false) => "ONE: no standby is in step".into(),
@@ -256,6 +259,7 @@ impl Row for MemberStatus {
             (Some((done, total)), _) => format!("copying, {} of {}", bytes(done), bytes(total)),
             (_, Some(trouble)) => format!("unreachable: {trouble}"),
             _ if !self.reachable => "unreachable".into(),
+            _ if self.damaged => "its journal is damaged".into(),
             _ if self.in_step && self.set_aside => "in step, with a journal set aside".into(),
             _ if self.in_step => "in step".into(),
             _ => "not in step".into(),

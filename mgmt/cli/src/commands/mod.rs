@@ -16,6 +16,7 @@ pub mod queue;
 mod remembered;
 pub mod snmp;
 pub mod status;
+pub mod store;
 mod take;
 pub mod transfer;
 pub mod user;

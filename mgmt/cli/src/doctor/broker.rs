@@ -60,6 +60,18 @@ fn alarm(Alarm { kind, detail, advance_notice }: &Alarm, blocked: u64) -> Findin
             format!("Confirmed messages may be missing: {detail}."),
             "Rescue them first. Never put a member back to a snapshot: wipe it, and it copies the active's journal.",
         ),
+        AlarmKind::StoreDamaged if *advance_notice => Warning.finding(
+            "store_damaged",
+            format!("The disk may be failing: {detail}."),
+            "Look for disk errors with `journalctl -k`, and check the rest with `pillarctl store scrub`.",
+        ),
+        AlarmKind::StoreDamaged => Problem.finding(
+            "store_damaged",
+            format!("Stored data is damaged: {detail}."),
+            "A member is repaired by another that has a good copy, so start any that is down. If there is none, \
+             `pillarctl store discard-damaged` on the active gives up just those messages. A journal that stays \
+             closed needs `pillarbox store salvage`.",
+        ),
         AlarmKind::CertificateExpiry => (if *advance_notice { Warning } else { Problem }).finding(
             "certificate_expiry",
             format!("Clients cannot use TLS without a valid certificate, and {detail}."),

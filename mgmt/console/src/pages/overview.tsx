@@ -17,6 +17,7 @@ const ALARMS: Record<string, [tone: "bad" | "warn", title: string]> = {
   store_failed: ["bad", "Producers are held up, as the store has failed"],
   stalled: ["bad", "Nothing is confirmed, as the broker is stalled"],
   journal_set_aside: ["bad", "Confirmed messages may be missing"],
+  store_damaged: ["bad", "The journal has been damaged"],
   no_active: ["bad", "Nobody serves clients"],
   one_copy: ["warn", "The cluster has no spare copy"],
   group_incomplete: ["warn", "The cluster is not whole"],

@@ -1,4 +1,4 @@
-// The version, the ports, definitions files, and on an appliance its updates.
+// The version, the ports, the journal, definitions files, and on an appliance its updates.
 
 import { change, download, isAdministrator, readFile } from "../api";
 import { count, duration } from "../format";
@@ -7,6 +7,7 @@ import type { Status } from "../types";
 import { ask, tell } from "../ui/dialog";
 import { Badge, Button, Card, Empty, Facts, Loaded, Notice, Page } from "../ui/parts";
 import { Table, type Column } from "../ui/table";
+import { JournalCard } from "./journal";
 
 interface Appliance {
   hostname: string;
@@ -54,6 +55,7 @@ export function System() {
           </Loaded>
         )}
       </Card>
+      <JournalCard />
       <Card title="Client ports">
         <Loaded from={status}>{({ listeners }) => <Table columns={LISTENERS} rows={listeners} empty={<Empty title="No ports are open" />} />}</Loaded>
       </Card>

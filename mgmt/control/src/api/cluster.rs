@@ -34,7 +34,7 @@ statistics! {
         term: Gauge Count { metric: "pillarbox_cluster_term" }
         /// Changes of the active that this member has seen.
         failovers: Counter Count { metric: "pillarbox_cluster_failovers_total", snmp: 5 }
-        /// Members that keep each confirmed message; 0 with no active.
+        /// Members that keep each confirmed message and are not damaged; 0 with no active.
         copies: Gauge Count { metric: "pillarbox_cluster_copies", snmp: 4 }
     }
 }
@@ -63,6 +63,8 @@ statistics! {
         pub trouble: Option<String>,
         /// It holds a journal that it had to set aside.
         pub set_aside: bool,
+        /// Its journal has damage that is yet to be repaired.
+        pub damaged: bool,
     }
     fields {
         /// Batches of the journal that the member lacks.

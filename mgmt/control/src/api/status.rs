@@ -181,6 +181,12 @@ statistics! {
         compactions: Counter Count {}
         /// Syncs of the journal.
         syncs: Counter Count { metric: "rabbitmq_io_sync_ops_total", api: &["io_sync_count"], snmp: 6 }
+        /// Passes that have checked every file of the journal.
+        scrubs: Counter Count { metric: "pillarbox_store_scrubs_total", snmp: 8 }
+        /// Files of the journal that were found damaged.
+        damaged_files: Counter Count { metric: "pillarbox_store_damaged_files_total", snmp: 9 }
+        /// Damaged files that were repaired or replaced.
+        repaired_files: Counter Count { metric: "pillarbox_store_repaired_files_total", snmp: 10 }
     }
 }
 
@@ -190,7 +196,7 @@ pub struct Alarm {
     /// What is wrong, for a person to read.
     #[serde(default)]
     pub detail: String,
-    /// All still works, but will not for long.
+    /// All works, but will not for long unless someone acts.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub advance_notice: bool,
 }
@@ -221,6 +227,8 @@ pub enum AlarmKind {
     Stalled,
     /// A member holds a journal that may have confirmed messages which the cluster lacks.
     JournalSetAside,
+    /// A file of a journal is damaged, or was until a moment ago.
+    StoreDamaged,
     /// One that a newer broker knows.
     #[serde(other)]
     Other,
@@ -229,7 +237,7 @@ pub enum AlarmKind {
 spelt_as_serialized!(AlarmKind);
 
 impl AlarmKind {
-    pub const KNOWN: [Self; 10] = [
+    pub const KNOWN: [Self; 11] = [
         Self::Memory,
         Self::Disk,
         Self::StoreFailed,
@@ -240,6 +248,7 @@ impl AlarmKind {
         Self::ClusterIncomplete,
         Self::Stalled,
         Self::JournalSetAside,
+        Self::StoreDamaged,
     ];
 
     /// Whether producers are held up or refused while it is raised.

@@ -16,7 +16,8 @@ mod overview;
 mod parameters;
 mod policies;
 mod queues;
-pub mod system;
+pub mod store;
+mod system;
 
 use std::cell::RefCell;
 use std::time::Duration;
@@ -106,6 +107,7 @@ impl Call {
             ["definitions" | "all-configuration", ..] => definitions::route,
             ["health" | "healthchecks" | "aliveness-test", ..] => health::route,
             ["pillarbox", "certificates", ..] => certificates::route,
+            ["pillarbox", "store", ..] => store::route,
             ["pillarbox", "system", ..] => system::route,
             _ => overview::route,
         };

@@ -23,7 +23,7 @@ def test_all_that_was_confirmed_survives_the_active(make_cluster, witness):
     cluster = make_cluster(witness=witness)
     first = cluster.start()
     assert [member for member in cluster.members if any(map(accepts, member.ports.values()))] == [first]
-    assert f"ask the active, {first.name}" in cluster.other(first).ctl("user", "list", check=False).stderr
+    assert f"ask the active, {first.name}" in cluster.other(first).ctl("vhost", "add", "v", check=False).stderr
 
     first.ctl("user", "add", "alice", "--password-stdin", stdin="secret\n")
     first.ctl("policy", "set", "short", "^short", "max-length=1")

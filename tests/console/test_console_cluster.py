@@ -42,14 +42,16 @@ def test_each_member_tells_the_truth_through_a_failover(make_cluster, make_agent
 
     for section, empty in (("Overview", "No message is waiting"), ("Queues", "No queues yet")):
         standby.go(section)
-        standby.see(f"Queues and clients are on the active, {first.name}")
+        standby.see(f"Clients are on the active, {first.name}")
         expect(standby.page.get_by_text(empty)).to_have_count(0)
         standby.picture(f"standby-{section}")
+    expect(standby.link("orders")).to_be_visible()
+    expect(standby.button("New queue")).to_be_disabled()
 
     first.kill()
     active.see("The broker is down")
     expect(active.page.get_by_text("Every member is in step")).to_have_count(0)
-    expect(standby.link("orders")).to_be_visible()
+    expect(standby.button("New queue")).to_be_enabled()
     standby.go("Cluster")
     standby.see(f"Not in step: {first.name}. Messages have only one copy.")
     expect_member(standby, first, "Unreachable")

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 use std::time::Instant;
 
-use pillarbox_control::api::{InitCluster, JoinCluster};
+use pillarbox_control::api::{InitCluster, JoinCluster, MemberRole};
 use pillarbox_core::{Server, Timestamp};
 use pillarbox_host::Clock;
 use pillarbox_links::Links;
@@ -50,6 +50,8 @@ pub struct CurrentShard {
     pub links: Option<Arc<Links>>,
     /// Whether it takes clients.
     pub is_serving: bool,
+    /// Whether it has been built from a standby's journal. It is not if it is still empty, or has led.
+    pub is_copy: bool,
     /// When it began to lead, or else when the process started.
     pub started: Instant,
     /// The date of that.
@@ -60,6 +62,11 @@ impl CurrentShard {
     /// A shard leads from its promotion on, but takes requests only once its start is complete.
     pub(crate) fn is_leader(&self) -> bool {
         self.links.is_some()
+    }
+
+    /// Whether a member with this role, which does not lead, can answer from this shard.
+    pub(crate) fn answers_as(&self, role: MemberRole) -> bool {
+        self.is_copy && matches!(role, MemberRole::Standby | MemberRole::Active)
     }
 }
 

@@ -47,7 +47,12 @@ impl Connection {
         let (admin, current) = (self.admin.clone(), self.admin.daemon.shard());
         if !current.is_leader() {
             let cluster = admin.daemon.cluster().ok_or_else(|| unavailable("the broker is starting or stopping"))?;
-            if answered_by == AnsweredBy::Leader {
+            let answers = match answered_by {
+                AnsweredBy::Leader => false,
+                AnsweredBy::AnyBroker => current.answers_as(cluster.status().role),
+                AnsweredBy::AnyMember => true,
+            };
+            if !answers {
                 return Err(not_active(&cluster));
             }
         }

@@ -226,8 +226,28 @@ impl TestBroker {
     /// A shard that has applied the whole journal.
     pub fn follower(&self) -> Arc<Shard> {
         let shard = self.server.new_shard(self.storage.clone());
-        self.storage.replay(|batch| shard.apply(batch, self.now).expect("the journal holds what a shard wrote"));
+        self.catch_up(&shard, &mut 0);
         shard
+    }
+
+    /// Applies to a follower the appends that it has not had, and counts them in `applied`.
+    pub fn catch_up(&self, follower: &Shard, applied: &mut usize) {
+        let mut seen = 0;
+        self.storage.replay(|batch| {
+            seen += 1;
+            if seen > *applied {
+                follower.apply(batch, self.now).expect("the journal holds what a shard wrote");
+            }
+        });
+        *applied = seen;
+    }
+
+    /// Closes the shard, and has a follower lead in its place. No chores are done.
+    pub fn fail_over(&mut self, follower: Arc<Shard>) {
+        self.shard.close(self.now);
+        follower.promote(false, self.now).expect("the store has not failed");
+        self.server.set_shard(follower.clone());
+        self.shard = follower;
     }
 
     pub fn connect(&self, role: Role) -> Client {

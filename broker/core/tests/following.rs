@@ -4,6 +4,8 @@ mod common;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::task::Waker;
+use std::time::Duration;
 
 use common::*;
 use pillarbox_auth::{Pattern, Permissions, User};
@@ -168,4 +170,164 @@ fn the_time_spent_following_does_not_count_towards_a_queues_expiry() {
         test.shard.topology().vhost("/").unwrap().queue("q").is_ok()
     };
     assert_eq!([exists_after(999), exists_after(2)], [true, false]);
+}
+
+/// Fills so many queues in turn, and fails over. No chores have been done since.
+fn promoted_with(queues: u64, messages: u64, arguments: &[(&str, Value)]) -> TestBroker {
+    let mut test = broker();
+    let mut guest = Guest::new(&test);
+    (0..queues).for_each(|queue| guest.declare(&format!("q{queue}"), arguments));
+    for first in (0..messages).step_by(100) {
+        for queue in 0..queues {
+            guest.publish(&test, &format!("q{queue}"), persistent(first..messages.min(first + 100)));
+        }
+    }
+    guest.session.close(test.now);
+    test.advance(500);
+    test.fail_over(test.follower());
+    test
+}
+
+fn take_reads(test: &TestBroker) -> Vec<Vec<u64>> {
+    std::mem::take(&mut test.storage.disk().reads)
+}
+
+#[test]
+fn idle_queues_cost_one_read_of_their_first_messages_whatever_their_time_to_live() {
+    let mut test = promoted_with(3, 2000, &[("x-message-ttl", Value::I32(1000))]);
+    assert!(take_reads(&test).is_empty());
+    test.advance(0);
+    assert_eq!(take_reads(&test), [[1, 101, 201]]);
+    assert_eq!((stats(&test, "q1").ready, stats(&test, "q1").oldest), (2000, Some(Duration::from_millis(500))));
+    test.advance(500);
+    assert_eq!(test.shard.totals(test.now).ready, 0);
+}
+
+#[test]
+fn a_queue_keeps_its_limits_and_order_before_the_chores_come_to_it() {
+    let limited = [("x-max-length", Value::I32(6)), ("x-overflow", Value::text("reject-publish"))];
+    let mut test = promoted_with(3, 5, &limited);
+    let queue = |name| test.shard.topology().vhost("/").unwrap().queue(name).unwrap().clone();
+    assert_eq!(queue("q0").room(), 1);
+    let if_empty = DeleteIf { empty: true, ..DeleteIf::default() };
+    assert!(test.shard.edit(test.now, |draft| draft.delete_queue(&"/".into(), "q0", if_empty)).is_err());
+    assert_eq!(test.shard.peek(&queue("q1"), None, 10).unwrap().len(), 5);
+
+    let mut guest = Guest::new(&test);
+    assert_eq!(guest.publish(&test, "q2", persistent(5..7)), [6]);
+    guest.subscribe("q2", 0);
+    assert_eq!(numbers(&guest.collect(&mut test)), [0, 1, 2, 3, 4, 5]);
+}
+
+#[test]
+fn a_page_that_a_consumer_waits_for_is_read_before_those_ahead_of_another() {
+    let test = promoted_with(2, 3000, &[]);
+    let mut guest = Guest::new(&test);
+    guest.subscribe("q0", 0);
+    guest.subscribe("q1", 0);
+    guest.flush();
+    test.shard.run_chores(test.now, Waker::noop());
+    assert_eq!(Vec::from_iter(take_reads(&test).iter().take(2).map(|ids| ids[0])), [1, 101]);
+}
+
+#[test]
+fn reading_ahead_goes_on_into_lower_priorities() {
+    let mut test = broker();
+    let mut guest = Guest::new(&test);
+    guest.declare("q", &[("x-max-priority", Value::I32(2))]);
+    guest.publish(&test, "q", persistent(0..3).map(|one| Numbered { priority: one.number as u8, ..one }));
+    test.fail_over(test.follower());
+    let mut guest = Guest::new(&test);
+    guest.subscribe("q", 1);
+    guest.flush();
+    test.shard.run_chores(test.now, Waker::noop());
+    assert_eq!(take_reads(&test)[..3], [[3], [2], [1]]);
+}
+
+#[test]
+fn the_first_page_of_a_scattered_queue_spans_little_of_the_journal() {
+    let test = broker();
+    Guest::new(&test).declare("q", &[]);
+    let (follower, queue) = (test.follower(), test.shard.topology().vhost("/").unwrap().queue("q").unwrap().id());
+    let add = |id| LaneChange::Add { ids: id..id + 1, bytes: 1, may_expire: false };
+    let lane = LaneId { queue, priority: 0 };
+    follower.apply((0..100).map(|n| Committed::Lane(lane, add(1 + n * 10_000))), test.now).unwrap();
+    follower.promote(true, test.now).unwrap();
+    test.storage.disk().given_up = (0..100).map(|n| 1 + n * 10_000).collect();
+    follower.peek(follower.topology().vhost("/").unwrap().queue("q").unwrap(), None, 1).unwrap();
+    assert_eq!(Vec::from_iter(take_reads(&test).iter().map(Vec::len)), [7, 14, 27, 52]);
+}
+
+#[test]
+fn damage_holds_up_only_its_queue_until_it_is_repaired_or_given_up() {
+    let mut test = promoted_with(3, 3, &[]);
+    let size = stats(&test, "q0").ready_bytes / 3;
+    test.storage.disk().damaged = [2, 5].into();
+    let mut guests = ["q0", "q1", "q2"].map(|queue| {
+        let mut guest = Guest::new(&test);
+        guest.subscribe(queue, 0);
+        guest.flush();
+        guest
+    });
+    let mut collect = |test: &mut TestBroker| guests.each_mut().map(|guest| numbers(&guest.collect(test)));
+    assert_eq!(collect(&mut test), [vec![], vec![], vec![0, 1, 2]]);
+
+    test.storage.disk().damaged.remove(&5);
+    test.advance(250);
+    assert_eq!(collect(&mut test), [vec![], vec![0, 1, 2], vec![]]);
+
+    let queue = test.shard.topology().vhost("/").unwrap().queue("q0").unwrap().id();
+    assert_eq!(test.follower().owner_of(&[queue, 0]), [Some(("/".into(), "queue 'q0'".into())), None]);
+    let lost = vec![(LaneId { queue, priority: 0 }, vec![2], size)];
+    assert!(test.follower().discard_damaged(lost.clone(), test.now).is_err());
+    test.shard.discard_damaged(lost, test.now).unwrap();
+    let mut disk = test.storage.disk();
+    disk.given_up = std::mem::take(&mut disk.damaged);
+    drop(disk);
+    assert_eq!(collect(&mut test), [vec![0, 2], vec![], vec![]]);
+    let stats = stats(&test, "q0");
+    assert_eq!((stats.ready, stats.ready_bytes, stats.counters.discarded.of(Discard::Damaged)), (0, 0, 1));
+    assert_eq!(test.storage.live_records(), 8);
+}
+
+#[test]
+fn a_stop_records_only_the_marks_that_have_moved() {
+    let marks_of = |test: &TestBroker, act: fn(&Shard, Timestamp)| {
+        let before = test.storage.disk().log.len();
+        act(&test.shard, test.now);
+        test.storage.disk().log[before..].concat().iter().filter(|it| matches!(it, Change::Delivered { .. })).count()
+    };
+    let deliver_a_new_one = |test: &mut TestBroker| {
+        let mut guest = Guest::new(test);
+        guest.publish(test, "q0", persistent(7..9));
+        let taken = Vec::from_iter((0..2).filter_map(|_| guest.get(test, "q0")));
+        guest.settle(taken, Outcome::Requeued);
+        guest.session.close(test.now);
+    };
+    // After a crash, any message may have been delivered, and the next leader must hear of that too.
+    let mut test = promoted_with(3, 1, &[]);
+    assert_eq!(marks_of(&test, |shard, now| _ = shard.record_deliveries(now)), 3);
+    deliver_a_new_one(&mut test);
+    assert_eq!(marks_of(&test, Shard::stop), 1);
+
+    for _ in 0..2 {
+        test.restart(true);
+        assert_eq!(marks_of(&test, |shard, now| _ = shard.record_deliveries(now)), 0);
+    }
+    let redelivered = |name| {
+        let peeked = test.shard.peek(test.shard.topology().vhost("/").unwrap().queue(name).unwrap(), None, 9).unwrap();
+        Vec::from_iter(peeked.iter().map(|one| one.redelivered))
+    };
+    assert_eq!([redelivered("q0"), redelivered("q2")], [vec![true, true, false], vec![true]]);
+}
+
+#[test]
+fn a_shard_that_is_stopping_counts_its_sessions_and_opens_no_more() {
+    let test = broker();
+    let guest = Guest::new(&test);
+    test.shard.begin_stopping();
+    assert!(Session::open(&test.connect(Role::Both), &test.guest(), "/", test.now).is_err());
+    assert_eq!(test.shard.open_sessions(), 1);
+    guest.session.close(test.now);
+    assert_eq!(test.shard.open_sessions(), 0);
 }

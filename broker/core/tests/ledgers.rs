@@ -362,3 +362,106 @@ proptest! {
         }
     }
 }
+
+/// A follower that has kept up with the leader after each of so many steps, and was promoted without reading.
+fn fail_over_warm(test: &mut TestBroker, steps: u64, mut step: impl FnMut(&mut TestBroker, u64)) -> Guest {
+    let (follower, mut applied) = (test.server.new_shard(test.storage.clone()), 0);
+    for number in 0..steps {
+        step(test, number);
+        test.catch_up(&follower, &mut applied);
+        if number % 3 != 1 || number + 1 == steps {
+            assert_eq!(follower.warm_up(test.now), Warmth::Warm);
+        }
+    }
+    let (led, reads) = (remembered(test), test.storage.disk().reads.len());
+    test.fail_over(follower);
+    let kept = |it: Remembered| (it.message_ids, it.last_values, it.delayed);
+    assert_eq!(kept(remembered(test)), kept(led));
+    assert_eq!(test.storage.disk().reads.len(), reads);
+    Guest::new(test)
+}
+
+#[test]
+fn a_follower_keeps_its_window_current() {
+    let (mut test, mut guest) = start("fanout", &[(WINDOW, Value::I32(1000)), ("x-deduplication-size", Value::I32(4))]);
+    let mut guest = fail_over_warm(&mut test, 20, |test, number| {
+        guest.send(test, "", number % 7, true, 0);
+        guest.flush();
+        test.advance(1);
+    });
+    let kept = remembered(&test).message_ids;
+    guest.bound_queue("q", &[], "");
+    (0..7).for_each(|number| guest.send(&test, "", number, true, 0));
+    assert_eq!((kept, guest.drain(&mut test, "q")), (4, vec![0, 1, 6]));
+}
+
+#[test]
+fn an_id_that_comes_again_outlives_the_removal_of_its_old_record() {
+    let (mut test, mut guest) = start("fanout", &[(WINDOW, Value::I32(1000))]);
+    guest.bound_queue("q", &[], "");
+    guest.send(&test, "", 1, true, 0);
+    assert_eq!(guest.drain(&mut test, "q"), [1]);
+    let is_record = |change: &Change| matches!(change, Change::Add { lanes, .. } if lanes[0].priority == 2);
+    let additions = Vec::from_iter(test.storage.disk().log.concat().into_iter().filter(|it| matches!(it, Change::Add { .. })));
+    let old = additions.iter().position(is_record).unwrap();
+    let Change::Add { message, lanes, .. } = &additions[old] else { unreachable!() };
+    test.storage.append(&additions[old..=old]);
+
+    let (follower, mut applied) = (test.server.new_shard(test.storage.clone()), 0);
+    test.catch_up(&follower, &mut applied);
+    assert_eq!(follower.warm_up(test.now), Warmth::Warm);
+    test.storage.append(&[Change::Remove { lane: lanes[0], ids: vec![old as u64 + 1], bytes: message.size() }]);
+    test.catch_up(&follower, &mut applied);
+    assert_eq!(follower.owner_of(&[lanes[0].queue]), [Some(("/".into(), "exchange 'x'".into()))]);
+    test.fail_over(follower);
+    guest = Guest::new(&test);
+    guest.send(&test, "", 1, true, 0);
+    assert!(guest.drain(&mut test, "q").is_empty());
+}
+
+#[test]
+fn a_follower_keeps_its_last_values_current() {
+    let (mut test, mut guest) = start("x-last-value", &[("x-max-keys", Value::I32(3))]);
+    let mut guest = fail_over_warm(&mut test, 20, |test, number| {
+        guest.send(test, ["a", "b", "a", "c", "d"][number as usize % 5], number, true, 0);
+        guest.flush();
+    });
+    assert_eq!(stored_records(&test), 3);
+    guest.bound_queue("q", &[], "#");
+    assert_eq!(guest.drain(&mut test, "q"), [17, 18, 19]);
+}
+
+#[test]
+fn a_follower_keeps_its_delays_current() {
+    let (mut test, mut guest) = start("x-delayed-message", &[("x-delayed-type", Value::text("fanout"))]);
+    guest.bound_queue("q", &[], "");
+    let mut guest = fail_over_warm(&mut test, 9, |test, number| {
+        guest.send(test, "", number, true, if number % 2 == 0 { 1000 - 20 * number as i64 } else { 15 });
+        guest.flush();
+        test.advance(10);
+    });
+    test.advance(2000);
+    assert_eq!(guest.drain(&mut test, "q"), [1, 3, 5, 7, 8, 6, 4, 2, 0]);
+}
+
+#[test]
+fn unreadable_ids_make_a_follower_wait_and_are_left_out_at_its_promotion() {
+    let (mut test, mut guest) = start("fanout", &[(WINDOW, Value::I32(10_000))]);
+    guest.bound_queue("q", &[], "");
+    (0..5).for_each(|number| guest.send(&test, "", number, true, 0));
+    assert_eq!(guest.drain(&mut test, "q").len(), 5);
+    let (repaired, follower) = (test.follower(), test.follower());
+    test.storage.disk().reads.clear();
+    assert_eq!(test.follower().warm_up(test.now), Warmth::Warm);
+    let third = test.storage.disk().reads[0][2];
+
+    test.storage.disk().damaged.insert(third);
+    assert_eq!([&repaired, &follower].map(|shard| shard.warm_up(test.now)), [Warmth::Waiting; 2]);
+    test.fail_over(follower);
+    test.storage.disk().damaged.clear();
+    test.advance(250);
+    assert_eq!(repaired.warm_up(test.now), Warmth::Warm);
+    guest = Guest::new(&test);
+    (0..5).for_each(|number| guest.send(&test, "", number, true, 0));
+    assert_eq!(guest.drain(&mut test, "q"), [2]);
+}

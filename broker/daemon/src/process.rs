@@ -56,7 +56,14 @@ impl Process {
 
     pub fn set_leading(&self, leader: &Leader) {
         let (stored, links) = (leader.stored.clone(), Some(leader.links.clone()));
-        let shard = CurrentShard { stored, links, is_serving: true, started: Instant::now(), started_on: wall_time() };
+        let shard = CurrentShard {
+            stored,
+            links,
+            is_serving: true,
+            is_copy: false,
+            started: Instant::now(),
+            started_on: wall_time(),
+        };
         self.set_current(shard, Some(leader.chores.probe.clone()));
     }
 
@@ -65,9 +72,10 @@ impl Process {
         self.current.lock().iter_mut().for_each(|(shard, _)| shard.is_serving = false);
     }
 
-    pub fn set_following(&self, stored: StoredShard) {
+    /// See [`CurrentShard::is_copy`].
+    pub fn set_following(&self, stored: StoredShard, is_copy: bool) {
         let (started, started_on) = self.started;
-        self.set_current(CurrentShard { stored, links: None, is_serving: false, started, started_on }, None);
+        self.set_current(CurrentShard { stored, links: None, is_serving: false, is_copy, started, started_on }, None);
     }
 
     pub fn set_cluster(&self, cluster: Option<Arc<Cluster>>) {

@@ -1,5 +1,6 @@
 //! The broker's role: single, standby or active. One thread makes every change of it, and keeps a standby in step.
 
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -26,10 +27,11 @@ const WATCH_PERIOD: Duration = Duration::from_millis(20);
 /// The pause after a failed step doubles up to this. The warning comes after about five seconds.
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
 const FAILURES_BEFORE_WARNING: u32 = 8;
+const PREPARATION_PERIOD: Duration = Duration::from_millis(250);
 const SHARING_PERIOD: Duration = Duration::from_millis(250);
 /// Standbys are told of this many clients, the newest first.
 const MAX_SHARED_CLIENTS: usize = 10_000;
-/// Clients get no longer than this to answer the goodbye, since the next active waits.
+/// Clients get no longer than this to answer the goodbye of an active, which must soon follow again.
 const HASTY_GOODBYE: Duration = Duration::from_millis(200);
 const MOVE_ON: &str = "this broker is no longer the active one";
 
@@ -52,6 +54,11 @@ pub(crate) struct RoleController {
     /// As the journal has them.
     credentials: Option<SharedCredentials>,
     next_sharing: Instant,
+    /// A standby's scratch store, which is opened ahead of its takeover.
+    scratch: Option<Store>,
+    /// The floating address that a standby has put in its certificate.
+    named_address: Option<IpAddr>,
+    next_preparation: Instant,
 }
 
 impl OpenJournal {
@@ -68,8 +75,21 @@ impl OpenJournal {
 
 impl RoleController {
     pub fn new(process: Arc<Process>, definitions: Option<DefinitionsFile>, first_user: FirstUser) -> Self {
-        let (leader, follower, failures, credentials) = Default::default();
-        Self { process, definitions, first_user, leader, follower, failures, credentials, next_sharing: Instant::now() }
+        let (leader, follower, failures, credentials, scratch, named_address) = Default::default();
+        let (next_sharing, next_preparation) = (Instant::now(), Instant::now());
+        Self {
+            process,
+            definitions,
+            first_user,
+            leader,
+            follower,
+            failures,
+            credentials,
+            next_sharing,
+            scratch,
+            named_address,
+            next_preparation,
+        }
     }
 
     /// Returns once a single broker serves, or a member's shard has what its journal holds.
@@ -77,11 +97,17 @@ impl RoleController {
         let services = self.process.services.clone();
         match journal {
             OpenJournal::Single(opened) => {
-                self.serve(Candidate::recover(&services.server, *opened, services.clock.now())?, StallWatch::default())
+                self.serve(
+                    Candidate::recover(&services.server, *opened, services.clock.now())?,
+                    StallWatch::default(),
+                )?;
+                // What the recovery left over. A takeover leaves nothing, and has no time for this.
+                mimalloc::collect(true);
+                Ok(())
             }
             OpenJournal::Member(cluster) => {
                 let follower = Follower::new(services.server.clone(), cluster.member.clone(), cluster.journal.clone());
-                self.process.set_following(self.follower.insert(follower).stored().clone());
+                self.process.set_following(self.follower.insert(follower).stored().clone(), false);
                 self.process.set_cluster(Some(cluster.clone()));
                 self.follow();
                 self.seek_term(&cluster);
@@ -115,12 +141,14 @@ impl RoleController {
 
     /// An active first gives the lead to a standby, if one is in step.
     pub fn end(&mut self) -> Result<()> {
-        let Some(cluster) = self.process.cluster() else { return self.stop_leading(SHUTDOWN_REASON, GOODBYE_TIME) };
+        let Some(cluster) = self.process.cluster() else { return self.stop_leading(SHUTDOWN_REASON) };
+        self.leader.iter().for_each(Leader::prepare_to_step_down);
         let successor = cluster.member.heir(None);
-        self.stop_serving(&cluster, SHUTDOWN_REASON);
-        if let Ok(successor) = successor {
-            hand_over(&cluster, successor).err().inspect(|error| warn!("the cluster must elect an active: {error}"));
-        }
+        self.stop_serving(&cluster, SHUTDOWN_REASON, || {
+            if let Ok(Err(error)) = successor.map(|successor| hand_over(&cluster, successor)) {
+                warn!("the cluster must elect an active: {error}");
+            }
+        });
         cluster.stop();
         self.process.set_cluster(None);
         Ok(())
@@ -133,10 +161,15 @@ impl RoleController {
         let stepped = follower.step(self.process.services.clock.now());
         if before != Arc::as_ptr(&follower.stored().shard) {
             debug!("the shard was built from the journal");
-            self.process.set_following(follower.stored().clone());
+            self.process.set_following(follower.stored().clone(), true);
             mimalloc::collect(true);
         }
         self.failures = if stepped.is_ok() { 0 } else { self.failures.saturating_add(1) };
+        if stepped.is_ok() && Instant::now() >= self.next_preparation {
+            // The takeover does it again, and reports what fails then.
+            self.prepare_takeover().err().inspect(|error| debug!("cannot prepare for a takeover: {error:#}"));
+            self.next_preparation = Instant::now() + PREPARATION_PERIOD;
+        }
         match stepped {
             Ok(true) => Duration::ZERO,
             Ok(false) => WATCH_PERIOD,
@@ -150,22 +183,44 @@ impl RoleController {
         }
     }
 
+    /// Does on a standby what its takeover would otherwise wait for.
+    fn prepare_takeover(&mut self) -> Result<()> {
+        let Some(cluster) = self.process.cluster().filter(|cluster| !cluster.member.setup().is_witness()) else {
+            return Ok(());
+        };
+        let (services, config) = (&self.process.services, self.process.services.config.latest());
+        if let Some(file) = &mut self.definitions {
+            file.prepare(&services.server.shard(), &cluster.member.setup().name);
+        }
+        if self.scratch.is_none() {
+            self.scratch = Some(config.data().open_scratch(cluster.journal.watch())?);
+        }
+        let address = cluster.member.view().settings.floating_address;
+        if std::mem::replace(&mut self.named_address, address) != address {
+            services
+                .certificates
+                .adopt(|| name_floating_address(&config.tls, &config.data().tls_dir(), address).map(drop))?;
+        }
+        Ok(())
+    }
+
     fn serve(&mut self, candidate: Candidate, watch: StallWatch) -> Result<()> {
         let (cluster, file) = (self.process.cluster(), self.definitions.as_ref());
         let member = cluster.as_ref().map(|cluster| cluster.member.setup().name.as_str());
         let startup = Startup { file, definitions: None, member, first_user: self.first_user };
-        let leader = Leader::start(&self.process.services, &startup, candidate, watch)?;
+        let prepared = self.scratch.take().filter(|scratch| !scratch.pressure().failed);
+        let scratch = prepared.map_or_else(|| self.process.services.config.data().open_scratch(watch), Ok)?;
+        let leader = Leader::start(&self.process.services, &startup, candidate, scratch)?;
         self.process.set_leading(self.leader.insert(leader));
-        mimalloc::collect(true);
         Ok(())
     }
 
-    fn stop_leading(&mut self, reason: &str, goodbye_time: Duration) -> Result<()> {
+    fn stop_leading(&mut self, reason: &str) -> Result<()> {
         let Some(leader) = self.leader.take() else { return Ok(()) };
         self.process.set_stopping();
         let stored = leader.stored.clone();
-        let stopped = leader.stop(reason, goodbye_time);
-        self.process.set_following(stored);
+        let stopped = leader.stop(reason, GOODBYE_TIME);
+        self.process.set_following(stored, false);
         stopped
     }
 
@@ -227,7 +282,7 @@ impl RoleController {
         term.end_if_abandoned();
         if let Err(ended) = term.proposals.check_running() {
             warn!("this member stops serving clients: {}", ended.0);
-            self.stop_serving(cluster, MOVE_ON);
+            self.stop_serving(cluster, MOVE_ON, || {});
             self.close_shard();
             self.seek_term(cluster);
         } else if stores.has_scratch_failed() {
@@ -262,20 +317,27 @@ impl RoleController {
         Ok(())
     }
 
-    fn stop_serving(&mut self, cluster: &Cluster, reason: &str) {
+    /// Calls `then` as soon as another member may lead.
+    fn stop_serving<T>(&mut self, cluster: &Cluster, reason: &str, then: impl FnOnce() -> T) -> T {
         // First, so that the floating address is given up before another member takes it.
         *cluster.term.lock() = None;
-        if let Err(error) = self.stop_leading(reason, HASTY_GOODBYE) {
-            warn!("the shard did not stop in order: {error:#}");
-        }
+        let Some(leader) = self.leader.take() else { return then() };
+        self.process.set_stopping();
+        let stored = leader.stored.clone();
+        let (outcome, stopped) = leader.step_down(reason, HASTY_GOODBYE, || {
+            self.process.set_following(stored, false);
+            then()
+        });
+        stopped.err().inspect(|error| warn!("the shard did not stop in order: {error:#}"));
+        outcome
     }
 
     fn switch_over(&mut self, to: Option<&str>) -> Result<String> {
         let cluster = self.process.cluster().context("this broker is in no cluster")?;
         let successor = cluster.member.heir(to).map_err(|cause| anyhow!(cause))?;
         ensure!(self.leader.is_some(), "this member is still starting to serve");
-        self.stop_serving(&cluster, MOVE_ON);
-        let handed_over = hand_over(&cluster, successor);
+        self.leader.iter().for_each(Leader::prepare_to_step_down);
+        let handed_over = self.stop_serving(&cluster, MOVE_ON, || hand_over(&cluster, successor));
         self.close_shard();
         self.seek_term(&cluster);
         handed_over
@@ -296,10 +358,8 @@ impl RoleController {
     fn init(&mut self, request: InitCluster) -> Result<()> {
         ensure!(self.process.cluster().is_none(), "this broker is in a cluster already");
         let config = self.process.services.config.latest().for_member();
-        let stop = || {
-            self.stop_leading("the broker is becoming a member of a cluster", GOODBYE_TIME)
-                .inspect(|()| self.close_shard())
-        };
+        let stop =
+            || self.stop_leading("the broker is becoming a member of a cluster").inspect(|()| self.close_shard());
         let cluster = membership::found(&config, request, stop)?;
         self.take_up(OpenJournal::Member(cluster))
     }
@@ -308,17 +368,15 @@ impl RoleController {
         ensure!(self.process.cluster().is_none(), "this broker is in a cluster already");
         let config = self.process.services.config.latest().for_member();
         let certificates = self.process.services.certificates.clone();
-        membership::join(&config, &certificates, request, || {
-            self.stop_leading("the broker is joining a cluster", GOODBYE_TIME)
-        })
+        membership::join(&config, &certificates, request, || self.stop_leading("the broker is joining a cluster"))
     }
 
     fn leave(&mut self) -> Result<()> {
         let cluster = self.process.cluster().context("this broker is in no cluster")?;
         membership::leave(&self.process.services.config.latest().for_member(), &cluster, self.leader.is_some(), || {
-            self.stop_serving(&cluster, "the broker is leaving its cluster");
+            self.stop_serving(&cluster, "the broker is leaving its cluster", || {});
             self.process.set_cluster(None);
-            self.follower = None;
+            (self.follower, self.scratch, self.named_address) = (None, None, None);
         })
     }
 }

@@ -48,6 +48,11 @@ impl StoredShard {
         self.stores.newest_ticket()
     }
 
+    /// The part of [`Self::close`] that the next active waits for.
+    pub fn close_journal(&self) -> Result<()> {
+        Ok(self.stores.journal.close()?)
+    }
+
     /// Closes a store of its own, or ends its term. [`Shard::close`] then frees its memory, if the server goes on.
     pub fn close(&self) -> Result<()> {
         Ok(self.stores.close()?)

@@ -157,8 +157,8 @@ impl Broker {
 
     fn list<T, R: Listing<T>>(&self, list: &List<T>, request: fn(Selection) -> R) -> Rows<T> {
         let status = self.status()?;
-        if status.is_passive() {
-            // Its metrics are those of this machine, which runs no queues.
+        if status.lacks_queues() {
+            // Its metrics are those of this machine, which has no queues.
             return Some(Arc::default());
         }
         let run = status.started_at;

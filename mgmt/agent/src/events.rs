@@ -102,6 +102,11 @@ impl EventDetector {
     /// A queue is high above the threshold, and normal again at four fifths of it, so that one hovering there is
     /// not notified every second. A queue that is deleted while high is notified as normal and empty.
     pub fn queues(&mut self, status: &Status, threshold: u64, list: impl FnOnce() -> Rows<QueueInfo>) -> Vec<Event> {
+        // The active's agent notifies them, and a standby's would do so again.
+        if status.is_passive() {
+            self.high_queues.clear();
+            return Vec::new();
+        }
         // Listing is the costly part of watching, and is mostly not needed.
         if status.totals.ready <= threshold && self.high_queues.is_empty() {
             return Vec::new();

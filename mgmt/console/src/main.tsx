@@ -7,7 +7,7 @@ import { useEvent, useStatus } from "./hooks";
 import { Certificates } from "./pages/certificates";
 import { ConnectionPage, Connections, Consumers } from "./pages/clients";
 import { ExchangePage, Exchanges } from "./pages/exchanges";
-import { ClusterPage, NotActive, passiveCluster } from "./pages/cluster";
+import { ClusterPage, CopyNotice, NotActive, passiveCluster } from "./pages/cluster";
 import { Links } from "./pages/links";
 import { Login } from "./pages/login";
 import { OverviewPage } from "./pages/overview";
@@ -20,7 +20,7 @@ import { UserPage, Users } from "./pages/users";
 import { Vhosts } from "./pages/vhosts";
 import { Dialogs, tell } from "./ui/dialog";
 import { Icon, type IconName } from "./ui/icons";
-import { Empty, Notice, Page } from "./ui/parts";
+import { Empty, Notice, Page, ReadOnly } from "./ui/parts";
 
 interface Section {
   name: IconName;
@@ -81,6 +81,7 @@ function Frame({ user }: { user: string }) {
     scrollTo(0, 0);
   }, [place]);
   const section = SECTIONS.find((own) => own.name === name);
+  const isCopy = Boolean(passive && status?.from_copy && section && !section.onStandby);
   return (
     <>
       <aside class={isOpen ? "open" : ""}>
@@ -110,12 +111,13 @@ function Frame({ user }: { user: string }) {
       </aside>
       <main ref={main} tabIndex={-1} key={place}>
         {trouble && <Notice tone="bad" title={`${trouble.message}.`}>What you see may be out of date. Trying again…</Notice>}
+        {passive && isCopy && <CopyNotice cluster={passive} />}
         {!section ? (
           <Empty icon="search" title="There is no such page" />
-        ) : passive && !section.onStandby ? (
+        ) : passive && !isCopy && !section.onStandby ? (
           <Page title={section.title}><NotActive cluster={passive} /></Page>
         ) : (
-          section.page(...names)
+          <ReadOnly.Provider value={isCopy}>{section.page(...names)}</ReadOnly.Provider>
         )}
       </main>
       <Dialogs />

@@ -16,7 +16,7 @@ export interface Paged<T> {
 export interface Overview {
   product_version: string;
   cluster_name: string;
-  /** A standby has none of these three. */
+  /** A witness has none of these three. */
   queue_totals?: Backlog;
   message_stats?: Traffic;
   object_totals?: Record<"queues" | "exchanges" | "connections" | "consumers", number>;
@@ -25,6 +25,7 @@ export interface Overview {
 export interface Status {
   version: string;
   serving: boolean;
+  from_copy: boolean;
   uptime_seconds: number;
   alarms: { kind: string; detail: string }[];
   memory: { limit_bytes: number };

@@ -82,6 +82,8 @@ pub enum Access {
 pub enum AnsweredBy {
     /// Only the active, whose shard leads. The others refuse, and name it.
     Leader,
+    /// A standby too, from its own copy, once it has one.
+    AnyBroker,
     /// Standbys and witnesses too: it is what the agent needs, or concerns the cluster or this machine alone.
     AnyMember,
 }

@@ -25,14 +25,14 @@ const MAX_RETIRED: usize = 100_000;
 pub struct Digest([u8; 8]);
 
 /// The serde form is part of the stored format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct History {
     salt: [u8; 16],
     members: Vec<Member>,
     entries: Entries,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Member {
     /// Empty for a single broker.
     name: String,
@@ -42,14 +42,14 @@ struct Member {
 }
 
 /// The digests of a file's users with plain passwords. Each costs a slow hash, which a takeover must not wait for.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct PlainUsers {
     /// Stands for all of them together, and costs one slow hash.
     fingerprint: Digest,
     digests: Vec<Digest>,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Seen {
     /// When it was last applied; 0 if never.
     generation: u32,
@@ -58,7 +58,7 @@ struct Seen {
 }
 
 /// Stored as one string, since there may be millions.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 struct Entries(BTreeMap<Digest, Seen>);
 
@@ -72,7 +72,11 @@ impl History {
     }
 
     pub fn knows(&self, name: &str) -> bool {
-        self.members.iter().any(|member| member.name == name)
+        self.members().any(|member| member == name)
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = &str> {
+        self.members.iter().map(|member| member.name.as_str())
     }
 
     /// Adds it if it is new. When there is no room, it replaces the member that is furthest behind.
@@ -117,6 +121,16 @@ impl History {
             self.members[member.0].generation = self.newest();
         }
         self.forget_oldest_retired();
+    }
+
+    /// Records that a member has served with the file that `other` had, and applied nothing.
+    pub fn record_twin(&mut self, name: &str, other: &str) {
+        let own = self.member(name);
+        let Some(other) = self.members().position(|member| member == other).map(MemberIndex) else { return };
+        let held = self.entries.0.iter().filter(|(_, seen)| seen.holders & other.bit() != 0);
+        let file = Vec::from_iter(held.map(|(digest, _)| (*digest, false)));
+        self.members[own.0].plain_users = self.members[other.0].plain_users.clone();
+        self.record(own, file.into_iter());
     }
 
     /// One whose file has brought a change that this member's has not had yet.

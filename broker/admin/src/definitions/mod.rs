@@ -10,6 +10,7 @@ mod format;
 mod history;
 mod import;
 mod parse;
+mod plan;
 mod startup;
 
 use std::collections::BTreeMap;

@@ -1,6 +1,5 @@
 //! The file that the config names. Each time a broker begins to serve, it applies what has changed in that file.
 
-use std::collections::HashSet;
 use std::io::Read;
 use std::path::Path;
 
@@ -12,17 +11,16 @@ use pillarbox_core::{Draft, Shard, Timestamp, Topology};
 use pillarbox_host::files;
 use pillarbox_persistence::JOURNAL_DIR;
 use serde::Deserialize;
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 use sha2::{Digest as _, Sha256};
 use tracing::warn;
 
-use super::entry::Entry;
-use super::history::{Digest, History};
+use super::history::History;
 use super::import::put_all;
+use super::plan::{HISTORY, Plan, Record, whole};
 use super::{Definitions, Remarks, log_skipped, parse, refusal};
 
-// Names of parameters, and part of the stored format.
-const HISTORY: &str = "definitions_file_history";
+/// The name of a parameter, and part of the stored format.
 const CONFLICTS: &str = "definitions_file_conflicts";
 /// In the data directory: a hash of the file as it was before this broker kept a history, or nothing.
 const BASELINE_FILE: &str = "definitions-baseline";
@@ -32,15 +30,8 @@ pub struct DefinitionsFile {
     text_hash: [u8; 32],
     /// It has not changed since this broker ran without a history.
     is_baseline: bool,
-}
-
-/// An entry of the file, and what this start does with it.
-struct Step<'a> {
-    entry: Entry<'a>,
-    digest: Digest,
-    /// It counts as applied from now on.
-    is_change: bool,
-    is_due: bool,
+    /// What a standby has worked out for its takeover.
+    plan: Option<Plan>,
 }
 
 impl DefinitionsFile {
@@ -55,9 +46,27 @@ impl DefinitionsFile {
             ensure!(bytes.len() as u64 <= limit, "it is longer than the limit of {limit} bytes");
             let definitions = parse(str::from_utf8(&bytes).context("it is not UTF-8 text")?);
             ensure!(definitions.problems.is_empty(), refusal(&definitions.problems));
-            Ok(Self { definitions, text_hash: Sha256::digest(&bytes).into(), is_baseline: false })
+            Ok(Self { definitions, text_hash: Sha256::digest(&bytes).into(), is_baseline: false, plan: None })
         };
         read().with_context(|| Escaped(path.display()).to_string())
+    }
+
+    /// Does the slow part of [`apply_changes`] on a shard that follows, unless that has been done and still holds.
+    pub fn prepare(&mut self, shard: &Shard, member: &str) {
+        let topology = shard.topology();
+        if topology.parameter(HISTORY).is_some() && self.current_plan(&topology, member).is_none() {
+            self.plan = None;
+            let plan = self.new_plan(shard, &topology, member);
+            self.plan.insert(plan).record_without_changes();
+        }
+    }
+
+    fn current_plan(&self, topology: &Topology, member: &str) -> Option<&Plan> {
+        self.plan.as_ref().filter(|plan| plan.is_current(&self.definitions, topology, member))
+    }
+
+    fn new_plan(&self, shard: &Shard, topology: &Topology, member: &str) -> Plan {
+        Plan::new(&self.definitions, self.is_baseline, topology, member, shard.random_bytes())
     }
 }
 
@@ -82,29 +91,26 @@ pub fn check_baseline(file: Option<&mut DefinitionsFile>, data_dir: &Path) -> Re
 /// `member` is empty for a single broker.
 pub fn apply_changes(shard: &Shard, file: Option<&DefinitionsFile>, member: &str, now: Timestamp) {
     let topology = shard.topology();
-    let stored = topology.parameter(HISTORY).and_then(|stored| History::deserialize(stored).ok());
-    // A site is named at the end of its first start. So this one has run without a history, and applied its file.
-    let is_upgrade = stored.is_none() && topology.site().is_some();
-    let is_new = stored.is_none() && !is_upgrade;
-    let mut history = stored.unwrap_or_else(|| History::new(shard.random_bytes()));
+    let is_new = topology.parameter(HISTORY).is_none() && topology.site().is_none();
+    let first_history = || whole(&History::new(shard.random_bytes()));
     let Some(file) = file else {
-        let kept = put_all(shard, &[], now, |draft| store(draft, Some(&history), &Remarks::default()));
+        let history = topology.parameter(HISTORY).map_or_else(first_history, |_| Vec::new());
+        let kept = put_all(shard, &[], now, |draft| store(draft, history, &Remarks::default()));
         return kept.map_or_else(|refused| log(&refused.problems), drop);
     };
-    let is_old = is_upgrade || (file.is_baseline && !history.knows(member));
-    if is_old {
+    let made_now;
+    let plan = match file.current_plan(&topology, member) {
+        Some(prepared) => prepared,
+        None => {
+            made_now = file.new_plan(shard, &topology, member);
+            &made_now
+        }
+    };
+    if plan.is_old {
         warn!("definitions: the file counts as applied, since it predates the upgrade. Import it if it was changed");
     }
     log_skipped(&file.definitions, &topology);
-    let own = history.member(member);
-    let entries = file.definitions.entries(&topology);
-    let digests = history.digests(own, &entries);
-    let step = |(entry, digest)| {
-        let is_due = !is_old && history.is_change(own, digest);
-        Step { entry, digest, is_change: is_due || is_upgrade, is_due }
-    };
-    let mut steps = Vec::from_iter(entries.into_iter().zip(digests).map(step));
-    add_what_is_missing(&mut steps, &topology);
+    let mut steps = plan.steps(&file.definitions, &topology);
     drop(topology);
 
     // A refused entry may leave the draft half changed, so the edit is made again without it.
@@ -112,19 +118,19 @@ pub fn apply_changes(shard: &Shard, file: Option<&DefinitionsFile>, member: &str
     loop {
         let due = Vec::from_iter(steps.iter().filter(|step| step.is_due).map(|step| step.entry));
         let edited = put_all(shard, &due, now, |draft| {
-            history.record(own, steps.iter().map(|step| (step.digest, step.is_change)));
-            if let Some(other) = history.member_ahead_of(own) {
+            let Record { parameters, member_ahead } = plan.record(&steps);
+            if let Some(other) = member_ahead {
                 let whose = if other.is_empty() { "the single broker".into() } else { format!("member {other}") };
                 conflicts.add("the file", format_args!("it is older than that of {whose}, whose changes stay"));
             }
-            store(draft, Some(&history), &conflicts)
+            store(draft, parameters, &conflicts)
         });
         let Err(refused) = edited else { break };
         conflicts.append(refused.problems);
         if refused.entries.is_empty() {
             // Such as for lack of disk. A new broker still needs a history, or its next start would seem an upgrade.
-            let empty = is_new.then(|| History::new(shard.random_bytes()));
-            let _ = put_all(shard, &[], now, |draft| store(draft, empty.as_ref(), &conflicts));
+            let empty = is_new.then(first_history).unwrap_or_default();
+            let _ = put_all(shard, &[], now, |draft| store(draft, empty, &conflicts));
             break;
         }
         let mut positions = 0..;
@@ -142,19 +148,9 @@ pub fn conflicts(topology: &Topology) -> Vec<String> {
     topology.parameter(CONFLICTS).and_then(|stored| Vec::deserialize(stored).ok()).unwrap_or_default()
 }
 
-/// Besides changes, what a restart forgets is due. So is all that belongs to something that is made anew.
-fn add_what_is_missing(steps: &mut [Step<'_>], topology: &Topology) {
-    let mut made = HashSet::new();
-    for Step { entry, is_due, .. } in steps {
-        *is_due |= entry.is_transient() || entry.owners().any(|owner| made.contains(&owner));
-        made.extend(entry.defines().filter(|owner| *is_due && !owner.exists(topology)));
-    }
-}
-
 /// Writes nothing that is stored already.
-fn store(draft: &mut Draft<'_>, history: Option<&History>, conflicts: &Remarks) -> bool {
+fn store(draft: &mut Draft<'_>, history: Vec<(&str, Option<Json>)>, conflicts: &Remarks) -> bool {
     let conflicts = (!conflicts.is_empty()).then(|| Json::from(conflicts.lines()));
-    let history = history.map(|history| (HISTORY, Some(json!(history))));
     for (name, value) in history.into_iter().chain([(CONFLICTS, conflicts)]) {
         if draft.topology().parameter(name) != value.as_ref() {
             draft.set_parameter(name, value);

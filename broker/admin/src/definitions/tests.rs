@@ -1,5 +1,5 @@
 use pillarbox_core::testing::{HeadersCodec, TestBroker};
-use pillarbox_core::{Destination, Limits};
+use pillarbox_core::{Change, Destination, Limits};
 use serde_json::{Value as Json, json};
 
 use super::*;
@@ -237,4 +237,62 @@ fn fuzz_any_file_applies_whole_or_not_at_all() {
             }
         }
     });
+}
+
+fn file_of(definitions: &Json) -> DefinitionsFile {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, definitions.to_string()).unwrap();
+    DefinitionsFile::load(file.path()).unwrap()
+}
+
+/// Has `member` prepare its file as a standby, and take over. Returns the keys of the definitions that it wrote.
+fn take_over(test: &mut TestBroker, member: &str, definitions: &Json) -> Vec<String> {
+    let (follower, mut file) = (test.follower(), file_of(definitions));
+    file.prepare(&follower, member);
+    test.fail_over(follower);
+    let before = appends(test);
+    apply_changes(&test.shard, Some(&file), member, test.now);
+    let key = |change| if let Change::Define { key, .. } = change { Some(key) } else { None };
+    test.storage.disk().log[before..].concat().into_iter().filter_map(key).collect()
+}
+
+fn with_limit(limit: u64) -> Json {
+    json!({
+        "policies": [{"vhost": "/", "name": "p", "pattern": "", "definition": {"max-length": limit}}],
+        "queues": [{"vhost": "/", "name": "kept"}, {"vhost": "/", "name": "transient", "durable": false}],
+        "bindings": [{"vhost": "/", "source": "amq.topic", "destination": "transient", "routing_key": "#"}],
+    })
+}
+
+#[test]
+fn a_takeover_with_an_unchanged_file_does_not_write_the_history_and_makes_what_is_transient() {
+    let (mut test, file) = (broker(), with_limit(1));
+    take_over(&mut test, "a", &file);
+    assert_eq!(take_over(&mut test, "b", &file), ["parameter/definitions_file_twins"]);
+    for member in ["a", "b"] {
+        assert!(take_over(&mut test, member, &file).is_empty());
+        let (topology, transient) = (test.shard.topology(), Destination::Queue("transient".into()));
+        assert_eq!(topology.vhost("/").unwrap().bindings_to(&transient).count(), 1);
+    }
+}
+
+#[test]
+fn a_member_that_had_the_same_file_as_another_can_change_it_and_go_back() {
+    let mut test = broker();
+    for (member, limit, is_applied) in [("a", 1, true), ("b", 1, false), ("b", 2, true), ("a", 1, false), ("b", 1, true)] {
+        let written = take_over(&mut test, member, &with_limit(limit));
+        assert_eq!(written.iter().any(|key| key.starts_with("policy/")), is_applied, "{member} with {limit}");
+    }
+}
+
+#[test]
+fn a_plan_is_not_used_once_another_member_has_applied_its_change() {
+    let mut test = broker();
+    take_over(&mut test, "a", &with_limit(1));
+    let mut file = file_of(&with_limit(2));
+    file.prepare(&test.shard, "b");
+    apply_changes(&test.shard, Some(&file_of(&with_limit(2))), "a", test.now);
+    test.shard.edit(test.now, |draft| draft.delete_policy(&"/".into(), "p")).unwrap();
+    apply_changes(&test.shard, Some(&file), "b", test.now);
+    assert_eq!(test.shard.topology().vhost("/").unwrap().policies().count(), 0);
 }

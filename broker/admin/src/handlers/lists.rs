@@ -29,8 +29,8 @@ pub fn selected_queues<'a>(topology: &'a Topology, selection: &Selection) -> imp
 }
 
 fn list_vhosts(cx: &Context, ListVhosts(selection): ListVhosts) -> Reply<Page<VhostInfo>> {
-    if !cx.current.is_leader() {
-        // The figures are the active's to give.
+    if !(cx.current.is_leader() || cx.current.is_copy) {
+        // It has no queues to count.
         return list_vhosts_briefly(cx, ListVhostsBriefly(selection));
     }
     let (topology, now) = (cx.shard().topology(), cx.now());

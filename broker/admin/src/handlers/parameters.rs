@@ -13,14 +13,14 @@ pub fn routes(routes: Routes) -> Routes {
 }
 
 fn list(cx: &Context, request: ListParameters) -> Reply<Vec<ParameterInfo>> {
-    let (topology, links) = (cx.shard().topology(), cx.links()?);
+    let (topology, links) = (cx.shard().topology(), cx.links().ok());
     let mut all: Vec<_> = topology.vhost_parameters().collect();
     all.retain(|(key, _)| request.component.as_ref().is_none_or(|wanted| *wanted == *key.component));
     all.sort_by(|a, b| a.0.cmp(&b.0));
     let describe = |(key, value): (ParameterKey, _)| {
         Some(ParameterInfo {
             value: Component::named(&key.component)?.without_secrets(value),
-            status: links.worker_status(&key),
+            status: links.map(|links| links.worker_status(&key)).unwrap_or_default(),
             component: key.component.to_string(),
             vhost: key.vhost.to_string(),
             name: key.name.to_string(),

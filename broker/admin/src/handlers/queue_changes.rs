@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, Weak};
 
 use parking_lot::Mutex;
 use pillarbox_control::api::*;
-use pillarbox_core::QueueStats;
+use pillarbox_core::{QueueStats, Shard};
 
 use super::Routes;
 use super::lists::describe_queue;
@@ -21,8 +21,8 @@ static REPORTED: LazyLock<Mutex<Reported>> = LazyLock::new(Mutex::default);
 #[derive(Default)]
 struct Reported {
     mark: Option<String>,
-    /// The `started_on` of the shard that it is about.
-    run: u64,
+    /// The shard that it is about, and its `started_on`. A standby's is built anew with no new start.
+    run: (Weak<Shard>, u64),
     round: u64,
     /// By id: a digest of what was last sent, and the last round in which the queue was there.
     queues: HashMap<u64, (Option<u64>, u64), ahash::RandomState>,
@@ -34,8 +34,9 @@ pub fn routes(routes: Routes) -> Routes {
 }
 
 fn list(cx: &Context, ListQueueChanges { since }: ListQueueChanges) -> Reply<QueueChanges> {
-    let (reported, run) = (&mut *REPORTED.lock(), cx.current.started_on.as_micros());
-    let afresh = since.is_none() || since != reported.mark || run != reported.run;
+    let (reported, run) =
+        (&mut *REPORTED.lock(), (Arc::downgrade(&cx.current.stored.shard), cx.current.started_on.as_micros()));
+    let afresh = since.is_none() || since != reported.mark || !run.0.ptr_eq(&reported.run.0) || run.1 != reported.run.1;
     if afresh {
         *reported = Reported { run, ..Reported::default() };
     }

@@ -29,6 +29,7 @@ fn status(cx: &Context) -> Status {
         started_at: current.started_on.as_secs(),
         uptime_seconds: current.started.elapsed().as_secs(),
         serving: current.is_serving,
+        from_copy: false,
         totals: Totals {
             vhosts: topology.vhosts().count() as u64,
             queues: totals.queues,
@@ -77,12 +78,13 @@ fn status(cx: &Context) -> Status {
             queued.time_in_queue.sum,
         ),
     };
-    if !current.is_leader() {
-        // Its queues are copies of the active's, which a sum over the members must not count again.
-        status.totals = Totals { vhosts: status.totals.vhosts, ..Totals::default() };
-    }
     status.alarms = alarms(cx, &status, [journal, spill]);
     admin.daemon.cluster().inspect(|cluster| cluster.complete(&mut status));
+    status.from_copy = status.cluster.as_ref().is_some_and(|cluster| current.answers_as(cluster.role));
+    if !(current.is_leader() || status.from_copy) {
+        // What its shard holds is not the cluster's.
+        status.totals = Totals { vhosts: status.totals.vhosts, ..Totals::default() };
+    }
     status
 }
 

@@ -27,7 +27,7 @@ use crate::connection::{Connection, Endpoint, RateMeter};
 use crate::counters::ClientCounters;
 use crate::queue::{Context, DeleteIf, Queue};
 use crate::server::{Client, Server};
-use crate::shard::{Shard, Tickets, Work};
+use crate::shard::{CountedSession, Shard, Tickets, Work};
 use crate::storage::Ticket;
 use crate::topology::{Topology, Vhost};
 
@@ -54,11 +54,12 @@ pub struct Session {
     meter: RateMeter,
     /// A message of this size is granted its room on disk. The disk alarm holds smaller ones back in time.
     granted_from: u64,
+    _counted: CountedSession,
 }
 
 impl Session {
     pub fn open(client: &Client, principal: &Principal, vhost: &str, now: Timestamp) -> Result<Self, Error> {
-        client.shard.require_leading()?;
+        let _counted = client.shard.count_session()?;
         // Named first, so that a change to the user from here on wakes this connection.
         client.connection.details().user = Some(principal.name().clone());
         let topology = client.shard.topology();
@@ -68,6 +69,7 @@ impl Session {
         let mut work = Work::default();
         work.effects.connection = Some(client.connection.id());
         Ok(Self {
+            _counted,
             server: client.server.clone(),
             shard: client.shard.clone(),
             connection: client.connection.clone(),

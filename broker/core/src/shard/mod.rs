@@ -20,8 +20,8 @@ mod work;
 
 use std::ops::Deref;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::task::{Poll, Waker};
 
 use parking_lot::Mutex;
@@ -60,14 +60,26 @@ pub struct Shard {
     /// Present from the promotion until every queue has been visited.
     takeover: Mutex<Option<Takeover>>,
     leading: AtomicBool,
+    sessions: Arc<AtomicUsize>,
 }
 
 impl Shard {
     /// An empty shard that follows. It only reads from `storage` until it is promoted.
     pub fn new(resources: Arc<Resources>, storage: Arc<dyn Storage>) -> Arc<Self> {
         let (backing, following) = (Backing::new(resources, storage), Mutex::new(Some(Following::default())));
-        let (topology, postponed, editing, moving, next_shed, takeover, leading) = Default::default();
-        Arc::new(Self { backing, topology, postponed, editing, moving, next_shed, following, takeover, leading })
+        let (topology, postponed, editing, moving, next_shed, takeover, leading, sessions) = Default::default();
+        Arc::new(Self {
+            backing,
+            topology,
+            postponed,
+            editing,
+            moving,
+            next_shed,
+            following,
+            takeover,
+            leading,
+            sessions,
+        })
     }
 
     /// Only a leader takes sessions and edits.
@@ -113,12 +125,18 @@ impl Shard {
     }
 
     /// Call it before ending connections for a stop. Their consumers have not chosen to go, so no backlog goes too.
+    /// No session opens from now on.
     pub fn begin_stopping(&self) {
-        self.backing.stopping.store(true, Relaxed);
+        self.backing.stopping.store(true, SeqCst);
     }
 
     pub fn is_stopping(&self) -> bool {
         self.backing.stopping.load(Relaxed)
+    }
+
+    /// Once it is stopping and has none, no client can publish or be given a message, even if it is still connected.
+    pub fn open_sessions(&self) -> usize {
+        self.sessions.load(SeqCst)
     }
 
     /// Records how far the queues have delivered, of those that have gone further since the last call. Call it while
@@ -139,7 +157,7 @@ impl Shard {
         queues.chunks(MARKS_PER_APPEND).map(record).max().unwrap_or_default()
     }
 
-    /// Records which messages were never delivered, and leads no more. Call it after the last connection has gone,
+    /// Records which messages were never delivered, and leads no more. Call it after the last session has closed,
     /// and then close the store cleanly.
     pub fn stop(&self, now: Timestamp) {
         self.record_deliveries(now);
@@ -160,6 +178,16 @@ impl Shard {
 
     pub(crate) fn require_leading(&self) -> Result<(), Error> {
         if self.is_leading() { Ok(()) } else { Err(refusal!(Unavailable, "this member is not the active one")) }
+    }
+
+    pub(crate) fn count_session(&self) -> Result<CountedSession, Error> {
+        self.require_leading()?;
+        self.sessions.fetch_add(1, SeqCst);
+        let counted = CountedSession(self.sessions.clone());
+        if self.backing.stopping.load(SeqCst) {
+            return Err(refusal!(Unavailable, "the broker is stopping"));
+        }
+        Ok(counted)
     }
 
     /// Acts on queues from outside any session.
@@ -212,6 +240,15 @@ impl Shard {
         drop((last_ticket, topology));
         work.run(self, now);
         Ok((result, ticket))
+    }
+}
+
+/// Stands for a session in [`Shard::open_sessions`].
+pub(crate) struct CountedSession(Arc<AtomicUsize>);
+
+impl Drop for CountedSession {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, SeqCst);
     }
 }
 

@@ -78,6 +78,11 @@ impl Topology {
         self.parameters.get(name).map(|value| &**value)
     }
 
+    /// It stays the same allocation until the parameter is set again.
+    pub fn shared_parameter(&self, name: &str) -> Option<Arc<serde_json::Value>> {
+        self.parameters.get(name).cloned()
+    }
+
     pub fn parameters_under(&self, prefix: &str) -> impl Iterator<Item = &serde_json::Value> {
         self.parameters.keys().filter(move |name| name.starts_with(prefix)).filter_map(|name| self.parameter(name))
     }

@@ -93,7 +93,8 @@ impl Builder {
         let candidate = Candidate::recover(&services.server, journal, services.clock.now())?;
         let startup =
             Startup { file: file.as_ref(), definitions: Some(&own), member: None, first_user: FirstUser::Nobody };
-        let leader = Leader::start(&services, &startup, candidate, Default::default())?;
+        let scratch = services.config.data().open_scratch(Default::default())?;
+        let leader = Leader::start(&services, &startup, candidate, scratch)?;
         let (stored, links, (publisher, stopping)) = (leader.stored.clone(), leader.links.clone(), Default::default());
         Ok(Broker { services, stored, links, publisher, stopping, running: Some((leader, runtime)), temporary })
     }

@@ -51,8 +51,9 @@ fn overview(status: &Status) -> String {
             ]),
         ),
     ];
-    // A standby's zeros would pass for those of the cluster.
-    lines.extend(traffic.into_iter().filter(|_| !status.is_passive()));
+    // Another member's zeros would pass for those of the cluster.
+    let is_in_copy = |label| status.from_copy && matches!(label, "Definitions" | "Messages");
+    lines.extend(traffic.into_iter().filter(|(label, _)| !status.is_passive() || is_in_copy(label)));
     lines.extend([
         (
             "Memory",

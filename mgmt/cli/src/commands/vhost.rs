@@ -36,7 +36,8 @@ impl Command {
             Self::List => {
                 let mut vhosts = cx.list(Selection::default(), ListVhosts)?;
                 vhosts.sort_by(|a, b| a.name.cmp(&b.name));
-                if cx.call(&GetCluster {})?.is_none_or(|cluster| cluster.role == MemberRole::Active) {
+                if cx.call(&GetCluster {})?.is_none_or(|it| matches!(it.role, MemberRole::Active | MemberRole::Standby))
+                {
                     return cx.show_table(&vhosts);
                 }
                 let named = |VhostInfo { name, description, tags, .. }| VhostName { name, description, tags };
@@ -60,7 +61,7 @@ impl Command {
     }
 }
 
-/// What a standby knows of a vhost. Only the active has its figures.
+/// What a member with no copy of the queues knows of a vhost.
 #[derive(serde::Serialize)]
 struct VhostName {
     name: String,

@@ -65,6 +65,8 @@ struct Evidence {
 
 impl Evidence {
     fn gather(cx: &mut Context, watch: Duration) -> Result<Self> {
+        // First, as only the active answers it. On a standby every backlog would seem to lack consumers.
+        let definitions_conflicts = cx.call(&ListDefinitionsConflicts {})?;
         let before = Sample::take(cx, &Selection::default())?;
         std::thread::sleep(watch);
         Ok(Self {
@@ -74,7 +76,7 @@ impl Evidence {
             connections: cx.list(Selection::default(), ListConnections)?,
             exchanges: cx.list(Selection::default(), ListExchanges)?,
             policies: cx.call(&ListPolicies {})?,
-            definitions_conflicts: cx.call(&ListDefinitionsConflicts {})?,
+            definitions_conflicts,
         })
     }
 

@@ -28,9 +28,18 @@ export function clusterTrouble({ active, copies, detail, members }: Cluster): st
   return faults.filter(Boolean).join(" ") || undefined;
 }
 
-/** The cluster of a member that runs no queues, whose empty lists would look like a loss. */
+/** The cluster of a member that serves no clients. */
 export const passiveCluster = (status?: Status) => (status?.cluster && status.cluster.role !== "active" ? status.cluster : undefined);
 
+export function CopyNotice({ cluster: { active } }: { cluster: Cluster }) {
+  return (
+    <Notice tone="warn" title="This is a standby's copy, and is read-only.">
+      {active ? <>Clients are on the active, <b>{active}</b>: use its console for changes.</> : "No member serves clients now."}
+    </Notice>
+  );
+}
+
+/** For a member with no copy, whose empty lists would look like a loss. */
 export function NotActive({ cluster: { active, role } }: { cluster: Cluster }) {
   return (
     <Card>

@@ -6,7 +6,7 @@ import type { Overview, Paged, Queue, Series, Status } from "../types";
 import { Chart } from "../ui/chart";
 import { Card, Choice, Empty, Loaded, Notice, Page, Stats } from "../ui/parts";
 import { Table } from "../ui/table";
-import { clusterTrouble, NotActive, passiveCluster } from "./cluster";
+import { clusterTrouble, CopyNotice, NotActive, passiveCluster } from "./cluster";
 import { isStuck, queueColumns } from "./queues";
 
 const SPANS: [number, string][] = [[600, "10 min"], [3600, "1 hour"], [21600, "6 hours"], [86400, "1 day"]];
@@ -41,7 +41,12 @@ export function OverviewPage() {
         {({ message_stats: traffic, queue_totals: backlog, object_totals: totals }) => (
           <>
             {isKnown && !trouble && !overview.error && (passive || oldest.value) && <Health status={status} stuck={stuck} />}
-            {passive ? <NotActive cluster={passive} /> : traffic && backlog && totals && <Stats of={[
+            {passive && (status?.from_copy ? <CopyNotice cluster={passive} /> : <NotActive cluster={passive} />)}
+            {traffic && backlog && totals && <Stats of={passive ? [
+              ["Ready", count(backlog.messages_ready)],
+              ["Queues", count(totals.queues)],
+              ["Exchanges", count(totals.exchanges)],
+            ] : [
               ["Published", short(traffic.publish_details.rate), "/s"],
               ["Delivered", short(traffic.deliver_get_details.rate), "/s"],
               ["Ready", count(backlog.messages_ready)],

@@ -1,9 +1,10 @@
+import { useContext } from "preact/hooks";
 import { change, path } from "../api";
 import { count, duration, rate } from "../format";
 import { useVhosts } from "../hooks";
 import type { Queue } from "../types";
 import { ask, jsonField, vhostField } from "../ui/dialog";
-import { Badge, Button, Card, Empty, None, Page, QueueLink } from "../ui/parts";
+import { Badge, Button, Card, Empty, None, Page, QueueLink, ReadOnly } from "../ui/parts";
 import { Listing, type Column } from "../ui/table";
 
 /** Longer than the window over which rates are taken, so that a queue that has just woken is not blamed. */
@@ -18,6 +19,8 @@ export function isStuck({ consumers, oldest_message_age_ms: age, message_stats: 
 
 export function Condition({ queue }: { queue: Queue }) {
   const { publish_details, deliver_get_details } = queue.message_stats;
+  // Its consumers are on the active.
+  if (useContext(ReadOnly)) return <Badge>Copy</Badge>;
   if (isStuck(queue)) return <Badge tone="bad">Stuck</Badge>;
   if (queue.consumers === 0 && queue.messages_ready > 0) return <Badge tone="warn">No consumers</Badge>;
   return publish_details.rate + deliver_get_details.rate > 0 ? <Badge tone="good">Flowing</Badge> : <Badge>Idle</Badge>;

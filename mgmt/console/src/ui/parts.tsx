@@ -1,7 +1,7 @@
 // The small pieces that pages are made of. Whatever they are given is shown as text.
 
-import type { ComponentChildren as Children } from "preact";
-import { useEffect } from "preact/hooks";
+import { createContext, type ComponentChildren as Children } from "preact";
+import { useContext, useEffect } from "preact/hooks";
 import { path } from "../api";
 import { text } from "../format";
 import type { Reading } from "../hooks";
@@ -50,13 +50,21 @@ export function Card({ title, actions, children }: { title?: string; actions?: C
 }
 
 interface ButtonProps {
+  /** It works on a read-only page too. */
+  onlyReads?: boolean;
   kind?: "primary" | "danger" | "quiet";
   disabled?: boolean;
   onClick: () => unknown;
   children: Children;
 }
 
-export const Button = ({ kind, ...rest }: ButtonProps) => <button type="button" class={`button ${kind ?? ""}`} {...rest} />;
+/** Set around a page that shows a standby's copy, where nothing can be changed. */
+export const ReadOnly = createContext(false);
+
+export function Button({ kind, onlyReads, disabled, ...rest }: ButtonProps) {
+  const isBarred = useContext(ReadOnly) && !onlyReads;
+  return <button type="button" class={`button ${kind ?? ""}`} disabled={disabled || isBarred} {...rest} />;
+}
 
 export function Badge({ tone = "plain", children }: { tone?: Tone; children: Children }) {
   return <span class={`badge ${tone}`}>{children}</span>;

@@ -98,8 +98,8 @@ export function Listing<T>({ address, columns, empty, search, vhosts = [] }: Lis
             {page_count > 1 && (
               <footer class="toolbar">
                 <span class="faint">Page {count(page)} of {count(page_count)}</span>
-                <Button disabled={page <= 1} onClick={() => setPage(page - 1)}>Previous</Button>
-                <Button disabled={page >= page_count} onClick={() => setPage(page + 1)}>Next</Button>
+                <Button onlyReads disabled={page <= 1} onClick={() => setPage(page - 1)}>Previous</Button>
+                <Button onlyReads disabled={page >= page_count} onClick={() => setPage(page + 1)}>Next</Button>
               </footer>
             )}
           </>

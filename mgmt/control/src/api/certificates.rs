@@ -49,7 +49,7 @@ pub struct Reloaded {
 /// Lists the client certificates that the broker has issued or revoked.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListCertificates {}
-request!(ListCertificates, "cert.list", Monitor, Leader => Vec<ClientCertificate>);
+request!(ListCertificates, "cert.list", Monitor, AnyBroker => Vec<ClientCertificate>);
 
 /// Of a certificate that was revoked unlisted, only the serial number is known.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -9,7 +9,7 @@ use crate::request;
 /// A connection's name is its peer's address.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListConnections(pub Selection);
-request!(ListConnections, "connection.list", Monitor, Leader => Page<ConnectionInfo>);
+request!(ListConnections, "connection.list", Monitor, AnyBroker => Page<ConnectionInfo>);
 
 statistics! {
     pub struct ConnectionInfo {
@@ -62,7 +62,7 @@ request!(CloseConnection, "connection.close", ConnectionOwner(|request| request.
 /// Selects by the name of the connection.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListChannels(pub Selection);
-request!(ListChannels, "channel.list", Monitor, Leader => Page<ChannelInfo>);
+request!(ListChannels, "channel.list", Monitor, AnyBroker => Page<ChannelInfo>);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -86,7 +86,7 @@ pub struct ChannelInfo {
 /// Selects by the name of the queue.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListConsumers(pub Selection);
-request!(ListConsumers, "consumer.list", Monitor, Leader => Page<ConsumerInfo>);
+request!(ListConsumers, "consumer.list", Monitor, AnyBroker => Page<ConsumerInfo>);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

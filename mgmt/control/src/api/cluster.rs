@@ -40,9 +40,14 @@ statistics! {
 }
 
 impl super::Status {
-    /// Whether it is from a member other than the active, which has no queues or clients to tell of.
+    /// Whether it is from a member other than the active, which has no clients.
     pub fn is_passive(&self) -> bool {
         self.cluster.as_ref().is_some_and(|cluster| cluster.role != MemberRole::Active)
+    }
+
+    /// Whether it is from a member with no queues to tell of: a witness, or a standby that has no copy yet.
+    pub fn lacks_queues(&self) -> bool {
+        self.is_passive() && !self.from_copy
     }
 }
 

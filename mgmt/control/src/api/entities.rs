@@ -44,7 +44,7 @@ statistics! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListQueues(pub Selection);
-request!(ListQueues, "queue.list", Monitor, Leader => Page<QueueInfo>);
+request!(ListQueues, "queue.list", Monitor, AnyBroker => Page<QueueInfo>);
 
 statistics! {
     pub struct QueueInfo {
@@ -95,7 +95,7 @@ pub struct ListQueueChanges {
     /// The `mark` of that reply.
     pub since: Option<String>,
 }
-request!(ListQueueChanges, "queue.changes", Agent, Leader => QueueChanges);
+request!(ListQueueChanges, "queue.changes", Agent, AnyBroker => QueueChanges);
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -111,7 +111,7 @@ pub struct QueueChanges {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListExchanges(pub Selection);
-request!(ListExchanges, "exchange.list", Monitor, Leader => Page<ExchangeInfo>);
+request!(ListExchanges, "exchange.list", Monitor, AnyBroker => Page<ExchangeInfo>);
 
 statistics! {
     pub struct ExchangeInfo {

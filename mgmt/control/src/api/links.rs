@@ -14,7 +14,7 @@ pub const FEDERATION_UPSTREAM_SET: &str = "federation-upstream-set";
 /// The reply is sorted by vhost and name. [`super::Status`] has the same list.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListLinks {}
-request!(ListLinks, "link.list", Monitor, Leader => Vec<LinkStatus>);
+request!(ListLinks, "link.list", Monitor, AnyBroker => Vec<LinkStatus>);
 
 /// Makes the links of a shovel or an upstream connect again at once. The reply says how many there are.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -33,7 +33,7 @@ pub struct WorkerStatus {
 pub struct ListParameters {
     pub component: Option<String>,
 }
-request!(ListParameters, "parameter.list", Monitor, Leader => Vec<ParameterInfo>);
+request!(ListParameters, "parameter.list", Monitor, AnyBroker => Vec<ParameterInfo>);
 
 /// Adds or replaces one. It has no `Debug`, since the value may hold a secret.
 #[derive(Clone, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use crate::request;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListPlugins {}
-request!(ListPlugins, "plugin.list", Monitor, Leader => Vec<PluginInfo>);
+request!(ListPlugins, "plugin.list", Monitor, AnyBroker => Vec<PluginInfo>);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -47,4 +47,4 @@ pub struct PreviewRoute {
     pub routing_key: String,
     pub headers: Arguments,
 }
-request!(PreviewRoute, "route.preview", Monitor, Leader => Vec<String>);
+request!(PreviewRoute, "route.preview", Monitor, AnyBroker => Vec<String>);

@@ -18,6 +18,9 @@ statistics! {
         pub version: String,
         /// Whether clients are being served: false while starting or stopping.
         pub serving: bool,
+        /// The totals and lists are those of a standby's own copy.
+        #[serde(default)]
+        pub from_copy: bool,
         pub listeners: Vec<ListenerStatus>,
         /// Only those that are raised.
         pub alarms: Vec<Alarm>,

@@ -77,7 +77,7 @@ pub struct ListBindings {
     pub source: Option<String>,
     pub destination: Option<String>,
 }
-request!(ListBindings, "binding.list", Monitor, Leader => Page<BindingInfo>);
+request!(ListBindings, "binding.list", Monitor, AnyBroker => Page<BindingInfo>);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -110,7 +110,7 @@ request!(DeleteBinding, "binding.delete", Permissions, Leader => ());
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListPolicies {}
-request!(ListPolicies, "policy.list", Monitor, Leader => Vec<PolicyInfo>);
+request!(ListPolicies, "policy.list", Monitor, AnyBroker => Vec<PolicyInfo>);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -6,7 +6,7 @@ use crate::{Secret, request};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListUsers {}
-request!(ListUsers, "user.list", Monitor, Leader => Vec<UserInfo>);
+request!(ListUsers, "user.list", Monitor, AnyBroker => Vec<UserInfo>);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

@@ -59,8 +59,8 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
 
 fn vhosts(call: &Call, name: Option<&str>) -> Reply<Vec<Json>> {
     let mut sums = HashMap::<_, Sums>::new();
-    // A standby knows the vhosts, but not their figures.
-    let has_figures = !status(call)?.is_passive();
+    // A member with no copy has no figures.
+    let has_figures = !status(call)?.lacks_queues();
     let queues = if has_figures { call.shared.figures.queues.rows()? } else { Vec::new() };
     queues.iter().for_each(|row| sums.entry(row.info.vhost.as_str()).or_default().add(row));
     let render = |vhost: VhostInfo| {

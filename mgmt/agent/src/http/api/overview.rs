@@ -98,7 +98,7 @@ fn add_everything(call: &Call, status: &Status, overview: &mut Json) {
     };
     overview["node"] = node_name().into();
     overview["listeners"] = status.listeners.iter().map(listener).collect();
-    if status.is_passive() {
+    if status.lacks_queues() {
         // Its zeros would pass for those of the cluster.
         return;
     }

@@ -36,9 +36,9 @@ test: ## Run the tests, with one that boots the image
 	cargo build --release --locked
 	.tools/venv/bin/pytest --numprocesses 2 --dist loadfile
 
-test-appliance: image ## Run the slow tests: the appliance, the package, a million delayed messages
+test-appliance: image ## Run the slow tests: the appliance, the package, upgrades, a million delayed messages
 	@scripts/setup test
-	.tools/venv/bin/pytest tests/appliance/slow tests/packaging/slow tests/routing/slow
+	.tools/venv/bin/pytest tests/appliance/slow tests/cluster/slow tests/packaging/slow tests/routing/slow
 
 lint: ## Run the static checks
 	@scripts/setup lint
@@ -48,9 +48,12 @@ bench: build ## Measure the broker beside its peers
 	bench/run
 	@scripts/setup test
 	bench/replication
+	bench/failover
+	bench/interleaved
 	bench/market-day
 	bench/disturbed
 	bench/workers
+	bench/false-failovers
 
 fuzz: ## Run every fuzz target for ten minutes, guided by coverage
 	@scripts/setup fuzz

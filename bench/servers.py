@@ -67,6 +67,25 @@ def wait_for_rest(pid: int) -> None:
             return
 
 
+def io_bytes(pid: int, field: str) -> int:
+    """`rchar` or `wchar`: what it has read from files, or written to them, with or without the page cache."""
+    return int(Path(f"/proc/{pid}/io").read_text().partition(f"{field}:")[2].split()[0])
+
+
+def wait_until_settled(pids: Sequence[int], seconds: float) -> None:
+    """Until they have written next to nothing for that long, so that their stores have finished compacting."""
+    for _ in range(60):
+        before = sum(io_bytes(pid, "wchar") for pid in pids)
+        time.sleep(seconds)
+        if sum(io_bytes(pid, "wchar") for pid in pids) - before < 256 << 10:
+            return
+    raise TimeoutError("the store never settled")
+
+
+def verdict(met: bool, goal: str) -> str:
+    return f"{'meets' if met else 'MISSES'} {goal}"
+
+
 def drop_from_cache(directory: Path) -> None:
     for path in directory.rglob("*"):
         # Sockets cannot be opened, and a broker may delete a file meanwhile.

@@ -46,6 +46,11 @@ def test_one_at_a_time(tls_server, scheme, command):
     assert 0 < latency["p50"] <= latency["p99"] <= latency["max"]
 
 
+def test_a_spread_backlog_is_counted_over_all_its_queues(tls_server):
+    arguments = "run --messages 100 --queues 3 --patterns 3 --spread --confirms 10 --consumers 0"
+    assert report(perf(tls_server, arguments))["count"] == 100
+
+
 def test_idle_connections(tls_server):
     result = report(perf(tls_server, "idle --connections 20 --seconds 0"))
     assert result["count"] == 20 and "bytes_per_connection" in result
@@ -58,6 +63,23 @@ def test_a_missing_message_fails_the_run(tls_server, name):
         result = perf(tls_server, f"run --name {name} --messages 10 --producers 0")
         assert result.returncode == 1 and "lost" in result.stderr
         assert not exists(connection, f"{name}.0")
+
+
+@pytest.mark.parametrize("shape", ["", "--queues 7 --patterns 14 --spread", "--priorities 255"])
+def test_a_backlog_in_many_lanes_is_drained_whole(tls_server, name, shape):
+    backlog = f"--name {name} --persistent --messages 3000 {shape}"
+    report(perf(tls_server, f"run {backlog} --confirms 100 --consumers 0 --keep"))
+    assert report(perf(tls_server, f"drain {backlog} --prefetch 10"))["count"] == 3000
+
+
+def test_one_queue_is_drained_alone_and_a_gap_in_another_is_found(tls_server, name):
+    backlog = f"--name {name} --messages 20 --queues 3 --patterns 3 --spread"
+    report(perf(tls_server, f"run {backlog} --confirms 10 --consumers 0 --keep"))
+    assert report(perf(tls_server, f"drain {backlog} --only 1"))["count"] == 7
+    with connect(tls_server) as connection:
+        get(connection.channel(), f"{name}.2", auto_ack=True)
+    result = perf(tls_server, f"drain {backlog} --only 2")
+    assert result.returncode == 1 and "lost" in result.stderr
 
 
 def test_the_relay():

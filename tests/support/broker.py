@@ -5,7 +5,7 @@ import signal
 import socket
 import ssl
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
@@ -41,6 +41,8 @@ class Broker:
         self.tls = tls
         self.wrapper = wrapper
         self.env = env
+        # Finds its programs. A test of upgrades replaces it.
+        self.program: Callable[[str], Path] = program
         self.ports = {role: free_port() for role in ROLES}
         self.data_dir = directory / "data"
         self.config_file = directory / "pillarbox.toml"
@@ -68,7 +70,7 @@ class Broker:
     def start(self, timeout: float = 30) -> Self:
         """Starts the daemon, on the data of any earlier run, and waits until every port accepts."""
         assert not self.running, "the broker is already running"
-        command = [*self.wrapper, str(program("pillarbox")), "serve", "--config", str(self.config_file)]
+        command = [*self.wrapper, str(self.program("pillarbox")), "serve", "--config", str(self.config_file)]
         with self.log_file.open("ab") as log:
             process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=self.env)
         self.process = process
@@ -159,11 +161,18 @@ class Broker:
 
     def ctl(self, *args: object, check: bool = True, stdin: str = "") -> subprocess.CompletedProcess[str]:
         """Runs `pillarctl`. With `check`, a failure raises, with what it printed."""
-        command = [str(program("pillarctl")), "--socket", str(self.control_socket), *map(str, args)]
-        result = subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=100)
+        result = subprocess.run(self._ctl_command(args), input=stdin, capture_output=True, text=True, timeout=100)
         if check and result.returncode != 0:
             raise RuntimeError(f"pillarctl {args} exited with {result.returncode}: {result.stdout}{result.stderr}")
         return result
+
+    def ctl_in_background(self, *args: object) -> subprocess.Popen[bytes]:
+        """Starts `pillarctl`, and discards what it prints."""
+        quiet = subprocess.DEVNULL
+        return subprocess.Popen(self._ctl_command(args), stdin=quiet, stdout=quiet, stderr=quiet)
+
+    def _ctl_command(self, args: Sequence[object]) -> list[str]:
+        return [str(self.program("pillarctl")), "--socket", str(self.control_socket), *map(str, args)]
 
     def ctl_json(self, *args: object) -> Any:
         return json.loads(self.ctl("--json", *args).stdout)

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from support.broker import Broker
 from support.certificates import Authority
-from support.system import HOST, free_port, program, wait_until
+from support.system import HOST, free_port, wait_until
 
 NAMES = ("a", "b", "c")
 # For anything that takes an election. On an idle machine that is two seconds.
@@ -29,7 +29,7 @@ class Member(Broker):
     def start(self, timeout: float = PATIENCE) -> Self:
         assert not self.running, "the member is already running"
         earlier_runs = self.log.count(" is ready")
-        command = [*self.wrapper, str(program("pillarbox")), "serve", "--config", str(self.config_file)]
+        command = [*self.wrapper, str(self.program("pillarbox")), "serve", "--config", str(self.config_file)]
         with self.log_file.open("ab") as log:
             self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=self.env)
         wait_until(lambda: self.log.count(" is ready") > earlier_runs or not self.running, "the member", timeout)
@@ -56,7 +56,7 @@ class Member(Broker):
         return {alarm["kind"]: alarm["detail"] for alarm in self.ctl_json("status")["alarms"]}
 
 
-def active(members: Sequence[Member], in_step: int = 0) -> Member:
+def active(members: Sequence[Member], in_step: int = 0, timeout: float = PATIENCE) -> Member:
     """Waits until one of `members` serves, with that many voters in step, itself included."""
 
     def serves(member: Member) -> bool:
@@ -64,15 +64,15 @@ def active(members: Sequence[Member], in_step: int = 0) -> Member:
         voters = sum(other["in_step"] and other["voter"] for other in status.get("members", []))
         return status.get("role") == "active" and voters >= in_step
 
-    found = wait_until(lambda: next(filter(serves, members), None), "an active", PATIENCE)
+    found = wait_until(lambda: next(filter(serves, members), None), "an active", timeout)
     assert found
     return found
 
 
-def whole(members: Sequence[Member]) -> Member:
+def whole(members: Sequence[Member], timeout: float = PATIENCE) -> Member:
     """Waits until every member is in step and votes, and gives the active."""
-    leader = active(members, len(members))
-    wait_until(lambda: all(member.cluster()["role"] != "joining" for member in members), "every vote", PATIENCE)
+    leader = active(members, len(members), timeout)
+    wait_until(lambda: all(member.cluster()["role"] != "joining" for member in members), "every vote", timeout)
     return leader
 
 

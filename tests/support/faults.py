@@ -1,11 +1,17 @@
-"""A disk that hangs, and a machine's clock that is wrong."""
+"""A disk that hangs, a process that stalls, and a machine's clock that is wrong."""
 
 import os
+import signal
 import subprocess
+import threading
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from support.broker import Broker
 from support.system import wait_until
+
+STALL, BETWEEN_STALLS = 0.7, 0.05
 
 
 @contextmanager
@@ -22,6 +28,26 @@ def hung(broker, call="fdatasync", files=()):
     finally:
         tracer.kill()
         tracer.communicate()
+
+
+@contextmanager
+def stalling(broker: Broker) -> Iterator[None]:
+    """While this lasts, its process stops again and again, and runs only for a moment in between."""
+    process, over = broker.process, threading.Event()
+
+    def stall() -> None:
+        while process and not over.is_set():
+            process.send_signal(signal.SIGSTOP)
+            over.wait(STALL)
+            process.send_signal(signal.SIGCONT)
+            over.wait(BETWEEN_STALLS)
+
+    (thread := threading.Thread(target=stall)).start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()
 
 
 class Clock:

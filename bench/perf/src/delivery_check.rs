@@ -46,6 +46,9 @@ pub struct DeliveryCheck {
     size: u64,
     /// Consumers that share a queue each see gaps.
     shares_queue: bool,
+    /// How many queues or priorities one producer's messages went to in turn. Only each of them keeps order.
+    lanes: u64,
+    /// For each producer, or for each lane if there are several.
     next_number: Vec<u64>,
     arrived_at: u64,
     /// Messages of one write share a send time, and those of one read an arrival time: they are recorded together.
@@ -61,11 +64,16 @@ impl DeliveryCheck {
             latency: latency_histogram(),
             size: size.into(),
             shares_queue,
+            lanes: 1,
             next_number: vec![0; producers],
             arrived_at: 0,
             run_sent_at: 0,
             run_length: 0,
         }
+    }
+
+    pub fn in_lanes(size: u32, lanes: u32) -> Self {
+        Self { lanes: lanes.into(), next_number: (0..lanes.into()).collect(), ..Self::new(size, 1, false) }
     }
 
     pub fn begin_read(&mut self) {
@@ -77,15 +85,16 @@ impl DeliveryCheck {
     pub fn delivery(&mut self, start: &[u8], size: u64) -> Result<()> {
         ensure!(size == self.size, "a body of {size} bytes arrived, but {} were sent", self.size);
         let stamp = Stamp::read(start);
-        let Some((stamp, next)) = stamp.and_then(|s| Some((s, self.next_number.get_mut(usize::from(s.producer))?)))
-        else {
+        let lanes = self.lanes;
+        let index = |s: Stamp| (u64::from(s.producer) * lanes + if lanes > 1 { s.number % lanes } else { 0 }) as usize;
+        let Some((stamp, next)) = stamp.and_then(|s| Some((s, self.next_number.get_mut(index(s))?))) else {
             bail!("a message arrived that no producer of this run sent");
         };
         if stamp.number != *next && !(self.shares_queue && stamp.number > *next) {
             let fault = if stamp.number > *next { "lost or out of order" } else { "repeated or out of order" };
             bail!("{fault}: message {} of producer {} arrived, but {next} was due", stamp.number, stamp.producer);
         }
-        *next = stamp.number + 1;
+        *next = stamp.number + lanes;
         self.count += 1;
         self.checksum = self.checksum.wrapping_add(fingerprint(stamp.producer, stamp.number));
         if stamp.sent_at != self.run_sent_at {
@@ -140,6 +149,18 @@ mod tests {
     fn a_shared_queue_has_gaps_but_keeps_order() {
         assert!(feed(true, &[2, 1]).is_err());
         assert_ne!(feed(true, &[0, 3]).unwrap().checksum, feed(true, &[1, 2]).unwrap().checksum);
+    }
+
+    #[test]
+    fn lanes_may_overtake_each_other_but_each_is_whole_and_in_order() {
+        let passes = |numbers: &[u64]| {
+            let mut check = DeliveryCheck::in_lanes(16, 3);
+            numbers
+                .iter()
+                .all(|&number| check.delivery(&Stamp { producer: 0, number, sent_at: 0 }.to_bytes(), 16).is_ok())
+        };
+        assert!(passes(&[2, 5, 0, 1, 3, 4]));
+        assert!(!passes(&[0, 6]) && !passes(&[4]) && !passes(&[1, 1]));
     }
 
     #[test]

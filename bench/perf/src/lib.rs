@@ -5,6 +5,7 @@
 
 pub mod connections;
 pub mod delivery_check;
+pub mod drain;
 pub mod endpoint;
 pub mod latency;
 pub mod pace;

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
-use pillarbox_perf::{connections, latency, relay, throughput};
+use pillarbox_perf::{connections, drain, latency, relay, throughput};
 
 // rustls allocates for each record.
 #[global_allocator]
@@ -26,6 +26,8 @@ struct Arguments {
 enum Command {
     /// Send messages as fast as the broker delivers them
     Run(throughput::Options),
+    /// Drain a backlog from many queues or priorities, on one connection
+    Drain(drain::Options),
     /// Send one message at a time
     Latency(latency::Options),
     /// Measure the broker's memory for each idle connection
@@ -49,6 +51,7 @@ fn main() -> ExitCode {
 fn run(arguments: &Arguments) -> Result<()> {
     let report = match &arguments.command {
         Command::Run(options) => throughput::run(options)?,
+        Command::Drain(options) => drain::run(options)?,
         Command::Latency(options) => latency::run(options)?,
         Command::Idle(options) => connections::idle(options)?,
         Command::Churn(options) => connections::churn(options)?,

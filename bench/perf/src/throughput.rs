@@ -84,7 +84,7 @@ impl Options {
         ensure!(self.producers > 0 || self.consumers > 0, "a run needs a producer or a consumer");
         ensure!(self.producers > 0 || self.messages.is_some(), "--producers 0 needs the number of --messages to drain");
         ensure!(self.consumers > 0 || self.confirm_window().is_some(), "--consumers 0 needs --confirms");
-        ensure!(self.consumers > 0 || !self.workload.spread, "--spread needs consumers");
+        ensure!(self.consumers == 0 || self.workload.priorities.is_none(), "--priorities needs --consumers 0");
         ensure!(self.producers == 1 || self.target.url.protocol != Protocol::Relay, "the relay takes one producer");
         Ok(())
     }
@@ -112,16 +112,19 @@ impl Options {
 fn connect_and_measure(options: &Options) -> Result<Report> {
     let Options { target, workload, .. } = options;
     let mut consumers = Vec::new();
+    if options.consumers == 0 {
+        let mut client = target.connect_consumer()?;
+        for queue in 0..workload.queues {
+            client.declare(&workload.for_queue(queue), &workload.queue(queue), options.lifetime())?;
+        }
+        client.close()?;
+    }
     for queue in 0..workload.queues {
         let workload = &workload.for_queue(queue);
-        for index in 0..options.consumers.max(1) {
+        for index in 0..options.consumers {
             let mut client = target.connect_consumer()?;
             if index == 0 {
                 client.declare(workload, &workload.queue(queue), options.lifetime())?;
-            }
-            if options.consumers == 0 {
-                client.close()?;
-                continue;
             }
             client.subscribe(workload, &workload.queue(queue))?;
             consumers.push((queue as usize, client));
@@ -144,9 +147,13 @@ fn clean_up(options: &Options, report: Option<&Report>) -> Result<()> {
         return Ok(());
     }
     let mut client = target.connect_consumer()?;
+    let mut held = Vec::new();
     for queue in (0..workload.queues).filter(|_| options.lifetime() == Lifetime::Kept) {
-        let held = client.delete(&workload.queue(queue))?;
-        if let (0, Some(held), Some(report)) = (options.consumers, held, report) {
+        held.extend(client.delete(&workload.queue(queue))?);
+    }
+    if let (0, Some(report)) = (options.consumers, report) {
+        for held in held.chunks(if workload.spread { workload.queues as usize } else { 1 }) {
+            let held: u64 = held.iter().sum();
             ensure!(held == report.count, "{} messages were confirmed, but the queue held {held}", report.count);
         }
     }

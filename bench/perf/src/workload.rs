@@ -26,6 +26,10 @@ pub struct Workload {
     /// Which queue's share of the patterns this is.
     #[arg(skip)]
     pub(crate) share: u32,
+    /// Give the messages this many priorities in turn. It is for a backlog, which `drain` then takes
+    #[arg(long, value_name = "N", conflicts_with_all = ["queues", "patterns", "headers", "selectors", "properties"])]
+    #[arg(value_parser = value_parser!(u8).range(1..))]
+    pub priorities: Option<u8>,
     /// Give each message a content type, ids, a timestamp and four headers
     #[arg(long, conflicts_with_all = ["headers", "selectors"])]
     pub properties: bool,
@@ -83,12 +87,23 @@ impl Workload {
             matches!(protocol, Protocol::Amqp | Protocol::Relay) || !self.properties,
             "--properties needs AMQP 0-9-1"
         );
+        ensure!(protocol == Protocol::Amqp || self.priorities.is_none(), "--priorities needs AMQP 0-9-1");
         ensure!(!self.spread || self.patterns >= Some(self.queues), "--spread needs a pattern for each queue");
         ensure!(
             protocol != Protocol::Relay || !self.uses_exchange(),
             "the relay cannot route: leave out --queues and --patterns"
         );
         Ok(())
+    }
+
+    /// How many queues or priorities the messages go to in turn.
+    pub fn lanes(&self) -> Result<u32> {
+        let is_even = self.spread && self.routing_keys().len().is_multiple_of(self.queues as usize);
+        ensure!(
+            self.queues == 1 || is_even && self.patterns.is_some_and(|count| count.is_multiple_of(self.queues)),
+            "several --queues need --spread here, and as many --patterns and --keys for each"
+        );
+        Ok(self.priorities.map_or(self.queues, u32::from))
     }
 
     /// A single queue is reached through the default exchange, as most applications do it.

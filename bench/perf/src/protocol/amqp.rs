@@ -61,6 +61,15 @@ impl AmqpClient {
         self.expect(MethodId(id.0 + 1)).map(drop)
     }
 
+    /// Returns the flags for basic.consume.
+    fn set_prefetch(&mut self, workload: &Workload) -> Result<u8> {
+        const NO_ACK: u8 = 1 << 1;
+        let Some(prefetch) = workload.prefetch else { return Ok(NO_ACK) };
+        self.call(CHANNEL, MethodId::BASIC_QOS, |qos| qos.u32(0).u16(prefetch).u8(0))?;
+        self.deliveries.acknowledge = true;
+        Ok(0)
+    }
+
     /// Returns the fields of the answer.
     fn request(&mut self, request: Request) -> Result<Vec<u8>> {
         let answer = request.write(&mut self.stream.output);
@@ -89,7 +98,8 @@ impl Client for AmqpClient {
     fn declare(&mut self, workload: &Workload, queue: &str, lifetime: Lifetime) -> Result<()> {
         // RabbitMQ is phasing out queues that are neither durable nor exclusive.
         let (name, durable) = (queue.into(), lifetime == Lifetime::Kept);
-        let arguments = workload.queue_type.iter().map(|kind| ("x-queue-type", Value::text(&**kind))).collect();
+        let kind = workload.queue_type.iter().map(|kind| ("x-queue-type", Value::text(&**kind)));
+        let arguments = kind.chain(workload.priorities.map(|n| ("x-max-priority", Value::I32(n.into())))).collect();
         let spec = QueueSpec { name, durable, exclusive: !durable, auto_delete: false, arguments };
         self.request(Request::DeclareQueue(spec))?;
         if !workload.uses_exchange() {
@@ -127,14 +137,21 @@ impl Client for AmqpClient {
     }
 
     fn subscribe(&mut self, workload: &Workload, queue: &str) -> Result<()> {
-        if let Some(prefetch) = workload.prefetch {
-            self.call(CHANNEL, MethodId::BASIC_QOS, |qos| qos.u32(0).u16(prefetch).u8(0))?;
-            self.deliveries.acknowledge = true;
-        }
-        let flags = u8::from(workload.prefetch.is_none()) << 1;
+        let flags = self.set_prefetch(workload)?;
         self.call(CHANNEL, MethodId::BASIC_CONSUME, |consume| {
             consume.u16(0).short_text(queue).short(b"c").u8(flags).table(&Table::default())
         })
+    }
+
+    fn subscribe_all(&mut self, workload: &Workload, queues: &[String]) -> Result<()> {
+        const NO_WAIT: u8 = 1 << 3;
+        let flags = self.set_prefetch(workload)? | NO_WAIT;
+        for (number, queue) in queues.iter().enumerate() {
+            frame::method(&mut self.stream.output, CHANNEL, MethodId::BASIC_CONSUME, |consume| {
+                consume.u16(0).short_text(queue).short_text(&number.to_string()).u8(flags).table(&Table::default())
+            });
+        }
+        Ok(())
     }
 
     fn take_deliveries(&mut self, check: &mut DeliveryCheck) -> Result<()> {
@@ -147,7 +164,10 @@ impl Client for AmqpClient {
         }
         Ok(match workload.uses_exchange() {
             true => frames::publishes(workload, &workload.name, &workload.routing_keys(), self.frame_max),
-            false => frames::publishes(workload, "", &[workload.queue(0)], self.frame_max),
+            false => {
+                let keys = vec![workload.queue(0); workload.priorities.unwrap_or(1).into()];
+                frames::publishes(workload, "", &keys, self.frame_max)
+            }
         })
     }
 

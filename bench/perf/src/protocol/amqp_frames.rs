@@ -24,9 +24,11 @@ pub fn publishes(workload: &Workload, exchange: &str, keys: &[String], frame_max
     for part in rest.chunks(frame_max - OVERHEAD) {
         Writer(&mut framed).u8(BODY).u16(CHANNEL).long(part).u8(END);
     }
+    let mut priorities = (0..workload.priorities.unwrap_or(0)).cycle();
     let head = |out: &mut Vec<u8>, key: &str| {
         frame::method(out, CHANNEL, MethodId::BASIC_PUBLISH, |f| f.u16(0).short_text(exchange).short_text(key).u8(0));
-        let (properties, mut writer) = (Amqp091Codec.encode(&properties(workload, key)), Writer(out));
+        let properties = Properties { priority: priorities.next(), ..properties(workload, key) };
+        let (properties, mut writer) = (Amqp091Codec.encode(&properties), Writer(out));
         writer.u8(HEADER).u16(CHANNEL).sized(|f| f.u16(BASIC_CLASS).u16(0).u64(body.len() as u64).bytes(&properties));
         writer.u8(END).bytes(&frame::prefix(BODY, CHANNEL, first.len()));
     };

@@ -45,6 +45,11 @@ pub trait Client: Send {
 
     fn subscribe(&mut self, workload: &Workload, queue: &str) -> Result<()>;
 
+    /// Subscribes to them all, and waits for no answer, as deliveries come between those.
+    fn subscribe_all(&mut self, _workload: &Workload, _queues: &[String]) -> Result<()> {
+        bail!("in this protocol a connection takes one queue")
+    }
+
     /// Takes the deliveries from the stream's input, and acknowledges them if the workload asks for that.
     fn take_deliveries(&mut self, check: &mut DeliveryCheck) -> Result<()>;
 

@@ -13,9 +13,11 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
-from cluster_clients import Consumer, ListProducer, Producer
+import cluster_overlaps
+from cluster_clients import Traffic
 from support.cluster import NAMES, PATIENCE, Cluster, active
 from support.system import HOST, program, wait_until
 
@@ -72,7 +74,7 @@ class Machine:
         if fault in ("power", "kill"):
             self.member.kill()
         if fault == "freeze":
-            self.member.signal(signal.SIGSTOP)
+            self.member.process.send_signal(signal.SIGSTOP)
         for other in others if fault in ("partition", "one_way") else []:
             other.lose_packets_to(self)
             if fault == "partition":
@@ -113,27 +115,25 @@ def build(stack, options, network, floating):
     return cluster, machines, port
 
 
-def carry_on(clients):
-    """Waits until each client has had a success from now on."""
-    now = time.monotonic()
-    for client in clients:
-        wait_until(lambda client=client: client.last > now + 0.3, f"the client {client.name}", PATIENCE)
+def wait_for_one_holder(machines, floating, leader):
+    def is_so():
+        return [machine.member for machine in machines if machine.has(floating)] == [leader()]
+
+    wait_until(is_so, "one holder of the address", PATIENCE)
 
 
-def play(fault, victim, cluster, machines, floating, clients):
+def play(fault, victim, cluster, machines, floating, traffic):
     leader, others = cluster.start(), [machine for machine in machines if machine is not victim]
-    carry_on(clients)
-    for client in clients:
-        client.longest_pause = 0
+    traffic.carry_on()
+    traffic.producers[0].longest_pause = 0
     victim.strike(fault, others)
     survivor = active([machine.member for machine in others])
     if victim.member is not leader:
         # Long enough for the active to give up on it.
         time.sleep(2)
-    carry_on(clients)
-    pause = clients[0].longest_pause
-    holds = [machine.member is survivor for machine in machines]
-    wait_until(lambda: [machine.has(floating) for machine in machines] == holds, "one holder of the address", PATIENCE)
+    traffic.carry_on()
+    pause = traffic.producers[0].longest_pause
+    wait_for_one_holder(machines, floating, lambda: survivor)
     term = survivor.cluster()["term"]
     for machine in machines:
         machine.heal()
@@ -141,53 +141,62 @@ def play(fault, victim, cluster, machines, floating, clients):
     return {"fault": fault, "on_active": victim.member is leader, "pause": round(pause, 2), "unseated": unseated}
 
 
+def single_rounds(options, chance, cluster, machines, floating, traffic):
+    for number in range(options.rounds):
+        leader = cluster.start()
+        victim = next(machine for machine in machines if machine.member is leader)
+        if not options.only and number >= len(FAULTS) and chance.random() < 0.3:
+            victim = chance.choice([machine for machine in machines if machine is not victim])
+        outcome = play(options.only or FAULTS[number % len(FAULTS)], victim, cluster, machines, floating, traffic)
+        print(number + 1, outcome, file=sys.stderr)
+        yield outcome
+
+
+def overlapping_rounds(options, chance, cluster, machines, floating, traffic):
+    faults = cluster_overlaps.FAULTS + ("damage",) * options.damage
+    cluster.start()
+    traffic.carry_on()
+    for number in range(options.rounds):
+        start = time.monotonic()
+        print(number + 1, end=": ", file=sys.stderr)
+        cluster_overlaps.play(chance, faults, cluster, machines, partial(print, end="; ", file=sys.stderr, flush=True))
+        healed = time.monotonic()
+        traffic.carry_on(0.1)
+        wait_for_one_holder(machines, floating, cluster.start)
+        for member in cluster.members:
+            assert "journal_set_aside" not in member.alarms(), f"{member.name} has set confirmed messages aside"
+        outcome = {"faulty": round(healed - start, 2), "recovering": round(time.monotonic() - healed, 2)}
+        print(outcome, file=sys.stderr)
+        yield outcome
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("directory", type=Path)
     parser.add_argument("rounds", type=int)
     parser.add_argument("--only", choices=FAULTS, help="strike only the active, and only so")
+    parser.add_argument("--overlap", action="store_true", help="two or three faults at once, on any members")
+    parser.add_argument("--damage", action="store_true", help="with --overlap, also damage files of the journal")
+    parser.add_argument("--seed", type=int, default=random.randrange(1 << 32), help="for the choice of faults")
     parser.add_argument("--three-brokers", action="store_true")
     parser.add_argument("--ipv6", action="store_true")
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     logging.disable()
     network = "fd00::" if options.ipv6 else "192.0.2."
-    floating, chance, rounds = network + "100", random.Random(options.rounds), []
+    floating, chance = network + "100", random.Random(options.seed)
+    print(f"The seed is {options.seed}", file=sys.stderr)
 
     with ExitStack() as stack:
         cluster, machines, port = build(stack, options, network, floating)
-        listed = ListProducer("listed", [(bracketed(machine.address), port) for machine in machines])
-        producers, consumer = (
-            [Producer("floating", [(floating, port)]), listed],
-            Consumer("consumer", [(floating, port)]),
-        )
-        for client in (*producers, consumer):
-            client.start()
-        for number in range(options.rounds):
-            leader = cluster.start()
-            victim = next(machine for machine in machines if machine.member is leader)
-            if not options.only and number >= len(FAULTS) and chance.random() < 0.3:
-                victim = chance.choice([machine for machine in machines if machine is not victim])
-            fault = options.only or FAULTS[number % len(FAULTS)]
-            rounds.append(play(fault, victim, cluster, machines, floating, [*producers, consumer]))
-            print(number + 1, rounds[-1], file=sys.stderr)
-
-        consumer.delay = 0
-        for producer in producers:
-            producer.stopping = True
-            producer.join(PATIENCE)
-        leader, emptied = cluster.start(), {"ready": 0, "unacknowledged": 0}.items()
-        wait_until(lambda: emptied <= leader.ctl_json("status")["totals"].items(), "an empty queue", 10 * PATIENCE)
-
-    received = set(consumer.received)
-    confirmed = [body for producer in producers for body in producer.confirmed]
-    report = {
-        "rounds": rounds,
-        "confirmed": len(confirmed),
-        "lost": [body for body in confirmed if body not in received],
-        "invented": sorted(received - {body for producer in producers for body in producer.sent}),
-        "repeated": len(consumer.received) - len(received),
-    }
+        listed = [(bracketed(machine.address), port) for machine in machines]
+        # When both brokers are struck, none may be left that knows which connections to reset.
+        traffic = stack.enter_context(Traffic([(floating, port)], listed, heartbeat=2 if options.overlap else None))
+        if options.overlap:
+            rounds = overlapping_rounds(options, chance, cluster, machines, floating, traffic)
+        else:
+            rounds = single_rounds(options, chance, cluster, machines, floating, traffic)
+        report = {"rounds": list(rounds), **traffic.finish(cluster.start())}
     print(json.dumps(report))
 
 

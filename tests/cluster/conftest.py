@@ -6,6 +6,9 @@ import pytest
 from monitoring.conftest import make_agent  # noqa: F401
 from support.cluster import Cluster, Member
 
+# `make test-appliance` runs these.
+collect_ignore = ["slow"]
+
 
 @pytest.fixture
 def members():

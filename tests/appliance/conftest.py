@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from box import BOOT_TIMEOUT, Box, build_image, nic
+from pair import Wire
 from vm.disk import copy_image
 from vm.guest import Disk
 from vm.host import OUTPUT
@@ -31,9 +32,9 @@ def output():
 def _box_factory(output, tmp_path_factory):
     boxes = []
 
-    def make(controller="virtio", nics=None, **options):
+    def make(controller="virtio", nics=None, image=output, **options):
         directory = tmp_path_factory.mktemp("box")
-        copy_image(output / "pillarbox.img", directory / "disk.img", size_mib=4096)
+        copy_image(image / "pillarbox.img", directory / "disk.img", size_mib=4096)
         boxes.append(Box(directory, [Disk(directory / "disk.img", controller)], nics or [nic()], **options))
         return boxes[-1]
 
@@ -52,6 +53,14 @@ def make_box(output, tmp_path_factory):
     """Makes a guest with a fresh copy of the image, not yet started."""
     with _box_factory(output, tmp_path_factory) as make:
         yield make
+
+
+@pytest.fixture
+def wire():
+    wire = Wire()
+    yield wire
+    wire.process.kill()
+    wire.process.communicate()
 
 
 @pytest.fixture(scope="module")

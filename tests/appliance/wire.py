@@ -14,7 +14,7 @@ import struct
 import sys
 import threading
 
-from cluster.cluster_clients import Consumer, Producer
+from cluster.cluster_clients import Consumer, Producer, overtaken
 from support.system import HOST, wait_until
 from vm.guest import CONSUMER, PRODUCER
 
@@ -57,7 +57,8 @@ def main():
         if command == "reset":
             producer.longest_pause = 0
         invented = sorted(set(consumer.received) - set(producer.sent))
-        print(json.dumps({**figures, "connections": producer.connections, "invented": invented}), flush=True)
+        disordered = overtaken(((body, False) for body in consumer.received), set(producer.confirmed))
+        print(json.dumps({**figures, "invented": invented, "disordered": disordered}), flush=True)
 
 
 if __name__ == "__main__":

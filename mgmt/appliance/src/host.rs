@@ -107,6 +107,10 @@ pub fn as_broker(program: &str) -> Result<Command> {
     Ok(command)
 }
 
+pub fn run_as_broker(program: &str, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<()> {
+    run_with_input(as_broker(program)?.args(arguments), io::empty()).map(drop)
+}
+
 pub fn random_uuid() -> Result<String> {
     Ok(read(Path::new("/proc/sys/kernel/random/uuid"))?.trim().to_owned())
 }

@@ -1,10 +1,12 @@
 """Signed updates. The tests share one box with a backlog, and each starts from whatever slot the last one left."""
 
 import os
+import re
 import subprocess
 
 import pytest
-from box import BOOT_TIMEOUT, MIB, SLOT_A_OFFSET, build_image, eventually
+from box import MIB, SLOT_A_OFFSET, build_image
+from updating import install, root_hash, settled, update
 
 
 def variant(tmp_path_factory, path, text):
@@ -31,25 +33,6 @@ def broken(tmp_path_factory):
 def box(box, good, broken):
     box.store_backlog()
     return box
-
-
-def update(box, content, options=""):
-    command = box.ssh_command(f"pillarctl system update {options} -")
-    result = subprocess.run(command, input=content, capture_output=True)
-    return result.returncode, result.stderr.decode()
-
-
-def install(box, bundle, options=""):
-    code, said = update(box, bundle.read_bytes(), options)
-    assert code == 0 and "100%" in said, said
-
-
-def root_hash(bundle):
-    return (bundle.parent / "root-hash").read_text().strip()
-
-
-def settled(box):
-    return eventually(lambda: not (status := box.status())["on_trial"] and status, BOOT_TIMEOUT)
 
 
 def test_an_update_signed_with_another_key_is_refused(box, good, tmp_path):
@@ -122,4 +105,20 @@ def test_a_changed_root_block_is_detected_and_the_other_slot_boots(box, good):
     assert "dm-verity device corrupted" in box.console()
     assert status["root_hash"] == before["root_hash"]
     assert "went back" in status["notices"][0]
+    box.assert_backlog()
+
+
+def test_the_broker_is_held_to_its_format_just_while_on_trial(box, broken, tmp_path_factory):
+    look = "/usr/bin/bash -c 'test -e /var/lib/pillarbox/keep-format && echo format=kept || echo format=free'"
+    unit = f"[Service]\nExecStartPre={look}\nExecStopPost={look}\n"
+    looking = variant(tmp_path_factory, "etc/systemd/system/pillarbox.service.d/look.conf", unit)
+
+    def seen(boot):
+        return re.findall(r"^format=(\w+)$", box.ssh(f"journalctl --boot={boot} --output=cat"), re.MULTILINE)
+
+    box.wait_for_boots(lambda: install(box, looking))
+    settled(box)
+    # A trial that fails leaves the file to the version before.
+    box.wait_for_boots(lambda: install(box, broken), boots=2)
+    assert (seen(-2), seen(0)) == (["kept", "free"], ["free"])
     box.assert_backlog()

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use pillarbox_control::config;
 use sha2::{Digest, Sha256};
 
-use super::{activate, changes};
+use super::{activate, changes, keep_format};
 use crate::disk::{Disk, ESP_PARTITION, Mount};
 use crate::host::{self, Readers};
 use crate::settings::{Settings, SshKey, salvage};
@@ -30,8 +30,8 @@ struct SuppliedSettings {
 pub fn boot() -> Result<()> {
     let mut mistakes = Vec::new();
     // A full or failing data partition must not keep the operator out.
-    if let Err(error) = make_host_key() {
-        mistakes.push(format!("{error:#}"));
+    for outcome in [keep_format::follow_trial(), make_host_key()] {
+        mistakes.extend(outcome.err().map(|error| format!("{error:#}")));
     }
     let (settings, text) = choose(&mut mistakes)?;
     activate::write(&settings, &text)?;

@@ -6,6 +6,7 @@ mod console;
 mod first_boot;
 mod for_agent;
 mod install;
+mod keep_format;
 mod restore;
 mod support;
 mod update;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use nix::fcntl::{PosixFadviseAdvice, posix_fadvise};
 
-use super::{Progress, Report, lock_disks, shut_down};
+use super::{Progress, Report, keep_format, lock_disks, shut_down};
 use crate::bundle::Bundle;
 use crate::disk::{BootChoice, Disk, SLOT_BOOT_OFFSET, Slot};
 use crate::host::{self, Readers};
@@ -82,7 +82,8 @@ pub fn trial() -> Result<()> {
     })?;
     host::remove(&notice)?;
     eprintln!("This version is healthy, and stays.");
-    host::write(&host::runtime("trial-passed"), "", Readers::Everyone)
+    host::write(&host::runtime("trial-passed"), "", Readers::Everyone)?;
+    keep_format::follow_trial()
 }
 
 fn ensure_settled() -> Result<()> {

@@ -203,11 +203,14 @@ impl DiskJournal {
     }
 
     /// Waits for no sync. A power cut before [`Self::sync_marks`] may leave older watermarks, or garbled ones.
-    pub(crate) fn write_marks(&self, mut bytes: Vec<u8>) {
+    pub(crate) fn write_marks(&self, mut bytes: Vec<u8>, then: impl FnOnce() + Send + 'static) -> Task<()> {
         bytes.resize(MARKS_LEN, b' ');
         let file = self.0.marks.lock().clone();
-        // A disk that is full or failing stops the journal too, which says so.
-        file.inspect(|file| _ = file.write_at(&bytes, 0));
+        Box::pin(runtime::off_thread(move || {
+            // A disk that is full or failing stops the journal too, which says so.
+            file.inspect(|file| _ = file.write_at(&bytes, 0));
+            then();
+        }))
     }
 
     pub(crate) fn sync_marks(&self) -> Task<()> {

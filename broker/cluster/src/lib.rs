@@ -22,7 +22,7 @@ pub use journal::DiskJournal;
 pub use member::Member;
 pub use member::follow::NextBatches;
 pub use member::term::{STOPPED, Term};
-pub use metadata::{MemberSpec, MemberSpecs, Origin, Settings, Setup, check_name};
+pub use metadata::{MemberSpec, MemberSpecs, Origin, Settings, Setup, check_failover_timeout, check_name};
 pub use runtime::Task;
 pub use set_aside::SetAside;
 pub use view::{Client, CopyProgress, MemberView, Report, State, View};

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::net::IpAddr;
+use std::time::Duration;
 
 use pillarbox_store::{Batch, Outline};
 use serde::de::DeserializeOwned;
@@ -31,6 +32,22 @@ pub struct Settings {
     pub floating_address: Option<IpAddr>,
     /// With no standby, confirm no message rather than go on with one copy.
     pub require_standby: bool,
+    pub failover_timeout_ms: Option<u64>,
+}
+
+impl Settings {
+    /// How long the active may be silent before another member takes its place.
+    pub fn failover_timeout(&self) -> Duration {
+        Duration::from_millis(self.failover_timeout_ms.unwrap_or(700))
+    }
+}
+
+/// Gives it in milliseconds.
+pub fn check_failover_timeout(timeout: Duration) -> Result<u64, String> {
+    match timeout.as_millis() {
+        millis @ 300..=60_000 => Ok(millis as u64),
+        _ => Err("the failover timeout must be from 300ms to 60s".into()),
+    }
 }
 
 /// How a member is started.

@@ -50,17 +50,17 @@ impl fmt::Display for Proposal {
     }
 }
 
-pub(crate) fn config(witness: bool) -> io::Result<Config> {
-    // A follower waits for the maximum and then for a time between the two. So a standby stands before the witness.
-    let (election_timeout_min, election_timeout_max) = if witness { (850, 900) } else { (500, 800) };
+pub(crate) fn config() -> io::Result<Config> {
     let config = Config {
-        election_timeout_min,
-        election_timeout_max,
-        heartbeat_interval: 200,
+        // Neither times an election. The first is how long a vote may take, and the second how long after a
+        // majority's last answer Raft takes writes.
+        election_timeout_min: 750,
+        election_timeout_max: 800,
+        heartbeat_interval: 150,
         backoff: "50ms 100ms ...200ms".into(),
         enable_pre_vote: Some(true),
         enable_leader_restore: Some(false),
-        // The controller turns it on, once the member may stand.
+        // `member::election` decides when to stand.
         enable_elect: false,
         broadcast_submitted_on_append: Some(true),
         // The controller decides what is purged.

@@ -43,6 +43,16 @@ pub(crate) async fn on_disk<T: Send + 'static>(
     tokio::task::spawn_blocking(job).await?
 }
 
+/// Runs a job that waits for no sync, but that a busy disk can hold up all the same.
+pub(crate) async fn off_thread(job: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    #[cfg(feature = "simulation")]
+    if Process::current().is_some() {
+        job();
+        return Ok(());
+    }
+    Ok(tokio::task::spawn_blocking(job).await?)
+}
+
 /// A channel with one end in a job [`on_disk`]. A simulated job cannot wait, so its channel has no bound.
 pub(crate) fn channel<T>(bound: usize) -> (mpsc::Sender<T>, mpsc::Receiver<T>) {
     #[cfg(feature = "simulation")]

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
+use crate::member::election::Candidacy;
+use crate::member::lease::{Lease, Promise};
 use crate::metadata::{BatchId, MemberList, MemberSpec, Settings};
 
 #[derive(Clone, Debug, Default)]
@@ -57,6 +60,8 @@ pub struct MemberView {
     pub reachable: bool,
     /// Reachable, and less than about a second behind.
     pub in_step: bool,
+    /// Its shard is far behind its journal, so it would be slow to take over.
+    pub loading: bool,
     pub lag_batches: u64,
     /// Counts only what is still in the log, and what is left of a copy.
     pub lag_bytes: u64,
@@ -102,12 +107,14 @@ pub(crate) struct VolatileState {
     pub term_endings: u64,
     /// The highest term in which it has begun to vote.
     pub voting_in: u64,
+    pub candidacy: Candidacy,
+    pub lease: Lease,
     /// When the members should be done with the largest batch that is on its way.
     pub large_batch_due: Option<Instant>,
     /// The broker's time in microseconds, as a leader last told it, and when that was.
     pub time: Option<(u64, Instant)>,
     /// When a leader was last heard from, and what it said.
-    pub heard: Option<Instant>,
+    pub promise: Option<Promise>,
     pub report: Report,
     pub reporter: Option<String>,
     pub keep_after: u64,
@@ -138,6 +145,8 @@ pub(crate) struct PeerState {
     pub room: Option<u64>,
     pub set_aside: bool,
     pub store: StoreCondition,
+    pub longest_lease: Option<Duration>,
+    pub warm_through: Option<u64>,
     /// It has said that it is not recovering.
     pub can_vote: bool,
     /// In which term it last backed this member by answering a report, and when that was sent.

@@ -68,6 +68,7 @@ pub(crate) enum Rpc {
         held: Held,
         /// Given while the sender serves, to ask for [`Reply::Backed`].
         serves_in: Option<Ballot>,
+        lease_ms: Option<u64>,
     },
 }
 
@@ -90,6 +91,8 @@ pub(crate) struct Append {
     /// The newest version of the store's format that every broker accepts.
     #[serde(default)]
     pub format: u32,
+    /// For how long the receiver is to elect no other leader.
+    pub lease_ms: Option<u64>,
     /// The receiver must keep the messages that these batches refer to, which one that speaks version 1 would free.
     #[serde(skip)]
     pub refers: bool,
@@ -125,6 +128,10 @@ pub(crate) enum Reply {
         store: StoreCondition,
         /// How the receiver's log ends.
         last: Option<BatchId>,
+        /// The longest promise that the receiver would keep through a restart.
+        longest_lease_ms: Option<u64>,
+        /// The last batch that its shard has loaded.
+        warm_through: Option<u64>,
     },
     /// It travels as the payload.
     Donation {

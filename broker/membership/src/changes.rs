@@ -22,7 +22,7 @@ pub fn found(config: &MemberConfig, request: InitCluster, stop: impl FnOnce() ->
     floating_address.map(|it| check_floating(it, &enrolment.members)).transpose().map_err(|cause| anyhow!(cause))?;
     MemberCertificates::found(config, &enrolment.name)?;
     stop()?;
-    let origin = Origin::Founder(Settings { floating_address, require_standby });
+    let origin = Origin::Founder(Settings { floating_address, require_standby, ..Settings::default() });
     let cluster = Cluster::start(config, Membership::of(enrolment.clone(), origin))?;
     enrolment.write(config).inspect_err(|_| cluster.stop())?;
     Ok(cluster)

@@ -87,6 +87,7 @@ pub async fn accept(cluster: Arc<Cluster>, listener: TcpListener) {
 
 /// `None` for a broker that came to join, and has had its answer.
 async fn admit(cluster: &Cluster, socket: TcpStream) -> Result<Option<(String, server::TlsStream<TcpStream>)>> {
+    socket.set_nodelay(true)?;
     let handshake = TlsAcceptor::from(cluster.member_tls.current().server).accept(socket);
     let stream = timeout(HANDSHAKE_TIME, handshake).await.context("no TLS handshake in time")??;
     let connection = stream.get_ref().1;

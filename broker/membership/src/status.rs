@@ -29,7 +29,8 @@ impl Cluster {
             },
             voter: member.voter,
             reachable: member.reachable,
-            in_step: member.in_step,
+            in_step: member.in_step && !member.loading,
+            loading: member.in_step && member.loading,
             lag_batches: member.lag_batches,
             lag_bytes: member.lag_bytes,
             copy: member.copy.map(|progress| (progress.done, progress.total)),
@@ -48,6 +49,7 @@ impl Cluster {
             copies: if active.is_some() { view.report.copies.max(least_copies) } else { 0 },
             active_is_ready: serving || (active.is_some() && view.report.serves),
             require_standby: view.settings.require_standby,
+            failover_timeout_ms: view.settings.failover_timeout().as_millis() as u64,
             floating_address: view.settings.floating_address,
             active,
         }

@@ -63,7 +63,11 @@ pub async fn run(context: Arc<Context>, index: usize, rng: Rng) -> Result<()> {
         name: NAMES[index].into(),
         known: (0..3).map(|index| (NAMES[index].into(), spec(index))).collect(),
         origin: Origin::Configured,
-        overrides: Settings { require_standby: plan.requires_standby, ..Settings::default() },
+        overrides: Settings {
+            require_standby: plan.requires_standby,
+            failover_timeout_ms: Some(plan.failover_timeouts_ms[index]),
+            ..Settings::default()
+        },
         retention_bytes: plan.retention_bytes,
     };
     let keep = if setup.is_witness() { Keep::OnlyNotes } else { Keep::Everything };

@@ -61,8 +61,15 @@ const EVENTS: [&str; 28] = [
 #[test]
 fn every_property_holds() {
     let (mut total, mut violations) = (Trace::default(), Vec::new());
-    for seed in chosen_seeds().unwrap_or(0..60) {
-        let trace = run(&Plan::new(seed), None);
+    // The rarest events follow rollbacks, so such seeds are added until each event has come.
+    let further =
+        (60..).map(Plan::new).filter(|plan| plan.rolls_back).take(if chosen_seeds().is_some() { 0 } else { 400 });
+    let usual = chosen_seeds().unwrap_or(0..60).map(|seed| (Plan::new(seed), false));
+    for (plan, is_further) in usual.chain(further.map(|plan| (plan, true))) {
+        if is_further && EVENTS.iter().all(|event| total.count(event) > 0) {
+            break;
+        }
+        let (seed, trace) = (plan.seed, run(&plan, None));
         violations.extend(trace.violation.as_ref().map(|violation| format!("seed {seed}: {violation}")));
         total.add(&trace);
     }

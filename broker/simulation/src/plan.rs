@@ -53,6 +53,8 @@ pub struct Plan {
     pub memory: u64,
     pub segment_bytes: u64,
     pub retention_bytes: u64,
+    /// Of each member. Their configs need not agree.
+    pub failover_timeouts_ms: [u64; 3],
 }
 
 impl Plan {
@@ -88,6 +90,12 @@ impl Plan {
             memory: if is_short_of_memory { rng.u64(20_000..120_000) } else { 1 << 30 },
             segment_bytes: if fills_disks { 16 << 10 } else { rng.u64(2000..20_000) },
             retention_bytes: if rng.bool() { rng.u64(4000..30_000) } else { 1 << 17 },
+            failover_timeouts_ms: match rng.u8(..8) {
+                0 => [(); 3].map(|()| rng.u64(300..2000)),
+                1 | 2 => [300; 3],
+                3 => [rng.u64(300..1500); 3],
+                _ => [700; 3],
+            },
         }
     }
 

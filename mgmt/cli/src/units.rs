@@ -41,3 +41,10 @@ pub fn age(milliseconds: Option<u64>) -> String {
 pub fn now() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
 }
+
+/// Reads "700ms" or "1.5s". A bare number is of seconds, as in the config.
+pub fn parse_millis(text: &str) -> Result<u64, String> {
+    let (number, factor) = text.strip_suffix("ms").map_or((text.trim_end_matches('s'), 1000.0), |number| (number, 1.0));
+    let number = number.parse::<f64>().ok().filter(|number| *number >= 0.0);
+    number.map(|number| (number * factor).round() as u64).ok_or_else(|| "give a duration such as 700ms or 2s".into())
+}

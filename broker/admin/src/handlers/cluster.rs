@@ -1,8 +1,9 @@
 //! The cluster: forming it, looking at it, and changing it.
 
 use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
-use pillarbox_cluster::SetAside;
+use pillarbox_cluster::{SetAside, check_failover_timeout};
 use pillarbox_control::api::*;
 use pillarbox_control::{Failure, FailureKind};
 use pillarbox_membership::{Cluster, check_floating};
@@ -24,7 +25,8 @@ pub fn routes(routes: Routes) -> Routes {
         })
         .on(|cx, LeaveCluster {}| change_role(cx, RoleChange::Leave).inspect(|()| cx.audit("left the cluster")))
         .on(|cx, SwitchOver { to }| {
-            let successor = change_role(cx, |answer| RoleChange::SwitchOver(to, answer));
+            let heir = cluster(cx)?.ask(async move |member| member.warm_heir(to.as_deref()).await).map_err(refused)?;
+            let successor = change_role(cx, |answer| RoleChange::SwitchOver(Some(heir), answer));
             successor.inspect(|successor| cx.audit(format_args!("switched over to member {successor}")))
         })
         .on(invite)
@@ -48,8 +50,10 @@ pub fn set_aside(cx: &Context) -> Reply<SetAside> {
 fn floating_address(cx: &Context, request: GetFloatingAddress) -> Reply<Option<FloatingAddress>> {
     Ok(cx.admin.daemon.cluster().and_then(|cluster| {
         let former_clients = if request.with_former_clients { cluster.member.former_clients() } else { Vec::new() };
+        let settings = cluster.member.view().settings;
         Some(FloatingAddress {
-            address: cluster.member.view().settings.floating_address?,
+            address: settings.floating_address?,
+            failover_timeout_ms: Some(settings.failover_timeout().as_millis() as u64),
             hold: cluster.is_active(),
             former_clients,
         })
@@ -91,10 +95,17 @@ fn change(cx: &Context, change: ChangeCluster) -> Reply<()> {
             format!("set the floating address to {}", check_floating(address, &members.collect()).map_err(invalid)?)
         }
         ChangeCluster::RequireStandby(required) => format!("set require-standby to {required}"),
+        ChangeCluster::FailoverTimeoutMs(millis) => {
+            format!(
+                "set the failover timeout to {}ms",
+                check_failover_timeout(Duration::from_millis(millis)).map_err(invalid)?
+            )
+        }
     };
     let edit = move |settings: &mut pillarbox_cluster::Settings| match change {
         ChangeCluster::FloatingAddress(address) => settings.floating_address = address,
         ChangeCluster::RequireStandby(required) => settings.require_standby = required,
+        ChangeCluster::FailoverTimeoutMs(millis) => settings.failover_timeout_ms = Some(millis),
     };
     cluster.ask(async move |member| member.change_settings(edit).await).map_err(refused)?;
     cx.audit(what);

@@ -18,6 +18,7 @@ use openraft::type_config::alias::{SnapshotOf, VoteOf};
 use openraft::{RaftNetworkFactory, RaftNetworkV2};
 
 use super::Shared;
+use super::lease::lease_of;
 use super::machine::Notes;
 use super::rpc::{RPC_TIMEOUT, RpcClient};
 use crate::history::History;
@@ -59,7 +60,7 @@ impl Peer {
         reply: impl Future<Output = io::Result<Reply>>,
     ) -> Result<AppendEntriesResponse<Types>, RPCError<Types>> {
         match reply.await.map_err(unreachable)? {
-            Reply::Appended { disk_low, room, set_aside, recovering, store, last } => {
+            Reply::Appended { disk_low, room, set_aside, recovering, store, last, longest_lease_ms, warm_through } => {
                 // Only this member can have written a batch of its term.
                 let written = last.filter(|_| self.shared.vote_state().ballot == vote.clone().into());
                 if self.shared.is_rolled_back(&self.name, written.filter(|last| last.0 == vote.leader_id.term)) {
@@ -68,7 +69,8 @@ impl Peer {
                 let mut volatile = self.shared.volatile.lock();
                 let notes = volatile.peer(&self.name);
                 (notes.disk_low, notes.room, notes.set_aside) = (disk_low, room, set_aside);
-                (notes.can_vote, notes.store) = (!recovering, store);
+                (notes.can_vote, notes.store, notes.warm_through) = (!recovering, store, warm_through);
+                notes.longest_lease = Some(lease_of(longest_lease_ms));
                 Ok(AppendEntriesResponse::Success)
             }
             Reply::Conflict => {
@@ -119,6 +121,7 @@ impl Peer {
             history: self.history_since(previous.unwrap_or_default().0),
             time,
             format,
+            lease_ms: self.shared.ask_for_lease(),
             refers: !self.spec.witness && batches.iter().any(|batch| batch.refers()),
         };
         let size = batches.iter().map(|batch| batch.size()).sum();
@@ -131,6 +134,10 @@ impl Peer {
 
     async fn ask_vote(&self, request: VoteRequest<Types>, trial: bool) -> Result<VoteResponse<Types>, RPCError<Types>> {
         let (ballot, last) = (request.vote.into(), request.last_log_id.map(Into::into));
+        // A leader may have called since the trial, and a candidate's own vote must not break its promise.
+        if !trial && !request.leadership_transfer && self.shared.volatile.lock().hears_a_leader() {
+            return Err(unreachable(io::Error::other("this member has heard from a leader")).into());
+        }
         let ask = Rpc::Vote { ballot, last, trial, handed_over: request.leadership_transfer };
         match self.client.ask(ask).await.map_err(unreachable)? {
             Reply::Voted { ballot, granted, last } => {

@@ -18,6 +18,7 @@ use crate::view::State;
 const MAX_MEMBERS: usize = 5;
 const CHANGE_TIME: Duration = Duration::from_secs(10);
 const HANDOVER_TIME: Duration = Duration::from_secs(3);
+const WARMING_TIME: Duration = Duration::from_secs(20);
 const LATE: &str = "no majority of the cluster has agreed in time, so it is not known whether the change will be made";
 const POLL: Duration = Duration::from_millis(5);
 
@@ -67,7 +68,8 @@ impl Member {
         let in_step = |name: &&String| members.iter().any(|member| member.name == **name && member.in_step);
         let fit =
             instance.candidates(&metrics).filter(in_step).filter(|name| wanted.is_none_or(|wanted| wanted == *name));
-        fit.max_by_key(|name| matched(&metrics, name)).cloned().ok_or_else(|| {
+        let is_warm = |name: &String| members.iter().any(|member| member.name == *name && !member.loading);
+        fit.max_by_key(|name| (is_warm(name), matched(&metrics, name))).cloned().ok_or_else(|| {
             match wanted.map(|name| (name, metrics.membership_config.get_node(&name.to_owned()))) {
                 None => "no standby is in step".into(),
                 Some((name, None)) => no_member(name),
@@ -78,6 +80,21 @@ impl Member {
         })
     }
 
+    /// As [`Self::heir`], once that has loaded its queues, so that clients do not wait while it does.
+    pub async fn warm_heir(&self, wanted: Option<&str>) -> Result<String, String> {
+        let deadline = Instant::now() + WARMING_TIME;
+        loop {
+            let heir = self.heir(wanted)?;
+            if !self.view().report.members.iter().any(|member| member.name == heir && member.loading) {
+                return Ok(heir);
+            }
+            if Instant::now() >= deadline {
+                return Err(format!("{heir} is still loading its queues: try again when it is in step"));
+            }
+            sleep(10 * POLL).await;
+        }
+    }
+
     /// Gives the lead to `heir`. The term must have ended.
     pub async fn hand_over(&self, heir: &str) -> Result<(), String> {
         let (instance, deadline) = (self.leading()?, Instant::now() + HANDOVER_TIME);
@@ -86,7 +103,7 @@ impl Member {
                 if Instant::now() >= deadline {
                     return Err(format!("{heir} did not {what} in time"));
                 }
-                sleep(POLL).await;
+                instance.await_change(true, POLL).await;
             }
             Ok(())
         };
@@ -118,8 +135,8 @@ impl Member {
 
     fn leading(&self) -> Result<Arc<RaftInstance>, String> {
         // The view follows a tick later, and a broker may be serving by then.
-        let (now, instance) = (Instant::now(), self.0.instance());
-        let leads = instance.as_ref().is_ok_and(|instance| instance.lease_end(&instance.metrics(), now) > Some(now));
+        let instance = self.0.instance();
+        let leads = instance.as_ref().is_ok_and(|instance| instance.has_lease(&instance.metrics()));
         match self.view().leader {
             _ if leads => instance,
             Some(leader) => Err(format!("only the active can do that, and that is {leader}")),

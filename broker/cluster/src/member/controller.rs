@@ -7,21 +7,21 @@ use std::time::Duration;
 
 use openraft::{ChangeMembers, ServerState};
 use tokio::task::JoinHandle;
-use tokio::time::{Instant, sleep};
+use tokio::time::Instant;
 use tracing::{info, warn};
 
-use super::RaftInstance;
 use super::commands::has_all;
-use super::lease::is_alone;
-use super::{repair, reports};
+use super::{RaftInstance, election, repair, reports};
 use crate::metadata::{Held, MemberSpec};
 use crate::raft::{Metrics, index_of};
 use crate::runtime;
 use crate::view::{MemberView, Report, State};
 
 const TICK: Duration = Duration::from_millis(50);
-/// A member is in step if it has what was committed this many ticks ago.
-const STEP_TICKS: usize = 20;
+/// A member is in step if it has what was committed this long ago.
+const STEP_TIME: Duration = Duration::from_secs(1);
+/// Its shard is warm if it has loaded that too, and lacks no more than this of what is committed.
+const WARM_BYTES: u64 = 16 << 20;
 /// How long a low disk keeps batches for a member that is away. That is enough for it to restart.
 const LOW_DISK_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -39,12 +39,16 @@ pub(crate) async fn run(instance: &Arc<RaftInstance>) -> io::Error {
             if let Err(failure) = controller.round().await {
                 return failure;
             }
-            sleep(TICK).await;
+            // Clients wait while a witness leads, so it looks at each step whether it can hand over.
+            let is_in_the_way = instance.shared.setup.is_witness() && instance.metrics().state == ServerState::Leader;
+            instance.await_change(is_in_the_way, TICK).await;
         }
     };
     tokio::select! {
         biased;
         failure = rounds => failure,
+        failure = election::campaign(instance) => failure,
+        never = instance.shared.keep_marks_written() => never,
         never = reports::send(&instance.shared) => never,
         never = reports::ask_while_leaderless(instance) => never,
         never = repair::keep_whole(&instance.shared) => never,
@@ -67,7 +71,8 @@ pub(crate) fn is_voter(metrics: &Metrics, name: &str) -> bool {
 
 struct Controller {
     instance: Arc<RaftInstance>,
-    commits: VecDeque<u64>,
+    /// How far the log was committed at each recent round, oldest first.
+    commits: VecDeque<(Instant, u64)>,
     /// A change of voters that is under way.
     voter_change: Option<JoinHandle<()>>,
     /// The last term in which this member gave the lead away.
@@ -87,14 +92,11 @@ impl Controller {
             shared.change_vote_state(|own| (own.recovering, own.has_set_aside) = (false, false)).await?;
             info!("this member has caught up with its cluster");
         }
-        let may_stand = !shared.is_recovering() && !shared.journal.is_stalled();
-        instance.raft.runtime_config().elect(may_stand && (is_alone(&metrics) || !instance.backs_a_lease()));
         shared.mark_committed(metrics.local_committed.map(Into::into).unwrap_or_default());
 
-        self.commits.push_front(index_of(metrics.local_committed));
-        self.commits.truncate(STEP_TICKS);
-        let now = Instant::now();
-        let report = instance.lease_end(&metrics, now).is_some_and(|end| now < end).then(|| self.report(&metrics));
+        self.commits.retain(|(at, _)| at.elapsed() < STEP_TIME);
+        self.commits.push_back((Instant::now(), index_of(metrics.local_committed)));
+        let report = instance.has_lease(&metrics).then(|| self.report(&metrics));
         if let Some(report) = &report {
             self.promote(&metrics, report);
             shared.mark_held(self.held(&metrics));
@@ -107,7 +109,7 @@ impl Controller {
     }
 
     fn report(&self, metrics: &Metrics) -> Report {
-        let (shared, goal) = (&self.instance.shared, self.commits.back().copied().unwrap_or(0).max(1));
+        let (shared, goal) = (&self.instance.shared, self.commits.front().map_or(0, |(_, index)| *index).max(1));
         let term = shared.term.lock().clone().filter(|term| term.holds());
         let (paired, serves) = (term.as_ref().map(|term| term.is_paired()), term.is_some_and(|term| term.serves()));
         let (is_stalled, set_aside) = (shared.journal.is_stalled(), shared.journal.has_set_aside());
@@ -119,12 +121,15 @@ impl Controller {
             let index = if own { slots.last_index() } else { matched(metrics, name) };
             let (notes, keeps_up) =
                 (volatile.peer(name), if own { !is_stalled } else { spec.witness || paired != Some(false) });
+            let uncommitted = slots.bytes_after(index_of(metrics.local_committed));
+            let is_cold = |warm| warm < goal || slots.bytes_after(warm) > uncommitted + WARM_BYTES;
             MemberView {
                 name: name.clone(),
                 spec: shared.setup.locate(name, spec),
                 voter: is_voter(metrics, name),
                 reachable,
                 in_step: reachable && index >= goal && keeps_up,
+                loading: !own && reachable && notes.warm_through.is_some_and(is_cold),
                 lag_batches: slots.last_index().saturating_sub(index),
                 lag_bytes: slots.bytes_after(index) + notes.copy.map_or(0, |copy| copy.total.saturating_sub(copy.done)),
                 copy: notes.copy,

@@ -241,7 +241,7 @@ pub(crate) async fn found(
     let (cluster, ballot) =
         (vote_state.cluster.unwrap_or_else(ClusterId::new), Ballot { term, member: name.clone(), won: false });
     shared.change_vote_state(|own| *own = VoteState { cluster: Some(cluster), ballot, ..VoteState::default() }).await?;
-    shared.clear_marks();
+    shared.clear_marks().await?;
     info!("member {name} has founded a cluster");
     shared.open().await
 }

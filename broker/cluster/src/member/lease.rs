@@ -9,13 +9,14 @@ use std::time::Duration;
 use openraft::{Instant as _, ServerState};
 use tokio::time::Instant;
 
-use super::RaftInstance;
+use super::{RaftInstance, Shared};
 use crate::metadata::Ballot;
 use crate::raft::Metrics;
 use crate::view::VolatileState;
 
-/// A leader that no majority has answered for this long stops serving. Until then, that majority elects no other.
-pub(crate) const LEASE: Duration = Duration::from_millis(1200);
+/// What an older release promises, and expects. It names no lease.
+const UNNAMED_LEASE: Duration = Duration::from_millis(1200);
+const LONGEST_LEASE: Duration = Duration::from_secs(60);
 /// A member that has not answered for this long is away.
 pub(crate) const SILENCE: Duration = Duration::from_secs(1);
 /// For how long answers to reports stand in for answers to heartbeats, beside the time for a large batch.
@@ -31,9 +32,72 @@ pub(crate) fn is_alone(metrics: &Metrics) -> bool {
     metrics.membership_config.voter_ids().all(|voter| voter == metrics.id)
 }
 
+pub(crate) fn lease_of(millis: Option<u64>) -> Duration {
+    millis.map_or(UNNAMED_LEASE, Duration::from_millis).min(LONGEST_LEASE)
+}
+
+/// A member's word to a leader that it will elect no other.
+pub(crate) struct Promise {
+    leader: String,
+    pub heard: Instant,
+    until: Instant,
+}
+
+/// What a leader asks the others to promise. It stops serving when no majority has answered for that long.
+#[derive(Default)]
+pub(crate) struct Lease {
+    length: Duration,
+    /// When the length last changed, and the least that a request before that asked for.
+    earlier: Option<(Instant, Duration)>,
+}
+
+impl Lease {
+    fn set(&mut self, length: Duration, now: Instant) {
+        if length != self.length && !self.length.is_zero() {
+            self.earlier = Some((now, self.earlier.map_or(self.length, |(_, least)| least.min(self.length))));
+        }
+        self.length = length;
+    }
+
+    /// What the answer to a request that was `sent` then is good for.
+    fn length_at(&self, sent: Instant) -> Duration {
+        self.earlier.filter(|(changed, _)| sent <= *changed).map_or(self.length, |(_, least)| least.min(self.length))
+    }
+}
+
 impl VolatileState {
     pub fn hears_a_leader(&self) -> bool {
-        self.heard.is_some_and(|heard| heard.elapsed() < LEASE)
+        self.promise.as_ref().is_some_and(|promise| Instant::now() < promise.until)
+    }
+
+    pub fn make_promise(&mut self, leader: &str, lease: Duration) {
+        let (heard, earlier) = (Instant::now(), self.promise.take().filter(|promise| promise.leader == leader));
+        let (leader, until) = earlier.map_or_else(|| (leader.to_owned(), heard), |it| (it.leader, it.until));
+        self.promise = Some(Promise { leader, heard, until: until.max(heard + lease) });
+    }
+
+    /// When `leader` was last heard from, if this member is bound to it.
+    pub fn promise_to(&self, leader: &str) -> Option<Instant> {
+        self.promise.as_ref().filter(|it| it.leader == leader && self.hears_a_leader()).map(|it| it.heard)
+    }
+
+    /// False if a leader has been heard from since.
+    pub fn end_promise(&mut self, heard: Instant) -> bool {
+        self.promise.as_mut().filter(|it| it.heard == heard).map(|it| it.until = Instant::now()).is_some()
+    }
+}
+
+impl Shared {
+    /// The lease for a request that is about to be sent, in milliseconds.
+    pub fn ask_for_lease(&self) -> Option<u64> {
+        let length = self.failover_timeout();
+        self.volatile.lock().lease.set(length, Instant::now());
+        Some(length.as_millis() as u64)
+    }
+
+    /// A member that starts does not know what it has promised, and takes it to be this.
+    pub fn longest_lease(&self) -> Duration {
+        self.failover_timeout().max(UNNAMED_LEASE)
     }
 }
 
@@ -44,7 +108,7 @@ impl RaftInstance {
             return None;
         }
         if is_alone(metrics) {
-            return Some(now + LEASE);
+            return Some(now + self.shared.failover_timeout());
         }
         let synced = now.checked_sub(metrics.last_quorum_acked?.elapsed())?;
         let by_majority = |voters: &std::collections::BTreeSet<String>| {
@@ -54,7 +118,13 @@ impl RaftInstance {
             times[(times.len() - 1) / 2]
         };
         let backed = metrics.membership_config.get_joint_config().iter().map(by_majority).min().flatten();
-        Some((synced + LEASE).max(backed.map_or(synced, |backed| (backed + LEASE).min(self.patience_from(synced)))))
+        let by_reports = backed.map(|backed| self.lease_from(metrics, backed).min(self.patience_from(synced)));
+        Some(self.lease_from(metrics, synced).max(by_reports.unwrap_or(synced)))
+    }
+
+    pub fn has_lease(&self, metrics: &Metrics) -> bool {
+        let now = Instant::now();
+        self.lease_end(metrics, now).is_some_and(|end| now < end)
     }
 
     pub fn answers(&self, metrics: &Metrics, name: &str) -> bool {
@@ -66,20 +136,29 @@ impl RaftInstance {
     }
 
     /// Whether a leader may still be serving on the strength of this member's last answer, even one before a restart.
-    /// Raft's own promise is shorter.
     pub fn backs_a_lease(&self) -> bool {
-        self.shared.volatile.lock().heard.unwrap_or(self.began).elapsed() < LEASE
+        Instant::now() < self.promise_end()
+    }
+
+    pub fn promise_end(&self) -> Instant {
+        self.shared.volatile.lock().promise.as_ref().map_or(self.inherited_promise, |promise| promise.until)
     }
 
     /// Goes on backing the leader of `ballot`. A promise that has lapsed is not renewed: an election may have begun.
-    pub fn back(&self, ballot: &Ballot) -> bool {
+    pub fn back(&self, ballot: &Ballot, lease: Duration) -> bool {
         let is_followed = self.shared.vote_state().ballot == *ballot && !self.shared.journal.is_stalled();
         let mut volatile = self.shared.volatile.lock();
         let backs = is_followed && ballot.term >= volatile.voting_in && volatile.hears_a_leader();
         if backs {
-            volatile.heard = Some(Instant::now());
+            volatile.make_promise(&ballot.member, lease);
         }
         backs
+    }
+
+    fn lease_from(&self, metrics: &Metrics, sent: Instant) -> Instant {
+        let volatile = self.shared.volatile.lock();
+        let kept = metrics.membership_config.nodes().filter_map(|(name, _)| volatile.peers.get(name)?.longest_lease);
+        sent + kept.fold(volatile.lease.length_at(sent), Duration::min)
     }
 
     fn backed_at(&self, metrics: &Metrics, name: &str) -> Option<Instant> {
@@ -89,5 +168,20 @@ impl RaftInstance {
 
     fn patience_from(&self, synced: Instant) -> Instant {
         self.shared.volatile.lock().large_batch_due.map_or(synced, |due| due.max(synced)) + SYNC_PATIENCE
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_longer_lease_counts_only_for_requests_that_asked_for_it() {
+        let (mut lease, start, seconds) = (Lease::default(), Instant::now(), Duration::from_secs);
+        lease.set(seconds(2), start);
+        lease.set(seconds(9), start + seconds(5));
+        assert_eq!([4, 6].map(|sent| lease.length_at(start + seconds(sent))), [seconds(2), seconds(9)]);
+        lease.set(seconds(1), start + seconds(7));
+        assert_eq!([4, 6, 8].map(|sent| lease.length_at(start + seconds(sent))), [seconds(1); 3]);
     }
 }

@@ -14,6 +14,7 @@ use openraft::{EntryPayload, LogState, RaftLogReader};
 use parking_lot::Mutex;
 use pillarbox_store::{Batch, Outline};
 use tokio::sync::mpsc;
+use tokio::time::Instant;
 
 use super::{Shared, Transition};
 use crate::history::{History, TERMS};
@@ -226,7 +227,9 @@ impl RaftLogStorage<Types> for Log {
         self.shared.end_term("another member is taking the lead");
         self.shared.begin_voting(vote.leader_id.term);
         self.settle().await?;
-        self.shared.change_vote_state(|vote_state| vote_state.ballot = vote.clone().into()).await
+        self.shared.change_vote_state(|vote_state| vote_state.ballot = vote.clone().into()).await?;
+        self.shared.volatile.lock().candidacy.voted = Some(Instant::now());
+        Ok(())
     }
 
     async fn append<I>(&mut self, entries: I, callback: IOFlushed<Types>) -> io::Result<()>

@@ -4,9 +4,10 @@ mod client;
 mod commands;
 pub(crate) mod confirms;
 mod controller;
+pub(crate) mod election;
 pub(crate) mod follow;
 mod forming;
-mod lease;
+pub(crate) mod lease;
 mod log;
 mod machine;
 mod repair;
@@ -20,11 +21,12 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+use openraft::ServerState;
 use openraft::async_runtime::watch::WatchReceiver;
 use parking_lot::Mutex;
 use pillarbox_store::Outline;
-use tokio::sync::{Mutex as AsyncMutex, mpsc, oneshot};
-use tokio::time::Instant;
+use tokio::sync::{Mutex as AsyncMutex, Notify, mpsc, oneshot};
+use tokio::time::{Instant, sleep, timeout};
 use tracing::{error, info, warn};
 
 use self::client::Network;
@@ -32,10 +34,12 @@ use self::forming::StartPlan;
 use self::log::Log;
 use self::machine::Machine;
 use self::term::Term;
-use self::watermarks::Watermarks;
+use self::watermarks::{MarksQueue, Watermarks};
 use crate::dial::{Dialer, Stream};
 use crate::journal::{DiskJournal, Opened};
-use crate::metadata::{self, BatchId, ClusterId, MemberList, MemberSpecs, Origin, Settings, Setup, VoteState};
+use crate::metadata::{
+    self, BatchId, ClusterId, MemberList, MemberSpecs, Origin, SETTINGS, Settings, Setup, VoteState,
+};
 use crate::raft::{self, Metrics, Types};
 use crate::runtime::{self, Task};
 use crate::view::{Client, State, View, VolatileState};
@@ -57,6 +61,9 @@ pub(crate) struct Shared {
     pub volatile: Mutex<VolatileState>,
     pub term: Mutex<Option<Arc<Term>>>,
     pub marks: Mutex<Watermarks>,
+    marks_queue: MarksQueue,
+    /// Wakes [`election::campaign`].
+    campaign: Notify,
     /// Held while a copy is received.
     pub staging: Arc<AsyncMutex<()>>,
     vote_state: Mutex<VoteState>,
@@ -71,7 +78,8 @@ pub(crate) struct RaftInstance {
     pub cluster: ClusterId,
     pub raft: Raft,
     pub log: Log,
-    pub began: Instant,
+    /// The end of any promise that it made before this run.
+    pub inherited_promise: Instant,
     /// Held for the length of a term.
     pub proposing: Arc<AsyncMutex<()>>,
     /// Held while the members change.
@@ -105,6 +113,8 @@ impl Member {
             volatile,
             term,
             marks,
+            marks_queue: MarksQueue::default(),
+            campaign: Notify::new(),
             staging,
             vote_state,
             saving,
@@ -136,20 +146,24 @@ impl Member {
 
     /// Answers the member `peer`, whose name the caller has checked, until the connection ends.
     pub async fn serve(&self, peer: String, stream: impl Stream + 'static) {
-        if let Err(error) = server::serve(self.0.clone(), peer, Box::new(stream)).await {
+        if let Err(error) = server::serve(self.0.clone(), peer.clone(), Box::new(stream)).await {
             tracing::debug!("lost a member's connection: {error}");
         }
+        election::check_leader(self.0.clone(), peer).await;
     }
 
     /// Waits until this member may serve clients. Only one broker may ask, and only once its last term has ended.
     pub async fn lead(&self) -> Arc<Term> {
         loop {
-            if let (Ok(instance), false) = (self.0.instance(), self.0.setup.is_witness())
-                && let Some(term) = instance.begin_term().await
-            {
+            let (Ok(instance), false) = (self.0.instance(), self.0.setup.is_witness()) else {
+                sleep(LEAD_PERIOD).await;
+                continue;
+            };
+            if let Some(term) = instance.begin_term().await {
                 return term;
             }
-            tokio::time::sleep(LEAD_PERIOD).await;
+            let leads = instance.raft.server_metrics().borrow_watched().state == ServerState::Leader;
+            instance.await_change(leads, LEAD_PERIOD).await;
         }
     }
 
@@ -187,6 +201,18 @@ impl RaftInstance {
     pub fn metrics(&self) -> Metrics {
         self.raft.metrics().borrow_watched().clone()
     }
+
+    /// Waits for a new vote, role or member, or with `any` for the log to move too. But no longer than `limit`.
+    pub async fn await_change(&self, any: bool, limit: Duration) {
+        let (mut all, mut role) = (self.raft.metrics(), self.raft.server_metrics());
+        drop((all.borrow_and_update(), role.borrow_and_update()));
+        let changed = async {
+            if if any { all.changed().await } else { role.changed().await }.is_err() {
+                std::future::pending().await
+            }
+        };
+        let _ = timeout(limit, changed).await;
+    }
 }
 
 impl Shared {
@@ -216,7 +242,7 @@ impl Shared {
 
     pub fn begin_voting(&self, term: u64) {
         let mut volatile = self.volatile.lock();
-        volatile.voting_in = volatile.voting_in.max(term);
+        (volatile.voting_in, volatile.candidacy.voted) = (volatile.voting_in.max(term), Some(Instant::now()));
     }
 
     pub fn is_recovering(&self) -> bool {
@@ -247,13 +273,20 @@ impl Shared {
     }
 
     pub fn settings(&self) -> Settings {
-        let stored = self.volatile.lock().settings.floating_address;
-        let floating_address = self.setup.overrides.floating_address.or(stored);
-        Settings { floating_address, require_standby: self.requires_standby() }
+        let (stored, own) = (&self.volatile.lock().settings, &self.setup.overrides);
+        Settings {
+            floating_address: own.floating_address.or(stored.floating_address),
+            require_standby: own.require_standby || stored.require_standby,
+            failover_timeout_ms: own.failover_timeout_ms.or(stored.failover_timeout_ms),
+        }
+    }
+
+    pub fn failover_timeout(&self) -> Duration {
+        self.settings().failover_timeout()
     }
 
     pub fn requires_standby(&self) -> bool {
-        self.setup.overrides.require_standby || self.volatile.lock().settings.require_standby
+        self.settings().require_standby
     }
 
     pub fn end_term(&self, cause: &str) {
@@ -310,7 +343,7 @@ impl Shared {
         let mut volatile = self.volatile.lock();
         (volatile.last, volatile.member_list, volatile.goal, volatile.caught_up, volatile.removed) =
             (last, member_list, None, false, false);
-        (volatile.heard, volatile.keep_after, volatile.withdrawn, volatile.voting_in) = (None, 0, false, 0);
+        (volatile.promise, volatile.keep_after, volatile.withdrawn, volatile.voting_in) = (None, 0, false, 0);
         volatile.electable_from = None;
         Ok(outline)
     }
@@ -431,17 +464,19 @@ impl Shared {
         outline: &Outline,
         transitions: &mut mpsc::UnboundedReceiver<Transition>,
     ) -> io::Result<Transition> {
-        let (log, config) = (Log::new(self.clone(), outline)?, Arc::new(raft::config(self.setup.is_witness())?));
+        let (log, config) = (Log::new(self.clone(), outline)?, Arc::new(raft::config()?));
         let machine = Machine::new(self.clone(), log.clone(), outline)?;
         let raft = Raft::new(self.setup.name.clone(), config, Network(self.clone()), log.clone(), machine).await;
         let raft = raft.map_err(io::Error::other)?;
         let (proposing, changing) = Default::default();
+        let newest: Option<Settings> = metadata::newest_note(outline, SETTINGS).map(metadata::decode).transpose()?;
+        let promised = self.longest_lease().max(newest.unwrap_or_default().failover_timeout());
         let instance = Arc::new(RaftInstance {
             shared: self.clone(),
             cluster,
             raft,
             log,
-            began: Instant::now(),
+            inherited_promise: Instant::now() + promised,
             proposing,
             changing,
         });
@@ -488,7 +523,7 @@ impl Shared {
     async fn start_empty(&self, vote_state: VoteState) -> io::Result<Outline> {
         self.open().await?;
         self.change_vote_state(|own| *own = VoteState { recovering: true, ..vote_state }).await?;
-        self.clear_marks();
+        self.clear_marks().await?;
         self.open().await
     }
 }

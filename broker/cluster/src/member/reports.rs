@@ -17,6 +17,7 @@ use crate::runtime;
 use crate::view::{Client, MemberView, State, View};
 use crate::wire::{Reply, Rpc};
 
+/// Or a fifth of the failover timeout, if that is less.
 const REPORT_PERIOD: Duration = Duration::from_millis(250);
 
 /// The leader's reports to one member.
@@ -31,7 +32,7 @@ struct Reporter {
 pub(crate) async fn send(shared: &Arc<Shared>) -> io::Error {
     let mut reporters = BTreeMap::new();
     loop {
-        sleep(REPORT_PERIOD).await;
+        sleep(REPORT_PERIOD.min(shared.failover_timeout() / 5)).await;
         let mut earlier = std::mem::take(&mut reporters);
         let view = shared.volatile.lock().view.clone();
         let others = view.report.members.iter().filter(|member| member.name != shared.setup.name);
@@ -52,8 +53,9 @@ impl Reporter {
         let serves = member.reachable && shared.term.lock().as_ref().is_some_and(|term| term.holds());
         let serves_in = Some(shared.vote_state().ballot).filter(|ballot| serves && ballot.term == view.term);
         let (clients, held) = (self.new_clients(shared, member), shared.marks.lock().held.clone());
-        let report = Rpc::Report { report: view.report.clone(), clients: clients.clone(), held, serves_in };
-        let (sent, reply) = ((view.term, Instant::now()), self.client.ask(report));
+        let (sent, lease_ms) = ((view.term, Instant::now()), shared.ask_for_lease());
+        let report = Rpc::Report { report: view.report.clone(), clients: clients.clone(), held, serves_in, lease_ms };
+        let reply = self.client.ask(report);
         let (shared, name, known_clients) = (shared.clone(), member.name.clone(), self.known_clients.clone());
         runtime::spawn(async move {
             let Ok(reply @ (Reply::Done | Reply::Backed)) = reply.await else { return *known_clients.lock() = None };

@@ -111,7 +111,9 @@ impl Connection {
                 match &mut answer {
                     Reply::Donation { bytes } => *bytes = payload,
                     Reply::Refused(cause) => self.shared.note_trouble(&self.name, Some(cause.clone())),
-                    Reply::Appended { .. } | Reply::About(_) => self.shared.note_trouble(&self.name, None),
+                    Reply::Appended { .. } | Reply::About(_) | Reply::Voted { .. } => {
+                        self.shared.note_trouble(&self.name, None)
+                    }
                     _ => {}
                 }
                 let _ = reply.send(answer);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
-use openraft::raft::{AppendEntriesRequest, AppendEntriesResponse, TransferLeaderRequest, VoteRequest};
+use openraft::raft::{AppendEntriesRequest, AppendEntriesResponse, TransferLeaderRequest};
 use openraft::{Snapshot, SnapshotMeta};
 use pillarbox_store::{Pressure, REFERRING_VERSION};
 use tokio::io::{AsyncWriteExt, BufReader};
@@ -14,6 +14,7 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, timeout};
 
 use super::client::COPY_TIMEOUT;
+use super::lease::lease_of;
 use super::machine::Notes;
 use super::repair;
 use super::{RaftInstance, Shared, Transition, WITHDRAWN};
@@ -130,6 +131,11 @@ impl PeerConnection {
                 if is_current && self.shared.is_rolled_back(&self.peer, append.matched) {
                     return refuse(WITHDRAWN);
                 }
+                if is_current && append.ballot.won {
+                    // Now, and not once the disk has it: a leader that has died meanwhile is owed nothing.
+                    self.shared.volatile.lock().make_promise(&self.peer, lease_of(append.lease_ms));
+                    self.shared.note_trouble(&self.peer, None);
+                }
                 let decode = move |payload: Vec<u8>| append.entries(&payload).map(|entries| (append, entries));
                 let (append, entries) = work_on(payload.len(), move || decode(payload)).await?;
                 Ok(Box::pin(take_batches(instance, append, entries)))
@@ -143,18 +149,7 @@ impl PeerConnection {
                 if last < self.shared.held_by(&self.peer) {
                     return refuse("it knows this member to have had more");
                 }
-                if !handed_over && instance.backs_a_lease() {
-                    return now(Reply::Busy);
-                }
-                if !trial {
-                    self.shared.begin_voting(ballot.term);
-                }
-                let last_log_id = last.map(Into::into);
-                let ask = VoteRequest { vote: ballot.into(), last_log_id, leadership_transfer: handed_over };
-                let answer = if trial { instance.raft.pre_vote(ask).await } else { instance.raft.vote(ask).await };
-                let answer = answer.map_err(io::Error::other)?;
-                let last = answer.last_log_id.map(Into::into);
-                now(Reply::Voted { ballot: answer.vote.into(), granted: answer.vote_granted, last })
+                now(instance.answer_vote(ballot, last, trial, handed_over).await?)
             }
             Rpc::HandOver { ballot, to, last } => {
                 self.check_sender(&ballot)?;
@@ -165,12 +160,12 @@ impl PeerConnection {
             Rpc::Copy(copy) => self.begin_copy(instance, copy),
             Rpc::Chunk { total } => self.take_chunk(Chunk { bytes: payload, total }).await,
             Rpc::Finish => self.finish_copy().await,
-            Rpc::Report { report, clients, held, serves_in } => {
+            Rpc::Report { report, clients, held, serves_in, lease_ms } => {
                 let ballot = self.shared.vote_state().ballot;
                 if !ballot.won || ballot.member != self.peer {
                     return now(Reply::Busy);
                 }
-                let backs = serves_in.is_some_and(|ballot| instance.back(&ballot));
+                let backs = serves_in.is_some_and(|ballot| instance.back(&ballot, lease_of(lease_ms)));
                 self.shared.mark_held(held);
                 let mut volatile = self.shared.volatile.lock();
                 (volatile.report, volatile.reporter) = (report, Some(self.peer.clone()));
@@ -281,12 +276,14 @@ async fn take_batches(instance: Arc<RaftInstance>, append: Append, entries: Vec<
             let (set_aside, recovering) = (journal.has_set_aside(), instance.shared.is_recovering());
             journal.allow_format(format);
             let store = StoreCondition { damaged: journal.is_damaged(), format: journal.accepted_format() };
-            Reply::Appended { disk_low, room: Some(room), set_aside, recovering, store, last }
+            let longest_lease_ms = Some(instance.shared.longest_lease().as_millis() as u64);
+            let (room, warm_through) = (Some(room), instance.shared.volatile.lock().warm_through);
+            Reply::Appended { disk_low, room, set_aside, recovering, store, last, longest_lease_ms, warm_through }
         }
         AppendEntriesResponse::Conflict | AppendEntriesResponse::PartialSuccess(_) => Reply::Conflict,
     };
     let mut volatile = instance.shared.volatile.lock();
-    (volatile.heard, volatile.keep_after) = (Some(Instant::now()), keep_after);
+    volatile.keep_after = keep_after;
     volatile.time = time.map(|micros| (micros, arrived));
     // Only a commit in the leader's own term is sure to cover all earlier ones.
     if let Some(committed) = committed.filter(|committed| committed.0 == term) {

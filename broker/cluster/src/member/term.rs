@@ -16,7 +16,7 @@ use tokio::time::{Instant, MissedTickBehavior, interval, sleep, timeout};
 use super::RaftInstance;
 use super::confirms::{ConfirmQueue, LogProgress, Unconfirmed};
 use super::controller;
-use super::lease::{self, LEASE};
+use super::lease;
 use crate::raft::{Metrics, Proposal, index_of};
 use crate::runtime;
 use crate::view::MemberView;
@@ -28,6 +28,8 @@ const SMALL_IN_FLIGHT: usize = 2;
 const FULL_IN_FLIGHT: usize = 4;
 /// A new leader waits this long to hear from a standby, before it goes on with one copy.
 const GREETING_TIME: Duration = Duration::from_millis(200);
+/// How long a term's first batch may take, and how long after its lease a term is certainly over.
+const GRACE: Duration = Duration::from_millis(1200);
 
 /// The note that a broker sets when it stops in order, and the next one deletes before it delivers anything.
 pub const STOPPED: &str = "cluster/stopped";
@@ -54,7 +56,7 @@ impl Term {
     /// The member's own thread ends a term that has lapsed, unless that thread is held up, as by a write that hangs.
     /// So the broker calls this from another. By then no answer that is still on its way could renew the lease.
     pub fn end_if_abandoned(&self) {
-        if !self.unopposed.load(Relaxed) && Instant::now() >= *self.valid_until.lock() + LEASE {
+        if !self.unopposed.load(Relaxed) && Instant::now() >= *self.valid_until.lock() + GRACE {
             self.proposals.end("replication is held up, so another member may have taken the lead");
         }
     }
@@ -99,11 +101,16 @@ impl RaftInstance {
         }
         // Whatever an earlier term was proposing is ahead of the blank batch.
         let proposing = self.proposing.clone().lock_owned().await;
-        let barrier = timeout(LEASE, self.raft.write_blank()).await.ok()?.ok()?.log_id;
+        let barrier = timeout(GRACE, self.raft.write_blank()).await.ok()?.ok()?.log_id;
         self.log.settle().await.ok()?;
-        let has_standby = controller::others(&metrics).any(|(_, spec)| !spec.witness);
-        while has_standby && self.progress(&self.metrics()).standby.is_none() && began.elapsed() < GREETING_TIME {
-            sleep(TICK / 5).await;
+        let settled = Instant::now();
+        // After a slow sync, the answers to it are too old for a lease.
+        let is_early = |metrics: &Metrics| match self.has_lease(metrics) {
+            true => began.elapsed() < GREETING_TIME && self.expects_a_standby(metrics),
+            false => metrics.state.is_leader() && settled.elapsed() < GRACE,
+        };
+        while is_early(&self.metrics()) {
+            self.await_change(true, TICK / 5).await;
         }
         // While its disk hung, it may have given the lead away, or begun a vote that Raft has yet to report.
         if self.shared.volatile.lock().term_endings != endings {
@@ -135,6 +142,13 @@ impl RaftInstance {
             drop(proposing);
         });
         Some(term)
+    }
+
+    /// Whether no standby has answered yet, but one may.
+    fn expects_a_standby(&self, metrics: &Metrics) -> bool {
+        let is_well = |name: &str| self.shared.volatile.lock().peer(name).trouble.is_none();
+        controller::others(metrics).any(|(name, spec)| !spec.witness && is_well(name))
+            && self.progress(metrics).standby.is_none()
     }
 
     fn progress(&self, metrics: &Metrics) -> LogProgress {
@@ -203,7 +217,7 @@ impl Proposer {
             // First, so that this member can never be made to cut what it has confirmed.
             self.instance.shared.mark_committed(committed.map(Into::into).unwrap_or_default());
             self.term.standby_room.store(self.term.standby_room().saturating_sub(bytes), Relaxed);
-            self.term.proposals.confirm(ticket, bytes);
+            self.instance.shared.confirm_once_marked(self.term.clone(), ticket, bytes);
         }
         Ok(self.confirms.in_flight(progress))
     }

@@ -1,14 +1,18 @@
 //! How far the cluster is known to have got. That is how a member that went back in time is found out.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use openraft::async_runtime::watch::WatchReceiver;
+use parking_lot::Mutex;
 use pillarbox_store::checksum;
 use serde::{Deserialize, Serialize};
+use tokio::sync::Notify;
 use tokio::time::sleep;
 use tracing::warn;
 
 use super::lease::is_alone;
+use super::term::Term;
 use super::{RaftInstance, Shared, Transition};
 use crate::metadata::{self, BatchId, Held};
 
@@ -22,6 +26,15 @@ pub(crate) struct Watermarks {
     /// The last batch that this member knows to be committed.
     pub committed: BatchId,
     pub held: Held,
+}
+
+/// Even a small write can wait long for a busy disk, so marks are written off the thread that answers heartbeats.
+#[derive(Default)]
+pub(crate) struct MarksQueue {
+    changed: Notify,
+    written: Notify,
+    /// Tickets and bytes to confirm after the next write.
+    confirms: Mutex<Vec<(Arc<Term>, u64, u64)>>,
 }
 
 /// The file is overwritten in place, and a write that a power cut tore can read as watermarks that were never true.
@@ -61,7 +74,6 @@ impl RaftInstance {
 }
 
 impl Shared {
-    /// It survives the end of the process once this returns.
     pub fn mark_committed(&self, batch: BatchId) {
         #[cfg(feature = "simulation")]
         if pillarbox_store::fake::Bug::ForgetCommits.is_injected() {
@@ -70,7 +82,7 @@ impl Shared {
         let mut marks = self.marks.lock();
         if batch > marks.committed {
             marks.committed = batch;
-            self.journal.write_marks(marks.encode());
+            self.marks_queue.changed.notify_one();
         }
     }
 
@@ -80,13 +92,33 @@ impl Shared {
         held.iter_mut().for_each(|(name, batch)| *batch = marks.held.get(name).map_or(*batch, |old| *old.max(batch)));
         if held != marks.held {
             marks.held = held;
-            self.journal.write_marks(marks.encode());
+            self.marks_queue.changed.notify_one();
         }
     }
 
-    pub fn clear_marks(&self) {
+    pub async fn clear_marks(&self) -> std::io::Result<()> {
         *self.marks.lock() = Watermarks::default();
-        self.journal.write_marks(Watermarks::default().encode());
+        self.journal.write_marks(Watermarks::default().encode(), || {}).await
+    }
+
+    /// Confirms when the marks, as they are now, would survive the end of the process.
+    pub fn confirm_once_marked(&self, term: Arc<Term>, ticket: u64, bytes: u64) {
+        self.marks_queue.confirms.lock().push((term, ticket, bytes));
+        self.marks_queue.changed.notify_one();
+    }
+
+    pub async fn keep_marks_written(&self) -> std::io::Error {
+        loop {
+            self.marks_queue.changed.notified().await;
+            let (confirms, marks) =
+                (std::mem::take(&mut *self.marks_queue.confirms.lock()), self.marks.lock().encode());
+            let confirm =
+                move || confirms.iter().for_each(|(term, ticket, bytes)| term.proposals.confirm(*ticket, *bytes));
+            if let Err(error) = self.journal.write_marks(marks, confirm).await {
+                return error;
+            }
+            self.marks_queue.written.notify_one();
+        }
     }
 
     pub fn held_by(&self, name: &str) -> Option<BatchId> {
@@ -94,12 +126,11 @@ impl Shared {
     }
 
     pub async fn keep_marks_synced(&self) -> std::io::Error {
-        let mut synced = Watermarks::default();
         loop {
+            self.marks_queue.written.notified().await;
             sleep(SYNC_PERIOD).await;
-            let marks = self.marks.lock().clone();
-            if marks != synced && self.journal.sync_marks().await.is_ok() {
-                synced = marks;
+            if self.journal.sync_marks().await.is_err() {
+                self.marks_queue.written.notify_one();
             }
         }
     }

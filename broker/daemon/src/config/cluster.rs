@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 
-use pillarbox_cluster::{MemberSpec, MemberSpecs, Settings, check_name};
+use pillarbox_cluster::{MemberSpec, MemberSpecs, Settings, check_failover_timeout, check_name};
 use pillarbox_control::config::ConfigError;
 use pillarbox_membership::{ClusterConfig, DEFAULT_RETAINED_LOG, check_floating, member_address};
 use pillarbox_pki::TlsConfig;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::units::Size;
+use super::units::{Size, Span};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a [cluster] table")]
@@ -22,6 +22,7 @@ pub struct Table {
     listen: Option<SocketAddr>,
     floating_address: Option<Spanned<IpAddr>>,
     retained_log: Option<Spanned<Size>>,
+    failover_timeout: Option<Spanned<Span>>,
     #[serde(default)]
     require_standby: bool,
 }
@@ -55,7 +56,14 @@ impl Table {
         let floating = self
             .floating_address
             .map(|written| check_floating(*written.get_ref(), &members).map_err(|cause| blame(written.span(), cause)));
-        let settings = Settings { floating_address: floating.transpose()?, require_standby: self.require_standby };
+        let timeout = self
+            .failover_timeout
+            .map(|written| check_failover_timeout(written.get_ref().0).map_err(|cause| blame(written.span(), cause)));
+        let settings = Settings {
+            floating_address: floating.transpose()?,
+            require_standby: self.require_standby,
+            failover_timeout_ms: timeout.transpose()?,
+        };
         if let Some(size) = self.retained_log.as_ref().filter(|size| !(16 << 20..=16 << 30).contains(&size.get_ref().0))
         {
             return Err(blame(size.span(), "`retained_log` must be from 16MiB to 16GiB".into()));

@@ -18,15 +18,13 @@ use pillarbox_control::api::{FloatingAddress, GetFloatingAddress};
 use pillarbox_control::{CallError, Client};
 use tracing::{info, warn};
 
-const PERIOD: Duration = Duration::from_millis(50);
+const PERIOD: Duration = Duration::from_millis(20);
 /// While the broker has no floating address, or is not running.
 const IDLE_PERIOD: Duration = Duration::from_secs(1);
-/// A broker that is silent for this long is frozen. No other member is elected sooner.
+/// A broker that is silent for its failover timeout is frozen. This stands in until it has named that.
 const PATIENCE: Duration = Duration::from_secs(1);
 /// The address stays this long after the broker has stopped serving, or its clients would not hear of that.
 const GOODBYE_TIME: Duration = Duration::from_millis(100);
-/// The kernel takes the address away after this many seconds, should this process die or freeze as well.
-const LIFETIME_SECONDS: u32 = 2;
 const RENEWAL_PERIOD: Duration = Duration::from_millis(500);
 /// The pause between announcements doubles from the first to the second.
 const ANNOUNCEMENT_PAUSES: [Duration; 2] = [Duration::from_millis(150), Duration::from_secs(10)];
@@ -39,8 +37,16 @@ pub fn hold(socket: &Path, interface: Option<&str>) -> Result<()> {
     signals.thread_block()?;
     std::thread::Builder::new().spawn(move || stop.send(signals.wait()))?;
     let (mut client, mut held, mut last_trouble, mut pause) = (None, None::<HeldAddress>, None, Duration::ZERO);
+    let mut patience = PATIENCE;
     while stopped.recv_timeout(pause).is_err() {
-        let answer = ask(&mut client, socket, held.is_none());
+        let answer = ask(&mut client, socket, patience, held.is_none());
+        if let Ok(Some(FloatingAddress { failover_timeout_ms: Some(millis), .. })) = answer
+            && patience != Duration::from_millis(millis)
+        {
+            (patience, client) = (Duration::from_millis(millis), None);
+        }
+        // The kernel takes the address away after this, should this process die or freeze as well.
+        let lifetime = (patience + RENEWAL_PERIOD).as_secs().max(1) as u32 + 1;
         pause = if matches!(answer, Ok(Some(_)) | Err(CallError::TimedOut)) { PERIOD } else { IDLE_PERIOD };
         let denial =
             answer.as_ref().err().filter(|error| matches!(error, CallError::Refused(_))).map(ToString::to_string);
@@ -51,8 +57,8 @@ pub fn hold(socket: &Path, interface: Option<&str>) -> Result<()> {
             held = None;
         }
         let kept = wanted.map_or(Ok(()), |wanted| match &mut held {
-            Some(held) => held.keep(),
-            None => held.insert(HeldAddress::take(wanted, interface)?).keep(),
+            Some(held) => held.keep(lifetime),
+            None => held.insert(HeldAddress::take(wanted, interface, lifetime)?).keep(lifetime),
         });
         let trouble = kept.err().map(|error| format!("{error:#}")).or(denial);
         if trouble != last_trouble {
@@ -63,8 +69,13 @@ pub fn hold(socket: &Path, interface: Option<&str>) -> Result<()> {
     Ok(())
 }
 
-fn ask(client: &mut Option<Client>, socket: &Path, taking: bool) -> Result<Option<FloatingAddress>, CallError> {
-    let mut connected = client.take().map_or_else(|| Client::connect(socket, PATIENCE), Ok)?;
+fn ask(
+    client: &mut Option<Client>,
+    socket: &Path,
+    patience: Duration,
+    taking: bool,
+) -> Result<Option<FloatingAddress>, CallError> {
+    let mut connected = client.take().map_or_else(|| Client::connect(socket, patience), Ok)?;
     let mut answer = connected.call(&GetFloatingAddress { with_former_clients: false })?;
     if taking && answer.as_ref().is_some_and(|floating| floating.hold) {
         answer = connected.call(&GetFloatingAddress { with_former_clients: true })?;
@@ -84,20 +95,22 @@ struct HeldAddress {
 }
 
 impl HeldAddress {
-    fn take(FloatingAddress { address, former_clients, .. }: FloatingAddress, interface: Option<&str>) -> Result<Self> {
+    fn take(
+        FloatingAddress { address, former_clients, .. }: FloatingAddress,
+        interface: Option<&str>,
+        lifetime: u32,
+    ) -> Result<Self> {
         let (name, link) = find_interface(address, interface)?;
-        netlink::add(link.ifindex(), address, LIFETIME_SECONDS)
-            .with_context(|| format!("cannot add {address} to {name}"))?;
+        netlink::add(link.ifindex(), address, lifetime).with_context(|| format!("cannot add {address} to {name}"))?;
         info!("holding {address} on {name}");
         let now = Instant::now();
         Ok(Self { address, link, former_clients, next_renewal: now, next_announcement: now, announcements: 0 })
     }
 
-    fn keep(&mut self) -> Result<()> {
+    fn keep(&mut self, lifetime: u32) -> Result<()> {
         let (now, address) = (Instant::now(), self.address);
         if now >= self.next_renewal {
-            netlink::add(self.link.ifindex(), address, LIFETIME_SECONDS)
-                .with_context(|| format!("cannot keep {address}"))?;
+            netlink::add(self.link.ifindex(), address, lifetime).with_context(|| format!("cannot keep {address}"))?;
             self.next_renewal = now + RENEWAL_PERIOD;
         }
         if now >= self.next_announcement {

@@ -12,7 +12,7 @@ use pillarbox_control::api::*;
 use crate::context::Context;
 use crate::output::{Row, cells, fields, optional, remark, section};
 use crate::prompt;
-use crate::units::{bytes, count, counted, span};
+use crate::units::{bytes, count, counted, parse_millis, span};
 
 const POLL: Duration = Duration::from_millis(100);
 /// How long a command waits for the cluster, while nothing moves.
@@ -77,6 +77,9 @@ pub enum Command {
         /// Whether to confirm no message while there is no standby
         #[arg(long, value_name = "BOOL", group = "setting")]
         require_standby: Option<bool>,
+        /// How long the active may be silent before a standby takes over, from 300ms to 60s
+        #[arg(long, value_name = "DURATION", group = "setting", value_parser = parse_millis)]
+        failover_timeout: Option<u64>,
     },
 }
 
@@ -144,8 +147,9 @@ impl Command {
                 cx.change(&DiscardSetAside {}, "Deleted the journal that was set aside.")
             }
             Self::Promote { force } => promote(cx, force),
-            Self::Set { floating_address, require_standby, .. } => {
+            Self::Set { floating_address, require_standby, failover_timeout, .. } => {
                 let change = require_standby.map(ChangeCluster::RequireStandby);
+                let change = change.or(failover_timeout.map(ChangeCluster::FailoverTimeoutMs));
                 cx.change(
                     &change.unwrap_or(ChangeCluster::FloatingAddress(floating_address)),
                     "Changed the cluster's settings.",
@@ -245,6 +249,7 @@ fn describe(cluster: &ClusterStatus) -> String {
         ("Problem", optional(&cluster.detail)),
         ("Copies", copies),
         ("With no standby", without.into()),
+        ("Failover timeout", format!("{}ms", cluster.failover_timeout_ms)),
         ("Floating address", optional(&cluster.floating_address)),
         ("Failovers", format!("{} since this member started; term {}", count(cluster.failovers), cluster.term)),
     ];
@@ -260,6 +265,7 @@ impl Row for MemberStatus {
             (_, Some(trouble)) => format!("unreachable: {trouble}"),
             _ if !self.reachable => "unreachable".into(),
             _ if self.damaged => "its journal is damaged".into(),
+            _ if self.loading => "loading its queues".into(),
             _ if self.in_step && self.set_aside => "in step, with a journal set aside".into(),
             _ if self.in_step => "in step".into(),
             _ => "not in step".into(),

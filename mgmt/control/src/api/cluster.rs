@@ -25,6 +25,8 @@ statistics! {
         /// Whether the active has read its journal and opened its client ports.
         pub active_is_ready: bool,
         pub require_standby: bool,
+        /// How long the active may be silent.
+        pub failover_timeout_ms: u64,
         pub floating_address: Option<IpAddr>,
         /// As the active sees them.
         pub members: Vec<MemberStatus>,
@@ -62,6 +64,8 @@ statistics! {
         pub reachable: bool,
         /// Reachable, and less than about a second behind.
         pub in_step: bool,
+        /// Its journal is in step, but it has yet to load its queues from that.
+        pub loading: bool,
         /// While it receives a whole copy of the journal: the bytes done, and their total.
         pub copy: Option<(u64, u64)>,
         /// Why it is not reachable.
@@ -192,6 +196,7 @@ request!(ForcePromotion, "cluster.promote", LocalAdmin, AnyMember => ());
 pub enum ChangeCluster {
     FloatingAddress(Option<IpAddr>),
     RequireStandby(bool),
+    FailoverTimeoutMs(u64),
 }
 request!(ChangeCluster, "cluster.set", LocalAdmin, AnyMember => ());
 
@@ -207,6 +212,7 @@ pub struct FloatingAddress {
     pub address: IpAddr,
     /// Whether this member serves clients at this moment.
     pub hold: bool,
+    pub failover_timeout_ms: Option<u64>,
     /// The clients of the active before this one, each with the port that it was connected to.
     pub former_clients: Vec<(SocketAddr, u16)>,
 }

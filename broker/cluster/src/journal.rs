@@ -88,6 +88,12 @@ impl DiskJournal {
         self.replica().map(|replica| replica.pressure()).unwrap_or_default()
     }
 
+    /// Whether it is as far from its alarm again as that is from a full disk. Disks that fill together differ by less.
+    pub(crate) fn has_ample_room(&self) -> bool {
+        let Pressure { disk_low, until_low, .. } = self.pressure();
+        !disk_low && until_low >= self.0.options.min_free_bytes
+    }
+
     /// Whether the journal has been a member's.
     pub fn is_in_cluster(&self) -> bool {
         let has_vote = |dir: &Path| self.0.small_files(dir).and_then(|it| it.open(VOTE_FILE, Access::Read)).is_ok();

@@ -25,6 +25,6 @@ pub use member::term::{STOPPED, Term};
 pub use metadata::{MemberSpec, MemberSpecs, Origin, Settings, Setup, check_failover_timeout, check_name};
 pub use runtime::Task;
 pub use set_aside::SetAside;
-pub use view::{Client, CopyProgress, MemberView, Report, State, View};
+pub use view::{Attachment, Client, CopyProgress, Dropped, MemberView, Report, State, View};
 #[doc(hidden)]
 pub use wire::fuzz;

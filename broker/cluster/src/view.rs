@@ -1,7 +1,7 @@
 //! How a cluster looks from one member.
 
 use std::collections::BTreeMap;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -48,6 +48,8 @@ pub struct Report {
     /// Whether the leader has opened its client ports.
     pub serves: bool,
     pub members: Vec<MemberView>,
+    /// Where clients connect. Its network is the clients' network.
+    pub entrance: Option<SocketAddr>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,14 +74,37 @@ pub struct MemberView {
     pub set_aside: bool,
     /// Its journal has damage that is yet to be mended, so it counts as no copy.
     pub damaged: bool,
+    /// Why the active does not wait for it, though it answers.
+    pub dropped: Option<Dropped>,
+    pub attachment: Attachment,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Dropped {
+    Slow,
+    Full,
+}
+
+/// How a broker is joined to the clients' network.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Attachment {
+    /// Its own there, if it has one.
+    pub address: Option<IpAddr>,
+    pub packets_received: u64,
+    pub is_cut_off: bool,
 }
 
 /// As a member tells its leader. An older release does not.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct StoreCondition {
     pub damaged: bool,
     /// The newest version of the format that it accepts.
     pub format: u32,
+    pub has_ample_room: bool,
+    pub free_bytes: u64,
 }
 
 /// Of a whole copy of the journal, in bytes.
@@ -137,6 +162,8 @@ pub(crate) struct VolatileState {
     pub last_broker: Option<String>,
     pub clients: Vec<Client>,
     pub former_clients: Vec<Client>,
+    pub entrance: Option<SocketAddr>,
+    pub attachment: Attachment,
 }
 
 #[derive(Default)]
@@ -145,6 +172,9 @@ pub(crate) struct PeerState {
     pub room: Option<u64>,
     pub set_aside: bool,
     pub store: StoreCondition,
+    pub attachment: Attachment,
+    /// Its disk is low, and the leader can do without it.
+    pub is_full: bool,
     pub longest_lease: Option<Duration>,
     pub warm_through: Option<u64>,
     /// It has said that it is not recovering.

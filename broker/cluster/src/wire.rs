@@ -15,7 +15,7 @@ use crate::history::History;
 use crate::metadata::{self, Ballot, BatchId, ClusterId, Held, MemberList, MemberSpec, MemberSpecs, Settings};
 use crate::raft::{self, Entry};
 use crate::runtime::work_on;
-use crate::view::{Client, Report, StoreCondition};
+use crate::view::{Attachment, Client, Report, StoreCondition};
 
 /// The newest that this member takes. A request has the oldest that fits it, so that two releases can work together.
 pub(crate) const VERSION: u32 = 2;
@@ -126,6 +126,8 @@ pub(crate) enum Reply {
         recovering: bool,
         #[serde(default)]
         store: StoreCondition,
+        #[serde(default)]
+        attachment: Attachment,
         /// How the receiver's log ends.
         last: Option<BatchId>,
         /// The longest promise that the receiver would keep through a restart.

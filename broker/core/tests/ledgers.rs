@@ -402,7 +402,8 @@ fn an_id_that_comes_again_outlives_the_removal_of_its_old_record() {
     guest.send(&test, "", 1, true, 0);
     assert_eq!(guest.drain(&mut test, "q"), [1]);
     let is_record = |change: &Change| matches!(change, Change::Add { lanes, .. } if lanes[0].priority == 2);
-    let additions = Vec::from_iter(test.storage.disk().log.concat().into_iter().filter(|it| matches!(it, Change::Add { .. })));
+    let additions =
+        Vec::from_iter(test.storage.disk().log.concat().into_iter().filter(|it| matches!(it, Change::Add { .. })));
     let old = additions.iter().position(is_record).unwrap();
     let Change::Add { message, lanes, .. } = &additions[old] else { unreachable!() };
     test.storage.append(&additions[old..=old]);

@@ -1,6 +1,6 @@
 //! The broker's role: single, standby or active. One thread makes every change of it, and keeps a standby in step.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -33,6 +33,8 @@ const SHARING_PERIOD: Duration = Duration::from_millis(250);
 const MAX_SHARED_CLIENTS: usize = 10_000;
 /// Clients get no longer than this to answer the goodbye of an active, which must soon follow again.
 const HASTY_GOODBYE: Duration = Duration::from_millis(200);
+/// How long an unfit active waits after a handover that failed.
+const HANDOVER_PAUSE: Duration = Duration::from_secs(10);
 const MOVE_ON: &str = "this broker is no longer the active one";
 
 /// A journal that is open and locked, as what the config and the data directory say.
@@ -59,6 +61,8 @@ pub(crate) struct RoleController {
     /// The floating address that a standby has put in its certificate.
     named_address: Option<IpAddr>,
     next_preparation: Instant,
+    /// When the active gives way to a fitter standby, if there still is one.
+    handover_due: Option<Instant>,
 }
 
 impl OpenJournal {
@@ -89,6 +93,7 @@ impl RoleController {
             scratch,
             named_address,
             next_preparation,
+            handover_due: None,
         }
     }
 
@@ -287,6 +292,10 @@ impl RoleController {
             self.seek_term(cluster);
         } else if stores.has_scratch_failed() {
             bail!("the scratch store has failed, so this member leaves the lead to another");
+        } else if let Some((heir, cause)) = self.due_handover(cluster) {
+            warn!("this member hands over, as {cause}");
+            let failure = self.switch_over(Some(&heir)).err().inspect(|error| warn!("the handover failed: {error:#}"));
+            self.handover_due = failure.map(|_| Instant::now() + HANDOVER_PAUSE);
         } else if Instant::now() >= self.next_sharing
             && let Err(error) = self.share(cluster, &stores)
         {
@@ -296,10 +305,31 @@ impl RoleController {
         Ok(())
     }
 
+    /// A fault must last for the failover timeout, so that a link that flaps costs no switchover.
+    fn due_handover(&mut self, cluster: &Cluster) -> Option<(String, &'static str)> {
+        let (fitter, now) = (cluster.member.fitter_heir(), Instant::now());
+        let first_due = || now + cluster.member.view().settings.failover_timeout();
+        self.handover_due = fitter.as_ref().map(|_| self.handover_due.unwrap_or_else(first_due));
+        fitter.filter(|_| self.handover_due <= Some(now))
+    }
+
+    /// Where clients connect, as far as this broker can tell.
+    fn entrance(&self, floating_address: Option<IpAddr>) -> Option<SocketAddr> {
+        let services = &self.process.services;
+        let config = services.config.latest();
+        let mut listeners = config.listeners.iter().map(|it| it.address).filter(|it| !it.ip().is_loopback());
+        let Some(address) = floating_address.or_else(|| services.ports.busiest_address()) else {
+            return listeners.find(|listener| !listener.ip().is_unspecified());
+        };
+        let listener = listeners.find(|listener| listener.ip().is_unspecified() || listener.ip() == address)?;
+        Some(SocketAddr::new(address, listener.port()))
+    }
+
     /// Passes on what a standby needs from outside the shard.
     fn share(&mut self, cluster: &Cluster, stores: &Stores) -> Result<()> {
         let services = &self.process.services;
         let floating_address = cluster.member.view().settings.floating_address;
+        self.entrance(floating_address).inspect(|entrance| cluster.member.set_entrance(*entrance));
         let connections = floating_address.map(|_| services.server.connections()).unwrap_or_default();
         let clients = connections.iter().rev().take(MAX_SHARED_CLIENTS).map(|it| (it.peer.address, it.endpoint.port));
         cluster.member.share_clients(clients.collect());

@@ -14,8 +14,8 @@ use tokio::runtime::{Handle, Runtime};
 use crate::config::{DEFAULT_RETAINED_LOG, MemberConfig};
 use crate::enrolment::Enrolment;
 use crate::join::Tokens;
-use crate::port;
 use crate::tls::{Issuer, MemberTls};
+use crate::{attachment, port};
 
 /// This broker's part in a cluster.
 pub struct Cluster {
@@ -89,6 +89,9 @@ impl Cluster {
         let (handle, runtime) = (runtime.handle().clone(), Mutex::new(Some(runtime)));
         let cluster = Arc::new(Self { member, journal, term, tokens, member_tls, handle, runtime });
         cluster.handle.spawn(port::accept(cluster.clone(), listener));
+        if !spec.witness {
+            attachment::watch(&cluster).context("cannot start a thread")?;
+        }
         Ok(cluster)
     }
 

@@ -2,12 +2,14 @@
 //!
 //! `pillarbox-cluster` replicates, with no sockets or certificates. This gives it both.
 
+mod attachment;
 mod changes;
 mod cluster;
 mod config;
 mod credentials;
 mod enrolment;
 mod floating;
+mod interfaces;
 mod join;
 mod port;
 mod status;

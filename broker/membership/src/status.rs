@@ -1,6 +1,6 @@
 //! The cluster, in the words of the control socket.
 
-use pillarbox_cluster::{MemberView, State};
+use pillarbox_cluster::{Dropped, MemberView, State};
 use pillarbox_control::api::{Alarm, AlarmKind, ClusterStatus, MemberRole, MemberStatus, Status};
 
 use crate::cluster::Cluster;
@@ -37,6 +37,11 @@ impl Cluster {
             trouble: member.trouble.clone(),
             set_aside: member.set_aside,
             damaged: member.damaged,
+            dropped: member.dropped.map(|cause| match cause {
+                Dropped::Slow => "it is slow".into(),
+                Dropped::Full => "its disk is nearly full".into(),
+            }),
+            cut_off: member.reachable && member.attachment.is_cut_off,
         };
         let least_copies = u64::from(!view.report.members.iter().any(|member| member.damaged));
         ClusterStatus {
@@ -68,11 +73,25 @@ impl Cluster {
         let away = cluster.members.iter().filter(|member| !member.reachable).map(|member| member.name.as_str());
         let away = Vec::from_iter(away).join(" and ");
         let voters = cluster.members.iter().filter(|member| member.voter).count();
+        let cut_off = cluster.members.iter().find(|member| member.cut_off);
         let fragile = match (away.is_empty(), voters) {
             (false, _) => Some(format!("{away} cannot be reached")),
             (true, ..3) => Some(format!("it has {voters} of the 3 voters that a failover needs")),
-            _ => None,
+            _ => cut_off.map(|member| format!("{} has lost the clients' network", member.name)),
         };
+        let dropped = cluster.members.iter().find_map(|member| {
+            let (name, cause) = (&member.name, member.dropped.as_ref()?);
+            Some(
+                match cluster.require_standby
+                    && cluster.members.iter().all(|it| it.dropped.is_some() || it.role != MemberRole::Standby)
+                {
+                    true => {
+                        format!("{name} would be dropped, as {cause}, but require_standby has confirms wait for it")
+                    }
+                    false => format!("confirms do not wait for {name}, as {cause}"),
+                },
+            )
+        });
         let has_failed = cluster.role == MemberRole::Failed;
         status.alarms.retain(|alarm| !has_failed || alarm.kind != AlarmKind::StoreFailed);
         let alarms = [
@@ -80,6 +99,7 @@ impl Cluster {
             (AlarmKind::OneCopy, (cluster.copies <= 1 && cluster.active.is_some()).then(|| one_copy.into())),
             (AlarmKind::NoActive, (cluster.active.is_none() && !has_failed).then(detail)),
             (AlarmKind::ClusterIncomplete, fragile.filter(|_| cluster.active.is_some())),
+            (AlarmKind::StandbyDropped, dropped),
             (AlarmKind::JournalSetAside, self.set_aside_advice(&cluster)),
         ];
         status.alarms.extend(alarms.into_iter().filter_map(|(kind, detail)| Some(Alarm::new(kind, detail?))));

@@ -186,10 +186,8 @@ impl World {
 
     fn isolate(&self, index: usize, [outwards, inwards]: [bool; 2]) {
         let cuts = &mut self.context.network.lock().cuts;
-        for other in 0..3 {
-            cuts[index][other] |= outwards;
-            cuts[other][index] |= inwards;
-        }
+        cuts[index].iter_mut().for_each(|cut| *cut |= outwards);
+        cuts.iter_mut().for_each(|row| row[index] |= inwards);
     }
 
     /// Only what another broker has can be mended.

@@ -255,7 +255,7 @@ impl World {
         if trace::is_violated() {
             return Err(String::new());
         }
-        for index in 0..3 {
+        for (index, name) in NAMES.into_iter().enumerate() {
             let (member, machine) = (self.member(index), &self.context.machines[index]);
             let (state, detail) = member.map(|member| member.state()).unwrap_or_default();
             let exit = machine.state.lock().exit.take();
@@ -265,19 +265,19 @@ impl World {
                 *removed == index && (*is_done.lock() || state == State::Removed)
             };
             if machine.disk.machine().halted {
-                info!("a crash within a disk's work ends {}", NAMES[index]);
+                info!("a crash within a disk's work ends {name}");
                 let is_power_cut = self.rng.bool();
                 self.crash(index, is_power_cut);
             } else if let Some(cause) = failure.or(detail.filter(|_| state == State::Failed)) {
                 if !machine.state.lock().may_fail && self.damaged != Some(index) {
-                    return Err(format!("failed by itself: member {}: {cause}", NAMES[index]));
+                    return Err(format!("failed by itself: member {name}: {cause}"));
                 }
-                info!("a store fails on {}: {cause}", NAMES[index]);
+                info!("a store fails on {name}: {cause}");
                 self.crash(index, false);
             } else if is_stopped {
                 self.crash(index, false);
             } else if self.removal.take_if(is_out).is_some() {
-                info!("a member is replaced: {}", NAMES[index]);
+                info!("a member is replaced: {name}");
                 self.wipe(index);
                 self.start(index);
             }

@@ -143,7 +143,7 @@ impl Replica {
 
     /// As [`Store::read`], for a broker that follows. It fails rather than wait for what is still to be written.
     pub fn read_written(&self, ids: &[u64], visit: &mut dyn FnMut(u64, &[u8])) -> Result<(), Error> {
-        let _uncut = self.cutting.read();
+        let _uncut = self.shared().cutting.read();
         if !self.shared().is_written_within(ids.iter().copied().max().unwrap_or(0), std::time::Duration::ZERO)? {
             return Err(Failed("the messages have not been written yet".into()).into());
         }

@@ -14,6 +14,8 @@ pub struct Pressure {
     pub until_low: u64,
     /// The bytes that can be appended before the reserve is reached. Past that, append only what frees room.
     pub room: u64,
+    /// All that is free, the reserve too.
+    pub free_bytes: u64,
     /// Appended, and still only in memory. The store sets no limit on this: the caller must.
     pub unwritten_bytes: u64,
     pub failed: bool,
@@ -21,7 +23,8 @@ pub struct Pressure {
 
 impl Default for Pressure {
     fn default() -> Self {
-        Self { disk_low: false, until_low: u64::MAX, room: u64::MAX, unwritten_bytes: 0, failed: false }
+        let [until_low, room, free_bytes] = [u64::MAX; 3];
+        Self { disk_low: false, until_low, room, free_bytes, unwritten_bytes: 0, failed: false }
     }
 }
 

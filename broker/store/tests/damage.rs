@@ -117,11 +117,12 @@ fn a_damaged_message_fails_its_reads_and_backups_until_it_is_given_up() {
 #[test]
 fn damage_that_a_start_did_not_check_is_found_by_a_read_a_backup_or_a_scrub() {
     let unchecked = Options { check_at_open_bytes: 0, ..Options::default() };
-    let finders: [(Duration, &dyn Fn(&Store)); 4] = [
-        (unchecked.scrub_pause, &|store| assert!(store.read(&[1], &mut |_, _| {}).is_err())),
-        (unchecked.scrub_pause, &|store| assert!(store.backup(&mut Vec::new(), |_, _| {}).is_err())),
-        (unchecked.scrub_pause, &|store| assert_eq!(store.checks().scrub(), 1)),
-        (Duration::ZERO, &|_| {}),
+    type Finder = fn(&Store);
+    let finders: [(Duration, Finder); 4] = [
+        (unchecked.scrub_pause, |store| assert!(store.read(&[1], &mut |_, _| {}).is_err())),
+        (unchecked.scrub_pause, |store| assert!(store.backup(&mut Vec::new(), |_, _| {}).is_err())),
+        (unchecked.scrub_pause, |store| assert_eq!(store.checks().scrub(), 1)),
+        (Duration::ZERO, |_| {}),
     ];
     for (scrub_pause, find) in finders {
         let (dir, scrub_pause) = (with_a_damaged_message(), scrub_pause * 10);

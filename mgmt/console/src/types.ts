@@ -169,6 +169,9 @@ export interface Member {
   reachable: boolean;
   in_step: boolean;
   damaged: boolean;
+  dropped: string | null;
+  cut_off: boolean;
+  loading: boolean;
   lag_bytes: number;
   copy: [done: number, total: number] | null;
   trouble: string | null;

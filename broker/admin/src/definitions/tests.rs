@@ -279,7 +279,9 @@ fn a_takeover_with_an_unchanged_file_does_not_write_the_history_and_makes_what_i
 #[test]
 fn a_member_that_had_the_same_file_as_another_can_change_it_and_go_back() {
     let mut test = broker();
-    for (member, limit, is_applied) in [("a", 1, true), ("b", 1, false), ("b", 2, true), ("a", 1, false), ("b", 1, true)] {
+    for (member, limit, is_applied) in
+        [("a", 1, true), ("b", 1, false), ("b", 2, true), ("a", 1, false), ("b", 1, true)]
+    {
         let written = take_over(&mut test, member, &with_limit(limit));
         assert_eq!(written.iter().any(|key| key.starts_with("policy/")), is_applied, "{member} with {limit}");
     }

@@ -60,7 +60,17 @@ impl Peer {
         reply: impl Future<Output = io::Result<Reply>>,
     ) -> Result<AppendEntriesResponse<Types>, RPCError<Types>> {
         match reply.await.map_err(unreachable)? {
-            Reply::Appended { disk_low, room, set_aside, recovering, store, last, longest_lease_ms, warm_through } => {
+            Reply::Appended {
+                disk_low,
+                room,
+                set_aside,
+                recovering,
+                store,
+                attachment,
+                last,
+                longest_lease_ms,
+                warm_through,
+            } => {
                 // Only this member can have written a batch of its term.
                 let written = last.filter(|_| self.shared.vote_state().ballot == vote.clone().into());
                 if self.shared.is_rolled_back(&self.name, written.filter(|last| last.0 == vote.leader_id.term)) {
@@ -70,7 +80,7 @@ impl Peer {
                 let notes = volatile.peer(&self.name);
                 (notes.disk_low, notes.room, notes.set_aside) = (disk_low, room, set_aside);
                 (notes.can_vote, notes.store, notes.warm_through) = (!recovering, store, warm_through);
-                notes.longest_lease = Some(lease_of(longest_lease_ms));
+                (notes.longest_lease, notes.attachment) = (Some(lease_of(longest_lease_ms)), attachment);
                 Ok(AppendEntriesResponse::Success)
             }
             Reply::Conflict => {
@@ -125,11 +135,14 @@ impl Peer {
             refers: !self.spec.witness && batches.iter().any(|batch| batch.refers()),
         };
         let size = batches.iter().map(|batch| batch.size()).sum();
-        let reply = self.client.send(Rpc::Append(append), size, move |out| {
-            out.reserve(size);
-            batches.iter().for_each(|batch| batch.encode(out));
+        let fits = batches.is_empty() || self.shared.log_fits(&self.name, || self.matched(&request.vote));
+        let sent = fits.then(|| {
+            self.client.send(Rpc::Append(append), size, move |out| {
+                out.reserve(size);
+                batches.iter().for_each(|batch| batch.encode(out));
+            })
         });
-        self.answer_to_append(request.vote, previous, reply)
+        self.answer_to_append(request.vote, previous, async { sent.ok_or(io::ErrorKind::StorageFull)?.await })
     }
 
     async fn ask_vote(&self, request: VoteRequest<Types>, trial: bool) -> Result<VoteResponse<Types>, RPCError<Types>> {
@@ -152,6 +165,9 @@ impl Peer {
         if self.shared.setup.is_witness() && !self.spec.witness {
             let cause = "it needs messages that the witness no longer has";
             return Err(io::Error::other(cause));
+        }
+        if !self.shared.copy_fits(&self.name) {
+            return Err(io::ErrorKind::StorageFull.into());
         }
         let (client, last) = (RpcClient::new(&self.shared, &self.name, &self.spec.address, COPY_TIMEOUT), copy.last.1);
         // A witness must not get ahead of every copy of the messages.

@@ -68,8 +68,10 @@ impl Member {
         let in_step = |name: &&String| members.iter().any(|member| member.name == **name && member.in_step);
         let fit =
             instance.candidates(&metrics).filter(in_step).filter(|name| wanted.is_none_or(|wanted| wanted == *name));
-        let is_warm = |name: &String| members.iter().any(|member| member.name == *name && !member.loading);
-        fit.max_by_key(|name| (is_warm(name), matched(&metrics, name))).cloned().ok_or_else(|| {
+        let merit = |name: &String| {
+            members.iter().find(|member| member.name == *name).map(|it| (!it.attachment.is_cut_off, !it.loading))
+        };
+        fit.max_by_key(|name| (merit(name), matched(&metrics, name))).cloned().ok_or_else(|| {
             match wanted.map(|name| (name, metrics.membership_config.get_node(&name.to_owned()))) {
                 None => "no standby is in step".into(),
                 Some((name, None)) => no_member(name),

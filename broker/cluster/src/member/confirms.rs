@@ -8,9 +8,12 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::lease;
+use super::pace::Pace;
 
 /// A standby that holds up a confirm for this long, beside the time for a large batch, counts as lost.
 const STANDBY_PATIENCE: Duration = Duration::from_millis(1500);
+/// A standby that is not slow takes batches at least this many times as fast as one that is not lost.
+const USUAL_SPEED: u32 = 8;
 /// Confirms wait again for a standby that has come this close.
 const REJOIN_BYTES: u64 = 4 << 20;
 
@@ -41,6 +44,7 @@ pub(crate) struct ConfirmQueue {
     held_since: Option<Instant>,
     /// The last batch that was confirmed with no standby.
     last_single: u64,
+    pace: Pace,
 }
 
 impl ConfirmQueue {
@@ -59,16 +63,25 @@ impl ConfirmQueue {
         self.alone.is_none() && progress.standby.is_some_and(|(index, _)| index >= self.last_single)
     }
 
+    pub fn is_standby_slow(&self) -> bool {
+        self.pace.is_slow()
+    }
+
     /// Gives the last ticket that may now be confirmed, and the bytes that this adds.
     pub fn advance(&mut self, progress: LogProgress, require_standby: bool, now: Instant) -> Option<(u64, u64)> {
         let copied = progress.standby.map_or(0, |(index, _)| index);
+        let safe = progress.committed.min(progress.synced);
+        let oldest = self.unconfirmed.front().filter(|batch| batch.index <= safe);
+        let due = oldest.map(|batch| (batch.index, lease::time_for(batch.bytes) / USUAL_SPEED));
+        self.pace.look(due, progress.standby.map(|_| copied), self.alone.is_none(), now);
         self.alone = match (self.alone, progress.standby) {
             (alone, None) => alone.or(Some(0)),
+            (alone, _) if self.pace.is_slow() && !require_standby => alone.or(Some(copied)),
             (None, _) => self.held_since.filter(|since| now >= *since + self.patience()).map(|_| copied),
             (Some(was), Some((_, lag))) if (copied > was && lag <= REJOIN_BYTES) || lag == 0 => None,
             (alone, _) => alone,
         };
-        let (alone, safe, mut confirmed) = (self.alone.is_some(), progress.committed.min(progress.synced), None);
+        let (alone, mut confirmed) = (self.alone.is_some(), None);
         let passes = |batch: &Unconfirmed| batch.index <= copied || (alone && !(require_standby && batch.has_messages));
         while let Some(batch) = self.unconfirmed.pop_front_if(|batch| batch.index <= safe && passes(batch)) {
             confirmed = Some((batch.ticket, batch.bytes + confirmed.map_or(0, |(_, bytes)| bytes)));
@@ -116,6 +129,21 @@ mod tests {
         assert_eq!(copies.advance(progress(4, 4, Some(1)), false, later), None);
         assert!(!copies.is_paired(progress(4, 4, Some(2))));
         assert!(copies.is_paired(progress(4, 4, Some(3))));
+    }
+
+    #[test]
+    fn a_standby_that_keeps_stalling_holds_up_confirms_only_if_it_is_required() {
+        for require_standby in [false, true] {
+            let (mut queue, start, mut copied, mut held) = (ConfirmQueue::default(), Instant::now(), 0, 0);
+            for index in 1..1000 {
+                queue.push(Unconfirmed { index, ticket: index, bytes: 1, has_messages: true });
+                copied = if index % 75 < 70 { copied } else { index };
+                let progress = LogProgress { committed: index, synced: index, standby: Some((copied, index - copied)) };
+                let now = start + Duration::from_millis(10 * index);
+                held += u64::from(queue.advance(progress, require_standby, now).is_none());
+            }
+            assert!(queue.is_standby_slow() && if require_standby { held > 900 } else { held < 200 }, "{held}");
+        }
     }
 
     #[test]

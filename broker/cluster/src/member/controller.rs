@@ -15,7 +15,7 @@ use super::{RaftInstance, election, repair, reports};
 use crate::metadata::{Held, MemberSpec};
 use crate::raft::{Metrics, index_of};
 use crate::runtime;
-use crate::view::{MemberView, Report, State};
+use crate::view::{Dropped, MemberView, Report, State};
 
 const TICK: Duration = Duration::from_millis(50);
 /// A member is in step if it has what was committed this long ago.
@@ -96,6 +96,9 @@ impl Controller {
 
         self.commits.retain(|(at, _)| at.elapsed() < STEP_TIME);
         self.commits.push_back((Instant::now(), index_of(metrics.local_committed)));
+        if metrics.state == ServerState::Leader {
+            instance.drop_full_standbys(&metrics);
+        }
         let report = instance.has_lease(&metrics).then(|| self.report(&metrics));
         if let Some(report) = &report {
             self.promote(&metrics, report);
@@ -111,6 +114,7 @@ impl Controller {
     fn report(&self, metrics: &Metrics) -> Report {
         let (shared, goal) = (&self.instance.shared, self.commits.front().map_or(0, |(_, index)| *index).max(1));
         let term = shared.term.lock().clone().filter(|term| term.holds());
+        let is_slow = term.as_ref().is_some_and(|term| term.is_standby_slow());
         let (paired, serves) = (term.as_ref().map(|term| term.is_paired()), term.is_some_and(|term| term.serves()));
         let (is_stalled, set_aside) = (shared.journal.is_stalled(), shared.journal.has_set_aside());
         let is_damaged = shared.journal.is_damaged();
@@ -119,8 +123,9 @@ impl Controller {
             let reachable = own || self.instance.answers(metrics, name);
             let (mut volatile, slots) = (shared.volatile.lock(), self.instance.log.slots.lock());
             let index = if own { slots.last_index() } else { matched(metrics, name) };
-            let (notes, keeps_up) =
-                (volatile.peer(name), if own { !is_stalled } else { spec.witness || paired != Some(false) });
+            let (own_attachment, notes) = (volatile.attachment, volatile.peer(name));
+            let keeps_up = if own { !is_stalled } else { spec.witness || (paired != Some(false) && !notes.is_full) };
+            let dropped = notes.is_full.then_some(Dropped::Full).or(is_slow.then_some(Dropped::Slow));
             let uncommitted = slots.bytes_after(index_of(metrics.local_committed));
             let is_cold = |warm| warm < goal || slots.bytes_after(warm) > uncommitted + WARM_BYTES;
             MemberView {
@@ -136,13 +141,16 @@ impl Controller {
                 trouble: notes.trouble.clone().filter(|_| !reachable),
                 set_aside: if own { set_aside } else { notes.set_aside },
                 damaged: if own { is_damaged } else { notes.store.damaged },
+                dropped: dropped.filter(|_| reachable && !own && !spec.witness),
+                attachment: if own { own_attachment } else { notes.attachment },
             }
         });
         let members: Vec<_> = members.collect();
         let copies = members.iter().filter(|member| member.in_step && !member.spec.witness).count() as u64;
         let copies = if paired == Some(true) { copies.max(2) } else { copies };
         let damaged = members.iter().filter(|member| member.damaged && member.in_step && !member.spec.witness);
-        Report { copies: copies.saturating_sub(damaged.count() as u64), serves, members }
+        let (copies, entrance) = (copies.saturating_sub(damaged.count() as u64), shared.volatile.lock().entrance);
+        Report { copies, serves, members, entrance }
     }
 
     /// Any broker may have to give another a whole copy, so none goes on to a format that one of them cannot hold.
@@ -252,7 +260,8 @@ impl Controller {
         if metrics.state != ServerState::Leader {
             return self.instance.shared.volatile.lock().hears_a_leader().then_some(u64::MAX);
         }
-        let fed = others(metrics).filter(|(name, spec)| !spec.witness && self.instance.answers(metrics, name));
+        let is_fed = |name: &str| self.instance.answers(metrics, name) && !self.instance.shared.is_full(name);
+        let fed = others(metrics).filter(|(name, spec)| !spec.witness && is_fed(name));
         Some(fed.map(|(name, _)| matched(metrics, name)).fold(u64::MAX, u64::min))
     }
 

@@ -24,7 +24,7 @@ use crate::journal::Chunk;
 use crate::metadata::{Ballot, MEMBERS, Origin, SETTINGS, encode};
 use crate::raft::Entry;
 use crate::runtime::{self, Task, work_on};
-use crate::view::{CopyProgress, StoreCondition};
+use crate::view::{CopyProgress, StoreCondition, VolatileState};
 use crate::wire::{self, Append, CopyHeader, Reply, Request, Rpc, VERSION};
 
 /// Requests that may wait for the disk together.
@@ -168,6 +168,7 @@ impl PeerConnection {
                 let backs = serves_in.is_some_and(|ballot| instance.back(&ballot, lease_of(lease_ms)));
                 self.shared.mark_held(held);
                 let mut volatile = self.shared.volatile.lock();
+                volatile.entrance = report.entrance.or(volatile.entrance);
                 (volatile.report, volatile.reporter) = (report, Some(self.peer.clone()));
                 clients.into_iter().for_each(|clients| volatile.former_clients = clients);
                 now(if backs { Reply::Backed } else { Reply::Done })
@@ -272,13 +273,29 @@ async fn take_batches(instance: Arc<RaftInstance>, append: Append, entries: Vec<
         AppendEntriesResponse::HigherVote(vote) => return Ok(Reply::Ballot(vote.into())),
         AppendEntriesResponse::Success => {
             let (journal, last) = (&instance.shared.journal, Some(instance.shared.last()));
-            let Pressure { disk_low, room, .. } = journal.pressure();
+            let Pressure { disk_low, room, free_bytes, .. } = journal.pressure();
             let (set_aside, recovering) = (journal.has_set_aside(), instance.shared.is_recovering());
             journal.allow_format(format);
-            let store = StoreCondition { damaged: journal.is_damaged(), format: journal.accepted_format() };
+            let store = StoreCondition {
+                damaged: journal.is_damaged(),
+                format: journal.accepted_format(),
+                has_ample_room: journal.has_ample_room(),
+                free_bytes,
+            };
             let longest_lease_ms = Some(instance.shared.longest_lease().as_millis() as u64);
-            let (room, warm_through) = (Some(room), instance.shared.volatile.lock().warm_through);
-            Reply::Appended { disk_low, room, set_aside, recovering, store, last, longest_lease_ms, warm_through }
+            let VolatileState { warm_through, attachment, .. } = *instance.shared.volatile.lock();
+            let room = Some(room);
+            Reply::Appended {
+                disk_low,
+                room,
+                set_aside,
+                recovering,
+                store,
+                attachment,
+                last,
+                longest_lease_ms,
+                warm_through,
+            }
         }
         AppendEntriesResponse::Conflict | AppendEntriesResponse::PartialSuccess(_) => Reply::Conflict,
     };

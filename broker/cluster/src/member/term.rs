@@ -41,6 +41,7 @@ pub struct Term {
     /// No other member votes, so none can take the lead.
     unopposed: AtomicBool,
     paired: AtomicBool,
+    standby_slow: AtomicBool,
     serves: AtomicBool,
     standby_disk_low: AtomicBool,
     standby_room: AtomicU64,
@@ -87,6 +88,10 @@ impl Term {
     pub(crate) fn is_paired(&self) -> bool {
         self.paired.load(Relaxed)
     }
+
+    pub(crate) fn is_standby_slow(&self) -> bool {
+        self.standby_slow.load(Relaxed)
+    }
 }
 
 impl RaftInstance {
@@ -122,6 +127,7 @@ impl RaftInstance {
             valid_until: Mutex::new(began),
             unopposed: AtomicBool::new(false),
             paired: AtomicBool::new(false),
+            standby_slow: AtomicBool::new(false),
             serves: AtomicBool::new(false),
             standby_disk_low: AtomicBool::new(false),
             standby_room: AtomicU64::new(u64::MAX),
@@ -146,13 +152,15 @@ impl RaftInstance {
 
     /// Whether no standby has answered yet, but one may.
     fn expects_a_standby(&self, metrics: &Metrics) -> bool {
-        let is_well = |name: &str| self.shared.volatile.lock().peer(name).trouble.is_none();
+        let is_well =
+            |name: &str| !self.shared.is_full(name) && self.shared.volatile.lock().peer(name).trouble.is_none();
         controller::others(metrics).any(|(name, spec)| !spec.witness && is_well(name))
             && self.progress(metrics).standby.is_none()
     }
 
     fn progress(&self, metrics: &Metrics) -> LogProgress {
-        let standbys = controller::others(metrics).filter(|(name, spec)| !spec.witness && self.answers(metrics, name));
+        let counts = |name: &str| self.answers(metrics, name) && !self.shared.is_full(name);
+        let standbys = controller::others(metrics).filter(|(name, spec)| !spec.witness && counts(name));
         let best = standbys.map(|(name, _)| controller::matched(metrics, name)).max();
         let slots = self.log.slots.lock();
         let lag = |index| if index < slots.purged_index() { u64::MAX } else { slots.bytes_after(index) };
@@ -213,6 +221,7 @@ impl Proposer {
         let progress = crate::fake::with_bugs(progress);
         let confirmed = self.confirms.advance(progress, self.instance.shared.requires_standby(), now);
         self.term.paired.store(self.confirms.is_paired(progress), Relaxed);
+        self.term.standby_slow.store(self.confirms.is_standby_slow(), Relaxed);
         if let Some((ticket, bytes)) = confirmed {
             // First, so that this member can never be made to cut what it has confirmed.
             self.instance.shared.mark_committed(committed.map(Into::into).unwrap_or_default());
@@ -223,11 +232,15 @@ impl Proposer {
     }
 
     fn refresh_standby_figures(&mut self) {
+        self.instance.drop_full_standbys(&self.instance.metrics());
         let volatile = self.instance.shared.volatile.lock();
         let is_standby = |member: &&MemberView| !member.spec.witness && member.name != self.instance.shared.setup.name;
         let standbys = || volatile.view.report.members.iter().filter(is_standby);
-        let in_step =
-            || standbys().filter(|member| member.in_step).filter_map(|member| volatile.peers.get(&member.name));
+        let in_step = || {
+            let peers =
+                standbys().filter(|member| member.in_step).filter_map(|member| volatile.peers.get(&member.name));
+            peers.filter(|peer| !peer.is_full)
+        };
         self.term.standby_disk_low.store(in_step().any(|peer| peer.disk_low), Relaxed);
         self.term.standby_room.store(in_step().filter_map(|peer| peer.room).min().unwrap_or(u64::MAX), Relaxed);
         // A standby that comes back unable to keep them refuses such batches, if whoever passes them on marks them.

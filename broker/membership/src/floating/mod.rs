@@ -11,12 +11,13 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use nix::ifaddrs::getifaddrs;
 use nix::sys::signal::{SigSet, Signal};
-use nix::sys::socket::{LinkAddr, SockaddrStorage};
+use nix::sys::socket::LinkAddr;
 use pillarbox_control::api::{FloatingAddress, GetFloatingAddress};
 use pillarbox_control::{CallError, Client};
 use tracing::{info, warn};
+
+use crate::interfaces::Interfaces;
 
 const PERIOD: Duration = Duration::from_millis(20);
 /// While the broker has no floating address, or is not running.
@@ -136,16 +137,8 @@ impl Drop for HeldAddress {
 }
 
 fn find_interface(address: IpAddr, interface: Option<&str>) -> Result<(String, LinkAddr)> {
-    let all: Vec<_> = getifaddrs()?.collect();
-    let bits = |socket: Option<SockaddrStorage>| match address {
-        IpAddr::V4(_) => Some(u128::from(socket?.as_sockaddr_in()?.ip().to_bits())),
-        IpAddr::V6(_) => Some(socket?.as_sockaddr_in6()?.ip().to_bits()),
-    };
-    let wanted = bits(Some(SocketAddr::new(address, 0).into()));
-    let networks = all.iter().filter_map(|own| Some((own, bits(own.address)?, bits(own.netmask)?)));
-    let holding = networks.filter(|(_, own, mask)| Some(own & mask) == wanted.map(|wanted| wanted & mask));
-    let found = holding.max_by_key(|(.., mask)| *mask).map(|(own, ..)| own.interface_name.as_str());
+    let all = Interfaces::read()?;
+    let found = all.on_network_of(address).map(|(name, _)| name);
     let name = interface.or(found).with_context(|| format!("no interface is on the network of {address}"))?;
-    let link = all.iter().filter(|own| own.interface_name == name).find_map(|own| own.address?.as_link_addr().copied());
-    Ok((name.to_owned(), link.with_context(|| format!("there is no interface named {name}"))?))
+    Ok((name.to_owned(), all.link(name).with_context(|| format!("there is no interface named {name}"))?))
 }

@@ -66,6 +66,7 @@ impl Space {
             disk_low: self.low.load(Relaxed),
             until_low: usable.saturating_sub(self.min_free),
             room: usable.saturating_sub(reserved),
+            free_bytes: usable,
             ..Pressure::default()
         }
     }

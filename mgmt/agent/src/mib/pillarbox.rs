@@ -59,6 +59,7 @@ pub fn alarm_index(kind: AlarmKind) -> Oid {
         AlarmKind::ClusterIncomplete => 9,
         AlarmKind::Stalled => 10,
         AlarmKind::JournalSetAside => 11,
+        AlarmKind::StandbyDropped => 12,
         AlarmKind::StoreDamaged => 13,
     }]
 }

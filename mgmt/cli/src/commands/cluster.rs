@@ -265,6 +265,8 @@ impl Row for MemberStatus {
             (_, Some(trouble)) => format!("unreachable: {trouble}"),
             _ if !self.reachable => "unreachable".into(),
             _ if self.damaged => "its journal is damaged".into(),
+            _ if let Some(cause) = &self.dropped => format!("dropped: {cause}"),
+            _ if self.cut_off => "it has lost the clients' network".into(),
             _ if self.loading => "loading its queues".into(),
             _ if self.in_step && self.set_aside => "in step, with a journal set aside".into(),
             _ if self.in_step => "in step".into(),

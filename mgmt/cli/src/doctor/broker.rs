@@ -83,6 +83,11 @@ fn alarm(Alarm { kind, detail, advance_notice }: &Alarm, blocked: u64) -> Findin
             format!("Messages are lost, delayed or doubled on purpose: {detail}."),
             "When the test is over, remove the policy with `pillarctl policy delete`.",
         ),
+        AlarmKind::StandbyDropped => Warning.finding(
+            "standby_dropped",
+            format!("A standby does not keep up: {detail}."),
+            "Free its disk, or find what slows its disk, processors or network. It then counts again by itself.",
+        ),
         AlarmKind::OneCopy => not_whole(Warning, "one_copy"),
         AlarmKind::NoActive => not_whole(Problem, "no_active"),
         AlarmKind::ClusterIncomplete => not_whole(Warning, "group_incomplete"),

@@ -4,10 +4,13 @@ import type { Cluster, Member, Status } from "../types";
 import { Badge, Card, Empty, Facts, Loaded, None, Notice, Page } from "../ui/parts";
 import { Table, type Column } from "../ui/table";
 
-function state({ reachable, in_step, copy, trouble, damaged }: Member) {
+function state({ reachable, in_step, copy, trouble, damaged, dropped, cut_off, loading }: Member) {
   if (!reachable) return <><Badge tone="bad">Unreachable</Badge><small>{trouble}</small></>;
   if (damaged) return <Badge tone="bad">Damaged</Badge>;
   if (copy) return <><Badge tone="warn">Copying</Badge><small>{bytes(copy[0])} of {bytes(copy[1])}</small></>;
+  if (dropped) return <><Badge tone="warn">Dropped</Badge><small>{sentence(dropped)}</small></>;
+  if (cut_off) return <><Badge tone="bad">Cut off</Badge><small>It has lost the clients' network.</small></>;
+  if (loading) return <Badge tone="warn">Loading its queues</Badge>;
   return in_step ? <Badge tone="good">In step</Badge> : <Badge tone="warn">Not in step</Badge>;
 }
 
@@ -24,6 +27,7 @@ export function clusterTrouble({ active, copies, detail, members }: Cluster): st
   if (!active) return "No member is active.";
   const lagging = members.filter((member) => !member.in_step).map((member) => member.name);
   if (members.some((member) => member.damaged)) return "A member's journal is damaged.";
+  if (members.some((member) => member.cut_off)) return "A member has lost the clients' network.";
   const faults = [lagging.length > 0 && `Not in step: ${lagging.join(", ")}.`, copies === 1 && "Messages have only one copy."];
   return faults.filter(Boolean).join(" ") || undefined;
 }

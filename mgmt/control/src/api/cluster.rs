@@ -74,6 +74,10 @@ statistics! {
         pub set_aside: bool,
         /// Its journal has damage that is yet to be repaired.
         pub damaged: bool,
+        /// Why the active does not wait for it, though it answers.
+        pub dropped: Option<String>,
+        /// It has lost the clients' network.
+        pub cut_off: bool,
     }
     fields {
         /// Batches of the journal that the member lacks.

@@ -230,6 +230,8 @@ pub enum AlarmKind {
     Stalled,
     /// A member holds a journal that may have confirmed messages which the cluster lacks.
     JournalSetAside,
+    /// A standby answers, but is too slow or too full to be waited for.
+    StandbyDropped,
     /// A file of a journal is damaged, or was until a moment ago.
     StoreDamaged,
     /// One that a newer broker knows.
@@ -240,7 +242,7 @@ pub enum AlarmKind {
 spelt_as_serialized!(AlarmKind);
 
 impl AlarmKind {
-    pub const KNOWN: [Self; 11] = [
+    pub const KNOWN: [Self; 12] = [
         Self::Memory,
         Self::Disk,
         Self::StoreFailed,
@@ -251,6 +253,7 @@ impl AlarmKind {
         Self::ClusterIncomplete,
         Self::Stalled,
         Self::JournalSetAside,
+        Self::StandbyDropped,
         Self::StoreDamaged,
     ];
 

@@ -16,8 +16,8 @@ mod overview;
 mod parameters;
 mod policies;
 mod queues;
-pub mod store;
-mod system;
+mod store;
+pub mod system;
 
 use std::cell::RefCell;
 use std::time::Duration;

@@ -38,7 +38,7 @@ class Machine:
         hold = ["unshare", "-n", "sh", "-c", "echo; read _"]
         keeper = stack.enter_context(subprocess.Popen(hold, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
         keeper.stdout.readline()
-        self.inside = ["nsenter", f"--net=/proc/{keeper.pid}/ns/net"]
+        self.pid, self.inside = keeper.pid, ["nsenter", f"--net=/proc/{keeper.pid}/ns/net"]
         ip(f"link add name port-{name} type veth peer name eth0 netns {keeper.pid}")
         ip(f"link set port-{name} master switch up")
         for command in (f"address add {with_prefix(address)} dev eth0", "link set eth0 up", "link set lo up"):
@@ -103,7 +103,7 @@ def build(stack, options, network, floating):
     ip("link set lo up")
     machines = [Machine(stack, name, f"{network}{number}") for number, name in enumerate(NAMES, start=1)]
     addresses = {machine.name: f"{bracketed(machine.address)}:25671" for machine in machines}
-    settings = f'floating_address = "{floating}"'
+    settings = f'floating_address = "{floating}"' if floating else ""
     cluster = Cluster(options.directory, witness=not options.three_brokers, settings=settings, addresses=addresses)
     stack.enter_context(cluster)
     port = cluster.a.ports["both"]

@@ -1,10 +1,12 @@
 import shutil
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from monitoring.conftest import make_agent  # noqa: F401
 from support.cluster import Cluster, Member
+from support.small_disk import MIB, SmallDisk
 
 # `make test-appliance` runs these.
 collect_ignore = ["slow"]
@@ -48,3 +50,10 @@ def make_member(members):
         return made[-1].start()
 
     return make
+
+
+@pytest.fixture
+def on_small_disks(make_cluster):
+    cluster = make_cluster(config='[limits]\nmin_free_disk = "16MiB"', settings='retained_log = "16MiB"')
+    with ExitStack() as stack:
+        yield cluster, {member: stack.enter_context(SmallDisk(member, 96 * MIB)) for member in cluster.members}

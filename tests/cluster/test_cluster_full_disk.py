@@ -1,22 +1,13 @@
 """Members whose disks are small, or full."""
 
-from contextlib import ExitStack
-
 import pika
 import pytest
 from support.cluster import PATIENCE, active
 from support.pika_helpers import connect, get, ready
-from support.small_disk import MIB, SmallDisk
+from support.small_disk import MIB
 from support.system import wait_until
 
 PERSISTENT = pika.BasicProperties(delivery_mode=2)
-
-
-@pytest.fixture
-def on_small_disks(make_cluster):
-    cluster = make_cluster(config='[limits]\nmin_free_disk = "16MiB"', settings='retained_log = "16MiB"')
-    with ExitStack() as stack:
-        yield cluster, {member: stack.enter_context(SmallDisk(member, 96 * MIB)) for member in cluster.members}
 
 
 def confirming(member):

@@ -14,7 +14,7 @@ from support.system import ROOT
 
 ROUNDS = int(os.environ.get("PILLARBOX_ROUNDS", 4))
 THREE = ["--three-brokers", "--ipv6"]
-OVERLAP = ["--overlap"]
+OVERLAP = ["--overlap", "--damage"]
 CASES = {
     "single-pair": (min(ROUNDS - 1, 12) or 1, []),
     "single-three": (min(ROUNDS // 4, 6) or 1, THREE),

@@ -7,6 +7,7 @@ import time
 import pytest
 from monitoring.netsnmp import EVERY_USER, USER, Receiver
 from monitoring.traffic import HOSTILE, channel, fill, make_certificate
+from support import damage
 from support.system import HOST, free_port, wait_until
 
 # Net-SNMP has no IF-MIB here to name these from.
@@ -144,3 +145,12 @@ def test_the_disk_alarm_shows_everywhere(make_broker, make_agent, receiver):
     assert agent.manager.get(".1.3.6.1.2.1.27.1.1.6.1") == congested
     assert "\nrabbitmq_alarms_free_disk_space_watermark 1\n" in agent.fetch("/metrics").text
     assert agent.fetch("/readyz", None).json == {"status": "ok", "alarms": ["disk"]}
+
+
+def test_damage_is_told_by_a_trap_and_in_the_metrics(make_broker, make_agent, receiver):
+    broker = damage.damaged_broker(make_broker)
+    agent = make_agent(broker, snmp=receiver.target)
+    assert broker.ctl("store", "scrub", check=False).returncode == 1
+    raised = receiver.wait_for("pbxAlarmRaised")
+    assert raised["pbxAlarmName"] == "store_damaged" and "is damaged at offset" in raised["pbxAlarmDetail"]
+    wait_until(lambda: "\npillarbox_store_damaged_files_total 1\n" in agent.fetch("/metrics").text, "the metric")

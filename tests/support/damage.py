@@ -1,7 +1,8 @@
 """Damage to a broker's journal."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import pika
 
@@ -54,3 +55,12 @@ def flip(broker: Broker, number: int) -> Path:
         file.seek(file.read().index(body(number)) + 500)
         file.write(b"\1")
     return path
+
+
+def damaged_broker(make_broker: Callable[..., Broker], **options: Any) -> Broker:
+    """A single broker with 6,000 messages in `q`, and one of them damaged on its disk."""
+    broker = make_broker(config=SMALL_SEGMENTS, **options)
+    fill(broker, range(6000))
+    broker.restart()
+    flip(broker, 1500)
+    return broker

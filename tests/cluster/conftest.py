@@ -1,11 +1,12 @@
 import shutil
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 from monitoring.conftest import make_agent  # noqa: F401
 from support.cluster import Cluster, Member
+from support.relay import Relay
 from support.small_disk import MIB, SmallDisk
 
 # `make test-appliance` runs these.
@@ -57,3 +58,10 @@ def on_small_disks(make_cluster):
     cluster = make_cluster(config='[limits]\nmin_free_disk = "16MiB"', settings='retained_log = "16MiB"')
     with ExitStack() as stack:
         yield cluster, {member: stack.enter_context(SmallDisk(member, 96 * MIB)) for member in cluster.members}
+
+
+@pytest.fixture
+def make_relay():
+    """Call it with the arguments of `Relay`."""
+    with ExitStack() as stack:
+        yield lambda *arguments: stack.enter_context(closing(Relay(*arguments)))

@@ -4,7 +4,7 @@ import json
 import re
 
 from api.api_client import Api
-from cluster.cluster_clients import send
+from cluster.cluster_traffic import send
 from support.cluster import active
 from support.system import wait_until
 
@@ -34,7 +34,7 @@ def test_a_standby_answers_from_its_own_copy_and_changes_nothing(make_cluster, m
     assert standby.ctl_json("queue", "show", "orders")["policy"] == "long"
     status = standby.ctl("status").stdout
     assert "1 queue" in status and "3 ready" in status and "connections" not in status
-    for command in ("vhost add new", "policy delete long", "doctor"):
+    for command in ("vhost add new", "--yes policy delete long", "doctor"):
         result = standby.ctl(*command.split(), check=False)
         assert result.returncode == 1 and f"ask the active, {first.name}" in result.stderr, command
 

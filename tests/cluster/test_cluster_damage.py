@@ -1,8 +1,10 @@
 """Members whose files are damaged or gone mend each other."""
 
 import pytest
+from cluster_traffic import numbers, send
 from support.cluster import PATIENCE, active, whole
 from support.damage import SMALL_SEGMENTS, file_with, fill, flip, received
+from support.small_disk import MIB
 from support.system import wait_until
 
 COUNT = 6000
@@ -25,11 +27,11 @@ def damaged(member):
     return member.ctl_json("store", "status")["damaged"]
 
 
-def each_broker_has(cluster, numbers):
+def each_broker_has(cluster, wanted):
     for _ in cluster.brokers:
         leader = whole(cluster.members)
         assert leader.ctl_json("store", "scrub")["damaged"] == []
-        assert received(leader, len(numbers)) == list(numbers)
+        assert received(leader, len(wanted)) == list(wanted)
         leader.ctl("cluster", "switchover")
     wait_until(lambda: whole(cluster.members).cluster()["copies"] == 2, "two copies", PATIENCE)
 
@@ -60,8 +62,8 @@ def test_two_members_with_damage_in_different_places_mend_each_other(cluster, wh
         stop(cluster)
     for member in cluster.members if when == "killed" else []:
         member.kill()
-    for member, numbers in zip(cluster.brokers, [(500, 2500), (900, 5500)], strict=True):
-        for number in numbers:
+    for member, places in zip(cluster.brokers, [(500, 2500), (900, 5500)], strict=True):
+        for number in places:
             flip(member, number)
     cluster.start()
     each_broker_has(cluster, range(COUNT))
@@ -99,11 +101,11 @@ def test_with_no_good_copy_one_command_gives_up_just_those_and_a_new_standby_is_
     standby.start()
     wait_until(lambda: "of queue 'q' in vhost '/'" in leader.alarms().get("store_damaged", ""), "the alarm", PATIENCE)
     [lost] = leader.ctl_json("--yes", "store", "discard-damaged")
-    numbers = received(leader, COUNT - lost["messages"])
-    gone = sorted(set(range(COUNT)) - set(numbers))
+    left = received(leader, COUNT - lost["messages"])
+    gone = sorted(set(range(COUNT)) - set(left))
     assert 1500 in gone and gone == list(range(gone[0], gone[0] + lost["messages"])) and len(gone) < 70
     assert leader.ctl_json("queue", "show", "q")["discarded"]["damaged"] == len(gone)
-    each_broker_has(cluster, numbers)
+    each_broker_has(cluster, left)
 
 
 def test_damage_to_the_same_message_on_the_standby_shows_the_actives_too(cluster):
@@ -115,3 +117,26 @@ def test_damage_to_the_same_message_on_the_standby_shows_the_actives_too(cluster
     wait_until(lambda: any(file["losses"] for file in damaged(leader)), "the active to know")
     leader.ctl("--yes", "store", "discard-damaged")
     wait_until(lambda: not any(map(damaged, cluster.brokers)), "both to be whole", PATIENCE)
+
+
+def test_nothing_that_the_standby_has_is_given_up_while_a_large_repair_is_under_way(make_cluster):
+    cluster = make_cluster()
+    leader = cluster.start()
+    send(leader, range(200), MIB)
+    wait_until(lambda: leader.ctl_json("status")["store"]["live_bytes"] > 200 * MIB, "the compactor")
+    for segment in sorted((leader.data_dir / "journal").glob("journal-0*"))[:4]:
+        segment.unlink()
+    wait_until(lambda: damaged(leader), "the damage to be found")
+    leader.ctl("--yes", "store", "discard-damaged", check=False)
+    assert numbers(leader) == list(range(200))
+
+
+def test_a_member_that_has_been_removed_is_not_waited_for(cluster):
+    stop(cluster)
+    leader = cluster.start()
+    standby = cluster.other(leader)
+    standby.kill()
+    leader.ctl("--yes", "cluster", "remove", standby.name)
+    flip(leader, 1500)
+    assert leader.ctl("store", "scrub", check=False).returncode == 1
+    assert "Gave up" in leader.ctl("--yes", "store", "discard-damaged").stdout

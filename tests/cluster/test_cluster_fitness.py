@@ -8,10 +8,11 @@ import time
 
 import pytest
 from cluster_traffic import numbers, send
+from support.amqp import RawConnection
 from support.cluster import PATIENCE, active, whole
 from support.faults import stalling
-from support.small_disk import MIB
-from support.system import ROOT, wait_until
+from support.small_disk import MIB, SmallDisk
+from support.system import ROOT, accepts, wait_until
 
 
 def take_all_but(disk, free):
@@ -19,12 +20,12 @@ def take_all_but(disk, free):
     return disk.path / "other"
 
 
-def send_until(member, is_done):
+def send_until(member, is_done, size=0):
     """Gives how many."""
     sent, deadline = 0, time.monotonic() + PATIENCE
     while not is_done():
         assert time.monotonic() < deadline
-        send(member, range(sent, sent := sent + 5))
+        send(member, range(sent, sent := sent + 5), size)
     return sent
 
 
@@ -69,6 +70,47 @@ def test_a_full_standby_holds_producers_back_when_the_cluster_needs_its_vote(on_
     cluster.c.kill()
     wait_until(lambda: "disk" in active([leader]).alarms(), "the disk alarm", PATIENCE)
     assert numbers(active([leader])) == [0]
+
+
+def test_a_full_standby_is_not_sent_what_would_fill_it_when_the_witness_restarts(on_small_disks):
+    cluster, disks = on_small_disks
+    leader = cluster.start()
+    standby = cluster.other(leader)
+    other = take_all_but(disks[standby], 12 * MIB)
+    wait_until(lambda: "standby_dropped" in leader.alarms(), "the alarm")
+    send(leader, range(30), MIB)
+    cluster.c.stop()
+    time.sleep(2)
+    cluster.c.start()
+    other.unlink()
+    assert numbers(whole(cluster.members)) == list(range(30)) and "store_failed" not in standby.alarms()
+
+
+def test_a_slow_standby_does_not_keep_the_log_from_being_freed(make_cluster, make_relay):
+    cluster = make_cluster(config='[limits]\nmin_free_disk = "16MiB"', settings='retained_log = "16MiB"')
+    relays = {member: make_relay(member, [cluster.other(member)]) for member in cluster.brokers}
+    leader = cluster.start()
+    relays[cluster.other(leader)].bytes_per_second = MIB
+    send_until(leader, lambda: "standby_dropped" in leader.alarms(), 256 << 10)
+    for _ in range(10):
+        send(leader, range(8), MIB)
+        numbers(leader)
+    wait_until(lambda: leader.ctl_json("status")["store"]["disk_used_bytes"] < 50 * MIB, "the log to be freed")
+
+
+def test_an_active_keeps_the_lead_when_its_own_transient_messages_fill_its_disk(make_cluster):
+    cluster = make_cluster(config='[limits]\nmin_free_disk = "16MiB"\nmemory = "32MiB"')
+    with SmallDisk(cluster.a, 80 * MIB), SmallDisk(cluster.b, 80 * MIB), cluster:
+        leader, sent = cluster.start(), 0
+        term = leader.cluster()["term"]
+        with RawConnection(leader).open() as client:
+            client.call(1, "queue.declare", queue="transient", durable=True)
+            while "disk" not in leader.alarms():
+                client.publish(1, bytes(MIB), key="transient")
+                sent += 1
+                assert sent < 200
+            time.sleep(2)
+            assert leader.cluster()["term"] == term and leader.ctl_json("queue", "show", "transient")["ready"] > 40
 
 
 def test_an_active_whose_disk_is_nearly_full_hands_over(on_small_disks):
@@ -124,3 +166,29 @@ def test_failover_timeout_can_be_changed_and_outlasts_a_restart(make_member):
     active([member]).ctl("cluster", "set", "--failover-timeout", "2s")
     member.kill()
     assert active([member.start()]).cluster()["failover_timeout_ms"] == 2000
+
+
+def test_a_longer_failover_timeout_serves_a_long_link(make_cluster, make_relay):
+    cluster = make_cluster(settings='failover_timeout = "3s"')
+    for member in cluster.members:
+        make_relay(member, [other for other in cluster.members if other is not member]).delay = 0.15
+    leader = cluster.start()
+    term = leader.cluster()["term"]
+    time.sleep(7)
+    send(leader, [0])
+    assert leader.cluster()["term"] == term
+    leader.kill()
+    assert numbers(active([cluster.other(leader)])) == [0]
+
+
+def test_an_active_that_the_network_refuses_does_not_serve_beside_its_successor(make_cluster, make_relay):
+    cluster = make_cluster(settings='failover_timeout = "4s"')
+    a, b, c = cluster.members
+    relays = [make_relay(a, [b, c]), make_relay(b, [a]), make_relay(c, [a])]
+    if cluster.start() is not a:
+        b.ctl("cluster", "switchover")
+    assert whole(cluster.members) is a
+    for relay in relays:
+        relay.close()
+    active([b])
+    wait_until(lambda: not accepts(a.ports["both"]), "the old active's ports to close", 2)

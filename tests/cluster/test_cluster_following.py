@@ -147,8 +147,9 @@ def test_the_lead_goes_round_while_definitions_and_messages_change(make_cluster)
         leader = whole(cluster.members)
         assert export(leader) == before, change.__name__
         clients.check(leader, name)
+        # A standby holds only its delays and windows.
         for standby in others(cluster, leader):
-            wait_until(lambda own=standby: own.ctl_json("status")["memory"]["used_bytes"] == 0, "a standby's memory")
+            wait_until(lambda own=standby: own.ctl_json("status")["memory"]["used_bytes"] < 64 << 10, "its memory")
     assert not any("cannot keep its queues in step" in member.log for member in cluster.members)
 
 

@@ -4,6 +4,7 @@ import pytest
 from console.console_shop import DEFINITIONS
 from playwright.sync_api import expect
 from support.damage import damaged_broker
+from support.system import wait_until
 
 
 @pytest.fixture
@@ -20,6 +21,7 @@ def test_an_administrator_finds_damage_and_gives_up_what_it_has_cost(broker, api
     console.see("Unreadable in queue 'q'")
     console.picture("damage")
     [[loss]] = [file["losses"] for file in api.get("pillarbox/store")["damaged"]]
+    assert "more damage" in api.send("DELETE", "pillarbox/store/damaged?at_most=1").json()["reason"]
     console.answer("Give up unreadable messages", "Give up")
     expect(console.page.get_by_text("is damaged at offset")).to_have_count(0)
-    assert broker.ctl_json("queue", "show", "q")["ready"] == 6000 - loss["messages"]
+    wait_until(lambda: broker.ctl_json("queue", "show", "q")["ready"] == 6000 - loss["messages"], "the count")

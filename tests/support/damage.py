@@ -43,14 +43,14 @@ def received(broker: Broker, count: int, queue: str = "q", patience: float = 30)
     return numbers
 
 
-def file_with(broker: Broker, number: int) -> Path:
-    files = sorted((broker.data_dir / "journal").glob("*-0*"))
+def file_with(broker: Broker, number: int, data_dir: Path | None = None) -> Path:
+    files = sorted(((data_dir or broker.data_dir) / "journal").glob("*-0*"))
     return [file for file in files if body(number) in file.read_bytes()][-1]
 
 
-def flip(broker: Broker, number: int) -> Path:
+def flip(broker: Broker, number: int, data_dir: Path | None = None) -> Path:
     """Changes one byte of that message."""
-    path = file_with(broker, number)
+    path = file_with(broker, number, data_dir)
     with path.open("r+b") as file:
         file.seek(file.read().index(body(number)) + 500)
         file.write(b"\1")

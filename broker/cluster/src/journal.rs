@@ -88,10 +88,10 @@ impl DiskJournal {
         self.replica().map(|replica| replica.pressure()).unwrap_or_default()
     }
 
-    /// Whether it is as far from its alarm again as that is from a full disk. Disks that fill together differ by less.
-    pub(crate) fn has_ample_room(&self) -> bool {
-        let Pressure { disk_low, until_low, .. } = self.pressure();
-        !disk_low && until_low >= self.0.options.min_free_bytes
+    /// Whether, with so much `freed`, it is as far from its alarm as that is from a full disk. Disks that fill together
+    /// differ by less.
+    pub(crate) fn has_ample_room(&self, freed: u64) -> bool {
+        self.pressure().free_bytes.saturating_add(freed) / 2 >= self.0.options.min_free_bytes
     }
 
     /// Whether the journal has been a member's.

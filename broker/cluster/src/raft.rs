@@ -1,6 +1,7 @@
 //! What `openraft` is given: our types and timing.
 
 use std::sync::Arc;
+use std::time::Duration;
 use std::{fmt, io};
 
 use openraft::impls::leader_id_std::LeaderId;
@@ -50,13 +51,16 @@ impl fmt::Display for Proposal {
     }
 }
 
-pub(crate) fn config() -> io::Result<Config> {
+pub(crate) fn config(failover_timeout: Duration) -> io::Result<Config> {
+    // Raft gives a heartbeat no longer than this to be answered.
+    let heartbeat_interval = (failover_timeout.as_millis() as u64 * 2 / 7).clamp(100, 600);
+    let vote_time = (4 * heartbeat_interval).max(750);
     let config = Config {
         // Neither times an election. The first is how long a vote may take, and the second how long after a
         // majority's last answer Raft takes writes.
-        election_timeout_min: 750,
-        election_timeout_max: 800,
-        heartbeat_interval: 150,
+        election_timeout_min: vote_time,
+        election_timeout_max: vote_time + 50,
+        heartbeat_interval,
         backoff: "50ms 100ms ...200ms".into(),
         enable_pre_vote: Some(true),
         enable_leader_restore: Some(false),

@@ -37,6 +37,8 @@ struct Tracking {
 struct Records {
     first: Option<StoredId>,
     later: AHashSet<StoredId>,
+    /// The first was damaged, and has been given up.
+    is_lost: bool,
 }
 
 /// A body in the scratch store. It stays there until no page needs it, and it has left memory.
@@ -106,6 +108,14 @@ impl SharedBodies {
         found.extend(referring.into_iter().filter_map(complete));
         found.sort_unstable_by_key(|(id, _)| *id);
         Ok(found)
+    }
+
+    /// No new message will refer to these records, though their bodies may still be in memory.
+    pub fn lose_records(&self, ids: impl Iterator<Item = StoredId>) {
+        for id in ids {
+            let body = self.by_record.lock().get(&id).and_then(Weak::upgrade);
+            body.inspect(|body| tracking(body).records.lock().is_lost = true);
+        }
     }
 
     /// Gives the bodies by their ids in the scratch store. It blocks.
@@ -184,7 +194,8 @@ pub(crate) fn note_record(body: &Arc<SharedBody>, id: StoredId) {
 pub(crate) fn record_kept_by(body: &SharedBody, id: StoredId) -> Option<StoredId> {
     let Tracking { records, all, .. } = tracking(body);
     let (records, is_large) = (records.lock(), body.holder().size() >= SharedBody::MIN_SIZE);
-    records.first.filter(|_| is_large && !records.later.contains(&id) && all.storage.can_refer_to_bodies())
+    let is_kept = !records.is_lost && !records.later.contains(&id);
+    records.first.filter(|_| is_large && is_kept && all.storage.can_refer_to_bodies())
 }
 
 /// Writes it to the scratch store, unless it is there.

@@ -279,11 +279,12 @@ fn damage_holds_up_only_its_queue_until_it_is_repaired_or_given_up() {
     let queue = test.shard.topology().vhost("/").unwrap().queue("q0").unwrap().id();
     assert_eq!(test.follower().owner_of(&[queue, 0]), [Some(("/".into(), "queue 'q0'".into())), None]);
     let lost = vec![(LaneId { queue, priority: 0 }, vec![2], size)];
-    assert!(test.follower().discard_damaged(lost.clone(), test.now).is_err());
-    test.shard.discard_damaged(lost, test.now).unwrap();
+    assert!(test.follower().discard_damaged(&lost, 2..3).is_err());
+    test.shard.discard_damaged(&lost, 2..3).unwrap();
     let mut disk = test.storage.disk();
     disk.given_up = std::mem::take(&mut disk.damaged);
     drop(disk);
+    test.shard.pass_over_discarded(&lost, test.now);
     assert_eq!(collect(&mut test), [vec![0, 2], vec![], vec![]]);
     let stats = stats(&test, "q0");
     assert_eq!((stats.ready, stats.ready_bytes, stats.counters.discarded.of(Discard::Damaged)), (0, 0, 1));

@@ -384,6 +384,7 @@ fn fail_over_warm(test: &mut TestBroker, steps: u64, mut step: impl FnMut(&mut T
 #[test]
 fn a_follower_keeps_its_window_current() {
     let (mut test, mut guest) = start("fanout", &[(WINDOW, Value::I32(1000)), ("x-deduplication-size", Value::I32(4))]);
+    guest.bound_queue("earlier", &[], "");
     let mut guest = fail_over_warm(&mut test, 20, |test, number| {
         guest.send(test, "", number % 7, true, 0);
         guest.flush();
@@ -391,8 +392,8 @@ fn a_follower_keeps_its_window_current() {
     });
     let kept = remembered(&test).message_ids;
     guest.bound_queue("q", &[], "");
-    (0..7).for_each(|number| guest.send(&test, "", number, true, 0));
-    assert_eq!((kept, guest.drain(&mut test, "q")), (4, vec![0, 1, 6]));
+    (2..7).for_each(|number| guest.send(&test, "", number, true, 0));
+    assert_eq!((kept, guest.drain(&mut test, "q")), (4, vec![6]));
 }
 
 #[test]

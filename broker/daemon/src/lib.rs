@@ -19,6 +19,7 @@ mod chores;
 mod config;
 mod confinement;
 mod embedded;
+mod entrance;
 mod leader;
 mod leases;
 mod process;

@@ -1,6 +1,6 @@
 //! The broker's role: single, standby or active. One thread makes every change of it, and keeps a standby in step.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -18,6 +18,7 @@ use pillarbox_store::{Recovered, SECRET_KEY, StallWatch, Store};
 use tracing::{debug, info, warn};
 
 use crate::config::Config;
+use crate::entrance::Entrance;
 use crate::leader::{GOODBYE_TIME, Leader};
 use crate::process::{Order, Process};
 use crate::startup::{FirstUser, Startup};
@@ -63,6 +64,7 @@ pub(crate) struct RoleController {
     next_preparation: Instant,
     /// When the active gives way to a fitter standby, if there still is one.
     handover_due: Option<Instant>,
+    entrance: Entrance,
 }
 
 impl OpenJournal {
@@ -94,6 +96,7 @@ impl RoleController {
             named_address,
             next_preparation,
             handover_due: None,
+            entrance: Entrance::default(),
         }
     }
 
@@ -250,6 +253,7 @@ impl RoleController {
             Ok(()) => {
                 info!("this member now serves clients");
                 (*cluster.term.lock(), self.next_sharing) = (Some(term.clone()), Instant::now());
+                (self.entrance, self.handover_due) = Default::default();
                 term.begin_serving();
             }
             // Such as a port that is taken. Leaving lets another member serve.
@@ -292,7 +296,7 @@ impl RoleController {
             self.seek_term(cluster);
         } else if stores.has_scratch_failed() {
             bail!("the scratch store has failed, so this member leaves the lead to another");
-        } else if let Some((heir, cause)) = self.due_handover(cluster) {
+        } else if let Some((heir, cause)) = self.due_handover(cluster, &stores) {
             warn!("this member hands over, as {cause}");
             let failure = self.switch_over(Some(&heir)).err().inspect(|error| warn!("the handover failed: {error:#}"));
             self.handover_due = failure.map(|_| Instant::now() + HANDOVER_PAUSE);
@@ -306,32 +310,23 @@ impl RoleController {
     }
 
     /// A fault must last for the failover timeout, so that a link that flaps costs no switchover.
-    fn due_handover(&mut self, cluster: &Cluster) -> Option<(String, &'static str)> {
-        let (fitter, now) = (cluster.member.fitter_heir(), Instant::now());
+    fn due_handover(&mut self, cluster: &Cluster, stores: &Stores) -> Option<(String, &'static str)> {
+        let (fitter, now) = (cluster.member.fitter_heir(|| stores.scratch_stats().disk_bytes), Instant::now());
         let first_due = || now + cluster.member.view().settings.failover_timeout();
         self.handover_due = fitter.as_ref().map(|_| self.handover_due.unwrap_or_else(first_due));
         fitter.filter(|_| self.handover_due <= Some(now))
-    }
-
-    /// Where clients connect, as far as this broker can tell.
-    fn entrance(&self, floating_address: Option<IpAddr>) -> Option<SocketAddr> {
-        let services = &self.process.services;
-        let config = services.config.latest();
-        let mut listeners = config.listeners.iter().map(|it| it.address).filter(|it| !it.ip().is_loopback());
-        let Some(address) = floating_address.or_else(|| services.ports.busiest_address()) else {
-            return listeners.find(|listener| !listener.ip().is_unspecified());
-        };
-        let listener = listeners.find(|listener| listener.ip().is_unspecified() || listener.ip() == address)?;
-        Some(SocketAddr::new(address, listener.port()))
     }
 
     /// Passes on what a standby needs from outside the shard.
     fn share(&mut self, cluster: &Cluster, stores: &Stores) -> Result<()> {
         let services = &self.process.services;
         let floating_address = cluster.member.view().settings.floating_address;
-        self.entrance(floating_address).inspect(|entrance| cluster.member.set_entrance(*entrance));
-        let connections = floating_address.map(|_| services.server.connections()).unwrap_or_default();
-        let clients = connections.iter().rev().take(MAX_SHARED_CLIENTS).map(|it| (it.peer.address, it.endpoint.port));
+        let connections = services.server.connections();
+        self.entrance.count(&connections);
+        let entrance = self.entrance.find(floating_address, &services.config.latest().listeners);
+        entrance.inspect(|entrance| cluster.member.set_entrance(*entrance));
+        let shared = floating_address.map_or(0, |_| MAX_SHARED_CLIENTS);
+        let clients = connections.iter().rev().take(shared).map(|it| (it.peer.address, it.endpoint.port));
         cluster.member.share_clients(clients.collect());
         self.next_sharing = Instant::now() + SHARING_PERIOD * (1 + (connections.len() / 2000).min(20) as u32);
 

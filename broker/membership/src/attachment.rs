@@ -22,6 +22,9 @@ const PERIOD: Duration = Duration::from_millis(200);
 const QUIET: Duration = Duration::from_secs(1);
 /// So many knocks in a row must go unanswered.
 const KNOCKS: u32 = 5;
+/// The packets that those knocks and the search for a neighbour may bring the standby. An announcement of the floating
+/// address adds one for each trial period.
+const OWN_PACKETS: u64 = KNOCKS as u64 + 7;
 /// How often it tries a standby that has never answered, as a firewall may be in the way.
 const TRIAL_PERIOD: Duration = Duration::from_secs(10);
 
@@ -53,7 +56,7 @@ struct Watcher {
 struct Knocks {
     has_ever_answered: bool,
     last: Option<Instant>,
-    /// How many have gone unanswered, and what the standby had received after the first.
+    /// How many have gone unanswered, and what the standby had received before the first.
     unanswered: Option<(u32, u64)>,
 }
 
@@ -68,14 +71,20 @@ impl Watcher {
         let interfaces = Interfaces::read()?;
         let found = interfaces.on_network_of(entrance.ip());
         self.interface = found.map(|(name, _)| name.to_owned()).or(self.interface.take());
-        let Some(name) = self.interface.clone() else { return Ok(()) };
+        let view = cluster.member.view();
+        let Some(name) = self.interface.clone() else {
+            // Brokers share the floating address's network. Without one, each may have a network of its own.
+            let is_on_it = |it: &MemberView| it.attachment.address.is_some_and(|own| own != entrance.ip());
+            let is_cut_off = view.settings.floating_address.is_some() && view.report.members.iter().any(is_on_it);
+            cluster.member.set_attachment(Attachment { is_cut_off, ..Attachment::default() });
+            return Ok(());
+        };
         let packets_received =
             procfs::net::dev_status().ok().and_then(|all| Some(all.get(&name)?.recv_packets)).unwrap_or(0);
         if packets_received != self.attachment.packets_received {
             (self.last_heard, self.is_deaf) = (Instant::now(), false);
             self.standbys.values_mut().for_each(|knocks| knocks.unanswered = None);
         }
-        let view = cluster.member.view();
         let is_standby = |it: &&MemberView| it.reachable && !it.spec.witness && it.name != cluster.member.setup().name;
         for standby in view.report.members.iter().filter(|_| cluster.is_active()).filter(is_standby) {
             self.is_deaf |= self.knock(standby.attachment, entrance.port());
@@ -95,9 +104,12 @@ impl Watcher {
     fn knock(&mut self, standby: Attachment, port: u16) -> bool {
         let Some(address) = standby.address else { return false };
         let knocks = self.standbys.entry(address).or_default();
-        let is_due = match knocks.has_ever_answered {
-            true => self.last_heard.elapsed() >= QUIET,
-            false => knocks.last.is_none_or(|last| last.elapsed() >= TRIAL_PERIOD),
+        let own_packets = OWN_PACKETS + self.last_heard.elapsed().as_secs() / TRIAL_PERIOD.as_secs();
+        let is_last = knocks.unanswered.is_some_and(|(count, _)| count >= KNOCKS);
+        let is_due = match knocks.unanswered {
+            _ if !knocks.has_ever_answered => knocks.last.is_none_or(|last| last.elapsed() >= TRIAL_PERIOD),
+            Some((_, received_then)) if is_last => standby.packets_received > received_then + own_packets,
+            _ => self.last_heard.elapsed() >= QUIET,
         };
         if !is_due {
             return false;
@@ -108,8 +120,9 @@ impl Watcher {
             (knocks.has_ever_answered, knocks.unanswered) = (true, None);
             return false;
         }
-        let (count, received_then) = knocks.unanswered.get_or_insert((0, standby.packets_received));
-        *count = count.saturating_add(1);
-        knocks.has_ever_answered && *count >= KNOCKS && standby.packets_received > *received_then
+        if knocks.has_ever_answered && !is_last {
+            knocks.unanswered.get_or_insert((0, standby.packets_received)).0 += 1;
+        }
+        is_last
     }
 }

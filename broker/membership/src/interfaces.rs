@@ -22,8 +22,9 @@ impl Interfaces {
         let networks = self.0.iter().filter_map(|it| Some((it, ip_of(it.address?)?, bits(ip_of(it.netmask?)?))));
         let holding = networks
             .filter(|(_, own, mask)| own.is_ipv4() == address.is_ipv4() && bits(*own) & mask == bits(address) & mask);
+        // The floating address is a network of its own, which counts only if there is no other.
+        let (entry, own, _) = holding.max_by_key(|(.., mask)| (mask & 1 == 0, *mask))?;
         // An address may have a label such as `eth0:1`.
-        let (entry, own, _) = holding.max_by_key(|(.., mask)| *mask)?;
         Some((entry.interface_name.split(':').next()?, own))
     }
 

@@ -170,7 +170,7 @@ impl Broker {
             term.end_if_abandoned();
             ensure!(!stored.stores.has_scratch_failed(), "the scratch store has failed");
             let request = self.machine().take_request();
-            let fitter = || self.member.fitter_heir().map(|(heir, _)| heir);
+            let fitter = || self.member.fitter_heir(|| stored.stores.scratch_stats().disk_bytes).map(|(heir, _)| heir);
             let successor = request.and_then(|_| self.member.heir(None).ok()).or_else(fitter);
             if term.proposals.check_running().is_err() || successor.is_some() || request == Some(Request::Stop) {
                 break successor;

@@ -7,13 +7,13 @@ use std::time::Duration;
 
 use roaring::RoaringTreemap;
 
-use crate::NOTE_PREFIX;
 use crate::batch::{Batch, Notes};
 use crate::checkpoint::StateMachine;
 use crate::disk::Disk;
 use crate::donor::each_donated;
 use crate::error::{Damage, Error, Failed};
 use crate::frame::FrameKind;
+use crate::keep::Keep;
 use crate::options::Options;
 use crate::pending::{LargeBatch, Stop};
 use crate::proposals::Proposals;
@@ -30,14 +30,6 @@ use crate::tail::{self, Outline};
 const READ_PATIENCE: Duration = Duration::from_millis(20);
 /// The bytes of donated messages that may wait in memory for the compactor.
 const MOST_COPIES: usize = 32 << 20;
-
-/// What a replica keeps of the batches that it has released.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Keep {
-    Everything,
-    /// As a witness does.
-    OnlyNotes,
-}
 
 /// Each batch has the index after the one before. Calls that change the log must not overlap.
 #[derive(Debug)]
@@ -171,13 +163,18 @@ impl Replica {
         self.shared().log_damage.get().cloned()
     }
 
-    /// Takes what another member has given for [`Wanted::Messages`](crate::Wanted). Returns whether it has room for more.
-    pub fn take_donation(&self, donation: &[u8]) -> Result<bool, &'static str> {
+    /// Takes what another member has given for [`Wanted::Messages`](crate::Wanted).
+    pub fn take_donation(&self, donation: &[u8]) -> Result<(), &'static str> {
         let findings = &mut *self.shared().findings.lock();
         each_donated(donation, |message| findings.add_copy(message)).map_err(|bad| bad.0)?;
         self.shared().wake_compactor.notify_one();
-        let is_mending = findings.damaged.values().any(|file| file.missing.is_empty());
-        Ok(!is_mending || findings.bytes_of_copies() < MOST_COPIES)
+        Ok(())
+    }
+
+    /// Copies wait in memory until their file lacks nothing, and has been written anew.
+    pub fn has_room_for_copies(&self) -> bool {
+        let findings = self.shared().findings.lock();
+        findings.damaged.values().all(|file| !file.missing.is_empty()) || findings.bytes_of_copies() < MOST_COPIES
     }
 
     /// Another member lacks these, so this one may be the last with a copy, or have none either.
@@ -228,15 +225,6 @@ impl Replica {
 
     fn shared(&self) -> &Shared {
         &self.store.shared
-    }
-}
-
-impl Keep {
-    pub(crate) fn trim(self, state: &mut State) {
-        if self == Self::OnlyNotes {
-            state.definitions.retain(|key, _| key.starts_with(NOTE_PREFIX));
-            (state.queues, state.lanes) = Default::default();
-        }
     }
 }
 

@@ -452,7 +452,7 @@ checked_bytes:r,total_bytes:i,repaired:a,damaged:l})=>n(_,{children:[l.map(({pat
 et ${f}: ${u}.`,children:p.map(({owner:d,messages:c})=>`Unreadable in ${d}: ${k(c)}.`).join(" ")})),n(Y,{of:[["Latest check",s?i?`${F(r)} of ${F(i)}`:"Yet to be\
 gin":"The journal is closed"],["Files repaired",k(a)]]})]})})})}function Es(){N("POST","pillarbox/store/scrub").then(()=>de("Checking every file"),e=>de(e.message))}
 function Ps(e){C({title:`Give up the ${k(e)} that cannot be read?`,text:"The other members are asked once more. What none of them has is removed for good, and t\
-he queues go on.",action:"Give up",destroys:!0,submit:()=>N("DELETE","pillarbox/store/damaged").then(()=>"Gave up the unreadable messages")})}var Ns=[{title:"Address",cell:e=>n("code",{children:e.address})},{title:"Role",cell:e=>e.role},{title:"Transport",cell:e=>e.tls?n(M,{tone:"good",children:"TLS"}):
+he queues go on.",action:"Give up",destroys:!0,submit:()=>N("DELETE",`pillarbox/store/damaged?at_most=${e}`).then(()=>"Gave up the unreadable messages")})}var Ns=[{title:"Address",cell:e=>n("code",{children:e.address})},{title:"Role",cell:e=>e.role},{title:"Transport",cell:e=>e.tls?n(M,{tone:"good",children:"TLS"}):
 n(M,{tone:"warn",children:e.sctp?"SCTP, unencrypted":"Unencrypted"})},{title:"Connections",kind:"number extra",cell:e=>k(e.connections)},{title:"Refused",kind:"\
 number extra",cell:e=>k(e.refused)}];function co(){let e=B("pillarbox/status"),t=B("pillarbox/system",60),o=t.value&&re()&&n(_,{children:[n(v,{onClick:Bs,children:"\
 Roll back"}),n(v,{kind:"primary",onClick:Ms,children:"Install an update"})]});return n(R,{title:"System",about:e.value&&`Pillarbox ${e.value.version} \xB7 up ${se(

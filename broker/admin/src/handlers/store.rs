@@ -87,24 +87,39 @@ fn name_losses(cx: &Context, losses: &[store::Loss]) -> Vec<Loss> {
     named.chain(others).collect()
 }
 
-fn discard(cx: &Context, DiscardDamaged { force }: DiscardDamaged) -> Reply<Vec<Loss>> {
+fn discard(cx: &Context, DiscardDamaged { force, at_most }: DiscardDamaged) -> Reply<Vec<Loss>> {
+    let (journal, conflict) = (&cx.stores().journal, |cause: String| Err(Failure::new(FailureKind::Conflict, cause)));
+    let damaged_files = || journal.with_checks(|checks| checks.damaged_files()).unwrap_or_default();
+    let asked_for = damaged_files();
     if let Some(cluster) = cx.admin.daemon.cluster() {
-        let silent = cluster.ask(async |member| Ok(member.repair().await)).map_err(unavailable)?;
-        if !silent.is_empty() && !force {
-            let cause =
-                format!("{} may have them, and does not answer: wait for it, or add --force", silent.join(" or "));
-            return Err(Failure::new(FailureKind::Conflict, cause));
+        match cluster.ask(async |member| Ok(member.repair().await)).map_err(unavailable)? {
+            None => return conflict("a repair is under way: `pillarctl store scrub` waits for it".into()),
+            Some(silent) if silent.is_empty() || force => {}
+            Some(silent) => {
+                return conflict(format!(
+                    "{} may have them, and does not answer: wait for it, or add --force",
+                    silent.join(" or ")
+                ));
+            }
         }
     }
-    let (journal, mut discarded) = (&cx.stores().journal, Vec::new());
-    let files = journal.with_checks(|checks| checks.damaged_files()).unwrap_or_default();
-    for file in files.iter().filter(|file| !file.losses.is_empty()) {
-        let removals = file.losses.iter().map(|loss| (loss.lane.into(), loss.ids.iter().collect(), loss.weight));
-        let (losses, ticket) =
-            (name_losses(cx, &file.losses), cx.shard().discard_damaged(removals.collect(), cx.now()));
+    let mut files = damaged_files();
+    files
+        .retain(|file| !file.losses.is_empty() && asked_for.iter().any(|asked| file.missing.is_subset(&asked.missing)));
+    let total: u64 = files.iter().flat_map(|file| &file.losses).map(|loss| loss.ids.len()).sum();
+    if at_most.is_some_and(|most| total > most) {
+        return conflict(format!("more damage has been found, and {total} messages cannot be read: look again"));
+    }
+    let mut discarded = Vec::new();
+    for file in files {
+        let lost =
+            Vec::from_iter(file.losses.iter().map(|loss| (loss.lane.into(), loss.ids.iter().collect(), loss.weight)));
+        let losses = name_losses(cx, &file.losses);
         let count: u64 = losses.iter().map(|loss| loss.messages).sum();
-        cx.finish(format_args!("gave up {count} messages, as {}", file.damage), ticket.map_err(failure)?)?;
+        let ticket = cx.shard().discard_damaged(&lost, file.missing.iter()).map_err(failure)?;
+        cx.finish(format_args!("gave up {count} messages, as {}", file.damage), ticket)?;
         journal.with_checks(|checks| checks.give_up(&file.missing));
+        cx.shard().pass_over_discarded(&lost, cx.now());
         discarded.extend(losses);
     }
     Ok(discarded)

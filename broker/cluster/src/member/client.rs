@@ -81,6 +81,7 @@ impl Peer {
                 (notes.disk_low, notes.room, notes.set_aside) = (disk_low, room, set_aside);
                 (notes.can_vote, notes.store, notes.warm_through) = (!recovering, store, warm_through);
                 (notes.longest_lease, notes.attachment) = (Some(lease_of(longest_lease_ms)), attachment);
+                notes.last_index = last.unwrap_or_default().1;
                 Ok(AppendEntriesResponse::Success)
             }
             Reply::Conflict => {
@@ -135,7 +136,7 @@ impl Peer {
             refers: !self.spec.witness && batches.iter().any(|batch| batch.refers()),
         };
         let size = batches.iter().map(|batch| batch.size()).sum();
-        let fits = batches.is_empty() || self.shared.log_fits(&self.name, || self.matched(&request.vote));
+        let fits = batches.is_empty() || self.shared.log_fits(&self.name);
         let sent = fits.then(|| {
             self.client.send(Rpc::Append(append), size, move |out| {
                 out.reserve(size);
@@ -166,7 +167,7 @@ impl Peer {
             let cause = "it needs messages that the witness no longer has";
             return Err(io::Error::other(cause));
         }
-        if !self.shared.copy_fits(&self.name) {
+        if !self.spec.witness && !self.shared.copy_fits(&self.name) {
             return Err(io::ErrorKind::StorageFull.into());
         }
         let (client, last) = (RpcClient::new(&self.shared, &self.name, &self.spec.address, COPY_TIMEOUT), copy.last.1);

@@ -4,15 +4,16 @@
 //! sync would cost the leader its lease. A member therefore also backs its leader by answering a report, which waits
 //! for no disk.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use openraft::{Instant as _, ServerState};
 use tokio::time::Instant;
 
+use super::volatile::VolatileState;
 use super::{RaftInstance, Shared};
 use crate::metadata::Ballot;
 use crate::raft::Metrics;
-use crate::view::VolatileState;
 
 /// What an older release promises, and expects. It names no lease.
 const UNNAMED_LEASE: Duration = Duration::from_millis(1200);
@@ -110,8 +111,14 @@ impl RaftInstance {
         if is_alone(metrics) {
             return Some(now + self.shared.failover_timeout());
         }
+        // Whatever refuses this member's connections may refuse theirs too, and they then take it for dead.
+        let is_shut_out =
+            |voters: &BTreeSet<String>| 2 * voters.iter().filter(|name| self.is_closed(name)).count() >= voters.len();
+        if metrics.membership_config.get_joint_config().iter().any(is_shut_out) {
+            return Some(now);
+        }
         let synced = now.checked_sub(metrics.last_quorum_acked?.elapsed())?;
-        let by_majority = |voters: &std::collections::BTreeSet<String>| {
+        let by_majority = |voters: &BTreeSet<String>| {
             let answered = |name: &String| if *name == metrics.id { Some(now) } else { self.backed_at(metrics, name) };
             let mut times = Vec::from_iter(voters.iter().map(answered));
             times.sort_unstable();
@@ -132,7 +139,11 @@ impl RaftInstance {
         let (now, silent) = (Instant::now(), synced.elapsed());
         let is_working = || now.checked_sub(silent).is_some_and(|synced| now < self.patience_from(synced));
         let reported = || self.shared.volatile.lock().peers.get(name)?.answered;
-        silent < SILENCE || (reported().is_some_and(|at| now < at + SILENCE) && is_working())
+        !self.is_closed(name) && (silent < SILENCE || (reported().is_some_and(|at| now < at + SILENCE) && is_working()))
+    }
+
+    fn is_closed(&self, name: &str) -> bool {
+        self.shared.volatile.lock().peers.get(name).is_some_and(|peer| peer.is_closed)
     }
 
     /// Whether a leader may still be serving on the strength of this member's last answer, even one before a restart.

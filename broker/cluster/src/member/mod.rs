@@ -4,11 +4,11 @@ mod client;
 mod commands;
 pub(crate) mod confirms;
 mod controller;
-pub(crate) mod election;
+mod election;
 mod fitness;
 pub(crate) mod follow;
 mod forming;
-pub(crate) mod lease;
+mod lease;
 mod log;
 mod machine;
 mod pace;
@@ -17,6 +17,7 @@ mod reports;
 mod rpc;
 mod server;
 pub(crate) mod term;
+mod volatile;
 mod watermarks;
 
 use std::io;
@@ -36,6 +37,7 @@ use self::forming::StartPlan;
 use self::log::Log;
 use self::machine::Machine;
 use self::term::Term;
+use self::volatile::VolatileState;
 use self::watermarks::{MarksQueue, Watermarks};
 use crate::dial::{Dialer, Stream};
 use crate::journal::{DiskJournal, Opened};
@@ -44,7 +46,7 @@ use crate::metadata::{
 };
 use crate::raft::{self, Metrics, Types};
 use crate::runtime::{self, Task};
-use crate::view::{Client, State, View, VolatileState};
+use crate::view::{Client, State, View};
 use crate::wire::MemberInfo;
 
 type Raft = openraft::Raft<Types, Machine>;
@@ -256,7 +258,7 @@ impl Shared {
         self.instance().map_or_else(|_| self.volatile.lock().last, |instance| instance.log.slots.lock().last())
     }
 
-    fn member_list(&self) -> MemberList {
+    pub fn member_list(&self) -> MemberList {
         let current = self.instance().map(|instance| MemberList::of_stored(&instance.metrics().membership_config));
         current.unwrap_or_else(|_| self.volatile.lock().member_list.clone())
     }
@@ -466,13 +468,16 @@ impl Shared {
         outline: &Outline,
         transitions: &mut mpsc::UnboundedReceiver<Transition>,
     ) -> io::Result<Transition> {
-        let (log, config) = (Log::new(self.clone(), outline)?, Arc::new(raft::config()?));
+        let log = Log::new(self.clone(), outline)?;
         let machine = Machine::new(self.clone(), log.clone(), outline)?;
+        let newest: Option<Settings> = metadata::newest_note(outline, SETTINGS).map(metadata::decode).transpose()?;
+        let timeout = self
+            .failover_timeout()
+            .max(newest.and_then(|it| it.failover_timeout_ms).map_or(Duration::ZERO, Duration::from_millis));
+        let (config, promised) = (Arc::new(raft::config(timeout)?), self.longest_lease().max(timeout));
         let raft = Raft::new(self.setup.name.clone(), config, Network(self.clone()), log.clone(), machine).await;
         let raft = raft.map_err(io::Error::other)?;
         let (proposing, changing) = Default::default();
-        let newest: Option<Settings> = metadata::newest_note(outline, SETTINGS).map(metadata::decode).transpose()?;
-        let promised = self.longest_lease().max(newest.unwrap_or_default().failover_timeout());
         let instance = Arc::new(RaftInstance {
             shared: self.clone(),
             cluster,

@@ -16,7 +16,7 @@ use super::client::COPY_TIMEOUT;
 use super::rpc::RpcClient;
 use super::watermarks::Watermarks;
 use super::{Member, Shared};
-use crate::metadata::{self, VoteState};
+use crate::metadata::{self, MemberSpecs, VoteState};
 use crate::view::{Report, State};
 use crate::wire::{Reply, Rpc};
 
@@ -25,12 +25,10 @@ const PERIOD: Duration = Duration::from_millis(200);
 const RETRY: Duration = Duration::from_secs(3);
 
 impl Member {
-    /// Asks the others once for every message that cannot be read. Gives the brokers that did not answer.
-    pub async fn repair(&self) -> Vec<String> {
-        match self.0.journal.replica() {
-            Ok(replica) => fetch_messages(&self.0, &replica).await,
-            Err(_) => Vec::new(),
-        }
+    /// Asks the others once for every message that cannot be read. Gives the brokers that did not answer, or `None` if
+    /// it had to stop first, since the copies that it has got are yet to be written.
+    pub async fn repair(&self) -> Option<Vec<String>> {
+        fetch_messages(&self.0, &*self.0.journal.replica().ok()?).await
     }
 }
 
@@ -49,7 +47,7 @@ pub(super) async fn keep_whole(shared: &Arc<Shared>) -> io::Error {
             None => next_try = Instant::now(),
         }
         // A journal that does not open cannot say whom to ask. Both steps are tried again if they fail.
-        let specs = shared.specs();
+        let specs = members(shared);
         if specs != shared.vote_state().peers {
             let _ = shared.change_vote_state(|own| own.peers = specs).await;
         }
@@ -112,7 +110,7 @@ pub(super) async fn donate(shared: &Shared, wanted: &[u8]) -> io::Result<Reply> 
     Ok(Reply::Donation { bytes: donation })
 }
 
-async fn fetch_messages(shared: &Arc<Shared>, replica: &Replica) -> Vec<String> {
+async fn fetch_messages(shared: &Arc<Shared>, replica: &Replica) -> Option<Vec<String>> {
     let mut silent = Vec::new();
     'donors: for (name, donor) in others(shared, false).map(|(name, at)| connect(shared, name, &at)) {
         for path in replica.checks().damaged_files().into_iter().map(|file| file.damage.path) {
@@ -121,18 +119,16 @@ async fn fetch_messages(shared: &Arc<Shared>, replica: &Replica) -> Vec<String> 
             while let Some(ids) = missing().map(|file| file.missing).filter(|ids| !ids.is_empty())
                 && before.replace(ids.len()) != Some(ids.len())
             {
-                match ask(&donor, Wanted::Messages(ids)).await.map(|donation| replica.take_donation(&donation)) {
-                    Some(Ok(true)) => {}
-                    Some(Ok(false)) => break 'donors,
-                    Some(Err(_)) | None => {
-                        silent.push(name);
-                        continue 'donors;
-                    }
+                replica.has_room_for_copies().then_some(())?;
+                let donation = ask(&donor, Wanted::Messages(ids)).await;
+                if donation.is_none_or(|donation| replica.take_donation(&donation).is_err()) {
+                    silent.push(name);
+                    continue 'donors;
                 }
             }
         }
     }
-    silent
+    Some(silent)
 }
 
 async fn fill_gaps(shared: &Arc<Shared>) -> io::Result<()> {
@@ -164,10 +160,17 @@ async fn is_led_by_a_broker(shared: &Arc<Shared>) -> bool {
     false
 }
 
+/// As last known, and so without any that has been removed.
+fn members(shared: &Shared) -> MemberSpecs {
+    let known = [shared.member_list().specs, shared.vote_state().peers].into_iter().find(|specs| !specs.is_empty());
+    let mut specs = shared.specs();
+    specs.retain(|name, _| known.as_ref().is_none_or(|known| known.contains_key(name)));
+    specs
+}
+
 /// Their names and addresses.
 fn others(shared: &Shared, with_witness: bool) -> impl Iterator<Item = (String, String)> {
-    let others = shared
-        .specs()
+    let others = members(shared)
         .into_iter()
         .filter(move |(name, spec)| *name != shared.setup.name && (with_witness || !spec.witness));
     others.map(|(name, spec)| (name, spec.address))

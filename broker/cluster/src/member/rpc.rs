@@ -74,6 +74,8 @@ impl Connection {
         while let Some(first) = self.waiting.recv().await {
             if let Err(error) = self.exchange(first).await {
                 self.shared.note_trouble(&self.name, Some(error.to_string()));
+                self.shared.volatile.lock().peer(&self.name).is_closed |=
+                    error.kind() == io::ErrorKind::ConnectionRefused;
                 while self.waiting.try_recv().is_ok() {}
             }
         }
@@ -108,6 +110,7 @@ impl Connection {
                 };
                 let patience = self.patience + Duration::from_secs(size / SLOWEST_BYTES_PER_SECOND);
                 let (mut answer, payload) = timeout(patience, wire::read(&mut input)).await.map_err(silent)??;
+                self.shared.volatile.lock().peer(&self.name).is_closed = false;
                 match &mut answer {
                     Reply::Donation { bytes } => *bytes = payload,
                     Reply::Refused(cause) => self.shared.note_trouble(&self.name, Some(cause.clone())),

@@ -17,6 +17,7 @@ use super::client::COPY_TIMEOUT;
 use super::lease::lease_of;
 use super::machine::Notes;
 use super::repair;
+use super::volatile::VolatileState;
 use super::{RaftInstance, Shared, Transition, WITHDRAWN};
 use crate::dial::Stream;
 use crate::history::{History, TERMS};
@@ -24,7 +25,7 @@ use crate::journal::Chunk;
 use crate::metadata::{Ballot, MEMBERS, Origin, SETTINGS, encode};
 use crate::raft::Entry;
 use crate::runtime::{self, Task, work_on};
-use crate::view::{CopyProgress, StoreCondition, VolatileState};
+use crate::view::{CopyProgress, StoreCondition};
 use crate::wire::{self, Append, CopyHeader, Reply, Request, Rpc, VERSION};
 
 /// Requests that may wait for the disk together.
@@ -279,7 +280,7 @@ async fn take_batches(instance: Arc<RaftInstance>, append: Append, entries: Vec<
             let store = StoreCondition {
                 damaged: journal.is_damaged(),
                 format: journal.accepted_format(),
-                has_ample_room: journal.has_ample_room(),
+                has_ample_room: journal.has_ample_room(0),
                 free_bytes,
             };
             let longest_lease_ms = Some(instance.shared.longest_lease().as_millis() as u64);

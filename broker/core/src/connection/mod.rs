@@ -77,6 +77,8 @@ impl Endpoint {
 #[derive(Clone, Debug)]
 pub struct Peer {
     pub address: SocketAddr,
+    /// The address of this machine that it has connected to.
+    pub entrance: Option<SocketAddr>,
     /// The TLS version, such as `TLSv1.3`.
     pub tls: Option<String>,
     /// The common name of a verified client certificate.

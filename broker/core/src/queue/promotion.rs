@@ -12,6 +12,9 @@ use super::state::State;
 use super::{Backing, Context, Queue};
 use crate::storage::{Change, FollowedLanes, StoredId};
 
+/// What a message costs to read beside its size, as it lies in a frame with others.
+const LEAST_READ: u64 = 16 << 10;
+
 /// When and how a shard took the lead.
 #[derive(Clone, Copy)]
 pub(crate) struct Promotion {
@@ -39,6 +42,13 @@ impl Queue {
         let state = self.state.lock();
         let followed = state.followed_lanes().iter().filter_map(|lane| lane.ids.min());
         followed.chain(state.lanes.iter().filter_map(Lane::first_unread)).collect()
+    }
+
+    /// About how many bytes it takes to read those.
+    pub(crate) fn cost_of_first_unread(&self) -> u64 {
+        let state = self.state.lock();
+        let lanes = state.followed_lanes().iter().filter(|lane| !lane.ids.is_empty());
+        lanes.map(|lane| lane.bytes / lane.ids.len() + LEAST_READ).sum()
     }
 
     /// `arrivals` has the times of [`Self::first_unread`], so that neither its age nor a time to live needs a page.

@@ -9,6 +9,9 @@ use super::Shard;
 use crate::ledger::FIRST_ID;
 use crate::storage::{Change, StoredId, Ticket};
 
+/// A lane's messages, with the sum of their sizes.
+type Lost = (LaneId, Vec<StoredId>, u64);
+
 impl Shard {
     /// For each of the journal's numbers of queues and ledgers, the vhost and words such as `queue 'q'` or
     /// `exchange 'x'`. It visits every queue, so ask for many at once. A shard that follows answers too.
@@ -25,18 +28,21 @@ impl Shard {
         ids.iter().map(|id| owners.get(id).cloned()).collect()
     }
 
-    /// Removes messages from the journal, each lane's with the sum of their sizes. The storage must then leave them
-    /// out of reads, which is how their queues lose them. One that is in memory is still delivered.
-    pub fn discard_damaged(&self, lost: Vec<(LaneId, Vec<StoredId>, u64)>, now: Timestamp) -> Result<Ticket, Error> {
-        let editing = self.editing.lock();
+    /// Removes messages from the journal, because of the `unreadable` records. One that is in memory is still delivered.
+    pub fn discard_damaged(&self, lost: &[Lost], unreadable: impl Iterator<Item = StoredId>) -> Result<Ticket, Error> {
+        let _editing = self.editing.lock();
         self.require_leading()?;
+        self.backing.bodies.lose_records(unreadable);
+        let removals = lost.iter().cloned().map(|(lane, ids, bytes)| Change::Remove { lane, ids, bytes });
+        Ok(self.backing.storage.append(&Vec::from_iter(removals)).ticket)
+    }
+
+    /// Once the storage leaves them out of reads, which is how their queues lose them.
+    pub fn pass_over_discarded(&self, lost: &[Lost], now: Timestamp) {
         let mut by_owner = BTreeMap::<u64, Vec<_>>::new();
-        for (lane, ids, _) in &lost {
+        for (lane, ids, _) in lost {
             by_owner.entry(lane.queue).or_default().push((lane.priority, BTreeSet::from_iter(ids.iter().copied())));
         }
-        let removals = lost.into_iter().map(|(lane, ids, bytes)| Change::Remove { lane, ids, bytes });
-        let ticket = self.backing.storage.append(&Vec::from_iter(removals)).ticket;
-        drop(editing);
         let topology = self.topology();
         self.with_work(now, |cx| {
             for (queue, lanes) in topology.queues().filter_map(|queue| Some((queue, by_owner.get(&queue.id())?))) {
@@ -49,6 +55,5 @@ impl Shard {
             ledger.maintain(state, &self.backing);
         }
         self.backing.schedule.retry_reads_now();
-        Ok(ticket)
     }
 }

@@ -16,6 +16,7 @@ use crate::topology::{EntitiesById, Entity};
 /// Each takes about a millisecond, so that a consumer's page waits no longer.
 const SORTED_PER_TURN: usize = 4096;
 const VISITED_PER_TURN: usize = 1024;
+const READ_PER_TURN: u64 = 4 << 20;
 
 pub(super) struct Takeover {
     unsorted: <EntitiesById as IntoIterator>::IntoIter,
@@ -35,7 +36,15 @@ impl Takeover {
             }
         }
         let count = if self.unsorted.len() == 0 { VISITED_PER_TURN } else { 0 };
-        std::iter::from_fn(|| self.queues.pop_first()).take(count).map(|(_, queue)| queue).collect()
+        let (mut next, mut bytes) = (Vec::new(), 0);
+        while next.len() < count
+            && bytes < READ_PER_TURN
+            && let Some((_, queue)) = self.queues.pop_first()
+        {
+            bytes += queue.cost_of_first_unread();
+            next.push(queue);
+        }
+        next
     }
 
     fn is_done(&self) -> bool {

@@ -20,6 +20,7 @@ pub struct Accepted {
     pub shared: Arc<Shared>,
     pub listener: Arc<Listener>,
     pub client: SocketAddr,
+    entrance: Option<SocketAddr>,
     pub opened: Timestamp,
     tls_version: Option<&'static str>,
     /// With an error the client gets as far as its login, as only its protocol can tell it why.
@@ -32,7 +33,12 @@ pub struct Accepted {
 
 impl Accepted {
     /// Applies every limit on connections.
-    pub fn new(shared: &Arc<Shared>, listener: &Arc<Listener>, client: SocketAddr) -> Option<Self> {
+    pub fn new(
+        shared: &Arc<Shared>,
+        listener: &Arc<Listener>,
+        client: SocketAddr,
+        entrance: Option<SocketAddr>,
+    ) -> Option<Self> {
         let client = SocketAddr::new(client.ip().to_canonical(), client.port());
         let limit = shared.max_connections.load(Relaxed);
         let admission = shared.setup.server.admit(client.ip()).and_then(|admission| {
@@ -56,7 +62,7 @@ impl Accepted {
         shared.tasks.lock().insert(id, task.clone());
         let (opened, (tls_version, chain, watched)) = (shared.setup.clock.now(), Default::default());
         let (shared, listener) = (shared.clone(), listener.clone());
-        Some(Self { shared, listener, client, opened, tls_version, admission, chain, watched, id, task })
+        Some(Self { shared, listener, client, entrance, opened, tls_version, admission, chain, watched, id, task })
             .filter(|_| has_room)
     }
 
@@ -101,7 +107,7 @@ impl Accepted {
     /// Makes the client known to the broker.
     pub fn connect(&self, waker: Waker) -> Client {
         let (tls, certificate_user) = (self.tls_version.map(Into::into), self.certificate_user().map(Into::into));
-        let peer = Peer { address: self.client, tls, certificate_user };
+        let peer = Peer { address: self.client, entrance: self.entrance, tls, certificate_user };
         let client = self.setup().server.connect(self.listener.endpoint.clone(), peer, waker, self.opened);
         let connection = client.connection();
         client.admitted(self.admission.clone());

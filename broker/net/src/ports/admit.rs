@@ -47,12 +47,8 @@ pub async fn accept(shared: Arc<Shared>, listener: Arc<Mutex<Arc<Listener>>>, so
             }
         };
         failing = false;
-        let own = stream.local_addr().unwrap_or(client).ip();
-        if own != client.ip() && !own.to_canonical().is_loopback() {
-            *shared.arrivals.lock().entry(own.to_canonical()).or_default() += 1;
-        }
         let current = listener.lock().clone();
-        match Accepted::new(&shared, &current, client) {
+        match Accepted::new(&shared, &current, client, stream.local_addr().ok()) {
             Some(accepted) if accepted.is_over_a_limit() => {
                 accepted.spawn(|accepted| timeout(OVER_LIMIT_TIME, admit(stream, accepted)))
             }

@@ -9,7 +9,6 @@ mod shared;
 mod tls_threads;
 mod yielding;
 
-use std::net::IpAddr;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::{Duration, Instant};
@@ -59,7 +58,6 @@ impl Ports {
     /// `runtime` should come from [`runtime_builder`]. After an error no port is open.
     pub fn start(&self, runtime: &Handle, listeners: &[ListenerConfig], max_connections: u64) -> Result<()> {
         *self.open.lock() = Some(Open { runtime: runtime.clone(), ports: Vec::new() });
-        self.shared.arrivals.lock().clear();
         self.shared.is_open.store(true, SeqCst);
         self.change(listeners, max_connections).inspect_err(|_| self.stop())
     }
@@ -124,16 +122,6 @@ impl Ports {
             slots.iter().filter_map(|slot| slot.lock().clone()).for_each(|task| task.abort());
             std::thread::sleep(STOP_CHECK);
         }
-    }
-
-    /// The address of this machine that most clients of other machines have come to.
-    pub fn busiest_address(&self) -> Option<IpAddr> {
-        self.shared
-            .arrivals
-            .lock()
-            .iter()
-            .max_by_key(|(address, count)| (**count, **address))
-            .map(|(address, _)| *address)
     }
 
     /// In the config's order.

@@ -1,7 +1,6 @@
 //! What the tasks of all listeners and connections have in common.
 
 use std::collections::HashMap;
-use std::net::IpAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
@@ -35,15 +34,13 @@ pub struct Shared {
     pub last_socket: AtomicU64,
     /// The task that has each open socket.
     pub tasks: Mutex<HashMap<u64, TaskSlot>>,
-    /// How many clients of other machines have come to each of this one's addresses, since the ports opened.
-    pub arrivals: Mutex<HashMap<IpAddr, u64>>,
 }
 
 pub type TaskSlot = Arc<Mutex<Option<AbortHandle>>>;
 
 impl Shared {
     pub fn new(setup: PortsSetup) -> Self {
-        let (heavy, is_open, max_connections, admitted, over_limit, last_socket, tasks, arrivals) = Default::default();
-        Self { setup, heavy, is_open, max_connections, admitted, over_limit, last_socket, tasks, arrivals }
+        let (heavy, is_open, max_connections, admitted, over_limit, last_socket, tasks) = Default::default();
+        Self { setup, heavy, is_open, max_connections, admitted, over_limit, last_socket, tasks }
     }
 }

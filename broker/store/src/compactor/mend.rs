@@ -132,12 +132,18 @@ impl Compactor {
         let name = segment.name();
         if survey.dead.iter().any(|dead| dead.name() == name) {
             self.checkpoint(survey.dead.clone(), Vec::new())?;
+        } else if self.live_size(&segment, survey) > self.room_for_packs() {
+            return Ok(false);
         } else {
             self.rewrite(&[vec![segment]], Layout::AsBefore, survey)?;
         }
         self.note_mended(name);
         self.settled = false;
         Ok(true)
+    }
+
+    fn live_size(&self, segment: &Segment, survey: &Survey) -> u64 {
+        self.machine.usage_of(segment.name()).estimate(self.live_in(segment, &survey.live).len())
     }
 
     fn note_mended(&mut self, name: Name) {

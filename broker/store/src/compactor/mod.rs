@@ -24,7 +24,7 @@ use crate::checkpoint::{self, CHECKPOINT, StateMachine};
 use crate::disk::CHECKPOINT_COPY;
 use crate::error::{Damage, Error};
 use crate::header::{FileKind, HEADER_LEN, Name};
-use crate::replica::Keep;
+use crate::keep::Keep;
 use crate::segment::Segment;
 use crate::shared::Shared;
 use crate::state::count_in;
@@ -143,7 +143,12 @@ impl Compactor {
         self.settled &= format == mem::replace(&mut self.writable_format, format);
         self.settled &= self.next_regrouping.is_none_or(|due| now < due);
         let mut busy = !shared.options.scratch && self.scrubber.step(&shared, now)?;
-        match shared.noting_damage(self.mend().and_then(|has_mended| Ok(self.reclaim(low, now)? || has_mended))) {
+        let worked = match self.mend() {
+            Err(error) if !error.is_disk_full() => Err(error),
+            // A repair that has found no room needs what this frees.
+            mended => self.reclaim(low, now).and_then(|more| Ok(more || mended?)),
+        };
+        match shared.noting_damage(worked) {
             Ok(more) => (busy, self.was_full) = (busy || more, false),
             // The next turn examines it.
             Err(Error::Damaged(_)) if shared.failure().is_none() => {}
@@ -264,8 +269,7 @@ impl Compactor {
             self.checkpoint(mem::take(&mut survey.dead), Vec::new())?;
             self.release(if low { 0 } else { MAX_SPARES })?;
         }
-        // Compaction must not take the last of the room from the journal.
-        let room = (self.shared.stats.lock().free_bytes / 2).saturating_sub(self.next_checkpoint_size);
+        let room = self.room_for_packs();
         let plan = plan(&survey.candidates, segment_bytes, slack, room);
         match &plan {
             Some(Plan::Measure(index)) => self.measure(&survey.held[*index], &survey.live)?,
@@ -281,6 +285,11 @@ impl Compactor {
         let has_more = plan.is_some() || self.next_regrouping == Some(now);
         self.settled = !has_more && (low || !self.shared.reserve.lacks_copy());
         Ok(has_more)
+    }
+
+    /// Compaction must not take the last of the room from the journal.
+    fn room_for_packs(&self) -> u64 {
+        (self.shared.stats.lock().free_bytes / 2).saturating_sub(self.next_checkpoint_size)
     }
 
     /// Writes a checkpoint without the segments `gone`, and with each pack in the place of the one that it names.

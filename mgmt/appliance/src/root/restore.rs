@@ -17,6 +17,8 @@ const STAGED_JOURNAL: &str = "/var/lib/pillarbox/restoring/journal";
 
 pub fn restore(backup: impl Read, report: &Report) -> Result<()> {
     let _lock = lock_disks()?;
+    // The version that it might go back to may not read the backup's format.
+    super::update::ensure_settled()?;
     ensure!(
         !Path::new(VOTE_FILE).exists(),
         "this box is in a cluster: take it out first, with `pillarctl cluster leave`"

@@ -86,7 +86,7 @@ pub fn trial() -> Result<()> {
     keep_format::follow_trial()
 }
 
-fn ensure_settled() -> Result<()> {
+pub(super) fn ensure_settled() -> Result<()> {
     ensure!(!status::on_trial(), "this version is still on trial: wait until `pillarctl system status` says otherwise");
     Ok(())
 }

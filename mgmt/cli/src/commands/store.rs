@@ -76,11 +76,12 @@ fn scrub(cx: &mut Context) -> Result<StoreCheck> {
 
 fn discard(cx: &mut Context, force: bool) -> Result<()> {
     let losses = Vec::from_iter(cx.call(&GetStoreCheck {})?.damaged.into_iter().flat_map(|file| file.losses));
-    let count = |losses: &[Loss]| counted(losses.iter().map(|loss| loss.messages).sum(), "message");
+    let total = |losses: &[Loss]| losses.iter().map(|loss| loss.messages).sum();
+    let count = |losses: &[Loss]| counted(total(losses), "message");
     ensure!(!losses.is_empty(), "no message is known to be unreadable here; `pillarctl store scrub` checks them all");
     losses.iter().for_each(|loss| remark(format_args!("Unreadable: {loss}")));
     cx.confirm(format_args!("give up {} for good", count(&losses)))?;
-    let discarded = cx.call(&DiscardDamaged { force })?;
+    let discarded = cx.call(&DiscardDamaged { force, at_most: Some(total(&losses)) })?;
     cx.report(&discarded, format_args!("Gave up {}.", count(&discarded)))
 }
 

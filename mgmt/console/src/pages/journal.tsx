@@ -51,6 +51,6 @@ function giveUp(lost: number) {
     text: "The other members are asked once more. What none of them has is removed for good, and the queues go on.",
     action: "Give up",
     destroys: true,
-    submit: () => change("DELETE", "pillarbox/store/damaged").then(() => "Gave up the unreadable messages"),
+    submit: () => change("DELETE", `pillarbox/store/damaged?at_most=${lost}`).then(() => "Gave up the unreadable messages"),
   });
 }

@@ -66,5 +66,7 @@ impl std::fmt::Display for Loss {
 pub struct DiscardDamaged {
     /// Even though a broker that may have them is away.
     pub force: bool,
+    /// How many messages the administrator has agreed to.
+    pub at_most: Option<u64>,
 }
 request!(DiscardDamaged, "store.discard_damaged", Admin, Leader => Vec<Loss>);

@@ -9,7 +9,10 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
     match (method, &path[2..]) {
         ("GET", []) => call.viewer.require_monitor().and_then(|()| ok(&call.ask(&GetStoreCheck {})?)),
         ("POST", ["scrub"]) => call.order(&ScrubStore {}).map(no_content),
-        ("DELETE", ["damaged"]) => ok(&call.order(&DiscardDamaged { force: false })?),
+        ("DELETE", ["damaged"]) => ok(&call.order(&DiscardDamaged {
+            force: false,
+            at_most: call.target.number("at_most")?.map(|most| most as u64),
+        })?),
         _ => Err(no_route(method)),
     }
 }

@@ -86,16 +86,17 @@ def test_a_full_standby_is_not_sent_what_would_fill_it_when_the_witness_restarts
     assert numbers(whole(cluster.members)) == list(range(30)) and "store_failed" not in standby.alarms()
 
 
-def test_a_slow_standby_does_not_keep_the_log_from_being_freed(make_cluster, make_relay):
-    cluster = make_cluster(config='[limits]\nmin_free_disk = "16MiB"', settings='retained_log = "16MiB"')
+def test_the_log_for_a_slow_standby_does_not_fill_the_actives_disk(make_cluster, make_relay):
+    cluster = make_cluster(config='[limits]\nmin_free_disk = "64MiB"', settings='retained_log = "16MiB"')
     relays = {member: make_relay(member, [cluster.other(member)]) for member in cluster.brokers}
-    leader = cluster.start()
-    relays[cluster.other(leader)].bytes_per_second = MIB
-    send_until(leader, lambda: "standby_dropped" in leader.alarms(), 256 << 10)
-    for _ in range(10):
-        send(leader, range(8), MIB)
-        numbers(leader)
-    wait_until(lambda: leader.ctl_json("status")["store"]["disk_used_bytes"] < 50 * MIB, "the log to be freed")
+    with SmallDisk(cluster.a, 220 * MIB), SmallDisk(cluster.b, 220 * MIB), cluster:
+        leader = cluster.start()
+        relays[cluster.other(leader)].bytes_per_second = MIB
+        send_until(leader, lambda: "standby_dropped" in leader.alarms(), 256 << 10)
+        for _ in range(50):
+            send(leader, range(4), MIB)
+            assert len(numbers(leader)) >= 4 and "disk" not in leader.alarms()
+            time.sleep(0.1)
 
 
 def test_an_active_keeps_the_lead_when_its_own_transient_messages_fill_its_disk(make_cluster):

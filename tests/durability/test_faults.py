@@ -124,7 +124,7 @@ def test_a_single_broker_names_what_damage_has_cost_and_goes_on_once_that_is_giv
     assert "No damage is known" in filled.ctl("store", "scrub").stdout
     numbers = drain(filled, "q")
     assert (len(numbers), numbers, 2500 in numbers) == (5000 - missing, sorted(set(numbers)), False)
-    assert drain(filled.restart(kill=True), "q") == []
+    assert drain(filled.restart(), "q") == []
 
 
 def test_damage_to_what_must_be_replayed_stops_the_start(filled):

@@ -73,10 +73,6 @@ impl ConfirmQueue {
         let safe = progress.committed.min(progress.synced);
         let oldest = self.unconfirmed.front().filter(|batch| batch.index <= safe);
         let due = oldest.map(|batch| (batch.index, lease::time_for(batch.bytes) / USUAL_SPEED));
-        if progress.standby.is_some_and(|(_, lag)| lag == u64::MAX) {
-            // It needs a whole copy, and is judged anew after that.
-            self.pace = Pace::default();
-        }
         self.pace.look(due, progress.standby.map(|_| copied), self.alone.is_none(), now);
         self.alone = match (self.alone, progress.standby) {
             (alone, None) => alone.or(Some(0)),

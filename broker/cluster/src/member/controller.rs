@@ -249,7 +249,8 @@ impl Controller {
         let for_shard = shared.volatile.lock().shard_needs_after.unwrap_or(u64::MAX);
         keep_after.min(for_shard).max(match self.in_use_after(metrics) {
             Some(index) if is_overdue => retained.max(index),
-            // A standby that is catching up would never finish if the log ran away from it.
+            // A standby that is catching up would never finish if the log ran away from it. But one that is slow must
+            // not bring on the disk alarm.
             Some(index) if shared.journal.has_ample_room(0) && !is_witness => retained.min(index),
             _ => retained,
         })
@@ -260,10 +261,7 @@ impl Controller {
         if metrics.state != ServerState::Leader {
             return self.instance.shared.volatile.lock().hears_a_leader().then_some(u64::MAX);
         }
-        // One that is slow may never catch up.
-        let is_slow = self.instance.shared.term.lock().as_ref().is_some_and(|term| term.is_standby_slow());
-        let is_fed =
-            |name: &str| !is_slow && self.instance.answers(metrics, name) && !self.instance.shared.is_full(name);
+        let is_fed = |name: &str| self.instance.answers(metrics, name) && !self.instance.shared.is_full(name);
         let fed = others(metrics).filter(|(name, spec)| !spec.witness && is_fed(name));
         Some(fed.map(|(name, _)| matched(metrics, name)).fold(u64::MAX, u64::min))
     }

@@ -393,7 +393,8 @@ fn a_follower_keeps_its_window_current() {
     let kept = remembered(&test).message_ids;
     guest.bound_queue("q", &[], "");
     (2..7).for_each(|number| guest.send(&test, "", number, true, 0));
-    assert_eq!((kept, guest.drain(&mut test, "q")), (4, vec![6]));
+    // A window is trimmed before each batch, so it also has the last batch's id.
+    assert_eq!((kept, guest.drain(&mut test, "q")), (4 + 1, vec![6]));
 }
 
 #[test]

@@ -33,6 +33,7 @@ pub(crate) async fn run(instance: &Arc<RaftInstance>) -> io::Error {
         voter_change: None,
         handed_over: 0,
         held_back: None,
+        next_purge: Instant::now(),
     };
     let rounds = async {
         loop {
@@ -79,6 +80,7 @@ struct Controller {
     handed_over: u64,
     /// The batch at which another member holds the log back while the disk is low, and since when.
     held_back: Option<(u64, Instant)>,
+    next_purge: Instant,
 }
 
 impl Controller {
@@ -106,7 +108,11 @@ impl Controller {
             self.agree_on_format(&metrics);
             self.give_up_the_lead(&metrics).await?;
         }
-        self.purge(&metrics).await?;
+        // A purge that Raft puts off still counts as a change, which would wake a leading witness again at once.
+        if Instant::now() >= self.next_purge {
+            self.next_purge = Instant::now() + TICK / 2;
+            self.purge(&metrics).await?;
+        }
         self.publish(&metrics, report);
         Ok(())
     }

@@ -32,6 +32,9 @@ pub trait Daemon: Send + Sync {
 
     fn listeners(&self) -> Vec<Arc<Listener>>;
 
+    /// The most connections that the ports take.
+    fn socket_limit(&self) -> u64;
+
     /// What keeps the broker from working, if anything hangs.
     fn stall(&self) -> Option<Stall>;
 

@@ -1,8 +1,8 @@
-//! Permissions and bindings as JSON. Lists and definitions files give them in the same form.
+//! Permissions, bindings and global parameters as JSON. Lists and definitions files give them in the same form.
 
 use pillarbox_auth::User;
-use pillarbox_control::api::{BindingInfo, DestinationType, PermissionInfo, TopicPermissionInfo};
-use pillarbox_core::{Binding, Destination, Vhost};
+use pillarbox_control::api::{BindingInfo, DestinationType, GlobalParameter, PermissionInfo, TopicPermissionInfo};
+use pillarbox_core::{Binding, Destination, Topology, Vhost};
 
 pub fn permissions(user: &User) -> impl Iterator<Item = PermissionInfo> {
     user.permissions.iter().map(|(vhost, rights)| PermissionInfo {
@@ -43,4 +43,8 @@ pub fn destination(binding: &Binding) -> (DestinationType, &str) {
         Destination::Queue(name) => (DestinationType::Queue, name),
         Destination::Exchange(name) => (DestinationType::Exchange, name),
     }
+}
+
+pub fn global_parameters(topology: &Topology) -> impl Iterator<Item = GlobalParameter> {
+    topology.global_parameters().map(|(name, value)| GlobalParameter { name: name.into(), value: value.clone() })
 }

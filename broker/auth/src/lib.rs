@@ -11,6 +11,7 @@ mod logins;
 mod password;
 mod password_login;
 mod pattern;
+pub mod pcre;
 mod principal;
 mod user;
 

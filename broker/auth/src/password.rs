@@ -105,6 +105,12 @@ fn argon2_cost(hash: &str) -> Option<Params> {
 }
 
 impl HashAlgorithm {
+    /// For a hash of RabbitMQ's that names none, as before 3.6.
+    pub fn by_length(hash: &str) -> Self {
+        let fits = |own: &Self| Password::from_hash(*own, hash).is_ok();
+        [Self::Sha256, Self::Md5, Self::Sha512].into_iter().find(fits).unwrap_or(Self::Sha256)
+    }
+
     fn digest(self, salt: &[u8], password: &[u8]) -> Option<Vec<u8>> {
         let salted = [salt, password].concat();
         match self {

@@ -6,11 +6,13 @@ use fancy_regex::{Regex, RegexBuilder};
 use pillarbox_message::{Error, refusal};
 use serde::{Deserialize, Serialize};
 
+use crate::pcre;
+
 const MAX_LEN: usize = 4096;
 /// Look-around needs backtracking. A match that takes more steps than this fails.
 const MAX_BACKTRACKS: usize = 100_000;
 
-/// Matches anywhere in a name unless anchored, as in RabbitMQ. The empty pattern matches nothing.
+/// In PCRE's syntax. It matches anywhere in a name unless anchored, as in RabbitMQ. The empty pattern matches nothing.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Pattern {
@@ -34,9 +36,9 @@ impl Pattern {
             "" => Matcher::Nothing,
             ".*" => Matcher::Everything,
             _ => {
-                // To PCRE these are plain text; here the braces would start a repetition.
-                let plain = source.replace("{username}", r"\{username\}").replace("{vhost}", r"\{vhost\}");
-                let regex = RegexBuilder::new(&plain).backtrack_limit(MAX_BACKTRACKS).build();
+                let build = |spelt: &str| RegexBuilder::new(spelt).backtrack_limit(MAX_BACKTRACKS).build();
+                // The journal may hold a pattern that only the regex crates can read.
+                let regex = build(&pcre::translate(source)).or_else(|_| build(source));
                 let regex = regex.map_err(|e| refusal!(Precondition, "invalid regular expression '{source}': {e}"))?;
                 Matcher::Regex(Arc::new(regex))
             }

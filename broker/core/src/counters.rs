@@ -10,6 +10,16 @@ pub struct ClientCounters {
     pub publishes: PublishCounters,
     pub socket: SocketCounters,
     pub delivered: u64,
+    pub channels_opened: u64,
+    pub sizes: Sizes,
+}
+
+/// The bodies of the messages received.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Sizes {
+    /// For each bound, those above it and within the next. Small ones, where each instruction tells, are the rest.
+    pub above: [u64; Self::BOUNDS.len()],
+    pub sum: u64,
 }
 
 /// What several queues have counted.
@@ -31,7 +41,30 @@ impl ClientCounters {
         self.publishes.add(&other.publishes);
         self.socket.add(&other.socket);
         self.delivered += other.delivered;
+        self.channels_opened += other.channels_opened;
+        self.sizes.sum += other.sizes.sum;
+        self.sizes.above.iter_mut().zip(other.sizes.above).for_each(|(total, more)| *total += more);
     }
+
+    /// For a protocol that does not count its messages while they wait for their confirms.
+    pub fn confirm_at_once(&mut self, count: u64) {
+        self.publishes.received_to_confirm += count;
+        self.publishes.confirmed += count;
+    }
+
+    #[inline(always)]
+    pub(crate) fn receive(&mut self, size: u64) {
+        self.publishes.received += 1;
+        self.sizes.sum += size;
+        if size > Sizes::BOUNDS[0] {
+            self.sizes.above[Sizes::BOUNDS[1..].iter().take_while(|&&bound| size > bound).count()] += 1;
+        }
+    }
+}
+
+impl Sizes {
+    /// RabbitMQ's.
+    pub const BOUNDS: [u64; 8] = [100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 50_000_000, 100_000_000];
 }
 
 impl QueueTotals {

@@ -28,9 +28,10 @@ mod unacked;
 
 pub use blocked::Blocked;
 pub use connection::{
-    Admission, ChannelDetails, Connection, ConnectionDetails, ConnectionId, Endpoint, Peer, Role, SubscriptionKey,
+    Admission, ChannelDetails, Connection, ConnectionDetails, ConnectionId, Endpoint, Peer, Product, Role,
+    SubscriptionKey,
 };
-pub use counters::{ClientCounters, Discard, Histogram, QueueCounters, QueueTotals};
+pub use counters::{ClientCounters, Discard, Histogram, QueueCounters, QueueTotals, Sizes};
 pub use driver::{
     AckTimer, Driver, DriverState, Heartbeat, HeartbeatEvent, OUTPUT_BATCH, Protocol, ProtocolSession, Replies,
     SLOW_STEPS_PER_TURN, Stall, Status, SyncQueue,

@@ -4,6 +4,19 @@ use pillarbox_auth::Pattern;
 use pillarbox_message::{Name, Table};
 use serde::{Deserialize, Serialize};
 
+/// Keys that only say where RabbitMQ keeps a queue. They are kept, and every queue is where its cluster is.
+const CLASSIC_PLACEMENT: [&str; 7] = [
+    "ha-mode",
+    "ha-params",
+    "ha-sync-mode",
+    "ha-sync-batch-size",
+    "ha-promote-on-shutdown",
+    "ha-promote-on-failure",
+    "queue-master-locator",
+];
+const QUORUM_PLACEMENT: [&str; 1] = ["target-group-size"];
+const ANY_PLACEMENT: [&str; 2] = ["member-placement-tag", "consumer-disconnected-timeout"];
+
 /// The serde form is part of the stored format.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Policy {
@@ -28,6 +41,10 @@ pub enum PolicyTarget {
 }
 
 impl Policy {
+    pub fn is_placement(key: &str) -> bool {
+        CLASSIC_PLACEMENT.iter().chain(&QUORUM_PLACEMENT).chain(&ANY_PLACEMENT).any(|own| *own == key)
+    }
+
     /// `kind` is `Exchanges`, `ClassicQueues` or `QuorumQueues`.
     pub(crate) fn applies_to(&self, kind: PolicyTarget, name: &str) -> bool {
         let covers_kind = match self.apply_to {
@@ -35,7 +52,15 @@ impl Policy {
             PolicyTarget::Queues => kind != PolicyTarget::Exchanges,
             exact => exact == kind,
         };
+        // As in RabbitMQ, a key for one type of queue keeps the whole policy, and so its limits, from the other.
+        let for_another_type: &[&str] = match kind {
+            PolicyTarget::ClassicQueues => &QUORUM_PLACEMENT,
+            PolicyTarget::QuorumQueues => &CLASSIC_PLACEMENT,
+            _ => &[],
+        };
         // Unlike a permission, a policy with an empty pattern matches every name.
-        covers_kind && (self.pattern.as_str().is_empty() || self.pattern.matches(name))
+        covers_kind
+            && (self.pattern.as_str().is_empty() || self.pattern.matches(name))
+            && for_another_type.iter().all(|key| self.definition.get(key).is_none())
     }
 }

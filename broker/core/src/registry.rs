@@ -106,12 +106,12 @@ impl Descriptor {
 
 impl Detection {
     /// For connections that begin with one of `prefixes`.
-    pub fn by_prefix(first: &[u8], prefixes: &[&[u8]]) -> Self {
-        let judge = |prefix: &&[u8]| match (first.starts_with(prefix), prefix.starts_with(first)) {
+    pub fn by_prefix(first: &[u8], prefixes: &[impl AsRef<[u8]>]) -> Self {
+        let judge = |prefix: &[u8]| match (first.starts_with(prefix), prefix.starts_with(first)) {
             (true, _) => Self::Yes(prefix.len()),
             (false, true) => Self::NeedMore,
             (false, false) => Self::No,
         };
-        prefixes.iter().map(judge).max().unwrap_or(Self::No)
+        prefixes.iter().map(AsRef::as_ref).map(judge).max().unwrap_or(Self::No)
     }
 }

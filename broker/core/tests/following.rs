@@ -56,7 +56,7 @@ fn edit(draft: &mut Draft<'_>, random: &mut StdRng) -> Result<(), Error> {
             draft.put_user(User { name: queue, permissions: [(vhost, Permissions::all())].into(), ..guest })
         }
         17 => draft.delete_user(&queue),
-        18 => draft.put_vhost_parameter(&parameter, number.into()),
+        18 => draft.put_vhost_parameter(&parameter, &number.into(), &(number / 2 * 2).into()),
         _ => draft.delete_vhost_parameter(&parameter),
     }
 }

@@ -101,6 +101,10 @@ impl Daemon for Process {
         self.services.ports.listeners()
     }
 
+    fn socket_limit(&self) -> u64 {
+        self.services.ports.socket_limit()
+    }
+
     /// The one source for the alarm `stalled` and the watchdog. The disk comes first, as it holds up the threads.
     fn stall(&self) -> Option<Stall> {
         self.shard().stored.stores.stall().or_else(|| self.services.threads.stall())

@@ -1,6 +1,7 @@
 //! The kinds of a vhost's parameters.
 
 use pillarbox_control::api::{FEDERATION_UPSTREAM, FEDERATION_UPSTREAM_SET, PUSH, SHOVEL};
+use pillarbox_core::{ParameterKey, Topology};
 use serde_json::Value as Json;
 
 use crate::link::settings::{self, Shovel, Upstream};
@@ -30,14 +31,26 @@ impl Component {
         self != Self::Push
     }
 
-    /// Checks a value before it is stored, and writes into it what it leaves to its vhost. No error quotes a secret.
-    pub fn prepare(self, value: &mut Json, vhost: &str) -> Result<(), String> {
+    /// Checks a value, and gives what to store: it names what was left to its vhost. No error quotes a secret.
+    pub fn prepare(self, written: &Json, vhost: &str) -> Result<Json, String> {
         match self {
-            Self::Push => push::read(value).map(drop),
-            Self::Shovel => Shovel::read(value).map(drop),
-            Self::Upstream => Upstream::read(value).map(|_| settings::name_upstream_vhosts(value, vhost)),
-            Self::UpstreamSet => settings::check_set(value).map(|()| settings::name_upstream_vhosts(value, vhost)),
+            Self::Push => push::read(written).map(drop),
+            Self::Shovel => Shovel::read(written).map(drop),
+            Self::Upstream => Upstream::read(written).map(drop),
+            Self::UpstreamSet => settings::check_set(written),
+        }?;
+        let mut value = written.clone();
+        if matches!(self, Self::Upstream | Self::UpstreamSet) {
+            settings::name_upstream_vhosts(&mut value, vhost);
         }
+        Ok(value)
+    }
+
+    /// A stored value as its author gave it, secrets and all.
+    pub fn as_written<'a>(self, topology: &'a Topology, key: &ParameterKey, stored: &'a Json) -> &'a Json {
+        // An older version may have replaced the value, and left this.
+        let is_current = |written: &&Json| self.prepare(written, &key.vhost).as_ref() == Ok(stored);
+        topology.parameter_as_written(key).filter(is_current).unwrap_or(stored)
     }
 
     pub fn without_secrets(self, value: &Json) -> Json {

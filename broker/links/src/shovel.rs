@@ -212,5 +212,5 @@ fn route_header(LinkStatus { name, vhost, source, destination, .. }: &LinkStatus
 
 fn shown(uris: &[Uri], end: &ShovelEnd) -> LinkEnd {
     let [queue, exchange, key] = [&end.queue, &end.exchange, &end.key].map(|name| name.as_deref().map(Into::into));
-    LinkEnd { uri: uris[0].to_string(), queue, exchange, key, compressed: false }
+    LinkEnd { uri: uris[0].to_string(), queue, exchange, key, ..LinkEnd::default() }
 }

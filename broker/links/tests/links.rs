@@ -130,7 +130,7 @@ fn stopping_leaves_no_session_and_no_socket_though_the_runtime_goes_on() {
         let shovel = json!({"src-uri": "amqp://", "src-queue": "from", "dest-uri": "amqp://", "dest-queue": "to"});
         for (component, value) in [(PUSH, push), (SHOVEL, shovel)] {
             let key = ParameterKey { component: component.into(), vhost: "/".into(), name: "one".into() };
-            world.shard.edit(world.clock.now(), |draft| draft.put_vhost_parameter(&key, value)).unwrap();
+            world.shard.edit(world.clock.now(), |draft| draft.put_vhost_parameter(&key, &value, &value)).unwrap();
         }
         let mut config = PushConfig::default();
         config.hosts.add("127.0.0.1").unwrap();

@@ -173,6 +173,15 @@ impl Table {
     pub fn from_json(fields: &serde_json::Map<String, Json>) -> Self {
         fields.iter().map(|(name, value)| (name.as_str(), Value::from_json(value))).collect()
     }
+
+    /// For a declaration or a policy. Some tools write every number with a fraction, as in `60000.0`.
+    pub fn from_json_settings(fields: &serde_json::Map<String, Json>) -> Self {
+        let read = |json: &Json| match json.as_f64() {
+            Some(number) if json.is_f64() && (number as i64) as f64 == number => Value::I64(number as i64),
+            _ => Value::from_json(json),
+        };
+        fields.iter().map(|(name, value)| (name.as_str(), read(value))).collect()
+    }
 }
 
 impl<K: Into<Text>> FromIterator<(K, Value)> for Table {

@@ -69,6 +69,8 @@ mod tests {
             (b"AMQP\x03\x01\0\0", "AMQP 1.0"),
             (b"\x16\x03\x01\x02\0", "TLS"),
             (b"DELETE /queue HTTP/1.1\r\n", "http"),
+            (b"GET http://host/ HTTP/1.1\r\n", "http"),
+            (b"GET httpd\r\n", "text"),
             (b"DELETE_QUEUE q\r\n", "text"),
             (b"GET q\r\n", "text"),
             (b"PING\n", "text"),

@@ -3,16 +3,13 @@
 use std::fmt;
 use std::io;
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
-use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use pillarbox_host::files;
-use pillarbox_pki::{CertificateFiles, Chain, provider};
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, ServerName};
-use rustls::{ClientConfig, RootCertStore};
+use anyhow::{Context, Result};
+use pillarbox_pki::{CertificateFiles, Chain, ServerTrust, explain, provider};
+use rustls::ClientConfig;
+use rustls::pki_types::ServerName;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpSocket, TcpStream};
 use tokio::sync::{Semaphore, oneshot};
@@ -20,7 +17,6 @@ use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 use url::{Host, Position};
 
-const SYSTEM_CAS: &str = "/etc/ssl/certs/ca-certificates.crt";
 const MAX_URL: usize = 4 << 10;
 const BAD_HOST: &str = "the host is not a valid name or IP address";
 const BAD_PORT: &str = "a port is a number from 1 to 65535";
@@ -155,13 +151,10 @@ pub async fn open(addresses: &[SocketAddr], tls: Option<&TlsClient>, host: &str)
 pub struct TlsClient(TlsConnector);
 
 impl TlsClient {
-    /// Trusts the CAs in `ca`, or else the system's, and shows `identity` to a server that asks.
-    pub fn new(ca: Option<&Path>, identity: Option<&CertificateFiles>) -> Result<Self> {
-        let mut roots = RootCertStore::empty();
-        let system = std::env::var_os("SSL_CERT_FILE").unwrap_or(SYSTEM_CAS.into());
-        roots.add_parsable_certificates(authorities(ca.unwrap_or(system.as_ref()))?);
-        let builder = ClientConfig::builder_with_provider(provider());
-        let builder = builder.with_safe_default_protocol_versions()?.with_root_certificates(roots);
+    /// Shows `identity` to a server that asks.
+    pub fn new(trust: ServerTrust<'_>, identity: Option<&CertificateFiles>) -> Result<Self> {
+        let builder = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
+        let builder = builder.dangerous().with_custom_certificate_verifier(trust.verifier()?);
         let config = match identity.map(Chain::read).transpose()? {
             Some(own) => builder.with_client_auth_cert(own.ders(), own.key.der)?,
             None => builder.with_no_client_auth(),
@@ -170,15 +163,9 @@ impl TlsClient {
     }
 
     pub async fn secure(&self, host: &str, stream: TcpStream) -> io::Result<TlsStream<TcpStream>> {
-        self.0.connect(ServerName::try_from(host.to_owned()).map_err(io::Error::other)?, stream).await
+        let secured = self.0.connect(ServerName::try_from(host.to_owned()).map_err(io::Error::other)?, stream).await;
+        secured.map_err(|error| io::Error::new(error.kind(), explain(&error)))
     }
-}
-
-/// Passes over what it cannot read: one odd authority among the system's must not stop every connection.
-fn authorities(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
-    let found: Vec<_> = CertificateDer::pem_slice_iter(files::read(path)?.as_bytes()).flatten().collect();
-    ensure!(!found.is_empty(), "{} holds no certificate in PEM format", path.display());
-    Ok(found)
 }
 
 #[cfg(test)]

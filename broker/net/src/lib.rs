@@ -7,7 +7,7 @@ pub mod compression;
 mod detect;
 pub mod dial;
 mod log;
-mod open_files;
+pub mod open_files;
 mod ports;
 mod transport;
 

@@ -1,6 +1,9 @@
-//! How many sockets the process may have open.
+//! How many files and sockets the process has open, and may have.
+
+use std::time::Instant;
 
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use parking_lot::Mutex;
 use tracing::info;
 
 /// Kept from clients: the store stops if it cannot open a file.
@@ -16,4 +19,20 @@ pub fn socket_limit(wanted: u64) -> u64 {
         info!("the limit of {files} open files leaves room for {room} connections, not {wanted}");
     }
     room.min(wanted)
+}
+
+pub fn limit() -> u64 {
+    getrlimit(Resource::RLIMIT_NOFILE).map_or(0, |(soft, _)| soft)
+}
+
+/// Counting takes as long as there are files, so a count is kept for a hundred times what it took.
+pub fn count() -> u64 {
+    static KEPT: Mutex<Option<(u64, Instant)>> = Mutex::new(None);
+    let (mut kept, start) = (KEPT.lock(), Instant::now());
+    kept.take_if(|(_, until)| *until <= start);
+    let count_now = || {
+        let count = std::fs::read_dir("/proc/self/fd").map_or(0, Iterator::count);
+        (count as u64, start + start.elapsed() * 100)
+    };
+    kept.get_or_insert_with(count_now).0
 }

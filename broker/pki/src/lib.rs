@@ -11,8 +11,10 @@ mod identity;
 mod installed;
 mod own;
 mod pem;
+mod refusal;
 pub mod register;
 mod revocation;
+mod server_check;
 mod trust;
 
 use std::sync::Arc;
@@ -26,6 +28,8 @@ pub use self::config::{CertificateFiles, TlsConfig};
 pub use self::identity::Identity;
 pub use self::own::{ADMIN, name_floating_address};
 pub use self::pem::{Bundle, common_name, parse};
+pub use self::refusal::explain;
+pub use self::server_check::ServerTrust;
 pub use self::trust::Trust;
 
 pub fn provider() -> Arc<CryptoProvider> {

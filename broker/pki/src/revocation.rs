@@ -118,7 +118,8 @@ impl ClientCertVerifier for Verifier {
         issuers: &[CertificateDer<'_>],
         now: UnixTime,
     ) -> Verdict<ClientCertVerified> {
-        let verified = self.trust.verify_client_cert(own, issuers, now)?;
+        let verified = self.trust.verify_client_cert(own, issuers, now);
+        let verified = verified.map_err(|error| crate::refusal::diagnose(error, own, issuers))?;
         let is_revoked = self.revocations.cover(&ParsedChain::new(own, issuers, now));
         if is_revoked { Err(CertificateError::Revoked.into()) } else { Ok(verified) }
     }

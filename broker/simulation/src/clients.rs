@@ -58,7 +58,7 @@ impl Clients {
         now: Timestamp,
     ) -> Result<Self> {
         declare(&server.shard(), &context.plan, now)?;
-        let endpoint = Endpoint { role: Role::Both, declare: true, text_user: None, port: 1, other_port: None };
+        let endpoint = Endpoint::local(Role::Both);
         let peer = Peer { address: ([127, 0, 0, 1], 1).into(), entrance: None, tls: None, certificate_user: None };
         let client = server.connect(Arc::new(endpoint), peer, waker, now);
         let session = Session::open(&client, &Principal::broker(), VHOST, now)?;

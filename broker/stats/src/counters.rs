@@ -16,16 +16,39 @@ statistics! {
         delivered: Counter Messages
             { metric: "pillarbox_queue_messages_delivered_total", api: DELIVER, chart: "delivered", snmp: 13 }
             total { metric: "rabbitmq_global_messages_delivered_total", api: DELIVER, chart: "delivered", snmp: 9 }
+        /// Messages delivered to consumers that do not acknowledge.
+        consumed_without_ack: Counter Messages { metric: "rabbitmq_queue_messages_delivered_total" } total {
+            metric: "rabbitmq_global_messages_delivered_consume_auto_ack_total",
+            second_metric: "rabbitmq_channel_messages_delivered_total",
+        }
+        /// Messages taken by a get, to be acknowledged.
+        fetched_with_ack: Counter Messages { metric: "rabbitmq_queue_get_ack_total" } total {
+            metric: "rabbitmq_global_messages_delivered_get_manual_ack_total",
+            second_metric: "rabbitmq_channel_get_ack_total",
+        }
+        /// Messages taken by a get, with no acknowledgement.
+        fetched_without_ack: Counter Messages { metric: "rabbitmq_queue_get_total" } total {
+            metric: "rabbitmq_global_messages_delivered_get_auto_ack_total", second_metric: "rabbitmq_channel_get_total",
+        }
+        /// Gets that found no message.
+        empty_gets: Counter Messages { metric: "rabbitmq_queue_get_empty_total" } total {
+            metric: "rabbitmq_global_messages_get_empty_total", second_metric: "rabbitmq_channel_get_empty_total",
+            api: &["get_empty"],
+        }
         /// Messages acknowledged.
         acknowledged: Counter Messages
             { metric: "rabbitmq_queue_messages_acked_total", api: &["ack"], chart: "acknowledged", snmp: 15 }
             total {
                 metric: "rabbitmq_global_messages_acknowledged_total", api: &["ack"], chart: "acknowledged", snmp: 11,
+                second_metric: "rabbitmq_channel_messages_acked_total",
             }
         /// Messages delivered again.
         redelivered: Counter Messages
             { metric: "rabbitmq_queue_messages_redelivered_total", api: &["redeliver"], chart: "redelivered", snmp: 14 }
-            total { metric: "rabbitmq_global_messages_redelivered_total", api: &["redeliver"], snmp: 10 }
+            total {
+                metric: "rabbitmq_global_messages_redelivered_total", api: &["redeliver"], snmp: 10,
+                second_metric: "rabbitmq_channel_messages_redelivered_total",
+            }
         /// Messages sent to a dead-letter exchange.
         dead_lettered: Counter Messages
             { metric: "pillarbox_queue_messages_dead_lettered_total", snmp: 16 }
@@ -34,6 +57,13 @@ statistics! {
     parts {
         /// Dead letters are among them.
         discarded: Discards as names,
+    }
+    derived {
+        /// Messages delivered to consumers that acknowledge.
+        consumed_with_ack: Counter Messages { metric: "rabbitmq_queue_messages_delivered_ack_total" } total {
+            metric: "rabbitmq_global_messages_delivered_consume_manual_ack_total",
+            second_metric: "rabbitmq_channel_messages_delivered_ack_total",
+        } = |own| own.delivered.saturating_sub(own.consumed_without_ack + own.fetched_with_ack + own.fetched_without_ack),
     }
 }
 
@@ -45,16 +75,27 @@ statistics! {
     pub struct PublishCounters {}
     fields {
         /// Messages taken from producers.
-        received: Counter Messages
-            { metric: "rabbitmq_global_messages_received_total", api: &["publish"], chart: "published", snmp: 6 }
+        received: Counter Messages {
+            metric: "rabbitmq_global_messages_received_total", api: &["publish"], chart: "published", snmp: 6,
+            second_metric: "rabbitmq_channel_messages_published_total",
+        }
+        /// Messages taken from producers that expect a confirm.
+        received_to_confirm: Counter Messages { metric: "rabbitmq_global_messages_received_confirm_total" }
         /// Messages confirmed to producers.
-        confirmed: Counter Messages { metric: "rabbitmq_global_messages_confirmed_total", api: &["confirm"], snmp: 7 }
+        confirmed: Counter Messages {
+            metric: "rabbitmq_global_messages_confirmed_total", api: &["confirm"], snmp: 7,
+            second_metric: "rabbitmq_channel_messages_confirmed_total",
+        }
         /// Messages dropped for want of a queue.
-        unroutable: Counter Messages
-            { metric: "rabbitmq_global_messages_unroutable_dropped_total", api: &["drop_unroutable"], snmp: 13 }
+        unroutable: Counter Messages {
+            metric: "rabbitmq_global_messages_unroutable_dropped_total", api: &["drop_unroutable"], snmp: 13,
+            second_metric: "rabbitmq_channel_messages_unroutable_dropped_total",
+        }
         /// Messages returned for want of a queue.
-        returned: Counter Messages
-            { metric: "rabbitmq_global_messages_unroutable_returned_total", api: &["return_unroutable"], snmp: 14 }
+        returned: Counter Messages {
+            metric: "rabbitmq_global_messages_unroutable_returned_total", api: &["return_unroutable"], snmp: 14,
+            second_metric: "rabbitmq_channel_messages_unroutable_returned_total",
+        }
     }
 }
 
@@ -68,6 +109,19 @@ statistics! {
         bytes_in: Counter Bytes { metric: "rabbitmq_connection_incoming_bytes_total", snmp: 4 }
         /// Bytes written to clients.
         bytes_out: Counter Bytes { metric: "rabbitmq_connection_outgoing_bytes_total", snmp: 5 }
+    }
+}
+
+statistics! {
+    #[derive(Eq)]
+    pub struct QueueChurn {}
+    fields {
+        /// Declarations of queues, new or not.
+        queues_declared: Counter Count { metric: "rabbitmq_queues_declared_total", api: &["queue_declared"] }
+        /// Queues made.
+        queues_created: Counter Count { metric: "rabbitmq_queues_created_total", api: &["queue_created"] }
+        /// Queues deleted.
+        queues_deleted: Counter Count { metric: "rabbitmq_queues_deleted_total", api: &["queue_deleted"] }
     }
 }
 

@@ -9,6 +9,9 @@ mod declare;
 mod discards;
 mod statistic;
 
-pub use counters::{PublishCounters, QueueCounters, Remembered, SocketCounters};
+pub use counters::{PublishCounters, QueueChurn, QueueCounters, Remembered, SocketCounters};
 pub use discards::{Discard, Discards};
 pub use statistic::{Kind, Names, Statistic, Statistics, Unit};
+
+/// Tools choose their requests by RabbitMQ's version. This is the one whose names and behaviour we follow.
+pub const RABBITMQ_VERSION: &str = "4.2.0";

@@ -45,6 +45,8 @@ pub enum Unit {
 pub struct Names {
     /// In Prometheus. One that starts with `rabbitmq_` means what it does in RabbitMQ, so that dashboards carry over.
     pub metric: Option<&'static str>,
+    /// A second name that RabbitMQ has for it there.
+    pub second_metric: Option<&'static str>,
     /// In the management API, which also gives its rate.
     pub api: Option<&'static [&'static str]>,
     /// In the history that the console draws.

@@ -49,7 +49,7 @@ o?e.addEventListener(t,a,i):e.removeEventListener(t,a,i));else{if(r=="http://www
 "width"&&t!="height"&&t!="href"&&t!="list"&&t!="form"&&t!="tabIndex"&&t!="download"&&t!="rowSpan"&&t!="colSpan"&&t!="role"&&t!="popover"&&t in e)try{return void(e[t]=
 o??"")}catch{}if(typeof o=="function")return;o==null||o===!1&&t[4]!="-"?e.removeAttribute(t):e.setAttribute(t,t=="popover"&&o==1?"":o)}}function Co(e){return function(t){
 var o=this.__e;if(o){if(o=o[e],t[Ye]==null)t[Ye]=Tt++;else if(t[Ye]<this.__a[e])return;return o(D.event?D.event(t):t)}}}function St(e,t,o,s,r,i,a,l,m,f){var u,p,
-d,c,h,T,y,x,S,g,w,G,ae,b,L,q,V,W,H=t.type;if(t.constructor!==Ae)return null;128&o.__u&&(m=32&o.__u,u=o.__c.__z)&&(t.__u|=m,p=i=[],u.nodeType==8?l=et(u,i):i.push(
+d,c,h,T,y,x,S,g,w,G,ae,b,L,I,V,W,H=t.type;if(t.constructor!==Ae)return null;128&o.__u&&(m=32&o.__u,u=o.__c.__z)&&(t.__u|=m,p=i=[],u.nodeType==8?l=et(u,i):i.push(
 u),l=i[0]||l),(u=D.__b)&&u(t);e:if(typeof H=="function"){d=a.length;try{if(x=t.props,S=(u=H.prototype)&&u.render,g=(u=H.contextType)&&s[u.__c],w=u?g?g.props.value:
 u.__:s,(c=o.__c)?(t.__c=c,2&c.__g&&(c.__g|=1)):(S?t.__c=c=new H(x,w):(t.__c=c=new Xe(x,w),c.constructor=H,c.render=$o),g&&g.sub(c),c.state||(c.state={}),c.__n=s,
 c.__g|=8,c.__h=[],c.__k=[]),S&&(c.__s||(c.__s=c.state),H.getDerivedStateFromProps&&(c.__s==c.state&&(c.__s=Te({},c.__s)),Te(c.__s,H.getDerivedStateFromProps(x,c.
@@ -62,7 +62,7 @@ c.__s,c.context);while(8&c.__g&&--ae);S&&(ot.push.apply(c.__h,c.__k),c.__k=[]),c
 (y=c.getSnapshotBeforeUpdate(h,T)),b=u&&u.type===_&&u.key==null?u.props.children:u,x.__P&&(u=l,r=(e=x.__P).namespaceURI,m=i=null,o.props&&o.props.__P!=e&&(o.__k.
 some(function(J){J&&Pt(J,J)}),o.__k=null),l=o.__k&&Se(o,0)),l=en(e,b,t,o,s,r,i,a,l,m,f),x.__P&&(t.__e=null,l=u),t.__u&=-161,p&&p.some($e),c.__h.length&&a.push(c),
 1&c.__g&&(c.__g&=-4)}catch(J){if(a.length=d,t.__v=null,m||i)if(J&&J.then){if(t.__u|=128|m,i){for(~(V=i.indexOf(l||void 0))||(V=i.length);(W=i[V-1])&&W.nodeType==
-8;)V--;for(;V<i.length;V++)if(W=i[V])if(i[V]=null,L){if(W==q)break}else{if(W.nodeType!=8)break;W.data.startsWith("$s")&&(q=et(L=W))}}if(!L){for(;l&&l.nodeType==
+8;)V--;for(;V<i.length;V++)if(W=i[V])if(i[V]=null,L){if(W==I)break}else{if(W.nodeType!=8)break;W.data.startsWith("$s")&&(I=et(L=W))}}if(!L){for(;l&&l.nodeType==
 8&&l.nextSibling;)l=l.nextSibling;L=l}(u=et(L=t.__c.__z||(t.__c.__z=L)))?(t.__e=L,l=u):t.__e=l,l=l&&l.nextSibling}else i&&i.some($e);else t.__e=o.__e;t.__k||(t.
 __k=o.__k||[]),t.__k.some(function(xt){xt&&(xt.__=t)}),J&&J.then||nn(t),(u=o.__c)&&u.__v!=t&&((t.__c=u).__v=t),D.__e(J,t,o)}}else l=t.__e=wo(o.__e,t,o,s,r,i,a,m,
 f,e);return(u=D.diffed)&&u(t),l}function et(e,t){if(e&&e.nodeType==8&&e.data.startsWith("$s"))for(var o=1;e=e.nextSibling;){if(e.nodeType==8){if(e.data.startsWith(
@@ -88,12 +88,12 @@ function(){s.delete(i),a&&a.call(i)}}),o.children}return t.__c="__cC"+Kt++,t.__=
 i.getDerivedStateFromError(e)),r.componentDidCatch&&(r.componentDidCatch(e,s||{}),a=1),a&&8&r.__g)return void(r.__g|=2)}catch(l){e=l}}throw tt=0,e}},Gt=0,yo=function(e){
 return e!=null&&e.constructor===Ae},Xe.prototype.setState=function(e,t){var o=this.__s;o&&o!=this.state||(o=this.__s=Te({},this.state)),typeof e=="function"&&(e=
 e(Te({},o),this.props)),e&&(Te(o,e),this.__v&&(t&&this.__k.push(t),$t(this)))},Xe.prototype.forceUpdate=function(e){this.__v&&(this.__g|=4,e&&this.__h.push(e),$t(
-this))},Xe.prototype.render=_,ve=[],tt=0,Wt=function(e,t){return e.__v.__b-t.__v.__b},Ye=Symbol(),Jt=/(PointerCapture)$|Capture$/i,Tt=0,wt={},Kt=0;var hn,K,an,Nt=Object.is,st=0,fn=[],rt=[],z=D,ln=z.__r,cn=z.diffed,un=z.__c,dn=z.unmount;function qe(e){var t=hn++;z.__h&&z.__h(K,t,st||e),st=0;var o=K.__H||(K.
-__H={__:[],__h:[]});return o.__[t]||(o.__[t]={})}function A(e){return st=1,To(_n,e)}function To(e,t,o){var s,r=qe(2);return r.t=e,r.__c||(r.__=[o?o(t):_n(void 0,
+this))},Xe.prototype.render=_,ve=[],tt=0,Wt=function(e,t){return e.__v.__b-t.__v.__b},Ye=Symbol(),Jt=/(PointerCapture)$|Capture$/i,Tt=0,wt={},Kt=0;var hn,K,an,Nt=Object.is,st=0,fn=[],rt=[],z=D,ln=z.__r,cn=z.diffed,un=z.__c,dn=z.unmount;function Ie(e){var t=hn++;z.__h&&z.__h(K,t,st||e),st=0;var o=K.__H||(K.
+__H={__:[],__h:[]});return o.__[t]||(o.__[t]={})}function A(e){return st=1,To(_n,e)}function To(e,t,o){var s,r=Ie(2);return r.t=e,r.__c||(r.__=[o?o(t):_n(void 0,
 t),function(i){var a=(r.__N||r.__)[0],l=r.t(a,i);Nt(a,l)||(r.__N=[l,r.__[1]],r.__c.setState({}))}],r.__c=K,K.__f||(K.__f=!0,K.shouldComponentUpdate=(s=K.shouldComponentUpdate,
 function(i,a,l){var m=this.__H;if(!m)return!0;var f=!1,u=this.props!=i;if(m.__.some(function(d){d.__N&&(f=!0,Nt(d.__[0],d.__N[0])||(u=!0))}),s){var p=s.call(this,
-i,a,l);return f?p||u:p}return!f||u}))),r.__}function ne(e,t){var o=qe(3);!z.__s&&Bt(o.__H,t)&&(o.__P=!0,o.__=e,o.u=t,K.__H.__h.push(o))}function ke(e,t){var o=qe(
-4);!z.__s&&Bt(o.__H,t)&&(o.__P=!1,o.__=e,o.u=t,K.__h.push(o))}function pe(e){return st=5,So(function(){return{current:e}},[])}function So(e,t){var o=qe(7);return Bt(o.__H,t)&&(o.__=e(),o.__H=t),o.__}function it(e){var t=K.context[e.__c],o=qe(9);return o.c=e,t?(o.__==null&&(o.__=!0,t.sub(K)),t.props.value):e.__}function gn(e){for(var t,o=[],s=function(){try{Oe(t)}catch(r){e?z.__e(r,{__:(t=t.__P)&&t.__v}):(t.__c=function(){throw r},o.push(t))}};t=rt.shift();)s();rt=o}function Eo(){
+i,a,l);return f?p||u:p}return!f||u}))),r.__}function ne(e,t){var o=Ie(3);!z.__s&&Bt(o.__H,t)&&(o.__P=!0,o.__=e,o.u=t,K.__H.__h.push(o))}function ke(e,t){var o=Ie(
+4);!z.__s&&Bt(o.__H,t)&&(o.__P=!1,o.__=e,o.u=t,K.__h.push(o))}function pe(e){return st=5,So(function(){return{current:e}},[])}function So(e,t){var o=Ie(7);return Bt(o.__H,t)&&(o.__=e(),o.__H=t),o.__}function it(e){var t=K.context[e.__c],o=Ie(9);return o.c=e,t?(o.__==null&&(o.__=!0,t.sub(K)),t.props.value):e.__}function gn(e){for(var t,o=[],s=function(){try{Oe(t)}catch(r){e?z.__e(r,{__:(t=t.__P)&&t.__v}):(t.__c=function(){throw r},o.push(t))}};t=rt.shift();)s();rt=o}function Eo(){
 var e;do for(gn(1);e=fn.shift();){var t=e.__H;if(e.__P&&t)try{t.__h.some(Oe),t.__h.some(Mt),t.__h=[]}catch(o){t.__h=[],z.__e(o,e.__v)}}while(rt.length)}z.__k=gn,
 z.__r=function(e){ln&&ln(e);var t=e.__c,o=t.__H;o&&(K==t?t.__h=[]:(o.__h.some(Oe),o.__h.some(Mt)),o.__h=[],o.__.some(function(s){s.__N&&(s.__=s.__N),s.u=s.__N=void 0})),
 K=t,hn=0},z.diffed=function(e){cn&&cn(e);var t=e.__c;t&&t.__H&&(t.__H.__h.length&&pn(fn.push(t)),t.__H.__.some(function(o){o.u&&(o.__H=o.u)})),K=null},z.__c=function(e,t){
@@ -113,12 +113,12 @@ map(a=>a.toString(16).padStart(2,"0")).join(" "),i=s.map(a=>a>=32&&a<127?String.
 47)}  ${i}`)}return t.join(`
 `)}function vn(e){try{JSON.parse(e)}catch{return null}let t=0,o=()=>`
 `+"  ".repeat(Math.min(t,40));return e.replace(/"(?:[^"\\]|\\.)*"|[[{]\s*[\]}]|[[\]{},:]|\s+/g,s=>s==="{"||s==="["?(t++,s+o()):s==="}"||s==="]"?(t--,o()+s):s===
-","?s+o():s===":"?": ":s.startsWith('"')?s:s.replace(/\s+/,""))}var xe=class extends Error{constructor(o,s,r){super(r.charAt(0).toUpperCase()+r.slice(1));this.status=o;this.word=s}status;word},Ie=null,Pe=new EventTarget,Dt=()=>Pe.
-dispatchEvent(new Event("change")),lt=()=>Ie,ct=(...e)=>e.some(t=>Ie?.tags.includes(t)),re=()=>ct("administrator"),le=()=>ct("administrator","monitoring");function ut(e){
-Ie=e,Pe.dispatchEvent(new Event("session"))}function $(e,...t){return String.raw({raw:e},...t.map(encodeURIComponent))}async function kn(e,t,o){if(/\/\.\.?(\/|\?|$)/.
+","?s+o():s===":"?": ":s.startsWith('"')?s:s.replace(/\s+/,""))}var xe=class extends Error{constructor(o,s,r){super(r.charAt(0).toUpperCase()+r.slice(1));this.status=o;this.word=s}status;word},qe=null,Pe=new EventTarget,Dt=()=>Pe.
+dispatchEvent(new Event("change")),lt=()=>qe,ct=(...e)=>e.some(t=>qe?.tags.includes(t)),re=()=>ct("administrator"),le=()=>ct("administrator","monitoring");function ut(e){
+qe=e,Pe.dispatchEvent(new Event("session"))}function $(e,...t){return String.raw({raw:e},...t.map(encodeURIComponent))}async function kn(e,t,o){if(/\/\.\.?(\/|\?|$)/.
 test(t))throw new xe(0,"bad_name","a browser cannot ask for something named . or ..: use pillarctl");let s=o instanceof Blob?o:JSON.stringify(o),r={"x-csrf-toke\
-n":Ie?.token??"none"},i=await fetch(t,{method:e,headers:r,body:s}).catch(()=>{throw new xe(0,"unreachable","cannot reach the management agent")});if(i.ok)return i;
-let a=await i.json().catch(()=>null);throw Ie&&a?.error==="not_authorized"&&ut(null),new xe(i.status,a?.error??"",a?.reason??`the agent answered ${i.status}`)}async function Fe(e,t,o){
+n":qe?.token??"none"},i=await fetch(t,{method:e,headers:r,body:s}).catch(()=>{throw new xe(0,"unreachable","cannot reach the management agent")});if(i.ok)return i;
+let a=await i.json().catch(()=>null);throw qe&&a?.error==="not_authorized"&&ut(null),new xe(i.status,a?.error??"",a?.reason??`the agent answered ${i.status}`)}async function Fe(e,t,o){
 return at(await(await kn(e,t,o)).text()||"null")}var xn=async e=>(await kn("GET",`api/${e}`)).blob();function _e(e,t){return Fe(t===void 0?"GET":"POST",`api/${e}`,
 t)}function N(e,t,o){return Fe(e,`api/${t}`,o).finally(Dt)}async function Ce(e,t,o,s){let r=i=>i instanceof xe&&i.status===404?null:Promise.reject(i);if(await _e(
 o).catch(r))throw new Error(`The ${e} ${t} exists already`);await N("PUT",o,s)}async function Cn(){ut(await Fe("GET","console/session").catch(()=>null))}async function wn(e,t){
@@ -144,7 +144,7 @@ d",children:[n("div",{children:[t&&n("a",{class:"parent",href:`#/${t.toLowerCase
 n("div",{class:"actions",children:s})]}),r]})}function P({title:e,actions:t,children:o}){return n("section",{class:"card","aria-label":e,children:[e&&n("header",
 {children:[n("h2",{children:e}),n("div",{class:"actions",children:t})]}),o]})}var He=rn(!1);function v({kind:e,onlyReads:t,disabled:o,...s}){let r=it(He)&&!t;return n(
 "button",{type:"button",class:`button ${e??""}`,disabled:o||r,...s})}function M({tone:e="plain",children:t}){return n("span",{class:`badge ${e}`,children:t})}function be({
-of:e}){return n("span",{class:"flags",children:Object.keys(e).map(t=>e[t]?n(M,{children:t}):null)})}function I({tone:e,title:t,children:o}){return n("div",{class:`\
+of:e}){return n("span",{class:"flags",children:Object.keys(e).map(t=>e[t]?n(M,{children:t}):null)})}function q({tone:e,title:t,children:o}){return n("div",{class:`\
 notice ${e}`,role:e==="bad"?"alert":void 0,children:[n(he,{name:e}),n("p",{children:[n("strong",{children:t})," ",n("span",{children:o})]})]})}function E({icon:e="\
 empty",title:t,children:o}){return n("div",{class:"empty",children:[n(he,{name:e}),n("strong",{children:t}),o&&n("p",{children:o})]})}function O({from:e,children:t}){
 if(e.value!==void 0)return n(_,{children:t(e.value)});if(!e.error)return n("div",{class:"loading",role:"status","aria-label":"Loading",children:[n("i",{}),n("i",
@@ -166,19 +166,20 @@ label:t,kind:"lines",hint:o,optional:!0,value:s&&JSON.stringify(s,null,2)}}funct
 question:e}){let t=pe(null),[o,s]=A({});ke(()=>t.current?.showModal(),[]);let r=async a=>{s({busy:!0});try{de(await e.submit(new Ve(new FormData(a)))),t.current?.
 close()}catch(l){let{message:m}=l;t.current?.open?s({error:m}):de(`${e.action} failed: ${m}`,Ao)}};return n("dialog",{ref:t,"aria-labelledby":"question",onClose:()=>fe.
 question===e&&ht({question:void 0}),children:n("form",{onSubmit:a=>(a.preventDefault(),o.busy||r(a.currentTarget)),children:[n("h2",{id:"question",children:e.title}),
-e.text&&n("p",{children:e.text}),e.fields?.map(a=>n(qo,{field:a})),o.error&&n(I,{tone:"bad",title:o.error}),n("footer",{class:"actions",children:[n(v,{onClick:()=>t.
-current?.close(),children:o.busy?"Hide":"Cancel"}),n("button",{class:`button primary ${e.destroys?"danger":""}`,"aria-busy":o.busy,children:o.busy?"Working\u2026":
-e.action})]})]})})}function qo({field:{name:e,label:t,kind:o,options:s,value:r,hint:i,optional:a}}){if(o==="checkbox")return n("label",{class:"check",children:[
-n("input",{type:"checkbox",name:e,defaultChecked:r===!0})," ",t]});let l={name:e,id:`field-${e}`,required:!a,"aria-describedby":i&&`hint-${e}`},m=typeof r=="str\
-ing"?r:"";return n("div",{class:"field",children:[n("label",{for:l.id,children:t}),s?n("select",{...l,children:s.map(f=>n("option",{value:f,defaultSelected:f===
-r,children:f}))}):o==="lines"?n("textarea",{...l,rows:Math.min(10,Math.max(3,m.split(`
+e.text&&n("p",{children:e.text}),e.items&&n("ul",{class:"items",children:e.items.map(a=>n("li",{children:a}))}),e.fields?.map(a=>n(Io,{field:a})),o.error&&n(q,{
+tone:"bad",title:o.error}),n("footer",{class:"actions",children:[n(v,{onClick:()=>t.current?.close(),children:o.busy?"Hide":"Cancel"}),n("button",{class:`button\
+ primary ${e.destroys?"danger":""}`,"aria-busy":o.busy,children:o.busy?"Working\u2026":e.action})]})]})})}function Io({field:{name:e,label:t,kind:o,options:s,value:r,
+hint:i,optional:a}}){if(o==="checkbox")return n("label",{class:"check",children:[n("input",{type:"checkbox",name:e,defaultChecked:r===!0})," ",t]});let l={name:e,
+id:`field-${e}`,required:!a,"aria-describedby":i&&`hint-${e}`},m=typeof r=="string"?r:"";return n("div",{class:"field",children:[n("label",{for:l.id,children:t}),
+s?n("select",{...l,children:s.map(f=>n("option",{value:f,defaultSelected:f===r,children:f}))}):o==="lines"?n("textarea",{...l,rows:Math.min(10,Math.max(3,m.split(
+`
 `).length)),spellcheck:!1,defaultValue:m}):o==="file"?n("input",{...l,type:"file"}):o==="password"?n("input",{...l,type:"password",autocomplete:"new-password"}):
-n("input",{...l,type:"text",inputMode:o&&"numeric",autocomplete:"off",autocapitalize:"off",spellcheck:!1,defaultValue:m}),i&&n("small",{id:`hint-${e}`,children:i})]})}var Io=50;function ee({columns:e,rows:t,empty:o,order:s,onOrder:r}){if(t.length===0)return n(_,{children:o});let i=({title:a,sort:l,kind:m})=>{if(!l||!r)return n(
+n("input",{...l,type:"text",inputMode:o&&"numeric",autocomplete:"off",autocapitalize:"off",spellcheck:!1,defaultValue:m}),i&&n("small",{id:`hint-${e}`,children:i})]})}var qo=50;function ee({columns:e,rows:t,empty:o,order:s,onOrder:r}){if(t.length===0)return n(_,{children:o});let i=({title:a,sort:l,kind:m})=>{if(!l||!r)return n(
 "th",{class:m,children:m==="buttons"?n("span",{class:"unseen",children:a}):a});let f=s?.field===l,u=f?!s.reverse:m?.includes("number")??!1;return n("th",{class:m,
 "aria-sort":f?s.reverse?"descending":"ascending":void 0,children:n("button",{type:"button",onClick:()=>r({field:l,reverse:u}),children:a})})};return n("div",{class:"\
 scroll",children:n("table",{children:[n("thead",{children:n("tr",{children:e.map(i)})}),n("tbody",{children:t.map(a=>n("tr",{children:e.map(({cell:l,kind:m})=>n(
 "td",{class:m,children:l(a)}))}))})]})})}function Q({address:e,columns:t,empty:o,search:s,vhosts:r=[]}){let[i,a]=A(""),[l,m]=A(""),[f,u]=A(),[p,d]=A(1),c=Ue(i),
-[h,T]=[f?.field??"",`${f?.reverse??""}`],y=new URLSearchParams({page:`${p}`,page_size:`${Io}`,name:c,sort:h,sort_reverse:T}),x=B(`${e}${l&&`/${encodeURIComponent(
+[h,T]=[f?.field??"",`${f?.reverse??""}`],y=new URLSearchParams({page:`${p}`,page_size:`${qo}`,name:c,sort:h,sort_reverse:T}),x=B(`${e}${l&&`/${encodeURIComponent(
 l)}`}?${y}`);ne(()=>d(1),[c,l,f,x.error?.status===400]);let S=c?n(E,{icon:"search",title:`No ${s} match \u201C${c}\u201D`}):o;return n(_,{children:[s&&n("div",{
 class:"toolbar",children:[n("label",{class:"search",children:[n(he,{name:"search"}),n("input",{type:"search","aria-label":`Search ${s}`,placeholder:`Search ${s}`,
 value:i,onInput:g=>a(g.currentTarget.value)}),n("kbd",{"aria-hidden":"true",children:"/"})]}),r.length>1&&n(je,{label:"Vhost",value:l,onChange:m,options:[["","A\
@@ -202,25 +203,25 @@ st its authority.",action:"Install",fields:[{name:"pem",label:"The chain and the
 em")}).then(()=>"Installed the certificate")})}function Qo({serial:e,user:t}){C({title:`Revoke this certificate of ${t}?`,text:"Connections that showed it are c\
 losed, and it is refused for good.",action:"Revoke",destroys:!0,submit:()=>N("DELETE",ft+$`/clients/${e}`).then(()=>"Revoked the certificate")})}var[gt,Le,Nn,Mn,Bn]=[168,62,16,8,26],Vo=[5,15,30,60,120,300,600,900,1800,3600,7200,14400,21600,43200],zo=150;function te({title:e,series:t,lines:o,format:s,span:r,
 note:i}){let a=pe(null),[l,m]=A(400),[f,u]=A();ke(()=>{let b=new ResizeObserver(()=>m(a.current?.clientWidth??400));return b.observe(a.current),()=>b.disconnect()},
-[]);let p=o.map(([b])=>t?.names.indexOf(b)??-1),d=(t?.points??[]).map(([b,L])=>({time:b,values:p.map(q=>L[q]??null)})),c=d.at(-1)?.time??t?.now??0,h=Math.min(c-
+[]);let p=o.map(([b])=>t?.names.indexOf(b)??-1),d=(t?.points??[]).map(([b,L])=>({time:b,values:p.map(I=>L[I]??null)})),c=d.at(-1)?.time??t?.now??0,h=Math.min(c-
 10,Math.max(c-r,d[0]?.time??c)),T=Go(Math.max(0,...d.flatMap(({values:b})=>b.map(L=>L??0))),s===F),y=b=>Le+(b-h)/(c-h)*(l-Le-Nn),x=b=>gt-Bn-b/T*(gt-Mn-Bn),S=b=>Math.
-abs(y(b)-(f??l)),g=d.toSorted((b,L)=>S(b.time)-S(L.time))[0],w=b=>{let L=[];return d.forEach(({time:q,values:V},W)=>{let[H,J]=[V[b],d[W-1]];if(H==null||q<h)return;
-(!(J?.values[b]!=null&&q-J.time<=Math.max(zo,r/50))||L.length===0)&&L.push([]),L.at(-1).push([y(q),x(H)])}),L},G=Vo.find(b=>y(h+b)-Le>84)??43200,ae=[];for(let b=Math.
+abs(y(b)-(f??l)),g=d.toSorted((b,L)=>S(b.time)-S(L.time))[0],w=b=>{let L=[];return d.forEach(({time:I,values:V},W)=>{let[H,J]=[V[b],d[W-1]];if(H==null||I<h)return;
+(!(J?.values[b]!=null&&I-J.time<=Math.max(zo,r/50))||L.length===0)&&L.push([]),L.at(-1).push([y(I),x(H)])}),L},G=Vo.find(b=>y(h+b)-Le>84)??43200,ae=[];for(let b=Math.
 ceil(h/G)*G;y(b)<l-28;b+=G)ae.push(b);return n("section",{class:"card chart","aria-label":e,children:[n("header",{children:[n("h2",{children:e}),n("span",{class:"\
-faint",children:f!==void 0&&g?Ln(g.time,!0):i})]}),n("ul",{class:"legend",children:o.map(([,b],L)=>{let q=g?.values[L];return n("li",{class:`line-${L}`,children:[
-b," ",n("b",{children:q==null?"\u2014":s(q)})]})})}),n("div",{ref:a,onPointerLeave:()=>u(void 0),onPointerMove:b=>u(b.clientX-b.currentTarget.getBoundingClientRect().
+faint",children:f!==void 0&&g?Ln(g.time,!0):i})]}),n("ul",{class:"legend",children:o.map(([,b],L)=>{let I=g?.values[L];return n("li",{class:`line-${L}`,children:[
+b," ",n("b",{children:I==null?"\u2014":s(I)})]})})}),n("div",{ref:a,onPointerLeave:()=>u(void 0),onPointerMove:b=>u(b.clientX-b.currentTarget.getBoundingClientRect().
 left),children:n("svg",{width:l,height:gt,"aria-hidden":"true",children:[[0,T/2,T].map(b=>n(_,{children:[n("path",{class:"grid",d:`M${Le} ${x(b)}H${l-Nn}`}),n("\
 text",{x:Le-8,y:x(b)+4,"text-anchor":"end",children:s(b)})]})),d.length<2?n("text",{x:(l+Le)/2,y:x(T*.72),"text-anchor":"middle",children:t?"Collecting figures\u2026":
-"No figures yet"}):ae.map(b=>n("text",{x:y(b),y:gt-8,"text-anchor":"middle",children:Ln(b,G<60)})),o.map((b,L)=>n("g",{class:`line-${L}`,children:w(L).map(q=>n(
-_,{children:[L===0&&n("path",{class:"area",d:`M${q[0][0]} ${x(0)}L${q.join(" ")}V${x(0)}z`}),n("path",{class:"stroke",d:`M${q[0]}L${q.join(" ")}`})]}))})).reverse(),
+"No figures yet"}):ae.map(b=>n("text",{x:y(b),y:gt-8,"text-anchor":"middle",children:Ln(b,G<60)})),o.map((b,L)=>n("g",{class:`line-${L}`,children:w(L).map(I=>n(
+_,{children:[L===0&&n("path",{class:"area",d:`M${I[0][0]} ${x(0)}L${I.join(" ")}V${x(0)}z`}),n("path",{class:"stroke",d:`M${I[0]}L${I.join(" ")}`})]}))})).reverse(),
 f!==void 0&&g&&n("path",{class:"cursor",d:`M${y(g.time)} ${Mn}V${x(0)}`})]})})]})}function Ln(e,t){return new Date(e*1e3).toLocaleTimeString("en-GB",{timeStyle:t?
 "medium":"short"})}function Go(e,t){if(t)return 2**Math.ceil(Math.log2(Math.max(e,2)));if(e===0)return 2;let o=10**Math.floor(Math.log10(e));return o*([2,3,4,6,
 8].find(s=>s*o>=e)??10)}var Wo=1e4;function ze({consumers:e,oldest_message_age_ms:t,message_stats:o,messages_ready_details:s}){let r=o.ack_details.rate>0||s.rate<-1,i=o.deliver_get_details.
-rate-o.redeliver_details.rate;return e>0&&(t??0)>Wo&&!r&&i<.1}function qt({queue:e}){let{publish_details:t,deliver_get_details:o}=e.message_stats;return it(He)?
+rate-o.redeliver_details.rate;return e>0&&(t??0)>Wo&&!r&&i<.1}function It({queue:e}){let{publish_details:t,deliver_get_details:o}=e.message_stats;return it(He)?
 n(M,{children:"Copy"}):ze(e)?n(M,{tone:"bad",children:"Stuck"}):e.consumers===0&&e.messages_ready>0?n(M,{tone:"warn",children:"No consumers"}):t.rate+o.rate>0?n(
 M,{tone:"good",children:"Flowing"}):n(M,{children:"Idle"})}function Ge(e){return e?[{title:"Vhost",sort:"vhost",kind:"extra",cell:t=>t.vhost}]:[]}var me=({rate:e})=>e>
-0?ue(e):n(U,{});function It(e){let t=({oldest_message_age_ms:o})=>o===null?n(U,{}):se(o/1e3);return[{title:"Queue",sort:"name",cell:o=>n(we,{vhost:o.vhost,name:o.
-name})},...Ge(e),{title:"State",cell:o=>n(qt,{queue:o})},{title:"Ready",sort:"messages_ready",kind:"number",cell:o=>k(o.messages_ready)},{title:"Unacked",sort:"\
+0?ue(e):n(U,{});function qt(e){let t=({oldest_message_age_ms:o})=>o===null?n(U,{}):se(o/1e3);return[{title:"Queue",sort:"name",cell:o=>n(we,{vhost:o.vhost,name:o.
+name})},...Ge(e),{title:"State",cell:o=>n(It,{queue:o})},{title:"Ready",sort:"messages_ready",kind:"number",cell:o=>k(o.messages_ready)},{title:"Unacked",sort:"\
 messages_unacknowledged",kind:"number extra",cell:o=>k(o.messages_unacknowledged)},{title:"Oldest",sort:"oldest_message_age_ms",kind:"number extra",cell:t},{title:"\
 Consumers",sort:"consumers",kind:"number extra",cell:o=>k(o.consumers)},{title:"In",sort:"message_stats.publish_details.rate",kind:"number extra",cell:o=>me(o.message_stats.
 publish_details)},{title:"Out",sort:"message_stats.deliver_get_details.rate",kind:"number extra",cell:o=>me(o.message_stats.deliver_get_details)}]}function Rn(){
@@ -228,7 +229,7 @@ let e=X(),t=()=>C({title:"New queue",action:"Create queue",fields:[{name:"name",
 checkbox",value:!0},{name:"auto_delete",label:"Delete it when its last consumer leaves",kind:"checkbox"},ce("arguments","Arguments",'Such as {"x-dead-letter-exc\
 hange": "dead", "x-max-length": 10000}')],async submit({text:o,flag:s,json:r}){let i={durable:s("durable"),auto_delete:s("auto_delete"),arguments:r("arguments")};
 return await N("PUT",$`queues/${o("vhost")}/${o("name")}`,i),`Created queue ${o("name")}`}});return n(R,{title:"Queues",actions:n(v,{kind:"primary",disabled:!e.
-length,onClick:t,children:"New queue"}),children:n(P,{children:n(Q,{address:"queues",search:"queues",vhosts:e,columns:It(e.length>1),empty:n(E,{title:"No queues\
+length,onClick:t,children:"New queue"}),children:n(P,{children:n(Q,{address:"queues",search:"queues",vhosts:e,columns:qt(e.length>1),empty:n(E,{title:"No queues\
  yet",children:"Applications declare their own, or you can make one here."})})})})}var Dn=e=>n(M,{tone:e.state==="running"?"good":"warn",children:Z(e.state)}),An=e=>e.user_provided_name==null?null:oe(e.user_provided_name),Jo=[{title:"Connectio\
 n",sort:"name",cell:e=>n(_,{children:[n(At,{name:e.name})," ",n("span",{class:"faint",children:An(e)})]})},{title:"User",sort:"user",cell:e=>e.user??n(U,{})},{title:"\
 State",sort:"state",cell:Dn},{title:"Protocol",sort:"protocol",kind:"extra",cell:e=>n(_,{children:[e.protocol," ",n(be,{of:{TLS:e.ssl_protocol}})]})},{title:"Ch\
@@ -243,8 +244,8 @@ hannel_details.connection_name",kind:"extra",cell:e=>n(At,{name:e.channel_detail
 cell:e=>e.ack_required?e.prefetch_count||n(U,{}):"no acks"},{title:"Unacked",sort:"messages_unacknowledged",kind:"number extra",cell:e=>k(e.messages_unacknowledged)},
 {title:"Actions",kind:"buttons",cell:e=>n(v,{kind:"quiet",onClick:()=>Fn(e.channel_details.connection_name),children:"Disconnect"})}];function On(){return n(R,{
 title:"Connections",children:n(P,{children:n(Q,{address:"connections",search:"connections",columns:Jo,empty:n(E,{icon:"connections",title:"No client is connecte\
-d"})})})})}function qn(){let e={title:"Queue",sort:"queue.name",cell:t=>n(we,{...t.queue})};return n(R,{title:"Consumers",children:n(P,{children:n(Q,{address:"c\
-onsumers",search:"consumers",vhosts:X(),columns:Ft.toSpliced(1,0,e),empty:n(E,{icon:"consumers",title:"Nobody is consuming"})})})})}function In({name:e}){let t=$`connections/${e}`,
+d"})})})})}function In(){let e={title:"Queue",sort:"queue.name",cell:t=>n(we,{...t.queue})};return n(R,{title:"Consumers",children:n(P,{children:n(Q,{address:"c\
+onsumers",search:"consumers",vhosts:X(),columns:Ft.toSpliced(1,0,e),empty:n(E,{icon:"consumers",title:"Nobody is consuming"})})})})}function qn({name:e}){let t=$`connections/${e}`,
 o=B(t),s=B(`pillarbox/history/${t}`).value,r=o.value;return n(R,{title:e.replace("->","\u2192"),parent:"Connections",about:r&&n(_,{children:[Dn(r)," ",An(r)]}),
 actions:r&&n(v,{kind:"danger",onClick:()=>Fn(e),children:"Close connection"}),children:n(O,{from:o,children:i=>n(_,{children:[n("div",{class:"columns",children:[
 n(te,{title:"Messages",series:s,span:1800,format:ue,lines:[["published","Published"],["delivered","Received"]]}),n(te,{title:"Bytes a second",series:s,span:1800,
@@ -292,13 +293,13 @@ cell:({role:e,voter:t})=>n(_,{children:[Z(e),n("small",{children:!t&&"no vote ye
 F(e):n(U,{})}];function Ht({active:e,copies:t,detail:o,members:s}){if(o)return Lt(o);if(!e)return"No member is active.";let r=s.filter(a=>!a.in_step).map(a=>a.name);
 return s.some(a=>a.damaged)?"A member's journal is damaged.":s.some(a=>a.cut_off)?"A member has lost the clients' network.":[r.length>0&&`Not in step: ${r.join(
 ", ")}.`,t===1&&"Messages have only one copy."].filter(Boolean).join(" ")||void 0}var Je=e=>e?.cluster&&e.cluster.role!=="active"?e.cluster:void 0;function _t({
-cluster:{active:e}}){return n(I,{tone:"warn",title:"This is a standby's copy, and is read-only.",children:e?n(_,{children:["Clients are on the active, ",n("b",{
+cluster:{active:e}}){return n(q,{tone:"warn",title:"This is a standby's copy, and is read-only.",children:e?n(_,{children:["Clients are on the active, ",n("b",{
 children:e}),": use its console for changes."]}):"No member serves clients now."})}function bt({cluster:{active:e,role:t}}){return n(P,{children:n(E,{icon:"clus\
 ter",title:t==="standby"?"This member is a standby":"This member is not the active",children:[e?n(_,{children:["Queues and clients are on the active, ",n("b",{children:e}),
 ": use its console."]}):"No member serves clients now."," ",n("a",{href:"#/cluster",children:"See the cluster"})]})})}function Vn(){let{value:e,error:t}=Be(2);return n(
 R,{title:"Cluster",children:n(O,{from:t?{error:t}:{value:e},children:({cluster:o})=>o?n(ns,{cluster:o}):n(P,{children:n(E,{icon:"cluster",title:"This broker run\
 s alone",children:["A cluster outlives the loss of a machine. Start one with ",n("code",{children:"pillarctl cluster init"}),"."]})})})})}function ns({cluster:e}){
-let t=Ht(e);return n(_,{children:[t?n(I,{tone:"warn",title:t}):n(I,{tone:"good",title:"Every member is in step."}),n(P,{title:"Members",children:n(ee,{columns:ts,
+let t=Ht(e);return n(_,{children:[t?n(q,{tone:"warn",title:t}):n(q,{tone:"good",title:"Every member is in step."}),n(P,{title:"Members",children:n(ee,{columns:ts,
 rows:e.members,empty:n(E,{icon:"cluster",title:"No members are known yet"})})}),n(P,{title:"State",children:n(Y,{of:[["This member",`${e.name} (${e.role})`],["A\
 ctive member",e.active],["Copies of a message",k(e.copies)],["With no standby",e.require_standby?"Nothing is confirmed":"Confirms go on"],["Floating address",e.
 floating_address],["Failovers seen",k(e.failovers)]]})})]})}var os={starting:"plain",running:"good",blocked:"warn",down:"bad"},zn="amqp:// is the vhost chosen above, on this broker. Another is amqps://user:password@host:\
@@ -317,15 +318,15 @@ $`parameters/${a}/${u("vhost")}/${u("name")}`,{value:c}),`Created ${l} ${u("name
 amqp://"},{name:"dest-queue",label:"To queue"}]),r=o("federation-upstream","upstream","A policy with federation-upstream then chooses the exchanges and queues t\
 hat draw from it.",[{name:"uri",label:"Broker",hint:zn}]),i=re()&&e.length>0&&n(_,{children:[n(v,{onClick:r,children:"New upstream"}),n(v,{kind:"primary",onClick:s,
 children:"New shovel"})]});return n(R,{title:"Links",about:"Shovels and federation carry messages between brokers.",actions:i,children:[n(P,{title:"State",children:n(
-O,{from:t,children:a=>n(ee,{columns:is,rows:a,empty:n(E,{icon:"links",title:"No links yet"})})})}),re()&&n(P,{title:"Parameters",children:n(Q,{address:"paramete\
-rs",columns:as,empty:n(E,{icon:"policies",title:"No shovels, upstreams or push subscriptions"})})})]})}function ls({vhost:e,name:t}){C({title:`Reconnect ${t}?`,
-text:"Messages that are on their way may be sent twice.",action:"Reconnect",submit:()=>N("DELETE",$`shovels/vhost/${e}/${t}/restart`).then(()=>`Reconnecting ${t}`)})}
-function cs({component:e,vhost:t,name:o}){C({title:`Delete ${o}?`,text:"Messages stop flowing through it. What it has collected from an exchange, and not yet pa\
-ssed on, is deleted.",action:"Delete",destroys:!0,submit:()=>N("DELETE",$`parameters/${e}/${t}/${o}`).then(()=>`Deleted ${o}`)})}function Jn(){let[e,t]=A({}),o=pe(null);ne(()=>{document.title="Log in \xB7 Pillarbox",document.activeElement===document.body&&o.current?.focus()},[]);let s=r=>{
+O,{from:t,children:a=>n(ee,{columns:is,rows:a,empty:n(E,{icon:"links",title:"No links yet"})})})}),re()&&n(P,{title:"Parameters",children:n(Q,{address:"pillarbo\
+x/parameters",columns:as,empty:n(E,{icon:"policies",title:"No shovels, upstreams or push subscriptions"})})})]})}function ls({vhost:e,name:t}){C({title:`Reconne\
+ct ${t}?`,text:"Messages that are on their way may be sent twice.",action:"Reconnect",submit:()=>N("DELETE",$`shovels/vhost/${e}/${t}/restart`).then(()=>`Reconn\
+ecting ${t}`)})}function cs({component:e,vhost:t,name:o}){C({title:`Delete ${o}?`,text:"Messages stop flowing through it. What it has collected from an exchange\
+, and not yet passed on, is deleted.",action:"Delete",destroys:!0,submit:()=>N("DELETE",$`parameters/${e}/${t}/${o}`).then(()=>`Deleted ${o}`)})}function Jn(){let[e,t]=A({}),o=pe(null);ne(()=>{document.title="Log in \xB7 Pillarbox",document.activeElement===document.body&&o.current?.focus()},[]);let s=r=>{
 let i=new Ve(new FormData(r));t({busy:!0}),wn(i.text("user"),i.text("password")).catch(a=>t({error:a.message}))};return n("main",{class:"login",children:n("form",
 {class:"card",onSubmit:r=>(r.preventDefault(),e.busy||s(r.currentTarget)),children:[n("img",{src:"console/icon.svg",alt:""}),n("h1",{children:"Log in to Pillarb\
 ox"}),n("p",{children:location.host}),n("label",{class:"field",children:["User",n("input",{ref:o,name:"user",autocomplete:"username",autocapitalize:"off",required:!0})]}),
-n("label",{class:"field",children:["Password",n("input",{name:"password",type:"password",autocomplete:"current-password",required:!0})]}),e.error&&n(I,{tone:"ba\
+n("label",{class:"field",children:["Password",n("input",{name:"password",type:"password",autocomplete:"current-password",required:!0})]}),e.error&&n(q,{tone:"ba\
 d",title:e.error}),n("button",{class:"button primary","aria-busy":e.busy,children:"Log in"})]})})}var us=[[600,"10 min"],[3600,"1 hour"],[21600,"6 hours"],[86400,"1 day"]],ds="queues?page=1&page_size=100&sort=oldest_message_age_ms&sort_reverse=true",ms={memory:[
 "bad","Producers are held up, as memory is short"],disk:["bad","Producers are held up, as the disk is nearly full"],store_failed:["bad","Producers are held up, \
 as the store has failed"],stalled:["bad","Nothing is confirmed, as the broker is stalled"],journal_set_aside:["bad","Confirmed messages may be missing"],store_damaged:[
@@ -339,16 +340,16 @@ i&&!r&&!o.error&&(p||l.value)&&n(ps,{status:s,stuck:f}),p&&(s?.from_copy?n(_t,{c
 h.messages_ready)],["Queues",k(T.queues)],["Connections",k(T.connections)],["Consumers",k(T.consumers)]]})]})}),le()&&!p&&n("div",{class:"columns",children:[n(te,
 {title:"Rates",...d,format:ue,lines:[["published","Published"],["delivered","Delivered"],["acknowledged","Acknowledged"]]}),n(te,{title:"Backlog",...d,format:Ee,
 lines:[["ready","Ready"],["unacknowledged","Unacknowledged"]]})]}),!p&&n(P,{title:"Waiting longest",actions:n("a",{href:"#/queues",children:"All queues"}),children:n(
-O,{from:l,children:()=>n(ee,{columns:It(!1),rows:[...new Set([...f,...m])].slice(0,5),empty:n(E,{icon:"good",title:"No message is waiting"})})})}),le()&&n("div",
+O,{from:l,children:()=>n(ee,{columns:qt(!1),rows:[...new Set([...f,...m])].slice(0,5),empty:n(E,{icon:"good",title:"No message is waiting"})})})}),le()&&n("div",
 {class:"columns three",children:[n(te,{title:"Latency",note:"time in a queue",...d,format:se,lines:[["wait_median","Median"],["wait_99","99th percentile"]]}),n(
 te,{title:"Memory",note:s&&`limit ${F(s.memory.limit_bytes)}`,...d,format:F,lines:[["memory","Messages"],["resident","Process"]]}),n(te,{title:"Disk",note:s&&`${F(
 s.store.disk_free_bytes)} free`,...d,format:F,lines:[["disk_used","Used"]]})]})]})}function ps({status:e,stuck:t}){if(e?.alarms.length)return n(_,{children:e.alarms.
-map(({kind:r,detail:i})=>{let[a,l]=ms[r]??["warn",`${Z(r)} alarm`];return n(I,{tone:a,title:`${l}:`,children:[i,"."]})})});let o=e?.cluster&&Ht(e.cluster);if(o)
-return n(I,{tone:"warn",title:o,children:n("a",{href:"#/cluster",children:"See the cluster"})});if(Je(e))return n(I,{tone:"good",title:"Healthy.",children:"No a\
-larms, and every member is in step."});if(e&&!e.serving)return n(I,{tone:"warn",title:"Not serving clients.",children:"The broker is starting or stopping."});if(t.
-length>0){let r=t.slice(0,3).map(i=>i.name).join(", ")+(t.length>3?"\u2026":"");return n(I,{tone:"warn",title:`${j(t.length,"queue")} ${t.length>1?"are":"is"} s\
-tuck.`,children:["Consumers are finishing nothing in ",r,"."]})}let s=e?.links.filter(r=>r.state==="down").length;return s?n(I,{tone:"warn",title:`${j(s,"link")}\
- down.`,children:n("a",{href:"#/links",children:"See why"})}):n(I,{tone:"good",title:"Healthy.",children:e?"No alarms, and no queue is stuck.":"None of your que\
+map(({kind:r,detail:i})=>{let[a,l]=ms[r]??["warn",`${Z(r)} alarm`];return n(q,{tone:a,title:`${l}:`,children:[i,"."]})})});let o=e?.cluster&&Ht(e.cluster);if(o)
+return n(q,{tone:"warn",title:o,children:n("a",{href:"#/cluster",children:"See the cluster"})});if(Je(e))return n(q,{tone:"good",title:"Healthy.",children:"No a\
+larms, and every member is in step."});if(e&&!e.serving)return n(q,{tone:"warn",title:"Not serving clients.",children:"The broker is starting or stopping."});if(t.
+length>0){let r=t.slice(0,3).map(i=>i.name).join(", ")+(t.length>3?"\u2026":"");return n(q,{tone:"warn",title:`${j(t.length,"queue")} ${t.length>1?"are":"is"} s\
+tuck.`,children:["Consumers are finishing nothing in ",r,"."]})}let s=e?.links.filter(r=>r.state==="down").length;return s?n(q,{tone:"warn",title:`${j(s,"link")}\
+ down.`,children:n("a",{href:"#/links",children:"See why"})}):n(q,{tone:"good",title:"Healthy.",children:e?"No alarms, and no queue is stuck.":"None of your que\
 ues is stuck."})}function Zn(){let e=X(),t=ct("administrator","policymaker"),o=r=>t&&n(_,{children:[n(v,{kind:"quiet",onClick:()=>Yn([r.vhost],r),children:"Edit"}),n(v,{kind:"qu\
 iet",onClick:()=>hs(r),children:"Delete"})]}),s=[{title:"Policy",sort:"name",cell:r=>n("span",{class:"name",children:r.name})},...Ge(e.length>1),{title:"Pattern",
 cell:r=>n("code",{children:r.pattern})},{title:"Applies to",kind:"extra",cell:r=>r["apply-to"]},{title:"Definition",kind:"extra",cell:r=>n(ie,{of:r.definition})},
@@ -365,7 +366,7 @@ function hs({vhost:e,name:t}){C({title:`Delete policy ${t}?`,text:"What it match
 submit:()=>N("DELETE",$`policies/${e}/${t}`).then(()=>`Deleted policy ${t}`)})}var fs=25;function Re(e){let t=e.properties.headers?.["x-death"];return Array.isArray(t)&&t[0]instanceof Object?t[0]:void 0}function to({queue:e}){let t=$`pillarbox/queues/${e.
 vhost}/${e.name}`,[o,s]=A([]),[r,i]=A(0),[a,l]=A([]),[m,f]=A(),u=`${t}/messages?count=${fs}&after=${o.at(-1)?.id??""}&round=${r}`,p=B(u,0),d=pe(o),c=p.value&&p.
 address!==u?d.current:d.current=o,h=p.value??[],T=c.at(-1)?.number??0,y=h.find(b=>b.id===m)??h[0],x=h.filter(b=>a.includes(b.id)),S=x.map(b=>b.id);ne(()=>l([]),
-[o]);let g=(b,L,q)=>Xn(L,V=>N("POST",`${t}/${b}`,{ids:S,to:q,allow_transient:V})),w=j(S.length,"message"),G="Each goes to the back of the queue in which it last\
+[o]);let g=(b,L,I)=>Xn(L,V=>N("POST",`${t}/${b}`,{ids:S,to:I,allow_transient:V})),w=j(S.length,"message"),G="Each goes to the back of the queue in which it last\
  died.",ae=n(_,{children:[n(v,{disabled:!x.length||!x.every(Re),onClick:()=>C({title:`Replay ${w}?`,text:G,action:"Replay",submit:()=>g("replay","Replayed")}),children:"\
 Replay"}),n(v,{disabled:!x.length,onClick:()=>C({title:`Move ${w}`,fields:[{name:"to",label:"To queue"}],action:"Move",submit:({text:b})=>g("move","Moved",b("to"))}),
 children:"Move"}),n(v,{kind:"danger",disabled:!x.length,onClick:()=>C({title:`Delete ${w}?`,text:"This cannot be undone.",action:"Delete",destroys:!0,submit:()=>g(
@@ -374,9 +375,9 @@ children:"Move"}),n(v,{kind:"danger",disabled:!x.length,onClick:()=>C({title:`De
 bar",children:[n("label",{class:"check",children:[n("input",{type:"checkbox","aria-label":"Choose all on this page",checked:x.length>0&&x.length===h.length,onChange:b=>l(
 b.currentTarget.checked?h.map(L=>L.id):[])}),x.length?`${x.length} chosen`:`${k(e.messages_ready)} ready`]}),n(v,{kind:"quiet",onClick:()=>i(r+1),children:"Refr\
 esh"}),n("div",{class:"actions",children:ae})]}),n(O,{from:p,children:()=>y?n("div",{class:"browser",children:[n("ol",{"aria-label":"Messages",children:h.map((b,L)=>{
-let q=T+L+1,V=W=>l(W?[...S,b.id]:S.filter(H=>H!==b.id));return n("li",{class:b===y?"open":"",children:[n("input",{type:"checkbox","aria-label":`Choose message ${q}`,
+let I=T+L+1,V=W=>l(W?[...S,b.id]:S.filter(H=>H!==b.id));return n("li",{class:b===y?"open":"",children:[n("input",{type:"checkbox","aria-label":`Choose message ${I}`,
 checked:S.includes(b.id),onChange:W=>V(W.currentTarget.checked)}),n("button",{type:"button","aria-pressed":b===y,onClick:()=>f(b.id),children:[n("span",{children:[
-n("span",{class:"faint",children:q})," ",n("b",{children:b.routing_key||"(no key)"}),b.redelivered&&n(M,{tone:"warn",children:"Redelivered"}),Re(b)&&n(M,{tone:"\
+n("span",{class:"faint",children:I})," ",n("b",{children:b.routing_key||"(no key)"}),b.redelivered&&n(M,{tone:"warn",children:"Redelivered"}),Re(b)&&n(M,{tone:"\
 bad",children:oe(Re(b)?.reason)}),n("small",{children:se(b.age_ms/1e3)})]}),n("samp",{children:b.payload_encoding==="string"?b.payload.slice(0,120)||"(empty)":`${F(
 b.payload_bytes)} of binary`})]})]},b.id)})}),n(gs,{message:y,save:()=>_s(t,y,h[h.indexOf(y)-1]?.id??c.at(-1)?.id)},y.id)]}):n(E,{title:c.length?"No more messag\
 es":"No message is waiting",children:"Those that a consumer holds show here once it returns them."})}),n("footer",{class:"toolbar",children:[n("span",{class:"fa\
@@ -398,13 +399,13 @@ length)} stayed: ${t.problems[0]}`);return o}async function bs(e,t,o){let s={don
 count=${Math.min(100,t-r)}&truncate=0&after=${i}`);if(a.length===0)break;let l=await _e(`${e}/replay`,{ids:a.filter(Re).map(m=>m.id),allow_transient:o});[s.done,
 s.gone,r,i]=[s.done+l.done,s.gone+l.gone,r+a.length,a.at(-1).id],s.problems.push(...l.problems),s.need_consent=[...s.need_consent??[],...l.need_consent??[]]}return Dt(),
 s}var ys=[["","Summary"],["messages","Messages"],["bindings","Bindings"]];function oo({vhost:e,name:t,tab:o=""}){let s=$`queues/${e}/${t}`,r=B(s,2),i=r.value,a=i&&
-n(_,{children:[n(qt,{queue:i}),n(be,{of:{[`vhost ${e}`]:!0,durable:i.durable,exclusive:i.exclusive,"auto-delete":i.auto_delete}})]});return n(R,{title:t,parent:"\
+n(_,{children:[n(It,{queue:i}),n(be,{of:{[`vhost ${e}`]:!0,durable:i.durable,exclusive:i.exclusive,"auto-delete":i.auto_delete}})]});return n(R,{title:t,parent:"\
 Queues",about:a,actions:i&&n(_,{children:[n(v,{onClick:()=>Ut(e,"",t),children:"Publish"}),n(v,{kind:"danger",onClick:()=>xs(i),children:"Purge"}),n(v,{kind:"da\
 nger",onClick:()=>Cs(i),children:"Delete queue"})]}),children:n(O,{from:r,children:m=>n(_,{children:[ze(m)&&n(vs,{queue:m}),n("nav",{class:"tabs","aria-label":"\
 Queue",children:ys.map(([f,u])=>n("a",{href:`#/${s}/${f}`,"aria-current":f===o?"page":void 0,children:u}))}),o==="messages"?n(to,{queue:m}):o==="bindings"?n(We,
 {title:"Bindings",vhost:e,address:`${s}/bindings`,queue:t}):n(ks,{queue:m,address:s})]})})})}function vs({queue:e}){let t=e.message_stats.redeliver_details.rate;
-return t>0?n(I,{tone:"warn",title:"Messages keep coming back.",children:["Consumers take ",ue(t)," and return them all. The first in the queue is the likely cau\
-se."]}):n(I,{tone:"warn",title:"Consumers have stopped acknowledging.",children:["They hold ",j(e.messages_unacknowledged,"message"),". Close their connections \
+return t>0?n(q,{tone:"warn",title:"Messages keep coming back.",children:["Consumers take ",ue(t)," and return them all. The first in the queue is the likely cau\
+se."]}):n(q,{tone:"warn",title:"Consumers have stopped acknowledging.",children:["They hold ",j(e.messages_unacknowledged,"message"),". Close their connections \
 to bring those back to the front."]})}function ks({queue:e,address:t}){let o=B(`pillarbox/history/${t}`).value,s=e.oldest_message_age_ms,r=Object.entries(e.discarded).
 filter(([,i])=>i>0);return n(_,{children:[n(mt,{of:[["Ready",k(e.messages_ready)],["Unacknowledged",k(e.messages_unacknowledged)],["Oldest message",s===null?"\u2014":
 se(s/1e3)],["Size",F(e.message_bytes_ready)],["Consumers",k(e.consumers)],["Dead-lettered",k(e.dead_lettered)]]}),n("div",{class:"columns",children:[n(te,{title:"\
@@ -438,17 +439,17 @@ queues,problem:i??f?.message}}var ro=(e,t)=>e.length>t?`${e.slice(0,t-1)}\u2026`
 routing_key:g,arguments:w})=>[g,...Object.entries(w).map(([G,ae])=>`${G}=${oe(ae)}`)].filter(Boolean).join(" "),l=o.filter(g=>typeof g.arguments["alternate-exch\
 ange"]=="string"),{nodes:m,edges:f,width:u,height:p}=so([...t.map(g=>({from:g.source,to:g.destination,toQueue:g.destination_type==="queue",label:a(g)})),...l.map(
 g=>({from:g.name,to:oe(g.arguments["alternate-exchange"]),toQueue:!1,label:"otherwise"}))]),d=m.filter(g=>g.isQueue&&r?.includes(g.name)),c=kt(m.filter(g=>!g.isQueue&&
-g.name===s),f,"from","to"),h=kt(d,f,"to","from"),T=g=>d.includes(g)||c.has(g)&&h.has(g),y=g=>g?"lit":r?"dim":"",x=({from:g,to:w,labels:G})=>{let[ae,b,L,q]=[g.x+
+g.name===s),f,"from","to"),h=kt(d,f,"to","from"),T=g=>d.includes(g)||c.has(g)&&h.has(g),y=g=>g?"lit":r?"dim":"",x=({from:g,to:w,labels:G})=>{let[ae,b,L,I]=[g.x+
 vt,g.y+De/2,w.x,w.y+De/2],V=ae+56,W=f.filter(H=>H.to===w&&H.labels.length).findIndex(H=>H.from===g);return n("g",{class:`edge ${y(T(g)&&T(w))}`,children:[n("tit\
 le",{children:G.join(`
-`)}),n("path",{d:`M${ae} ${b}C${V} ${b} ${V-20} ${q} ${V+36} ${q}H${L}m-6 -4l6 4-6 4`}),W<2&&n("text",{x:L-14,y:q+(W>0?16:-7),"text-anchor":"end",children:ro(G.
+`)}),n("path",{d:`M${ae} ${b}C${V} ${b} ${V-20} ${I} ${V+36} ${I}H${L}m-6 -4l6 4-6 4`}),W<2&&n("text",{x:L-14,y:I+(W>0?16:-7),"text-anchor":"end",children:ro(G.
 join(", "),20)})]})},S=g=>n("a",{class:`node ${y(T(g))} ${!g.isQueue&&g.name===s?"source":""}`,href:g.isQueue?$`#/queues/${e}/${g.name}`:"#/routing",onClick:w=>g.
 isQueue||(w.preventDefault(),i(g.name)),children:[n("title",{children:ye(g.name)}),n("rect",{x:g.x,y:g.y,width:vt,height:De,rx:g.isQueue?6:De/2}),n("text",{x:g.
 x+18,y:g.y+19,children:ro(ye(g.name),20)}),n("text",{x:g.x+18,y:g.y+34,class:"kind",children:g.isQueue?"queue":`${o.find(w=>w.name===g.name)?.type??""} exchange`})]});
 return n("div",{class:"scroll graph",children:n("svg",{width:u,height:p,role:"group","aria-label":"Exchanges, bindings and queues",children:[f.toSorted((g,w)=>+T(
 g.to)-+T(w.to)).map(x),m.map(S)]})})}function lo(){let e=B("pillarbox/store",2),t=(e.value?.damaged??[]).flatMap(s=>s.losses).reduce((s,r)=>s+r.messages,0),o=re()&&n(_,{children:[t>0&&n(v,{onClick:()=>Ps(
 t),children:"Give up unreadable messages"}),n(v,{onClick:Es,children:"Check now"})]});return n(P,{title:"Journal",actions:o,children:n(O,{from:e,children:({open:s,
-checked_bytes:r,total_bytes:i,repaired:a,damaged:l})=>n(_,{children:[l.map(({path:m,offset:f,reason:u,losses:p})=>n(I,{tone:"bad",title:`${m} is damaged at offs\
+checked_bytes:r,total_bytes:i,repaired:a,damaged:l})=>n(_,{children:[l.map(({path:m,offset:f,reason:u,losses:p})=>n(q,{tone:"bad",title:`${m} is damaged at offs\
 et ${f}: ${u}.`,children:p.map(({owner:d,messages:c})=>`Unreadable in ${d}: ${k(c)}.`).join(" ")})),n(Y,{of:[["Latest check",s?i?`${F(r)} of ${F(i)}`:"Yet to be\
 gin":"The journal is closed"],["Files repaired",k(a)]]})]})})})}function Es(){N("POST","pillarbox/store/scrub").then(()=>de("Checking every file"),e=>de(e.message))}
 function Ps(e){C({title:`Give up the ${k(e)} that cannot be read?`,text:"The other members are asked once more. What none of them has is removed for good, and t\
@@ -457,7 +458,7 @@ n(M,{tone:"warn",children:e.sctp?"SCTP, unencrypted":"Unencrypted"})},{title:"Co
 number extra",cell:e=>k(e.refused)}];function co(){let e=B("pillarbox/status"),t=B("pillarbox/system",60),o=t.value&&re()&&n(_,{children:[n(v,{onClick:Bs,children:"\
 Roll back"}),n(v,{kind:"primary",onClick:Ms,children:"Install an update"})]});return n(R,{title:"System",about:e.value&&`Pillarbox ${e.value.version} \xB7 up ${se(
 e.value.uptime_seconds)}`,actions:re()&&n(_,{children:[n(v,{onClick:Ls,children:"Export definitions"}),n(v,{onClick:Rs,children:"Import definitions"})]}),children:[
-t.value?.status.notices.map(s=>n(I,{tone:"warn",title:s})),n(P,{title:"Appliance",actions:o,children:t.error?.word==="no_appliance"?n(E,{icon:"system",title:"Th\
+t.value?.status.notices.map(s=>n(q,{tone:"warn",title:s})),n(P,{title:"Appliance",actions:o,children:t.error?.word==="no_appliance"?n(E,{icon:"system",title:"Th\
 is is not an appliance",children:"Update it the way that it was installed, such as with the package manager."}):n(O,{from:t,children:({status:s})=>n(Y,{of:[["Na\
 me",s.hostname],["Version",n(_,{children:[s.version," ",s.on_trial&&n(M,{tone:"warn",children:"On trial"})]})],["System",`Slot ${s.slot}, root ${s.root_hash.slice(
 0,12)}`],["Addresses",Object.entries(s.addresses).map(([r,i])=>`${r}: ${i.join(" ")}`).join(" \xB7 ")],["SSH key",s.ssh_fingerprint]]})})}),n(lo,{}),n(P,{title:"\
@@ -466,9 +467,10 @@ function Ms(){C({title:"Install an update",text:"The signature is checked, the i
 the new version does not come up healthy, this one comes back.",action:"Install and reboot",destroys:!0,fields:[{name:"bundle",label:"A pillarbox.update file",kind:"\
 file"}],submit:({file:e})=>N("POST","pillarbox/system/update",e("bundle")).then(uo)})}function Bs(){C({title:"Roll back?",text:"The appliance reboots into the v\
 ersion before the last update, which cuts off every client.",action:"Roll back and reboot",destroys:!0,submit:()=>N("POST","pillarbox/system/rollback").then(uo)})}
-function Ls(){xn("definitions").then(e=>Me("definitions.json",e),e=>de(e.message))}function Rs(){C({title:"Import definitions",text:"The file applies whole or n\
-ot at all. It replaces the users, permissions and policies that it names.",action:"Import",fields:[{name:"file",label:"An export of Pillarbox or RabbitMQ",kind:"\
-file"}],submit:({file:e})=>N("POST","definitions",e("file")).then(()=>"Imported the definitions")})}var po="With commas: administrator, monitoring, policymaker or management. Applications need none.",ho=e=>e.tags.length?n(be,{of:Object.fromEntries(e.tags.map(t=>[
+function Ls(){xn("definitions").then(e=>Me("definitions.json",e),e=>de(e.message))}function Rs(){C({title:"Import definitions",text:"What has no meaning here is\
+ passed over, and the rest applies whole or not at all. It replaces the users, permissions and policies that it names.",action:"Import",fields:[{name:"file",label:"\
+An export of Pillarbox or RabbitMQ",kind:"file"}],async submit({file:e}){let{summary:t,skipped:o}=await N("POST","pillarbox/definitions",e("file")),s=`Imported ${t}`;
+return o.length&&C({title:"Passed over",text:`${s}, but not these:`,items:o,action:"Close",submit:async()=>s}),s}})}var po="With commas: administrator, monitoring, policymaker or management. Applications need none.",ho=e=>e.tags.length?n(be,{of:Object.fromEntries(e.tags.map(t=>[
 t,!0]))}):n(U,{});function fo(){let e=B("permissions").value??[],t=r=>e.filter(i=>i.user===r.name).map(i=>i.vhost).join(", ");return n(R,{title:"Users",actions:n(
 v,{kind:"primary",onClick:()=>C({title:"New user",action:"Create user",fields:[{name:"name",label:"Name"},{name:"password",label:"Password",kind:"password",optional:!0,
 hint:"With none, the user logs in by certificate only."},{name:"tags",label:"Tags",optional:!0,hint:po}],async submit({text:r}){let i=$`users/${r("name")}`;return await Ce(
@@ -502,20 +504,20 @@ C({title:"New vhost",action:"Create vhost",fields:[{name:"name",label:"Name"},{n
 action:"Delete",destroys:!0,async submit({text:o}){if(o("name")!==e)throw new Error("That is not its name");return await N("DELETE",$`vhosts/${e}`),`Deleted vho\
 st ${e}`}})}var bo=[{name:"overview",title:"Overview",onStandby:!0,page:()=>n(Kn,{})},{name:"queues",title:"Queues",heading:"Messaging",page:(e,t,o)=>t?n(oo,{vhost:e,name:t,
 tab:o}):n(Rn,{})},{name:"exchanges",title:"Exchanges",page:(e,t)=>t?n(Qn,{vhost:e,name:t}):n(jn,{})},{name:"routing",title:"Routing",page:(e,t)=>n(ao,{firstVhost:e,
-firstExchange:t})},{name:"connections",title:"Connections",page:e=>e?n(In,{name:e}):n(On,{})},{name:"consumers",title:"Consumers",page:()=>n(qn,{})},{name:"poli\
+firstExchange:t})},{name:"connections",title:"Connections",page:e=>e?n(qn,{name:e}):n(On,{})},{name:"consumers",title:"Consumers",page:()=>n(In,{})},{name:"poli\
 cies",title:"Policies",heading:"Administration",page:()=>n(Zn,{})},{name:"users",title:"Users",allowed:re,page:e=>e?n(go,{name:e}):n(fo,{})},{name:"vhosts",title:"\
 Vhosts",allowed:re,page:()=>n(_o,{})},{name:"certificates",title:"Certificates",allowed:re,page:()=>n(Pn,{})},{name:"links",title:"Links",allowed:le,page:()=>n(
-Wn,{})},{name:"cluster",title:"Cluster",allowed:le,onStandby:!0,page:()=>n(Vn,{})},{name:"system",title:"System",allowed:le,onStandby:!0,page:()=>n(co,{})}];function qs(){
-try{return(location.hash.slice(2)||"overview").split("/").map(decodeURIComponent)}catch{return[]}}function Is(){let e=document.documentElement.dataset,t=e.theme?
+Wn,{})},{name:"cluster",title:"Cluster",allowed:le,onStandby:!0,page:()=>n(Vn,{})},{name:"system",title:"System",allowed:le,onStandby:!0,page:()=>n(co,{})}];function Is(){
+try{return(location.hash.slice(2)||"overview").split("/").map(decodeURIComponent)}catch{return[]}}function qs(){let e=document.documentElement.dataset,t=e.theme?
 e.theme==="dark":matchMedia("(prefers-color-scheme: dark)").matches;localStorage.setItem("theme",e.theme=t?"light":"dark")}function Fs({user:e}){dt(window,"hash\
-change");let[t,...o]=qs(),s=JSON.stringify([t,...o.slice(0,2)]),[r,i]=A(!1),a=pe(null),{value:l,error:m}=Be(),f=Je(l);ke(()=>{i(!1),a.current?.focus({preventScroll:!0}),
+change");let[t,...o]=Is(),s=JSON.stringify([t,...o.slice(0,2)]),[r,i]=A(!1),a=pe(null),{value:l,error:m}=Be(),f=Je(l);ke(()=>{i(!1),a.current?.focus({preventScroll:!0}),
 scrollTo(0,0)},[s]);let u=bo.find(d=>d.name===t),p=!!(f&&l?.from_copy&&u&&!u.onStandby);return n(_,{children:[n("aside",{class:r?"open":"",children:[n("header",
 {children:[n("a",{class:"brand",href:"#/overview",children:[n("img",{src:"console/icon.svg",alt:""}),"Pillarbox"]}),n("button",{type:"button",class:"bare menu",
 "aria-label":"Menu","aria-expanded":r,onClick:()=>i(!r),children:n(he,{name:"menu"})})]}),n("nav",{"aria-label":"Sections",children:bo.filter(d=>d.allowed?.()??
 !0).map(d=>n(_,{children:[d.heading&&n("p",{children:d.heading}),n("a",{href:`#/${d.name}`,"aria-current":d===u?"page":void 0,onClick:()=>i(!1),children:[n(he,{
 name:d.name}),d.title]})]}))}),n("footer",{children:[n("span",{children:e}),n("button",{type:"button",class:"bare","aria-label":"Switch theme",title:"Switch the\
-me",onClick:Is,children:n(he,{name:"theme"})}),n("button",{type:"button",class:"bare","aria-label":"Log out",title:"Log out",onClick:()=>$n().catch(d=>de(d.message)),
-children:n(he,{name:"leave"})})]})]}),n("main",{ref:a,tabIndex:-1,children:[m&&n(I,{tone:"bad",title:`${m.message}.`,children:"What you see may be out of date. \
+me",onClick:qs,children:n(he,{name:"theme"})}),n("button",{type:"button",class:"bare","aria-label":"Log out",title:"Log out",onClick:()=>$n().catch(d=>de(d.message)),
+children:n(he,{name:"leave"})})]})]}),n("main",{ref:a,tabIndex:-1,children:[m&&n(q,{tone:"bad",title:`${m.message}.`,children:"What you see may be out of date. \
 Trying again\u2026"}),f&&p&&n(_t,{cluster:f}),u?f&&!p&&!u.onStandby?n(R,{title:u.title,children:n(bt,{cluster:f})}):n(He.Provider,{value:p,children:u.page(...o)}):
 n(E,{icon:"search",title:"There is no such page"})]},s),n(Sn,{})]})}function Us(){let e=lt();sn(e?n(Fs,{user:e.user}):n(Jn,{}),document.body)}addEventListener("\
 keydown",e=>{e.key!=="/"||e.target.closest("input, textarea, select, dialog")||(e.preventDefault(),document.querySelector("input[type=search]")?.focus())});document.

@@ -4,11 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use pillarbox_auth::{Permissions, TopicPermissions};
+use pillarbox_control::api::GlobalParameter;
 use pillarbox_core::{
     BindingSpec, Destination, ExchangeSpec, Name, ParameterKey, Plugin, Policy, QueueSpec, Topology, VhostSpec,
 };
 
-use super::{Definitions, Grant, UserSpec, parameter_subject, subject};
+use super::{Definitions, Grant, Parameter, UserSpec, parameter_subject, subject};
 
 #[derive(Clone, Copy)]
 pub enum Entry<'a> {
@@ -17,7 +18,8 @@ pub enum Entry<'a> {
     Permissions(&'a Grant<Permissions>),
     TopicPermissions(&'a Grant<(Name, TopicPermissions)>),
     Policy(&'a Name, &'a Policy),
-    Parameter(&'a ParameterKey, &'a serde_json::Value),
+    Parameter(&'a Parameter),
+    GlobalParameter(&'a GlobalParameter),
     Plugin(&'a Arc<Plugin>),
     Exchange(&'a Name, &'a ExchangeSpec),
     Queue(&'a Name, &'a QueueSpec),
@@ -41,7 +43,8 @@ impl Definitions {
         entries.extend(self.permissions.iter().map(Entry::Permissions));
         entries.extend(self.topic_permissions.iter().map(Entry::TopicPermissions));
         entries.extend(self.policies.iter().map(|(vhost, policy)| Entry::Policy(vhost, policy)));
-        entries.extend(self.parameters.iter().map(|(key, value)| Entry::Parameter(key, value)));
+        entries.extend(self.parameters.iter().map(Entry::Parameter));
+        entries.extend(self.global_parameters.iter().map(Entry::GlobalParameter));
         entries.extend(self.plugins.iter().map(Entry::Plugin));
         entries.extend(self.exchanges.iter().map(|(vhost, spec)| Entry::Exchange(vhost, spec)));
         entries.extend(self.queues.iter().map(|(vhost, spec)| Entry::Queue(vhost, spec)));
@@ -68,12 +71,12 @@ impl<'a> Entry<'a> {
 
     pub fn owners(self) -> impl Iterator<Item = Owner<'a>> {
         let owners = match self {
-            Self::Vhost(_) | Self::User(_) | Self::Plugin(_) => [None; 2],
+            Self::Vhost(_) | Self::User(_) | Self::Plugin(_) | Self::GlobalParameter(_) => [None; 2],
             Self::Permissions(Grant { user, vhost, .. }) | Self::TopicPermissions(Grant { user, vhost, .. }) => {
                 [Some(Owner::User(user)), Some(Owner::Vhost(vhost))]
             }
             Self::Policy(vhost, _)
-            | Self::Parameter(ParameterKey { vhost, .. }, _)
+            | Self::Parameter(Parameter { key: ParameterKey { vhost, .. }, .. })
             | Self::Exchange(vhost, _)
             | Self::Queue(vhost, _) => [Some(Owner::Vhost(vhost)), None],
             Self::Binding(vhost, spec) => {
@@ -87,6 +90,22 @@ impl<'a> Entry<'a> {
         owners.into_iter().flatten()
     }
 
+    /// What one and several of its kind are called.
+    fn nouns(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Vhost(_) => ("vhost", "vhosts"),
+            Self::User(_) => ("user", "users"),
+            Self::Permissions(_) => ("permission", "permissions"),
+            Self::TopicPermissions(_) => ("topic permission", "topic permissions"),
+            Self::Policy(..) => ("policy", "policies"),
+            Self::Parameter(_) | Self::GlobalParameter(_) => ("parameter", "parameters"),
+            Self::Plugin(_) => ("plug-in", "plug-ins"),
+            Self::Exchange(..) => ("exchange", "exchanges"),
+            Self::Queue(..) => ("queue", "queues"),
+            Self::Binding(..) => ("binding", "bindings"),
+        }
+    }
+
     /// Whether a restart forgets it.
     pub fn is_transient(self) -> bool {
         match self {
@@ -95,6 +114,21 @@ impl<'a> Entry<'a> {
             _ => false,
         }
     }
+}
+
+/// Such as `2 users, 1 queue`.
+pub fn summary<'a>(entries: impl Iterator<Item = Entry<'a>>) -> String {
+    let mut counts = Vec::new();
+    for nouns in entries.map(Entry::nouns) {
+        match counts.last_mut() {
+            Some((last, count)) if *last == nouns => *count += 1,
+            _ => counts.push((nouns, 1usize)),
+        }
+    }
+    // Parameters are applied early, and named last.
+    counts.sort_by_key(|((one, _), _)| *one == "parameter");
+    let parts = counts.into_iter().map(|((one, many), n)| format!("{n} {}", if n == 1 { one } else { many }));
+    Some(Vec::from_iter(parts).join(", ")).filter(|text| !text.is_empty()).unwrap_or("nothing".into())
 }
 
 /// How a remark names it.
@@ -106,7 +140,8 @@ impl fmt::Display for Entry<'_> {
             Self::Permissions(grant) => subject("the permissions of", &grant.user, &grant.vhost),
             Self::TopicPermissions(grant) => subject("the topic permissions of", &grant.user, &grant.vhost),
             Self::Policy(vhost, policy) => subject("policy", &policy.name, vhost),
-            Self::Parameter(key, _) => parameter_subject(key),
+            Self::Parameter(parameter) => parameter_subject(&parameter.key),
+            Self::GlobalParameter(parameter) => format!("global parameter '{}'", parameter.name),
             Self::Plugin(plugin) => format!("plug-in '{}'", plugin.name()),
             Self::Exchange(vhost, spec) => subject("exchange", &spec.name, vhost),
             Self::Queue(vhost, spec) => subject("queue", &spec.name, vhost),

@@ -5,7 +5,7 @@ use pillarbox_control::api::{Arguments, BindingInfo, DestinationType, PutPlugin}
 use pillarbox_core::{QueueSpec, QueueType, Topology, Vhost};
 use pillarbox_links::Component;
 use serde::Serialize;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::format::*;
 use crate::describe;
@@ -28,6 +28,7 @@ pub fn export(topology: &Topology) -> String {
         section("bindings", vhosts().flat_map(bindings)),
         section("parameters", parameters(topology, true)),
         section("pillarbox_parameters", parameters(topology, false)),
+        section("global_parameters", describe::global_parameters(topology)),
     ];
     let (version, sections) = (env!("CARGO_PKG_VERSION"), sections.join(",\n"));
     format!("{{\n  \"product_name\": \"Pillarbox\",\n  \"product_version\": \"{version}\",\n{sections}\n}}\n")
@@ -48,7 +49,8 @@ fn vhost(vhost: &Vhost) -> VhostEntry {
     let (description, tags) = (Some(spec.description.clone()), Tags(spec.tags.clone()));
     let default_queue_type =
         Some(spec.default_queue_type).filter(|kind| !kind.is_classic()).map(|kind| kind.name().into());
-    let metadata = VhostMetadata { description, tags, default_queue_type, ..VhostMetadata::default() };
+    let protected_from_deletion = spec.protected_from_deletion;
+    let metadata = Some(VhostMetadata { description, tags, default_queue_type, protected_from_deletion });
     VhostEntry { name: spec.name.to_string(), metadata, ..VhostEntry::default() }
 }
 
@@ -59,7 +61,7 @@ fn user(user: &User) -> UserEntry {
         name: user.name.to_string(),
         password: None,
         password_hash: Some(for_rabbitmq.hash().into()),
-        hashing_algorithm: Some(for_rabbitmq.algorithm()),
+        hashing_algorithm: Some(json!(for_rabbitmq.algorithm())),
         argon2id_hash: is_ours.then(|| user.password.hash().into()),
         tags: Tags(user.tags.clone()),
         limits: Json::Null,
@@ -71,8 +73,8 @@ fn policies(vhost: &Vhost) -> impl Iterator<Item = PolicyEntry> {
         vhost: Some(vhost.name().to_string()),
         name: policy.name.to_string(),
         pattern: policy.pattern.as_str().into(),
-        apply_to: policy.apply_to,
-        priority: policy.priority,
+        apply_to: Some(json!(policy.apply_to)),
+        priority: Some(policy.priority),
         definition: policy.definition.to_json(),
     })
 }
@@ -117,7 +119,8 @@ fn bindings(vhost: &Vhost) -> impl Iterator<Item = BindingInfo> {
 
 fn parameters(topology: &Topology, known_to_rabbitmq: bool) -> impl Iterator<Item = ParameterEntry> {
     topology.vhost_parameters().filter_map(move |(key, value)| {
-        Component::named(&key.component).filter(|own| own.is_known_to_rabbitmq() == known_to_rabbitmq)?;
+        let known = Component::named(&key.component).filter(|own| own.is_known_to_rabbitmq() == known_to_rabbitmq)?;
+        let value = known.as_written(topology, &key, value);
         let (vhost, component) = (Some(key.vhost.to_string()), Some(key.component.to_string()));
         Some(ParameterEntry { vhost, component, name: key.name.to_string(), value: value.clone() })
     })

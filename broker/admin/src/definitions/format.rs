@@ -1,18 +1,14 @@
-//! The entries of a definitions file. An unknown key is an error, since it may be a misspelt one that matters.
+//! The entries of a definitions file.
 
-use pillarbox_auth::HashAlgorithm;
 use pillarbox_control::Secret;
 use pillarbox_control::api::{Arguments, DestinationType};
-use pillarbox_core::PolicyTarget;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value as Json;
 
 #[derive(Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct VhostEntry {
     pub name: String,
-    #[serde(default)]
-    pub metadata: VhostMetadata,
+    pub metadata: Option<VhostMetadata>,
     #[serde(default, skip_serializing)]
     pub limits: Json,
     // The management API repeats the metadata beside the name.
@@ -23,28 +19,30 @@ pub struct VhostEntry {
     #[serde(default, skip_serializing)]
     pub default_queue_type: Option<String>,
     #[serde(default, skip_serializing)]
-    pub tracing: bool,
+    pub tracing: Option<bool>,
+    #[serde(default, skip_serializing)]
+    pub protected_from_deletion: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
 pub struct VhostMetadata {
     pub description: Option<String>,
     pub tags: Tags,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub default_queue_type: Option<String>,
-    #[serde(skip_serializing)]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub protected_from_deletion: bool,
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct UserEntry {
     pub name: String,
     #[serde(default, skip_serializing)]
     pub password: Option<Secret>,
     pub password_hash: Option<Secret>,
-    pub hashing_algorithm: Option<HashAlgorithm>,
+    /// A plug-in of RabbitMQ's may have named one that we lack.
+    pub hashing_algorithm: Option<Json>,
     /// Stands in for an empty `password_hash`. RabbitMQ ignores this key, but would refuse a file that named Argon2id
     /// as a `hashing_algorithm`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -56,7 +54,6 @@ pub struct UserEntry {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct PermissionEntry {
     pub user: String,
     pub vhost: Option<String>,
@@ -66,7 +63,6 @@ pub struct PermissionEntry {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct TopicPermissionEntry {
     pub user: String,
     pub vhost: Option<String>,
@@ -76,21 +72,18 @@ pub struct TopicPermissionEntry {
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct PolicyEntry {
     pub vhost: Option<String>,
     pub name: String,
     pub pattern: String,
-    #[serde(default, rename = "apply-to")]
-    pub apply_to: PolicyTarget,
-    #[serde(default)]
-    pub priority: i64,
+    #[serde(rename = "apply-to")]
+    pub apply_to: Option<Json>,
+    pub priority: Option<i64>,
     #[serde(deserialize_with = "arguments")]
     pub definition: Arguments,
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct ExchangeEntry {
     pub vhost: Option<String>,
     pub name: String,
@@ -107,7 +100,6 @@ pub struct ExchangeEntry {
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct QueueEntry {
     pub vhost: Option<String>,
     pub name: String,
@@ -122,7 +114,6 @@ pub struct QueueEntry {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct BindingEntry {
     pub vhost: Option<String>,
     pub source: String,

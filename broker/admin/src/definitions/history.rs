@@ -13,7 +13,7 @@ use serde_json::{Value as Json, json};
 use sha2::{Digest as _, Sha256};
 
 use super::entry::Entry;
-use super::{GivenPassword, Grant, UserSpec};
+use super::{GivenPassword, Grant, Parameter, UserSpec};
 
 /// One for each bit of [`Seen::holders`].
 const MAX_MEMBERS: usize = 16;
@@ -179,7 +179,10 @@ impl History {
             Entry::Permissions(Grant { user, vhost, rights }) => json!(["permissions", user, vhost, rights]),
             Entry::TopicPermissions(Grant { user, vhost, rights }) => json!(["topic", user, vhost, rights]),
             Entry::Policy(vhost, policy) => json!(["policy", vhost, policy]),
-            Entry::Parameter(key, value) => json!(["parameter", key.component, key.vhost, key.name, value]),
+            Entry::Parameter(Parameter { key, value, .. }) => {
+                json!(["parameter", key.component, key.vhost, key.name, value])
+            }
+            Entry::GlobalParameter(parameter) => json!(["global", parameter]),
             Entry::Plugin(plugin) => json!(["plugin", plugin.name(), plugin.to_base64()]),
             Entry::Exchange(vhost, spec) => json!(["exchange", vhost, spec]),
             Entry::Queue(vhost, spec) => json!(["queue", vhost, spec]),

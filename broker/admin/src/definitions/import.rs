@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashSet, btree_map};
 
 use pillarbox_auth::{Password, User};
-use pillarbox_core::{Draft, Error, ErrorKind, Name, Shard, Ticket, Timestamp, Topology};
+use pillarbox_core::{Draft, Error, ErrorKind, Name, Shard, Ticket, Timestamp, Topology, VhostSpec};
 
-use super::entry::Entry;
+use super::entry::{Entry, summary};
 use super::{Definitions, GivenPassword, Grant, Remarks, UserSpec};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,33 +24,46 @@ pub(super) struct Refused {
     pub problems: Remarks,
 }
 
-/// Fails with every problem, and has then changed nothing.
-pub fn import(shard: &Shard, definitions: &Definitions, mode: Mode, now: Timestamp) -> Result<Ticket, Remarks> {
-    let entries = definitions.entries(&shard.topology());
-    let mut problems = definitions.problems.clone();
-    let outcome = put_all(shard, &entries, now, |draft| {
+pub struct Import {
+    /// A failure has every problem, and has changed nothing.
+    pub outcome: Result<Ticket, Remarks>,
+    /// What it took, or would have.
+    pub summary: String,
+    pub skipped: Remarks,
+}
+
+/// Queues and exchanges that exist with other settings, and stay as they are.
+#[derive(Default)]
+pub(super) struct Kept {
+    entries: HashSet<usize>,
+    notes: Remarks,
+}
+
+pub fn import(shard: &Shard, definitions: &Definitions, mode: Mode, now: Timestamp) -> Import {
+    let (entries, mut skipped) = (definitions.entries(&shard.topology()), definitions.skipped(&shard.topology()));
+    let (mut problems, mut kept) = (definitions.problems.clone(), Kept::default());
+    let edited = put_all(shard, &entries, Some(&mut kept), now, |draft| {
         if mode != Mode::Force {
             draft.require_administrator().unwrap_or_else(|error| problems.add("the users", error));
         }
         mode != Mode::DryRun && problems.is_empty()
     });
-    match outcome {
-        Ok(ticket) if problems.is_empty() => {
-            if mode != Mode::DryRun {
-                super::log_skipped(definitions, &shard.topology());
-            }
-            return Ok(ticket);
-        }
-        Ok(_) => {}
-        Err(refused) => problems.append(refused.problems),
+    skipped.append(kept.notes);
+    let ticket = edited.map_err(|refused| problems.append(refused.problems)).ok();
+    let outcome = ticket.filter(|_| problems.is_empty()).ok_or(problems);
+    if outcome.is_ok() && mode != Mode::DryRun {
+        super::log_skipped(&skipped);
     }
-    Err(problems)
+    let taken = entries.iter().enumerate().filter(|(index, _)| !kept.entries.contains(index));
+    Import { outcome, summary: summary(taken.map(|(_, entry)| *entry)), skipped }
 }
 
-/// Applies all of the entries or none. `finish` may add to the edit, and says whether to keep it.
+/// Applies all of the entries or none. Without `kept`, what exists with other settings is refused. `finish` may add
+/// to the edit, and says whether to keep it.
 pub(super) fn put_all(
     shard: &Shard,
     entries: &[Entry<'_>],
+    kept: Option<&mut Kept>,
     now: Timestamp,
     finish: impl FnOnce(&mut Draft<'_>) -> bool,
 ) -> Result<Ticket, Refused> {
@@ -62,7 +75,7 @@ pub(super) fn put_all(
     let passwords = entries.iter().enumerate().filter_map(hash).collect();
     let (mut refused, mut is_discarded) = (Refused::default(), false);
     let edited = shard.edit(now, |draft| {
-        refused = Importer { draft, passwords, users: BTreeMap::new() }.run(entries);
+        refused = Importer { draft, passwords, users: BTreeMap::new() }.run(entries, kept);
         is_discarded = !refused.entries.is_empty() || !finish(draft);
         if is_discarded { Err(Error::new(ErrorKind::Precondition, "the draft is thrown away")) } else { Ok(()) }
     });
@@ -85,7 +98,7 @@ struct Importer<'a, 'd> {
 }
 
 impl Importer<'_, '_> {
-    fn run(mut self, entries: &[Entry<'_>]) -> Refused {
+    fn run(mut self, entries: &[Entry<'_>], mut kept: Option<&mut Kept>) -> Refused {
         let (mut refused, mut missing) = (Refused::default(), HashSet::new());
         let mut refuse = |index: usize, error: Error| {
             let entry = entries[index];
@@ -97,7 +110,15 @@ impl Importer<'_, '_> {
             missing.extend(entry.defines());
         };
         for (index, &entry) in entries.iter().enumerate() {
-            self.put(index, entry).unwrap_or_else(|error| refuse(index, error));
+            let Err(error) = self.put(index, entry) else { continue };
+            let is_declaration = matches!(entry, Entry::Queue(..) | Entry::Exchange(..));
+            match &mut kept {
+                Some(kept) if is_declaration && entry.defines().is_some_and(|it| it.exists(self.draft.topology())) => {
+                    kept.entries.insert(index);
+                    kept.notes.add(entry, format_args!("it exists, and stays as it is: {error}"));
+                }
+                _ => refuse(index, error),
+            }
         }
         for (name, (index, user)) in self.users {
             if !self.draft.topology().user(&name).is_some_and(|old| is_same(old, &user)) {
@@ -109,7 +130,12 @@ impl Importer<'_, '_> {
 
     fn put(&mut self, index: usize, entry: Entry<'_>) -> Result<(), Error> {
         match entry {
-            Entry::Vhost(spec) => self.draft.put_vhost(spec.clone())?,
+            Entry::Vhost(spec) => {
+                // A file that was written before the protection must not lift it.
+                let old = self.draft.topology().vhost(&spec.name).is_ok_and(|old| old.spec().protected_from_deletion);
+                let protected_from_deletion = spec.protected_from_deletion || old;
+                self.draft.put_vhost(VhostSpec { protected_from_deletion, ..spec.clone() })?;
+            }
             Entry::User(UserSpec { name, tags, .. }) => {
                 let password = self.passwords.remove(&index).expect("each user's password was hashed")?;
                 let old = self.draft.topology().user(name);
@@ -126,7 +152,8 @@ impl Importer<'_, '_> {
                 exchanges.or_default().extend([grant.rights.clone()]);
             }
             Entry::Policy(vhost, policy) => self.draft.put_policy(vhost, policy.clone())?,
-            Entry::Parameter(key, value) => self.draft.put_vhost_parameter(key, value.clone())?,
+            Entry::Parameter(own) => self.draft.put_vhost_parameter(&own.key, &own.value, &own.written)?,
+            Entry::GlobalParameter(own) => self.draft.put_global_parameter(&own.name, Some(&own.value))?,
             Entry::Plugin(plugin) => self.draft.put_plugin(plugin.clone())?,
             Entry::Exchange(vhost, spec) => self.draft.declare_exchange(vhost, spec.clone())?,
             Entry::Queue(vhost, spec) => drop(self.draft.declare_queue(vhost, spec.clone(), None)?),

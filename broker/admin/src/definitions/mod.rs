@@ -1,16 +1,18 @@
 //! Definitions files, in the format that RabbitMQ exports.
 //!
-//! A file adds to what the broker has, and replaces the users, permissions and policies that it names. It applies
-//! whole or not at all, and every reason for a refusal is given at once. The file that the config names differs: see
-//! [`apply_changes`].
+//! A file adds to what the broker has, and replaces the users, permissions and policies that it names. What has no
+//! meaning here is passed over with a note. The rest applies whole or not at all, and every reason for a refusal is
+//! given at once. The file that the config names differs: see [`apply_changes`].
 
 mod entry;
 mod export;
+mod foreign;
 mod format;
 mod history;
 mod import;
 mod parse;
 mod plan;
+mod sections;
 mod startup;
 
 use std::collections::BTreeMap;
@@ -19,6 +21,7 @@ use std::sync::Arc;
 
 use anyhow::anyhow;
 use pillarbox_auth::{Password, Permissions, TopicPermissions};
+use pillarbox_control::api::GlobalParameter;
 use pillarbox_control::{Escaped, Secret};
 use pillarbox_core::{
     BindingSpec, ExchangeSpec, Name, ParameterKey, Plugin, Policy, QueueSpec, Shard, Ticket, Timestamp, Topology,
@@ -48,7 +51,8 @@ pub struct Definitions {
     /// By vhost and queue. RabbitMQ exports the bindings of transient queues but not the queues, so these apply only
     /// where the broker has the queue.
     bindings_of_unlisted: BTreeMap<(Name, Name), Vec<BindingSpec>>,
-    parameters: Vec<(ParameterKey, serde_json::Value)>,
+    parameters: Vec<Parameter>,
+    global_parameters: Vec<GlobalParameter>,
     /// What no broker of this version could honour. An import adds what this one cannot.
     problems: Remarks,
     skipped: Remarks,
@@ -68,6 +72,14 @@ enum GivenPassword {
 }
 
 #[derive(Debug)]
+struct Parameter {
+    key: ParameterKey,
+    /// What the broker has made of the written one.
+    value: serde_json::Value,
+    written: serde_json::Value,
+}
+
+#[derive(Debug)]
 struct Grant<T> {
     user: Name,
     vhost: Name,
@@ -76,39 +88,16 @@ struct Grant<T> {
 
 /// Imports all of them. It writes nothing to the journal if the broker already has them.
 pub fn apply(shard: &Shard, definitions: &Definitions, now: Timestamp) -> anyhow::Result<Ticket> {
-    import(shard, definitions, Mode::Force, now).map_err(|problems| refusal(&problems))
+    import(shard, definitions, Mode::Force, now).outcome.map_err(|problems| refusal(&problems))
 }
 
 impl Definitions {
-    /// Such as `2 users, 1 queue`.
-    pub fn summary(&self) -> String {
-        let counts = [
-            (self.vhosts.len(), "vhost", "vhosts"),
-            (self.users.len(), "user", "users"),
-            (self.permissions.len(), "permission", "permissions"),
-            (self.topic_permissions.len(), "topic permission", "topic permissions"),
-            (self.policies.len(), "policy", "policies"),
-            (self.plugins.len(), "plug-in", "plug-ins"),
-            (self.exchanges.len(), "exchange", "exchanges"),
-            (self.queues.len(), "queue", "queues"),
-            (
-                self.bindings.len() + self.bindings_of_unlisted.values().map(Vec::len).sum::<usize>(),
-                "binding",
-                "bindings",
-            ),
-            (self.parameters.len(), "parameter", "parameters"),
-        ];
-        let present = counts.into_iter().filter(|(count, ..)| *count > 0);
-        let parts: Vec<_> = present.map(|(n, one, many)| format!("{n} {}", if n == 1 { one } else { many })).collect();
-        if parts.is_empty() { "nothing".into() } else { parts.join(", ") }
-    }
-
     pub fn problems(&self) -> Vec<String> {
         self.problems.lines()
     }
 
     /// What a broker with these definitions passes over.
-    pub fn skipped(&self, topology: &Topology) -> Vec<String> {
+    fn skipped(&self, topology: &Topology) -> Remarks {
         let mut skipped = self.skipped.clone();
         for (vhost, name) in self.bindings_of_unlisted.keys() {
             if !(Owner::Queue { vhost, name }).exists(topology) {
@@ -116,7 +105,7 @@ impl Definitions {
                 skipped.add(subject("the bindings of queue", name, vhost), why);
             }
         }
-        skipped.lines()
+        skipped
     }
 }
 
@@ -155,8 +144,8 @@ impl Remarks {
     }
 }
 
-fn log_skipped(definitions: &Definitions, topology: &Topology) {
-    for skipped in definitions.skipped(topology) {
+fn log_skipped(skipped: &Remarks) {
+    for skipped in skipped.lines() {
         tracing::warn!("definitions: skipped {}", Escaped(skipped));
     }
 }

@@ -1,190 +1,118 @@
-//! Reads a file entry by entry, so that one bad entry hides no other.
+//! Makes a file's entries into what the broker keeps, and notes what it passes over.
 
-use std::collections::{BTreeMap, HashSet};
-use std::fmt;
+use std::collections::HashSet;
 
 use pillarbox_auth::{HashAlgorithm, Password, Pattern, Permissions, TopicPermissions};
-use pillarbox_control::api::{DestinationType, PutPlugin};
-use pillarbox_control::config::nearest;
+use pillarbox_control::api::{CLUSTER_NAME, DestinationType, GlobalParameter, PutPlugin};
 use pillarbox_core::{
-    BindingSpec, Destination, Error, ExchangeSpec, Name, ParameterKey, Plugin, Policy, QueueSpec, QueueType, Table,
-    Value, VhostSpec,
+    BindingSpec, Destination, Error, ExchangeSpec, Name, ParameterKey, Plugin, Policy, PolicyTarget, QueueSpec,
+    QueueType, Table, Value, VhostSpec,
 };
 use pillarbox_links::Component;
-use serde::de::{DeserializeOwned, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use serde_json::Value as Json;
-use serde_json::value::RawValue;
 
+use super::foreign::{self, NO_LIMITS, NO_STREAMS};
 use super::format::*;
-use super::{Definitions, GivenPassword, Grant, UserSpec, subject};
+use super::sections::Sections;
+use super::{Definitions, GivenPassword, Grant, Parameter, UserSpec, parameter_subject, subject};
 
 /// Global parameters that only describe the cluster that the file came from.
-const METADATA: [&str; 4] = ["cluster_name", "cluster_tags", "internal_cluster_id", "imported_definition_hash_value"];
+const METADATA: [&str; 4] = [CLUSTER_NAME, "cluster_tags", "internal_cluster_id", "imported_definition_hash_value"];
 
 /// Whatever is wrong with the text is in the result's [problems](Definitions::problems).
 pub fn parse(text: &str) -> Definitions {
-    let (found, known_sections, names, left_out, rabbitmq_queues) = Default::default();
-    let mut parser = Parser { found, known_sections, home: "/".into(), names, left_out, rabbitmq_queues };
+    let (found, names, left_out, rabbitmq_queues) = Default::default();
+    let mut parser = Parser { found, home: "/".into(), names, left_out, rabbitmq_queues };
     match serde_json::from_str(text.strip_prefix('\u{feff}').unwrap_or(text)) {
-        Ok(Sections(sections)) => parser.file(sections),
+        Ok(sections) => parser.file(sections),
         Err(error) => parser.found.problems.add("not a definitions file", error),
     }
     parser.found
 }
 
-/// The top-level object. A map would keep only the last of two sections with one name.
-struct Sections<'a>(BTreeMap<String, &'a RawValue>);
-
-impl<'de> Deserialize<'de> for Sections<'de> {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        input.deserialize_map(Self(BTreeMap::new()))
-    }
-}
-
-impl<'de> Visitor<'de> for Sections<'de> {
-    type Value = Self;
-
-    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("a JSON object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some((key, value)) = map.next_entry::<String, _>()? {
-            if self.0.insert(key.clone(), value).is_some() {
-                return Err(serde::de::Error::custom(format!("'{key}' is given twice")));
-            }
-        }
-        Ok(self)
-    }
-}
-
 struct Parser {
     found: Definitions,
-    known_sections: Vec<&'static str>,
     /// The vhost of entries that name none, as in the export of a single vhost.
     home: Name,
     /// A million bindings share a few names.
     names: HashSet<Name>,
-    /// Queues that were skipped, by vhost. Their bindings are skipped too.
-    left_out: HashSet<(Name, Name)>,
+    /// Queues and exchanges that were skipped, by vhost. Their bindings are skipped too.
+    left_out: HashSet<(Name, Destination)>,
     /// The queues in the file, if RabbitMQ wrote it. That leaves out transient queues, but not their bindings.
     rabbitmq_queues: Option<HashSet<(Name, Name)>>,
 }
 
 impl Parser {
-    fn file(&mut self, mut sections: BTreeMap<String, &RawValue>) {
-        let home = sections.get("original_vhost_name").map(|name| serde_json::from_str::<String>(name.get()));
-        if let Some(Ok(home)) = home {
-            self.home = home.into();
-        }
-        self.rabbitmq_queues = sections.contains_key("rabbitmq_version").then(HashSet::new);
-        self.section(&mut sections, "vhosts", Self::vhost);
-        self.section(&mut sections, "users", Self::user);
-        self.section(&mut sections, "permissions", Self::permission);
-        self.section(&mut sections, "topic_permissions", Self::topic_permission);
-        self.section(&mut sections, "policies", Self::policy);
-        self.section(&mut sections, "pillarbox_plugins", Self::plugin);
-        self.section(&mut sections, "exchanges", Self::exchange);
-        self.section(&mut sections, "queues", Self::queue);
-        self.section(&mut sections, "bindings", Self::binding);
-        self.section(&mut sections, "parameters", Self::parameter);
-        self.section(&mut sections, "pillarbox_parameters", Self::parameter);
-        self.section(&mut sections, "global_parameters", Self::global_parameter);
-        for (key, value) in sections {
-            self.other(&key, serde_json::from_str(value.get()).unwrap_or_else(|_| Json::Array(vec![Json::Null])));
-        }
+    fn file(&mut self, mut sections: Sections<'_>) {
+        self.home_vhost(&mut sections);
+        let versions = ["rabbitmq_version", "rabbit_version"].map(|key| sections.value(key));
+        self.rabbitmq_queues = versions.iter().any(Json::is_string).then(HashSet::new);
+        sections.each("vhosts", |entry| self.vhost(entry));
+        sections.each("users", |entry| self.user(entry));
+        sections.each("permissions", |entry| self.permission(entry));
+        sections.each("topic_permissions", |entry| self.topic_permission(entry));
+        sections.each("policies", |entry| self.policy(entry));
+        sections.each("pillarbox_plugins", |entry| self.plugin(entry));
+        sections.each("exchanges", |entry| self.exchange(entry));
+        sections.each("queues", |entry| self.queue(entry));
+        sections.each("bindings", |entry| self.binding(entry));
+        sections.each("parameters", |entry| self.parameter(entry));
+        sections.each("pillarbox_parameters", |entry| self.parameter(entry));
+        sections.each("global_parameters", |entry| self.global_parameter(entry));
+        sections.finish();
+        self.found.problems.append(sections.problems);
+        self.found.skipped.append(sections.skipped);
     }
 
-    fn section<T: DeserializeOwned>(
-        &mut self,
-        sections: &mut BTreeMap<String, &RawValue>,
-        key: &'static str,
-        take: fn(&mut Self, T),
-    ) {
-        self.known_sections.push(key);
-        let Some(section) = sections.remove(key) else { return };
-        let Ok(entries) = serde_json::from_str::<Option<Vec<&RawValue>>>(section.get()) else {
-            return self.found.problems.add(key, "it must be a list");
-        };
-        for (index, entry) in entries.into_iter().flatten().enumerate() {
-            let at = format_args!("entry {} of {key}", index + 1);
-            if !entry.get().starts_with('{') {
-                self.found.problems.add(at, "it must be a JSON object");
-                continue;
-            }
-            match serde_json::from_str(entry.get()) {
-                Ok(entry) => take(self, entry),
-                Err(error) => {
-                    // The position is within the entry, and would mislead.
-                    let cause = error.to_string();
-                    self.found.problems.add(at, cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause));
-                }
-            }
+    /// What the export of a single vhost says of it.
+    fn home_vhost(&mut self, sections: &mut Sections<'_>) {
+        if let Some(name) = sections.value("original_vhost_name").as_str() {
+            self.home = name.into();
         }
-    }
-
-    /// Versions, product names and remarks are harmless. A list or table that we do not know is not.
-    fn other(&mut self, key: &str, value: Json) {
-        match key {
-            "limits" => self.refuse_limits(&format!("vhost '{}'", self.home), &value),
-            "metadata" => {
-                let subject = format!("vhost '{}'", self.home);
-                if !self.default_type(&subject, value["default_queue_type"].as_str()).is_classic() {
-                    let why = "the export of one vhost changes none of its settings; use `pillarctl vhost add`";
-                    self.found.skipped.add(format_args!("the default_queue_type of {subject}"), why);
-                }
-            }
-            "tags" => {}
-            _ if is_blank(&value) || !(value.is_array() || value.is_object()) => {}
-            _ => {
-                let nearest = nearest(key, self.known_sections.iter().copied());
-                let hint = nearest.map(|known| format!(": did you mean '{known}'?")).unwrap_or_default();
-                self.found.problems.add(format_args!("'{key}'"), format_args!("there is no such section{hint}"));
-            }
+        let subject = format!("vhost '{}'", self.home);
+        self.skip_limits(&subject, &sections.value("limits"));
+        sections.value("tags");
+        if !self.default_type(&subject, sections.value("metadata")["default_queue_type"].as_str()).is_classic() {
+            let why = "the export of one vhost changes none of its settings; use `pillarctl vhost add`";
+            self.found.skipped.add(format_args!("the default_queue_type of {subject}"), why);
         }
     }
 
     fn vhost(&mut self, entry: VhostEntry) {
-        let (subject, metadata) = (format!("vhost '{}'", entry.name), entry.metadata);
-        self.refuse_limits(&subject, &entry.limits);
+        let (subject, metadata) = (format!("vhost '{}'", entry.name), entry.metadata.unwrap_or_default());
+        self.skip_limits(&subject, &entry.limits);
         let default_queue_type =
             self.default_type(&subject, metadata.default_queue_type.or(entry.default_queue_type).as_deref());
-        if entry.tracing {
-            self.found.problems.add(&subject, "tracing is not implemented");
-        }
-        if metadata.protected_from_deletion {
-            self.found.problems.add(&subject, "protection from deletion is not implemented");
+        if entry.tracing == Some(true) {
+            self.found.skipped.add(format_args!("the tracing of {subject}"), "it is not implemented");
         }
         self.found.vhosts.push(VhostSpec {
             name: entry.name.into(),
             description: metadata.description.or(entry.description).unwrap_or_default(),
             tags: if metadata.tags.0.is_empty() { entry.tags.0 } else { metadata.tags.0 },
             default_queue_type,
+            protected_from_deletion: metadata.protected_from_deletion || entry.protected_from_deletion,
         });
     }
 
     fn user(&mut self, entry: UserEntry) {
         let subject = format!("user '{}'", entry.name);
-        self.refuse_limits(&subject, &entry.limits);
-        let (algorithm, hash) = match entry.argon2id_hash {
-            Some(ours) if entry.password_hash.as_ref().is_none_or(|hash| hash.expose().is_empty()) => {
-                (HashAlgorithm::Argon2id, Some(ours))
-            }
-            _ => (entry.hashing_algorithm.unwrap_or(HashAlgorithm::Sha256), entry.password_hash),
+        self.skip_limits(&subject, &entry.limits);
+        let hashed = match (entry.password_hash.filter(|hash| !hash.expose().is_empty()), entry.argon2id_hash) {
+            (Some(hash), _) => Some(read_hash(entry.hashing_algorithm, hash.expose())),
+            (None, ours) => ours.map(|ours| read_hash(Some(serde_json::json!(HashAlgorithm::Argon2id)), ours.expose())),
         };
-        let password = match (entry.password, hash) {
-            (Some(password), None) => Ok(GivenPassword::Plain(password)),
-            (None, Some(hash)) => {
-                Password::from_hash(algorithm, hash.expose()).map(GivenPassword::Hashed).map_err(|error| error.text)
-            }
-            _ => Err("give either `password` or `password_hash`; an empty one allows only certificates".into()),
+        if entry.password.is_some() && hashed.is_some() {
+            self.found.problems.add(&subject, "give `password` or `password_hash`, not both");
+        }
+        let without = |cause| {
+            let why = format_args!("{cause}, so it can log in only by certificate");
+            self.found.skipped.add(format_args!("the password of {subject}"), why);
+            Password::none()
         };
-        // The user is kept even so, lest each of their permissions be named as a problem too.
-        let password = password.unwrap_or_else(|cause| {
-            self.found.problems.add(subject, cause);
-            GivenPassword::Hashed(Password::none())
-        });
+        let hashed = GivenPassword::Hashed(hashed.map_or_else(Password::none, |read| read.unwrap_or_else(without)));
+        let password = entry.password.map_or(hashed, GivenPassword::Plain);
         self.found.users.push(UserSpec { name: entry.name.into(), password, tags: entry.tags.0 });
     }
 
@@ -207,12 +135,25 @@ impl Parser {
         }
     }
 
-    fn policy(&mut self, entry: PolicyEntry) {
+    fn policy(&mut self, mut entry: PolicyEntry) {
         let vhost = self.vhost_of(entry.vhost);
-        let subject = subject("policy", &entry.name, &vhost);
+        let (subject, apply_to) = (subject("policy", &entry.name, &vhost), entry.apply_to.unwrap_or("all".into()));
+        if foreign::is_stream_policy(apply_to.as_str().unwrap_or_default(), &entry.definition) {
+            return self.found.skipped.add(subject, format_args!("it is for streams, and {NO_STREAMS}"));
+        }
+        let Ok(apply_to) = PolicyTarget::deserialize(&apply_to) else {
+            return self.found.problems.add(subject, format_args!("it cannot apply to {apply_to}"));
+        };
         let Some(pattern) = self.pattern(&subject, &entry.pattern) else { return };
-        let PolicyEntry { apply_to, priority, .. } = entry;
-        let definition = Table::from_json(&entry.definition);
+        let stripped = foreign::strip_policy(&mut entry.definition);
+        self.skip_keys(&subject, &stripped, "not implemented");
+        let placing = Vec::from_iter(entry.definition.keys().map(String::as_str).filter(|it| Policy::is_placement(it)));
+        self.skip_keys(&subject, &placing, "kept, to no effect: a cluster copies every queue");
+        if entry.definition.is_empty() && !stripped.is_empty() {
+            // With no key it would be no policy, and one of lower priority would take its queues.
+            entry.definition.insert("queue-mode".into(), "default".into());
+        }
+        let (priority, definition) = (entry.priority.unwrap_or(0), Table::from_json_settings(&entry.definition));
         let policy = Policy { name: entry.name.into(), pattern, apply_to, priority, definition };
         // The broker stops at the first key that it cannot honour, so it is shown them one by one.
         let alone = |field: &(_, _)| Policy { definition: Table(vec![field.clone()]), ..policy.clone() };
@@ -236,36 +177,43 @@ impl Parser {
         if name.is_empty() {
             return self.found.skipped.add(subject("exchange", &name, &vhost), "every vhost has the default exchange");
         }
-        let arguments = Table::from_json(&entry.arguments);
+        let arguments = Table::from_json_settings(&entry.arguments);
         let spec = ExchangeSpec { name: name.into(), kind, durable, auto_delete, internal, arguments };
-        if spec.name.starts_with("amq.rabbitmq.") {
-            return self.found.skipped.add(subject("exchange", &spec.name, &vhost), "it is RabbitMQ's own");
+        if foreign::is_exchange_type(&spec.kind) {
+            let why = format!("the type '{}' is not implemented", spec.kind);
+            self.leave_out(vhost, Destination::Exchange(spec.name), &why);
+        } else if !self.is_reserved(&vhost, &spec.name) {
+            self.found.exchanges.push((vhost, spec));
         }
-        self.found.exchanges.push((vhost, spec));
     }
 
-    fn queue(&mut self, entry: QueueEntry) {
+    fn queue(&mut self, mut entry: QueueEntry) {
         let (vhost, name) = (self.vhost_of(entry.vhost), self.intern(&entry.name));
         self.rabbitmq_queues.iter_mut().for_each(|listed| _ = listed.insert((vhost.clone(), name.clone())));
         if name.starts_with("amq.") {
-            self.found.skipped.add(subject("queue", &name, &vhost), "its name was made by a broker, for one client");
-            self.left_out.insert((vhost, name));
-            return;
+            return self.leave_out(vhost, Destination::Queue(name), "its name was made by a broker, for one client");
         }
-        let mut arguments = Table::from_json(&entry.arguments);
+        // RabbitMQ has exported a type that was never set in these ways.
+        entry.arguments.retain(|key, value| key != QueueType::ARGUMENT || !(*value == "undefined" || *value == ""));
+        let stripped = foreign::strip_queue(&mut entry.arguments);
+        let mut arguments = Table::from_json_settings(&entry.arguments);
         let kind = entry.kind.map(|kind| kind.trim_start_matches("rabbit_").trim_end_matches("_queue").to_owned());
-        if let Some(kind) = kind.filter(|kind| kind != "classic" && arguments.get("x-queue-type").is_none()) {
-            arguments.set("x-queue-type", Value::text(kind.as_str()));
+        if let Some(kind) = kind.filter(|kind| kind != "classic" && arguments.get(QueueType::ARGUMENT).is_none()) {
+            arguments.set(QueueType::ARGUMENT, Value::text(kind.as_str()));
         }
         let QueueEntry { durable, auto_delete, .. } = entry;
         let spec = QueueSpec { name, durable, auto_delete, arguments, ..QueueSpec::default() };
+        if spec.queue_type() == "stream" {
+            return self.leave_out(vhost, Destination::Queue(spec.name), NO_STREAMS);
+        }
+        if !stripped.is_empty() {
+            self.skip_keys(&subject("queue", &spec.name, &vhost), &stripped, "not implemented");
+        }
         match spec.check(&vhost) {
             Ok(()) => self.found.queues.push((vhost, spec)),
             Err(error) => {
-                let is_stream = spec.arguments.get("x-queue-type").and_then(Value::as_str) == Some("stream");
-                let cause = if is_stream { "streams are not implemented" } else { &error.text };
-                self.found.problems.add(subject("queue", &spec.name, &vhost), cause);
-                self.left_out.insert((vhost, spec.name));
+                self.found.problems.add(subject("queue", &spec.name, &vhost), error);
+                self.left_out.insert((vhost, Destination::Queue(spec.name)));
             }
         }
     }
@@ -276,10 +224,16 @@ impl Parser {
         let is_implicit = source.is_empty() && *to == *entry.routing_key;
         let queue = (vhost.clone(), to.clone());
         let destination = match entry.destination_type {
-            DestinationType::Queue if is_implicit || self.left_out.contains(&queue) => return,
+            DestinationType::Queue if is_implicit => return,
             DestinationType::Queue => Destination::Queue(to),
+            DestinationType::Exchange if self.is_reserved(&vhost, &to) => return,
             DestinationType::Exchange => Destination::Exchange(to),
         };
+        let is_left_out = |end: Destination| self.left_out.contains(&(vhost.clone(), end));
+        let ends = || [Destination::Exchange(source.clone()), destination.clone()];
+        if (!self.left_out.is_empty() && ends().into_iter().any(is_left_out)) || self.is_reserved(&vhost, &source) {
+            return;
+        }
         let (key, arguments) = (entry.routing_key.as_str().into(), Table::from_json(&entry.arguments));
         let spec = BindingSpec { source, destination, key, arguments };
         let is_unlisted = self.rabbitmq_queues.as_ref().is_some_and(|listed| !listed.contains(&queue));
@@ -291,36 +245,64 @@ impl Parser {
         }
     }
 
-    fn parameter(&mut self, mut entry: ParameterEntry) {
+    fn parameter(&mut self, entry: ParameterEntry) {
         let (vhost, component) = (self.vhost_of(entry.vhost), entry.component.unwrap_or_default());
-        if let Some(known) = Component::named(&component) {
-            let key = ParameterKey { component: component.into(), vhost, name: entry.name.into() };
-            return match known.prepare(&mut entry.value, &key.vhost) {
-                Ok(()) => self.found.parameters.push((key, entry.value)),
-                Err(cause) => self.found.problems.add(super::parameter_subject(&key), cause),
-            };
-        }
-        let cause = match component.as_str() {
-            "vhost-limits" => "limits on a vhost are not implemented",
-            "operator_policy" => "operator policies are not implemented; make it an ordinary policy",
-            _ => "such parameters are not implemented",
+        let (key, written) =
+            (ParameterKey { component: component.into(), vhost, name: entry.name.into() }, entry.value);
+        let Some(known) = Component::named(&key.component) else {
+            return self.found.skipped.add(parameter_subject(&key), foreign::why_no_parameter(&key.component));
         };
-        self.found.problems.add(subject(&format!("{component} parameter"), &entry.name, &vhost), cause);
-    }
-
-    fn global_parameter(&mut self, entry: ParameterEntry) {
-        if !METADATA.contains(&entry.name.as_str()) {
-            self.found.problems.add(format_args!("global parameter '{}'", entry.name), "it is not implemented");
+        match (foreign::why_no_link(&written), known.prepare(&written, &key.vhost)) {
+            (Some(why), Err(_)) => self.found.skipped.add(parameter_subject(&key), why),
+            (None, Err(cause)) => self.found.problems.add(parameter_subject(&key), cause),
+            (_, Ok(value)) => self.found.parameters.push(Parameter { key, value, written }),
         }
     }
 
-    fn refuse_limits(&mut self, subject: &str, limits: &Json) {
+    fn global_parameter(&mut self, entry: GlobalParameter) {
+        if !METADATA.contains(&entry.name.as_str()) {
+            let why = "it is kept for scripts to read, and changes nothing in the broker";
+            self.found.skipped.add(format_args!("the effect of global parameter '{}'", entry.name), why);
+            self.found.global_parameters.push(entry);
+        }
+    }
+
+    /// Whether an exchange's name is one that only RabbitMQ could have made. An export may have only its bindings.
+    fn is_reserved(&mut self, vhost: &Name, exchange: &Name) -> bool {
+        let is_reserved = exchange.starts_with("amq.") && !ExchangeSpec::is_standard_name(exchange);
+        if is_reserved {
+            self.leave_out(vhost.clone(), Destination::Exchange(exchange.clone()), "it is RabbitMQ's own");
+        }
+        is_reserved
+    }
+
+    fn leave_out(&mut self, vhost: Name, what: Destination, why: &str) {
+        let subject = match &what {
+            Destination::Queue(name) => subject("queue", name, &vhost),
+            Destination::Exchange(name) => subject("exchange", name, &vhost),
+        };
+        if self.left_out.insert((vhost, what)) {
+            self.found.skipped.add(format_args!("{subject}, with its bindings"), why);
+        }
+    }
+
+    fn skip_keys(&mut self, subject: &str, keys: &[&str], why: &str) {
+        if !keys.is_empty() {
+            self.found.skipped.add(format_args!("'{}' of {subject}", keys.join("', '")), why);
+        }
+    }
+
+    fn skip_limits(&mut self, subject: &str, limits: &Json) {
         if !is_blank(limits) {
-            self.found.problems.add(subject, format_args!("limits are not implemented: {limits}"));
+            self.found.skipped.add(format_args!("the limits of {subject}, {limits}"), NO_LIMITS);
         }
     }
 
     fn default_type(&mut self, subject: &str, name: Option<&str>) -> QueueType {
+        if name.is_some_and(|name| name.contains("stream")) {
+            self.found.skipped.add(format_args!("the default_queue_type of {subject}"), NO_STREAMS);
+            return QueueType::default();
+        }
         let parsed = name.unwrap_or_default().parse();
         parsed.map_err(|error: Error| self.found.problems.add(subject, error)).unwrap_or_default()
     }
@@ -343,4 +325,12 @@ impl Parser {
             name
         })
     }
+}
+
+fn read_hash(algorithm: Option<Json>, hash: &str) -> Result<Password, String> {
+    let algorithm = match algorithm {
+        None => HashAlgorithm::by_length(hash),
+        Some(named) => HashAlgorithm::deserialize(&named).map_err(|_| format!("the algorithm {named} is unknown"))?,
+    };
+    Password::from_hash(algorithm, hash).map_err(|error| error.text)
 }

@@ -95,7 +95,7 @@ pub fn apply_changes(shard: &Shard, file: Option<&DefinitionsFile>, member: &str
     let first_history = || whole(&History::new(shard.random_bytes()));
     let Some(file) = file else {
         let history = topology.parameter(HISTORY).map_or_else(first_history, |_| Vec::new());
-        let kept = put_all(shard, &[], now, |draft| store(draft, history, &Remarks::default()));
+        let kept = put_all(shard, &[], None, now, |draft| store(draft, history, &Remarks::default()));
         return kept.map_or_else(|refused| log(&refused.problems), drop);
     };
     let made_now;
@@ -109,7 +109,7 @@ pub fn apply_changes(shard: &Shard, file: Option<&DefinitionsFile>, member: &str
     if plan.is_old {
         warn!("definitions: the file counts as applied, since it predates the upgrade. Import it if it was changed");
     }
-    log_skipped(&file.definitions, &topology);
+    log_skipped(&file.definitions.skipped(&topology));
     let mut steps = plan.steps(&file.definitions, &topology);
     drop(topology);
 
@@ -117,7 +117,7 @@ pub fn apply_changes(shard: &Shard, file: Option<&DefinitionsFile>, member: &str
     let mut conflicts = Remarks::default();
     loop {
         let due = Vec::from_iter(steps.iter().filter(|step| step.is_due).map(|step| step.entry));
-        let edited = put_all(shard, &due, now, |draft| {
+        let edited = put_all(shard, &due, None, now, |draft| {
             let Record { parameters, member_ahead } = plan.record(&steps);
             if let Some(other) = member_ahead {
                 let whose = if other.is_empty() { "the single broker".into() } else { format!("member {other}") };
@@ -130,7 +130,7 @@ pub fn apply_changes(shard: &Shard, file: Option<&DefinitionsFile>, member: &str
         if refused.entries.is_empty() {
             // Such as for lack of disk. A new broker still needs a history, or its next start would seem an upgrade.
             let empty = is_new.then(first_history).unwrap_or_default();
-            let _ = put_all(shard, &[], now, |draft| store(draft, empty, &conflicts));
+            let _ = put_all(shard, &[], None, now, |draft| store(draft, empty, &conflicts));
             break;
         }
         let mut positions = 0..;
@@ -152,9 +152,7 @@ pub fn conflicts(topology: &Topology) -> Vec<String> {
 fn store(draft: &mut Draft<'_>, history: Vec<(&str, Option<Json>)>, conflicts: &Remarks) -> bool {
     let conflicts = (!conflicts.is_empty()).then(|| Json::from(conflicts.lines()));
     for (name, value) in history.into_iter().chain([(CONFLICTS, conflicts)]) {
-        if draft.topology().parameter(name) != value.as_ref() {
-            draft.set_parameter(name, value);
-        }
+        draft.change_parameter(name, value.as_ref());
     }
     true
 }

@@ -9,7 +9,7 @@ fn broker() -> TestBroker {
 }
 
 fn import_text(test: &TestBroker, text: &str) -> Result<Ticket, Vec<String>> {
-    import(&test.shard, &parse(text), Mode::Apply, test.now).map_err(|problems| problems.lines())
+    import(&test.shard, &parse(text), Mode::Apply, test.now).outcome.map_err(|problems| problems.lines())
 }
 
 fn exported(test: &TestBroker) -> String {
@@ -83,29 +83,23 @@ fn an_export_saved_on_windows_makes_the_same_broker() {
 #[test]
 fn every_problem_is_named_and_nothing_is_applied() {
     let cases = [
-        ("vhosts", json!({"name": "l", "limits": [["max-queues", 5]]}), "vhost 'l': limits are not implemented"),
-        ("vhosts", json!({"name": "d", "metadata": {"default_queue_type": "stream"}}), "default_queue_type"),
-        ("users", json!({"name": "u"}), "user 'u': give either"),
-        ("users", json!({"name": "h", "password_hash": "hunter2"}), "user 'h': the password hash is not"),
-        ("users", json!({"name": "n", "password": 4242}), "entry 4 of users: a password must be a string"),
+        ("vhosts", json!({"name": "d", "metadata": {"default_queue_type": "quorom"}}), "default_queue_type"),
+        ("users", json!({"name": "u", "password": "hunter2", "password_hash": "hunter2"}), "user 'u': give"),
+        ("users", json!({"name": "n", "password": 4242}), "entry 3 of users: a password must be a string"),
         ("permissions", json!({"user": "nobody", "configure": "", "write": "", "read": ""}), "no user 'nobody'"),
         ("permissions", json!({"user": "u", "configure": "(", "write": "", "read": ""}), "regular expression '('"),
-        ("policies", json!({"name": "ha", "pattern": "", "definition": {"ha-mode": "all"}}), "'ha-mode' is not"),
-        ("exchanges", json!({"name": "late", "type": "x-recent-history"}), "type 'x-recent-history'"),
-        ("exchanges", json!({"name": "amq.topic", "type": "direct"}), "inequivalent arg 'type'"),
-        ("queues", json!({"name": "s", "type": "stream"}), "queue 's' in vhost '/': streams are not implemented"),
-        ("queues", json!({"name": "t", "durabel": true}), "unknown field `durabel`"),
+        ("policies", json!({"name": "m", "pattern": "", "definition": {"max-lenght": 1}}), "'max-lenght' is not"),
+        ("policies", json!({"name": "a", "pattern": "", "apply-to": "q", "definition": {}}), "cannot apply to"),
+        ("exchanges", json!({"name": "late", "type": "topik"}), "type 'topik'"),
+        ("queues", json!({"name": "s", "arguments": {"x-expires": 0.5}}), "must be an integer"),
         ("queues", json!({"name": "w", "vhost": "missing"}), "no vhost 'missing'"),
-        ("bindings", json!({"source": "x", "destination": "missing"}), "no queue 'missing'"),
-        ("bindings", json!(["x", "q"]), "it must be a JSON object"),
+        ("bindings", json!({"source": "missing", "destination": "q"}), "no exchange 'missing'"),
         (
             "parameters",
             json!({"component": "shovel", "name": "s", "value": {"src-uri": "hunter2"}}),
             "a URI starts with",
         ),
         ("parameters", json!({"component": "federation-upstream", "name": "f"}), "must be a JSON object"),
-        ("global_parameters", json!({"name": "mqtt_port_to_vhost_mapping"}), "mqtt_port_to_vhost_mapping"),
-        ("queue", json!({"name": "q"}), "did you mean 'queues'?"),
     ];
     let consequences = ["s", "q"].map(|queue| ("bindings", json!({"source": "late", "destination": queue}), ""));
     let mut file = example();
@@ -124,12 +118,74 @@ fn every_problem_is_named_and_nothing_is_applied() {
 }
 
 #[test]
+fn what_has_no_meaning_here_is_passed_over_with_a_note_and_the_rest_is_taken() {
+    let policy = |name: &str, definition: Json| json!({"name": name, "pattern": "^q", "definition": definition});
+    let amqp10 = json!({"src-protocol": "amqp10", "src-uri": "amqp://", "src-address": "a", "dest-uri": "amqp://"});
+    let cases = [
+        ("vhosts", json!({"name": "l", "limits": [["max-queues", 5]]}), "the limits of vhost 'l'"),
+        ("vhosts", json!({"name": "d", "metadata": {"default_queue_type": "stream"}}), "default_queue_type"),
+        ("vhosts", json!({"name": "t", "tracing": true}), "the tracing of vhost 't'"),
+        ("users", json!({"name": "h", "password_hash": "hunter2"}), "the password of user 'h'"),
+        ("users", json!({"name": "b", "password_hash": "hunter2", "hashing_algorithm": "bcrypt"}), "\"bcrypt\""),
+        ("policies", policy("ha", json!({"ha-mode": "all"})), "'ha-mode' of policy 'ha'"),
+        ("policies", policy("retry", json!({"delayed-retry-min": 5})), "'delayed-retry-min' of policy"),
+        ("policies", policy("keep", json!({"max-age": "1D", "max-length": 1})), "it is for streams"),
+        ("exchanges", json!({"name": "late", "type": "x-recent-history"}), "type 'x-recent-history'"),
+        ("exchanges", json!({"name": "amq.topic", "type": "direct"}), "stays as it is: inequivalent arg 'type'"),
+        ("queues", json!({"name": "s", "type": "stream"}), "queue 's' in vhost '/', with its bindings: streams"),
+        ("queues", json!({"name": "t", "durabel": true}), "the key 'durabel' in 1 of the queues"),
+        ("queues", json!({"name": "q", "durable": false}), "stays as it is: inequivalent arg 'durable'"),
+        ("queues", json!({"name": "d", "arguments": {"x-message-deduplication": true}}), "deduplication' of queue"),
+        ("bindings", json!({"source": "amq.rabbitmq.trace", "destination": "q"}), "it is RabbitMQ's own"),
+        ("bindings", json!(["x", "q"]), "it is not a JSON object"),
+        ("parameters", json!({"component": "shovel", "name": "s", "value": amqp10}), "AMQP 0-9-1 only"),
+        ("parameters", json!({"component": "operator_policy", "name": "o"}), "operator policies"),
+        ("global_parameters", json!({"name": "mapping", "value": {"1883": "/"}}), "global parameter 'mapping'"),
+        ("queue", json!({"name": "q"}), "did you mean 'queues'?"),
+    ];
+    let consequences = [("late", "q"), ("x", "s")].map(|(from, to)| json!({"source": from, "destination": to}));
+    let mut file = example();
+    for (section, entry, _) in cases.iter().chain(&consequences.map(|binding| ("bindings", binding, ""))) {
+        file.as_object_mut().unwrap().entry(*section).or_insert(json!([])).as_array_mut().unwrap().push(entry.clone());
+    }
+    let test = broker();
+    let import = import(&test.shard, &parse(&file.to_string()), Mode::Apply, test.now);
+    import.outcome.unwrap();
+    let notes = import.skipped.lines();
+    for (_, _, expected) in &cases {
+        assert!(notes.iter().any(|note| note.contains(expected)), "{expected} in {notes:#?}");
+    }
+    assert_eq!(notes.len(), cases.len() + 1, "the example has one too: {notes:#?}");
+    assert!(!notes.concat().contains("hunter2"));
+    let taken = "4 vhosts, 3 users, 1 permission, 1 topic permission, 3 policies, 1 exchange, 3 queues, 2 bindings";
+    assert_eq!(import.summary, format!("{taken}, 1 parameter"));
+    assert!(test.shard.topology().vhost("/").unwrap().queue("q").unwrap().spec().durable);
+}
+
+#[test]
+fn a_section_that_is_given_twice_is_taken_twice() {
+    let test = broker();
+    import_text(&test, r#"{"queues": [{"name": "a"}], "queues": [{"name": "b"}]}"#).unwrap();
+    assert_eq!(test.shard.topology().vhost("/").unwrap().queues().count(), 2);
+}
+
+#[test]
+fn an_older_file_does_not_lift_a_vhosts_protection() {
+    let test = broker();
+    import_text(&test, r#"{"vhosts": [{"name": "v", "metadata": {"protected_from_deletion": true}}]}"#).unwrap();
+    import_text(&test, r#"{"vhosts": [{"name": "v"}]}"#).unwrap();
+    let refusal = test.shard.edit(test.now, |draft| draft.delete_vhost("v")).unwrap_err();
+    assert!(refusal.text.contains("protected from deletion"));
+}
+
+#[test]
 fn text_that_is_no_definitions_file_is_one_problem() {
     for (text, cause) in [
         ("", "EOF"),
         ("[]", "expected a JSON object"),
         ("{\n\"queues\": [,]}", "line 2"),
-        (r#"{"queues": [], "queues": []}"#, "'queues' is given twice"),
+        ("{}", "not a definitions file"),
+        (r#"{"name": "package", "version": "1.0"}"#, "not a definitions file"),
         (r#"{"queues": {}}"#, "queues: it must be a list"),
     ] {
         let problems = parse(text).problems();
@@ -154,7 +210,7 @@ fn an_export_binds_the_queues_that_the_broker_has_and_skips_the_others() {
     import_text(&test, &text).unwrap();
     let topology = test.shard.topology();
     assert_eq!(topology.vhost("/").unwrap().bindings_to(&Destination::Queue("earlier".into())).count(), 1);
-    assert!(matches!(&parse(&text).skipped(&topology)[..], [only] if only.contains("'temporary'")));
+    assert!(matches!(&parse(&text).skipped(&topology).lines()[..], [only] if only.contains("'temporary'")));
 }
 
 #[test]
@@ -215,7 +271,7 @@ fn the_digests_of_entries_never_change() {
 
 #[test]
 fn problems_past_the_limit_are_counted() {
-    let problems = parse(&json!({"queues": vec![0; Remarks::MOST + 7]}).to_string()).problems();
+    let problems = parse(&json!({"queues": vec![json!({}); Remarks::MOST + 7]}).to_string()).problems();
     assert_eq!(problems[Remarks::MOST..], ["and 7 more"]);
 }
 

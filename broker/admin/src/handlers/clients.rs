@@ -102,6 +102,11 @@ fn list_consumers(cx: &Context, ListConsumers(selection): ListConsumers) -> Repl
         prefetch: consumer.prefetch,
         exclusive: consumer.exclusive,
         priority: consumer.priority,
+        ack_timeout_ms: consumer
+            .ack_timeout
+            .or(queue.ack_timeout())
+            .unwrap_or(cx.shard().limits().ack_timeout)
+            .as_millis() as u64,
         unacknowledged: consumer.unacknowledged.into(),
         active: consumer.active,
         stalled: consumer.stalled,

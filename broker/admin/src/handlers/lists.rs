@@ -69,6 +69,7 @@ fn describe_vhost(vhost: &Vhost) -> VhostInfo {
         description,
         tags,
         default_queue_type,
+        protected_from_deletion: vhost.spec().protected_from_deletion,
         ..VhostInfo::default()
     }
 }

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use nix::unistd::{SysconfVar, sysconf};
 use pillarbox_control::api::*;
-use pillarbox_net::Listener;
+use pillarbox_core::{ClientCounters, Sizes};
+use pillarbox_net::{Listener, open_files};
 use pillarbox_store::{SYNC_BUCKET_MICROS, Stats};
 
 use super::Routes;
@@ -24,6 +25,7 @@ fn status(cx: &Context) -> Status {
     let (queued, clients) = (&totals.messages, &totals.clients);
     let mut publishes = clients.publishes.clone();
     publishes.unroutable = publishes.unroutable.saturating_sub(publishes.returned);
+    let listeners = Vec::from_iter(admin.daemon.listeners().iter().map(|listener| listener_status(listener)));
     let mut status = Status {
         version: env!("CARGO_PKG_VERSION").into(),
         started_at: current.started_on.as_secs(),
@@ -38,6 +40,7 @@ fn status(cx: &Context) -> Status {
             connections: totals.connections,
             channels: totals.channels,
             consumers: totals.consumers,
+            publishers: totals.publishers,
             ready: totals.ready,
             unacknowledged: totals.unacknowledged,
             ready_bytes: totals.ready_bytes,
@@ -46,14 +49,26 @@ fn status(cx: &Context) -> Status {
         connections: ConnectionCounters {
             opened: totals.connections_opened,
             closed: totals.connections_opened - totals.connections,
+            channels_opened: clients.channels_opened,
+            channels_closed: clients.channels_opened - totals.channels,
             socket: clients.socket.clone(),
         },
+        churn: totals.churn.clone(),
+        files: FileStatus {
+            open: open_files::count(),
+            limit: open_files::limit(),
+            sockets: listeners.iter().map(|listener| listener.connections).sum(),
+            socket_limit: admin.daemon.socket_limit(),
+        },
+        message_sizes: sizes(clients),
+        cluster_name: topology.global_parameter(CLUSTER_NAME).and_then(|name| name.as_str()).map(Into::into),
+        process_id: std::process::id(),
         memory: MemoryStatus {
             used_bytes: totals.memory_used,
             resident_bytes: resident_bytes().unwrap_or(0),
             limit_bytes: shard.limits().memory,
         },
-        listeners: admin.daemon.listeners().iter().map(|listener| listener_status(listener)).collect(),
+        listeners,
         store: StoreStatus {
             disk_used_bytes: journal.disk_bytes + spill.disk_bytes,
             disk_free_bytes: journal.free_bytes,
@@ -128,6 +143,12 @@ fn listener_status(listener: &Listener) -> ListenerStatus {
 fn histogram(bounds_micros: &[u64], counts: &[u64], sum: Duration) -> Histogram {
     let bounds_seconds = bounds_micros.iter().map(|&micros| micros as f64 / 1e6).collect();
     Histogram { bounds_seconds, counts: counts.to_vec(), sum_seconds: sum.as_secs_f64() }
+}
+
+fn sizes(ClientCounters { publishes, sizes, .. }: &ClientCounters) -> SizeHistogram {
+    let small = publishes.received - sizes.above.iter().sum::<u64>();
+    let counts = std::iter::once(small).chain(sizes.above).collect();
+    SizeHistogram { bounds_bytes: Sizes::BOUNDS.into(), counts, sum_bytes: sizes.sum }
 }
 
 fn resident_bytes() -> Option<u64> {

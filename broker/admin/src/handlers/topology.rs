@@ -36,18 +36,20 @@ pub fn routes(routes: Routes) -> Routes {
 }
 
 fn put_vhost(cx: &Context, request: PutVhost) -> Reply<()> {
-    let PutVhost { name, description, tags, default_queue_type } = request;
+    let PutVhost { name, description, tags, default_queue_type, protected_from_deletion } = request;
     cx.edit(format_args!("set vhost '{name}'"), |draft| {
         let old = draft.topology().vhost(&name).map(|vhost| vhost.spec().clone()).unwrap_or_default();
         let (description, tags) = (description.unwrap_or(old.description), tags.unwrap_or(old.tags));
         let default_queue_type = default_queue_type.map_or(Ok(old.default_queue_type), |name| name.parse())?;
-        draft.put_vhost(VhostSpec { name: name.as_str().into(), description, tags, default_queue_type })
+        let protected_from_deletion = protected_from_deletion.unwrap_or(old.protected_from_deletion);
+        let name = name.as_str().into();
+        draft.put_vhost(VhostSpec { name, description, tags, default_queue_type, protected_from_deletion })
     })
 }
 
 fn declare_queue(cx: Unauthorized, request: DeclareQueue) -> Reply<bool> {
     let DeclareQueue { vhost, name, durable, auto_delete, arguments } = request;
-    let arguments = Table::from_json(&arguments);
+    let arguments = Table::from_json_settings(&arguments);
     let spec = QueueSpec { name: name.as_str().into(), durable, auto_delete, arguments, ..QueueSpec::default() };
     let (cx, (is_new, queue), ticket) = cx.edit_entity(
         &vhost,
@@ -72,7 +74,7 @@ fn delete_queue(cx: Unauthorized, DeleteQueue { vhost, name, if_unused, if_empty
 
 fn declare_exchange(cx: Unauthorized, request: DeclareExchange) -> Reply<bool> {
     let DeclareExchange { vhost, name, kind, durable, auto_delete, internal, arguments } = request;
-    let arguments = Table::from_json(&arguments);
+    let arguments = Table::from_json_settings(&arguments);
     let spec = ExchangeSpec { name: name.as_str().into(), kind, durable, auto_delete, internal, arguments };
     let (cx, is_new, ticket) = cx.edit_entity(
         &vhost,
@@ -159,7 +161,7 @@ fn put_policy(cx: &Context, PutPolicy(policy): PutPolicy) -> Reply<()> {
         pattern: Pattern::new(&pattern).map_err(failure)?,
         apply_to: target.map_err(|_| invalid(format!("a policy cannot apply to '{apply_to}'")))?,
         priority,
-        definition: Table::from_json(&definition),
+        definition: Table::from_json_settings(&definition),
     };
     let definition = json!(definition);
     let what = format!("set policy '{name}' in vhost '{vhost}' to {definition} for {apply_to} matching '{pattern}'");

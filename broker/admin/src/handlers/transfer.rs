@@ -27,9 +27,9 @@ pub fn routes(routes: Routes) -> Routes {
 fn import(cx: &Context, ImportDefinitions { text, dry_run }: ImportDefinitions) -> Reply<ImportReport> {
     let file = definitions::parse(text.expose());
     drop(text);
-    let skipped = file.skipped(&cx.shard().topology());
-    let mut report = ImportReport { summary: file.summary(), skipped, ..ImportReport::default() };
-    match definitions::import(cx.shard(), &file, if dry_run { Mode::DryRun } else { Mode::Apply }, cx.now()) {
+    let import = definitions::import(cx.shard(), &file, if dry_run { Mode::DryRun } else { Mode::Apply }, cx.now());
+    let mut report = ImportReport { summary: import.summary, skipped: import.skipped.lines(), ..Default::default() };
+    match import.outcome {
         Err(problems) => report.problems = problems.lines(),
         Ok(_) if dry_run => {}
         Ok(ticket) => {

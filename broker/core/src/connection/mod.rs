@@ -44,6 +44,24 @@ impl Role {
     }
 }
 
+/// The product that a port says it is. RabbitMQ's own AMQP 1.0 clients hang up on any other.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Product {
+    #[default]
+    Pillarbox,
+    RabbitMq,
+}
+
+impl Product {
+    pub fn name_and_version(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Pillarbox => ("Pillarbox", env!("CARGO_PKG_VERSION")),
+            Self::RabbitMq => ("RabbitMQ", pillarbox_stats::RABBITMQ_VERSION),
+        }
+    }
+}
+
 /// A listener's rules.
 #[derive(Clone, Debug)]
 pub struct Endpoint {
@@ -52,12 +70,18 @@ pub struct Endpoint {
     pub declare: bool,
     /// Who a text client is, if it shows no certificate and does not log in.
     pub text_user: Option<Name>,
+    pub announce: Product,
     pub port: u16,
     /// The port that a refusal sends the client to: one that allows what this one does not.
     pub other_port: Option<u16>,
 }
 
 impl Endpoint {
+    /// For a client in the broker's own process.
+    pub fn local(role: Role) -> Self {
+        Self { role, declare: true, text_user: None, announce: Product::Pillarbox, port: 0, other_port: None }
+    }
+
     /// Refuses an action that needs another role, and says where to go.
     pub fn require(&self, role: Role, action: &str) -> Result<(), Error> {
         if self.role == role || self.role == Role::Both { Ok(()) } else { Err(self.wrong_port(role, action)) }
@@ -99,6 +123,12 @@ pub struct ConnectionDetails {
     pub blocked: bool,
     pub channels: BTreeMap<u16, ChannelDetails>,
     pub counters: ClientCounters,
+}
+
+impl ConnectionDetails {
+    pub fn list_channel(&mut self, number: u16, details: ChannelDetails) {
+        self.counters.channels_opened += u64::from(self.channels.insert(number, details).is_none());
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -28,14 +28,16 @@ const TRAILING_WILDCARD: &str = "x-trailing-wildcard";
 
 /// The types that send a message to every binding that it matches.
 const MATCHING: [&str; 5] = ["direct", "fanout", "headers", "topic", "x-glob"];
-const OTHERS: [&str; 5] = ["x-consistent-hash", "x-random", DELAYED, LAST_VALUE, LVC];
+/// Those that send it to one.
+const SPREADING: [&str; 4] = ["x-consistent-hash", "x-modulus-hash", "x-random", "x-local-random"];
+const RETAINING: [&str; 3] = [DELAYED, LAST_VALUE, LVC];
 
 /// The arguments that must agree when an exchange is declared again, besides those of its ledger.
 pub(crate) const ARGUMENTS: [&str; 6] =
     [Exchange::ALTERNATE, DELAYED_TYPE, LAST_VALUE_TYPE, TRAILING_WILDCARD, HASH_HEADER, HASH_PROPERTY];
 
 pub(crate) fn is_built_in(kind: &str) -> bool {
-    MATCHING.contains(&kind) || OTHERS.contains(&kind)
+    MATCHING.contains(&kind) || SPREADING.contains(&kind) || RETAINING.contains(&kind)
 }
 
 impl ExchangeSpec {
@@ -48,6 +50,16 @@ impl ExchangeSpec {
             LVC => given(LAST_VALUE_TYPE).unwrap_or("direct"),
             other => other,
         }
+    }
+
+    /// Whether its bindings share its messages out.
+    pub fn spreads(&self) -> bool {
+        SPREADING.contains(&self.routing_type())
+    }
+
+    /// Whether every vhost has an exchange of this name.
+    pub fn is_standard_name(name: &str) -> bool {
+        super::STANDARD.iter().any(|(own, _)| *own == name)
     }
 
     pub(crate) fn retains(&self) -> Retains {
@@ -88,7 +100,9 @@ impl ExchangeSpec {
             "topic" => Box::new(Topic::new(has_trailing_wildcard)),
             "x-glob" => Box::new(Glob::default()),
             "x-consistent-hash" => Box::new(Spread::hashed(&self.arguments)?),
-            "x-random" => Box::new(Spread::random()),
+            "x-modulus-hash" => Box::new(Spread::evenly_hashed()),
+            // Every queue is local.
+            "x-random" | "x-local-random" => Box::new(Spread::random()),
             other => match plugins.get(other) {
                 Some(plugin) => Box::new(Custom::new(plugin.clone())),
                 None if self.retains() == Retains::Delays => {

@@ -123,7 +123,7 @@ impl Exchange {
 
     /// Whether every vhost has this exchange.
     pub fn is_standard(&self) -> bool {
-        STANDARD.iter().any(|(name, _)| **self.name() == **name)
+        ExchangeSpec::is_standard_name(self.name())
     }
 
     pub fn bindings(&self) -> impl Iterator<Item = &Binding> {

@@ -1,4 +1,4 @@
-//! `x-consistent-hash` and `x-random`: each message goes to one binding.
+//! The hashing and the random types: each message goes to one binding.
 //!
 //! Every binding draws a score from the message and its own destination, and the best wins (rendezvous hashing). So
 //! the order of binding does not matter, and a new binding takes its share without moving any other key.
@@ -19,6 +19,8 @@ pub(super) const HASH_PROPERTY: &str = "hash-property";
 #[derive(Clone)]
 pub(super) struct Spread {
     by: HashInput,
+    /// A binding's key is its weight.
+    is_weighted: bool,
     shares: SmallMap<Arc<Binding>, WeightedBinding>,
 }
 
@@ -39,7 +41,11 @@ struct WeightedBinding {
 
 impl Spread {
     pub fn random() -> Self {
-        Self { by: HashInput::Chance(Arc::default()), shares: SmallMap::default() }
+        Self { by: HashInput::Chance(Arc::default()), is_weighted: false, shares: SmallMap::default() }
+    }
+
+    pub fn evenly_hashed() -> Self {
+        Self { by: HashInput::Key, is_weighted: false, shares: SmallMap::default() }
     }
 
     pub fn hashed(arguments: &Table) -> Result<Self, String> {
@@ -58,15 +64,15 @@ impl Spread {
             }),
             (Some(_), Some(_)) => return Err("'hash-header' and 'hash-property' cannot be used together".into()),
         };
-        Ok(Self { by, shares: SmallMap::default() })
+        Ok(Self { by, is_weighted: true, shares: SmallMap::default() })
     }
 }
 
 impl Matcher for Spread {
     fn bind(&mut self, binding: &Arc<Binding>) -> Result<(), String> {
-        let weight = match self.by {
-            HashInput::Chance(_) => Some(1),
-            _ => binding.key.lossy().trim().parse::<u32>().ok().filter(|&weight| weight > 0),
+        let weight = match self.is_weighted {
+            false => Some(1),
+            true => binding.key.lossy().trim().parse::<u32>().ok().filter(|&weight| weight > 0),
         };
         let weight = weight.ok_or_else(|| format!("its key must be a weight from 1 up, not '{}'", binding.key))?;
         let salt = match &binding.destination {

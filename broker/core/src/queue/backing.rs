@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::{Mutex, RwLock};
+use pillarbox_stats::QueueChurn;
 
 use super::{Promotion, Queue, Schedule};
 use crate::blocked::Blocked;
@@ -27,6 +28,7 @@ pub(crate) struct Backing {
     pub dropping: RwLock<()>,
     /// The counts of deleted queues, so that totals never fall.
     pub retired_queues: Mutex<QueueTotals>,
+    pub churn: Mutex<QueueChurn>,
     /// Consumers that go from now on have not chosen to.
     pub stopping: AtomicBool,
     pub promotion: OnceLock<Promotion>,
@@ -38,7 +40,7 @@ impl Backing {
     pub fn new(resources: Arc<Resources>, storage: Arc<dyn Storage>) -> Self {
         let bodies = SharedBodies::new(storage.clone(), resources.budget.clone());
         let (schedule, disk_granted, reserve_taken, dropping, retired_queues, stopping) = Default::default();
-        let (promotion, moved_marks) = Default::default();
+        let (promotion, moved_marks, churn) = Default::default();
         Self {
             resources,
             storage,
@@ -48,6 +50,7 @@ impl Backing {
             reserve_taken,
             dropping,
             retired_queues,
+            churn,
             stopping,
             promotion,
             moved_marks,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::time::Duration;
 
 use pillarbox_message::{Footprint, Message, Selector, Text};
 
@@ -22,6 +23,8 @@ pub struct ConsumerOptions {
     pub exclusive: bool,
     /// A consumer gets messages only while all those of higher priority are busy.
     pub priority: i64,
+    /// In place of the queue's.
+    pub ack_timeout: Option<Duration>,
     /// It gets only as many messages as [`crate::Session::set_credit`] allows, and starts with none.
     pub on_credit: bool,
     /// It gets copies, which it cannot acknowledge, and the messages stay.
@@ -55,6 +58,7 @@ pub struct ConsumerDetails {
     pub prefetch: u32,
     pub exclusive: bool,
     pub priority: i64,
+    pub ack_timeout: Option<Duration>,
     pub unacknowledged: u32,
     /// How many more messages it could be dealt now.
     pub room: u64,
@@ -202,6 +206,7 @@ impl Consumer {
         let prefetch = left(if options.acknowledges { options.prefetch } else { 0 }, self.outstanding);
         ConsumerDetails {
             connection: self.connection.id(),
+            ack_timeout: self.options.ack_timeout,
             channel: options.channel,
             tag: options.tag.clone(),
             acknowledges: options.acknowledges,

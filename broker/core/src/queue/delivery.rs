@@ -50,7 +50,7 @@ impl Queue {
             let consumer = state.consumers.get_mut(key);
             std::mem::swap(&mut consumer.inbox, into);
             let footprint = std::mem::take(&mut consumer.inbox_footprint);
-            let ConsumerOptions { acknowledges, browse, reports_missed, .. } = consumer.options;
+            let ConsumerOptions { acknowledges, browse, reports_missed, ack_timeout, .. } = consumer.options;
             let mut missed = 0;
             if reports_missed && !into.is_empty() && !state.deleted {
                 state.lost_when_told = state.counters.discarded.lost();
@@ -60,22 +60,21 @@ impl Queue {
             state.consumers.line_up(key);
             if !browse {
                 self.count_deliveries(state, into, cx);
+                state.counters.consumed_without_ack += if acknowledges { 0 } else { into.len() as u64 };
                 if !acknowledges && self.spec.is_stored() {
                     into.iter().for_each(|entry| note_removal(&mut cx.effects.changes, self, entry));
                 }
             }
-            Taken { queue_deleted: state.deleted, ack_timeout: state.settings.ack_timeout, footprint, missed }
+            let ack_timeout = ack_timeout.or(state.settings.ack_timeout);
+            Taken { queue_deleted: state.deleted, ack_timeout, footprint, missed }
         })
     }
 
     /// Takes one message, which must be settled, and tells how many are left. Waits if it is on disk.
-    pub(crate) fn get(self: &Arc<Self>, waker: &Waker, cx: &mut Context<'_>) -> Poll<Option<(Entry, u64)>> {
-        self.get_if(|_| true, waker, cx)
-    }
-
-    /// The same, but the message stays untouched unless it is `wanted`.
+    /// The message stays untouched unless it is `wanted`. Only the counts go by `acknowledges`.
     pub(crate) fn get_if(
         self: &Arc<Self>,
+        acknowledges: bool,
         wanted: impl FnOnce(&Entry) -> bool,
         waker: &Waker,
         cx: &mut Context<'_>,
@@ -84,6 +83,7 @@ impl Queue {
             state.last_used = cx.now;
             let Some(first) = state.first_live(self, cx) else {
                 if state.ready().0 == 0 || state.is_held_back(cx.now) {
+                    state.counters.empty_gets += 1;
                     return Poll::Ready(None);
                 }
                 state.wake_on_progress(waker);
@@ -91,6 +91,8 @@ impl Queue {
             };
             let Some(entry) = wanted(first).then(|| state.pop()).flatten() else { return Poll::Ready(None) };
             state.unacknowledged += 1;
+            state.counters.fetched_with_ack += u64::from(acknowledges);
+            state.counters.fetched_without_ack += u64::from(!acknowledges);
             self.count_deliveries(state, std::slice::from_ref(&entry), cx);
             Poll::Ready(Some((entry, state.ready().0)))
         })
@@ -132,7 +134,7 @@ impl Queue {
         is_done
     }
 
-    pub(crate) fn ack_timeout(&self) -> Option<Duration> {
+    pub fn ack_timeout(&self) -> Option<Duration> {
         self.state.lock().settings.ack_timeout
     }
 

@@ -63,7 +63,8 @@ const RULES: &[(&str, Rule)] = &[
     ("overflow", Rule::OneOf(&["drop-head", "reject-publish", "reject-publish-dlx"])),
     // A negative limit means none.
     ("delivery-limit", Rule::Integer(i64::MIN, i64::MAX)),
-    ("consumer-timeout", Rule::Integer(1, TEN_YEARS_MS)),
+    // 0 leaves it to the broker's limit.
+    ("consumer-timeout", Rule::Integer(0, i64::MAX)),
     ("single-active-consumer", Rule::Flag),
     ("queue-type", Rule::OneOf(&["classic", "quorum"])),
     ("conflate", Rule::Flag),
@@ -117,7 +118,7 @@ impl Rule {
 impl Settings {
     /// The names of the arguments that must agree when a queue is declared again.
     pub fn known_arguments() -> impl Iterator<Item = String> {
-        RULES.iter().map(|(key, _)| format!("x-{key}"))
+        RULES.iter().filter(|(key, _)| *key != "consumer-timeout").map(|(key, _)| format!("x-{key}"))
     }
 
     pub fn check_arguments(spec: &QueueSpec, vhost: &str) -> Result<(), Error> {
@@ -142,7 +143,10 @@ impl Settings {
     pub fn check_policy_key(key: &str, value: &Value) -> Result<(), String> {
         match RULES.iter().chain(&FAULTS).find(|(own, _)| *own == key) {
             Some(_) if ARGUMENT_ONLY.contains(&key) => Err("can only be set when a queue is declared".into()),
+            // RabbitMQ bounds these only as arguments.
+            Some(&(_, Rule::Integer(least, TEN_YEARS_MS))) => Rule::Integer(least, i64::MAX).check(value),
             Some((_, rule)) => rule.check(value),
+            None if Policy::is_placement(key) => Ok(()),
             None => Rule::NotImplemented.check(value),
         }
     }
@@ -151,7 +155,7 @@ impl Settings {
     pub fn resolve(arguments: &Table, policy: Option<&Policy>) -> Self {
         let given = |key| argument(arguments, key).into_iter().chain(policy.and_then(|p| p.definition.get(key)));
         let limit = |key| given(key).filter_map(|value| u64::try_from(value.as_integer()?).ok()).min();
-        let span = |key| limit(key).map(Duration::from_millis);
+        let span = |key| limit(key).map(|millis| Duration::from_millis(millis.min(TEN_YEARS_MS as u64)));
         let text = |key| given(key).find_map(Value::as_str);
         let fault = |key| policy.and_then(|policy| policy.definition.get(key)?.as_integer()).unwrap_or(0) as u64;
         let by_routing_key = given("conflate").next() == Some(&Value::Bool(true));
@@ -171,7 +175,7 @@ impl Settings {
                 key: text("dead-letter-routing-key").map(Text::from),
             }),
             delivery_limit: limit("delivery-limit"),
-            ack_timeout: span("consumer-timeout"),
+            ack_timeout: span("consumer-timeout").filter(|span| !span.is_zero()),
             max_priority: limit("max-priority").unwrap_or(0) as u8,
             single_active_consumer: argument(arguments, "single-active-consumer") == Some(&Value::Bool(true)),
             conflate_by: by_header.or(by_routing_key.then_some(ConflateBy::RoutingKey)),

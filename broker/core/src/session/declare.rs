@@ -63,6 +63,22 @@ impl Session {
         Ok(self.describe(&queue))
     }
 
+    /// A queue on which the user has any permission, with its ready messages and its consumers.
+    pub fn inspect_queue(&self, name: &str) -> Result<(Arc<Queue>, u64, usize), Error> {
+        let may = |access| self.authorizer().queue_name(access, name);
+        may(Access::Read).or_else(|_| may(Access::Write)).or_else(|_| may(Access::Configure))?;
+        let queue = self.vhost.queue(name)?;
+        let stats = queue.stats(self.now);
+        Ok((queue.clone(), stats.ready, stats.consumers as usize))
+    }
+
+    /// The bindings with these ends and this key, whatever their arguments, for a user who may make them.
+    pub fn bindings_like(&self, like: &BindingSpec) -> Result<Vec<BindingSpec>, Error> {
+        self.authorizer().binding(like)?;
+        let to_it = self.vhost.bindings_to(&like.destination);
+        Ok(to_it.filter(|own| own.source == like.source && own.key == like.key).map(|own| own.spec()).collect())
+    }
+
     /// Returns how many ready messages went with it.
     pub fn delete_queue(&mut self, name: &str, conditions: DeleteIf) -> Result<u64, Error> {
         self.connection.endpoint.require(Role::Consumer, "delete a queue")?;

@@ -126,6 +126,11 @@ impl Session {
         Ok(prepared)
     }
 
+    /// Whether the user may publish to this exchange on this port, with some key.
+    pub fn check_publish(&mut self, exchange: &str) -> Result<(), Error> {
+        self.select_target(exchange.as_bytes())
+    }
+
     /// How many more messages with this key the fullest of their queues takes. It fails as a publish would.
     pub fn room(&mut self, exchange: &[u8], key: &[u8]) -> Result<u64, Error> {
         let probe = Message::from_parts(Envelope::default(), Parts { exchange, key, ..Parts::default() });
@@ -159,7 +164,7 @@ impl Session {
     /// All that is committed and settled between two flushes is atomic on disk.
     pub fn commit(&mut self, prepared: Prepared, receipt: u64) {
         self.send_together();
-        self.counters.publishes.received += 1;
+        self.counters.receive(prepared.message.size());
         self.counters.publishes.unroutable += u64::from(!prepared.is_routed());
         self.work.dispatch(&self.shard, prepared.routed, receipt);
     }
@@ -193,7 +198,7 @@ impl Session {
 
     #[inline(always)]
     fn send_cached(&mut self, message: Message, receipt: u64) -> Sent {
-        self.counters.publishes.received += 1;
+        self.counters.receive(message.size());
         self.sender().send_cached(message, receipt)
     }
 
@@ -204,7 +209,7 @@ impl Session {
             return Ok(self.send_cached(message, receipt));
         }
         self.check_keys(&message)?;
-        self.counters.publishes.received += 1;
+        self.counters.receive(message.size());
         Ok(self.sender().route_and_send(message, receipt))
     }
 
@@ -215,7 +220,7 @@ impl Session {
             return Ok(());
         }
         self.check_keys(&message)?;
-        self.counters.publishes.received += 1;
+        self.counters.receive(message.size());
         self.routes.held.push((message, receipt));
         if self.routes.held.len() == ROUTED_TOGETHER {
             self.send_together();

@@ -182,7 +182,7 @@ impl Shard {
                 obstacle = unsafe_there.or_else(|| target.make_room(message));
                 obstacle.is_none()
             };
-            let entry = match from.get_if(may_go, Waker::noop(), &mut work.context(self, now)) {
+            let entry = match from.get_if(true, may_go, Waker::noop(), &mut work.context(self, now)) {
                 Poll::Ready(Some((entry, _))) => entry,
                 Poll::Pending if moved == 0 => {
                     work.run(self, now);

@@ -17,6 +17,9 @@ pub struct Totals {
     pub connections: u64,
     pub connections_opened: u64,
     pub channels: u64,
+    /// Open connections that have published.
+    pub publishers: u64,
+    pub churn: pillarbox_stats::QueueChurn,
     /// What counts against the memory limit.
     pub memory_used: u64,
     /// Since the start, deleted queues included.
@@ -49,12 +52,14 @@ impl Shard {
             totals.messages.add(&stats.counters, &stats.time_in_queue);
         }
         drop(retired);
+        totals.churn = self.backing.churn.lock().clone();
         let connections = self.connections.lock();
         (totals.connections, totals.connections_opened) = (connections.open.len() as u64, connections.opened);
         totals.clients = connections.retired.clone();
         for connection in connections.open.values() {
             let details = connection.details();
             totals.channels += details.channels.len() as u64;
+            totals.publishers += u64::from(details.counters.publishes.received > 0);
             totals.clients.add(&details.counters);
         }
         totals

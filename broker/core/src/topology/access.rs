@@ -32,6 +32,10 @@ impl Draft<'_> {
     /// Deletes all that is in the vhost, and closes its connections.
     pub fn delete_vhost(&mut self, name: &str) -> Result<(), Error> {
         let vhost = self.topology().vhost(name)?.clone();
+        if vhost.spec.protected_from_deletion && !self.replaying {
+            let remedy = "lift that with `pillarctl vhost add --protected-from-deletion false`";
+            return Err(refusal!(Precondition, "vhost '{name}' is protected from deletion: {remedy}"));
+        }
         vhost.queues.values().try_for_each(|queue| self.remove_queue(queue))?;
         vhost.exchanges().try_for_each(|exchange| self.remove_exchange(name, exchange.name()))?;
         vhost.policies().for_each(|policy| self.forget(definition::policy_key(name, &policy.name)));

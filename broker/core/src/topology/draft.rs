@@ -36,6 +36,7 @@ pub struct Draft<'a> {
     /// The caller was shown something durable, whose record may not be synced yet.
     pub(super) saw_durable: bool,
     pub(super) created_queues: Vec<Arc<Queue>>,
+    pub(super) redeclared_queues: u64,
     pub(super) deleted_queues: Vec<Arc<Queue>>,
     pub(super) closed_ledgers: Vec<Arc<Ledger>>,
     /// New bindings of last-value exchanges, each with its vhost.
@@ -75,6 +76,7 @@ impl<'a> Draft<'a> {
             replaying: false,
             saw_durable: false,
             created_queues: Vec::new(),
+            redeclared_queues: 0,
             deleted_queues: Vec::new(),
             closed_ledgers: Vec::new(),
             owed_last_values: Vec::new(),
@@ -119,6 +121,12 @@ impl<'a> Draft<'a> {
         }
         if !(self.changes.is_empty() || self.replaying) {
             *last_ticket = backing.storage.append(&self.changes).ticket;
+        }
+        if !self.replaying {
+            let (created, churn) = (self.created_queues.len() as u64, &mut *backing.churn.lock());
+            churn.queues_declared += created + self.redeclared_queues;
+            churn.queues_created += created;
+            churn.queues_deleted += self.deleted_queues.len() as u64;
         }
         let retired = self.retired.or_else(|| (!self.deleted_queues.is_empty()).then(|| backing.retired_queues.lock()));
         let topology = if self.has_changed { self.current.publish(self.topology) } else { self.topology.finish() };

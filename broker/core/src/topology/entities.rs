@@ -86,7 +86,9 @@ impl Draft<'_> {
         {
             compare.argument(&name, &spec.arguments, &old.arguments)?;
         }
-        Ok(existing.clone())
+        let existing = existing.clone();
+        self.redeclared_queues += 1;
+        Ok(existing)
     }
 
     /// Returns how many ready messages went with the queue. Deleting what does not exist succeeds.

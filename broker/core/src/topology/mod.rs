@@ -101,6 +101,8 @@ pub struct VhostSpec {
     pub tags: Vec<String>,
     #[serde(default, skip_serializing_if = "QueueType::is_classic")]
     pub default_queue_type: QueueType,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub protected_from_deletion: bool,
 }
 
 /// Names a binding. The serde form is part of the stored format.

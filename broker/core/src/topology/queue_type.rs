@@ -38,8 +38,8 @@ impl FromStr for QueueType {
     fn from_str(name: &str) -> Result<Self, Error> {
         match name {
             // RabbitMQ has exported a type that was never set in these ways.
-            "classic" | "undefined" | "" => Ok(Self::Classic),
-            "quorum" => Ok(Self::Quorum),
+            "classic" | "rabbit_classic_queue" | "undefined" | "" => Ok(Self::Classic),
+            "quorum" | "rabbit_quorum_queue" => Ok(Self::Quorum),
             _ => Err(refusal!(
                 Precondition,
                 "a default_queue_type of '{name}' is not implemented: use classic or quorum"

@@ -54,6 +54,8 @@ struct ListenerTable {
     tls: Key<bool>,
     declare: Key<bool>,
     text_user: Key<String>,
+    #[serde(default)]
+    announce: pillarbox_core::Product,
 }
 
 #[derive(Deserialize, PartialEq)]
@@ -187,6 +189,7 @@ impl Source<'_> {
             sctp,
             declare: table.declare.is_none_or(Spanned::into_inner),
             text_user: table.text_user.map(Spanned::into_inner),
+            announce: table.announce,
         })
     }
 

@@ -61,7 +61,7 @@ async fn attempt(federated: &FederationLink, queue: &QueueSpec, copies: &Mutex<C
     let spec = current(federated)?.spec().clone();
     let kind = spec.routing_type();
     ensure!(
-        !matches!(kind, "x-consistent-hash" | "x-random"),
+        !spec.spreads(),
         "the bindings of an {kind} exchange share its messages out, so they cannot stretch: federate its queues"
     );
     let source = End::open(link, &upstream.uris, |status| &mut status.source).await?;

@@ -44,6 +44,7 @@ impl End {
         let (title, mut problems) = (link.status().title(), Vec::new());
         for uri in uris {
             shown(&mut link.status()).uri = uri.to_string();
+            shown(&mut link.status()).unverified = uris.iter().any(Uri::is_unverified);
             match Self::open_one(&link.context, uri, &title).await {
                 Ok(end) => {
                     shown(&mut link.status()).compressed = end.compressed;

@@ -199,8 +199,7 @@ async fn read(stream: &mut ReadHalf<Box<dyn Stream>>, into: &mut Vec<u8>) -> Res
 
 async fn connect(remote: &Remote) -> Result<Box<dyn Stream>> {
     // The files are read at each attempt, so a renewed certificate needs no restart.
-    let tls =
-        remote.uses_tls().then(|| TlsClient::new(remote.ca.as_deref(), remote.identity().as_ref())).transpose()?;
+    let tls = remote.uses_tls().then(|| TlsClient::new(remote.trust(), remote.identity().as_ref())).transpose()?;
     let name = remote.server_name.as_ref().unwrap_or(&remote.url.host);
     dial::open(&remote.url.addresses().await?, tls.as_ref(), name).await
 }

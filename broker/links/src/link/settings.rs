@@ -70,6 +70,9 @@ impl Shovel {
         let mut fields = Fields::of(value)?;
         fields.choice("src-protocol", &["amqp091", "local"])?;
         fields.choice("dest-protocol", &["amqp091", "local"])?;
+        // These mean something only to RabbitMQ, or to its shovels of AMQP 1.0. Terraform sends some of them empty.
+        fields.ignore(&["src-consumer-name", "src-address", "dest-address", "internal", "internal_owner"]);
+        fields.ignore(&["dest-properties", "dest-application-properties", "dest-message-annotations"]);
         let delete_after = match fields.take(&["src-delete-after", "delete-after"]) {
             None => DeleteAfter::Never,
             Some(word) if word == "never" => DeleteAfter::Never,
@@ -106,7 +109,7 @@ impl Shovel {
             delete_after,
             unroutable,
             adds_forward_headers: fields.flag(&["dest-add-forward-headers", "add-forward-headers"])?,
-            adds_timestamp: fields.flag(&["dest-add-timestamp-header"])?,
+            adds_timestamp: fields.flag(&["dest-add-timestamp-header", "add-timestamp-header"])?,
             properties: fields.table(&["dest-publish-properties", "publish-properties"])?,
             longest_pause: fields.longest_pause()?,
         };
@@ -132,15 +135,13 @@ impl Upstream {
             queue_arguments.set("x-queue-type", Value::text(kind));
         }
         // These tune RabbitMQ's own links.
-        for name in ["ha-policy", "bind-nowait", "channel-use-mode", "consumer-tag"] {
-            fields.take(&[name]);
-        }
+        fields.ignore(&["ha-policy", "bind-nowait", "channel-use-mode", "consumer-tag"]);
         let upstream = Self {
             uris: fields.uris("uri")?,
             exchange: fields.name("exchange")?,
             queue: fields.name("queue")?,
             prefetch: fields.prefetch(&["prefetch-count"])?,
-            max_hops: fields.number(&["max-hops"], 1, MAX_HOPS)?.unwrap_or(1),
+            max_hops: fields.number(&["max-hops"], 0, u64::MAX)?.unwrap_or(1).clamp(1, MAX_HOPS),
             trusts_user_id: fields.flag(&["trust-user-id"])?,
             queue_arguments,
             cleans_up: fields.choice("resource-cleanup-mode", &["default", "never"])? != Some("never"),
@@ -231,6 +232,10 @@ impl<'a> Fields<'a> {
         names.iter().find_map(|name| self.all.get(*name).filter(|value| !value.is_null()))
     }
 
+    fn ignore(&mut self, names: &[&'static str]) {
+        self.known.extend(names);
+    }
+
     fn read<T>(
         &mut self,
         names: &[&'static str],
@@ -256,7 +261,10 @@ impl<'a> Fields<'a> {
     }
 
     fn number(&mut self, names: &[&'static str], least: u64, most: u64) -> Result<Option<u64>, String> {
-        let wanted = format!("a number from {least} to {most}");
+        let wanted = match most {
+            u64::MAX => format!("a whole number from {least} up"),
+            _ => format!("a number from {least} to {most}"),
+        };
         self.read(names, &wanted, |value| value.as_u64().filter(|number| (least..=most).contains(number)))
     }
 
@@ -271,13 +279,12 @@ impl<'a> Fields<'a> {
 
     /// 0 asks for no limit, and gets the highest.
     fn prefetch(&mut self, names: &[&'static str]) -> Result<u16, String> {
-        Ok(self
-            .number(names, 0, u16::MAX.into())?
-            .map_or(1000, |count| if count == 0 { u16::MAX } else { count as u16 }))
+        let bounded = |count| u16::try_from(count).ok().filter(|&count| count > 0).unwrap_or(u16::MAX);
+        Ok(self.number(names, 0, u64::MAX)?.map_or(1000, bounded))
     }
 
     fn longest_pause(&mut self) -> Result<Duration, String> {
-        Ok(Duration::from_secs(self.number(&["reconnect-delay"], 0, 86_400)?.unwrap_or(5).max(1)))
+        Ok(Duration::from_secs(self.number(&["reconnect-delay"], 0, u64::MAX)?.unwrap_or(5).clamp(1, 86_400)))
     }
 
     fn uris(&mut self, name: &'static str) -> Result<Vec<Uri>, String> {

@@ -6,19 +6,10 @@ use std::path::PathBuf;
 use percent_encoding::percent_decode_str;
 use pillarbox_control::api::escape_vhost;
 use pillarbox_net::dial::{Url, host_and_port};
-use pillarbox_pki::CertificateFiles;
+use pillarbox_pki::{CertificateFiles, ServerTrust};
 
 const MAX_LENGTH: usize = 4 << 10;
-/// Options of RabbitMQ's client that change nothing here.
-const IGNORED: [&str; 7] = [
-    "channel_max",
-    "frame_max",
-    "depth",
-    "fail_if_no_peer_cert",
-    "versions",
-    "customize_hostname_check",
-    "secure_renegotiate",
-];
+const MAX_TIMEOUT_MS: u64 = 600_000;
 
 /// It shows as its scheme, host, port and vhost.
 #[derive(Clone, PartialEq)]
@@ -36,7 +27,8 @@ pub struct Remote {
     pub heartbeat_seconds: u16,
     pub timeout_ms: u64,
     pub compress: bool,
-    pub ca: Option<PathBuf>,
+    ca: Option<PathBuf>,
+    verifies: bool,
     certificate: Option<PathBuf>,
     key: Option<PathBuf>,
     /// The name that the server's certificate must have, if not the host.
@@ -76,15 +68,25 @@ impl Uri {
             timeout_ms: 10_000,
             compress: false,
             ca: None,
+            verifies: true,
             certificate: None,
             key: None,
             server_name: None,
         };
-        for option in query.split('&').filter(|option| !option.is_empty()) {
-            let (name, value) = option.split_once('=').unwrap_or((option, ""));
-            remote.set(name, decode(value)?)?;
+        let mut mechanisms = Vec::new();
+        for option in query.split('&') {
+            match option.split_once('=').unwrap_or((option, "")) {
+                ("auth_mechanism", value) => mechanisms.push(value.to_ascii_lowercase()),
+                (name, value) => remote.set(name, decode(value)?)?,
+            }
         }
+        remote.choose_mechanism(&mechanisms)?;
         remote.check().map(|()| Self { vhost, remote: Some(remote) })
+    }
+
+    /// Whether it asks for TLS with no check of who answers.
+    pub fn is_unverified(&self) -> bool {
+        self.remote.as_ref().is_some_and(|remote| remote.uses_tls() && !remote.verifies)
     }
 }
 
@@ -93,45 +95,61 @@ impl Remote {
         self.url.scheme == "amqps"
     }
 
+    pub fn trust(&self) -> ServerTrust<'_> {
+        if self.verifies { ServerTrust::of(self.ca.as_deref()) } else { ServerTrust::Anyone }
+    }
+
+    /// With no `keyfile`, the key is in the certificate's file.
     pub fn identity(&self) -> Option<CertificateFiles> {
-        self.certificate.clone().zip(self.key.clone()).map(|(certificate, key)| CertificateFiles { certificate, key })
+        let certificate = self.certificate.clone()?;
+        Some(CertificateFiles { key: self.key.clone().unwrap_or_else(|| certificate.clone()), certificate })
     }
 
     fn set(&mut self, name: &str, value: String) -> Result<(), String> {
-        let number = |most: u64| {
-            let number = value.parse::<u64>().ok().filter(|number| (1..=most).contains(number));
-            number.ok_or_else(|| format!("the option {name} must be from 1 to {most}"))
-        };
+        let number = || value.parse::<u64>().map_err(|_| format!("the option {name} must be a whole number"));
         match (name, &*value.to_ascii_lowercase()) {
-            ("heartbeat", _) => self.heartbeat_seconds = number(3600)? as u16,
-            ("connection_timeout", _) => self.timeout_ms = number(600_000)?,
+            // These leave it to the broker. Without heartbeats, a link would never notice that its peer has gone.
+            ("heartbeat" | "connection_timeout", "0") => {}
+            ("heartbeat", _) => self.heartbeat_seconds = number()?.try_into().unwrap_or(u16::MAX),
+            ("connection_timeout", "infinity") => self.timeout_ms = MAX_TIMEOUT_MS,
+            ("connection_timeout", _) => self.timeout_ms = number()?.min(MAX_TIMEOUT_MS),
             ("compression", "lz4") => self.compress = true,
             ("compression", _) => return Err("the only compression is lz4".into()),
-            ("auth_mechanism", "external") => self.credentials = None,
-            ("auth_mechanism", "plain" | "amqplain") | ("verify", "verify_peer") => {}
-            ("auth_mechanism", _) => return Err("the auth_mechanism must be plain or external".into()),
-            ("verify", _) => return Err("a server's certificate is always verified: give its CA as cacertfile".into()),
+            ("verify", "verify_peer") => self.verifies = true,
+            ("verify", "verify_none") => self.verifies = false,
+            ("verify", _) => return Err("the option verify must be verify_peer or verify_none".into()),
             ("cacertfile", _) => self.ca = Some(value.into()),
             ("certfile", _) => self.certificate = Some(value.into()),
             ("keyfile", _) => self.key = Some(value.into()),
             ("server_name_indication", "disable") => {}
             ("server_name_indication", _) => self.server_name = Some(value),
             ("password", _) => return Err("the key in keyfile must not be encrypted".into()),
-            _ if IGNORED.contains(&name) => {}
-            _ => {
-                return Err("the URI has an unknown option. The known ones are heartbeat, connection_timeout, \
-                    compression, auth_mechanism, cacertfile, certfile, keyfile, server_name_indication and verify"
-                    .into());
+            // As in RabbitMQ. To miss a misspelt one never makes a link trust more.
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Takes the first of those offered that it can use.
+    fn choose_mechanism(&mut self, offered: &[String]) -> Result<(), String> {
+        let is_usable = |name: &&String| match name.as_str() {
+            "external" => self.certificate.is_some(),
+            other => other == "plain" || other == "amqplain",
+        };
+        match offered.iter().find(is_usable) {
+            Some(name) if name == "external" => self.credentials = None,
+            None if !offered.is_empty() => {
+                return Err("the auth_mechanism must be plain, or external with certfile".into());
             }
+            _ => {}
         }
         Ok(())
     }
 
     fn check(&self) -> Result<(), String> {
         Err(match (self.certificate.is_some(), self.key.is_some()) {
-            (true, false) | (false, true) => "certfile and keyfile go together",
+            (false, true) => "keyfile needs certfile",
             (own, _) if (own || self.ca.is_some()) && !self.uses_tls() => "certificates need amqps://",
-            (false, _) if self.credentials.is_none() => "auth_mechanism=external needs certfile and keyfile",
             _ => return Ok(()),
         }
         .into())
@@ -175,6 +193,19 @@ mod tests {
         assert_eq!(remote.credentials, Some(("u".into(), "p/:q".into())));
         let odd = Uri::parse("amqp://u#é:@h/..").unwrap();
         assert_eq!((&*odd.vhost, odd.remote.unwrap().credentials), ("..", Some(("u#é".into(), "".into()))));
+    }
+
+    #[test]
+    fn it_takes_the_options_of_rabbitmqs_client() {
+        let with = |options: &str| Uri::parse(&format!("amqps://u:p@h?{options}")).map(|uri| uri.remote.unwrap());
+        assert!(with("heartbeat=0&connection_timeout=0&channel_max=0&ciphers=x&&flag") == with(""));
+        assert!(with("auth_mechanism=external&auth_mechanism=plain").unwrap().credentials.is_some());
+        let by_certificate = with("auth_mechanism=EXTERNAL&certfile=both.pem").unwrap();
+        assert!(by_certificate.credentials.is_none() && by_certificate.identity().unwrap().key == *"both.pem");
+        assert!(matches!(with("cacertfile=ca&verify=verify_none").unwrap().trust(), ServerTrust::Anyone));
+        for wrong in ["verify=none", "heartbeat=-1", "auth_mechanism=external", "keyfile=k"] {
+            assert!(with(wrong).is_err(), "{wrong}");
+        }
     }
 
     #[test]

@@ -12,6 +12,7 @@ use hyper::{Request, Response};
 use hyper_util::rt::TokioIo;
 use parking_lot::Mutex;
 use pillarbox_net::dial::{self, TlsClient, Url};
+use pillarbox_pki::ServerTrust;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -45,7 +46,8 @@ struct Connection {
 impl Target {
     pub fn new(context: Arc<Context>, url: Url, config: &PushConfig) -> Result<Self> {
         config.hosts.check(&url).map_err(|cause| anyhow!(cause))?;
-        let tls = (url.scheme == "https").then(|| TlsClient::new(config.ca.as_deref(), None)).transpose()?;
+        let tls =
+            (url.scheme == "https").then(|| TlsClient::new(ServerTrust::of(config.ca.as_deref()), None)).transpose()?;
         Ok(Self { url, context, hosts: config.hosts.clone(), tls, idle: Mutex::default() })
     }
 

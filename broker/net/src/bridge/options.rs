@@ -111,7 +111,11 @@ impl BridgeOptions {
         self.origins.iter().try_for_each(|origin| origins.add(origin)).map_err(|cause| anyhow!(cause))?;
         Ok(Bridge {
             acceptor: own.as_ref().map(acceptor).transpose()?,
-            connector: self.to.tls.then(|| TlsClient::new(self.ca.as_deref(), as_client.as_ref())).transpose()?,
+            connector: self
+                .to
+                .tls
+                .then(|| TlsClient::new(pillarbox_pki::ServerTrust::of(self.ca.as_deref()), as_client.as_ref()))
+                .transpose()?,
             from: self.listen,
             to: self.to,
             protocols,

@@ -29,7 +29,7 @@ const OVER_LIMIT_TIME: Duration = Duration::from_secs(2);
 /// A fatal `protocol_version` alert. TLS clients report it, and AMQP clients see that it is not a frame.
 const TLS_ALERT: &[u8] = &[0x15, 3, 3, 0, 2, 2, 70];
 /// Only a request that starts so can open a WebSocket.
-const HTTP_GET: &[u8] = b"GET /";
+const HTTP_GET: [&[u8]; 3] = [b"GET /", b"GET http://", b"GET https://"];
 
 pub async fn accept(shared: Arc<Shared>, listener: Arc<Mutex<Arc<Listener>>>, socket: TcpListener) {
     let mut failing = false;
@@ -94,7 +94,7 @@ async fn admit(socket: TcpStream, mut accepted: Accepted) {
     match result.map(|shaken| shaken.map(|()| accepted.accept_tls(&stream.transport))) {
         Ok(Ok(Ok(()))) => return stream.start_protocol(accepted).await,
         Ok(Ok(Err(why))) => accepted.refuse(why),
-        Ok(Err(error)) => accepted.refuse(format_args!("the TLS handshake failed: {error}")),
+        Ok(Err(error)) => accepted.refuse(format_args!("the TLS handshake failed: {}", pillarbox_pki::explain(&error))),
         Err(_) => return accepted.refuse("the TLS handshake did not finish in time"),
     }
     stream.close().await;
@@ -104,7 +104,7 @@ impl<T: Transport> Buffered<T> {
     async fn start_protocol(self, accepted: Accepted) {
         let Some((stream, detected)) = self.detect_in_time(&accepted).await else { return };
         match detected {
-            Detected::Protocol(protocol) if stream.input.bytes().starts_with(HTTP_GET) => {
+            Detected::Protocol(protocol) if HTTP_GET.iter().any(|get| stream.input.bytes().starts_with(get)) => {
                 Box::pin(stream.start_or_upgrade(protocol, accepted)).await
             }
             Detected::Protocol(protocol) => pump::spawn(stream, protocol, accepted),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use nix::sys::socket::{setsockopt, sockopt};
-use pillarbox_core::{Endpoint, Role};
+use pillarbox_core::{Endpoint, Product, Role};
 use tokio::net::TcpListener;
 
 use crate::dial::tcp_socket;
@@ -24,6 +24,7 @@ pub struct ListenerConfig {
     pub sctp: bool,
     pub declare: bool,
     pub text_user: Option<String>,
+    pub announce: Product,
 }
 
 pub struct Listener {
@@ -38,7 +39,7 @@ pub struct Listener {
 
 impl ListenerConfig {
     pub fn new(role: Role, address: SocketAddr) -> Self {
-        Self { role, address, tls: true, sctp: false, declare: true, text_user: None }
+        Self { role, address, tls: true, sctp: false, declare: true, text_user: None, announce: Product::default() }
     }
 
     /// Tells it from every other listener: TCP and SCTP can have the same port.
@@ -74,6 +75,7 @@ impl Listener {
             role: config.role,
             declare: config.declare,
             text_user: config.text_user.as_deref().map(Into::into),
+            announce: config.announce,
             port: config.address.port(),
             other_port: other.map(|other| other.address.port()),
         };

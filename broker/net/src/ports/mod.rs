@@ -125,6 +125,11 @@ impl Ports {
     }
 
     /// In the config's order.
+    /// 0 until the ports have first opened.
+    pub fn socket_limit(&self) -> u64 {
+        self.shared.max_connections.load(Relaxed)
+    }
+
     pub fn listeners(&self) -> Vec<Arc<Listener>> {
         self.open.lock().iter().flat_map(|open| &open.ports).map(|port| port.listener.lock().clone()).collect()
     }

@@ -55,12 +55,13 @@ pub enum Handshake {
 impl Handshake {
     pub fn start(client: &Client, out: &mut Vec<u8>) -> Self {
         let capabilities = CAPABILITIES.into_iter().map(|name| (name, Value::Bool(true))).collect();
+        let (product, version) = client.connection().endpoint.announce.name_and_version();
         let about = Table::from_iter([
             ("capabilities", Value::Table(capabilities)),
             ("platform", Value::text("Rust")),
-            ("product", Value::text("Pillarbox")),
+            ("product", Value::text(product)),
             ("site", Value::text(client.server().topology().site().unwrap_or_default())),
-            ("version", Value::text(env!("CARGO_PKG_VERSION"))),
+            ("version", Value::text(version)),
         ]);
         let has_certificate = client.connection().peer.certificate_user.is_some();
         let mechanisms = if has_certificate { "PLAIN AMQPLAIN EXTERNAL" } else { "PLAIN AMQPLAIN" };

@@ -273,16 +273,16 @@ impl ProtocolSession<Exception> for Open {
         if self.active.is_empty() {
             return Ok(());
         }
-        let listed = &mut driver.client.connection().details().channels;
+        let mut listed = driver.client.connection().details();
         self.active.retain(|&number| match &mut self.channels[usize::from(number)] {
             Some(channel) => {
                 let details = channel.details();
                 channel.active = details.unconfirmed > 0;
-                listed.insert(number, details);
+                listed.list_channel(number, details);
                 channel.active
             }
             None => {
-                listed.remove(&number);
+                listed.channels.remove(&number);
                 false
             }
         });

@@ -1,4 +1,4 @@
-//! Addresses: `/queues/q`, `/exchanges/x/key`, and bare names.
+//! Addresses: `/queues/q`, `/exchanges/x/key`, bare names, and the forms of RabbitMQ 3.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use pillarbox_core::{Name, Text};
@@ -33,8 +33,20 @@ impl Address {
                 _ => fits(text).map(Self::Bare),
             };
         };
+        // RabbitMQ 3 escapes nothing but a slash.
+        let old = |segment: &str| fits(&segment.replace("%2F", "/"));
         let mut segments = path.split('/');
         match std::array::from_fn(|_| segments.next()) {
+            [Some("amq"), Some("queue"), Some(queue), None] | [Some("exchange"), Some(""), Some(queue), None]
+                if !queue.is_empty() =>
+            {
+                old(queue).map(Self::Queue)
+            }
+            [Some("queue"), Some(queue), None, None] if !queue.is_empty() => old(queue).map(Self::Bare),
+            [Some("topic"), Some(key), None, None] => Ok(Self::Exchange(TOPIC_EXCHANGE.into(), old(key)?)),
+            [Some("exchange"), Some(exchange), key, None] if !exchange.is_empty() => {
+                Ok(Self::Exchange(old(exchange)?, old(key.unwrap_or(""))?))
+            }
             [Some("queues"), Some(queue), None, None] if !queue.is_empty() => name(queue).map(Self::Queue),
             [Some("exchanges"), Some("" | "amq.default"), ..] => {
                 Err(invalid("use /queues/NAME for the default exchange"))
@@ -44,6 +56,16 @@ impl Address {
             }
             _ => Err(invalid("use /queues/NAME, /exchanges/NAME/KEY or a bare name, and %2F for a slash in a name")),
         }
+    }
+
+    /// The exchange of a target in RabbitMQ 3's form that leaves the key to each message's subject.
+    pub fn exchange_for_subjects(text: &str) -> Result<Option<Name>> {
+        Ok(match text.strip_prefix("/exchange/") {
+            _ if text == "/queue" => Some("".into()),
+            Some("") => Some("".into()),
+            Some(name) if !name.contains('/') => Some(Self::parse(text, false)?.route().0.into()),
+            _ => None,
+        })
     }
 
     /// The exchange and the key.
@@ -85,7 +107,7 @@ pub fn percent_encode(name: &str) -> String {
 }
 
 /// Unlike the crate's, it refuses a bad escape.
-fn percent_decode(segment: &str) -> Option<String> {
+pub fn percent_decode(segment: &str) -> Option<String> {
     let (mut bytes, mut decoded) = (segment.bytes(), Vec::with_capacity(segment.len()));
     while let Some(byte) = bytes.next() {
         let mut digit = || char::from(bytes.next()?).to_digit(16);
@@ -105,6 +127,11 @@ mod tests {
             ("/exchanges/x", false, ("x", "")),
             ("/exchanges/x/a.%23", true, ("x", "a.#")),
             ("a/b%20", false, ("", "a/b%20")),
+            ("/amq/queue/a%2Fb%20", false, ("", "a/b%20")),
+            ("/queue/q", true, ("", "q")),
+            ("/topic/a.#", false, ("amq.topic", "a.#")),
+            ("/exchange/x/100%", false, ("x", "100%")),
+            ("/exchange//q", false, ("", "q")),
             ("news", true, ("amq.topic", "news")),
         ] {
             assert_eq!(Address::parse(text, is_topic).unwrap().route(), route);

@@ -177,9 +177,11 @@ fn channel_max(client: &Client) -> u16 {
 fn write_open(client: &Client, closes_at_once: bool, out: &mut Vec<u8>) {
     frame::write(out, 0, OPEN, |fields| {
         fields.string("pillarbox").null().uint(frame::MAX_SIZE as u32).ushort(channel_max(client));
-        fields.uint(IDLE_TIMEOUT.as_millis() as u32 / 2).nulls(2).symbols(&["ANONYMOUS-RELAY", "SHARED-SUBS"]).null();
+        fields.uint(IDLE_TIMEOUT.as_millis() as u32 / 2).nulls(2);
+        fields.symbols(&["ANONYMOUS-RELAY", "SHARED-SUBS", "LINK_PAIR_V1_0"]).null();
+        let (product, version) = client.connection().endpoint.announce.name_and_version();
         fields.map(|about| {
-            about.symbol("product").string("Pillarbox").symbol("version").string(env!("CARGO_PKG_VERSION"));
+            about.symbol("product").string(product).symbol("version").string(version);
             // JMS then waits for the close, and shows its reason.
             if closes_at_once { about.symbol("amqp:connection-establishment-failed").boolean(true) } else { about }
         })

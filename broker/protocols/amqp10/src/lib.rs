@@ -7,6 +7,7 @@ mod connection;
 mod fault;
 pub mod frame;
 mod handshake;
+mod management;
 mod message;
 mod node;
 mod open;

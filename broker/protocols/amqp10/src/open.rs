@@ -90,6 +90,8 @@ impl Open {
                     self.on_batched_frame(frame.channel, performative, fields, payload.0, out)?;
                     if self.cx.has_discharge() {
                         self.discharge(out, driver)?;
+                    } else if self.cx.request.is_some() {
+                        self.answer_request(out, driver)?;
                     }
                 }
                 CLOSE => return Ok(Progress::ClosedByClient),
@@ -243,6 +245,22 @@ impl Open {
         Ok((session, &mut self.cx))
     }
 
+    /// A request to the management node sees all that came before it, and its reply waits for the disk.
+    #[cold]
+    fn answer_request(&mut self, out: &mut Vec<u8>, driver: &mut DriverState) -> Result {
+        let Some(request) = self.cx.request.take() else { return Ok(()) };
+        self.flush(out, driver)?;
+        let (reply_start, (session, cx)) = (out.len(), self.session(request.channel)?);
+        session.answer_request(&request, cx, out);
+        let ticket = self.cx.core.take_definitions_ticket();
+        driver.hold_reply(out, reply_start, ticket, &self.cx.core);
+        self.cx.slow_steps += 1;
+        if driver.wants_input() {
+            driver.yields_at(self.cx.slow_steps, out);
+        }
+        Ok(())
+    }
+
     /// A transaction may span sessions, and must reach the journal by itself.
     #[cold]
     fn discharge(&mut self, out: &mut Vec<u8>, driver: &mut DriverState) -> Result {
@@ -324,7 +342,7 @@ impl ProtocolSession<Fault> for Open {
         details.blocked = self.cx.alarmed && self.cx.next_credit_check != Timestamp::NEVER;
         self.active.retain(|&channel| match &mut self.sessions[usize::from(channel)] {
             Some(session) => {
-                details.channels.insert(channel, session.details());
+                details.list_channel(channel, session.details());
                 session.active = session.is_waiting();
                 session.active
             }

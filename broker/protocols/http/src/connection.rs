@@ -141,7 +141,7 @@ impl Http {
                 if session.poll_synced(pending.ticket)?.is_pending() {
                     return Ok(Step::Wait(State::Syncing(pending), Some(Stall::Waiting)));
                 }
-                session.counters().publishes.confirmed += pending.confirms;
+                session.counters().confirm_at_once(pending.confirms);
                 Step::Go(self.answer(&pending.reply, out))
             }
             State::Fetching(fetch) => {

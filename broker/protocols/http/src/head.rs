@@ -81,7 +81,7 @@ impl Head {
         }
         let head = Self {
             method: request.method.unwrap_or_default().into(),
-            target: request.path.unwrap_or_default().into(),
+            target: without_origin(request.path.unwrap_or_default()).into(),
             body: headers.body()?,
             keep_alive: !headers.lists("connection", "close") && (is_1_1 || headers.lists("connection", "keep-alive")),
             expects_continue: is_1_1 && headers.lists("expect", "100-continue"),
@@ -89,6 +89,12 @@ impl Head {
         };
         Ok(Some((head, length)))
     }
+}
+
+/// The path and query of a target that may be a whole URL.
+fn without_origin(target: &str) -> &str {
+    let after_scheme = target.strip_prefix("http://").or(target.strip_prefix("https://"));
+    after_scheme.map_or(target, |rest| rest.find(['/', '?']).map_or("/", |start| &rest[start..]))
 }
 
 /// Digits and nothing else.

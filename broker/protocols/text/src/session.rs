@@ -84,7 +84,7 @@ impl TextSession {
                 Refusal::new("QUEUE_FULL", format!("{full} of {queues} queues refused the message"))
                     .write(replies.buffer());
             } else {
-                self.session.counters().publishes.confirmed += 1;
+                self.session.counters().confirm_at_once(1);
                 replies.add(&[b"MESSAGE_CREATED ", itoa::Buffer::new().format(queues).as_bytes(), b"\r\n"]);
             }
         }

@@ -6,6 +6,7 @@ mod figures;
 mod identity;
 pub mod login;
 mod metrics;
+mod names;
 mod reply;
 mod request_limits;
 mod routes;

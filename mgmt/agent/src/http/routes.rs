@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{Request, State};
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderValue, StatusCode, Uri, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get};
@@ -12,8 +12,10 @@ use serde::Serialize;
 use serde_json::json;
 use tokio::sync::Semaphore;
 
+use super::api::input::Target;
 use super::figures::Figures;
 use super::login::Logins;
+use super::metrics::{Chosen, Endpoint};
 use super::reply::{BROKER_DOWN, FAULT, Refusal, json_reply};
 use super::sessions::{Sessions, TOKEN_HEADER};
 use super::shared::Shared;
@@ -22,6 +24,8 @@ use super::{api, console, metrics};
 use crate::broker::Broker;
 
 const MIB: &str = include_str!("../../../mibs/PILLARBOX-MIB.txt");
+const ALERTS: &str = include_str!("../../../prometheus/alerts.yml");
+const DASHBOARD: &str = include_str!("../../../prometheus/dashboard.json");
 
 /// A report of every queue is large, so only this many are made at once.
 const REPORTS_AT_ONCE: usize = 2;
@@ -34,10 +38,13 @@ pub fn router(broker: Arc<Broker>, figures: Arc<Figures>, sessions: Sessions, ap
         .route("/healthz", get(|State(shared)| health(shared, false)))
         .route("/readyz", get(|State(shared)| health(shared, true)))
         .route("/stats", get(stats))
-        .route("/metrics", get(|State(shared), viewer| scrape(shared, viewer, true)))
-        .route("/metrics/per-object", get(|State(shared), viewer| scrape(shared, viewer, true)))
-        .route("/metrics/totals", get(|State(shared), viewer| scrape(shared, viewer, false)))
+        .route("/metrics", get(|State(shared), viewer| scrape(shared, viewer, Endpoint::Plain)))
+        .route("/metrics/per-object", get(|State(shared), viewer| scrape(shared, viewer, Endpoint::PerObject)))
+        .route("/metrics/totals", get(|State(shared), viewer| scrape(shared, viewer, Endpoint::Totals)))
+        .route("/metrics/detailed", get(scrape_chosen))
         .route("/mibs/PILLARBOX-MIB.txt", get(MIB))
+        .route("/prometheus/alerts.yml", get(ALERTS))
+        .route("/prometheus/dashboard.json", get(DASHBOARD))
         .fallback(async || Refusal(StatusCode::NOT_FOUND, "not_found", "there is no such page".into()))
         .layer(axum::middleware::from_fn(harden))
         .with_state(Shared {
@@ -113,15 +120,21 @@ async fn stats(State(shared): State<Shared>, viewer: Viewer) -> Result<Response,
     .await
 }
 
-async fn scrape(shared: Shared, viewer: Viewer, per_object: bool) -> Result<Response, Refusal> {
+async fn scrape_chosen(State(shared): State<Shared>, viewer: Viewer, uri: Uri) -> Result<Response, Refusal> {
+    let target = Target::parse("", uri.query().unwrap_or_default()).map_err(Refusal::bad)?;
+    let [groups, vhosts, queues] = ["family", "vhost", "queue"].map(|name| target.all(name).map(Into::into).collect());
+    scrape(shared, viewer, Endpoint::Detailed(Chosen { groups, vhosts, queues })).await
+}
+
+async fn scrape(shared: Shared, viewer: Viewer, endpoint: Endpoint) -> Result<Response, Refusal> {
     if !viewer.sees_everything() {
         return Err(Refusal::forbidden("this needs the tag monitoring or administrator"));
     }
     report(shared, move |broker| {
-        let lists = per_object.then(|| broker.lists());
+        let lists = (!matches!(endpoint, Endpoint::Totals)).then(|| broker.lists());
         // Totals without their queues would read as every queue having been deleted.
         let status = broker.status().filter(|_| !matches!(lists, Some(None)));
-        let text = metrics::render(status.as_deref(), lists.flatten().as_ref());
+        let text = metrics::render(endpoint, status.as_deref(), lists.flatten().as_ref());
         Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text).into_response())
     })
     .await

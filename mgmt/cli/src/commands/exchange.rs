@@ -25,8 +25,8 @@ pub enum Command {
     Declare {
         #[command(flatten)]
         exchange: Named,
-        /// direct, fanout, topic, headers, x-glob, x-consistent-hash, x-random, x-delayed-message, x-last-value,
-        /// or a plug-in's name
+        /// direct, fanout, topic, headers, x-glob, x-consistent-hash, x-modulus-hash, x-random, x-delayed-message,
+        /// x-last-value, or a plug-in's name
         #[arg(long = "type", value_name = "TYPE", default_value = "direct")]
         kind: String,
         /// Do not keep it across a restart

@@ -25,6 +25,9 @@ pub enum Command {
         /// The type of durable queues that are declared with none
         #[arg(long, value_parser = ["classic", "quorum"])]
         default_queue_type: Option<String>,
+        /// Whether it refuses to be deleted
+        #[arg(long)]
+        protected_from_deletion: Option<bool>,
     },
     /// Delete a virtual host and all that is in it, and close its connections
     Delete { name: String },
@@ -43,9 +46,10 @@ impl Command {
                 let named = |VhostInfo { name, description, tags, .. }| VhostName { name, description, tags };
                 cx.show_table(&Vec::from_iter(vhosts.into_iter().map(named)))
             }
-            Self::Add { name, description, tags, default_queue_type } => {
+            Self::Add { name, description, tags, default_queue_type, protected_from_deletion } => {
                 let done = format!("Set vhost '{name}'. Let users in with `pillarctl permission set`.");
-                cx.change(&PutVhost { name, description, tags: tags.map(words), default_queue_type }, done)
+                let tags = tags.map(words);
+                cx.change(&PutVhost { name, description, tags, default_queue_type, protected_from_deletion }, done)
             }
             Self::Delete { name } => {
                 let vhost = cx.list(exactly(&name, &name), ListVhosts)?.pop();

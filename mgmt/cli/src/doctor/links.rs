@@ -3,10 +3,29 @@
 use pillarbox_control::api::{LinkState, LinkStatus};
 
 use super::Finding;
-use super::Severity::Problem;
+use super::Severity::{Problem, Warning};
 use crate::units::{now, span};
 
-pub fn examine(link: &LinkStatus) -> Option<Finding> {
+pub fn examine(link: &LinkStatus) -> impl Iterator<Item = Finding> {
+    state(link).into_iter().chain(trust(link))
+}
+
+fn trust(link: &LinkStatus) -> Option<Finding> {
+    (link.source.unverified || link.destination.unverified).then(|| {
+        Warning.finding(
+            "link_unverified",
+            format!(
+                "In vhost '{}', {} has verify=verify_none, so anyone on the way can pose as its server, and take its \
+                 password and messages.",
+                link.vhost,
+                link.title()
+            ),
+            "Give the server's CA, or its own certificate, as cacertfile in the URI, and leave out verify.",
+        )
+    })
+}
+
+fn state(link: &LinkStatus) -> Option<Finding> {
     let (check, advice) = match link.state {
         LinkState::Starting | LinkState::Running => return None,
         LinkState::Down => (

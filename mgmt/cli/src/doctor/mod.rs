@@ -87,7 +87,7 @@ impl Evidence {
     fn findings(&self) -> Vec<Finding> {
         let mut findings = broker::examine(self);
         findings.extend(queues::examine(self));
-        findings.extend(self.after.status.links.iter().filter_map(links::examine));
+        findings.extend(self.after.status.links.iter().flat_map(links::examine));
         findings.extend(self.definitions_conflicts.iter().map(|conflict| definitions::examine(conflict)));
         findings.sort_by_key(|finding| finding.severity);
         findings

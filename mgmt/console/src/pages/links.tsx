@@ -77,7 +77,7 @@ export function Links() {
       </Card>
       {isAdministrator() && (
         <Card title="Parameters">
-          <Listing address="parameters" columns={PARAMETERS} empty={<Empty icon="policies" title="No shovels, upstreams or push subscriptions" />} />
+          <Listing address="pillarbox/parameters" columns={PARAMETERS} empty={<Empty icon="policies" title="No shovels, upstreams or push subscriptions" />} />
         </Card>
       )}
     </Page>

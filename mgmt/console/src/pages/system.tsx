@@ -93,9 +93,14 @@ function exportDefinitions() {
 function importDefinitions() {
   ask({
     title: "Import definitions",
-    text: "The file applies whole or not at all. It replaces the users, permissions and policies that it names.",
+    text: "What has no meaning here is passed over, and the rest applies whole or not at all. It replaces the users, permissions and policies that it names.",
     action: "Import",
     fields: [{ name: "file", label: "An export of Pillarbox or RabbitMQ", kind: "file" }],
-    submit: ({ file }) => change("POST", "definitions", file("file")).then(() => "Imported the definitions"),
+    async submit({ file }) {
+      const { summary, skipped } = await change<{ summary: string; skipped: string[] }>("POST", "pillarbox/definitions", file("file"));
+      const done = `Imported ${summary}`;
+      if (skipped.length) ask({ title: "Passed over", text: `${done}, but not these:`, items: skipped, action: "Close", submit: async () => done });
+      return done;
+    },
   });
 }

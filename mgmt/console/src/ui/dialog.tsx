@@ -38,6 +38,7 @@ export function parseFields(source: string, what: string): Fields {
 export interface Question {
   title: string;
   text?: string;
+  items?: string[];
   fields?: Field[];
   action: string;
   destroys?: boolean;
@@ -101,6 +102,7 @@ function Dialog({ question }: { question: Question }) {
       <form onSubmit={(event) => (event.preventDefault(), state.busy || submit(event.currentTarget))}>
         <h2 id="question">{question.title}</h2>
         {question.text && <p>{question.text}</p>}
+        {question.items && <ul class="items">{question.items.map((item) => <li>{item}</li>)}</ul>}
         {question.fields?.map((field) => <Input field={field} />)}
         {state.error && <Notice tone="bad" title={state.error} />}
         <footer class="actions">

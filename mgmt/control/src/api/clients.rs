@@ -101,6 +101,7 @@ pub struct ConsumerInfo {
     pub prefetch: u32,
     pub exclusive: bool,
     pub priority: i64,
+    pub ack_timeout_ms: u64,
     pub unacknowledged: u64,
     /// False while it waits behind a single active consumer.
     pub active: bool,

@@ -27,6 +27,7 @@ statistics! {
         pub description: String,
         pub tags: Vec<String>,
         pub default_queue_type: String,
+        pub protected_from_deletion: bool,
     }
     fields {
         /// Open connections.
@@ -86,6 +87,12 @@ statistics! {
         /// Messages ready or unacknowledged.
         messages: Gauge Messages { metric: "rabbitmq_queue_messages", api: &["messages"] }
             = |queue| queue.ready + queue.unacknowledged,
+    }
+}
+
+impl QueueInfo {
+    pub fn queue_type(&self) -> &str {
+        self.arguments.get("x-queue-type").and_then(serde_json::Value::as_str).unwrap_or("classic")
     }
 }
 

@@ -74,6 +74,8 @@ pub struct LinkEnd {
     pub exchange: Option<String>,
     pub key: Option<String>,
     pub compressed: bool,
+    /// One of its URIs has `verify=verify_none`.
+    pub unverified: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

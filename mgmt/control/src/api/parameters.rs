@@ -11,7 +11,7 @@ pub struct ParameterInfo {
     pub component: String,
     pub vhost: String,
     pub name: String,
-    /// Without its secrets, so it cannot be put back as it is.
+    /// Only [`ReadParameters`] leaves its secrets in.
     pub value: Json,
     pub status: WorkerStatus,
 }
@@ -35,6 +35,11 @@ pub struct ListParameters {
 }
 request!(ListParameters, "parameter.list", Monitor, AnyBroker => Vec<ParameterInfo>);
 
+/// The same with each value as it was written, so that it can be put back.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ReadParameters(pub ListParameters);
+request!(ReadParameters, "parameter.read", Admin, AnyBroker => Vec<ParameterInfo>);
+
 /// Adds or replaces one. It has no `Debug`, since the value may hold a secret.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct PutParameter {
@@ -52,3 +57,28 @@ pub struct DeleteParameter {
     pub name: String,
 }
 request!(DeleteParameter, "parameter.delete", Admin, Leader => ());
+
+/// The global parameter that names the broker, or its cluster, to tools and in metrics.
+pub const CLUSTER_NAME: &str = "cluster_name";
+
+/// Global parameters are values that scripts keep in the broker. The reply is sorted.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ListGlobalParameters {}
+request!(ListGlobalParameters, "global_parameter.list", Monitor, AnyBroker => Vec<GlobalParameter>);
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct GlobalParameter {
+    pub name: String,
+    #[serde(default)]
+    pub value: Json,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PutGlobalParameter(pub GlobalParameter);
+request!(PutGlobalParameter, "global_parameter.put", Admin, Leader => ());
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DeleteGlobalParameter {
+    pub name: String,
+}
+request!(DeleteGlobalParameter, "global_parameter.delete", Admin, Leader => ());

@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 
-use pillarbox_stats::{PublishCounters, QueueCounters, SocketCounters, statistics};
+use pillarbox_stats::{PublishCounters, QueueChurn, QueueCounters, SocketCounters, statistics};
 use serde::{Deserialize, Serialize};
 
 use crate::request;
@@ -26,6 +26,11 @@ statistics! {
         pub alarms: Vec<Alarm>,
         pub certificates: Vec<CertificateStatus>,
         pub time_in_queue: Histogram,
+        /// Of the bodies received.
+        pub message_sizes: SizeHistogram,
+        /// If an administrator has given one.
+        pub cluster_name: Option<String>,
+        pub process_id: u32,
         /// Absent on a single broker.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub cluster: Option<super::ClusterStatus>,
@@ -35,12 +40,14 @@ statistics! {
         /// When the broker started, since the Unix epoch.
         started_at: Gauge Seconds { metric: "pillarbox_start_time_seconds" }
         /// How long the broker has been running.
-        uptime_seconds: Gauge Seconds { metric: "pillarbox_uptime_seconds" }
+        uptime_seconds: Gauge Seconds { metric: "pillarbox_uptime_seconds", second_metric: "rabbitmq_erlang_uptime_seconds" }
     }
     parts {
         totals: Totals as names,
         messages: MessageCounters as names,
         connections: ConnectionCounters as names,
+        churn: QueueChurn as names,
+        files: FileStatus as names,
         memory: MemoryStatus as names,
         store: StoreStatus as names,
     }
@@ -53,6 +60,9 @@ statistics! {
         /// Whether the disk alarm is raised.
         disk_alarm: Gauge Flag { metric: "rabbitmq_alarms_free_disk_space_watermark" }
             = |status| status.is_raised(AlarmKind::Disk).into(),
+        /// Whether new connections are refused for their number.
+        sockets_alarm: Gauge Flag { metric: "rabbitmq_alarms_file_descriptor_limit" }
+            = |status| (status.serving && status.files.sockets >= status.files.socket_limit).into(),
     }
 }
 
@@ -84,7 +94,9 @@ statistics! {
         /// Open channels.
         channels: Gauge Count { metric: "rabbitmq_channels", snmp: 6 }
         /// Consumers.
-        consumers: Gauge Count { metric: "rabbitmq_consumers", snmp: 7 }
+        consumers: Gauge Count { metric: "rabbitmq_consumers", second_metric: "rabbitmq_global_consumers", snmp: 7 }
+        /// Open connections that have published.
+        publishers: Gauge Count { metric: "rabbitmq_global_publishers" }
         /// Messages waiting in all queues.
         ready: Gauge Messages { metric: "pillarbox_messages_ready", api: &["messages_ready"], chart: "ready", snmp: 8 }
         /// Messages delivered and not yet acknowledged.
@@ -117,10 +129,28 @@ statistics! {
         opened: Counter Count { metric: "rabbitmq_connections_opened_total", api: &["connection_created"], snmp: 1 }
         /// Connections closed.
         closed: Counter Count { metric: "rabbitmq_connections_closed_total", api: &["connection_closed"], snmp: 2 }
+        /// Channels opened.
+        channels_opened: Counter Count { metric: "rabbitmq_channels_opened_total", api: &["channel_created"] }
+        /// Channels closed.
+        channels_closed: Counter Count { metric: "rabbitmq_channels_closed_total", api: &["channel_closed"] }
     }
     parts {
         #[serde(flatten)]
         socket: SocketCounters as names,
+    }
+}
+
+statistics! {
+    pub struct FileStatus {}
+    fields {
+        /// Open files and sockets.
+        open: Gauge Count { metric: "rabbitmq_process_open_fds", api: &["fd_used"] }
+        /// The most files and sockets that may be open.
+        limit: Gauge Count { metric: "rabbitmq_process_max_fds", api: &["fd_total"] }
+        /// Clients' sockets.
+        sockets: Gauge Count { metric: "rabbitmq_process_open_tcp_sockets", api: &["sockets_used", "proc_used"] }
+        /// The most clients' sockets that may be open.
+        socket_limit: Gauge Count { metric: "rabbitmq_process_max_tcp_sockets", api: &["sockets_total", "proc_total"] }
     }
 }
 
@@ -281,6 +311,15 @@ pub struct Histogram {
     /// Not cumulative. One longer than the bounds: the last counts what is above them all.
     pub counts: Vec<u64>,
     pub sum_seconds: f64,
+}
+
+/// The same for sizes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SizeHistogram {
+    pub bounds_bytes: Vec<u64>,
+    pub counts: Vec<u64>,
+    pub sum_bytes: u64,
 }
 
 impl Histogram {

@@ -7,12 +7,13 @@ use crate::request;
 use crate::text::spelt_as_serialized;
 
 /// Makes a vhost, or changes what is given of one that exists.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct PutVhost {
     pub name: String,
     pub description: Option<String>,
     pub tags: Option<Vec<String>>,
     pub default_queue_type: Option<String>,
+    pub protected_from_deletion: Option<bool>,
 }
 request!(PutVhost, "vhost.put", Admin, Leader => ());
 

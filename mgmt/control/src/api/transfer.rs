@@ -22,11 +22,11 @@ request!(ImportDefinitions, "definitions.import", Admin, Leader => ImportReport)
 #[serde(default)]
 pub struct ImportReport {
     pub applied: bool,
-    /// What the file holds, such as `2 users, 1 queue`.
+    /// What was taken from the file, or would be, such as `2 users, 1 queue`.
     pub summary: String,
     /// What cannot be honoured. If there is anything, nothing was applied.
     pub problems: Vec<String>,
-    /// What was passed over, as RabbitMQ would.
+    /// What was passed over, and why.
     pub skipped: Vec<String>,
 }
 

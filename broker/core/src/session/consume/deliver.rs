@@ -133,12 +133,18 @@ impl Session {
 
     /// Takes one message, which must be settled. `Pending` wakes the connection when it is worth asking again.
     pub fn get(&mut self, queue: &str) -> Poll<Result<Option<Fetched>, Error>> {
+        self.get_as(queue, true)
+    }
+
+    /// The same, counted by whether the client `acknowledges`. It must be settled all the same.
+    pub fn get_as(&mut self, queue: &str, acknowledges: bool) -> Poll<Result<Option<Fetched>, Error>> {
         let queue = self.readable_queue(queue, "get a message")?;
         // Not `Pending`: a connection that waits for a get reads none of the acknowledgements that would make room.
         if self.subscriptions.hold_too_much(&self.shard) {
             return Poll::Ready(Ok(None));
         }
-        let found = queue.get(self.connection.waker(), &mut self.work.context(&self.shard, self.now));
+        let cx = &mut self.work.context(&self.shard, self.now);
+        let found = queue.get_if(acknowledges, |_| true, self.connection.waker(), cx);
         self.run();
         let Some((entry, remaining)) = ready!(found) else { return Poll::Ready(Ok(None)) };
         let ack_deadline = self.now + queue.ack_timeout().unwrap_or(self.shard.limits().ack_timeout);

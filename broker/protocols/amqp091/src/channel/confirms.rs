@@ -73,6 +73,7 @@ impl Channel {
     pub fn confirm(&mut self, ticket: Ticket, session: &mut Session, out: &mut Vec<u8>) -> Result {
         let Mode::Confirming(confirms) = &mut self.mode else { return Ok(()) };
         if confirms.flushed < confirms.published {
+            session.counters().publishes.received_to_confirm += confirms.published - confirms.flushed;
             confirms.flushed = confirms.published;
             confirms.waiting.push(ticket, confirms.flushed);
         }

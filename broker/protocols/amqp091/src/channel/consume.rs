@@ -1,10 +1,11 @@
 //! The consuming half of class `basic`.
 
 use std::task::Poll;
+use std::time::Duration;
 
 use pillarbox_core::{
-    ConsumerOptions, Deliveries, Delivery, DeliveryTag, Ending, Outcome, REPLY_PREFIX, Selector, SubscriptionKey,
-    Table, Text, Timestamp, Value,
+    ConsumerOptions, Deliveries, Delivery, DeliveryTag, Ending, Outcome, Properties, REPLY_PREFIX, Selector,
+    SubscriptionKey, Table, Text, Timestamp, Value,
 };
 
 use super::{Channel, Context, FrameOutcome, Mode};
@@ -121,6 +122,7 @@ impl Channel {
             shared_credit: Some(self.credit.clone()),
             exclusive,
             priority: consumer_priority(&arguments)?,
+            ack_timeout: ack_timeout(&arguments)?,
             selector: Selector::from_arguments(&arguments)?,
             reports_missed: flag(&arguments, "x-report-missed")?,
             reports_arrival: flag(&arguments, pillarbox_core::ARRIVAL_ARGUMENT)?,
@@ -150,7 +152,7 @@ impl Channel {
 
     pub(super) fn get(&mut self, fields: &mut Reader<'_>, cx: &mut Context<'_>) -> Result<FrameOutcome> {
         let (queue, [no_ack]) = (self.queue_name(fields)?, fields.bits()?);
-        let Poll::Ready(fetched) = cx.session.get(&queue)? else { return Ok(FrameOutcome::Retry) };
+        let Poll::Ready(fetched) = cx.session.get_as(&queue, !no_ack)? else { return Ok(FrameOutcome::Retry) };
         let Some(fetched) = fetched else {
             self.reply_with(cx, MethodId::BASIC_GET_EMPTY, |fields| fields.short(b""));
             return Ok(FrameOutcome::Done);
@@ -219,6 +221,14 @@ fn consumer_priority(arguments: &Table) -> Result<i64> {
     let priority = arguments.get("x-priority").map_or(Some(0), |priority| priority.as_integer());
     priority
         .ok_or_else(|| exception!(PreconditionFailed, "invalid arg 'x-priority' for a consumer: must be an integer"))
+}
+
+/// 0 leaves it to the queue.
+fn ack_timeout(arguments: &Table) -> Result<Option<Duration>> {
+    let millis = arguments.get("x-consumer-timeout").map_or(Some(0), |own| u64::try_from(own.as_integer()?).ok());
+    let wrong = || exception!(PreconditionFailed, "invalid arg 'x-consumer-timeout': must be a number of milliseconds");
+    let span = Duration::from_millis(millis.ok_or_else(wrong)?.min(Properties::MAX_EXPIRATION_MS));
+    Ok(Some(span).filter(|span| !span.is_zero()))
 }
 
 fn flag(arguments: &Table, name: &str) -> Result<bool> {

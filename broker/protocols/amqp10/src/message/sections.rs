@@ -113,6 +113,10 @@ impl<'a> Sections<'a> {
         str::from_utf8(self.properties.items().nth(2)?.text()?).ok()
     }
 
+    pub fn subject(&self) -> Option<&'a str> {
+        str::from_utf8(self.properties.items().nth(3)?.text()?).ok()
+    }
+
     /// `scratch` is only lent, so that the message is the one allocation.
     #[inline(always)]
     pub fn to_message(&self, (exchange, key): (&[u8], &[u8]), scratch: &mut Vec<u8>, now: Timestamp) -> Message {

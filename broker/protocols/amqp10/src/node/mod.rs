@@ -3,11 +3,11 @@
 mod subscription;
 mod terminus;
 
-use pillarbox_core::{DeleteIf, Error, ErrorKind, Name, QueueSpec, Role, Selector, Session};
+use pillarbox_core::{DeleteIf, Error, ErrorKind, Name, Product, QueueSpec, Role, Selector, Session};
 
 pub use self::subscription::{LinkName, recall_subscription};
 pub use self::terminus::Terminus;
-use crate::address::Address;
+use crate::address::{Address, of_queue};
 use crate::fault::{Result, fault};
 
 /// What ends with a link.
@@ -79,13 +79,16 @@ pub fn open_source(
     Ok(ResolvedSource { queue: queue.clone(), selector, browses: source.copies })
 }
 
-/// Makes a dynamic node. Its address is a bare name, which is also what other protocols call it.
+/// Makes a dynamic node. Its address is a bare name, which is also what other protocols call it, except for
+/// RabbitMQ's clients: they send only to a path.
 fn resolve(terminus: &mut Terminus<'_>, lifetime: &mut NodeLifetime, core: &mut Session) -> Result<Option<Address>> {
     if terminus.dynamic && terminus.is_topic() {
         terminus.address = Some(core.server().random_name("temporary-topic-"));
     } else if terminus.dynamic {
         let queue = core.declare_queue(QueueSpec { exclusive: true, ..QueueSpec::default() })?.name;
-        (terminus.address, *lifetime) = (Some(queue.to_string()), NodeLifetime::Temporary(queue));
+        let wants_path = core.endpoint().announce == Product::RabbitMq;
+        terminus.address = Some(if wants_path { of_queue(&queue) } else { queue.to_string() });
+        *lifetime = NodeLifetime::Temporary(queue);
     }
     terminus.address.as_ref().map(|text| Address::parse(text, terminus.is_topic())).transpose()
 }

@@ -4,14 +4,16 @@ use pillarbox_core::{ConsumerOptions, Outcome};
 
 use super::dispositions::write_detach;
 use super::inbound::{Inbound, Target, max_message_size};
+use super::management::ReplyLink;
 use super::outbound::{Outbound, OutboundSettings};
 use super::settle::ReceiverState;
 use super::{Context, Link, LinkKind, Session, find};
+use crate::address::Address;
 use crate::fault::{Result, fault};
-use crate::frame;
 use crate::node::{self, NodeLifetime, Terminus};
 use crate::types::descriptor::{ATTACH, COORDINATOR};
 use crate::types::{Fields, Item, Writer};
+use crate::{frame, management};
 
 const SENDER_SETTLES_FIRST: u8 = 1;
 const MIXED: u8 = 2;
@@ -78,7 +80,8 @@ impl Session {
             false => open_target(&attach, &mut lifetime, writer, cx),
         };
         let start = out.len();
-        self.write_attach(&attach, kind.is_ok().then_some(&own_terminus[..]), cx, out);
+        let is_paired = kind.as_ref().is_ok_and(LinkKind::is_for_management);
+        self.write_attach(&attach, kind.is_ok().then_some(&own_terminus[..]), is_paired, cx, out);
         let (kind, refusal) = kind.map_or_else(|fault| (LinkKind::Detached, Some(fault)), |kind| (kind, None));
         self.links[index] =
             Some(Box::new(Link { serial: cx.last_serial, kind, lifetime, is_flow_pending: false, _claim }));
@@ -117,6 +120,11 @@ impl Session {
             true => node::recall_subscription(link, attach.desired_capabilities, &cx.core)?,
             false => Terminus::read_source(attach.source)?,
         };
+        if source.address.as_deref() == Some(management::ADDRESS) {
+            source.write_source(reply);
+            self.reply_links.push(attach.handle);
+            return Ok(LinkKind::Replies(ReplyLink::new(attach.name)));
+        }
         let default_outcome =
             ReceiverState::read(source.default_outcome)?.outcome.map_or(Outcome::Requeued, |own| own.0);
         let found = node::open_source(&mut source, link, lifetime, &mut cx.core)?;
@@ -141,17 +149,20 @@ impl Session {
     }
 
     /// With no terminus of the broker's own, this refuses the link.
-    fn write_attach(&self, attach: &Attach<'_>, own: Option<&[u8]>, cx: &Context, out: &mut Vec<u8>) {
+    fn write_attach(&self, attach: &Attach<'_>, own: Option<&[u8]>, is_paired: bool, cx: &Context, out: &mut Vec<u8>) {
         frame::write(out, self.channel, ATTACH, |fields| {
             fields.string(attach.name).uint(attach.handle).boolean(!attach.client_receives);
-            fields.ubyte(attach.sender_mode).ubyte(attach.receiver_mode);
+            let sends_settled = is_paired && attach.client_receives;
+            fields.ubyte(if sends_settled { SENDER_SETTLES_FIRST } else { attach.sender_mode });
+            fields.ubyte(attach.receiver_mode);
             if attach.client_receives {
                 fields.optional(own, |fields, own| fields.encoded(1, own)).item(attach.target).nulls(2).uint(0);
-                fields.null().symbols(&["SHARED-SUBS"])
+                fields.null().symbols(&["SHARED-SUBS"]);
             } else {
                 fields.item(attach.source).optional(own, |fields, own| fields.encoded(1, own));
-                fields.nulls(3).ulong(max_message_size(cx))
+                fields.nulls(3).ulong(if is_paired { management::MAX_REQUEST } else { max_message_size(cx) }).null();
             }
+            if is_paired { fields.null().map(|map| map.symbol("paired").boolean(true)) } else { fields }
         });
     }
 }
@@ -167,9 +178,18 @@ fn open_target(
         Target::Coordinator
     } else {
         let mut target = Terminus::read_target(attach.target)?;
-        let address = node::open_target(&mut target, lifetime, &mut cx.core)?;
+        let given = target.address.as_deref().filter(|_| !target.dynamic).unwrap_or_default();
+        let kind = if given == management::ADDRESS {
+            Target::Management(attach.name.into())
+        } else if let Some(exchange) = Address::exchange_for_subjects(given)? {
+            cx.core.check_publish(&exchange)?;
+            Target::BySubject(Address::Exchange(exchange, "".into()))
+        } else {
+            let address = node::open_target(&mut target, lifetime, &mut cx.core)?;
+            address.map_or(Target::Relay(None), if target.dynamic { Target::Dynamic } else { Target::Fixed })
+        };
         target.write_target(reply);
-        address.map_or(Target::Relay(None), if target.dynamic { Target::Dynamic } else { Target::Fixed })
+        kind
     };
     Ok(LinkKind::Inbound(Inbound::new(target, attach.delivery_count, attach.receiver_mode == RECEIVER_SETTLES_SECOND)))
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use pillarbox_core::{SubscriptionKey, Timestamp};
 
 use super::Transactions;
+use super::management::Request;
 use crate::fault::{Result, fault};
 use crate::frame;
 use crate::handshake::Negotiated;
@@ -21,6 +22,8 @@ pub struct Context {
     /// Half-received and half-sent messages, and open transactions.
     pub buffered: u64,
     pub next_credit_check: Timestamp,
+    /// It has just come, and is answered before the next frame is read.
+    pub request: Option<Box<Request>>,
     pub(super) transactions: Transactions,
     /// The link of each subscription.
     pub(super) handles: HashMap<SubscriptionKey, u32>,
@@ -42,6 +45,7 @@ impl Context {
             slow_steps: 0,
             buffered: 0,
             next_credit_check: Timestamp::NEVER,
+            request: None,
             transactions: Transactions::default(),
             handles: HashMap::new(),
             last_serial: 0,

@@ -100,7 +100,7 @@ impl Dispositions {
     pub fn send(&mut self, core: &mut Session, out: &mut Vec<u8>) -> Result {
         while let Some(run) = self.sealed.pop_synced(core)? {
             match &run.state {
-                DeliveryState::Accepted => core.counters().publishes.confirmed += run.len(),
+                DeliveryState::Accepted => core.counters().confirm_at_once(run.len()),
                 DeliveryState::Released => core.counters().publishes.returned += run.len(),
                 _ => {}
             }

@@ -4,6 +4,7 @@ mod attach;
 mod context;
 mod dispositions;
 mod inbound;
+mod management;
 mod outbound;
 mod performative;
 mod plain;
@@ -15,6 +16,7 @@ use pillarbox_core::{ChannelDetails, Claim, SubscriptionKey, Unacked};
 pub use self::context::Context;
 use self::dispositions::Dispositions;
 use self::inbound::Inbound;
+use self::management::ReplyLink;
 use self::outbound::{Outbound, Window};
 use self::settle::Sent;
 pub use self::transaction::{Transactions, doom_transaction_of};
@@ -45,6 +47,8 @@ pub struct Session {
     pub dispositions: Dispositions,
     /// Links that may need credit, or that drain.
     flow_pending: Vec<u32>,
+    /// Links from the management node.
+    reply_links: Vec<u32>,
     consumers: usize,
     _claim: Claim,
 }
@@ -60,8 +64,15 @@ struct Link {
 enum LinkKind {
     Inbound(Inbound),
     Outbound(Outbound),
+    Replies(ReplyLink),
     /// The broker has sent `detach`, and drops all but the answer.
     Detached,
+}
+
+impl LinkKind {
+    fn is_for_management(&self) -> bool {
+        matches!(self, Self::Replies(_)) || matches!(self, Self::Inbound(own) if own.is_for_management())
+    }
 }
 
 /// What a `flow` says of one link.
@@ -96,6 +107,7 @@ impl Session {
             unsettled: Unacked::default(),
             dispositions: Dispositions::new(channel),
             flow_pending: Vec::new(),
+            reply_links: Vec::new(),
             consumers: 0,
             _claim: claim,
         })
@@ -165,6 +177,7 @@ impl Session {
         match &mut find(&mut self.links, handle)?.kind {
             LinkKind::Detached => {}
             LinkKind::Inbound(link) => link.on_flow(delivery_count),
+            LinkKind::Replies(link) => link.on_flow(delivery_count.unwrap_or(0), credit, drain),
             LinkKind::Outbound(_) if properties.get("txn-id").is_some() => {
                 let text = "transactional acquisition is not supported: settle within the transaction instead";
                 self.fail_link(handle, fault!(NotImplemented, "{text}"), cx);
@@ -179,6 +192,7 @@ impl Session {
         if echo {
             let state = match &find(&mut self.links, handle)?.kind {
                 LinkKind::Inbound(link) => link.state(handle),
+                LinkKind::Replies(link) => link.state(handle),
                 LinkKind::Outbound(link) => link.state(handle, cx),
                 LinkKind::Detached => return Ok(()),
             };
@@ -195,7 +209,7 @@ impl Session {
             let (news, waits) = match &mut link.kind {
                 LinkKind::Inbound(own) => (own.review_credit(handle, cx), own.is_starved()),
                 LinkKind::Outbound(own) => (Ok(own.finish_drain(handle, cx)), own.is_draining()),
-                LinkKind::Detached => (Ok(None), false),
+                LinkKind::Replies(_) | LinkKind::Detached => (Ok(None), false),
             };
             link.is_flow_pending = waits;
             match news {
@@ -255,6 +269,11 @@ impl Session {
                     Transactions::abandon(serial, cx);
                 }
             }
+            LinkKind::Replies(own) => {
+                cx.buffered -= own.buffered();
+                self.outgoing.forget(handle, cx);
+                self.reply_links.retain(|&other| other != handle);
+            }
             LinkKind::Outbound(mut own) => {
                 self.consumers -= 1;
                 self.outgoing.forget(handle, cx);
@@ -273,4 +292,9 @@ impl Session {
 fn find(links: &mut [Option<Box<Link>>], handle: u32) -> Result<&mut Link> {
     let link = links.get_mut(handle as usize).and_then(Option::as_deref_mut);
     link.ok_or_else(|| fault!(UnattachedHandle, "handle {handle} is not attached"))
+}
+
+/// A receiver's credit counts from its own view of the deliveries, which lacks those on their way.
+fn credit_left(old: u32, given: Option<u32>, on_their_way: u32) -> u32 {
+    given.map_or(old, |given| given.saturating_sub(on_their_way))
 }

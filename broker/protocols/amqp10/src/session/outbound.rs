@@ -79,6 +79,7 @@ impl Session {
     /// Sends what waited for the window or for credit, and then lets the queues deal again.
     pub(super) fn resume_sending(&mut self, cx: &mut Context, out: &mut Vec<u8>) {
         self.outgoing.finish(cx, out);
+        self.send_replies(cx, out);
         for handle in std::mem::take(&mut self.outgoing.scheduled) {
             let Ok(Link { kind: LinkKind::Outbound(link), .. }) = find(&mut self.links, handle) else { continue };
             link.is_scheduled = false;
@@ -146,10 +147,8 @@ impl Outbound {
         Self { subscription, settings, delivery_count: 0, credit: 0, drain: false, waiting, is_scheduled: false }
     }
 
-    /// The receiver's credit counts from its own view of the deliveries, which lacks those on their way.
     pub fn on_flow(&mut self, seen: u32, credit: Option<u32>, drain: bool) {
-        self.credit =
-            credit.map_or(self.credit, |credit| credit.saturating_sub(self.delivery_count.wrapping_sub(seen)));
+        self.credit = super::credit_left(self.credit, credit, self.delivery_count.wrapping_sub(seen));
         self.drain = drain;
     }
 
@@ -206,6 +205,21 @@ impl Window {
         if !std::mem::replace(&mut link.is_scheduled, true) {
             self.scheduled.push_back(handle);
         }
+    }
+
+    pub fn has_room(&self) -> bool {
+        self.room > 0
+    }
+
+    /// Sends a message that comes from no queue. The window must have room.
+    pub fn send_settled(
+        &mut self,
+        (channel, handle, id): (u16, u32, u32),
+        payload: Vec<u8>,
+        cx: &mut Context,
+        out: &mut Vec<u8>,
+    ) {
+        self.send_in_pieces(TransferHeader { channel, handle, id, settled: true }, payload, &[], cx, out);
     }
 
     /// For a link that has ended.

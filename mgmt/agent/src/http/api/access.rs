@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 
+use axum::http::StatusCode;
 use pillarbox_control::api::*;
 use serde_json::{Value as Json, json};
 
 use super::Call;
 use super::input::{Fields, missing};
-use super::overview::{node_name, status};
+use super::overview::status;
 use super::queues::Sums;
+use crate::http::names::node_name;
 use crate::http::reply::{NOT_FOUND, Refusal, Reply, created_if, no_content, no_route};
 
 const HASHING: &str = "rabbit_password_hashing_";
@@ -25,7 +27,19 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
     match (method, path) {
         ("GET", ["vhosts", name]) => call.reply_one(vhosts(call, Some(name))?.pop().ok_or(NOT_FOUND)?),
         ("PUT", ["vhosts", name]) => put_vhost(call, name),
-        ("DELETE", ["vhosts", name]) => call.order(&DeleteVhost { name: (*name).into() }).map(no_content),
+        ("DELETE", ["vhosts", name]) => {
+            if call.vhost(name)?.protected_from_deletion {
+                let reason = format!("vhost '{name}' is protected from deletion").into();
+                return Err(Refusal(StatusCode::PRECONDITION_FAILED, "precondition_failed", reason));
+            }
+            call.order(&DeleteVhost { name: (*name).into() }).map(no_content)
+        }
+        ("POST" | "DELETE", ["vhosts", name, "deletion", "protection"]) => {
+            let (name, protected_from_deletion) = (call.vhost(name)?.name, Some(method == "POST"));
+            call.order(&PutVhost { name, protected_from_deletion, ..PutVhost::default() }).map(no_content)
+        }
+        // It never stops.
+        ("POST", ["vhosts", name, "start", _]) => call.vhost(name).map(no_content),
         ("GET", ["users"]) => users(call, |_| true),
         ("GET", ["users", "without-permissions"]) => users(call, |user| user.permissions.is_empty()),
         ("POST", ["users", "bulk-delete"]) => delete_users(call),
@@ -70,10 +84,13 @@ fn vhosts(call: &Call, name: Option<&str>) -> Reply<Vec<Json>> {
             "name": vhost.name,
             "description": vhost.description,
             "tags": vhost.tags,
-            "metadata": { "description": vhost.description, "tags": vhost.tags, "default_queue_type": kind },
+            "metadata": {
+                "description": vhost.description, "tags": vhost.tags, "default_queue_type": kind,
+                "protected_from_deletion": vhost.protected_from_deletion,
+            },
             "default_queue_type": kind,
             "tracing": false,
-            "protected_from_deletion": false,
+            "protected_from_deletion": vhost.protected_from_deletion,
             "cluster_state": { node_name(): "running" },
         });
         if has_figures { sums.add_to(shown) } else { shown }
@@ -84,15 +101,15 @@ fn vhosts(call: &Call, name: Option<&str>) -> Reply<Vec<Json>> {
 
 fn put_vhost(call: &Call, name: &str) -> Reply {
     let (fields, is_new) = (call.fields()?, call.vhost(name).is_err());
-    for flag in ["tracing", "protected_from_deletion"] {
-        if fields.flag(flag, false)? {
-            return Err(Refusal::bad(format!("'{flag}' is not implemented")));
-        }
+    if fields.flag("tracing", false)? {
+        return Err(Refusal::bad("'tracing' is not implemented"));
     }
+    // Tools send `false` with any other change, so only its own route lifts the protection.
+    let protected_from_deletion = fields.flag("protected_from_deletion", false)?.then_some(true);
     let (description, tags) = (fields.text("description")?, fields.words("tags")?);
     // RabbitMQ takes the older name too.
     let default_queue_type = fields.text("default_queue_type")?.or(fields.text("defaultqueuetype")?);
-    call.order(&PutVhost { name: name.into(), description, tags, default_queue_type })?;
+    call.order(&PutVhost { name: name.into(), description, tags, default_queue_type, protected_from_deletion })?;
     if is_new {
         // As in RabbitMQ, whoever makes a vhost may use it.
         let ([configure, write, read], user) = ([".*"; 3].map(Into::into), call.viewer.0.user.clone());

@@ -8,9 +8,9 @@ use pillarbox_control::api::*;
 use serde_json::{Value as Json, json};
 
 use super::listing::{Item, Key};
-use super::overview::node_name;
 use super::{Call, named, with_rates};
 use crate::http::figures::Row;
+use crate::http::names::node_name;
 use crate::http::reply::{NOT_FOUND, Refusal, Reply, no_content, no_route};
 
 type Connection = Arc<Row<ConnectionInfo>>;
@@ -165,6 +165,7 @@ pub fn consumers(call: &Call, selection: Selection) -> Reply<Vec<Json>> {
             },
             "ack_required": consumer.acknowledges,
             "prefetch_count": consumer.prefetch,
+            "consumer_timeout": consumer.ack_timeout_ms,
             "exclusive": consumer.exclusive,
             "active": consumer.active,
             "activity_status": if consumer.active { "up" } else { "waiting" },

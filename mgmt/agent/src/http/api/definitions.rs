@@ -15,9 +15,13 @@ const OF_THE_BROKER: [&str; 6] =
     ["vhosts", "users", "permissions", "topic_permissions", "global_parameters", "pillarbox_plugins"];
 
 pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
-    let work = match (method, path.len()) {
+    if (method, path) == ("POST", &["pillarbox", "definitions"]) {
+        return call.viewer.require_administrator().and_then(|()| ok(&import(call, None)?));
+    }
+    let work: fn(&Call, Option<&str>) -> Reply = match (method, path.len()) {
+        _ if path[0] == "pillarbox" => return Err(no_route(method)),
         ("GET", ..=2) => export,
-        ("POST" | "PUT", ..=2) => import,
+        ("POST" | "PUT", ..=2) => |call, vhost| import(call, vhost).map(no_content),
         _ => return Err(no_route(method)),
     };
     let vhost = path.get(1).copied();
@@ -39,13 +43,15 @@ fn export(call: &Call, vhost: Option<&str>) -> Reply {
     ok(&file)
 }
 
-fn import(call: &Call, vhost: Option<&str>) -> Reply {
+fn import(call: &Call, vhost: Option<&str>) -> Reply<ImportReport> {
     let body = str::from_utf8(&call.body).map_err(|_| Refusal::bad("the file is not UTF-8 text"))?;
     let mut text = uploaded_file(body).unwrap_or(body).to_owned();
     if let Some(vhost) = vhost {
         let Fields(mut file) = Fields::parse(text.as_bytes())?;
         // An unknown section stays, for the broker to judge.
-        file.retain(|name, _| !OF_THE_BROKER.contains(&name.as_str()));
+        for (_, section) in file.iter_mut().filter(|(name, _)| OF_THE_BROKER.contains(&name.as_str())) {
+            *section = Json::Null;
+        }
         file.insert("original_vhost_name".into(), vhost.into());
         for entry in file.values_mut().filter_map(Json::as_array_mut).flatten().filter_map(Json::as_object_mut) {
             entry.insert("vhost".into(), vhost.into());
@@ -53,7 +59,7 @@ fn import(call: &Call, vhost: Option<&str>) -> Reply {
         text = Json::from(file).to_string();
     }
     match call.order(&ImportDefinitions { text: text.into(), dry_run: false })? {
-        report if report.applied => Ok(no_content(())),
+        report if report.applied => Ok(report),
         report => Err(Refusal::bad(report.problems.join("; "))),
     }
 }

@@ -5,8 +5,9 @@ use pillarbox_control::api::*;
 use serde_json::{Value as Json, json};
 
 use super::Call;
-use super::overview::{node_name, protocol, status};
+use super::overview::{protocol, status};
 use crate::host::unix_time;
+use crate::http::names::node_name;
 use crate::http::reply::{NOT_FOUND, Refusal, Reply, json_reply, no_route};
 
 const UNITS: [(&str, u64); 4] = [("days", 1), ("weeks", 7), ("months", 30), ("years", 365)];
@@ -72,8 +73,20 @@ fn check(status: &Status, check: &[&str]) -> Reply<(Option<&'static str>, Json)>
                 false => (Some("No active listener"), json!({ "missing": missing, "protocols": active })),
             }
         }
-        ["node-is-quorum-critical"] => {
+        ["node-is-quorum-critical" | "node-is-mirror-sync-critical"] => {
             (status.cluster.as_ref().map_or_else(|| out_of_service(status), quorum_risk), json!({}))
+        }
+        ["below-node-connection-limit"] => {
+            let FileStatus { sockets, socket_limit, .. } = status.files;
+            let fault = (sockets >= socket_limit).then_some("node connection limit is reached");
+            (out_of_service(status).or(fault), json!({ "limit": socket_limit, "connections": sockets }))
+        }
+        ["reached-target-cluster-size"] => {
+            let is_incomplete = status.is_raised(AlarmKind::ClusterIncomplete);
+            (is_incomplete.then_some("the cluster lacks a member"), json!({}))
+        }
+        ["quorum-queues-without-elected-leaders", ..] => {
+            (status.is_raised(AlarmKind::NoActive).then_some("the cluster has no active"), json!({}))
         }
         ["virtual-hosts" | "is-in-service" | "ready-to-serve-clients" | "metadata-store", ..] => {
             (out_of_service(status), json!({}))

@@ -148,7 +148,8 @@ impl Call {
         if !self.target.flag("use_regex") {
             return Ok(Some(Filter::Contains(name.to_lowercase())));
         }
-        let built = RegexBuilder::new(&format!("(?i){name}")).backtrack_limit(MAX_BACKTRACKING).build();
+        let pattern = format!("(?i){}", pillarbox_auth::pcre::translate(name));
+        let built = RegexBuilder::new(&pattern).backtrack_limit(MAX_BACKTRACKING).build();
         built.map(|regex| Some(Filter::Matches(regex))).map_err(|error| Refusal::bad(format!("bad pattern: {error}")))
     }
 

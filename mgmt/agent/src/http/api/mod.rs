@@ -8,6 +8,7 @@ mod certificates;
 mod clients;
 mod definitions;
 mod exchanges;
+mod features;
 mod health;
 pub mod input;
 mod listing;
@@ -103,8 +104,11 @@ impl Call {
             }
             ["vhosts" | "users" | "permissions" | "topic-permissions" | "whoami", ..] => access::route,
             ["policies", ..] => policies::route,
-            ["parameters" | "shovels" | "federation-links", ..] | ["pillarbox", "links"] => parameters::route,
-            ["definitions" | "all-configuration", ..] => definitions::route,
+            ["parameters" | "global-parameters" | "shovels" | "federation-links", ..]
+            | ["pillarbox", "links" | "parameters"] => parameters::route,
+            ["definitions" | "all-configuration", ..] | ["pillarbox", "definitions"] => definitions::route,
+            ["feature-flags" | "deprecated-features" | "extensions" | "stream" | "rebalance", ..]
+            | ["vhost-limits" | "user-limits" | "operator-policies", ..] => features::route,
             ["health" | "healthchecks" | "aliveness-test", ..] => health::route,
             ["pillarbox", "certificates", ..] => certificates::route,
             ["pillarbox", "store", ..] => store::route,

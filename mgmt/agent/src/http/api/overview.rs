@@ -1,28 +1,49 @@
 //! The broker as a whole, and the history that the console draws.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use pillarbox_control::api::*;
-use pillarbox_stats::{Statistic, Statistics};
+use pillarbox_stats::{RABBITMQ_VERSION, Statistic, Statistics};
 use serde_json::{Value as Json, json};
 
 use super::queues::Sums;
-use super::{Call, clients, exchanges, queues, set_with_rate, with_rates};
+use super::{Call, clients, exchanges, features, queues, with_rates};
 use crate::http::figures::{self, Reading};
-use crate::http::reply::{BROKER_DOWN, NOT_FOUND, Reply, no_route, ok};
+use crate::http::names::{self, node_name};
+use crate::http::reply::{BROKER_DOWN, NOT_FOUND, Reply, no_content, no_route, ok};
 
-/// Tools choose their requests by RabbitMQ's version. This is the one whose API we follow.
-const RABBITMQ_VERSION: &str = "4.2.0";
+/// Tools require a string here.
+const NO_ERLANG: &str = "none";
 
 pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
     let figures = &call.shared.figures;
     match (method, path) {
         ("GET", ["overview"]) => overview(call),
-        ("GET", ["cluster-name"]) => call.reply_one(json!({ "name": node_name() })),
+        ("GET", ["version"]) => ok(&RABBITMQ_VERSION),
+        ("GET", ["cluster-name"]) => call.reply_one(json!({ "name": cluster_name(&*status(call)?) })),
+        ("PUT", ["cluster-name"]) => {
+            let (name, value) = (CLUSTER_NAME.into(), call.fields()?.required("name")?.into());
+            call.order(&PutGlobalParameter(GlobalParameter { name, value })).map(no_content)
+        }
         ("GET", ["nodes"]) => call.reply_list([node(call)?]),
         ("GET", ["nodes", name]) => {
-            node(call).and_then(|node| if *name == node_name() { call.reply_one(node) } else { Err(NOT_FOUND) })
+            let mut node = require_node(call, name).and_then(|()| node(call))?;
+            if call.target.flag("memory") {
+                node["memory"] = memory(&*status(call)?);
+            }
+            call.reply_one(node)
         }
+        ("GET", ["nodes", name, "memory"]) => {
+            require_node(call, name).and_then(|()| ok(&json!({ "memory": memory(&*status(call)?) })))
+        }
+        ("GET", ["auth", "attempts", name]) => require_node(call, name).and_then(|()| {
+            let counters = status(call)?.connections.clone();
+            let (all, failed) = (counters.opened, counters.socket.failed_logins);
+            ok(&json!([{
+                "protocol": "amqp", "auth_attempts": all, "auth_attempts_failed": failed,
+                "auth_attempts_succeeded": all.saturating_sub(failed),
+            }]))
+        }),
         ("GET", ["pillarbox", "status"]) => call.viewer.require_monitor().and_then(|()| ok(&status(call)?)),
         ("GET", ["pillarbox", "history"]) => call.viewer.require_monitor().and_then(|()| {
             let span = call.target.number("seconds")?.map_or(u32::MAX, |span| span.try_into().unwrap_or(u32::MAX));
@@ -41,9 +62,12 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
     }
 }
 
-pub fn node_name() -> &'static str {
-    static NAME: LazyLock<String> = LazyLock::new(|| format!("pillarbox@{}", crate::host::name()));
-    &NAME
+fn cluster_name(status: &Status) -> String {
+    names::cluster_name(status).unwrap_or_else(|| node_name().into())
+}
+
+fn require_node(call: &Call, name: &str) -> Reply<()> {
+    call.viewer.require_monitor().and((name == node_name()).then_some(()).ok_or(NOT_FOUND))
 }
 
 /// With many queues a fresh one is costly, so the watcher's will do.
@@ -72,7 +96,11 @@ fn overview(call: &Call) -> Reply {
         "product_version": status.version,
         "rabbitmq_version": RABBITMQ_VERSION,
         "management_version": RABBITMQ_VERSION,
-        "cluster_name": node_name(),
+        "erlang_version": NO_ERLANG,
+        "erlang_full_version": NO_ERLANG,
+        "cluster_name": cluster_name(&status),
+        "node": node_name(),
+        "statistics_db_event_queue": 0,
         "rates_mode": "basic",
         "default_queue_type": "classic",
         "disable_stats": false,
@@ -96,16 +124,19 @@ fn add_everything(call: &Call, status: &Status, overview: &mut Json) {
             "role": listener.role,
         })
     };
-    overview["node"] = node_name().into();
     overview["listeners"] = status.listeners.iter().map(listener).collect();
     if status.lacks_queues() {
         // Its zeros would pass for those of the cluster.
         return;
     }
     overview["queue_totals"] = rated(call, status, json!({}), |status| &status.totals);
-    overview["churn_rates"] = rated(call, status, json!({}), |status| &status.connections);
+    overview["churn_rates"] = with_churn(call, status, json!({}));
     overview["object_totals"] = object_totals(&status.totals);
     *overview = rated(call, status, overview.take(), |status| &status.messages);
+}
+
+fn with_churn(call: &Call, status: &Status, object: Json) -> Json {
+    rated(call, status, rated(call, status, object, |status| &status.connections), |status| &status.churn)
 }
 
 /// The totals of the user's own vhosts and connections.
@@ -138,7 +169,7 @@ fn object_totals(Totals { queues, exchanges, connections, channels, consumers, .
 fn node(call: &Call) -> Reply<Json> {
     call.viewer.require_monitor()?;
     let status = status(call)?;
-    let mut node = json!({
+    let node = json!({
         "name": node_name(),
         "type": "disc",
         "running": true,
@@ -147,14 +178,35 @@ fn node(call: &Call) -> Reply<Json> {
         "uptime": status.uptime_seconds * 1000,
         "processors": std::thread::available_parallelism().map_or(1, usize::from),
         "rates_mode": "basic",
+        "os_pid": status.process_id.to_string(),
+        "run_queue": 0,
+        "rabbitmq_version": RABBITMQ_VERSION,
+        "enabled_plugins": features::PLUGINS,
+        "applications": [{ "name": "rabbit", "description": "Pillarbox", "version": RABBITMQ_VERSION }],
         "mem_limit": status.memory.limit_bytes,
         "mem_alarm": status.is_raised(AlarmKind::Memory),
         "disk_free_limit": status.store.disk_free_limit_bytes,
         "disk_free_alarm": status.is_raised(AlarmKind::Disk),
     });
-    let sockets = |status: &Status| status.totals.connections;
-    set_with_rate(&mut node, "sockets_used", sockets(&status), call.shared.figures.history.rate(sockets));
+    let node = rated(call, &status, node, |status| &status.files);
     let node = rated(call, &status, node, |status| &status.memory);
     let node = rated(call, &status, node, |status| &status.store);
-    Ok(rated(call, &status, node, |status| &status.connections))
+    Ok(with_churn(call, &status, node))
+}
+
+/// Messages and buffers are what RabbitMQ calls `binary`. Tools want each of its other parts too.
+fn memory(Status { memory, .. }: &Status) -> Json {
+    const OF_ERLANG: &str = "connection_readers connection_writers connection_channels connection_other queue_procs \
+        quorum_queue_procs stream_queue_procs stream_queue_replica_reader_procs stream_queue_coordinator_procs plugins \
+        metadata_store other_proc metrics mgmt_db mnesia quorum_ets metadata_store_ets other_ets msg_index code atom \
+        allocated_unused reserved_unallocated";
+    let (resident, used) = (memory.resident_bytes, memory.used_bytes.min(memory.resident_bytes));
+    let mut parts = json!({
+        "binary": used,
+        "other_system": resident - used,
+        "strategy": "rss",
+        "total": { "rss": resident, "allocated": resident, "erlang": resident },
+    });
+    OF_ERLANG.split(' ').for_each(|part| parts[part] = 0.into());
+    parts
 }

@@ -5,14 +5,25 @@ use serde_json::{Value as Json, json};
 
 use super::Call;
 use super::input::missing;
-use super::overview::node_name;
+use crate::http::names::node_name;
 use crate::http::reply::{NOT_FOUND, Reply, created_if, no_content, no_route, ok};
 
 pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
     let one = |mut found: Vec<Json>| call.reply_one(found.pop().ok_or(NOT_FOUND)?);
     match (method, path) {
-        ("GET", ["parameters", scope @ ..]) if scope.len() < 3 => call.reply_list(parameters(call, scope)?),
-        ("GET", ["parameters", _, _, _]) => one(parameters(call, &path[1..])?),
+        ("GET", ["parameters", scope @ ..]) if scope.len() < 3 => call.reply_list(as_written(call, scope)?),
+        ("GET", ["parameters", _, _, _]) => one(as_written(call, &path[1..])?),
+        ("GET", ["pillarbox", "parameters"]) => call.reply_list(parameters(call, &[], false)?),
+        ("GET", ["global-parameters"]) => call.reply_list(global(call, None)?),
+        ("GET", ["global-parameters", name]) => one(global(call, Some(name))?),
+        ("PUT", ["global-parameters", name]) => {
+            let (is_new, value) = (global(call, Some(name))?.is_empty(), value(call)?);
+            call.order(&PutGlobalParameter(GlobalParameter { name: (*name).into(), value }))
+                .map(|()| created_if(is_new))
+        }
+        ("DELETE", ["global-parameters", name]) => {
+            call.order(&DeleteGlobalParameter { name: (*name).into() }).map(no_content)
+        }
         ("PUT", ["parameters", component, vhost, name]) => put(call, component, vhost, name),
         ("DELETE", ["parameters", component, vhost, name]) => {
             let [component, vhost, name] = [*component, vhost, name].map(Into::into);
@@ -37,21 +48,36 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
     }
 }
 
+/// Only an administrator can put one back, and only an administrator sees its secrets.
+fn as_written(call: &Call, scope: &[&str]) -> Reply<Vec<Json>> {
+    parameters(call, scope, call.viewer.require_administrator().is_ok())
+}
+
 /// `scope` is a component, a vhost and a name, or the first few of those.
-fn parameters(call: &Call, scope: &[&str]) -> Reply<Vec<Json>> {
+fn parameters(call: &Call, scope: &[&str], with_secrets: bool) -> Reply<Vec<Json>> {
     call.viewer.require_policymaker()?;
     let in_scope = call.scope(scope.get(1).copied())?;
-    let all = call.ask(&ListParameters { component: scope.first().map(|component| (*component).into()) })?;
+    let request = ListParameters { component: scope.first().map(|component| (*component).into()) };
+    let all = if with_secrets { call.order(&ReadParameters(request)) } else { call.ask(&request) }?;
     let wanted =
         all.into_iter().filter(|own| in_scope(&own.vhost) && scope.get(2).is_none_or(|name| own.name == *name));
     Ok(wanted.map(|parameter| json!(parameter)).collect())
 }
 
 fn put(call: &Call, component: &str, vhost: &str, name: &str) -> Reply {
-    let is_new = parameters(call, &[component, vhost, name])?.is_empty();
-    let value = call.fields()?.0.remove("value").ok_or_else(|| missing("value"))?;
+    let (is_new, value) = (parameters(call, &[component, vhost, name], false)?.is_empty(), value(call)?);
     let [component, vhost, name] = [component, vhost, name].map(Into::into);
     call.order(&PutParameter { component, vhost, name, value }).map(|()| created_if(is_new))
+}
+
+fn value(call: &Call) -> Reply<Json> {
+    call.fields()?.0.remove("value").ok_or_else(|| missing("value"))
+}
+
+fn global(call: &Call, name: Option<&str>) -> Reply<Vec<Json>> {
+    call.viewer.require_policymaker()?;
+    let all = call.ask(&ListGlobalParameters {})?.into_iter();
+    Ok(all.filter(|own| name.is_none_or(|name| own.name == name)).map(|own| json!(own)).collect())
 }
 
 fn links(call: &Call, vhost: Option<&str>) -> Reply<Vec<LinkStatus>> {

@@ -4,9 +4,9 @@ use pillarbox_control::api::*;
 use serde_json::{Value as Json, json};
 
 use super::listing::{Item, Key};
-use super::overview::node_name;
 use super::{Call, clients, named, with_rates};
 use crate::http::figures::{Reading, Row, rated};
+use crate::http::names::node_name;
 use crate::http::reply::{NOT_FOUND, Reply, created_if, no_content, no_route};
 
 pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
@@ -23,6 +23,8 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
         ("DELETE", [vhost, name, "contents"]) => {
             call.order(&PurgeQueue { vhost: (*vhost).into(), queue: (*name).into() }).map(no_content)
         }
+        // There is no mirror to bring into step.
+        ("POST", [vhost, name, "actions"]) => find(call, vhost, name).map(no_content),
         _ => Err(no_route(method)),
     }
 }
@@ -80,10 +82,6 @@ fn oldest_age_ms(row: &Row<QueueInfo>) -> Option<u64> {
     row.info.oldest_message_age_ms.map(|age| age + row.read.elapsed().as_millis() as u64)
 }
 
-fn queue_type(queue: &QueueInfo) -> &str {
-    queue.arguments.get("x-queue-type").and_then(Json::as_str).unwrap_or("classic")
-}
-
 impl Item for Arc<Row<QueueInfo>> {
     fn vhost_and_name(&self) -> (&str, &str) {
         (&self.info.vhost, &self.info.name)
@@ -95,7 +93,7 @@ impl Item for Arc<Row<QueueInfo>> {
         Key::Number(match field.strip_prefix("message_stats.").unwrap_or(field) {
             "name" => return Key::Text(queue.name.as_str().into()),
             "vhost" => return Key::Text(queue.vhost.as_str().into()),
-            "type" => return Key::Text(queue_type(queue).into()),
+            "type" => return Key::Text(queue.queue_type().into()),
             "policy" => return queue.policy.as_deref().map_or(Key::Missing, |policy| Key::Text(policy.into())),
             "oldest_message_age_ms" => return oldest_age_ms(self).map_or(Key::Missing, |age| Key::Number(age as f64)),
             "durable" => u8::from(queue.durable).into(),
@@ -124,7 +122,7 @@ impl Item for Arc<Row<QueueInfo>> {
             "auto_delete": queue.auto_delete,
             "exclusive": queue.exclusive,
             "arguments": queue.arguments,
-            "type": queue_type(queue),
+            "type": queue.queue_type(),
             "node": node_name(),
             "state": "running",
             "policy": queue.policy,

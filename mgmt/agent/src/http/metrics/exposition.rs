@@ -2,17 +2,21 @@
 
 use std::fmt::{Display, Write};
 
-use pillarbox_control::api::Histogram;
+use super::detailed::Chosen;
 
 #[derive(Default)]
-pub struct Exposition(pub String);
+pub struct Exposition {
+    pub text: String,
+    /// Without it, every family is written under its own name.
+    pub chosen: Option<Chosen>,
+}
 
 pub type Labels<'a> = &'a [(&'a str, &'a str)];
 
 impl Exposition {
     /// Starts a family. By Prometheus's convention, it is a counter if its name ends in `_total`.
-    pub fn family<'a>(&'a mut self, name: &'a str, help: &str) -> Family<'a> {
-        self.describe(name, help, if name.ends_with("_total") { "counter" } else { "gauge" });
+    pub fn family(&mut self, name: &str, help: &str) -> Family<'_> {
+        let name = self.describe(name, help, if name.ends_with("_total") { "counter" } else { "gauge" });
         Family { out: self, name }
     }
 
@@ -21,31 +25,34 @@ impl Exposition {
         self.family(name, help).sample(&[], value);
     }
 
-    pub fn histogram(&mut self, name: &str, help: &str, histogram: &Histogram) {
-        self.describe(name, help, "histogram");
-        let mut running = 0u64;
-        for (bound, count) in histogram.bounds_seconds.iter().zip(&histogram.counts) {
+    /// `counts` are not cumulative, and there is one more than there are `bounds`.
+    pub fn histogram(&mut self, name: &str, help: &str, bounds: &[impl Display], counts: &[u64], sum: impl Display) {
+        let Some(name) = self.describe(name, help, "histogram") else { return };
+        let (mut running, bounds) = (0u64, bounds.iter().map(ToString::to_string).chain(["+Inf".into()]));
+        for (bound, count) in bounds.zip(counts) {
             running = running.wrapping_add(*count);
-            self.line(name, "_bucket", &[("le", &bound.to_string())], running);
+            self.line(&name, "_bucket", &[("le", &bound)], running);
         }
-        self.line(name, "_bucket", &[("le", "+Inf")], histogram.count());
-        self.line(name, "_sum", &[], histogram.sum_seconds);
-        self.line(name, "_count", &[], histogram.count());
+        self.line(&name, "_sum", &[], sum);
+        self.line(&name, "_count", &[], running);
     }
 
-    fn describe(&mut self, name: &str, help: &str, kind: &str) {
-        self.0.extend(["# HELP ", name, " ", help, "\n# TYPE ", name, " ", kind, "\n"]);
+    /// Returns the name to write, unless the family is left out.
+    fn describe(&mut self, name: &str, help: &str, kind: &str) -> Option<String> {
+        let name = self.chosen.as_ref().map_or_else(|| Some(name.into()), |chosen| chosen.name_of(name))?;
+        self.text.extend(["# HELP ", &name, " ", help, "\n# TYPE ", &name, " ", kind, "\n"]);
+        Some(name)
     }
 
     fn line(&mut self, name: &str, suffix: &str, labels: Labels<'_>, value: impl Display) {
-        self.0.extend([name, suffix]);
+        self.text.extend([name, suffix]);
         for (place, (label, text)) in labels.iter().enumerate() {
-            self.0.extend([if place == 0 { "{" } else { "," }, label, "=\""]);
+            self.text.extend([if place == 0 { "{" } else { "," }, label, "=\""]);
             self.escape(text);
-            self.0.push_str(if place + 1 == labels.len() { "\"}" } else { "\"" });
+            self.text.push_str(if place + 1 == labels.len() { "\"}" } else { "\"" });
         }
         // Writing to a string cannot fail.
-        let _ = writeln!(self.0, " {value}");
+        let _ = writeln!(self.text, " {value}");
     }
 
     /// The format has three escapes. Any other control character would reach the terminal of whoever runs `curl`,
@@ -54,14 +61,14 @@ impl Exposition {
     fn escape(&mut self, text: &str) {
         for (place, character) in text.char_indices() {
             match character {
-                '\n' => self.0.push_str("\\n"),
-                '"' => self.0.push_str("\\\""),
+                '\n' => self.text.push_str("\\n"),
+                '"' => self.text.push_str("\\\""),
                 _ if character.is_control() || text[place..].starts_with("\\u{") => {
-                    self.0.push('\\');
-                    self.0.extend(character.escape_unicode());
+                    self.text.push('\\');
+                    self.text.extend(character.escape_unicode());
                 }
-                '\\' => self.0.push_str("\\\\"),
-                _ => self.0.push(character),
+                '\\' => self.text.push_str("\\\\"),
+                _ => self.text.push(character),
             }
         }
     }
@@ -69,12 +76,16 @@ impl Exposition {
 
 pub struct Family<'a> {
     out: &'a mut Exposition,
-    name: &'a str,
+    name: Option<String>,
 }
 
 impl Family<'_> {
     pub fn sample(&mut self, labels: Labels<'_>, value: impl Display) {
-        self.out.line(self.name, "", labels, value);
+        if let Some(name) = &self.name
+            && self.out.chosen.as_ref().is_none_or(|chosen| chosen.takes(labels))
+        {
+            self.out.line(name, "", labels, value);
+        }
     }
 }
 
@@ -85,7 +96,7 @@ mod tests {
     fn escaped(text: &str) -> String {
         let mut out = Exposition::default();
         out.escape(text);
-        out.0
+        out.text
     }
 
     #[test]
@@ -97,12 +108,8 @@ mod tests {
     #[test]
     fn buckets_are_cumulative() {
         let mut out = Exposition::default();
-        out.histogram(
-            "h",
-            "Help.",
-            &Histogram { bounds_seconds: vec![0.5, 1.0], counts: vec![1, 2, 4], sum_seconds: 9.5 },
-        );
-        let samples: Vec<_> = out.0.lines().skip(2).collect();
+        out.histogram("h", "Help.", &[0.5, 1.0], &[1, 2, 4], 9.5);
+        let samples: Vec<_> = out.text.lines().skip(2).collect();
         let buckets = [r#"h_bucket{le="0.5"} 1"#, r#"h_bucket{le="1"} 3"#, r#"h_bucket{le="+Inf"} 7"#];
         assert_eq!(samples, [&buckets[..], &["h_sum 9.5", "h_count 7"]].concat());
     }

@@ -1,23 +1,38 @@
 //! The metrics. Most are the broker's statistics, under the names that their declarations give.
 
+mod detailed;
 mod exposition;
 
 use pillarbox_control::api::*;
-use pillarbox_stats::Statistics;
+use pillarbox_stats::{RABBITMQ_VERSION, Statistics};
 
+pub use self::detailed::Chosen;
 use self::exposition::Exposition;
 use crate::broker::Lists;
-use crate::host;
+use crate::http::names::{cluster_name, node_name};
 
 /// What only an exchange remembers.
 const NOT_OF_QUEUES: [&str; 3] = ["delayed", "delayed_unroutable", "last_values"];
 
+pub enum Endpoint {
+    Plain,
+    PerObject,
+    Totals,
+    Detailed(Chosen),
+}
+
 /// With no `status`, this says only that the broker is down. With no `lists`, it gives only totals.
-pub fn render(status: Option<&Status>, lists: Option<&Lists>) -> String {
-    let mut out = Exposition::default();
+pub fn render(endpoint: Endpoint, status: Option<&Status>, lists: Option<&Lists>) -> String {
+    let (endpoint, chosen) = match endpoint {
+        Endpoint::Plain | Endpoint::Totals => ("aggregated", None),
+        Endpoint::PerObject => ("per-object", None),
+        Endpoint::Detailed(chosen) => ("detailed", Some(chosen)),
+    };
+    let mut out = Exposition { chosen, ..Exposition::default() };
     out.single("pillarbox_up", "Whether the broker answers.", u8::from(status.is_some()));
-    let Some(status) = status else { return out.0 };
-    add_identity(&mut out, status);
+    let Some(status) = status else { return out.text };
+    // A dashboard sums the members of one endpoint, and must not count a standby's copy again.
+    add_identity(&mut out, status, if status.is_passive() { "standby" } else { endpoint });
     add_broker(&mut out, status);
     if !status.links.is_empty() {
         each(&mut out, &status.links, |link| {
@@ -26,18 +41,21 @@ pub fn render(status: Option<&Status>, lists: Option<&Lists>) -> String {
     }
     status.cluster.iter().for_each(|cluster| add_cluster(&mut out, cluster));
     match lists {
+        // RabbitMQ's alerts would take a standby's copy for queues that nobody consumes.
+        _ if out.chosen.is_some() && status.is_passive() => {}
         Some(lists) => add_objects(&mut out, lists),
         None => add_all_queues(&mut out, &status.totals),
     }
-    out.0
+    out.text
 }
 
-fn add_identity(out: &mut Exposition, status: &Status) {
-    let host = host::name();
+fn add_identity(out: &mut Exposition, status: &Status, endpoint: &str) {
     out.family("pillarbox_build_info", "The broker's version.").sample(&[("version", &status.version)], 1);
+    let labels = [("rabbitmq_version", RABBITMQ_VERSION), ("product_version", &status.version)];
+    out.family("rabbitmq_build_info", "The version of RabbitMQ that the broker follows.").sample(&labels, 1);
     // RabbitMQ's dashboards join every query with this, and choose the node and the endpoint by its labels.
-    let node = format!("pillarbox@{host}");
-    let labels = [("rabbitmq_node", node.as_str()), ("rabbitmq_cluster", &host), ("rabbitmq_endpoint", "aggregated")];
+    let cluster = cluster_name(status).unwrap_or_else(crate::host::name);
+    let labels = [("rabbitmq_node", node_name()), ("rabbitmq_cluster", &cluster), ("rabbitmq_endpoint", endpoint)];
     out.family("rabbitmq_identity_info", "The names of this node and its cluster.").sample(&labels, 1);
 }
 
@@ -58,14 +76,34 @@ fn add_broker(out: &mut Exposition, status: &Status) {
         expiries.sample(&[("name", &certificate.name), ("subject", &certificate.subject)], certificate.expires_at);
     }
     out.single("rabbitmq_io_sync_time_seconds_total", "Time spent in syncs.", status.store.sync_time.sum_seconds);
-    out.histogram("pillarbox_store_sync_duration_seconds", "How long a sync took.", &status.store.sync_time);
-    out.histogram("pillarbox_time_in_queue_seconds", "How long a message waited for delivery.", &status.time_in_queue);
+    for (name, help, times) in [
+        ("pillarbox_store_sync_duration_seconds", "How long a sync took.", &status.store.sync_time),
+        ("pillarbox_time_in_queue_seconds", "How long a message waited for delivery.", &status.time_in_queue),
+    ] {
+        out.histogram(name, help, &times.bounds_seconds, &times.counts, times.sum_seconds);
+    }
+    let SizeHistogram { bounds_bytes, counts, sum_bytes } = &status.message_sizes;
+    out.histogram("rabbitmq_message_size_bytes", "Size of the bodies received.", bounds_bytes, counts, sum_bytes);
 }
 
 fn add_objects(out: &mut Exposition, lists: &Lists) {
     each(out, &*lists.vhosts, |vhost| [("vhost", &vhost.name)]);
     each(out, &*lists.exchanges, |exchange| [("vhost", &exchange.vhost), ("exchange", &exchange.name)]);
     each(out, &*lists.queues, |queue| [("vhost", &queue.vhost), ("queue", &queue.name)]);
+    let mut types = out.family("rabbitmq_queue_info", "The type of the queue.");
+    for queue in lists.queues.iter() {
+        let kind = format!("rabbit_{}_queue", queue.queue_type());
+        types.sample(
+            &[("vhost", &queue.vhost), ("queue", &queue.name), ("queue_type", &kind), ("membership", "leader")],
+            1,
+        );
+    }
+    let mut types = out.family("pillarbox_exchange_info", "The type of the exchange.");
+    for exchange in lists.exchanges.iter() {
+        types.sample(&[("vhost", &exchange.vhost), ("exchange", &exchange.name), ("type", &exchange.kind)], 1);
+    }
+    let mut vhosts = out.family("pillarbox_vhost_up", "Whether the vhost exists.");
+    lists.vhosts.iter().for_each(|vhost| vhosts.sample(&[("vhost", &vhost.name)], 1));
     let exchanges = lists.exchanges.iter().filter_map(|own| Some((&*own.vhost, &*own.name, own.remembered.as_ref()?)));
     add_remembered(out, "exchange", exchanges.collect());
     let queues = lists.queues.iter().filter_map(|own| Some((&*own.vhost, &*own.name, own.remembered.as_ref()?)));
@@ -100,6 +138,11 @@ fn add_cluster(out: &mut Exposition, cluster: &ClusterStatus) {
     }
     each(out, [cluster], |_| []);
     each(out, &cluster.members, |member| [("member", &member.name)]);
+    // RabbitMQ's alert for a split cluster counts these.
+    let mut links = out.family("erlang_vm_dist_node_state", "3 if the other member is in the cluster's reach, else 1.");
+    for member in cluster.members.iter().filter(|member| member.name != cluster.name) {
+        links.sample(&[("peer", &member.name)], if member.reachable && cluster.active.is_some() { 3 } else { 1 });
+    }
 }
 
 /// Each row is a vhost, a name and what that remembers. Those that remember nothing have no such series.
@@ -120,9 +163,10 @@ fn each<'a, T: Statistics, const LABELS: usize>(
     labels: fn(&'a T) -> [(&'a str, &'a str); LABELS],
 ) {
     for statistic in T::statistics() {
-        let Some(name) = statistic.names.metric else { continue };
-        let mut family = out.family(name, statistic.meaning);
-        rows.into_iter().for_each(|row| family.sample(&labels(row), statistic.of(row)));
+        for name in [statistic.names.metric, statistic.names.second_metric].into_iter().flatten() {
+            let mut family = out.family(name, statistic.meaning);
+            rows.into_iter().for_each(|row| family.sample(&labels(row), statistic.of(row)));
+        }
     }
 }
 
@@ -134,7 +178,8 @@ mod tests {
 
     fn check<T: Statistics>() {
         for statistic in T::statistics() {
-            for name in [statistic.names.metric, statistic.total_names.metric].into_iter().flatten() {
+            let all = [statistic.names, statistic.total_names].map(|names| [names.metric, names.second_metric]);
+            for name in all.into_iter().flatten().flatten() {
                 assert_eq!(name.ends_with("_total"), statistic.kind == Kind::Counter, "{name}");
             }
         }
@@ -145,7 +190,7 @@ mod tests {
         let (mut out, held) = (Exposition::default(), Remembered { duplicates: 2, ..Remembered::default() });
         add_remembered(&mut out, "exchange", Vec::new());
         add_remembered(&mut out, "queue", vec![("/", "q", &held)]);
-        let samples: Vec<_> = out.0.lines().filter(|line| !line.starts_with('#')).collect();
+        let samples: Vec<_> = out.text.lines().filter(|line| !line.starts_with('#')).collect();
         let sample = |(ending, value)| format!(r#"pillarbox_queue_{ending}{{vhost="/",queue="q"}} {value}"#);
         assert_eq!(samples, [("remembered_ids", 0), ("duplicates_total", 2), ("evicted_total", 0)].map(sample));
     }

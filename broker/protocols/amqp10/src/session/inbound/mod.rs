@@ -23,7 +23,11 @@ pub enum Target {
     Dynamic(Address),
     /// The anonymous relay: each message gives its own address. The last one is kept, with its text.
     Relay(Option<(String, bool, Address)>),
+    /// An exchange, for which each message's subject is the key. The last one is kept.
+    BySubject(Address),
     Coordinator,
+    /// The management node, with the name that this link shares with the one for replies.
+    Management(String),
 }
 
 pub struct Inbound {
@@ -45,6 +49,15 @@ impl Inbound {
 
     pub fn is_coordinator(&self) -> bool {
         matches!(self.target, Target::Coordinator)
+    }
+
+    pub fn is_for_management(&self) -> bool {
+        matches!(self.target, Target::Management(_))
+    }
+
+    /// Whether what comes on it are commands, which can free memory.
+    fn takes_commands(&self) -> bool {
+        self.is_coordinator() || self.is_for_management()
     }
 
     pub fn is_starved(&self) -> bool {
@@ -70,14 +83,13 @@ impl Inbound {
     /// Matches the credit to the room in the target. Returns what to tell the sender, if anything.
     pub(super) fn review_credit(&mut self, handle: u32, cx: &mut Context) -> Result<Option<LinkState>> {
         let room = match &self.target {
-            // A commit may be what frees memory.
-            Target::Coordinator => u64::MAX,
+            _ if self.takes_commands() => u64::MAX,
             _ if cx.alarmed => 0,
-            Target::Relay(_) | Target::Dynamic(_) => u64::MAX,
             Target::Fixed(address) => {
                 let (exchange, key) = address.route();
                 cx.core.room(exchange.as_bytes(), key.as_bytes())?
             }
+            _ => u64::MAX,
         };
         let wanted = room.min(CREDIT.into()) as u32;
         let is_news = wanted < self.credit || (wanted > self.credit && self.credit <= wanted / 2);

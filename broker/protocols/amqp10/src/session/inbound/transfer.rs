@@ -6,9 +6,11 @@ use super::{Inbound, Target};
 use crate::address::Address;
 use crate::fault::{Result, fault};
 use crate::frame;
+use crate::management::MAX_REQUEST;
 use crate::message::Sections;
 use crate::node::find_or_declare;
 use crate::session::dispositions::{DeliveryState, NO_RECEIPT};
+use crate::session::management::Request;
 use crate::session::performative::{RareFields, Transfer};
 use crate::session::plain::PlainTransfer;
 use crate::session::transaction::{self, ControlRequest, TransactionId, Transactions};
@@ -42,7 +44,7 @@ impl Session {
                 let cause = fault!(IllegalState, "a message came on a link that had ended");
                 return doom_transaction_of(TRANSFER, fields, &cause, cx);
             }
-            LinkKind::Outbound(_) => {
+            LinkKind::Outbound(_) | LinkKind::Replies(_) => {
                 return Err(fault!(NotAllowed, "a transfer came on link {handle}, which only receives"));
             }
         };
@@ -92,6 +94,14 @@ impl Session {
                 let request = ControlRequest { channel: self.channel, link: link.serial, delivery, settles };
                 Transactions::control(payload, request, cx).transpose()
             }
+            Target::Management(_) if payload.len() as u64 > MAX_REQUEST || transfer.transaction.is_some() => {
+                Some(Err(fault!(NotAllowed, "a request has at most {MAX_REQUEST} bytes, and is in no transaction")))
+            }
+            Target::Management(pair) => {
+                let (channel, pair, payload) = (self.channel, pair.clone(), payload.to_vec());
+                cx.request = Some(Box::new(Request { channel, handle, pair, payload }));
+                Some(Ok(DeliveryState::Committed))
+            }
             _ => Some(own.publish(transfer, payload, receipt, cx).map(DeliveryState::of_publish)),
         };
         if payload.len() > frame::MAX_SIZE {
@@ -108,7 +118,7 @@ impl Session {
         let Ok(Link { kind: LinkKind::Inbound(own), is_flow_pending: true, .. }) = find(&mut self.links, handle) else {
             return input;
         };
-        if own.unfinished.is_some() || own.is_coordinator() {
+        if own.unfinished.is_some() || own.takes_commands() {
             return input;
         }
         let (mut count, mut unusual, settles_second) = (0, None, own.settles_second);
@@ -135,11 +145,11 @@ impl Session {
         input
     }
 
-    /// Whether a transfer belongs to a message that has begun, or may end a transaction: both can free memory.
+    /// Whether a transfer belongs to a message that has begun, or is a command: both can free memory.
     pub fn continues(&mut self, mut transfer: Fields<'_>) -> bool {
         let link = transfer.required().ok().and_then(|handle| find(&mut self.links, handle).ok());
         link.is_some_and(
-            |link| matches!(&link.kind, LinkKind::Inbound(own) if own.unfinished.is_some() || own.is_coordinator()),
+            |link| matches!(&link.kind, LinkKind::Inbound(own) if own.unfinished.is_some() || own.takes_commands()),
         )
     }
 
@@ -202,6 +212,7 @@ impl Inbound {
         (more, aborted): (bool, bool),
         cx: &mut Context,
     ) -> Result<Option<(InboundDelivery, Vec<u8>)>> {
+        let limit = if self.is_for_management() { MAX_REQUEST } else { max_message_size(cx) };
         let (transfer, bytes) = &mut **self.unfinished.get_or_insert_with(|| Box::new((next, Vec::new())));
         if id.is_some_and(|id| id != transfer.id) {
             return Err(fault!(InvalidField, "delivery {} began before delivery {} had ended", next.id, transfer.id));
@@ -209,7 +220,7 @@ impl Inbound {
         transfer.settled |= next.settled;
         transfer.transaction = transfer.transaction.or(next.transaction);
         if !aborted {
-            let (size, limit) = ((bytes.len() + payload.len()) as u64, max_message_size(cx));
+            let size = (bytes.len() + payload.len()) as u64;
             if size > limit {
                 return Err(fault!(MessageSizeExceeded, "a message is larger than max-message-size, {limit} bytes"));
             }
@@ -266,7 +277,10 @@ impl Inbound {
         let address = match &mut self.target {
             Target::Fixed(address) | Target::Dynamic(address) => &*address,
             Target::Relay(last) => relay(sections, last)?,
-            Target::Coordinator => return Err(fault!(NotAllowed, "a coordinator takes no messages")),
+            Target::BySubject(last) => by_subject(sections, last)?,
+            Target::Coordinator | Target::Management(_) => {
+                return Err(fault!(NotAllowed, "this link takes only commands"));
+            }
         };
         let (exchange, key) = address.route();
         let message = sections.to_message((exchange.as_bytes(), key.as_bytes()), &mut cx.scratch, cx.now);
@@ -312,6 +326,19 @@ fn relay<'a>(sections: &Sections<'_>, last: &'a mut Option<(String, bool, Addres
         _ => (to.into(), is_topic, Address::parse(to, is_topic)?),
     };
     Ok(&last.insert(known).2)
+}
+
+fn by_subject<'a>(sections: &Sections<'_>, last: &'a mut Address) -> Result<&'a Address> {
+    let subject = sections.subject().unwrap_or_default();
+    if subject.len() > 255 {
+        return Err(fault!(InvalidField, "the subject is the routing key here, and may have 255 bytes"));
+    }
+    if let Address::Exchange(_, key) = last
+        && **key != *subject
+    {
+        *key = subject.into();
+    }
+    Ok(last)
 }
 
 fn check_user_id(claimed: &[u8], cx: &Context) -> Result {

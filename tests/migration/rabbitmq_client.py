@@ -1,0 +1,67 @@
+"""Uses RabbitMQ's own AMQP 1.0 client from end to end. It runs in the environment that has that client."""
+
+import sys
+from datetime import timedelta
+
+import rabbitmq_amqp_python_client as rabbit
+
+url, name = sys.argv[1:]
+connection = rabbit.Environment(uri=url).connection()
+connection.dial()
+management = connection.management()
+
+management.declare_exchange(rabbit.ExchangeSpecification(name=name, exchange_type=rabbit.ExchangeType.topic))
+queue = rabbit.QuorumQueueSpecification(name=f"{name} é/", message_ttl=timedelta(hours=1), deliver_limit=5)
+for _ in range(2):
+    management.declare_queue(queue)
+binding = rabbit.ExchangeToQueueBindingSpecification(name, queue.name, "order.*")
+management.bind(binding)
+
+publisher = connection.publisher(rabbit.AddressHelper.exchange_address(name, "order.new"))
+outcomes = [publisher.publish(rabbit.Message(body=b"order")).remote_state for _ in range(3)]
+assert outcomes == [rabbit.OutcomeState.ACCEPTED] * 3, outcomes
+info = management.queue_info(queue.name)
+assert (info.message_count, info.queue_type, info.is_durable) == (3, rabbit.QueueType.quorum, True), info
+assert info.arguments["x-message-ttl"] == 3_600_000, info
+
+try:
+    management.declare_queue(rabbit.ClassicQueueSpecification(name=queue.name))
+    sys.exit("a queue was declared again with another type")
+except rabbit.ValidationCodeException as refusal:
+    assert "409" in str(refusal) or "PRECONDITION" in str(refusal).upper(), refusal
+
+received = []
+
+
+class Handler(rabbit.AMQPMessagingHandler):
+    def on_amqp_message(self, event):
+        received.append(bytes(event.message.body))
+        self.delivery_context.accept(event)
+        raise StopIteration
+
+
+def receive_one(consumer):
+    try:
+        consumer.run()
+    except StopIteration:
+        consumer.close()
+
+
+options = rabbit.ConsumerOptions(settle_strategy=rabbit.ConsumerSettleStrategy.DirectReplyTo)
+replies = connection.consumer(message_handler=Handler(), consumer_options=options)
+other = rabbit.Environment(uri=url).connection()
+other.dial()
+reply = rabbit.AddressHelper.message_to_address_helper(rabbit.Message(body=b"reply"), replies.address)
+assert other.publisher().publish(reply).remote_state == rabbit.OutcomeState.ACCEPTED
+receive_one(replies)
+assert received == [b"reply"], received
+
+management = other.management()
+management.unbind(binding)
+publisher = other.publisher(rabbit.AddressHelper.exchange_address(name, "order.new"))
+assert publisher.publish(rabbit.Message(body=b"late")).remote_state == rabbit.OutcomeState.RELEASED
+assert management.purge_queue(queue.name) == 3
+management.delete_queue(queue.name)
+management.delete_exchange(name)
+other.close()
+print("done")

@@ -1,0 +1,117 @@
+"""Whatever RabbitMQ imports, we import."""
+
+import json
+
+import pytest
+from support.definitions import PASSWORD, hashed_user, permission
+from support.pika_helpers import connect, publish, ready
+
+pytestmark = pytest.mark.timeout(400)
+STREAM = {"x-queue-type": "stream"}
+
+
+def queue(name, vhost, **more):
+    return {"name": name, "vhost": vhost, "durable": True, "auto_delete": False, "arguments": {}, **more}
+
+
+def exchange(name, vhost, kind):
+    return {**queue(name, vhost), "type": kind, "internal": False}
+
+
+def binding(source, destination, vhost):
+    ends = {"source": source, "destination": destination, "destination_type": "queue"}
+    return {**ends, "vhost": vhost, "routing_key": "1", "arguments": {}}
+
+
+def policy(name, vhost, definition, apply_to="queues", pattern=".*"):
+    return {"name": name, "vhost": vhost, "pattern": pattern, "apply-to": apply_to, "definition": definition}
+
+
+def parameter(component, name, vhost, value):
+    return {"component": component, "name": name, "vhost": vhost, "value": value}
+
+
+def samples(v):
+    mirrored = {"queue-master-locator": "min-masters", "target-group-size": 3}
+    far = "amqp://u:p@127.0.0.1:1/v?heartbeat=0&channel_max=0&frame_max=0&connection_timeout=5000"
+    shovel = {"src-uri": far, "src-queue": "q", "dest-uri": "amqp://", "dest-queue": "q", "reconnect-delay": 90_000}
+    amqp10 = {"src-protocol": "amqp10", "src-uri": "amqp://127.0.0.1:1", "src-address": "a", "dest-uri": "amqp://"}
+    limited = {"pattern": ".*", "definition": {"max-length": 10**6}, "priority": 0, "apply-to": "queues"}
+    return {
+        "a user with no password": {"users": [{"name": v, "tags": []}]},
+        "a user with limits": {"users": [{"name": v, "password": "p", "tags": "a,b", "limits": {"max-channels": 5}}]},
+        "a hash of the wrong length": {"users": [{"name": v, "password_hash": "AAAA", "tags": ""}]},
+        "a remark": {"queues": [queue("remark", v, description="a remark")], "comments": [{"by": "ops"}]},
+        "an entry that is none": {"queues": ["remark"]},
+        "a fraction": {"queues": [queue("ttl", v, arguments={"x-message-ttl": 60000.0})]},
+        "other settings": {"queues": [queue("remark", v, arguments={"x-max-length": 1}), queue("new", v)]},
+        "another type": {"exchanges": [exchange("x", v, "topic"), exchange("x", v, "fanout")]},
+        "reserved names": {"exchanges": [exchange("amq.own", v, "direct")], "queues": [queue("amq.own", v)]},
+        "spreading types": {"exchanges": [exchange(kind, v, kind) for kind in ("x-local-random", "x-modulus-hash")]},
+        "a stream": {"queues": [queue("log", v, arguments=STREAM)], "bindings": [binding("amq.direct", "log", v)]},
+        "a tap": {"bindings": [binding("amq.rabbitmq.trace", "new", v)]},
+        "placement": {"policies": [policy("place", v, mirrored)]},
+        "a policy for streams": {"policies": [policy("keep", v, {"max-age": "7D"}, "streams")]},
+        "a long policy": {"policies": [policy("long", v, {"message-ttl": 10**13}, pattern=r"^[\w-.]+$")]},
+        "limits": {"parameters": [parameter("vhost-limits", "limits", v, {"max-queues": 500})]},
+        "an operator policy": {"parameters": [parameter("operator_policy", "cap", v, limited)]},
+        "a shovel": {"parameters": [parameter("shovel", "far", v, shovel)]},
+        "a shovel of AMQP 1.0": {"parameters": [parameter("shovel", "ten", v, {**amqp10, "dest-queue": "q"})]},
+        "an upstream": {"parameters": [parameter("federation-upstream", "up", v, {"uri": far, "max-hops": 99})]},
+        "a global parameter": {"global_parameters": [{"name": v, "value": {"1883": "/"}}]},
+        "quorum by default": {"vhosts": [{"name": v, "metadata": {"default_queue_type": "quorum"}}]},
+        "tracing": {"vhosts": [{"name": v, "tracing": True, "limits": []}]},
+    }
+
+
+def test_both_take_the_same_files(site, vhost):
+    replies = {title: site.api.send("POST", "definitions", file) for title, file in samples(vhost).items()}
+    assert {title: reply.text for title, reply in replies.items() if not reply.ok} == {}
+    assert "x-max-length" not in site.api.get(f"queues/{vhost}/remark")["arguments"]
+    assert site.api.get(f"queues/{vhost}/new")["durable"]
+    assert site.api.get(f"exchanges/{vhost}/x")["type"] == "topic"
+    assert site.api.get(f"global-parameters/{vhost}")["value"] == {"1883": "/"}
+
+
+def test_an_export_that_names_no_algorithm_has_md5_hashes(site, name):
+    user = {"name": name, "password_hash": hashed_user("md5")["password_hash"], "tags": "management"}
+    site.api.do("POST", "definitions", {"rabbit_version": "3.0.4", "users": [user], "permissions": [permission(name)]})
+    assert site.api.get("whoami", user=name, password=PASSWORD)["name"] == name
+
+
+def test_a_policy_for_one_type_of_queue_leaves_the_other_alone(site, vhost):
+    limit = {"max-length": 1, "queue-master-locator": "client-local"}
+    queues = [queue("classic", vhost), queue("quorum", vhost, arguments={"x-queue-type": "quorum"})]
+    policies = [policy("cap", vhost, limit), {**policy("log", vhost, {"max-age": "1D", "max-length": 0}), "priority": 9}]
+    site.api.do("POST", "definitions", {"queues": queues, "policies": policies})
+    with connect(site.server, vhost=vhost) as connection:
+        channel = connection.channel()
+        channel.confirm_delivery()
+        for own in ("classic", "quorum"):
+            publish(channel, own, "a", "b", "c")
+        assert (ready(channel, "classic"), ready(channel, "quorum")) == (1, 3)
+
+
+def test_rabbitmqs_own_export_is_imported_and_says_what_it_passed_over(ours, theirs, name):
+    theirs.api.do("PUT", f"vhosts/{name}", {})
+    for title, file in samples(name).items():
+        if title != "a fraction":
+            theirs.api.do("POST", "definitions", file)
+    theirs.api.do("POST", f"vhosts/{name}/deletion/protection")
+    result = ours.server.ctl("definitions", "import", "-", stdin=json.dumps(theirs.api.get("definitions")))
+    for passed_over in ("queue 'log'", "amq.rabbitmq.trace", "policy 'keep'", "operator_policy", "vhost-limits", "'ten'"):
+        assert passed_over in result.stderr
+    assert result.stdout.startswith("Imported ") and " queues" in result.stdout
+    assert {own["name"] for own in ours.api.get(f"policies/{name}")} == {"place", "long"}
+    for site in (ours, theirs):
+        assert site.api.send("DELETE", f"vhosts/{name}").status_code == 412
+        site.api.do("DELETE", f"vhosts/{name}/deletion/protection")
+    theirs.api.do("POST", "definitions", ours.api.get("definitions") | {"users": [], "permissions": []})
+    for site in (ours, theirs):
+        site.api.do("DELETE", f"vhosts/{name}")
+
+
+def test_what_is_no_definitions_file_is_refused(ours):
+    for file in ({}, {"name": "package.json"}, {"queue": [{"name": "q"}]}):
+        reply = ours.api.send("POST", "definitions", file, data=None if file else "{}")
+        assert reply.status_code == 400 and "not a definitions file" in reply.text

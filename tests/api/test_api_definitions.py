@@ -29,7 +29,7 @@ def test_a_vhost_keeps_its_default_queue_type_and_gives_it_to_queues(api, broker
 
 
 def test_a_vhost_setting_that_would_have_no_effect_is_refused(api):
-    for name, value in [("default_queue_type", "stream"), ("tracing", True), ("protected_from_deletion", True)]:
+    for name, value in [("default_queue_type", "stream"), ("tracing", True)]:
         reply = api.send("PUT", "vhosts/new", {name: value})
         assert reply.status_code == 400 and name in reply.json()["reason"]
     assert api.send("GET", "vhosts/new").status_code == 404

@@ -5,8 +5,10 @@ import json
 import pytest
 from support.definitions import PASSWORD, hashed_user, permission
 from support.pika_helpers import connect, publish, ready
+from support.system import HOST, free_port
 
 pytestmark = pytest.mark.timeout(400)
+NOWHERE = f"{HOST}:{free_port()}"
 STREAM = {"x-queue-type": "stream"}
 
 
@@ -33,9 +35,9 @@ def parameter(component, name, vhost, value):
 
 def samples(v):
     mirrored = {"queue-master-locator": "min-masters", "target-group-size": 3}
-    far = "amqp://u:p@127.0.0.1:1/v?heartbeat=0&channel_max=0&frame_max=0&connection_timeout=5000"
+    far = f"amqp://u:p@{NOWHERE}/v?heartbeat=0&channel_max=0&frame_max=0&connection_timeout=5000"
     shovel = {"src-uri": far, "src-queue": "q", "dest-uri": "amqp://", "dest-queue": "q", "reconnect-delay": 90_000}
-    amqp10 = {"src-protocol": "amqp10", "src-uri": "amqp://127.0.0.1:1", "src-address": "a", "dest-uri": "amqp://"}
+    amqp10 = {"src-protocol": "amqp10", "src-uri": f"amqp://{NOWHERE}", "src-address": "a", "dest-uri": "amqp://"}
     limited = {"pattern": ".*", "definition": {"max-length": 10**6}, "priority": 0, "apply-to": "queues"}
     return {
         "a user with no password": {"users": [{"name": v, "tags": []}]},

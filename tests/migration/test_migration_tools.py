@@ -9,11 +9,12 @@ from pathlib import Path
 import pytest
 from support.definitions import PASSWORD, USER
 from support.pika_helpers import connect
-from support.system import HOST, ROOT, wait_until
+from support.system import HOST, ROOT, free_port, wait_until
 
 pytestmark = pytest.mark.timeout(400)
 HERE, TOOLS = Path(__file__).parent, ROOT / ".tools/rabbitmq-tools/bin"
-FAR = "amqps://courier:s%40cret@127.0.0.1:1?heartbeat=0&verify=verify_none"
+NOWHERE = f"{HOST}:{free_port()}"
+FAR = f"amqps://courier:s%40cret@{NOWHERE}?heartbeat=0&verify=verify_none"
 
 
 def run(*command, **options):
@@ -175,7 +176,7 @@ def test_only_an_administrator_reads_a_parameters_secrets(ours):
     ours.server.restart(kill=True)
     assert wait_until(lambda: ours.api.send("GET", "parameters")).json()[0]["value"] == value
     assert ours.api.get("definitions")["parameters"][0]["value"] == value
-    hidden = {"uri": "amqps://127.0.0.1:1/other"}
+    hidden = {"uri": f"amqps://{NOWHERE}/other"}
     assert ours.api.get("parameters", user="policymaker")[0]["value"] == hidden
     assert ours.api.get("pillarbox/parameters")[0]["value"] == hidden
     ours.api.do("DELETE", "vhosts/other")

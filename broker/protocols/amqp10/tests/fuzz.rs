@@ -46,6 +46,29 @@ fn frames() {
     });
 }
 
+/// Any path and body in a request to the management node. Each gets one reply, or ends only its link.
+#[test]
+fn management_requests() {
+    const METHODS: [&str; 4] = ["GET", "PUT", "POST", "DELETE"];
+    const PATHS: [&str; 6] = ["", "/queues/", "/exchanges/", "/bindings", "/bindings?src=", "/bindings/src="];
+    bolero::check!().with_type().for_each(|(method, start, rest, body): &(u8, u8, String, Vec<u8>)| {
+        let test = broker();
+        let mut peer = Peer::connect(&test, 1 << 20);
+        let links = [attach(0, false, "/management"), attach(1, true, "/management"), flow(1, (0, 0), 9, 9, false)];
+        peer.send(&test, &links);
+        let to = format!("{}{rest}", PATHS[usize::from(*start) % PATHS.len()]);
+        let method = METHODS[usize::from(*method) % METHODS.len()];
+        let request = encode(|sections| {
+            sections.composite(PROPERTIES, |fields| fields.string("id").null().string(&to).string(method));
+            sections.descriptor(AMQP_VALUE).encoded(1, if body.is_empty() { &[code::NULL] } else { body })
+        });
+        let replies = performatives(&peer.send(&test, &[transfer(0, 0, &request)]));
+        assert!(!replies.contains(&CLOSE) && (replies.contains(&TRANSFER) || !body.is_empty()), "{replies:?}");
+        peer.0.driver.disconnect(test.now);
+        test.assert_nothing_is_held();
+    });
+}
+
 #[test]
 fn state_machine() {
     bolero::check!().for_each(run_script);

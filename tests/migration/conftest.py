@@ -41,7 +41,9 @@ def theirs(tmp_path_factory):
         stack.callback(server.kill)
         server.start(timeout=280)
         wait_until(lambda: all(map(accepts, ports.values())), "the plug-ins")
-        yield Site(server, Api(ports["management"], server.url()), ports["prometheus"])
+        api = Api(ports["management"], server.url())
+        wait_until(lambda: api.send("GET", "overview").ok, "the statistics")
+        yield Site(server, api, ports["prometheus"])
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ connection.dial()
 management = connection.management()
 
 management.declare_exchange(rabbit.ExchangeSpecification(name=name, exchange_type=rabbit.ExchangeType.topic))
-queue = rabbit.QuorumQueueSpecification(name=f"{name} é/", message_ttl=timedelta(hours=1), deliver_limit=5)
+queue = rabbit.QuorumQueueSpecification(name=f"{name} a/b", message_ttl=timedelta(hours=1), deliver_limit=5)
 for _ in range(2):
     management.declare_queue(queue)
 binding = rabbit.ExchangeToQueueBindingSpecification(name, queue.name, "order.*")

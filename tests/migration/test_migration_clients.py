@@ -2,12 +2,12 @@
 
 import itertools
 import socket
-import time
 
 import pika
 import pytest
 from amqp10 import proton_client
 from amqp10.proton_client import proton
+from pika.exceptions import ChannelClosedByBroker
 from support.definitions import PASSWORD, USER
 from support.http_api import basic
 from support.pika_helpers import channel_error, connect, declare, drain, publish
@@ -91,9 +91,8 @@ def test_a_consumer_has_its_own_timeout(ours):
         publish(channel, declare(channel, "jobs"), "slow")
         channel.basic_consume("jobs", lambda *_: None, arguments={"x-consumer-timeout": 1500})
         assert wait_until(lambda: ours.api.get("consumers"))[0]["consumer_timeout"] == 1500
-        deadline = time.monotonic() + 15
-        while channel.is_open and time.monotonic() < deadline:
-            connection.process_data_events(0.1)
+        with pytest.raises(ChannelClosedByBroker, match="timed out"):
+            wait_until(lambda: connection.process_data_events(0.1))
         assert drain(connection.channel(), "jobs") == ["slow"]
 
 

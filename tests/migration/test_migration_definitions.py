@@ -44,8 +44,6 @@ def samples(v):
         "a user with limits": {"users": [{"name": v, "password": "p", "tags": "a,b", "limits": {"max-channels": 5}}]},
         "a hash of the wrong length": {"users": [{"name": v, "password_hash": "AAAA", "tags": ""}]},
         "a remark": {"queues": [queue("remark", v, description="a remark")], "comments": [{"by": "ops"}]},
-        "an entry that is none": {"queues": ["remark"]},
-        "a fraction": {"queues": [queue("ttl", v, arguments={"x-message-ttl": 60000.0})]},
         "other settings": {"queues": [queue("remark", v, arguments={"x-max-length": 1}), queue("new", v)]},
         "another type": {"exchanges": [exchange("x", v, "topic"), exchange("x", v, "fanout")]},
         "reserved names": {"exchanges": [exchange("amq.own", v, "direct")], "queues": [queue("amq.own", v)]},
@@ -75,6 +73,19 @@ def test_both_take_the_same_files(site, vhost):
     assert site.api.get(f"global-parameters/{vhost}")["value"] == {"1883": "/"}
 
 
+def test_a_whole_number_may_have_a_point_and_an_entry_may_be_a_remark(ours):
+    ours.api.do("POST", "definitions", {"queues": ["remark", queue("ttl", "/", arguments={"x-message-ttl": 60000.0})]})
+    assert ours.api.get("queues/%2F/ttl")["arguments"]["x-message-ttl"] == 60000
+
+
+def test_the_rights_of_rabbitmqs_default_user_are_passed_over(ours):
+    file = {"permissions": [permission("guest")], "queues": [queue("taken", "/")]}
+    result = ours.server.ctl("definitions", "import", "-", stdin=json.dumps(file))
+    assert result.stdout == "Imported 1 queue.\n" and "the permissions of 'guest'" in result.stderr
+    assert ours.api.send("GET", "users/guest").status_code == 404
+    assert ours.api.send("POST", "definitions", {"permissions": [permission("misspelt")]}).status_code == 400
+
+
 def test_an_export_that_names_no_algorithm_has_md5_hashes(site, name):
     user = {"name": name, "password_hash": hashed_user("md5")["password_hash"], "tags": "management"}
     site.api.do("POST", "definitions", {"rabbit_version": "3.0.4", "users": [user], "permissions": [permission(name)]})
@@ -96,9 +107,8 @@ def test_a_policy_for_one_type_of_queue_leaves_the_other_alone(site, vhost):
 
 def test_rabbitmqs_own_export_is_imported_and_says_what_it_passed_over(ours, theirs, name):
     theirs.api.do("PUT", f"vhosts/{name}", {})
-    for title, file in samples(name).items():
-        if title != "a fraction":
-            theirs.api.do("POST", "definitions", file)
+    for file in samples(name).values():
+        theirs.api.do("POST", "definitions", file)
     theirs.api.do("POST", f"vhosts/{name}/deletion/protection")
     result = ours.server.ctl("definitions", "import", "-", stdin=json.dumps(theirs.api.get("definitions")))
     for passed_over in ("queue 'log'", "amq.rabbitmq.trace", "policy 'keep'", "operator_policy", "vhost-limits", "'ten'"):

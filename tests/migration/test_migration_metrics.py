@@ -44,9 +44,10 @@ def work(connection, name):
         plain.queue_declare(queue, durable=True)
     plain.queue_delete(f"{name}-brief")
     plain.basic_get(name)
-    plain.basic_publish("", "nowhere", b"dropped")
-    plain.basic_publish("", "nowhere", b"returned", mandatory=True)
-    sync(plain)
+    with connection.channel() as careless:
+        careless.basic_publish("", "nowhere", b"dropped")
+        careless.basic_publish("", "nowhere", b"returned", mandatory=True)
+        sync(careless)
     publish(confirming, name, *("x" * size for size in (0, 100, 101, 1000, 5000, 200_000)))
     plain.basic_get(name, auto_ack=True)
     plain.basic_nack(plain.basic_get(name)[0].delivery_tag)

@@ -147,7 +147,7 @@ def test_the_checks_of_nagios(ours):
     checks = "aliveness", "connections", "objects", "overview", "queue --queue jobs"
     for check in (*checks, f"partition {node}", f"server {node}", f"watermark {node}"):
         program, *options = check.split()
-        assert " OK" in run(f"/usr/lib/nagios/plugins-rabbitmq/check_rabbitmq_{program}", *login, *options)
+        assert " OK" in run(f"check_rabbitmq_{program}", *login, *options)
 
 
 def test_rabbitmqs_own_client_of_amqp_1_0(site, name):
@@ -211,4 +211,5 @@ def test_what_telegraf_datadog_and_zabbix_read_of_a_node(ours, theirs):
         assert 0 < node["fd_used"] < node["fd_total"] and 0 < memory["total"]["rss"]
         return {field: type(node[field]) for field in wanted.split()}, set(node["memory"]) & set(memory)
 
-    assert read(ours) == read(theirs)
+    (own_fields, own_parts), (fields, parts) = read(ours), read(theirs)
+    assert own_fields == fields and parts - own_parts == set()

@@ -9,7 +9,7 @@ use pillarbox_core::{
     BindingSpec, Destination, ExchangeSpec, Name, ParameterKey, Plugin, Policy, QueueSpec, Topology, VhostSpec,
 };
 
-use super::{Definitions, Grant, Parameter, UserSpec, parameter_subject, subject};
+use super::{Definitions, GUEST, Grant, Parameter, UserSpec, parameter_subject, subject};
 
 #[derive(Clone, Copy)]
 pub enum Entry<'a> {
@@ -36,12 +36,15 @@ pub enum Owner<'a> {
 }
 
 impl Definitions {
-    /// Each needs only those before it. Bindings that have no queue either here or in `topology` are left out.
+    /// Each needs only those before it. Bindings whose queue, and rights whose `guest`, is neither here nor in
+    /// `topology` are left out.
     pub(super) fn entries<'a>(&'a self, topology: &Topology) -> Vec<Entry<'a>> {
         let mut entries = Vec::from_iter(self.vhosts.iter().map(Entry::Vhost));
         entries.extend(self.users.iter().map(Entry::User));
-        entries.extend(self.permissions.iter().map(Entry::Permissions));
-        entries.extend(self.topic_permissions.iter().map(Entry::TopicPermissions));
+        let lacks_guest = self.lacks_guest(topology);
+        let applies = |user: &str| !(lacks_guest && user == GUEST);
+        entries.extend(self.permissions.iter().filter(|grant| applies(&grant.user)).map(Entry::Permissions));
+        entries.extend(self.topic_permissions.iter().filter(|grant| applies(&grant.user)).map(Entry::TopicPermissions));
         entries.extend(self.policies.iter().map(|(vhost, policy)| Entry::Policy(vhost, policy)));
         entries.extend(self.parameters.iter().map(Entry::Parameter));
         entries.extend(self.global_parameters.iter().map(Entry::GlobalParameter));

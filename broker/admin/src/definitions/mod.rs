@@ -35,6 +35,9 @@ pub use self::parse::parse;
 pub(crate) use self::startup::conflicts;
 pub use self::startup::{DefinitionsFile, apply_changes, check_baseline};
 
+/// A new RabbitMQ has this user, so its files may give it rights and not define it.
+const GUEST: &str = "guest";
+
 /// What a file asks for.
 #[derive(Debug, Default)]
 pub struct Definitions {
@@ -105,7 +108,16 @@ impl Definitions {
                 skipped.add(subject("the bindings of queue", name, vhost), why);
             }
         }
+        if self.lacks_guest(topology) {
+            skipped.add("the permissions of 'guest'", "neither the file nor this broker has that user");
+        }
         skipped
+    }
+
+    fn lacks_guest(&self, topology: &Topology) -> bool {
+        let topics = self.topic_permissions.iter().map(|grant| &grant.user);
+        let has_rights = self.permissions.iter().map(|grant| &grant.user).chain(topics).any(|user| &**user == GUEST);
+        has_rights && topology.user(GUEST).is_none() && self.users.iter().all(|user| &*user.name != GUEST)
     }
 }
 

@@ -91,6 +91,7 @@ impl Queue {
             };
             let Some(entry) = wanted(first).then(|| state.pop()).flatten() else { return Poll::Ready(None) };
             state.unacknowledged += 1;
+            state.settling_gets += u32::from(!acknowledges);
             state.counters.fetched_with_ack += u64::from(acknowledges);
             state.counters.fetched_without_ack += u64::from(!acknowledges);
             self.count_deliveries(state, std::slice::from_ref(&entry), cx);
@@ -200,7 +201,9 @@ impl Queue {
             *settlement = Settlement::default();
             return;
         }
-        state.counters.acknowledged += u64::from(std::mem::take(&mut settlement.acknowledged));
+        let unasked = state.settling_gets.min(settlement.acknowledged);
+        state.settling_gets -= unasked;
+        state.counters.acknowledged += u64::from(std::mem::take(&mut settlement.acknowledged) - unasked);
         state.counters.discarded.count(Discard::Purged, std::mem::take(&mut settlement.purged).into());
         cx.effects.changes.append(&mut settlement.removals);
         for entry in std::mem::take(&mut settlement.rejected) {

@@ -40,6 +40,8 @@ pub(super) struct State {
     pub has_moved_mark: bool,
     pub consumers: Consumers,
     pub unacknowledged: u64,
+    /// Gets that need no acknowledgement, and are yet to be settled as if they had one.
+    pub settling_gets: u32,
     pub inbox_footprint: u64,
     pub reported_footprint: u64,
     pub counters: QueueCounters,
@@ -79,6 +81,7 @@ impl State {
             policy,
             consumers,
             unacknowledged: 0,
+            settling_gets: 0,
             inbox_footprint: 0,
             reported_footprint: 0,
             counters: QueueCounters::default(),

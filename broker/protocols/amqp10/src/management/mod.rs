@@ -6,9 +6,9 @@ use pillarbox_core::{DeleteIf, Error, ErrorKind, ExchangeSpec, Name, Queue, Queu
 
 use crate::address::percent_decode;
 use crate::fault::{self, fault};
-use crate::message::{Sections, to_table, write_value};
+use crate::message::{to_table, write_value};
 use crate::types::descriptor::{AMQP_VALUE, APPLICATION_PROPERTIES, PROPERTIES};
-use crate::types::{Item, Malformed, Writer};
+use crate::types::{Fields, Item, Malformed, Reader, Writer};
 
 pub const ADDRESS: &str = "/management";
 /// A request is small, and one is taken even in a memory alarm.
@@ -23,12 +23,12 @@ type Outcome<T = Response> = Result<T, Response>;
 
 /// Does what a request asks, with the rights of the client and its port. Returns the reply's sections.
 pub fn answer(request: &[u8], core: &mut Session) -> fault::Result<Vec<u8>> {
-    let sections = Sections::parse(request)?;
-    let id = sections.properties.items().next().unwrap_or(Item::NULL);
+    let (properties, body) = read_request(request)?;
+    let field = |place| properties.items().nth(place).unwrap_or(Item::NULL);
+    let text = |place| str::from_utf8(field(place).text()?).ok();
     let incomplete = || fault!(InvalidField, "a request needs 'subject' and 'to'");
-    let (method, target) = sections.subject().zip(sections.to()).ok_or_else(incomplete)?;
-    let Response(status, body) =
-        route(method, target, sections.value().unwrap_or(Item::NULL), core).unwrap_or_else(|refusal| refusal);
+    let (id, (target, method)) = (field(0), text(2).zip(text(3)).ok_or_else(incomplete)?);
+    let Response(status, body) = route(method, target, body, core).unwrap_or_else(|refusal| refusal);
     let mut reply = Vec::new();
     Writer::new(&mut reply)
         .composite(PROPERTIES, |fields| fields.nulls(3).string(&status.to_string()).null().item(id))
@@ -37,6 +37,19 @@ pub fn answer(request: &[u8], core: &mut Session) -> fault::Result<Vec<u8>> {
         .descriptor(AMQP_VALUE)
         .encoded(1, &body);
     Ok(reply)
+}
+
+/// In any order, since RabbitMQ's Python client writes an empty body before the properties.
+fn read_request(request: &[u8]) -> Result<(Fields<'_>, Item<'_>), Malformed> {
+    let (mut reader, mut properties, mut body) = (Reader(request), Fields::default(), Item::NULL);
+    while !reader.0.is_empty() {
+        match (reader.descriptor()?, reader.item()?) {
+            (PROPERTIES, value) => properties = value.check().and_then(|()| value.list())?,
+            (AMQP_VALUE, value) => body = value,
+            _ => {}
+        }
+    }
+    Ok((properties, body))
 }
 
 fn route(method: &str, target: &str, body: Item<'_>, core: &mut Session) -> Outcome {

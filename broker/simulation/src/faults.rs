@@ -141,7 +141,12 @@ impl World {
         let Some(old) = self.active() else { return Ok(()) };
         self.machine(old).disk.machine().hung_until = Some(Instant::now() + 2 * HANDOVER_TIME);
         self.burst();
-        match self.wait_until(HANDOVER_TIME, |world| world.active().is_some_and(|new| new != old)).await? {
+        let has_handed_over = |world: &mut Self| {
+            // An earlier fault may only now end a member whose vote is needed.
+            (0..3).filter(|index| *index != old).for_each(|index| world.start(index));
+            world.active().is_some_and(|new| new != old)
+        };
+        match self.wait_until(HANDOVER_TIME, has_handed_over).await? {
             true => Ok(()),
             false => Err(format!("no handover: the disk of {} has hung for {HANDOVER_TIME:?}", NAMES[old])),
         }

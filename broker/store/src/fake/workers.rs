@@ -41,6 +41,8 @@ pub(crate) fn is_wanted(shared: &Shared) -> bool {
 }
 
 pub(crate) fn start(Parts { shared, committer, compactor }: Parts) -> Arc<Shared> {
+    // Recovery has synced all that it found.
+    note_synced(&shared, committer.next_id);
     *shared.workers.lock() = Some((committer, compactor));
     if let Some(spawn) = shared.disk.as_fake().and_then(|disk| disk.spawn) {
         spawn(Box::pin(run_committer(shared.clone())));
@@ -57,17 +59,21 @@ pub(crate) fn stop(shared: &Shared) -> Option<Compactor> {
 
 /// Returns whether the store runs on tasks.
 pub(crate) fn commit(shared: &Shared) -> bool {
-    let (mut workers, disk) = (shared.workers.lock(), shared.disk.as_fake());
-    let Some(((committer, _), disk)) = workers.as_mut().zip(disk) else { return false };
+    let mut workers = shared.workers.lock();
+    let Some((committer, _)) = workers.as_mut() else { return false };
     match shared.failure().is_none().then(|| committer.step(Instant::now().into_std())) {
         Some(Err(error)) => shared.fail(&error),
-        Some(Ok(_)) if !shared.options.scratch => {
-            let mut machine = disk.machine();
-            machine.synced_ids = machine.synced_ids.max(committer.next_id);
-        }
-        _ => {}
+        Some(Ok(_)) => note_synced(shared, committer.next_id),
+        None => {}
     }
     true
+}
+
+fn note_synced(shared: &Shared, next_id: u64) {
+    if let Some(disk) = shared.disk.as_fake().filter(|_| !shared.options.scratch) {
+        let mut machine = disk.machine();
+        machine.synced_ids = machine.synced_ids.max(next_id);
+    }
 }
 
 async fn run_committer(shared: Arc<Shared>) {

@@ -35,6 +35,7 @@ def issued(directory, name, options="", common_name="localhost"):
 def secured(broker, certificate, version=ssl.TLSVersion.TLSv1_3):
     """A port with OpenSSL and this certificate before the broker's."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.set_ciphers("DEFAULT:@SECLEVEL=0")
     context.load_cert_chain(*certificate)
     context.maximum_version = version
 
@@ -96,6 +97,20 @@ def test_verify_none_is_obeyed_and_doctor_tells_of_it(broker, version):
         assert "version 1" in link(broker, port, f"cacertfile={ca}", "down")
         link(broker, port, "verify=verify_none&heartbeat=0", "running")
         assert "link_unverified" in [finding["check"] for finding in broker.ctl_json("doctor", "--watch", "0.2")]
+
+
+def test_a_common_name_does_not_escape_the_constraints_of_its_ca(broker):
+    ca, _ = self_signed(broker.directory, "ca", "-subj /CN=team -addext nameConstraints=permitted;DNS:.team.example")
+    with secured(broker, issued(broker.directory, "plain", "-extfile leaf.cnf")) as port:
+        assert "not valid for" in link(broker, port, f"cacertfile={ca}", "down")
+
+
+def test_a_link_names_the_flaw_of_either_sides_certificate(broker):
+    self_signed(broker.directory, "ca")
+    old, key = issued(broker.directory, "old")
+    with secured(broker, self_signed(broker.directory, "short", "-subj /CN=short -newkey rsa:1024")) as port:
+        assert "under 2048 bits" in link(broker, port, "verify=verify_none", "down")
+        assert "version 1" in link(broker, port, f"verify=verify_none&certfile={old}&keyfile={key}", "down")
 
 
 def test_a_client_certificate_that_we_cannot_take_is_refused_with_the_remedy(make_broker, tmp_path):

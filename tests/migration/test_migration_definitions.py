@@ -5,7 +5,7 @@ import json
 import pytest
 from support.definitions import PASSWORD, hashed_user, permission
 from support.pika_helpers import connect, publish, ready
-from support.system import HOST, free_port
+from support.system import HOST, free_port, wait_until
 
 pytestmark = pytest.mark.timeout(400)
 NOWHERE = f"{HOST}:{free_port()}"
@@ -38,6 +38,7 @@ def samples(v):
     far = f"amqp://u:p@{NOWHERE}/v?heartbeat=0&channel_max=0&frame_max=0&connection_timeout=5000"
     shovel = {"src-uri": far, "src-queue": "q", "dest-uri": "amqp://", "dest-queue": "q", "reconnect-delay": 90_000}
     amqp10 = {"src-protocol": "amqp10", "src-uri": f"amqp://{NOWHERE}", "src-address": "a", "dest-uri": "amqp://"}
+    times = {"expires": 0, "message-ttl": 10**13, "reconnect-delay": 1.5}
     limited = {"pattern": ".*", "definition": {"max-length": 10**6}, "priority": 0, "apply-to": "queues"}
     return {
         "a user with no password": {"users": [{"name": v, "tags": []}]},
@@ -58,6 +59,8 @@ def samples(v):
         "a shovel": {"parameters": [parameter("shovel", "far", v, shovel)]},
         "a shovel of AMQP 1.0": {"parameters": [parameter("shovel", "ten", v, {**amqp10, "dest-queue": "q"})]},
         "an upstream": {"parameters": [parameter("federation-upstream", "up", v, {"uri": far, "max-hops": 99})]},
+        "odd times": {"parameters": [parameter("federation-upstream", "odd", v, {"uri": far, **times})]},
+        "flags in quotes": {"exchanges": [{**exchange("quoted", v, "fanout"), "durable": "true", "internal": "false"}]},
         "a global parameter": {"global_parameters": [{"name": v, "value": {"1883": "/"}}]},
         "quorum by default": {"vhosts": [{"name": v, "metadata": {"default_queue_type": "quorum"}}]},
         "tracing": {"vhosts": [{"name": v, "tracing": True, "limits": []}]},
@@ -76,6 +79,10 @@ def test_both_take_the_same_files(site, vhost):
 def test_a_whole_number_may_have_a_point_and_an_entry_may_be_a_remark(ours):
     ours.api.do("POST", "definitions", {"queues": ["remark", queue("ttl", "/", arguments={"x-message-ttl": 60000.0})]})
     assert ours.api.get("queues/%2F/ttl")["arguments"]["x-message-ttl"] == 60000
+    shovel = {"src-uri": "amqp://", "src-queue": "a", "dest-uri": "amqp://", "dest-queue": "b", "reconnect-delay": 5.0}
+    policies = [{**policy("cap", "/", {"max-length": 9.0}), "priority": 2.0}]
+    ours.api.do("POST", "definitions", {"policies": policies, "parameters": [parameter("shovel", "s", "/", shovel)]})
+    assert ours.api.get("policies/%2F/cap")["priority"] == 2 and ours.api.get("parameters/shovel/%2F/s")
 
 
 def test_the_rights_of_rabbitmqs_default_user_are_passed_over(ours):
@@ -92,17 +99,37 @@ def test_an_export_that_names_no_algorithm_has_md5_hashes(site, name):
     assert site.api.get("whoami", user=name, password=PASSWORD)["name"] == name
 
 
-def test_a_policy_for_one_type_of_queue_leaves_the_other_alone(site, vhost):
-    limit = {"max-length": 1, "queue-master-locator": "client-local"}
+@pytest.mark.parametrize(
+    ("key", "value", "kept"),
+    [
+        ("queue-master-locator", "client-local", (1, 3)),
+        ("queue-mode", "lazy", (1, 3)),
+        ("max-in-memory-length", 10, (3, 1)),
+        ("dead-letter-strategy", "at-most-once", (3, 1)),
+        ("delivery-limit", 10, (3, 1)),
+    ],
+)
+def test_a_policy_for_one_type_of_queue_leaves_the_other_alone(site, vhost, key, value, kept):
     queues = [queue("classic", vhost), queue("quorum", vhost, arguments={"x-queue-type": "quorum"})]
-    policies = [policy("cap", vhost, limit), {**policy("log", vhost, {"max-age": "1D", "max-length": 0}), "priority": 9}]
-    site.api.do("POST", "definitions", {"queues": queues, "policies": policies})
+    for_streams = {**policy("log", vhost, {"max-age": "1D", "max-length": 0}), "priority": 9}
+    policies = [policy("cap", vhost, {"max-length": 1, key: value}), for_streams]
+    site.api.do("POST", "definitions", {"rabbitmq_version": "4.2.5", "queues": queues, "policies": policies})
     with connect(site.server, vhost=vhost) as connection:
         channel = connection.channel()
         channel.confirm_delivery()
         for own in ("classic", "quorum"):
             publish(channel, own, "a", "b", "c")
-        assert (ready(channel, "classic"), ready(channel, "quorum")) == (1, 3)
+        wait_until(lambda: (ready(channel, "classic"), ready(channel, "quorum")) == kept, f"{kept} messages")
+
+
+def test_a_link_that_cannot_work_is_passed_over_and_makes_no_queue(ours):
+    ends = {"src-uri": "amqp://", "src-queue": "a", "dest-uri": "amqp://"}
+    shovels = {"to-stream": {**ends, "dest-queue": "log"}, "odd": {**ends, "dest-uri": f"amqp://{NOWHERE}?keyfile=k"}}
+    parameters = [parameter("shovel", name, "/", value) for name, value in shovels.items()]
+    file = {"rabbitmq_version": "4.2.5", "queues": [queue("log", "/", arguments=STREAM)], "parameters": parameters}
+    result = ours.server.ctl("definitions", "import", "-", stdin=json.dumps(file))
+    assert "its queue 'log' is not imported" in result.stderr and "keyfile needs certfile" in result.stderr
+    assert ours.api.get("parameters") == ours.api.get("queues") == []
 
 
 def test_rabbitmqs_own_export_is_imported_and_says_what_it_passed_over(ours, theirs, name):
@@ -111,8 +138,8 @@ def test_rabbitmqs_own_export_is_imported_and_says_what_it_passed_over(ours, the
         theirs.api.do("POST", "definitions", file)
     theirs.api.do("POST", f"vhosts/{name}/deletion/protection")
     result = ours.server.ctl("definitions", "import", "-", stdin=json.dumps(theirs.api.get("definitions")))
-    for passed_over in ("queue 'log'", "amq.rabbitmq.trace", "policy 'keep'", "operator_policy", "vhost-limits", "'ten'"):
-        assert passed_over in result.stderr
+    for skipped in ("queue 'log'", "amq.rabbitmq.trace", "policy 'keep'", "operator_policy", "vhost-limits", "'ten'"):
+        assert skipped in result.stderr
     assert result.stdout.startswith("Imported ") and " queues" in result.stdout
     assert {own["name"] for own in ours.api.get(f"policies/{name}")} == {"place", "long"}
     for site in (ours, theirs):

@@ -35,6 +35,8 @@ def test_rabbitmqadmin_2(site, name, tmp_path):
         vhosts declare --name {name} --description team --default-queue-type quorum
         vhosts enable_deletion_protection --name {name}
         users declare --name {name} --password secret --tags management
+        users declare --name {name} --password secret --tags management --hashing-algorithm sha512
+        operator_policies delete --name absent --idempotently
         permissions declare --username {name} --configure ^own --read .* --write .*
         exchanges declare --name events --type topic --durable true
         queues declare --name audit --type quorum --durable true --arguments '{{"x-max-length": 10}}'
@@ -54,6 +56,8 @@ def test_rabbitmqadmin_2(site, name, tmp_path):
         health_check node_is_quorum_critical
         health_check port_listener --port {site.server.ports["both"]}
         health_check protocol_listener --protocol amqp
+        health_check protocol_listener --protocol http
+        health_check port_listener --port {site.api.port}
         definitions export --file {tmp_path}/all.json
         definitions export_from_vhost --file {tmp_path}/one.json
     """.strip().splitlines():
@@ -188,7 +192,7 @@ def test_only_an_administrator_reads_a_parameters_secrets(ours):
 def test_what_nservicebus_and_keda_ask(site, vhost):
     overview = site.api.get("overview")
     assert overview["rabbitmq_version"].startswith("4.2.") and overview["disable_stats"] is False
-    assert {"stream_queue": "enabled"}.items() <= {own["name"]: own["state"] for own in site.api.get("feature-flags")}.items()
+    assert {own["name"]: own["state"] for own in site.api.get("feature-flags")}["stream_queue"] == "enabled"
     site.api.do("PUT", f"queues/{vhost}/sales.eu-1", {"durable": True, "arguments": {"x-queue-type": "quorum"}})
     limit = {"delivery-limit": 100_000}
     policy = {"pattern": r"^sales\.eu-1$", "apply-to": "quorum_queues", "definition": limit, "priority": 0}

@@ -2,14 +2,19 @@
 
 use std::fmt::Write;
 
-const HORIZONTAL_SPACE: &str = r"\t\x20";
-const VERTICAL_SPACE: &str = r"\n-\r";
+/// PCRE's are ASCII. Those of Unicode would grant more, and take megabytes for each repetition.
+const SETS: [(char, &str); 5] =
+    [('d', "0-9"), ('w', "0-9A-Za-z_"), ('s', r"\t-\r\x20"), ('h', r"\t\x20"), ('v', r"\n-\r")];
 
 pub fn translate(source: &str) -> String {
     let (mut out, mut rest) = (String::with_capacity(source.len()), source);
     while let Some(next) = take(&mut rest) {
         match next {
             '\\' => _ = escape(&mut rest, false, &mut out),
+            '[' if let Some(after) = rest.strip_prefix("[:<:]]").or(rest.strip_prefix("[:>:]]")) => {
+                out.push_str(if rest.starts_with("[:<") { r"\b(?=\w)" } else { r"\b(?<=\w)" });
+                rest = after;
+            }
             '[' => class(&mut rest, &mut out),
             '(' if rest.starts_with("?#") => rest = rest.split_once(')').map_or("(", |(_, after)| after),
             '{' if !is_repetition(rest) => literal('{', &mut out),
@@ -37,7 +42,7 @@ fn is_repetition(rest: &str) -> bool {
 
 /// Spelt so that it means nothing else, wherever it stands.
 fn literal(character: char, out: &mut String) {
-    match character.is_alphanumeric() {
+    match character.is_alphabetic() {
         true => out.push(character),
         false => _ = write!(out, r"\x{{{:x}}}", u32::from(character)),
     }
@@ -57,8 +62,15 @@ fn escape(rest: &mut &str, in_class: bool, out: &mut String) -> bool {
         }
         'E' => {}
         'b' if in_class => literal('\x08', out),
-        'h' | 'v' => _ = write!(out, "[{}]", if next == 'h' { HORIZONTAL_SPACE } else { VERTICAL_SPACE }),
-        'H' | 'V' => _ = write!(out, "[^{}]", if next == 'H' { HORIZONTAL_SPACE } else { VERTICAL_SPACE }),
+        _ if let Some((_, set)) = SETS.iter().find(|(name, _)| name.eq_ignore_ascii_case(&next)) => {
+            _ = write!(out, "[{}{set}]", if next.is_ascii_uppercase() { "^" } else { "" });
+        }
+        '0' => {
+            let (digits, after) =
+                rest.split_at(rest.bytes().take(2).take_while(|it| matches!(it, b'0'..=b'7')).count());
+            literal(u8::from_str_radix(digits, 8).unwrap_or(0).into(), out);
+            *rest = after;
+        }
         'x' | 'p' | 'P' if let Some((argument, after)) = rest.strip_prefix('{').and_then(|it| it.split_once('}')) => {
             _ = write!(out, r"\{next}{{{argument}}}");
             *rest = after;
@@ -76,6 +88,9 @@ fn escape(rest: &mut &str, in_class: bool, out: &mut String) -> bool {
 /// Takes what follows a `[`. PCRE has no classes within classes, and no `&&`, `--` or `~~`.
 fn class(rest: &mut &str, out: &mut String) {
     out.push('[');
+    while let Some(after) = rest.strip_prefix(r"\Q\E").or(rest.strip_prefix(r"\E")) {
+        *rest = after;
+    }
     if let Some(after) = rest.strip_prefix('^') {
         out.push('^');
         *rest = after;
@@ -135,6 +150,11 @@ mod tests {
             (r"^{tenant}\.x{,2}$", "{tenant}.x{,2}", "{tenant}.xx"),
             (r"^a{2}b{1,}c{0,1}$", "aabb", "ab"),
             (r"^\<q\>\_\/\ \y$", "<q>_/ y", "q_/ y"),
+            (r"^[\w-.]{1,255}$", "a.b", "é"),
+            (r"^t\d\s[\D]\W[^\S]$", "t3 é, ", "t٣ é, "),
+            (r"^a\040b$", "a b", "a0b"),
+            (r"[[:<:]]a[[:>:]]", "b a", "ba"),
+            (r"^[\Q\E^a]$", "b", "a"),
             (r"^a\hb$", "a b", "a1b"),
             (r"^(?#why {)(?<x>a|b)\k{x}\g{1}\x{41}\p{Lu}$", "aaaAB", "abaAB"),
             (r"(?i)^(?!amq\.)Q.*+", "q1", "amq.q"),

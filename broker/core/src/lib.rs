@@ -44,7 +44,7 @@ pub use pillarbox_auth::{Credentials, Principal};
 pub use pillarbox_collections::{Committed, LaneChange, LaneId, LaneIndex};
 pub use pillarbox_message::{
     Calendar, Codec, Envelope, Error, ErrorKind, Format, Layout, Message, MessageView, Name, Parts, Properties,
-    Property, Scalar, Selector, Table, Text, Timestamp, Value,
+    Property, Scalar, Selector, Table, Text, Timestamp, Value, whole_number,
 };
 pub use policy::{Policy, PolicyTarget};
 pub use queue::{

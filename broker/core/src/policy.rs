@@ -15,6 +15,9 @@ const CLASSIC_PLACEMENT: [&str; 7] = [
     "queue-master-locator",
 ];
 const QUORUM_PLACEMENT: [&str; 1] = ["target-group-size"];
+/// Keys that only tune how RabbitMQ stores one type of queue.
+const CLASSIC_TUNING: [&str; 1] = ["queue-mode"];
+const QUORUM_TUNING: [&str; 3] = ["dead-letter-strategy", "max-in-memory-length", "max-in-memory-bytes"];
 const ANY_PLACEMENT: [&str; 2] = ["member-placement-tag", "consumer-disconnected-timeout"];
 
 /// The serde form is part of the stored format.
@@ -53,14 +56,14 @@ impl Policy {
             exact => exact == kind,
         };
         // As in RabbitMQ, a key for one type of queue keeps the whole policy, and so its limits, from the other.
-        let for_another_type: &[&str] = match kind {
-            PolicyTarget::ClassicQueues => &QUORUM_PLACEMENT,
-            PolicyTarget::QuorumQueues => &CLASSIC_PLACEMENT,
-            _ => &[],
+        let for_another_type: [&[&str]; 2] = match kind {
+            PolicyTarget::ClassicQueues => [&QUORUM_PLACEMENT, &QUORUM_TUNING],
+            PolicyTarget::QuorumQueues => [&CLASSIC_PLACEMENT, &CLASSIC_TUNING],
+            _ => [&[], &[]],
         };
         // Unlike a permission, a policy with an empty pattern matches every name.
         covers_kind
             && (self.pattern.as_str().is_empty() || self.pattern.matches(name))
-            && for_another_type.iter().all(|key| self.definition.get(key).is_none())
+            && for_another_type.into_iter().flatten().all(|key| self.definition.get(key).is_none())
     }
 }

@@ -20,7 +20,7 @@ pub use selector::{
     Field, FieldIndex, MessageView, Requirement, Selector, SelectorError, SelectorIndex, ShortBytes, Steps,
 };
 pub use time::{Calendar, Timestamp};
-pub use value::{Table, Text, Value};
+pub use value::{Table, Text, Value, whole_number};
 
 /// The name of a vhost, exchange, queue or user.
 pub type Name = std::sync::Arc<str>;

@@ -174,14 +174,19 @@ impl Table {
         fields.iter().map(|(name, value)| (name.as_str(), Value::from_json(value))).collect()
     }
 
-    /// For a declaration or a policy. Some tools write every number with a fraction, as in `60000.0`.
+    /// For a declaration or a policy.
     pub fn from_json_settings(fields: &serde_json::Map<String, Json>) -> Self {
-        let read = |json: &Json| match json.as_f64() {
-            Some(number) if json.is_f64() && (number as i64) as f64 == number => Value::I64(number as i64),
+        let read = |json: &Json| match whole_number(json) {
+            Some(number) if json.is_f64() => Value::I64(number),
             _ => Value::from_json(json),
         };
         fields.iter().map(|(name, value)| (name.as_str(), read(value))).collect()
     }
+}
+
+/// Some tools write every number with a fraction, as in `60000.0`.
+pub fn whole_number(json: &Json) -> Option<i64> {
+    json.as_i64().or_else(|| json.as_f64().filter(|number| (*number as i64) as f64 == *number).map(|it| it as i64))
 }
 
 impl<K: Into<Text>> FromIterator<(K, Value)> for Table {

@@ -156,7 +156,11 @@ impl TlsClient {
         let builder = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
         let builder = builder.dangerous().with_custom_certificate_verifier(trust.verifier()?);
         let config = match identity.map(Chain::read).transpose()? {
-            Some(own) => builder.with_client_auth_cert(own.ders(), own.key.der)?,
+            Some(own) => {
+                let chain = own.ders();
+                let unusable = |error| anyhow::anyhow!("cannot log in: {}", pillarbox_pki::explain_own(error, &chain));
+                builder.with_client_auth_cert(chain.clone(), own.key.der).map_err(unusable)?
+            }
             None => builder.with_no_client_auth(),
         };
         Ok(Self(Arc::new(config).into()))

@@ -12,6 +12,7 @@ use x509_parser::public_key::PublicKey;
 /// ecdsa-with-SHA1, which the registry lacks.
 const ECDSA_WITH_SHA1: &str = "1.2.840.10045.4.1";
 const MIN_RSA_BITS: usize = 2048;
+const SHORT_KEY: &str = "has an RSA key of under 2048 bits, which can be broken: issue it again with a longer key";
 
 #[derive(Debug)]
 struct Flaw(String);
@@ -31,15 +32,33 @@ pub(crate) fn diagnose(error: Error, own: &CertificateDer<'_>, issuers: &[Certif
         let whose = if place == 0 { "the certificate" } else { "the issuer's certificate" };
         flaw(&certificate, place == 0).map(|flaw| format!("{whose} '{}' {flaw}", certificate.subject()))
     });
-    found.map_or(error, |text| CertificateError::Other(OtherError(Arc::new(Flaw(text)))).into())
+    found.map_or(error, refusal)
+}
+
+/// No handshake works with a short key, whoever is trusted.
+pub(crate) fn check_key(own: &CertificateDer<'_>) -> Result<(), Error> {
+    let short = X509Certificate::from_der(own).ok().filter(|(_, certificate)| has_short_key(certificate));
+    short.map_or(Ok(()), |(_, own)| Err(refusal(format!("the certificate '{}' {SHORT_KEY}", own.subject()))))
+}
+
+/// Why the TLS library cannot show a chain of ours.
+pub fn explain_own(error: Error, chain: &[CertificateDer<'_>]) -> String {
+    let error = chain.split_first().into_iter().fold(error, |error, (own, issuers)| diagnose(error, own, issuers));
+    explain(&io::Error::other(error))
+}
+
+fn refusal(flaw: String) -> Error {
+    CertificateError::Other(OtherError(Arc::new(Flaw(flaw)))).into()
+}
+
+fn has_short_key(certificate: &X509Certificate<'_>) -> bool {
+    matches!(certificate.public_key().parsed(), Ok(PublicKey::RSA(key)) if key.key_size() < MIN_RSA_BITS)
 }
 
 fn flaw(certificate: &X509Certificate<'_>, is_peers_own: bool) -> Option<&'static str> {
     let signature = &certificate.signature_algorithm.algorithm;
     let is_weak = [OID_PKCS1_SHA1WITHRSA, OID_SHA1_WITH_RSA, OID_PKCS1_MD5WITHRSAENC].contains(signature)
         || signature.to_id_string() == ECDSA_WITH_SHA1;
-    let is_short =
-        matches!(certificate.public_key().parsed(), Ok(PublicKey::RSA(key)) if key.key_size() < MIN_RSA_BITS);
     let is_self_signed = certificate.subject().as_raw() == certificate.issuer().as_raw();
     Some(if is_self_signed && !is_peers_own {
         // Nothing checks the form of a root.
@@ -49,8 +68,8 @@ fn flaw(certificate: &X509Certificate<'_>, is_peers_own: bool) -> Option<&'stati
          `openssl x509 -req -extfile <(echo basicConstraints=CA:FALSE)`"
     } else if is_weak {
         "is signed with SHA-1 or MD5, which can be forged: issue it again with SHA-256, such as by `openssl x509 -sha256`"
-    } else if is_short {
-        "has an RSA key of under 2048 bits, which can be broken: issue it again with a longer key"
+    } else if has_short_key(certificate) {
+        SHORT_KEY
     } else if is_peers_own && certificate.is_ca() {
         "is a CA's: use one that a trusted CA has issued, with basicConstraints=CA:FALSE"
     } else {

@@ -15,7 +15,7 @@ use rustls::{CertificateError, DigitallySignedStruct, RootCertStore, SignatureSc
 use x509_parser::prelude::{FromDer, X509Certificate};
 
 use crate::provider;
-use crate::refusal::diagnose;
+use crate::refusal::{check_key, diagnose};
 
 const SYSTEM_CAS: &str = "/etc/ssl/certs/ca-certificates.crt";
 
@@ -71,6 +71,7 @@ impl ServerCertVerifier for ServerCheck {
         _: &[u8],
         now: UnixTime,
     ) -> Verdict<ServerCertVerified> {
+        check_key(own)?;
         let Some(roots) = &self.roots else { return Ok(ServerCertVerified::assertion()) };
         let (certificate, is_given) = (parse(own)?, self.given.contains(own));
         if is_given {
@@ -83,7 +84,9 @@ impl ServerCertVerifier for ServerCheck {
         }
         // A private CA may name a host in the subject alone, and a certificate that was given need name none.
         let mut common_names = certificate.subject().iter_common_name().filter_map(|common| common.as_str().ok());
-        let is_named = !self.given.is_empty() && common_names.any(|common| common.eq_ignore_ascii_case(&name.to_str()));
+        let is_named = !self.given.is_empty()
+            && common_names.any(|common| common.eq_ignore_ascii_case(&name.to_str()))
+            && !self.given.iter().chain(issuers).any(limits_names);
         if !(matches!(certificate.subject_alternative_name(), Ok(None)) && (is_given || is_named)) {
             verify_server_name(&ParsedCertificate::try_from(own)?, name)?;
         }
@@ -128,6 +131,11 @@ impl ServerCertVerifier for ServerCheck {
 
 fn parse<'a>(der: &'a CertificateDer<'_>) -> Verdict<X509Certificate<'a>> {
     Ok(X509Certificate::from_der(der).map_err(|_| CertificateError::BadEncoding)?.1)
+}
+
+/// The check of a chain holds only alternative names to a CA's constraints.
+fn limits_names(issuer: &CertificateDer<'_>) -> bool {
+    parse(issuer).is_ok_and(|issuer| !matches!(issuer.name_constraints(), Ok(None)))
 }
 
 fn check_dates(certificate: &X509Certificate<'_>, now: UnixTime) -> Result<(), CertificateError> {

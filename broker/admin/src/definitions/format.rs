@@ -78,6 +78,7 @@ pub struct PolicyEntry {
     pub pattern: String,
     #[serde(rename = "apply-to")]
     pub apply_to: Option<Json>,
+    #[serde(default, deserialize_with = "whole_number")]
     pub priority: Option<i64>,
     #[serde(deserialize_with = "arguments")]
     pub definition: Arguments,
@@ -89,11 +90,11 @@ pub struct ExchangeEntry {
     pub name: String,
     #[serde(rename = "type")]
     pub kind: String,
-    #[serde(default = "yes")]
+    #[serde(default = "yes", deserialize_with = "flag")]
     pub durable: bool,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "flag")]
     pub auto_delete: bool,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "flag")]
     pub internal: bool,
     #[serde(default, deserialize_with = "arguments")]
     pub arguments: Arguments,
@@ -105,9 +106,9 @@ pub struct QueueEntry {
     pub name: String,
     #[serde(default, rename = "type", skip_serializing)]
     pub kind: Option<String>,
-    #[serde(default = "yes")]
+    #[serde(default = "yes", deserialize_with = "flag")]
     pub durable: bool,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "flag")]
     pub auto_delete: bool,
     #[serde(default, deserialize_with = "arguments")]
     pub arguments: Arguments,
@@ -120,8 +121,7 @@ pub struct BindingEntry {
     pub destination: String,
     #[serde(default)]
     pub destination_type: DestinationType,
-    #[serde(default)]
-    pub routing_key: String,
+    pub routing_key: Option<String>,
     #[serde(default, deserialize_with = "arguments")]
     pub arguments: Arguments,
 }
@@ -163,6 +163,19 @@ fn arguments<'de, D: Deserializer<'de>>(input: D) -> Result<Arguments, D::Error>
         other if is_blank(&other) => Ok(Arguments::new()),
         _ => Err(serde::de::Error::custom("arguments and definitions must be JSON objects")),
     }
+}
+
+fn whole_number<'de, D: Deserializer<'de>>(input: D) -> Result<Option<i64>, D::Error> {
+    let wrong = |json: &Json| serde::de::Error::custom(format!("{json} is not a whole number"));
+    let read = |json: Json| pillarbox_core::whole_number(&json).ok_or_else(|| wrong(&json));
+    Option::deserialize(input)?.map(read).transpose()
+}
+
+/// Templates often put it in quotes.
+fn flag<'de, D: Deserializer<'de>>(input: D) -> Result<bool, D::Error> {
+    let json = Json::deserialize(input)?;
+    let flag = json.as_bool().or_else(|| json.as_str()?.parse().ok());
+    flag.ok_or_else(|| serde::de::Error::custom(format!("{json} is neither true nor false")))
 }
 
 pub fn is_blank(json: &Json) -> bool {

@@ -65,6 +65,10 @@ impl Parser {
         self.found.skipped.append(sections.skipped);
     }
 
+    fn is_rabbitmqs_export(&self) -> bool {
+        self.rabbitmq_queues.is_some()
+    }
+
     /// What the export of a single vhost says of it.
     fn home_vhost(&mut self, sections: &mut Sections<'_>) {
         if let Some(name) = sections.value("original_vhost_name").as_str() {
@@ -151,7 +155,11 @@ impl Parser {
         self.skip_keys(&subject, &placing, "kept, to no effect: a cluster copies every queue");
         if entry.definition.is_empty() && !stripped.is_empty() {
             // With no key it would be no policy, and one of lower priority would take its queues.
-            entry.definition.insert("queue-mode".into(), "default".into());
+            entry.definition.insert("queue-leader-locator".into(), "client-local".into());
+        }
+        if self.is_rabbitmqs_export() && entry.definition.contains_key("delivery-limit") {
+            // RabbitMQ kept it from classic queues. Here that limit serves them too, but this key does not.
+            entry.definition.entry("dead-letter-strategy").or_insert("at-most-once".into());
         }
         let (priority, definition) = (entry.priority.unwrap_or(0), Table::from_json_settings(&entry.definition));
         let policy = Policy { name: entry.name.into(), pattern, apply_to, priority, definition };
@@ -211,6 +219,9 @@ impl Parser {
         }
         match spec.check(&vhost) {
             Ok(()) => self.found.queues.push((vhost, spec)),
+            Err(error) if self.is_rabbitmqs_export() => {
+                self.leave_out(vhost, Destination::Queue(spec.name), &error.text)
+            }
             Err(error) => {
                 self.found.problems.add(subject("queue", &spec.name, &vhost), error);
                 self.left_out.insert((vhost, Destination::Queue(spec.name)));
@@ -219,9 +230,9 @@ impl Parser {
     }
 
     fn binding(&mut self, entry: BindingEntry) {
-        let vhost = self.vhost_of(entry.vhost);
+        let (vhost, key) = (self.vhost_of(entry.vhost), entry.routing_key.unwrap_or_default());
         let (source, to) = (self.intern(&entry.source), self.intern(&entry.destination));
-        let is_implicit = source.is_empty() && *to == *entry.routing_key;
+        let is_implicit = source.is_empty() && *to == *key;
         let queue = (vhost.clone(), to.clone());
         let destination = match entry.destination_type {
             DestinationType::Queue if is_implicit => return,
@@ -234,7 +245,7 @@ impl Parser {
         if (!self.left_out.is_empty() && ends().into_iter().any(is_left_out)) || self.is_reserved(&vhost, &source) {
             return;
         }
-        let (key, arguments) = (entry.routing_key.as_str().into(), Table::from_json(&entry.arguments));
+        let (key, arguments) = (key.as_str().into(), Table::from_json(&entry.arguments));
         let spec = BindingSpec { source, destination, key, arguments };
         let is_unlisted = self.rabbitmq_queues.as_ref().is_some_and(|listed| !listed.contains(&queue));
         match spec.destination {
@@ -252,8 +263,19 @@ impl Parser {
         let Some(known) = Component::named(&key.component) else {
             return self.found.skipped.add(parameter_subject(&key), foreign::why_no_parameter(&key.component));
         };
+        // A shovel would declare a classic queue in the place of a stream.
+        let mut queues = ["src-queue", "dest-queue"].into_iter().filter_map(|end| written[end].as_str());
+        let is_left_out =
+            |queue: &&str| self.left_out.contains(&(key.vhost.clone(), Destination::Queue((*queue).into())));
+        if let Some(queue) = queues.find(is_left_out) {
+            return self
+                .found
+                .skipped
+                .add(parameter_subject(&key), format_args!("its queue '{queue}' is not imported"));
+        }
         match (foreign::why_no_link(&written), known.prepare(&written, &key.vhost)) {
             (Some(why), Err(_)) => self.found.skipped.add(parameter_subject(&key), why),
+            (None, Err(cause)) if self.is_rabbitmqs_export() => self.found.skipped.add(parameter_subject(&key), cause),
             (None, Err(cause)) => self.found.problems.add(parameter_subject(&key), cause),
             (_, Ok(value)) => self.found.parameters.push(Parameter { key, value, written }),
         }

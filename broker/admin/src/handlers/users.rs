@@ -47,6 +47,9 @@ fn hash(cx: &Context, password: NewPassword) -> Reply<Password> {
         NewPassword::Plain(plain) => {
             cx.shard().logins().new_password(plain.expose().as_bytes(), cx.shard().random_bytes()).map_err(failure)
         }
+        NewPassword::Hashed { algorithm, hash } if algorithm.is_empty() => {
+            Password::from_hash(HashAlgorithm::by_length(hash.expose()), hash.expose()).map_err(failure)
+        }
         NewPassword::Hashed { algorithm, hash } => {
             let known = ALGORITHMS.iter().find(|(name, _)| *name == algorithm);
             let (_, algorithm) =

@@ -78,7 +78,7 @@ impl Shovel {
             Some(word) if word == "never" => DeleteAfter::Never,
             Some(word) if word == "queue-length" => DeleteAfter::QueueLength,
             Some(count) => {
-                DeleteAfter::Count(count.as_u64().ok_or("'src-delete-after' must be never, queue-length or a number")?)
+                DeleteAfter::Count(unsigned(count).ok_or("'src-delete-after' must be never, queue-length or a number")?)
             }
         };
         // A shovel from an exchange is one more subscriber, and what nobody wants from it is nobody's loss.
@@ -127,8 +127,8 @@ impl Upstream {
         let mut fields = Fields::of(value)?;
         let mut queue_arguments = Table::default();
         for (name, least) in [("expires", 1), ("message-ttl", 0)] {
-            if let Some(millis) = fields.number(&[name], least, TEN_YEARS_MS)? {
-                queue_arguments.set(&format!("x-{name}"), Value::I64(millis as i64));
+            if let Some(millis) = fields.number(&[name], 0, u64::MAX)?.filter(|millis| *millis >= least) {
+                queue_arguments.set(&format!("x-{name}"), Value::I64(millis.min(TEN_YEARS_MS) as i64));
             }
         }
         if let Some(kind) = fields.choice("queue-type", &["classic", "quorum"])? {
@@ -265,7 +265,7 @@ impl<'a> Fields<'a> {
             u64::MAX => format!("a whole number from {least} up"),
             _ => format!("a number from {least} to {most}"),
         };
-        self.read(names, &wanted, |value| value.as_u64().filter(|number| (least..=most).contains(number)))
+        self.read(names, &wanted, |value| unsigned(value).filter(|number| (least..=most).contains(number)))
     }
 
     fn table(&mut self, names: &[&'static str]) -> Result<Table, String> {
@@ -284,7 +284,9 @@ impl<'a> Fields<'a> {
     }
 
     fn longest_pause(&mut self) -> Result<Duration, String> {
-        Ok(Duration::from_secs(self.number(&["reconnect-delay"], 0, u64::MAX)?.unwrap_or(5).clamp(1, 86_400)))
+        let seconds =
+            self.read(&["reconnect-delay"], "a number from 0 up", |it| it.as_f64().filter(|it| *it >= 0.0))?;
+        Ok(Duration::from_secs_f64(seconds.unwrap_or(5.0).clamp(1.0, 86_400.0)))
     }
 
     fn uris(&mut self, name: &'static str) -> Result<Vec<Uri>, String> {
@@ -317,4 +319,8 @@ impl<'a> Fields<'a> {
         let advice = nearest(unknown, self.known).map(|known| format!(": did you mean '{known}'?"));
         Err(format!("there is no field '{unknown}'{}", advice.unwrap_or_default()))
     }
+}
+
+fn unsigned(value: &Json) -> Option<u64> {
+    value.as_u64().or_else(|| pillarbox_core::whole_number(value)?.try_into().ok())
 }

@@ -74,6 +74,7 @@ impl Server {
             figures::Figures::start(broker, state)?,
             sessions,
             config.appliance_socket.as_path().into(),
+            (if identity.is_some() { "https" } else { "http" }, listener.local_addr()?.port()),
         );
         Ok(Self { listener, tls: identity.map(Identity::acceptor).transpose()?, router })
     }

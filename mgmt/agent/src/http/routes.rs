@@ -30,7 +30,13 @@ const DASHBOARD: &str = include_str!("../../../prometheus/dashboard.json");
 /// A report of every queue is large, so only this many are made at once.
 const REPORTS_AT_ONCE: usize = 2;
 
-pub fn router(broker: Arc<Broker>, figures: Arc<Figures>, sessions: Sessions, appliance_socket: Arc<Path>) -> Router {
+pub fn router(
+    broker: Arc<Broker>,
+    figures: Arc<Figures>,
+    sessions: Sessions,
+    appliance_socket: Arc<Path>,
+    listener: (&'static str, u16),
+) -> Router {
     let (logins, reports) = (Arc::new(Logins::new(broker.clone())), Arc::new(Semaphore::new(REPORTS_AT_ONCE)));
     console::routes()
         .route("/api/pillarbox/system/update", axum::routing::post(api::system::update))
@@ -55,6 +61,7 @@ pub fn router(broker: Arc<Broker>, figures: Arc<Figures>, sessions: Sessions, ap
             request_limits: Arc::default(),
             appliance_socket,
             reports,
+            listener,
         })
 }
 

@@ -20,4 +20,6 @@ pub struct Shared {
     pub request_limits: Arc<RequestLimits>,
     pub appliance_socket: Arc<Path>,
     pub reports: Arc<Semaphore>,
+    /// The agent's own protocol and port.
+    pub listener: (&'static str, u16),
 }

@@ -25,7 +25,8 @@ pub enum NewPassword {
     /// The user logs in only by certificate.
     None,
     Plain(Secret),
-    /// As in a definitions file. `algorithm` is one of the names in [`UserInfo::hashing`].
+    /// As in a definitions file. `algorithm` is one of the names in [`UserInfo::hashing`], or empty to go by the
+    /// length of the hash.
     Hashed {
         algorithm: String,
         hash: Secret,

@@ -161,7 +161,7 @@ fn password(fields: &Fields) -> Reply<Option<NewPassword>> {
         }
         (Some(plain), _) if !plain.is_empty() => return Err(Refusal::bad("give password or password_hash, not both")),
         (_, Some(hash)) if !hash.is_empty() => {
-            let algorithm = fields.text("hashing_algorithm")?.unwrap_or_else(|| "sha256".into());
+            let algorithm = fields.text("hashing_algorithm")?.unwrap_or_default();
             NewPassword::Hashed { algorithm: algorithm.trim_start_matches(HASHING).into(), hash: hash.into() }
         }
         _ => NewPassword::None,

@@ -4,7 +4,7 @@ use axum::http::StatusCode;
 use serde_json::{Value as Json, json};
 
 use super::Call;
-use crate::http::reply::{Refusal, Reply, no_content, no_route};
+use crate::http::reply::{NOT_FOUND, Refusal, Reply, no_content, no_route};
 
 /// Those whose work the broker does.
 pub const PLUGINS: [&str; 10] = [
@@ -48,6 +48,7 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
         ("GET", ["vhost-limits" | "operator-policies", vhost]) => call.enter(vhost).and_then(|()| none()),
         // There is nothing to clear, or to move.
         ("DELETE", ["vhost-limits" | "user-limits", _, _]) | ("POST", ["rebalance", "queues"]) => Ok(no_content(())),
+        ("DELETE", ["operator-policies", _, _]) => Err(NOT_FOUND),
         ("PUT", [what @ ("vhost-limits" | "user-limits" | "operator-policies"), _, _]) => {
             Err(Refusal(StatusCode::NOT_IMPLEMENTED, "unsupported", format!("{what} are not implemented").into()))
         }

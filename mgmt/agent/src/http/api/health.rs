@@ -18,7 +18,7 @@ pub fn route(call: &Call, method: &str, path: &[&str]) -> Reply {
     }
     let status = status(call)?;
     let (fault, mut details) = match path {
-        ["health", "checks", check @ ..] => self::check(&status, check)?,
+        ["health", "checks", check @ ..] => self::check(&status, call.shared.listener, check)?,
         ["aliveness-test", vhost] => call.enter(vhost).map(|()| (out_of_service(&status), json!({})))?,
         ["healthchecks", "node", ..] => (out_of_service(&status), json!({})),
         _ => return Err(NOT_FOUND),
@@ -38,7 +38,11 @@ fn out_of_service(status: &Status) -> Option<&'static str> {
 }
 
 /// Returns what is wrong, if anything, and the reply's other fields.
-fn check(status: &Status, check: &[&str]) -> Reply<(Option<&'static str>, Json)> {
+fn check(
+    status: &Status,
+    (own_protocol, own_port): (&'static str, u16),
+    check: &[&str],
+) -> Reply<(Option<&'static str>, Json)> {
     let fails_with = |reason, name: &str, found: Vec<Json>| match found.is_empty() {
         true => (None, json!({})),
         false => (Some(reason), json!({ name: found })),
@@ -58,15 +62,15 @@ fn check(status: &Status, check: &[&str]) -> Reply<(Option<&'static str>, Json)>
         }
         ["port-listener", wanted] => {
             let wanted: u16 = wanted.parse().map_err(|_| Refusal::bad("Invalid port"))?;
-            let ports: Vec<_> =
-                status.listeners.iter().filter_map(|listener| Some(listener.socket_address()?.port())).collect();
+            let ports = status.listeners.iter().filter_map(|listener| Some(listener.socket_address()?.port()));
+            let ports = Vec::from_iter(ports.chain([own_port]));
             match ports.contains(&wanted) {
                 true => (None, json!({ "port": wanted })),
                 false => (Some("No active listener"), json!({ "missing": wanted, "ports": ports })),
             }
         }
         ["protocol-listener", wanted] => {
-            let active: Vec<_> = status.listeners.iter().map(protocol).collect();
+            let active: Vec<_> = status.listeners.iter().map(protocol).chain([own_protocol]).collect();
             let missing: Vec<_> = wanted.split(',').filter(|name| !active.contains(&usual_name(name))).collect();
             match missing.is_empty() {
                 true => (None, json!({ "protocols": wanted.split(',').collect::<Vec<_>>() })),

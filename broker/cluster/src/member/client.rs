@@ -107,6 +107,10 @@ impl Peer {
         self.shared.instance().is_ok_and(|instance| index <= instance.log.slots.lock().purged_index())
     }
 
+    fn is_outrun(&self, index: u64) -> bool {
+        index < self.shared.volatile.lock().purge_goal
+    }
+
     fn history_since(&self, term: u64) -> History {
         self.shared.instance().map(|instance| instance.log.slots.lock().history.since(term)).unwrap_or_default()
     }
@@ -232,9 +236,14 @@ impl RaftNetworkV2<Types> for Peer {
         let answers = requests.map(move |request| {
             let previous = request.prev_log_id;
             let last = request.entries.last().map(|entry| entry.log_id).or(previous);
+            let has_batches = !request.entries.is_empty();
             let reply = peer.send_append(request);
             async move {
                 match reply.await? {
+                    // openraft purges nothing that an open pipeline has yet to send, so a slow one would fill the disk.
+                    AppendEntriesResponse::Success if has_batches && peer.is_outrun(index_of(last)) => {
+                        Err(unreachable(io::Error::other("it is too slow for the log that can be kept")).into())
+                    }
                     AppendEntriesResponse::Conflict if previous.is_none() => Err(unreachable(out_of_turn()).into()),
                     answer => Ok(answer.into_stream_result(previous, last)),
                 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use openraft::{ChangeMembers, ServerState};
 use tokio::task::JoinHandle;
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep};
 use tracing::{info, warn};
 
 use super::commands::has_all;
@@ -18,6 +18,7 @@ use crate::runtime;
 use crate::view::{Dropped, MemberView, Report, State};
 
 const TICK: Duration = Duration::from_millis(50);
+const LEAST_PAUSE: Duration = Duration::from_millis(1);
 /// A member is in step if it has what was committed this long ago.
 const STEP_TIME: Duration = Duration::from_secs(1);
 /// Its shard is warm if it has loaded that too, and lacks no more than this of what is committed.
@@ -33,7 +34,6 @@ pub(crate) async fn run(instance: &Arc<RaftInstance>) -> io::Error {
         voter_change: None,
         handed_over: 0,
         held_back: None,
-        next_purge: Instant::now(),
     };
     let rounds = async {
         loop {
@@ -42,7 +42,8 @@ pub(crate) async fn run(instance: &Arc<RaftInstance>) -> io::Error {
             }
             // Clients wait while a witness leads, so it looks at each step whether it can hand over.
             let is_in_the_way = instance.shared.setup.is_witness() && instance.metrics().state == ServerState::Leader;
-            instance.await_change(is_in_the_way, TICK).await;
+            // Raft counts even a request that it refuses or puts off as a change, so a round can wake the next.
+            tokio::join!(instance.await_change(is_in_the_way, TICK), sleep(LEAST_PAUSE));
         }
     };
     tokio::select! {
@@ -80,7 +81,6 @@ struct Controller {
     handed_over: u64,
     /// The batch at which another member holds the log back while the disk is low, and since when.
     held_back: Option<(u64, Instant)>,
-    next_purge: Instant,
 }
 
 impl Controller {
@@ -108,11 +108,7 @@ impl Controller {
             self.agree_on_format(&metrics);
             self.give_up_the_lead(&metrics).await?;
         }
-        // A purge that Raft puts off still counts as a change, which would wake a leading witness again at once.
-        if Instant::now() >= self.next_purge {
-            self.next_purge = Instant::now() + TICK / 2;
-            self.purge(&metrics).await?;
-        }
+        self.purge(&metrics).await?;
         self.publish(&metrics, report);
         Ok(())
     }
@@ -230,6 +226,9 @@ impl Controller {
             self.instance.shared.volatile.lock().keep_after = keep_after;
         }
         let last = self.last_unneeded(metrics).min(synced).min(index_of(metrics.snapshot));
+        // A witness has no whole copy to give instead, so it lets a member finish with the log.
+        let shared = &self.instance.shared;
+        shared.volatile.lock().purge_goal = if shared.setup.is_witness() { 0 } else { last };
         let trigger = self.instance.raft.trigger();
         if last > index_of(metrics.purged) {
             trigger.purge_log(last).await.map_err(io::Error::other)?;

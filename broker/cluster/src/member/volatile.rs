@@ -36,6 +36,8 @@ pub(crate) struct VolatileState {
     pub report: Report,
     pub reporter: Option<String>,
     pub keep_after: u64,
+    /// The last batch that a broker wants out of its log.
+    pub purge_goal: u64,
     /// The newest version of the format that every broker accepts, while this member leads.
     pub format: u32,
     /// The last batch that its own shard has applied, while that follows.

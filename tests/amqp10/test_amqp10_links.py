@@ -65,7 +65,7 @@ def test_addresses(client, channel, declare, name):
         with link_error("amqp:not-found", name):
             client.create_sender(missing)
     with link_error("amqp:invalid-field", "/queues/NAME"):
-        client.create_sender("/queue/q")
+        client.create_sender("/queus/q")
 
 
 def test_the_anonymous_relay(client, declare):

@@ -119,7 +119,7 @@ def test_large_and_bad_input(api):
         ("POST", publish, [], "JSON object"),
         ("PUT", "policies/%2F/p", {"pattern": "x", "definition": {"alternate-exchange": "x" * 256}}, "255 bytes"),
         ("POST", "definitions/other", {"queus": [{"name": "q"}]}, "did you mean 'queues'"),
-        ("POST", "definitions/other", {"limits": {"max-queues": 1}}, "vhost 'other'"),
+        ("POST", "definitions/other", {}, "not a definitions file"),
         ("GET", "queues?name=(&use_regex=true", None, "pattern"),
         ("GET", "queues/%FF", None, "UTF-8"),
         ("GET", "pillarbox/queues/%2F/q/messages?after=x", None, "not the id"),

@@ -89,7 +89,7 @@ def test_permissions_reach_an_open_connection(broker, channel):
 def test_a_policy_reaches_a_queue_that_exists(broker, channel, definition):
     declare(channel, "jobs")
     broker.ctl("policy", "set", "cap", "^jo", definition, "--apply-to", "queues", "--priority", "-1")
-    assert "'ha-mode' is not implemented" in refusal(broker, "policy", "set", "cap", "^jo", "ha-mode=all")
+    assert "'max-lenght' is not implemented" in refusal(broker, "policy", "set", "cap", "^jo", "max-lenght=1")
     [policy] = broker.ctl_json("policy", "list")
     assert (policy["apply_to"], policy["priority"], policy["definition"]) == ("queues", -1, {"max-length": 2})
     publish(channel, "jobs", *"abc")

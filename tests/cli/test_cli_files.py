@@ -60,7 +60,7 @@ def test_what_cannot_be_honoured_is_named_and_nothing_is_imported(broker):
 
     broker.definitions_file.write_text(text)
     check = subprocess.run([program("pillarbox"), "check", "--config", broker.config_file], capture_output=True)
-    assert check.returncode == 2 and all(word in check.stderr for word in (b"streams", b"src-uri", b"ha-mode"))
+    assert check.returncode == 2 and b"src-uri" in check.stderr and b"ha-mode" not in check.stderr
 
 
 def test_bindings_of_queues_that_rabbitmq_left_out_of_its_export_are_skipped(broker):

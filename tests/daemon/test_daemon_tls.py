@@ -196,7 +196,7 @@ def test_a_required_certificate_is_required(with_operator_s_files, authority):
 def test_a_certificate_from_another_authority_is_refused(tls_broker, authority):
     with pytest.raises(ssl.SSLError, match="UNKNOWN_CA"), tls_broker.text(certificate=authority.issue("app")) as client:
         client.reply()
-    wait_until(lambda: "TLS handshake failed: invalid peer certificate" in tls_broker.log)
+    wait_until(lambda: "the certificate's issuer is not trusted" in tls_broker.log)
 
 
 def test_sighup_loads_new_certificates_and_keeps_connections(with_operator_s_files, authority):

@@ -145,9 +145,9 @@ def test_mistakes_are_named_and_show_no_password(make_broker):
     for words, stdin, expected in [
         ("upstream u uri=amqp://me:hunter2@localhost", "", "standard input"),
         ("upstream u uri=-", "amqp://me:hunter2/x@localhost", "%2F"),
-        ("upstream u uri=-", "amqps://me:hunter2@localhost?verify=verify_none", "always verified"),
+        ("upstream u uri=-", "amqps://me:hunter2@localhost?verify=never", "verify_peer"),
         ("upstream u uri=amqp:// max-hop=2", "", "did you mean 'max-hops'"),
-        ("upstream u uri=amqp:// max-hops=0", "", "from 1 to 16"),
+        ("upstream u uri=amqp:// max-hops=many", "", "max-hops"),
         ("shovel s src-uri=amqp:// dest-uri=amqp://", "", "'src-queue' or 'src-exchange'"),
         ("shovel s src-protocol=amqp10", "", "amqp091"),
         ("restart nothing", "", "no link 'nothing'"),

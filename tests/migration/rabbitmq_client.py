@@ -30,31 +30,26 @@ try:
 except rabbit.ValidationCodeException as refusal:
     assert "409" in str(refusal) or "PRECONDITION" in str(refusal).upper(), refusal
 
-received = []
-
 
 class Handler(rabbit.AMQPMessagingHandler):
     def on_amqp_message(self, event):
-        received.append(bytes(event.message.body))
-        self.delivery_context.accept(event)
-        raise StopIteration
-
-
-def receive_one(consumer):
-    try:
-        consumer.run()
-    except StopIteration:
-        consumer.close()
+        raise StopIteration(bytes(event.message.body))
 
 
 options = rabbit.ConsumerOptions(settle_strategy=rabbit.ConsumerSettleStrategy.DirectReplyTo)
 replies = connection.consumer(message_handler=Handler(), consumer_options=options)
+# RabbitMQ drops a reply that comes before the link's credit, which goes out with this request.
+management.queue_info(queue.name)
 other = rabbit.Environment(uri=url).connection()
 other.dial()
 reply = rabbit.AddressHelper.message_to_address_helper(rabbit.Message(body=b"reply"), replies.address)
 assert other.publisher().publish(reply).remote_state == rabbit.OutcomeState.ACCEPTED
-receive_one(replies)
-assert received == [b"reply"], received
+try:
+    replies.run()
+    sys.exit("no reply came")
+except StopIteration as received:
+    assert received.value == b"reply", received
+replies.close()
 
 management = other.management()
 management.unbind(binding)

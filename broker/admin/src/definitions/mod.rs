@@ -31,7 +31,7 @@ use pillarbox_core::{
 use self::entry::Owner;
 pub(crate) use self::export::export;
 pub(crate) use self::import::{Mode, import};
-pub use self::parse::parse;
+pub use self::parse::{parse, parse_import};
 pub(crate) use self::startup::conflicts;
 pub use self::startup::{DefinitionsFile, apply_changes, check_baseline};
 

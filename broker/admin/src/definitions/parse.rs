@@ -20,11 +20,21 @@ use super::{Definitions, GivenPassword, Grant, Parameter, UserSpec, parameter_su
 /// Global parameters that only describe the cluster that the file came from.
 const METADATA: [&str; 4] = [CLUSTER_NAME, "cluster_tags", "internal_cluster_id", "imported_definition_hash_value"];
 
-/// Whatever is wrong with the text is in the result's [problems](Definitions::problems).
+/// Whatever is wrong with the text is in the result's [problems](Definitions::problems). `{}` defines nothing.
 pub fn parse(text: &str) -> Definitions {
+    read(text, true)
+}
+
+/// Nobody imports `{}` on purpose, so here it is taken for the wrong file.
+pub fn parse_import(text: &str) -> Definitions {
+    read(text, false)
+}
+
+fn read(text: &str, may_be_empty: bool) -> Definitions {
     let (found, names, left_out, rabbitmq_queues) = Default::default();
     let mut parser = Parser { found, home: "/".into(), names, left_out, rabbitmq_queues };
-    match serde_json::from_str(text.strip_prefix('\u{feff}').unwrap_or(text)) {
+    match serde_json::from_str::<Sections<'_>>(text.strip_prefix('\u{feff}').unwrap_or(text)) {
+        Ok(sections) if may_be_empty && sections.is_empty() => {}
         Ok(sections) => parser.file(sections),
         Err(error) => parser.found.problems.add("not a definitions file", error),
     }

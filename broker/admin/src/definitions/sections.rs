@@ -44,6 +44,10 @@ impl<'de> Visitor<'de> for Sections<'de> {
 }
 
 impl Sections<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.left.is_empty()
+    }
+
     /// Takes a value that is not a list of entries. It is null if the file has none.
     pub fn value(&mut self, key: &str) -> Json {
         let last = self.left.extract_if(.., |(own, _)| own == key).last();

@@ -103,6 +103,8 @@ fn every_problem_is_named_and_nothing_is_applied() {
     ];
     let consequences = ["s", "q"].map(|queue| ("bindings", json!({"source": "late", "destination": queue}), ""));
     let mut file = example();
+    // What RabbitMQ itself exported holds no typing mistakes, so there some of these are only passed over.
+    file.as_object_mut().unwrap().remove("rabbit_version");
     for (section, entry, _) in cases.iter().chain(&consequences) {
         file.as_object_mut().unwrap().entry(*section).or_insert(json!([])).as_array_mut().unwrap().push(entry.clone());
     }
@@ -188,7 +190,7 @@ fn text_that_is_no_definitions_file_is_one_problem() {
         (r#"{"name": "package", "version": "1.0"}"#, "not a definitions file"),
         (r#"{"queues": {}}"#, "queues: it must be a list"),
     ] {
-        let problems = parse(text).problems();
+        let problems = parse_import(text).problems();
         assert!(matches!(&problems[..], [only] if only.contains(cause)), "{text}: {problems:?}");
     }
 }

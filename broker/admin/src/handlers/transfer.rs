@@ -25,7 +25,7 @@ pub fn routes(routes: Routes) -> Routes {
 }
 
 fn import(cx: &Context, ImportDefinitions { text, dry_run }: ImportDefinitions) -> Reply<ImportReport> {
-    let file = definitions::parse(text.expose());
+    let file = definitions::parse_import(text.expose());
     drop(text);
     let import = definitions::import(cx.shard(), &file, if dry_run { Mode::DryRun } else { Mode::Apply }, cx.now());
     let mut report = ImportReport { summary: import.summary, skipped: import.skipped.lines(), ..Default::default() };

@@ -65,6 +65,7 @@ fn management_requests() {
         let replies = performatives(&peer.send(&test, &[transfer(0, 0, &request)]));
         assert!(!replies.contains(&CLOSE) && (replies.contains(&TRANSFER) || !body.is_empty()), "{replies:?}");
         peer.0.driver.disconnect(test.now);
+        drop(peer);
         test.assert_nothing_is_held();
     });
 }

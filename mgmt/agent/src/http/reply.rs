@@ -67,8 +67,10 @@ impl From<CallError> for Refusal {
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let mut response = json_reply(self.0, &json!({ "error": self.1, "reason": self.2 }));
+        // Nagios's checks keep their password under this realm, and give it to no other.
+        const CHALLENGE: &str = r#"Basic realm="RabbitMQ Management", charset="UTF-8""#;
         let advice = match self.0 {
-            StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, r#"Basic realm="Pillarbox", charset="UTF-8""#)),
+            StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, CHALLENGE)),
             StatusCode::TOO_MANY_REQUESTS => Some((header::RETRY_AFTER, "60")),
             _ => None,
         };

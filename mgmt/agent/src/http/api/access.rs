@@ -80,14 +80,15 @@ fn vhosts(call: &Call, name: Option<&str>) -> Reply<Vec<Json>> {
     let render = |vhost: VhostInfo| {
         let sums = sums.remove(vhost.name.as_str()).unwrap_or_default();
         let kind = &vhost.default_queue_type;
+        let mut metadata = json!({ "description": vhost.description, "tags": vhost.tags, "default_queue_type": kind });
+        if vhost.protected_from_deletion {
+            metadata["protected_from_deletion"] = true.into();
+        }
         let shown = json!({
             "name": vhost.name,
             "description": vhost.description,
             "tags": vhost.tags,
-            "metadata": {
-                "description": vhost.description, "tags": vhost.tags, "default_queue_type": kind,
-                "protected_from_deletion": vhost.protected_from_deletion,
-            },
+            "metadata": metadata,
             "default_queue_type": kind,
             "tracing": false,
             "protected_from_deletion": vhost.protected_from_deletion,

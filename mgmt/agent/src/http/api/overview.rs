@@ -67,7 +67,9 @@ fn cluster_name(status: &Status) -> String {
 }
 
 fn require_node(call: &Call, name: &str) -> Reply<()> {
-    call.viewer.require_monitor().and((name == node_name()).then_some(()).ok_or(NOT_FOUND))
+    // Nagios's checks put RabbitMQ's prefix before the host.
+    let is_ours = name == node_name() || name.strip_prefix("rabbit@").is_some_and(|host| host == crate::host::name());
+    call.viewer.require_monitor().and(is_ours.then_some(()).ok_or(NOT_FOUND))
 }
 
 /// With many queues a fresh one is costly, so the watcher's will do.
@@ -199,7 +201,7 @@ fn memory(Status { memory, .. }: &Status) -> Json {
     const OF_ERLANG: &str = "connection_readers connection_writers connection_channels connection_other queue_procs \
         quorum_queue_procs stream_queue_procs stream_queue_replica_reader_procs stream_queue_coordinator_procs plugins \
         metadata_store other_proc metrics mgmt_db mnesia quorum_ets metadata_store_ets other_ets msg_index code atom \
-        allocated_unused reserved_unallocated";
+        quorum_queue_dlx_procs allocated_unused reserved_unallocated";
     let (resident, used) = (memory.resident_bytes, memory.used_bytes.min(memory.resident_bytes));
     let mut parts = json!({
         "binary": used,

@@ -4,6 +4,7 @@ import sys
 from datetime import timedelta
 
 import rabbitmq_amqp_python_client as rabbit
+from rabbitmq_amqp_python_client.qpid.proton._utils import SendException
 
 url, name = sys.argv[1:]
 connection = rabbit.Environment(uri=url).connection()
@@ -54,7 +55,11 @@ replies.close()
 management = other.management()
 management.unbind(binding)
 publisher = other.publisher(rabbit.AddressHelper.exchange_address(name, "order.new"))
-assert publisher.publish(rabbit.Message(body=b"late")).remote_state == rabbit.OutcomeState.RELEASED
+try:
+    publisher.publish(rabbit.Message(body=b"late"))
+    sys.exit("a message with no route was accepted")
+except SendException as refusal:
+    assert refusal.state == rabbit.OutcomeState.RELEASED, refusal
 assert management.purge_queue(queue.name) == 3
 management.delete_queue(queue.name)
 management.delete_exchange(name)

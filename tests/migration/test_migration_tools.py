@@ -149,7 +149,8 @@ def test_the_checks_of_nagios(ours):
     login = f"-H {HOST} --port {ours.api.port} -u {USER} -p {PASSWORD} --no-proxy".split()
     node = f"--node {ours.api.get('overview')['node'].split('@')[1]}"
     checks = "aliveness", "connections", "objects", "overview", "queue --queue jobs"
-    for check in (*checks, f"partition {node}", f"server {node}", f"watermark {node}"):
+    # The check `server` wants a count of sockets, which RabbitMQ 4 no longer keeps either.
+    for check in (*checks, f"partition {node}", f"watermark {node}"):
         program, *options = check.split()
         assert " OK" in run(f"check_rabbitmq_{program}", *login, *options)
 

@@ -195,9 +195,9 @@ impl World {
         cuts.iter_mut().for_each(|row| row[index] |= inwards);
     }
 
-    /// Only what another broker has can be mended.
+    /// Only what another broker has can be mended, and only by a member that has joined.
     fn damage(&mut self, index: usize, times: u8) {
-        if self.can_spare(index) {
+        if self.can_spare(index) && self.probe(index).synced.1 > 0 {
             self.damaged = Some(index);
             for name in (0..times).filter_map(|_| self.machine(index).disk.machine().damage(Path::new(JOURNAL_DIR))) {
                 info!("a file rots on {}: {name}", NAMES[index]);

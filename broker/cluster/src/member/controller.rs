@@ -222,6 +222,7 @@ impl Controller {
         if metrics.state == ServerState::Leader {
             // A witness is quickly given what it needs, so an absent one holds nothing up.
             let needy = others(metrics).filter(|(name, spec)| !spec.witness || self.instance.answers(metrics, name));
+            let needy = needy.filter(|(name, _)| !self.awaits_repair(metrics, name));
             let keep_after = needy.map(|(name, _)| matched(metrics, name)).fold(synced, u64::min);
             self.instance.shared.volatile.lock().keep_after = keep_after;
         }
@@ -268,7 +269,14 @@ impl Controller {
         }
         let is_fed = |name: &str| self.instance.answers(metrics, name) && !self.instance.shared.is_full(name);
         let fed = others(metrics).filter(|(name, spec)| !spec.witness && is_fed(name));
+        let fed = fed.filter(|(name, _)| !self.awaits_repair(metrics, name));
         Some(fed.map(|(name, _)| matched(metrics, name)).fold(u64::MAX, u64::min))
+    }
+
+    /// It needs a whole copy, which a damaged journal cannot give. If it held the log back meanwhile, the repair would
+    /// ask for messages that were acknowledged since, and that nobody has.
+    fn awaits_repair(&self, metrics: &Metrics, name: &str) -> bool {
+        matched(metrics, name) < index_of(metrics.purged) && self.instance.shared.journal.is_damaged()
     }
 
     fn publish(&self, metrics: &Metrics, own_report: Option<Report>) {

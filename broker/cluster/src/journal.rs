@@ -411,6 +411,8 @@ impl Files {
         let _moving = self.moving.lock();
         let (staged, replaced) = (self.beside(STAGED), self.beside(REPLACED));
         let (old, new) = (self.small_files(&self.dir)?, self.small_files(&staged)?);
+        // The copy may have taken the last of the room.
+        self.replica().iter().try_for_each(|replica| replica.make_room())?;
         new.replace(VOTE_FILE, &old.read_whole(VOTE_FILE)?)?;
         self.close()?;
         // The next commit writes them again.

@@ -197,7 +197,9 @@ impl World {
 
     /// Only what another broker has can be mended, and only by a member that has joined.
     fn damage(&mut self, index: usize, times: u8) {
-        if self.can_spare(index) && self.probe(index).synced.1 > 0 {
+        let synced = self.probe(index).synced;
+        let mut others = self.context.plan.brokers().filter(|other| *other != index);
+        if self.can_spare(index) && synced.1 > 0 && others.any(|other| self.probe(other).synced >= synced) {
             self.damaged = Some(index);
             for name in (0..times).filter_map(|_| self.machine(index).disk.machine().damage(Path::new(JOURNAL_DIR))) {
                 info!("a file rots on {}: {name}", NAMES[index]);

@@ -16,6 +16,7 @@ use openraft::raft::{
 };
 use openraft::type_config::alias::{SnapshotOf, VoteOf};
 use openraft::{RaftNetworkFactory, RaftNetworkV2};
+use tokio::time::Instant;
 
 use super::Shared;
 use super::lease::lease_of;
@@ -57,9 +58,14 @@ impl Peer {
         &self,
         vote: VoteOf<Types>,
         previous: Option<BatchId>,
+        sent: Instant,
         reply: impl Future<Output = io::Result<Reply>>,
     ) -> Result<AppendEntriesResponse<Types>, RPCError<Types>> {
-        match reply.await.map_err(unreachable)? {
+        let reply = reply.await.map_err(unreachable)?;
+        if matches!(reply, Reply::Appended { .. } | Reply::Conflict) {
+            self.shared.volatile.lock().peer(&self.name).note_backing(vote.leader_id.term, sent);
+        }
+        match reply {
             Reply::Appended {
                 disk_low,
                 room,
@@ -120,7 +126,7 @@ impl Peer {
         &self,
         request: AppendEntriesRequest<Types>,
     ) -> impl Future<Output = Result<AppendEntriesResponse<Types>, RPCError<Types>>> {
-        let previous = request.prev_log_id.map(BatchId::from);
+        let (previous, asked) = (request.prev_log_id.map(BatchId::from), Instant::now());
         let (keep_after, time, format) = {
             let volatile = self.shared.volatile.lock();
             (volatile.keep_after, volatile.time(), volatile.format)
@@ -147,7 +153,8 @@ impl Peer {
                 batches.iter().for_each(|batch| batch.encode(out));
             })
         });
-        self.answer_to_append(request.vote, previous, async { sent.ok_or(io::ErrorKind::StorageFull)?.await })
+        let reply = async { sent.ok_or(io::ErrorKind::StorageFull)?.await };
+        self.answer_to_append(request.vote, previous, asked, reply)
     }
 
     async fn ask_vote(&self, request: VoteRequest<Types>, trial: bool) -> Result<VoteResponse<Types>, RPCError<Types>> {

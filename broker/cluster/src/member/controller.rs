@@ -203,16 +203,22 @@ impl Controller {
     /// member whose disk hangs.
     async fn give_up_the_lead(&mut self, metrics: &Metrics) -> io::Result<()> {
         let (shared, is_stalled) = (&self.instance.shared, self.instance.shared.journal.is_stalled());
+        // A standby that lacks something may need it from the disk that hangs. The witness can give it that.
+        let has_standby = self.instance.candidates(metrics).next().is_some();
+        let witnesses = others(metrics).filter(|(name, spec)| {
+            is_stalled && has_standby && spec.witness && is_voter(metrics, name) && self.instance.answers(metrics, name)
+        });
+        let mut successors = self.instance.candidates(metrics).chain(witnesses.map(|(name, _)| name));
         if (shared.setup.is_witness() || is_stalled)
             && self.handed_over < metrics.current_term
-            && let Some(standby) = self.instance.candidates(metrics).find(|name| has_all(metrics, name))
+            && let Some(successor) = successors.find(|name| has_all(metrics, name))
         {
             if is_stalled {
-                warn!("the disk hangs, so this member gives the lead to member {standby}");
+                warn!("the disk hangs, so this member gives the lead to member {successor}");
                 shared.end_term("the active's disk hangs");
             }
             self.handed_over = metrics.current_term;
-            self.instance.raft.trigger().transfer_leader(standby.clone()).await.map_err(io::Error::other)?;
+            self.instance.raft.trigger().transfer_leader(successor.clone()).await.map_err(io::Error::other)?;
         }
         Ok(())
     }

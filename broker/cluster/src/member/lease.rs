@@ -124,9 +124,10 @@ impl RaftInstance {
             times.sort_unstable();
             times[(times.len() - 1) / 2]
         };
-        let backed = metrics.membership_config.get_joint_config().iter().map(by_majority).min().flatten();
-        let by_reports = backed.map(|backed| self.lease_from(metrics, backed).min(self.patience_from(synced)));
-        Some(self.lease_from(metrics, synced).max(by_reports.unwrap_or(synced)))
+        // Raft's own time only limits the patience: it may date an answer by a later request, which never arrived.
+        let backed = metrics.membership_config.get_joint_config().iter().map(by_majority).min().flatten()?;
+        let patience = self.lease_from(metrics, synced).max(self.patience_from(synced));
+        Some(self.lease_from(metrics, backed).min(patience))
     }
 
     pub fn has_lease(&self, metrics: &Metrics) -> bool {

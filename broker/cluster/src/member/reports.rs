@@ -63,7 +63,9 @@ impl Reporter {
             let mut volatile = shared.volatile.lock();
             let peer = volatile.peer(&name);
             peer.answered = Some(Instant::now());
-            peer.backed = matches!(reply, Reply::Backed).then_some(sent).or(peer.backed);
+            if matches!(reply, Reply::Backed) {
+                peer.note_backing(sent.0, sent.1);
+            }
         });
     }
 

@@ -78,12 +78,18 @@ pub(crate) struct PeerState {
     pub warm_through: Option<u64>,
     /// It has said that it is not recovering.
     pub can_vote: bool,
-    /// In which term it last backed this member by answering a report, and when that was sent.
+    /// In which term it last backed this member by answering a report or an append, and when that was sent.
     pub backed: Option<(u64, Instant)>,
     /// When it last answered one at all.
     pub answered: Option<Instant>,
     pub copy: Option<CopyProgress>,
     pub trouble: Option<String>,
+}
+
+impl PeerState {
+    pub fn note_backing(&mut self, term: u64, sent: Instant) {
+        self.backed = self.backed.filter(|(_, later)| *later > sent).or(Some((term, sent)));
+    }
 }
 
 impl VolatileState {

@@ -146,7 +146,7 @@ impl World {
             (0..3).filter(|index| *index != old).for_each(|index| world.start(index));
             world.active().is_some_and(|new| new != old)
         };
-        match self.wait_until(HANDOVER_TIME, has_handed_over).await? {
+        match self.wait_until(HANDOVER_TIME, has_handed_over).await? || self.is_stranded_without(old) {
             true => Ok(()),
             false => Err(format!("no handover: the disk of {} has hung for {HANDOVER_TIME:?}", NAMES[old])),
         }

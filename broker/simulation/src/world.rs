@@ -28,6 +28,8 @@ const POLL: Duration = Duration::from_millis(60);
 /// How long a cluster with no fault may take to become whole and confirm, or its queues to drain. A whole copy
 /// whose connection went silent is given up after 20 s at each end.
 const RECOVERY_TIME: Duration = Duration::from_secs(50);
+/// Ends a run with no violation: only giving up messages could bring the cluster back.
+const STRANDED: &str = "stranded";
 const AMPLE_ROOM: usize = 1 << 30;
 
 pub struct World {
@@ -65,7 +67,7 @@ impl World {
     }
 
     pub async fn run(mut self) {
-        self.play().await.unwrap_or_else(trace::violate);
+        self.play().await.err().filter(|outcome| outcome != STRANDED).into_iter().for_each(trace::violate);
         for member in (0..3).filter_map(|index| self.member(index)).filter(|_| trace::is_violated()) {
             info!("{} ends with {:?} and {:?}", member.setup().name, member.probe(), member.view());
         }
@@ -204,6 +206,7 @@ impl World {
         };
         match self.wait_until(RECOVERY_TIME, is_mended).await? {
             true => self.damaged = None,
+            false if self.is_stranded_without(index) => return Err(STRANDED.into()),
             false => return Err(format!("no repair: {} stays damaged", NAMES[index])),
         }
         Ok(())
@@ -301,9 +304,16 @@ impl World {
 
     /// Two members that have both lost data elect nobody. Nor does anyone serve once only the witness has some batches.
     fn may_need_force(&self) -> bool {
-        let has_witness_won =
-            self.context.plan.has_witness && self.member(2).is_some_and(|it| it.state().0 == State::Leading);
-        self.rollbacks > 1 || (self.rollbacks == 1 && has_witness_won)
+        self.rollbacks > 1 || (self.rollbacks == 1 && self.witness_leads())
+    }
+
+    /// The witness leads, and no longer has the batches that the other broker lacks.
+    pub fn is_stranded_without(&mut self, broker: usize) -> bool {
+        self.witness_leads() && broker < 2 && self.probe(1 - broker).synced.1 < self.probe(2).purged
+    }
+
+    fn witness_leads(&self) -> bool {
+        self.context.plan.has_witness && self.member(2).is_some_and(|it| it.state().0 == State::Leading)
     }
 
     fn promote_by_force(&mut self) {

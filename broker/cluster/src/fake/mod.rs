@@ -42,6 +42,8 @@ pub struct Probe {
     /// The term and the index of the last batch on its disk.
     pub synced: (u64, u64),
     pub committed: (u64, u64),
+    /// The index of the last batch that has left its log.
+    pub purged: u64,
 }
 
 impl Process {
@@ -117,7 +119,8 @@ impl Member {
         });
         let (synced, committed) = in_raft.unwrap_or_else(|| (self.0.last(), marked));
         let [synced, committed] = [synced, committed].map(|BatchId(term, index)| (term, index));
-        Probe { is_recovering: vote_state.recovering, synced, committed }
+        let purged = self.0.instance().map_or(0, |instance| instance.log.slots.lock().purged_index());
+        Probe { is_recovering: vote_state.recovering, synced, committed, purged }
     }
 
     /// As in [`Self::view`], at less cost.

@@ -124,6 +124,11 @@ impl<'a> FrameReader<'a> {
         Self { file, salt, limit, buffer: Vec::new(), window: 0..0 }
     }
 
+    /// Turns to another part of the file, with the same buffer.
+    pub fn set_limit(&mut self, limit: u64) {
+        (self.limit, self.window) = (limit, 0..0);
+    }
+
     /// The frame at `offset`, if a whole and intact one is there.
     pub fn frame_at(&mut self, offset: u64) -> Result<Option<Frame<'_>>, Error> {
         match self.candidate_at(offset)? {

@@ -1,5 +1,7 @@
 //! Frames that were read for one queue's page, kept for the pages of the other queues in them.
 
+use std::hint::black_box;
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use ahash::AHashMap;
@@ -12,6 +14,12 @@ const LIFETIME: Duration = Duration::from_secs(2);
 
 /// A segment, and the offset of some frames in it.
 pub(crate) type Key = (Name, u64);
+
+/// Some frames of a segment, and the ids that are wanted from them.
+pub(crate) struct Stretch<'a> {
+    pub range: Range<u64>,
+    pub ids: &'a [u64],
+}
 
 /// A full cache takes nothing more. Pages pass over the same frames in turn, so evicting the oldest would never hit.
 #[derive(Default)]
@@ -29,18 +37,35 @@ struct Entry {
 }
 
 impl ReadCache {
-    /// Visits `ids` if it has them all, and returns whether it did.
-    pub fn serve(&mut self, key: Key, ids: &[u64], visit: &mut dyn FnMut(u64, &[u8])) -> bool {
-        let Some(entry) = self.entries.get_mut(&key) else { return false };
-        if !ids.iter().all(|&id| entry.messages.find(id).is_some()) {
-            return false;
+    /// Visits the messages of the stretches that it has, and takes those off the list.
+    pub fn serve(&mut self, name: Name, stretches: &mut Vec<Stretch<'_>>, visit: &mut dyn FnMut(u64, &[u8])) {
+        if self.entries.is_empty() {
+            return;
         }
-        ids.iter().filter_map(|&id| entry.messages.find(id)).for_each(|message| visit(message.id, message.payload));
-        (entry.unread, entry.is_used) = (entry.unread.saturating_sub(ids.len()), true);
+        // A page's messages lie far apart. Short loops let the processor wait for many of them at once.
+        let entries = Vec::from_iter(stretches.iter().map(|it| self.entries.get(&(name, it.range.start))));
+        let (mut found, mut served) = (Vec::new(), Vec::with_capacity(stretches.len()));
+        for (stretch, entry) in stretches.iter().zip(entries) {
+            let before = found.len();
+            found.extend(stretch.ids.iter().map_while(|&id| entry?.messages.find(id)));
+            let is_whole = found.len() - before == stretch.ids.len();
+            found.truncate(if is_whole { found.len() } else { before });
+            served.push(is_whole);
+        }
+        found.iter().for_each(|message| touch(message.payload));
+        found.iter().for_each(|message| visit(message.id, message.payload));
+        let mut served = served.into_iter();
+        for stretch in stretches.extract_if(.., |_| served.next() == Some(true)) {
+            self.count_read((name, stretch.range.start), stretch.ids.len());
+        }
+    }
+
+    fn count_read(&mut self, key: Key, count: usize) {
+        let Some(entry) = self.entries.get_mut(&key) else { return };
+        (entry.unread, entry.is_used) = (entry.unread.saturating_sub(count), true);
         if entry.unread == 0 {
             self.remove(key);
         }
-        true
     }
 
     pub fn insert(&mut self, key: Key, messages: Collected, unread: usize) {
@@ -60,4 +85,11 @@ impl ReadCache {
     fn remove(&mut self, key: Key) {
         self.bytes -= self.entries.remove(&key).map_or(0, |entry| entry.messages.footprint());
     }
+}
+
+/// Brings the start of a payload into the processor's cache. It fetches the rest of a long one by itself.
+#[inline]
+fn touch(payload: &[u8]) {
+    let last = payload.len().saturating_sub(1);
+    black_box([0, 64, 128, 192].map(|offset| payload.get(offset.min(last)).copied()));
 }

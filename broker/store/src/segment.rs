@@ -56,8 +56,10 @@ impl Extent {
     /// Notes a frame, which lies after all that were noted before.
     pub fn add(&mut self, first_id: u64, range: Range<u64>) {
         if self.index.last().is_none_or(|&(_, offset)| range.end - offset > FRAME_TARGET as u64) {
-            // Of two entries with one id, the earlier leads to no message.
-            self.index.pop_if(|last| last.0 == first_id);
+            // Of entries with one id, the first ends the messages before, and only the last leads to any.
+            if matches!(self.index[..], [.., (earlier, _), _] if earlier == first_id) {
+                self.index.pop();
+            }
             self.index.push((first_id, range.start));
         }
         self.len = range.end;

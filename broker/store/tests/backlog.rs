@@ -58,3 +58,15 @@ fn a_backlog_is_cached_until_it_may_be_regrouped_and_then_each_queue_reads_its_o
     let (store, _) = Store::open(&dir, options(1 << 20)).unwrap();
     assert!(cost_of_reading(&store, 7..8) < 2.0 && cost_of_reading(&store, 0..QUEUES) < 2.0);
 }
+
+#[test]
+fn acknowledgements_that_follow_a_backlog_are_not_read_with_it() {
+    let dir = TempDir::new().unwrap();
+    let store = filled(&dir, Options { cache_bytes: 16 << 20, ..options(32 << 20) });
+    let mut changes = Changes::default();
+    for _ in 0..100 {
+        (0..2000).for_each(|_| changes.delivered(Lane { queue: 0, priority: 0 }, 1));
+        store.wait_synced(store.append(&mut changes).ticket).unwrap();
+    }
+    assert!(cost_of_reading(&store, 0..QUEUES) < 1.2);
+}

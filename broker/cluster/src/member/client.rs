@@ -16,12 +16,12 @@ use openraft::raft::{
 };
 use openraft::type_config::alias::{SnapshotOf, VoteOf};
 use openraft::{RaftNetworkFactory, RaftNetworkV2};
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep};
 
-use super::Shared;
 use super::lease::lease_of;
 use super::machine::Notes;
 use super::rpc::{RPC_TIMEOUT, RpcClient};
+use super::{Shared, pipeline};
 use crate::history::History;
 use crate::journal::Chunk;
 use crate::metadata::{BatchId, MemberList, MemberSpec};
@@ -32,6 +32,8 @@ use crate::wire::{Append, CopyHeader, Reply, Rpc};
 
 /// Requests and chunks that may be unanswered.
 const WINDOW: usize = 16;
+/// How soon a request that is still unanswered gives way to a purge.
+const OUTRUN_PERIOD: Duration = Duration::from_millis(100);
 /// The receiver of a copy stops to sync whole segments.
 pub(crate) const COPY_TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -109,12 +111,15 @@ impl Peer {
         metrics.replication.as_ref().filter(|_| metrics.vote == *vote)?.get(&self.name)?.map(Into::into)
     }
 
-    fn is_purged(&self, index: u64) -> bool {
-        self.shared.instance().is_ok_and(|instance| index <= instance.log.slots.lock().purged_index())
-    }
-
     fn is_outrun(&self, index: u64) -> bool {
         index < self.shared.volatile.lock().purge_goal
+    }
+
+    async fn until_outrun(&self, index: u64) {
+        sleep(OUTRUN_PERIOD).await;
+        while !self.is_outrun(index) {
+            sleep(OUTRUN_PERIOD).await;
+        }
     }
 
     fn history_since(&self, term: u64) -> History {
@@ -232,25 +237,22 @@ impl RaftNetworkV2<Types> for Peer {
         S: Stream<Item = AppendEntriesRequest<Types>> + Send + Unpin + 'static,
     {
         let peer = &*self;
-        // After a whole copy, an earlier pipeline may be left wanting batches that have been purged. openraft would send
-        // empty requests for ever, and turns to what follows the copy only when the pipeline ends.
-        let requests = stream::unfold(Some(requests), move |requests| async move {
-            let mut requests = requests?;
-            let request = requests.next().await?;
-            let is_stranded = request.entries.is_empty() && peer.is_purged(index_of(request.prev_log_id) + 1);
-            Some((request, (!is_stranded).then_some(requests)))
-        });
+        let requests = pipeline::thin_out(&self.shared, self.spec.witness, requests);
         let answers = requests.map(move |request| {
             let previous = request.prev_log_id;
             let last = request.entries.last().map(|entry| entry.log_id).or(previous);
             let has_batches = !request.entries.is_empty();
             let reply = peer.send_append(request);
             async move {
-                match reply.await? {
-                    // openraft purges nothing that an open pipeline has yet to send, so a slow one would fill the disk.
-                    AppendEntriesResponse::Success if has_batches && peer.is_outrun(index_of(last)) => {
-                        Err(unreachable(io::Error::other("it is too slow for the log that can be kept")).into())
-                    }
+                // openraft purges nothing that an open pipeline has yet to send, so a slow one would fill the disk.
+                let too_slow = || Err(unreachable(io::Error::other("it is too slow for the log that is kept")).into());
+                let answer = tokio::select! {
+                    biased;
+                    answer = reply => answer?,
+                    () = peer.until_outrun(index_of(last)), if has_batches => return too_slow(),
+                };
+                match answer {
+                    AppendEntriesResponse::Success if has_batches && peer.is_outrun(index_of(last)) => too_slow(),
                     AppendEntriesResponse::Conflict if previous.is_none() => Err(unreachable(out_of_turn()).into()),
                     answer => Ok(answer.into_stream_result(previous, last)),
                 }

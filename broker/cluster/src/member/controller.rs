@@ -41,9 +41,11 @@ pub(crate) async fn run(instance: &Arc<RaftInstance>) -> io::Error {
                 return failure;
             }
             // Clients wait while a witness leads, so it looks at each step whether it can hand over.
-            let is_in_the_way = instance.shared.setup.is_witness() && instance.metrics().state == ServerState::Leader;
+            // A broker serves as soon as it has a lease, and by then its status must say so.
+            let is_passing = instance.metrics().state == ServerState::Leader
+                && (instance.shared.setup.is_witness() || instance.shared.volatile.lock().view.state != State::Leading);
             // Raft counts even a request that it refuses or puts off as a change, so a round can wake the next.
-            tokio::join!(instance.await_change(is_in_the_way, TICK), sleep(LEAST_PAUSE));
+            tokio::join!(instance.await_change(is_passing, TICK), sleep(LEAST_PAUSE));
         }
     };
     tokio::select! {

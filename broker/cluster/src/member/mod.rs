@@ -12,6 +12,7 @@ mod lease;
 mod log;
 mod machine;
 mod pace;
+mod pipeline;
 mod repair;
 mod reports;
 mod rpc;

@@ -17,9 +17,13 @@ def cluster(make_cluster):
     return cluster
 
 
+def wait_until_applied(cluster):
+    wait_until(lambda: all(one.ctl_json("status")["store"]["live_bytes"] > COUNT * 1000 for one in cluster.brokers))
+
+
 def stop(cluster):
     """Leaves checkpoints that cover the messages, and none of them in memory."""
-    wait_until(lambda: all(one.ctl_json("status")["store"]["live_bytes"] > COUNT * 1000 for one in cluster.brokers))
+    wait_until_applied(cluster)
     assert [member.stop() for member in cluster.members] == [0] * 3
 
 
@@ -51,6 +55,7 @@ def test_a_consumer_gets_everything_though_the_active_is_damaged(cluster):
 @pytest.mark.parametrize("number", [100, COUNT - 1], ids=["old", "open"])
 def test_a_segment_that_is_deleted_on_a_standby_comes_back_by_itself(cluster, number):
     standby = cluster.other(active(cluster.members))
+    wait_until_applied(cluster)
     file_with(standby, number).unlink()
     wait_until(lambda: standby.ctl_json("status")["store"]["repaired_files"], "the repair", PATIENCE)
     each_broker_has(cluster, range(COUNT))
@@ -58,6 +63,8 @@ def test_a_segment_that_is_deleted_on_a_standby_comes_back_by_itself(cluster, nu
 
 @pytest.mark.parametrize("when", ["running", "stopped", "killed"])
 def test_two_members_with_damage_in_different_places_mend_each_other(cluster, when):
+    if when == "running":
+        wait_until_applied(cluster)
     if when == "stopped":
         stop(cluster)
     for member in cluster.members if when == "killed" else []:

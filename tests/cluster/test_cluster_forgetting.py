@@ -86,8 +86,9 @@ def test_a_standby_that_is_put_back_under_a_running_active_catches_up(make_clust
     roll_back = snapshot(standby)
     send(leader, range(5))
     roll_back()
+    standby.start()
+    wait_until(lambda: "has caught up" in standby.log.partition("gone back to an older disk or snapshot")[2])
     assert cluster.start() is leader
-    assert "gone back to an older disk or snapshot" in standby.log
     leader.kill()
     assert numbers(active([standby])) == list(range(5))
 

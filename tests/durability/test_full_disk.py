@@ -206,8 +206,9 @@ def test_a_burst_of_tiny_messages_to_many_queues_stops_short_of_the_reserve(make
     with SmallDisk(broker, 40 * MIB) as disk, RawConnection(broker.start()).open() as client:
         frames = codec.method_frame(1, "basic.publish", exchange="amq.fanout")
         client.socket.sendall((frames + codec.header_frame(1, 0, {"delivery_mode": 2})) * 1500)
-        # The first alarms end at once, as a checkpoint packs the ids.
-        wait_until(lambda: "low on disk: producers are blocked" in broker.log, "the alarm", 60)
+        # An alarm ends as soon as a checkpoint has packed the ids, so on a quick machine none lasts.
+        wait_until(lambda: "producers are blocked" in broker.log or ready(broker, "q0") == 1500, "the burst", 60)
+        assert "the disk is nearly full" in broker.log
         client.drop()
         assert (broker.stop(), disk.free > RESERVE) == (0, True)
 
@@ -229,14 +230,17 @@ def test_a_broker_on_a_full_disk_starts_delivers_and_purges(on_small_disk, fille
     create_queue(broker, "q")
     fill(broker, "q", range(4000), size=10_000)
     with confirming(broker) as channel:
-        fan_out_to_dead(channel, 1, **{"x-message-ttl": 300})
+        fan_out_to_dead(channel, 1)
         channel.basic_publish("amq.fanout", "", body(5, MIB), PERSISTENT)
     if filled == "while running":
         disk.fill()
+        wait_until(lambda: alarms(broker) == ["disk"], "the alarm")
+        broker.ctl("policy", "set", "expire", "q0", "message-ttl=1")
         assert drain(broker, "q", 200) == list(range(200))
         disk.fill()
         broker.restart()
     else:
+        broker.ctl("policy", "set", "expire", "q0", "message-ttl=300")
         broker.kill()
         disk.fill() if filled == "while stopped" else disk.fill_as_before_reserves(torn_tail=True)
         assert drain(broker.start(), "q", 200) == list(range(200))

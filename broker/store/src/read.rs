@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread::Builder;
 
 use crate::collected::Collected;
@@ -84,6 +85,14 @@ impl Shared {
         len <= LONGEST_CACHED && self.cache.lock().bytes + len <= self.options.cache_bytes
     }
 
+    fn count_uncached(&self, segment: &Segment, bytes: u64) {
+        let was_reread = segment.is_reread();
+        segment.uncached_reads.fetch_add(bytes, Relaxed);
+        if !was_reread && segment.is_reread() {
+            self.wake_compactor.notify_one();
+        }
+    }
+
     fn read_stretches<'a>(
         &self,
         segment: &Segment,
@@ -110,6 +119,9 @@ impl Shared {
     ) -> Result<(), Error> {
         reader.set_limit(range.end);
         let is_kept = neighbours == Neighbours::Wanted && self.may_cache(&range);
+        if neighbours == Neighbours::Wanted && !is_kept {
+            self.count_uncached(segment, range.end - range.start);
+        }
         let mut all = is_kept.then(|| Collected::with_capacity(range.end - range.start));
         let mut found = vec![false; ids.len()];
         let gaps = reader.walk(range.start, |frame| {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::RwLock;
 
@@ -34,6 +36,8 @@ pub(crate) struct Segment {
     pub extent: RwLock<Extent>,
     /// Of a grouped pack, unless it is damaged.
     pub map: OnceLock<FrameMap>,
+    /// The bytes that queues' pages have read from it, and that the cache had no room for.
+    pub uncached_reads: AtomicU64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,7 +81,7 @@ impl Extent {
 
 impl Segment {
     pub fn new(header: FileHeader, extent: Extent) -> Self {
-        Self { header, extent: RwLock::new(extent), map: OnceLock::new() }
+        Self { header, extent: RwLock::new(extent), map: OnceLock::new(), uncached_reads: AtomicU64::new(0) }
     }
 
     pub fn name(&self) -> Name {
@@ -98,6 +102,10 @@ impl Segment {
 
     pub fn is_grouped(&self) -> bool {
         self.header.version == GROUPED_VERSION
+    }
+
+    pub fn is_reread(&self) -> bool {
+        self.uncached_reads.load(Relaxed) / 2 > self.len()
     }
 
     /// Returns whether it could.

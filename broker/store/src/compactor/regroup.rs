@@ -42,15 +42,13 @@ impl Compactor {
             return Ok(None);
         }
         let stage = |(segment, candidate): (&Arc<Segment>, &Candidate)| {
+            let judged = || if self.is_interleaved(segment) { Stage::Interleaved } else { Stage::Fine };
             let stage = match self.watched.get(&segment.name()).copied() {
                 _ if segment.is_grouped() || self.unreadable.contains_key(&segment.name()) => Stage::Fine,
+                // Draining it as it is would cost more than the pack.
+                Some(Stage::Settling(..)) | None if segment.is_reread() => judged(),
                 Some(Stage::Settling(since, live)) if now < since + SETTLING_TIME => Stage::Settling(since, live),
-                Some(Stage::Settling(_, live)) if candidate.live * 10 > live * 9 => {
-                    match self.is_interleaved(segment) {
-                        true => Stage::Interleaved,
-                        false => Stage::Fine,
-                    }
-                }
+                Some(Stage::Settling(_, live)) if candidate.live * 10 > live * 9 => judged(),
                 Some(Stage::Settling(..)) | None => Stage::Settling(now, candidate.live),
                 Some(stage) => stage,
             };

@@ -1,9 +1,10 @@
 //! What lasts as long as the process, whatever its role.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 use pillarbox_auth::Offload;
 use pillarbox_core::{Server, ServerSetup};
 use pillarbox_host::Clock;
@@ -20,6 +21,8 @@ use crate::protocols::protocols;
 pub const THREAD_PATIENCE: Duration = Duration::from_secs(20);
 /// A check takes 19 MiB and a core, so a flood of logins must wait its turn.
 const PASSWORD_THREADS: usize = 2;
+/// For this long after the ports open, password checks give way to nothing: no message flows until clients are in.
+const FIRST_LOGINS: Duration = Duration::from_secs(1);
 
 pub struct Services {
     /// As at the start. [`Config::latest`] follows a reload.
@@ -32,6 +35,7 @@ pub struct Services {
     /// They are open while a shard leads.
     pub ports: Ports,
     pub threads: StallWatch,
+    logins_urgent_until: Arc<Mutex<Instant>>,
 }
 
 impl Services {
@@ -40,10 +44,11 @@ impl Services {
         let (runtime, clock, origins) = (runtime.handle().clone(), Clock::start(), config.origins.clone());
         let http = Arc::new(HttpService::new(origins.clone()));
         let protocols = protocols(http.clone());
+        let logins_urgent_until = Arc::new(Mutex::new(Instant::now()));
         let server = Server::new(ServerSetup {
             limits: config.limits.clone(),
             codecs: protocols.codecs(),
-            offload: Box::new(BlockingPool(runtime.clone())),
+            offload: Box::new(BlockingPool { runtime: runtime.clone(), urgent_until: logins_urgent_until.clone() }),
             seed: rand::random(),
         });
         let certificates = Certificates::open(&config.tls, config.data().tls_dir(), server.clone())?;
@@ -54,7 +59,12 @@ impl Services {
             protocols,
             origins,
         });
-        Ok(Arc::new(Self { config, runtime, clock, server, certificates, http, ports, threads: StallWatch::default() }))
+        let threads = StallWatch::default();
+        Ok(Arc::new(Self { config, runtime, clock, server, certificates, http, ports, threads, logins_urgent_until }))
+    }
+
+    pub fn hurry_first_logins(&self) {
+        *self.logins_urgent_until.lock() = Instant::now() + FIRST_LOGINS;
     }
 }
 
@@ -68,12 +78,18 @@ pub fn runtime() -> Result<Runtime> {
         .context("cannot start the threads")
 }
 
-struct BlockingPool(Handle);
+struct BlockingPool {
+    runtime: Handle,
+    urgent_until: Arc<Mutex<Instant>>,
+}
 
 impl Offload for BlockingPool {
     fn run(&self, job: Box<dyn FnOnce() + Send>) {
-        self.0.spawn_blocking(|| {
-            pillarbox_net::lower_priority();
+        let urgent_until = *self.urgent_until.lock();
+        self.runtime.spawn_blocking(move || {
+            if Instant::now() >= urgent_until {
+                pillarbox_net::lower_priority();
+            }
             job();
             // Or the check's memory would stay resident.
             mimalloc::collect(true);

@@ -36,6 +36,8 @@ const MAX_SHARED_CLIENTS: usize = 10_000;
 const HASTY_GOODBYE: Duration = Duration::from_millis(200);
 /// How long an unfit active waits after a handover that failed.
 const HANDOVER_PAUSE: Duration = Duration::from_secs(10);
+/// After a switchover. Where members share a host, building the next shard would slow the new active's first clients.
+const REBUILD_DELAY: Duration = Duration::from_millis(100);
 const MOVE_ON: &str = "this broker is no longer the active one";
 
 /// A journal that is open and locked, as what the config and the data directory say.
@@ -135,7 +137,15 @@ impl RoleController {
                     RoleChange::Init(request, answer) => self.change(&answer, |role| role.init(request))?,
                     RoleChange::Join(request, answer) => self.change(&answer, |role| role.join(request))?,
                     RoleChange::Leave(answer) => self.change(&answer, Self::leave)?,
-                    RoleChange::SwitchOver(to, answer) => _ = answer.send(self.switch_over(to.as_deref())),
+                    RoleChange::SwitchOver(to, answer) => {
+                        let handed_over = self.switch_over(to.as_deref());
+                        let has_moved = handed_over.is_ok();
+                        let _ = answer.send(handed_over);
+                        if has_moved {
+                            pause = REBUILD_DELAY;
+                            continue;
+                        }
+                    }
                 },
                 Err(RecvTimeoutError::Timeout) => {}
             }

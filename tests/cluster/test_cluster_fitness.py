@@ -96,8 +96,6 @@ def test_the_log_for_a_slow_standby_does_not_fill_the_actives_disk(make_cluster,
         for _ in range(50):
             send(leader, range(4), MIB)
             assert len(numbers(leader)) >= 4 and "disk" not in leader.alarms()
-            # On a disk in memory a producer could use up the margin between two turns of the compactor.
-            time.sleep(0.1)
             time.sleep(0.1)
 
 

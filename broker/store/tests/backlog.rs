@@ -70,3 +70,42 @@ fn acknowledgements_that_follow_a_backlog_are_not_read_with_it() {
     }
     assert!(cost_of_reading(&store, 0..QUEUES) < 1.2);
 }
+
+#[test]
+fn a_page_that_two_threads_read_is_whole_whatever_fits_in_the_cache() {
+    const COUNT: u64 = 12_000;
+    let payload = |id: u64| format!("{id:1000}");
+    for cache_bytes in [0, 3 << 20, 64 << 20] {
+        let dir = TempDir::new().unwrap();
+        let (store, _) = Store::open(&dir, Options { cache_bytes, ..options(32 << 20) }).unwrap();
+        let mut changes = Changes::default();
+        (0..8).for_each(|queue| changes.create_queue(queue));
+        for id in 1..=COUNT {
+            changes.message(&[Lane { queue: id % 8, priority: 0 }], 1, false, &[payload(id).as_bytes()]);
+        }
+        store.wait_synced(store.append(&mut changes).ticket).unwrap();
+        for queue in 0..8 {
+            let (ids, mut found) = (Vec::from_iter((1..=COUNT).filter(|id| id % 8 == queue)), Vec::new());
+            store.read_page(&ids, &mut |id, bytes| found.push((id, bytes == payload(id).as_bytes()))).unwrap();
+            found.sort_unstable();
+            assert!(found.into_iter().eq(ids.iter().map(|&id| (id, true))), "with a cache of {cache_bytes}");
+        }
+    }
+}
+
+#[test]
+fn a_backlog_that_outgrows_the_cache_is_regrouped_though_it_never_settles() {
+    let dir = TempDir::new().unwrap();
+    let (store, mut changes) = (filled(&dir, options(1 << 20)), Changes::default());
+    // Each segment loses over a tenth of its messages in any two seconds, and stays too full to be compacted.
+    for queue in 0..QUEUES / 4 {
+        cost_of_reading(&store, queue..queue + 1);
+        changes.remove(Lane { queue, priority: 0 }, (1..=MESSAGES).filter(|id| id % QUEUES == queue), 200);
+        store.wait_synced(store.append(&mut changes).ticket).unwrap();
+        if store.stats().compactions > 0 {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(60));
+    }
+    panic!("it was drained as it is");
+}

@@ -65,10 +65,11 @@ impl<S: Stream<Item = Request> + Unpin> Pipeline<'_, S> {
 
     fn commits_without_witness(&self) -> bool {
         let is_paired = self.shared.term.lock().as_ref().is_some_and(|term| term.holds() && term.is_paired());
-        let all_vote = self.shared.instance().is_ok_and(|instance| {
-            instance.raft.metrics().borrow_watched().membership_config.membership().learner_ids().next().is_none()
+        let pair_is_majority = self.shared.instance().is_ok_and(|instance| {
+            let members = instance.raft.metrics().borrow_watched().membership_config.clone();
+            members.membership().learner_ids().next().is_none() && members.voter_ids().count() <= 3
         });
-        is_paired && all_vote
+        is_paired && pair_is_majority
     }
 
     fn is_purged(&self, index: u64) -> bool {

@@ -141,7 +141,7 @@ impl Compactor {
         let (low, format) = (shared.pressure().disk_low, shared.formats.writable());
         self.settled &= low == mem::replace(&mut self.was_low, low);
         self.settled &= format == mem::replace(&mut self.writable_format, format);
-        self.settled &= self.next_regrouping.is_none_or(|due| now < due);
+        self.settled &= self.next_regrouping.is_none_or(|due| now < due && !self.has_reread_backlog());
         let mut busy = !shared.options.scratch && self.scrubber.step(&shared, now)?;
         let worked = match self.mend() {
             Err(error) if !error.is_disk_full() => Err(error),

@@ -65,6 +65,12 @@ impl Compactor {
         Ok(self.watched.values().filter_map(due).min())
     }
 
+    /// Whether a segment that is still settling should not wait for that.
+    pub(super) fn has_reread_backlog(&self) -> bool {
+        let is_settling = |name| matches!(self.watched.get(&name), Some(Stage::Settling(..)));
+        self.shared.catalog.read().iter().any(|segment| segment.is_reread() && is_settling(segment.name()))
+    }
+
     pub(super) fn may_regroup(&self) -> bool {
         !self.shared.options.scratch && self.shared.formats.writable() >= GROUPED_VERSION
     }

@@ -141,9 +141,11 @@ def test_a_member_with_keep_format_can_go_back_though_all_were_updated(make_clus
 
         change_version(cluster, cautious, program)
         (cautious.data_dir / "keep-format").unlink()
-        wait_until(lambda: packs(cautious) and packs(leader), "packs on both brokers", PATIENCE)
-        assert_sound(traffic.finish(leader := cluster.start()))
-    assert_backlog(leader, "after")
+        traffic.carry_on()
+        assert_sound(traffic.finish(cluster.start()))
+    # Only an idle store seals a segment that is not full.
+    wait_until(lambda: packs(cautious) and packs(leader), "packs on both brokers", PATIENCE)
+    assert_backlog(cluster.start(), "after")
 
 
 def test_a_single_broker_with_keep_format_can_go_back(make_broker, old, time_to_pack):

@@ -255,6 +255,10 @@ fn compare_logs(instance: &RaftInstance, leader: &Ballot, history: &History) -> 
         return Ok(Some(Ballot { term: leader.term + 1, ..Ballot::default() }));
     }
     if clash.is_some() || history.lacks(instance.committed()) {
+        // A witness has no copy to give instead, and this journal may be the last that can be promoted.
+        if shared.specs().get(&leader.member).is_some_and(|spec| spec.witness) {
+            return refuse("its journal does not fit the witness's log");
+        }
         shared.withdraw(Transition::SetAside(leader.member.clone()));
         return refuse(WITHDRAWN);
     }

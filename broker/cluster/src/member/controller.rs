@@ -135,7 +135,8 @@ impl Controller {
             MemberView {
                 name: name.clone(),
                 spec: shared.setup.locate(name, spec),
-                voter: is_voter(metrics, name),
+                // Halfway through a change, a newcomer's vote cannot yet stand in for another's.
+                voter: metrics.membership_config.get_joint_config().iter().all(|voters| voters.contains(name)),
                 reachable,
                 in_step: reachable && index >= goal && keeps_up,
                 loading: !own && reachable && notes.warm_through.is_some_and(is_cold),

@@ -4,6 +4,7 @@ It must run in a network namespace of its own. Its arguments are a directory, th
 """
 
 import logging
+import socket
 import sys
 import time
 from contextlib import ExitStack
@@ -37,6 +38,12 @@ def set_link(machine, fault, words):
         ip(f"link set front-{machine.name} {words}")
 
 
+def send_stray_packet(machine):
+    """As a switch does that passes nothing on. It has the type of LLDP."""
+    with socket.socket(socket.AF_PACKET, socket.SOCK_RAW) as raw:
+        raw.sendto(b"\xff" * 6 + b"\x02" * 6 + b"\x88\xcc" + bytes(46), (f"front-{machine.name}", 0))
+
+
 def main(directory, way, fault):
     logging.disable()
     options, floating = SimpleNamespace(directory=Path(directory), three_brokers=False), f"{CLIENTS}100"
@@ -65,6 +72,9 @@ def main(directory, way, fault):
         set_link(machine[first], fault, strike)
         active([second])
         traffic.carry_on()
+        if fault == "silence":
+            send_stray_packet(machine[first])
+            time.sleep(1)
         assert f"{first.name} has lost the clients' network" in second.alarms()["group_incomplete"]
         set_link(machine[first], fault, heal)
         wait_until(lambda: not second.alarms(), "the alarm to end", PATIENCE)

@@ -46,7 +46,7 @@ struct Watcher {
     interface: Option<String>,
     attachment: Attachment,
     last_heard: Instant,
-    /// It has heard nothing since it was found to be cut off.
+    /// It was found to be cut off, and has reached no other broker since.
     is_deaf: bool,
     /// By their address on the clients' network.
     standbys: BTreeMap<IpAddr, Knocks>,
@@ -81,12 +81,18 @@ impl Watcher {
         };
         let packets_received =
             procfs::net::dev_status().ok().and_then(|all| Some(all.get(&name)?.recv_packets)).unwrap_or(0);
+        let is_other = |it: &&MemberView| it.reachable && !it.spec.witness && it.name != cluster.member.setup().name;
+        let others = || view.report.members.iter().filter(is_other);
         if packets_received != self.attachment.packets_received {
-            (self.last_heard, self.is_deaf) = (Instant::now(), false);
+            // A stray packet, as from the switch itself, does not show that the network is back.
+            let attached =
+                Vec::from_iter(others().filter(|it| !it.attachment.is_cut_off).filter_map(|it| it.attachment.address));
+            self.is_deaf =
+                self.is_deaf && !attached.is_empty() && !attached.iter().any(|&at| answers(at, entrance.port()));
+            self.last_heard = Instant::now();
             self.standbys.values_mut().for_each(|knocks| knocks.unanswered = None);
         }
-        let is_standby = |it: &&MemberView| it.reachable && !it.spec.witness && it.name != cluster.member.setup().name;
-        for standby in view.report.members.iter().filter(|_| cluster.is_active()).filter(is_standby) {
+        for standby in others().filter(|_| cluster.is_active()) {
             self.is_deaf |= self.knock(standby.attachment, entrance.port());
         }
         let is_cut_off = self.is_deaf || !interfaces.has_carrier(&name);
@@ -115,8 +121,7 @@ impl Watcher {
             return false;
         }
         knocks.last = Some(Instant::now());
-        let answer = TcpStream::connect_timeout(&SocketAddr::new(address, port), PERIOD);
-        if answer.err().is_none_or(|error| error.kind() == ErrorKind::ConnectionRefused) {
+        if answers(address, port) {
             (knocks.has_ever_answered, knocks.unanswered) = (true, None);
             return false;
         }
@@ -125,4 +130,9 @@ impl Watcher {
         }
         is_last
     }
+}
+
+fn answers(address: IpAddr, port: u16) -> bool {
+    let answer = TcpStream::connect_timeout(&SocketAddr::new(address, port), PERIOD);
+    answer.err().is_none_or(|error| error.kind() == ErrorKind::ConnectionRefused)
 }

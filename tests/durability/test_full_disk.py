@@ -207,7 +207,8 @@ def test_a_burst_of_tiny_messages_to_many_queues_stops_short_of_the_reserve(make
         frames = codec.method_frame(1, "basic.publish", exchange="amq.fanout")
         client.socket.sendall((frames + codec.header_frame(1, 0, {"delivery_mode": 2})) * 1500)
         # An alarm ends as soon as a checkpoint has packed the ids, so on a quick machine none lasts.
-        wait_until(lambda: "producers are blocked" in broker.log or ready(broker, "q0") == 1500, "the burst", 60)
+        blocked = "low on disk: producers are blocked"
+        wait_until(lambda: blocked in broker.log or ready(broker, "q0") == 1500, "the burst", 60)
         assert "the disk is nearly full" in broker.log
         client.drop()
         assert (broker.stop(), disk.free > RESERVE) == (0, True)

@@ -49,7 +49,9 @@ impl ReadCache {
             let before = found.len();
             found.extend(stretch.ids.iter().map_while(|&id| entry?.messages.find(id)));
             let is_whole = found.len() - before == stretch.ids.len();
-            found.truncate(if is_whole { found.len() } else { before });
+            if !is_whole {
+                found.truncate(before);
+            }
             served.push(is_whole);
         }
         found.iter().for_each(|message| touch(message.payload));

@@ -136,7 +136,7 @@ impl Member {
     }
 
     fn leading(&self) -> Result<Arc<RaftInstance>, String> {
-        // The view follows a tick later, and a broker may be serving by then.
+        // The view follows a moment later, and a broker may be serving by then.
         let instance = self.0.instance();
         let leads = instance.as_ref().is_ok_and(|instance| instance.has_lease(&instance.metrics()));
         match self.view().leader {

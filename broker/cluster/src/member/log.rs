@@ -25,7 +25,7 @@ use crate::runtime::{self, Task, work_on};
 /// The newest batches stay in memory, up to this size, until every member has them.
 const CACHE_BYTES: u64 = 16 << 20;
 /// A request to a follower holds about this much, and at least one batch.
-const SEND_BYTES: u64 = 1 << 20;
+pub(super) const SEND_BYTES: u64 = 1 << 20;
 /// A batch counts as at least this, so that a limit on bytes also bounds the memory for their slots.
 const LEAST_BYTES: u64 = 512;
 

@@ -1,4 +1,4 @@
-//! Which of Raft's requests go to a follower, and when. Each costs both ends about as much as 200 small messages.
+//! Which of Raft's requests go to a follower, and when.
 
 use std::time::Duration;
 
@@ -8,13 +8,13 @@ use openraft::raft::AppendEntriesRequest;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::Shared;
+use super::log::SEND_BYTES;
 use crate::raft::{Types, batch_of, index_of};
 
 /// How long the news of a commit waits for a batch to travel with.
 const COMMIT_DELAY: Duration = Duration::from_millis(2);
-/// A witness that no confirm waits for gets its batches this often, unless they come to more than the size below.
+/// A witness that no confirm waits for gets its batches this often, unless they fill a request.
 const WITNESS_PERIOD: Duration = Duration::from_millis(5);
-const WORTH_SENDING: usize = 1 << 20;
 
 type Request = AppendEntriesRequest<Types>;
 
@@ -37,7 +37,7 @@ where
 
 impl<S: Stream<Item = Request> + Unpin> Pipeline<'_, S> {
     async fn next(&mut self) -> Option<Request> {
-        let is_small = |size| (1..WORTH_SENDING).contains(&size);
+        let is_small = |size| (1..SEND_BYTES as usize).contains(&size);
         if self.is_to_witness && self.last_size.is_some_and(is_small) && self.commits_without_witness() {
             sleep(WITNESS_PERIOD).await;
         }
